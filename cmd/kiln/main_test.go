@@ -1,0 +1,55 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/judge"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"kiln": main})
+}
+
+// TestScripts runs testdata/script/*.txtar. In a script $CHECKOUT is the module's root and
+// $CORPUS the corpus, [corpus] holds when that is present, and "status N kiln ..." runs a
+// command and requires that exit status.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "script"),
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("CHECKOUT", judge.ModuleRoot())
+			env.Setenv("CORPUS", judge.CorpusRoot())
+			return nil
+		},
+		Condition: func(cond string) (bool, error) {
+			if cond != "corpus" {
+				return false, strconv.ErrSyntax
+			}
+			_, err := os.Stat(judge.CorpusRoot())
+			return err == nil, nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": requireStatus},
+	})
+}
+
+func requireStatus(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: status N program [args...]")
+	}
+	got := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exit, ok := err.(*exec.ExitError)
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		got = exit.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
