@@ -1,0 +1,30 @@
+package abi
+
+// Features that a program may require and a device may have.
+const (
+	FeatureInt8            = "int8"
+	FeatureInt16           = "int16"
+	FeatureInt64           = "int64"
+	FeatureFloat16         = "float16"
+	FeatureFloat64         = "float64"
+	FeatureBFloat16        = "bfloat16"
+	FeatureFloat8          = "float8"
+	FeatureStorage8        = "storage8"  // bytes in buffers
+	FeatureStorage16       = "storage16" // 16-bit values in buffers
+	FeatureDeviceAddress   = "device-address"
+	FeatureMemoryModel     = "memory-model" // Vulkan's, with device scope
+	FeatureAtomic64        = "atomic64"
+	FeatureSharedAtomic64  = "shared-atomic64"
+	FeatureAtomicFloat32   = "atomic-float32-add" // in buffers and shared memory
+	FeatureAtomicFloat64   = "atomic-float64-add"
+	FeatureSubgroups       = "subgroups" // basic, vote, ballot, arithmetic and shuffle
+	FeatureSubgroupTypes   = "subgroup-extended-types"
+	FeatureDot4            = "dot4"
+	FeatureFMA             = "fma"              // an instruction that is sure to round once
+	FeatureExactSpecials16 = "float16-specials" // NaN, infinities and signed zero can be kept
+	FeatureExactSpecials32 = "float32-specials"
+	FeatureExactSpecials64 = "float64-specials"
+	FeatureDenormals16     = "float16-denormals"
+	FeatureDenormals32     = "float32-denormals"
+	FeatureDenormals64     = "float64-denormals"
+)

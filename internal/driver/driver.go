@@ -1,0 +1,152 @@
+// Package driver is the interface between the host API and each kind of device.
+//
+// The host API checks arguments, ownership and closedness, so a driver sees only valid calls.
+// Every method is safe from many goroutines, except that Close comes last.
+package driver
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gokiln/kiln/internal/abi"
+)
+
+// The errors that callers tell apart. Drivers wrap them with the cause.
+var (
+	ErrOutOfMemory = errors.New("out of device memory")
+	ErrDeviceLost  = errors.New("device lost")
+	ErrClosed      = errors.New("closed")
+	ErrUnsupported = errors.New("not supported")
+)
+
+// A Driver finds and opens one kind of device.
+type Driver interface {
+	// Devices lists what Open accepts, or says in one line why the driver is not usable.
+	Devices() ([]Info, error)
+	Open(index int) (Device, error)
+}
+
+// Info describes a device.
+type Info struct {
+	Model    string
+	Version  string // of the API and the vendor's driver
+	Software bool   // a GPU interface that runs on the CPU
+	Discrete bool
+	Memory   int64
+	Features []string // abi.Feature names
+	Lanes    int      // in a subgroup
+
+	MaxGroupThreads int
+	MaxGroupSize    [3]int
+	MaxSharedBytes  int
+	MaxAllocation   int64
+}
+
+// A Device is one opening of a device, independent of the others.
+type Device interface {
+	Info() Info
+	// Alloc returns size bytes, 0 included, of zeros that are ready for every queue, aligned to 256.
+	Alloc(size int64) (Memory, error)
+	// Upload is Alloc with the contents of data.
+	Upload(data []byte) (Memory, error)
+	// Borrow is Upload for memory that nothing writes. It may use data in place until Free.
+	Borrow(data []byte) (Memory, error)
+	// Reserved returns the bytes held from the system, pools included.
+	Reserved() int64
+	// Load prepares a kernel. The host API calls it once for each kernel and device.
+	Load(k *Kernel) (Program, error)
+	NewQueue() (Queue, error)
+	// NewGraph prepares commands to be replayed on any queue of the device.
+	NewGraph(commands []Command) (Graph, error)
+	// Close waits for all queues, and frees everything that was made from the device.
+	Close() error
+}
+
+// Memory is one allocation.
+type Memory interface {
+	// Address is what kernels are given. It is never zero.
+	Address() uint64
+	// Free returns at once. The bytes are reused only after the work queued so far has ended.
+	Free()
+}
+
+// A Span is a run of bytes in an allocation.
+type Span struct {
+	Memory       Memory
+	Offset, Size int64
+}
+
+// A Kernel is the compiled forms of one kernel.
+type Kernel struct {
+	Package, Name string
+	// Programs returns the forms for a target, the best first. A driver takes the first whose
+	// requirements the device meets; if none does, the error wraps ErrUnsupported and names what is missing.
+	Programs func(target string) ([]*abi.Program, error)
+}
+
+// A Program is a kernel that a device has loaded. Only that device's driver knows its type.
+type Program interface {
+	Kernel() *Kernel
+}
+
+// A Launch is one run of a kernel. A driver keeps no reference to it or to its slices.
+type Launch struct {
+	Program Program
+	Extent  [3]int // indices or groups; at least 1 on every axis
+	// Args is the argument block, padded to a multiple of 8. The driver fills in the header.
+	Args []byte
+	// Buffers has a Use for each buffer parameter in order, with no Memory for a nil one.
+	Buffers []Use
+	// Host is the kernel as Go code, for the CPU device.
+	Host HostKernel
+}
+
+// A Use is a span that a launch can reach.
+type Use struct {
+	Span
+	Writes bool
+}
+
+// A HostKernel runs a launch in pieces on the host's processors.
+type HostKernel interface {
+	// Units returns how many independent pieces there are: indices or groups.
+	Units() int
+	// Run runs the units from lo up to hi. A fault is a panic, or the error returned.
+	Run(lo, hi int) error
+}
+
+// A Command is one step of a graph. Exactly one field is set, apart from Dst.
+type Command struct {
+	Launch *Launch
+	Dst    Span
+	Data   []byte // written to Dst
+	Src    *Span  // copied to Dst
+	Clear  bool   // of Dst
+}
+
+// A Graph is a list of commands that is ready to replay.
+type Graph interface {
+	// Free is like Memory's.
+	Free()
+}
+
+// A Queue runs work in order. A call returns before the work is done unless it takes a context,
+// but waits when the queue is far ahead of the device. Work starts soon without a further call.
+//
+// After a fault, launches are skipped until Wait or Read has returned it, as an *abi.Fault, once.
+// Those two also write what kernels printed to standard error.
+type Queue interface {
+	Launch(l *Launch) error
+	Write(dst Span, src []byte) error
+	// Read does not touch dst once it has returned, even when ctx ended the wait.
+	Read(ctx context.Context, dst []byte, src Span) error
+	// Copy moves bytes as Go's copy does: the spans may overlap.
+	Copy(dst, src Span) error
+	Clear(dst Span) error
+	Replay(g Graph) error
+	// After makes later work wait for what other, a queue of the same device, holds now.
+	After(other Queue) error
+	Wait(ctx context.Context) error
+	// Close waits for the queue's work, and returns a fault that nobody has seen.
+	Close() error
+}

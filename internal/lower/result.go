@@ -1,0 +1,31 @@
+// Package lower takes a verified kernel to the small part of the IR that back ends translate.
+//
+// A lowered kernel is a group kernel whose OpGroup is the device's own number. It has no OpIndex,
+// OpExtent, OpGroups, OpUniform, OpCheck or OpPrint, zeroes its shared memory itself, and holds
+// only the operations that the target calls native.
+package lower
+
+import (
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A Target says what a back end translates.
+type Target struct {
+	Name string
+	// Native reports whether the back end translates an instruction as it stands.
+	// The others are rewritten in simpler ones.
+	Native func(k *ir.Kernel, v *ir.Value) bool
+}
+
+// A Result is a lowered kernel.
+type Result struct {
+	// Kernel's parameters are those of the header, in the order of their offsets, and then the
+	// source's. Its first two are the buffers Gate and Report, whose lengths it never asks for.
+	Kernel       *ir.Kernel
+	Gate, Report *ir.Memory
+	Header       int   // how many of the parameters belong to the header
+	Offsets      []int // of each parameter in the argument block
+	// Program has every field but Target, Entry, Code, Requires, Inline and Spills.
+	Program abi.Program
+}
