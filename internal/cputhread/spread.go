@@ -1,0 +1,54 @@
+package cputhread
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	chunksPerWorker = 16 // so that uneven work evens out
+	// raceWorkers is prime, so that indices a power of two or a usual row apart differ in worker.
+	raceWorkers = 7
+)
+
+// Spread calls run on all processors for ranges that cover the units from 0 up to n, and returns
+// the first error. A panic becomes a fault, as in [Catch].
+func Spread(n int, run func(lo, hi int) error) error {
+	var first atomic.Pointer[error]
+	workers := max(1, min(n, runtime.GOMAXPROCS(0)))
+	chunk := max(1, n/(workers*chunksPerWorker))
+	if Race {
+		workers, chunk = max(1, min(n, raceWorkers)), 1
+	}
+	var claimed atomic.Uint64
+	claimed.Store(uint64(workers * chunk))
+	next := func(lo uint64) uint64 {
+		if Race {
+			// Neighbours go to goroutines that never synchronise, so the detector sees their conflicts.
+			return lo + raceWorkers
+		}
+		return claimed.Add(uint64(chunk)) - uint64(chunk)
+	}
+	work := func(worker int) {
+		err := Catch(func() (err error) {
+			for lo := uint64(worker * chunk); lo < uint64(n) && err == nil && first.Load() == nil; lo = next(lo) {
+				err = run(int(lo), int(lo)+min(chunk, n-int(lo)))
+			}
+			return err
+		})
+		if err != nil {
+			first.CompareAndSwap(nil, &err)
+		}
+	}
+	var all sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		all.Go(func() { work(worker) })
+	}
+	work(0)
+	all.Wait()
+	if err := first.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
