@@ -23,6 +23,18 @@ func start(k *Kernel) *Builder {
 	return &Builder{Kernel: k, Block: k.Body}
 }
 
+// Finish ends the body with a return if it has no terminator, and verifies the kernel.
+func (b *Builder) Finish() (*Kernel, error) {
+	if k := b.Kernel; k != nil && k.Body != nil && k.Body.Terminator() == nil {
+		b.Block = k.Body
+		b.Return()
+	}
+	if err := Verify(b.Kernel); err != nil {
+		return nil, err
+	}
+	return b.Kernel, nil
+}
+
 // Emit appends any instruction. The other methods are shorthands for it.
 func (b *Builder) Emit(v Value) *Value {
 	if v.Pos == nil {
@@ -77,31 +89,39 @@ func (b *Builder) array(name string, space Space, elem Type, count int) *Memory 
 	return m
 }
 
+// orEmpty lets a nil memory reach the verifier.
+func (m *Memory) orEmpty() *Memory {
+	if m == nil {
+		return &Memory{}
+	}
+	return m
+}
+
 // Load reads element i.
-func (b *Builder) Load(m *Memory, i *Value) *Value { return b.LoadAs(m.Elem, m, i) }
+func (b *Builder) Load(m *Memory, i *Value) *Value { return b.LoadAs(m.orEmpty().Elem, m, i) }
 
 // LoadAs reads a t that starts at element i: with a vector type, several elements at once.
 func (b *Builder) LoadAs(t Type, m *Memory, i *Value) *Value {
-	return b.Emit(Value{Op: OpLoad, Type: t, Mem: m, Scale: m.Stride, Args: []*Value{i}})
+	return b.Emit(Value{Op: OpLoad, Type: t, Mem: m, Scale: m.orEmpty().Stride, Args: []*Value{i}})
 }
 
 // Store writes v, a scalar or a vector, starting at element i.
 func (b *Builder) Store(m *Memory, i, v *Value) {
-	b.Emit(Value{Op: OpStore, Mem: m, Scale: m.Stride, Args: []*Value{i, v}})
+	b.Emit(Value{Op: OpStore, Mem: m, Scale: m.orEmpty().Stride, Args: []*Value{i, v}})
 }
 
 // Atomic applies one of the atomic operations to element i, with the ordering [Ordered].
 func (b *Builder) Atomic(op Op, m *Memory, i *Value, operands ...*Value) *Value {
-	t := m.Elem
+	t := m.orEmpty().Elem
 	if op == OpAtomicStore {
 		t = Void
 	}
-	return b.Emit(Value{Op: op, Type: t, Mem: m, Scale: m.Stride, Args: append([]*Value{i}, operands...)})
+	return b.Emit(Value{Op: op, Type: t, Mem: m, Scale: m.orEmpty().Stride, Args: append([]*Value{i}, operands...)})
 }
 
 // Len returns the number of elements in m, as an i64.
 func (b *Builder) Len(m *Memory) *Value {
-	if m.Space != Buffer {
+	if m != nil && m.Space != Buffer {
 		return b.Int(I64, m.Count)
 	}
 	return b.Emit(Value{Op: OpLen, Type: I64, Mem: m})

@@ -1,7 +1,20 @@
 package ir
 
-// Int returns the integer constant n, wrapped to the width of t.
-func (b *Builder) Int(t Type, n int64) *Value { return b.Kernel.Const(t, uint64(n)) }
+// Int returns the constant n in every lane of t: wrapped for integers, and rounded for floats.
+func (b *Builder) Int(t Type, n int64) *Value {
+	if t.IsFloat() {
+		return b.Kernel.Const(t, t.format().EncodeInt(uint64(max(n, -n)), n < 0))
+	}
+	return b.Kernel.Const(t, uint64(n))
+}
+
+// Float returns the constant nearest to x in every lane of t. Other types than floats get x as [OpConvert] gives it.
+func (b *Builder) Float(t Type, x float64) *Value {
+	if t.IsFloat() {
+		return b.Kernel.Const(t, t.format().Encode(x))
+	}
+	return b.Convert(t, b.Float(F64.Vector(t.Lanes()), x))
+}
 
 // Bool returns true or false.
 func (b *Builder) Bool(x bool) *Value {

@@ -20,7 +20,9 @@ func (b *Builder) For(lo, hi *Value, body func(i *Value)) {
 		b.If(b.Lt(i, hi), nil, b.Break)
 		// The step comes first so that Continue needs no knowledge of it.
 		b.Set(next, b.Add(i, b.Int(i.Type, 1)))
-		body(i)
+		if body != nil {
+			body(i)
+		}
 	})
 }
 

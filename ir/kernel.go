@@ -97,6 +97,8 @@ type Pos struct {
 	Line, Col int
 	Func      string // the function that holds the place, if known
 	Caller    *Pos   // where that function was called, if it was inlined
+
+	inText bool // the place is the instruction's own in IR text, which is not printed
 }
 
 // String returns "file:line:col", or "-" for nil.
@@ -156,7 +158,7 @@ func (v *Value) Int() (int64, bool) {
 
 // Terminator returns the block's terminator, or nil if it has none yet.
 func (b *Block) Terminator() *Value {
-	if n := len(b.Values); n > 0 && b.Values[n-1].Op.Terminates() {
+	if n := len(b.Values); n > 0 && b.Values[n-1] != nil && b.Values[n-1].Op.Terminates() {
 		return b.Values[n-1]
 	}
 	return nil

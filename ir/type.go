@@ -1,6 +1,10 @@
 package ir
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/gokiln/kiln/internal/minifloat"
+)
 
 // A Type is a scalar, or a vector of 2 to [MaxLanes] of them.
 type Type uint8
@@ -73,6 +77,8 @@ func (t Type) IsSigned() bool { return I8 <= t.Scalar() && t.Scalar() <= I64 }
 
 // IsFloat reports whether the lanes are floating-point numbers.
 func (t Type) IsFloat() bool { return t.Scalar() >= F16 }
+
+func (t Type) format() minifloat.Format { return minifloat.Named(t.Scalar().String()) }
 
 // Unsigned returns the unsigned integer type of the same width and lanes.
 func (t Type) Unsigned() Type {
