@@ -1,0 +1,118 @@
+package interp
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/ir"
+)
+
+type thread struct {
+	*Job
+	registers []uint64
+	regions   []region
+	private   []byte
+	next      int32
+	stopped   *instruction // the wait or return that it has reached
+}
+
+func f32(bits uint64) float32 { return math.Float32frombits(uint32(bits)) }
+func bitsOf(x float32) uint64 { return uint64(math.Float32bits(x)) }
+
+// run goes on until the thread returns or has to wait for others.
+func (t *thread) run() error {
+	code, r := t.code, t.registers
+	for next := t.next; ; {
+		in := &code[next]
+		next++
+		switch in.code {
+		case codeCall:
+			r[in.to] = in.fn(r[in.x], r[in.y], r[in.z])
+		case codeAdd:
+			r[in.to] = (r[in.x] + r[in.y]) & in.mask
+		case codeMul:
+			r[in.to] = r[in.x] * r[in.y] & in.mask
+		case codeLess:
+			r[in.to] = truth(r[in.x]^in.mask < r[in.y]^in.mask)
+		case codeAddF32:
+			r[in.to] = bitsOf(f32(r[in.x]) + f32(r[in.y]))
+		case codeSubF32:
+			r[in.to] = bitsOf(f32(r[in.x]) - f32(r[in.y]))
+		case codeMulF32:
+			r[in.to] = bitsOf(f32(r[in.x]) * f32(r[in.y]))
+		case codeSelect:
+			r[in.to] = r[in.z] ^ (r[in.y]^r[in.z])&-r[in.x]
+		case codeMove:
+			r[in.to] = r[in.x]
+		case codeBitcast:
+			var bytes [8 * ir.MaxLanes]byte
+			store(bytes[:], in.source.Args[0].Type, r[in.x:])
+			load(r[in.to:], in.source.Type, bytes[:])
+		case codeLoad, codeStore, codeAtomic:
+			if err := t.access(in); err != nil {
+				return err
+			}
+		case codeJump:
+			next = in.to
+		case codeJumpUnless:
+			if r[in.x] == 0 {
+				next = in.to
+			}
+		case codeCheck:
+			if r[in.x] == 0 {
+				site, operands := t.site(in)
+				return site.Fault(t.kernel.Name, operands)
+			}
+		case codePrint:
+			if err := t.print(in); err != nil {
+				return err
+			}
+		case codeWait, codeReturn:
+			t.next, t.stopped = next, in
+			return nil
+		}
+	}
+}
+
+func truth(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (t *thread) site(in *instruction) (site *abi.Site, operands []uint64) {
+	v := in.source
+	site = &abi.Site{Text: v.Text}
+	if v.Pos != nil {
+		site.File, site.Line = v.Pos.File, v.Pos.Line
+	}
+	for i, arg := range v.Args[len(v.Args)-len(in.shown):] {
+		site.Operands = append(site.Operands, arg.Type.String())
+		operands = append(operands, t.registers[in.shown[i]])
+	}
+	return site, operands
+}
+
+func (t *thread) print(in *instruction) error {
+	if t.launch.Output == nil {
+		return nil
+	}
+	site, operands := t.site(in)
+	t.printing.Lock()
+	defer t.printing.Unlock()
+	_, err := io.WriteString(t.launch.Output, site.Format(operands))
+	return err
+}
+
+// undefined reports that the thread did something that has no meaning.
+func (t *thread) undefined(v *ir.Value, what string) error {
+	r := t.registers
+	where := fmt.Sprintf("index %v", r[regUnit:regUnit+t.kernel.Rank])
+	if t.kernel.Rank == 0 {
+		where = fmt.Sprintf("thread %v of group %v", r[regLocal:regLocal+3], r[regUnit:regUnit+3])
+	}
+	return &ir.Error{Pos: v.Pos, Message: fmt.Sprintf("kernel %s: %s: %v %s", t.kernel.Name, where, v.Op, what)}
+}
