@@ -1,0 +1,29 @@
+package kiln
+
+import (
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/driver"
+)
+
+// The errors that [errors.Is] finds in this package's results.
+var (
+	// ErrOutOfMemory means that an allocation did not fit. The device is still usable.
+	ErrOutOfMemory = driver.ErrOutOfMemory
+	// ErrDeviceLost means that the device stopped working. Close it, and open it again.
+	ErrDeviceLost = driver.ErrDeviceLost
+	// ErrClosed means that a device, stream, buffer or graph was used after its Close.
+	ErrClosed = driver.ErrClosed
+	// ErrUnsupported means that a kernel or a call needs what the device lacks.
+	ErrUnsupported = driver.ErrUnsupported
+)
+
+// A Fault is what would have been a panic in Go. *Fault is an error, and has these fields:
+//
+//	Kernel  string // the kernel's name
+//	File    string // the source file, without its folder
+//	Line    int    // for a fault in the standard library, the line that called it
+//	Message string // in Go's words, such as "integer divide by zero"
+//
+// A fault belongs to its queue. The launches behind it there are skipped, the next call that
+// waits on that queue returns it, once, and the device stays usable.
+type Fault = abi.Fault

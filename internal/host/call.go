@@ -1,0 +1,155 @@
+package host
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/driver"
+)
+
+// A Call is one launch while its arguments are gathered: Begin, then Value or Buffer for each
+// parameter in order, then Run. The first error is kept for Run to return. Calls are pooled, so
+// that a launch allocates nothing.
+type Call struct {
+	queue   *Queue // nil unless entered
+	kernel  *driver.Kernel
+	launch  driver.Launch
+	buffers []*View // in use until Run ends
+	err     error
+}
+
+var calls = sync.Pool{New: func() any { return new(Call) }}
+
+// Begin starts a launch of k. Rank is that of an element kernel, or 0 for a group kernel, whose
+// extent counts groups. The axes that the kernel lacks have an extent of 1.
+func Begin(q Queuer, k *driver.Kernel, rank int, extent [3]int) *Call {
+	c := calls.Get().(*Call)
+	c.kernel, c.launch.Extent = k, extent
+	axes := rank
+	if rank == 0 {
+		axes = abi.GroupAxes
+	}
+	c.launch.Args = append(c.launch.Args, make([]byte, abi.HeaderSize(axes))...)
+	queue := QueueOf(q)
+	if c.err = queue.enter(); c.err == nil {
+		c.queue = queue
+		c.err = checkExtent(extent, axes, rank == 0)
+	}
+	return c
+}
+
+func checkExtent(extent [3]int, axes int, groups bool) error {
+	least := min(extent[0], extent[1], extent[2])
+	switch {
+	case least < 0 && groups:
+		return fmt.Errorf("the grid %s is negative, or has more than three axes", formatExtent(extent, axes))
+	case least < 0:
+		return fmt.Errorf("negative extent %s", formatExtent(extent, axes))
+	case least == 0:
+		return nil
+	case groups && int64(max(extent[0], extent[1], extent[2])) > abi.MaxGroups:
+		return fmt.Errorf("the grid %s has more than %d groups along an axis", formatExtent(extent, axes), int64(abi.MaxGroups))
+	case axes > 1 && (extent[1] > math.MaxInt/extent[0] || extent[2] > math.MaxInt/(extent[0]*extent[1])):
+		return fmt.Errorf("the extent %s is impossible: its product overflows an int", formatExtent(extent, axes))
+	}
+	return nil
+}
+
+func formatExtent(extent [3]int, axes int) string {
+	text := fmt.Sprint(extent[0])
+	for _, n := range extent[1:axes] {
+		text += fmt.Sprintf("x%d", n)
+	}
+	return text
+}
+
+// Fail makes Run return err, unless an error came before it.
+func (c *Call) Fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// OnCPU reports whether Run needs the kernel as Go code.
+func (c *Call) OnCPU() bool { return c.err == nil && c.queue.device.Info.Driver == CPU }
+
+// Extent returns what Begin was given.
+func (c *Call) Extent() [3]int { return c.launch.Extent }
+
+func (c *Call) pad(align int) {
+	n := len(c.launch.Args)
+	c.launch.Args = append(c.launch.Args, make([]byte, abi.Align(n, align)-n)...)
+}
+
+// Value adds a scalar or an argument array.
+func (c *Call) Value(data []byte, align int) {
+	if len(data) > 0 {
+		c.pad(align)
+		c.launch.Args = append(c.launch.Args, data...)
+	}
+}
+
+// Buffer adds a buffer, which may be nil. The name is for errors.
+func (c *Call) Buffer(name string, v *View, writes bool) {
+	if c.err != nil {
+		return
+	}
+	span, err := v.use(c.queue.device, writes)
+	if err != nil {
+		c.err = fmt.Errorf("argument %s: %w", name, err)
+		return
+	}
+	var address uint64
+	if !v.empty() {
+		address = v.alloc.address + uint64(v.offset)
+		c.buffers = append(c.buffers, v)
+	}
+	c.pad(abi.BufferAlign)
+	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, address)
+	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, uint64(Len(v)))
+	c.launch.Buffers = append(c.launch.Buffers, driver.Use{Span: span, Writes: writes})
+}
+
+// Run queues the launch and ends the Call. Code is needed only if OnCPU.
+func (c *Call) Run(code driver.HostKernel) error {
+	defer c.end()
+	if c.err == nil {
+		c.err = c.submit(code)
+	}
+	if c.err != nil {
+		return failed("launch "+c.kernel.Name, c.err)
+	}
+	return nil
+}
+
+func (c *Call) submit(code driver.HostKernel) (err error) {
+	l := &c.launch
+	if l.Program, err = c.queue.device.load(c.kernel); err != nil || slices.Contains(l.Extent[:], 0) {
+		return err
+	}
+	c.pad(8)
+	l.Host = code
+	if r := c.queue.recording; r != nil {
+		kept := *l
+		kept.Args, kept.Buffers = slices.Clone(l.Args), slices.Clone(l.Buffers)
+		return r.add(driver.Command{Launch: &kept}, c.buffers...)
+	}
+	return c.queue.driver.Launch(l)
+}
+
+func (c *Call) end() {
+	for _, v := range c.buffers {
+		v.done()
+	}
+	if c.queue != nil {
+		c.queue.leave()
+	}
+	clear(c.buffers)
+	clear(c.launch.Buffers)
+	*c = Call{buffers: c.buffers[:0], launch: driver.Launch{Args: c.launch.Args[:0], Buffers: c.launch.Buffers[:0]}}
+	calls.Put(c)
+}

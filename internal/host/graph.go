@@ -1,0 +1,152 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/gokiln/kiln/internal/driver"
+)
+
+var (
+	errRecordingOver = fmt.Errorf("the queue that Record lent is %w", driver.ErrClosed)
+	errNotRecordable = fmt.Errorf("waiting is %w while recording: a graph holds launches, writes, copies and clears", driver.ErrUnsupported)
+	errGraphClosed   = fmt.Errorf("the graph is %w", driver.ErrClosed)
+)
+
+// A recording is the work that will become a graph.
+type recording struct {
+	mu       sync.Mutex
+	commands []driver.Command
+	allocs   []*allocation
+	seen     map[*allocation]bool
+}
+
+func (r *recording) add(c driver.Command, views ...*View) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.commands = append(r.commands, c)
+	for _, v := range views {
+		if !v.empty() {
+			r.reach(v.alloc)
+		}
+	}
+	return nil
+}
+
+func (r *recording) reach(a *allocation) {
+	if !r.seen[a] {
+		r.seen[a] = true
+		r.allocs = append(r.allocs, a)
+	}
+}
+
+func (r *recording) addGraph(g *Graph) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.commands = append(r.commands, g.commands...)
+	for _, a := range g.allocs {
+		r.reach(a)
+	}
+}
+
+// A Graph is recorded work. It does not keep its buffers open.
+type Graph struct {
+	lease
+	device   *Device
+	driver   driver.Graph // nil if there are no commands
+	commands []driver.Command
+	allocs   []*allocation
+}
+
+// Record returns the graph of what work gives its queue.
+func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
+	if d.gate.closed() {
+		return nil, failed("record", errDeviceClosed)
+	}
+	q := &Queue{device: d, recording: &recording{seen: map[*allocation]bool{}}}
+	q.gate.empty = make(chan struct{})
+	err := work(q)
+	q.gate.shut()
+	if err != nil {
+		return nil, err
+	}
+	g := &Graph{device: d, commands: q.recording.commands, allocs: q.recording.allocs}
+	if err := g.prepare(); err != nil {
+		return nil, failed("record", err)
+	}
+	return g, nil
+}
+
+func (g *Graph) prepare() error {
+	err := g.device.enter()
+	if err != nil {
+		return err
+	}
+	defer g.device.leave()
+	if err := hold(g.allocs); err != nil || len(g.commands) == 0 {
+		return err
+	}
+	defer letGo(g.allocs)
+	g.driver, err = g.device.driver.NewGraph(g.commands)
+	return err
+}
+
+func hold(allocs []*allocation) error {
+	for i, a := range allocs {
+		if !a.acquire() {
+			letGo(allocs[:i])
+			return fmt.Errorf("a buffer that the graph uses is %w", driver.ErrClosed)
+		}
+	}
+	return nil
+}
+
+func letGo(allocs []*allocation) {
+	for _, a := range allocs {
+		a.done()
+	}
+}
+
+// Replay queues the work of g.
+func (q *Queue) Replay(g *Graph) error { return failed("launch graph", q.replay(g)) }
+
+func (q *Queue) replay(g *Graph) error {
+	if err := q.enter(); err != nil {
+		return err
+	}
+	defer q.leave()
+	if g.device != q.device {
+		return errors.New("the graph belongs to another device")
+	}
+	if !g.acquire() {
+		return errGraphClosed
+	}
+	defer g.done()
+	if err := hold(g.allocs); err != nil || g.driver == nil {
+		return err
+	}
+	defer letGo(g.allocs)
+	if q.recording != nil {
+		q.recording.addGraph(g)
+		return nil
+	}
+	return q.driver.Replay(g.driver)
+}
+
+func (g *Graph) done() {
+	if g.release() && g.driver != nil {
+		g.driver.Free()
+	}
+}
+
+// Close frees the graph once its queued replays have run.
+func (g *Graph) Close() {
+	if g.device.enter() != nil {
+		return
+	}
+	defer g.device.leave()
+	if g.close() {
+		g.done()
+	}
+}
