@@ -136,7 +136,7 @@ func (g *group) meet(threads []thread, kind status) bool {
 		}
 	}
 	if g.fault == nil && 0 < waiting && waiting < len(threads) {
-		first.stranded = true
+		first.stranded = strandedText[kind]
 		g.advance(first)
 	}
 	return g.fault == nil && waiting == len(threads)

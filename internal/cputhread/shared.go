@@ -33,10 +33,10 @@ func Shared[T any](t Thread) *T {
 //go:norace
 func (t *thread) shared(typ any, size uintptr) unsafe.Pointer {
 	chain := t.site.chain[:cap(t.site.chain)]
-	depth := runtime.Callers(1, chain)
+	depth := runtime.Callers(2, chain)
 	for depth == len(chain) {
 		chain = make([]uintptr, 2*depth+16)
-		depth = runtime.Callers(1, chain)
+		depth = runtime.Callers(2, chain)
 	}
 	t.site = site{chain[:depth], typ, size}
 	slot := t.group.find(&t.site)

@@ -29,7 +29,7 @@ type thread struct {
 	worker   *worker
 	status   status
 	meetings [statuses]uint // how many of each kind it has been to
-	stranded bool           // the others will not come
+	stranded Error          // set if the others will not come
 	site     site           // of its latest call of Shared
 }
 
@@ -103,15 +103,15 @@ type unwinding struct{}
 
 //go:norace
 func (t *thread) wait(why status) {
-	if t.group.fault == nil && !t.stranded {
+	if t.group.fault == nil && t.stranded == "" {
 		t.status = why
 		t.worker.pause()
 	}
 	switch {
 	case t.group.fault != nil:
 		panic(unwinding{})
-	case t.stranded:
-		panic(strandedText[why])
+	case t.stranded != "":
+		panic(t.stranded)
 	}
 }
 
