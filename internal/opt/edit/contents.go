@@ -1,0 +1,103 @@
+package edit
+
+import "github.com/gokiln/kiln/ir"
+
+// Effects is a set of things that an instruction does, itself or in the blocks inside it.
+type Effects uint16
+
+// The effects.
+const (
+	Loads  Effects = 1 << iota
+	Stores         // atomic ones too
+	Atomics
+	Checks
+	Prints
+	Loops
+	GroupOps
+	SubgroupOps
+	Breaks    // out of the loop around the instruction
+	Continues // likewise
+	Returns
+
+	Convergent = GroupOps | SubgroupOps
+	Escapes    = Breaks | Continues | Returns
+)
+
+// A Summary describes some code.
+type Summary struct {
+	Effects Effects
+	Size    int // in instructions
+}
+
+// Has reports whether the code has any of the effects.
+func (s Summary) Has(e Effects) bool { return s.Effects&e != 0 }
+
+// Contents summarises code, and remembers conditionals and loops as they were when first asked about.
+type Contents struct{ known map[*ir.Value]Summary }
+
+// Of summarises instructions.
+func (c *Contents) Of(values ...*ir.Value) (sum Summary) {
+	for _, v := range values {
+		s := Summary{ownEffects(v.Op), 1}
+		if len(v.Blocks) > 0 {
+			s = c.control(v)
+		}
+		sum.Effects |= s.Effects
+		sum.Size += s.Size
+	}
+	return sum
+}
+
+// Forget drops what is known of a conditional or loop that has changed.
+func (c *Contents) Forget(v *ir.Value) { delete(c.known, v) }
+
+func (c *Contents) control(v *ir.Value) Summary {
+	s, ok := c.known[v]
+	if ok {
+		return s
+	}
+	for _, block := range v.Blocks {
+		inner := c.Of(block.Values...)
+		s.Effects |= inner.Effects
+		s.Size += inner.Size
+	}
+	if v.Op == ir.OpLoop {
+		s.Effects = s.Effects&^(Breaks|Continues) | Loops
+	}
+	if c.known == nil {
+		c.known = map[*ir.Value]Summary{}
+	}
+	c.known[v] = s
+	return s
+}
+
+func ownEffects(op ir.Op) (e Effects) {
+	switch {
+	case op.Pure():
+		return 0
+	case op == ir.OpCheck:
+		return Checks
+	case op == ir.OpPrint:
+		return Prints
+	case op == ir.OpBreak:
+		return Breaks
+	case op == ir.OpContinue:
+		return Continues
+	case op == ir.OpReturn:
+		return Returns
+	case op.GroupWide():
+		return GroupOps
+	case op.SubgroupWide():
+		return SubgroupOps
+	}
+	if op.Reads() {
+		e |= Loads
+	}
+	if op.Writes() {
+		e |= Stores
+	}
+	if op.Atomic() {
+		e |= Atomics
+	}
+	return e
+}
