@@ -1,0 +1,129 @@
+package emulate
+
+import (
+	"math"
+
+	"github.com/gokiln/kiln/ir"
+)
+
+// splitLog returns f and e such that a positive x is (1+f) * 2^e, with 1+f within a factor √2 of 1.
+func splitLog(x num) (f, e num) {
+	fraction, signed := x.format().Fraction, x.Type.Signed()
+	denormal := x.lt(x.raw(1 << fraction))
+	bits := denormal.choose(x.times(math.Ldexp(1, fraction)), x).as(signed)
+	n := bits.sub(x.float(math.Sqrt2 / 2).as(signed)).shr(fraction)
+	e = n.to(ir.I32).to(x.Type).sub(denormal.choose(x.int(fraction), x.int(0)))
+	return bits.sub(n.shl(fraction)).as(x.Type).sub(x.float(1)), e
+}
+
+// logTail returns ln(1+f) - f.
+func logTail(f num) num {
+	c := f.constants()
+	if c.log != nil {
+		return f.mul(f).mul(f.polynomial(c.log))
+	}
+	// ln(1+f) = 2 atanh(s), and 2s = f - s*f.
+	s := f.div(f.add(f.float(2)))
+	z := s.mul(s)
+	return s.mul(z.mulAdd(z.polynomial(append([]float64{2.0 / 3}, c.atanh...)), f.neg()))
+}
+
+func log(op ir.Op, x num) num {
+	fast := x.b.kernel.FastMath
+	if op == ir.OpLog && fast && x.supports(ir.OpLog2) {
+		return x.op(ir.OpLog2).times(math.Ln2)
+	}
+	c := x.constants()
+	f, e := splitLog(x)
+	var result num
+	if op == ir.OpLog {
+		result = e.mulAdd(x.float(c.ln2High), f.add(e.mulAdd(x.float(c.ln2Low), logTail(f))))
+	} else {
+		// f itself is most of f * log2(e), and needs no rounding.
+		result = f.mulAdd(x.float(math.Log2E-1), logTail(f).times(math.Log2E)).add(f).add(e)
+	}
+	if fast {
+		return result
+	}
+	special := x.isZero().choose(x.float(math.Inf(-1)), x.isNegative().choose(x.nan(), x))
+	return x.float(0).lt(x).and(x.lt(x.inf())).choose(result, special)
+}
+
+// A pair is the unevaluated sum of two floats, of which low is much the smaller.
+type pair struct{ high, low num }
+
+// exactSum needs x to be zero or no smaller than y.
+func exactSum(x, y num) pair {
+	sum := x.add(y)
+	return pair{sum, y.sub(sum.sub(x))}
+}
+
+// exactProduct needs operands that are far from overflow.
+func exactProduct(x, y num) pair {
+	product := x.mul(y)
+	if x.fuses() {
+		return pair{product, x.op(ir.OpFMA, y, product.neg())}
+	}
+	// Dekker's method: products of halves are exact.
+	halves := func(v num) pair {
+		spread := v.times(math.Ldexp(1, v.format().Fraction/2+1) + 1)
+		high := spread.sub(spread.sub(v))
+		return pair{high, v.sub(high)}
+	}
+	a, b := halves(x), halves(y)
+	return pair{product, a.low.mulAdd(b.low, a.low.mulAdd(b.high, a.high.mulAdd(b.low, a.high.mulAdd(b.high, product.neg()))))}
+}
+
+func (p pair) times(x num) pair {
+	product := exactProduct(p.high, x)
+	return pair{product.high, p.low.mulAdd(x, product.low)}
+}
+
+// preciseLog returns ln(x) with a dozen bits more than the type has, since pow's exponent magnifies the error.
+func preciseLog(x num) pair {
+	c := x.constants()
+	f, e := splitLog(x)
+	inverse := f.add(x.float(2)).op(ir.OpRecip)
+	s := f.mul(inverse)
+	twice, sf := s.add(s), exactProduct(s, f)
+	missed := f.sub(twice).sub(sf.high).sub(sf.low).mul(inverse) // f/(2+f) - s
+
+	// 2 atanh(s) = 2s + s³ (2/3 + s² * polynomial), and its slope is about 2 (1 + s²).
+	z := exactProduct(s, s)
+	factor := exactSum(x.float(2.0/3), z.high.mulAdd(z.high.polynomial(c.atanh), x.float(c.twoThirdsLow)))
+	cube := z.times(s)
+	tail := cube.times(factor.high)
+	series := exactSum(twice, tail.high)
+	whole := exactSum(e.times(c.ln2High), series.high)
+	low := missed.mulAdd(z.high, missed).mulAdd(x.float(2), cube.high.mulAdd(factor.low, tail.low))
+	return exactSum(whole.high, e.mulAdd(x.float(c.ln2Low), low.add(series.low).add(whole.low)))
+}
+
+// preciseExp errs by so little before its last rounding that exact powers come out exact.
+func preciseExp(p pair) num {
+	c := p.high.constants()
+	x := p.high.clamp(c.expLimit)
+	low := x.eq(p.high).choose(p.low, x.float(0))
+	whole, n := x.nearest(math.Log2E)
+	r := exactSum(whole.mulAdd(x.float(-c.ln2High), x), whole.mulAdd(x.float(-c.ln2Low), low))
+	linear := exactSum(x.float(1), r.high)
+	rest := r.high.mul(r.high).mulAdd(r.high.polynomial(c.exp), r.low.mulAdd(r.high, r.low))
+	return linear.high.add(linear.low.add(rest)).scale(n)
+}
+
+func pow(x, y num) num {
+	a, one := x.abs(), x.float(1)
+	var result num
+	if x.b.kernel.FastMath {
+		result = a.op(ir.OpLog2).mul(y).op(ir.OpExp2)
+	} else {
+		// Past this limit every base but 1 overflows or underflows.
+		result = preciseExp(preciseLog(a).times(y.clamp(0x1p70)))
+	}
+	extreme := a.isZero().eq(y.isNegative()).choose(x.inf(), x.float(0))
+	result = a.isZero().or(a.eq(x.inf())).choose(extreme, result)
+	whole := isInteger(y)
+	result = whole.and(isInteger(y.times(0.5)).not()).choose(result.withSignOf(x), result)
+	invalid := x.isNegative().and(a.lt(x.inf())).and(whole.not()).or(x.isNaN()).or(y.isNaN())
+	return y.isZero().or(x.eq(one)).choose(one, invalid.choose(x.nan(), result))
+}
