@@ -1,0 +1,42 @@
+package main
+
+import "strings"
+
+// The commands to bind. The types that they reach come with them.
+var commands = strings.Fields(`
+	CreateInstance DestroyInstance EnumerateInstanceExtensionProperties EnumeratePhysicalDevices
+	CreateDebugUtilsMessengerEXT DestroyDebugUtilsMessengerEXT
+	GetPhysicalDeviceProperties2 GetPhysicalDeviceFeatures2 GetPhysicalDeviceMemoryProperties
+	GetPhysicalDeviceQueueFamilyProperties EnumerateDeviceExtensionProperties
+	CreateDevice DestroyDevice DeviceWaitIdle GetDeviceQueue QueueSubmit
+	CreateBuffer DestroyBuffer GetBufferMemoryRequirements BindBufferMemory GetBufferDeviceAddress
+	AllocateMemory FreeMemory MapMemory GetMemoryHostPointerPropertiesEXT
+	CreateShaderModule DestroyShaderModule CreatePipelineLayout DestroyPipelineLayout
+	CreateComputePipelines DestroyPipeline CreatePipelineCache DestroyPipelineCache GetPipelineCacheData
+	CreateDescriptorSetLayout DestroyDescriptorSetLayout CreateDescriptorPool DestroyDescriptorPool
+	AllocateDescriptorSets UpdateDescriptorSets CmdBindDescriptorSets
+	CreateCommandPool DestroyCommandPool AllocateCommandBuffers BeginCommandBuffer EndCommandBuffer
+	CmdBindPipeline CmdPushConstants CmdDispatch CmdCopyBuffer CmdFillBuffer CmdPipelineBarrier CmdExecuteCommands
+	CreateSemaphore DestroySemaphore GetSemaphoreCounterValue WaitSemaphores
+`)
+
+// The structures that only a chain or a callback reaches.
+var structures = strings.Fields(`
+	PhysicalDeviceVulkan11Features PhysicalDeviceVulkan12Features PhysicalDeviceVulkan13Features
+	PhysicalDeviceVulkan11Properties PhysicalDeviceVulkan12Properties PhysicalDeviceVulkan13Properties
+	PhysicalDeviceShaderAtomicFloatFeaturesEXT PhysicalDeviceShaderBfloat16FeaturesKHR
+	PhysicalDeviceShaderFloat8FeaturesEXT PhysicalDeviceShaderFmaFeaturesKHR
+	PhysicalDeviceExternalMemoryHostPropertiesEXT ImportMemoryHostPointerInfoEXT ExternalMemoryBufferCreateInfo
+	MemoryAllocateFlagsInfo SemaphoreTypeCreateInfo TimelineSemaphoreSubmitInfo
+	PipelineShaderStageRequiredSubgroupSizeCreateInfo ValidationFeaturesEXT DebugUtilsMessengerCallbackDataEXT
+`)
+
+// The extensions whose constants are wanted.
+var extensions = []string{"VK_KHR_portability_enumeration", "VK_EXT_external_memory_host"}
+
+// Structures that are only ever passed as nil, and enumerations too long to list.
+var (
+	opaque = strings.Fields(`VkAllocationCallbacks VkImageMemoryBarrier VkDescriptorImageInfo
+		VkDebugUtilsLabelEXT VkDebugUtilsObjectNameInfoEXT`)
+	unlisted = strings.Fields("VkStructureType VkDriverId")
+)

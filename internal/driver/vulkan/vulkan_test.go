@@ -1,0 +1,150 @@
+package vulkan
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/driver"
+	"github.com/gokiln/kiln/internal/driver/drivertest"
+	"github.com/gokiln/kiln/internal/driver/engine"
+	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
+	"github.com/gokiln/kiln/internal/judge"
+)
+
+func TestMain(m *testing.M) {
+	os.Setenv("KILN_CACHE", "off")
+	os.Exit(m.Run())
+}
+
+var shaders = map[bool][]byte{}
+
+func stepKernel(t testing.TB, spills bool) *driver.Kernel {
+	if shaders[spills] == nil {
+		output := filepath.Join(t.TempDir(), "step.spv")
+		args := []string{"--target-env", "vulkan1.2", "-o", output, "testdata/step.comp"}
+		if spills {
+			args = append(args, "-DSPILLS")
+		}
+		if out, err := exec.Command(judge.Tool(t, "glslang"), args...).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		shaders[spills] = must(os.ReadFile(output))(t)
+	}
+	return drivertest.Kernel(shaders[spills], spills)
+}
+
+func must[T any](v T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return v
+	}
+}
+
+// devices lists the devices present, under the validation layer if that is asked for and installed.
+func devices(t testing.TB, validate bool) []driver.Info {
+	t.Setenv("KILN_VULKAN_VALIDATE", map[bool]string{true: "1"}[validate])
+	infos, err := Driver.Devices()
+	if errors.Is(err, ErrNoValidation) && os.Getenv("CI") == "" {
+		t.Log("the validation layer is not installed")
+		return devices(t, false)
+	}
+	if err != nil {
+		judge.Missing(t, fmt.Sprintf("Vulkan (%v)", err))
+	}
+	return infos
+}
+
+func subject(t testing.TB, index int) drivertest.Subject {
+	return drivertest.Subject{
+		Open:  func() (driver.Device, error) { return Driver.Open(index) },
+		Plain: stepKernel(t, false), Spilled: stepKernel(t, true),
+	}
+}
+
+func TestDevices(t *testing.T) {
+	for i, info := range devices(t, true) {
+		t.Logf("%+v", info)
+		t.Run(fmt.Sprint(i), subject(t, i).Test)
+		if !info.Discrete {
+			t.Run(fmt.Sprint(i, "Staged"), func(t *testing.T) {
+				t.Setenv("KILN_VULKAN_STAGING", "1")
+				subject(t, i).Test(t)
+			})
+		}
+	}
+}
+
+func TestAllocations(t *testing.T) {
+	for i := range devices(t, false) {
+		subject(t, i).TestAllocations(t)
+	}
+}
+
+func BenchmarkDevices(b *testing.B) {
+	for i := range devices(b, false) {
+		b.Run(fmt.Sprint(i), subject(b, i).Benchmark)
+	}
+}
+
+func TestValidationMessagesAreErrors(t *testing.T) {
+	devices(t, true)
+	d := must(Driver.Open(0))(t)
+	b := d.(*engine.Device).Backend().(*backend)
+	if b.messenger == 0 {
+		defer d.Close()
+		judge.Missing(t, "the validation layer")
+	}
+	// Any driver survives a semaphore that outlives its device, and the layer objects to it.
+	must(create(b.device, b.CreateSemaphore, vk.New(vk.SemaphoreCreateInfo{})))(t)
+	if err := d.Close(); err == nil || !strings.Contains(err.Error(), "VUID-vkDestroyDevice") {
+		t.Errorf("got %v, want the layer's message", err)
+	}
+}
+
+func TestBorrowUsesMemoryInPlace(t *testing.T) {
+	info := devices(t, true)[0]
+	if !info.Software {
+		t.Skip("only a software device is sure to read host memory")
+	}
+	d := must(Driver.Open(0))(t)
+	q, data, got := must(d.NewQueue())(t), make([]byte, 3<<20)[256:], []byte{0}
+	m := must(d.Borrow(data))(t)
+	data[7] = 42
+	err := q.Read(t.Context(), got, driver.Span{Memory: m, Offset: 7, Size: 1})
+	if err = errors.Join(err, d.Close()); err != nil || got[0] != 42 {
+		t.Errorf("read %d, %v; want the 42 that was put in the borrowed slice", got[0], err)
+	}
+}
+
+func TestBadCode(t *testing.T) {
+	devices(t, true)
+	d := must(Driver.Open(0))(t)
+	defer d.Close()
+	for _, code := range []string{"", "\x03\x02\x23\x07", strings.Repeat("text", 9)} {
+		if _, err := d.Load(drivertest.Kernel([]byte(code), false)); err == nil || !strings.Contains(err.Error(), "not SPIR-V") {
+			t.Errorf("%q: got %v", code, err)
+		}
+	}
+}
+
+func TestNoDriverIsOneLine(t *testing.T) {
+	if os.Getenv("KILN_TEST_CHILD") != "" {
+		_, err := Driver.Devices()
+		fmt.Print(err)
+		os.Exit(0)
+	}
+	child := exec.Command(os.Args[0], "-test.run=^TestNoDriverIsOneLine$")
+	child.Env = append(os.Environ(), "KILN_TEST_CHILD=1", "VK_DRIVER_FILES="+filepath.Join(t.TempDir(), "none.json"))
+	out := string(must(child.CombinedOutput())(t))
+	if !strings.HasPrefix(out, "no Vulkan ") || strings.Contains(out, "\n") {
+		t.Errorf("got %q", out)
+	}
+}
