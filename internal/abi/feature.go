@@ -27,4 +27,5 @@ const (
 	FeatureDenormals16     = "float16-denormals"
 	FeatureDenormals32     = "float32-denormals"
 	FeatureDenormals64     = "float64-denormals"
+	FeatureRounding16      = "float16-rounding" // to nearest even, on request
 )

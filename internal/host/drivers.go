@@ -14,6 +14,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/driver/cpu"
+	"github.com/gokiln/kiln/internal/driver/vulkan"
 )
 
 // CPU names the driver that is always present.
@@ -26,6 +27,7 @@ type namedDriver struct {
 
 // builtin lists the drivers in the order that OpenBest prefers them.
 var builtin = []namedDriver{
+	{"vulkan", vulkan.Driver},
 	{CPU, cpu.Driver},
 }
 

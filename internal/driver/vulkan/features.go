@@ -118,6 +118,7 @@ func (p *properties) features() (names []string) {
 		abi.FeatureDenormals16:     p.v12.ShaderDenormPreserveFloat16,
 		abi.FeatureDenormals32:     p.v12.ShaderDenormPreserveFloat32,
 		abi.FeatureDenormals64:     p.v12.ShaderDenormPreserveFloat64,
+		abi.FeatureRounding16:      p.v12.ShaderRoundingModeRTEFloat16,
 	} {
 		if on != 0 {
 			names = append(names, name)
