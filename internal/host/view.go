@@ -126,6 +126,9 @@ func Len(v *View) int {
 	return v.length
 }
 
+// Stride returns the bytes in an element of v, which is not nil.
+func Stride(v *View) int64 { return v.stride }
+
 func (v *View) size() int64 { return int64(v.length) * v.stride }
 
 func (v *View) empty() bool { return v == nil || v.alloc == nil }
