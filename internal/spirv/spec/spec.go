@@ -129,9 +129,12 @@ func (k Kind) Category() Category { return kinds[k].category }
 // Parts returns what a composite kind consists of.
 func (k Kind) Parts() []Operand { return kinds[k].parts }
 
+// Enumerants returns the values of an enumerated kind, in order.
+func (k Kind) Enumerants() []Enumerant { return kinds[k].enumerants }
+
 // Enumerant returns the enumerant with the given value, or nil.
 func (k Kind) Enumerant(value uint32) *Enumerant {
-	all := kinds[k].enumerants
+	all := k.Enumerants()
 	i, ok := slices.BinarySearchFunc(all, value, func(e Enumerant, v uint32) int { return cmp.Compare(e.Value, v) })
 	if !ok {
 		return nil
