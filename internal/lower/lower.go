@@ -3,6 +3,7 @@ package lower
 import (
 	"errors"
 
+	"github.com/gokiln/kiln/internal/emulate"
 	"github.com/gokiln/kiln/internal/opt"
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/internal/uniform"
@@ -36,6 +37,11 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 		opt.Pass{Name: "faults", Run: l.lowerFaults},
 		opt.Pass{Name: "prints", Run: l.lowerPrints},
 		opt.Pass{Name: "entry", Run: l.addEntry},
+		opt.Pass{Name: "emulate", Run: func(k *ir.Kernel) {
+			if t.Native != nil {
+				p.Fail(emulate.Expand(k, t.Native))
+			}
+		}},
 	)
 	p.Run(opt.Simplifying...)
 	if p.Err() != nil {
