@@ -1,0 +1,181 @@
+package writer
+
+import (
+	"math"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/spirv/spec"
+	"github.com/gokiln/kiln/ir"
+)
+
+const (
+	// pushLimit is the size of push constants that every device has.
+	pushLimit   = 128
+	addressSize = 8
+	// bindingSpacing is the logarithm of the distance between the addresses that bindings appear to have.
+	bindingSpacing = 40
+)
+
+// arguments says where a kernel's parameters are.
+type arguments struct {
+	offsets      []int // of each parameter. With descriptors a buffer is only its length, and the status is nothing.
+	size, inline int
+	spills       bool
+	scalars      map[*ir.Value]int // to the parameter's index
+	memories     map[*ir.Memory]int
+	bindings     map[*ir.Memory]int
+	spillBinding int
+
+	push, spill *cells
+	words       map[int]id // 64-bit values that were loaded at the entry, by offset
+}
+
+func placeArguments(r *lower.Result, descriptors, indexed bool) arguments {
+	a := arguments{
+		offsets:  r.Offsets,
+		size:     r.Program.Size,
+		scalars:  map[*ir.Value]int{},
+		memories: map[*ir.Memory]int{},
+		words:    map[int]id{},
+	}
+	for i, p := range r.Kernel.Params {
+		if p.Mem != nil {
+			a.memories[p.Mem] = i
+		} else {
+			a.scalars[p.Value] = i
+		}
+	}
+	if descriptors {
+		a.bind(r)
+	}
+	// Push constants may be indexed only by a value that all threads share.
+	a.inline, a.spills = a.size, indexed || a.size > pushLimit
+	if a.spills {
+		a.inline = min(a.size, pushLimit-addressSize)
+	}
+	return a
+}
+
+// bind numbers the buffers, then the status and the spilled block, and closes up the block without addresses.
+func (a *arguments) bind(r *lower.Result) {
+	a.offsets, a.size, a.bindings = make([]int, len(r.Offsets)), 0, map[*ir.Memory]int{}
+	for i, p := range r.Kernel.Params {
+		var size, align int
+		switch {
+		case p.Mem == nil:
+			size, align = p.Value.Type.Size(), p.Value.Type.Scalar().Size()
+		case backend.IsStatus(r, p.Mem):
+			continue
+		case p.Mem.Space == ir.Buffer:
+			a.bindings[p.Mem] = len(a.bindings)
+			size, align = 8, 8
+		default:
+			size, align = int(p.Mem.Size()), p.Mem.Elem.Scalar().Size()
+		}
+		a.offsets[i] = abi.Align(a.size, align)
+		a.size = a.offsets[i] + size
+	}
+	a.size = abi.Align(a.size, 8)
+	status := len(a.bindings)
+	a.bindings[r.Gate], a.bindings[r.Report], a.spillBinding = status, status, status+1
+}
+
+// pushed returns the push constants. They are words, so that no device needs narrower access to them.
+func (w *writer) pushed() *cells {
+	if w.args.push != nil {
+		return w.args.push
+	}
+	const class = spec.StorageClassPushConstant
+	size := w.args.inline
+	if w.args.spills && !w.opts.Descriptors {
+		size += addressSize
+	}
+	words := w.newType(spec.OpTypeArray, w.typ(ir.U32), w.word(uint32(size/4)))
+	w.decorate(words, spec.DecorationArrayStride, 4)
+	variable := w.global(class, w.blockType(words), "arguments")
+	w.args.push = &cells{cell: ir.U32, class: class, pointer: func(p backend.Position) id {
+		return w.emit(spec.OpAccessChain, w.pointerType(class, w.typ(ir.U32)), variable, w.word(0), w.element(p, 4))
+	}}
+	return w.args.push
+}
+
+// spilled returns the copy of the whole block.
+func (w *writer) spilled() *cells {
+	if w.args.spill != nil {
+		return w.args.spill
+	}
+	c := &cells{cell: ir.U32, class: w.bufferClass()}
+	w.args.spill = c
+	if w.opts.Descriptors {
+		c.pointer = func(p backend.Position) id { return w.bindingPointer(w.args.spillBinding, "spilled", true, p, ir.U32) }
+		return c
+	}
+	defer w.atEntry()()
+	base := w.loadCells(w.pushed(), backend.Position{Offset: int64(w.args.inline)}, ir.U64)[0]
+	c.pointer = func(p backend.Position) id {
+		if p.Index == nil {
+			return w.devicePointer(base, backend.Position{Offset: p.Offset &^ 3}, ir.U32)
+		}
+		offset := w.op(spec.OpBitwiseAnd, ir.U32, w.linear(p, ir.U32), w.word(math.MaxUint32&^3))
+		return w.devicePointer(w.op(spec.OpIAdd, ir.U64, base, w.resize(offset, ir.U32, ir.U64)), backend.Position{}, ir.U32)
+	}
+	return c
+}
+
+// loadBlock reads the argument block.
+func (w *writer) loadBlock(p backend.Position, t ir.Type) []id {
+	if p.Index == nil && int(p.Offset)+t.Size() <= w.args.inline {
+		return w.loadCells(w.pushed(), p, t)
+	}
+	return w.loadCells(w.spilled(), p, t)
+}
+
+func (w *writer) loadArgument(v *ir.Value) []id {
+	p := backend.PositionOf(v)
+	if p.Outside(v.Mem, v.Type) {
+		zeros := make([]id, v.Type.Lanes())
+		for i := range zeros {
+			zeros[i] = w.constant(v.Type.Scalar(), 0)
+		}
+		return zeros
+	}
+	return w.loadBlock(p.Plus(w.args.offsets[w.args.memories[v.Mem]]), v.Type)
+}
+
+func (w *writer) parameter(v *ir.Value) []id {
+	defer w.atEntry()()
+	i := w.args.scalars[v]
+	ids := w.loadBlock(backend.Position{Offset: int64(w.args.offsets[i])}, v.Type)
+	w.name(ids[0], w.kernel.Params[i].Name)
+	return ids
+}
+
+// bufferWord returns the address or the length of a buffer.
+func (w *writer) bufferWord(m *ir.Memory, offset int, suffix string) id {
+	offset += w.args.offsets[w.args.memories[m]]
+	if w.args.words[offset] == 0 {
+		defer w.atEntry()()
+		w.args.words[offset] = w.loadBlock(backend.Position{Offset: int64(offset)}, ir.U64)[0]
+		w.name(w.args.words[offset], m.Name+suffix)
+	}
+	return w.args.words[offset]
+}
+
+func (w *writer) length(m *ir.Memory) id {
+	return w.bufferWord(m, backend.Either(w.opts.Descriptors, 0, addressSize), "_length")
+}
+
+// address returns where a buffer starts. A binding has no address, so it is given one that is
+// aligned and far from the others, and an empty binding is nil.
+func (w *writer) address(m *ir.Memory) id {
+	if !w.opts.Descriptors {
+		return w.bufferWord(m, 0, "_address")
+	}
+	address := w.constant(ir.U64, uint64(w.args.bindings[m]+1)<<bindingSpacing)
+	if backend.IsStatus(w.lowered, m) {
+		return address
+	}
+	return w.op(spec.OpSelect, ir.U64, w.convert(w.length(m), ir.U64, ir.Bool), address, w.constant(ir.U64, 0))
+}

@@ -1,0 +1,191 @@
+package writer
+
+import (
+	"math"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/spirv/spec"
+	"github.com/gokiln/kiln/ir"
+)
+
+func (w *writer) lanewise(v *ir.Value) []id {
+	result := make([]id, v.Type.Lanes())
+	t := backend.DataType(v).Scalar()
+	for lane := range result {
+		args := make([]id, len(v.Args))
+		for i, arg := range v.Args {
+			args[i] = w.lanes(arg)[lane]
+		}
+		switch {
+		case v.Op == ir.OpSelect:
+			result[lane] = w.op(spec.OpSelect, t, args...)
+		case v.Op == ir.OpConvert:
+			result[lane] = w.convert(args[0], t, v.Type.Scalar())
+		case v.Op == ir.OpShl || v.Op == ir.OpShr:
+			result[lane] = w.shift(v, args[0], lane)
+		default:
+			result[lane] = w.operator(v.Op, t, args...)
+		}
+	}
+	return result
+}
+
+// operator applies op to scalars of type t.
+func (w *writer) operator(op ir.Op, t ir.Type, args ...id) id {
+	switch {
+	case t == ir.Bool:
+		return w.op(boolOps[op], t, args...)
+	case t.IsInt():
+		return w.intOperator(op, t, args)
+	}
+	return w.floatOperator(op, t, args)
+}
+
+var boolOps = map[ir.Op]spec.Op{
+	ir.OpNot: spec.OpLogicalNot,
+	ir.OpAnd: spec.OpLogicalAnd,
+	ir.OpOr:  spec.OpLogicalOr,
+	ir.OpXor: spec.OpLogicalNotEqual,
+	ir.OpEq:  spec.OpLogicalEqual,
+	ir.OpNe:  spec.OpLogicalNotEqual,
+}
+
+var intOps = map[ir.Op]struct{ unsigned, signed spec.Op }{
+	ir.OpNeg:        {spec.OpSNegate, spec.OpSNegate},
+	ir.OpNot:        {spec.OpNot, spec.OpNot},
+	ir.OpPopCount:   {spec.OpBitCount, spec.OpBitCount},
+	ir.OpBitReverse: {spec.OpBitReverse, spec.OpBitReverse},
+	ir.OpAdd:        {spec.OpIAdd, spec.OpIAdd},
+	ir.OpSub:        {spec.OpISub, spec.OpISub},
+	ir.OpMul:        {spec.OpIMul, spec.OpIMul},
+	ir.OpDiv:        {spec.OpUDiv, spec.OpSDiv},
+	ir.OpAnd:        {spec.OpBitwiseAnd, spec.OpBitwiseAnd},
+	ir.OpOr:         {spec.OpBitwiseOr, spec.OpBitwiseOr},
+	ir.OpXor:        {spec.OpBitwiseXor, spec.OpBitwiseXor},
+	ir.OpEq:         {spec.OpIEqual, spec.OpIEqual},
+	ir.OpNe:         {spec.OpINotEqual, spec.OpINotEqual},
+	ir.OpLt:         {spec.OpULessThan, spec.OpSLessThan},
+	ir.OpLe:         {spec.OpULessThanEqual, spec.OpSLessThanEqual},
+}
+
+func (w *writer) intOperator(op ir.Op, t ir.Type, args []id) id {
+	typ, signed, x := w.typ(t), t.IsSigned(), args[0]
+	switch op {
+	case ir.OpAbs:
+		if !signed {
+			return x
+		}
+		return w.extended(spec.GLSLSAbs, typ, x)
+	case ir.OpMin:
+		return w.extended(backend.Either(signed, spec.GLSLSMin, spec.GLSLUMin), typ, args...)
+	case ir.OpMax:
+		return w.extended(backend.Either(signed, spec.GLSLSMax, spec.GLSLUMax), typ, args...)
+	case ir.OpRem:
+		if !signed {
+			return w.emit(spec.OpUMod, typ, args...)
+		}
+		// Vulkan leaves OpSRem undefined for a negative operand.
+		return w.emit(spec.OpISub, typ, x, w.emit(spec.OpIMul, typ, w.emit(spec.OpSDiv, typ, args...), args[1]))
+	case ir.OpMulHigh:
+		halves := w.emit(backend.Either(signed, spec.OpSMulExtended, spec.OpUMulExtended), w.internType(spec.OpTypeStruct, typ, typ), args...)
+		return w.emit(spec.OpCompositeExtract, typ, halves, 1)
+	case ir.OpLeadingZeros: // both searches give -1 for zero
+		return w.emit(spec.OpISub, typ, w.word(31), w.extended(spec.GLSLFindUMsb, typ, x))
+	case ir.OpTrailingZeros:
+		return w.extended(spec.GLSLUMin, typ, w.extended(spec.GLSLFindILsb, typ, x), w.word(32))
+	case ir.OpDot4:
+		w.need(spec.CapabilityDotProduct, abi.FeatureDot4, "SPV_KHR_integer_dot_product")
+		w.need(spec.CapabilityDotProductInput4x8BitPacked, abi.FeatureDot4)
+		dot := w.emit(backend.Either(signed, spec.OpSDot, spec.OpUDot), typ, x, args[1], uint32(spec.PackedVectorFormatPackedVectorFormat4x8Bit))
+		return w.emit(spec.OpIAdd, typ, dot, args[2])
+	}
+	return w.op(backend.Either(signed, intOps[op].signed, intOps[op].unsigned), backend.Either(op.Compares(), ir.Bool, t), args...)
+}
+
+// shift reduces the count itself, since SPIR-V leaves a count of the width or more undefined.
+func (w *writer) shift(v *ir.Value, x id, lane int) id {
+	t, by := v.Type.Scalar(), v.Args[1]
+	mask := uint32(t.Bits() - 1)
+	var count id
+	if by.Op == ir.OpConst {
+		count = w.word(uint32(by.Imm) & mask)
+	} else {
+		count = w.op(spec.OpBitwiseAnd, ir.U32, w.resize(w.lanes(by)[lane], by.Type.Scalar(), ir.U32), w.word(mask))
+	}
+	right := backend.Either(t.IsSigned(), spec.OpShiftRightArithmetic, spec.OpShiftRightLogical)
+	return w.op(backend.Either(v.Op == ir.OpShl, spec.OpShiftLeftLogical, right), t, x, count)
+}
+
+var floatOps = map[ir.Op]spec.Op{
+	ir.OpNeg: spec.OpFNegate,
+	ir.OpAdd: spec.OpFAdd,
+	ir.OpSub: spec.OpFSub,
+	ir.OpMul: spec.OpFMul,
+	ir.OpDiv: spec.OpFDiv,
+	ir.OpFMA: spec.OpFmaKHR,
+	ir.OpEq:  spec.OpFOrdEqual,
+	ir.OpNe:  spec.OpFUnordNotEqual,
+	ir.OpLt:  spec.OpFOrdLessThan,
+	ir.OpLe:  spec.OpFOrdLessThanEqual,
+}
+
+var floatFunctions = map[ir.Op]spec.GLSL{
+	ir.OpAbs:       spec.GLSLFAbs,
+	ir.OpSqrt:      spec.GLSLSqrt,
+	ir.OpRsqrt:     spec.GLSLInverseSqrt,
+	ir.OpExp:       spec.GLSLExp,
+	ir.OpExp2:      spec.GLSLExp2,
+	ir.OpLog:       spec.GLSLLog,
+	ir.OpLog2:      spec.GLSLLog2,
+	ir.OpSin:       spec.GLSLSin,
+	ir.OpCos:       spec.GLSLCos,
+	ir.OpFloor:     spec.GLSLFloor,
+	ir.OpCeil:      spec.GLSLCeil,
+	ir.OpTrunc:     spec.GLSLTrunc,
+	ir.OpRoundEven: spec.GLSLRoundEven,
+	ir.OpMin:       spec.GLSLFMin,
+	ir.OpMax:       spec.GLSLFMax,
+	ir.OpMaybeFMA:  spec.GLSLFma,
+}
+
+func (w *writer) floatOperator(op ir.Op, t ir.Type, args []id) id {
+	switch {
+	case op == ir.OpRecip:
+		return w.operator(ir.OpDiv, t, w.one(t), args[0])
+	case op == ir.OpRsqrt && t == ir.F64:
+		return w.operator(ir.OpRecip, t, w.operator(ir.OpSqrt, t, args[0]))
+	case op == ir.OpFMA && w.kernel.FastMath:
+		op = ir.OpMaybeFMA
+	case op == ir.OpFMA:
+		w.need(spec.CapabilityFMAKHR, abi.FeatureFMA, "SPV_KHR_fma")
+	}
+	for i, x := range args {
+		args[i] = w.asFloat(x, t)
+	}
+	if op.Compares() {
+		return w.op(floatOps[op], ir.Bool, args...)
+	}
+	var result id
+	if inst, ok := floatFunctions[op]; ok {
+		result = w.extended(inst, w.floatType(t), args...)
+	} else {
+		result = w.emit(floatOps[op], w.floatType(t), args...)
+	}
+	// Without this a driver may fuse and reorder. GLSL's Fma keeps its choice of one rounding or two.
+	if !w.kernel.FastMath {
+		w.decorate(result, spec.DecorationNoContraction)
+	}
+	return w.fromFloat(result, t)
+}
+
+// one returns 1 as a t.
+func (w *writer) one(t ir.Type) id {
+	switch t {
+	case ir.F32:
+		return w.constant(t, uint64(math.Float32bits(1)))
+	case ir.F64:
+		return w.constant(t, math.Float64bits(1))
+	}
+	return w.constant(t, 1)
+}

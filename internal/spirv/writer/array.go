@@ -1,0 +1,157 @@
+package writer
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/spirv/spec"
+	"github.com/gokiln/kiln/ir"
+)
+
+// Cells are untyped bytes held in a SPIR-V array, which has one type of element.
+// A wider access takes several cells, and a narrower one shifts and masks.
+type cells struct {
+	cell    ir.Type
+	class   spec.StorageClass
+	count   int64
+	atomics bool // other threads may change the rest of a cell while part of it is read
+	pointer func(p backend.Position) id
+}
+
+// tableRow is the length of the rows of a constant that is too long for one instruction.
+const tableRow = 1 << 15
+
+// array returns the cells of a private, shared or constant array.
+func (w *writer) array(m *ir.Memory) *cells {
+	if c := w.arrays[m]; c != nil {
+		return c
+	}
+	use := w.survey.uses[m]
+	c := &cells{cell: cellType(m, use), class: spec.StorageClassFunction, atomics: use.widestAtomic > 0}
+	c.count = max(1, (m.Size()+int64(c.cell.Size())-1)/int64(c.cell.Size()))
+	w.arrays[m] = c
+	if m.Size() > math.MaxInt32 {
+		w.fail(nil, "array %s is larger than the limit of 2 GiB", m.Name)
+	}
+	var variable id
+	rows := m.Space == ir.Constant && c.count > tableRow
+	switch m.Space {
+	case ir.Shared:
+		c.class = spec.StorageClassWorkgroup
+		variable = w.global(c.class, w.arrayType(w.typ(c.cell), c.count), m.Name)
+	case ir.Private:
+		variable = w.local(m.Name, w.arrayType(w.typ(c.cell), c.count))
+	default:
+		// Drivers move a variable of this form to memory that all threads share.
+		typ, contents := w.table(m.Data, c.cell, c.count)
+		variable = w.local(m.Name, typ, contents)
+		w.decorate(variable, spec.DecorationNonWritable)
+	}
+	c.pointer = func(p backend.Position) id {
+		if p.Outside(m, ir.U8) {
+			p.Offset = 0
+		}
+		path := []id{variable, w.element(p, c.cell.Size())}
+		if rows {
+			path = []id{variable, w.op(spec.OpUDiv, ir.U32, path[1], w.word(tableRow)), w.op(spec.OpUMod, ir.U32, path[1], w.word(tableRow))}
+		}
+		return w.emit(spec.OpAccessChain, w.pointerType(c.class, w.typ(c.cell)), path...)
+	}
+	return c
+}
+
+// cellType picks cells that no store covers only part of, unless an atomic needs wider ones.
+func cellType(m *ir.Memory, use *usage) ir.Type {
+	switch {
+	case m.Space == ir.Constant:
+		return unsigned(max(use.narrowest, 4))
+	case use.widestAtomic == use.narrowest && !use.intAtomics:
+		return backend.Either(use.narrowest == 4, ir.F32, ir.F64)
+	case use.widestAtomic > 0:
+		return unsigned(use.widestAtomic)
+	}
+	return unsigned(min(use.narrowestStore, max(use.narrowest, 4)))
+}
+
+func (w *writer) local(name string, typ id, initializer ...id) id {
+	pointer, v := w.pointerType(spec.StorageClassFunction, typ), w.newID()
+	w.variables.add(spec.OpVariable, append([]uint32{pointer, v, uint32(spec.StorageClassFunction)}, initializer...)...)
+	w.name(v, name)
+	return v
+}
+
+// table declares count cells that hold data and then zeros.
+func (w *writer) table(data []byte, cell ir.Type, count int64) (typ, contents id) {
+	var elem id
+	var parts []id
+	if count > tableRow {
+		for row := range slices.Chunk(data, tableRow*cell.Size()) {
+			elem, contents = w.table(row, cell, tableRow)
+			parts = append(parts, contents)
+		}
+	} else {
+		elem = w.typ(cell)
+		for range count {
+			var bytes [8]byte
+			data = data[copy(bytes[:cell.Size()], data):]
+			parts = append(parts, w.constant(cell, binary.LittleEndian.Uint64(bytes[:])))
+		}
+	}
+	typ, contents = w.arrayType(elem, int64(len(parts))), w.newID()
+	w.declarations.add(spec.OpConstantComposite, append([]uint32{typ, contents}, parts...)...)
+	return typ, contents
+}
+
+func (w *writer) cellOperands(c *cells) []uint32 {
+	return w.memoryOperands(c.class, c.cell.Size(), c.class == spec.StorageClassWorkgroup)
+}
+
+func (w *writer) loadCell(c *cells, p backend.Position) id {
+	return w.op(spec.OpLoad, c.cell, append([]uint32{c.pointer(p)}, w.cellOperands(c)...)...)
+}
+
+// loadCells returns the lanes of the t at p.
+func (w *writer) loadCells(c *cells, p backend.Position, t ir.Type) []id {
+	lane, size := t.Scalar(), c.cell.Size()
+	var ids []id
+	if lane.Size() >= size {
+		for at := 0; at < t.Size(); at += size {
+			ids = append(ids, w.loadCell(c, p.Plus(at)))
+		}
+		return w.bitcast(ids, c.cell, lane)
+	}
+	for at := 0; at < t.Size(); at += lane.Size() {
+		var whole id
+		if c.atomics {
+			whole = w.atomicOn(w.cellTarget(c, p.Plus(at), false), spec.OpAtomicLoad)
+		} else {
+			whole = w.loadCell(c, p.Plus(at))
+		}
+		ids = append(ids, w.field(whole, c.cell, w.bitInElement(p.Plus(at), size), lane))
+	}
+	return ids
+}
+
+func (w *writer) storeCells(c *cells, p backend.Position, lanes []id, lane ir.Type) {
+	size := c.cell.Size()
+	if lane.Size() >= size {
+		for i, x := range w.bitcast(lanes, lane, c.cell) {
+			w.out.add(spec.OpStore, append([]uint32{c.pointer(p.Plus(i * size)), x}, w.cellOperands(c)...)...)
+		}
+		return
+	}
+	// The rest of the cell may be another thread's.
+	for i, x := range lanes {
+		at := p.Plus(i * lane.Size())
+		target, shift := w.cellTarget(c, at, false), w.bitInElement(at, size)
+		w.atomicOn(target, spec.OpAtomicAnd, w.maskOut(lane, shift, c.cell))
+		w.atomicOn(target, spec.OpAtomicOr, w.placed(x, lane, shift, c.cell))
+	}
+}
+
+// maskOut returns ones everywhere but in the part that starts at bit shift.
+func (w *writer) maskOut(part ir.Type, shift id, whole ir.Type) id {
+	return w.op(spec.OpNot, whole, w.placed(w.constant(whole, 1<<part.Bits()-1), whole, shift, whole))
+}

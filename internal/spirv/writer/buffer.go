@@ -1,0 +1,93 @@
+package writer
+
+import (
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/spirv/spec"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A bindingView is a binding seen as an array of one type. Several variables may share a binding.
+type bindingView struct {
+	binding int
+	elem    id
+}
+
+func (w *writer) bufferClass() spec.StorageClass {
+	return backend.Either(w.opts.Descriptors, spec.StorageClassStorageBuffer, spec.StorageClassPhysicalStorageBuffer)
+}
+
+func (w *writer) bufferOperands(m *ir.Memory, piece ir.Type) []uint32 {
+	return w.memoryOperands(w.bufferClass(), piece.Size(), !backend.IsStatus(w.lowered, m))
+}
+
+func (w *writer) loadBuffer(v *ir.Value) []id {
+	piece := backend.PieceType(v)
+	var ids []id
+	for at := 0; at < v.Type.Size(); at += piece.Size() {
+		pointer := w.bufferPointer(v.Mem, backend.PositionOf(v).Plus(at), piece)
+		x := w.op(spec.OpLoad, piece, append([]uint32{pointer}, w.bufferOperands(v.Mem, piece)...)...)
+		if piece.Lanes() == 1 {
+			ids = append(ids, x)
+			continue
+		}
+		for lane := range piece.Lanes() {
+			ids = append(ids, w.op(spec.OpCompositeExtract, piece.Scalar(), x, uint32(lane)))
+		}
+	}
+	return w.bitcast(ids, piece.Scalar(), v.Type.Scalar())
+}
+
+func (w *writer) storeBuffer(v *ir.Value) {
+	piece := backend.PieceType(v)
+	ids := w.bitcast(w.lanes(v.Args[1]), v.Args[1].Type.Scalar(), piece.Scalar())
+	for at := 0; len(ids) > 0; at, ids = at+piece.Size(), ids[piece.Lanes():] {
+		x := ids[0]
+		if piece.Lanes() > 1 {
+			x = w.op(spec.OpCompositeConstruct, piece, ids[:piece.Lanes()]...)
+		}
+		pointer := w.bufferPointer(v.Mem, backend.PositionOf(v).Plus(at), piece)
+		w.out.add(spec.OpStore, append([]uint32{pointer, x}, w.bufferOperands(v.Mem, piece)...)...)
+	}
+}
+
+// bufferPointer returns a pointer to the t at p, which is a multiple of t's size.
+func (w *writer) bufferPointer(m *ir.Memory, p backend.Position, t ir.Type) id {
+	switch t.Bits() {
+	case 8:
+		w.need(spec.CapabilityStorageBuffer8BitAccess, abi.FeatureStorage8)
+	case 16:
+		w.need(spec.CapabilityStorageBuffer16BitAccess, abi.FeatureStorage16)
+	}
+	if w.opts.Descriptors {
+		return w.bindingPointer(w.args.bindings[m], backend.Either(backend.IsStatus(w.lowered, m), "status", m.Name), m.ReadOnly && !backend.IsStatus(w.lowered, m), p, t)
+	}
+	return w.devicePointer(w.address(m), p, t)
+}
+
+// devicePointer goes through a block of one member, the form that drivers see from GLSL.
+func (w *writer) devicePointer(base id, p backend.Position, t ir.Type) id {
+	const class = spec.StorageClassPhysicalStorageBuffer
+	w.need(spec.CapabilityPhysicalStorageBufferAddresses, abi.FeatureDeviceAddress)
+	if p.Index != nil {
+		base = w.op(spec.OpIAdd, ir.U64, base, w.linear(backend.Position{Index: p.Index, Scale: p.Scale}, ir.U64))
+	}
+	// The constant comes last, where drivers fold it into the access.
+	base = w.addConstant(base, ir.U64, p.Offset)
+	block := w.emit(spec.OpConvertUToPtr, w.pointerType(class, w.blockType(w.typ(t))), base)
+	return w.emit(spec.OpAccessChain, w.pointerType(class, w.typ(t)), block, w.word(0))
+}
+
+func (w *writer) bindingPointer(binding int, name string, readOnly bool, p backend.Position, t ir.Type) id {
+	const class = spec.StorageClassStorageBuffer
+	view := bindingView{binding, w.typ(t)}
+	variable := w.bindings[view]
+	if variable == 0 {
+		variable = w.global(class, w.blockType(w.runtimeArrayType(t)), name)
+		w.bindings[view] = variable
+		w.decorate(variable, spec.DecorationDescriptorSet, 0)
+		w.decorate(variable, spec.DecorationBinding, uint32(binding))
+		w.decorate(variable, backend.Either(readOnly, spec.DecorationNonWritable, spec.DecorationAliased))
+	}
+	return w.emit(spec.OpAccessChain, w.pointerType(class, view.elem), variable, w.word(0), w.element(p, t.Size()))
+}

@@ -1,0 +1,38 @@
+// Package target compiles a kernel for each of the targets that Kiln's drivers load.
+package target
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/ptx"
+	spirv "github.com/gokiln/kiln/internal/spirv/writer"
+	"github.com/gokiln/kiln/ir"
+)
+
+var backEnds = map[string]func(*ir.Kernel) ([]*abi.Program, error){
+	abi.TargetSPIRV: spirv.Variants,
+	abi.TargetPTX: func(k *ir.Kernel) ([]*abi.Program, error) {
+		p, _, err := ptx.Compile(k, true)
+		if err != nil {
+			return nil, err
+		}
+		return []*abi.Program{p}, nil
+	},
+}
+
+// Names lists the targets, in alphabetical order.
+func Names() []string { return slices.Sorted(maps.Keys(backEnds)) }
+
+// Programs compiles a kernel, which it does not change. The best variant comes first,
+// and the last requires only what the kernel cannot do without.
+func Programs(k *ir.Kernel, name string) ([]*abi.Program, error) {
+	compile := backEnds[name]
+	if compile == nil {
+		return nil, fmt.Errorf("unknown target %q: the targets are %s", name, strings.Join(Names(), " and "))
+	}
+	return compile(k)
+}
