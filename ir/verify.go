@@ -10,8 +10,7 @@ const (
 	maxNesting      = 1000    // conditionals and loops inside each other
 	maxGroupThreads = 1 << 16 // threads in a group
 	maxGrid         = 1<<32 - 1
-	maxScratchBytes = 1 << 26 // all shared arrays together, and all private ones
-	maxDataBytes    = 1 << 28 // all constant arrays together, and all argument arrays
+	maxSpaceBytes = 1 << 26 // all the arrays of one address space together
 )
 
 // Verify returns an [*Error] for the first rule of the IR that k breaks, and nil if there is none.
@@ -129,10 +128,6 @@ func (c *verifier) declarations() *flaw {
 }
 
 func (c *verifier) declare(m *Memory, first, last Space) string {
-	limit := int64(maxDataBytes)
-	if m.Space >= Shared {
-		limit = maxScratchBytes
-	}
 	switch {
 	case c.memories[m]:
 		return "it is listed twice"
@@ -148,8 +143,8 @@ func (c *verifier) declare(m *Memory, first, last Space) string {
 		return "a buffer has no fixed count"
 	case m.Space == Shared && c.k.Rank != 0:
 		return "shared memory needs a group kernel"
-	case m.Stride > 0 && m.Count > (limit-c.bytes[m.Space])/m.Stride:
-		return fmt.Sprintf("%v memory is past the limit of %d MiB", m.Space, limit>>20)
+	case m.Stride > 0 && m.Count > (maxSpaceBytes-c.bytes[m.Space])/m.Stride:
+		return fmt.Sprintf("%v memory is past the limit of %d MiB", m.Space, maxSpaceBytes>>20)
 	case m.Space == Constant && int64(len(m.Data)) != m.Size():
 		return fmt.Sprintf("it has %d bytes of data for %d elements of %d bytes", len(m.Data), m.Count, m.Stride)
 	case m.Space != Constant && len(m.Data) > 0:

@@ -37,6 +37,8 @@ func (b *builder) convert(to ir.Type, x num) num {
 		return floatToInt(to, x)
 	case to.IsFloat():
 		return intToFloat(to, x)
+	case from.Bits() == to.Bits():
+		return x.as(to)
 	case from.Bits() != 32 && to.Bits() != 32:
 		return x.to(widened(from)).to(to)
 	}

@@ -30,7 +30,8 @@ func fmaThrough(wide ir.Type, x, y, z num) num {
 	down, up := large.choose(x.float(0.25), x.float(1)), large.choose(x.float(4), x.float(1))
 	larger := y.abs().lt(x.abs())
 	x, y = larger.choose(x, y), larger.choose(y, x)
-	return addToOdd(x.mul(down).mul(y), z.mul(down)).mul(up).to(t)
+	sum := addToOdd(x.mul(down).mul(y), z.mul(down)).mul(up)
+	return z.abs().eq(x.inf()).and(x.abs().lt(x.inf())).and(y.abs().lt(x.inf())).choose(z, sum).to(t)
 }
 
 func addToOdd(x, y num) num {
