@@ -14,6 +14,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/driver/cpu"
+	"github.com/gokiln/kiln/internal/driver/cuda"
 	"github.com/gokiln/kiln/internal/driver/vulkan"
 )
 
@@ -27,6 +28,7 @@ type namedDriver struct {
 
 // builtin lists the drivers in the order that OpenBest prefers them.
 var builtin = []namedDriver{
+	{"cuda", cuda.Driver},
 	{"vulkan", vulkan.Driver},
 	{CPU, cpu.Driver},
 }

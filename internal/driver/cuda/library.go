@@ -1,0 +1,210 @@
+package cuda
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/gokiln/kiln/internal/driver"
+	"github.com/gokiln/kiln/internal/driver/native"
+)
+
+// A function is an entry of the driver's library.
+type function int
+
+const (
+	cuInit function = iota
+	cuDriverGetVersion
+	cuGetErrorName
+	cuGetErrorString
+	cuDeviceGetCount
+	cuDeviceGet
+	cuDeviceGetName
+	cuDeviceTotalMem
+	cuDeviceGetAttribute
+	cuDevicePrimaryCtxRetain
+	cuCtxGetCurrent
+	cuCtxSetCurrent
+	cuCtxPushCurrent
+	cuCtxPopCurrent
+	cuMemAlloc
+	cuMemFree
+	cuMemHostAlloc
+	cuMemFreeHost
+	cuMemHostGetDevicePointer
+	cuPointerGetAttribute
+	cuMemcpyAsync
+	cuMemsetD32Async
+	cuModuleLoadDataEx
+	cuModuleGetFunction
+	cuModuleUnload
+	cuLaunchKernel
+	cuStreamCreate
+	cuStreamDestroy
+	cuStreamSynchronize
+	cuStreamWaitEvent
+	cuEventCreate
+	cuEventRecord
+	cuEventQuery
+	cuEventDestroy
+	cuGraphCreate
+	cuGraphDestroy
+	cuGraphAddKernelNode
+	cuGraphAddMemcpyNode
+	cuGraphAddMemsetNode
+	cuGraphInstantiateWithFlags
+	cuGraphLaunch
+	cuGraphExecDestroy
+	functionCount
+)
+
+// A name without a suffix may be an older function with narrower arguments.
+var symbols = [functionCount]string{
+	cuInit:                      "cuInit",
+	cuDriverGetVersion:          "cuDriverGetVersion",
+	cuGetErrorName:              "cuGetErrorName",
+	cuGetErrorString:            "cuGetErrorString",
+	cuDeviceGetCount:            "cuDeviceGetCount",
+	cuDeviceGet:                 "cuDeviceGet",
+	cuDeviceGetName:             "cuDeviceGetName",
+	cuDeviceTotalMem:            "cuDeviceTotalMem_v2",
+	cuDeviceGetAttribute:        "cuDeviceGetAttribute",
+	cuDevicePrimaryCtxRetain:    "cuDevicePrimaryCtxRetain",
+	cuCtxGetCurrent:             "cuCtxGetCurrent",
+	cuCtxSetCurrent:             "cuCtxSetCurrent",
+	cuCtxPushCurrent:            "cuCtxPushCurrent_v2",
+	cuCtxPopCurrent:             "cuCtxPopCurrent_v2",
+	cuMemAlloc:                  "cuMemAlloc_v2",
+	cuMemFree:                   "cuMemFree_v2",
+	cuMemHostAlloc:              "cuMemHostAlloc",
+	cuMemFreeHost:               "cuMemFreeHost",
+	cuMemHostGetDevicePointer:   "cuMemHostGetDevicePointer_v2",
+	cuPointerGetAttribute:       "cuPointerGetAttribute",
+	cuMemcpyAsync:               "cuMemcpyAsync",
+	cuMemsetD32Async:            "cuMemsetD32Async",
+	cuModuleLoadDataEx:          "cuModuleLoadDataEx",
+	cuModuleGetFunction:         "cuModuleGetFunction",
+	cuModuleUnload:              "cuModuleUnload",
+	cuLaunchKernel:              "cuLaunchKernel",
+	cuStreamCreate:              "cuStreamCreate",
+	cuStreamDestroy:             "cuStreamDestroy_v2",
+	cuStreamSynchronize:         "cuStreamSynchronize",
+	cuStreamWaitEvent:           "cuStreamWaitEvent",
+	cuEventCreate:               "cuEventCreate",
+	cuEventRecord:               "cuEventRecord",
+	cuEventQuery:                "cuEventQuery",
+	cuEventDestroy:              "cuEventDestroy_v2",
+	cuGraphCreate:               "cuGraphCreate",
+	cuGraphDestroy:              "cuGraphDestroy",
+	cuGraphAddKernelNode:        "cuGraphAddKernelNode", // the first version, which CUDA 11 has too
+	cuGraphAddMemcpyNode:        "cuGraphAddMemcpyNode",
+	cuGraphAddMemsetNode:        "cuGraphAddMemsetNode",
+	cuGraphInstantiateWithFlags: "cuGraphInstantiateWithFlags",
+	cuGraphLaunch:               "cuGraphLaunch",
+	cuGraphExecDestroy:          "cuGraphExecDestroy",
+}
+
+// A result is a CUresult.
+type result int32
+
+const (
+	success               result = 0
+	outOfMemory           result = 2
+	noDevice              result = 100
+	unsupportedPTXVersion result = 222
+	notReady              result = 600
+)
+
+// kind returns the error of package driver that the result stands for, if any.
+func (r result) kind() error {
+	switch r {
+	case outOfMemory:
+		return driver.ErrOutOfMemory
+	case 4, 46, 709, // the driver has shut down, or the device or context is gone
+		214, 220, 226, // hardware errors
+		700, 702, 710, 714, 715, 716, 717, 718, 719, 721, // a kernel crashed, which ends its context
+		810, 999: // the server ended this client; cause unknown
+		return driver.ErrDeviceLost
+	}
+	return nil
+}
+
+// A library holds the address of each function.
+//
+// A pointer that a call is given comes from native.Address, and must be used or kept alive after it.
+type library [functionCount]uintptr
+
+func (l *library) try(f function, args ...uintptr) result { return result(native.Call(l[f], args...)) }
+
+func (l *library) call(f function, args ...uintptr) error { return l.check(f, l.try(f, args...)) }
+
+func (l *library) check(f function, r result) error {
+	if r == success {
+		return nil
+	}
+	var name, text *byte
+	l.try(cuGetErrorName, uintptr(r), native.Address(&name))
+	l.try(cuGetErrorString, uintptr(r), native.Address(&text))
+	detail := fmt.Sprintf("%s: %s, %s", symbols[f], native.GoString(name), native.GoString(text))
+	if name == nil {
+		detail = fmt.Sprintf("%s: CUDA error %d", symbols[f], r)
+	}
+	return &callError{r, detail}
+}
+
+type callError struct {
+	result result
+	detail string
+}
+
+func (e *callError) Unwrap() error { return e.result.kind() }
+
+func (e *callError) Error() string {
+	if kind := e.Unwrap(); kind != nil {
+		return fmt.Sprintf("%v (%s)", kind, e.detail)
+	}
+	return e.detail
+}
+
+// A primary is a device's primary context, which it shares with all CUDA code in the process.
+type primary struct {
+	*library
+	handle uintptr
+}
+
+var words = sync.Pool{New: func() any { return new(uintptr) }}
+
+// try makes a call with the context current. A context belongs to a thread, so the goroutine
+// stays on one meanwhile. A thread that has no context keeps this one, which makes the next call
+// cheap, and one that has another gets it back.
+func (c primary) try(f function, args ...uintptr) result {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	current := words.Get().(*uintptr)
+	defer words.Put(current)
+	r := c.library.try(cuCtxGetCurrent, native.Address(current))
+	switch {
+	case r != success || *current == c.handle:
+	case *current == 0:
+		r = c.library.try(cuCtxSetCurrent, c.handle)
+	default:
+		if r = c.library.try(cuCtxPushCurrent, c.handle); r == success {
+			defer c.library.try(cuCtxPopCurrent, native.Address(current))
+		}
+	}
+	if r != success {
+		return r
+	}
+	return c.library.try(f, args...)
+}
+
+func (c primary) call(f function, args ...uintptr) error { return c.check(f, c.try(f, args...)) }
+
+// create makes a call whose first parameter receives a handle.
+func (c primary) create(f function, args ...uintptr) (uintptr, error) {
+	var handle uintptr
+	if err := c.call(f, append([]uintptr{native.Address(&handle)}, args...)...); err != nil {
+		return 0, err
+	}
+	return handle, nil
+}
