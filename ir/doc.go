@@ -13,5 +13,6 @@
 // Nothing is checked implicitly. An access out of range is undefined, unless an [OpCheck] before it
 // ends the launch.
 //
-// Build kernels with a [Builder].
+// Build kernels with a [Builder], or read them with [Parse]; [Kernel.String] writes that text.
+// Package jit runs them, and packages spirv and ptx compile them for other hosts.
 package ir

@@ -10,7 +10,7 @@ const (
 	maxNesting      = 1000    // conditionals and loops inside each other
 	maxGroupThreads = 1 << 16 // threads in a group
 	maxGrid         = 1<<32 - 1
-	maxSpaceBytes = 1 << 26 // all the arrays of one address space together
+	maxSpaceBytes   = 1 << 26 // all the arrays of one address space together
 )
 
 // Verify returns an [*Error] for the first rule of the IR that k breaks, and nil if there is none.
