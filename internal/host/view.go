@@ -167,7 +167,22 @@ func Cast(v, from *View, stride, align int) error {
 // Address returns where the device sees the first element of v.
 func Address(v *View) (uint64, error) {
 	address, err := v.address()
+	if err == nil && address != 0 {
+		err = v.alloc.device.share()
+	}
 	return address, failed("address", err)
+}
+
+// share tells a driver that fills new memory in the background that other code may look at it.
+func (d *Device) share() error {
+	if err := d.enter(); err != nil {
+		return err
+	}
+	defer d.leave()
+	if s, ok := d.driver.(interface{ Share() error }); ok {
+		return s.Share()
+	}
+	return nil
 }
 
 func (v *View) address() (uint64, error) {

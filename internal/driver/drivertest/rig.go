@@ -137,8 +137,8 @@ func (a *array) expect(k, rounds uint32) {
 }
 
 func (r *rig) step(q driver.Queue, p driver.Program, a *array, k, rounds uint32) {
-	r.ok(q.Launch(a.launch(p, k, rounds)))
 	a.expect(k, rounds)
+	r.ok(q.Launch(a.launch(p, k, rounds)))
 }
 
 func (r *rig) check(q driver.Queue, a *array) {

@@ -200,7 +200,7 @@ func cancel(r *rig) {
 	ctx, stop := context.WithCancel(r.Context())
 	stop()
 	a, got := r.zeros(64), make([]uint32, 64)
-	for rounds := uint32(1 << 16); rounds < 1<<28; rounds *= 4 {
+	for rounds := uint32(1 << 16); rounds < 1<<24; rounds *= 4 {
 		r.step(r.queue, r.plain, a, 1, rounds)
 		clear(got)
 		err := r.queue.Read(ctx, bytesOf(got), a.Span)

@@ -1,6 +1,7 @@
 package vulkan
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -115,9 +116,10 @@ func (a *adapter) describe(model string, features []string) {
 			heap = max(heap, h.Size)
 		}
 	}
-	largest := min(heap, p.v11.MaxMemoryAllocationSize)
-	if p.v13.MaxBufferSize != 0 {
-		largest = min(largest, p.v13.MaxBufferSize)
+	// An allocation beyond MaxMemoryAllocationSize only may fail. NVIDIA gives 4 GiB there and grants far more.
+	largest := min(heap, cmp.Or(p.v13.MaxBufferSize, p.v11.MaxMemoryAllocationSize))
+	if p.DeviceType != vk.PhysicalDeviceTypeDiscreteGpu {
+		largest = min(largest, p.v11.MaxMemoryAllocationSize)
 	}
 	a.traits = engine.Traits{
 		Target:       abi.TargetSPIRV,
