@@ -13,9 +13,9 @@ var unary = map[ir.Op]func(float64) float64{
 	ir.OpRecip:     func(x float64) float64 { return 1 / x },
 	ir.OpSqrt:      math.Sqrt,
 	ir.OpRsqrt:     func(x float64) float64 { return 1 / math.Sqrt(x) },
-	ir.OpExp:       math.Exp,
+	ir.OpExp:       exp,
 	ir.OpExp2:      math.Exp2,
-	ir.OpLog:       math.Log,
+	ir.OpLog:       log,
 	ir.OpLog2:      log2,
 	ir.OpSin:       math.Sin,
 	ir.OpCos:       math.Cos,
@@ -65,6 +65,22 @@ func floatOp(op ir.Op, f minifloat.Format) Func {
 		return func(x, y, _ uint64) uint64 { return f.Encode(fn(f.Decode(x), f.Decode(y))) }
 	}
 	panic("arith: " + op.String() + " is not an operator on floats")
+}
+
+// exp avoids math.Exp just below overflow, where on amd64 it gives infinity too soon.
+func exp(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
+// log avoids math.Log on denormals, which on amd64 it takes for normal numbers.
+func log(x float64) float64 {
+	if 0 < x && x < 0x1p-1022 {
+		return math.Log(x*0x1p52) - 52*math.Ln2
+	}
+	return math.Log(x)
 }
 
 // log2 avoids math.Log2 just above 1, where that loses most of its digits.

@@ -11,14 +11,12 @@ import (
 // square root, rounding twice is then the same as rounding once.
 func (b *builder) smallFloat(op ir.Op, t ir.Type, args []num) num {
 	switch x := args[0]; op {
-	case ir.OpNeg, ir.OpAbs:
+	case ir.OpNeg, ir.OpAbs, ir.OpFMA, ir.OpMaybeFMA:
 		return b.float(op, args)
 	case ir.OpSelect:
 		return x.choose(args[1].bits(), args[2].bits()).as(t)
 	case ir.OpUniform, ir.OpSubgroupShuffle:
 		return x.bits().op(op, args[1:]...).as(t)
-	case ir.OpFMA, ir.OpMaybeFMA:
-		return fmaThrough(ir.F32, x, args[1], args[2])
 	}
 	return through(ir.F32, op, t, args)
 }

@@ -6,6 +6,8 @@ func (b *builder) fma(x, y, z num) num {
 	switch {
 	case b.kernel.FastMath:
 		return x.mulAdd(y, z)
+	case isSmall(x.Type) && x.Type != ir.BF16: // whose products are past the range of f32
+		return fmaThrough(ir.F32, x, y, z)
 	case x.Type == ir.F32 && b.has(ir.OpMul, ir.F64, ir.F64, ir.F64):
 		return fmaThrough(ir.F64, x, y, z)
 	}
@@ -20,18 +22,7 @@ func (b *builder) fma(x, y, z num) num {
 // fmaThrough uses a type in which the product is exact. It rounds the sum to odd there,
 // which leaves the last rounding all that it needs.
 func fmaThrough(wide ir.Type, x, y, z num) num {
-	t := x.Type
-	x, y, z = x.to(wide), y.to(wide), z.to(wide)
-	if t != ir.BF16 {
-		return addToOdd(x.mul(y), z).to(t)
-	}
-	// This type has f32's range, and a product past it may be brought back by z.
-	large := x.float(0x1p126).lt(x.mul(y).abs())
-	down, up := large.choose(x.float(0.25), x.float(1)), large.choose(x.float(4), x.float(1))
-	larger := y.abs().lt(x.abs())
-	x, y = larger.choose(x, y), larger.choose(y, x)
-	sum := addToOdd(x.mul(down).mul(y), z.mul(down)).mul(up)
-	return z.abs().eq(x.inf()).and(x.abs().lt(x.inf())).and(y.abs().lt(x.inf())).choose(z, sum).to(t)
+	return addToOdd(x.to(wide).mul(y.to(wide)), z.to(wide)).to(x.Type)
 }
 
 func addToOdd(x, y num) num {

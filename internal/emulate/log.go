@@ -10,9 +10,11 @@ import (
 func splitLog(x num) (f, e num) {
 	fraction, signed := x.format().Fraction, x.Type.Signed()
 	denormal := x.lt(x.raw(1 << fraction))
-	bits := denormal.choose(x.times(math.Ldexp(1, fraction)), x).as(signed)
+	// Lending a denormal the exponent of 1 scales it, also on a device that would flush it.
+	scaled := x.bits().or(x.float(1).bits()).as(x.Type).sub(x.float(1))
+	bits := denormal.choose(scaled, x).as(signed)
 	n := bits.sub(x.float(math.Sqrt2 / 2).as(signed)).shr(fraction)
-	e = n.to(ir.I32).to(x.Type).sub(denormal.choose(x.int(fraction), x.int(0)))
+	e = n.to(ir.I32).to(x.Type).sub(denormal.choose(x.int(x.format().Bias()-1), x.int(0)))
 	return bits.sub(n.shl(fraction)).as(x.Type).sub(x.float(1)), e
 }
 

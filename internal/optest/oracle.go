@@ -53,9 +53,13 @@ func ErrorIfFlushed(c Case, row Row, got uint64) float64 {
 			// It stands for all denormals, so the result need only be as near to the middle one as they are.
 			half := uint64(1) << (formats[c.Result].fraction - 1)
 			middle := got&^(allOnes(c.Result)>>1) | half
-			if Error(c, flushed, middle) <= float64(half) {
+			if Error(c, flushed, middle) <= float64(half) || Error(c, flushed, middle^half) == 0 {
 				return 0
 			}
+		}
+		if c.Op == ir.OpMaybeFMA {
+			product := Nearest(c.Result, Value(c.Operand, flushed[0])*Value(c.Operand, flushed[1]))
+			least = min(least, ErrorIfFlushed(Case{ir.OpAdd, c.Operand, c.Result}, Row{product, row[2]}, got))
 		}
 	}
 	return least
