@@ -76,8 +76,14 @@ func (l *Library) readFunctions(c *cursor, statedSize int64) {
 	c.what = "the function list"
 	count := c.u32()
 	start := c.at
+	var order []string
 	for ; count > 0 && c.err == nil; count-- {
-		l.Functions = append(l.Functions, readFunction(c))
+		f := readFunction(c)
+		if !slices.Equal(f.layout.order, order) {
+			order = f.layout.order
+		}
+		f.layout.order = order // one copy serves thousands of functions
+		l.Functions = append(l.Functions, f)
 	}
 	l.layout.listBias = statedSize - (c.at - start)
 }

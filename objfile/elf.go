@@ -169,7 +169,7 @@ func (f *elfFile) setSymbols(entries, names, largeIndices table) {
 				s.Kind, s.Value = Common, e.Size
 			case section == elf.SHN_XINDEX && i < largeIndices.size/4:
 				f.place(r, &s, e, at, uint64(record[uint32](r, "a symbol's section", largeIndices.offset+4*i)))
-			case section >= elf.SHN_LORESERVE:
+			case section >= elf.SHN_LORESERVE || int(section) > len(f.Sections): // the section may have been stripped
 				s.Kind = Absolute
 			default:
 				f.place(r, &s, e, at, uint64(section))
@@ -193,8 +193,9 @@ func (f *elfFile) symbol(r *reader, at uint64) elf.Sym64 {
 func (f *elfFile) isMarker(e elf.Sym64, s Symbol) bool {
 	kind := elf.ST_TYPE(e.Info)
 	marksCode := slices.Contains([]elf.Machine{elf.EM_ARM, elf.EM_AARCH64, elf.EM_RISCV}, elf.Machine(f.header.Machine))
-	return kind == elf.STT_FILE || kind == elf.STT_SECTION ||
-		marksCode && kind == elf.STT_NOTYPE && !s.Global && len(s.Name) >= 2 && s.Name[0] == '$' && strings.Contains("adtx", s.Name[1:2])
+	const scratchLabel = ".L0 " // RISC-V assemblers leave these in the middle of functions
+	isMark := s.Name == scratchLabel || len(s.Name) >= 2 && s.Name[0] == '$' && strings.Contains("adtx", s.Name[1:2])
+	return kind == elf.STT_FILE || kind == elf.STT_SECTION || marksCode && kind == elf.STT_NOTYPE && !s.Global && isMark
 }
 
 func (f *elfFile) place(r *reader, s *Symbol, e elf.Sym64, at, section uint64) {

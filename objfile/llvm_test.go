@@ -161,6 +161,12 @@ a_name_of_more_than_eight_letters: .byte 0
 	}
 }
 
+func TestGosFixturesAgreeWithLLVM(t *testing.T) {
+	for _, name := range []string{"elf/testdata/go-relocation-test-gcc720-riscv64.obj", "pe/testdata/gcc-386-mingw-obj", "pe/testdata/gcc-amd64-mingw-obj"} {
+		agreesWithLLVM(t, filepath.Join(goSource(t), "debug", name))
+	}
+}
+
 // Past 65,279 sections, both ELF and COFF store their numbers elsewhere.
 func TestManySections(t *testing.T) {
 	var source strings.Builder
