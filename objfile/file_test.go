@@ -103,6 +103,14 @@ func TestDamagedKernelHidesNoOther(t *testing.T) {
 	}
 }
 
+func TestSectionWithoutContentsHoldsNoKernel(t *testing.T) {
+	data := objtest.MachO(objtest.AppleGPU, objtest.Stage("__compute", testKernels...))
+	data[168] = 1 // the section's type: zero-filled
+	if all := slices.Collect(must(parse(data)).All()); len(all) != 1 {
+		t.Errorf("got %d objects", len(all))
+	}
+}
+
 func TestApplesArchive(t *testing.T) {
 	f := must(Open(judge.Corpus(t, "metal", "universal", "archive-g13s-macos13.bin")))
 	defer f.Close()

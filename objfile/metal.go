@@ -96,7 +96,7 @@ func functionRanges(o *Object) map[*Section][]namedRange {
 	ranges, ends := map[*Section][]namedRange{}, map[edge][]uint64{}
 	for s, err := range o.Symbols() {
 		name, marked := strings.CutPrefix(s.Name, "__")
-		if err != nil || !marked || s.Section == nil || s.position > uint64(s.Section.fileSize()) {
+		if err != nil || !marked || s.Section == nil || !s.Section.InFile || s.position > s.Section.Size {
 			continue // whoever lists the symbols meets the error
 		}
 		if name, ok := strings.CutSuffix(name, "_begin"); ok {
