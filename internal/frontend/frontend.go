@@ -1,0 +1,83 @@
+// Package frontend finds the kernels in Go packages and compiles them to IR.
+//
+// Go parameters become IR parameters in order. A bool, integer or float is a scalar. A slice,
+// pointer or string is a buffer. Any other type without those is an argument array, unless its size
+// is zero. A struct or array that holds buffers is its fields or elements, each by these rules.
+package frontend
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+
+	"github.com/gokiln/kiln/internal/frontend/source"
+	"github.com/gokiln/kiln/internal/frontend/translate"
+	"github.com/gokiln/kiln/ir"
+)
+
+// Config says where and how to load packages.
+type Config struct {
+	Dir     string
+	Tags    []string
+	Env     []string // added to the process's
+	Overlay map[string][]byte
+}
+
+// A Package is a Go package together with its own tests. Its external tests are another.
+type Package struct {
+	Path, Name, Dir  string
+	Fset             *token.FileSet
+	Kernels          []*Kernel
+	Errors, Warnings []*Diagnostic
+	Generated        []string // earlier outputs that this build includes
+
+	program *source.Program
+}
+
+// A Kernel is a function that is marked //kiln:kernel.
+type Kernel struct {
+	Func       *types.Func
+	File       string
+	Constraint string // the expression on the file's //go:build line
+	Rank       int    // 0 for a group kernel
+	Group      [3]int
+	Instances  []*Instance // none if the kernel has errors
+	Sources    []string    // the user's files that its code depends on
+}
+
+// An Instance is a kernel with its type arguments, and perhaps some parameters, fixed.
+type Instance struct {
+	Name      string // unique in the package, and fit to name a file
+	TypeArgs  []types.Type
+	Fixed     []Fixed // none for the general variant, which is the last with its TypeArgs
+	Signature *types.Signature
+	IR        *ir.Kernel
+}
+
+// Fixed is the value that a variant is compiled for. The parameter keeps its place.
+type Fixed struct {
+	Param int // in Signature.Params
+	Value constant.Value
+}
+
+// Load compiles the kernels of the packages that match the patterns. Earlier outputs of kiln gen
+// count as empty, and errors matter only where a kernel reaches them.
+func Load(config Config, patterns ...string) ([]*Package, error) {
+	program, err := source.Load(source.Config{
+		Dir: config.Dir, Tags: config.Tags, Env: config.Env, Overlay: config.Overlay, Extend: instantiations,
+	}, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	compiler := translate.NewCompiler(program)
+	var packages []*Package
+	for _, root := range program.Roots {
+		p := &Package{Path: root.Path, Name: root.Name, Dir: root.Dir, Fset: program.Fset, Generated: root.Generated, program: program}
+		if root.Types != nil {
+			p.compile(compiler, root)
+		}
+		p.Errors, p.Warnings = tidy(p.Errors), tidy(p.Warnings)
+		packages = append(packages, p)
+	}
+	return packages, nil
+}

@@ -1,0 +1,97 @@
+package frontend_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/frontend"
+)
+
+var expectation = regexp.MustCompile(`// (ERROR|WARNING) (".*")$`)
+
+// TestRefusals requires one message for each ERROR or WARNING comment, on its line, and no other.
+func TestRefusals(t *testing.T) {
+	wanted := map[string]*regexp.Regexp{}
+	files, _ := filepath.Glob("testdata/refusals/*.go")
+	for _, file := range append(files, "testdata/refusals/dep/dep.go") {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, line := range strings.Split(string(text), "\n") {
+			if m := expectation.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
+				pattern, err := strconv.Unquote(m[2])
+				if err != nil {
+					t.Fatal(err)
+				}
+				wanted[fmt.Sprint(m[1], " at ", filepath.Base(file), ":", i+1)] = regexp.MustCompile(pattern)
+			}
+		}
+	}
+	p := load(t, frontend.Config{}, "./testdata/refusals")
+	for kind, list := range map[string][]*frontend.Diagnostic{"ERROR": p.Errors, "WARNING": p.Warnings} {
+		for _, d := range list {
+			place := fmt.Sprint(kind, " at ", filepath.Base(d.Pos.Filename), ":", d.Pos.Line)
+			if want := wanted[place]; want == nil || !want.MatchString(d.Error()) || d.Pos.Column == 0 {
+				t.Errorf("%s: got %v, want %v", place, d, want)
+			}
+			delete(wanted, place)
+		}
+	}
+	for place, want := range wanted {
+		t.Errorf("%s: got nothing, want %v", place, want)
+	}
+}
+
+// loadText compiles a package that exists only in an overlay.
+func loadText(t *testing.T, files map[string]string) *frontend.Package {
+	t.Helper()
+	overlay := map[string][]byte{}
+	for name, text := range files {
+		path, _ := filepath.Abs(filepath.Join("testdata", "overlay", name))
+		overlay[path] = []byte("package overlay\n" + text)
+	}
+	return load(t, frontend.Config{Overlay: overlay}, "./testdata/overlay")
+}
+
+func TestInliningHasALimit(t *testing.T) {
+	text := "//kiln:kernel\nfunc K(i int, x []int) { x[i] = f40(i) }\nfunc f0(n int) int { return n * n }\n"
+	for n := 1; n <= 40; n++ {
+		text += fmt.Sprintf("func f%d(n int) int { return f%d(n) + f%[2]d(n+1) }\n", n, n-1)
+	}
+	if p := loadText(t, map[string]string{"k.go": text}); len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), "with every call inlined") {
+		t.Errorf("got %v, want one refusal of the size", p.Errors)
+	}
+}
+
+func TestInstancesAndSources(t *testing.T) {
+	p := loadText(t, map[string]string{
+		"k.go":      "//kiln:kernel T=float32,pair dim=3,width\nfunc K[T any](i, dim int, x []T) { x[i] = x[dim*scale] }",
+		"scale.go":  "const scale = base + 1\nconst width = 4",
+		"base.go":   "const base = 1",
+		"pair.go":   "type pair struct{ a, b int8 }",
+		"unused.go": "func unused() {}",
+	})
+	if len(p.Errors) > 0 {
+		t.Fatal(p.Errors)
+	}
+	var names, sources []string
+	for _, instance := range p.Kernels[0].Instances {
+		names = append(names, instance.Name)
+	}
+	for _, path := range p.Kernels[0].Sources {
+		sources = append(sources, filepath.Base(path))
+	}
+	if want := []string{"K_float32_dim3", "K_float32_dim4", "K_float32", "K_pair_dim3", "K_pair_dim4", "K_pair"}; !slices.Equal(names, want) {
+		t.Errorf("instances %v, want %v", names, want)
+	}
+	if want := []string{"base.go", "k.go", "pair.go", "scale.go"}; !slices.Equal(sources, want) {
+		t.Errorf("sources %v, want %v", sources, want)
+	}
+}

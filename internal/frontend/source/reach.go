@@ -1,0 +1,139 @@
+package source
+
+import (
+	"go/ast"
+	"go/build"
+	"go/build/constraint"
+	"go/token"
+	"go/types"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// declaration returns the syntax that declares a package-level constant, variable or type.
+func (pkg *Package) declaration(obj types.Object) ast.Node {
+	if pkg.declared == nil {
+		pkg.declared = map[token.Pos]ast.Node{}
+		for _, f := range pkg.Files {
+			for _, decl := range f.Syntax.Decls {
+				if decl, ok := decl.(*ast.GenDecl); ok {
+					pkg.index(decl)
+				}
+			}
+		}
+	}
+	return pkg.declared[obj.Pos()]
+}
+
+func (pkg *Package) index(decl *ast.GenDecl) {
+	var valued ast.Node // a constant without a value repeats the last one
+	for _, spec := range decl.Specs {
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			pkg.declared[spec.Name.Pos()] = spec
+		case *ast.ValueSpec:
+			if decl.Tok == token.VAR || len(spec.Values) > 0 {
+				valued = spec
+			}
+			for _, name := range spec.Names {
+				pkg.declared[name.Pos()] = valued
+			}
+		}
+	}
+}
+
+// A Reach is the user's files that some code depends on.
+type Reach struct {
+	Files []string
+	// Unportable has the first use of each file or constant that differs between systems.
+	Unportable []Unportable
+}
+
+// Unportable is a use of something that is built for some systems only.
+type Unportable struct {
+	Pos  token.Pos
+	What string
+}
+
+// Reach follows the given functions' syntax to the constants, types and variables that they name.
+func (p *Program) Reach(functions []ast.Node) Reach {
+	var reach Reach
+	files, seen := map[string]bool{}, map[ast.Node]bool{}
+	note := func(f *File, use token.Pos) {
+		if !files[f.Path] && !Portable(f.Path, Constraint(f.Syntax)) {
+			reach.Unportable = append(reach.Unportable, Unportable{use, filepath.Base(f.Path)})
+		}
+		files[f.Path] = true
+	}
+	var visit func(n ast.Node)
+	visit = func(n ast.Node) {
+		f := p.FileAt(n.Pos())
+		if seen[n] || f == nil || f.Package.Library() || f.Package.Info == nil {
+			return
+		}
+		seen[n] = true
+		note(f, n.Pos())
+		for n := range ast.Preorder(n) {
+			id, _ := n.(*ast.Ident)
+			obj := f.Package.Info.Uses[id]
+			if obj == nil || obj.Pkg() == nil || obj.Parent() != obj.Pkg().Scope() {
+				continue
+			}
+			if _, ok := obj.(*types.Const); ok && systemPackages[obj.Pkg().Path()] {
+				reach.Unportable = append(reach.Unportable, Unportable{id.Pos(), obj.Pkg().Name() + "." + obj.Name()})
+			}
+			if home := p.FileAt(obj.Pos()); home != nil && !home.Package.Library() {
+				note(home, id.Pos())
+				if decl := home.Package.declaration(obj); decl != nil {
+					visit(decl)
+				}
+			}
+		}
+	}
+	for _, fn := range functions {
+		visit(fn)
+	}
+	reach.Files = slices.Sorted(maps.Keys(files))
+	return reach
+}
+
+// systemPackages have constants whose values depend on the system.
+var systemPackages = map[string]bool{"runtime": true, "syscall": true, "os": true, "path/filepath": true}
+
+// Constraint returns the expression of a file's //go:build line, or "".
+func Constraint(file *ast.File) string {
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			if comment.Pos() < file.Package && constraint.IsGoBuild(comment.Text) {
+				if expr, err := constraint.Parse(comment.Text); err == nil {
+					return expr.String()
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// Portable reports whether a file's name and build constraint mention no system or processor.
+func Portable(path, expression string) bool {
+	if systemSuffix(filepath.Base(path)) {
+		return false
+	}
+	tags := strings.FieldsFunc(expression, func(r rune) bool { return strings.ContainsRune(" !&|()", r) })
+	return !slices.ContainsFunc(tags, func(tag string) bool {
+		tag, _, _ = strings.Cut(tag, ".") // amd64.v3
+		return tag == "unix" || tag == "cgo" || !strings.Contains(tag, "_") && systemSuffix("x_"+tag+".go")
+	})
+}
+
+// systemSuffix asks go/build, which has the lists of names, whether a system with no name leaves the file out.
+func systemSuffix(name string) bool {
+	nowhere := build.Context{OpenFile: func(string) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader("package p")), nil
+	}}
+	match, _ := nowhere.MatchFile("", name)
+	return !match
+}

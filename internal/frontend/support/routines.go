@@ -1,0 +1,104 @@
+package support
+
+// CompareStrings returns -1, 0 or 1.
+func CompareStrings(a, b string) int {
+	for i := range min(len(a), len(b)) {
+		if a[i] < b[i] {
+			return -1
+		} else if a[i] > b[i] {
+			return 1
+		}
+	}
+	return min(max(len(a)-len(b), -1), 1)
+}
+
+// EqualStrings is a == b.
+func EqualStrings(a, b string) bool {
+	return len(a) == len(b) && CompareStrings(a, b) == 0
+}
+
+// NextRune is one step of ranging over s: the rune at i, and where the next one starts.
+func NextRune(s string, i int) (rune, int) {
+	const invalid = 0xFFFD
+	lead := rune(s[i])
+	var size int
+	var least rune
+	switch {
+	case lead < 0x80:
+		return lead, i + 1
+	case lead&0xE0 == 0xC0:
+		size, least = 2, 0x80
+	case lead&0xF0 == 0xE0:
+		size, least = 3, 0x800
+	case lead&0xF8 == 0xF0:
+		size, least = 4, 0x10000
+	}
+	if size == 0 || size > len(s)-i {
+		return invalid, i + 1
+	}
+	r := lead & (0x7F >> uint(size))
+	for j := 1; j < size; j++ {
+		if s[i+j]&0xC0 != 0x80 {
+			return invalid, i + 1
+		}
+		r = r<<6 | rune(s[i+j]&0x3F)
+	}
+	if r < least || r > 0x10FFFF || r&^0x7FF == 0xD800 {
+		return invalid, i + 1
+	}
+	return r, i + size
+}
+
+// DivideComplex is x / y as Go computes it: by Smith's method, with C99's rules for infinities.
+func DivideComplex(x, y complex128) complex128 {
+	a, b, c, d := real(x), imag(x), real(y), imag(y)
+	var re, im float64
+	if max(c, -c) >= max(d, -d) {
+		ratio := d / c
+		scale := c + float64(ratio*d)
+		re, im = (a+float64(b*ratio))/scale, (b-float64(a*ratio))/scale
+	} else {
+		ratio := c / d
+		scale := d + float64(ratio*c)
+		re, im = (float64(a*ratio)+b)/scale, (float64(b*ratio)-a)/scale
+	}
+	if !isNaN(re) || !isNaN(im) {
+		return complex(re, im)
+	}
+	huge := 1e308
+	infinity := huge * huge
+	switch {
+	case y == 0 && (!isNaN(a) || !isNaN(b)):
+		return complex(sign(c)*infinity*a, sign(c)*infinity*b)
+	case (infinite(a) || infinite(b)) && finite(c) && finite(d):
+		a, b = direction(a), direction(b)
+		return complex(infinity*(a*c+b*d), infinity*(b*c-a*d))
+	case (infinite(c) || infinite(d)) && finite(a) && finite(b):
+		c, d = direction(c), direction(d)
+		return complex(0*(a*c+b*d), 0*(b*c-a*d))
+	}
+	return complex(re, im)
+}
+
+const largest = 0x1p1023 * (2 - 0x1p-52)
+
+func isNaN(x float64) bool { return !finite(x) && !infinite(x) }
+
+func finite(x float64) bool { return max(x, -x) <= largest }
+
+func infinite(x float64) bool { return max(x, -x) > largest }
+
+func sign(x float64) float64 {
+	if x < 0 || x == 0 && 1/x < 0 {
+		return -1
+	}
+	return 1
+}
+
+// direction returns 1 for an infinity and 0 for the rest, with the sign of x.
+func direction(x float64) float64 {
+	if infinite(x) {
+		return sign(x)
+	}
+	return 0 * sign(x)
+}

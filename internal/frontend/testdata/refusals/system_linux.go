@@ -1,0 +1,3 @@
+package refusals
+
+const pageSize = 4096

@@ -1,0 +1,66 @@
+package refusals
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/internal/frontend/testdata/refusals/dep"
+)
+
+var (
+	assigned, setElsewhere, besideLaunch int
+	filled, aliased, returned, fine      [4]int
+	alias                                = aliased[:]
+	deep                                 = [][]int{{1}}
+	environment                          = len(os.Args)
+	failing                              = fine[len(alias)-1] / fine[0]
+	next                                 = func() func() int { n := 0; return func() int { n++; return n } }()
+)
+
+//go:embed tables.go
+var embedded string
+
+func fill(s []int)      { s[0] = 1 }
+func rows() []int       { return returned[:] }
+func first(s []int) int { return s[0] }
+
+func init() {
+	assigned++
+	fill(filled[:])
+	alias[1] = 2
+	rows()[0] = 3
+	for _, row := range deep {
+		row[0] = first(fine[:])
+	}
+}
+
+// host calls a launcher that does not exist, so it has no SSA form.
+func host(d *kiln.Device) {
+	besideLaunch = 1
+	x, _ := kiln.Upload(d, fine[:])
+	fmt.Println(fine, first(fine[1:]), len(fine), fine[2])
+	LaunchTables(d, 1, x, SettingsArg{})
+}
+
+var launcher = LaunchTables
+
+func takesTwin(SettingsArg) {}
+
+//kiln:kernel
+func Tables(i int, x []int) {
+	x[0] = assigned // ERROR "assigned may change: it is written \\(tables.go:30\\)"
+	x[0] = assigned
+	x[0] = filled[i]     // ERROR "filled may change: it is written"
+	x[0] = aliased[i]    // ERROR "aliased may change: it is written"
+	x[0] = returned[i]   // ERROR "returned may change: it is written"
+	x[0] = deep[0][i]    // ERROR "deep may change: it is written"
+	x[0] = besideLaunch  // ERROR "besideLaunch may change: it is written"
+	x[0] = setElsewhere  // ERROR "named in a file that this build leaves out"
+	x[0] = environment   // ERROR "environment cannot be computed at compile time"
+	x[0] = failing       // ERROR "failing"
+	x[0] = next()        // ERROR "holds a function that writes its own variables"
+	x[0] = len(embedded) // ERROR "embedded may change: it is filled by the Go toolchain"
+	x[0] = fine[i] + dep.Lookup(i)
+}

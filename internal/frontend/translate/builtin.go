@@ -1,0 +1,77 @@
+package translate
+
+import (
+	"go/types"
+
+	"github.com/gokiln/kiln/internal/frontend/source"
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+)
+
+func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
+	name, args := c.Value.Name(), c.Args
+	if len(args) > 0 && (name == "len" || name == "cap" || name == "clear" || name == "delete" || name == "close") {
+		switch args[0].Type().Underlying().(type) {
+		case *types.Map:
+			t.refuseMap(args[0])
+			return t.unknown(result)
+		case *types.Chan:
+			t.refuseChannel(args[0])
+			return t.unknown(result)
+		}
+	}
+	switch name {
+	case "len":
+		return scalar(t.windowOf(args[0]).length)
+	case "cap":
+		return scalar(t.windowOf(args[0]).capacity)
+	case "copy":
+		return scalar(t.copyElements(t.windowOf(args[0]), t.windowOf(args[1])))
+	case "clear":
+		t.clearElements(t.windowOf(args[0]))
+	case "min":
+		return t.extreme(ir.OpMin, args)
+	case "max":
+		return t.extreme(ir.OpMax, args)
+	case "real":
+		return single(t.value(args[0]).words[0])
+	case "imag":
+		return single(t.value(args[0]).words[1])
+	case "complex":
+		return value{words: []word{t.word(args[0]), t.word(args[1])}}
+	case "print", "println":
+		t.print(args, name == "println")
+	case "panic": // only a deferred one is a call
+		t.panicWith(args[0])
+	case "Sizeof":
+		return scalar(t.b.Int(ir.U64, source.Sizes.Sizeof(args[0].Type())))
+	case "Alignof":
+		return scalar(t.b.Int(ir.U64, source.Sizes.Alignof(args[0].Type())))
+	case "ssa:wrapnilchk":
+		return single(t.notNil(t.word(args[0])))
+	case "ssa:deferstack":
+	case "append":
+		t.refuse("append may have to grow its slice, which needs a heap", "assign to an index, and reslice with s[:len(s)+1]")
+	case "recover":
+		t.refuse("a kernel cannot recover", "test for the condition first; a panic ends the launch with a *kiln.Fault")
+	default:
+		t.refuse("a kernel cannot use unsafe."+name, "reslice, or use gpu.View")
+	}
+	return t.unknown(result)
+}
+
+func (t *translator) extreme(op ir.Op, args []ssa.Value) value {
+	best, typ := t.value(args[0]), args[0].Type()
+	for _, arg := range args[1:] {
+		next := t.value(arg)
+		switch {
+		case !isString(typ):
+			best = scalar(t.op(op, best.words[0].v, next.words[0].v))
+		case op == ir.OpMin:
+			best = t.pick(t.order(ir.OpLt, typ, next, best), typ, next, best)
+		default:
+			best = t.pick(t.order(ir.OpLt, typ, best, next), typ, next, best)
+		}
+	}
+	return best
+}

@@ -1,0 +1,169 @@
+package translate
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+)
+
+// maxReentries is how often a function may be inside itself through function values, as an
+// iterator is when two loops over it are nested. More is taken for recursion.
+const maxReentries = 8
+
+func (t *translator) call(c *ssa.Call) value {
+	if _, ok := c.Call.Value.(*ssa.Builtin); ok {
+		return t.builtin(&c.Call, c.Type())
+	}
+	if message, ok := t.formatsMessage(c); ok {
+		return message
+	}
+	callee, args := t.operands(&c.Call)
+	return t.invoke(&c.Call, callee, args)
+}
+
+func (t *translator) operands(c *ssa.CallCommon) (callee word, args []value) {
+	callee = t.word(c.Value)
+	for _, arg := range c.Args {
+		args = append(args, t.value(arg))
+	}
+	return callee, args
+}
+
+// resultType returns the type of a call: a tuple, unless there is exactly one result.
+func resultType(s *types.Signature) types.Type {
+	if s.Results().Len() == 1 {
+		return s.Results().At(0).Type()
+	}
+	return s.Results()
+}
+
+func (t *translator) invoke(c *ssa.CallCommon, callee word, args []value) value {
+	return t.dispatch(t.notNil(callee), resultType(c.Signature()), func(obj *object) value {
+		if c.IsInvoke() {
+			method := t.program.SSA.LookupMethod(obj.dynamic, c.Method.Pkg(), c.Method.Name())
+			return t.inline(method, obj, slices.Concat([]value{t.unbox(obj)}, args), c)
+		}
+		return t.inline(obj.fn, obj, args, c)
+	})
+}
+
+func (t *translator) callSupport(name string, args ...value) value {
+	return t.inline(t.program.Support.Func(name), nil, args, nil)
+}
+
+// inline emits fn's body. via is the closure or interface value that it was found in, and c the call.
+func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.CallCommon) value {
+	if result, ok := t.intrinsic(fn, args); ok {
+		return result
+	}
+	dynamic := c != nil && c.StaticCallee() == nil
+	if t.abandoned != nil || !t.callable(fn, dynamic) {
+		return t.unknown(resultType(fn.Signature))
+	}
+	key := t.nextSite(nil)
+	key.fn, key.object = fn, via
+	f := t.enter(fn, lookup(&t.frame.context.callees, key, fresh[context]))
+	f.dynamic, f.tree, f.result = dynamic, t.structure(fn), t.newMerge(fn.Signature.Results())
+	for i, p := range fn.Params {
+		f.values[p] = args[i]
+	}
+	for i, v := range fn.FreeVars {
+		f.values[v] = t.content(via, i, v.Type())
+	}
+	t.armDefers()
+	t.statements(f.tree.Body)
+	result := t.take(f.result)
+	t.leave()
+	if len(result.parts) == 1 {
+		return result.parts[0]
+	}
+	return result
+}
+
+func (t *translator) enter(fn *ssa.Function, c *context) *frame {
+	f := &frame{
+		fn: fn, context: c, caller: t.frame, depth: t.frame.depth + 1, callPos: t.b.Pos, loop: t.loop, pos: fn.Pos(), library: true,
+		values: map[ssa.Value]value{}, reached: make([]bool, len(fn.Blocks)), loops: map[int]*loop{},
+	}
+	if file := t.program.FileAt(fn.Pos()); file != nil && fn.Syntax() != nil && !file.Package.Library() {
+		f.library, f.file = false, file.Name()
+		if !t.reached[fn.Syntax()] {
+			t.reached[fn.Syntax()] = true
+			t.functions = append(t.functions, fn.Syntax())
+		}
+		at := t.program.Fset.Position(fn.Pos())
+		t.b.Pos = &ir.Pos{File: f.file, Line: at.Line, Col: at.Column, Func: functionName(fn), Caller: f.callPos}
+	}
+	t.frame = f
+	return f
+}
+
+func (t *translator) leave() {
+	if t.abandoned == t.frame {
+		t.abandoned = nil
+	}
+	t.frame, t.b.Pos = t.frame.caller, t.frame.callPos
+}
+
+// callable reports whether fn can be inlined here, and refuses the call if not.
+func (t *translator) callable(fn *ssa.Function, dynamic bool) bool {
+	if err := t.program.Body(fn); err != nil {
+		t.refuseAt(err.Pos, err.Msg, "")
+		return false
+	}
+	if len(fn.Blocks) == 0 {
+		t.refuseBodiless(fn)
+		return false
+	}
+	reentries := 0
+	for f := t.frame; f.caller != nil; f = f.caller {
+		if f.fn == fn && callsItselfOnce(fn) {
+			if reentries++; reentries > 1 {
+				t.check(t.b.Bool(false), "package math recursed more deeply than Kiln allows")
+				return false
+			}
+		} else if f.fn == fn {
+			if reentries++; !dynamic || reentries >= maxReentries {
+				t.refuse(functionName(fn)+" is recursive, and a device has no stack for that", "write it as a loop, with an array for a stack")
+				if dynamic {
+					t.abandoned = t.outermost(fn)
+				}
+				return false
+			}
+		}
+		dynamic = dynamic || f.dynamic
+	}
+	if t.calls++; t.calls > maxCalls || t.frame.depth > maxCallDepth {
+		t.tooLarge()
+		return false
+	}
+	return true
+}
+
+// callsItselfOnce holds for package math, which recurses only to reduce one special case to another.
+func callsItselfOnce(fn *ssa.Function) bool { return fn.Pkg != nil && fn.Pkg.Pkg.Path() == "math" }
+
+func (t *translator) outermost(fn *ssa.Function) (found *frame) {
+	for f := t.frame; f.caller != nil; f = f.caller {
+		if f.fn == fn {
+			found = f
+		}
+	}
+	return found
+}
+
+func (t *translator) tooLarge() {
+	root := t.frame
+	for root.caller != nil {
+		root = root.caller
+	}
+	t.refusals = append(t.refusals, Refusal{
+		Pos:     root.fn.Pos(),
+		Message: fmt.Sprintf("with every call inlined this has over %d operations or %d calls, or calls over %d deep", maxValues, maxCalls, maxCallDepth),
+		Advice:  "call large functions from one place, in a loop, or split the kernel",
+	})
+	t.abandoned = root
+}

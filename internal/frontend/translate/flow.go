@@ -1,0 +1,219 @@
+package translate
+
+import (
+	"go/token"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/structure"
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+)
+
+// A frame is one inlined call.
+type frame struct {
+	fn      *ssa.Function
+	context *context
+	caller  *frame
+	depth   int
+	dynamic bool // called through a function or interface value
+	library bool // places in it are shown as the user's calling line
+	file    string
+	callPos *ir.Pos
+	loop    *loop // around the call
+
+	instr    ssa.Instruction
+	serial   int // of the last thing that instr made
+	pos      token.Pos
+	needless *ssa.Store // would copy a value onto itself
+
+	tree    *structure.Tree
+	values  map[ssa.Value]value
+	reached []bool
+	flags   map[*structure.Flag]*ir.Memory
+	phis    map[*ssa.Phi]*merge
+	loops   map[int]*loop // by header
+	result  *merge
+	defers  []*deferred
+}
+
+func (c *Compiler) structure(fn *ssa.Function) *structure.Tree {
+	return lookup(&c.trees, fn, func() *structure.Tree {
+		graph := make(structure.Graph, len(fn.Blocks))
+		for i, block := range fn.Blocks {
+			for _, succ := range block.Succs {
+				graph[i] = append(graph[i], succ.Index)
+			}
+			if _, returns := last(block).(*ssa.Return); returns {
+				graph[i] = []int{structure.Exit}
+			}
+		}
+		return structure.Build(graph)
+	})
+}
+
+func last(block *ssa.BasicBlock) ssa.Instruction { return block.Instrs[len(block.Instrs)-1] }
+
+func (t *translator) statements(list []structure.Stmt) {
+	f := t.frame
+	for i := range list {
+		if t.abandoned != nil || t.b.Block.Terminator() != nil {
+			return
+		}
+		s := &list[i]
+		then, otherwise := func() { t.statements(s.Then) }, func() { t.statements(s.Else) }
+		switch s.Kind {
+		case structure.Code:
+			t.block(f.fn.Blocks[s.Node])
+		case structure.Edge:
+			if from := f.fn.Blocks[s.Node]; len(from.Succs) > 0 {
+				t.edge(from, s.Succ)
+			}
+		case structure.Branch:
+			cond := t.scalar(last(f.fn.Blocks[s.Node]).(*ssa.If).Cond)
+			if f.tree.Irreducible {
+				t.b.If(cond, t.nested(then), t.nested(otherwise))
+			} else {
+				t.branch(cond, then, otherwise)
+			}
+		case structure.Region:
+			if s.Node <= 0 || f.reached[s.Node] || f.tree.Irreducible {
+				then()
+			}
+		case structure.Loop:
+			t.loop = &loop{outer: t.loop, active: true}
+			f.loops[s.Node] = t.loop
+			t.b.Loop(t.nested(then))
+			t.loop.active, t.loop = false, t.loop.outer
+		case structure.Break:
+			t.b.Break()
+		case structure.Set:
+			if s.Flag.Tested {
+				t.b.Set(t.flag(s.Flag), t.b.Bool(s.Value))
+			}
+		case structure.Test:
+			t.branch(t.b.Get(t.flag(s.Flag)), then, otherwise)
+		}
+	}
+}
+
+func (t *translator) flag(flag *structure.Flag) *ir.Memory {
+	return lookup(&t.frame.flags, flag, func() *ir.Memory { return t.variable(ir.Bool) })
+}
+
+func (t *translator) block(block *ssa.BasicBlock) {
+	for _, instr := range block.Instrs {
+		if t.abandoned != nil {
+			return
+		}
+		t.instruction(instr)
+	}
+}
+
+func (t *translator) edge(from *ssa.BasicBlock, succ int) {
+	f, to := t.frame, from.Succs[succ]
+	f.reached[to.Index] = true
+	index := slices.Index(to.Preds, from)
+	if succ == 1 && from.Succs[0] == to {
+		index += 1 + slices.Index(to.Preds[index+1:], from)
+	}
+	for _, instr := range to.Instrs {
+		phi, ok := instr.(*ssa.Phi)
+		if !ok {
+			return
+		}
+		if loopVariable(phi) {
+			continue
+		}
+		m, v := t.phiMerge(phi), t.value(phi.Edges[index])
+		if !m.shape.big() {
+			v = value{words: t.wordsOf(v, m.shape)}
+		}
+		for _, w := range v.words {
+			if f.tree.Irreducible {
+				t.keep(w.to, f.loop)
+			} else if to.Dominates(from) {
+				t.keep(w.to, f.loops[to.Index].outer)
+			}
+		}
+		t.give(m, v)
+	}
+}
+
+func (t *translator) phiMerge(phi *ssa.Phi) *merge {
+	f := t.frame
+	return lookup(&f.phis, phi, func() *merge {
+		m := t.newMerge(phi.Type())
+		m.carried = f.tree.Irreducible || slices.ContainsFunc(phi.Block().Preds, phi.Block().Dominates)
+		m.site = site{instr: phi}
+		if t.prepare(m); f.tree.Irreducible && m.memory != nil {
+			t.lifeOf(m.memory.to[0].object).home = f.loop
+		}
+		return m
+	})
+}
+
+// loopVariable recognises how go/ssa gives each iteration of a for loop its own copy of a variable
+// whose address is taken. One piece of memory serves for all, as long as no pointer outlives its turn.
+func loopVariable(phi *ssa.Phi) bool {
+	if len(phi.Edges) != 2 {
+		return false
+	}
+	first, ok1 := phi.Edges[0].(*ssa.Alloc)
+	next, ok2 := phi.Edges[1].(*ssa.Alloc)
+	return ok1 && ok2 && first != next && first.Pos() == phi.Pos() && next.Pos() == phi.Pos() && phi.Pos().IsValid() && onlyAccessed(first, phi)
+}
+
+// onlyAccessed reports whether an address goes nowhere but into loads, stores and the phi.
+func onlyAccessed(address ssa.Value, phi *ssa.Phi) bool {
+	return !slices.ContainsFunc(*address.Referrers(), func(user ssa.Instruction) bool {
+		switch user := user.(type) {
+		case *ssa.Store:
+			return user.Val == address
+		case *ssa.FieldAddr, *ssa.IndexAddr:
+			return !onlyAccessed(user.(ssa.Value), nil)
+		case *ssa.UnOp:
+			return false
+		}
+		return user != phi
+	})
+}
+
+func (t *translator) phi(phi *ssa.Phi) value {
+	if !loopVariable(phi) {
+		return t.take(t.phiMerge(phi))
+	}
+	variable := t.value(phi.Edges[0])
+	for _, obj := range t.objectsOf(variable.words[0]) {
+		t.lifeOf(obj).born = t.loop
+	}
+	return variable
+}
+
+// alloc makes a variable, unless other memory can serve as it.
+func (t *translator) alloc(a *ssa.Alloc) value {
+	s := t.elemOf(a.Type())
+	for _, user := range *a.Referrers() {
+		switch user := user.(type) {
+		case *ssa.Phi:
+			if loopVariable(user) && user.Edges[1] == a {
+				return t.value(user)
+			}
+		case *ssa.Store:
+			// An array argument that is only read needs no copy.
+			if user.Addr == a && spillsParameter(user) {
+				if at := t.value(user.Val).at; at != nil && len(t.objectsOf(*at)) > 0 && t.program.OnlyRead(a, user) {
+					t.frame.needless = user
+					return single(*at)
+				}
+			}
+		}
+	}
+	return single(t.newVariable(s.typ, a.Comment))
+}
+
+// spillsParameter reports whether the store is the one that gives a parameter an address.
+func spillsParameter(store *ssa.Store) bool {
+	a, ok := store.Addr.(*ssa.Alloc)
+	p, isParameter := store.Val.(*ssa.Parameter)
+	return ok && isParameter && a.Pos() == p.Pos() && a.Comment == p.Name() && store.Block().Index == 0
+}

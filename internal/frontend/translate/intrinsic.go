@@ -1,0 +1,141 @@
+package translate
+
+import (
+	"go/types"
+	"strings"
+
+	"github.com/gokiln/kiln/internal/frontend/source"
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+)
+
+// intrinsic emits a function that is known by name, and reports whether fn is one.
+func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
+	obj := fn.Object()
+	if obj == nil || obj.Pkg() == nil || fn.Synthetic != "" && fn.Origin() == nil {
+		return value{}, false
+	}
+	method := fn.Signature.Recv() != nil
+	switch path := obj.Pkg().Path(); {
+	case path == source.GPUPath:
+		return t.gpu(fn, args)
+	case method:
+	case path == "math":
+		return t.math(obj.Name(), args)
+	case path == "math/bits":
+		return t.bits(obj.Name(), args)
+	case path == "sync/atomic":
+		return t.syncAtomic(fn, args)
+	}
+	return value{}, false
+}
+
+func scalars(args []value) []*ir.Value {
+	list := make([]*ir.Value, len(args))
+	for i, arg := range args {
+		list[i] = arg.words[0].v
+	}
+	return list
+}
+
+// exactMath lists the functions for which a device's instruction gives Go's result.
+var exactMath = map[string]ir.Op{
+	"Sqrt": ir.OpSqrt, "FMA": ir.OpFMA, "Abs": ir.OpAbs,
+	"Floor": ir.OpFloor, "Ceil": ir.OpCeil, "Trunc": ir.OpTrunc, "RoundToEven": ir.OpRoundEven,
+}
+
+var mathCasts = map[string]ir.Type{"Float32bits": ir.U32, "Float32frombits": ir.F32, "Float64bits": ir.U64, "Float64frombits": ir.F64}
+
+func (t *translator) math(name string, args []value) (value, bool) {
+	if op, ok := exactMath[name]; ok {
+		return scalar(t.op(op, scalars(args)...)), true
+	}
+	if typ, ok := mathCasts[name]; ok {
+		return scalar(t.b.Bitcast(typ, args[0].words[0].v)), true
+	}
+	return value{}, false
+}
+
+var bitCounts = map[string]ir.Op{"OnesCount": ir.OpPopCount, "LeadingZeros": ir.OpLeadingZeros, "TrailingZeros": ir.OpTrailingZeros}
+
+func (t *translator) bits(name string, args []value) (value, bool) {
+	switch family := strings.TrimRight(name, "0123456789"); family {
+	case "OnesCount", "LeadingZeros", "TrailingZeros":
+		return scalar(t.convert(ir.I64, t.op(bitCounts[family], scalars(args)...))), true
+	case "Len":
+		x := args[0].words[0].v
+		return scalar(t.op(ir.OpSub, t.int(int64(x.Type.Bits())), t.convert(ir.I64, t.op(ir.OpLeadingZeros, x)))), true
+	case "Reverse":
+		return scalar(t.op(ir.OpBitReverse, scalars(args)...)), true
+	case "Mul":
+		return tuple(scalar(t.op(ir.OpMulHigh, scalars(args)...)), scalar(t.op(ir.OpMul, scalars(args)...))), true
+	}
+	return value{}, false
+}
+
+var syncAtomics = map[string]ir.Op{
+	"Load": ir.OpAtomicLoad, "Store": ir.OpAtomicStore, "Swap": ir.OpAtomicSwap, "CompareAndSwap": ir.OpAtomicCAS,
+	"Add": ir.OpAtomicAdd, "And": ir.OpAtomicAnd, "Or": ir.OpAtomicOr,
+}
+
+func (t *translator) syncAtomic(fn *ssa.Function, args []value) (value, bool) {
+	verb, _, _ := strings.Cut(strings.Replace(fn.Name(), "Uint", "Int", 1), "Int")
+	op, ok := syncAtomics[verb]
+	if !ok {
+		return value{}, false
+	}
+	operands := scalars(args[1:])
+	old := t.atomic(op, args[0].words[0], t.elemOf(fn.Signature.Params().At(0).Type()), operands...)
+	switch op {
+	case ir.OpAtomicStore:
+		return value{}, true
+	case ir.OpAtomicAdd:
+		return scalar(t.op(ir.OpAdd, old, operands[0])), true
+	case ir.OpAtomicCAS:
+		return scalar(t.op(ir.OpEq, old, operands[0])), true
+	}
+	return scalar(old), true
+}
+
+var plainForms = map[ir.Op]ir.Op{
+	ir.OpAtomicAdd: ir.OpAdd, ir.OpAtomicMin: ir.OpMin, ir.OpAtomicMax: ir.OpMax,
+	ir.OpAtomicAnd: ir.OpAnd, ir.OpAtomicOr: ir.OpOr, ir.OpAtomicXor: ir.OpXor,
+}
+
+// atomic returns the old value. On memory that no other thread writes it is a plain access.
+func (t *translator) atomic(op ir.Op, ref word, s *shape, operands ...*ir.Value) *ir.Value {
+	ref = t.notNil(ref)
+	return t.dispatch(ref, s.typ, func(obj *object) value {
+		if obj.space == ir.Buffer || obj.space == ir.Shared {
+			if ref.looseIn(obj) {
+				t.refuse("this atomic access goes through a cast, so it may be misaligned", "use gpu.View, which checks")
+			}
+			if op == ir.OpAtomicStore {
+				t.access(ir.Value{Op: op}, ref, obj, 0, operands...)
+				return t.zero(s)
+			}
+			return scalar(t.access(ir.Value{Op: op, Type: s.scalar}, ref, obj, 0, operands...))
+		}
+		old := t.loadLeaf(ref, obj, s.leaves()[0]).v
+		if op != ir.OpAtomicLoad && t.writable(obj) {
+			next := operands[0]
+			if op == ir.OpAtomicCAS {
+				next = t.choose(t.op(ir.OpEq, old, operands[0]), operands[1], old)
+			} else if plain, ok := plainForms[op]; ok {
+				next = t.op(plain, old, next)
+			}
+			t.storeLeaf(ref, obj, s.leaves()[0], word{v: next})
+		}
+		return scalar(old)
+	}).words[0].v
+}
+
+// numberType returns the IR's type for a Go number, or for one of package gpu's small floats.
+func (t *translator) numberType(typ types.Type) ir.Type {
+	if named, ok := types.Unalias(typ).(*types.Named); ok && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == source.GPUPath {
+		if small, ok := smallFloats[named.Obj().Name()]; ok {
+			return small
+		}
+	}
+	return t.shape(typ).scalar
+}

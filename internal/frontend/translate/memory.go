@@ -1,0 +1,292 @@
+package translate
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+)
+
+// A stored word is the last that was written to a known place in private memory. Giving it straight
+// to a later load keeps constants, targets and products in sight through structs and closures.
+type stored struct {
+	word
+	typ   ir.Type
+	block *ir.Block
+	loop  *loop
+}
+
+// move returns a reference to a part, some bytes and reference slots further on.
+func (t *translator) move(ref word, bytes *ir.Value, slots int, part *shape) word {
+	ref.v = t.op(ir.OpAdd, ref.v, bytes)
+	if slots != 0 || part.references == 0 {
+		ref.to = slices.Clone(ref.to)
+		for i := range ref.to {
+			if ref.to[i].slot += slots; part.references == 0 {
+				ref.to[i].slot = 0
+			}
+		}
+		ref.to = normalise(ref.to)
+	}
+	return ref
+}
+
+func (t *translator) advance(ref word, bytes int64, slots int, part *shape) word {
+	return t.move(ref, t.int(bytes), slots, part)
+}
+
+func (t *translator) field(ref word, f field) word { return t.advance(ref, f.offset, f.slot, f.shape) }
+
+func (t *translator) element(ref word, i *ir.Value, elem *shape) word {
+	return t.move(ref, t.op(ir.OpMul, i, t.int(elem.size)), 0, elem)
+}
+
+// load reads a value through a reference that has been checked.
+func (t *translator) load(ref word, s *shape) value {
+	frozen := !slices.ContainsFunc(t.objectsOf(ref), func(obj *object) bool { return !obj.frozen })
+	switch {
+	case s.words == 0:
+		return value{}
+	case frozen && (s.big() || s.hasArray):
+		return value{at: &ref}
+	case s.big():
+		return t.spill(value{at: &ref}, s)
+	}
+	return value{words: t.loadWords(ref, s)}
+}
+
+// spill copies a value to memory of its own.
+func (t *translator) spill(v value, s *shape) value {
+	obj := t.allocate(s, "")
+	obj.frozen = true
+	at := t.pointTo(obj)
+	t.store(at, s, v)
+	return value{at: &at}
+}
+
+func (t *translator) loadWords(ref word, s *shape) []word {
+	if len(t.objectsOf(ref)) == 0 && !ref.mayName(t.refused) {
+		return t.filledWords(s, t.null)
+	}
+	return t.dispatch(ref, s.typ, func(obj *object) (v value) {
+		for _, l := range s.leaves() {
+			v.words = append(v.words, t.loadLeaf(ref, obj, l))
+		}
+		return v
+	}).words
+}
+
+func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
+	if offset, ok := ref.v.Int(); ok {
+		if last, ok := t.lifeOf(obj).known[offset+l.offset]; ok && last.typ == l.typ && last.loop == t.loop && !t.closed[last.block] {
+			return last.word
+		}
+	}
+	if l.typ != ir.Void {
+		return word{v: t.loadScalar(ref, obj, l.offset, l.typ)}
+	}
+	var to []target
+	for _, c := range ref.cells(obj, l.slot) {
+		to = union(to, t.targetsIn(c))
+	}
+	if obj.space == ir.Constant || t.initialising != nil {
+		to = union(to, []target{{object: t.null}}) // a table starts as zeros that no store wrote
+	}
+	return t.reference(t.loadScalar(ref, obj, l.offset, ir.I64), t.loadScalar(ref, obj, l.offset+tagOffset, ir.U32), to)
+}
+
+// cells returns the cells of obj that lie slot slots after where the reference may point.
+func (w word) cells(obj *object, slot int) (cells []*cell) {
+	for _, x := range w.to {
+		if x.object == obj {
+			cells = append(cells, lookup(&obj.cells, x.slot+slot, fresh[cell]))
+		}
+	}
+	return cells
+}
+
+func (w word) looseIn(obj *object) bool {
+	return slices.ContainsFunc(w.to, func(x target) bool { return x.object == obj && x.loose })
+}
+
+// outside reports whether an access is sure to miss its object. A check before it has then failed.
+func outside(ref word, obj *object, offset int64, typ ir.Type) bool {
+	base, known := ref.v.Int()
+	if obj.space == ir.Buffer {
+		return false
+	}
+	size := int64(typ.Size())
+	return size > obj.size || known && (base < 0 || base > obj.size-size-offset)
+}
+
+// access emits an instruction that reaches obj at the reference's offset and some bytes more.
+func (t *translator) access(v ir.Value, ref word, obj *object, offset int64, operands ...*ir.Value) *ir.Value {
+	v.Mem, v.Scale, v.Offset, v.Args = t.memory(obj), 1, offset, append([]*ir.Value{ref.v}, operands...)
+	if v.Op.Writes() {
+		v.Mem.ReadOnly = false
+	}
+	return t.b.Emit(v)
+}
+
+func (t *translator) loadScalar(ref word, obj *object, offset int64, typ ir.Type) *ir.Value {
+	base, known := ref.v.Int()
+	switch {
+	case outside(ref, obj, offset, typ):
+		return t.b.Kernel.Const(typ, 0)
+	case known && obj.space == ir.Constant:
+		var bits uint64
+		for i, b := range obj.data[base+offset:][:typ.Size()] {
+			bits |= uint64(b) << (8 * i)
+		}
+		return t.b.Kernel.Const(typ, bits)
+	case typ.Size() > 1 && ref.looseIn(obj):
+		whole := t.b.Int(typ.Unsigned(), 0)
+		for i := range int64(typ.Size()) {
+			part := t.convert(whole.Type, t.loadScalar(ref, obj, offset+i, ir.U8))
+			whole = t.op(ir.OpOr, whole, t.op(ir.OpShl, part, t.b.Int(whole.Type, 8*i)))
+		}
+		return t.b.Bitcast(typ, whole)
+	}
+	return t.access(ir.Value{Op: ir.OpLoad, Type: typ}, ref, obj, offset)
+}
+
+// store writes a value through a reference that has been checked.
+func (t *translator) store(ref word, s *shape, v value) {
+	if s.big() {
+		t.inPieces(s, []word{ref, *v.at}, func(piece *shape, refs []word) {
+			t.store(refs[0], piece, value{words: t.loadWords(refs[1], piece)})
+		})
+		return
+	}
+	if s.words == 0 {
+		return
+	}
+	words := t.wordsOf(v, s)
+	t.dispatch(ref, nothing, func(obj *object) value {
+		if t.writable(obj) {
+			for i, l := range s.leaves() {
+				t.storeLeaf(ref, obj, l, words[i])
+			}
+		}
+		return value{}
+	})
+}
+
+func (t *translator) writable(obj *object) bool {
+	if obj.space == ir.Constant {
+		t.refuse("this writes to package variable "+obj.name+", which is read-only on a device", "pass it to the kernel as a slice or pointer")
+	}
+	return obj.space != ir.Constant
+}
+
+func (t *translator) storeLeaf(ref word, obj *object, l leaf, w word) {
+	state := t.lifeOf(obj)
+	if l.typ != ir.Void {
+		t.storeScalar(ref, obj, l.offset, w.v)
+	} else {
+		if !state.anywhere {
+			t.keep(w.to, state.home)
+		}
+		for _, c := range ref.cells(obj, l.slot) {
+			t.add(c, w.to)
+		}
+		t.storeScalar(ref, obj, l.offset, w.v)
+		t.storeScalar(ref, obj, l.offset+tagOffset, w.tag)
+	}
+	if obj.space == ir.Private {
+		t.remember(state, ref.v, l, w)
+	}
+}
+
+func (t *translator) remember(state *life, base *ir.Value, l leaf, w word) {
+	offset, known := base.Int()
+	if !known || state.known == nil {
+		state.known = map[int64]stored{}
+	}
+	if !known {
+		return
+	}
+	offset += l.offset
+	// Only a cast can make scalars overlap, and no cast reaches a reference.
+	for at := offset - 7; at < offset+int64(l.typ.Size()); at++ {
+		if old, ok := state.known[at]; ok && at+int64(old.typ.Size()) > offset {
+			delete(state.known, at)
+		}
+	}
+	state.known[offset] = stored{w, l.typ, t.b.Block, t.loop}
+}
+
+func (t *translator) storeScalar(ref word, obj *object, offset int64, v *ir.Value) {
+	switch {
+	case outside(ref, obj, offset, v.Type):
+	case v.Type.Size() > 1 && ref.looseIn(obj):
+		whole := t.b.Bitcast(v.Type.Unsigned(), v)
+		for i := range int64(v.Type.Size()) {
+			t.storeScalar(ref, obj, offset+i, t.convert(ir.U8, t.op(ir.OpShr, whole, t.b.Int(whole.Type, 8*i))))
+		}
+	default:
+		t.access(ir.Value{Op: ir.OpStore}, ref, obj, offset, v)
+	}
+}
+
+// inPieces visits the same parts of several values in memory, each part small enough for words.
+// Blank fields are left out, as they are by Go's comparisons.
+func (t *translator) inPieces(s *shape, refs []word, visit func(piece *shape, refs []word)) {
+	each := func(part *shape, step func(word) word) {
+		moved := make([]word, len(refs))
+		for i, ref := range refs {
+			moved[i] = step(ref)
+		}
+		t.inPieces(part, moved, visit)
+	}
+	switch {
+	case !s.big():
+		visit(s, refs)
+	case s.elem != nil:
+		t.repeat(t.int(s.count), func(i *ir.Value) { each(s.elem, func(ref word) word { return t.element(ref, i, s.elem) }) })
+	default:
+		for _, f := range s.fields {
+			if f.name != "_" {
+				each(f.shape, func(ref word) word { return t.field(ref, f) })
+			}
+		}
+	}
+}
+
+// newVariable returns a pointer to a zeroed variable.
+func (t *translator) newVariable(typ types.Type, name string) word {
+	s := t.shape(typ)
+	ref := t.pointTo(t.allocate(s, name))
+	t.store(ref, s, t.zero(s))
+	return ref
+}
+
+// address returns a number that orders and tells apart pointers, even into buffers that overlap.
+func (t *translator) address(ref word) *ir.Value {
+	const elsewhere, objectShift = 1 << 63, 32
+	base := t.b.Int(ir.U64, 0)
+	for i, obj := range t.objectsOf(ref) {
+		start := t.b.Kernel.Const(ir.U64, elsewhere|uint64(obj.id)<<objectShift)
+		if obj.space == ir.Buffer {
+			start = t.bufferAddress(obj)
+		}
+		if i == 0 && !ref.mayName(t.null) {
+			base = start
+		} else {
+			base = t.choose(t.op(ir.OpEq, ref.tag, t.tagOf(obj)), start, base)
+		}
+	}
+	return t.op(ir.OpAdd, base, t.convert(ir.U64, ref.v))
+}
+
+// mayOverlap reports whether two references could reach the same bytes.
+func (t *translator) mayOverlap(a, b word) bool {
+	for _, x := range t.objectsOf(a) {
+		for _, y := range t.objectsOf(b) {
+			if x == y || x.space == ir.Buffer && y.space == ir.Buffer {
+				return true
+			}
+		}
+	}
+	return false
+}

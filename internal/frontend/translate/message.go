@@ -1,0 +1,203 @@
+package translate
+
+import (
+	"go/types"
+	"regexp"
+	"strings"
+
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+)
+
+const (
+	unknownText      = "..." // stands for what a device cannot put in a message
+	maxFaultOperands = 2
+	printedWords     = 16 // of 8 bytes each: how much println shows of a string that is not constant
+)
+
+// A message is a text with placeholders, and their operands.
+type message struct {
+	text     string
+	operands []*ir.Value
+}
+
+func (m *message) add(text string, operands ...*ir.Value) {
+	m.text, m.operands = m.text+text, append(m.operands, operands...)
+}
+
+// addShort adds to a panic's message, as far as the fault record has room.
+func (m *message) addShort(part message) {
+	if len(m.operands)+len(part.operands) > maxFaultOperands {
+		part = message{text: unknownText}
+	}
+	m.add(part.text, part.operands...)
+}
+
+func (t *translator) print(args []ssa.Value, line bool) {
+	var m message
+	for i, arg := range args {
+		if line && i > 0 {
+			m.add(" ")
+		}
+		v := t.value(arg)
+		switch typ := arg.Type(); {
+		case isString(typ):
+			t.printString(&m, arg)
+		case isComplex(typ):
+			m.add("({}{+}i)", v.words[0].v, v.words[1].v)
+		case t.shape(typ).scalar != ir.Void:
+			m.add("{}", v.words[0].v)
+		default:
+			t.refuse("println on a device cannot show a "+typeName(typ), "print its numbers, booleans or strings")
+		}
+	}
+	if line {
+		m.add("\n")
+	}
+	t.b.Print(m.text, m.operands...)
+}
+
+// printString packs the bytes into operands, since one print must not mix with other threads'.
+func (t *translator) printString(m *message, s ssa.Value) {
+	if text, known := t.knownText(t.value(s)); known {
+		m.add(escape(text))
+		return
+	}
+	w, b := t.windowOf(s), t.b
+	packed := b.Private("printed", ir.U64, printedWords)
+	for i := range int64(printedWords) {
+		b.Store(packed, t.int(i), b.Int(ir.U64, 0))
+	}
+	t.repeat(t.op(ir.OpMin, w.length, t.int(8*printedWords)), func(i *ir.Value) {
+		char := t.convert(ir.U64, t.loadWords(t.element(t.withoutNil(w.start), i, w.elem), w.elem)[0].v)
+		slot := t.op(ir.OpShr, i, t.int(3))
+		b.Store(packed, slot, b.Or(b.Load(packed, slot), t.op(ir.OpShl, char, t.convert(ir.U64, b.Mul(i, t.int(8))))))
+	})
+	for i := range int64(printedWords) {
+		m.add("{s}", b.Load(packed, t.int(i)))
+	}
+	const dots = '.' | '.'<<8 | '.'<<16
+	m.add("{s}", t.choose(t.op(ir.OpLt, t.int(8*printedWords), w.length), b.Int(ir.U64, dots), b.Int(ir.U64, 0)))
+}
+
+// runtimeErrors are the texts of package math/bits' errors, which the runtime fills in.
+var runtimeErrors = map[string]string{"math/bits.divideError": "integer divide by zero", "math/bits.overflowError": "integer overflow"}
+
+func (t *translator) panic(p *ssa.Panic) {
+	if changed, ok := p.X.(*ssa.ChangeInterface); ok {
+		if load, ok := changed.X.(*ssa.UnOp); ok && runtimeErrors[load.X.String()] != "" {
+			t.check(t.b.Bool(false), runtimeErrors[load.X.String()])
+			return
+		}
+	}
+	t.panicWith(p.X)
+}
+
+func (t *translator) panicWith(x ssa.Value) {
+	ref := t.word(x)
+	if len(t.objectsOf(ref)) == 0 {
+		t.check(t.b.Bool(false), "panic called with nil argument")
+	}
+	t.dispatch(ref, nothing, func(obj *object) value {
+		m := t.describe(obj.dynamic, t.unbox(obj))
+		t.check(t.b.Bool(false), "panic: "+m.text, m.operands...)
+		return value{}
+	})
+}
+
+// describe shows a value as well as the fault record allows.
+func (t *translator) describe(typ types.Type, v value) message {
+	s := t.shape(typ)
+	switch {
+	case s.scalar != ir.Void:
+		return message{"{}", []*ir.Value{v.words[0].v}}
+	case isString(typ):
+		if objects := t.objectsOf(v.words[0]); len(objects) == 1 && t.lifeOf(objects[0]).formatted != nil {
+			return *t.lifeOf(objects[0]).formatted
+		}
+		if text, known := t.knownText(v); known {
+			return message{text: escape(text)}
+		}
+	case types.TypeString(typ, nil) == "*errors.errorString":
+		text := t.elemOf(typ).fields[0]
+		return t.describe(text.typ, t.load(t.field(t.withoutNil(v.words[0]), text), text.shape))
+	default:
+		return message{text: escape("a value of type " + typeName(typ))}
+	}
+	return message{text: unknownText}
+}
+
+// panicking reports whether the current block ends in a panic. Text made there only becomes its
+// message, so what would need a heap can be put together at compile time.
+func (t *translator) panicking() bool {
+	_, ok := last(t.frame.instr.Block()).(*ssa.Panic)
+	return ok
+}
+
+// formatted returns a string that only describe can read.
+func (t *translator) formatted(m message) value {
+	obj := t.objectAt(t.nextSite(nil))
+	obj.holdText(unknownText)
+	t.live[obj].formatted = &m
+	return value{words: []word{t.pointTo(obj), {v: t.b.Add(t.int(0), t.int(obj.size))}}}
+}
+
+func (t *translator) joinMessages(x, y value) value {
+	m := t.describe(types.Typ[types.String], x)
+	m.addShort(t.describe(types.Typ[types.String], y))
+	return t.formatted(m)
+}
+
+var verbs = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
+
+// formatsMessage stands in for a call that formats the text of a panic.
+func (t *translator) formatsMessage(c *ssa.Call) (value, bool) {
+	callee := c.Call.StaticCallee()
+	if callee == nil || !t.panicking() {
+		return value{}, false
+	}
+	var m message
+	switch name, args := callee.String(), c.Call.Args; {
+	case name == "fmt.Sprintf" || name == "fmt.Errorf":
+		format, _ := t.knownText(t.value(args[0]))
+		parts := t.describeAll(args[1])
+		for i, between := range verbs.Split(format, -1) {
+			if i > 0 && verbs.FindAllString(format, i)[i-1] == "%%" {
+				m.add("%")
+			} else if i > 0 && len(parts) > 0 {
+				m.addShort(parts[0])
+				parts = parts[1:]
+			}
+			m.add(escape(between))
+		}
+	case name == "fmt.Sprint" || name == "fmt.Sprintln":
+		for i, part := range t.describeAll(args[0]) {
+			if i > 0 && (name == "fmt.Sprintln" || part.text == "{}" && strings.HasSuffix(m.text, "{}")) {
+				m.add(" ")
+			}
+			m.addShort(part)
+		}
+	case name == "strconv.Itoa" || name == "strconv.Quote" || strings.HasPrefix(name, "strconv.Format"):
+		m = t.describe(args[0].Type(), t.value(args[0]))
+	default:
+		return value{}, false
+	}
+	if isString(c.Type()) {
+		return t.formatted(m), true
+	}
+	return t.box(types.Typ[types.String], t.formatted(m)), true
+}
+
+// describeAll describes the arguments of a variadic call.
+func (t *translator) describeAll(list ssa.Value) (parts []message) {
+	w := t.windowOf(list)
+	n, _ := w.length.Int()
+	for i := range min(n, maxWords) {
+		part := message{text: unknownText}
+		if objects := t.objectsOf(t.loadWords(t.element(w.start, t.int(i), w.elem), w.elem)[0]); len(objects) == 1 {
+			part = t.describe(objects[0].dynamic, t.unbox(objects[0]))
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}

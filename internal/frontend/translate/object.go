@@ -1,0 +1,292 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+)
+
+// An object is what a reference names: a piece of memory, a function with what it captured, or the
+// value in an interface. It keeps its identity from one round to the next.
+type object struct {
+	id        int
+	name      string
+	permanent bool // it exists from the start, and is not made by an instruction
+
+	space  ir.Space
+	size   int64
+	elem   ir.Type
+	data   []byte
+	frozen bool // nothing writes it while a reference to it is in use
+	cells  map[int]*cell
+
+	fn      *ssa.Function
+	dynamic types.Type
+	held    []*object // a table's closures and interface values keep their contents in memory
+}
+
+// A life is an object's state in one round.
+type life struct {
+	memory    *ir.Memory
+	born      *loop // the loop that makes it anew in each iteration
+	home      *loop // it may hold references born here or further out
+	anywhere  bool  // or any reference at all
+	made      token.Pos
+	contents  []value
+	known     map[int64]stored
+	formatted *message
+}
+
+// A loop is one emitted loop.
+type loop struct {
+	outer  *loop
+	active bool
+}
+
+func (l *loop) inside(outer *loop) bool {
+	for ; l != nil; l = l.outer {
+		if l == outer {
+			return true
+		}
+	}
+	return false
+}
+
+// A target is an object, and which of its reference slots a pointer into it starts at.
+type target struct {
+	*object
+	slot  int
+	loose bool // a cast may have left the pointer less aligned than its type
+}
+
+// A cell gathers the targets of the references that pass through one place.
+type cell struct{ to []target }
+
+// A context is one chain of inlined calls.
+type context struct {
+	callees map[site]*context
+	objects map[site]*object
+	cells   map[site]*cell
+}
+
+// A site identifies something that an instruction makes, in one context.
+type site struct {
+	instr  ssa.Instruction
+	serial int
+	shape  *shape
+	fn     *ssa.Function
+	object *object
+	name   string
+}
+
+// A permanentKey identifies a constant string, a plain function, a boxed constant or a shared array.
+type permanentKey struct {
+	space ir.Space
+	text  string
+	fn    *ssa.Function
+	shape *shape
+}
+
+func lookup[K comparable, V any](m *map[K]*V, key K, create func() *V) *V {
+	if v := (*m)[key]; v != nil {
+		return v
+	}
+	if *m == nil {
+		*m = map[K]*V{}
+	}
+	v := create()
+	(*m)[key] = v
+	return v
+}
+
+func fresh[V any]() *V { return new(V) }
+
+func (w *world) newObject(name string) *object {
+	w.objects++
+	return &object{id: w.objects - 1, name: name}
+}
+
+// nextSite returns a key for one more thing that the current instruction makes.
+func (t *translator) nextSite(s *shape) site {
+	t.frame.serial++
+	return site{instr: t.frame.instr, serial: t.frame.serial, shape: s}
+}
+
+// objectAt brings the current context's object for a site to life.
+func (t *translator) objectAt(key site) *object {
+	obj := lookup(&t.frame.context.objects, key, func() *object { return t.newObject("") })
+	if t.live[obj] == nil {
+		t.made = append(t.made, obj)
+		t.live[obj] = &life{}
+	}
+	*t.live[obj] = life{memory: t.live[obj].memory, born: t.loop, home: t.loop, made: t.userFrame().pos}
+	return obj
+}
+
+func (t *translator) permanentObject(key permanentKey, fill func(*object)) *object {
+	return lookup(&t.permanent, key, func() *object {
+		obj := t.newObject("")
+		obj.permanent = true
+		fill(obj)
+		return obj
+	})
+}
+
+func (t *translator) lifeOf(obj *object) *life { return lookup(&t.live, obj, fresh[life]) }
+
+// allocate returns private memory with unspecified contents.
+func (t *translator) allocate(s *shape, name string) *object {
+	limit := int64(maxLocalBytes)
+	if t.initialising != nil {
+		limit = maxObjectBytes
+	}
+	if s.size > limit {
+		t.refuse(fmt.Sprintf("a value of type %s takes more than the %d KiB that one variable may have", typeName(s.typ), limit>>10),
+			"keep it in a buffer, and use it through a slice or pointer")
+		return t.refused
+	}
+	obj := t.objectAt(t.nextSite(s))
+	obj.name, obj.space, obj.size, obj.elem = name, ir.Private, s.size, s.element()
+	return obj
+}
+
+// memory returns the IR's array for an object, and declares it on first use.
+func (t *translator) memory(obj *object) *ir.Memory {
+	l := t.lifeOf(obj)
+	if l.memory != nil {
+		return l.memory
+	}
+	k := t.b.Kernel
+	stride := int64(obj.elem.Size())
+	l.memory = &ir.Memory{Name: obj.name, Space: obj.space, Elem: obj.elem, Stride: stride, Count: obj.size / stride, Data: obj.data}
+	if t.initialising != nil && obj.space == ir.Private {
+		// What an initialiser builds has to be read back, so it is built in buffers.
+		l.memory.Name, l.memory.Space, l.memory.Count = fmt.Sprint("object", obj.id), ir.Buffer, 0
+		k.Params = append(k.Params, ir.Param{Name: l.memory.Name, Mem: l.memory})
+	} else {
+		k.Arrays = append(k.Arrays, l.memory)
+	}
+	return l.memory
+}
+
+func compareTargets(a, b target) int {
+	if a.loose != b.loose && a.object == b.object && a.slot == b.slot {
+		if a.loose {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Or(a.id-b.id, a.slot-b.slot)
+}
+
+func normalise(to []target) []target {
+	slices.SortFunc(to, compareTargets)
+	return slices.Compact(to)
+}
+
+func union(a, b []target) []target {
+	if len(a) == 0 || slices.Equal(a, b) {
+		return b
+	}
+	return normalise(slices.Concat(a, b))
+}
+
+func filter(to []target, keep func(target) bool) []target {
+	return slices.DeleteFunc(slices.Clone(to), func(x target) bool { return !keep(x) })
+}
+
+// add records that references to these targets reach the cell.
+func (t *translator) add(c *cell, to []target) {
+	if grown := union(c.to, to); len(grown) > len(c.to) {
+		c.to = grown
+		t.again = t.again || t.loop != nil && t.read[c]
+	}
+}
+
+// targetsIn returns what a reference from the cell may name here. An object that this round has
+// not made yet cannot be meant, since none outlives an iteration of the loop that makes it.
+func (t *translator) targetsIn(c *cell) []target {
+	t.read[c] = true
+	return filter(c.to, func(x target) bool { return x.permanent || t.live[x.object] != nil })
+}
+
+// keep checks that references may be kept in a place that was made inside home.
+// Each object has one piece of memory, which its loop uses again in the next iteration.
+func (t *translator) keep(to []target, home *loop) {
+	for _, x := range to {
+		l := t.live[x.object]
+		if l == nil {
+			continue
+		}
+		born := l.born
+		for born != nil && !born.active {
+			born = born.outer
+		}
+		if born != nil && !home.inside(born) {
+			what, advice := "this variable is made anew in each iteration, but a pointer to it", "keep a copy of the value, or declare the variable before the loop"
+			if x.space == 0 {
+				what, advice = "this function or interface value is made in a loop, and", "make it before the loop, or keep an index that says which it is"
+			}
+			t.refuseAt(l.made, what+" outlives the iteration, which needs a heap", advice)
+		}
+	}
+}
+
+func (t *translator) tagOf(obj *object) *ir.Value { return t.b.Int(ir.U32, int64(obj.id)) }
+
+func (t *translator) pointTo(obj *object) word {
+	return word{v: t.int(0), tag: t.tagOf(obj), to: []target{{object: obj}}}
+}
+
+// reference makes a word, in which the tag and the targets each narrow the other.
+func (t *translator) reference(offset, tag *ir.Value, to []target) word {
+	if id, ok := tag.Int(); ok {
+		to = filter(to, func(x target) bool { return x.id == int(id) || x.object == t.refused })
+	} else if len(to) > 0 && to[0].object == to[len(to)-1].object {
+		tag = t.tagOf(to[0].object)
+	}
+	return word{v: offset, tag: tag, to: to}
+}
+
+func (w word) mayName(obj *object) bool {
+	return slices.ContainsFunc(w.to, func(x target) bool { return x.object == obj })
+}
+
+// objectsOf returns the real objects that a reference may name.
+func (t *translator) objectsOf(ref word) (objects []*object) {
+	for _, x := range ref.to {
+		if x.object != t.null && x.object != t.refused {
+			objects = append(objects, x.object)
+		}
+	}
+	return slices.Compact(objects)
+}
+
+// dispatch emits a switch over the objects that a reference, which is not nil, may name.
+// It returns what the arms give, which has the type result.
+func (t *translator) dispatch(ref word, result types.Type, arm func(obj *object) value) value {
+	objects := t.objectsOf(ref)
+	switch len(objects) {
+	case 0:
+		return t.unknown(result)
+	case 1:
+		return arm(objects[0])
+	}
+	m := t.newMerge(result)
+	var among func(objects []*object)
+	among = func(objects []*object) {
+		if len(objects) == 1 {
+			t.give(m, arm(objects[0]))
+			return
+		}
+		half := len(objects) / 2
+		t.branch(t.op(ir.OpLt, ref.tag, t.tagOf(objects[half])), func() { among(objects[:half]) }, func() { among(objects[half:]) })
+	}
+	among(objects)
+	return t.take(m)
+}

@@ -1,0 +1,147 @@
+package translate
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A Refusal says why a kernel cannot be compiled.
+type Refusal struct {
+	Pos     token.Pos
+	Message string
+	Advice  string // what to write instead
+	Chain   []Call // innermost first
+}
+
+// A Call is one step on the way from a kernel to a refusal.
+type Call struct {
+	Callee, Caller string
+	Pos            token.Pos
+}
+
+// userFrame returns the innermost frame of the user's own code.
+func (t *translator) userFrame() *frame {
+	f := t.frame
+	for f.library && f.caller != nil {
+		f = f.caller
+	}
+	return f
+}
+
+// refuse reports at the user's line. Inside a library it gives up the whole call, since the user
+// can only mend the call and one message about it is enough.
+func (t *translator) refuse(message, advice string) {
+	user := t.userFrame()
+	if t.abandoned != nil {
+		return
+	}
+	called := t.frame
+	for called != user && called.caller != user {
+		called = called.caller
+	}
+	if called != user {
+		t.abandoned = called
+		message = fmt.Sprintf("%s cannot run on a device: at %s, %s", functionName(called.fn), t.placeName(t.frame.pos), message)
+		advice = "do this on the host, and pass the result to the kernel"
+	}
+	t.record(user.pos, message, advice)
+}
+
+// refuseOnce is refuse for a mistake that is met at many places.
+func (t *translator) refuseOnce(message, advice string) {
+	if !slices.ContainsFunc(t.refusals, func(r Refusal) bool { return r.Message == message }) {
+		t.refuse(message, advice)
+	}
+}
+
+func (t *translator) refuseAt(pos token.Pos, message, advice string) {
+	if file := t.program.FileAt(pos); file == nil || file.Package.Library() || t.frame.library && pos == t.userFrame().pos {
+		t.refuse(message, advice)
+	} else if t.abandoned == nil {
+		t.record(pos, message, advice)
+	}
+}
+
+func (t *translator) record(pos token.Pos, message, advice string) {
+	if slices.ContainsFunc(t.refusals, func(r Refusal) bool { return r.Pos == pos }) {
+		return
+	}
+	r := Refusal{Pos: pos, Message: message, Advice: advice}
+	callee := t.userFrame()
+	for f := callee.caller; f != nil; f = f.caller {
+		if !f.library {
+			r.Chain = append(r.Chain, Call{functionName(callee.fn), functionName(f.fn), f.pos})
+			callee = f
+		}
+	}
+	t.refusals = append(t.refusals, r)
+}
+
+// alreadyRefused reports whether v, if any, came from something that was refused.
+func (t *translator) alreadyRefused(v ssa.Value) bool {
+	return v != nil && t.word(v).mayName(t.refused)
+}
+
+func (t *translator) refuseMap(m ssa.Value) {
+	if !t.alreadyRefused(m) {
+		t.refuse("a kernel cannot use a map", "index an array, or search a sorted slice")
+	}
+}
+
+func (t *translator) refuseChannel(c ssa.Value) {
+	if !t.alreadyRefused(c) {
+		t.refuse("a kernel cannot use a channel", "write results to a slice, at an index from gpu.AtomicAdd")
+	}
+}
+
+func (t *translator) refuseBodiless(fn *ssa.Function) {
+	name := functionName(fn)
+	switch obj := fn.Object(); {
+	case obj == nil || obj.Pkg() == nil || t.program.HasBodies(obj.Pkg()):
+		t.refuse(name+" has no Go body to compile", "write it in plain Go")
+	case obj.Pkg().Path() == "fmt" || obj.Pkg().Path() == "log":
+		t.refuse(name+" cannot run on a device", "use println")
+	case obj.Pkg().Path() == "sync":
+		t.refuse(name+" cannot run on a device", "use sync/atomic, or a barrier in a group kernel")
+	default:
+		t.refuse(name+" cannot run on a device", "call it on the host, and pass the result to the kernel")
+	}
+}
+
+func (t *translator) placeName(pos token.Pos) string {
+	at := t.program.Fset.Position(pos)
+	if !at.IsValid() {
+		return "in generated code"
+	}
+	return fmt.Sprintf("%s:%d", filepath.Base(at.Filename), at.Line)
+}
+
+func packageName(p *types.Package) string { return p.Name() }
+
+func typeName(typ types.Type) string { return types.TypeString(types.Unalias(typ), packageName) }
+
+// functionName returns a name such as "math.Sin", "geo.Ray.At" or "a function in main.Shade".
+func functionName(fn *ssa.Function) string {
+	if fn.Parent() != nil {
+		outer := functionName(fn.Parent())
+		if fn.Synthetic != "" || strings.HasPrefix(outer, "a function") {
+			return outer
+		}
+		return "a function in " + outer
+	}
+	obj, ok := fn.Object().(*types.Func)
+	if !ok || obj.Pkg() == nil {
+		return fn.Name()
+	}
+	if recv := obj.Signature().Recv(); recv != nil {
+		receiver, _, _ := strings.Cut(strings.TrimPrefix(typeName(recv.Type()), "*"), "[")
+		return receiver + "." + obj.Name()
+	}
+	return obj.Pkg().Name() + "." + obj.Name()
+}

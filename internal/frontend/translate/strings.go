@@ -1,0 +1,126 @@
+package translate
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+)
+
+const allocatesString = " makes a new string, which needs a heap"
+
+func (t *translator) concatenate(x, y value) value {
+	a, knownA := t.knownText(x)
+	b, knownB := t.knownText(y)
+	switch {
+	case knownA && knownB && len(a)+len(b) <= maxObjectBytes:
+		return t.text(a + b)
+	case t.panicking():
+		return t.joinMessages(x, y)
+	case !x.words[0].mayName(t.refused) && !y.words[0].mayName(t.refused):
+		t.refuse("joining strings"+allocatesString, "copy the bytes into a slice")
+	}
+	return t.unknown(types.Typ[types.String])
+}
+
+func (t *translator) convertString(c *ssa.Convert, x value) value {
+	ofBytes := func(typ types.Type) bool {
+		_, ok := typ.Underlying().(*types.Slice)
+		return ok && t.elemOf(typ).size == 1
+	}
+	switch {
+	case isString(c.X.Type()) && isString(c.Type()):
+		return x
+	case ofBytes(c.Type()):
+		if t.program.OnlyRead(c, nil) {
+			if x.words[0].mayName(t.null) { // even an empty string gives a slice that is not nil
+				x = t.pick(t.isNil(x.words[0]), types.Typ[types.String], t.text(""), value{words: []word{t.withoutNil(x.words[0]), x.words[1]}})
+			}
+			return value{words: []word{x.words[0], x.words[1], x.words[1]}}
+		}
+		if length, known := x.words[1].v.Int(); known {
+			from := t.windowOf(c.X)
+			to := window{t.newVariable(types.NewArray(from.elem.typ, max(length, 0)), "bytes"), from.length, from.length, from.elem}
+			t.copyElements(to, from)
+			return value{words: []word{to.start, x.words[1], x.words[1]}}
+		}
+	case ofBytes(c.X.Type()) && (onlyCompared(c) || t.constantBytes(x.words[0])):
+		return value{words: x.words[:2]}
+	}
+	if t.panicking() && isString(c.Type()) {
+		return t.text(unknownText)
+	}
+	if !x.words[0].mayName(t.refused) {
+		t.refuse("converting "+typeName(c.X.Type())+" to "+typeName(c.Type())+" makes a copy, which needs a heap",
+			"index or range over the original")
+	}
+	return t.unknown(c.Type())
+}
+
+func (t *translator) constantBytes(ref word) bool {
+	return !slices.ContainsFunc(t.objectsOf(ref), func(obj *object) bool { return obj.space != ir.Constant })
+}
+
+// onlyCompared reports whether a string is used up by comparisons before anything can change the
+// bytes that it was converted from, so that it needs no copy of them.
+func onlyCompared(c *ssa.Convert) bool {
+	users := *c.Referrers()
+	if slices.ContainsFunc(users, func(user ssa.Instruction) bool {
+		op, ok := user.(*ssa.BinOp)
+		return !ok || isString(op.Type())
+	}) {
+		return false
+	}
+	// A switch compares in a chain of blocks, each of which has only the last before it.
+	for _, user := range users {
+		block, end := user.Block(), slices.Index(user.Block().Instrs, user)
+		for steps := 0; ; steps++ {
+			start := slices.Index(block.Instrs, ssa.Instruction(c))
+			if slices.ContainsFunc(block.Instrs[start+1:end], mayWrite) {
+				return false
+			}
+			if start >= 0 {
+				break
+			}
+			if len(block.Preds) != 1 || steps > len(users) {
+				return false
+			}
+			block, end = block.Preds[0], len(block.Preds[0].Instrs)
+		}
+	}
+	return true
+}
+
+func mayWrite(instr ssa.Instruction) bool {
+	switch instr := instr.(type) {
+	case *ssa.Call:
+		builtin, ok := instr.Call.Value.(*ssa.Builtin)
+		return !ok || builtin.Name() == "copy" || builtin.Name() == "clear"
+	case *ssa.Store, *ssa.RunDefers:
+		return true
+	}
+	return false
+}
+
+// nextRune is one step of ranging over a string. The iterator is a variable that holds the position.
+func (t *translator) nextRune(iter *ssa.Range) value {
+	number := t.shape(types.Typ[types.Int])
+	text, place := t.value(iter.X), t.word(iter)
+	position := t.load(place, number)
+	more := t.op(ir.OpLt, position.words[0].v, text.words[1].v)
+	r := t.newMerge(types.Typ[types.Rune])
+	t.branch(more, func() {
+		step := t.callSupport("NextRune", text, position)
+		t.give(r, step.parts[0])
+		t.store(place, number, step.parts[1])
+	}, func() { t.give(r, t.zero(r.shape)) })
+	return tuple(scalar(more), position, t.take(r))
+}
+
+// pick returns x where cond holds, and otherwise y.
+func (t *translator) pick(cond *ir.Value, typ types.Type, x, y value) value {
+	m := t.newMerge(typ)
+	t.branch(cond, func() { t.give(m, x) }, func() { t.give(m, y) })
+	return t.take(m)
+}

@@ -1,0 +1,168 @@
+package translate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/frontend/source"
+	"github.com/gokiln/kiln/internal/interp"
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+)
+
+// A table is a package variable that nothing modifies. Its initialiser is translated like a
+// kernel and run in the interpreter, and all the memory that this fills becomes constant.
+type table struct {
+	object  *object
+	problem string
+}
+
+func (t *translator) table(g *ssa.Global) *object {
+	known := t.tables[g]
+	if known == nil {
+		known = &table{object: t.refused}
+		t.tables[g] = known
+		known.problem = t.evaluate(g, known)
+	}
+	if known.problem != "" {
+		t.refuseOnce("package variable "+g.Name()+" "+known.problem, "pass its value to the kernel as an argument")
+		return t.refused
+	}
+	return known.object
+}
+
+// evaluate fills in a table, or says what stands in the way.
+func (t *translator) evaluate(g *ssa.Global, into *table) (problem string) {
+	s := t.elemOf(g.Type())
+	if s.size == 0 {
+		into.object = t.permanentObject(permanentKey{space: ir.Constant}, func(obj *object) { obj.holdText("") })
+		return ""
+	}
+	if !t.program.HasBodies(g.Pkg.Pkg) {
+		return "belongs to package " + g.Pkg.Pkg.Path() + ", which cannot run on a device"
+	}
+	if err := t.program.Broken(g.Object()); err != nil {
+		return fmt.Sprintf("does not compile (%s: %s)", t.placeName(err.Pos), err.Msg)
+	}
+	g.Pkg.Build()
+	code, together := initialiser(g)
+	for _, variable := range together {
+		if _, asked := t.writes[variable]; !asked {
+			t.writes[variable] = t.program.WriteTo(variable)
+		}
+		if w := t.writes[variable]; w != nil {
+			return fmt.Sprintf("may change: it %s (%s)", w.How, t.placeName(w.Pos))
+		}
+	}
+	if slices.ContainsFunc(code, func(instr ssa.Instruction) bool { _, ok := instr.(*ssa.Phi); return ok }) {
+		return "has && or || in its initialiser, which Kiln computes only inside a function"
+	}
+	sub := &translator{world: t.world, request: Request{Name: "init", Rank: 1}, initialising: g, root: &context{}}
+	init := g.Pkg.Func("init")
+	sub.settle(init, func() {
+		f := sub.enter(init, sub.root)
+		f.pos, f.library = g.Pos(), t.program.FileAt(g.Pos()).Package.Library()
+		into.object = sub.allocate(s, g.Name())
+		for _, instr := range code {
+			if sub.abandoned == nil {
+				sub.instruction(instr)
+			}
+		}
+		sub.leave()
+	})
+	if len(sub.refusals) > 0 {
+		r := sub.refusals[0]
+		return fmt.Sprintf("cannot be computed at compile time (%s: %s)", t.placeName(r.Pos), r.Message)
+	}
+	return sub.freeze(g.Name())
+}
+
+// initialiser returns the instructions that give g its value, and the variables that get theirs from them.
+func initialiser(g *ssa.Global) (code []ssa.Instruction, together []*ssa.Global) {
+	init := g.Pkg.Func("init")
+	together = []*ssa.Global{g}
+	taken := map[ssa.Instruction]bool{}
+	var work []ssa.Instruction
+	for _, block := range init.Blocks {
+		for _, instr := range block.Instrs {
+			if store, ok := instr.(*ssa.Store); ok && source.Root(store.Addr) == g {
+				work = append(work, store)
+			}
+		}
+	}
+	for len(work) > 0 {
+		instr := work[len(work)-1]
+		if work = work[:len(work)-1]; taken[instr] {
+			continue
+		}
+		if store, ok := instr.(*ssa.Store); ok {
+			if other, ok := source.Root(store.Addr).(*ssa.Global); ok && other != g {
+				together = append(together, other)
+				continue
+			}
+		}
+		taken[instr] = true
+		for _, operand := range instr.Operands(nil) {
+			if made, ok := (*operand).(ssa.Instruction); ok {
+				work = append(work, made)
+			}
+		}
+		if v, ok := instr.(ssa.Value); ok {
+			work = append(work, *v.Referrers()...)
+		}
+	}
+	for _, block := range init.Blocks {
+		for _, instr := range block.Instrs {
+			if taken[instr] {
+				code = append(code, instr)
+			}
+		}
+	}
+	return code, together
+}
+
+// freeze runs an initialiser, and turns the objects that it made into constants.
+func (t *translator) freeze(name string) (problem string) {
+	contents := map[*ir.Memory][]byte{}
+	for _, obj := range t.made {
+		if obj.fn != nil && slices.ContainsFunc(obj.fn.FreeVars, func(v *ssa.FreeVar) bool { return !t.program.NeverWritten(v) }) && t.reachable(obj) {
+			return fmt.Sprintf("may change: it holds a function that writes its own variables (%s)", t.placeName(obj.fn.Pos()))
+		}
+	}
+	for _, obj := range t.made {
+		if obj.permanent = true; obj.space == ir.Private {
+			obj.name, obj.space, obj.frozen, obj.data = name, ir.Constant, true, make([]byte, obj.size)
+			contents[t.live[obj].memory] = obj.data
+		}
+	}
+	launch := interp.Launch{Extent: [3]int{1, 1, 1}}
+	for _, p := range t.b.Kernel.Params {
+		launch.Args = append(launch.Args, interp.Arg{Bytes: contents[p.Mem]})
+	}
+	if err := interp.Run(t.b.Kernel, launch); err != nil {
+		return "has an initialiser that fails: " + err.Error()
+	}
+	return ""
+}
+
+// reachable reports whether the table being initialised may lead to obj.
+func (t *translator) reachable(obj *object) bool {
+	seen := map[*object]bool{}
+	var visit func(from *object)
+	visit = func(from *object) {
+		if seen[from] {
+			return
+		}
+		seen[from] = true
+		for _, held := range from.held {
+			visit(held)
+		}
+		for _, c := range from.cells {
+			for _, x := range c.to {
+				visit(x.object)
+			}
+		}
+	}
+	visit(t.tables[t.initialising].object)
+	return seen[obj]
+}

@@ -1,0 +1,145 @@
+// Package translate turns a Go function in SSA form, and all that it calls, into one IR kernel.
+//
+// Every call is inlined. Aggregates become lists of scalars, or stay in memory when they are large.
+// A pointer, slice, function or interface value is a reference: a tag that names an object, an
+// offset into it, and the set of objects that the tag could name. An access or call through one is a
+// switch over that set, which mostly has one member.
+//
+// The sets are found by the translation itself. They flow along with values, and gather in cells
+// where values meet in memory or come round a loop. If a loop adds to a cell that has already been
+// read, the kernel is translated again.
+package translate
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+
+	"github.com/gokiln/kiln/internal/frontend/source"
+	"github.com/gokiln/kiln/internal/structure"
+	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// Limits on one kernel.
+const (
+	maxValues      = 1_000_000 // operations, once all calls are inlined
+	maxCalls       = 200_000
+	maxCallDepth   = 200
+	maxRounds      = 100
+	maxObjectBytes = 1 << 24 // in one variable or table
+	maxLocalBytes  = 1 << 18 // in one variable of a thread
+)
+
+// A Request asks for one instance of a kernel.
+type Request struct {
+	Name      string
+	Func      *ssa.Function
+	Rank      int
+	Group     [3]int
+	Unchecked bool
+	FastMath  bool
+	Fixed     map[int]constant.Value // by parameter
+}
+
+// A Result is a kernel, or why there is none.
+type Result struct {
+	Kernel    *ir.Kernel
+	Refusals  []Refusal
+	Functions []ast.Node  // the user's functions that were reached
+	Float64   []token.Pos // in each of them, the first arithmetic on float64
+}
+
+// A Compiler translates the kernels of one program.
+type Compiler struct {
+	program *source.Program
+	shapes  typeutil.Map
+	trees   map[*ssa.Function]*structure.Tree
+	writes  map[*ssa.Global]*source.Write
+}
+
+// NewCompiler returns a compiler for the program.
+func NewCompiler(p *source.Program) *Compiler {
+	return &Compiler{program: p, trees: map[*ssa.Function]*structure.Tree{}, writes: map[*ssa.Global]*source.Write{}}
+}
+
+// A world is what a kernel shares with the initialisers of the tables that it reads.
+type world struct {
+	*Compiler
+	objects   int
+	null      *object // what nil names
+	refused   *object // what a refused value names, so that its uses raise no further complaint
+	permanent map[permanentKey]*object
+	tables    map[*ssa.Global]*table
+	functions []ast.Node
+	reached   map[ast.Node]bool
+}
+
+// A translator emits one kernel, over as many rounds as that takes.
+type translator struct {
+	*world
+	request      Request
+	initialising *ssa.Global // set when the kernel computes a table
+	root         *context
+	round
+}
+
+// A round is one attempt.
+type round struct {
+	b         *ir.Builder
+	frame     *frame
+	loop      *loop
+	calls     int
+	again     bool
+	live      map[*object]*life
+	made      []*object // in order
+	read      map[*cell]bool
+	closed    map[*ir.Block]bool
+	variables map[*ir.Memory]bool
+	refusals  []Refusal
+	abandoned *frame // no more is emitted until this frame has been left
+	float64s  map[*ssa.Function]token.Pos
+}
+
+// Translate compiles one kernel.
+func (c *Compiler) Translate(request Request) Result {
+	w := &world{Compiler: c, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}}
+	w.null, w.refused = w.newObject("nil"), w.newObject("refused")
+	w.null.permanent, w.refused.permanent = true, true
+	t := &translator{world: w, request: request, root: &context{}}
+	t.settle(request.Func, func() { t.inline(request.Func, nil, t.parameters(), nil) })
+	result := Result{Refusals: t.refusals, Functions: w.functions}
+	if len(t.refusals) == 0 {
+		result.Kernel = t.b.Kernel
+	}
+	for _, pos := range t.float64s {
+		result.Float64 = append(result.Float64, pos)
+	}
+	return result
+}
+
+// settle emits the body until no cell grows behind a reader's back.
+func (t *translator) settle(fn *ssa.Function, body func()) {
+	for n := 1; ; n++ {
+		r := t.request
+		b := ir.NewElementKernel(r.Name, r.Rank)
+		b.Kernel.Group, b.Kernel.FastMath = r.Group, r.FastMath
+		t.round = round{
+			b: b, frame: &frame{fn: fn, context: t.root, pos: fn.Pos(), library: true},
+			live: map[*object]*life{}, read: map[*cell]bool{}, closed: map[*ir.Block]bool{},
+			variables: map[*ir.Memory]bool{}, float64s: map[*ssa.Function]token.Pos{},
+		}
+		body()
+		if t.again && n == maxRounds {
+			t.refuse("the kernel's pointers pass through too many variables to follow", "use indices in place of some of them")
+		} else if t.again && t.abandoned == nil {
+			continue
+		}
+		if len(t.refusals) == 0 {
+			b.Return()
+			finishScopes(b.Kernel, t.variables)
+		}
+		return
+	}
+}
