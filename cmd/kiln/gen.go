@@ -1,0 +1,92 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/internal/frontend/source"
+	"github.com/gokiln/kiln/internal/gen"
+)
+
+func init() {
+	register(&command{
+		name:    "gen",
+		args:    "[-check] [-tags list] [packages]",
+		summary: "write the launchers of kernels",
+		help: `Gen compiles each function marked //kiln:kernel, and writes its launcher, with the compiled
+code, to kiln_gen.go in its package. Kernels in tests or under a build constraint get a file
+of their own. Commit the output: whoever imports the package then needs only "go build".
+
+The default package is the one in the current folder. If any kernel is refused, nothing is written.`,
+		setup: func(flags *flag.FlagSet) func([]string) error {
+			check := flags.Bool("check", false, "write nothing, and fail if any output is stale")
+			tags := tagsFlag(flags)
+			return func(patterns []string) error {
+				if *check {
+					return checkGenerated(*tags, patterns)
+				}
+				return generate(*tags, patterns)
+			}
+		},
+	})
+}
+
+func tagsFlag(flags *flag.FlagSet) *string {
+	return flags.String("tags", "", "a comma-separated `list` of build tags, as for go build")
+}
+
+// makePlan compiles the packages' kernels, and reports those that it refuses.
+func makePlan(tags string, patterns []string) (*gen.Plan, error) {
+	for _, pattern := range patterns {
+		if strings.HasPrefix(pattern, "-") {
+			return nil, usageError(fmt.Sprintf("the flag %s must come before the packages", pattern))
+		}
+	}
+	if len(patterns) == 0 {
+		patterns = []string{"."}
+	}
+	plan, err := gen.Make(frontend.Config{Tags: strings.Fields(strings.ReplaceAll(tags, ",", " "))}, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	return plan, reportAll(plan.Errors)
+}
+
+// reportAll prints problems, and fails if there are any.
+func reportAll(problems []error) error {
+	for _, problem := range problems {
+		fmt.Fprintln(os.Stderr, problem)
+	}
+	if len(problems) > 0 {
+		return exitStatus(exitBadInput)
+	}
+	return nil
+}
+
+func generate(tags string, patterns []string) error {
+	plan, err := makePlan(tags, patterns)
+	if err != nil {
+		return err
+	}
+	return plan.Apply()
+}
+
+func checkGenerated(tags string, patterns []string) error {
+	plan, err := makePlan(tags, patterns)
+	if err != nil {
+		return err
+	}
+	return reportAll(staleOutputs(plan))
+}
+
+func staleOutputs(plan *gen.Plan) (stale []error) {
+	for _, c := range plan.Changes {
+		if c.Stale != "" {
+			stale = append(stale, fmt.Errorf(`%s: stale: %s; run "kiln gen"`, source.ShortPath(c.Path), c.Stale))
+		}
+	}
+	return stale
+}

@@ -1,0 +1,163 @@
+package gen
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gokiln/kiln/ir"
+)
+
+// sizes is Go's layout on every 64-bit host.
+var sizes = types.SizesFor("gc", "amd64")
+
+// arguments is the part of a launcher that hands its arguments on.
+type arguments struct {
+	*output
+	call   string
+	writes []bool // for each buffer still to come
+
+	add     strings.Builder // statements that fill the argument block
+	convert strings.Builder // statements that make the kernel's own Go values, for the CPU
+	values  []string        // those values
+}
+
+func (o *output) arguments(f family, n names) *arguments {
+	a := &arguments{output: o, call: n.call, writes: writtenBuffers(f)}
+	for i := 1; i < len(n.params); i++ {
+		t, value := f.general().Signature.Params().At(i).Type(), n.params[i]
+		switch {
+		case !holdsBuffers(t):
+			a.walk(t, n.params[i], "", "")
+		case elementOf(t) != nil:
+			a.walk(t, n.params[i], "", o.paramName(i))
+			value = a.hostValue(t, n.params[i])
+		default:
+			value = "_host" + strconv.Itoa(i)
+			fmt.Fprintf(&a.convert, "var %s %s\n", value, o.typeName(t))
+			a.walk(t, n.params[i], value, o.paramName(i))
+		}
+		a.values = append(a.values, value)
+	}
+	if len(a.writes) > 0 {
+		a.refuse("internal error: the compiled kernel has more buffers than its parameters")
+	}
+	return a
+}
+
+// paramName returns what errors call a parameter.
+func (o *output) paramName(i int) string {
+	if name := o.kernel.Func.Signature().Params().At(i).Name(); name != "" && name != "_" {
+		return name
+	}
+	return strconv.Itoa(i)
+}
+
+// writtenBuffers reports for each buffer parameter whether any variant writes it.
+func writtenBuffers(f family) (writes []bool) {
+	for _, v := range f.variants {
+		i := 0
+		for _, p := range v.IR.Params {
+			if p.Mem == nil || p.Mem.Space != ir.Buffer {
+				continue
+			}
+			if i == len(writes) {
+				writes = append(writes, false)
+			}
+			writes[i] = writes[i] || !p.Mem.ReadOnly
+			i++
+		}
+	}
+	return writes
+}
+
+// walk flattens the argument from, for a parameter of type t, in the front end's order. If to is
+// not "", it is the variable of type t that the CPU's kernel gets.
+func (a *arguments) walk(t types.Type, from, to, label string) {
+	if !holdsBuffers(t) {
+		fmt.Fprintf(&a.add, "%s(%s, &%s)\n", a.launch("Value"), a.call, from)
+		if to != "" {
+			fmt.Fprintf(&a.convert, "%s = %s\n", to, from)
+		}
+		return
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Array:
+		for i := range u.Len() {
+			index := fmt.Sprintf("[%d]", i)
+			a.walk(u.Elem(), from+index, extend(to, index), label+index)
+		}
+	case *types.Struct:
+		a.walkFields(u, from, to, label)
+	default:
+		a.addBuffer(t, from, label)
+		if to != "" {
+			fmt.Fprintf(&a.convert, "%s = %s\n", to, a.hostValue(t, from))
+		}
+	}
+}
+
+func extend(variable, selector string) string {
+	if variable == "" {
+		return ""
+	}
+	return variable + selector
+}
+
+func (a *arguments) walkFields(s *types.Struct, from, to, label string) {
+	fields := slices.Collect(s.Fields())
+	offsets := sizes.Offsetsof(fields)
+	for i, field := range fields {
+		selector := "." + field.Name()
+		switch t := field.Type(); {
+		case field.Name() == "_":
+			a.walk(t, fmt.Sprintf("(*%s(%s))", a.builtin("new"), a.argumentType(t)), "", label+selector)
+		case to != "" && !a.canName(field):
+			hidden := fmt.Sprintf("(*%s[%s](&%s, %d))", a.launch("Field"), a.typeName(a.visible(t)), to, offsets[i])
+			a.walk(a.visible(t), from+selector, hidden, label+selector)
+		default:
+			a.walk(t, from+selector, extend(to, selector), label+selector)
+		}
+	}
+}
+
+// visible returns t, or if only its name is hidden, the slice, pointer or string behind that.
+func (a *arguments) visible(t types.Type) types.Type {
+	if a.hiddenPart(t) != nil && elementOf(t) != nil {
+		return t.Underlying()
+	}
+	return t
+}
+
+func (a *arguments) addBuffer(t types.Type, from, label string) {
+	if len(a.writes) == 0 {
+		a.refuse("internal error: the compiled kernel has fewer buffers than its parameters")
+		return
+	}
+	kind, access := "Slice", "Reads"
+	if _, ok := t.Underlying().(*types.Pointer); ok {
+		kind = "Pointer"
+	}
+	if a.writes[0] {
+		access = "Writes"
+	}
+	a.writes = a.writes[1:]
+	fmt.Fprintf(&a.add, "%s(%s, %q, %s, %s)\n", a.launch(kind), a.call, label, from, a.launch(access))
+}
+
+// hostValue spells the slice, pointer or string of type t that a buffer is on the CPU.
+func (a *arguments) hostValue(t types.Type, buffer string) string {
+	switch t.Underlying().(type) {
+	case *types.Slice:
+		return a.launch("HostSlice") + "(" + buffer + ")"
+	case *types.Pointer:
+		return a.launch("HostPointer") + "(" + buffer + ")"
+	}
+	text := a.launch("HostString") + "(" + buffer + ")"
+	if !types.Identical(t, t.Underlying()) {
+		return a.typeName(t) + "(" + text + ")"
+	}
+	return text
+}

@@ -1,0 +1,92 @@
+package gen
+
+import (
+	"fmt"
+	"go/types"
+	"os"
+	"runtime"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/embedded"
+	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/internal/target"
+	"golang.org/x/sync/errgroup"
+)
+
+// compile returns the packed code of each instance in p, or else all of p's errors.
+func compile(p *frontend.Package) (map[*frontend.Instance]string, []error) {
+	type result struct {
+		instance *frontend.Instance
+		code     string
+		err      error
+	}
+	var results []*result
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, k := range p.Kernels {
+		for _, instance := range k.Instances {
+			r := &result{instance: instance}
+			results = append(results, r)
+			workers.Go(func() error {
+				r.code, r.err = compileInstance(p, k, instance)
+				return nil
+			})
+		}
+	}
+	workers.Wait()
+
+	var errs errorList
+	for _, d := range p.Errors {
+		errs.add(d)
+	}
+	code := map[*frontend.Instance]string{}
+	for _, r := range results {
+		code[r.instance] = r.code
+		if r.err != nil {
+			for _, d := range p.Diagnose(r.err) {
+				errs.add(d)
+			}
+		}
+	}
+	return code, errs.list
+}
+
+func compileInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend.Instance) (code string, err error) {
+	defer func() {
+		if os.Getenv("KILN_TRACE") != "" {
+			return
+		}
+		if r := recover(); r != nil {
+			err = errorAt(p, k.Func, "internal error in compiling %s: %v (KILN_TRACE=1 shows where)", instance.Name, r)
+		}
+	}()
+	var programs []*abi.Program
+	for _, name := range []string{abi.TargetSPIRV, abi.TargetPTX} {
+		found, err := target.Programs(instance.IR, name)
+		if err != nil {
+			return "", err
+		}
+		programs = append(programs, found...)
+	}
+	return embedded.Pack(programs)
+}
+
+// An errorList says each thing once, however many instances or kernels meet it.
+type errorList struct {
+	list []error
+	seen map[string]bool
+}
+
+func (l *errorList) add(err error) {
+	if l.seen == nil {
+		l.seen = map[string]bool{}
+	}
+	if text := err.Error(); !l.seen[text] {
+		l.seen[text] = true
+		l.list = append(l.list, err)
+	}
+}
+
+func errorAt(p *frontend.Package, at types.Object, format string, args ...any) error {
+	return &frontend.Diagnostic{Pos: p.Fset.Position(at.Pos()), Message: fmt.Sprintf(format, args...)}
+}

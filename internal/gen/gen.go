@@ -1,0 +1,159 @@
+// Package gen writes the launchers of kernels.
+package gen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gokiln/kiln/internal/atomicfile"
+	"github.com/gokiln/kiln/internal/frontend"
+)
+
+// A Plan is what the generated files of some packages should be. Making it changes nothing.
+type Plan struct {
+	Packages []*frontend.Package
+	Errors   []error // each begins with its place
+	// Changes lists the files that differ from what they should be. It is empty if there are Errors.
+	Changes []Change
+}
+
+// A Change is a generated file to write or remove.
+type Change struct {
+	Path string
+	Text []byte // nil to remove the file
+	// Stale says why the file cannot stay as it is. It is "" if the file only comes from another
+	// Go release.
+	Stale string
+}
+
+// A toolchain is the Go installation whose standard library kernels are compiled from.
+type toolchain struct {
+	root    string
+	release string
+}
+
+func findToolchain(cfg frontend.Config) (toolchain, error) {
+	cmd := exec.Command("go", "env", "GOROOT", "GOVERSION")
+	cmd.Dir, cmd.Env = cfg.Dir, append(os.Environ(), cfg.Env...)
+	out, err := cmd.Output()
+	if err != nil {
+		return toolchain{}, fmt.Errorf("kiln needs the go command: %w", err)
+	}
+	root, version, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	t := toolchain{root: strings.TrimSpace(root), release: releaseOf(version)}
+	// The release that built this program decides how the code is compressed and formatted.
+	if own := releaseOf(runtime.Version()); own != t.release {
+		t.release += " and " + own
+	}
+	return t, nil
+}
+
+// releaseOf drops the experiments and the date from a version of Go.
+func releaseOf(version string) string {
+	version, _, _ = strings.Cut(strings.TrimPrefix(version, "devel "), " ")
+	version, _, _ = strings.Cut(version, "-X:")
+	return version
+}
+
+// Make compiles the kernels of the packages that match the patterns.
+func Make(cfg frontend.Config, patterns ...string) (*Plan, error) {
+	tools, err := findToolchain(cfg)
+	if err != nil {
+		return nil, err
+	}
+	packages, err := frontend.Load(cfg, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Packages: packages}
+	wanted := map[string][]byte{}
+	for _, p := range packages {
+		for _, path := range p.Generated {
+			wanted[path] = nil
+		}
+	}
+	for _, p := range packages {
+		code, errs := compile(p)
+		if len(errs) == 0 {
+			var files map[string][]byte
+			files, errs = render(p, code, tools)
+			maps.Copy(wanted, files)
+		}
+		plan.Errors = append(plan.Errors, errs...)
+	}
+	if len(plan.Errors) == 0 {
+		plan.compare(wanted)
+	}
+	return plan, nil
+}
+
+func (p *Plan) compare(wanted map[string][]byte) {
+	for _, path := range slices.Sorted(maps.Keys(wanted)) {
+		text := wanted[path]
+		old, err := os.ReadFile(path)
+		old = bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n"))
+		switch {
+		case text == nil:
+			p.Changes = append(p.Changes, Change{path, nil, "its kernels are gone"})
+		case errors.Is(err, fs.ErrNotExist):
+			p.Changes = append(p.Changes, Change{path, text, "it is missing"})
+		case err != nil:
+			p.Errors = append(p.Errors, err)
+		case len(bytes.TrimSpace(old)) > 0 && !bytes.Contains(old, []byte(generatedMark)):
+			p.Errors = append(p.Errors, fmt.Errorf("%s: the launchers belong in this file, but kiln did not write it; rename it", path))
+		case !bytes.Equal(old, text):
+			p.Changes = append(p.Changes, Change{path, text, whyStale(old, text)})
+		}
+	}
+	if len(p.Errors) > 0 {
+		p.Changes = nil
+	}
+}
+
+// whyStale compares two different outputs. Another Go release may compile and compress the same
+// source differently, so then only the launchers and the digests count.
+func whyStale(old, text []byte) string {
+	oldHeader, oldBody := splitOutput(old)
+	header, body := splitOutput(text)
+	switch {
+	case !slices.Equal(strings.Fields(oldBody), strings.Fields(body)):
+		return "its kernels have changed"
+	case oldHeader == header:
+		return "its compiled code is not what this version of Kiln makes of the source"
+	}
+	return ""
+}
+
+func splitOutput(text []byte) (header, body string) {
+	header, body, _ = strings.Cut(string(text), "\n")
+	body, _, _ = strings.Cut(body, codeMark)
+	return header, body
+}
+
+// Apply makes the changes. Each file is replaced whole or not at all.
+func (p *Plan) Apply() error {
+	// Removals come last, so that a failure loses nothing.
+	for _, c := range p.Changes {
+		if c.Text != nil {
+			if err := atomicfile.WriteBytes(c.Path, c.Text); err != nil {
+				return err
+			}
+		}
+	}
+	for _, c := range p.Changes {
+		if c.Text == nil {
+			if err := os.Remove(c.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
