@@ -97,9 +97,14 @@ func apply(t *testing.T, native target, cases []optest.Case, lanes int, rows []o
 	if err != nil {
 		t.Fatal(err)
 	}
+	return interpret(t, expand(t, k, native), cases, lanes, rows)
+}
+
+func interpret(t *testing.T, k *ir.Kernel, cases []optest.Case, lanes int, rows []optest.Row) []byte {
+	t.Helper()
 	in, out := optest.Columns(cases[0].Operand, rows), make([]byte, 8*len(cases)*len(rows))
 	args := []interp.Arg{{Bytes: in[0]}, {Bytes: in[1]}, {Bytes: in[2]}, {Bytes: out}}
-	if err := interp.Run(expand(t, k, native), interp.Launch{Extent: [3]int{len(rows) / lanes}, Args: args}); err != nil {
+	if err := interp.Run(k, interp.Launch{Extent: [3]int{len(rows) / lanes}, Args: args}); err != nil {
 		t.Fatal(err)
 	}
 	return out
@@ -291,5 +296,27 @@ func TestRefusalHasThePlace(t *testing.T) {
 	err := emulate.Expand(b.Kernel, without(typical, usesF64))
 	if e, ok := errors.AsType[*ir.Error](err); !ok || e.Pos != b.Pos {
 		t.Errorf("got %v, want an error at %v", err, b.Pos)
+	}
+}
+
+func TestFastMathStaysClose(t *testing.T) {
+	var rows []optest.Row
+	for x := 0.05; x < 9; x += 0.07 {
+		rows = append(rows, optest.Row{optest.Nearest(ir.F32, x), optest.Nearest(ir.F32, 3-x/2), optest.Nearest(ir.F32, 100)})
+	}
+	withLog2 := func(k *ir.Kernel, v *ir.Value) bool { return v.Op == ir.OpLog2 || typical(k, v) }
+	cases := optest.Cases(ir.F32)
+	for _, native := range []target{bare, withLog2} {
+		k, err := optest.Kernel(cases, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		k.FastMath = true
+		out := interpret(t, expand(t, k, native), cases, 1, rows)
+		for _, worst := range optest.Measure(cases, rows, out, optest.Error) {
+			if worst.Ulps > 16 {
+				t.Error(worst)
+			}
+		}
 	}
 }

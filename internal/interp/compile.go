@@ -1,6 +1,9 @@
 package interp
 
 import (
+	"fmt"
+	"unsafe"
+
 	"github.com/gokiln/kiln/internal/arith"
 	"github.com/gokiln/kiln/ir"
 )
@@ -39,6 +42,9 @@ const (
 	codeAddF32
 	codeSubF32
 	codeMulF32
+	codeAddF64
+	codeSubF64
+	codeMulF64
 	codeSelect
 	codeMove
 	codeBitcast
@@ -95,7 +101,23 @@ func Compile(k *ir.Kernel) (*Program, error) {
 		c.memory(param.Mem)
 	}
 	c.block(k.Body, nil, nil)
+	if p.cooperates && p.threadBytes() > maxGroupBytes/int64(p.threads) {
+		return nil, &ir.Error{Message: fmt.Sprintf("kernel %s: a group's threads need more than the interpreter's limit of %d MiB", k.Name, maxGroupBytes>>20)}
+	}
 	return p, nil
+}
+
+// maxGroupBytes bounds the state of threads that wait for each other, and so all exist at once.
+const maxGroupBytes = 1 << 30
+
+func (p *Program) threadBytes() int64 {
+	bytes := 8*int64(len(p.initial)) + int64(unsafe.Sizeof(region{}))*int64(len(p.memories))
+	for _, m := range p.memories {
+		if m.Space == ir.Private {
+			bytes += m.Size()
+		}
+	}
+	return bytes
 }
 
 // memory numbers m when it is first used, so that arrays which nothing touches cost nothing.
@@ -279,6 +301,7 @@ func (c *compiler) operator(v *ir.Value) {
 var (
 	intShortCuts = map[ir.Op]opcode{ir.OpAdd: codeAdd, ir.OpMul: codeMul, ir.OpLt: codeLess}
 	f32ShortCuts = map[ir.Op]opcode{ir.OpAdd: codeAddF32, ir.OpSub: codeSubF32, ir.OpMul: codeMulF32}
+	f64ShortCuts = map[ir.Op]opcode{ir.OpAdd: codeAddF64, ir.OpSub: codeSubF64, ir.OpMul: codeMulF64}
 )
 
 func shortCut(op ir.Op, t ir.Type) opcode {
@@ -289,6 +312,8 @@ func shortCut(op ir.Op, t ir.Type) opcode {
 		return intShortCuts[op]
 	case t == ir.F32:
 		return f32ShortCuts[op]
+	case t == ir.F64:
+		return f64ShortCuts[op]
 	}
 	return codeCall
 }

@@ -14,6 +14,9 @@ type worker struct {
 	crew   []thread // one for each thread of a group, or one for all if they never wait
 }
 
+// cacheLineWords of spare room keep two workers' registers from sharing a cache line.
+const cacheLineWords = 16
+
 func (j *Job) newWorker() *worker {
 	regions := slices.Clone(j.regions)
 	for i, m := range j.memories {
@@ -27,7 +30,7 @@ func (j *Job) newWorker() *worker {
 	}
 	for i := range w.crew {
 		t := &w.crew[i]
-		*t = thread{Job: j, registers: slices.Clone(j.registers), regions: slices.Clone(regions)}
+		*t = thread{Job: j, registers: append(make([]uint64, 0, len(j.registers)+cacheLineWords), j.registers...), regions: slices.Clone(regions)}
 		t.private = j.carve(ir.Private, t.regions)
 	}
 	return w

@@ -77,6 +77,11 @@ func TestUndefinedIsReported(t *testing.T) {
 		"barrier is not reached by all threads": func(b *ir.Builder, _ *ir.Memory, i *ir.Value) {
 			b.If(b.Convert(ir.Bool, i), b.Barrier, nil)
 		},
+		"limit of 1024 MiB": func(b *ir.Builder, _ *ir.Memory, i *ir.Value) {
+			b.Kernel.Group[0] = 1024
+			b.Store(b.Private("p", ir.U32, 1<<20), i, i)
+			b.Barrier()
+		},
 		"subgroup.sum is not reached by all lanes": func(b *ir.Builder, _ *ir.Memory, i *ir.Value) {
 			b.If(b.Convert(ir.Bool, i), nil, b.Return)
 			b.Op(ir.OpSubgroupSum, i)

@@ -42,6 +42,12 @@ func (t *thread) run() error {
 			r[in.to] = bitsOf(f32(r[in.x]) - f32(r[in.y]))
 		case codeMulF32:
 			r[in.to] = bitsOf(f32(r[in.x]) * f32(r[in.y]))
+		case codeAddF64:
+			r[in.to] = math.Float64bits(math.Float64frombits(r[in.x]) + math.Float64frombits(r[in.y]))
+		case codeSubF64:
+			r[in.to] = math.Float64bits(math.Float64frombits(r[in.x]) - math.Float64frombits(r[in.y]))
+		case codeMulF64:
+			r[in.to] = math.Float64bits(math.Float64frombits(r[in.x]) * math.Float64frombits(r[in.y]))
 		case codeSelect:
 			r[in.to] = r[in.z] ^ (r[in.y]^r[in.z])&-r[in.x]
 		case codeMove:
