@@ -1,0 +1,54 @@
+package main
+
+import "github.com/gokiln/kiln/gpu"
+
+//go:generate go run github.com/gokiln/kiln/cmd/kiln gen
+
+// A Channel is a level of red, green, blue or alpha.
+type Channel interface{ uint8 | uint16 }
+
+// A Pixel is as PNG stores it: the colours are not multiplied by alpha.
+type Pixel[T Channel] struct{ R, G, B, A T }
+
+// Light is a weighted sum of pixels. Its colours are multiplied by alpha, so that the colour of
+// a transparent pixel does not bleed into its neighbours.
+type Light struct{ R, G, B, A float32 }
+
+func (p Pixel[T]) light() Light {
+	a := float32(p.A)
+	return Light{float32(p.R) * a, float32(p.G) * a, float32(p.B) * a, a}
+}
+
+func (s Light) plus(weight float32, l Light) Light {
+	return Light{s.R + weight*l.R, s.G + weight*l.G, s.B + weight*l.B, s.A + weight*l.A}
+}
+
+func level[T Channel](v float32) T { return T(min(v+0.5, float32(^T(0)))) }
+
+// BlurRows blurs along X. Past its edges, the picture repeats its outermost pixels.
+//
+//kiln:kernel T=uint8,uint16
+func BlurRows[T Channel](at, size gpu.XY, weights []float32, src []Pixel[T], dst []Light) {
+	var sum Light
+	for i, weight := range weights {
+		x := min(max(at.X+i-len(weights)/2, 0), size.X-1)
+		sum = sum.plus(weight, src[at.Y*size.X+x].light())
+	}
+	dst[at.Y*size.X+at.X] = sum
+}
+
+// BlurColumns blurs along Y, and rounds the sums to pixels.
+//
+//kiln:kernel T=uint8,uint16
+func BlurColumns[T Channel](at, size gpu.XY, weights []float32, src []Light, dst []Pixel[T]) {
+	var sum Light
+	for i, weight := range weights {
+		y := min(max(at.Y+i-len(weights)/2, 0), size.Y-1)
+		sum = sum.plus(weight, src[y*size.X+at.X])
+	}
+	var p Pixel[T]
+	if sum.A > 0 {
+		p = Pixel[T]{level[T](sum.R / sum.A), level[T](sum.G / sum.A), level[T](sum.B / sum.A), level[T](sum.A)}
+	}
+	dst[at.Y*size.X+at.X] = p
+}
