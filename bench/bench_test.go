@@ -1,0 +1,37 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln"
+)
+
+func TestWrongResultIsNotShown(t *testing.T) {
+	var results table
+	wrong := row{"wrong", func(t *trial) error {
+		counts, err := kiln.Alloc[int32](t.dev, 4)
+		if err != nil {
+			return err
+		}
+		return t.measure(line{title: "three of four"}, func() error { return launchBump(t.dev, 3, counts) },
+			func(calls int) error { return expect(t, counts, func(int) int32 { return int32(calls) }) })
+	}}
+	err := runRow(&results, wrong, kiln.DeviceInfo{Name: "cpu", Driver: "cpu"})
+	if err == nil || !strings.Contains(err.Error(), "element 3 is 0") || len(results.results) > 0 {
+		t.Errorf("got %v and %v, want an error about element 3 and no result", err, results.results)
+	}
+}
+
+func TestPeersAreComparedOnlyWithGPUs(t *testing.T) {
+	var results table
+	results.addPeer("Python", "saxpy\tPyTorch\t0.002\nno Triton\n", nil)
+	for _, d := range []kiln.DeviceInfo{{Name: "cuda:0", Driver: "cuda"}, {Name: "cpu", Driver: "cpu"}} {
+		results.results = append(results.results, result{line{key: "saxpy", title: "saxpy"}, d, 0.004})
+	}
+	var out strings.Builder
+	results.print(&out, nil)
+	if text := out.String(); strings.Count(text, "0.50 PyTorch (2.00 ms)") != 1 || !strings.Contains(text, "note: Python: no Triton") {
+		t.Errorf("the table is:\n%s", text)
+	}
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+//go:embed peers
+var peerSources embed.FS
+
+const peerTimeout = 3 * time.Minute
+
+// runPeers runs the rows' CUDA C++ and Python peers, one at a time. The slow starts overlap:
+// nvcc compiles every peer at once, while Python imports its libraries.
+func runPeers(t *table, rows []row) {
+	dir, err := os.MkdirTemp("", "kiln-bench")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = os.CopyFS(dir, peerSources)
+	}
+	if err != nil {
+		t.notes = append(t.notes, "no peers: "+err.Error())
+		return
+	}
+	dir = filepath.Join(dir, "peers")
+	sources, scripts := peerFiles(rows, ".cu"), peerFiles(rows, ".py")
+	nvcc, err := findNVCC()
+	if err != nil && len(sources) > 0 {
+		t.notes, sources = append(t.notes, "no CUDA C++ peers: nvcc is not installed"), nil
+	}
+	fmt.Fprintln(os.Stderr, "peers:", sources, scripts)
+	failures := make([]error, len(sources))
+	var compilers sync.WaitGroup
+	for i, source := range sources {
+		compilers.Go(func() {
+			_, failures[i] = output(dir, nil, nvcc, "-O3", "-std=c++17", "-arch=native", "-o", source+".exe", source)
+		})
+	}
+	if len(scripts) > 0 {
+		// The script measures nothing until its standard input ends.
+		out, err := output(dir, compilers.Wait, "python3", append([]string{"common.py"}, scripts...)...)
+		t.addPeer("Python", out, err)
+	}
+	compilers.Wait()
+	for i, source := range sources {
+		out, err := "", failures[i]
+		if err == nil {
+			out, err = output(dir, nil, filepath.Join(dir, source+".exe"))
+		}
+		t.addPeer(source, out, err)
+	}
+}
+
+func peerFiles(rows []row, suffix string) (names []string) {
+	for _, r := range rows {
+		if _, err := fs.Stat(peerSources, "peers/"+r.name+suffix); err == nil {
+			names = append(names, r.name+suffix)
+		}
+	}
+	return names
+}
+
+func findNVCC() (string, error) {
+	if path, err := exec.LookPath("nvcc"); err == nil {
+		return path, nil
+	}
+	return exec.LookPath("/usr/local/cuda/bin/nvcc")
+}
+
+// A latch is an empty input that ends when its function returns.
+type latch func()
+
+func (wait latch) Read([]byte) (int, error) {
+	wait()
+	return 0, io.EOF
+}
+
+func output(dir string, input latch, program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), peerTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	if input != nil {
+		cmd.Stdin = input
+	}
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%w: %.600s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(out), err
+}
+
+// addPeer reads what a peer printed: lines of a key, the peer's name and the seconds of one call,
+// separated by tabs. Any other line is a note.
+func (t *table) addPeer(name, out string, err error) {
+	for text := range strings.Lines(out) {
+		text = strings.TrimSpace(text)
+		fields := strings.Split(text, "\t")
+		if seconds, err := strconv.ParseFloat(fields[len(fields)-1], 64); err == nil && len(fields) == 3 {
+			t.results = append(t.results, result{line: line{key: fields[0], peer: fields[1]}, seconds: seconds})
+		} else if text != "" {
+			t.notes = append(t.notes, name+": "+text)
+		}
+	}
+	if err != nil {
+		t.notes = append(t.notes, name+": "+err.Error())
+	}
+}

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gokiln/kiln"
+)
+
+func init() { register("transfer", timeTransfers) }
+
+// timeTransfers moves ordinary, pageable memory, as its peer does.
+func timeTransfers(t *trial) error {
+	n := t.size(1<<28, 1<<24)
+	value := func(i int) int32 { return int32(i) }
+	src, dst := tabulate(n, value), make([]int32, n)
+	b, err := kiln.Alloc[int32](t.dev, n)
+	if err != nil {
+		return err
+	}
+	transfer := func(key string) line {
+		return line{key: key, title: fmt.Sprintf("%s, %d MiB", key, 4*n>>20), work: 4 * float64(n), unit: "GB/s"}
+	}
+	return cmp.Or(
+		t.measure(transfer("upload"), func() error { return b.Write(src) }, func(int) error { return expect(t, b, value) }),
+		b.Write(src),
+		t.measure(transfer("download"), func() error { return b.Read(dst) }, func(int) error { return expectSlice(dst, value) }),
+	)
+}

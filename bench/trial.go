@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/gokiln/kiln"
+)
+
+// Every contestant is timed alike, here and in peers/common.*: calls are repeated until a round
+// takes roundTime, each round ends with a wait for the device, and the best of the rounds counts.
+const (
+	roundTime = 30 * time.Millisecond
+	rounds    = 5
+)
+
+// A trial is one row on one device, which is opened for it alone.
+type trial struct {
+	dev   *kiln.Device
+	info  kiln.DeviceInfo
+	row   string
+	table *table
+}
+
+func runRow(results *table, r row, info kiln.DeviceInfo) error {
+	defer runtime.GC()
+	dev, err := kiln.OpenDevice(info.Name)
+	if err != nil {
+		return err
+	}
+	defer dev.Close()
+	return r.run(&trial{dev, info, r.name, results})
+}
+
+// size picks the problem's size. The peers on a GPU have the full one written in them.
+func (t *trial) size(full, withoutGPU int) int {
+	if isGPU(t.info) {
+		return full
+	}
+	return withoutGPU
+}
+
+func (t *trial) onCPU() bool { return t.info.Driver == "cpu" }
+
+// A line is one measurement.
+type line struct {
+	key     string  // that peers report it under
+	title   string  // with the size
+	variant string  // of Kiln's kernel, if it has several
+	peer    string  // set if this is not Kiln's result, but one to compare it with on this device
+	work    float64 // in one call, or 0 to show no rate
+	unit    string  // of billions of that work a second
+}
+
+// measure times call. Then check, which is told how often call ran, must find the results right.
+func (t *trial) measure(l line, call func() error, check func(calls int) error) error {
+	calls := 0
+	round := func(n int) (time.Duration, error) {
+		start := time.Now()
+		for range n {
+			if err := call(); err != nil {
+				return 0, err
+			}
+		}
+		calls += n
+		err := t.dev.Sync(context.Background())
+		return time.Since(start), err
+	}
+	n := 1
+	_, err := round(n) // loads the kernel
+	for took := time.Duration(0); err == nil; n *= 2 {
+		if took, err = round(n); took >= roundTime {
+			break
+		}
+	}
+	best := time.Duration(math.MaxInt64)
+	for i := 0; i < rounds && err == nil; i++ {
+		var took time.Duration
+		took, err = round(n)
+		best = min(best, took)
+	}
+	if err == nil {
+		err = check(calls)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", l.title, err)
+	}
+	t.table.results = append(t.table.results, result{l, t.info, best.Seconds() / float64(n)})
+	return nil
+}
+
+// expect compares a buffer with want, element by element, and clears it for the next contestant.
+func expect[T comparable](t *trial, b *kiln.Buffer[T], want func(i int) T) error {
+	got, err := b.Download()
+	if err != nil {
+		return err
+	}
+	if err := expectSlice(got, want); err != nil {
+		return err
+	}
+	return kiln.Clear(t.dev, b)
+}
+
+func expectSlice[T comparable](got []T, want func(i int) T) error {
+	var once sync.Once
+	var wrong error
+	split(len(got), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if got[i] != want(i) {
+				once.Do(func() { wrong = fmt.Errorf("WRONG RESULT: element %d is %v, want %v", i, got[i], want(i)) })
+				return
+			}
+		}
+	})
+	return wrong
+}
+
+// split gives each core an equal part of the range up to n, as one would by hand.
+func split(n int, work func(lo, hi int)) {
+	var all sync.WaitGroup
+	cores := runtime.GOMAXPROCS(0)
+	for i := range cores {
+		all.Go(func() { work(n*i/cores, n*(i+1)/cores) })
+	}
+	all.Wait()
+}
+
+// tabulate returns the first n values of f.
+func tabulate[T any](n int, f func(i int) T) []T {
+	values := make([]T, n)
+	split(n, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			values[i] = f(i)
+		}
+	})
+	return values
+}
+
+// mix makes the rows' data. peers/common.h has the same function.
+func mix(i int) int {
+	x := uint32(i) * 2654435761
+	x = (x ^ x>>15) * 2246822519
+	return int((x ^ x>>13) >> 8)
+}
+
+// measureBoth measures a kernel, and then its twin with the directive word unchecked.
+func (t *trial) measureBoth(l line, checked, unchecked func() error, check func(calls int) error) error {
+	if err := t.measure(l, checked, check); err != nil || t.onCPU() {
+		return err
+	}
+	l.variant = "unchecked"
+	return t.measure(l, unchecked, check)
+}
