@@ -58,6 +58,9 @@ type Program struct {
 	// 8 more follow them: the address of a copy of the whole block. The header is always inline.
 	Inline int
 	Spills bool
+	// Tables, if there are any, are constants for the driver to copy to the device once, at a
+	// multiple of 16. Their address travels in 8 more bytes, after all the others.
+	Tables []byte `json:",omitempty"`
 	Sites  []Site
 }
 
@@ -66,6 +69,18 @@ const (
 	TargetSPIRV = "spirv"
 	TargetPTX   = "ptx"
 )
+
+// Passed returns how many bytes travel as push constants or kernel parameters.
+func (p *Program) Passed() int {
+	size := p.Inline
+	if p.Spills {
+		size += 8
+	}
+	if len(p.Tables) > 0 {
+		size += 8
+	}
+	return size
+}
 
 // Groups returns how many groups cover the extent along each axis.
 func (p *Program) Groups(extent [3]int) (groups [3]int) {

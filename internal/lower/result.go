@@ -26,6 +26,6 @@ type Result struct {
 	Gate, Report *ir.Memory
 	Header       int   // how many of the parameters belong to the header
 	Offsets      []int // of each parameter in the argument block
-	// Program has every field but Target, Entry, Code, Requires, Inline and Spills.
+	// Program has every field but Target, Entry, Code, Requires, Inline, Spills and Tables.
 	Program abi.Program
 }

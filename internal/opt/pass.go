@@ -33,7 +33,7 @@ type Pipeline struct {
 func NewPipeline(k *ir.Kernel, label string) *Pipeline {
 	p := &Pipeline{kernel: k, verify: testing.Testing() || os.Getenv("KILN_VERIFY") == "1"}
 	if dir := os.Getenv("KILN_DUMP"); dir != "" && label != "" {
-		p.dump = filepath.Join(dir, fileName(k.Name)+"."+fileName(label))
+		p.dump = filepath.Join(dir, FileName(k.Name)+"."+FileName(label))
 		p.Fail(os.MkdirAll(dir, 0o777))
 		p.write("source")
 	}
@@ -76,7 +76,8 @@ func (p *Pipeline) write(step string) {
 	}
 }
 
-func fileName(name string) string {
+// FileName returns a name with only the characters that are safe in that of a file.
+func FileName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' {
 			return r

@@ -46,11 +46,7 @@ func (w *writer) assemble(p *abi.Program) []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, ".version %s\n.target %s\n.address_size 64\n\n", Version, Architecture)
 	out.Write(w.globals.Bytes())
-	size := p.Inline
-	if p.Spills {
-		size += addressSize
-	}
-	fmt.Fprintf(&out, ".visible .entry %s(.param .align 8 .b8 %s[%d])\n", p.Entry, argumentsName, size)
+	fmt.Fprintf(&out, ".visible .entry %s(.param .align 8 .b8 %s[%d])\n", p.Entry, argumentsName, p.Passed())
 	fmt.Fprintf(&out, ".reqntid %d, %d, %d\n{\n", p.Group[0], p.Group[1], p.Group[2])
 	for class, count := range w.registers {
 		if count > 0 {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/ptx"
-	spirv "github.com/gokiln/kiln/internal/spirv/writer"
+	"github.com/gokiln/kiln/internal/spirv/writer"
 	"github.com/gokiln/kiln/ir"
 )
 
 var backEnds = map[string]func(*ir.Kernel) ([]*abi.Program, error){
-	abi.TargetSPIRV: spirv.Variants,
+	abi.TargetSPIRV: writer.Variants,
 	abi.TargetPTX: func(k *ir.Kernel) ([]*abi.Program, error) {
 		p, _, err := ptx.Compile(k, true)
 		if err != nil {
@@ -34,5 +34,9 @@ func Programs(k *ir.Kernel, name string) ([]*abi.Program, error) {
 	if compile == nil {
 		return nil, fmt.Errorf("unknown target %q: the targets are %s", name, strings.Join(Names(), " and "))
 	}
-	return compile(k)
+	programs, err := compile(k)
+	for i := 0; i < len(programs) && err == nil; i++ {
+		err = Dump(k.Name, name, i, programs[i].Code)
+	}
+	return programs, err
 }

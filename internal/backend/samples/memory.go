@@ -13,7 +13,7 @@ var widths = []ir.Type{ir.Bool, ir.I8, ir.U16, ir.I32, ir.U64, ir.U8.Vector(3), 
 func memory() []Sample {
 	return []Sample{
 		vectorCopies(), mixedPrivate(), mixedShared(),
-		table("table", 203), table("long_table", 140_000),
+		table("short_table", 29), table("table", 203), table("long_table", 140_000),
 		arguments("arguments", 1, false), arguments("indexed_arguments", 2, true),
 		arguments("spilled_arguments", 9, true), arguments("huge_arguments", 300, true),
 	}

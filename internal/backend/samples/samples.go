@@ -3,10 +3,16 @@
 package samples
 
 import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/interp"
+	"github.com/gokiln/kiln/internal/opt/trial"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -15,6 +21,9 @@ type Sample struct {
 	Kernel *ir.Kernel
 	Extent [3]int
 	Args   []interp.Arg
+
+	threads int
+	results []*ir.Value // the first parameter has each of them for each thread
 }
 
 // All returns every sample, newly built.
@@ -32,7 +41,7 @@ type builder struct {
 	out     *ir.Memory // see put
 	thread  *ir.Value
 	threads int
-	results int
+	results []*ir.Value
 }
 
 func elementKernel(name string, n int) *builder {
@@ -63,8 +72,8 @@ func (b *builder) done() Sample {
 	if b.Block.Terminator() == nil {
 		b.Return()
 	}
-	b.args[0].Bytes = make([]byte, 8*b.threads*max(b.results, 1))
-	return Sample{b.Kernel, b.extent, b.args}
+	b.args[0].Bytes = make([]byte, 8*b.threads*len(b.results))
+	return Sample{b.Kernel, b.extent, b.args, b.threads, b.results}
 }
 
 func (b *builder) u32(n int) *ir.Value { return b.Int(ir.U32, int64(n)) }
@@ -90,7 +99,7 @@ func (b *builder) buffer(name string, elem ir.Type, data []byte) *ir.Memory {
 // put stores each lane of v as a result of its own. Integers are widened, so that stray upper bits
 // show, and every NaN becomes one value.
 func (b *builder) put(v *ir.Value) {
-	t := v.Type
+	result, t := v, v.Type
 	if t.Lanes() > 1 {
 		for lane := range t.Lanes() {
 			b.put(b.Extract(v, lane))
@@ -100,8 +109,8 @@ func (b *builder) put(v *ir.Value) {
 	if t.IsFloat() {
 		v = b.Select(b.Ne(v, v), b.Int(t.Unsigned(), -1), b.Bitcast(t.Unsigned(), v))
 	}
-	b.Emit(ir.Value{Op: ir.OpStore, Mem: b.out, Scale: 8, Offset: int64(8 * b.threads * b.results), Args: []*ir.Value{b.thread, b.Convert(ir.U64, v)}})
-	b.results++
+	b.Emit(ir.Value{Op: ir.OpStore, Mem: b.out, Scale: 8, Offset: int64(8 * b.threads * len(b.results)), Args: []*ir.Value{b.thread, b.Convert(ir.U64, v)}})
+	b.results = append(b.results, result)
 }
 
 // access emits a load, a store or an atomic at the byte index*scale + offset.
@@ -110,4 +119,28 @@ func (b *builder) access(op ir.Op, t ir.Type, m *ir.Memory, index *ir.Value, sca
 		t = ir.Void
 	}
 	return b.Emit(ir.Value{Op: op, Type: t, Mem: m, Scale: int64(scale), Offset: int64(offset), Args: append([]*ir.Value{index}, operands...)})
+}
+
+// Check compares what a device left in the buffers, or the fault that it reported, with the interpreter.
+// Buffers has an entry for each parameter.
+func (s Sample) Check(lanes int, buffers [][]byte, fault *abi.Fault) error {
+	want, err := trial.Run(s.Kernel, interp.Launch{Extent: s.Extent, Args: s.Args, Lanes: lanes})
+	if err != nil {
+		return err
+	}
+	got := trial.Outcome{Args: slices.Clone(s.Args), Fault: fault}
+	for i, data := range buffers {
+		if data != nil {
+			got.Args[i].Bytes = data
+		}
+	}
+	var errs []error
+	for i := 0; i < len(buffers[0])/8 && want.Fault == nil && len(errs) < 10; i++ {
+		if x, y := binary.LittleEndian.Uint64(buffers[0][8*i:]), binary.LittleEndian.Uint64(want.Args[0].Bytes[8*i:]); x != y {
+			result := s.results[i/s.threads]
+			errs = append(errs, fmt.Errorf("thread %d: result %d, a %s of type %s, is %#x, not %#x", i%s.threads, i/s.threads, result.Op, result.Type, x, y))
+			i += s.threads - 1 - i%s.threads
+		}
+	}
+	return cmp.Or(errors.Join(errs...), got.Differs(want, true))
 }

@@ -33,6 +33,9 @@ func (e *encoder) launch(c *call, q *Queue, number uint32) error {
 	if p.Spills {
 		args = le.AppendUint64(args, c.spill)
 	}
+	if p.tables != 0 {
+		args = le.AppendUint64(args, p.tables)
+	}
 	le.PutUint64(args[abi.GateOffset:], q.gate.Address())
 	le.PutUint64(args[abi.ReportOffset:], q.report.Address())
 	le.PutUint32(args[abi.LaunchOffset:], number)

@@ -14,6 +14,7 @@ type program struct {
 	kernel   *driver.Kernel
 	pipeline Pipeline
 	number   uint32
+	tables   uint64 // their address; they last as long as the device
 }
 
 func (p *program) Kernel() *driver.Kernel { return p.kernel }
@@ -34,9 +35,17 @@ func (d *Device) Load(k *driver.Kernel) (driver.Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", k.Name, d.note(err))
 	}
+	var tables uint64
+	if len(chosen.Tables) > 0 {
+		memory, err := d.Upload(chosen.Tables)
+		if err != nil {
+			return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
+		}
+		tables = memory.Address()
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	p := &program{chosen, k, pipeline, uint32(len(d.programs))}
+	p := &program{chosen, k, pipeline, uint32(len(d.programs)), tables}
 	d.programs = append(d.programs, p)
 	return p, nil
 }
@@ -81,10 +90,6 @@ func (t *Traits) lacks(p *abi.Program) (lacks []string) {
 		within(p.Group[axis], t.Info.MaxGroupSize[axis], "threads along "+string(name))
 	}
 	within(p.Shared, t.Info.MaxSharedBytes, "bytes of shared memory")
-	arguments := p.Inline
-	if p.Spills {
-		arguments += 8
-	}
-	within(arguments, t.MaxArguments, "bytes of arguments")
+	within(p.Passed(), t.MaxArguments, "bytes of arguments")
 	return lacks
 }

@@ -18,27 +18,38 @@ const (
 	bindingSpacing = 40
 )
 
-// arguments says where a kernel's parameters are.
-type arguments struct {
-	offsets      []int // of each parameter. With descriptors a buffer is only its length, and the status is nothing.
-	size, inline int
-	spills       bool
-	scalars      map[*ir.Value]int // to the parameter's index
-	memories     map[*ir.Memory]int
-	bindings     map[*ir.Memory]int
-	spillBinding int
-
-	push, spill *cells
-	words       map[int]id // 64-bit values that were loaded at the entry, by offset
+// An Annex is read-only memory that the host provides beside the parameters.
+type Annex struct {
+	Offset  int // of its address in the push constants
+	Binding int // in place of that, with descriptors
+	cells   *cells
 }
 
-func placeArguments(r *lower.Result, descriptors, indexed bool) arguments {
+// arguments says where a kernel's parameters, and its long constants, are.
+type arguments struct {
+	offsets              []int // of each parameter. With descriptors a buffer is only its length, and the status is nothing.
+	size, inline, pushed int
+	scalars              map[*ir.Value]int // to the parameter's index
+	memories             map[*ir.Memory]int
+	bindings             map[*ir.Memory]int
+
+	spills        bool
+	spill, tables Annex
+	tableData     []byte
+	tableOffsets  map[*ir.Memory]int
+
+	push  *cells
+	words map[int]id // 64-bit values that were loaded at the entry, by offset
+}
+
+func placeArguments(r *lower.Result, opts Options, s *survey) arguments {
 	a := arguments{
-		offsets:  r.Offsets,
-		size:     r.Program.Size,
-		scalars:  map[*ir.Value]int{},
-		memories: map[*ir.Memory]int{},
-		words:    map[int]id{},
+		offsets:      r.Offsets,
+		size:         r.Program.Size,
+		scalars:      map[*ir.Value]int{},
+		memories:     map[*ir.Memory]int{},
+		tableOffsets: map[*ir.Memory]int{},
+		words:        map[int]id{},
 	}
 	for i, p := range r.Kernel.Params {
 		if p.Mem != nil {
@@ -47,18 +58,31 @@ func placeArguments(r *lower.Result, descriptors, indexed bool) arguments {
 			a.scalars[p.Value] = i
 		}
 	}
-	if descriptors {
+	for _, m := range r.Kernel.Arrays {
+		if m.Space == ir.Constant && s.uses[m] != nil && len(m.Data) > opts.TableLimit {
+			a.tableOffsets[m] = len(a.tableData)
+			a.tableData = append(append(a.tableData, m.Data...), make([]byte, -len(m.Data)&15)...)
+		}
+	}
+	if opts.Descriptors {
 		a.bind(r)
 	}
-	// Push constants may be indexed only by a value that all threads share.
-	a.inline, a.spills = a.size, indexed || a.size > pushLimit
-	if a.spills {
-		a.inline = min(a.size, pushLimit-addressSize)
-	}
+	a.divide(backend.Either(opts.Descriptors, 0, addressSize), s.indexesArguments)
 	return a
 }
 
-// bind numbers the buffers, then the status and the spilled block, and closes up the block without addresses.
+// divide fills the push constants, in which each annex takes that many bytes.
+// An array with a run-time index spills, since only a value that all threads share may index them.
+func (a *arguments) divide(annexSize int, indexed bool) {
+	tables := backend.Either(len(a.tableData) > 0, annexSize, 0)
+	a.spills = indexed || a.size+tables > pushLimit
+	spill := backend.Either(a.spills, annexSize, 0)
+	a.inline = min(a.size, pushLimit-spill-tables)
+	a.spill.Offset, a.tables.Offset, a.pushed = a.inline, a.inline+spill, a.inline+spill+tables
+	a.tables.Binding = a.spill.Binding + backend.Either(a.spills, 1, 0)
+}
+
+// bind numbers the buffers, then the status and the annexes, and closes up the block without addresses.
 func (a *arguments) bind(r *lower.Result) {
 	a.offsets, a.size, a.bindings = make([]int, len(r.Offsets)), 0, map[*ir.Memory]int{}
 	for i, p := range r.Kernel.Params {
@@ -79,7 +103,7 @@ func (a *arguments) bind(r *lower.Result) {
 	}
 	a.size = abi.Align(a.size, 8)
 	status := len(a.bindings)
-	a.bindings[r.Gate], a.bindings[r.Report], a.spillBinding = status, status, status+1
+	a.bindings[r.Gate], a.bindings[r.Report], a.spill.Binding = status, status, status+1
 }
 
 // pushed returns the push constants. They are words, so that no device needs narrower access to them.
@@ -88,11 +112,7 @@ func (w *writer) pushed() *cells {
 		return w.args.push
 	}
 	const class = spec.StorageClassPushConstant
-	size := w.args.inline
-	if w.args.spills && !w.opts.Descriptors {
-		size += addressSize
-	}
-	words := w.newType(spec.OpTypeArray, w.typ(ir.U32), w.word(uint32(size/4)))
+	words := w.newType(spec.OpTypeArray, w.typ(ir.U32), w.word(uint32(w.args.pushed/4)))
 	w.decorate(words, spec.DecorationArrayStride, 4)
 	variable := w.global(class, w.blockType(words), "arguments")
 	w.args.push = &cells{cell: ir.U32, class: class, pointer: func(p backend.Position) id {
@@ -101,19 +121,18 @@ func (w *writer) pushed() *cells {
 	return w.args.push
 }
 
-// spilled returns the copy of the whole block.
-func (w *writer) spilled() *cells {
-	if w.args.spill != nil {
-		return w.args.spill
+func (w *writer) annexCells(a *Annex, name string) *cells {
+	if a.cells != nil {
+		return a.cells
 	}
 	c := &cells{cell: ir.U32, class: w.bufferClass()}
-	w.args.spill = c
+	a.cells = c
 	if w.opts.Descriptors {
-		c.pointer = func(p backend.Position) id { return w.bindingPointer(w.args.spillBinding, "spilled", true, p, ir.U32) }
+		c.pointer = func(p backend.Position) id { return w.bindingPointer(a.Binding, name, true, p, ir.U32) }
 		return c
 	}
 	defer w.atEntry()()
-	base := w.loadCells(w.pushed(), backend.Position{Offset: int64(w.args.inline)}, ir.U64)[0]
+	base := w.loadCells(w.pushed(), backend.Position{Offset: int64(a.Offset)}, ir.U64)[0]
 	c.pointer = func(p backend.Position) id {
 		if p.Index == nil {
 			return w.devicePointer(base, backend.Position{Offset: p.Offset &^ 3}, ir.U32)
@@ -129,19 +148,7 @@ func (w *writer) loadBlock(p backend.Position, t ir.Type) []id {
 	if p.Index == nil && int(p.Offset)+t.Size() <= w.args.inline {
 		return w.loadCells(w.pushed(), p, t)
 	}
-	return w.loadCells(w.spilled(), p, t)
-}
-
-func (w *writer) loadArgument(v *ir.Value) []id {
-	p := backend.PositionOf(v)
-	if p.Outside(v.Mem, v.Type) {
-		zeros := make([]id, v.Type.Lanes())
-		for i := range zeros {
-			zeros[i] = w.constant(v.Type.Scalar(), 0)
-		}
-		return zeros
-	}
-	return w.loadBlock(p.Plus(w.args.offsets[w.args.memories[v.Mem]]), v.Type)
+	return w.loadCells(w.annexCells(&w.args.spill, "spilled"), p, t)
 }
 
 func (w *writer) parameter(v *ir.Value) []id {

@@ -3,7 +3,6 @@ package writer
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/spirv/spec"
@@ -15,13 +14,9 @@ import (
 type cells struct {
 	cell    ir.Type
 	class   spec.StorageClass
-	count   int64
 	atomics bool // other threads may change the rest of a cell while part of it is read
 	pointer func(p backend.Position) id
 }
-
-// tableRow is the length of the rows of a constant that is too long for one instruction.
-const tableRow = 1 << 15
 
 // array returns the cells of a private, shared or constant array.
 func (w *writer) array(m *ir.Memory) *cells {
@@ -30,34 +25,23 @@ func (w *writer) array(m *ir.Memory) *cells {
 	}
 	use := w.survey.uses[m]
 	c := &cells{cell: cellType(m, use), class: spec.StorageClassFunction, atomics: use.widestAtomic > 0}
-	c.count = max(1, (m.Size()+int64(c.cell.Size())-1)/int64(c.cell.Size()))
+	count := max(1, (m.Size()+int64(c.cell.Size())-1)/int64(c.cell.Size()))
 	w.arrays[m] = c
 	if m.Size() > math.MaxInt32 {
 		w.fail(nil, "array %s is larger than the limit of 2 GiB", m.Name)
 	}
 	var variable id
-	rows := m.Space == ir.Constant && c.count > tableRow
 	switch m.Space {
 	case ir.Shared:
 		c.class = spec.StorageClassWorkgroup
-		variable = w.global(c.class, w.arrayType(w.typ(c.cell), c.count), m.Name)
+		variable = w.global(c.class, w.arrayType(w.typ(c.cell), count), m.Name)
 	case ir.Private:
-		variable = w.local(m.Name, w.arrayType(w.typ(c.cell), c.count))
+		variable = w.local(m.Name, w.arrayType(w.typ(c.cell), count))
 	default:
-		// Drivers move a variable of this form to memory that all threads share.
-		typ, contents := w.table(m.Data, c.cell, c.count)
-		variable = w.local(m.Name, typ, contents)
-		w.decorate(variable, spec.DecorationNonWritable)
+		variable = w.table(m, c.cell, count)
 	}
 	c.pointer = func(p backend.Position) id {
-		if p.Outside(m, ir.U8) {
-			p.Offset = 0
-		}
-		path := []id{variable, w.element(p, c.cell.Size())}
-		if rows {
-			path = []id{variable, w.op(spec.OpUDiv, ir.U32, path[1], w.word(tableRow)), w.op(spec.OpUMod, ir.U32, path[1], w.word(tableRow))}
-		}
-		return w.emit(spec.OpAccessChain, w.pointerType(c.class, w.typ(c.cell)), path...)
+		return w.emit(spec.OpAccessChain, w.pointerType(c.class, w.typ(c.cell)), variable, w.element(p, c.cell.Size()))
 	}
 	return c
 }
@@ -82,26 +66,20 @@ func (w *writer) local(name string, typ id, initializer ...id) id {
 	return v
 }
 
-// table declares count cells that hold data and then zeros.
-func (w *writer) table(data []byte, cell ir.Type, count int64) (typ, contents id) {
-	var elem id
-	var parts []id
-	if count > tableRow {
-		for row := range slices.Chunk(data, tableRow*cell.Size()) {
-			elem, contents = w.table(row, cell, tableRow)
-			parts = append(parts, contents)
-		}
-	} else {
-		elem = w.typ(cell)
-		for range count {
-			var bytes [8]byte
-			data = data[copy(bytes[:cell.Size()], data):]
-			parts = append(parts, w.constant(cell, binary.LittleEndian.Uint64(bytes[:])))
-		}
+// table declares a variable of count cells that hold data and then zeros.
+// Most drivers keep one of this form in memory that all threads share.
+func (w *writer) table(m *ir.Memory, cell ir.Type, count int64) id {
+	typ, data := w.arrayType(w.typ(cell), count), m.Data
+	operands := []uint32{typ, w.newID()}
+	for range count {
+		var bytes [8]byte
+		data = data[copy(bytes[:cell.Size()], data):]
+		operands = append(operands, w.constant(cell, binary.LittleEndian.Uint64(bytes[:])))
 	}
-	typ, contents = w.arrayType(elem, int64(len(parts))), w.newID()
-	w.declarations.add(spec.OpConstantComposite, append([]uint32{typ, contents}, parts...)...)
-	return typ, contents
+	w.declarations.add(spec.OpConstantComposite, operands...)
+	variable := w.local(m.Name, typ, operands[1])
+	w.decorate(variable, spec.DecorationNonWritable)
+	return variable
 }
 
 func (w *writer) cellOperands(c *cells) []uint32 {

@@ -42,6 +42,8 @@ func (w *writer) atomic(v *ir.Value) id {
 	if v.Mem.Space == ir.Buffer {
 		typ := backend.Either(isFloatAdd(v), t, t.Unsigned())
 		at = target{w.bufferPointer(v.Mem, p, typ), typ, false, ordered}
+	} else if p.Outside(v.Mem, t) {
+		return w.constant(t, 0)
 	} else {
 		at = w.cellTarget(w.array(v.Mem), p, ordered)
 	}

@@ -18,6 +18,9 @@ type Options struct {
 	// Features are the optional ones, as abi names them, that the module may use.
 	Features []string
 	Lines    bool
+	// TableLimit is the most bytes of a constant array that the module holds itself, up to 64 KiB.
+	// Some drivers copy those for each thread, and take minutes to compile a long one.
+	TableLimit int
 }
 
 func (o *Options) has(feature string) bool { return slices.Contains(o.Features, feature) }
@@ -29,9 +32,10 @@ type Module struct {
 	// Offsets places each of the lowered kernel's parameters in the argument block.
 	Offsets []int
 	// Bindings has the number of each buffer, the status included, if Options.Descriptors was set.
-	Bindings     map[*ir.Memory]int
-	SpillBinding int
-	LocalSize    [3]int
+	Bindings      map[*ir.Memory]int
+	Spill, Tables Annex
+	Pushed        int // bytes of push constants
+	LocalSize     [3]int
 }
 
 // Compile lowers and translates a verified kernel.
@@ -64,10 +68,10 @@ func translate(lowered *lower.Result, opts Options) (*Module, error) {
 	p := lowered.Program
 	p.Target, p.Entry = abi.TargetSPIRV, entryName
 	p.Requires = slices.Sorted(maps.Keys(w.requires))
-	p.Size, p.Inline, p.Spills = w.args.size, w.args.inline, w.args.spills
+	p.Size, p.Inline, p.Spills, p.Tables = w.args.size, w.args.inline, w.args.spills, w.args.tableData
 	p.Code = make([]byte, 0, 4*len(words))
 	for _, word := range words {
 		p.Code = binary.LittleEndian.AppendUint32(p.Code, word)
 	}
-	return &Module{&p, lowered, w.args.offsets, w.args.bindings, w.args.spillBinding, w.localSize()}, nil
+	return &Module{&p, lowered, w.args.offsets, w.args.bindings, w.args.spill, w.args.tables, w.args.pushed, w.localSize()}, nil
 }

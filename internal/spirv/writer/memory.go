@@ -2,6 +2,7 @@ package writer
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/spirv/spec"
@@ -9,21 +10,27 @@ import (
 )
 
 func (w *writer) load(v *ir.Value) []id {
-	switch v.Mem.Space {
-	case ir.Buffer:
+	m, p := v.Mem, backend.PositionOf(v)
+	switch offset, uploaded := w.args.tableOffsets[m]; {
+	case m.Space == ir.Buffer:
 		return w.loadBuffer(v)
-	case ir.Argument:
-		return w.loadArgument(v)
+	case p.Outside(m, v.Type):
+		return slices.Repeat([]id{w.constant(v.Type.Scalar(), 0)}, v.Type.Lanes())
+	case m.Space == ir.Argument:
+		return w.loadBlock(p.Plus(w.args.offsets[w.args.memories[m]]), v.Type)
+	case uploaded:
+		return w.loadCells(w.annexCells(&w.args.tables, "tables"), p.Plus(offset), v.Type)
 	}
-	return w.loadCells(w.array(v.Mem), backend.PositionOf(v), v.Type)
+	return w.loadCells(w.array(m), p, v.Type)
 }
 
 func (w *writer) store(v *ir.Value) {
-	if v.Mem.Space == ir.Buffer {
+	switch p, x := backend.PositionOf(v), v.Args[1]; {
+	case v.Mem.Space == ir.Buffer:
 		w.storeBuffer(v)
-		return
+	case !p.Outside(v.Mem, x.Type):
+		w.storeCells(w.array(v.Mem), p, w.lanes(x), x.Type.Scalar())
 	}
-	w.storeCells(w.array(v.Mem), backend.PositionOf(v), w.lanes(v.Args[1]), v.Args[1].Type.Scalar())
 }
 
 // linear returns index*scale + offset in the unsigned type t. Only the sum need be in range.

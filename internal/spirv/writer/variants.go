@@ -39,7 +39,7 @@ func Variants(k *ir.Kernel) ([]*abi.Program, error) {
 		if i > 0 && !overlap(tiers[i-1], programs[len(programs)-1].Requires) {
 			continue
 		}
-		opts := Options{Features: slices.Concat(tiers[i:]...)}
+		opts := Options{Features: slices.Concat(tiers[i:]...), TableLimit: 32}
 		if i == 0 || overlap(slices.Concat(tiers[:i]...), relied) {
 			var err error
 			if lowered, relied, err = lowerFor(k, opts); err != nil {

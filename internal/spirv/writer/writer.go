@@ -51,7 +51,7 @@ func newWriter(lowered *lower.Result, opts Options) *writer {
 		files:    map[string]id{},
 	}
 	w.out = &w.body
-	w.args = placeArguments(lowered, opts.Descriptors, w.survey.indexesArguments)
+	w.args = placeArguments(lowered, opts, &w.survey)
 	return w
 }
 
