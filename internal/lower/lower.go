@@ -25,7 +25,7 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	k = k.Clone()
 	l := &lowering{Result: Result{Kernel: k}, element: k.Rank > 0, sites: map[siteKey]int{}, polls: map[*ir.Value]bool{}}
 	p := opt.NewPipeline(k, t.Name)
-	p.Run(opt.Simplifying...)
+	p.Simplify()
 	if p.Err() == nil {
 		p.Fail(refusals(k))
 	}
@@ -37,13 +37,9 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 		opt.Pass{Name: "faults", Run: l.lowerFaults},
 		opt.Pass{Name: "prints", Run: l.lowerPrints},
 		opt.Pass{Name: "entry", Run: l.addEntry},
-		opt.Pass{Name: "emulate", Run: func(k *ir.Kernel) {
-			if t.Native != nil {
-				p.Fail(emulate.Expand(k, t.Native))
-			}
-		}},
 	)
-	p.Run(opt.Simplifying...)
+	p.Simplify()
+	makeNative(p, k, t)
 	if p.Err() != nil {
 		return nil, p.Err()
 	}
@@ -51,21 +47,40 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	return &l.Result, nil
 }
 
+// makeNative emulates what the target lacks. Folding may bring such operations back, so it does not come last.
+func makeNative(p *opt.Pipeline, k *ir.Kernel, t Target) {
+	if t.Native == nil {
+		return
+	}
+	expand := opt.Pass{Name: "emulate", Run: func(k *ir.Kernel) { p.Fail(emulate.Expand(k, t.Native)) }}
+	values := k.NumValues()
+	if p.Run(expand); k.NumValues() == values {
+		return
+	}
+	p.Simplify()
+	p.Run(expand)
+	p.Run(opt.Tidying...)
+}
+
 // Check returns what Kernel would refuse for every target, as [ir.Error] values joined together.
 func Check(k *ir.Kernel) error {
 	if !converges(k) {
 		return nil
 	}
-	return refusals(simplified(k))
+	k = k.Clone()
+	if err := opt.Simplify(k); err != nil {
+		return err
+	}
+	return refusals(k)
 }
 
 // Warnings returns the likely mistakes in a verified kernel.
-func Warnings(k *ir.Kernel) []*ir.Error { return uniform.Analyze(simplified(k)).Races() }
-
-func simplified(k *ir.Kernel) *ir.Kernel {
+func Warnings(k *ir.Kernel) []*ir.Error {
 	k = k.Clone()
-	opt.Simplify(k)
-	return k
+	if opt.Simplify(k) != nil {
+		return nil // Kernel reports it
+	}
+	return uniform.Analyze(k).Races()
 }
 
 func converges(k *ir.Kernel) bool {

@@ -22,10 +22,12 @@ func (l *lowering) zeroShared(b *ir.Builder, body *ir.Block) {
 	// Clearing with the type that the kernel uses lets a back end give the array that type.
 	types := map[*ir.Memory]ir.Type{}
 	for v := range body.All() {
-		if edit.Accesses(v) && v.Mem.Space == ir.Shared {
-			if t := edit.Accessed(v).Scalar(); types[v.Mem] == ir.Void || t.Size() < types[v.Mem].Size() {
-				types[v.Mem] = t
-			}
+		if !edit.Accesses(v) || v.Mem.Space != ir.Shared {
+			continue
+		}
+		t, old := edit.Accessed(v).Scalar(), types[v.Mem]
+		if old == ir.Void || t.Size() < old.Size() && (v.Op.Writes() || v.Mem.Size()%int64(old.Size()) != 0) {
+			types[v.Mem] = t
 		}
 	}
 	arrays := slices.DeleteFunc(l.zeroed, func(m *ir.Memory) bool { return types[m] == ir.Void })

@@ -4,14 +4,59 @@ package opt
 
 import "github.com/gokiln/kiln/ir"
 
-// Simplifying turns variables into values.
-var Simplifying = []Pass{
-	{"promote", promote},
+// One round of simplification. Each pass makes work for the others: a promoted pointer gives
+// constant positions, and a threaded flag gives dead results.
+var (
+	straightLine = []Pass{{"promote", promote}, {"fold", fold}, {"dead", removeDead}}
+	branching    = []Pass{{"promote", promote}, {"copies", removeCopies}, {"fold", fold}, {"dead", removeDead}, {"reshape", reshape}}
+)
+
+// Tidying turns variables into values and drops dead code. Unlike folding, it brings in no operation
+// that the kernel did not have, if each variable is used with one type.
+var Tidying = []Pass{{"promote", promote}, {"dead", removeDead}}
+
+// maxRounds keeps the time in proportion to the kernel.
+const maxRounds = 10
+
+// Simplify turns a valid kernel's variables into values, folds what it can, and drops dead code.
+func Simplify(k *ir.Kernel) error {
+	p := NewPipeline(k, "")
+	p.Simplify()
+	return p.Err()
 }
 
-// Simplify runs the passes of [Simplifying] on a valid kernel.
-func Simplify(k *ir.Kernel) {
-	for _, pass := range Simplifying {
-		pass.Run(k)
+// Simplify does what the function of that name does.
+func (p *Pipeline) Simplify() {
+	before := measure(p.kernel)
+	for range maxRounds {
+		if before.branches == 0 {
+			p.Run(straightLine...)
+		} else {
+			p.Run(branching...)
+		}
+		after := measure(p.kernel)
+		if after == before || after.branches+after.variables == 0 {
+			return
+		}
+		before = after
 	}
+}
+
+// A measurement changes with nearly any change to a kernel.
+type measurement struct{ instructions, operands, branches, variables int }
+
+func measure(k *ir.Kernel) (m measurement) {
+	for v := range k.Body.All() {
+		m.instructions++
+		m.branches += len(v.Blocks)
+		for _, arg := range v.Args {
+			m.operands += arg.ID
+		}
+	}
+	for _, array := range k.Arrays {
+		if array.Space == ir.Private {
+			m.variables++
+		}
+	}
+	return m
 }

@@ -26,6 +26,7 @@ type Pipeline struct {
 	verify bool
 	dump   string // how the files' paths start
 	count  int
+	after  func(pass string) // for tests
 	err    error
 }
 
@@ -53,6 +54,8 @@ func (p *Pipeline) Run(passes ...Pass) {
 		if p.verify && p.err == nil {
 			if err := ir.Verify(p.kernel); err != nil {
 				p.err = fmt.Errorf("internal error: pass %s broke kernel %s: %v", pass.Name, p.kernel.Name, err)
+			} else if p.after != nil {
+				p.after(pass.Name)
 			}
 		}
 	}

@@ -7,8 +7,10 @@ type Effects uint16
 
 // The effects.
 const (
-	Loads  Effects = 1 << iota
-	Stores         // atomic ones too
+	Loads        Effects = 1 << iota
+	BufferStores         // atomic ones too
+	SharedStores
+	PrivateStores
 	Atomics
 	Checks
 	Prints
@@ -19,6 +21,7 @@ const (
 	Continues // likewise
 	Returns
 
+	Stores     = BufferStores | SharedStores | PrivateStores
 	Convergent = GroupOps | SubgroupOps
 	Escapes    = Breaks | Continues | Returns
 )
@@ -38,7 +41,7 @@ type Contents struct{ known map[*ir.Value]Summary }
 // Of summarises instructions.
 func (c *Contents) Of(values ...*ir.Value) (sum Summary) {
 	for _, v := range values {
-		s := Summary{ownEffects(v.Op), 1}
+		s := Summary{ownEffects(v), 1}
 		if len(v.Blocks) > 0 {
 			s = c.control(v)
 		}
@@ -71,7 +74,20 @@ func (c *Contents) control(v *ir.Value) Summary {
 	return s
 }
 
-func ownEffects(op ir.Op) (e Effects) {
+// Clobbers returns the effects after which a load from a space may give another value.
+func Clobbers(space ir.Space) Effects {
+	if space == ir.Buffer || space == ir.Shared {
+		return storesTo(space) | Atomics | Convergent
+	}
+	return storesTo(space)
+}
+
+func storesTo(space ir.Space) Effects {
+	return [...]Effects{ir.Buffer: BufferStores, ir.Shared: SharedStores, ir.Private: PrivateStores}[space]
+}
+
+func ownEffects(v *ir.Value) (e Effects) {
+	op := v.Op
 	switch {
 	case op.Pure():
 		return 0
@@ -94,7 +110,7 @@ func ownEffects(op ir.Op) (e Effects) {
 		e |= Loads
 	}
 	if op.Writes() {
-		e |= Stores
+		e |= storesTo(v.Mem.Space)
 	}
 	if op.Atomic() {
 		e |= Atomics
