@@ -30,11 +30,7 @@ func runDis(args []string, opts disOptions) error {
 	if len(args) != 1 {
 		return usageError("give one file")
 	}
-	in, err := loadInput(args[0])
-	if err != nil {
-		return err
-	}
-	f, err := in.recognise()
+	in, f, err := loadKnownInput(args[0])
 	if err != nil {
 		return err
 	}

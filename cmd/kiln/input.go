@@ -44,6 +44,16 @@ func (in *input) recognise() (*format, error) {
 	return nil, fmt.Errorf("%s: unknown kind of file", in.name)
 }
 
+// loadKnownInput is loadInput followed by recognise.
+func loadKnownInput(path string) (*input, *format, error) {
+	in, err := loadInput(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := in.recognise()
+	return in, f, err
+}
+
 // loadInput reads the file at path, or standard input for "-".
 func loadInput(path string) (*input, error) {
 	in := &input{name: path}

@@ -1,23 +1,55 @@
 package main
 
 import (
+	"bytes"
 	"io"
 	"unsafe"
 
+	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/llvm/bitcode"
 	"github.com/gokiln/kiln/llvm/text"
 )
 
+var (
+	llvmBitcode = &format{name: "LLVM bitcode", match: bitcode.Is, dis: disLLVM}
+	llvmText    = &format{name: "LLVM text", weak: true, match: looksLikeText, dis: disLLVM}
+)
+
 func init() {
-	registerFormat(&format{name: "LLVM text", weak: true, match: func([]byte) bool { return true }, dis: disLLVM})
+	registerFormat(llvmBitcode)
+	registerFormat(llvmText)
+}
+
+// looksLikeText keeps object files and the like from being reported as mistakes in LLVM text.
+func looksLikeText(data []byte) bool {
+	isUTF16 := bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
+	return isUTF16 || bytes.IndexByte(data[:min(len(data), 32)], 0) < 0
 }
 
 // text returns the data without copying it, which is safe because nothing modifies it.
 func (in *input) text() string { return unsafe.String(unsafe.SliceData(in.data), len(in.data)) }
 
-func disLLVM(w io.Writer, in *input, _ disOptions) error {
+// llvmModules reads the input as bitcode, which may hold several modules, or else as LLVM text.
+func (in *input) llvmModules() ([]*llvm.Module, error) {
+	if bitcode.Is(in.data) {
+		return bitcode.ReadAll(in.name, in.data)
+	}
 	m, err := text.Parse(in.name, in.text())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return text.Print(w, m)
+	return []*llvm.Module{m}, nil
+}
+
+func disLLVM(w io.Writer, in *input, _ disOptions) error {
+	modules, err := in.llvmModules()
+	for i, m := range modules {
+		if i > 0 {
+			io.WriteString(w, "\n; The next module of the file.\n")
+		}
+		if err := text.Print(w, m); err != nil {
+			return err
+		}
+	}
+	return err
 }

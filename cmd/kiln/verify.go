@@ -46,11 +46,7 @@ func runVerify(paths []string, opts verifyOptions) error {
 }
 
 func verifyFile(path string, opts verifyOptions) error {
-	in, err := loadInput(path)
-	if err != nil {
-		return err
-	}
-	f, err := in.recognise()
+	in, f, err := loadKnownInput(path)
 	if err != nil {
 		return err
 	}
