@@ -136,13 +136,37 @@ func TestAnotherContextStaysCurrent(t *testing.T) {
 		t.Skipf("no second context: error %d", r)
 	}
 	defer native.Call(loaded.Symbol("cuCtxDestroy_v2"), theirs)
-	m, err := d.Upload([]byte{7})
+	m, err := d.Upload([]byte{2, 0, 0, 0})
+	ok(t, err)
+	p, err := d.Load(subject(0).Plain)
 	ok(t, err)
 	got := []byte{0}
+	ok(t, q.Launch(drivertest.Step(p, [3]int{1, 1, 1}, driver.Span{Memory: m, Size: 4}, 1, 1)))
 	ok(t, q.Read(t.Context(), got, driver.Span{Memory: m, Size: 1}))
 	d.backend.library.try(cuCtxGetCurrent, native.Address(&current))
 	if got[0] != 7 || current != theirs {
 		t.Errorf("read %d, want 7; the thread's context is %#x, want %#x", got[0], current, theirs)
+	}
+}
+
+func TestLaunchFromNewThreads(t *testing.T) {
+	d, q := openFirst(t)
+	p, err := d.Load(subject(0).Plain)
+	ok(t, err)
+	m, err := d.Alloc(4)
+	ok(t, err)
+	span, got, want := driver.Span{Memory: m, Size: 4}, []byte{0, 0, 0, 0}, byte(0)
+	for range 100 {
+		launched := make(chan error)
+		go func() {
+			runtime.LockOSThread() // the thread ends with the goroutine
+			launched <- q.Launch(drivertest.Step(p, [3]int{1, 1, 1}, span, 1, 1))
+		}()
+		ok(t, <-launched)
+		want = want*3 + 1
+	}
+	if ok(t, q.Read(t.Context(), got, span)); got[0] != want {
+		t.Errorf("got %d, want %d", got[0], want)
 	}
 }
 

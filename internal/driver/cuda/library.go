@@ -111,7 +111,10 @@ const (
 	success               result = 0
 	outOfMemory           result = 2
 	noDevice              result = 100
+	invalidContext        result = 201
 	unsupportedPTXVersion result = 222
+	invalidHandle         result = 400
+	contextIsDestroyed    result = 709
 	notReady              result = 600
 )
 
@@ -120,7 +123,7 @@ func (r result) kind() error {
 	switch r {
 	case outOfMemory:
 		return driver.ErrOutOfMemory
-	case 4, 46, 709, // the driver has shut down, or the device or context is gone
+	case 4, 46, contextIsDestroyed, // the driver has shut down, or the device or context is gone
 		214, 220, 226, // hardware errors
 		700, 702, 710, 714, 715, 716, 717, 718, 719, 721, // a kernel crashed, which ends its context
 		810, 999: // the server ended this client; cause unknown
@@ -199,6 +202,17 @@ func (c primary) try(f function, args ...uintptr) result {
 }
 
 func (c primary) call(f function, args ...uintptr) error { return c.check(f, c.try(f, args...)) }
+
+// launch calls cuLaunchKernel without asking which context the thread has, to save a tenth of its
+// cost. The kernel and the stream name the context, so the call either uses it or does nothing.
+func (c primary) launch(args ...uintptr) error {
+	switch r := c.library.try(cuLaunchKernel, args...); r {
+	case invalidContext, invalidHandle, contextIsDestroyed:
+		return c.call(cuLaunchKernel, args...)
+	default:
+		return c.check(cuLaunchKernel, r)
+	}
+}
 
 // create makes a call whose first parameter receives a handle.
 func (c primary) create(f function, args ...uintptr) (uintptr, error) {

@@ -44,7 +44,7 @@ func (s *stream) destroy() {
 
 func (s *stream) Dispatch(d *engine.Dispatch) error {
 	s.parameters[0] = &d.Args[0]
-	return s.call(cuLaunchKernel, uintptr(d.Pipeline),
+	return s.launch(uintptr(d.Pipeline),
 		uintptr(d.Groups[0]), uintptr(d.Groups[1]), uintptr(d.Groups[2]),
 		uintptr(d.Group[0]), uintptr(d.Group[1]), uintptr(d.Group[2]),
 		0, s.handle, native.Address(&s.parameters), 0)

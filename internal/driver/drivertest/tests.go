@@ -90,7 +90,7 @@ func transfers(r *rig) {
 
 // largeTransfers exceeds the staging that a queue may hold, and the spare memory of an overlapping copy.
 func largeTransfers(r *rig) {
-	a := r.filled(18<<20+1, r.device.Upload)
+	a := r.filled(25<<20+1, r.device.Upload)
 	for _, c := range [][2]int64{{5, 0}, {0, 9}} {
 		r.ok(r.queue.Copy(a.part(c[0], a.Size-9), a.part(c[1], a.Size-9)))
 		copy(bytesOf(a.want)[c[0]:], bytesOf(a.want)[c[1]:][:a.Size-9])

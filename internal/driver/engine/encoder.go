@@ -22,6 +22,7 @@ type encoder struct {
 type call struct {
 	program *program
 	extent  [3]int
+	groups  [3]int
 	args    []byte
 	spill   uint64 // the address of a copy of args, if the program spills
 }
@@ -43,7 +44,7 @@ func (e *encoder) launch(c *call, q *Queue, number uint32) error {
 	p.SetExtent(args, c.extent)
 
 	e.dispatch = Dispatch{Pipeline: p.pipeline, Args: args, Group: p.Group}
-	groups, limit := p.Groups(c.extent), e.device.traits.MaxGroups
+	groups, limit := c.groups, e.device.traits.MaxGroups
 	for z := 0; z < groups[2]; z += limit[2] {
 		for y := 0; y < groups[1]; y += limit[1] {
 			for x := 0; x < groups[0]; x += limit[0] {

@@ -9,6 +9,9 @@ import (
 	"github.com/gokiln/kiln/internal/driver"
 )
 
+// A graph of this many steps runs for longer than a submission takes.
+const manySteps = 16
+
 // A graph is recorded anew for each queue that replays it, since launches name their queue's status.
 type graph struct {
 	device *Device
@@ -127,8 +130,8 @@ func (q *Queue) Replay(replayed driver.Graph) error {
 	if err != nil {
 		return err
 	}
-	q.add(load{commands: min(len(g.steps), batchCommands/4)})
-	return q.end(q.stream.Replay(recording), len(g.steps) >= batchCommands/4)
+	q.add(load{commands: min(len(g.steps), manySteps)})
+	return q.end(q.stream.Replay(recording), len(g.steps) >= manySteps)
 }
 
 func (g *graph) Free() {

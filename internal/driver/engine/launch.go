@@ -21,12 +21,13 @@ func newCall(l *driver.Launch) (call, error) {
 	if len(l.Args) != p.Size {
 		return call{}, fmt.Errorf("kernel %s takes %d bytes of arguments, not %d: run kiln gen again", p.kernel.Name, p.Size, len(l.Args))
 	}
-	for _, n := range p.Groups(l.Extent) {
+	groups := p.Groups(l.Extent)
+	for _, n := range groups {
 		if int64(n) > abi.MaxGroups {
 			return call{}, fmt.Errorf("kernel %s: %d groups along one axis are %w", p.kernel.Name, n, driver.ErrUnsupported)
 		}
 	}
-	return call{program: p, extent: l.Extent, args: l.Args}, nil
+	return call{program: p, extent: l.Extent, groups: groups, args: l.Args}, nil
 }
 
 // Launch implements driver.Queue.
@@ -43,8 +44,7 @@ func (q *Queue) Launch(l *driver.Launch) error {
 	if err != nil {
 		return err
 	}
-	groups := c.program.Groups(c.extent)
-	urgent := q.rested || float64(groups[0])*float64(groups[1])*float64(groups[2]) >= manyGroups
+	urgent := q.rested || float64(c.groups[0])*float64(c.groups[1])*float64(c.groups[2]) >= manyGroups
 	q.rested = false
 	q.launches = q.launches%(graphNumbers-1) + 1
 	return q.end(q.encoder.launch(&c, q, q.launches), urgent)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/gokiln/kiln/internal/driver"
@@ -123,26 +124,22 @@ func (d *Device) alloc(p *pool, size int64) (Region, error) {
 		return Region{}, fmt.Errorf("%w: %d bytes are asked for, and the largest allocation on %s is %d",
 			driver.ErrOutOfMemory, size, d.traits.Info.Model, p.maxBlock)
 	}
-	for _, leave := range [...]int64{p.maxBlock + d.slack(), d.slack()} {
-		if err := d.collect(leave); err != nil {
-			return Region{}, err
-		}
-		if r, ok := p.take(size); ok {
-			return r, nil
-		}
+	r, ok, err := d.reuse(p, size, math.MaxInt64)
+	// Staging never waits here: queues bound it, with waits that a context can end.
+	if !ok && err == nil && p.place == OnDevice {
+		r, ok, err = d.reuse(p, size, d.slack())
+	}
+	if ok || err != nil {
+		return r, err
 	}
 	if _, idle := p.usage(); idle > d.slack() {
 		p.release((*arena).empty)
 	}
-	r, err := p.grow(size)
-	if !errors.Is(err, driver.ErrOutOfMemory) {
+	if r, err = p.grow(size); !errors.Is(err, driver.ErrOutOfMemory) {
 		return r, d.note(err)
 	}
-	if err := d.collect(0); err != nil {
-		return Region{}, err
-	}
-	if r, ok := p.take(size); ok {
-		return r, nil
+	if r, ok, err = d.reuse(p, size, 0); ok || err != nil {
+		return r, err
 	}
 	d.device.release((*arena).empty)
 	d.host.release((*arena).empty)
@@ -150,6 +147,15 @@ func (d *Device) alloc(p *pool, size int64) (Region, error) {
 		return r, d.note(fmt.Errorf("allocating %d bytes: %w", size, err))
 	}
 	return r, nil
+}
+
+// reuse looks for room in a pool, after waiting until at most leave bytes are still to be freed.
+func (d *Device) reuse(p *pool, size, leave int64) (Region, bool, error) {
+	if err := d.collect(leave); err != nil {
+		return Region{}, false, err
+	}
+	r, ok := p.take(size)
+	return r, ok, nil
 }
 
 // A deferral frees something once the work that was queued before it has ended.
@@ -214,7 +220,9 @@ func (d *Device) collect(leave int64) error {
 		d.mu.Unlock()
 		done, err := m.queue.reached(m.batch)
 		if err == nil && !done && over {
-			err = m.queue.await(context.Background(), m.batch)
+			if _, err = m.queue.lockAndFlush(context.Background()); err == nil {
+				err = m.queue.await(context.Background(), m.batch)
+			}
 		}
 		if err != nil || !done && !over {
 			return err
@@ -235,7 +243,7 @@ func (d *Device) sweep() {
 			return
 		}
 	}
-	if d.collect(d.traits.Info.Memory) == nil {
+	if d.collect(math.MaxInt64) == nil {
 		d.device.sweep()
 		d.host.sweep()
 	}

@@ -11,13 +11,16 @@ import (
 )
 
 const (
-	batchCommands = 64                     // a batch is submitted when it has this many,
+	batchCommands = 128                    // a batch is submitted when it has this many,
 	batchDelay    = 500 * time.Microsecond // or this long after its first
+	// Where commands start at once, a submission only lets their memory be reused. It can wait,
+	// and should: waking the timer's thread takes longer than several launches.
+	markDelay = 20 * time.Millisecond
 
 	// How far a queue may run ahead of the device. CUDA itself blocks, past all cancelling,
 	// at about a thousand commands.
 	maxCommands = 640
-	maxStaged   = 64 << 20
+	maxStaged   = 96 << 20
 )
 
 // A Queue is a driver.Queue on a Stream.
@@ -185,10 +188,14 @@ func (q *Queue) end(err error, urgent bool) error {
 func (q *Queue) add(l load) {
 	q.open = load{q.open.commands + l.commands, q.open.bytes + l.bytes}
 	q.ahead = load{q.ahead.commands + l.commands, q.ahead.bytes + l.bytes}
-	q.last.Store(q.submitted + 1)
+	raise(&q.last, q.submitted+1)
 	if !q.timing {
 		q.timing = true
-		q.timer.Reset(batchDelay)
+		delay := markDelay
+		if q.device.traits.Batches {
+			delay = batchDelay
+		}
+		q.timer.Reset(delay)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // One processor cannot copy as fast as the bus, so several each take pieces of a transfer.
 const (
 	minPiece   = 1 << 20
-	maxPiece   = 4 << 20
+	maxPiece   = 8 << 20
 	maxWorkers = 8
 )
 

@@ -89,13 +89,15 @@ func (a *adapter) readProperties(in *instance, version uint32, offered []string)
 }
 
 // chooseQueues takes the family with the most queues that compute, so that streams can overlap.
+// Among equals it takes one without graphics, whose waits are shorter.
 func (a *adapter) chooseQueues(in *instance) {
 	families, _ := vk.List(func(n *uint32, p *vk.QueueFamilyProperties) error {
 		in.GetPhysicalDeviceQueueFamilyProperties(a.handle, n, p)
 		return nil
 	})
 	for i, f := range families {
-		if n := min(f.QueueCount, maxHardwareQueues); f.QueueFlags&vk.QueueComputeBit != 0 && n > a.queues {
+		n := min(f.QueueCount, maxHardwareQueues)
+		if f.QueueFlags&vk.QueueComputeBit != 0 && (n > a.queues || n == a.queues && f.QueueFlags&vk.QueueGraphicsBit == 0) {
 			a.family, a.queues = uint32(i), n
 		}
 	}

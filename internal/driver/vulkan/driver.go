@@ -79,7 +79,12 @@ func systemInstance(validate bool) (*instance, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no Vulkan library is installed (%w)", err)
 	}
-	return newInstance(loader.Commands, validate)
+	in, err := newInstance(loader.Commands, validate)
+	if err == nil && loader.Find(in.handle, "vkWaitSemaphores") == 0 {
+		in.destroy()
+		return nil, errors.New("the Vulkan library is too old: Kiln needs 1.2")
+	}
+	return in, err
 }
 
 type instance struct {
