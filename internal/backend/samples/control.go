@@ -1,8 +1,19 @@
 package samples
 
-import "github.com/gokiln/kiln/ir"
+import (
+	"fmt"
 
-func control() []Sample { return []Sample{loops(), deadEnds(), faulting()} }
+	"github.com/gokiln/kiln/internal/interp"
+	"github.com/gokiln/kiln/ir"
+)
+
+func control() []Sample {
+	all := []Sample{loops(), deadEnds(), faulting()}
+	for _, space := range []ir.Space{ir.Buffer, ir.Argument, ir.Constant, ir.Shared, ir.Private} {
+		all = append(all, wildIndex(space, 1), wildIndex(space, 16))
+	}
+	return all
+}
 
 // loops has values that change places on the back edge, several ways round, and bounds of zero.
 func loops() Sample {
@@ -54,5 +65,37 @@ func faulting() Sample {
 	b.Pos = &ir.Pos{File: "example.com/p/faulting.go", Line: 12}
 	b.Check(b.Lt(b.thread, b.Len(m)), "index out of range [{}] with length {}", b.thread, b.Len(m))
 	b.put(b.Load(m, b.thread))
+	return b.done()
+}
+
+// wildIndex guards accesses with an index that all threads share, and that is far out of range.
+// A driver that runs a branch which no thread takes would reach for it.
+func wildIndex(space ir.Space, threads int) Sample {
+	const n = 64
+	b := groupKernel(fmt.Sprintf("wild_%s_%d", space, threads), threads, 1, 1)
+	var m *ir.Memory
+	switch space {
+	case ir.Buffer:
+		m = b.buffer("m", ir.U64, b.noise(8*n))
+	case ir.Argument:
+		m = b.argument(8*n, ir.U64)
+	case ir.Constant:
+		m = b.Table("m", ir.U64, b.noise(8*n))
+	case ir.Shared:
+		m = b.Shared("m", ir.U64, n)
+	default:
+		m = b.Private("m", ir.U64, n)
+		b.For(b.u32(0), b.u32(n), func(i *ir.Value) { b.Store(m, i, b.Convert(ir.U64, i)) })
+	}
+	b.args = append(b.args, interp.Arg{Bits: 1<<40 + 1<<27})
+	i, sum := b.Scalar("i", ir.I64), b.Var(b.Int(ir.U64, 0))
+	add := func(i *ir.Value) { b.Set(sum, b.Add(b.Get(sum), b.Load(m, i))) }
+	b.If(b.Lt(i, b.Len(m)), func() { add(i) }, nil)
+	b.For(i, b.Len(m), add)
+	if space != ir.Argument && space != ir.Constant {
+		b.If(b.Le(i, b.Int(ir.I64, 1)), func() { b.Store(m, i, b.Get(sum)) }, nil)
+		add(b.Group(0))
+	}
+	b.put(b.Get(sum))
 	return b.done()
 }

@@ -96,9 +96,7 @@ func arguments(name string, rows int, indexed bool) Sample {
 	for _, t := range []ir.Type{ir.Bool, ir.I16, ir.I8, ir.F32, ir.F16} {
 		scalar(t)
 	}
-	m := &ir.Memory{Name: "record", Space: ir.Argument, Elem: ir.U64, Stride: 16, Count: int64(rows)}
-	b.Kernel.Params = append(b.Kernel.Params, ir.Param{Name: m.Name, Mem: m})
-	b.args = append(b.args, interp.Arg{Bytes: b.noise(16 * rows)})
+	m := b.argument(16*rows, ir.U64.Vector(2))
 	b.readAll(m, b.u32(rows-1))
 	if indexed {
 		b.readAll(m, b.Op(ir.OpRem, b.Mul(b.thread, b.Int(ir.I64, 149)), b.Len(m)))
@@ -111,4 +109,12 @@ func arguments(name string, rows int, indexed bool) Sample {
 	b.put(b.Len(last))
 	b.put(b.Eq(b.Emit(ir.Value{Op: ir.OpAddress, Type: ir.U64, Mem: last}), b.Int(ir.U64, 0)))
 	return b.done()
+}
+
+// argument adds an array of that many bytes, passed by value.
+func (b *builder) argument(size int, elem ir.Type) *ir.Memory {
+	m := &ir.Memory{Name: "record", Space: ir.Argument, Elem: elem.Scalar(), Stride: int64(elem.Size()), Count: int64(size / elem.Size())}
+	b.Kernel.Params = append(b.Kernel.Params, ir.Param{Name: m.Name, Mem: m})
+	b.args = append(b.args, interp.Arg{Bytes: b.noise(size)})
+	return m
 }

@@ -27,6 +27,7 @@ func (o *Options) has(feature string) bool { return slices.Contains(o.Features, 
 
 // A Module is a translated kernel.
 type Module struct {
+	Words   []uint32
 	Program *abi.Program
 	Lowered *lower.Result
 	// Offsets places each of the lowered kernel's parameters in the argument block.
@@ -34,7 +35,6 @@ type Module struct {
 	// Bindings has the number of each buffer, the status included, if Options.Descriptors was set.
 	Bindings      map[*ir.Memory]int
 	Spill, Tables Annex
-	Pushed        int // bytes of push constants
 	LocalSize     [3]int
 }
 
@@ -73,5 +73,5 @@ func translate(lowered *lower.Result, opts Options) (*Module, error) {
 	for _, word := range words {
 		p.Code = binary.LittleEndian.AppendUint32(p.Code, word)
 	}
-	return &Module{&p, lowered, w.args.offsets, w.args.bindings, w.args.spill, w.args.tables, w.args.pushed, w.localSize()}, nil
+	return &Module{words, &p, lowered, w.args.offsets, w.args.bindings, w.args.spill, w.args.tables, w.localSize()}, nil
 }
