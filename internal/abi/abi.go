@@ -82,6 +82,11 @@ func (p *Program) Passed() int {
 	return size
 }
 
+// PerThreadAddresses numbers a boolean specialization constant in SPIR-V, which a driver sets for lavapipe.
+// That runs short branches even if no thread takes them, and then reads any address that all threads
+// share: a failed check would end the process.
+const PerThreadAddresses = 0
+
 // Groups returns how many groups cover the extent along each axis.
 func (p *Program) Groups(extent [3]int) (groups [3]int) {
 	for axis, n := range extent {

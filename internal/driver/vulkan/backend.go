@@ -127,6 +127,12 @@ func (b *backend) stage(p *abi.Program, module vk.ShaderModule) vk.PipelineShade
 	if on.ComputeFullSubgroups != 0 && p.Group[0]%lanes == 0 {
 		stage.Flags = vk.PipelineShaderStageCreateRequireFullSubgroupsBit
 	}
+	if b.adapter.traits.Info.Software {
+		stage.SpecializationInfo = &vk.SpecializationInfo{
+			MapEntryCount: 1, MapEntries: &vk.SpecializationMapEntry{ConstantID: abi.PerThreadAddresses, Size: 4},
+			DataSize: 4, Data: unsafe.Pointer(new(vk.Bool(1))),
+		}
+	}
 	return *stage
 }
 

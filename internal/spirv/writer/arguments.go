@@ -132,7 +132,7 @@ func (w *writer) annexCells(a *Annex, name string) *cells {
 		return c
 	}
 	defer w.atEntry()()
-	base := w.loadCells(w.pushed(), backend.Position{Offset: int64(a.Offset)}, ir.U64)[0]
+	base := w.perThread(w.loadCells(w.pushed(), backend.Position{Offset: int64(a.Offset)}, ir.U64)[0])
 	c.pointer = func(p backend.Position) id {
 		if p.Index == nil {
 			return w.devicePointer(base, backend.Position{Offset: p.Offset &^ 3}, ir.U32)

@@ -62,7 +62,33 @@ func (w *writer) bufferPointer(m *ir.Memory, p backend.Position, t ir.Type) id {
 	if w.opts.Descriptors {
 		return w.bindingPointer(w.args.bindings[m], backend.Either(backend.IsStatus(w.lowered, m), "status", m.Name), m.ReadOnly && !backend.IsStatus(w.lowered, m), p, t)
 	}
-	return w.devicePointer(w.address(m), p, t)
+	if w.bases[m] == 0 {
+		w.bases[m] = w.address(m)
+		if !backend.IsStatus(w.lowered, m) {
+			w.bases[m] = w.perThread(w.bases[m])
+		}
+	}
+	return w.devicePointer(w.bases[m], p, t)
+}
+
+// perThread returns the same address. Under abi.PerThreadAddresses a driver cannot tell that all
+// threads share it; otherwise the driver folds the sum away.
+func (w *writer) perThread(address id) id {
+	defer w.atEntry()()
+	if w.hiddenZero == 0 {
+		typ, on := w.typ(ir.Bool), w.newID()
+		w.declarations.add(spec.OpSpecConstantFalse, typ, on)
+		w.decorate(on, spec.DecorationSpecId, abi.PerThreadAddresses)
+		w.name(on, "per_thread_addresses")
+		thread := spec.BuiltInLocalInvocationIndex
+		if w.kernel.Group == [3]int{1, 1, 1} { // which makes that a constant
+			w.need(spec.CapabilityGroupNonUniform, abi.FeatureSubgroups)
+			thread = spec.BuiltInSubgroupLocalInvocationId
+		}
+		zero := w.op(spec.OpShiftRightLogical, ir.U32, w.builtin(thread, ir.U32), w.word(16))
+		w.hiddenZero = w.op(spec.OpSelect, ir.U64, on, w.resize(zero, ir.U32, ir.U64), w.constant(ir.U64, 0))
+	}
+	return w.op(spec.OpIAdd, ir.U64, address, w.hiddenZero)
 }
 
 // devicePointer goes through a block of one member, the form that drivers see from GLSL.

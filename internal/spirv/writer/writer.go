@@ -22,11 +22,13 @@ type writer struct {
 	args    arguments
 	err     error
 
-	values   [][]id // by the value's ID
-	arrays   map[*ir.Memory]*cells
-	bindings map[bindingView]id
-	builtins map[spec.BuiltIn]id
-	files    map[string]id
+	values     [][]id // by the value's ID
+	arrays     map[*ir.Memory]*cells
+	bindings   map[bindingView]id
+	bases      map[*ir.Memory]id
+	hiddenZero id
+	builtins   map[spec.BuiltIn]id
+	files      map[string]id
 
 	// The function is variables, then prologue, then body. Code goes to out, one of the last two.
 	variables, prologue, body section
@@ -47,6 +49,7 @@ func newWriter(lowered *lower.Result, opts Options) *writer {
 		values:   make([][]id, lowered.Kernel.NumValues()),
 		arrays:   map[*ir.Memory]*cells{},
 		bindings: map[bindingView]id{},
+		bases:    map[*ir.Memory]id{},
 		builtins: map[spec.BuiltIn]id{},
 		files:    map[string]id{},
 	}
