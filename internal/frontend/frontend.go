@@ -43,6 +43,7 @@ type Kernel struct {
 	Group      [3]int
 	Instances  []*Instance // none if the kernel has errors
 	Sources    []string    // the user's files that its code depends on
+	Places     []token.Pos // in each of their declarations that it depends on
 }
 
 // An Instance is a kernel with its type arguments, and perhaps some parameters, fixed.
@@ -59,6 +60,9 @@ type Fixed struct {
 	Param int // in Signature.Params
 	Value constant.Value
 }
+
+// ImportPath returns the path of the package that declares something at pos.
+func (p *Package) ImportPath(pos token.Pos) string { return p.program.FileAt(pos).Package.Path }
 
 // Load compiles the kernels of the packages that match the patterns. Earlier outputs of kiln gen
 // count as empty, and errors matter only where a kernel reaches them.

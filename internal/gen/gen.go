@@ -34,26 +34,22 @@ type Change struct {
 	Stale string
 }
 
-// A toolchain is the Go installation whose standard library kernels are compiled from.
-type toolchain struct {
-	root    string
-	release string
-}
-
-func findToolchain(cfg frontend.Config) (toolchain, error) {
-	cmd := exec.Command("go", "env", "GOROOT", "GOVERSION")
+// goRelease names the Go installation whose standard library kernels are compiled from, and if
+// it is another, the release that built this program and so compresses and formats the output.
+func goRelease(cfg frontend.Config) (string, error) {
+	cmd := exec.Command("go", "env", "GOVERSION")
 	cmd.Dir, cmd.Env = cfg.Dir, append(os.Environ(), cfg.Env...)
 	out, err := cmd.Output()
-	if err != nil {
-		return toolchain{}, fmt.Errorf("kiln needs the go command: %w", err)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", errors.New(string(bytes.TrimSpace(exit.Stderr)))
+	} else if err != nil {
+		return "", fmt.Errorf("kiln needs the go command: %w", err)
 	}
-	root, version, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	t := toolchain{root: strings.TrimSpace(root), release: releaseOf(version)}
-	// The release that built this program decides how the code is compressed and formatted.
-	if own := releaseOf(runtime.Version()); own != t.release {
-		t.release += " and " + own
+	release := releaseOf(string(bytes.TrimSpace(out)))
+	if own := releaseOf(runtime.Version()); own != release {
+		release += " and " + own
 	}
-	return t, nil
+	return release, nil
 }
 
 // releaseOf drops the experiments and the date from a version of Go.
@@ -65,7 +61,7 @@ func releaseOf(version string) string {
 
 // Make compiles the kernels of the packages that match the patterns.
 func Make(cfg frontend.Config, patterns ...string) (*Plan, error) {
-	tools, err := findToolchain(cfg)
+	release, err := goRelease(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +80,7 @@ func Make(cfg frontend.Config, patterns ...string) (*Plan, error) {
 		code, errs := compile(p)
 		if len(errs) == 0 {
 			var files map[string][]byte
-			files, errs = render(p, code, tools)
+			files, errs = render(p, code, release)
 			maps.Copy(wanted, files)
 		}
 		plan.Errors = append(plan.Errors, errs...)

@@ -31,7 +31,18 @@ type scope struct {
 	test       bool
 }
 
-func isTestFile(path string) bool { return strings.HasSuffix(path, "_test.go") }
+func scopeOf(k *frontend.Kernel) scope {
+	return scope{k.Constraint, strings.HasSuffix(k.File, "_test.go")}
+}
+
+// order puts the wider scopes first, so that tests and tags have no bearing on the names in them.
+func (s scope) order() int {
+	n := min(len(s.constraint), 1)
+	if s.test {
+		n += 2
+	}
+	return n
+}
 
 // covers reports whether every build that has other also has s.
 func (s scope) covers(other scope) bool {
@@ -63,7 +74,7 @@ func (s scope) fileName(externalTest bool) string {
 type generator struct {
 	pkg     *frontend.Package
 	types   *types.Package
-	tools   toolchain
+	release string
 	code    map[*frontend.Instance]string
 	outputs map[scope]*output
 	twins   []*twin
@@ -83,25 +94,21 @@ type output struct {
 }
 
 // render returns the text of each output of p.
-func render(p *frontend.Package, code map[*frontend.Instance]string, tools toolchain) (map[string][]byte, []error) {
+func render(p *frontend.Package, code map[*frontend.Instance]string, release string) (map[string][]byte, []error) {
 	if len(p.Kernels) == 0 {
 		return nil, nil
 	}
-	g := &generator{pkg: p, types: p.Kernels[0].Func.Pkg(), tools: tools, code: code, outputs: map[scope]*output{}, files: map[string]*sourceFile{}}
-	// Those in tests come last, so that they have no bearing on the names in other files.
+	g := &generator{pkg: p, types: p.Kernels[0].Func.Pkg(), release: release, code: code, outputs: map[scope]*output{}, files: map[string]*sourceFile{}}
 	kernels := slices.SortedFunc(slices.Values(p.Kernels), func(a, b *frontend.Kernel) int {
-		if isTestFile(a.File) != isTestFile(b.File) {
-			return map[bool]int{false: -1, true: 1}[isTestFile(a.File)]
-		}
-		return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Func.Pos(), b.Func.Pos()))
+		return cmp.Or(scopeOf(a).order()-scopeOf(b).order(), strings.Compare(a.File, b.File), cmp.Compare(a.Func.Pos(), b.Func.Pos()))
 	})
 	for _, k := range kernels {
 		for t := range k.Func.Signature().TypeParams().TypeParams() {
-			g.output(scope{k.Constraint, isTestFile(k.File)}).taken[t.Obj().Name()] = true
+			g.output(scopeOf(k)).taken[t.Obj().Name()] = true
 		}
 	}
 	for _, k := range kernels {
-		g.output(scope{k.Constraint, isTestFile(k.File)}).addKernel(k)
+		g.output(scopeOf(k)).addKernel(k)
 	}
 	g.declareTwins()
 	files := map[string][]byte{}
@@ -128,7 +135,7 @@ func (o *output) refuse(format string, args ...any) {
 }
 
 func (o *output) text() []byte {
-	text := fmt.Appendf(nil, "%s gen with %s. DO NOT EDIT.\n\n", generatedMark, o.tools.release)
+	text := fmt.Appendf(nil, "%s gen with %s. DO NOT EDIT.\n\n", generatedMark, o.release)
 	if o.scope.constraint != "" {
 		text = fmt.Appendf(text, "//go:build %s\n\n", o.scope.constraint)
 	}

@@ -83,7 +83,7 @@ func (o *output) twinStruct(s *types.Struct) string {
 	for field := range s.Fields() {
 		switch {
 		case field.Name() == "_":
-		case field.Embedded() && !holdsBuffers(field.Type()) && o.embedsAsWritten(field):
+		case field.Embedded() && !holdsBuffers(field.Type()) && embedsAsWritten(field):
 			text += o.typeName(field.Type()) + "\n"
 		default:
 			text += field.Name() + " " + o.argumentType(field.Type()) + "\n"
@@ -93,7 +93,7 @@ func (o *output) twinStruct(s *types.Struct) string {
 }
 
 // embedsAsWritten reports whether embedding the field's type gives a field of the same name.
-func (o *output) embedsAsWritten(field *types.Var) bool {
+func embedsAsWritten(field *types.Var) bool {
 	named, ok := field.Type().(*types.Named)
 	return ok && named.Obj().Name() == field.Name()
 }

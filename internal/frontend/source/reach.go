@@ -48,6 +48,8 @@ func (pkg *Package) index(decl *ast.GenDecl) {
 // A Reach is the user's files that some code depends on.
 type Reach struct {
 	Files []string
+	// Places has a position in each declaration reached, imports included.
+	Places []token.Pos
 	// Unportable has the first use of each file or constant that differs between systems.
 	Unportable []Unportable
 }
@@ -76,9 +78,13 @@ func (p *Program) Reach(functions []ast.Node) Reach {
 		}
 		seen[n] = true
 		note(f, n.Pos())
+		reach.Places = append(reach.Places, n.Pos())
 		for n := range ast.Preorder(n) {
 			id, _ := n.(*ast.Ident)
 			obj := f.Package.Info.Uses[id]
+			if _, ok := obj.(*types.PkgName); ok {
+				reach.Places = append(reach.Places, obj.Pos())
+			}
 			if obj == nil || obj.Pkg() == nil || obj.Parent() != obj.Pkg().Scope() {
 				continue
 			}
