@@ -24,6 +24,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("CHECKOUT", judge.ModuleRoot())
 			env.Setenv("CORPUS", judge.CorpusRoot())
+			env.Vars = append(env.Vars, goEnvironment()...)
 			return nil
 		},
 		Condition: func(cond string) (bool, error) {
@@ -33,7 +34,9 @@ func TestScripts(t *testing.T) {
 			_, err := os.Stat(judge.CorpusRoot())
 			return err == nil, nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": requireStatus},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": requireStatus, "usermodule": userModule, "replace": replaceInFile,
+		},
 	})
 }
 
