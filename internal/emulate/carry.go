@@ -88,7 +88,7 @@ func (e *expander) receive(out *ir.Block, values []*ir.Value, origin *ir.Value) 
 		}
 		whole := b.join(lanes)
 		e.instructions(out, b.Block.Values, origin)
-		e.replaced[v] = e.resolve(whole.Value)
+		e.replace(v, whole.Value)
 	}
 	return parts
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/x448/float16"
@@ -318,5 +319,17 @@ func TestFastMathStaysClose(t *testing.T) {
 				t.Error(worst)
 			}
 		}
+	}
+}
+
+func TestGrowthHasALimit(t *testing.T) {
+	b := ir.NewElementKernel("k", 1)
+	b.Var(b.Op(ir.OpSin, b.Scalar("x", ir.F32)))
+	b.Return()
+	for b.Kernel.NumValues() < 1<<23 {
+		b.Kernel.New(ir.Value{})
+	}
+	if err := emulate.Expand(b.Kernel, bare); err == nil || !strings.Contains(err.Error(), "sin on f32 and the rest takes it past the limit") {
+		t.Errorf("got %v", err)
 	}
 }

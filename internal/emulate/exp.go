@@ -17,7 +17,10 @@ func (x num) polynomial(coefficients []float64) num {
 }
 
 // clamp limits x to the range from -limit to limit, and keeps a NaN.
-func (x num) clamp(limit float64) num { return x.max(x.float(-limit)).min(x.float(limit)) }
+func (x num) clamp(limit float64) num {
+	x = x.lt(x.float(-limit)).choose(x.float(-limit), x)
+	return x.float(limit).lt(x).choose(x.float(limit), x)
+}
 
 // nearest returns an integer within about a half of x*factor, as a float and as an i32.
 func (x num) nearest(factor float64) (whole, n num) {

@@ -7,6 +7,7 @@
 package emulate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,11 +23,14 @@ import (
 // there, in parameters and in memories if adding it is native too. Native is also asked about
 // instructions that are in no kernel, to choose between rules.
 func Expand(k *ir.Kernel, native func(*ir.Kernel, *ir.Value) bool) error {
-	e := &expander{kernel: k, native: native, replaced: map[*ir.Value]*ir.Value{}, stuck: map[*ir.Value]*ir.Value{}}
+	e := &expander{kernel: k, native: native, stuck: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{}}
 	body := k.Body.Values
 	k.Body.Values = nil
 	e.declarations()
 	e.instructions(k.Body, body, nil)
+	if v := e.tooLarge; v != nil {
+		return &ir.Error{Pos: v.Pos, Message: fmt.Sprintf("kernel %s: emulating %s and the rest takes it past the limit of %d values", k.Name, describe(v), maxValues)}
+	}
 	sweep(k.Body, make([]bool, k.NumValues()))
 	for v := range k.Body.All() {
 		if origin := e.stuck[v]; origin != nil {
@@ -36,10 +40,22 @@ func Expand(k *ir.Kernel, native func(*ir.Kernel, *ir.Value) bool) error {
 	return nil
 }
 
+// maxValues bounds the memory that expansion takes: one vector operator can become a thousand instructions.
+const maxValues = 1 << 23
+
+// A conversion is remembered within a block, because each use of a small float asks for one.
+type conversion struct {
+	block *ir.Block
+	x     *ir.Value
+	to    ir.Type
+}
+
 type expander struct {
-	kernel   *ir.Kernel
-	native   func(*ir.Kernel, *ir.Value) bool
-	replaced map[*ir.Value]*ir.Value
+	kernel    *ir.Kernel
+	native    func(*ir.Kernel, *ir.Value) bool
+	replaced  []*ir.Value // by ID
+	converted map[conversion]*ir.Value
+	tooLarge  *ir.Value // the instruction at which the kernel passed maxValues
 	// stuck maps what has no rule to the source instruction that it came from.
 	// That is an error only if it is still used at the end.
 	stuck     map[*ir.Value]*ir.Value
@@ -73,10 +89,17 @@ func dataType(v *ir.Value) ir.Type {
 }
 
 func (e *expander) resolve(v *ir.Value) *ir.Value {
-	if r := e.replaced[v]; r != nil {
-		return r
+	if v.ID < len(e.replaced) && e.replaced[v.ID] != nil {
+		return e.replaced[v.ID]
 	}
 	return v
+}
+
+func (e *expander) replace(v, with *ir.Value) {
+	if v.ID >= len(e.replaced) {
+		e.replaced = append(e.replaced, make([]*ir.Value, v.ID+1-len(e.replaced))...)
+	}
+	e.replaced[v.ID] = e.resolve(with)
 }
 
 // instructions appends the native form of values to out. Origin is nil for the source's own.
@@ -88,7 +111,7 @@ func (e *expander) instructions(out *ir.Block, values []*ir.Value, origin *ir.Va
 		if len(v.Blocks) > 0 || v.Op.Terminates() {
 			e.control(out, v, origin)
 		} else if simpler := e.cancel(v); simpler != nil {
-			e.replaced[v] = simpler
+			e.replace(v, simpler)
 		} else if e.native(e.kernel, v) {
 			out.Values = append(out.Values, v)
 		} else {
@@ -101,6 +124,18 @@ func (e *expander) rewrite(out *ir.Block, v, origin *ir.Value) {
 	if origin == nil {
 		origin = v
 	}
+	if e.kernel.NumValues() > maxValues {
+		e.tooLarge = cmp.Or(e.tooLarge, origin)
+		return
+	}
+	var key conversion
+	if v.Op == ir.OpConvert {
+		key = conversion{out, v.Args[0], v.Type}
+		if earlier := e.converted[key]; earlier != nil {
+			e.replace(v, earlier)
+			return
+		}
+	}
 	b := e.builder(v.Pos)
 	result := b.rule(v)
 	if result.Value == nil {
@@ -108,7 +143,10 @@ func (e *expander) rewrite(out *ir.Block, v, origin *ir.Value) {
 		return
 	}
 	e.instructions(out, b.Block.Values, origin)
-	e.replaced[v] = e.resolve(result.Value)
+	e.replace(v, result.Value)
+	if v.Op == ir.OpConvert {
+		e.converted[key] = e.resolve(v)
+	}
 }
 
 // cancel returns what v is equal to, if v undoes its operands or only regroups a constant.
