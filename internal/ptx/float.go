@@ -54,6 +54,8 @@ func (w *writer) floatOperator(op ir.Op, t ir.Type, args []operand) operand {
 		return w.typed(roundings[op]+suffix(t), t, w.inRegister(x, t))
 	case ir.OpExp:
 		return w.operator(ir.OpExp2, t, w.operator(ir.OpMul, t, x, w.float(t, math.Log2E)))
+	case ir.OpExp2:
+		return w.typed("ex2.approx", t, x) // within 2 ULP, denormals included
 	case ir.OpLog:
 		return w.operator(ir.OpMul, t, w.operator(ir.OpLog2, t, x), w.float(t, math.Ln2))
 	case ir.OpRsqrt:

@@ -21,7 +21,9 @@ func native(k *ir.Kernel, v *ir.Value) bool {
 		return t == ir.F16 || !backend.IsSmallFloat(t)
 	case ir.OpPopCount, ir.OpLeadingZeros, ir.OpTrailingZeros, ir.OpBitReverse:
 		return t.Bits() >= 32
-	case ir.OpExp, ir.OpExp2, ir.OpLog, ir.OpLog2, ir.OpSin, ir.OpCos:
+	case ir.OpExp2:
+		return t == ir.F32
+	case ir.OpExp, ir.OpLog, ir.OpLog2, ir.OpSin, ir.OpCos:
 		return k.FastMath && t == ir.F32
 	case ir.OpRem:
 		return t.IsInt()
