@@ -45,7 +45,7 @@ func BenchmarkCompile(b *testing.B) {
 	for _, name := range target.Names() {
 		for _, build := range []func(int) *ir.Kernel{chain, branches} {
 			for _, n := range []int{20, 1000, 10_000, 100_000} {
-				b.Run(fmt.Sprintf("%s/%s/%d", name, build(n).Name, n), func(b *testing.B) {
+				b.Run(fmt.Sprintf("%s/%s/%d", name, build(20).Name, n), func(b *testing.B) {
 					for b.Loop() {
 						must(target.Programs(build(n), name))
 					}
