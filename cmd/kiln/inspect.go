@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime/debug"
 
 	"github.com/gokiln/kiln/internal/inspect"
 )
@@ -28,6 +29,8 @@ Damaged parts are listed with the rest, and make the exit status 1.`,
 }
 
 func runInspect(args []string, asJSON bool) error {
+	// Nearly all that a listing allocates is garbage at once, so collecting sooner keeps it small.
+	debug.SetGCPercent(50)
 	return withBinary(args, func(file *io.SectionReader) error {
 		report, err := inspect.New(file)
 		if err != nil {

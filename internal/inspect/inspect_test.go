@@ -14,6 +14,8 @@ import (
 
 	"github.com/gokiln/kiln/internal/judge"
 	"github.com/gokiln/kiln/internal/objtest"
+	"github.com/gokiln/kiln/llvm/bitcode"
+	lltext "github.com/gokiln/kiln/llvm/text"
 	"github.com/gokiln/kiln/metallib"
 )
 
@@ -113,7 +115,7 @@ func TestFind(t *testing.T) {
 func TestDamagedSliceIsListedWithTheRest(t *testing.T) {
 	archive, _, _ := testArchive()
 	tree, _, err := reports(t, archive)
-	for _, want := range []string{"second: applegpu", "kernel first: AIR 2.6, Metal 3.1", "slice 2: amdgpu (type 0x1000014, subtype 0x0), unknown format", "load commands runs past"} {
+	for _, want := range []string{"second: applegpu", "kernel first: AIR 2.6, Metal 3.1", "arguments unknown (", "slice 2: amdgpu (type 0x1000014, subtype 0x0), unknown format", "load commands runs past"} {
 		if !strings.Contains(tree, want) {
 			t.Errorf("%q is not in\n%s", want, tree)
 		}
@@ -141,6 +143,24 @@ func TestNamesStayText(t *testing.T) {
 	wantPlainText(t, err.Error())
 }
 
+func TestArguments(t *testing.T) {
+	m := must(lltext.Parse("k.ll", `
+define void @k(float addrspace(2)* %0, i8 addrspace(1)* %1, i32 %2) { ret void }
+!air.kernel = !{!0}
+!0 = !{void (float addrspace(2)*, i8 addrspace(1)*, i32)* @k, !{}, !{!1, !2, !3, !{}, null}}
+!1 = !{i32 0, !"air.buffer", !"air.location_index", i32 7, i32 1, !"air.read", !"air.arg_type_size", i32 4,
+	!"air.arg_type_align_size", i32 2, !"air.arg_type_name", !"float", !"air.arg_name", !"scale"}
+!2 = !{i32 1, !"air.function_constant", !{}, !"air.texture", !"air.location_index", i32 0, i32 1, !"air.sample"}
+!3 = !{i32 2, !"air.thread_position_in_grid", !"air.arg_type_name", !"uint", !"air.arg_name", !"i\1B"}
+`))
+	f := &metallib.Function{Name: "k", Type: metallib.Kernel, Module: metallib.NewModule(must(bitcode.Write(m)))}
+	tree, _, err := reports(t, must(must(metallib.New(metallib.Version{Major: 12}, f)).Bytes()))
+	want := `arguments: 0 scale: buffer 7, float, constant, read, size 4, alignment 2 1: texture 0, sample 2 "i\x1b": thread_position_in_grid, uint`
+	if err != nil || !strings.Contains(strings.Join(strings.Fields(tree), " "), want) {
+		t.Errorf("got %v\n%s", err, tree)
+	}
+}
+
 func corpusFiles() (paths []string) {
 	for _, folder := range []string{"metal/*", "spirv/fixtures"} {
 		paths = append(paths, must(filepath.Glob(filepath.Join(judge.CorpusRoot(), folder, "*")))...)
@@ -151,8 +171,8 @@ func corpusFiles() (paths []string) {
 func TestCorpusIsSound(t *testing.T) {
 	judge.Corpus(t)
 	for _, path := range corpusFiles() {
-		if _, _, err := reports(t, must(os.ReadFile(path))); err != nil {
-			t.Errorf("%s: %v", path, err)
+		if tree, _, err := reports(t, must(os.ReadFile(path))); err != nil || strings.Contains(tree, "arguments unknown") {
+			t.Errorf("%s: %v\n%s", path, err, tree)
 		}
 	}
 }

@@ -45,8 +45,9 @@ func (r *Report) library(o *objfile.Object, errs *[]error) (*LibraryEntry, []lis
 	if entry.InstallName = link.Name; sources != nil {
 		entry.LinkCommand = sources.LinkCommand
 	}
+	finder := newArgumentFinder(l)
 	return entry, []list{
-		listOf("functions", l.Functions, func(f *metallib.Function) node { return r.function(o, f) }),
+		listOf("functions", l.Functions, func(f *metallib.Function) node { return r.function(o, f, finder) }),
 		listOf("needed libraries", link.Libraries, textNode),
 		listOf("imports", link.Imports, textNode),
 		listOf("extra sections", l.Sections, func(s *metallib.Section) node {
@@ -81,11 +82,14 @@ type functionEntry struct {
 	ModuleSize   int64  `json:"module_size"`
 	File         string `json:"file,omitempty"`
 	Line         uint32 `json:"line,omitempty"`
+	// The bitcode may be sound and yet too old or too new to read, so this is not counted as damage.
+	ArgumentsError string `json:"arguments_error,omitempty"`
 }
 
 func (e functionEntry) String() string {
 	return e.Type + " " + plain(e.Name) + ": " + phrases("AIR "+e.AIR, "Metal "+e.Language,
-		when(e.ModuleSize > 0, "module of "+place(uint64(e.ModuleSize), e.ModuleOffset)), when(e.File != "", fmt.Sprintf("from %s:%d", plain(e.File), e.Line)))
+		when(e.ModuleSize > 0, "module of "+place(uint64(e.ModuleSize), e.ModuleOffset)), when(e.File != "", fmt.Sprintf("from %s:%d", plain(e.File), e.Line)),
+		when(e.ArgumentsError != "", "arguments unknown ("+escape(e.ArgumentsError)+")"))
 }
 
 type constantEntry struct {
@@ -99,7 +103,7 @@ func (e constantEntry) String() string {
 	return phrases(fmt.Sprintf("%s: index %d, MTLDataType %d", plain(e.Name), e.Index, e.Type), when(e.Required, "required"))
 }
 
-func (r *Report) function(o *objfile.Object, f *metallib.Function) node {
+func (r *Report) function(o *objfile.Object, f *metallib.Function, finder *argumentFinder) node {
 	entry := functionEntry{Name: f.Name, Type: f.Type.String(), AIR: f.AIR.String(), Language: f.Language.String()}
 	if f.Module != nil {
 		entry.ModuleOffset, entry.ModuleSize = o.Offset+f.Module.Offset(), f.Module.Size()
@@ -107,9 +111,14 @@ func (r *Report) function(o *objfile.Object, f *metallib.Function) node {
 	if file, line, ok := f.Position(); ok {
 		entry.File, entry.Line = file, line
 	}
+	arguments, err := finder.of(f)
+	if err != nil {
+		entry.ArgumentsError = shortened(err.Error())
+	}
 	constants, err := f.Constants()
 	errs := []error{inFile(o, err)}
 	return node{entry, []list{
+		listOf("arguments", arguments, func(a argumentEntry) node { return node{entry: a} }),
 		listOf("constants", constants, func(c metallib.Constant) node { return node{entry: constantEntry(c)} }),
 		r.faults(&errs),
 	}}
