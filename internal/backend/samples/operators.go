@@ -112,3 +112,27 @@ func conversions() (all []Sample) {
 	}
 	return all
 }
+
+// quotients divides, and takes roots, where the result is a float32: an approximation would miss it.
+func quotients() []Sample {
+	b := elementKernel("quotients", 4096)
+	f := func(x float64) *ir.Value { return b.Float(ir.F32, x) }
+	n := b.Convert(ir.F32, b.thread)
+	d := b.Convert(ir.F32, b.Add(b.Op(ir.OpRem, b.thread, b.Int(ir.I64, 509)), b.Int(ir.I64, 1)))
+	b.put(b.Div(b.Mul(n, d), d))
+	b.put(b.Div(n, n))
+	b.put(b.Op(ir.OpSqrt, b.Mul(n, n)))
+	for _, scale := range []float64{0x1p119, -0x1p-125} {
+		extreme := b.Mul(d, f(scale))
+		for _, x := range []*ir.Value{extreme, b.Mul(extreme, f(0.5)), f(math.Inf(1)), f(0)} {
+			b.put(b.Div(x, extreme))
+		}
+	}
+	x := b.edge("x", ir.F32, b.thread)
+	for _, special := range []*ir.Value{b.Mul(x, f(0)), b.Mul(x, f(math.Inf(1)))} {
+		b.put(b.Div(b.Sub(n, f(7)), special))
+		b.put(b.Div(special, d))
+		b.put(b.Op(ir.OpSqrt, special))
+	}
+	return []Sample{b.done()}
+}

@@ -28,7 +28,7 @@ type Sample struct {
 
 // All returns every sample, newly built.
 func All() []Sample {
-	return slices.Concat(operators(), conversions(), memory(), control(), groups())
+	return slices.Concat(operators(), conversions(), quotients(), memory(), control(), groups())
 }
 
 // A builder collects a kernel's arguments along with its parameters.

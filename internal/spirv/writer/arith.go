@@ -1,8 +1,6 @@
 package writer
 
 import (
-	"math"
-
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/spirv/spec"
@@ -52,7 +50,6 @@ var boolOps = map[ir.Op]spec.Op{
 }
 
 var intOps = map[ir.Op]struct{ unsigned, signed spec.Op }{
-	ir.OpNeg:        {spec.OpSNegate, spec.OpSNegate},
 	ir.OpNot:        {spec.OpNot, spec.OpNot},
 	ir.OpPopCount:   {spec.OpBitCount, spec.OpBitCount},
 	ir.OpBitReverse: {spec.OpBitReverse, spec.OpBitReverse},
@@ -72,6 +69,9 @@ var intOps = map[ir.Op]struct{ unsigned, signed spec.Op }{
 func (w *writer) intOperator(op ir.Op, t ir.Type, args []id) id {
 	typ, signed, x := w.typ(t), t.IsSigned(), args[0]
 	switch op {
+	case ir.OpNeg:
+		// NVIDIA's driver takes OpSNegate never to overflow.
+		return w.emit(spec.OpISub, typ, w.constant(t, 0), x)
 	case ir.OpAbs:
 		if !signed {
 			return x
@@ -115,77 +115,4 @@ func (w *writer) shift(v *ir.Value, x id, lane int) id {
 	}
 	right := backend.Either(t.IsSigned(), spec.OpShiftRightArithmetic, spec.OpShiftRightLogical)
 	return w.op(backend.Either(v.Op == ir.OpShl, spec.OpShiftLeftLogical, right), t, x, count)
-}
-
-var floatOps = map[ir.Op]spec.Op{
-	ir.OpNeg: spec.OpFNegate,
-	ir.OpAdd: spec.OpFAdd,
-	ir.OpSub: spec.OpFSub,
-	ir.OpMul: spec.OpFMul,
-	ir.OpDiv: spec.OpFDiv,
-	ir.OpFMA: spec.OpFmaKHR,
-	ir.OpEq:  spec.OpFOrdEqual,
-	ir.OpNe:  spec.OpFUnordNotEqual,
-	ir.OpLt:  spec.OpFOrdLessThan,
-	ir.OpLe:  spec.OpFOrdLessThanEqual,
-}
-
-var floatFunctions = map[ir.Op]spec.GLSL{
-	ir.OpAbs:       spec.GLSLFAbs,
-	ir.OpSqrt:      spec.GLSLSqrt,
-	ir.OpRsqrt:     spec.GLSLInverseSqrt,
-	ir.OpExp:       spec.GLSLExp,
-	ir.OpExp2:      spec.GLSLExp2,
-	ir.OpLog:       spec.GLSLLog,
-	ir.OpLog2:      spec.GLSLLog2,
-	ir.OpSin:       spec.GLSLSin,
-	ir.OpCos:       spec.GLSLCos,
-	ir.OpFloor:     spec.GLSLFloor,
-	ir.OpCeil:      spec.GLSLCeil,
-	ir.OpTrunc:     spec.GLSLTrunc,
-	ir.OpRoundEven: spec.GLSLRoundEven,
-	ir.OpMin:       spec.GLSLFMin,
-	ir.OpMax:       spec.GLSLFMax,
-	ir.OpMaybeFMA:  spec.GLSLFma,
-}
-
-func (w *writer) floatOperator(op ir.Op, t ir.Type, args []id) id {
-	switch {
-	case op == ir.OpRecip:
-		return w.operator(ir.OpDiv, t, w.one(t), args[0])
-	case op == ir.OpRsqrt && t == ir.F64:
-		return w.operator(ir.OpRecip, t, w.operator(ir.OpSqrt, t, args[0]))
-	case op == ir.OpFMA && w.kernel.FastMath:
-		op = ir.OpMaybeFMA
-	case op == ir.OpFMA:
-		w.need(spec.CapabilityFMAKHR, abi.FeatureFMA, "SPV_KHR_fma")
-	}
-	for i, x := range args {
-		args[i] = w.asFloat(x, t)
-	}
-	if op.Compares() {
-		return w.op(floatOps[op], ir.Bool, args...)
-	}
-	var result id
-	if inst, ok := floatFunctions[op]; ok {
-		result = w.extended(inst, w.floatType(t), args...)
-	} else {
-		result = w.emit(floatOps[op], w.floatType(t), args...)
-	}
-	// Without this a driver may fuse and reorder. GLSL's Fma keeps its choice of one rounding or two.
-	if !w.kernel.FastMath {
-		w.decorate(result, spec.DecorationNoContraction)
-	}
-	return w.fromFloat(result, t)
-}
-
-// one returns 1 as a t.
-func (w *writer) one(t ir.Type) id {
-	switch t {
-	case ir.F32:
-		return w.constant(t, uint64(math.Float32bits(1)))
-	case ir.F64:
-		return w.constant(t, math.Float64bits(1))
-	}
-	return w.constant(t, 1)
 }

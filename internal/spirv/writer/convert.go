@@ -22,12 +22,25 @@ func (w *writer) convert(x id, from, to ir.Type) id {
 	case to.IsInt():
 		return w.op(backend.Either(to.IsSigned(), spec.OpConvertFToS, spec.OpConvertFToU), to, x)
 	}
+	if to == ir.BF16 && !w.kernel.FastMath {
+		x = w.roundForBFloat16(x)
+	}
 	result := w.emit(spec.OpFConvert, w.floatType(to), w.asFloat(x, from))
 	if !w.kernel.FastMath {
 		// Drivers otherwise drop a narrowing that is widened again.
 		w.decorate(result, spec.DecorationNoContraction)
 	}
 	return w.fromFloat(result, to)
+}
+
+// roundForBFloat16 rounds a float32 to nearest even in its upper half. NVIDIA's conversion truncates,
+// and Vulkan has no mode that asks otherwise.
+func (w *writer) roundForBFloat16(x id) id {
+	u := func(op ir.Op, a, b id) id { return w.operator(op, ir.U32, a, b) }
+	bits := w.retype(x, ir.F32, ir.U32)
+	odd := u(ir.OpAnd, w.field(bits, ir.U32, w.word(16), ir.U32), w.word(1))
+	rounded := u(ir.OpAnd, u(ir.OpAdd, u(ir.OpAdd, bits, w.word(0x7fff)), odd), w.word(0xffff0000))
+	return w.retype(w.op(spec.OpSelect, ir.U32, w.operator(ir.OpNe, ir.F32, x, x), w.word(0x7fc00000), rounded), ir.U32, ir.F32)
 }
 
 // resize truncates an integer, or extends it by the sign of from.

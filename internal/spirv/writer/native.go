@@ -56,12 +56,13 @@ func nativeInt(op ir.Op, t ir.Type) (feature string, ok bool) {
 	switch op {
 	case ir.OpPopCount, ir.OpLeadingZeros, ir.OpTrailingZeros, ir.OpBitReverse:
 		return "", t.Bits() == 32
-	case ir.OpMulHigh:
-		return "", t.Bits() >= 32
+	case ir.OpNot, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpEq, ir.OpNe:
+		return "", true
 	case ir.OpDot4:
 		return abi.FeatureDot4, true
 	}
-	return "", op != ir.OpPow
+	// Drivers do narrower arithmetic in 32 bits anyway, and some forget to wrap the result.
+	return "", op != ir.OpPow && t.Bits() >= 32
 }
 
 func nativeFloat(op ir.Op, t ir.Type, fastMath bool) (feature string, ok bool) {
