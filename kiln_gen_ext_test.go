@@ -26,8 +26,8 @@ func _kilnBind_Saxpy(_1 float32, _2 []float32, _3 []float32) func(_lo, _hi int) 
 
 //go:noinline
 func _kilnLoop_Saxpy(_lo, _hi int, _1 float32, _2 []float32, _3 []float32) {
-	for _i := _lo; _i < _hi; _i++ {
-		Saxpy(_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		Saxpy(_x, _1, _2, _3)
 	}
 }
 

@@ -16,7 +16,7 @@ func launchSaxpy2(q kiln.Queue, extent gpu.XY, width int, a float32, x *kiln.Buf
 	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_saxpy2(extent, width, a, kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(y)))
+		return call.RunRows(_kilnBind_saxpy2(width, a, kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(y)))
 	}
 	return call.Run()
 }
@@ -29,7 +29,7 @@ func launchSaxpy3(q kiln.Queue, extent gpu.XYZ, side int, a float32, x *kiln.Buf
 	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_saxpy3(extent, side, a, kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(y)))
+		return call.RunRows(_kilnBind_saxpy3(side, a, kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(y)))
 	}
 	return call.Run()
 }
@@ -121,7 +121,7 @@ func launchDiffuse(q kiln.Queue, extent gpu.XY, side int, src *kiln.Buffer[float
 	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_diffuse(extent, side, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind_diffuse(side, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
@@ -133,7 +133,7 @@ func launchDiffuseUnchecked(q kiln.Queue, extent gpu.XY, side int, src *kiln.Buf
 	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_diffuseUnchecked(extent, side, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind_diffuseUnchecked(side, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
@@ -146,20 +146,14 @@ type csrArg struct {
 }
 
 //go:noinline
-func _kilnBind_saxpy2(_n gpu.XY, _1 int, _2 float32, _3 []float32, _4 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_saxpy2(_lo, _hi, _n, _1, _2, _3, _4) }
+func _kilnBind_saxpy2(_1 int, _2 float32, _3 []float32, _4 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_saxpy2(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop_saxpy2(_lo, _hi int, _n gpu.XY, _1 int, _2 float32, _3 []float32, _4 []float32) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			saxpy2(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
-		}
+func _kilnLoop_saxpy2(_lo, _hi, _y, _z int, _1 int, _2 float32, _3 []float32, _4 []float32) {
+	for _x := _lo; _x < _hi; _x++ {
+		saxpy2(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
 
@@ -175,21 +169,14 @@ var _kilnKernel_saxpy2 = kilnlaunch.Kernel{
 }
 
 //go:noinline
-func _kilnBind_saxpy3(_n gpu.XYZ, _1 int, _2 float32, _3 []float32, _4 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_saxpy3(_lo, _hi, _n, _1, _2, _3, _4) }
+func _kilnBind_saxpy3(_1 int, _2 float32, _3 []float32, _4 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_saxpy3(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop_saxpy3(_lo, _hi int, _n gpu.XYZ, _1 int, _2 float32, _3 []float32, _4 []float32) {
-	for _lo < _hi {
-		_x, _row, _end := _lo%_n.X, _lo/_n.X, _n.X
-		_y, _z := _row%_n.Y, _row/_n.Y
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			saxpy3(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3, _4)
-		}
+func _kilnLoop_saxpy3(_lo, _hi, _y, _z int, _1 int, _2 float32, _3 []float32, _4 []float32) {
+	for _x := _lo; _x < _hi; _x++ {
+		saxpy3(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3, _4)
 	}
 }
 
@@ -211,8 +198,8 @@ func _kilnBind_bump(_1 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_bump(_lo, _hi int, _1 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		bump(_i, _1)
+	for _x := _lo; _x < _hi; _x++ {
+		bump(_x, _1)
 	}
 }
 
@@ -233,8 +220,8 @@ func _kilnBind_pull(_1 []body, _2 []body) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_pull(_lo, _hi int, _1 []body, _2 []body) {
-	for _i := _lo; _i < _hi; _i++ {
-		pull(_i, _1, _2)
+	for _x := _lo; _x < _hi; _x++ {
+		pull(_x, _1, _2)
 	}
 }
 
@@ -255,8 +242,8 @@ func _kilnBind_pullUnchecked(_1 []body, _2 []body) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_pullUnchecked(_lo, _hi int, _1 []body, _2 []body) {
-	for _i := _lo; _i < _hi; _i++ {
-		pullUnchecked(_i, _1, _2)
+	for _x := _lo; _x < _hi; _x++ {
+		pullUnchecked(_x, _1, _2)
 	}
 }
 
@@ -277,8 +264,8 @@ func _kilnBind_saxpy(_1 float32, _2 []float32, _3 []float32) func(_lo, _hi int) 
 
 //go:noinline
 func _kilnLoop_saxpy(_lo, _hi int, _1 float32, _2 []float32, _3 []float32) {
-	for _i := _lo; _i < _hi; _i++ {
-		saxpy(_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		saxpy(_x, _1, _2, _3)
 	}
 }
 
@@ -299,8 +286,8 @@ func _kilnBind_multiply(_1 csr, _2 []float32, _3 []float32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_multiply(_lo, _hi int, _1 csr, _2 []float32, _3 []float32) {
-	for _i := _lo; _i < _hi; _i++ {
-		multiply(_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		multiply(_x, _1, _2, _3)
 	}
 }
 
@@ -321,8 +308,8 @@ func _kilnBind_multiplyUnchecked(_1 csr, _2 []float32, _3 []float32) func(_lo, _
 
 //go:noinline
 func _kilnLoop_multiplyUnchecked(_lo, _hi int, _1 csr, _2 []float32, _3 []float32) {
-	for _i := _lo; _i < _hi; _i++ {
-		multiplyUnchecked(_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		multiplyUnchecked(_x, _1, _2, _3)
 	}
 }
 
@@ -337,20 +324,14 @@ var _kilnKernel_multiplyUnchecked = kilnlaunch.Kernel{
 }
 
 //go:noinline
-func _kilnBind_diffuse(_n gpu.XY, _1 int, _2 []float32, _3 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_diffuse(_lo, _hi, _n, _1, _2, _3) }
+func _kilnBind_diffuse(_1 int, _2 []float32, _3 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_diffuse(_lo, _hi, _y, _z, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnLoop_diffuse(_lo, _hi int, _n gpu.XY, _1 int, _2 []float32, _3 []float32) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			diffuse(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
-		}
+func _kilnLoop_diffuse(_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []float32) {
+	for _x := _lo; _x < _hi; _x++ {
+		diffuse(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
 
@@ -365,20 +346,14 @@ var _kilnKernel_diffuse = kilnlaunch.Kernel{
 }
 
 //go:noinline
-func _kilnBind_diffuseUnchecked(_n gpu.XY, _1 int, _2 []float32, _3 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_diffuseUnchecked(_lo, _hi, _n, _1, _2, _3) }
+func _kilnBind_diffuseUnchecked(_1 int, _2 []float32, _3 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_diffuseUnchecked(_lo, _hi, _y, _z, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnLoop_diffuseUnchecked(_lo, _hi int, _n gpu.XY, _1 int, _2 []float32, _3 []float32) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			diffuseUnchecked(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
-		}
+func _kilnLoop_diffuseUnchecked(_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []float32) {
+	for _x := _lo; _x < _hi; _x++ {
+		diffuseUnchecked(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
 

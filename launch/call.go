@@ -76,15 +76,20 @@ func Pointer[T any](c *Call, name string, b *kiln.Buffer[T], access Access) {
 	}
 }
 
-// OnCPU reports whether the call is valid so far, and must end in RunElements or RunGroups.
+// OnCPU reports whether the call is valid so far, and must end in RunElements, RunRows or RunGroups.
 func (c *Call) OnCPU() bool { return c.inner().OnCPU() }
 
 // Run ends a call that is not on the CPU.
 func (c *Call) Run() error { return c.inner().Run(nil) }
 
-// RunElements ends a call on the CPU. Loop runs the indices from lo up to hi, X fastest.
+// RunElements ends a call of one axis on the CPU. Loop runs the indices from lo up to hi.
 func (c *Call) RunElements(loop func(lo, hi int)) error {
 	return c.inner().Run(&elements{c.inner().Extent(), loop})
+}
+
+// RunRows is like RunElements for two or three axes. Loop runs a part of the row at y and z.
+func (c *Call) RunRows(loop func(lo, hi, y, z int)) error {
+	return c.inner().Run(&rows{c.inner().Extent(), loop})
 }
 
 // RunGroups ends a call on the CPU, with groups of x by y by z threads.
@@ -103,6 +108,27 @@ func (e *elements) Units() int { return volume(e.extent) }
 
 func (e *elements) Run(lo, hi int) error {
 	e.loop(lo, hi)
+	return nil
+}
+
+type rows struct {
+	extent [3]int
+	loop   func(lo, hi, y, z int)
+}
+
+func (r *rows) Units() int { return volume(r.extent) }
+
+func (r *rows) Run(lo, hi int) error {
+	width, height := r.extent[0], r.extent[1]
+	x, y, z := lo%width, lo/width%height, lo/width/height
+	for left := hi - lo; left > 0; x = 0 {
+		n := min(width-x, left)
+		r.loop(x, x+n, y, z)
+		left -= n
+		if y++; y == height {
+			y, z = 0, z+1
+		}
+	}
 	return nil
 }
 

@@ -37,7 +37,7 @@ func _kilnLaunch_BlurRows(q kiln.Queue, extent gpu.XY, size gpu.XY, weights *kil
 	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_BlurRows(extent, size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind_BlurRows(size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
@@ -49,44 +49,32 @@ func _kilnLaunch1_BlurRows(q kiln.Queue, extent gpu.XY, size gpu.XY, weights *ki
 	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_BlurRows(extent, size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind1_BlurRows(size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
 
 //go:noinline
-func _kilnBind_BlurRows(_n gpu.XY, _1 gpu.XY, _2 []float32, _3 []Pixel[uint8], _4 []Light) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_BlurRows(_lo, _hi, _n, _1, _2, _3, _4) }
+func _kilnBind_BlurRows(_1 gpu.XY, _2 []float32, _3 []Pixel[uint8], _4 []Light) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_BlurRows(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop_BlurRows(_lo, _hi int, _n gpu.XY, _1 gpu.XY, _2 []float32, _3 []Pixel[uint8], _4 []Light) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			BlurRows[uint8](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
-		}
+func _kilnLoop_BlurRows(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Pixel[uint8], _4 []Light) {
+	for _x := _lo; _x < _hi; _x++ {
+		BlurRows[uint8](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
 
 //go:noinline
-func _kilnBind1_BlurRows(_n gpu.XY, _1 gpu.XY, _2 []float32, _3 []Pixel[uint16], _4 []Light) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_BlurRows(_lo, _hi, _n, _1, _2, _3, _4) }
+func _kilnBind1_BlurRows(_1 gpu.XY, _2 []float32, _3 []Pixel[uint16], _4 []Light) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop1_BlurRows(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop1_BlurRows(_lo, _hi int, _n gpu.XY, _1 gpu.XY, _2 []float32, _3 []Pixel[uint16], _4 []Light) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			BlurRows[uint16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
-		}
+func _kilnLoop1_BlurRows(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Pixel[uint16], _4 []Light) {
+	for _x := _lo; _x < _hi; _x++ {
+		BlurRows[uint16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
 
@@ -107,7 +95,7 @@ func _kilnLaunch_BlurColumns(q kiln.Queue, extent gpu.XY, size gpu.XY, weights *
 	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_BlurColumns(extent, size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind_BlurColumns(size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
@@ -119,44 +107,32 @@ func _kilnLaunch1_BlurColumns(q kiln.Queue, extent gpu.XY, size gpu.XY, weights 
 	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_BlurColumns(extent, size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind1_BlurColumns(size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
 
 //go:noinline
-func _kilnBind_BlurColumns(_n gpu.XY, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint8]) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_BlurColumns(_lo, _hi, _n, _1, _2, _3, _4) }
+func _kilnBind_BlurColumns(_1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint8]) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_BlurColumns(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop_BlurColumns(_lo, _hi int, _n gpu.XY, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint8]) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			BlurColumns[uint8](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
-		}
+func _kilnLoop_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint8]) {
+	for _x := _lo; _x < _hi; _x++ {
+		BlurColumns[uint8](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
 
 //go:noinline
-func _kilnBind1_BlurColumns(_n gpu.XY, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint16]) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_BlurColumns(_lo, _hi, _n, _1, _2, _3, _4) }
+func _kilnBind1_BlurColumns(_1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint16]) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop1_BlurColumns(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop1_BlurColumns(_lo, _hi int, _n gpu.XY, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint16]) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			BlurColumns[uint16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
-		}
+func _kilnLoop1_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint16]) {
+	for _x := _lo; _x < _hi; _x++ {
+		BlurColumns[uint16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
 

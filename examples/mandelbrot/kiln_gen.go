@@ -14,26 +14,20 @@ func LaunchMandelbrot(q kiln.Queue, extent gpu.XY, v View, rgba *kiln.Buffer[byt
 	kilnlaunch.Value(call, &v)
 	kilnlaunch.Slice(call, "rgba", rgba, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_Mandelbrot(extent, v, kilnlaunch.HostSlice(rgba)))
+		return call.RunRows(_kilnBind_Mandelbrot(v, kilnlaunch.HostSlice(rgba)))
 	}
 	return call.Run()
 }
 
 //go:noinline
-func _kilnBind_Mandelbrot(_n gpu.XY, _1 View, _2 []byte) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_Mandelbrot(_lo, _hi, _n, _1, _2) }
+func _kilnBind_Mandelbrot(_1 View, _2 []byte) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_Mandelbrot(_lo, _hi, _y, _z, _1, _2) }
 }
 
 //go:noinline
-func _kilnLoop_Mandelbrot(_lo, _hi int, _n gpu.XY, _1 View, _2 []byte) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			Mandelbrot(gpu.XY{X: _x, Y: _y}, _1, _2)
-		}
+func _kilnLoop_Mandelbrot(_lo, _hi, _y, _z int, _1 View, _2 []byte) {
+	for _x := _lo; _x < _hi; _x++ {
+		Mandelbrot(gpu.XY{X: _x, Y: _y}, _1, _2)
 	}
 }
 

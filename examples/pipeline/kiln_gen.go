@@ -24,8 +24,8 @@ func _kilnBind_Rot13(_1 []byte) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_Rot13(_lo, _hi int, _1 []byte) {
-	for _i := _lo; _i < _hi; _i++ {
-		Rot13(_i, _1)
+	for _x := _lo; _x < _hi; _x++ {
+		Rot13(_x, _1)
 	}
 }
 

@@ -58,7 +58,7 @@ func launchMark2(q kiln.Queue, extent gpu.XY, size gpu.XY, x *kiln.Buffer[int32]
 	kilnlaunch.Value(call, &size)
 	kilnlaunch.Slice(call, "x", x, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_mark2(extent, size, kilnlaunch.HostSlice(x)))
+		return call.RunRows(_kilnBind_mark2(size, kilnlaunch.HostSlice(x)))
 	}
 	return call.Run()
 }
@@ -69,7 +69,7 @@ func launchMark3(q kiln.Queue, extent gpu.XYZ, size gpu.XYZ, x *kiln.Buffer[int3
 	kilnlaunch.Value(call, &size)
 	kilnlaunch.Slice(call, "x", x, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_mark3(extent, size, kilnlaunch.HostSlice(x)))
+		return call.RunRows(_kilnBind_mark3(size, kilnlaunch.HostSlice(x)))
 	}
 	return call.Run()
 }
@@ -363,8 +363,8 @@ func _kilnBind_add(_1 int32, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_add(_lo, _hi int, _1 int32, _2 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		add(_i, _1, _2)
+	for _x := _lo; _x < _hi; _x++ {
+		add(_x, _1, _2)
 	}
 }
 
@@ -385,8 +385,8 @@ func _kilnBind_chain(_1 []uint32, _2 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_chain(_lo, _hi int, _1 []uint32, _2 []uint32) {
-	for _i := _lo; _i < _hi; _i++ {
-		chain(_i, _1, _2)
+	for _x := _lo; _x < _hi; _x++ {
+		chain(_x, _1, _2)
 	}
 }
 
@@ -407,8 +407,8 @@ func _kilnBind_churn(_1 int, _2 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_churn(_lo, _hi int, _1 int, _2 []uint32) {
-	for _i := _lo; _i < _hi; _i++ {
-		churn(_i, _1, _2)
+	for _x := _lo; _x < _hi; _x++ {
+		churn(_x, _1, _2)
 	}
 }
 
@@ -429,8 +429,8 @@ func _kilnBind_mark(_1 []byte) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_mark(_lo, _hi int, _1 []byte) {
-	for _i := _lo; _i < _hi; _i++ {
-		mark(_i, _1)
+	for _x := _lo; _x < _hi; _x++ {
+		mark(_x, _1)
 	}
 }
 
@@ -445,20 +445,14 @@ var _kilnKernel_mark = kilnlaunch.Kernel{
 }
 
 //go:noinline
-func _kilnBind_mark2(_n gpu.XY, _1 gpu.XY, _2 []int32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_mark2(_lo, _hi, _n, _1, _2) }
+func _kilnBind_mark2(_1 gpu.XY, _2 []int32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_mark2(_lo, _hi, _y, _z, _1, _2) }
 }
 
 //go:noinline
-func _kilnLoop_mark2(_lo, _hi int, _n gpu.XY, _1 gpu.XY, _2 []int32) {
-	for _lo < _hi {
-		_x, _y, _end := _lo%_n.X, _lo/_n.X, _n.X
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			mark2(gpu.XY{X: _x, Y: _y}, _1, _2)
-		}
+func _kilnLoop_mark2(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []int32) {
+	for _x := _lo; _x < _hi; _x++ {
+		mark2(gpu.XY{X: _x, Y: _y}, _1, _2)
 	}
 }
 
@@ -473,21 +467,14 @@ var _kilnKernel_mark2 = kilnlaunch.Kernel{
 }
 
 //go:noinline
-func _kilnBind_mark3(_n gpu.XYZ, _1 gpu.XYZ, _2 []int32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_mark3(_lo, _hi, _n, _1, _2) }
+func _kilnBind_mark3(_1 gpu.XYZ, _2 []int32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_mark3(_lo, _hi, _y, _z, _1, _2) }
 }
 
 //go:noinline
-func _kilnLoop_mark3(_lo, _hi int, _n gpu.XYZ, _1 gpu.XYZ, _2 []int32) {
-	for _lo < _hi {
-		_x, _row, _end := _lo%_n.X, _lo/_n.X, _n.X
-		_y, _z := _row%_n.Y, _row/_n.Y
-		if _end-_x > _hi-_lo {
-			_end = _x + _hi - _lo
-		}
-		for _lo += _end - _x; _x < _end; _x++ {
-			mark3(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2)
-		}
+func _kilnLoop_mark3(_lo, _hi, _y, _z int, _1 gpu.XYZ, _2 []int32) {
+	for _x := _lo; _x < _hi; _x++ {
+		mark3(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2)
 	}
 }
 
@@ -523,8 +510,8 @@ func _kilnBind_poke(_1 int, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_poke(_lo, _hi int, _1 int, _2 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		poke(_i, _1, _2)
+	for _x := _lo; _x < _hi; _x++ {
+		poke(_x, _1, _2)
 	}
 }
 
@@ -545,8 +532,8 @@ func _kilnBind_misbehave(_1 int, _2 int, _3 *int64, _4 []int32) func(_lo, _hi in
 
 //go:noinline
 func _kilnLoop_misbehave(_lo, _hi int, _1 int, _2 int, _3 *int64, _4 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		misbehave(_i, _1, _2, _3, _4)
+	for _x := _lo; _x < _hi; _x++ {
+		misbehave(_x, _1, _2, _3, _4)
 	}
 }
 
@@ -582,8 +569,8 @@ func _kilnBind_peek(_1 int, _2 []int32, _3 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_peek(_lo, _hi int, _1 int, _2 []int32, _3 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		peek(_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		peek(_x, _1, _2, _3)
 	}
 }
 
@@ -619,8 +606,8 @@ func _kilnBind_scalars(_1 bool, _2 int8, _3 uint16, _4 float64, _5 complex64, _6
 
 //go:noinline
 func _kilnLoop_scalars(_lo, _hi int, _1 bool, _2 int8, _3 uint16, _4 float64, _5 complex64, _6 padded, _7 struct{}, _8 gpu.Float16, _9 uintptr, _10 []int64) {
-	for _i := _lo; _i < _hi; _i++ {
-		scalars(_i, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10)
+	for _x := _lo; _x < _hi; _x++ {
+		scalars(_x, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10)
 	}
 }
 
@@ -641,8 +628,8 @@ func _kilnBind_large(_1 wide, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_large(_lo, _hi int, _1 wide, _2 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		large(_i, _1, _2)
+	for _x := _lo; _x < _hi; _x++ {
+		large(_x, _1, _2)
 	}
 }
 
@@ -663,8 +650,8 @@ func _kilnBind_references(_1 *padded, _2 string, _3 label, _4 *[4]int32, _5 []in
 
 //go:noinline
 func _kilnLoop_references(_lo, _hi int, _1 *padded, _2 string, _3 label, _4 *[4]int32, _5 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		references(_i, _1, _2, _3, _4, _5)
+	for _x := _lo; _x < _hi; _x++ {
+		references(_x, _1, _2, _3, _4, _5)
 	}
 }
 
@@ -685,8 +672,8 @@ func _kilnBind_twins(_1 scene) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_twins(_lo, _hi int, _1 scene) {
-	for _i := _lo; _i < _hi; _i++ {
-		twins(_i, _1)
+	for _x := _lo; _x < _hi; _x++ {
+		twins(_x, _1)
 	}
 }
 
@@ -752,8 +739,8 @@ func _kilnBind_rowSums(_1 matrix[float32], _2 int, _3 []float32) func(_lo, _hi i
 
 //go:noinline
 func _kilnLoop_rowSums(_lo, _hi int, _1 matrix[float32], _2 int, _3 []float32) {
-	for _i := _lo; _i < _hi; _i++ {
-		rowSums[float32](_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		rowSums[float32](_x, _1, _2, _3)
 	}
 }
 
@@ -764,8 +751,8 @@ func _kilnBind1_rowSums(_1 matrix[int32], _2 int, _3 []int32) func(_lo, _hi int)
 
 //go:noinline
 func _kilnLoop1_rowSums(_lo, _hi int, _1 matrix[int32], _2 int, _3 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		rowSums[int32](_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		rowSums[int32](_x, _1, _2, _3)
 	}
 }
 
@@ -808,8 +795,8 @@ func _kilnBind_widen(_1 int8, _2 []int8, _3 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_widen(_lo, _hi int, _1 int8, _2 []int8, _3 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		widen[int8, int32](_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		widen[int8, int32](_x, _1, _2, _3)
 	}
 }
 
@@ -820,8 +807,8 @@ func _kilnBind1_widen(_1 uint8, _2 []uint8, _3 []int64) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop1_widen(_lo, _hi int, _1 uint8, _2 []uint8, _3 []int64) {
-	for _i := _lo; _i < _hi; _i++ {
-		widen[uint8, int64](_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		widen[uint8, int64](_x, _1, _2, _3)
 	}
 }
 
@@ -870,8 +857,8 @@ func _kilnBind_signOf(_1 float32, _2 bool, _3 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_signOf(_lo, _hi int, _1 float32, _2 bool, _3 []uint32) {
-	for _i := _lo; _i < _hi; _i++ {
-		signOf(_i, _1, _2, _3)
+	for _x := _lo; _x < _hi; _x++ {
+		signOf(_x, _1, _2, _3)
 	}
 }
 
@@ -892,8 +879,8 @@ func _kilnBind_collide(_1 int32, _2 int32, _3 int32, _4 int32, _5 int32, _6 int3
 
 //go:noinline
 func _kilnLoop_collide(_lo, _hi int, _1 int32, _2 int32, _3 int32, _4 int32, _5 int32, _6 int32, _7 int32, _8 int32, _9 int32, _10 int32, _11 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		collide(_i, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11)
+	for _x := _lo; _x < _hi; _x++ {
+		collide(_x, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11)
 	}
 }
 
@@ -914,8 +901,8 @@ func _kilnBind_nameless(_1 float32, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_nameless(_lo, _hi int, _1 float32, _2 []int32) {
-	for _i := _lo; _i < _hi; _i++ {
-		nameless(_i, _1, _2)
+	for _x := _lo; _x < _hi; _x++ {
+		nameless(_x, _1, _2)
 	}
 }
 

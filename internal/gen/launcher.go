@@ -190,23 +190,17 @@ func (o *output) launcher(name string, f family, n names) string {
 		text.WriteString("}\n")
 		variant = "_variant"
 	}
-	start, extent := "Elements", n.params[0]
-	switch o.kernel.Rank {
+	start, extent, run := "Elements", n.params[0], "RunElements("
+	switch group := o.kernel.Group; o.kernel.Rank {
 	case 0:
-		start = "Groups"
+		start, run = "Groups", fmt.Sprintf("RunGroups(%d, %d, %d, ", group[0], group[1], group[2])
 	case 2, 3:
+		run = "RunRows("
 		extent = join([]string{"X", "Y", "Z"}[:o.kernel.Rank], ", ", func(axis string) string { return n.params[0] + "." + axis })
 	}
 	fmt.Fprintf(&text, "%s := %s(%s, &%s, %s, %s)\n", n.call, o.launch(start), n.queue, o.private("Kernel", 0), variant, extent)
 
 	args := o.arguments(f, n)
-	run := fmt.Sprintf("RunGroups(%d, %d, %d, ", o.kernel.Group[0], o.kernel.Group[1], o.kernel.Group[2])
-	if o.kernel.Rank > 0 {
-		run = "RunElements("
-	}
-	if o.kernel.Rank > 1 {
-		args.values = slices.Insert(args.values, 0, n.params[0])
-	}
 	fmt.Fprintf(&text, "%sif %s.OnCPU() {\n%sreturn %[2]s.%[4]s%s(%s))\n}\nreturn %[2]s.Run()\n}\n\n",
 		&args.add, n.call, &args.convert, run, o.private("Bind", f.number), strings.Join(args.values, ", "))
 	return text.String()
