@@ -1,15 +1,12 @@
 package launch
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/gokiln/kiln/internal/embedded"
 )
@@ -27,8 +24,10 @@ var builtAt = sync.OnceValue(func() time.Time {
 // checkSources reports a kernel whose Go code, which the CPU runs, is not what was compiled for
 // GPUs. A file that is absent or newer than the executable says nothing about the executable.
 func (k *Kernel) checkSources(launcher string) error {
-	// Code in the module cache is not the user's to regenerate.
-	if !filepath.IsAbs(launcher) || strings.Contains(launcher, "/pkg/mod/") && strings.Contains(launcher, "@v") {
+	if !filepath.IsAbs(launcher) {
+		launcher = untrimmed(launcher)
+	}
+	if launcher == "" || belongsToOthers(launcher) {
 		return nil
 	}
 	dir := filepath.Dir(launcher)
@@ -66,54 +65,4 @@ func declarationsIn(path string) embedded.Declarations {
 	}
 	scanned.path, scanned.decls = path, embedded.Declare(text)
 	return scanned.decls
-}
-
-// externalFile returns where the build found a file of another module, or "" if that is unknown.
-func externalFile(dir, file string) string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return ""
-	}
-	module := &debug.Module{}
-	for _, m := range info.Deps {
-		if strings.HasPrefix(file, m.Path+"/") && len(m.Path) > len(module.Path) {
-			module = m
-		}
-	}
-	if module.Path == "" {
-		return ""
-	}
-	root, inside := embedded.ModuleRoot(dir), file[len(module.Path):]
-	switch module = cmp.Or(module.Replace, module); {
-	case exists(filepath.Join(root, "vendor", file)):
-		return filepath.Join(root, "vendor", file)
-	case filepath.IsAbs(module.Path):
-		return filepath.Join(module.Path, inside)
-	case strings.HasPrefix(module.Path, "."):
-		return filepath.Join(root, module.Path, inside)
-	}
-	return filepath.Join(moduleCache(), escapeCapitals(module.Path+"@"+module.Version), inside)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func moduleCache() string {
-	home, _ := os.UserHomeDir()
-	first, _, _ := strings.Cut(os.Getenv("GOPATH"), string(filepath.ListSeparator))
-	return cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(cmp.Or(first, filepath.Join(home, "go")), "pkg", "mod"))
-}
-
-// escapeCapitals spells a module as the module cache does.
-func escapeCapitals(module string) string {
-	var out []rune
-	for _, r := range module {
-		if unicode.IsUpper(r) {
-			out = append(out, '!')
-		}
-		out = append(out, unicode.ToLower(r))
-	}
-	return string(out)
 }

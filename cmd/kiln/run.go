@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gokiln/kiln/internal/gen"
 )
 
 func init() {
@@ -78,7 +80,7 @@ func importsWithKernels(goFlags []string, pattern string) (paths []string, err e
 		}
 		if p.DepOnly && p.Module.Main && slices.ContainsFunc(p.GoFiles, func(name string) bool {
 			text, _ := os.ReadFile(filepath.Join(p.Dir, name))
-			return bytes.Contains(text, []byte("\n//kiln:kernel"))
+			return gen.HasDirective(text)
 		}) {
 			paths = append(paths, p.ImportPath)
 		}

@@ -142,8 +142,8 @@ func TestClosingUnderUse(t *testing.T) {
 		b, s := must(kiln.Alloc[int32](d, 100)), must(d.NewStream())
 		var started, all sync.WaitGroup
 		for _, work := range []func() error{
-			func() error { return launchAdd(s, 100, 1, b) },
-			func() error { return errOf(b.Download()) },
+			func() error { return launchAdd(s, 50, 1, b) },
+			func() error { return errOf(b.At(50)) },
 			func() error { return s.After(d) },
 			func() error { return errOf(kiln.Alloc[byte](d, 1)) },
 		} {

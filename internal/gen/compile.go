@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// compile returns the packed code of each instance in p, or else all of p's errors.
-func compile(p *frontend.Package) (map[*frontend.Instance]string, []error) {
+// compile returns the packed code of each instance in p, or else adds all of p's errors to errs.
+func compile(p *frontend.Package, errs *errorList) (code map[*frontend.Instance]string, ok bool) {
 	type result struct {
 		instance *frontend.Instance
 		code     string
@@ -35,20 +35,20 @@ func compile(p *frontend.Package) (map[*frontend.Instance]string, []error) {
 	}
 	workers.Wait()
 
-	var errs errorList
 	for _, d := range p.Errors {
 		errs.add(d)
 	}
-	code := map[*frontend.Instance]string{}
+	code, ok = map[*frontend.Instance]string{}, len(p.Errors) == 0
 	for _, r := range results {
 		code[r.instance] = r.code
 		if r.err != nil {
+			ok = false
 			for _, d := range p.Diagnose(r.err) {
 				errs.add(d)
 			}
 		}
 	}
-	return code, errs.list
+	return code, ok
 }
 
 func compileInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend.Instance) (code string, err error) {

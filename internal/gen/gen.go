@@ -69,26 +69,46 @@ func Make(cfg frontend.Config, patterns ...string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Packages: packages}
-	wanted := map[string][]byte{}
-	for _, p := range packages {
-		for _, path := range p.Generated {
-			wanted[path] = nil
+	p := &planner{release: release}
+	p.wanted = p.outputs(packages)
+	folders := map[string][]*frontend.Package{}
+	for _, pkg := range packages {
+		folders[pkg.Dir] = append(folders[pkg.Dir], pkg)
+	}
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		if err := p.addOtherBuilds(cfg, dir, folders[dir]); err != nil {
+			return nil, err
 		}
 	}
-	for _, p := range packages {
-		code, errs := compile(p)
-		if len(errs) == 0 {
-			var files map[string][]byte
-			files, errs = render(p, code, release)
-			maps.Copy(wanted, files)
-		}
-		plan.Errors = append(plan.Errors, errs...)
-	}
+	plan := &Plan{Packages: p.packages, Errors: p.errs.list}
 	if len(plan.Errors) == 0 {
-		plan.compare(wanted)
+		plan.compare(p.wanted)
 	}
 	return plan, nil
+}
+
+type planner struct {
+	release  string
+	packages []*frontend.Package
+	errs     errorList
+	wanted   map[string][]byte
+}
+
+// outputs returns the text of each generated file of the packages, and nil for one that must go.
+func (p *planner) outputs(packages []*frontend.Package) map[string][]byte {
+	p.packages = append(p.packages, packages...)
+	outputs := map[string][]byte{}
+	for _, pkg := range packages {
+		for _, path := range pkg.Generated {
+			outputs[path] = nil
+		}
+	}
+	for _, pkg := range packages {
+		if code, ok := compile(pkg, &p.errs); ok {
+			maps.Copy(outputs, render(pkg, code, p.release, &p.errs))
+		}
+	}
+	return outputs
 }
 
 func (p *Plan) compare(wanted map[string][]byte) {

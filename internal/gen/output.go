@@ -51,23 +51,27 @@ func (s scope) covers(other scope) bool {
 
 var tagWords = regexp.MustCompile(`[a-z0-9]+`)
 
-// fileName ends in a fixed word, since Go would read a tag there as a system's name.
-func (s scope) fileName(externalTest bool) string {
-	name := "kiln_"
-	if s.constraint != "" {
-		tags := strings.Join(tagWords.FindAllString(strings.ToLower(s.constraint), 4), "_")
-		if tags != s.constraint {
-			tags += fmt.Sprintf("_%.4x", sha256.Sum256([]byte(s.constraint)))
-		}
-		name += tags + "_"
+// prefix starts the names of the outputs for a constraint. It ends in a fixed word, since Go
+// would read a tag there as a system's name.
+func (s scope) prefix() string {
+	if s.constraint == "" {
+		return "kiln_gen"
 	}
+	tags := strings.Join(tagWords.FindAllString(strings.ToLower(s.constraint), 4), "_")
+	if tags != s.constraint {
+		tags += fmt.Sprintf("_%.4x", sha256.Sum256([]byte(s.constraint)))
+	}
+	return "kiln_" + tags + "_gen"
+}
+
+func (s scope) fileName(pkg string) string {
 	switch {
-	case externalTest:
-		return name + "gen_ext_test.go"
+	case s.test && strings.HasSuffix(pkg, "_test"):
+		return s.prefix() + "_ext_test.go"
 	case s.test:
-		return name + "gen_test.go"
+		return s.prefix() + "_test.go"
 	}
-	return name + "gen.go"
+	return s.prefix() + ".go"
 }
 
 // A generator makes the outputs of one package.
@@ -79,7 +83,7 @@ type generator struct {
 	outputs map[scope]*output
 	twins   []*twin
 	files   map[string]*sourceFile
-	errs    errorList
+	errs    *errorList
 }
 
 // An output is one generated file while it is written.
@@ -94,11 +98,14 @@ type output struct {
 }
 
 // render returns the text of each output of p.
-func render(p *frontend.Package, code map[*frontend.Instance]string, release string) (map[string][]byte, []error) {
+func render(p *frontend.Package, code map[*frontend.Instance]string, release string, errs *errorList) map[string][]byte {
 	if len(p.Kernels) == 0 {
-		return nil, nil
+		return nil
 	}
-	g := &generator{pkg: p, types: p.Kernels[0].Func.Pkg(), release: release, code: code, outputs: map[scope]*output{}, files: map[string]*sourceFile{}}
+	g := &generator{
+		pkg: p, types: p.Kernels[0].Func.Pkg(), release: release, code: code, errs: errs,
+		outputs: map[scope]*output{}, files: map[string]*sourceFile{},
+	}
 	kernels := slices.SortedFunc(slices.Values(p.Kernels), func(a, b *frontend.Kernel) int {
 		return cmp.Or(scopeOf(a).order()-scopeOf(b).order(), strings.Compare(a.File, b.File), cmp.Compare(a.Func.Pos(), b.Func.Pos()))
 	})
@@ -113,14 +120,14 @@ func render(p *frontend.Package, code map[*frontend.Instance]string, release str
 	g.declareTwins()
 	files := map[string][]byte{}
 	for s, o := range g.outputs {
-		path := filepath.Join(p.Dir, s.fileName(s.test && strings.HasSuffix(p.Name, "_test")))
+		path := filepath.Join(p.Dir, s.fileName(p.Name))
 		text, err := format.Source(o.text())
 		if err != nil && len(g.errs.list) == 0 {
 			g.errs.add(fmt.Errorf("%s: internal error: the launchers are not valid Go: %w", path, err))
 		}
 		files[path] = text
 	}
-	return files, g.errs.list
+	return files
 }
 
 func (g *generator) output(s scope) *output {

@@ -11,8 +11,8 @@ import (
 	"github.com/gokiln/kiln/internal/embedded"
 )
 
-// A source is the declarations of one file that a kernel depends on.
-type source struct {
+// A dependency is the declarations of one file that a kernel depends on.
+type dependency struct {
 	file     string
 	external bool
 	keys     []string
@@ -33,7 +33,7 @@ type span struct {
 	key  string
 }
 
-func (o *output) sources() (sources []source) {
+func (o *output) sources() (sources []dependency) {
 	keys := map[*sourceFile][]string{}
 	for _, pos := range o.kernel.Places {
 		place := o.pkg.Fset.PositionFor(pos, false)
@@ -49,9 +49,9 @@ func (o *output) sources() (sources []source) {
 	for file, list := range keys {
 		slices.Sort(list)
 		list = slices.Compact(list)
-		sources = append(sources, source{file.name, file.external, list, file.decls.Digest(list)})
+		sources = append(sources, dependency{file.name, file.external, list, file.decls.Digest(list)})
 	}
-	slices.SortFunc(sources, func(a, b source) int { return strings.Compare(a.file, b.file) })
+	slices.SortFunc(sources, func(a, b dependency) int { return strings.Compare(a.file, b.file) })
 	return sources
 }
 

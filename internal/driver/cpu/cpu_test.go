@@ -3,7 +3,9 @@ package cpu
 import (
 	"context"
 	"errors"
+	"math"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -78,6 +80,20 @@ func TestCancelledReadKeepsAwayAndLeavesTheFault(t *testing.T) {
 			t.Errorf("got %v and %v, want a fault and dst as it was", err, dst)
 		}
 	})
+}
+
+func TestFaultEndsAnEndlessLaunch(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	err := newProgram().run(kernel{math.MaxInt, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if i == 3 {
+				panic("three")
+			}
+		}
+	}})
+	if err == nil || !strings.Contains(err.Error(), "kernel test: cpu_test.go:") {
+		t.Errorf("got %v, want a fault in this file", err)
+	}
 }
 
 // A kernel that has been light may turn heavy with other arguments.

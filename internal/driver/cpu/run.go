@@ -10,8 +10,12 @@ import (
 	"github.com/gokiln/kiln/internal/driver"
 )
 
-// worthSharing is the least work for which waking other cores pays.
-const worthSharing = 50 * time.Microsecond
+const (
+	// worthSharing is the least work for which waking other cores pays.
+	worthSharing = 50 * time.Microsecond
+	// maxPiece is how many units a core runs before it looks whether another has faulted.
+	maxPiece = 1 << 16
+)
 
 type program struct {
 	kernel *driver.Kernel
@@ -63,9 +67,14 @@ func runShared(code driver.HostKernel, first, units int) (time.Duration, error) 
 		return 0, cputhread.Spread(units, code.Run)
 	}
 	var spent atomic.Int64
-	err := cputhread.Spread(units-first, func(lo, hi int) error {
+	var faulted atomic.Bool
+	err := cputhread.Spread(units-first, func(lo, hi int) (err error) {
 		start := time.Now()
-		err := code.Run(first+lo, first+hi)
+		for ; lo < hi && !faulted.Load(); lo += min(hi-lo, maxPiece) {
+			if err = cputhread.Catch(func() error { return code.Run(first+lo, first+lo+min(hi-lo, maxPiece)) }); err != nil {
+				faulted.Store(true)
+			}
+		}
 		spent.Add(int64(time.Since(start)))
 		return err
 	})
