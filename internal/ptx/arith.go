@@ -6,6 +6,9 @@ import (
 )
 
 func (w *writer) lanewise(v *ir.Value) []operand {
+	if x := w.idiom(v); x != "" {
+		return []operand{x}
+	}
 	t := backend.DataType(v).Scalar()
 	var result []operand
 	for lane := range v.Type.Lanes() {

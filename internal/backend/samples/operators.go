@@ -67,6 +67,9 @@ func operators() (all []Sample) {
 		}
 		if t == ir.I32 || t == ir.U32 {
 			b.put(b.Op(ir.OpDot4, x, y, x))
+			for _, factor := range []*ir.Value{b.Convert(ir.I64, y), b.Convert(ir.I64, b.Convert(ir.U32, y)), b.Int(ir.I64, 1e9), b.Int(ir.I64, -3)} {
+				b.put(b.Mul(b.Convert(ir.I64, x), factor))
+			}
 		}
 		b.put(b.Select(b.Eq(b.Vector(x, y, x), b.Kernel.Const(t.Vector(3), edges(t)[2])), b.Vector(y, x, y), b.Kernel.Const(t.Vector(3), edges(t)[3])))
 		all = append(all, b.done())
