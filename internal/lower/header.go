@@ -74,19 +74,28 @@ func word(b *ir.Builder, op ir.Op, m *ir.Memory, offset int64, operands ...*ir.V
 	return b.Emit(v)
 }
 
-// addEntry starts the kernel with the test of the gate, and the zeroing of shared memory.
+// gateClosed emits whether the launch must do nothing.
+//
+// A plain load is enough for what earlier launches wrote, and unlike an atomic one it is served
+// by the nearest cache. Either answer will do for a fault in this launch.
+func (l *lowering) gateClosed(b *ir.Builder) *ir.Value {
+	owner, zero := word(b, ir.OpLoad, l.Gate, abi.GateOwner), b.Int(ir.U32, 0)
+	closed := b.Ne(owner, zero)
+	if l.element {
+		return closed
+	}
+	sealed := b.Ne(word(b, ir.OpLoad, l.Gate, abi.GateSealed), zero)
+	return b.Or(b.And(closed, b.Ne(owner, l.launch)), sealed)
+}
+
+// addEntry starts a group kernel with the test of the gate, and the zeroing of shared memory.
 func (l *lowering) addEntry(k *ir.Kernel) {
+	if l.element {
+		return
+	}
 	body := *k.Body
 	edit.Prepend(k, func(b *ir.Builder) {
-		// A plain load is enough for what earlier launches wrote, and unlike an atomic one it is
-		// served by the nearest cache. Either answer will do for a fault in this launch.
-		owner, zero := word(b, ir.OpLoad, l.Gate, abi.GateOwner), b.Int(ir.U32, 0)
-		closed := b.Ne(owner, zero)
-		if !l.element {
-			sealed := b.Ne(word(b, ir.OpLoad, l.Gate, abi.GateSealed), zero)
-			closed = b.Or(b.And(closed, b.Ne(owner, l.launch)), sealed)
-		}
-		b.If(closed, b.Return, nil)
+		b.If(l.gateClosed(b), b.Return, nil)
 		l.zeroShared(b, &body)
 	})
 }

@@ -14,10 +14,11 @@ import (
 type lowering struct {
 	Result
 	header
-	element bool               // the source is an element kernel
-	sites   map[siteKey]int    // indices in Program.Sites
-	polls   map[*ir.Value]bool // checks that only notice another thread's fault
-	zeroed  []*ir.Memory       // shared arrays that may be read before they are written
+	variants opt.Variants
+	element  bool               // the source is an element kernel
+	sites    map[siteKey]int    // indices in Program.Sites
+	polls    map[*ir.Value]bool // checks that only notice another thread's fault
+	zeroed   []*ir.Memory       // shared arrays that may be read before they are written
 }
 
 // Kernel lowers a copy of a verified kernel.
@@ -28,6 +29,9 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	p.Simplify()
 	if p.Err() == nil {
 		p.Fail(refusals(k))
+	}
+	if l.variants = p.Optimize(); p.Err() == nil {
+		l.zeroed = opt.NeedZeros(k)
 	}
 	p.Run(
 		opt.Pass{Name: "header", Run: l.addHeader},

@@ -7,8 +7,12 @@ package lower
 
 import (
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/opt"
 	"github.com/gokiln/kiln/ir"
 )
+
+// Unaliased is the Text of a load from memory that nothing writes during the launch.
+const Unaliased = opt.Unaliased
 
 // A Target says what a back end translates.
 type Target struct {

@@ -39,10 +39,14 @@ func (f *folder) access(v *ir.Value) {
 		}
 		f.replaced.Set(v, f.k.Const(v.Type, n))
 	default:
-		if earlier := f.lookup(v, f.epochs[space]); earlier != nil {
+		epoch := f.epochs[space]
+		if clobbers(v) == 0 {
+			epoch = 0
+		}
+		if earlier := f.lookup(v, epoch); earlier != nil {
 			f.replaced.Set(v, earlier)
 		} else {
-			f.place(v, launchLoad(v) && v.Mem.Size() <= maxEarlyArgument, f.epochs[space])
+			f.place(v, launchLoad(v) && v.Mem.Size() <= maxEarlyArgument, epoch)
 		}
 	}
 }

@@ -253,10 +253,25 @@ func (f *folder) sum(op ir.Op, x, y *ir.Value) *ir.Value {
 	case op == ir.OpAdd:
 	case x == y:
 		return f.int(x.Type, 0)
+	case x.Op == ir.OpMul && y.Op == ir.OpMul:
+		return f.rowLength(x, y)
 	case x.Op == ir.OpAdd && x.Args[0] == y:
 		return x.Args[1]
 	case x.Op == ir.OpAdd && x.Args[1] == y:
 		return x.Args[0]
+	}
+	return nil
+}
+
+// rowLength simplifies (i+c)*n - i*n, the length of a row that was sliced from a matrix.
+func (f *folder) rowLength(end, start *ir.Value) *ir.Value {
+	for i, n := range end.Args {
+		base, c := offsetOf(end.Args[1-i])
+		if j := slices.Index(start.Args, n); j >= 0 {
+			if other, d := offsetOf(start.Args[1-j]); other == base {
+				return f.op(ir.OpMul, n, f.int(n.Type, c-d))
+			}
+		}
 	}
 	return nil
 }

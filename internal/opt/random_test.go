@@ -53,7 +53,8 @@ func TestRandomKernels(t *testing.T) {
 		k, launches := trial.Random(seed)
 		p, faulted := watch(t, k, launches...)
 		runs, faults = runs+len(launches), faults+faulted
-		if p.Simplify(); p.Err() != nil {
+		p.Simplify()
+		if p.Optimize(); p.Err() != nil {
 			t.Fatalf("seed %d: %v\n%v", seed, p.Err(), k)
 		}
 	}

@@ -48,7 +48,9 @@ func (s *shaper) block(block *ir.Block, depth int) {
 }
 
 func (s *shaper) conditional(b *ir.Builder, v *ir.Value, depth int) {
-	if cheap(v.Blocks[0]) && cheap(v.Blocks[1]) && !slices.ContainsFunc(v.Results, func(r *ir.Value) bool { return r.Type.Lanes() > 1 }) {
+	if s.panics(b, v) {
+		edit.Append(b, v)
+	} else if cheap(v.Blocks[0]) && cheap(v.Blocks[1]) && !slices.ContainsFunc(v.Results, func(r *ir.Value) bool { return r.Type.Lanes() > 1 }) {
 		edit.Append(b, edit.Body(v.Blocks[0])...)
 		edit.Append(b, edit.Body(v.Blocks[1])...)
 		b.Pos = v.Pos
@@ -58,6 +60,24 @@ func (s *shaper) conditional(b *ir.Builder, v *ir.Value, depth int) {
 	} else if depth >= maxDepth || !s.thread(b, v, depth) {
 		edit.Append(b, v)
 	}
+}
+
+// panics turns an arm that is sure to fault into a check, and settles the condition.
+func (s *shaper) panics(b *ir.Builder, v *ir.Value) bool {
+	for i, arm := range v.Blocks {
+		at := slices.IndexFunc(arm.Values, func(v *ir.Value) bool { return !v.Op.Pure() })
+		check := arm.Values[at]
+		if check.Op != ir.OpCheck || check.Args[0] != b.Bool(false) || at > maxBetween {
+			continue
+		}
+		edit.Append(b, arm.Values[:at]...)
+		b.Pos = v.Pos
+		check.Args[0] = b.Eq(v.Args[0], b.Bool(i == 1))
+		edit.Append(b, check)
+		v.Args[0], arm.Values = b.Bool(i == 1), arm.Values[at+1:]
+		return true
+	}
+	return false
 }
 
 func cheap(arm *ir.Block) bool {

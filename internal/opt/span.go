@@ -104,6 +104,8 @@ func binarySpan(op ir.Op, t ir.Type, x, y span) span {
 	switch {
 	case op == ir.OpAnd && t == ir.Bool:
 		return span{x.lo & y.lo, x.hi & y.hi}
+	case op == ir.OpAnd && y.exact() && y.lo < 0 && y.lo&-y.lo == -y.lo:
+		return span{x.lo & y.lo, x.hi & y.lo}
 	case op == ir.OpAnd && both:
 		return span{0, min(x.hi, y.hi)}
 	case (op == ir.OpAnd || op == ir.OpMin && t == ir.U64 && !ordered) && x.lo >= 0:

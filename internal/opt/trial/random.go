@@ -318,6 +318,8 @@ func (g *generator) conditional() {
 			g.Continue()
 		case choice == 6 && (g.together || g.shared == nil):
 			g.Return()
+		case choice == 8 && g.IntN(8) == 0:
+			g.check(g.Bool(false), g.value(ir.I64, 0))
 		case choice == 7 && g.IntN(4) == 0:
 			g.Print("{}\n", g.value(ir.I64, 0))
 		}

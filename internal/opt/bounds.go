@@ -1,0 +1,394 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+)
+
+// A bound holds an integer between two values that a guard can compute, provided that its needs
+// are met. A u64 is read as an i64. An end that is nil is unknown.
+//
+// The other fields say whether the ends are likely to be reached. A guard built on ends that are
+// not would be right, but would send good launches to the slow variant.
+type bound struct {
+	lo, hi *ir.Value
+	needs  needSet
+
+	up, down         uint64 // the varying sources with which the value rises and falls
+	looseLo, looseHi bool
+	facts            uint64 // those that went into it
+	scaled           bool   // a multiple of something that varies, so often large
+}
+
+func (b bound) full() bool      { return b.lo != nil && b.hi != nil && !b.needs.has(impossible) }
+func (b bound) exact() bool     { return b.lo != nil && b.lo == b.hi }
+func (b bound) sources() uint64 { return b.up | b.down }
+
+// with returns a bound with the given ends that rests on both b and o.
+func (b bound) with(o bound, lo, hi *ir.Value) bound {
+	opposed := b.up&o.down|b.down&o.up != 0
+	return bound{lo: lo, hi: hi, needs: b.needs.and(o.needs), up: b.up | o.up, down: b.down | o.down,
+		looseLo: b.looseLo || o.looseLo || opposed, looseHi: b.looseHi || o.looseHi || opposed,
+		facts: b.facts | o.facts, scaled: b.scaled || o.scaled}
+}
+
+const (
+	maxSteps      = 200     // for one question
+	maxTerms      = 8       // of a sum that is taken apart
+	maxMultiplier = 1 << 26 // larger ones belong to hashes, not to indices
+)
+
+// bound bounds an integer at the point that the walk has reached.
+func (p *prover) bound(v *ir.Value) bound {
+	p.steps = maxSteps
+	return p.evaluate(v)
+}
+
+func (p *prover) evaluate(v *ir.Value) (b bound) {
+	if n, ok := v.Int(); ok && scalarInt(v.Type) {
+		return p.between(n, n)
+	}
+	if m, ok := p.memo[v]; ok && m.era == p.era {
+		return m.bound
+	}
+	if p.steps--; p.steps < 0 || !scalarInt(v.Type) {
+		return bound{}
+	}
+	b, ok := p.facts[v]
+	if !ok {
+		if b = p.structure(v); b.needs.has(impossible) {
+			b = bound{}
+		}
+		if b.lo == nil && spanOf(v.Type).lo == 0 {
+			b.lo = p.i64(0)
+		}
+	}
+	p.memo[v] = memoized{b, p.era}
+	return b
+}
+
+func (p *prover) between(lo, hi int64) bound { return bound{lo: p.i64(lo), hi: p.i64(hi)} }
+
+func (p *prover) structure(v *ir.Value) bound {
+	if !p.invariant(v) {
+		return p.operator(v)
+	}
+	x := p.convert(ir.I64, p.materialize(v))
+	if v.Type.Bits() < 64 || p.of(x).within(int32Span) {
+		return bound{lo: x, hi: x}
+	}
+	if b := p.operator(v); b.exact() && b.full() {
+		return b
+	}
+	x, needs := p.cut(x, len(v.Args) == 0 && v.Owner == nil || launchLoad(v))
+	return bound{lo: x, hi: x, needs: needs}
+}
+
+func (p *prover) operator(v *ir.Value) bound {
+	switch v.Op {
+	case ir.OpIndex:
+		extent := p.evaluate(p.extents[v.Imm])
+		extent.lo, extent.hi, extent.up = p.i64(0), p.calc(ir.OpAdd, extent.hi, p.i64(-1)), p.source(v)
+		return extent
+	case ir.OpLocal, ir.OpLane, ir.OpSubgroup:
+		b := p.between(0, p.launchSpan(v).hi)
+		b.up, b.looseHi = p.source(v), v.Op != ir.OpLocal
+		return b
+	case ir.OpConvert:
+		return p.converted(v)
+	case ir.OpSelect:
+		return p.chosen(v)
+	}
+	// Narrow arithmetic is often meant to wrap round.
+	if v.Type.Bits() < 32 || !v.Op.Lanewise() {
+		return bound{}
+	}
+	switch v.Op {
+	case ir.OpAdd, ir.OpSub, ir.OpNeg:
+		return p.fitted(v.Type, p.summed(v))
+	case ir.OpMul, ir.OpShl:
+		if n := multiplier(v); n != 0 {
+			return p.fitted(v.Type, p.product(p.evaluate(v.Args[0]), p.between(n, n)))
+		} else if v.Op == ir.OpMul {
+			return p.fitted(v.Type, p.product(p.evaluate(v.Args[0]), p.evaluate(v.Args[1])))
+		}
+	case ir.OpAbs:
+		if x := p.ordered(v.Args[0]); x.full() {
+			return p.fitted(v.Type, x.with(bound{}, p.i64(0), p.calc(ir.OpMax, x.hi, p.negated(x).hi)))
+		}
+	case ir.OpMin, ir.OpMax:
+		return p.extreme(v.Op, p.ordered(v.Args[0]), p.ordered(v.Args[1]))
+	case ir.OpAnd:
+		return p.masked(p.evaluate(v.Args[0]), p.evaluate(v.Args[1]))
+	case ir.OpShr:
+		return p.shifted(v)
+	case ir.OpDiv, ir.OpRem:
+		return p.divided(v)
+	}
+	return bound{}
+}
+
+// fitted makes sure that arithmetic in a type has not wrapped round.
+func (p *prover) fitted(t ir.Type, b bound) bound {
+	if !b.full() {
+		return bound{}
+	}
+	if t.Bits() < 64 {
+		b.needs = b.needs.and(p.inside(b.lo, b.hi, spanOf(t)))
+	}
+	return b
+}
+
+// ordered bounds a value so that the ends compare as its type does.
+func (p *prover) ordered(v *ir.Value) bound {
+	b := p.evaluate(v)
+	if v.Type == ir.U64 {
+		if b.needs = b.needs.and(p.below(p.i64(-1), 0, b.lo)); b.needs.has(impossible) {
+			return bound{}
+		}
+	}
+	return b
+}
+
+func (p *prover) natural(b bound) bool { return b.lo != nil && p.of(b.lo).lo >= 0 }
+
+func (p *prover) converted(v *ir.Value) bound {
+	from := v.Args[0].Type
+	switch {
+	case from == ir.Bool:
+		b := p.between(0, 1)
+		b.looseLo, b.looseHi = true, true
+		return b
+	case !scalarInt(from):
+	case spanOf(from).within(spanOf(v.Type)):
+		return p.evaluate(v.Args[0])
+	case v.Type.Bits() == 32:
+		return p.fitted(v.Type, p.evaluate(v.Args[0]))
+	}
+	return bound{}
+}
+
+func (p *prover) negated(b bound) bound {
+	zero := p.i64(0)
+	b.lo, b.hi = p.calc(ir.OpSub, zero, b.hi), p.calc(ir.OpSub, zero, b.lo)
+	b.up, b.down, b.looseLo, b.looseHi = b.down, b.up, b.looseHi, b.looseLo
+	return b
+}
+
+type term struct {
+	value    *ir.Value
+	negative bool
+}
+
+// terms takes a sum apart, as far as values of which something is known.
+func (p *prover) terms(v *ir.Value) (terms []term, constant int64) {
+	work := []term{{value: v}}
+	for len(work) > 0 {
+		t := work[len(work)-1]
+		work = work[:len(work)-1]
+		x := t.value
+		_, known := p.facts[x]
+		base, c := offsetOf(x)
+		switch {
+		case x != v && known, len(terms)+len(work) >= maxTerms:
+			terms = append(terms, t)
+		case c != 0 && exactly(c).within(int32Span):
+			if t.negative {
+				c = -c
+			}
+			constant += c
+			work = append(work, term{base, t.negative})
+		case x.Op == ir.OpAdd, x.Op == ir.OpSub:
+			work = append(work, term{x.Args[1], t.negative != (x.Op == ir.OpSub)}, term{x.Args[0], t.negative})
+		case x.Op == ir.OpNeg:
+			work = append(work, term{x.Args[0], !t.negative})
+		default:
+			if i := slices.Index(terms, term{x, !t.negative}); i >= 0 {
+				terms = slices.Delete(terms, i, i+1)
+			} else {
+				terms = append(terms, t)
+			}
+		}
+		if p.steps--; p.steps < 0 {
+			return append(terms, work...), constant
+		}
+	}
+	return terms, constant
+}
+
+// summed bounds a sum. What is known of x+dx serves for y*w + x + dx too.
+func (p *prover) summed(v *ir.Value) bound {
+	terms, constant := p.terms(v)
+	for _, f := range p.recent() {
+		if len(f.terms) < 2 || f.value == v {
+			continue
+		}
+		rest := slices.Clone(terms)
+		for _, t := range f.terms {
+			if i := slices.Index(rest, t); i >= 0 {
+				rest = slices.Delete(rest, i, i+1)
+			}
+		}
+		if len(rest) == len(terms)-len(f.terms) {
+			terms, constant = append(rest, term{value: f.value}), constant-f.constant
+		}
+	}
+	sum := p.between(constant, constant)
+	for _, t := range terms {
+		b := p.evaluate(t.value)
+		if t.negative {
+			b = p.negated(b)
+		}
+		if !b.full() {
+			return bound{}
+		}
+		sum = sum.with(b, p.calc(ir.OpAdd, sum.lo, b.lo), p.calc(ir.OpAdd, sum.hi, b.hi))
+	}
+	return sum
+}
+
+func (p *prover) product(x, y bound) bound {
+	if !x.full() || !y.full() {
+		return bound{}
+	}
+	if n, ok := y.lo.Int(); ok && y.exact() {
+		if n < -maxMultiplier || n > maxMultiplier {
+			return bound{}
+		}
+		if n < 0 {
+			x, y.lo = p.negated(x), p.i64(-n)
+		}
+		y.scaled = !x.exact() && x.hi != nil && !isConst(x.hi)
+		return x.with(y, p.calc(ir.OpMul, x.lo, y.lo), p.calc(ir.OpMul, x.hi, y.lo))
+	}
+	x, y = p.halved(x), p.halved(y)
+	y.scaled = y.scaled || !x.exact() || !y.exact()
+	lo, hi := p.calc(ir.OpMul, x.lo, y.lo), p.calc(ir.OpMul, x.hi, y.hi)
+	if p.natural(x) && p.natural(y) {
+		return x.with(y, lo, hi)
+	}
+	a, b := p.calc(ir.OpMul, x.lo, y.hi), p.calc(ir.OpMul, x.hi, y.lo)
+	if p.natural(x) {
+		x, y, a, b = y, x, b, a
+	}
+	if p.natural(y) {
+		return x.with(y, p.calc(ir.OpMin, lo, a), p.calc(ir.OpMax, hi, b))
+	}
+	x.up, x.down = x.sources(), x.sources()
+	return x.with(y, p.calc(ir.OpMin, p.calc(ir.OpMin, lo, hi), p.calc(ir.OpMin, a, b)), p.calc(ir.OpMax, p.calc(ir.OpMax, lo, hi), p.calc(ir.OpMax, a, b)))
+}
+
+// halved gives a bound ends of 32 bits.
+func (p *prover) halved(b bound) bound {
+	lo, loNeeds := p.cut(b.lo, false)
+	hi, hiNeeds := p.cut(b.hi, false)
+	b.lo, b.hi, b.needs = lo, hi, b.needs.and(loNeeds, hiNeeds)
+	return b
+}
+
+// either returns the greater or lesser, as op says, of the ends that are known.
+func (p *prover) either(op ir.Op, x, y *ir.Value) *ir.Value {
+	switch {
+	case x == nil:
+		return y
+	case y == nil:
+		return x
+	}
+	return p.op(op, x, y)
+}
+
+func (p *prover) extreme(op ir.Op, x, y bound) bound {
+	if op == ir.OpMin {
+		b := x.with(y, p.calc(op, x.lo, y.lo), p.either(op, x.hi, y.hi))
+		b.looseHi = (x.looseHi || x.hi == nil) && (y.looseHi || y.hi == nil)
+		return b
+	}
+	b := x.with(y, p.either(op, x.lo, y.lo), p.calc(op, x.hi, y.hi))
+	b.looseLo = (x.looseLo || x.lo == nil) && (y.looseLo || y.lo == nil)
+	return b
+}
+
+func (p *prover) union(x, y bound) bound {
+	b := x.with(y, p.calc(ir.OpMin, x.lo, y.lo), p.calc(ir.OpMax, x.hi, y.hi))
+	b.looseLo, b.looseHi = x.looseLo || y.looseLo, x.looseHi || y.looseHi
+	return b
+}
+
+func (p *prover) chosen(v *ir.Value) bound {
+	cond := v.Args[0]
+	if truth, needs, ok := p.settled(cond); ok {
+		b := p.evaluate(v.Args[2-boolInt(truth)])
+		b.needs = b.needs.and(needs)
+		return b
+	}
+	var arms [2]bound
+	for i := range arms {
+		scope := p.open()
+		p.learn(cond, i == 0, 3)
+		arms[i] = p.leaving(p.evaluate(v.Args[1+i]), scope)
+		p.close(scope)
+	}
+	return p.union(arms[0], arms[1])
+}
+
+func (p *prover) masked(x, mask bound) bound {
+	if x.exact() || p.natural(x) && !p.natural(mask) && !mask.exact() {
+		x, mask = mask, x
+	}
+	if n := mask.hi; n != nil && isConst(n) && !p.natural(mask) {
+		x, mask = bound{}, x
+	}
+	mask.needs = mask.needs.and(p.below(p.i64(-1), 0, mask.lo))
+	if mask.lo = p.i64(0); p.natural(x) && x.hi != nil && !x.scaled {
+		return p.extreme(ir.OpMin, x, mask)
+	}
+	return mask
+}
+
+func (p *prover) shifted(v *ir.Value) bound {
+	count, ok := v.Args[1].Int()
+	if !ok || count < 0 || count >= int64(v.Type.Bits()) {
+		return bound{}
+	}
+	if x := p.ordered(v.Args[0]); x.full() {
+		return x.with(bound{}, p.op(ir.OpShr, x.lo, p.i64(count)), p.op(ir.OpShr, x.hi, p.i64(count)))
+	}
+	if s := shiftedSpan(v.Type, spanOf(v.Type), exactly(count)); s.within(span{0, maxMultiplier}) {
+		return p.between(s.lo, s.hi)
+	}
+	return bound{}
+}
+
+func (p *prover) divided(v *ir.Value) bound {
+	y, zero := p.evaluate(v.Args[1]), p.i64(0)
+	if y.needs = y.needs.and(p.below(zero, 0, y.lo)); !y.full() {
+		return bound{}
+	}
+	y.lo = p.op(ir.OpMax, y.lo, p.i64(1))
+	largest := p.calc(ir.OpSub, y.hi, p.i64(1))
+	if v.Op == ir.OpRem && !v.Type.IsSigned() {
+		return y.with(bound{}, zero, largest)
+	}
+	x := p.ordered(v.Args[0])
+	if v.Op == ir.OpRem {
+		if !x.full() {
+			return y.with(bound{}, p.calc(ir.OpSub, zero, largest), largest)
+		}
+		lo := p.calc(ir.OpMax, p.op(ir.OpMin, x.lo, zero), p.calc(ir.OpSub, zero, largest))
+		if p.natural(x) {
+			lo = zero
+		}
+		b := x.with(y, lo, p.calc(ir.OpMin, p.op(ir.OpMax, x.hi, zero), largest))
+		b.looseLo, b.looseHi, b.scaled = x.looseLo, y.looseHi, y.scaled
+		return b
+	}
+	if x, y = p.halved(x), p.halved(y); !x.full() || !y.full() {
+		return bound{}
+	}
+	y.up, y.down = y.down, y.up
+	if y.exact() {
+		return x.with(y, p.op(ir.OpDiv, x.lo, y.lo), p.op(ir.OpDiv, x.hi, y.lo))
+	}
+	return x.with(y, p.op(ir.OpMin, x.lo, zero), p.op(ir.OpDiv, p.op(ir.OpMax, x.hi, zero), y.lo))
+}

@@ -1,0 +1,281 @@
+package opt
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+)
+
+// A fact is a change to what a prover knows of a value, from a condition on the way.
+type fact struct {
+	value    *ir.Value // nil if the condition was not understood
+	old      bound
+	had      bool
+	terms    []term
+	constant int64
+	// A condition on a compound value may be what keeps an index with the same sources in range.
+	// A bound that has not used it is then likely to be too wide.
+	sources uint64
+}
+
+type memoized struct {
+	bound
+	era int
+}
+
+type scope struct {
+	facts   int
+	context *ir.Value
+}
+
+func (p *prover) open() scope { return scope{len(p.learnt), p.context} }
+
+func (p *prover) close(s scope) {
+	for _, f := range slices.Backward(p.learnt[s.facts:]) {
+		if f.had {
+			p.facts[f.value] = f.old
+		} else {
+			delete(p.facts, f.value)
+		}
+	}
+	p.learnt, p.context = p.learnt[:s.facts], s.context
+	p.era++
+}
+
+// maxRecent is how many facts are searched.
+const maxRecent = 32
+
+func (p *prover) recent() []fact { return p.learnt[max(len(p.learnt)-maxRecent, 0):] }
+
+// leaving marks a bound as loose if it has missed a fact that was learnt in a scope.
+func (p *prover) leaving(b bound, s scope) bound {
+	for i := max(len(p.learnt)-maxRecent, s.facts); i < len(p.learnt); i++ {
+		if f := p.learnt[i]; f.sources != 0 && f.sources&^b.sources() == 0 && b.facts>>(i%64)&1 == 0 {
+			b.looseLo, b.looseHi = true, true
+		}
+	}
+	return b
+}
+
+// source returns the bit that stands for a value that varies. Bits come round again, which costs only precision.
+func (p *prover) source(v *ir.Value) uint64 {
+	if p.sources[v] == 0 {
+		p.sources[v] = 1 << (len(p.sources) % 64)
+	}
+	return p.sources[v]
+}
+
+// learn takes in that a condition has a truth.
+func (p *prover) learn(cond *ir.Value, truth bool, depth int) {
+	switch {
+	case depth == 0:
+	case p.invariant(cond):
+		if cond = p.materialize(cond); !truth {
+			cond = p.op(ir.OpNot, cond)
+		}
+		if p.context != nil {
+			cond = p.op(ir.OpAnd, p.context, cond)
+		}
+		p.context = cond
+	case cond.Op == ir.OpNot:
+		p.learn(cond.Args[0], !truth, depth)
+	case cond.Op == ir.OpAnd && truth, cond.Op == ir.OpOr && !truth:
+		p.learn(cond.Args[0], truth, depth-1)
+		p.learn(cond.Args[1], truth, depth-1)
+	case cond.Op == ir.OpLt && truth:
+		p.learnOrder(cond.Args[0], 1, cond.Args[1])
+	case cond.Op == ir.OpLt:
+		p.learnOrder(cond.Args[1], 0, cond.Args[0])
+	case cond.Op == ir.OpEq && scalarInt(cond.Args[0].Type):
+		p.learnEqual(cond.Args[0], cond.Args[1], truth)
+		p.learnEqual(cond.Args[1], cond.Args[0], truth)
+	default:
+		p.doubt(cond, depth)
+	}
+}
+
+// doubt notes the comparisons in a condition from which nothing certain follows.
+func (p *prover) doubt(cond *ir.Value, depth int) {
+	switch {
+	case depth == 0:
+	case cond.Op.Compares():
+		p.learnt = append(p.learnt, fact{sources: p.evaluate(cond.Args[0]).sources() | p.evaluate(cond.Args[1]).sources()})
+	case cond.Op == ir.OpResult:
+		p.learnt = append(p.learnt, fact{sources: p.tested[cond.Owner]})
+	case cond.Op.Lanewise():
+		for _, arg := range cond.Args {
+			p.doubt(arg, depth-1)
+		}
+	}
+}
+
+// learnOrder takes in that low + gap <= high.
+func (p *prover) learnOrder(low *ir.Value, gap int64, high *ir.Value) {
+	if !scalarInt(low.Type) {
+		return
+	}
+	x, y := p.evaluate(low), p.ordered(high)
+	x.lo, x.hi = p.calc(ir.OpAdd, x.lo, p.i64(gap)), nil
+	natural := y.lo != nil
+	y.lo, y.hi = nil, p.calc(ir.OpSub, y.hi, p.i64(gap))
+	if low.Type == ir.U64 {
+		if !natural {
+			return
+		}
+		y.lo, y.looseLo, x = p.i64(0), false, bound{}
+	}
+	p.restrict(low, y, high)
+	p.restrict(high, x, low)
+}
+
+func (p *prover) learnEqual(v, other *ir.Value, equal bool) {
+	b, o := p.evaluate(v), p.evaluate(other)
+	switch {
+	case equal:
+		p.restrict(v, o, nil)
+	case !o.exact() || !b.full():
+	case b.lo == o.lo:
+		p.restrict(v, b.with(o, p.calc(ir.OpAdd, b.lo, p.i64(1)), nil), nil)
+	case b.hi == o.lo || !isConst(o.lo):
+		p.restrict(v, b.with(o, nil, p.calc(ir.OpSub, b.hi, p.convert(ir.I64, p.op(ir.OpEq, b.hi, o.lo)))), other)
+	}
+}
+
+// restrict narrows what is known of v by limits that come from a comparison with other.
+func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
+	if limits.lo == nil && limits.hi == nil || limits.needs.has(impossible) || p.invariant(v) {
+		return
+	}
+	if v.Op == ir.OpConvert && scalarInt(v.Args[0].Type) && spanOf(v.Args[0].Type).within(spanOf(v.Type)) {
+		p.restrict(v.Args[0], limits, other)
+		if _, known := p.facts[v]; !known {
+			return
+		}
+	}
+	old := p.evaluate(v)
+	if x, c := offsetOf(v); c != 0 {
+		// The sum does not wrap round if its bound was worked out from the term's.
+		if sum := p.fitted(v.Type, p.shiftedBy(p.evaluate(x), c)); sum.full() {
+			before := p.shiftedBy(limits, -c)
+			before.needs = before.needs.and(sum.needs)
+			p.restrict(x, before, other)
+			if _, known := p.facts[v]; !known {
+				return
+			}
+		}
+	}
+	limits.hi = p.roundedDown(limits.hi, v)
+	b := old.with(limits, p.either(ir.OpMax, old.lo, limits.lo), p.either(ir.OpMin, old.hi, limits.hi))
+	b.looseLo, b.looseHi = old.looseLo, old.looseHi
+	// A counter's own test says more than its bound does, and needs less arithmetic.
+	own := other != nil && (p.limits[v] == other || limits.hi != nil && limits.hi.Op == ir.OpSub && limits.hi.Args[0] == old.hi)
+	if limits.lo != nil {
+		b.looseLo = limits.looseLo && (old.looseLo || old.lo == nil)
+		if own && v.Type != ir.U64 {
+			b.lo = limits.lo
+		}
+	}
+	if limits.hi != nil {
+		b.looseHi = limits.looseHi && (old.looseHi || old.hi == nil)
+		if own {
+			b.hi = limits.hi
+		}
+	}
+	b.facts |= 1 << (len(p.learnt) % 64)
+	f := fact{value: v}
+	if f.old, f.had = p.facts[v]; len(v.Args) > 0 {
+		f.sources = old.sources()
+		f.terms, f.constant = p.terms(v)
+	}
+	p.learnt, p.facts[v] = append(p.learnt, f), b
+	p.era++
+}
+
+func (p *prover) shiftedBy(b bound, n int64) bound {
+	b.lo, b.hi = p.calc(ir.OpAdd, b.lo, p.i64(n)), p.calc(ir.OpAdd, b.hi, p.i64(n))
+	return b
+}
+
+// roundedDown lowers an upper bound of v to a multiple of what v is a multiple of.
+func (p *prover) roundedDown(hi, v *ir.Value) *ir.Value {
+	n := p.multiple(v, 4)
+	if _, power := powerOfTwo(n); hi == nil || n == 1 {
+		return hi
+	} else if power {
+		return p.op(ir.OpAnd, hi, p.i64(-n))
+	}
+	return p.calc(ir.OpMul, p.op(ir.OpDiv, hi, p.i64(n)), p.i64(n))
+}
+
+// multiple returns a number that divides v. Where v may have wrapped round, that is a power of two.
+func (p *prover) multiple(v *ir.Value, depth int) int64 {
+	if n := p.multiples[v]; n != 0 {
+		return n
+	}
+	limit := min(v.Type.Bits()-2, 20)
+	zeros := func(arg int) int { return bits.TrailingZeros64(uint64(p.multiple(v.Args[arg], depth-1))) }
+	switch n := multiplier(v); {
+	case isConst(v):
+		return 1 << min(bits.TrailingZeros64(v.Imm), limit)
+	case depth == 0:
+	case n != 0:
+		return 1 << min(zeros(0)+bits.TrailingZeros64(uint64(n)), limit)
+	case v.Op == ir.OpMul:
+		return 1 << min(zeros(0)+zeros(1), limit)
+	case v.Op == ir.OpAdd, v.Op == ir.OpSub:
+		return 1 << min(zeros(0), zeros(1))
+	}
+	return 1
+}
+
+// count bounds a counter in all rounds of its loop.
+func (p *prover) count(c counter) {
+	if c.limit == nil || c.carried.Type.Bits() < 32 || c.next.Op != ir.OpAdd && c.next.Op != ir.OpSub {
+		return
+	}
+	p.steps = maxSteps
+	first, limit, step := p.ordered(c.first), p.ordered(c.limit), p.evaluate(c.step)
+	_, stride := offsetOf(c.next)
+	if stride != 0 {
+		step = p.between(stride, stride)
+	} else if c.next.Op == ir.OpSub {
+		step = p.negated(step)
+	}
+	_, offset := offsetOf(c.tested)
+	// A counter that falls is worked out as its negative, which rises.
+	turn := func(b bound) bound { return b }
+	if c.down {
+		turn, offset = p.negated, -offset
+	}
+	first, limit, step = turn(first), turn(limit), turn(step)
+	if !first.full() || !limit.full() || !step.full() {
+		return
+	}
+	ahead := p.between(offset, offset) // how far tested is beyond carried
+	edge := p.calc(ir.OpSub, limit.hi, p.i64(boolInt(!c.inclusive)))
+	if c.tested == c.next {
+		ahead = step
+	} else {
+		edge = p.calc(ir.OpAdd, p.calc(ir.OpSub, edge, ahead.lo), step.hi)
+	}
+	p.multiples[c.carried] = min(p.multiple(c.first, 4), p.multiple(c.step, 4))
+	p.multiples[c.carried] &= -p.multiples[c.carried]
+	if n, ok := c.first.Int(); ok && n == 0 && stride > 0 && stride < maxMultiplier {
+		p.multiples[c.carried] = stride
+	}
+	b := first.with(limit, first.lo, p.calc(ir.OpMax, first.hi, p.roundedDown(edge, c.carried)))
+	b.looseLo, b.looseHi, b.scaled = first.looseLo, limit.looseHi, limit.scaled
+	b.up |= p.source(c.carried)
+	b.needs = b.needs.and(step.needs, p.below(p.i64(-1), 0, step.lo))
+	// Neither the next value nor the tested one may wrap round.
+	for _, added := range []bound{step, ahead} {
+		sum := p.fitted(c.carried.Type, turn(b.with(added, p.calc(ir.OpAdd, b.lo, added.lo), p.calc(ir.OpAdd, b.hi, added.hi))))
+		if !sum.full() || c.carried.Type == ir.U64 && !p.natural(sum) {
+			delete(p.multiples, c.carried)
+			return
+		}
+		b.needs = sum.needs
+	}
+	p.facts[c.carried], p.limits[c.carried] = turn(b), c.limit
+}

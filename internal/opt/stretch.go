@@ -1,0 +1,111 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/opt/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+const (
+	stretchRounds = 4
+	maxStretched  = 48 // instructions in a round
+)
+
+// stretch puts before each small counted loop one that makes several of its rounds at a time, if
+// a device's own compiler could not overlap their loads: because checks remain between them, or
+// because only we know that its stores do not bear on them. The old loop makes the last few rounds.
+func (o *optimizer) stretch(k *ir.Kernel) {
+	var contents edit.Contents
+	var walk func(block *ir.Block)
+	walk = func(block *ir.Block) {
+		if o.Fallbacks[block] {
+			return
+		}
+		b := &ir.Builder{Kernel: k, Block: block}
+		for _, v := range edit.Take(block) {
+			for _, inner := range v.Blocks {
+				walk(inner)
+			}
+			if v.Op == ir.OpLoop && contents.Of(v).Size <= maxStretched {
+				if c, ok := o.stretchable(v, contents.Of(v)); ok {
+					b.Pos = v.Pos
+					o.stretchLoop(b, v, c)
+				}
+			}
+			edit.Append(b, v)
+		}
+	}
+	walk(k.Body)
+}
+
+func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
+	body := loop.Blocks[0]
+	early := func(v *ir.Value) bool { return o.inRange[v] && !inside.Has(clobbers(v)) }
+	if !inside.Has(edit.Checks|edit.Stores) || inside.Has(edit.Convergent|edit.Returns|edit.Prints) ||
+		!slices.ContainsFunc(body.Values, early) || !continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
+		return counter{}, false
+	}
+	outside := func(v *ir.Value) bool {
+		return v.Owner != loop && !slices.Contains(body.Values, v) && !slices.Contains(body.Values, v.Owner)
+	}
+	for _, c := range counters(loop, outside) {
+		if c.limit == nil || c.down || c.next.Op != ir.OpAdd || c.carried.Type.Bits() < 32 {
+			continue
+		}
+		cond, stays := c.exit.Args[0], c.exit.Blocks[mainArm(c.exit)]
+		if cond.Op == ir.OpLt && len(stays.Values) == 1 && len(c.exit.Results) == 0 {
+			return c, true
+		}
+	}
+	return counter{}, false
+}
+
+func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter) {
+	body, k := loop.Blocks[0], b.Kernel
+	fast := b.Emit(ir.Value{Op: ir.OpLoop, Blocks: []*ir.Block{{}}})
+	b = &ir.Builder{Kernel: k, Block: fast.Blocks[0], Pos: b.Pos}
+	for i, first := range loop.Args {
+		edit.AddCarried(k, fast, first)
+		loop.Args[i] = edit.AddResult(k, fast, first.Type)
+	}
+	carried := fast.Blocks[0].Params
+	b.If(o.roundsLeft(b, c, carried[slices.Index(body.Params, c.carried)]), nil, func() { edit.End(b, ir.OpBreak, carried...) })
+
+	rounds := &ir.Builder{Kernel: k, Block: &ir.Block{}}
+	values := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v == c.exit })
+	inside, early := new(edit.Contents).Of(loop), map[*ir.Value]bool{}
+	for range stretchRounds {
+		copier := edit.Copier{}
+		carried = copyRound(rounds, copier, body, values, carried)
+		o.inherit(copier)
+		for _, v := range values {
+			early[copier[v]] = v.Op.Pure() || o.inRange[v] && !inside.Has(clobbers(v))
+		}
+	}
+	// Loads that are safe go first, with the arithmetic that needs nothing else.
+	late := map[*ir.Value]bool{}
+	for _, v := range rounds.Block.Values {
+		if late[v] = !early[v] || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return late[arg] || late[arg.Owner] }); !late[v] {
+			edit.Append(b, v)
+		}
+	}
+	edit.Append(b, slices.DeleteFunc(rounds.Block.Values, func(v *ir.Value) bool { return !late[v] })...)
+	edit.End(b, ir.OpContinue, carried...)
+}
+
+// roundsLeft emits whether a counter will pass its test in each of the next stretchRounds rounds.
+func (o *optimizer) roundsLeft(b *ir.Builder, c counter, now *ir.Value) *ir.Value {
+	_, offset := offsetOf(c.tested)
+	tested, limit := b.Add(now, b.Int(now.Type, offset)), c.limit
+	if c.tested == c.next {
+		tested = b.Add(now, c.step)
+	}
+	if o.fitting[c.exit.Args[0]] != wide {
+		tested, limit = b.Convert(ir.I32, tested), b.Convert(ir.I32, limit)
+	}
+	// The distance to the limit is exact as an unsigned number. A step below zero reads as a huge one, and fails.
+	room, step := b.Convert(limit.Type.Unsigned(), b.Sub(limit, tested)), b.Convert(now.Type.Unsigned(), c.step)
+	enough := b.Lt(b.Convert(room.Type, b.Mul(step, b.Int(step.Type, stretchRounds-1))), room)
+	return b.And(b.And(b.Lt(tested, limit), b.Lt(step, b.Int(step.Type, Small/stretchRounds))), enough)
+}

@@ -1,0 +1,194 @@
+package opt
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/opt/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+const (
+	maxVersionedKernel = 20000 // instructions
+	maxVersionedLoop   = 2000
+	maxVersions        = 2 // guarded loops inside each other
+)
+
+// versionKernel gives the kernel a fast variant, and keeps it as it was for the launches or groups that fail the guard.
+func (o *optimizer) versionKernel(k *ir.Kernel) {
+	if new(edit.Contents).Of(k.Body.Values...).Size > maxVersionedKernel {
+		return
+	}
+	values, r := edit.Take(k.Body), newRanges(k)
+	b := &ir.Builder{Kernel: k, Block: k.Body}
+	for len(values) > 0 && (len(values[0].Args) == 0 && values[0].Op.Pure() || launchLoad(values[0])) {
+		edit.Append(b, values[0])
+		values = values[1:]
+	}
+	body := &ir.Block{Values: values}
+	extents := declareSizes(b, body)
+	uniform := map[*ir.Value]bool{}
+	for _, v := range k.Body.Values {
+		r.define(v)
+		uniform[v] = !slices.Contains([]ir.Op{ir.OpIndex, ir.OpLocal, ir.OpLane, ir.OpSubgroup}, v.Op)
+	}
+	p := newProver(r, func(v *ir.Value) bool { return uniform[v] || v.Op == ir.OpConst || v.Op == ir.OpParam })
+	p.extents = extents
+	for _, extent := range extents[:k.Rank] {
+		p.accept(p.bound(extent).needs)
+	}
+	p.limitBuffers(body)
+	scope := p.open()
+	p.walk(values, false)
+	p.close(scope)
+	aligned, unaliased := p.alignBuffers(body), p.separateBuffers(body)
+
+	if p.accepted == (needSet{}) {
+		o.apply(p, body)
+		edit.Append(b, body.Values...)
+		return
+	}
+	if end := body.Terminator(); end.Op == ir.OpReturn {
+		end.Op = ir.OpYield
+	}
+	fallback := &ir.Builder{Kernel: k, Block: &ir.Block{}}
+	edit.Copier{}.Copy(fallback, values...)
+	o.apply(p, body)
+	markAccesses(body, aligned, unaliased)
+	cond := p.condition()
+	edit.Append(b, p.out.Values...)
+	b.Emit(ir.Value{Op: ir.OpIf, Args: []*ir.Value{cond}, Blocks: []*ir.Block{body, fallback.Block}})
+	b.Return()
+	o.Fast, o.Fallbacks[fallback.Block] = body, true
+}
+
+// declareSizes emits the extents, and the lengths of the buffers that body reaches, unless they are there already.
+func declareSizes(b *ir.Builder, body *ir.Block) (extents [3]*ir.Value) {
+	measured := map[*ir.Memory]bool{}
+	for _, v := range b.Block.Values {
+		if v.Op == ir.OpExtent {
+			extents[v.Imm] = v
+		}
+		measured[v.Mem] = measured[v.Mem] || v.Op == ir.OpLen
+	}
+	for axis := range b.Kernel.Rank {
+		if extents[axis] == nil {
+			extents[axis] = b.Extent(axis)
+		}
+	}
+	for v := range body.All() {
+		if edit.Accesses(v) && v.Mem.Space == ir.Buffer && !measured[v.Mem] {
+			b.Len(v.Mem)
+			measured[v.Mem] = true
+		}
+	}
+	return extents
+}
+
+// limitBuffers requires buffers to be so short that 32 bits of an index are enough.
+func (p *prover) limitBuffers(body *ir.Block) {
+	for v := range body.All() {
+		if !edit.Accesses(v) || v.Mem.Space != ir.Buffer || v.Args[0].Type.Bits() < 64 || isConst(v.Args[0]) || v.Scale <= 0 {
+			continue
+		}
+		length := p.lengths[v.Mem]
+		p.accept(p.bound(length).needs)
+		if steps := (v.Mem.Stride + v.Scale - 1) / v.Scale; steps > 1 {
+			p.accept(p.holds(p.op(ir.OpLt, length, p.i64(Small/steps))))
+		}
+	}
+}
+
+// apply makes a region what it can be behind the prover's guard.
+func (o *optimizer) apply(p *prover, block *ir.Block) {
+	maps.Copy(o.fitting, p.fitting)
+	for _, v := range p.inRange {
+		o.inRange[v] = true
+	}
+	var drop func(block *ir.Block)
+	drop = func(block *ir.Block) {
+		block.Values = slices.DeleteFunc(block.Values, func(v *ir.Value) bool { return p.proved[v] })
+		for _, v := range block.Values {
+			for _, inner := range v.Blocks {
+				drop(inner)
+			}
+		}
+	}
+	drop(block)
+}
+
+// versionLoops does the same for each loop whose checks a guard at its start can remove.
+// Such a guard differs between threads, so the loop must have no barrier or subgroup operation.
+func (o *optimizer) versionLoops(k *ir.Kernel) {
+	var contents edit.Contents
+	guards := map[*ir.Value]int{} // around each loop; past the limit for those to leave alone
+	var mark func(block *ir.Block, count int)
+	mark = func(block *ir.Block, count int) {
+		if o.Fallbacks[block] {
+			count = maxVersions
+		}
+		for _, v := range block.Values {
+			if v.Op == ir.OpLoop {
+				guards[v] = count
+			}
+			for _, inner := range v.Blocks {
+				mark(inner, count)
+			}
+		}
+	}
+	mark(k.Body, 0)
+	r := newRanges(k)
+	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
+		if v.Op != ir.OpLoop || guards[v] >= maxVersions {
+			return nil
+		}
+		if inside := contents.Of(v); !inside.Has(edit.Checks) || inside.Has(edit.Convergent) || inside.Size > maxVersionedLoop {
+			return nil
+		}
+		instead := o.versionLoop(r, v)
+		if instead != nil {
+			mark(&ir.Block{Values: instead}, guards[v]+1)
+			guards[v], contents = maxVersions, edit.Contents{}
+		}
+		return instead
+	})
+}
+
+func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
+	p := newProver(r, r.seen)
+	p.pos = loop.Pos
+	p.walk([]*ir.Value{loop}, false)
+	if !slices.Contains(slices.Collect(maps.Values(p.proved)), true) {
+		return nil
+	}
+	if p.accepted == (needSet{}) {
+		o.apply(p, loop.Blocks[0])
+		return nil
+	}
+	fallback, c := &ir.Builder{Kernel: r.k, Block: &ir.Block{}}, edit.Copier{}
+	c.Copy(fallback, loop)
+	o.inherit(c)
+	edit.End(fallback, ir.OpYield, c[loop].Results...)
+	o.apply(p, loop.Blocks[0])
+	o.Fallbacks[fallback.Block] = true
+
+	choice := r.k.New(ir.Value{Op: ir.OpIf, Args: []*ir.Value{p.condition()}, Pos: loop.Pos, Results: loop.Results})
+	loop.Results = nil
+	for _, result := range choice.Results {
+		result.Owner = choice
+		edit.AddResult(r.k, loop, result.Type)
+	}
+	fast := &ir.Builder{Kernel: r.k, Block: &ir.Block{Values: []*ir.Value{loop}}}
+	edit.End(fast, ir.OpYield, loop.Results...)
+	choice.Blocks = []*ir.Block{fast.Block, fallback.Block}
+	return append(p.out.Values, choice)
+}
+
+// inherit gives copies what is known of their originals.
+func (o *optimizer) inherit(c edit.Copier) {
+	for original, copied := range c {
+		if w := o.fitting[original]; w != wide {
+			o.fitting[copied] = w
+		}
+	}
+}
