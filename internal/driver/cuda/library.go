@@ -203,8 +203,8 @@ func (c primary) try(f function, args ...uintptr) result {
 
 func (c primary) call(f function, args ...uintptr) error { return c.check(f, c.try(f, args...)) }
 
-// launch calls cuLaunchKernel without asking which context the thread has, to save a tenth of its
-// cost. The kernel and the stream name the context, so the call either uses it or does nothing.
+// launch calls cuLaunchKernel without asking which context the thread has, which saves a call.
+// The kernel and the stream name the context, so the launch either uses it or does nothing.
 func (c primary) launch(args ...uintptr) error {
 	switch r := c.library.try(cuLaunchKernel, args...); r {
 	case invalidContext, invalidHandle, contextIsDestroyed:
