@@ -38,9 +38,19 @@ func tagsFlag(flags *flag.FlagSet) *string {
 	return flags.String("tags", "", "a comma-separated `list` of build tags, as for go build")
 }
 
+const errFileForPackage = usageError("name a package, not a file: a package's launchers share a file of their own")
+
+func isGoFile(pattern string) bool {
+	info, err := os.Stat(pattern)
+	return strings.HasSuffix(pattern, ".go") && err == nil && !info.IsDir()
+}
+
 // makePlan compiles the packages' kernels, and reports those that it refuses.
 func makePlan(tags string, patterns []string) (*gen.Plan, error) {
 	for _, pattern := range patterns {
+		if isGoFile(pattern) {
+			return nil, errFileForPackage
+		}
 		if strings.HasPrefix(pattern, "-") {
 			return nil, usageError(fmt.Sprintf("the flag %s must come before the packages", pattern))
 		}

@@ -11,7 +11,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gokiln/kiln/internal/gen"
 )
@@ -34,8 +33,8 @@ func runProgram(tags string, args []string) error {
 	if len(args) == 0 {
 		return usageError("name the package to run")
 	}
-	if strings.HasSuffix(args[0], ".go") {
-		return usageError("name a package, not a file: the launchers are in a file of their own")
+	if isGoFile(args[0]) {
+		return errFileForPackage
 	}
 	var goFlags []string
 	if tags != "" {

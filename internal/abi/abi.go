@@ -45,9 +45,9 @@ const MaxGroups = 1<<32 - 1
 
 // A Program is a kernel compiled for one target, with all that a driver needs to launch it.
 type Program struct {
-	Target   string   // TargetSPIRV or TargetPTX
-	Entry    string   // the entry point's name in Code
-	Code     []byte   `json:"-"`
+	Target   string // TargetSPIRV or TargetPTX
+	Entry    string // the entry point's name in Code
+	Code     []byte
 	Requires []string // features, named as in the Feature constants
 	Axes     int      // in the header
 	Group    [3]int   // threads in a group
@@ -60,7 +60,7 @@ type Program struct {
 	Spills bool
 	// Tables, if there are any, are constants for the driver to copy to the device once, at a
 	// multiple of 16. Their address travels in 8 more bytes, after all the others.
-	Tables []byte `json:",omitempty"`
+	Tables []byte
 	Sites  []Site
 }
 

@@ -2,12 +2,13 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 )
 
 // WriteBytes replaces the file at path with data.
@@ -33,7 +34,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		}
 		return errors.Join(fill(f), f.Close())
 	}
-	temp := filepath.Join(filepath.Dir(target), ".kiln-"+rand.Text())
+	temp := filepath.Join(filepath.Dir(target), ".kiln-"+strconv.FormatUint(rand.Uint64(), 36))
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return named(path, temp, err)

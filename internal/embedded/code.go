@@ -1,14 +1,17 @@
 // Package embedded states what "kiln gen" puts in a generated file for package launch to read:
 // the compiled code, and digests of the source that it was compiled from.
+//
+// Every program that launches kernels links this package, so it does without the larger parts
+// of the standard library: go/parser, encoding/json and crypto.
 package embedded
 
 import (
 	"bytes"
 	"compress/zlib"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,36 +24,21 @@ const Format = 1
 
 const lineLength = 120
 
-// An entry is a program in the index, which is a line of JSON that the programs' code follows.
-type entry struct {
-	abi.Program
-	CodeSize int
-}
-
 // Pack returns programs as lines of text that fit in a raw string literal.
-func Pack(programs []*abi.Program) (string, error) {
-	var index []entry
-	var code []byte
-	for _, p := range programs {
-		index = append(index, entry{*p, len(p.Code)})
-		code = append(code, p.Code...)
-	}
+func Pack(programs []*abi.Program) string {
 	var packed bytes.Buffer
 	w := zlib.NewWriter(&packed)
-	if err := json.NewEncoder(w).Encode(index); err != nil {
-		return "", err
-	}
-	w.Write(code) // a bytes.Buffer does not fail
+	w.Write(appendValue(nil, reflect.ValueOf(programs))) // a bytes.Buffer does not fail
 	w.Close()
 	var text strings.Builder
 	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, packed.Bytes()), lineLength) {
 		text.WriteByte('\n')
 		text.Write(line)
 	}
-	return text.String(), nil
+	return text.String()
 }
 
-var errDamaged = errors.New(`the embedded code is damaged: run "kiln gen"`)
+var errDamaged = errors.New(`the embedded code is damaged, or from another version of Kiln: run "kiln gen"`)
 
 // Unpack returns the programs for one target in what Pack returned, in their order.
 func Unpack(text, target string) ([]*abi.Program, error) {
@@ -59,21 +47,10 @@ func Unpack(text, target string) ([]*abi.Program, error) {
 		return nil, errDamaged
 	}
 	data, err := io.ReadAll(r)
-	line, code, _ := bytes.Cut(data, []byte("\n"))
-	var index []entry
-	if err != nil || json.Unmarshal(line, &index) != nil {
+	d := decoder{data: data}
+	var programs []*abi.Program
+	if d.value(reflect.ValueOf(&programs).Elem()); err != nil || d.failed || len(d.data) > 0 {
 		return nil, errDamaged
 	}
-	var programs []*abi.Program
-	for _, e := range index {
-		if e.CodeSize < 0 || e.CodeSize > len(code) {
-			return nil, errDamaged
-		}
-		if e.Target == target {
-			e.Code = bytes.Clone(code[:e.CodeSize])
-			programs = append(programs, &e.Program)
-		}
-		code = code[e.CodeSize:]
-	}
-	return programs, nil
+	return slices.DeleteFunc(programs, func(p *abi.Program) bool { return p.Target != target }), nil
 }

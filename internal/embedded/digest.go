@@ -1,10 +1,10 @@
 package embedded
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"go/scanner"
 	"go/token"
+	"hash/fnv"
 	"strconv"
 	"strings"
 )
@@ -19,8 +19,6 @@ type Token struct {
 // Declarations holds the top-level declarations of a file as tokens, with no comments but Kiln's
 // directives. The keys are "Name", "Type.Method" and, for an import, the quoted path. The names
 // of a parenthesised group share the whole group, since a constant's value depends on its place.
-//
-// It is found with a scanner, because every program that launches kernels links this code.
 type Declarations map[string][]Token
 
 // Declare splits a Go file. Text that is not valid Go gives some result.
@@ -123,7 +121,7 @@ func declaredNames(tokens []Token) (names []string) {
 // Digest sums up the declarations with these keys. Comments, spacing and line endings do not
 // count. The lines of a function do, since faults name them.
 func (d Declarations) Digest(keys []string) string {
-	sum := sha256.New()
+	sum := fnv.New64a()
 	done := map[*Token]bool{}
 	for _, key := range keys {
 		tokens := d[key]
@@ -142,5 +140,5 @@ func (d Declarations) Digest(keys []string) string {
 			fmt.Fprintln(sum, t.Line, t.Kind, t.Text)
 		}
 	}
-	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }

@@ -12,13 +12,13 @@ import (
 
 func TestPackRoundTrip(t *testing.T) {
 	programs := []*abi.Program{
-		{Target: "a", Code: []byte("one\n`"), Sites: []abi.Site{{File: "f.go", Line: 3, Text: "x\n"}}},
+		{Target: "a", Code: []byte("one\n`"), Sites: []abi.Site{{File: "f.go", Line: 3, Text: "x\xff", Operands: []string{"", "i8"}}}},
 		{Target: "b", Code: []byte{0, 255}},
-		{Target: "a", Code: []byte(strings.Repeat("two", 1000))},
+		{Target: "a", Spills: true, Group: [3]int{1 << 20, 0, -1}, Code: []byte(strings.Repeat("two", 1000))},
 	}
-	text, err := Pack(programs)
-	if err != nil || strings.Contains(text, "`") {
-		t.Fatalf("packed as %q: %v", text, err)
+	text := Pack(programs)
+	if strings.Contains(text, "`") {
+		t.Fatalf("packed as %q", text)
 	}
 	got, err := Unpack(text, "a")
 	if want := []*abi.Program{programs[0], programs[2]}; err != nil || !reflect.DeepEqual(got, want) {

@@ -68,7 +68,7 @@ func compileInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend
 		}
 		programs = append(programs, found...)
 	}
-	return embedded.Pack(programs)
+	return embedded.Pack(programs), nil
 }
 
 // An errorList says each thing once, however many instances or kernels meet it.

@@ -120,7 +120,7 @@ func render(p *frontend.Package, code map[*frontend.Instance]string, release str
 	g.declareTwins()
 	files := map[string][]byte{}
 	for s, o := range g.outputs {
-		path := filepath.Join(p.Dir, s.fileName(p.Name))
+		path := filepath.Join(p.Dir, s.fileName(g.types.Name()))
 		text, err := format.Source(o.text())
 		if err != nil && len(g.errs.list) == 0 {
 			g.errs.add(fmt.Errorf("%s: internal error: the launchers are not valid Go: %w", path, err))
@@ -146,7 +146,7 @@ func (o *output) text() []byte {
 	if o.scope.constraint != "" {
 		text = fmt.Appendf(text, "//go:build %s\n\n", o.scope.constraint)
 	}
-	text = fmt.Appendf(text, "package %s\n\nimport (\n", o.pkg.Name)
+	text = fmt.Appendf(text, "package %s\n\nimport (\n", o.types.Name())
 	for _, imported := range slices.Sorted(maps.Keys(o.imports)) {
 		name := o.imports[imported]
 		if name == path.Base(imported) && strings.HasPrefix(imported, kilnPath) {
@@ -198,7 +198,7 @@ func (o *output) builtin(name string) string {
 func (o *output) typeName(t types.Type) string {
 	if hidden := o.hiddenPart(t); hidden != nil {
 		o.refuse("the launcher of %s would have to name %s, which package %s cannot; pass the data in a type of your own",
-			o.kernel.Func.Name(), hidden, o.pkg.Name)
+			o.kernel.Func.Name(), hidden, o.types.Name())
 	}
 	return types.TypeString(t, func(p *types.Package) string { return o.qualifier(p.Path(), p.Name()) })
 }

@@ -95,17 +95,18 @@ func (d namedDriver) list() ([]Info, error) {
 
 // bestFirst sorts discrete GPUs before integrated ones, and those before software.
 func bestFirst(devices []Info) []Info {
-	rank := func(i Info) int {
+	var discrete, integrated, software []Info
+	for _, d := range devices {
 		switch {
-		case i.Software:
-			return 2
-		case i.Discrete:
-			return 0
+		case d.Software:
+			software = append(software, d)
+		case d.Discrete:
+			discrete = append(discrete, d)
+		default:
+			integrated = append(integrated, d)
 		}
-		return 1
 	}
-	slices.SortStableFunc(devices, func(a, b Info) int { return rank(a) - rank(b) })
-	return devices
+	return slices.Concat(discrete, integrated, software)
 }
 
 // OpenBest opens the device that KILN_DEVICE names, or else the best GPU that works, or else the CPU.

@@ -2,9 +2,9 @@ package vulkan
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"hash/fnv"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +12,9 @@ import (
 	"github.com/gokiln/kiln/internal/atomicfile"
 	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
 )
+
+// checksumSize is that of FNV-128, which finds damage and spares every program package crypto.
+const checksumSize = 16
 
 // A cache that outgrows this starts again from nothing.
 const maxCacheSize = 32 << 20
@@ -23,7 +26,7 @@ type cacheFile struct {
 	path    string // "" if there is none
 	header  []byte // how the driver's data starts, after the header's size
 	version uint32
-	loaded  [sha256.Size]byte
+	loaded  [checksumSize]byte
 }
 
 func newCacheFile(p *vk.PhysicalDeviceProperties) cacheFile {
@@ -44,8 +47,8 @@ func newCacheFile(p *vk.PhysicalDeviceProperties) cacheFile {
 	return f
 }
 
-func (f *cacheFile) checksum(data []byte) (sum [sha256.Size]byte) {
-	h := sha256.New()
+func (f *cacheFile) checksum(data []byte) (sum [checksumSize]byte) {
+	h := fnv.New128a()
 	h.Write(binary.LittleEndian.AppendUint32(nil, f.version))
 	h.Write(data)
 	h.Sum(sum[:0])
@@ -53,14 +56,14 @@ func (f *cacheFile) checksum(data []byte) (sum [sha256.Size]byte) {
 }
 
 func (f *cacheFile) read() []byte {
-	if info, err := os.Stat(f.path); err != nil || !info.Mode().IsRegular() || info.Size() > sha256.Size+maxCacheSize {
+	if info, err := os.Stat(f.path); err != nil || !info.Mode().IsRegular() || info.Size() > checksumSize+maxCacheSize {
 		return nil
 	}
 	file, err := os.ReadFile(f.path)
-	if err != nil || len(file) < sha256.Size+4 {
+	if err != nil || len(file) < checksumSize+4 {
 		return nil
 	}
-	sum, data := [sha256.Size]byte(file), file[sha256.Size:]
+	sum, data := [checksumSize]byte(file), file[checksumSize:]
 	if sum != f.checksum(data) || !bytes.HasPrefix(data[4:], f.header) {
 		return nil
 	}
