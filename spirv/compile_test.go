@@ -267,14 +267,3 @@ func TestDescriptorModulesAreValid(t *testing.T) {
 		t.Run(s.Kernel.Name, func(t *testing.T) { khronos(t, m, "spirv-val", "--target-env", "vulkan1.2") })
 	}
 }
-
-func BenchmarkCompile(b *testing.B) {
-	for _, n := range []int{20, 1000, 100_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			for b.Loop() {
-				_, err := spirv.Compile(chain(n), plain)
-				check(err)
-			}
-		})
-	}
-}

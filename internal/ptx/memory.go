@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/lower"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -27,7 +28,7 @@ func (a address) at(bytes int) operand {
 }
 
 // Only memory that nothing can write is read through the non-coherent cache.
-// A read-only buffer does not qualify: it may overlap one that the kernel writes.
+// A read-only buffer may overlap one that the kernel writes, unless the optimiser has marked the load.
 const unchanging = ".global.nc"
 
 var spaces = [...]string{ir.Buffer: ".global", ir.Constant: unchanging, ir.Shared: ".shared", ir.Private: ".local"}
@@ -48,7 +49,7 @@ func (w *writer) addressOf(v *ir.Value) address {
 	case ir.Shared, ir.Private:
 		return w.indexed(spaces[m.Space], w.base(m), p, ir.U32)
 	}
-	return w.indexed(spaces[m.Space], w.base(m), p, ir.U64)
+	return w.indexed(backend.Either(v.Op == ir.OpLoad && v.Text == lower.Unaliased, unchanging, spaces[m.Space]), w.base(m), p, ir.U64)
 }
 
 // inBlock returns an address in the argument block, for an access that stays below end.
