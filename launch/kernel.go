@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"sync"
@@ -34,6 +35,7 @@ type Source struct {
 	// and starts with its package's import path.
 	File         string
 	External     bool
+	Constraint   string // on its //go:build line, unless the launcher has the same
 	Declarations string // separated by spaces
 	Digest       string
 }
@@ -50,7 +52,7 @@ func (k *Kernel) prepare() {
 		k.err = fmt.Errorf(`the launcher has format %d, and this version of Kiln runs format %d: run "kiln gen"`, k.Format, embedded.Format)
 		return
 	}
-	k.err = k.checkSources(launcherFile())
+	k.err = cmp.Or(k.checkTags(), k.checkSources(launcherFile()))
 }
 
 // launcherFile returns the path of the generated file that called this package.

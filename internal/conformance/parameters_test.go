@@ -59,6 +59,7 @@ type scene struct {
 	}
 	_     []int32
 	_     int8
+	_     [0][]int8
 	Ends  pair[[]int32]
 	Table shapes.Table
 	Image image.Gray

@@ -36,6 +36,7 @@ func Declare(source []byte) Declarations {
 			return decls
 		case kind == token.COMMENT:
 			if strings.HasPrefix(text, "//kiln:") {
+				t.Text = strings.TrimSpace(text)
 				directives = append(directives, t)
 			}
 		case kind == token.SEMICOLON && depth == 0:

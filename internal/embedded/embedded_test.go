@@ -73,6 +73,8 @@ func TestDigest(t *testing.T) {
 		matters  bool
 	}{
 		{"\n", "\r\n", false},
+		{"\n\nvar", " \n\nvar", false},
+		{"kiln:kernel", "kiln:kernel ", false},
 		{"a remark", "another", false},
 		{"(A, m", "( A,m", false},
 		{"fmt.Println()", "\n\n", false},

@@ -18,6 +18,7 @@ type arguments struct {
 	*output
 	call   string
 	writes []bool // for each buffer still to come
+	blanks int    // fields so far that have no name
 
 	add     strings.Builder // statements that fill the argument block
 	convert strings.Builder // statements that make the kernel's own Go values, for the CPU
@@ -113,7 +114,9 @@ func (a *arguments) walkFields(s *types.Struct, from, to, label string) {
 		selector := "." + field.Name()
 		switch t := field.Type(); {
 		case field.Name() == "_":
-			a.walk(t, fmt.Sprintf("(*%s(%s))", a.builtin("new"), a.argumentType(t)), "", label+selector)
+			a.blanks++
+			fmt.Fprintf(&a.add, "var _blank%d %s\n_ = _blank%[1]d\n", a.blanks, a.argumentType(t))
+			a.walk(t, fmt.Sprint("_blank", a.blanks), "", label+selector)
 		case to != "" && !a.canName(field):
 			hidden := fmt.Sprintf("(*%s[%s](&%s, %d))", a.launch("Field"), a.typeName(a.visible(t)), to, offsets[i])
 			a.walk(a.visible(t), from+selector, hidden, label+selector)

@@ -66,11 +66,7 @@ func constrainedFiles(dir string) (kernels map[string]bool, outputs map[string]s
 			continue
 		}
 		text, _ := os.ReadFile(path)
-		file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.PackageClauseOnly|parser.ParseComments)
-		if err != nil {
-			continue
-		}
-		switch expression := source.Constraint(file); {
+		switch expression := constraintOf(text); {
 		case expression == "":
 		case bytes.HasPrefix(text, []byte(generatedMark)):
 			outputs[path] = expression
@@ -79,6 +75,14 @@ func constrainedFiles(dir string) (kernels map[string]bool, outputs map[string]s
 		}
 	}
 	return kernels, outputs
+}
+
+func constraintOf(text []byte) string {
+	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.PackageClauseOnly|parser.ParseComments)
+	if err != nil {
+		return ""
+	}
+	return source.Constraint(file)
 }
 
 // satisfy returns tags under which a constraint holds: the given ones that it does not mention,

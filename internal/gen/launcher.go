@@ -273,11 +273,14 @@ func (o *output) addDescription(families []family) {
 	fmt.Fprintf(&o.details, "var %s = %s{\nFormat: %s,\nPackage: %q,\nName: %q,\nSources: []%s{\n", o.private("Kernel", 0),
 		o.launch("Kernel"), o.launch("Format"+strconv.Itoa(embedded.Format)), o.pkg.Path, o.kernel.Func.Name(), o.launch("Source"))
 	for _, s := range o.sources() {
-		external := ""
+		more := ""
 		if s.external {
-			external = " External: " + o.builtin("true") + ","
+			more = " External: " + o.builtin("true") + ","
 		}
-		fmt.Fprintf(&o.details, "{File: %q,%s Digest: %q, Declarations: %q},\n", s.file, external, s.digest, strings.Join(s.keys, " "))
+		if s.constraint != "" && s.constraint != o.scope.constraint {
+			more += fmt.Sprintf(" Constraint: %q,", s.constraint)
+		}
+		fmt.Fprintf(&o.details, "{File: %q,%s Digest: %q, Declarations: %q},\n", s.name, more, s.digest, strings.Join(s.keys, " "))
 	}
 	var constants []string
 	for _, f := range families {

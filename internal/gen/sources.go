@@ -13,18 +13,18 @@ import (
 
 // A dependency is the declarations of one file that a kernel depends on.
 type dependency struct {
-	file     string
-	external bool
-	keys     []string
-	digest   string
+	*sourceFile
+	keys   []string
+	digest string
 }
 
 // A sourceFile is a file of the user's, split into declarations.
 type sourceFile struct {
-	name     string // the same on every host
-	external bool
-	decls    embedded.Declarations
-	spans    []span // in order
+	name       string // the same on every host
+	external   bool
+	constraint string
+	decls      embedded.Declarations
+	spans      []span // in order
 }
 
 // A span is a declaration, and the offset of its last token.
@@ -49,9 +49,9 @@ func (o *output) sources() (sources []dependency) {
 	for file, list := range keys {
 		slices.Sort(list)
 		list = slices.Compact(list)
-		sources = append(sources, dependency{file.name, file.external, list, file.decls.Digest(list)})
+		sources = append(sources, dependency{file, list, file.decls.Digest(list)})
 	}
-	slices.SortFunc(sources, func(a, b dependency) int { return strings.Compare(a.file, b.file) })
+	slices.SortFunc(sources, func(a, b dependency) int { return strings.Compare(a.name, b.name) })
 	return sources
 }
 
@@ -60,7 +60,7 @@ func (g *generator) readSource(path, importPath string) *sourceFile {
 	if err != nil {
 		g.errs.add(err)
 	}
-	file := &sourceFile{decls: embedded.Declare(text)}
+	file := &sourceFile{constraint: constraintOf(text), decls: embedded.Declare(text)}
 	for _, key := range slices.Sorted(maps.Keys(file.decls)) {
 		if tokens := file.decls[key]; key != "_" {
 			last := slices.MaxFunc(tokens, func(a, b embedded.Token) int { return cmp.Compare(a.Offset, b.Offset) })
