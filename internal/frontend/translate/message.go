@@ -11,6 +11,7 @@ import (
 
 const (
 	unknownText      = "..." // stands for what a device cannot put in a message
+	dots             = '.' | '.'<<8 | '.'<<16
 	maxFaultOperands = 2
 	printedWords     = 16 // of 8 bytes each: how much println shows of a string that is not constant
 )
@@ -63,21 +64,39 @@ func (t *translator) printString(m *message, s ssa.Value) {
 		m.add(escape(text))
 		return
 	}
-	w, b := t.windowOf(s), t.b
-	packed := b.Private("printed", ir.U64, printedWords)
-	for i := range int64(printedWords) {
-		b.Store(packed, t.int(i), b.Int(ir.U64, 0))
+	w := t.windowOf(s)
+	for _, packed := range t.pack(w, w.length, printedWords) {
+		m.add("{s}", packed)
 	}
-	t.repeat(t.op(ir.OpMin, w.length, t.int(8*printedWords)), func(i *ir.Value) {
+	m.add("{s}", t.choose(t.op(ir.OpLt, t.int(8*printedWords), w.length), t.b.Int(ir.U64, dots), t.b.Int(ir.U64, 0)))
+}
+
+// pack returns the first n bytes of a string, as far as they fit in that many words.
+func (t *translator) pack(w window, n *ir.Value, words int64) (packed []*ir.Value) {
+	b := t.b
+	room := b.Private("printed", ir.U64, int(words))
+	for i := range words {
+		b.Store(room, t.int(i), b.Int(ir.U64, 0))
+	}
+	t.repeat(t.op(ir.OpMin, n, t.int(8*words)), func(i *ir.Value) {
 		char := t.convert(ir.U64, t.loadWords(t.element(t.withoutNil(w.start), i, w.elem), w.elem)[0].v)
 		slot := t.op(ir.OpShr, i, t.int(3))
-		b.Store(packed, slot, b.Or(b.Load(packed, slot), t.op(ir.OpShl, char, t.convert(ir.U64, b.Mul(i, t.int(8))))))
+		b.Store(room, slot, b.Or(b.Load(room, slot), t.op(ir.OpShl, char, t.convert(ir.U64, b.Mul(i, t.int(8))))))
 	})
-	for i := range int64(printedWords) {
-		m.add("{s}", b.Load(packed, t.int(i)))
+	for i := range words {
+		packed = append(packed, b.Load(room, t.int(i)))
 	}
-	const dots = '.' | '.'<<8 | '.'<<16
-	m.add("{s}", t.choose(t.op(ir.OpLt, t.int(8*printedWords), w.length), b.Int(ir.U64, dots), b.Int(ir.U64, 0)))
+	return packed
+}
+
+// shorten shows a string that is not constant in a fault's two operands, and ends it in dots if it is longer.
+func (t *translator) shorten(s value) message {
+	const room, kept = 8 * maxFaultOperands, 8*maxFaultOperands - len(unknownText)
+	w := window{s.words[0], s.words[1].v, s.words[1].v, t.shape(types.Typ[types.Byte])}
+	long := t.op(ir.OpLt, t.int(room), w.length)
+	packed := t.pack(w, t.choose(long, t.int(int64(kept)), w.length), maxFaultOperands)
+	packed[1] = t.b.Or(packed[1], t.choose(long, t.b.Int(ir.U64, dots<<(8*(kept-8))), t.b.Int(ir.U64, 0)))
+	return message{"{s}{s}", packed}
 }
 
 // runtimeErrors are the texts of package math/bits' errors, which the runtime fills in.
@@ -118,13 +137,13 @@ func (t *translator) describe(typ types.Type, v value) message {
 		if text, known := t.knownText(v); known {
 			return message{text: escape(text)}
 		}
+		return t.shorten(v)
 	case types.TypeString(typ, nil) == "*errors.errorString":
 		text := t.elemOf(typ).fields[0]
 		return t.describe(text.typ, t.load(t.field(t.withoutNil(v.words[0]), text), text.shape))
 	default:
 		return message{text: escape("a value of type " + typeName(typ))}
 	}
-	return message{text: unknownText}
 }
 
 // panicking reports whether the current block ends in a panic. Text made there only becomes its
