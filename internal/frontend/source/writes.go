@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -186,12 +187,35 @@ func (w *watch) store(t trail, store *ssa.Store) {
 	if store.Val != t.value {
 		return
 	}
-	switch root.(type) {
+	switch root := root.(type) {
 	case *ssa.Alloc, *ssa.Global:
 		w.follow(trail{root, t.distance + 1, t.via})
+	case *ssa.FreeVar:
+		if variable := captured(root); variable != nil {
+			w.follow(trail{value: variable, distance: t.distance + 1})
+			return
+		}
+		w.escape(store.Pos())
 	default:
 		w.escape(store.Pos())
 	}
+}
+
+// captured returns the outer function's variable that a closure's free variable stands for, or nil.
+func captured(free *ssa.FreeVar) *ssa.Alloc {
+	fn := free.Parent()
+	if fn.Parent() == nil || len(*fn.Referrers()) != 1 {
+		return nil
+	}
+	if closure, ok := (*fn.Referrers())[0].(*ssa.MakeClosure); ok {
+		switch bound := closure.Bindings[slices.Index(fn.FreeVars, free)].(type) {
+		case *ssa.Alloc:
+			return bound
+		case *ssa.FreeVar:
+			return captured(bound)
+		}
+	}
+	return nil
 }
 
 func (w *watch) call(t trail, call ssa.CallInstruction) {
