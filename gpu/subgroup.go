@@ -49,21 +49,29 @@ func SubgroupShuffle[T any](t Thread, v T, lane int) T {
 func SubgroupBroadcast[T any](t Thread, v T, lane int) T { return SubgroupShuffle(t, v, lane) }
 
 // SubgroupShuffleXor returns the v of lane t.Lane()^mask, or the caller's own if there is no such lane.
-func SubgroupShuffleXor[T any](t Thread, v T, mask int) T { return shuffleOrKeep(t, v, t.Lane()^mask) }
+func SubgroupShuffleXor[T any](t Thread, v T, mask int) T {
+	return shuffleOrKeep(t, v, int32(t.Lane())^narrow(mask))
+}
 
 // SubgroupShuffleUp returns the v of lane t.Lane()-delta, or the caller's own if there is no such lane.
-func SubgroupShuffleUp[T any](t Thread, v T, delta int) T { return shuffleOrKeep(t, v, t.Lane()-delta) }
+func SubgroupShuffleUp[T any](t Thread, v T, delta int) T {
+	return shuffleOrKeep(t, v, int32(t.Lane())-narrow(delta))
+}
 
 // SubgroupShuffleDown returns the v of lane t.Lane()+delta, or the caller's own if there is no such lane.
 func SubgroupShuffleDown[T any](t Thread, v T, delta int) T {
-	return shuffleOrKeep(t, v, t.Lane()+delta)
+	return shuffleOrKeep(t, v, int32(t.Lane())+narrow(delta))
 }
 
-func shuffleOrKeep[T any](t Thread, v T, lane int) T {
-	if present := min(t.Lanes(), t.threads()-t.Subgroup()*t.Lanes()); uint(lane) >= uint(present) {
-		lane = t.Lane()
+// narrow keeps arithmetic on lanes in 32 bits, which GPUs are quick at. What it changes is out of range anyway.
+func narrow(distance int) int32 { return int32(min(max(distance, -64), 64)) }
+
+func shuffleOrKeep[T any](t Thread, v T, lane int32) T {
+	lanes := int32(t.Lanes())
+	if present := min(lanes, int32(t.threads())-int32(t.Subgroup())*lanes); uint32(lane) >= uint32(present) {
+		lane = int32(t.Lane())
 	}
-	return SubgroupShuffle(t, v, lane)
+	return SubgroupShuffle(t, v, int(lane))
 }
 
 // SubgroupBallot returns a mask whose bit n is lane n's condition.

@@ -98,6 +98,10 @@ func (w *writer) loadCells(c *cells, p backend.Position, t ir.Type) []id {
 		for at := 0; at < t.Size(); at += size {
 			ids = append(ids, w.loadCell(c, p.Plus(at)))
 		}
+		if c.class == spec.StorageClassFunction && t == lane && len(ids) > 1 {
+			// With 16 lanes, lavapipe crashes on a bitcast of two words that differ among threads.
+			return []id{w.retype(w.shiftTogether(ids, c.cell, t.Unsigned()), t.Unsigned(), t)}
+		}
 		return w.bitcast(ids, c.cell, lane)
 	}
 	for at := 0; at < t.Size(); at += lane.Size() {
