@@ -21,7 +21,6 @@ type mapping struct {
 	*lowering
 	rank, axis   int
 	copies, step int
-	closed       *ir.Value // the gate
 }
 
 // variants is an element kernel that the optimiser has split. Each list runs from the kernel's start to a return.
@@ -52,25 +51,28 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 	l.Program.Tile[m.axis] *= m.copies
 
 	b := &ir.Builder{Kernel: k, Block: k.Body}
-	if m.closed = l.gateClosed(b); m.copies == 1 {
-		b.If(m.closed, b.Return, nil)
+	if m.copies == 1 {
+		b.If(l.gateClosed(b), b.Return, nil)
 	}
 	if parts.guard != nil {
-		guard := m.copy(b, m.first(b, ir.I64), parts.start).Get(parts.guard)
+		unused := b.Int(ir.I64, 0)
+		guard := m.copy(b, [3]*ir.Value{unused, unused, unused}, parts.start).Get(parts.guard)
 		b.If(guard, func() {
 			// The guard has kept the extents small.
 			first := m.first(b, ir.U32)
 			if m.copies == 1 {
 				m.one(b, first, parts.fast)
 			} else {
-				b.If(m.inside(b, m.nth(b, first, b.Int(ir.U32, int64(m.copies-1)))), func() { m.tile(b, first, hot) }, nil)
+				// Testing the first index too shows the optimiser that the others do not wrap round.
+				last := m.nth(b, first, b.Int(ir.U32, int64(m.copies-1)))
+				b.If(b.And(m.inside(b, first), m.inside(b, last)), func() { m.tile(b, first, hot) }, nil)
 			}
 		}, nil)
 	}
 	if first := m.first(b, ir.I64); m.copies == 1 {
 		m.one(b, first, parts.general)
 	} else {
-		b.If(m.closed, b.Return, nil)
+		b.If(l.gateClosed(b), b.Return, nil)
 		m.each(b, first, parts.general)
 		b.Return()
 	}

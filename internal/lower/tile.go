@@ -54,7 +54,7 @@ func findPath(code []*ir.Value) *path {
 			switch {
 			case v.Op.Terminates():
 				return v.Op == ir.OpReturn, true
-			case v.Op == ir.OpIf && quiet && isBorder(v.Args[0], 6):
+			case v.Op == ir.OpIf && quiet && isBorder(v.Args[0], 10):
 				if arm := busyArm(&contents, v); arm != nil {
 					p.steps = append(p.steps, step{value: v, arm: arm})
 					if returned, ok := follow(arm.Values); returned || !ok {
@@ -93,13 +93,18 @@ func isBorder(v *ir.Value, depth int) bool {
 		if v.Type != ir.Bool {
 			return false
 		}
+	case ir.OpDiv, ir.OpRem:
+		// A flat index is split into a row and a column by a width. A small constant makes a pattern instead.
+		if n, ok := v.Args[1].Int(); ok && n < 256 {
+			return false
+		}
 	case ir.OpNot, ir.OpLt, ir.OpEq, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpConvert:
 	default:
 		return false
 	}
 	found := false
 	for _, arg := range v.Args {
-		if depth > 0 && isBorder(arg, depth+boolInt(v.Type == ir.Bool)-1) {
+		if depth > 0 && isBorder(arg, depth-1) {
 			found = true
 		} else if !fixed(arg, depth) {
 			return false
@@ -147,7 +152,7 @@ func (m *mapping) tile(b *ir.Builder, first [3]*ir.Value, p *path) {
 		copiers[n], indices[n] = edit.Copier{}, m.nth(b, first, b.Int(ir.U32, int64(n)))
 	}
 	var contents edit.Contents
-	tested := false
+	closed, tested := m.gateClosed(b), false
 	var emit func(steps []step)
 	emit = func(steps []step) {
 		for i, s := range steps {
@@ -159,9 +164,9 @@ func (m *mapping) tile(b *ir.Builder, first [3]*ir.Value, p *path) {
 				b.If(all, func() { emit(steps[i+1:]) }, nil)
 				return
 			}
-			// The gate is tested as late as it can be, so that its load is in flight with the others.
+			// The gate is tested only before the first store, so that its load is in flight with the others.
 			if !tested && !s.exit && contents.Of(s.value).Has(edit.Stores) {
-				b.If(m.closed, b.Return, nil)
+				b.If(closed, b.Return, nil)
 				tested = true
 			}
 			for n, c := range copiers {

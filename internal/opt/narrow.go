@@ -20,7 +20,7 @@ func widthOf(s span) width {
 	switch {
 	case s.within(span{0, math.MaxUint32}):
 		return unsigned32
-	case s.within(span{-math.MaxInt32, math.MaxInt32}): // without the least, which Abs and Div would overflow
+	case s.within(int32Span):
 		return signed32
 	}
 	return wide
@@ -49,6 +49,14 @@ func comparesWide(v *ir.Value) bool {
 	return false
 }
 
+// operandSpan returns the operands that an instruction can take as i32s.
+func operandSpan(v *ir.Value) span {
+	if v.Op == ir.OpDiv || v.Op == ir.OpRem || v.Op == ir.OpAbs {
+		return span{-math.MaxInt32, math.MaxInt32} // the least would overflow
+	}
+	return int32Span
+}
+
 type narrower struct {
 	*ranges
 	operands edit.Table[width]      // the type in which an instruction takes its 64-bit operands; for an access, its index
@@ -61,6 +69,7 @@ type narrower struct {
 // narrow computes in 32 bits each 64-bit value that fits them, or whose upper half nothing wants.
 func (o *optimizer) narrow(k *ir.Kernel) {
 	n := &narrower{ranges: newRanges(k), whole: edit.NewSpread(k), shown: map[*ir.Value][3]width{}}
+	n.assumed = o.assumed
 	n.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
 		n.classify(v, o.fitting[v])
 		return nil
@@ -94,7 +103,10 @@ func (n *narrower) classify(v *ir.Value, proved width) {
 		n.shown[v] = n.show(v)
 	case comparesWide(v):
 		s := n.of(v.Args[0]).union(n.of(v.Args[len(v.Args)-1]))
-		w := max(widthOf(s), proved)
+		w := proved
+		if s.lo >= operandSpan(v).lo {
+			w = max(w, widthOf(s))
+		}
 		// Extending by the sign keeps the order of unsigned numbers too.
 		if w != signed32 || v.Args[0].Type == ir.I64 || v.Op.Compares() {
 			n.operands.Set(v, w)

@@ -183,22 +183,38 @@ func (g *guard) condition() *ir.Value {
 		}
 		widest[n] = gap
 	}
-	// Each test is emitted as it stands: the ranges of stand-ins are what the tests are there to establish.
-	b := &ir.Builder{Kernel: g.k, Block: g.out, Pos: g.pos}
-	all, merged := b.Bool(true), b.Int(ir.U64, 0)
+	// A value that is below a length needs no test against a constant that no length reaches.
+	ceilings := map[need]int64{}
+	for _, n := range needs {
+		if n.kind != needLess || isConst(n.y) {
+			continue
+		}
+		if top, ok := exactly(g.of(n.y).hi).sub(exactly(widest[n])); ok {
+			ceilings[need{x: n.x, context: n.context}] = top.lo
+		}
+	}
+	all, merged := g.int(ir.Bool, 1), g.int(ir.U64, 0)
 	for _, n := range needs {
 		met := n.x
-		switch n.kind {
-		case needSmall:
-			merged = b.Or(merged, b.Convert(ir.U64, n.x))
+		switch gap := widest[n]; {
+		case n.kind == needSmall:
+			merged = g.op(ir.OpOr, merged, g.convert(ir.U64, n.x))
 			continue
-		case needLess:
-			met = b.Lt(b.Add(n.x, g.i64(widest[n])), n.y)
+		case n.kind == needTrue:
+		case isConst(n.y) && gap != math.MinInt64:
+			if top, ok := ceilings[need{x: n.x, context: n.context}]; ok && top <= -gap {
+				continue
+			}
+			met = g.op(ir.OpLt, n.x, g.i64(-gap))
+		case gap == -1:
+			met = g.op(ir.OpLe, n.x, n.y)
+		default:
+			met = g.op(ir.OpLt, g.plus(n.x, gap), n.y)
 		}
 		if n.context != nil {
-			met = b.Or(b.Not(n.context), met)
+			met = g.op(ir.OpOr, g.op(ir.OpNot, n.context), met)
 		}
-		all = b.And(all, met)
+		all = g.op(ir.OpAnd, all, met)
 	}
-	return b.And(all, b.Lt(merged, b.Int(ir.U64, Small)))
+	return g.op(ir.OpAnd, all, g.op(ir.OpLt, merged, g.int(ir.U64, Small)))
 }

@@ -18,6 +18,7 @@ type Variants struct {
 type optimizer struct {
 	Variants
 	fitting map[*ir.Value]width // instructions whose operands a guard keeps within 32 bits
+	assumed map[*ir.Value]span  // the ranges of guards' stand-ins
 	inRange map[*ir.Value]bool  // loads that a guard keeps within their buffers, whatever the checks before them find
 }
 
@@ -26,11 +27,11 @@ const unrollRounds = 4
 
 // Optimize makes a simplified kernel fast.
 func (p *Pipeline) Optimize() Variants {
-	o := &optimizer{Variants{Fallbacks: map[*ir.Block]bool{}}, map[*ir.Value]width{}, map[*ir.Value]bool{}}
+	o := &optimizer{Variants{Fallbacks: map[*ir.Block]bool{}}, map[*ir.Value]width{}, map[*ir.Value]span{}, map[*ir.Value]bool{}}
 	loops := func() bool { return p.err == nil && new(edit.Contents).Of(p.kernel.Body.Values...).Has(edit.Loops) }
 	for round := 0; round < unrollRounds && loops(); round++ {
 		before := measure(p.kernel)
-		p.Run(Pass{"hoist", hoist}, Pass{"unroll", unroll})
+		p.Run(Pass{"hoist", hoist}, Pass{"unroll", unroll}, Pass{"rebase", rebase})
 		if round > 0 && measure(p.kernel) == before {
 			break
 		}

@@ -19,7 +19,7 @@ type Pass struct {
 
 // A Pipeline runs passes on one kernel.
 //
-// In tests, and with KILN_VERIFY=1, it verifies the kernel after each pass. With KILN_DUMP=dir it
+// With KILN_VERIFY=1, and in tests unless that is 0, it verifies the kernel after each pass. With KILN_DUMP=dir it
 // writes the kernel there after each pass.
 type Pipeline struct {
 	kernel *ir.Kernel
@@ -32,7 +32,8 @@ type Pipeline struct {
 
 // NewPipeline returns a pipeline for k. Its dumps have the label in their names; an empty label turns them off.
 func NewPipeline(k *ir.Kernel, label string) *Pipeline {
-	p := &Pipeline{kernel: k, verify: testing.Testing() || os.Getenv("KILN_VERIFY") == "1"}
+	verify := os.Getenv("KILN_VERIFY")
+	p := &Pipeline{kernel: k, verify: verify == "1" || testing.Testing() && verify != "0"}
 	if dir := os.Getenv("KILN_DUMP"); dir != "" && label != "" {
 		p.dump = filepath.Join(dir, FileName(k.Name)+"."+FileName(label))
 		p.Fail(os.MkdirAll(dir, 0o777))

@@ -1,8 +1,6 @@
 package opt
 
 import (
-	"math"
-
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/ir"
 )
@@ -201,7 +199,7 @@ func (p *prover) fit(v *ir.Value) {
 		if !p.natural(b) {
 			w = signed32
 		}
-		needs = needs.and(b.needs, p.inside(b.lo, b.hi, span{-math.MaxInt32, math.MaxInt32}))
+		needs = needs.and(b.needs, p.inside(b.lo, b.hi, operandSpan(v)))
 	}
 	if (v.Op != ir.OpEq || p.accepted.and(needs) == p.accepted) && p.accept(needs) {
 		p.fitting[v] = w

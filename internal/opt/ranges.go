@@ -19,6 +19,7 @@ type ranges struct {
 	less    map[[2]*ir.Value]bool // whether one value is below another, as spans read them
 	undo    []rangeChange
 	budget  int
+	assumed map[*ir.Value]span // what some values may be taken to lie in
 	// The last seen of each operation whose range bears on others.
 	lengths   map[*ir.Memory]*ir.Value
 	positions [3]*ir.Value // OpIndex
@@ -60,7 +61,13 @@ func (r *ranges) seen(v *ir.Value) bool {
 func (r *ranges) set(v *ir.Value, s span) { r.entries.Set(v, rangeEntry{span: s, defined: true}) }
 
 func (r *ranges) define(v *ir.Value) {
-	r.set(v, r.compute(v))
+	s := r.compute(v)
+	if v.Op == ir.OpConvert && r.assumed != nil {
+		if assumed, ok := r.assumed[v]; ok {
+			s = assumed
+		}
+	}
+	r.set(v, s)
 	switch v.Op {
 	case ir.OpLen:
 		r.lengths[v.Mem] = v

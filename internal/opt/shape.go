@@ -57,9 +57,47 @@ func (s *shaper) conditional(b *ir.Builder, v *ir.Value, depth int) {
 		for i, result := range v.Results {
 			s.replaced.Set(result, b.Select(v.Args[0], v.Blocks[0].Terminator().Args[i], v.Blocks[1].Terminator().Args[i]))
 		}
-	} else if depth >= maxDepth || !s.thread(b, v, depth) {
+	} else if s.merge(b, v); depth >= maxDepth || !s.thread(b, v, depth) {
 		edit.Append(b, v)
 	}
+}
+
+// merge makes one condition of two, where an arm does little but test the second and both do the same if they fail.
+func (s *shaper) merge(b *ir.Builder, v *ir.Value) {
+	for i, arm := range v.Blocks {
+		n := len(arm.Values)
+		if n < 2 || n > 4*maxSpeculated || arm.Values[n-2].Op != ir.OpIf || !cheap(&ir.Block{Values: append(slices.Clip(arm.Values[:n-2]), arm.Values[n-1])}) {
+			continue
+		}
+		inner, yield, failed := arm.Values[n-2], arm.Values[n-1], v.Blocks[1-i]
+		for j, other := range inner.Blocks {
+			if len(failed.Values) != 1 || len(other.Values) != 1 || !edit.Yields(failed) || !edit.Yields(other) ||
+				!slices.Equal(s.through(yield, inner, other), s.through(failed.Values[0], inner, other)) {
+				continue
+			}
+			main := inner.Blocks[1-j]
+			if edit.Yields(main) {
+				main.Terminator().Args = s.through(yield, inner, main)
+			}
+			edit.Append(b, arm.Values[:n-2]...)
+			b.Pos = v.Pos
+			v.Args[0] = b.And(b.Eq(v.Args[0], b.Bool(i == 0)), b.Eq(inner.Args[0], b.Bool(j == 1)))
+			v.Blocks[0], v.Blocks[1] = main, failed
+			s.contents.Forget(v)
+			return
+		}
+	}
+}
+
+// through returns what a yield gives when control has come through an arm of a conditional.
+func (s *shaper) through(yield, conditional *ir.Value, arm *ir.Block) []*ir.Value {
+	given := make([]*ir.Value, len(yield.Args))
+	for i, arg := range yield.Args {
+		if given[i] = s.replaced.Get(arg); given[i].Owner == conditional {
+			given[i] = s.replaced.Get(arm.Terminator().Args[slices.Index(conditional.Results, given[i])])
+		}
+	}
+	return given
 }
 
 // panics turns an arm that is sure to fault into a check, and settles the condition.

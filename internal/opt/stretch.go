@@ -7,14 +7,12 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-const (
-	stretchRounds = 4
-	maxStretched  = 48 // instructions in a round
-)
+// maxStretched is the most instructions in a round of a loop that is stretched.
+const maxStretched = 48
 
-// stretch puts before each small counted loop one that makes several of its rounds at a time, if
-// a device's own compiler could not overlap their loads: because checks remain between them, or
-// because only we know that its stores do not bear on them. The old loop makes the last few rounds.
+// stretch puts before each small counted loop that loads one that makes several of its rounds at a
+// time. The old loop makes the last few. A device's own compiler unrolls too, but cannot move a load
+// past a check or a store, and does not know that a 32-bit index will not wrap round.
 func (o *optimizer) stretch(k *ir.Kernel) {
 	var contents edit.Contents
 	var walk func(block *ir.Block)
@@ -41,9 +39,9 @@ func (o *optimizer) stretch(k *ir.Kernel) {
 
 func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
 	body := loop.Blocks[0]
-	early := func(v *ir.Value) bool { return o.inRange[v] && !inside.Has(clobbers(v)) }
-	if !inside.Has(edit.Checks|edit.Stores) || inside.Has(edit.Convergent|edit.Returns|edit.Prints) ||
-		!slices.ContainsFunc(body.Values, early) || !continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
+	gains := func(v *ir.Value) bool { return o.loadsEarly(v, inside) }
+	if inside.Has(edit.Convergent|edit.Returns|edit.Prints) || new(edit.Contents).Of(body.Values...).Has(edit.Loops) ||
+		!slices.ContainsFunc(body.Values, gains) || !continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
 		return counter{}, false
 	}
 	outside := func(v *ir.Value) bool {
@@ -61,6 +59,11 @@ func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, b
 	return counter{}, false
 }
 
+// loadsEarly reports whether v is a load that may run some rounds ahead of its loop.
+func (o *optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
+	return v.Op == ir.OpLoad && v.Mem.Space != ir.Private && (o.inRange[v] || !loop.Has(edit.Checks)) && !loop.Has(clobbers(v))
+}
+
 func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter) {
 	body, k := loop.Blocks[0], b.Kernel
 	fast := b.Emit(ir.Value{Op: ir.OpLoop, Blocks: []*ir.Block{{}}})
@@ -70,17 +73,22 @@ func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter) {
 		loop.Args[i] = edit.AddResult(k, fast, first.Type)
 	}
 	carried := fast.Blocks[0].Params
-	b.If(o.roundsLeft(b, c, carried[slices.Index(body.Params, c.carried)]), nil, func() { edit.End(b, ir.OpBreak, carried...) })
+	// A limit that was loaded is often a short row's.
+	count := int64(4)
+	if isConst(c.limit) || len(c.limit.Args) == 0 && c.limit.Owner == nil {
+		count = 8
+	}
+	b.If(o.roundsLeft(b, c, carried[slices.Index(body.Params, c.carried)], count), nil, func() { edit.End(b, ir.OpBreak, carried...) })
 
 	rounds := &ir.Builder{Kernel: k, Block: &ir.Block{}}
 	values := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v == c.exit })
 	inside, early := new(edit.Contents).Of(loop), map[*ir.Value]bool{}
-	for range stretchRounds {
+	for range count {
 		copier := edit.Copier{}
 		carried = copyRound(rounds, copier, body, values, carried)
 		o.inherit(copier)
 		for _, v := range values {
-			early[copier[v]] = v.Op.Pure() || o.inRange[v] && !inside.Has(clobbers(v))
+			early[copier[v]] = v.Op.Pure() || o.loadsEarly(v, inside)
 		}
 	}
 	// Loads that are safe go first, with the arithmetic that needs nothing else.
@@ -94,8 +102,8 @@ func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter) {
 	edit.End(b, ir.OpContinue, carried...)
 }
 
-// roundsLeft emits whether a counter will pass its test in each of the next stretchRounds rounds.
-func (o *optimizer) roundsLeft(b *ir.Builder, c counter, now *ir.Value) *ir.Value {
+// roundsLeft emits whether a counter will pass its test in each of the next count rounds.
+func (o *optimizer) roundsLeft(b *ir.Builder, c counter, now *ir.Value, count int64) *ir.Value {
 	_, offset := offsetOf(c.tested)
 	tested, limit := b.Add(now, b.Int(now.Type, offset)), c.limit
 	if c.tested == c.next {
@@ -106,6 +114,6 @@ func (o *optimizer) roundsLeft(b *ir.Builder, c counter, now *ir.Value) *ir.Valu
 	}
 	// The distance to the limit is exact as an unsigned number. A step below zero reads as a huge one, and fails.
 	room, step := b.Convert(limit.Type.Unsigned(), b.Sub(limit, tested)), b.Convert(now.Type.Unsigned(), c.step)
-	enough := b.Lt(b.Convert(room.Type, b.Mul(step, b.Int(step.Type, stretchRounds-1))), room)
-	return b.And(b.And(b.Lt(tested, limit), b.Lt(step, b.Int(step.Type, Small/stretchRounds))), enough)
+	enough := b.Lt(b.Convert(room.Type, b.Mul(step, b.Int(step.Type, count-1))), room)
+	return b.And(b.And(b.Lt(tested, limit), b.Lt(step, b.Int(step.Type, Small/count))), enough)
 }

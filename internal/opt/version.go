@@ -55,11 +55,20 @@ func (o *optimizer) versionKernel(k *ir.Kernel) {
 	edit.Copier{}.Copy(fallback, values...)
 	o.apply(p, body)
 	markAccesses(body, aligned, unaliased)
-	cond := p.condition()
+	cond := o.test(p)
 	edit.Append(b, p.out.Values...)
 	b.Emit(ir.Value{Op: ir.OpIf, Args: []*ir.Value{cond}, Blocks: []*ir.Block{body, fallback.Block}})
 	b.Return()
 	o.Fast, o.Fallbacks[fallback.Block] = body, true
+}
+
+// test finishes a guard, and returns its condition. The guard's own arithmetic can be narrow too:
+// where a stand-in does not fit, the condition is false whatever the rest of it finds.
+func (o *optimizer) test(p *prover) *ir.Value {
+	for _, s := range p.standIns {
+		o.assumed[s.value] = p.of(s.value)
+	}
+	return p.condition()
 }
 
 // declareSizes emits the extents, and the lengths of the buffers that body reaches, unless they are there already.
@@ -88,12 +97,12 @@ func declareSizes(b *ir.Builder, body *ir.Block) (extents [3]*ir.Value) {
 // limitBuffers requires buffers to be so short that 32 bits of an index are enough.
 func (p *prover) limitBuffers(body *ir.Block) {
 	for v := range body.All() {
-		if !edit.Accesses(v) || v.Mem.Space != ir.Buffer || v.Args[0].Type.Bits() < 64 || isConst(v.Args[0]) || v.Scale <= 0 {
+		if !edit.Accesses(v) || v.Mem.Space != ir.Buffer || isConst(v.Args[0]) || v.Scale <= 0 {
 			continue
 		}
 		length := p.lengths[v.Mem]
 		p.accept(p.bound(length).needs)
-		if steps := (v.Mem.Stride + v.Scale - 1) / v.Scale; steps > 1 {
+		if steps := (v.Mem.Stride + v.Scale - 1) / v.Scale; steps > 1 && is64(v.Args[0].Type) {
 			p.accept(p.holds(p.op(ir.OpLt, length, p.i64(Small/steps))))
 		}
 	}
@@ -172,7 +181,7 @@ func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
 	o.apply(p, loop.Blocks[0])
 	o.Fallbacks[fallback.Block] = true
 
-	choice := r.k.New(ir.Value{Op: ir.OpIf, Args: []*ir.Value{p.condition()}, Pos: loop.Pos, Results: loop.Results})
+	choice := r.k.New(ir.Value{Op: ir.OpIf, Args: []*ir.Value{o.test(p)}, Pos: loop.Pos, Results: loop.Results})
 	loop.Results = nil
 	for _, result := range choice.Results {
 		result.Owner = choice

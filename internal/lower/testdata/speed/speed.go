@@ -1,0 +1,175 @@
+// Package speed holds kernels, written as users write them, whose hot code must come out clean.
+package speed
+
+import "github.com/gokiln/kiln/gpu"
+
+//kiln:kernel
+func Saxpy(i int, a float32, x, y []float32) { y[i] += a * x[i] }
+
+//kiln:kernel
+func Interior(p gpu.XY, w, h int, src, dst []float32) {
+	if p.X == 0 || p.Y == 0 || p.X == w-1 || p.Y == h-1 {
+		return
+	}
+	i := p.Y*w + p.X
+	dst[i] = src[i-1] + src[i+1] + src[i-w] + src[i+w] - 4*src[i]
+}
+
+//kiln:kernel
+func Flat(i, w, h int, src, dst []float32) {
+	x, y := i%w, i/w
+	if x > 0 && x < w-1 && y > 0 && y < h-1 {
+		dst[y*w+x] = src[y*w+x-1] + src[y*w+x+1] + src[(y-1)*w+x] + src[(y+1)*w+x]
+	}
+}
+
+func clamp(x, lo, hi int) int {
+	if x < lo {
+		return lo
+	}
+	if x > hi {
+		return hi
+	}
+	return x
+}
+
+type Pixel struct{ R, G, B, A float32 }
+
+//kiln:kernel
+func Blur(p gpu.XY, w int, weights []float32, src, dst []Pixel) {
+	var sum Pixel
+	radius := len(weights) / 2
+	for i, weight := range weights {
+		c := src[p.Y*w+clamp(p.X+i-radius, 0, w-1)]
+		sum = Pixel{sum.R + weight*c.R, sum.G + weight*c.G, sum.B + weight*c.B, sum.A + weight*c.A}
+	}
+	dst[p.Y*w+p.X] = sum
+}
+
+//kiln:kernel
+func Convolve(p gpu.XY, w, h, r int, weights, src, dst []float32) {
+	var sum float32
+	for dy := -r; dy <= r; dy++ {
+		for dx := -r; dx <= r; dx++ {
+			if x, y := p.X+dx, p.Y+dy; x >= 0 && x < w && y >= 0 && y < h {
+				sum += weights[(dy+r)*(2*r+1)+dx+r] * src[y*w+x]
+			}
+		}
+	}
+	dst[p.Y*w+p.X] = sum
+}
+
+//kiln:kernel
+func Sparse(row int, starts, columns []int32, values, x, y []float32) {
+	var sum float32
+	for k := int(starts[row]); k < int(starts[row+1]); k++ {
+		sum += values[k] * x[columns[k]]
+	}
+	y[row] = sum
+}
+
+//kiln:kernel
+func Rows(i, n int, a, x, y []float32) {
+	var sum float32
+	for j, v := range a[i*n : (i+1)*n] {
+		sum += v * x[j]
+	}
+	y[i] = sum
+}
+
+//kiln:kernel
+func Product(p gpu.XY, n, k int, a, b, c []float32) {
+	var sum float32
+	for i := range k {
+		sum += a[p.Y*k+i] * b[i*n+p.X]
+	}
+	c[p.Y*n+p.X] = sum
+}
+
+const tile = 16
+
+//kiln:kernel group=16x16
+func Tiled(t gpu.Thread, m, n, k int, a, b, c []float32) {
+	as, bs := gpu.Shared[[tile][tile]float32](t), gpu.Shared[[tile][tile]float32](t)
+	x, y, col, row := t.Local().X, t.Local().Y, t.Global().X, t.Global().Y
+	var sum float32
+	for base := 0; base < k; base += tile {
+		as[y][x], bs[y][x] = 0, 0
+		if row < m && base+x < k {
+			as[y][x] = a[row*k+base+x]
+		}
+		if col < n && base+y < k {
+			bs[y][x] = b[(base+y)*n+col]
+		}
+		t.Barrier()
+		for i := range tile {
+			sum += as[y][i] * bs[i][x]
+		}
+		t.Barrier()
+	}
+	if row < m && col < n {
+		c[row*n+col] = sum
+	}
+}
+
+//kiln:kernel group=16x16
+func Blocked(t gpu.Thread, n int, a, b, c []float32) {
+	as, bs := gpu.Shared[[8][64]float32](t), gpu.Shared[[8][64]float32](t)
+	x, y := t.Local().X, t.Local().Y
+	row, col := t.Group().Y*64, t.Group().X*64
+	var sums [4][4]float32
+	for base := 0; base < n; base += 8 {
+		for i := y*16 + x; i < 8*64; i += 256 {
+			as[i%8][i/8] = a[(row+i/8)*n+base+i%8]
+			bs[i/64][i%64] = b[(base+i/64)*n+col+i%64]
+		}
+		t.Barrier()
+		for k := range 8 {
+			for i := range 4 {
+				for j := range 4 {
+					sums[i][j] += as[k][y*4+i] * bs[k][x*4+j]
+				}
+			}
+		}
+		t.Barrier()
+	}
+	for i := range sums {
+		for j, sum := range sums[i] {
+			c[(row+y*4+i)*n+col+x*4+j] = sum
+		}
+	}
+}
+
+//kiln:kernel group=256
+func Sum(t gpu.Thread, x, sums []float32) {
+	partial, me := gpu.Shared[[256]float32](t), t.Local().X
+	var sum float32
+	for i := t.Global().X; i < len(x); i += t.Groups().X * 256 {
+		sum += x[i]
+	}
+	partial[me] = sum
+	t.Barrier()
+	for half := 128; half > 0; half /= 2 {
+		if me < half {
+			partial[me] += partial[me+half]
+		}
+		t.Barrier()
+	}
+	if me == 0 {
+		sums[t.Group().X] = partial[0]
+	}
+}
+
+//kiln:kernel
+func Grey(i int, rgb, grey []uint8) {
+	grey[i] = uint8((77*int(rgb[3*i]) + 150*int(rgb[3*i+1]) + 29*int(rgb[3*i+2])) >> 8)
+}
+
+//kiln:kernel
+func Gather(i int, at []int32, bias, src, dst []float32) {
+	v := src[at[i]]
+	if len(bias) > 0 {
+		v += bias[i]
+	}
+	dst[i] = v
+}
