@@ -98,9 +98,9 @@ func (w *writer) loadCells(c *cells, p backend.Position, t ir.Type) []id {
 		for at := 0; at < t.Size(); at += size {
 			ids = append(ids, w.loadCell(c, p.Plus(at)))
 		}
-		if c.class == spec.StorageClassFunction && t == lane && len(ids) > 1 {
-			// With 16 lanes, lavapipe crashes on a bitcast of two words that differ among threads.
-			return []id{w.retype(w.shiftTogether(ids, c.cell, t.Unsigned()), t.Unsigned(), t)}
+		if c.class == spec.StorageClassPushConstant && t == lane && len(ids) == 2 {
+			// Addresses come this way, so use the form that drivers read as one 64-bit constant.
+			return []id{w.op(spec.OpBitcast, t, w.op(spec.OpCompositeConstruct, c.cell.Vector(2), ids...))}
 		}
 		return w.bitcast(ids, c.cell, lane)
 	}

@@ -102,15 +102,9 @@ func (w *writer) bitcast(lanes []id, from, to ir.Type) []id {
 	return out
 }
 
-// concatenate makes one unsigned integer of narrower parts.
+// concatenate makes one unsigned integer of narrower parts. Drivers see through the shifts,
+// whereas lavapipe with 16 lanes crashes on a bitcast of two words that differ among threads.
 func (w *writer) concatenate(parts []id, part, whole ir.Type) id {
-	if part.Size() == 4 {
-		return w.op(spec.OpBitcast, whole, w.op(spec.OpCompositeConstruct, part.Vector(2), parts...))
-	}
-	return w.shiftTogether(parts, part, whole)
-}
-
-func (w *writer) shiftTogether(parts []id, part, whole ir.Type) id {
 	x := w.placed(parts[0], part, 0, whole)
 	for i := 1; i < len(parts); i++ {
 		x = w.op(spec.OpBitwiseOr, whole, x, w.placed(parts[i], part, w.shiftCount(i*part.Bits()), whole))
