@@ -13,8 +13,13 @@ type Pos uint32
 
 // A Source is the file that a module was read from.
 type Source struct {
-	Name  string
-	Text  string // empty for bitcode
+	Name string
+	Text string // empty for bitcode
+	// PointeeError is what LLVM 14 has against text whose typed pointers had to be read as
+	// opaque ones, and PointeePos is where. Otherwise it is empty.
+	PointeeError string
+	PointeePos   Pos
+
 	once  sync.Once
 	lines []uint32
 }

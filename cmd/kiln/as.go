@@ -41,6 +41,9 @@ func runAs(args []string, out string) error {
 	if err != nil {
 		return err
 	}
+	if err := reportLLVM(m, verifyOptions{}); err != nil {
+		return err
+	}
 	data, err := bitcode.Write(m)
 	if err != nil {
 		return err

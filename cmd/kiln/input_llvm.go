@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	llvmBitcode = &format{name: "LLVM bitcode", match: bitcode.Is, dis: disLLVM}
-	llvmText    = &format{name: "LLVM text", weak: true, match: looksLikeText, dis: disLLVM}
+	llvmBitcode = &format{name: "LLVM bitcode", match: bitcode.Is, dis: disLLVM, verify: verifyLLVM}
+	llvmText    = &format{name: "LLVM text", weak: true, match: looksLikeText, dis: disLLVM, verify: verifyLLVM}
 )
 
 func init() {

@@ -69,7 +69,7 @@ func (r *reader) field(n *llvm.Node, f *schema.Field, v uint64, sizesAreMetadata
 		op := r.operand(v)
 		_, isString := op.(llvm.MDString)
 		switch c, isInt := op.(*llvm.IntConst); {
-		case op == nil:
+		case op == nil, f.OrRef && f.Type == schema.Unsigned && llvm.IsZero(op):
 		case f.Type == schema.String && !isString:
 			r.fail("the %s of a %v is not a string", f.Name, n.Kind)
 		case f.OrRef && isInt && c.Typ == llvm.I64:

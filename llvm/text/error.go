@@ -14,6 +14,7 @@ type Error struct {
 	Line, Col int // from 1, in bytes; 0 if the mistake has no one place
 	Message   string
 	Text      string // the offending line
+	pos       llvm.Pos
 }
 
 // Error returns the place and the message, then the line with a caret under the place.
@@ -42,7 +43,7 @@ func (e *Error) Error() string {
 
 // failAt abandons the parse; Parse recovers.
 func (l *lexer) failAt(pos llvm.Pos, format string, args ...any) {
-	e := &Error{File: l.source.Name, Message: fmt.Sprintf(format, args...)}
+	e := &Error{File: l.source.Name, Message: fmt.Sprintf(format, args...), pos: pos}
 	e.Line, e.Col, e.Text = l.source.Locate(pos)
 	panic(e)
 }

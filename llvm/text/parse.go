@@ -34,12 +34,15 @@ func parse(name, src string, strict bool) (*llvm.Module, error) {
 	case strict && !typed.sawPtr:
 		return nil, err
 	}
-	sawPtr, opaque := typed.sawPtr, newParser(source, true)
+	opaque := newParser(source, true)
 	opaqueErr := opaque.run()
 	switch {
 	case opaqueErr == nil:
+		if !opaque.sawPtr {
+			source.PointeeError, source.PointeePos = err.Message, err.pos
+		}
 		return opaque.m, nil
-	case sawPtr || opaque.sawPtr:
+	case opaque.sawPtr:
 		return nil, opaqueErr
 	}
 	return nil, err

@@ -121,8 +121,6 @@ func (p *parser) groupDefinition() {
 	p.expect('}')
 }
 
-var placeNames = map[schema.Place]string{schema.OnFunc: "functions", schema.OnParam: "parameters", schema.OnResult: "return values"}
-
 // attrList reads attributes into attrStack and groupRefs, and returns their text.
 func (p *parser) attrList(place schema.Place) string {
 	start := int(p.tok.pos) - 1
@@ -135,7 +133,7 @@ func (p *parser) attrList(place schema.Place) string {
 		switch {
 		case known != nil:
 			if known.Place&place == 0 && (place != schema.OnFunc || known.Name != "align") {
-				p.fail("this attribute does not apply to %s", placeNames[place])
+				p.fail("this attribute does not apply to %s", schema.PlaceNames[place])
 			}
 			p.next()
 			p.attrStack = append(p.attrStack, p.attrArgument(known))

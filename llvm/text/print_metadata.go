@@ -100,8 +100,9 @@ func (p *Printer) expression(elements []uint64) {
 	p.put(")")
 }
 
+// enum keeps a module with typed pointers, which may be meant for LLVM 14, free of later names.
 func (p *Printer) enum(names *schema.Names, v uint64) {
-	if name, ok := names.Name[v]; ok {
+	if name, ok := names.Name[v]; ok && (p.m.OpaquePointers || !names.Late[v]) {
 		p.put(name)
 	} else {
 		p.uint("", v)

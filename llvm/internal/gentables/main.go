@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -34,7 +35,12 @@ func write(path string, table func() (string, error)) {
 
 func includeDir(version string) string { return "/usr/include/llvm-" + version }
 
+// dwarfTable marks with "+" the names that LLVM 14 does not know.
 func dwarfTable() (string, error) {
+	old, err := os.ReadFile(includeDir("14") + "/llvm/BinaryFormat/Dwarf.def")
+	if err != nil {
+		return "", err
+	}
 	def, err := os.ReadFile(includeDir("22") + "/llvm/BinaryFormat/Dwarf.def")
 	if err != nil {
 		return "", err
@@ -43,8 +49,12 @@ func dwarfTable() (string, error) {
 	for _, family := range []string{"TAG", "ATE", "LANG", "LNAME", "CC", "VIRTUALITY", "APPLE_ENUM_KIND", "OP"} {
 		out.WriteString(family)
 		entry := regexp.MustCompile(`(?m)^HANDLE_DW_` + family + `\(\s*(\w+),\s*(\w+)`)
+		mark := map[string]string{}
+		for _, m := range entry.FindAllSubmatch(old, -1) {
+			mark[string(m[2])] = " "
+		}
 		for _, m := range entry.FindAllSubmatch(def, -1) {
-			fmt.Fprintf(&out, " %s=%s", m[2], m[1])
+			fmt.Fprintf(&out, "%s%s=%s", cmp.Or(mark[string(m[2])], " +"), m[2], m[1])
 		}
 		out.WriteString("\n")
 	}

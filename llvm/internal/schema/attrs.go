@@ -12,6 +12,9 @@ const (
 	OnResult
 )
 
+// PlaceNames names the places, for messages.
+var PlaceNames = map[Place]string{OnFunc: "functions", OnParam: "parameters", OnResult: "return values"}
+
 // An AttrArg says what an attribute takes.
 type AttrArg uint8
 

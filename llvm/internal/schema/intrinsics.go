@@ -52,6 +52,9 @@ func FindIntrinsic(function string) (string, []Intrinsic) {
 	if !ok {
 		return "", nil
 	}
+	if rest, old := strings.CutPrefix(full, "experimental.vector.reduce."); old {
+		full = "vector.reduce." + strings.TrimPrefix(rest, "v2.")
+	}
 	const longestName = 64
 	for name := full[:min(len(full), longestName)]; ; {
 		if sigs := intrinsics()[name]; sigs != nil && (name == full || slices.ContainsFunc(sigs, Intrinsic.overloaded)) {

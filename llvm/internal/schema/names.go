@@ -14,18 +14,23 @@ type Names struct {
 	Value map[string]uint64
 	Name  map[uint64]string
 	Order []uint64
+	Late  map[uint64]bool // LLVM 14 does not know the name
 }
 
 // names parses words of the form name=number, or name alone for the next number.
+// A "+" in front marks a late name.
 func names(what string, limit uint64, prefix, words string) *Names {
-	n := &Names{What: what, Max: limit, Value: map[string]uint64{}, Name: map[uint64]string{}}
+	n := &Names{What: what, Max: limit, Value: map[string]uint64{}, Name: map[uint64]string{}, Late: map[uint64]bool{}}
 	next := uint64(0)
 	for word := range strings.FieldsSeq(words) {
 		name, number, numbered := strings.Cut(word, "=")
 		if numbered {
 			next, _ = strconv.ParseUint(number, 0, 64)
 		}
-		name = prefix + name
+		name, late := strings.CutPrefix(name, "+")
+		if name = prefix + name; late {
+			n.Late[next] = true
+		}
 		if n.Value[name] = next; n.Name[next] == "" {
 			n.Name[next], n.Order = name, append(n.Order, next)
 		}
