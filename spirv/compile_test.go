@@ -92,25 +92,36 @@ func TestCapabilitiesAreThoseUsed(t *testing.T) {
 	}}
 	for typ, want := range map[string]string{
 		"i32": "Shader",
-		"u64": "Shader Int64",
+		"u64": "Shader",
 		"i8":  "Shader Int8 StorageBuffer8BitAccess",
 		"u16": "Shader Int16 StorageBuffer16BitAccess",
 		"f16": "Shader Float16 Int16 StorageBuffer16BitAccess SignedZeroInfNanPreserve RoundingModeRTE",
 		"f32": "Shader SignedZeroInfNanPreserve",
-		"f64": "Shader Float64 Int64 SignedZeroInfNanPreserve",
+		"f64": "Shader Float64 SignedZeroInfNanPreserve",
 	} {
-		var got []string
-		for _, match := range regexp.MustCompile(`OpCapability (\w+)`).FindAllStringSubmatch(apply(t, all, typ, typ, "add %x, %y").has("!OpExtension").text, -1) {
-			got = append(got, match[1])
+		l := apply(t, all, typ, typ, "add %x, %y").has("!OpExtension")
+		if got := capabilities(l); got != want {
+			t.Errorf("adding %s declares %s, want %s", typ, got, want)
 		}
-		if strings.Join(got, " ") != want {
-			t.Errorf("adding %s declares %v, want %s", typ, got, want)
+		if strings.Contains(l.text, "OpCapability Int64") != strings.Contains(l.text, "OpTypeInt 64") {
+			t.Errorf("adding %s declares Int64 without the type, or the type without it", typ)
 		}
 	}
-	l := apply(t, spirv.Options{ABI: spirv.Descriptor, NoFloatControls: true}, "f32", "f32", "add %x, %y").has("!SignedZero")
-	if len(l.Requires) > 0 {
-		t.Errorf("without float controls, adding f32 requires %v", l.Requires)
+	apply(t, spirv.Options{NoFloatControls: true}, "f32", "f32", "add %x, %y").has("!SignedZero")
+	if l := group(t, all, "", "").has("!Int64"); len(l.Requires) > 0 {
+		t.Errorf("a kernel that does nothing requires %v", l.Requires)
 	}
+}
+
+// capabilities leaves out Int64, which follows from whether the optimiser looks at a buffer's length.
+func capabilities(l listing) string {
+	var names []string
+	for _, match := range regexp.MustCompile(`OpCapability (\w+)`).FindAllStringSubmatch(l.text, -1) {
+		if match[1] != "Int64" {
+			names = append(names, match[1])
+		}
+	}
+	return strings.Join(names, " ")
 }
 
 func TestNewerCapabilitiesBringTheirExtensions(t *testing.T) {
