@@ -82,7 +82,11 @@ func TestLayoutAgreesWithLLVM(t *testing.T) {
 		src := "target datalayout = \"" + spec + "\"\n"
 		for i, typ := range types {
 			src += strings.NewReplacer("T", typ, "N", strconv.Itoa(i)).Replace(`@vN = external global T
-define [2 x i64] @nN() { ret [2 x i64] [i64 ptrtoint (T* getelementptr (T, T* null, i32 1) to i64), i64 ptrtoint (T* getelementptr ({i8, T}, {i8, T}* null, i32 0, i32 1) to i64)] }
+define void @nN(i64* %out) {
+  store volatile i64 ptrtoint (T* getelementptr (T, T* null, i32 1) to i64), i64* %out
+  store volatile i64 ptrtoint (T* getelementptr ({i8, T}, {i8, T}* null, i32 0, i32 1) to i64), i64* %out
+  ret void
+}
 `)
 		}
 		folded := parse(t, string(llvmtest.Must(t, "opt", 14, []byte(src), "-S", "-instcombine")))
@@ -93,10 +97,10 @@ define [2 x i64] @nN() { ret [2 x i64] [i64 ptrtoint (T* getelementptr (T, T* nu
 		m := parse(t, src)
 		for i := range types {
 			typ := m.Variable("v" + strconv.Itoa(i)).ValueType
-			want := folded.Function("n" + strconv.Itoa(i)).Blocks[0].Instrs[0].Args[0].(*llvm.Aggregate).Elems
+			want := folded.Function("n" + strconv.Itoa(i)).Blocks[0].Instrs
 			for j, got := range []uint64{layout.Size(typ), layout.Align(typ)} {
-				if c, ok := want[j].(*llvm.IntConst); !ok || c.Uint64() != got {
-					t.Errorf("layout %q, type %v: %s is %d, want %v", spec, typ, []string{"size", "alignment"}[j], got, want[j])
+				if c, ok := want[j].Args[0].(*llvm.IntConst); !ok || c.Uint64() != got {
+					t.Errorf("layout %q, type %v: %s is %d, want %v", spec, typ, []string{"size", "alignment"}[j], got, want[j].Args[0])
 				}
 			}
 		}
