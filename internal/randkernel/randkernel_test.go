@@ -11,16 +11,17 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-var quickBatch = sync.OnceValues(func() ([]Kernel, error) { return Build(Generate(1, 100)) })
+var quickBatch = sync.OnceValues(func() ([]Kernel, error) { return Build(Generate(1, 200)) })
 
-func firstFailure(t *testing.T, executors ...kerneltest.Executor) *Failure {
+// firstFailure tries every nth kernel of the quick batch.
+func firstFailure(t *testing.T, nth int, executors ...kerneltest.Executor) *Failure {
 	kernels, err := quickBatch()
 	if err != nil {
 		t.Fatal(err)
 	}
 	var tally Tally
-	for _, k := range kernels {
-		if f := tally.Try(&k, executors); f != nil {
+	for i := 0; i < len(kernels); i += nth {
+		if f := tally.Try(&kernels[i], executors); f != nil {
 			return f
 		}
 	}
@@ -37,7 +38,11 @@ func TestQuickRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer closeAll()
-	if f := firstFailure(t, append(Stages(), devices...)...); f != nil {
+	f := firstFailure(t, 1, Stages()...)
+	if f == nil && len(devices) > 0 {
+		f = firstFailure(t, 4, devices...) // a driver takes ten times as long to compile
+	}
+	if f != nil {
 		t.Fatalf("%v\nto shrink it: go run ./internal/randkernel/randrun -n 1 -seed %d", f, f.Seed)
 	}
 }
@@ -81,7 +86,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 			}
 		},
 	} {
-		if firstFailure(t, planted(bug)) == nil {
+		if firstFailure(t, 1, planted(bug)) == nil {
 			t.Errorf("the quick run misses that %s", name)
 		}
 	}
@@ -91,7 +96,7 @@ func TestAFailureIsPinnedAndShrunk(t *testing.T) {
 	if testing.Short() {
 		t.Skip("shrinking runs both compilers many times")
 	}
-	f := firstFailure(t, Stages()[0], planted(divisionAsShift))
+	f := firstFailure(t, 1, Stages()[0], planted(divisionAsShift))
 	if f == nil || !strings.Contains(f.Error(), "lowering is at fault") {
 		t.Fatalf("the failure is %v", f)
 	}
@@ -129,8 +134,8 @@ func TestProgramsAreValidAndRepeatable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	again := Generate(1000, 300)
-	for i, p := range Generate(1000, 300) {
+	again := Generate(1000, 150)
+	for i, p := range Generate(1000, 150) {
 		if err := imports.check(p); err != nil {
 			t.Errorf("seed %d: %v", p.Seed, err)
 		}

@@ -42,10 +42,13 @@ func (g *generator) operand(t *typ, depth int) *node {
 func (g *generator) integer(depth int) *node { return g.expr(g.integerType(), depth) }
 
 func (g *generator) leaf(t *typ, depth int) *node {
-	if p := g.place(func(p place) bool { return p.typ.name == t.name }); p != nil && g.chance(85) {
+	// Data has negative and large values, which counters seldom do.
+	data := g.chance(60)
+	usable := func(p place) bool { return !data || p.root.bounds == nil }
+	if p := g.place(func(p place) bool { return p.typ.name == t.name && usable(p) }); p != nil && g.chance(85) {
 		return expr(t, "#", p.build(depth))
 	}
-	p := g.place(func(p place) bool { return p.typ.is(integer) })
+	p := g.place(func(p place) bool { return p.typ.is(integer) && usable(p) })
 	switch n := expr(p.typ, "#", p.build(depth)); {
 	case t.is(boolean):
 		return expr(t, "(# & # == 0)", n, 1+g.IntN(3))
@@ -75,7 +78,7 @@ func (g *generator) integerOperation(t *typ, depth int) *node {
 		choice{"division", 3, func() *node {
 			return g.binary(t, t, oneOf(g, "(# / (# | 1))", "(# % (# | 1))", "(# / max(#, 2))"), depth)
 		}},
-		choice{"division by a constant", 2, func() *node { return expr(t, "(# # #)", x(), oneOf(g, "/", "%"), oneOf(g, 1, 2, 3, 4, 7, 10, 64)) }},
+		choice{"division by a constant", 3, func() *node { return expr(t, "(# # #)", x(), oneOf(g, "/", "%"), oneOf(g, 1, 2, 2, 3, 4, 7, 10, 64)) }},
 		choice{"shift by a constant", 2, func() *node { return expr(t, "(# # #)", x(), shift, oneOf(g, g.IntN(t.bits), t.bits-1, g.IntN(70))) }},
 		choice{"shift", 3, func() *node {
 			return expr(t, oneOf(g, "(# # uint8(#))", "(# # uint64(#))", "(# # (# & 7))", "(# # (# & 63))"), x(), shift, g.integer(depth))

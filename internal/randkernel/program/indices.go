@@ -139,3 +139,28 @@ func (g *generator) sweep(excess int) *node {
 		return stmt("h = mix(h, #)", g.digest(text("#[#]", p.build(0), index), p.typ.elem))
 	})
 }
+
+// stencil reads a neighbour of the kernel's index, kept inside the picture but for excess.
+func (g *generator) stencil(excess int) *node {
+	return with(g.place(func(p place) bool { return p.typ.is(slice) && p.root.readOnly && p.root.length >= g.grid.cells }), func(p *place) *node {
+		near := func(at string) string {
+			offset := constant(g.IntN(5) - 2)
+			if a := g.bounded(); a.hi-a.lo < 2*maxRounds && g.chance(60) {
+				offset = plus(a, offset)
+			}
+			return at + "+" + offset.text
+		}
+		x, y := near(g.grid.x), near(g.grid.y)
+		lo, side := -when(g.chance(50), excess), 1-when(g.chance(75), excess)
+		read := func(index string, args ...any) *node {
+			return stmt("h = mix(h, #)", g.digest(text("#[#]", p.root.name, text(index, args...)), p.typ.elem))
+		}
+		switch g.IntN(4) {
+		case 0:
+			return stmt("if x, y := #, #; x >= # && x <= cols-# && y >= 0 && y < lines {\n#}", x, y, lo, side, read("y*cols+x"))
+		case 1:
+			return read("min(max(#, #), len(#)-#)", near("id"), lo, p.root.name, side)
+		}
+		return read("min(max(#, 0), lines-1)*cols + min(max(#, #), cols-#)", y, x, lo, side)
+	})
+}

@@ -54,8 +54,9 @@ func (g *generator) statement() *node {
 		}},
 		choice{"parallel assignment", 2, g.assignInParallel},
 		choice{"slice statement", 3, g.sliceStatement},
-		choice{"hash", 4, func() *node { t := g.scalarType(); return stmt("h = mix(h, #)", g.digest(g.expr(t, 3), t)) }},
-		choice{"affine read", 4, func() *node { return g.sweep(0) }},
+		choice{"hash", 8 + when(g.lean, 15), func() *node { t := g.scalarType(); return stmt("h = mix(h, #)", g.digest(g.expr(t, 3), t)) }},
+		choice{"affine read", 4 + when(g.lean, 15), func() *node { return g.sweep(0) }},
+		choice{"stencil read", when(g.grid.cells > 0, 2+when(g.lean, 25)), func() *node { return g.stencil(0) }},
 		choice{"guarded read", 3, g.guarded},
 		choice{"branch", when(nests, 8), g.branch},
 		choice{"loop", when(nests && g.rounds < 40 && g.work < maxWork, 9), g.loop},
@@ -64,7 +65,7 @@ func (g *generator) statement() *node {
 		choice{"defer", when(nests && !g.inLoop, 1), g.deferred},
 		choice{"call", when(!g.pure, 6), g.call},
 		choice{"group statement", when(g.together, 70), g.groupStatement},
-		choice{"statement that may fault", when(g.mayFail && !g.pure, 6), g.fault},
+		choice{"statement that may fault", when(g.mayFail && !g.pure, 6+when(g.lean, 40)), g.fault},
 	)
 }
 
@@ -115,6 +116,7 @@ func (g *generator) fault() *node {
 	hash := func(v *node) *node { return stmt("h = mix(h, uint64(#))", v) }
 	n := g.choose(
 		choice{"fault: affine index one too far", 6, func() *node { return g.sweep(1) }},
+		choice{"fault: stencil one too far", when(g.grid.cells > 0, 4), func() *node { return g.stencil(1) }},
 		choice{"fault: index", 3, func() *node {
 			return g.withSlice(true, func(s *node, elem *typ) *node {
 				index := text(oneOf(g, "#", "min(max(#, 0), len(s))", "max(min(#, len(s)-1), -1)", "# % (len(s)+1)", "int32(#)"), g.wild())
