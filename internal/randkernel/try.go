@@ -27,24 +27,30 @@ func Stages() []kerneltest.Executor {
 	return []kerneltest.Executor{kerneltest.Interpreter(32), kerneltest.Lowered(8)}
 }
 
+// Counts has a number for each name.
+type Counts map[string]int
+
+func (c *Counts) add(more Counts) {
+	if *c == nil {
+		*c = Counts{}
+	}
+	for name, n := range more {
+		(*c)[name] += n
+	}
+}
+
 // A Tally counts what a run exercised. Its zero value is ready.
 type Tally struct {
 	Kernels, Faulting int
-	Agreed            map[string]int // kernels, for each executor
-	Constructs        map[string]int // that the generator chose
-	Operations        map[string]int // in the front end's output
+	Agreed            Counts // kernels, for each executor
+	Constructs        Counts // that the generator chose
+	Operations        Counts // in the front end's output
 }
 
 // Try gives a kernel to the executors in turn, until one differs from Go. It passes over those
 // that lack something which the kernel needs.
 func (t *Tally) Try(k *Kernel, executors []kerneltest.Executor) *Failure {
-	if t.Kernels++; t.Kernels == 1 {
-		t.Agreed, t.Constructs, t.Operations = map[string]int{}, map[string]int{}, map[string]int{}
-	}
-	t.Faulting += min(1, len(k.Trial.Faults))
-	for name, n := range k.Uses {
-		t.Constructs[name] += n
-	}
+	t.Add(&Tally{Kernels: 1, Faulting: min(1, len(k.Trial.Faults)), Constructs: k.Uses})
 	compiled, err := kerneltest.Parse("kernel", k.IR)
 	if k.Refusal != "" {
 		err = errors.New(k.Refusal)
@@ -65,9 +71,17 @@ func (t *Tally) Try(k *Kernel, executors []kerneltest.Executor) *Failure {
 	return nil
 }
 
+// Add counts what another run exercised too.
+func (t *Tally) Add(other *Tally) {
+	t.Kernels, t.Faulting = t.Kernels+other.Kernels, t.Faulting+other.Faulting
+	t.Agreed.add(other.Agreed)
+	t.Constructs.add(other.Constructs)
+	t.Operations.add(other.Operations)
+}
+
 // Print writes the counts.
 func (t *Tally) Print(w io.Writer) {
-	section := func(title string, counts map[string]int) {
+	section := func(title string, counts Counts) {
 		fmt.Fprintln(w, title)
 		for _, name := range slices.Sorted(maps.Keys(counts)) {
 			fmt.Fprintf(w, "%10d  %s\n", counts[name], name)

@@ -7,15 +7,14 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"iter"
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 
-	"github.com/gokiln/kiln/internal/kerneltest"
 	"github.com/gokiln/kiln/internal/randkernel"
 )
 
@@ -23,6 +22,7 @@ var (
 	count     = flag.Int("n", 1000, "how many kernels")
 	firstSeed = flag.Uint64("seed", 1, "the first kernel's seed; the others follow it")
 	batchSize = flag.Int("batch", 250, "kernels in one Go package")
+	workers   = flag.Int("j", runtime.GOMAXPROCS(0), "how many kernels to try at once")
 	shrinks   = flag.Int("shrink", 1, "how many failures to shrink")
 	stages    = flag.Bool("stages", true, "run in the interpreter, before and after lowering")
 	devices   = flag.Bool("devices", true, "run on every GPU driver's devices")
@@ -34,7 +34,7 @@ var (
 
 func main() {
 	flag.Parse()
-	if flag.NArg() > 0 || *count < 1 || *batchSize < 1 {
+	if flag.NArg() > 0 || *count < 1 || *batchSize < 1 || *workers < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -89,57 +89,4 @@ func batches() iter.Seq2[[]randkernel.Kernel, error] {
 		for i := 0; i < len(paths) && yield(randkernel.Load(paths[i])); i++ {
 		}
 	}
-}
-
-func compare() error {
-	var executors []kerneltest.Executor
-	if *stages {
-		executors = randkernel.Stages()
-	}
-	if *devices {
-		found, _, err := kerneltest.Devices()
-		if err != nil {
-			return err
-		}
-		executors = append(executors, found...)
-	}
-	if len(executors) == 0 {
-		return errors.New("there is nothing to run the kernels on")
-	}
-	var tally randkernel.Tally
-	defer tally.Print(os.Stdout)
-	failed := 0
-	for kernels, err := range batches() {
-		if err != nil {
-			return err
-		}
-		for _, k := range kernels {
-			if *verbose {
-				log.Println("seed", k.Seed)
-			}
-			if f := tally.Try(&k, executors); f != nil && errors.Is(f.Err, kerneltest.ErrHung) {
-				return f
-			} else if f != nil {
-				failed++
-				report(f, failed <= *shrinks && *replayDir == "")
-			}
-		}
-		log.Printf("%d kernels tried, %d failed", tally.Kernels, failed)
-	}
-	if failed > 0 {
-		return fmt.Errorf("%d kernels differ from Go", failed)
-	}
-	return nil
-}
-
-func report(f *randkernel.Failure, shrink bool) {
-	fmt.Println(f)
-	if !shrink {
-		return
-	}
-	p, f, err := randkernel.Shrink(f)
-	if err != nil {
-		log.Println("shrinking stopped early:", err)
-	}
-	fmt.Printf("shrunk to:\n%s// %s\n%v\n\n", p.File(""), p.Case(""), f)
 }
