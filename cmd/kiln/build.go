@@ -40,11 +40,13 @@ type buildOutput struct {
 func init() {
 	register(&command{
 		name:    "build",
-		args:    "-target name [-kernel NAME] [-S] -o DIR input",
+		args:    "-target name [-kernel NAME] [-S] [-explain] -o DIR input",
 		summary: "compile kernels for use from any language",
 		help: `Build compiles the kernels of a Go package, or of a file of Kiln IR ("-" is standard input).
 For each it writes the code, such as KERNEL.spv or KERNEL.ptx, and KERNEL.json, which describes
 the arguments. With -S it prints the code as text, and -o may be left out.
+With -explain it prints the checks and 64-bit arithmetic that remain, by line, and the memory
+that each kernel takes; -target may then be left out too.
 
 If any kernel is refused, nothing is written. docs/targets.md says how to launch the output.`,
 		setup: setupBuild,
@@ -60,6 +62,7 @@ func setupBuild(flags *flag.FlagSet) func([]string) error {
 	tags := tagsFlag(flags)
 	flags.StringVar(&job.kernel, "kernel", "", "compile only the kernel of this `name`")
 	flags.BoolVar(&job.text, "S", false, "print the code as text")
+	explaining := flags.Bool("explain", false, "say what the optimiser left in each kernel, and why")
 
 	compilers, owners := map[string]func(*buildJob) ([]buildOutput, error){}, map[string]string{}
 	for _, name := range names {
@@ -80,24 +83,32 @@ func setupBuild(flags *flag.FlagSet) func([]string) error {
 		switch {
 		case len(args) != 1:
 			return usageError("give one Go package or one file, after the flags")
+		case *explaining && *target == "" && *dir == "" && !job.text && misplaced == nil:
 		case *target == "":
 			return usageError("give -target, one of " + list)
 		case compilers[*target] == nil:
 			return usageError(fmt.Sprintf("unknown target %q: the targets are %s", *target, list))
 		case misplaced != nil:
 			return misplaced
-		case *dir == "" && !job.text:
+		case *dir == "" && !job.text && !*explaining:
 			return usageError("give -o to write files, or -S to print text")
 		}
 		job.path, job.tags = args[0], *tags
 		if err := job.open(); err != nil {
 			return err
 		}
-		outputs, err := compilers[*target](&job)
+		var outputs, explanations []buildOutput
+		var err error
+		if *target != "" {
+			outputs, err = compilers[*target](&job)
+		}
+		if *explaining && err == nil {
+			explanations, err = explain(&job)
+		}
 		if err != nil {
 			return err
 		}
-		return cmp.Or(writeOutputs(*dir, outputs), printOutputs(outputs))
+		return cmp.Or(writeOutputs(*dir, outputs), printOutputs(append(outputs, explanations...)))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // The groups of element kernels by rank: for one index a thread, and for several.
 var (
-	groupSizes     = [4][3]int{1: {128, 1, 1}, 2: {32, 8, 1}, 3: {32, 4, 2}}
+	groupSizes     = [4][3]int{1: {256, 1, 1}, 2: {32, 8, 1}, 3: {32, 4, 2}}
 	tileGroupSizes = [4][3]int{1: {256, 1, 1}, 2: {64, 2, 1}, 3: {64, 2, 1}}
 )
 
@@ -141,6 +141,7 @@ func (m *mapping) each(b *ir.Builder, first [3]*ir.Value, code []*ir.Value) {
 			}
 		}
 	})
+	edit.Last(b).Text = Rolled
 }
 
 // copy emits code for an index.

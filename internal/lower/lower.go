@@ -30,7 +30,7 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	if p.Err() == nil {
 		p.Fail(refusals(k))
 	}
-	if l.variants = p.Optimize(); p.Err() == nil {
+	if l.variants = p.Optimize(opt.Options{MayOverlap: t.Bindings}); p.Err() == nil {
 		l.zeroed = opt.NeedZeros(k)
 	}
 	p.Run(

@@ -14,12 +14,17 @@ import (
 // Unaliased is the Text of a load from memory that nothing writes during the launch.
 const Unaliased = opt.Unaliased
 
+// Rolled is the Text of a loop that a device's compiler should not unroll.
+const Rolled = opt.Rolled
+
 // A Target says what a back end translates.
 type Target struct {
 	Name string
 	// Native reports whether the back end translates an instruction as it stands.
 	// The others are rewritten in simpler ones.
 	Native func(k *ir.Kernel, v *ir.Value) bool
+	// Bindings says that OpAddress gives made-up addresses, which cannot show whether buffers overlap.
+	Bindings bool
 }
 
 // A Result is a lowered kernel.

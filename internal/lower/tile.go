@@ -22,8 +22,8 @@ const (
 // Where a kernel starts by testing the index against a border, the path follows the arm with more
 // work. A thread whose indices do not all go that way runs them one by one.
 type path struct {
-	steps []step
-	read  int // bytes an index
+	steps         []step
+	read, written int // bytes an index
 }
 
 // A step is an instruction, or one side of a conditional that the path goes through.
@@ -34,7 +34,7 @@ type step struct {
 }
 
 func (p *path) copies() int {
-	if p.read <= 2 && len(p.steps) <= maxTiledSize/4 {
+	if max(p.read, p.written) <= 2 && len(p.steps) <= maxTiledSize/4 {
 		return 2 * tileCopies
 	}
 	return tileCopies
@@ -76,6 +76,8 @@ func findPath(code []*ir.Value) *path {
 	for v := range (&ir.Block{Values: code}).All() {
 		if v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer {
 			p.read += v.Type.Size()
+		} else if v.Op.Writes() {
+			p.written += edit.Accessed(v).Size()
 		}
 	}
 	if !ok || p.read > maxTiledRead {

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gokiln/kiln/ir"
@@ -243,6 +244,9 @@ func (p *prover) summed(v *ir.Value) bound {
 		if !b.full() {
 			return bound{}
 		}
+		if p.large(sum, 4) && p.large(b, 4) {
+			b = p.halved(b)
+		}
 		sum = sum.with(b, p.calc(ir.OpAdd, sum.lo, b.lo), p.calc(ir.OpAdd, sum.hi, b.hi))
 	}
 	return sum
@@ -258,6 +262,9 @@ func (p *prover) product(x, y bound) bound {
 		}
 		if n < 0 {
 			x, y.lo = p.negated(x), p.i64(-n)
+		}
+		if p.large(x, maxMultiplier) {
+			x = p.halved(x)
 		}
 		y.scaled = !x.exact() && x.hi != nil && !isConst(x.hi)
 		return x.with(y, p.calc(ir.OpMul, x.lo, y.lo), p.calc(ir.OpMul, x.hi, y.lo))
@@ -277,6 +284,12 @@ func (p *prover) product(x, y bound) bound {
 	}
 	x.up, x.down = x.sources(), x.sources()
 	return x.with(y, p.calc(ir.OpMin, p.calc(ir.OpMin, lo, hi), p.calc(ir.OpMin, a, b)), p.calc(ir.OpMax, p.calc(ir.OpMax, lo, hi), p.calc(ir.OpMax, a, b)))
+}
+
+// large reports whether a multiple of a bound could overflow.
+func (p *prover) large(b bound, factor int64) bool {
+	limit := math.MaxInt64 / factor
+	return b.full() && !p.of(b.lo).union(p.of(b.hi)).within(span{-limit, limit})
 }
 
 // halved gives a bound ends of 32 bits.
@@ -365,7 +378,7 @@ func (p *prover) divided(v *ir.Value) bound {
 	if y.needs = y.needs.and(p.below(zero, 0, y.lo)); !y.full() {
 		return bound{}
 	}
-	y.lo = p.op(ir.OpMax, y.lo, p.i64(1))
+	y.lo, y.hi = p.op(ir.OpMax, y.lo, p.i64(1)), p.op(ir.OpMax, y.hi, p.i64(1))
 	largest := p.calc(ir.OpSub, y.hi, p.i64(1))
 	if v.Op == ir.OpRem && !v.Type.IsSigned() {
 		return y.with(bound{}, zero, largest)

@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/ir"
 )
@@ -119,7 +121,45 @@ func (r *ranges) enter(loop *ir.Value) {
 			}
 		}
 	}
+	r.keepers(loop)
 }
+
+// keepers bounds the carried values that only ever take the values of counters or of what is outside
+// the loop, such as the index of the best element so far.
+func (r *ranges) keepers(loop *ir.Value) {
+	body := loop.Blocks[0]
+	continues := edit.Exits(body, ir.OpContinue)
+	var taken func(v, self *ir.Value, s span, depth int) span
+	taken = func(v, self *ir.Value, s span, depth int) span {
+		switch {
+		case v == self:
+			return s
+		case r.seen(v):
+			return s.union(r.of(v))
+		case depth > 0 && v.Op == ir.OpSelect:
+			return taken(v.Args[2], self, taken(v.Args[1], self, s, depth-1), depth-1)
+		case depth > 0 && v.Op == ir.OpResult && v.Owner.Op == ir.OpIf && len(v.Owner.Results) <= maxKept:
+			for _, arm := range v.Owner.Blocks {
+				if at := slices.Index(v.Owner.Results, v); edit.Yields(arm) {
+					s = taken(arm.Terminator().Args[at], self, s, depth-1)
+				}
+			}
+			return s
+		}
+		return spanOf(self.Type)
+	}
+	for i, p := range body.Params {
+		if s := r.of(loop.Args[i]); scalarInt(p.Type) && r.of(p) == spanOf(p.Type) {
+			for _, c := range continues {
+				s = taken(c.Args[i], p, s, 4)
+			}
+			r.set(p, s)
+		}
+	}
+}
+
+// maxKept is the most results that are searched for one.
+const maxKept = 64
 
 // counterSpan bounds a counter by induction: if the span holds in one round, no step or test wraps round, so it holds in the next.
 func (r *ranges) counterSpan(c counter) (span, bool) {

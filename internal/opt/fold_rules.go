@@ -254,7 +254,9 @@ func (f *folder) sum(op ir.Op, x, y *ir.Value) *ir.Value {
 	case x == y:
 		return f.int(x.Type, 0)
 	case x.Op == ir.OpMul && y.Op == ir.OpMul:
-		return f.rowLength(x, y)
+		if n, rows := rowsBetween(x, y); n != nil {
+			return f.op(ir.OpMul, n, f.int(n.Type, rows))
+		}
 	case x.Op == ir.OpAdd && x.Args[0] == y:
 		return x.Args[1]
 	case x.Op == ir.OpAdd && x.Args[1] == y:
@@ -263,17 +265,20 @@ func (f *folder) sum(op ir.Op, x, y *ir.Value) *ir.Value {
 	return nil
 }
 
-// rowLength simplifies (i+c)*n - i*n, the length of a row that was sliced from a matrix.
-func (f *folder) rowLength(end, start *ir.Value) *ir.Value {
+// rowsBetween returns n and c if end is (i+c)*n and start is i*n, as when rows are sliced from a matrix.
+func rowsBetween(end, start *ir.Value) (*ir.Value, int64) {
+	if end.Op != ir.OpMul || start.Op != ir.OpMul {
+		return nil, 0
+	}
 	for i, n := range end.Args {
 		base, c := offsetOf(end.Args[1-i])
 		if j := slices.Index(start.Args, n); j >= 0 {
 			if other, d := offsetOf(start.Args[1-j]); other == base {
-				return f.op(ir.OpMul, n, f.int(n.Type, c-d))
+				return n, c - d
 			}
 		}
 	}
-	return nil
+	return nil, 0
 }
 
 func (f *folder) withConstant(op ir.Op, x, y *ir.Value) *ir.Value {

@@ -5,6 +5,14 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
+// Rolled is the Text of a loop that is seldom run or makes few rounds. Unrolling it would only cost registers.
+const Rolled = "rolled"
+
+// Options says what the optimiser must allow for.
+type Options struct {
+	MayOverlap bool // whatever buffers' addresses say
+}
+
 // Variants names the arms of the conditionals that the optimiser has put round fast code.
 // Later simplification may have dissolved any of them.
 type Variants struct {
@@ -16,27 +24,48 @@ type Variants struct {
 
 // An optimizer holds what one pass finds for another.
 type optimizer struct {
+	Options
 	Variants
+	room    int                 // instructions that copies of loops may still add
 	fitting map[*ir.Value]width // instructions whose operands a guard keeps within 32 bits
 	assumed map[*ir.Value]span  // the ranges of guards' stand-ins
 	inRange map[*ir.Value]bool  // loads that a guard keeps within their buffers, whatever the checks before them find
+}
+
+// Copies of loops may add this many instructions by unrolling, and again this many after that.
+// The time that a device's compiler takes grows faster than the code.
+const (
+	unrollRoom = 12000
+	copyRoom   = 3000
+)
+
+// afford reports whether the kernel may grow by so many instructions, and counts them if so.
+func (o *optimizer) afford(size int) bool {
+	if size > o.room {
+		return false
+	}
+	o.room -= size
+	return true
 }
 
 // unrollRounds is how often unrolling is tried: each round can make the bounds of more loops known.
 const unrollRounds = 4
 
 // Optimize makes a simplified kernel fast.
-func (p *Pipeline) Optimize() Variants {
-	o := &optimizer{Variants{Fallbacks: map[*ir.Block]bool{}}, map[*ir.Value]width{}, map[*ir.Value]span{}, map[*ir.Value]bool{}}
+func (p *Pipeline) Optimize(options Options) Variants {
+	o := &optimizer{Options: options, Variants: Variants{Fallbacks: map[*ir.Block]bool{}},
+		fitting: map[*ir.Value]width{}, assumed: map[*ir.Value]span{}, inRange: map[*ir.Value]bool{}}
 	loops := func() bool { return p.err == nil && new(edit.Contents).Of(p.kernel.Body.Values...).Has(edit.Loops) }
+	o.room = unrollRoom
 	for round := 0; round < unrollRounds && loops(); round++ {
 		before := measure(p.kernel)
-		p.Run(Pass{"hoist", hoist}, Pass{"unroll", unroll}, Pass{"rebase", rebase})
+		p.Run(Pass{"hoist", hoist}, Pass{"unroll", o.unroll}, Pass{"rebase", rebase})
 		if round > 0 && measure(p.kernel) == before {
 			break
 		}
 		p.Simplify()
 	}
+	o.room = copyRoom
 	// Nothing may fold from here to narrow: what the guards establish is noted beside the instructions.
 	p.Run(Pass{"atomics", relaxAtomics}, Pass{"version", o.versionKernel})
 	if loops() {

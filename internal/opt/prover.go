@@ -25,6 +25,7 @@ type prover struct {
 	sources   map[*ir.Value]uint64
 	tested    map[*ir.Value]uint64    // the sources in each conditional's condition
 	limits    map[*ir.Value]*ir.Value // of counters
+	divisors  map[*ir.Value]bool      // values that a check has compared for equality
 	multiples map[*ir.Value]int64     // of counters
 
 	proved  map[*ir.Value]bool  // checks that pass
@@ -36,7 +37,8 @@ func newProver(r *ranges, outside func(*ir.Value) bool) *prover {
 	return &prover{guard: newGuard(r), outside: outside, copies: map[*ir.Value]*ir.Value{}, constant: map[*ir.Value]bool{},
 		passed: map[*ir.Value]bool{}, facts: map[*ir.Value]bound{}, memo: map[*ir.Value]memoized{},
 		sources: map[*ir.Value]uint64{}, tested: map[*ir.Value]uint64{}, limits: map[*ir.Value]*ir.Value{},
-		multiples: map[*ir.Value]int64{}, proved: map[*ir.Value]bool{}, fitting: map[*ir.Value]width{}}
+		multiples: map[*ir.Value]int64{}, divisors: map[*ir.Value]bool{},
+		proved: map[*ir.Value]bool{}, fitting: map[*ir.Value]width{}}
 }
 
 // invariant reports whether the guard can compute v.
@@ -81,6 +83,9 @@ func (p *prover) walk(values []*ir.Value, inLoop bool) {
 		switch {
 		case v.Op == ir.OpCheck:
 			p.steps = maxSteps
+			if cond := v.Args[0]; cond.Op == ir.OpNot && cond.Args[0].Op == ir.OpEq {
+				p.divisors[cond.Args[0].Args[0]] = true
+			}
 			p.proved[v] = p.accept(p.prove(v.Args[0], true, 4))
 		case v.Op == ir.OpIf:
 			p.branch(v, inLoop)
@@ -151,8 +156,11 @@ func (p *prover) settled(cond *ir.Value) (truth bool, needs needSet, ok bool) {
 	if cond.Op != ir.OpEq && cond.Op != ir.OpLt || !isConst(cond.Args[1]) || !cond.Args[0].Type.IsSigned() {
 		return false, needs, false
 	}
-	x := p.evaluate(cond.Args[0])
 	n, _ := cond.Args[1].Int()
+	if cond.Op == ir.OpEq && n == -1 && p.invariant(cond) && p.divisors[cond.Args[0]] {
+		return false, p.prove(cond, false, 1), true // Go's division asks, and a divisor hardly ever is
+	}
+	x := p.evaluate(cond.Args[0])
 	return false, x.needs, x.lo != nil && (p.of(x.lo).lo > n || cond.Op == ir.OpLt && p.of(x.lo).lo == n)
 }
 
@@ -181,10 +189,31 @@ func (p *prover) prove(cond *ir.Value, truth bool, depth int) needSet {
 // proveOrder returns what it takes for low + gap < high.
 func (p *prover) proveOrder(low *ir.Value, gap int64, high *ir.Value) needSet {
 	x, y := p.leaving(p.ordered(low), scope{}), p.leaving(p.evaluate(high), scope{})
-	if x.looseHi || y.looseLo || low.Type == ir.U64 && x.looseLo && !p.natural(x) || x.sources()&y.sources() != 0 {
-		return only(impossible)
+	switch {
+	case low.Type == ir.U64 && x.looseLo && !p.natural(x):
+	case x.sources()&y.sources() == 0 && !x.looseHi && !y.looseLo:
+		return x.needs.and(y.needs, p.below(x.hi, gap, y.lo))
+	case x.full() && y.full():
+		// The two move together, as the ends of a window do.
+		if d := p.distance(low, high); !d.looseLo && p.calc(ir.OpSub, y.lo, x.hi) != nil && p.calc(ir.OpSub, y.hi, x.lo) != nil {
+			return x.needs.and(y.needs, d.needs, p.below(p.i64(0), gap, d.lo))
+		}
 	}
-	return x.needs.and(y.needs, p.below(x.hi, gap, y.lo))
+	return only(impossible)
+}
+
+// distance bounds high - low, modulo 2^64, by what is left when their common terms are taken away.
+func (p *prover) distance(low, high *ir.Value) bound {
+	if low.Op == ir.OpConvert && high.Op == ir.OpConvert && low.Args[0].Type == high.Args[0].Type && is64(low.Type) {
+		low, high = low.Args[0], high.Args[0]
+	}
+	if !is64(low.Type) {
+		return bound{}
+	}
+	if n, rows := rowsBetween(high, low); n != nil {
+		return p.product(p.evaluate(n), p.between(rows, rows))
+	}
+	return p.leaving(p.summed(p.k.New(ir.Value{Op: ir.OpSub, Type: low.Type, Args: []*ir.Value{high, low}})), scope{})
 }
 
 // fit makes the operands of a 64-bit instruction fit 32 bits, if they are likely to.

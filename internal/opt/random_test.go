@@ -54,7 +54,7 @@ func TestRandomKernels(t *testing.T) {
 		p, faulted := watch(t, k, launches...)
 		runs, faults = runs+len(launches), faults+faulted
 		p.Simplify()
-		if p.Optimize(); p.Err() != nil {
+		if p.Optimize(Options{}); p.Err() != nil {
 			t.Fatalf("seed %d: %v\n%v", seed, p.Err(), k)
 		}
 	}

@@ -26,7 +26,7 @@ func (o *optimizer) stretch(k *ir.Kernel) {
 				walk(inner)
 			}
 			if v.Op == ir.OpLoop && contents.Of(v).Size <= maxStretched {
-				if c, ok := o.stretchable(v, contents.Of(v)); ok {
+				if c, ok := o.stretchable(v, contents.Of(v)); ok && o.afford(8*contents.Of(v).Size) {
 					b.Pos = v.Pos
 					o.stretchLoop(b, v, c)
 				}
@@ -73,6 +73,7 @@ func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter) {
 		loop.Args[i] = edit.AddResult(k, fast, first.Type)
 	}
 	carried := fast.Blocks[0].Params
+	loop.Text = Rolled
 	// A limit that was loaded is often a short row's.
 	count := int64(4)
 	if isConst(c.limit) || len(c.limit.Args) == 0 && c.limit.Owner == nil {
@@ -114,6 +115,6 @@ func (o *optimizer) roundsLeft(b *ir.Builder, c counter, now *ir.Value, count in
 	}
 	// The distance to the limit is exact as an unsigned number. A step below zero reads as a huge one, and fails.
 	room, step := b.Convert(limit.Type.Unsigned(), b.Sub(limit, tested)), b.Convert(now.Type.Unsigned(), c.step)
-	enough := b.Lt(b.Convert(room.Type, b.Mul(step, b.Int(step.Type, count-1))), room)
+	enough := b.Lt(b.Mul(b.Convert(room.Type, step), b.Int(room.Type, count-1)), room)
 	return b.And(b.And(b.Lt(tested, limit), b.Lt(step, b.Int(step.Type, Small/count))), enough)
 }

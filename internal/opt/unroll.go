@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/ir"
 )
@@ -8,21 +10,24 @@ import (
 const (
 	maxTrips    = 256
 	maxUnrolled = 1200 // instructions that one loop may become
-	// A loop that indexes a private array may become more, since the array can then be registers.
-	maxUnrolledArray = 8000
-	maxGrowth        = 30000 // instructions that one pass may add
+	// A loop whose counter indexes a private array may become more, since the array can then be registers.
+	maxUnrolledArray = 6000
 )
 
 // unroll replaces loops that make a few rounds, known in advance, by that many copies.
 // The copies keep their tests, inside a loop that never continues: simplification does the rest.
-func unroll(k *ir.Kernel) {
-	trips, r := map[*ir.Value]int{}, newRanges(k)
+func (o *optimizer) unroll(k *ir.Kernel) {
+	trips, counted, r := map[*ir.Value]int{}, map[*ir.Value]bool{}, newRanges(k)
 	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
 		if v.Op == ir.OpLoop && continuesAtEnd(v) {
-			for _, c := range counters(v, r.seen) {
+			found := counters(v, r.seen)
+			for _, c := range found {
 				if n := r.trips(c); n > 0 {
 					trips[v] = n
 				}
+			}
+			for _, c := range found {
+				counted[c.carried] = isConst(c.step) && (trips[v] > 0 || c.limit != nil && counted[c.limit])
 			}
 		}
 		return nil
@@ -31,7 +36,7 @@ func unroll(k *ir.Kernel) {
 		return
 	}
 	var contents edit.Contents
-	growth := 0
+	frees := freeingLoops(k, counted)
 	edit.Rewrite(k, k.Body, func(b *ir.Builder, loop *ir.Value) *ir.Value {
 		if trips[loop] == 0 {
 			return loop
@@ -39,11 +44,11 @@ func unroll(k *ir.Kernel) {
 		body := loop.Blocks[0]
 		inside := contents.Of(body.Values...)
 		size := inside.Size * (trips[loop] - 1)
-		worthwhile := size <= maxUnrolled && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops)
-		if size > maxUnrolledArray || growth+size > maxGrowth || !worthwhile && !indexesPrivate(body) {
+		// What unrolling saves is a few instructions a round, and the arithmetic of positions.
+		small := size <= maxUnrolled && inside.Size <= maxUnrolled/4 && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops)
+		if !small && (!frees[loop] || size > maxUnrolledArray) || !o.afford(size) {
 			return loop
 		}
-		growth += size
 		copies, carried := &ir.Builder{Kernel: k, Block: &ir.Block{}}, loop.Args
 		for range trips[loop] {
 			carried = copyRound(copies, edit.Copier{}, body, edit.Body(body), carried)
@@ -52,6 +57,38 @@ func unroll(k *ir.Kernel) {
 		loop.Args, loop.Blocks[0] = nil, copies.Block
 		return loop
 	})
+}
+
+// freeingLoops returns the loops whose counters index a private array that only such counters index.
+func freeingLoops(k *ir.Kernel, counted map[*ir.Value]bool) map[*ir.Value]bool {
+	loops, stuck := map[*ir.Memory][]*ir.Value{}, map[*ir.Memory]bool{}
+	var trace func(m *ir.Memory, v *ir.Value, depth int)
+	trace = func(m *ir.Memory, v *ir.Value, depth int) {
+		switch {
+		case isConst(v) || stuck[m]:
+		case depth > 0 && counted[v]:
+			loops[m] = append(loops[m], v.Owner)
+			trace(m, v.Owner.Args[slices.Index(v.Owner.Blocks[0].Params, v)], depth-1)
+		case depth > 0 && v.Op.Lanewise():
+			for _, arg := range v.Args {
+				trace(m, arg, depth-1)
+			}
+		default:
+			stuck[m] = true
+		}
+	}
+	for v := range k.Body.All() {
+		if edit.Accesses(v) && v.Mem.Space == ir.Private && v.Mem.Size() <= 4*maxSlots {
+			trace(v.Mem, v.Args[0], 8)
+		}
+	}
+	frees := map[*ir.Value]bool{}
+	for m, list := range loops {
+		for _, loop := range list {
+			frees[loop] = frees[loop] || !stuck[m]
+		}
+	}
+	return frees
 }
 
 func continuesAtEnd(loop *ir.Value) bool {
@@ -66,15 +103,6 @@ func copyRound(b *ir.Builder, c edit.Copier, body *ir.Block, values, carried []*
 	}
 	c.Copy(b, values...)
 	return c.All(body.Terminator().Args)
-}
-
-func indexesPrivate(block *ir.Block) bool {
-	for v := range block.All() {
-		if edit.Accesses(v) && v.Mem.Space == ir.Private && !isConst(v.Args[0]) && v.Mem.Size() <= 4*maxSlots {
-			return true
-		}
-	}
-	return false
 }
 
 // trips returns the most rounds that a counter lets its loop start, or 0 unless that is nearly always the number.

@@ -10,13 +10,17 @@ import (
 
 const (
 	maxVersionedKernel = 20000 // instructions
+	maxVersionedAlways = 2000  // a larger kernel needs an access for every so many instructions:
+	sparse             = 20
 	maxVersionedLoop   = 2000
-	maxVersions        = 2 // guarded loops inside each other
+	guardSize          = 40 // a usual one
+	maxVersions        = 2  // guarded loops inside each other
 )
 
 // versionKernel gives the kernel a fast variant, and keeps it as it was for the launches or groups that fail the guard.
 func (o *optimizer) versionKernel(k *ir.Kernel) {
-	if new(edit.Contents).Of(k.Body.Values...).Size > maxVersionedKernel {
+	all := new(edit.Contents).Of(k.Body.Values...)
+	if all.Size > maxVersionedKernel || all.Size > maxVersionedAlways && accesses(k)*sparse < all.Size {
 		return
 	}
 	values, r := edit.Take(k.Body), newRanges(k)
@@ -37,11 +41,15 @@ func (o *optimizer) versionKernel(k *ir.Kernel) {
 	for _, extent := range extents[:k.Rank] {
 		p.accept(p.bound(extent).needs)
 	}
-	p.limitBuffers(body)
+	p.limitBuffers(body, k.Rank > 0 || all.Has(edit.Checks|edit.Loops))
 	scope := p.open()
 	p.walk(values, false)
 	p.close(scope)
-	aligned, unaliased := p.alignBuffers(body), p.separateBuffers(body)
+	aligned := p.alignBuffers(body)
+	var unaliased []*ir.Memory
+	if !o.MayOverlap {
+		unaliased = p.separateBuffers(body)
+	}
 
 	if p.accepted == (needSet{}) {
 		o.apply(p, body)
@@ -59,7 +67,17 @@ func (o *optimizer) versionKernel(k *ir.Kernel) {
 	edit.Append(b, p.out.Values...)
 	b.Emit(ir.Value{Op: ir.OpIf, Args: []*ir.Value{cond}, Blocks: []*ir.Block{body, fallback.Block}})
 	b.Return()
-	o.Fast, o.Fallbacks[fallback.Block] = body, true
+	o.Fast = body
+	o.addFallback(fallback.Block)
+}
+
+func accesses(k *ir.Kernel) (n int) {
+	for v := range k.Body.All() {
+		if edit.Accesses(v) {
+			n++
+		}
+	}
+	return n
 }
 
 // test finishes a guard, and returns its condition. The guard's own arithmetic can be narrow too:
@@ -95,12 +113,16 @@ func declareSizes(b *ir.Builder, body *ir.Block) (extents [3]*ir.Value) {
 }
 
 // limitBuffers requires buffers to be so short that 32 bits of an index are enough.
-func (p *prover) limitBuffers(body *ir.Block) {
+// An index that has only 32 gains less, and only counts if every is set.
+func (p *prover) limitBuffers(body *ir.Block, every bool) {
 	for v := range body.All() {
 		if !edit.Accesses(v) || v.Mem.Space != ir.Buffer || isConst(v.Args[0]) || v.Scale <= 0 {
 			continue
 		}
 		length := p.lengths[v.Mem]
+		if length == nil || !every && !is64(v.Args[0].Type) {
+			continue
+		}
 		p.accept(p.bound(length).needs)
 		if steps := (v.Mem.Stride + v.Scale - 1) / v.Scale; steps > 1 && is64(v.Args[0].Type) {
 			p.accept(p.holds(p.op(ir.OpLt, length, p.i64(Small/steps))))
@@ -151,7 +173,8 @@ func (o *optimizer) versionLoops(k *ir.Kernel) {
 		if v.Op != ir.OpLoop || guards[v] >= maxVersions {
 			return nil
 		}
-		if inside := contents.Of(v); !inside.Has(edit.Checks) || inside.Has(edit.Convergent) || inside.Size > maxVersionedLoop {
+		if inside := contents.Of(v); !inside.Has(edit.Checks) || inside.Has(edit.Convergent) ||
+			inside.Size > maxVersionedLoop || !o.afford(guardSize+inside.Size) {
 			return nil
 		}
 		instead := o.versionLoop(r, v)
@@ -174,12 +197,13 @@ func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
 		o.apply(p, loop.Blocks[0])
 		return nil
 	}
+	p.limitBuffers(loop.Blocks[0], false)
 	fallback, c := &ir.Builder{Kernel: r.k, Block: &ir.Block{}}, edit.Copier{}
 	c.Copy(fallback, loop)
 	o.inherit(c)
 	edit.End(fallback, ir.OpYield, c[loop].Results...)
 	o.apply(p, loop.Blocks[0])
-	o.Fallbacks[fallback.Block] = true
+	o.addFallback(fallback.Block)
 
 	choice := r.k.New(ir.Value{Op: ir.OpIf, Args: []*ir.Value{o.test(p)}, Pos: loop.Pos, Results: loop.Results})
 	loop.Results = nil
@@ -191,6 +215,15 @@ func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
 	edit.End(fast, ir.OpYield, loop.Results...)
 	choice.Blocks = []*ir.Block{fast.Block, fallback.Block}
 	return append(p.out.Values, choice)
+}
+
+func (o *optimizer) addFallback(block *ir.Block) {
+	o.Fallbacks[block] = true
+	for v := range block.All() {
+		if v.Op == ir.OpLoop {
+			v.Text = Rolled
+		}
+	}
 }
 
 // inherit gives copies what is known of their originals.

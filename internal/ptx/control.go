@@ -3,6 +3,7 @@ package ptx
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/lower"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -117,6 +118,9 @@ func (w *writer) repeat(v *ir.Value) bool {
 	w.loop = &loop{head: w.newJoin(v.Blocks[0].Params), exit: w.newJoin(v.Results)}
 	w.assign(w.loop.head, v.Args)
 	w.place(w.loop.head.label)
+	if v.Text == lower.Rolled {
+		w.emit(".pragma", `"nounroll"`)
+	}
 	w.block(v.Blocks[0], nil)
 	if w.loop.exit.reached {
 		w.place(w.loop.exit.label)

@@ -29,7 +29,7 @@ const (
 // A Summary describes some code.
 type Summary struct {
 	Effects Effects
-	Size    int // in instructions
+	Size    int // in instructions, roughly as a device has them
 }
 
 // Has reports whether the code has any of the effects.
@@ -41,7 +41,7 @@ type Contents struct{ known map[*ir.Value]Summary }
 // Of summarises instructions.
 func (c *Contents) Of(values ...*ir.Value) (sum Summary) {
 	for _, v := range values {
-		s := Summary{ownEffects(v), 1}
+		s := Summary{ownEffects(v), weight(v)}
 		if len(v.Blocks) > 0 {
 			s = c.control(v)
 		}
@@ -72,6 +72,23 @@ func (c *Contents) control(v *ir.Value) Summary {
 	}
 	c.known[v] = s
 	return s
+}
+
+// weight counts the operators that devices build from many instructions as that many.
+func weight(v *ir.Value) int {
+	n := 1
+	switch v.Op {
+	case ir.OpSqrt, ir.OpRsqrt, ir.OpRecip, ir.OpExp2, ir.OpLog2:
+		n = 4
+	case ir.OpDiv, ir.OpRem, ir.OpExp, ir.OpLog:
+		n = 8
+	case ir.OpSin, ir.OpCos, ir.OpTanh, ir.OpPow:
+		n = 25
+	}
+	if n > 1 && v.Type.Scalar() == ir.F64 {
+		n *= 6
+	}
+	return n * max(v.Type.Lanes(), 1)
 }
 
 // Clobbers returns the effects after which a load from a space may give another value.

@@ -253,6 +253,16 @@ func (g *generator) statement() {
 		g.exchange()
 	case choice == 9:
 		g.Store(g.out, g.own(g.IntN(slots)), g.Add(g.Load(g.out, g.own(g.IntN(slots))), g.value(ir.I32, 2)))
+	case choice == 10 && g.IntN(2) == 0:
+		low := g.index(1)
+		high := g.Add(low, g.index(g.IntN(2)))
+		if n := pick(g, g.lengths); g.IntN(3) == 0 {
+			low, high = g.Mul(low, n), g.Mul(g.Add(low, g.i64(g.IntN(4)-1)), n)
+		}
+		g.check(g.Le(g.Convert(ir.U64, low), g.Convert(ir.U64, high)), low, high)
+	case choice == 14:
+		into := pick(g, g.variables)
+		g.If(g.condition(), func() { g.Set(into, g.Convert(into.Elem, g.index(0))) }, nil)
 	case choice == 10:
 		g.indices = append(g.indices, g.index(1))
 	case choice == 11:

@@ -50,7 +50,7 @@ func Compile(k *ir.Kernel, opts Options) (*Module, error) {
 // lowerFor also returns the optional features that the outcome rests on.
 func lowerFor(k *ir.Kernel, opts Options) (*lower.Result, []string, error) {
 	var relied []string
-	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetSPIRV, Native: func(k *ir.Kernel, v *ir.Value) bool {
+	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Native: func(k *ir.Kernel, v *ir.Value) bool {
 		if feature, ok := nativeWith(k, v); ok && opts.has(feature) && !slices.Contains(relied, feature) {
 			relied = append(relied, feature)
 		}

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/lower"
 	"github.com/gokiln/kiln/internal/spirv/spec"
 	"github.com/gokiln/kiln/ir"
 )
@@ -98,8 +99,11 @@ func (w *writer) repeat(v *ir.Value) {
 	later := w.newIDs(len(header.edges[0].values))
 	header.edges = append(header.edges, edge{w.loop.next.label, later})
 	w.merge(&header, body.Params)
-	first := w.newID()
-	w.out.add(spec.OpLoopMerge, w.loop.merge.label, w.loop.next.label, uint32(spec.LoopControlNone))
+	first, control := w.newID(), spec.LoopControlNone
+	if v.Text == lower.Rolled {
+		control = spec.LoopControlDontUnroll
+	}
+	w.out.add(spec.OpLoopMerge, w.loop.merge.label, w.loop.next.label, uint32(control))
 	w.terminate(spec.OpBranch, first)
 
 	w.open(first)

@@ -173,3 +173,124 @@ func Gather(i int, at []int32, bias, src, dst []float32) {
 	}
 	dst[i] = v
 }
+
+//kiln:kernel
+func Fill(p gpu.XY, w int, pix []uint8) {
+	at := 4 * (p.Y*w + p.X)
+	pixel := pix[at : at+4]
+	pixel[0], pixel[1], pixel[2], pixel[3] = uint8(p.X), uint8(p.Y), 0, 255
+}
+
+//kiln:kernel
+func Nearest(i int, points, centres []float32, nearest []int32) {
+	best, least := 0, float32(1e30)
+	for j, c := range centres {
+		if d := gpu.Abs(c - points[i]); d < least {
+			best, least = j, d
+		}
+	}
+	nearest[i] = int32(best)
+}
+
+//kiln:kernel
+func Reverse(i int, src, dst []float32) { dst[len(dst)-1-i] = src[(i+1)%len(src)] }
+
+//kiln:kernel
+func Triangle(i, n int, a, y []float32) {
+	for j := i; j < n; j++ {
+		y[i] += a[i*n+j] * a[j-i]
+	}
+}
+
+//kiln:kernel
+func Quads(i, n int, a, y []float32) {
+	var sum float32
+	for j := 0; j < n; j += 4 {
+		sum += a[i*n+j] + a[i*n+j+3]
+	}
+	for j := n - 3; j >= 0; j-- {
+		sum += a[i*n+j+2]
+	}
+	y[i] = sum
+}
+
+//kiln:kernel
+func Pairs(i, n int, a, y []float32) {
+	if i%2 == 0 && i+1 < n {
+		y[i/2] = a[i] + a[i+1]
+	}
+}
+
+//kiln:kernel
+func Narrow(i int, w int32, a, y []float32) {
+	row, col := int32(i)/w, int32(i)%w
+	y[col*w+row] = a[row*w+col]
+}
+
+//kiln:kernel
+func Volume(p gpu.XYZ, n int, src, dst []float32) {
+	at := func(x, y, z int) float32 { return src[(z*n+y)*n+x] }
+	if p.X >= 1 && p.Y >= 1 && p.Z >= 1 && p.X <= n-2 && p.Y <= n-2 && p.Z <= n-2 {
+		dst[(p.Z*n+p.Y)*n+p.X] = at(p.X-1, p.Y, p.Z) + at(p.X, p.Y+1, p.Z) + at(p.X, p.Y, p.Z-1) + at(p.X, p.Y, p.Z+1)
+	}
+}
+
+//kiln:kernel
+func Life(p gpu.XY, w, h int, src, dst []uint8) {
+	var alive uint8
+	for dy := -1; dy <= 1; dy++ {
+		for dx := -1; dx <= 1; dx++ {
+			alive += src[(p.Y+dy+h)%h*w+(p.X+dx+w)%w]
+		}
+	}
+	dst[p.Y*w+p.X] = alive
+}
+
+//kiln:kernel group=32x8
+func Transpose(t gpu.Thread, w, h int, src, dst []float32) {
+	tile, x, y := gpu.Shared[[32][33]float32](t), t.Local().X, t.Local().Y
+	left, top := t.Group().X*32, t.Group().Y*32
+	for j := 0; j < 32; j += 8 {
+		if left+x < w && top+y+j < h {
+			tile[y+j][x] = src[(top+y+j)*w+left+x]
+		}
+	}
+	t.Barrier()
+	for j := 0; j < 32; j += 8 {
+		if top+x < h && left+y+j < w {
+			dst[(left+y+j)*h+top+x] = tile[x][y+j]
+		}
+	}
+}
+
+//kiln:kernel group=64
+func Normalize(t gpu.Thread, n int, src, dst []float32) {
+	in, out := src[t.Group().X*n:][:n], dst[t.Group().X*n:][:n]
+	partial := gpu.Shared[[64]float32](t)
+	var sum float32
+	for i := t.Local().X; i < n; i += 64 {
+		sum += in[i]
+	}
+	if sum = gpu.SubgroupSum(t, sum); t.Lane() == 0 {
+		partial[t.Subgroup()] = sum
+	}
+	t.Barrier()
+	sum = 0
+	for i := range t.Subgroups() {
+		sum += partial[i]
+	}
+	for i := t.Local().X; i < n; i += 64 {
+		out[i] = in[i] - sum
+	}
+}
+
+//kiln:kernel group=64
+func Chunks(t gpu.Thread, x, y []float32) {
+	for base := t.Group().X * 256; base < len(x); base += t.Groups().X * 256 {
+		for j := range 4 {
+			if i := base + j*64 + t.Local().X; i < len(x) {
+				y[i] = 2 * x[i]
+			}
+		}
+	}
+}
