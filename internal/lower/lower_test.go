@@ -2,6 +2,9 @@ package lower
 
 import (
 	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -125,5 +128,58 @@ func TestGroupPositionsUniformAndZeroing(t *testing.T) {
 	agree(t, k, r, launchOf(5, trial.Ramp(30)), true)
 	if n := count(r.Kernel, ir.OpUniform) + count(r.Kernel, ir.OpGroups); n != 0 {
 		t.Errorf("%d operations were not lowered", n)
+	}
+}
+
+func TestTilesLoadBeforeTheyStore(t *testing.T) {
+	r := mustLower(t, counter(t, 1))
+	var order []ir.Op
+	for v := range r.Kernel.Body.All() {
+		if v.Mem != nil && v.Mem.Name == "out" && len(v.Args) > 0 && v.Args[0].Type.Bits() == 32 {
+			order = append(order, v.Op)
+		}
+	}
+	want := slices.Concat(slices.Repeat([]ir.Op{ir.OpLoad}, tileCopies), slices.Repeat([]ir.Op{ir.OpStore}, tileCopies))
+	if !slices.Equal(order, want) || r.Program.Tile[0] != tileCopies*r.Program.Group[0] {
+		t.Errorf("the accesses with narrow indices are %v:\n%v", order, r.Kernel)
+	}
+}
+
+func TestRefusalsAndWarnings(t *testing.T) {
+	b := ir.NewGroupKernel("wrong", 8, 1, 1)
+	b.Pos = line(3)
+	b.Store(b.Output("out", ir.U32), b.Group(0), b.Local(0))
+	b.Pos = line(4)
+	b.If(b.Lt(b.Local(0), b.Int(ir.U32, 4)), b.Barrier, nil)
+	k := finish(t, b)
+	_, err := Kernel(k, everything)
+	for _, err := range []error{err, Check(k)} {
+		if e, ok := errors.AsType[*ir.Error](err); !ok || e.Pos.Line != 4 {
+			t.Errorf("got %v, want a refusal at line 4", err)
+		}
+	}
+	if warnings := Warnings(k); len(warnings) != 1 || warnings[0].Pos.Line != 3 {
+		t.Errorf("got the warnings %v, want one at line 3", warnings)
+	}
+}
+
+func TestDump(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("KILN_DUMP", dir)
+	k := counter(t, 1)
+	k.Name = "../counter"
+	mustLower(t, k)
+	for _, pass := range []string{"00-source", "*-version", "*-faults"} {
+		files, _ := filepath.Glob(filepath.Join(dir, "___counter.test."+pass+".kir"))
+		if len(files) != 1 {
+			t.Fatalf("%s: got the files %v", pass, files)
+		}
+		text, err := os.ReadFile(files[0])
+		if err == nil {
+			_, err = ir.Parse(files[0], text)
+		}
+		if err != nil {
+			t.Error(err)
+		}
 	}
 }

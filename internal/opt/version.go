@@ -149,7 +149,7 @@ func (o *optimizer) apply(p *prover, block *ir.Block) {
 }
 
 // versionLoops does the same for each loop whose checks a guard at its start can remove.
-// Such a guard differs between threads, so the loop must have no barrier or subgroup operation.
+// Such a guard differs between threads, so the loop must have no barrier or subgroup operation, nor a return before one.
 func (o *optimizer) versionLoops(k *ir.Kernel) {
 	var contents edit.Contents
 	guards := map[*ir.Value]int{} // around each loop; past the limit for those to leave alone
@@ -168,12 +168,13 @@ func (o *optimizer) versionLoops(k *ir.Kernel) {
 		}
 	}
 	mark(k.Body, 0)
+	converges := contents.Of(k.Body.Values...).Has(edit.Convergent)
 	r := newRanges(k)
 	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
 		if v.Op != ir.OpLoop || guards[v] >= maxVersions {
 			return nil
 		}
-		if inside := contents.Of(v); !inside.Has(edit.Checks) || inside.Has(edit.Convergent) ||
+		if inside := contents.Of(v); !inside.Has(edit.Checks) || inside.Has(edit.Convergent) || converges && inside.Has(edit.Returns) ||
 			inside.Size > maxVersionedLoop || !o.afford(guardSize+inside.Size) {
 			return nil
 		}

@@ -31,18 +31,23 @@ type node struct {
 
 // Info is what is known of a kernel.
 type Info struct {
-	kernel *ir.Kernel
-	values int // nodes 1 to values are the values with IDs from 0
-	nodes  []node
-	reach  edit.Table[int32]
-	heads  map[*ir.Value]int32
-	arrays map[*ir.Memory]int32
+	kernel    *ir.Kernel
+	fallbacks map[*ir.Block]bool
+	values    int // nodes 1 to values are the values with IDs from 0
+	nodes     []node
+	reach     edit.Table[int32]
+	heads     map[*ir.Value]int32
+	arrays    map[*ir.Memory]int32
 }
 
 // Analyze studies a kernel. The result says nothing of values that are made later.
-func Analyze(k *ir.Kernel) *Info {
+func Analyze(k *ir.Kernel) *Info { return AnalyzeVariants(k, nil) }
+
+// AnalyzeVariants is Analyze for an optimised kernel. A fallback gives the same results as the
+// other arm of its conditional, so it does not matter which of them a thread takes.
+func AnalyzeVariants(k *ir.Kernel, fallbacks map[*ir.Block]bool) *Info {
 	n := k.NumValues()
-	info := &Info{kernel: k, values: n, nodes: make([]node, 1+n), reach: edit.NewTable[int32](k),
+	info := &Info{kernel: k, fallbacks: fallbacks, values: n, nodes: make([]node, 1+n), reach: edit.NewTable[int32](k),
 		heads: map[*ir.Value]int32{}, arrays: map[*ir.Memory]int32{}}
 	for i := range info.nodes {
 		info.nodes[i].level = Group
@@ -126,7 +131,10 @@ func (info *Info) block(block *ir.Block, at int32) (out exits) {
 }
 
 func (info *Info) conditional(v *ir.Value, at int32) exits {
-	branch := info.join(id(v.Args[0]))
+	branch := info.join()
+	if !info.fallbacks[v.Blocks[0]] && !info.fallbacks[v.Blocks[1]] {
+		info.link(id(v.Args[0]), branch)
+	}
 	info.nodes[branch].branch = v
 	if edit.Yields(v.Blocks[0]) && edit.Yields(v.Blocks[1]) {
 		for _, result := range v.Results {
