@@ -17,15 +17,6 @@ import (
 	"github.com/x448/float16"
 )
 
-func parse(t *testing.T, src string) *llvm.Module {
-	t.Helper()
-	m, err := text.Parse("test.ll", src)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m
-}
-
 func TestTypesAreUnique(t *testing.T) {
 	build := func() *llvm.Type { return llvm.Func(llvm.Int(200), llvm.Pointer(llvm.Array(3, llvm.I8), 1)) }
 	first := build()
@@ -89,12 +80,12 @@ define void @nN(i64* %out) {
 }
 `)
 		}
-		folded := parse(t, string(llvmtest.Must(t, "opt", 14, []byte(src), "-S", "-instcombine")))
+		folded := llvmtest.Parse(t, string(llvmtest.Must(t, "opt", 14, []byte(src), "-S", "-instcombine")))
 		layout, err := llvm.ParseLayout(spec)
 		if err != nil {
 			t.Fatal(err)
 		}
-		m := parse(t, src)
+		m := llvmtest.Parse(t, src)
 		for i := range types {
 			typ := m.Variable("v" + strconv.Itoa(i)).ValueType
 			want := folded.Function("n" + strconv.Itoa(i)).Blocks[0].Instrs
@@ -124,7 +115,7 @@ define i32 @g() {
 `
 
 func TestUses(t *testing.T) {
-	m := parse(t, twoUsers)
+	m := llvmtest.Parse(t, twoUsers)
 	load, add := m.Function("g").Blocks[0].Instrs[0], m.Function("g").Blocks[0].Instrs[1]
 	uses := m.Uses()
 	if got := uses[load]; len(got) != 2 || got[0].User != add || got[1].Slot != &add.Args[1] {
@@ -136,7 +127,7 @@ func TestUses(t *testing.T) {
 }
 
 func TestReplace(t *testing.T) {
-	m := parse(t, twoUsers)
+	m := llvmtest.Parse(t, twoUsers)
 	f := m.Function("f")
 	f.Blocks[0].Instrs[0].Args[0] = m.Variable("table").Init.(*llvm.Aggregate).Elems[0]
 	with := map[llvm.Value]llvm.Value{m.Variable("old"): m.Variable("new")}
@@ -150,7 +141,7 @@ func TestReplace(t *testing.T) {
 
 func TestCloneIsEqualAndIndependent(t *testing.T) {
 	for _, sample := range llvmtest.Samples() {
-		m := parse(t, sample.Text)
+		m := llvmtest.Parse(t, sample.Text)
 		want, with := text.String(m), map[llvm.Value]llvm.Value{}
 		for i, old := range m.Functions {
 			clone, copies := old.Clone(old.ValueType)
@@ -173,7 +164,7 @@ func TestCloneIsEqualAndIndependent(t *testing.T) {
 }
 
 func TestEditingWhileRanging(t *testing.T) {
-	m := parse(t, "define void @f(i8 %a) {\n %x = add i8 %a, 1\n %y = add i8 %a, 2\n ret void\n}")
+	m := llvmtest.Parse(t, "define void @f(i8 %a) {\n %x = add i8 %a, 1\n %y = add i8 %a, 2\n ret void\n}")
 	for in := range m.Functions[0].Instrs() {
 		if in.Op == llvm.OpAdd {
 			llvm.NewBuilder(m).Before(in).Op(llvm.OpSub, in.Args...).Name = "same"

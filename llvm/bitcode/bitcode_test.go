@@ -17,15 +17,6 @@ import (
 	"github.com/gokiln/kiln/llvm/verify"
 )
 
-func parse(t *testing.T, src string) *llvm.Module {
-	t.Helper()
-	m, err := text.Parse("test.ll", src)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m
-}
-
 func write(t *testing.T, m *llvm.Module) []byte {
 	t.Helper()
 	data, err := bitcode.Write(m)
@@ -71,9 +62,9 @@ func TestLLVMReadsWhatWeWrite(t *testing.T) {
 		if release != 14 {
 			return
 		}
-		ours := write(t, parse(t, src))
+		ours := write(t, llvmtest.Parse(t, src))
 		llvmtest.RequireSame(t, 14, ours, llvmtest.Assemble(t, 14, src))
-		if !bytes.Equal(ours, write(t, parse(t, src))) {
+		if !bytes.Equal(ours, write(t, llvmtest.Parse(t, src))) {
 			t.Error("the same module gave other bytes")
 		}
 		llvmtest.RequireSame(t, 14, write(t, read(t, ours)), ours)
@@ -137,7 +128,7 @@ func TestAppleModules(t *testing.T) {
 const hinted = "declare void @f()\ndefine void @g() {\n  call void @f(), !other !0, !callsite !0, !memprof !{!{!0, !\"cold\"}}\n  ret void\n}\n!0 = !{i64 1}"
 
 func TestMemProfKinds(t *testing.T) {
-	dump := string(llvmtest.Must(t, "llvm-bcanalyzer", 14, write(t, parse(t, hinted)), "-dump"))
+	dump := string(llvmtest.Must(t, "llvm-bcanalyzer", 14, write(t, llvmtest.Parse(t, hinted)), "-dump"))
 	for _, want := range []string{"<KIND op0=34 op1=109 op2=101 op3=109 op4=112", "<KIND op0=35 op1=99 op2=97 op3=108 op4=108 op5=115"} {
 		if !strings.Contains(dump, want) {
 			t.Errorf("the bitcode lacks %s", want)
@@ -156,7 +147,7 @@ func TestDebugRecordsBecomeCalls(t *testing.T) {
 	if records == calls {
 		t.Fatal("the sample has changed")
 	}
-	llvmtest.RequireSame(t, 14, write(t, parse(t, records)), llvmtest.Assemble(t, 14, calls))
+	llvmtest.RequireSame(t, 14, write(t, llvmtest.Parse(t, records)), llvmtest.Assemble(t, 14, calls))
 }
 
 func TestWhatLLVM14CannotHoldIsRefused(t *testing.T) {
@@ -175,14 +166,14 @@ func TestWhatLLVM14CannotHoldIsRefused(t *testing.T) {
 		body("atomicrmw fmax float* %p, float 1.0 seq_cst"): "atomicrmw fmax",
 		body("alloca i8, addrspace(5)"):                     "address space",
 	} {
-		if _, err := bitcode.Write(parse(t, src)); err == nil || !strings.HasPrefix(err.Error(), "test.ll:2:1: ") || !strings.Contains(err.Error(), want) {
+		if _, err := bitcode.Write(llvmtest.Parse(t, src)); err == nil || !strings.HasPrefix(err.Error(), "test.ll:2:1: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q on line 2", src, err, want)
 		}
 	}
 }
 
 func TestEveryTruncationIsRefused(t *testing.T) {
-	data := write(t, parse(t, hinted))
+	data := write(t, llvmtest.Parse(t, hinted))
 	for n := range len(data) {
 		if _, err := bitcode.Read("cut.bc", data[:n]); err == nil || !strings.HasPrefix(err.Error(), "cut.bc: ") {
 			t.Fatalf("the first %d of %d bytes gave %v", n, len(data), err)

@@ -300,7 +300,7 @@ var nodeLayouts = map[llvm.NodeKind]nodeLayout{
 	llvm.DILocalVariable:            layout(28, 2, "scope name file line type arg flags align annotations", ""),
 	llvm.DILabel:                    layout(40, 0, "scope name file line", "column coroSuspendIdx"),
 	llvm.DIGlobalVariableExpression: layout(37, 0, "var expr", ""),
-	llvm.DIObjCProperty:             layout(30, 0, "name file line setter getter attributes type", ""),
+	llvm.DIObjCProperty:             layout(30, 0, "name file line getter setter attributes type", ""),
 	llvm.DIImportedEntity:           layout(31, 0, "tag scope entity line name file elements", ""),
 	llvm.DIMacro:                    layout(33, 0, "type line name value", ""),
 	llvm.DIMacroFile:                layout(34, 0, "type line file nodes", ""),

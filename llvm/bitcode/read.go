@@ -54,9 +54,9 @@ func ReadAll(name string, data []byte) (modules []*llvm.Module, err error) {
 // findModules returns a reader for each module, which has the string table that follows it.
 func findModules(top *bitstream.Reader) (readers []*reader) {
 	var e bitstream.Entry
-	producer, served := "", 0
+	release, served := 0, 0
 	for top.Left() >= 64 && top.Next(&e) {
-		r := &reader{in: e.Block, producer: producer}
+		r := &reader{in: e.Block, release: release}
 		switch {
 		case e.Block == nil:
 		case e.Block.ID == blockModule:
@@ -64,7 +64,8 @@ func findModules(top *bitstream.Reader) (readers []*reader) {
 		case e.Block.ID == blockIdentification:
 			r.records(e.Block, func() {
 				if r.Code == identProducer {
-					producer = r.rest()
+					release = 0
+					fmt.Sscanf(r.rest(), "LLVM%d", &release) // other producers stay at 0
 				} else if r.Code == identEpoch && r.next() != 0 {
 					r.fail("the epoch is not 0")
 				}
@@ -88,7 +89,7 @@ type reader struct {
 	bitstream.Entry
 	in        *bitstream.Reader
 	m         *llvm.Module
-	producer  string
+	release   int // of the LLVM that wrote it, or 0
 	strtab    string
 	version   uint64
 	layout    *llvm.Layout

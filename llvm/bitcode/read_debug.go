@@ -13,29 +13,31 @@ import (
 // fieldsOf returns the fields of the current record, whose first operand was marks.
 // Some kinds had other layouts before LLVM 14, and Apple's compilers still write those.
 func (r *reader) fieldsOf(kind llvm.NodeKind, marks uint64) []string {
-	old := ""
+	fields := ""
 	switch n := len(r.Ops); {
 	case kind == llvm.DISubprogram && marks&4 == 0 && marks&2 != 0:
-		old = "scope name linkageName file line type isLocal isDefinition scopeLine containingType virtuality virtualIndex flags " +
+		fields = "scope name linkageName file line type isLocal isDefinition scopeLine containingType virtuality virtualIndex flags " +
 			"isOptimized unit templateParams declaration retainedNodes thisAdjustment thrownTypes"
 	case kind == llvm.DISubprogram && marks&4 == 0, kind == llvm.DIGlobalVariable && marks>>1 == 0:
 		r.fail("a %v from before LLVM 4 is not supported", kind)
 	case kind == llvm.DIGlobalVariable && marks>>1 == 1:
-		old = "scope name linkageName file line type isLocal isDefinition - declaration align"
+		fields = "scope name linkageName file line type isLocal isDefinition - declaration align"
 	case kind == llvm.DINamespace && n == 4:
-		old = "scope - name"
+		fields = "scope - name"
 	case kind == llvm.DIModule && n < 7:
-		old = "scope name configMacros includePath apinotes"
+		fields = "scope name configMacros includePath apinotes"
 	case kind == llvm.DITemplateValueParameter && n == 4:
-		old = "tag name type value"
+		fields = "tag name type value"
 	case kind == llvm.DIStringType && n == 7:
-		old = "tag name stringLength stringLengthExpression size align encoding"
+		fields = "tag name stringLength stringLengthExpression size align encoding"
+	case kind == llvm.DIObjCProperty && r.release >= 22:
+		fields = "name file line setter getter attributes type"
 	case kind == llvm.DISubrange && marks>>1 < 2:
 		return nil
 	default:
 		return nodeLayouts[kind].fields
 	}
-	return strings.Fields(old)
+	return strings.Fields(fields)
 }
 
 func (r *reader) debugNode(n *llvm.Node) {

@@ -230,7 +230,7 @@ func (r *reader) memoryEffects(bits uint64) uint64 {
 	case version == 0:
 		usual := bits >> errno & 3
 		return bits&15 | usual<<errno | usual<<other | usual<<target0 | usual<<target1
-	case strings.HasPrefix(r.producer, "LLVM21."):
+	case r.release == 21:
 		usual := bits >> other & 3
 		return bits&255 | usual<<target0 | usual<<target1
 	}
@@ -262,8 +262,9 @@ func (r *reader) attrList() {
 		if group.slot == 0 {
 			place = &list.Result
 		} else if group.slot != functionSlot {
-			r.in.Spend(group.slot)
-			list.Params = append(list.Params, make([]llvm.AttrSet, max(0, int(group.slot)-len(list.Params)))...)
+			missing := group.slot - min(group.slot, uint64(len(list.Params)))
+			r.in.Spend(missing)
+			list.Params = append(list.Params, make([]llvm.AttrSet, missing)...)
 			place = &list.Params[group.slot-1]
 		}
 		if *place == nil {

@@ -60,6 +60,7 @@ type writer struct {
 	debugFuncs map[llvm.Opcode]*llvm.Function
 	types      []*llvm.Type
 	typeIDs    map[*llvm.Type]uint64
+	typeDepth  int
 	valueIDs   map[llvm.Value]uint64 // of globals, and of constants once seen
 	strtab     []byte
 

@@ -27,6 +27,8 @@ func unpack(packed string) (ops []uint64) {
 	return ops
 }
 
+const maxTypeChain = 1000 * llvm.MaxNesting
+
 // typeID numbers a type after its parts. Only an identified struct may be used ahead of its record.
 func (w *writer) typeID(t *llvm.Type) uint64 {
 	const underWay = math.MaxUint64
@@ -43,12 +45,16 @@ func (w *writer) typeID(t *llvm.Type) uint64 {
 	case t.Identified:
 		w.typeIDs[t] = underWay
 	}
+	if w.typeDepth++; w.typeDepth > maxTypeChain {
+		w.fail("a chain of types that refer to each other is longer than the limit of %d", maxTypeChain)
+	}
 	if t.Elem != nil {
 		w.typeID(t.Elem)
 	}
 	for _, f := range t.Fields {
 		w.typeID(f)
 	}
+	w.typeDepth--
 	// A cycle through a struct may have come back to t and numbered it.
 	if id, ok := w.typeIDs[t]; ok && id != underWay {
 		return id

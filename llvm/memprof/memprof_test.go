@@ -6,10 +6,8 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/bitcode"
 	"github.com/gokiln/kiln/llvm/internal/llvmtest"
-	"github.com/gokiln/kiln/llvm/text"
 )
 
 // The hashes are from the BLAKE3 project's test vectors, whose input counts modulo 251.
@@ -32,17 +30,8 @@ func TestFrameIDIsClangs(t *testing.T) {
 	}
 }
 
-func parse(t *testing.T, src string) *llvm.Module {
-	t.Helper()
-	m, err := text.Parse("test.ll", src)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m
-}
-
 func TestAttachedContextsSurviveLLVM(t *testing.T) {
-	m := parse(t, "declare void @alloc()\ndefine void @f() {\n call void @alloc()\n ret void\n}")
+	m := llvmtest.Parse(t, "declare void @alloc()\ndefine void @f() {\n call void @alloc()\n ret void\n}")
 	call, ret := m.Function("f").Blocks[0].Instrs[0], m.Function("f").Blocks[0].Instrs[1]
 	want := []Context{{Stack: []uint64{1, 1 << 63}, Tag: Cold, Sizes: []Size{{7, 64}, {8, 32}}}, {Stack: []uint64{1, 3}, Tag: NotCold}}
 	if SetCallsite(call, []uint64{1}) != nil || SetContexts(call, want) != nil {
@@ -81,7 +70,7 @@ func TestIndexPrefersDebugInformation(t *testing.T) {
 		if i == 0 {
 			want = Index{1: {Symbol: "outer", Inlined: true}, 2: {Symbol: "outer"}}
 		}
-		if err := index.Add(parse(t, src)); err != nil || !reflect.DeepEqual(index, want) {
+		if err := index.Add(llvmtest.Parse(t, src)); err != nil || !reflect.DeepEqual(index, want) {
 			t.Errorf("after module %d: got %+v, %v", i, index, err)
 		}
 	}

@@ -31,7 +31,7 @@ func (v *verifier) attachment(in *llvm.Instr, kind string, n *llvm.Node) {
 		v.fpMath(in, n)
 	case "range":
 		if v.check(isLoad || in.Op.IsCall(), "Ranges are only for loads, calls and invokes!") {
-			v.ranges(n, in.Typ.Scalar())
+			v.whileFailing(n, "range of "+in.Typ.Scalar().String(), func() { v.ranges(n, in.Typ.Scalar()) })
 		}
 	case "invariant.group":
 		v.check(isLoad || in.Op == llvm.OpStore, "invariant.group metadata is only for loads and stores")

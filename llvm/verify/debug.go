@@ -95,21 +95,44 @@ func (v *verifier) functionDebugInfo(f *llvm.Function, described *nodeSet) {
 			}
 		}
 		if subprogram != nil {
-			v.debugCheck(outermost(in.Loc).Subprogram() == subprogram, nil, "!dbg attachment points at wrong subprogram for function")
+			v.debugCheck(v.hostOf(in.Loc) == subprogram, nil, "!dbg attachment points at wrong subprogram for function")
 		}
 	}
 }
 
-// outermost returns the location of the call that all inlining at loc began with.
-func outermost(loc *llvm.Node) *llvm.Node {
-	for range 100 * llvm.MaxNesting {
-		site := loc.Child("inlinedAt")
-		if site == nil {
-			return loc
+// chainEnds remembers where chains of one field end, which keeps deep nesting linear.
+type chainEnds map[*llvm.Node]*llvm.Node
+
+// of follows field from n up to a DISubprogram or a node that lacks it. A cycle ends in nil.
+func (ends chainEnds) of(n *llvm.Node, field string) *llvm.Node {
+	var path []*llvm.Node
+	for n != nil && n.Kind != llvm.DISubprogram && n.Child(field) != nil {
+		if end, known := ends[n]; known {
+			n = end
+			break
 		}
-		loc = site
+		ends[n], path, n = nil, append(path, n), n.Child(field)
+	}
+	for _, link := range path {
+		ends[link] = n
+	}
+	return n
+}
+
+// subprogramOf returns the subprogram around a location, variable or label, or nil.
+func (v *verifier) subprogramOf(n *llvm.Node) *llvm.Node {
+	if end := v.outerScopes.of(n.Child("scope"), "scope"); end.Is(llvm.DISubprogram) {
+		return end
 	}
 	return nil
+}
+
+// hostOf returns the subprogram that a location ends up in, after all inlining.
+func (v *verifier) hostOf(loc *llvm.Node) *llvm.Node {
+	if site := loc.Child("inlinedAt"); site != nil {
+		loc = v.outerSites.of(site, "inlinedAt")
+	}
+	return v.subprogramOf(loc)
 }
 
 func (v *verifier) debugInstr(in *llvm.Instr) {
@@ -138,7 +161,7 @@ func (v *verifier) debugInstr(in *llvm.Instr) {
 		}
 	}
 	if v.debugCheck(in.Loc != nil, nil, "a debug intrinsic or record requires a !dbg attachment") {
-		declared, located := subject.Subprogram(), in.Loc.Subprogram()
+		declared, located := v.subprogramOf(subject), v.subprogramOf(in.Loc)
 		v.debugCheck(declared == nil || located == nil || sameValue(declared, located), nil, "mismatched subprogram between debug variable and !dbg attachment")
 	}
 }

@@ -83,9 +83,10 @@ func (v *verifier) index(f *llvm.Function) bool {
 	}
 	// Reusing the map saves much garbage, but clearing it costs as much as its largest size.
 	order := v.order
-	if order == nil || len(order) > 4*count+256 {
-		order = make(map[*llvm.Instr]position, count)
+	if order == nil || v.orderSize > 4*count+256 {
+		order, v.orderSize = make(map[*llvm.Instr]position, count), 0
 	}
+	v.orderSize = max(v.orderSize, count)
 	clear(order)
 	v.body = body{fn: f, order: order}
 	for i, b := range f.Blocks {

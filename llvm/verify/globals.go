@@ -224,29 +224,38 @@ func (v *verifier) alias(a *llvm.Alias) {
 	}
 	v.check(a.Target.Type() == a.Typ, "Alias and aliasee types should match!")
 	if v.check(is[llvm.GlobalValue](a.Target) || is[*llvm.Expr](a.Target), "Aliasee should be either GlobalValue or ConstantExpr") {
-		v.aliasee(a, a.Target, map[llvm.Value]bool{a: true}, 0)
+		v.aliasee(aliasStep{a, a.Linkage != llvm.AvailableExternally}, 0)
 	}
 }
 
-// aliasee follows an alias to the objects that it is made of. A value maps to true while it is open.
-func (v *verifier) aliasee(root *llvm.Alias, c llvm.Value, open map[llvm.Value]bool, depth int) {
-	if isOpen, seen := open[c]; seen || depth > llvm.MaxNesting {
-		v.check(!isOpen, "Aliases cannot form a cycle")
+// An aliasStep is a value that aliases lead to, and whether they need it to be defined.
+type aliasStep struct {
+	value   llvm.Value
+	defined bool
+}
+
+// aliasee follows an alias to the objects that it is made of, taking each step once.
+func (v *verifier) aliasee(step aliasStep, depth int) {
+	if open, seen := v.aliasSteps[step]; seen || !v.check(depth < 100*llvm.MaxNesting, "a chain of aliases is longer than the limit") {
+		v.check(!open, "Aliases cannot form a cycle")
 		return
 	}
-	open[c] = true
-	if g, ok := c.(llvm.GlobalValue); ok && root.Linkage != llvm.AvailableExternally {
-		v.check(!declaredForLinker(g), "Alias must point to a definition")
+	v.aliasSteps[step] = true
+	var next []llvm.Value
+	if a := as[*llvm.Alias](step.value); a != nil && !a.IFunc {
+		next = []llvm.Value{a.Target}
+	} else if e := as[*llvm.Expr](step.value); e != nil {
+		next = e.Args
 	}
-	if a := as[*llvm.Alias](c); a != nil && !a.IFunc {
-		v.check(a.Linkage != llvm.WeakAny && a.Linkage != llvm.LinkOnce, "Alias cannot point to an interposable alias")
-		v.aliasee(root, a.Target, open, depth+1)
-	} else if e := as[*llvm.Expr](c); e != nil {
-		for _, arg := range e.Args {
-			v.aliasee(root, arg, open, depth+1)
+	for _, value := range next {
+		if g, ok := value.(llvm.GlobalValue); ok {
+			replaceable := g.Base().Linkage == llvm.WeakAny || g.Base().Linkage == llvm.LinkOnce
+			v.check(!step.defined || !declaredForLinker(g), "Alias must point to a definition")
+			v.check(!replaceable || !is[*llvm.Alias](g), "Alias cannot point to an interposable alias")
 		}
+		v.aliasee(aliasStep{value, step.defined}, depth+1)
 	}
-	open[c] = false
+	v.aliasSteps[step] = false
 }
 
 func (v *verifier) ifunc(a *llvm.Alias) {

@@ -15,7 +15,9 @@ func (v *verifier) memProf(in *llvm.Instr) {
 	blocks, site := in.Metadata.Get("memprof"), in.Metadata.Get("callsite")
 	if blocks != nil && v.check(in.Op.IsCall(), "!memprof metadata should only exist on calls") &&
 		v.blame(len(blocks.Ops) > 0, blocks, "!memprof annotations should have at least 1 metadata operand (MemInfoBlock)") {
-		all(blocks.Ops, func(op llvm.Value) bool { return v.memInfoBlock(blocks, as[*llvm.Node](op)) })
+		v.whileFailing(blocks, "memprof", func() {
+			all(blocks.Ops, func(op llvm.Value) bool { return v.memInfoBlock(blocks, as[*llvm.Node](op)) })
+		})
 	}
 	if site != nil && v.check(in.Op.IsCall(), "!callsite metadata should only exist on calls") {
 		v.callStack(site)
@@ -52,11 +54,13 @@ func (v *verifier) callStack(stack *llvm.Node) {
 	if !v.blame(len(stack.Ops) > 0, stack, "call stack metadata should have at least 1 operand") {
 		return
 	}
-	if i := slices.IndexFunc(stack.Ops, func(op llvm.Value) bool { return !is[*llvm.IntConst](op) }); i >= 0 {
-		// The place is the stack's, and the culprit is its entry.
-		v.blame(false, stack, "call stack metadata operand should be constant integer")
-		v.problems[len(v.problems)-1].Culprit = cmp.Or(v.describe(stack.Ops[i]), "null")
-	}
+	v.whileFailing(stack, "stack", func() {
+		if i := slices.IndexFunc(stack.Ops, func(op llvm.Value) bool { return !is[*llvm.IntConst](op) }); i >= 0 {
+			// The place is the stack's, and the culprit is its entry.
+			v.blame(false, stack, "call stack metadata operand should be constant integer")
+			v.problems[len(v.problems)-1].Culprit = cmp.Or(v.describe(stack.Ops[i]), "null")
+		}
+	})
 }
 
 func (v *verifier) lintMemProf(blocks, site *llvm.Node) {

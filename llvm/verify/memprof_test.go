@@ -21,7 +21,7 @@ func withBlocks(lists ...string) string {
 }
 
 func messages(t *testing.T, src string, opts verify.Options) (list []string) {
-	for _, p := range verify.Module(parse(t, src), opts) {
+	for _, p := range verify.Module(llvmtest.Parse(t, src), opts) {
 		list = append(list, p.Message)
 	}
 	return list
@@ -70,7 +70,7 @@ func TestMemProfLint(t *testing.T) {
 		withBlocks(`!{!{i64 2, i64 1}, !"cold"}`):                             "prefix",
 		strings.Replace(withBlocks(`!{!0, !"hot"}`), ", !callsite !0", "", 1): "without !callsite",
 	} {
-		linted := verify.Module(parse(t, src), verify.Options{Lint: true})
+		linted := verify.Module(llvmtest.Parse(t, src), verify.Options{Lint: true})
 		if len(messages(t, src, verify.Options{})) > 0 || len(linted) != 1 || !linted[0].Warning || !strings.Contains(linted[0].Message, want) {
 			t.Errorf("got %v, want the warning %q, and that only on request", linted, want)
 		}

@@ -15,10 +15,11 @@ type metadataState struct {
 	debugVersion uint64
 	// LLVM drops the debug information of a module if it is broken, and judges what is left.
 	// So nodes that something else reaches are visited first, and mistakes in the rest are warnings.
-	droppable   bool
-	debugRoots  []*llvm.Node
-	debugInstrs []*llvm.Instr
-	units       []*llvm.Node
+	droppable               bool
+	debugRoots              []*llvm.Node
+	debugInstrs             []*llvm.Instr
+	units                   []*llvm.Node
+	outerScopes, outerSites chainEnds
 }
 
 type nodeRole struct {
@@ -27,7 +28,7 @@ type nodeRole struct {
 }
 
 func (s *metadataState) init(m *llvm.Module) {
-	s.roles = map[nodeRole]bool{}
+	s.roles, s.outerScopes, s.outerSites = map[nodeRole]bool{}, chainEnds{}, chainEnds{}
 	s.debugVersion, _ = asInt(m.Flag("Debug Info Version"))
 }
 
@@ -52,6 +53,14 @@ func (v *verifier) once(n *llvm.Node, role string) bool {
 	}
 	v.roles[key] = true
 	return true
+}
+
+// whileFailing runs check unless n has passed it before. Mistakes are reported at each use, as in LLVM.
+func (v *verifier) whileFailing(n *llvm.Node, role string, check func()) {
+	if key, before := (nodeRole{n, role}), len(v.problems); !v.roles[key] {
+		check()
+		v.roles[key] = len(v.problems) == before
+	}
 }
 
 // visit checks each node that root reaches and that has not been visited.

@@ -49,7 +49,7 @@ func (p Problem) Error() string {
 func Module(m *llvm.Module, opts Options) []Problem {
 	v := &verifier{m: m, opts: opts, constants: map[llvm.Value]bool{}, types: map[*llvm.Type]bool{}}
 	v.metadataState.init(m)
-	v.attrSets = map[attrUse]bool{}
+	v.attrSets, v.aliasSteps = map[attrUse]bool{}, map[aliasStep]bool{}
 	v.module()
 	return v.problems
 }
@@ -72,15 +72,18 @@ type verifier struct {
 	layout   *llvm.Layout
 	problems []Problem
 	printer  *text.Printer
+	culprits map[llvm.Value]string
 
 	global llvm.GlobalValue // being checked
 	in     *llvm.Instr      // being checked, or nil
 
-	globals   map[llvm.GlobalValue]intrinsic
-	constants map[llvm.Value]bool // already checked
-	types     map[*llvm.Type]bool
-	attrSets  map[attrUse]bool
-	escapes   escapes
+	globals    map[llvm.GlobalValue]intrinsic
+	constants  map[llvm.Value]bool // already checked
+	types      map[*llvm.Type]bool
+	attrSets   map[attrUse]bool
+	aliasSteps map[aliasStep]bool // true while being followed
+	escapes    escapes
+	orderSize  int // the most that body.order has held
 	body
 	metadataState
 }
@@ -137,13 +140,17 @@ func (v *verifier) describe(culprit llvm.Value) string {
 		return ""
 	}
 	if v.printer == nil {
-		v.printer = text.NewPrinter(v.m)
+		v.printer, v.culprits = text.NewPrinter(v.m), map[llvm.Value]string{}
+	}
+	if s, ok := v.culprits[culprit]; ok {
+		return s
 	}
 	s := v.printer.Describe(culprit)
 	if len(s) > longest {
 		s = s[:longest] + "..."
 	}
-	return strings.Clone(s)
+	v.culprits[culprit] = s
+	return s
 }
 
 func (v *verifier) module() {

@@ -16,15 +16,6 @@ import (
 	"github.com/gokiln/kiln/llvm/verify"
 )
 
-func parse(t *testing.T, src string) *llvm.Module {
-	t.Helper()
-	m, err := text.ParseStrict("test.ll", src)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m
-}
-
 // A line of testdata that ends in "; ERROR words" or "; WARNING words" must have that problem,
 // and no other line may have any.
 func TestProblemsAreWhereTheCommentsSay(t *testing.T) {
@@ -34,7 +25,7 @@ func TestProblemsAreWhereTheCommentsSay(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		problems := verify.Module(parse(t, string(data)), verify.Options{})
+		problems := verify.Module(llvmtest.Parse(t, string(data)), verify.Options{})
 		for i, line := range strings.Split(string(data), "\n") {
 			want := regexp.MustCompile(`; (ERROR|WARNING) (.*)`).FindStringSubmatch(line)
 			found := slices.IndexFunc(problems, func(p verify.Problem) bool {
@@ -54,7 +45,7 @@ func TestProblemsAreWhereTheCommentsSay(t *testing.T) {
 
 func TestSamplesHaveNoProblem(t *testing.T) {
 	for _, f := range llvmtest.Samples() {
-		if problems := verify.Module(parse(t, f.Text), verify.Options{Lint: true}); len(problems) > 0 {
+		if problems := verify.Module(llvmtest.Parse(t, f.Text), verify.Options{Lint: true}); len(problems) > 0 {
 			t.Errorf("%s: %v", f.Name, problems)
 		}
 	}
@@ -130,7 +121,7 @@ func TestMistakesOfPasses(t *testing.T) {
 			m.Functions[0], _ = f.Clone(llvm.Func(llvm.Void))
 		},
 	} {
-		m := parse(t, "@g = global i32 0\ndefine void @f(i32 %a) {\n %b = add i32 %a, 1\n store i32 %b, i32* @g\n ret void\n}")
+		m := llvmtest.Parse(t, "@g = global i32 0\ndefine void @f(i32 %a) {\n %b = add i32 %a, 1\n store i32 %b, i32* @g\n ret void\n}")
 		damage(m, m.Functions[0], m.Functions[0].Blocks[0].Instrs[0])
 		if err := verify.Check(m); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

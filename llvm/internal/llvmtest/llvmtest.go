@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/llvm/text"
 )
 
 // A File is a module in LLVM's text, with the releases that accept it.
@@ -79,6 +81,16 @@ func read(t testing.TB, path string) string {
 	return string(data)
 }
 
+// Parse returns the module of text that must be well formed, under the name test.ll.
+func Parse(t testing.TB, src string) *llvm.Module {
+	t.Helper()
+	m, err := text.Parse("test.ll", src)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
 // Run feeds input to a tool of one release, such as llvm-as, and returns both of its outputs.
 func Run(t testing.TB, tool string, release int, input []byte, args ...string) (stdout []byte, stderr string, err error) {
 	t.Helper()
@@ -100,9 +112,9 @@ func Must(t testing.TB, tool string, release int, input []byte, args ...string) 
 }
 
 // Assemble returns LLVM's bitcode for text.
-func Assemble(t testing.TB, release int, text string) []byte {
+func Assemble(t testing.TB, release int, src string) []byte {
 	t.Helper()
-	return Must(t, "llvm-as", release, []byte(text))
+	return Must(t, "llvm-as", release, []byte(src))
 }
 
 // incidental is what follows from the order of uses, and a ThinLTO summary.
