@@ -130,13 +130,31 @@ func (t *translator) edge(from *ssa.BasicBlock, succ int) {
 		}
 		for _, w := range v.words {
 			if f.tree.Irreducible {
-				t.keep(w.to, f.loop)
+				t.keep(filter(w.to, func(x target) bool { return !f.declaresAbove(to, x.object) }), f.loop)
 			} else if to.Dominates(from) {
 				t.keep(w.to, f.loops[to.Index].outer)
 			}
 		}
 		t.give(m, v)
 	}
+}
+
+// declaresAbove reports whether obj is a variable from a block that strictly dominates this one.
+// A phi here is then dead by the time that the variable is made anew.
+func (f *frame) declaresAbove(block *ssa.BasicBlock, obj *object) bool {
+	reused := func(user ssa.Instruction) bool { phi, ok := user.(*ssa.Phi); return ok && loopVariable(phi) }
+	for block = block.Idom(); block != nil; block = block.Idom() {
+		for _, instr := range block.Instrs {
+			a, ok := instr.(*ssa.Alloc)
+			if !ok || len(f.values[a].words) == 0 || slices.ContainsFunc(*a.Referrers(), reused) {
+				continue
+			}
+			if to := f.values[a].words[0].to; len(to) == 1 && to[0].object == obj {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (t *translator) phiMerge(phi *ssa.Phi) *merge {

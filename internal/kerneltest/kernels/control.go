@@ -126,7 +126,7 @@ func Switches(i int, out [][3]int) {
 //
 //kiln:kernel
 func Irreducible(i int, out []int) {
-	hash, n := 1, i
+	hash, n, own := 1, i, &out[i]
 	if i%2 == 0 {
 		goto second
 	}
@@ -134,11 +134,19 @@ first:
 	hash = mix(hash, 1)
 	n--
 second:
-	hash = mix(hash, n)
+	{
+		fresh := [2]int{n, 7}
+		chosen := &fresh[n&1]
+		if n%3 == 0 {
+			chosen = &i
+		}
+		*chosen += 2
+		hash = mix(mix(hash, fresh[0]-fresh[1]), i%3)
+	}
 	if n -= 2; n > 0 {
 		goto first
 	}
-	out[i] = hash
+	*own = hash
 }
 
 //kiln:kernel
