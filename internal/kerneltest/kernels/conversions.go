@@ -26,12 +26,15 @@ func FromInteger[T gpu.Integer](i int, xs []T, out []everyNumber) {
 	out[i] = everyNumber{int8(x), int16(x), int32(x), int64(x), uint8(x), uint16(x), uint32(x), uint64(x), float32(x), float64(x)}
 }
 
+// A trip through a float rounds, however little of the result is kept.
+//
 //kiln:kernel
-func ConversionChains(i int, xs []int64, out [][8]int64) {
+func ConversionChains(i int, xs []int64, out [][10]int64) {
 	x := xs[i]
-	out[i] = [8]int64{
+	out[i] = [10]int64{
 		int64(uint8(int8(x))), int64(uint32(int8(x))), int64(int16(uint8(x))), int64(uint64(int32(uint32(x)))),
 		int64(int8(uint16(x))), int64(uint16(int8(x))), int64(float32(int32(x))), int64(int32(x) + int32(x>>32)),
+		int64(uint8(int64(float32(x >> 1)))), int64(uint16(uint64(float64(uint64(x) >> 1)))),
 	}
 }
 

@@ -18,19 +18,22 @@ func (w *writer) convert(x id, from, to ir.Type) id {
 	case from.IsInt() && to.IsInt():
 		return w.resize(x, from, to)
 	case from.IsInt():
-		return w.op(backend.Either(from.IsSigned(), spec.OpConvertSToF, spec.OpConvertUToF), to, x)
+		return w.exact(w.op(backend.Either(from.IsSigned(), spec.OpConvertSToF, spec.OpConvertUToF), to, x))
 	case to.IsInt():
-		return w.op(backend.Either(to.IsSigned(), spec.OpConvertFToS, spec.OpConvertFToU), to, x)
+		return w.exact(w.op(backend.Either(to.IsSigned(), spec.OpConvertFToS, spec.OpConvertFToU), to, x))
 	}
 	if to == ir.BF16 && !w.kernel.FastMath {
 		x = w.roundForBFloat16(x)
 	}
-	result := w.emit(spec.OpFConvert, w.floatType(to), w.asFloat(x, from))
+	return w.fromFloat(w.exact(w.emit(spec.OpFConvert, w.floatType(to), w.asFloat(x, from))), to)
+}
+
+// exact marks a conversion. Drivers otherwise drop one that rounds if the next seems to undo it.
+func (w *writer) exact(conversion id) id {
 	if !w.kernel.FastMath {
-		// Drivers otherwise drop a narrowing that is widened again.
-		w.decorate(result, spec.DecorationNoContraction)
+		w.decorate(conversion, spec.DecorationNoContraction)
 	}
-	return w.fromFloat(result, to)
+	return conversion
 }
 
 // roundForBFloat16 rounds a float32 to nearest even in its upper half. NVIDIA's conversion truncates,
