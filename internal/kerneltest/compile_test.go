@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/frontend"
-	"github.com/gokiln/kiln/internal/kerneltest/kernels"
+	"github.com/gokiln/kiln/internal/kerneltest/testdata/kernels"
 	"github.com/gokiln/kiln/internal/kerneltest/trial"
 	"github.com/gokiln/kiln/ir"
 )
@@ -26,7 +26,7 @@ var (
 var cases = sync.OnceValue(kernels.Cases)
 
 var compiled = sync.OnceValues(func() (*frontend.Package, error) {
-	packages, err := frontend.Load(frontend.Config{Dir: "kernels"}, ".")
+	packages, err := frontend.Load(frontend.Config{Dir: "testdata/kernels"}, ".")
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Package kerneltest runs kernels at each stage of the compiler and on each device, and compares
-// the outcome with plain Go's. Its tests do so for the kernels in the folder below.
+// the outcome with plain Go's. Its tests do so for the kernels in testdata.
 package kerneltest
 
 import (

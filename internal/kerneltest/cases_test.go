@@ -1,4 +1,4 @@
-package kernels
+package kerneltest
 
 import (
 	"os"
@@ -12,7 +12,7 @@ import (
 func TestCasesInPlainGo(t *testing.T) {
 	const variable = "KILN_PRINTING_CASE"
 	names := map[string]bool{}
-	for _, c := range Cases() {
+	for _, c := range cases() {
 		if names[c.Name] {
 			t.Errorf("two cases are named %s", c.Name)
 		}

@@ -1,6 +1,8 @@
 // Package kernels is the one set of test kernels, with a file for each theme. Each file ends with
 // its cases. No case states a result: that is whatever the kernel does as plain Go.
 //
+// It is in testdata so that kiln gen passes it over: the tests compile it themselves.
+//
 // A product that is then added is rounded by a conversion, unless the case has a tolerance,
 // since Go may fuse the two.
 package kernels
