@@ -4,6 +4,7 @@
 //
 // For a machine without Go, build this program, save batches with -save, and carry both there
 // for -replay. Back where there is Go, -seed S -n 1 shrinks a failure and -print shows its source.
+// A failure that only that machine's device shows is cut down there by -replay DIR -seed S -reduce 30s.
 package main
 
 import (
@@ -28,6 +29,7 @@ var (
 	devices   = flag.Bool("devices", true, "run on every GPU driver's devices")
 	saveDir   = flag.String("save", "", "write the batches to this `folder`, and run nothing")
 	replayDir = flag.String("replay", "", "run the batches in this `folder`")
+	reduce    = flag.Duration("reduce", 0, "with -replay, spend this long on cutting down the IR of the kernel that -seed names")
 	show      = flag.Bool("print", false, "print the kernels, and run nothing")
 	verbose   = flag.Bool("v", false, "name each seed before it runs, to find one that crashes a driver")
 )
@@ -44,6 +46,8 @@ func main() {
 		job = printAll
 	} else if *saveDir != "" {
 		job = save
+	} else if *reduce > 0 {
+		job = reduceOne
 	}
 	if err := job(); err != nil {
 		log.Fatal(err)
