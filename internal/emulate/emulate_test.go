@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -134,6 +135,20 @@ func TestOperators(t *testing.T) {
 		cases, rows := optest.Cases(typ), optest.Rows(typ, *random)
 		t.Run("bare/"+typ.String(), func(t *testing.T) { check(t, bare, cases, 3, rows) })
 		t.Run("typical/"+typ.String(), func(t *testing.T) { check(t, typical, cases, 6, rows) })
+	}
+}
+
+func TestLongDivision(t *testing.T) {
+	native := without(bare, func(v *ir.Value) bool { return v.Op == ir.OpDiv && v.Type.IsInt() && v.Type.Bits() == 64 })
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, typ := range []ir.Type{ir.U64, ir.I64} {
+		rows := optest.Rows(typ, 100)
+		for range 5000 { // around exact multiples, where an estimate is most likely to be off
+			divisor := random.Uint64()>>random.IntN(64) | 1
+			multiple := random.Uint64() >> random.IntN(8) / divisor * divisor
+			rows = append(rows, optest.Row{multiple - 1, divisor}, optest.Row{multiple, divisor})
+		}
+		check(t, native, []optest.Case{{Op: ir.OpDiv, Operand: typ, Result: typ}, {Op: ir.OpRem, Operand: typ, Result: typ}}, 1, rows)
 	}
 }
 

@@ -46,6 +46,12 @@ func (b *builder) integer(op ir.Op, t ir.Type, args []num) num {
 		return x.lt(y).choose(x, y)
 	case ir.OpMax:
 		return x.lt(y).choose(y, x)
+	case ir.OpDiv:
+		if t.Bits() == 64 && t.IsSigned() {
+			return longQuotient(x.abs().to(ir.U64), y.abs().to(ir.U64)).to(t).negateIf(x.xor(y).isNegative())
+		} else if t.Bits() == 64 {
+			return longQuotient(x, y)
+		}
 	case ir.OpRem:
 		return x.sub(x.div(y).mul(y))
 	case ir.OpPow:
@@ -84,6 +90,10 @@ func narrowInteger(op ir.Op, t ir.Type, args []num) num {
 		return x.to(ir.U32).op(op).shr(32 - width).to(t)
 	case ir.OpMulHigh:
 		return x.to(wide).mul(args[1].to(wide)).shr(width).to(t)
+	case ir.OpDiv, ir.OpRem:
+		// Drivers trust a quotient to be narrow, and let one that is not spill into the lanes packed beside it.
+		divisor := args[1].to(wide)
+		return x.to(wide).op(op, divisor.isZero().choose(divisor.int(1), divisor)).to(t)
 	case ir.OpShl, ir.OpShr:
 		return x.to(wide).op(op, args[1].to(wide).mask(uint64(width-1))).to(t)
 	}
@@ -102,6 +112,19 @@ func through(wide ir.Type, op ir.Op, t ir.Type, args []num) num {
 		return result
 	}
 	return result.to(t)
+}
+
+// longQuotient divides u64 values. Each round estimates what is left of the quotient in float32,
+// low by a factor that covers every rounding, and so gains 18 bits. Four leave it short by at most 1.
+func longQuotient(x, y num) num {
+	divisor := y.to(ir.F32)
+	reciprocal := divisor.float(1 - 0x1p-19).div(divisor)
+	quotient := x.int(0)
+	for range 4 {
+		part := x.to(ir.F32).mul(reciprocal).to(ir.U64)
+		quotient, x = quotient.add(part), x.sub(part.mul(y))
+	}
+	return quotient.add(y.le(x).to(ir.U64))
 }
 
 func integerPow(x, n num) num {

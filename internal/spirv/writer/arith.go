@@ -18,6 +18,10 @@ func (w *writer) lanewise(v *ir.Value) []id {
 		switch {
 		case v.Op == ir.OpSelect:
 			result[lane] = w.op(spec.OpSelect, t, args...)
+		case v.Op == ir.OpAnd && t.Bits() >= 32 && (isOne(v.Args[0]) || isOne(v.Args[1])):
+			// NVIDIA's driver turns (x & 1) * c into a choice, and tests the wrong thing if x had 64 bits.
+			x := w.resize(backend.Either(isOne(v.Args[0]), args[1], args[0]), t, ir.U32)
+			result[lane] = w.resize(w.lowBits(x, 1), ir.U32, t)
 		case v.Op == ir.OpConvert:
 			result[lane] = w.convert(args[0], t, v.Type.Scalar())
 		case v.Op == ir.OpShl || v.Op == ir.OpShr:
@@ -27,6 +31,13 @@ func (w *writer) lanewise(v *ir.Value) []id {
 		}
 	}
 	return result
+}
+
+func isOne(v *ir.Value) bool { return v.Op == ir.OpConst && v.Imm == 1 }
+
+// lowBits masks a word in a form that drivers do not combine with the operations around it.
+func (w *writer) lowBits(x id, count int) id {
+	return w.op(spec.OpBitFieldUExtract, ir.U32, x, w.word(0), w.word(uint32(count)))
 }
 
 // operator applies op to scalars of type t.

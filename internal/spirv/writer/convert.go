@@ -16,6 +16,10 @@ func (w *writer) convert(x id, from, to ir.Type) id {
 	case to == ir.Bool:
 		return w.operator(ir.OpNe, from, x, w.constant(from, 0))
 	case from.IsInt() && to.IsInt():
+		if to.Bits() < min(32, from.Bits()) {
+			// NVIDIA's driver sometimes leaves the upper bits in place.
+			return w.resize(w.lowBits(w.resize(x, from, ir.U32), to.Bits()), ir.U32, to)
+		}
 		return w.resize(x, from, to)
 	case from.IsInt():
 		return w.exact(w.op(backend.Either(from.IsSigned(), spec.OpConvertSToF, spec.OpConvertUToF), to, x))
@@ -25,7 +29,13 @@ func (w *writer) convert(x id, from, to ir.Type) id {
 	if to == ir.BF16 && !w.kernel.FastMath {
 		x = w.roundForBFloat16(x)
 	}
-	return w.fromFloat(w.exact(w.emit(spec.OpFConvert, w.floatType(to), w.asFloat(x, from))), to)
+	x = w.fromFloat(w.exact(w.emit(spec.OpFConvert, w.floatType(to), w.asFloat(x, from))), to)
+	if backend.IsSmallFloat(to) && !w.kernel.FastMath {
+		// NVIDIA's driver drops this rounding even so, unless the bits pass through something else.
+		bits := to.Unsigned()
+		x = w.resize(w.lowBits(w.resize(x, bits, ir.U32), to.Bits()), ir.U32, bits)
+	}
+	return x
 }
 
 // exact marks a conversion. Drivers otherwise drop one that rounds if the next seems to undo it.
@@ -50,6 +60,13 @@ func (w *writer) roundForBFloat16(x id) id {
 func (w *writer) resize(x id, from, to ir.Type) id {
 	if from.Bits() == to.Bits() {
 		return x
+	}
+	if from.IsSigned() && from.Bits() < min(32, to.Bits()) {
+		// NVIDIA's driver merges a sign extension that it recognises with a negation before it, or
+		// with a conversion to float after it, and gets both wrong.
+		sign := w.word(1 << (from.Bits() - 1))
+		x = w.op(spec.OpISub, ir.U32, w.op(spec.OpBitwiseXor, ir.U32, w.op(spec.OpUConvert, ir.U32, x), sign), sign)
+		return w.resize(x, ir.I32, to)
 	}
 	return w.op(backend.Either(from.IsSigned(), spec.OpSConvert, spec.OpUConvert), to, x)
 }

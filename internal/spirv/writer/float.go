@@ -114,9 +114,9 @@ func (w *writer) root(x id) id {
 }
 
 // corrected takes one step of Newton's method towards estimate*factor = goal.
-// At zeros and infinities the step gives NaN or loses the sign, and the estimate stands.
+// At zeros, denormals and infinities the step gives NaN or loses the sign, and the estimate stands.
 func (w *writer) corrected(estimate, factor, goal, slope id) id {
 	f := func(op ir.Op, args ...id) id { return w.floatInstruction(op, ir.F32, args...) }
 	better := f(ir.OpMaybeFMA, f(ir.OpMaybeFMA, f(ir.OpNeg, estimate), factor, goal), slope, estimate)
-	return w.op(spec.OpSelect, ir.F32, w.op(spec.OpFOrdNotEqual, ir.Bool, better, estimate), better, estimate)
+	return w.op(spec.OpSelect, ir.F32, f(ir.OpLt, w.float32(0x1p-126), f(ir.OpAbs, better)), better, estimate)
 }

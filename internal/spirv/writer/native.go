@@ -58,6 +58,9 @@ func nativeInt(op ir.Op, t ir.Type) (feature string, ok bool) {
 		return "", t.Bits() == 32
 	case ir.OpNot, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpEq, ir.OpNe:
 		return "", true
+	case ir.OpDiv, ir.OpRem:
+		// NVIDIA's driver gives wrong results for some kernels with several 64-bit divisions.
+		return "", t.Bits() == 32
 	case ir.OpDot4:
 		return abi.FeatureDot4, true
 	}

@@ -36,8 +36,8 @@ func Heap(i int, x []int, s string) {
 	fmt.Println(row[0], s) // ERROR "fmt.Println cannot run on a device; use println"
 	slices.Sort(x)         // ERROR "slices.Sort cannot run on a device: at .* is recursive"
 	var lock sync.Mutex
-	lock.Lock()                                // ERROR "sync.Mutex.Lock cannot run on a device"
-	defer func() { recover() }()               // ERROR "cannot recover"
+	lock.Lock()                             // ERROR "sync.Mutex.Lock cannot run on a device"
+	defer func() { recover() }()            // ERROR "cannot recover"
 	x[0] = int(uintptr(unsafe.Pointer(&i))) // ERROR "between pointers and numbers"
 	small := int32(i)
 	x[1] = *(*int)(unsafe.Pointer(&small)) // ERROR "into one to the larger int"

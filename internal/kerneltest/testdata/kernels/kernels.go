@@ -21,7 +21,7 @@ func Cases() []trial.Case {
 	return slices.Concat(
 		integerCases(), conversionCases(), floatCases(), smallFloatCases(), layoutCases(), argumentCases(),
 		pointerCases(), controlCases(), functionCases(), typeCases(), stringCases(), tableCases(), rangeCases(),
-		mathCases(), libraryCases(), groupCases(), subgroupCases(), atomicCases(), faultCases(), groupFaultCases(),
+		mathCases(), libraryCases(), groupCases(), subgroupCases(), atomicCases(), faultCases(), groupFaultCases(), driverCases(),
 	)
 }
 

@@ -1,0 +1,42 @@
+package kernels
+
+import (
+	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/kerneltest/trial"
+)
+
+// The kernels here have shapes that a vendor's compiler gets wrong, and that a back end steers clear of.
+
+//kiln:kernel
+func LowBitTimesConstant(i int, x []float32, tiles [2][5]int32, out []int) {
+	out[i] = (int(gpu.Floor(x[i]))&1)*20 + int(tiles[int(gpu.Floor(3*x[i]))&1][1])
+}
+
+//kiln:kernel
+func SeveralLongRemainders(p gpu.XY, n int, wide []int32, small []uint8, out []uint64) {
+	size := uint64(len(small))
+	first := uint64(n*int(wide[(p.Y*2+p.X)>>1])) % (size + 1)
+	out[p.Y*2+p.X] = first<<8 + uint64(small[p.Y])%(size-first+1)
+}
+
+//kiln:kernel
+func NarrowNegation(i int, x []int8, y []int16, out [][2]int) {
+	out[i] = [2]int{int(-x[i]), int(-y[i])}
+}
+
+//kiln:kernel
+func ChainedConversions(i, far int, x []int16, out [][3]float64) {
+	out[i][0] = float64(float32(uint32(x[i])))
+	out[i][1] = float64(gpu.NewFloat16(float32(far)).Float32() + 0)
+	out[i][2] = float64(uint64(x[i]))
+}
+
+func driverCases() []trial.Case {
+	return []trial.Case{
+		trial.Each(50, LowBitTimesConstant, ramp[float32](50, -9, 9), [2][5]int32{{1: 100}, {1: 700}}, make([]int, 50)),
+		trial.Each(gpu.XY{X: 2, Y: 4}, SeveralLongRemainders, 7, []int32{3, 614486137, 0, -957182975}, []uint8{9, 214, 100, 127, 0}, make([]uint64, 8)),
+		trial.Each(2, ChainedConversions, 2049, []int16{-3, 5}, make([][3]float64, 2)),
+		trial.Each(2, ChainedConversions, 65538, []int16{-32768, 0}, make([][3]float64, 2)),
+		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
+	}
+}
