@@ -90,5 +90,5 @@ func TestImportRules(t *testing.T) {
 
 func generatedByKiln(path string) bool {
 	text, err := os.ReadFile(path)
-	return err == nil && source.IsGenerated(text)
+	return err == nil && source.IsGenerated(path, text)
 }

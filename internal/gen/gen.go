@@ -15,6 +15,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/atomicfile"
 	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/internal/frontend/source"
 )
 
 // A Plan is what the generated files of some packages should be. Making it changes nothing.
@@ -123,7 +124,7 @@ func (p *Plan) compare(wanted map[string][]byte) {
 			p.Changes = append(p.Changes, Change{path, text, "it is missing"})
 		case err != nil:
 			p.Errors = append(p.Errors, err)
-		case len(bytes.TrimSpace(old)) > 0 && !bytes.Contains(old, []byte(generatedMark)):
+		case !source.IsGenerated(path, old):
 			p.Errors = append(p.Errors, fmt.Errorf("%s: the launchers belong in this file, but kiln did not write it; rename it", path))
 		case !bytes.Equal(old, text):
 			p.Changes = append(p.Changes, Change{path, text, whyStale(old, text)})

@@ -2,6 +2,7 @@ package uniform
 
 import (
 	"fmt"
+	"path"
 
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/ir"
@@ -71,7 +72,9 @@ func isFlag(v *ir.Value) bool {
 func condition(branch *ir.Value) string {
 	for _, pos := range []*ir.Pos{branch.Args[0].Pos, branch.Pos} {
 		if pos != nil {
-			return "the condition at " + pos.String()
+			short := *pos
+			short.File = path.Base(pos.File)
+			return "the condition at " + short.String()
 		}
 	}
 	return "a condition before it"

@@ -107,7 +107,7 @@ func (pkg *Package) sourceFiles() []string {
 // parse returns nil for an output of kiln gen.
 func (p *Program) parse(pkg *Package, path string) (*ast.File, error) {
 	text, err := p.Read(path)
-	if err != nil || IsGenerated(text) {
+	if err != nil || IsGenerated(path, text) {
 		return nil, err
 	}
 	mode := parser.SkipObjectResolution
@@ -119,6 +119,11 @@ func (p *Program) parse(pkg *Package, path string) (*ast.File, error) {
 		first := *list[0]
 		first.Pos.Filename = ShortPath(first.Pos.Filename)
 		return nil, &first
+	}
+	if err == nil && pkg.Standard {
+		if patched := p.substitute(pkg, file, text); patched != nil {
+			return parser.ParseFile(p.Fset, path, patched, mode)
+		}
 	}
 	if err == nil && pkg.root && p.config.Extend != nil {
 		if extra := p.config.Extend(file); extra != "" {

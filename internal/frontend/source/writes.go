@@ -39,18 +39,30 @@ const (
 
 // A watch follows the pointers to some memory through the program.
 type watch struct {
-	p       *Program
-	deep    bool            // what the memory points to is watched too
-	trusted bool            // the standard library keeps its own tables, even when it hands them out
-	allowed ssa.Instruction // the store that fills the memory
-	seen    map[trail]bool
-	found   *Write
+	p        *Program
+	deep     bool            // what the memory points to is watched too
+	trusted  bool            // the standard library keeps its own tables, even when it hands them out
+	allowed  ssa.Instruction // the store that fills the memory
+	seen     map[trail]bool
+	found    *Write
+	anywhere entry // a call whose caller is not followed
+
+	typesKnown bool
+	dynamic    []types.Type // of the interface values that lead to the memory
+	invoked    []invocation
+}
+
+// An invocation is a method call on an interface value that leads to the watched memory.
+type invocation struct {
+	trail
+	call ssa.CallInstruction
 }
 
 // WriteTo returns a place that may change a package variable, or what it points to,
 // after its initialiser has run. It returns nil for a table that nothing modifies.
-func (p *Program) WriteTo(g *ssa.Global) *Write {
-	w := &watch{p: p, seen: map[trail]bool{}, trusted: p.byTypes[g.Pkg.Pkg].Standard}
+// dynamic lists the types of the interface values that the variable leads to.
+func (p *Program) WriteTo(g *ssa.Global, dynamic []types.Type) *Write {
+	w := &watch{p: p, seen: map[trail]bool{}, typesKnown: true, dynamic: slices.Clone(dynamic), trusted: p.byTypes[g.Pkg.Pkg].Standard}
 	// An error value is handed around freely, and by convention never changed.
 	w.deep = !types.Identical(g.Object().Type(), types.Universe.Lookup("error").Type())
 	if p.filledByToolchain(g.Object()) {
@@ -155,6 +167,14 @@ func (w *watch) use(t trail, user ssa.Instruction) {
 		if w.allowed != nil {
 			w.escape(user.Pos()) // a copy that shares its original's memory must not be compared with it
 		}
+	case *ssa.MakeInterface:
+		if typ := user.X.Type(); !slices.ContainsFunc(w.dynamic, func(known types.Type) bool { return types.Identical(known, typ) }) {
+			w.dynamic = append(w.dynamic, typ)
+			for _, in := range w.invoked {
+				w.method(in, typ)
+			}
+		}
+		next(user, t.distance)
 	case *ssa.Panic, *ssa.DebugRef:
 	case ssa.Value:
 		next(user, t.distance)
@@ -187,9 +207,13 @@ func (w *watch) store(t trail, store *ssa.Store) {
 	if store.Val != t.value {
 		return
 	}
+	via := t.via
+	for p, ok := root.(*ssa.Parameter); ok && via != nil && via.call != nil && !via.call.Common().IsInvoke(); p, ok = root.(*ssa.Parameter) {
+		root, via = Root(via.call.Common().Args[slices.Index(p.Parent().Params, p)]), via.outer
+	}
 	switch root := root.(type) {
 	case *ssa.Alloc, *ssa.Global:
-		w.follow(trail{root, t.distance + 1, t.via})
+		w.follow(trail{root, t.distance + 1, via})
 	case *ssa.FreeVar:
 		if variable := captured(root); variable != nil {
 			w.follow(trail{value: variable, distance: t.distance + 1})
@@ -225,17 +249,40 @@ func (w *watch) call(t trail, call ssa.CallInstruction) {
 		return
 	}
 	callee := common.StaticCallee()
-	if callee == nil {
-		if common.IsInvoke() || common.Value != t.value {
-			w.escape(call.Pos())
+	switch {
+	case callee != nil:
+		for i, arg := range common.Args {
+			if arg == t.value {
+				w.argument(t, call, callee, i, call.Pos())
+			}
 		}
-		return
-	}
-	for i, arg := range common.Args {
-		if arg == t.value {
-			w.argument(t, call, callee, i, call.Pos())
+	case slices.Contains(common.Args, t.value) || common.IsInvoke() && !w.typesKnown:
+		w.escape(call.Pos())
+	case common.IsInvoke():
+		w.invoked = append(w.invoked, invocation{t, call})
+		for _, typ := range w.dynamic {
+			w.method(invocation{t, call}, typ)
 		}
 	}
+}
+
+// method follows a receiver into the method that an invocation calls if the interface holds a typ.
+func (w *watch) method(in invocation, typ types.Type) {
+	wanted := in.call.Common().Method
+	if types.IsInterface(typ) || isTypeParameter(in.value.Type()) { // in a generic function's own body
+		w.escape(in.call.Pos())
+	} else if selection := w.p.SSA.MethodSets.MethodSet(typ).Lookup(wanted.Pkg(), wanted.Name()); selection != nil {
+		if fn := w.p.SSA.MethodValue(selection); fn != nil {
+			w.argument(in.trail, in.call, fn, 0, in.call.Pos())
+		} else {
+			w.escape(in.call.Pos())
+		}
+	}
+}
+
+func isTypeParameter(t types.Type) bool {
+	_, ok := types.Unalias(t).(*types.TypeParam)
+	return ok
 }
 
 // argument follows a trail into a function. call is nil if the caller has no SSA form.
@@ -244,8 +291,11 @@ func (w *watch) argument(t trail, call ssa.CallInstruction, callee *ssa.Function
 		return
 	}
 	via := &entry{call: call, outer: t.via}
-	if t.via != nil {
-		via.depth = t.via.depth + 1
+	for outer := t.via; outer != nil; outer = outer.outer {
+		if via.depth++; outer.call == call && call != nil { // recursion
+			via = &w.anywhere
+			break
+		}
 	}
 	w.p.Body(callee)
 	switch {

@@ -141,7 +141,7 @@ func (w *watch) passed(info *types.Info, call *ast.CallExpr, arg ast.Expr, dista
 func (w *watch) scanExcluded(pkg *Package, obj types.Object) {
 	for _, path := range pkg.Excluded {
 		text, err := w.p.Read(path)
-		if err != nil || IsGenerated(text) {
+		if err != nil || IsGenerated(path, text) {
 			continue
 		}
 		file, err := parser.ParseFile(w.p.Fset, path, text, parser.SkipObjectResolution)

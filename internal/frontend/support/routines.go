@@ -49,6 +49,25 @@ func NextRune(s string, i int) (rune, int) {
 	return r, i + size
 }
 
+// EncodeRune returns the bytes of string(rune(r)).
+func EncodeRune(r int64) []byte {
+	if r < 0 || r > 0x10FFFF || r&^0x7FF == 0xD800 {
+		r = 0xFFFD
+	}
+	text := [4]byte{3: 0x80 | byte(r)&0x3F, 2: 0x80 | byte(r>>6)&0x3F, 1: 0x80 | byte(r>>12)&0x3F}
+	start, lead := 0, 0xF0|byte(r>>18)
+	switch {
+	case r < 0x80:
+		start, lead = 3, byte(r)
+	case r < 0x800:
+		start, lead = 2, 0xC0|byte(r>>6)
+	case r < 0x10000:
+		start, lead = 1, 0xE0|byte(r>>12)
+	}
+	text[start] = lead
+	return text[start:]
+}
+
 // DivideComplex is x / y as Go computes it: by Smith's method, with C99's rules for infinities.
 func DivideComplex(x, y complex128) complex128 {
 	a, b, c, d := real(x), imag(x), real(y), imag(y)

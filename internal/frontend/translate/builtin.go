@@ -51,6 +51,9 @@ func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
 		return single(t.notNil(t.word(args[0])))
 	case "ssa:deferstack":
 	case "append":
+		if grown, ok := t.appendInPlace(args); ok {
+			return grown
+		}
 		t.refuse("append may have to grow its slice, which needs a heap", "assign to an index, and reslice with s[:len(s)+1]")
 	case "recover":
 		t.refuse("a kernel cannot recover", "test for the condition first; a panic ends the launch with a *kiln.Fault")

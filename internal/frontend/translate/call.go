@@ -66,7 +66,7 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 	key := t.nextSite(nil)
 	key.fn, key.object = fn, via
 	f := t.enter(fn, lookup(&t.frame.context.callees, key, fresh[context]))
-	f.dynamic, f.tree, f.result = dynamic, t.structure(fn), t.newMerge(fn.Signature.Results())
+	f.dynamic, f.body, f.result = dynamic, t.bodyOf(fn), t.newMerge(fn.Signature.Results())
 	for i, p := range fn.Params {
 		f.values[p] = args[i]
 	}

@@ -26,7 +26,7 @@ type frame struct {
 	pos      token.Pos
 	needless *ssa.Store // would copy a value onto itself
 
-	tree    *structure.Tree
+	*body
 	values  map[ssa.Value]value
 	reached []bool
 	flags   map[*structure.Flag]*ir.Memory
@@ -36,8 +36,14 @@ type frame struct {
 	defers  []*deferred
 }
 
-func (c *Compiler) structure(fn *ssa.Function) *structure.Tree {
-	return lookup(&c.trees, fn, func() *structure.Tree {
+// A body is a function's blocks in structured form, and their instructions in the order that they run in.
+type body struct {
+	tree     *structure.Tree
+	schedule [][]ssa.Instruction
+}
+
+func (c *Compiler) bodyOf(fn *ssa.Function) *body {
+	return lookup(&c.bodies, fn, func() *body {
 		graph := make(structure.Graph, len(fn.Blocks))
 		for i, block := range fn.Blocks {
 			for _, succ := range block.Succs {
@@ -47,7 +53,7 @@ func (c *Compiler) structure(fn *ssa.Function) *structure.Tree {
 				graph[i] = []int{structure.Exit}
 			}
 		}
-		return structure.Build(graph)
+		return &body{structure.Build(graph), c.program.Schedule(fn)}
 	})
 }
 
@@ -101,7 +107,7 @@ func (t *translator) flag(flag *structure.Flag) *ir.Memory {
 }
 
 func (t *translator) block(block *ssa.BasicBlock) {
-	for _, instr := range block.Instrs {
+	for _, instr := range t.frame.schedule[block.Index] {
 		if t.abandoned != nil {
 			return
 		}
@@ -126,16 +132,27 @@ func (t *translator) edge(from *ssa.BasicBlock, succ int) {
 		}
 		m, v := t.phiMerge(phi), t.value(phi.Edges[index])
 		if !m.shape.big() {
-			v = value{words: t.wordsOf(v, m.shape)}
+			v = value{words: slices.Clone(t.wordsOf(v, m.shape))}
 		}
-		for _, w := range v.words {
-			if f.tree.Irreducible {
-				t.keep(filter(w.to, func(x target) bool { return !f.declaresAbove(to, x.object) }), f.loop)
-			} else if to.Dominates(from) {
-				t.keep(w.to, f.loops[to.Index].outer)
-			}
+		if f.tree.Irreducible {
+			t.carry(phi, v.words, f.loop)
+		} else if to.Dominates(from) {
+			t.carry(phi, v.words, f.loops[to.Index].outer)
 		}
 		t.give(m, v)
+	}
+}
+
+// carry readies the words of a phi to come round a loop that lies inside home.
+func (t *translator) carry(phi *ssa.Phi, words []word, home *loop) {
+	f := t.frame
+	for i, w := range words {
+		if w.tag != nil {
+			holder := lookup(&f.context.objects, site{instr: phi, serial: i, name: "carried"}, func() *object { return &object{size: referenceSize} })
+			t.lifeOf(holder).home = home
+			words[i] = t.park(w, holder, t.int(0))
+			t.keep(filter(words[i].to, func(x target) bool { return !f.tree.Irreducible || !f.declaresAbove(phi.Block(), x.object) }), home)
+		}
 	}
 }
 
@@ -214,6 +231,7 @@ func (t *translator) alloc(a *ssa.Alloc) value {
 		switch user := user.(type) {
 		case *ssa.Phi:
 			if loopVariable(user) && user.Edges[1] == a {
+				t.endIteration(a, t.word(user))
 				return t.value(user)
 			}
 		case *ssa.Store:
@@ -227,6 +245,39 @@ func (t *translator) alloc(a *ssa.Alloc) value {
 		}
 	}
 	return single(t.newVariable(s.typ, a.Comment))
+}
+
+// endIteration checks that a for loop's post statement, which starts with the next iteration's
+// variable and the load that copies it, has no way to the variable of the iteration that ends.
+func (t *translator) endIteration(next *ssa.Alloc, variable word) {
+	start := next.Block()
+	for _, block := range start.Parent().Blocks {
+		if !start.Dominates(block) {
+			continue
+		}
+		instrs := block.Instrs
+		if block == start {
+			instrs = instrs[min(slices.Index(instrs, ssa.Instruction(next))+2, len(instrs)):]
+		}
+		for _, instr := range instrs {
+			for _, operand := range instr.Operands(nil) {
+				for _, w := range t.frame.values[*operand].words {
+					if slices.ContainsFunc(w.to, func(x target) bool { return t.leadsTo(x.object, variable) }) {
+						t.keep(variable.to, nil)
+					}
+				}
+			}
+		}
+	}
+}
+
+// leadsTo reports whether obj is the variable, or a closure or interface value that holds a way to it.
+func (t *translator) leadsTo(obj *object, variable word) bool {
+	return variable.mayName(obj) || t.live[obj] != nil && slices.ContainsFunc(t.live[obj].contents, func(v value) bool {
+		return slices.ContainsFunc(v.words, func(w word) bool {
+			return slices.ContainsFunc(w.to, func(x target) bool { return t.leadsTo(x.object, variable) })
+		})
+	})
 }
 
 // spillsParameter reports whether the store is the one that gives a parameter an address.

@@ -67,6 +67,7 @@ func (t *translator) groupOperation(name string, args []value, result types.Type
 	switch name {
 	case "Barrier":
 		t.b.Barrier()
+		t.noteWrite(nil)
 		return value{}, true
 	case "Shared":
 		return single(t.pointTo(t.shared(t.elemOf(result)))), true

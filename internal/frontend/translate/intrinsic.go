@@ -20,6 +20,10 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 	case path == source.GPUPath:
 		return t.gpu(fn, args)
 	case method:
+	case path == "errors" && obj.Name() == source.Comparable:
+		return t.dispatch(args[0].words[0], types.Typ[types.Bool], func(obj *object) value {
+			return scalar(t.b.Bool(types.Comparable(obj.dynamic)))
+		}), true
 	case path == "math":
 		return t.math(obj.Name(), args)
 	case path == "math/bits":
@@ -105,6 +109,8 @@ var plainForms = map[ir.Op]ir.Op{
 // atomic returns the old value. On memory that no other thread writes it is a plain access.
 func (t *translator) atomic(op ir.Op, ref word, s *shape, operands ...*ir.Value) *ir.Value {
 	ref = t.notNil(ref)
+	t.endLoans(ref)
+	t.noteWrite(nil) // it may show what other threads wrote
 	return t.dispatch(ref, s.typ, func(obj *object) value {
 		if obj.space == ir.Buffer || obj.space == ir.Shared {
 			if ref.looseIn(obj) {

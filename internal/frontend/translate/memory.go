@@ -77,6 +77,7 @@ func (t *translator) loadWords(ref word, s *shape) []word {
 }
 
 func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
+	t.noteRead(ref, obj)
 	if offset, ok := ref.v.Int(); ok {
 		if last, ok := t.lifeOf(obj).known[offset+l.offset]; ok && last.typ == l.typ && last.loop == t.loop && !t.closed[last.block] {
 			return last.word
@@ -92,7 +93,8 @@ func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
 	if obj.space == ir.Constant || t.initialising != nil {
 		to = union(to, []target{{object: t.null}}) // a table starts as zeros that no store wrote
 	}
-	return t.reference(t.loadScalar(ref, obj, l.offset, ir.I64), t.loadScalar(ref, obj, l.offset+tagOffset, ir.U32), to)
+	loaded := t.reference(t.loadScalar(ref, obj, l.offset, ir.I64), t.loadScalar(ref, obj, l.offset+tagOffset, ir.U32), to)
+	return t.unpark(loaded, ref.v, l.offset)
 }
 
 // cells returns the cells of obj that lie slot slots after where the reference may point.
@@ -124,6 +126,7 @@ func (t *translator) access(v ir.Value, ref word, obj *object, offset int64, ope
 	v.Mem, v.Scale, v.Offset, v.Args = t.memory(obj), 1, offset, append([]*ir.Value{ref.v}, operands...)
 	if v.Op.Writes() {
 		v.Mem.ReadOnly = false
+		t.noteWrite(keeper(obj))
 	}
 	return t.b.Emit(v)
 }
@@ -162,6 +165,7 @@ func (t *translator) store(ref word, s *shape, v value) {
 		return
 	}
 	words := t.wordsOf(v, s)
+	t.endLoans(ref)
 	t.dispatch(ref, nothing, func(obj *object) value {
 		if t.writable(obj) {
 			for i, l := range s.leaves() {
@@ -184,9 +188,8 @@ func (t *translator) storeLeaf(ref word, obj *object, l leaf, w word) {
 	if l.typ != ir.Void {
 		t.storeScalar(ref, obj, l.offset, w.v)
 	} else {
-		if !state.anywhere {
-			t.keep(w.to, state.home)
-		}
+		w := t.park(w, obj, t.op(ir.OpAdd, ref.v, t.int(l.offset)))
+		t.keep(filter(w.to, func(x target) bool { return !state.anywhere || x.unparked }), state.home)
 		for _, c := range ref.cells(obj, l.slot) {
 			t.add(c, w.to)
 		}

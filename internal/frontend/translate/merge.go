@@ -132,7 +132,7 @@ func (t *translator) take(m *merge) (v value) {
 			if m.carried {
 				w.to = t.targetsIn(t.cellOf(m, i))
 			}
-			w = t.reference(w.v, t.b.Get(merged.tag), w.to)
+			w = t.unpark(t.reference(w.v, t.b.Get(merged.tag), w.to), t.int(0), 0)
 		}
 		v.words = append(v.words, w)
 	}

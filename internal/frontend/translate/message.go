@@ -34,6 +34,22 @@ func (m *message) addShort(part message) {
 	m.add(part.text, part.operands...)
 }
 
+// addVerb adds what one verb of a format stands for, and returns the parts that are left.
+func (m *message) addVerb(verb string, parts []message) []message {
+	switch {
+	case verb == "%%":
+		m.add("%")
+		return parts
+	case len(parts) == 0:
+		return nil
+	case strings.ContainsAny(verb, "bcoOpTUxX"): // a decimal number would mislead
+		m.add(unknownText)
+	default:
+		m.addShort(parts[0])
+	}
+	return parts[1:]
+}
+
 func (t *translator) print(args []ssa.Value, line bool) {
 	var m message
 	for i, arg := range args {
@@ -109,6 +125,10 @@ func (t *translator) panic(p *ssa.Panic) {
 			return
 		}
 	}
+	if p.Block().Comment == "yield-invalid" {
+		t.check(t.b.Bool(false), "range function continued iteration after function for loop body returned false")
+		return
+	}
 	t.panicWith(p.X)
 }
 
@@ -181,11 +201,8 @@ func (t *translator) formatsMessage(c *ssa.Call) (value, bool) {
 		format, _ := t.knownText(t.value(args[0]))
 		parts := t.describeAll(args[1])
 		for i, between := range verbs.Split(format, -1) {
-			if i > 0 && verbs.FindAllString(format, i)[i-1] == "%%" {
-				m.add("%")
-			} else if i > 0 && len(parts) > 0 {
-				m.addShort(parts[0])
-				parts = parts[1:]
+			if i > 0 {
+				parts = m.addVerb(verbs.FindAllString(format, i)[i-1], parts)
 			}
 			m.add(escape(between))
 		}

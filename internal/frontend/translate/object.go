@@ -28,6 +28,14 @@ type object struct {
 	fn      *ssa.Function
 	dynamic types.Type
 	held    []*object // a table's closures and interface values keep their contents in memory
+
+	standIns map[site]*object // for the closures and interface values that were parked in it
+	lot      *object          // where a stand-in's contents are
+	origin   token.Pos        // of a stand-in: where its first value was made
+	nesting  int              // of a lot: how many holders it lies within
+	unparked bool
+
+	watched, broken bool // of a loan
 }
 
 // A life is an object's state in one round.
@@ -40,12 +48,14 @@ type life struct {
 	contents  []value
 	known     map[int64]stored
 	formatted *message
+	lent      int // the clock when a loan began
 }
 
 // A loop is one emitted loop.
 type loop struct {
 	outer  *loop
 	active bool
+	reads  []target // on loan since before the loop
 }
 
 func (l *loop) inside(outer *loop) bool {
@@ -61,7 +71,8 @@ func (l *loop) inside(outer *loop) bool {
 type target struct {
 	*object
 	slot  int
-	loose bool // a cast may have left the pointer less aligned than its type
+	loose bool    // a cast may have left the pointer less aligned than its type
+	loan  *object // set if the bytes stand in for a copy of themselves
 }
 
 // A cell gathers the targets of the references that pass through one place.
@@ -175,13 +186,17 @@ func (t *translator) memory(obj *object) *ir.Memory {
 }
 
 func compareTargets(a, b target) int {
-	if a.loose != b.loose && a.object == b.object && a.slot == b.slot {
-		if a.loose {
-			return 1
-		}
-		return -1
+	return cmp.Or(a.id-b.id, a.slot-b.slot, a.variety()-b.variety())
+}
+
+func (x target) variety() (n int) {
+	if x.loan != nil {
+		n = 2 * x.loan.id
 	}
-	return cmp.Or(a.id-b.id, a.slot-b.slot)
+	if x.loose {
+		n++
+	}
+	return n
 }
 
 func normalise(to []target) []target {
@@ -212,29 +227,39 @@ func (t *translator) add(c *cell, to []target) {
 // not made yet cannot be meant, since none outlives an iteration of the loop that makes it.
 func (t *translator) targetsIn(c *cell) []target {
 	t.read[c] = true
-	return filter(c.to, func(x target) bool { return x.permanent || t.live[x.object] != nil })
+	return filter(c.to, func(x target) bool {
+		return (x.permanent || t.live[x.object] != nil) && (x.loan == nil || !x.loan.broken && t.live[x.loan] != nil)
+	})
 }
 
 // keep checks that references may be kept in a place that was made inside home.
 // Each object has one piece of memory, which its loop uses again in the next iteration.
 func (t *translator) keep(to []target, home *loop) {
 	for _, x := range to {
-		l := t.live[x.object]
-		if l == nil {
-			continue
+		if x.loan != nil && x.loan.watched && t.outlives(x.loan, home) {
+			t.breakLoan(x.loan)
 		}
-		born := l.born
-		for born != nil && !born.active {
-			born = born.outer
-		}
-		if born != nil && !home.inside(born) {
+		if t.outlives(x.object, home) {
 			what, advice := "this variable is made anew in each iteration, but a pointer to it", "keep a copy of the value, or declare the variable before the loop"
 			if x.space == 0 {
 				what, advice = "this function or interface value is made in a loop, and", "make it before the loop, or keep an index that says which it is"
 			}
-			t.refuseAt(l.made, what+" outlives the iteration, which needs a heap", advice)
+			t.refuseAt(t.live[x.object].made, what+" outlives the iteration, which needs a heap", advice)
 		}
 	}
+}
+
+// outlives reports whether a place that was made inside home would still name obj in the next iteration.
+func (t *translator) outlives(obj *object, home *loop) bool {
+	l := t.live[obj]
+	if l == nil {
+		return false
+	}
+	born := l.born
+	for born != nil && !born.active {
+		born = born.outer
+	}
+	return born != nil && !home.inside(born)
 }
 
 func (t *translator) tagOf(obj *object) *ir.Value { return t.b.Int(ir.U32, int64(obj.id)) }

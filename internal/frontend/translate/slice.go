@@ -154,6 +154,17 @@ func (t *translator) copyElements(dst, src window) *ir.Value {
 	return n
 }
 
+// appendInPlace lets the standard library append to a slice that is known to have room, as hashes do for their sums.
+func (t *translator) appendInPlace(args []ssa.Value) (value, bool) {
+	to, from := t.windowOf(args[0]), t.windowOf(args[1])
+	length := t.op(ir.OpAdd, to.length, from.length)
+	if fits := t.op(ir.OpLe, length, to.capacity); !t.frame.library || fits.Op != ir.OpConst || fits.Imm == 0 {
+		return value{}, false
+	}
+	t.copyElements(window{t.element(to.start, to.length, to.elem), from.length, from.length, to.elem}, from)
+	return value{words: []word{to.start, {v: length}, {v: to.capacity}}}, true
+}
+
 func (t *translator) clearElements(w window) {
 	t.repeat(w.length, func(i *ir.Value) { t.store(t.element(t.withoutNil(w.start), i, w.elem), w.elem, t.zero(w.elem)) })
 }

@@ -29,31 +29,34 @@ func (t *translator) convertString(c *ssa.Convert, x value) value {
 		_, ok := typ.Underlying().(*types.Slice)
 		return ok && t.elemOf(typ).size == 1
 	}
+	why, advice := " makes a copy, which needs a heap", "index or range over the original"
 	switch {
 	case isString(c.X.Type()) && isString(c.Type()):
 		return x
-	case ofBytes(c.Type()):
-		if t.program.OnlyRead(c, nil) {
-			if x.words[0].mayName(t.null) { // even an empty string gives a slice that is not nil
-				x = t.pick(t.isNil(x.words[0]), types.Typ[types.String], t.text(""), value{words: []word{t.withoutNil(x.words[0]), x.words[1]}})
-			}
-			return value{words: []word{x.words[0], x.words[1], x.words[1]}}
-		}
-		if length, known := x.words[1].v.Int(); known {
-			from := t.windowOf(c.X)
-			to := window{t.newVariable(types.NewArray(from.elem.typ, max(length, 0)), "bytes"), from.length, from.length, from.elem}
-			t.copyElements(to, from)
-			return value{words: []word{to.start, x.words[1], x.words[1]}}
-		}
-	case ofBytes(c.X.Type()) && (onlyCompared(c) || t.constantBytes(x.words[0])):
+	case hasInfo(c.X.Type(), types.IsInteger):
+		encoded := t.callSupport("EncodeRune", scalar(t.convert(ir.I64, x.words[0].v)))
+		return value{words: encoded.words[:2]}
+	case ofBytes(c.X.Type()) && (onlyCompared(c) || t.constantBytes(x.words[0]) && !x.words[0].onLoan()):
 		return value{words: x.words[:2]}
+	case ofBytes(c.X.Type()):
+		if start, ok := t.copyOfBytes(c); ok {
+			return value{words: []word{start, x.words[1]}}
+		}
+		why = " needs a copy here, since the bytes may be written while the string is in use"
+		advice = "finish with the string before writing to any slice, or use package bytes"
+	case ofBytes(c.Type()):
+		if start, ok := t.copyOfBytes(c); ok {
+			if start.mayName(t.null) { // even an empty string gives a slice that is not nil
+				start = t.pick(t.isNil(start), types.Typ[types.UnsafePointer], single(t.text("").words[0]), single(t.withoutNil(start))).words[0]
+			}
+			return value{words: []word{start, x.words[1], x.words[1]}}
+		}
 	}
 	if t.panicking() && isString(c.Type()) {
 		return t.text(unknownText)
 	}
 	if !x.words[0].mayName(t.refused) {
-		t.refuse("converting "+typeName(c.X.Type())+" to "+typeName(c.Type())+" makes a copy, which needs a heap",
-			"index or range over the original")
+		t.refuse("converting "+typeName(c.X.Type())+" to "+typeName(c.Type())+why, advice)
 	}
 	return t.unknown(c.Type())
 }

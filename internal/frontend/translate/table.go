@@ -2,6 +2,8 @@ package translate
 
 import (
 	"fmt"
+	"go/types"
+	"maps"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/frontend/source"
@@ -46,14 +48,28 @@ func (t *translator) evaluate(g *ssa.Global, into *table) (problem string) {
 	}
 	g.Pkg.Build()
 	code, together := initialiser(g)
-	for _, variable := range together {
-		if _, asked := t.writes[variable]; !asked {
-			t.writes[variable] = t.program.WriteTo(variable)
+	problem = t.initialise(g, code, into)
+	var dynamic []types.Type
+	for _, obj := range reachable(into.object) {
+		if obj.dynamic != nil {
+			dynamic = append(dynamic, obj.dynamic)
 		}
-		if w := t.writes[variable]; w != nil {
+	}
+	for _, variable := range together {
+		w, asked := t.writes[[2]*ssa.Global{g, variable}]
+		if !asked {
+			w = t.program.WriteTo(variable, dynamic)
+			t.writes[[2]*ssa.Global{g, variable}] = w
+		}
+		if w != nil {
 			return fmt.Sprintf("may change: it %s (%s)", w.How, t.placeName(w.Pos))
 		}
 	}
+	return problem
+}
+
+// initialise runs the code that gives g its value.
+func (t *translator) initialise(g *ssa.Global, code []ssa.Instruction, into *table) (problem string) {
 	if slices.ContainsFunc(code, func(instr ssa.Instruction) bool { _, ok := instr.(*ssa.Phi); return ok }) {
 		return "has && or || in its initialiser, which Kiln computes only inside a function"
 	}
@@ -62,7 +78,7 @@ func (t *translator) evaluate(g *ssa.Global, into *table) (problem string) {
 	sub.settle(init, func() {
 		f := sub.enter(init, sub.root)
 		f.pos, f.library = g.Pos(), t.program.FileAt(g.Pos()).Package.Library()
-		into.object = sub.allocate(s, g.Name())
+		into.object = sub.allocate(t.elemOf(g.Type()), g.Name())
 		for _, instr := range code {
 			if sub.abandoned == nil {
 				sub.instruction(instr)
@@ -124,8 +140,8 @@ func initialiser(g *ssa.Global) (code []ssa.Instruction, together []*ssa.Global)
 // freeze runs an initialiser, and turns the objects that it made into constants.
 func (t *translator) freeze(name string) (problem string) {
 	contents := map[*ir.Memory][]byte{}
-	for _, obj := range t.made {
-		if obj.fn != nil && slices.ContainsFunc(obj.fn.FreeVars, func(v *ssa.FreeVar) bool { return !t.program.NeverWritten(v) }) && t.reachable(obj) {
+	for _, obj := range reachable(t.tables[t.initialising].object) {
+		if obj.fn != nil && slices.ContainsFunc(obj.fn.FreeVars, func(v *ssa.FreeVar) bool { return !t.program.NeverWritten(v) }) {
 			return fmt.Sprintf("may change: it holds a function that writes its own variables (%s)", t.placeName(obj.fn.Pos()))
 		}
 	}
@@ -145,8 +161,8 @@ func (t *translator) freeze(name string) (problem string) {
 	return ""
 }
 
-// reachable reports whether the table being initialised may lead to obj.
-func (t *translator) reachable(obj *object) bool {
+// reachable returns the objects that a table may lead to.
+func reachable(table *object) []*object {
 	seen := map[*object]bool{}
 	var visit func(from *object)
 	visit = func(from *object) {
@@ -163,6 +179,6 @@ func (t *translator) reachable(obj *object) bool {
 			}
 		}
 	}
-	visit(t.tables[t.initialising].object)
-	return seen[obj]
+	visit(table)
+	return slices.SortedFunc(maps.Keys(seen), func(a, b *object) int { return a.id - b.id })
 }

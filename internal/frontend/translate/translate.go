@@ -16,7 +16,6 @@ import (
 	"go/token"
 
 	"github.com/gokiln/kiln/internal/frontend/source"
-	"github.com/gokiln/kiln/internal/structure"
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
@@ -55,13 +54,13 @@ type Result struct {
 type Compiler struct {
 	program *source.Program
 	shapes  typeutil.Map
-	trees   map[*ssa.Function]*structure.Tree
-	writes  map[*ssa.Global]*source.Write
+	bodies  map[*ssa.Function]*body
+	writes  map[[2]*ssa.Global]*source.Write // by table, and variable that shares its initialiser
 }
 
 // NewCompiler returns a compiler for the program.
 func NewCompiler(p *source.Program) *Compiler {
-	return &Compiler{program: p, trees: map[*ssa.Function]*structure.Tree{}, writes: map[*ssa.Global]*source.Write{}}
+	return &Compiler{program: p, writes: map[[2]*ssa.Global]*source.Write{}}
 }
 
 // A world is what a kernel shares with the initialisers of the tables that it reads.
@@ -97,6 +96,8 @@ type round struct {
 	read      map[*cell]bool
 	closed    map[*ir.Block]bool
 	variables map[*ir.Memory]bool
+	clock     int             // counts the writes emitted
+	written   map[*object]int // the clock at the last write, by keeper
 	refusals  []Refusal
 	abandoned *frame // no more is emitted until this frame has been left
 	float64s  map[*ssa.Function]token.Pos
@@ -128,7 +129,7 @@ func (t *translator) settle(fn *ssa.Function, body func()) {
 		t.round = round{
 			b: b, frame: &frame{fn: fn, context: t.root, pos: fn.Pos(), library: true},
 			live: map[*object]*life{}, read: map[*cell]bool{}, closed: map[*ir.Block]bool{},
-			variables: map[*ir.Memory]bool{}, float64s: map[*ssa.Function]token.Pos{},
+			variables: map[*ir.Memory]bool{}, written: map[*object]int{}, float64s: map[*ssa.Function]token.Pos{},
 		}
 		body()
 		if t.again && n == maxRounds {

@@ -28,6 +28,8 @@ var Kernels = map[string]func(int, []int64){
 	"Chosen": Chosen, "Carried": Carried, "Linked": Linked, "Closures": Closures, "Shapes": Shapes, "Iterators": Iterators,
 	"Defers": Defers, "Gotos": Gotos, "Big": Big, "Tables": Tables, "Strings": Strings, "Library": Library, "Casts": Casts,
 	"Errors": Errors, "LoopVariable": LoopVariable, "Sorts": Sorts, "Faults": Faults, "Random": Random, "Numbers": Numbers,
+	"Order": Order, "OrderAcrossBlocks": OrderAcrossBlocks, "Parked": Parked, "ParkedInMemory": ParkedInMemory, "InterfaceTables": InterfaceTables,
+	"Loans": Loans, "Runes": Runes, "Parsing": Parsing, "Hashes": Hashes, "Wrapped": Wrapped, "Stubborn": Stubborn,
 }
 
 //kiln:kernel

@@ -48,22 +48,38 @@ func Heap(i int, x []int, s string) {
 
 type list struct{ next *list }
 
+type wrapper struct{ inner any }
+
+func wrap(inner any) any { return wrapper{inner} } // ERROR "function or interface value is made in a loop"
+
 //kiln:kernel
 func Lifetimes(i int, x []int) {
 	var head *list
 	var kept [2]*int
-	var f func() int
+	var f any
 	for n := range i {
 		head = &list{head} // ERROR "outlives the iteration"
 		v := n             // ERROR "outlives the iteration"
 		kept[n%2] = &v
-		if n == 1 {
-			f = func() int { return i } // ERROR "function or interface value is made in a loop"
-		}
+		f = wrap(f)
 	}
-	if head != nil {
-		x[0] = *kept[0] + f()
+	if head != nil && f != nil {
+		x[0] = *kept[0]
 	}
+	var last *int
+	for n := 0; n < 5; n, *last = n+1, 9 { // ERROR "outlives the iteration"
+		last = &n
+	}
+}
+
+//kiln:kernel
+func Copies(i int, x []byte, s string) {
+	for _, r := range string(x) { // ERROR "may be written while the string is in use"
+		x[i] += byte(r)
+	}
+	b := []byte(s) // ERROR "makes a copy"
+	b[0]++
+	x = append(make([]byte, 0, 4), b[0]) // ERROR "append"
 }
 
 //kiln:kernel

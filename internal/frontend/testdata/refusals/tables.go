@@ -63,4 +63,38 @@ func Tables(i int, x []int) {
 	x[0] = next()        // ERROR "holds a function that writes its own variables"
 	x[0] = len(embedded) // ERROR "embedded may change: it is filled by the Go toolchain"
 	x[0] = fine[i] + dep.Lookup(i)
+	x[0] = tallies[i].count() // ERROR "tallies may change: it is written"
+	x[0] = boxed.n            // ERROR "boxed may change: it is written"
+	x[0] = kept[i]            // ERROR "kept may change: it is written"
+}
+
+type counter interface {
+	count() int
+	bump()
+}
+
+type tally struct {
+	n    int
+	list []int
+}
+
+func (t *tally) count() int      { return t.n }
+func (t *tally) bump()           { t.n++ }
+func (t *tally) hold(list []int) { t.list = list }
+
+var (
+	tallies = []counter{&tally{}}
+	boxed   tally
+	kept    = []int{1}
+)
+
+func throughInterfaces(c counter) {
+	tallies[0].bump()
+	if c == nil {
+		c = &boxed
+	}
+	c.bump()
+	var holder tally
+	holder.hold(kept)
+	holder.list[0]++
 }

@@ -1,0 +1,52 @@
+package source
+
+import (
+	"bytes"
+	"go/ast"
+	"slices"
+)
+
+// Comparable is the name of a function that package errors is given, and that the translation knows.
+const Comparable = "kilnComparable"
+
+// substitutes holds other bodies for the standard library's functions that need the host or Go's
+// compiler only to be faster, to save memory or to keep accounts. Each gives the results of the original.
+// One that no longer fits a Go release does not compile, and is refused like any such function.
+var substitutes = map[string]map[string]string{
+	"internal/stringslite": {"Clone": "{ return s }"},
+	"strings":              {"Clone": "{ return s }"},
+	"errors": {
+		"Is": "{ if err == nil || target == nil { return err == target }; return is(err, target, " + Comparable + "(target)) }" +
+			"; func " + Comparable + "(error) bool",
+	},
+	"hash/crc32": {
+		"MakeTable":    "{ if poly == IEEE { return IEEETable }; return simpleMakeTable(poly) }",
+		"New":          "{ return &digest{0, tab} }",
+		"update":       "{ return simpleUpdate(crc, tab, p) }",
+		"ChecksumIEEE": "{ return simpleUpdate(0, IEEETable, data) }",
+	},
+	"hash/crc64": {
+		"MakeTable": "{ return makeTable(poly) }",
+		"update":    "{ crc = ^crc; for _, b := range p { crc = crc>>8 ^ tab[byte(crc)^b] }; return ^crc }",
+	},
+	"internal/chacha8rand":         {"block": "{ block_generic(seed, blocks, counter) }"},
+	"crypto/internal/boring/sig":   {"StandardCrypto": "{}"},
+	"crypto/internal/constanttime": {"boolToUint8": "{ if b { return 1 }; return 0 }"},
+	"crypto/internal/fips140":      {"RecordApproved": "{}", "RecordNonApproved": "{}"},
+	"crypto/internal/fips140only":  {"Enforced": "{ return false }"},
+}
+
+// substitute returns a file's text with its substitutes in place and its lines unmoved, or nil if it has none.
+func (p *Program) substitute(pkg *Package, file *ast.File, text []byte) (patched []byte) {
+	for _, decl := range slices.Backward(file.Decls) {
+		fn, ok := decl.(*ast.FuncDecl)
+		if !ok || fn.Recv != nil || substitutes[pkg.Path][fn.Name.Name] == "" {
+			continue
+		}
+		from, to := p.Fset.File(fn.Pos()).Offset(fn.Type.End()), p.Fset.File(fn.Pos()).Offset(fn.End())
+		lines := bytes.Repeat([]byte("\n"), bytes.Count(text[from:to], []byte("\n")))
+		text = slices.Concat(text[:from], []byte(substitutes[pkg.Path][fn.Name.Name]), lines, text[to:])
+		patched = text
+	}
+	return patched
+}
