@@ -60,6 +60,7 @@ func (l *lowering) lowerFaults(k *ir.Kernel) {
 		c.emit(&ir.Builder{Kernel: k, Block: k.Body}, edit.Take(k.Body), nil)
 		return
 	}
+	l.flagged = true
 	s := &skeleton{checker: c, health: health{bare: true}, info: uniform.AnalyzeVariants(k, l.variants.Fallbacks), votes: all.Has(edit.SubgroupOps),
 		levels: map[*ir.Value]uniform.Level{}, unsteady: edit.NewSpread(k), uses: edit.Uses(k)}
 	edit.Flows(k, s.unsteady.Edge)

@@ -14,6 +14,7 @@ import (
 type lowering struct {
 	Result
 	header
+	flagged  bool // failed threads go on, steered by a flag
 	variants opt.Variants
 	element  bool               // the source is an element kernel
 	sites    map[siteKey]int    // indices in Program.Sites
@@ -42,7 +43,11 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 		opt.Pass{Name: "prints", Run: l.lowerPrints},
 		opt.Pass{Name: "entry", Run: l.addEntry},
 	)
-	p.Simplify()
+	if l.flagged {
+		p.Simplify()
+	} else {
+		p.Run(opt.Folding...)
+	}
 	makeNative(p, k, t)
 	if p.Err() != nil {
 		return nil, p.Err()

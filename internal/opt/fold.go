@@ -40,7 +40,7 @@ func newFolder(r *ranges, out *ir.Block) *folder {
 // stores and loads, and straightens branches.
 func fold(k *ir.Kernel) {
 	f := newFolder(newRanges(k), k.Body)
-	f.start = &ir.Block{}
+	f.start, f.known = &ir.Block{}, make(map[uint64]available, measure(k).instructions)
 	f.fill(k.Body, nil, nil)
 	k.Body.Values = slices.Insert(k.Body.Values, 0, f.start.Values...)
 }

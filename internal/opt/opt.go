@@ -4,12 +4,12 @@ package opt
 
 import "github.com/gokiln/kiln/ir"
 
-// One round of simplification. Each pass makes work for the others: a promoted pointer gives
-// constant positions, and a threaded flag gives dead results.
-var (
-	straightLine = []Pass{{"promote", promote}, {"fold", fold}, {"dead", removeDead}}
-	branching    = []Pass{{"promote", promote}, {"copies", removeCopies}, {"fold", fold}, {"dead", removeDead}, {"reshape", reshape}}
-)
+// simplifying is one round of simplification. Each pass makes work for the others: a promoted
+// pointer gives constant positions, and a threaded flag gives dead results.
+var simplifying = []Pass{{"promote", promote}, {"copies", removeCopies}, {"fold", fold}, {"dead", removeDead}, {"reshape", reshape}}
+
+// Folding is the part of a round that code without flags needs.
+var Folding = []Pass{{"promote", promote}, {"fold", fold}, {"dead", removeDead}}
 
 // Tidying turns variables into values and drops dead code. Unlike folding, it brings in no operation
 // that the kernel did not have, if each variable is used with one type.
@@ -30,9 +30,9 @@ func (p *Pipeline) Simplify() {
 	before := measure(p.kernel)
 	for range maxRounds {
 		if before.branches == 0 {
-			p.Run(straightLine...)
+			p.Run(Folding...)
 		} else {
-			p.Run(branching...)
+			p.Run(simplifying...)
 		}
 		after := measure(p.kernel)
 		if after == before || after.branches+after.variables == 0 {

@@ -38,6 +38,9 @@ type promoter struct {
 
 // promote turns private arrays that are only reached at constant positions into SSA values.
 func promote(k *ir.Kernel) {
+	if !slices.ContainsFunc(k.Arrays, func(m *ir.Memory) bool { return m.Space == ir.Private }) {
+		return
+	}
 	p := &promoter{k: k, slots: findSlots(k), stored: map[*ir.Value][]*slot{}}
 	if len(p.slots) == 0 {
 		return

@@ -12,7 +12,9 @@ import (
 type Table[T any] struct{ items []T }
 
 // NewTable returns a table with room for the values that k has now.
-func NewTable[T any](k *ir.Kernel) Table[T] { return Table[T]{make([]T, k.NumValues())} }
+func NewTable[T any](k *ir.Kernel) Table[T] {
+	return Table[T]{make([]T, k.NumValues(), k.NumValues()*5/4+32)}
+}
 
 // Get returns v's entry.
 func (t *Table[T]) Get(v *ir.Value) (item T) {
@@ -25,7 +27,8 @@ func (t *Table[T]) Get(v *ir.Value) (item T) {
 // Set changes v's entry.
 func (t *Table[T]) Set(v *ir.Value, item T) {
 	if v.ID >= len(t.items) {
-		t.items = append(t.items, make([]T, v.ID+32-len(t.items))...)
+		t.items = slices.Grow(t.items, v.ID+1-len(t.items))
+		t.items = t.items[:cap(t.items)]
 	}
 	t.items[v.ID] = item
 }

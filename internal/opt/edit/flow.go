@@ -51,7 +51,7 @@ type edge struct {
 
 // NewSpread returns a Spread over the values of k, with no edges and no marks.
 func NewSpread(k *ir.Kernel) *Spread {
-	return &Spread{first: NewTable[int32](k), marked: NewTable[bool](k)}
+	return &Spread{first: NewTable[int32](k), edges: make([]edge, 0, 2*k.NumValues()), marked: NewTable[bool](k)}
 }
 
 // Edge makes a mark on from spread to to.
