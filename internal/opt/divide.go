@@ -7,7 +7,7 @@ import (
 
 // divide replaces division by a value that a loop does not change, and 64-bit division by a
 // constant, with multiplication by the reciprocal. Devices have no instruction that divides.
-func (o *optimizer) divide(k *ir.Kernel) {
+func divide(k *ir.Kernel) {
 	var replaced edit.Replacements
 	depths := edit.NewTable[int](k)
 	// Before holds a builder for the place before each loop around the block, the outermost first.
@@ -25,7 +25,7 @@ func (o *optimizer) divide(k *ir.Kernel) {
 			for _, inner := range v.Blocks {
 				if v.Op == ir.OpLoop {
 					walk(inner, append(before, b))
-				} else if !o.Fallbacks[inner] {
+				} else {
 					walk(inner, before)
 				}
 			}

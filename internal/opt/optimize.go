@@ -75,6 +75,6 @@ func (p *Pipeline) Optimize(options Options) Variants {
 	if loops() {
 		p.Run(Pass{"hoist", hoist})
 	}
-	p.Run(Pass{"divide", o.divide}, Pass{"vectorize", vectorize})
+	p.Run(Pass{"divide", divide}, Pass{"vectorize", vectorize})
 	return o.Variants
 }

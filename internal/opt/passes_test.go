@@ -44,7 +44,7 @@ func TestPasses(t *testing.T) {
 	type counts map[ir.Op]int
 	for name, c := range map[string]struct {
 		build func(*sample)
-		want  counts // outside fallbacks and their guards
+		want  counts // in the fast variant, if there is one
 	}{
 		"a pointer's tag folds through a loop": {func(s *sample) {
 			tag := s.Var(s.Int(ir.U32, 1))

@@ -26,15 +26,28 @@ func (o *optimizer) stretch(k *ir.Kernel) {
 				walk(inner)
 			}
 			if v.Op == ir.OpLoop && contents.Of(v).Size <= maxStretched {
-				if c, ok := o.stretchable(v, contents.Of(v)); ok && o.afford(8*contents.Of(v).Size) {
-					b.Pos = v.Pos
-					o.stretchLoop(b, v, c)
-				}
+				b.Pos = v.Pos
+				o.stretchBy(b, v, contents.Of(v))
 			}
 			edit.Append(b, v)
 		}
 	}
 	walk(k.Body)
+}
+
+// stretchBy takes eight rounds at a time if they are short, and then four, since many loops are short rows.
+func (o *optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
+	c, ok := o.stretchable(loop, inside)
+	if !ok {
+		return
+	}
+	eight := inside.Size <= maxStretched*2/3 && o.afford(8*inside.Size)
+	if eight {
+		o.stretchLoop(b, loop, c, 8)
+	}
+	if !(eight && isConst(c.limit)) && o.afford(4*inside.Size) {
+		o.stretchLoop(b, loop, c, 4)
+	}
 }
 
 func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
@@ -64,7 +77,7 @@ func (o *optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
 	return v.Op == ir.OpLoad && v.Mem.Space != ir.Private && (o.inRange[v] || !loop.Has(edit.Checks)) && !loop.Has(clobbers(v))
 }
 
-func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter) {
+func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter, count int64) {
 	body, k := loop.Blocks[0], b.Kernel
 	fast := b.Emit(ir.Value{Op: ir.OpLoop, Blocks: []*ir.Block{{}}})
 	b = &ir.Builder{Kernel: k, Block: fast.Blocks[0], Pos: b.Pos}
@@ -73,12 +86,7 @@ func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter) {
 		loop.Args[i] = edit.AddResult(k, fast, first.Type)
 	}
 	carried := fast.Blocks[0].Params
-	loop.Text = Rolled
-	// A limit that was loaded is often a short row's.
-	count := int64(4)
-	if isConst(c.limit) || len(c.limit.Args) == 0 && c.limit.Owner == nil {
-		count = 8
-	}
+	loop.Text, fast.Text = Rolled, Rolled
 	b.If(o.roundsLeft(b, c, carried[slices.Index(body.Params, c.carried)], count), nil, func() { edit.End(b, ir.OpBreak, carried...) })
 
 	rounds := &ir.Builder{Kernel: k, Block: &ir.Block{}}
