@@ -34,7 +34,7 @@ var mayReach = map[string][]string{
 	"spirv":             append([]string{"internal/spirv", "internal/backend", "internal/manifest"}, middle...),
 	"ptx":               append([]string{"internal/ptx", "internal/backend", "internal/manifest"}, middle...),
 	"metal":             append([]string{"llvm", "metallib", "internal/backend", "internal/manifest"}, middle...),
-	"llvm":              {},
+	"llvm":              {"internal/judge"}, // for the helpers of its tests
 	"metallib":          {},
 	"objfile":           {"metallib"},
 	"internal/frontend": append([]string{"internal/structure", "internal/interp", tools, "golang.org/x/mod", "golang.org/x/sync"}, middle...),
