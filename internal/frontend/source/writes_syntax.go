@@ -27,13 +27,27 @@ func (pkg *Package) mentionInDropped(obj types.Object) token.Pos {
 // scanDropped looks at the uses of a variable in the functions that had errors.
 func (w *watch) scanDropped(pkg *Package, obj types.Object, distance int) {
 	for _, root := range pkg.dropped {
-		ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
-			if id, ok := n.(*ast.Ident); ok && pkg.Info.Uses[id] == obj {
-				w.mention(pkg.Info, id, stack, distance)
-			}
-			return true
-		})
+		w.scan(pkg.Info, root, obj, distance)
 	}
+}
+
+func (w *watch) scan(info *types.Info, root ast.Node, obj types.Object, distance int) {
+	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
+		if id, ok := n.(*ast.Ident); ok && info.Uses[id] == obj {
+			w.mention(info, id, stack, distance)
+		}
+		return true
+	})
+}
+
+// alias goes on to the uses of the local variable that name declares, and reports whether it declares one.
+func (w *watch) alias(info *types.Info, root ast.Node, name ast.Expr, distance int) bool {
+	id, _ := name.(*ast.Ident)
+	local := info.Defs[id]
+	if local != nil {
+		w.scan(info, root, local, distance)
+	}
+	return local != nil
 }
 
 // mention climbs from a variable's name to the largest expression that is a part of it,
@@ -51,6 +65,8 @@ func (w *watch) mention(info *types.Info, part ast.Expr, stack []ast.Node, dista
 		case *ast.AssignStmt:
 			if slices.Contains(parent.Lhs, part) {
 				w.write(pos, "is written")
+			} else if shares && len(parent.Lhs) == len(parent.Rhs) && w.alias(info, stack[0], parent.Lhs[slices.Index(parent.Rhs, part)], distance) {
+				return
 			}
 		case *ast.IncDecStmt:
 			w.write(pos, "is written")
@@ -58,6 +74,8 @@ func (w *watch) mention(info *types.Info, part ast.Expr, stack []ast.Node, dista
 			if parent.X != part {
 				w.write(pos, "is written")
 			} else if parent.Value == nil || info.TypeOf(parent.Value) != nil && !holdsPointers(info.TypeOf(parent.Value)) {
+				return
+			} else if w.alias(info, stack[0], parent.Value, distance) {
 				return
 			}
 		case *ast.BinaryExpr:
@@ -111,11 +129,14 @@ func selects(info *types.Info, larger, part ast.Expr) bool {
 // passed judges an argument of a call, and reports whether it could.
 func (w *watch) passed(info *types.Info, call *ast.CallExpr, arg ast.Expr, distance int) bool {
 	i := slices.Index(call.Args, arg)
+	flat := isFlatSlice(info.TypeOf(arg))
+	if to := info.Types[call.Fun]; to.IsType() {
+		return !holdsPointers(to.Type)
+	}
 	switch callee := typeutil.Callee(info, call).(type) {
 	case *types.Builtin:
-		if callee.Name() == "copy" && i == 1 {
-			slice, ok := info.TypeOf(arg).Underlying().(*types.Slice)
-			return ok && !holdsPointers(slice.Elem())
+		if i == 1 && (callee.Name() == "copy" || callee.Name() == "append" && call.Ellipsis.IsValid()) {
+			return flat
 		}
 		return callee.Name() == "len" || callee.Name() == "cap"
 	case *types.Func:
@@ -123,11 +144,11 @@ func (w *watch) passed(info *types.Info, call *ast.CallExpr, arg ast.Expr, dista
 		if fn == nil || i < 0 {
 			return false
 		}
-		if onlyReads(fn) {
-			return true
-		}
 		if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && info.Selections[selector] != nil && info.Selections[selector].Kind() == types.MethodVal {
 			i++
+		}
+		if onlyReads(fn, i) || flat && callee.FullName() == "slices.Clone" {
+			return true
 		}
 		if !fn.Signature.Variadic() {
 			w.argument(trail{distance: distance}, nil, fn, i, arg.Pos())

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/internal/frontend/testdata/refusals/dep"
@@ -42,6 +43,12 @@ func host(d *kiln.Device) {
 	x, _ := kiln.Upload(d, fine[:])
 	fmt.Println(fine, first(fine[1:]), len(fine), fine[2])
 	LaunchTables(d, 1, x, SettingsArg{})
+	view, other := fine[1:], &viaLocal
+	fmt.Println(view[0], append([]int{}, view...), slices.Clone(view), string(letters))
+	other[0]++
+	for _, row := range viaRange {
+		row[0]++
+	}
 }
 
 var launcher = LaunchTables
@@ -50,7 +57,7 @@ func takesTwin(SettingsArg) {}
 
 //kiln:kernel
 func Tables(i int, x []int) {
-	x[0] = assigned // ERROR "assigned may change: it is written \\(tables.go:30\\)"
+	x[0] = assigned // ERROR "assigned may change: it is written \\(tables.go:31\\)"
 	x[0] = assigned
 	x[0] = filled[i]     // ERROR "filled may change: it is written"
 	x[0] = aliased[i]    // ERROR "aliased may change: it is written"
@@ -62,7 +69,10 @@ func Tables(i int, x []int) {
 	x[0] = failing       // ERROR "failing"
 	x[0] = next()        // ERROR "holds a function that writes its own variables"
 	x[0] = len(embedded) // ERROR "embedded may change: it is filled by the Go toolchain"
-	x[0] = fine[i] + dep.Lookup(i)
+	x[0] = fine[i] + dep.Lookup(i) + int(letters[i]) + apply(fine[:], first)
+	x[0] = viaLocal[i]        // ERROR "viaLocal may change: it is written"
+	x[0] = viaRange[0][i]     // ERROR "viaRange may change: it is written"
+	x[0] = viaFunction[i]     // ERROR "viaFunction may change: it is written"
 	x[0] = tallies[i].count() // ERROR "tallies may change: it is written"
 	x[0] = boxed.n            // ERROR "boxed may change: it is written"
 	x[0] = kept[i]            // ERROR "kept may change: it is written"
@@ -86,7 +96,18 @@ var (
 	tallies = []counter{&tally{}}
 	boxed   tally
 	kept    = []int{1}
+
+	viaLocal, viaFunction [4]int
+	viaRange              = [][]int{{1}}
+	letters               = []byte("abc")
 )
+
+func apply(list []int, f func([]int) int) int { return f(list) }
+
+func init() {
+	os.Stdout.Write(letters)
+	apply(viaFunction[:], func(list []int) int { list[0]++; return 0 })
+}
 
 func throughInterfaces(c counter) {
 	tallies[0].bump()
