@@ -15,6 +15,7 @@ const Comparable = "kilnComparable"
 var substitutes = map[string]map[string]string{
 	"internal/stringslite": {"Clone": "{ return s }"},
 	"strings":              {"Clone": "{ return s }"},
+	"slices":               {"Delete": "{ _ = s[i:j:len(s)]; n := i + copy(s[i:], s[j:]); clear(s[n:]); return s[:n] }"},
 	"errors": {
 		"Is": "{ if err == nil || target == nil { return err == target }; return is(err, target, " + Comparable + "(target)) }" +
 			"; func " + Comparable + "(error) bool",

@@ -5,7 +5,6 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -89,13 +88,12 @@ func (t *translator) enter(fn *ssa.Function, c *context) *frame {
 		values: map[ssa.Value]value{}, reached: make([]bool, len(fn.Blocks)), loops: map[int]*loop{},
 	}
 	if file := t.program.FileAt(fn.Pos()); file != nil && fn.Syntax() != nil && !file.Package.Library() {
-		f.library, f.file = false, file.Name()
+		f.library, f.folder = false, file.Package.Path
 		if !t.reached[fn.Syntax()] {
 			t.reached[fn.Syntax()] = true
 			t.functions = append(t.functions, fn.Syntax())
 		}
-		at := t.program.Fset.Position(fn.Pos())
-		t.b.Pos = &ir.Pos{File: f.file, Line: at.Line, Col: at.Column, Func: functionName(fn), Caller: f.callPos}
+		t.b.Pos = t.placeIn(f, fn.Pos())
 	}
 	t.frame = f
 	return f

@@ -15,9 +15,9 @@ type frame struct {
 	context *context
 	caller  *frame
 	depth   int
-	dynamic bool // called through a function or interface value
-	library bool // places in it are shown as the user's calling line
-	file    string
+	dynamic bool   // called through a function or interface value
+	library bool   // places in it are shown as the user's calling line
+	folder  string // the import path
 	callPos *ir.Pos
 	loop    *loop // around the call
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"path/filepath"
 
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
@@ -29,10 +30,15 @@ func (t *translator) locate(instr ssa.Instruction) {
 	if pos.IsValid() && (pos != f.pos || t.b.Pos == nil) {
 		f.pos = pos
 		if !f.library {
-			at := t.program.Fset.Position(pos)
-			t.b.Pos = &ir.Pos{File: f.file, Line: at.Line, Col: at.Column, Func: functionName(f.fn), Caller: f.callPos}
+			t.b.Pos = t.placeIn(f, pos)
 		}
 	}
+}
+
+// placeIn returns a place in the user's code as Go's own panics name it, //line comments included.
+func (t *translator) placeIn(f *frame, pos token.Pos) *ir.Pos {
+	at := t.program.Fset.Position(pos)
+	return &ir.Pos{File: f.folder + "/" + filepath.Base(at.Filename), Line: at.Line, Col: at.Column, Func: functionName(f.fn), Caller: f.callPos}
 }
 
 // placeOf gives an implicit operation, such as a dereference for a method call, the place of its use.

@@ -78,6 +78,7 @@ func (t *translator) initialise(g *ssa.Global, code []ssa.Instruction, into *tab
 	sub.settle(init, func() {
 		f := sub.enter(init, sub.root)
 		f.pos, f.library = g.Pos(), t.program.FileAt(g.Pos()).Package.Library()
+		f.folder = g.Pkg.Pkg.Path()
 		into.object = sub.allocate(t.elemOf(g.Type()), g.Name())
 		for _, instr := range code {
 			if sub.abandoned == nil {

@@ -30,6 +30,7 @@ var Kernels = map[string]func(int, []int64){
 	"Errors": Errors, "LoopVariable": LoopVariable, "Sorts": Sorts, "Faults": Faults, "Random": Random, "Numbers": Numbers,
 	"Order": Order, "OrderAcrossBlocks": OrderAcrossBlocks, "Parked": Parked, "ParkedInMemory": ParkedInMemory, "InterfaceTables": InterfaceTables,
 	"Loans": Loans, "Runes": Runes, "Parsing": Parsing, "Hashes": Hashes, "Wrapped": Wrapped, "Stubborn": Stubborn,
+	"Deleting": Deleting, "Renamed": Renamed,
 }
 
 //kiln:kernel
