@@ -35,6 +35,18 @@ func AtomicXor[T AtomicInteger](p *T, v T) T {
 	return update(p, func(old T) T { return old ^ v })
 }
 
+// LoadRelaxed returns *p in one indivisible step. Unlike package sync/atomic it orders no other
+// access, which makes it much cheaper on a GPU: all that a thread learns must be in the value itself.
+func LoadRelaxed[T AtomicInteger](p *T) T {
+	if mustPoint(p); unsafe.Sizeof(*p) == 4 {
+		return T(atomic.LoadUint32((*uint32)(unsafe.Pointer(p))))
+	}
+	return T(atomic.LoadUint64((*uint64)(unsafe.Pointer(p))))
+}
+
+// StoreRelaxed sets *p in one indivisible step, and orders as little as [LoadRelaxed].
+func StoreRelaxed[T AtomicInteger](p *T, v T) { update(p, func(T) T { return v }) }
+
 func update[T AtomicNumber](p *T, change func(T) T) T {
 	if unsafe.Sizeof(*p) == 4 {
 		return swapUntilUnchanged(p, change, atomic.LoadUint32, atomic.CompareAndSwapUint32)
@@ -43,7 +55,7 @@ func update[T AtomicNumber](p *T, change func(T) T) T {
 }
 
 func swapUntilUnchanged[T AtomicNumber, W uint32 | uint64](p *T, change func(T) T, load func(*W) W, swap func(*W, W, W) bool) T {
-	_ = &(*[1]T)(unsafe.Pointer(p))[0] // faults here if p is nil: the race detector's atomics would crash
+	mustPoint(p)
 	for word := (*W)(unsafe.Pointer(p)); ; {
 		bits := load(word)
 		old := fromWord[T](toWord(bits))
@@ -52,3 +64,6 @@ func swapUntilUnchanged[T AtomicNumber, W uint32 | uint64](p *T, change func(T) 
 		}
 	}
 }
+
+// mustPoint faults if p is nil, on which the race detector's atomics would crash.
+func mustPoint[T any](p *T) { _ = &(*[1]T)(unsafe.Pointer(p))[0] }

@@ -83,6 +83,15 @@ func TestAtomics(t *testing.T) {
 	}
 }
 
+func TestRelaxedAccesses(t *testing.T) {
+	narrow, wide := []int32{1, 2}, []int{3}
+	gpu.StoreRelaxed(&narrow[0], -5)
+	gpu.StoreRelaxed(&wide[0], -1<<40)
+	if a, b, c := gpu.LoadRelaxed(&narrow[0]), gpu.LoadRelaxed(&narrow[1]), gpu.LoadRelaxed(&wide[0]); a != -5 || b != 2 || c != -1<<40 {
+		t.Errorf("got %d, %d and %d", a, b, c)
+	}
+}
+
 func TestView(t *testing.T) {
 	words := []uint32{0x01010101, 0x02020202, 0x03030303}
 	bytes := gpu.View[byte](words[:2])

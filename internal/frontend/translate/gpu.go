@@ -47,7 +47,12 @@ func (t *translator) gpu(fn *ssa.Function, args []value) (value, bool) {
 	case name == "View":
 		return t.view(args[0], t.elemOf(first.Type()), result), true
 	case gpuAtomics[name] != ir.OpInvalid:
-		return scalar(t.atomic(gpuAtomics[name], args[0].words[0], t.shape(result), args[1].words[0].v)), true
+		return scalar(t.atomic(gpuAtomics[name], ir.Ordered, args[0].words[0], t.shape(result), args[1].words[0].v)), true
+	case name == "LoadRelaxed":
+		return scalar(t.atomic(ir.OpAtomicLoad, ir.Relaxed, args[0].words[0], t.shape(result))), true
+	case name == "StoreRelaxed":
+		t.atomic(ir.OpAtomicStore, ir.Relaxed, args[0].words[0], t.elemOf(first.Type()), args[1].words[0].v)
+		return value{}, true
 	case gpuMath[name] != ir.OpInvalid:
 		return scalar(t.op(gpuMath[name], scalars(args)...)), true
 	case exactMath[name] != ir.OpInvalid:

@@ -89,7 +89,7 @@ func (t *translator) syncAtomic(fn *ssa.Function, args []value) (value, bool) {
 		return value{}, false
 	}
 	operands := scalars(args[1:])
-	old := t.atomic(op, args[0].words[0], t.elemOf(fn.Signature.Params().At(0).Type()), operands...)
+	old := t.atomic(op, ir.Ordered, args[0].words[0], t.elemOf(fn.Signature.Params().At(0).Type()), operands...)
 	switch op {
 	case ir.OpAtomicStore:
 		return value{}, true
@@ -107,7 +107,7 @@ var plainForms = map[ir.Op]ir.Op{
 }
 
 // atomic returns the old value. On memory that no other thread writes it is a plain access.
-func (t *translator) atomic(op ir.Op, ref word, s *shape, operands ...*ir.Value) *ir.Value {
+func (t *translator) atomic(op ir.Op, ordering uint64, ref word, s *shape, operands ...*ir.Value) *ir.Value {
 	ref = t.notNil(ref)
 	t.endLoans(ref)
 	t.noteWrite(nil) // it may show what other threads wrote
@@ -117,10 +117,10 @@ func (t *translator) atomic(op ir.Op, ref word, s *shape, operands ...*ir.Value)
 				t.refuse("this atomic access goes through a cast, so it may be misaligned", "use gpu.View, which checks")
 			}
 			if op == ir.OpAtomicStore {
-				t.access(ir.Value{Op: op}, ref, obj, 0, operands...)
+				t.access(ir.Value{Op: op, Imm: ordering}, ref, obj, 0, operands...)
 				return t.zero(s)
 			}
-			return scalar(t.access(ir.Value{Op: op, Type: s.scalar}, ref, obj, 0, operands...))
+			return scalar(t.access(ir.Value{Op: op, Type: s.scalar, Imm: ordering}, ref, obj, 0, operands...))
 		}
 		old := t.loadLeaf(ref, obj, s.leaves()[0]).v
 		if op != ir.OpAtomicLoad && t.writable(obj) {
