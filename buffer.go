@@ -45,6 +45,14 @@ func Borrow[T any](d *Device, src []T) (*Buffer[T], error) {
 	})
 }
 
+// Scratch returns a buffer of n elements with any contents, for work on q alone. Close it as soon
+// as that work is queued: q then lends the memory again, so calling Scratch often costs little.
+//
+// Under [Record] the graph keeps the memory, and must then not run on two queues at once.
+func Scratch[T any](q Queue, n int) (*Buffer[T], error) {
+	return newBuffer[T](func(v *host.View, size, _ int) error { return host.Scratch(v, host.QueueOf(q), n, size) })
+}
+
 // Wrap returns a buffer of the n elements that other CUDA code allocated at address, in the
 // device's primary context. Closing it frees nothing. Other drivers return [ErrUnsupported].
 func Wrap[T any](d *Device, address uint64, n int) (*Buffer[T], error) {

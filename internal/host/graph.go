@@ -19,6 +19,7 @@ type recording struct {
 	mu       sync.Mutex
 	commands []driver.Command
 	allocs   []*allocation
+	blocks   []*block // of scratch memory, which outlive their buffers
 	seen     map[*allocation]bool
 }
 
@@ -27,7 +28,11 @@ func (r *recording) add(c driver.Command, views ...*View) error {
 	defer r.mu.Unlock()
 	r.commands = append(r.commands, c)
 	for _, v := range views {
-		if !v.empty() {
+		switch {
+		case v.empty():
+		case v.alloc.lender != nil && v.alloc.lender.recording == r:
+			r.keep(v.alloc.block)
+		default:
 			r.reach(v.alloc)
 		}
 	}
@@ -48,15 +53,19 @@ func (r *recording) addGraph(g *Graph) {
 	for _, a := range g.allocs {
 		r.reach(a)
 	}
+	for _, b := range g.blocks {
+		r.keep(b)
+	}
 }
 
-// A Graph is recorded work. It does not keep its buffers open.
+// A Graph is recorded work. It does not keep its buffers open, but owns its scratch memory.
 type Graph struct {
 	lease
 	device   *Device
 	driver   driver.Graph // nil if there are no commands
 	commands []driver.Command
 	allocs   []*allocation
+	blocks   []*block
 }
 
 // Record returns the graph of what work gives its queue.
@@ -68,12 +77,18 @@ func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
 	q.gate.empty = make(chan struct{})
 	err := work(q)
 	q.gate.shut()
-	if err != nil {
-		return nil, err
+	if d.enter() == nil {
+		q.spares.close()
+		d.leave()
 	}
-	g := &Graph{device: d, commands: q.recording.commands, allocs: q.recording.allocs}
-	if err := g.prepare(); err != nil {
-		return nil, failed("record", err)
+	g := &Graph{device: d, commands: q.recording.commands, allocs: q.recording.allocs, blocks: q.recording.blocks}
+	if err == nil {
+		err = failed("record", g.prepare())
+	}
+	if err != nil {
+		g.driver = nil
+		g.Close()
+		return nil, err
 	}
 	return g, nil
 }
@@ -135,8 +150,14 @@ func (q *Queue) replay(g *Graph) error {
 }
 
 func (g *Graph) done() {
-	if g.release() && g.driver != nil {
+	if !g.release() {
+		return
+	}
+	if g.driver != nil {
 		g.driver.Free()
+	}
+	for _, b := range g.blocks {
+		b.drop()
 	}
 }
 

@@ -23,6 +23,7 @@ type Queue struct {
 	driver    driver.Queue
 	recording *recording // in place of driver
 	gate      gate
+	spares    spares
 }
 
 // A Ref is embedded by the types of package kiln that are queues.
@@ -133,6 +134,7 @@ func (q *Queue) Close() error {
 	if !q.gate.shut() {
 		return nil
 	}
+	q.spares.close()
 	d.mu.Lock()
 	delete(d.queues, q)
 	d.mu.Unlock()

@@ -24,7 +24,9 @@ type allocation struct {
 	address  uint64
 	size     int64
 	readOnly bool
-	foreign  bool // owned by other code, and not counted
+	foreign  bool   // owned by other code, and not counted
+	lender   *Queue // of scratch memory
+	block    *block // that it lent
 }
 
 // done ends a use. The caller is inside the device's gate.
@@ -32,7 +34,11 @@ func (a *allocation) done() {
 	if !a.release() {
 		return
 	}
-	a.memory.Free()
+	if a.lender != nil {
+		a.lender.spares.put(a.block, a.device.Info.Memory/spareShare)
+	} else {
+		a.memory.Free()
+	}
 	if !a.foreign {
 		a.device.count(-1, -a.size)
 	}
