@@ -27,8 +27,12 @@ const lineLength = 120
 // Pack returns programs as lines of text that fit in a raw string literal.
 func Pack(programs []*abi.Program) string {
 	var packed bytes.Buffer
+	programs, tails := cutTails(programs)
 	w := zlib.NewWriter(&packed)
 	w.Write(appendValue(nil, reflect.ValueOf(programs))) // a bytes.Buffer does not fail
+	if slices.ContainsFunc(tails, func(n int) bool { return n > 0 }) {
+		w.Write(appendValue(nil, reflect.ValueOf(tails)))
+	}
 	w.Close()
 	var text strings.Builder
 	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, packed.Bytes()), lineLength) {
@@ -36,6 +40,39 @@ func Pack(programs []*abi.Program) string {
 		text.Write(line)
 	}
 	return text.String()
+}
+
+// minTail is the least that is worth cutting: zlib finds shorter repeats itself.
+const minTail = 8 << 10
+
+// cutTails takes from each program's code the end that the one before it has too, and returns
+// how many bytes that was. Variants often differ only in their first declarations.
+func cutTails(programs []*abi.Program) (cut []*abi.Program, tails []int) {
+	var before []byte
+	for _, p := range programs {
+		n, short := 0, *p
+		for n < min(len(before), len(p.Code)) && before[len(before)-1-n] == p.Code[len(p.Code)-1-n] {
+			n++
+		}
+		if n < minTail {
+			n = 0
+		}
+		short.Code, before = p.Code[:len(p.Code)-n], p.Code
+		cut, tails = append(cut, &short), append(tails, n)
+	}
+	return cut, tails
+}
+
+func restoreTails(programs []*abi.Program, tails []int) bool {
+	var before []byte
+	for i, n := range tails {
+		if i >= len(programs) || n < 0 || n > len(before) {
+			return false
+		}
+		programs[i].Code = append(programs[i].Code, before[len(before)-n:]...)
+		before = programs[i].Code
+	}
+	return true
 }
 
 var errDamaged = errors.New(`the embedded code is damaged, or from another version of Kiln: run "kiln gen"`)
@@ -49,7 +86,11 @@ func Unpack(text, target string) ([]*abi.Program, error) {
 	data, err := io.ReadAll(r)
 	d := decoder{data: data}
 	var programs []*abi.Program
-	if d.value(reflect.ValueOf(&programs).Elem()); err != nil || d.failed || len(d.data) > 0 {
+	var tails []int
+	if d.value(reflect.ValueOf(&programs).Elem()); len(d.data) > 0 {
+		d.value(reflect.ValueOf(&tails).Elem())
+	}
+	if err != nil || d.failed || len(d.data) > 0 || !restoreTails(programs, tails) {
 		return nil, errDamaged
 	}
 	return slices.DeleteFunc(programs, func(p *abi.Program) bool { return p.Target != target }), nil

@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"maps"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -28,6 +29,19 @@ func TestPackRoundTrip(t *testing.T) {
 		if _, err := Unpack(damaged, "a"); err == nil {
 			t.Errorf("%q was accepted", damaged)
 		}
+	}
+}
+
+func TestPackStoresACommonEndOnce(t *testing.T) {
+	body := make([]byte, 100_000)
+	rand.NewChaCha8([32]byte{}).Read(body)
+	var programs []*abi.Program
+	for _, head := range []string{"one", "", "three"} {
+		programs = append(programs, &abi.Program{Target: "a", Code: append([]byte(head), body...)})
+	}
+	text := Pack(programs)
+	if got, err := Unpack(text, "a"); err != nil || !reflect.DeepEqual(got, programs) || len(text) > 2*len(body) {
+		t.Errorf("%d bytes came back changed or large, with error %v", len(text), err)
 	}
 }
 
