@@ -12,6 +12,7 @@ const (
 	maxVersionedKernel = 20000 // instructions
 	maxVersionedAlways = 2000  // a larger kernel needs an access for every so many instructions:
 	sparse             = 20
+	fewChecks          = 50 // instructions for each check that a group kernel's guard removes
 	maxVersionedLoop   = 2000
 	guardSize          = 40 // a usual one
 	maxVersions        = 2  // guarded loops inside each other
@@ -56,6 +57,10 @@ func (o *optimizer) versionKernel(k *ir.Kernel) {
 		edit.Append(b, body.Values...)
 		return
 	}
+	if k.Rank == 0 && len(aligned) == 0 && !p.gainsMuch(body, all.Size) {
+		edit.Append(b, body.Values...)
+		return
+	}
 	if end := body.Terminator(); end.Op == ir.OpReturn {
 		end.Op = ir.OpYield
 	}
@@ -69,6 +74,28 @@ func (o *optimizer) versionKernel(k *ir.Kernel) {
 	b.Return()
 	o.Fast = body
 	o.addFallback(fallback.Block)
+}
+
+// gainsMuch reports whether a group kernel is worth a second copy. Each thread runs the guard, and
+// the copy takes registers, which a few checks outside loops do not pay for. Loops without barriers
+// get guards of their own.
+func (p *prover) gainsMuch(body *ir.Block, size int) bool {
+	var contents edit.Contents
+	proved := 0
+	for v := range body.All() {
+		if p.proved[v] {
+			proved++
+		}
+		if v.Op != ir.OpLoop || !contents.Of(v).Has(edit.Convergent) {
+			continue
+		}
+		for inner := range v.Blocks[0].All() {
+			if p.proved[inner] || edit.Accesses(inner) && !inner.Op.Atomic() && inner.Mem.Space == ir.Buffer {
+				return true
+			}
+		}
+	}
+	return proved*fewChecks >= size
 }
 
 func accesses(k *ir.Kernel) (n int) {
