@@ -1,0 +1,19 @@
+// Package algo has the standard parallel algorithms, for buffers of any length on every device.
+// They are ordinary Kiln kernels, and use nothing that other packages could not.
+//
+// Each function queues its work and returns, as a launcher does, so it can be recorded in a
+// [kiln.Graph]. Results stay on the device: a single one goes to a buffer of length 1.
+//
+//	total, err := kiln.Alloc[float32](dev, 1)
+//	err = algo.Sum(dev, total, xs)
+//	sum, err := total.At(0) // waits
+//
+// Buffers may be views at any element. What a function writes must not overlap its other
+// buffers, unless it says so. Matrices are stored row after row.
+//
+// On one device, the same input gives the same bits in every run.
+//
+// [GroupReduce] and [GroupScan] are for use inside kernels, with any type.
+package algo
+
+//go:generate go run github.com/gokiln/kiln/cmd/kiln gen

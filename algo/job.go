@@ -1,0 +1,106 @@
+package algo
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/gokiln/kiln"
+)
+
+// A form is the shape in which a device runs an algorithm best.
+type form int
+
+const (
+	chunked form = iota // element kernels that each loop over a chunk: groups are slow on the CPU
+	grouped             // group kernels that never wait for each other
+	chained             // a group may wait for those before it, which are sure to be running
+)
+
+const (
+	threads   = 256     // in a group, unless its kernel says otherwise
+	chunkSize = 1 << 14 // elements for one index of a chunked kernel
+)
+
+// formOf is a variable so that tests can run each form on any device.
+var formOf = func(device kiln.DeviceInfo) form {
+	switch {
+	case device.Driver == "cpu":
+		return chunked
+	case device.Driver == "cuda", strings.HasPrefix(device.Model, "NVIDIA") && device.SubgroupSize == radix:
+		return chained
+	}
+	return grouped
+}
+
+// A job is one call of an algorithm. After its first error it does nothing more.
+type job struct {
+	name  string
+	q     kiln.Queue
+	form  form
+	temps []io.Closer
+	err   error
+}
+
+func start(name string, q kiln.Queue) *job {
+	if q == nil || q.Device() == nil {
+		return &job{name: name, err: errors.New("the queue is nil")}
+	}
+	return &job{name: name, q: q, form: formOf(q.Device().Info())}
+}
+
+func (j *job) ok() bool { return j.err == nil }
+
+func (j *job) note(err error) {
+	if j.ok() {
+		j.err = err
+	}
+}
+
+// fail refuses the arguments.
+func (j *job) fail(format string, args ...any) { j.note(fmt.Errorf(format, args...)) }
+
+func (j *job) needLength(name string, length, want int) {
+	if length != want {
+		j.fail("%s has length %d, and needs %d", name, length, want)
+	}
+}
+
+// rows returns the rows in a matrix, or 0 if it has another shape.
+func (j *job) rows(length, cols int) int {
+	switch {
+	case cols > 0 && length%cols == 0:
+		return length / cols
+	case cols != 0 || length != 0:
+		j.fail("%d elements do not make rows of %d", length, cols)
+	}
+	return 0
+}
+
+// finish gives back the temporary memory, and returns the job's error.
+func (j *job) finish() error {
+	for _, b := range j.temps {
+		j.note(b.Close())
+	}
+	if j.err != nil {
+		return fmt.Errorf("algo: %s: %w", j.name, j.err)
+	}
+	return nil
+}
+
+func view[U, T any](j *job, b *kiln.Buffer[T]) *kiln.Buffer[U] {
+	v, err := kiln.View[U](b)
+	j.note(err)
+	return v
+}
+
+// temp returns a buffer with any contents, which lasts until the job's work has run.
+func temp[T any](j *job, n int) *kiln.Buffer[T] {
+	if !j.ok() || n == 0 {
+		return nil
+	}
+	b, err := kiln.Scratch[T](j.q, n)
+	j.temps, j.err = append(j.temps, b), err
+	return b
+}

@@ -1,0 +1,51 @@
+package algo
+
+import "math"
+
+// An order turns the bits of numbers into keys, which compare as unsigned integers.
+type order[W uint32 | uint64] struct {
+	float      bool
+	flip       W // bits to invert last: a signed integer's sign, and all of them to reverse
+	nan, zeros W // the keys of NaN, and of negative zero
+}
+
+func signBit[W uint32 | uint64]() W { return ^(^W(0) >> 1) }
+
+// ascending returns the order of [cmp.Compare]: NaN comes first, and the zeros are equal.
+func ascending[W uint32 | uint64, T Number]() order[W] {
+	o := order[W]{float: isFloat[T](), zeros: signBit[W]()}
+	if isSigned[T]() && !o.float {
+		o.flip = signBit[W]()
+	}
+	return o
+}
+
+func (o order[W]) reversed() order[W] {
+	o.flip, o.nan = ^o.flip, ^o.nan
+	return o
+}
+
+// asMinAndMax makes NaN beat every number, and negative zero the lesser, as Go's min and max do.
+func (o order[W]) asMinAndMax() order[W] {
+	o.nan, o.zeros = ^W(0), signBit[W]()-1
+	return o
+}
+
+func (o order[W]) key(bits W) W {
+	if !o.float {
+		return bits ^ o.flip
+	}
+	sign, infinity := signBit[W](), uint64(0x7f800000)
+	if sizeOf[W]() == 8 {
+		infinity = math.Float64bits(math.Inf(1))
+	}
+	key := bits ^ (-(bits >> (8*sizeOf[W]() - 1)) | sign)
+	if bits == sign {
+		key = o.zeros
+	}
+	key ^= o.flip
+	if bits&^sign > W(infinity) {
+		key = o.nan
+	}
+	return key
+}

@@ -1,0 +1,127 @@
+package algo
+
+import (
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// Sum sets total, of length 1, to the sum of src. Integers wrap as in Go. Floats are added as a
+// tree, which is nearly always closer to the true sum than a loop.
+func Sum[T Number](q kiln.Queue, total, src *kiln.Buffer[T]) error {
+	j := start("Sum", q)
+	j.needLength("total", total.Len(), 1)
+	sumOf[T]()(j, total, src, nil)
+	return j.finish()
+}
+
+// Dot sets total, of length 1, to the sum of x[i]*y[i]. It adds as [Sum] does.
+func Dot[T Number](q kiln.Queue, total, x, y *kiln.Buffer[T]) error {
+	j := start("Dot", q)
+	j.needLength("total", total.Len(), 1)
+	j.needLength("y", y.Len(), x.Len())
+	sumOf[T]()(j, total, x, y)
+	return j.finish()
+}
+
+func sumOf[T Number]() func(j *job, total, x, y *kiln.Buffer[T]) {
+	return bySummand[T](sumAs[uint32, T], sumAs[uint64, T], sumAs[float32, T], sumAs[float64, T])
+}
+
+const (
+	reduceItems = 16 // that a thread loads at a time
+	reduceTile  = threads * reduceItems
+)
+
+// reduction cuts n elements into parts of one span each, so few that one more step is enough.
+// The cut depends on n alone, which keeps the order of a sum the same.
+func (j *job) reduction(n int) (span, parts int) {
+	span = chunkSize
+	if j.form != chunked {
+		span = reduceTile * max(ceilDiv(n, reduceTile*reduceTile), 1)
+		if n <= 4*reduceTile { // less work than a second launch
+			span = 4 * reduceTile
+		}
+	}
+	return span, max(ceilDiv(n, span), 1)
+}
+
+func sumAs[S summand, T Number](j *job, total, x, y *kiln.Buffer[T]) {
+	src, factors := view[S](j, x), view[S](j, y)
+	for done := false; !done && j.ok(); {
+		span, parts := j.reduction(src.Len())
+		sums := view[S](j, total)
+		if done = parts == 1; !done {
+			sums = temp[S](j, parts)
+		}
+		sumSpans(j, span, sums, src, factors)
+		src, factors = sums, nil
+	}
+}
+
+// sumSpans sets each of sums to that of a span of x, or of its products with y unless that is empty.
+func sumSpans[S summand](j *job, span int, sums, x, y *kiln.Buffer[S]) {
+	switch {
+	case !j.ok():
+	case j.form == chunked:
+		j.note(launchSumChunk(j.q, sums.Len(), span, sums, x, y))
+	default:
+		j.note(launchSumGroup(j.q, kiln.Groups(sums.Len()), span, sums, x, y))
+	}
+}
+
+//kiln:kernel group=256 S=uint32,uint64,float32,float64
+func sumGroup[S summand](t gpu.Thread, span int, sums, x, y []S) {
+	part, me := t.Group().X, t.Local().X
+	var sum S
+	x = chunk(x, part, span)
+	if len(y) == 0 {
+		for ; len(x) >= reduceTile; x = x[reduceTile:] {
+			var some S
+			for i := range reduceItems {
+				some += x[i*threads+me]
+			}
+			sum += some
+		}
+		for i := me; i < len(x); i += threads {
+			sum += x[i]
+		}
+	} else {
+		for y = chunk(y, part, span); len(x) >= reduceTile && len(y) >= reduceTile; x, y = x[reduceTile:], y[reduceTile:] {
+			var some S
+			for i := range reduceItems {
+				some += x[i*threads+me] * y[i*threads+me]
+			}
+			sum += some
+		}
+		for i := me; i < len(x); i += threads {
+			sum += x[i] * y[i]
+		}
+	}
+	if sum = groupSum(t, sum); me == 0 {
+		sums[part] = sum
+	}
+}
+
+// sumChunk keeps four sums, so that no addition waits for the one before it.
+//
+//kiln:kernel S=uint32,uint64,float32,float64
+func sumChunk[S summand](part, span int, sums, x, y []S) {
+	var a, b, c, d S
+	x = chunk(x, part, span)
+	if len(y) == 0 {
+		for ; len(x) > 4; x = x[4:] {
+			a, b, c, d = a+x[0], b+x[1], c+x[2], d+x[3]
+		}
+		for _, v := range x {
+			a += v
+		}
+	} else {
+		for y = chunk(y, part, span); len(x) > 4 && len(y) > 4; x, y = x[4:], y[4:] {
+			a, b, c, d = a+x[0]*y[0], b+x[1]*y[1], c+x[2]*y[2], d+x[3]*y[3]
+		}
+		for i, v := range x {
+			a += v * y[i]
+		}
+	}
+	sums[part] = (a + b) + (c + d)
+}

@@ -1,0 +1,121 @@
+package algo
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/gokiln/kiln/gpu"
+)
+
+func TestTranspose(t *testing.T) {
+	onEach(t, func(r rig) {
+		for _, s := range [][2]int{{0, 0}, {0, 3}, {1, 9}, {9, 1}, {2, 3}, {64, 64}, {63, 65}, {129, 32}, {33, 130}} {
+			checkTranspose[uint8](r, s[0], s[1])
+			checkTranspose[gpu.Float16](r, s[0], s[1])
+			checkTranspose[float32](r, s[0], s[1])
+			checkTranspose[int](r, s[0], s[1])
+			checkTranspose[odd](r, s[0], s[1])
+		}
+	})
+}
+
+func checkTranspose[T comparable](r rig, rows, cols int) {
+	xs, dst := anyBits[T](r, rows*cols), alloc[T](r, rows*cols)
+	r.must(Transpose(r.dev, dst, upload(r, xs), cols))
+	same(r, "Transpose", dst, tabulate(len(xs), func(i int) T { return xs[i%rows*cols+i/rows] }))
+}
+
+var rowLengths = []int{1, 63, shortRow, shortRow + 1, threads * rowItems, threads*rowItems + 1, 9000}
+
+func reals[T Real](n int, f func(i int) float64) []T {
+	return tabulate(n, func(i int) T { return gpu.Convert[T](f(i)) })
+}
+
+func asFloat64[T Real](xs []T) []float64 {
+	return tabulate(len(xs), func(i int) float64 { return gpu.Convert[float64](xs[i]) })
+}
+
+// near requires got to be within a relative tolerance of want, or that much of floor.
+func near(r rig, what string, got, want []float64, tolerance, floor float64) {
+	r.Helper()
+	for i := range want {
+		if math.IsNaN(got[i]) != math.IsNaN(want[i]) || math.Abs(got[i]-want[i]) > tolerance*max(math.Abs(want[i]), floor) {
+			r.Fatalf("%s: element %d of %d is %v, want %v", what, i, len(want), got[i], want[i])
+		}
+	}
+}
+
+func TestSoftmax(t *testing.T) {
+	onEach(t, func(r rig) {
+		r.must(Softmax[float32](r.dev, nil, nil, 0))
+		for _, cols := range rowLengths {
+			checkSoftmax[float32](r, cols, 1e-5, 1e-30)
+			checkSoftmax[gpu.Float16](r, cols, 1e-3, 1e-4)
+			checkSoftmax[gpu.BFloat16](r, cols, 8e-3, 1e-30)
+		}
+	})
+}
+
+func checkSoftmax[T Real](r rig, cols int, tolerance, floor float64) {
+	lasts := []float64{510, math.Inf(-1), math.Inf(1), math.NaN()}
+	xs := reals[T](len(lasts)*cols, func(i int) float64 {
+		if i%cols == cols-1 {
+			return lasts[i/cols]
+		}
+		return 500 + 3*r.rand.NormFloat64()
+	})
+	want := asFloat64(xs)
+	for row := range slices.Chunk(want, cols) {
+		peak, sum := slices.Max(row), 0.0
+		for _, v := range row {
+			sum += math.Exp(v - peak)
+		}
+		for i, v := range row {
+			row[i] = math.Exp(v-peak) / sum
+		}
+	}
+	x, dst := upload(r, xs), alloc[T](r, len(xs))
+	r.must(Softmax(r.dev, dst, x, cols))
+	near(r, "Softmax", asFloat64(download(r, dst)), want, tolerance, floor)
+	r.must(Softmax(r.dev, x, x, cols))
+	near(r, "Softmax in place", asFloat64(download(r, x)), want, tolerance, floor)
+}
+
+func TestLayerNorm(t *testing.T) {
+	onEach(t, func(r rig) {
+		r.must(LayerNorm[float32](r.dev, nil, nil, nil, nil, 4, 1))
+		for _, cols := range rowLengths {
+			checkLayerNorm[float32](r, cols, 3e-4)
+			checkLayerNorm[gpu.Float16](r, cols, 1e-3)
+			checkLayerNorm[gpu.BFloat16](r, cols, 8e-3)
+		}
+	})
+}
+
+func checkLayerNorm[T Real](r rig, cols int, tolerance float64) {
+	const epsilon = 0.01
+	normal := func(int) float64 { return r.rand.NormFloat64() }
+	// The second row's mean is far larger than its deviation.
+	xs := reals[T](2*cols, func(i int) float64 { return float64(i/cols*100) + normal(i) })
+	weight, bias := reals[T](cols, normal), reals[T](cols, normal)
+	plain := asFloat64(xs)
+	for row := range slices.Chunk(plain, cols) {
+		mean, variance := 0.0, 0.0
+		for _, v := range row {
+			mean += v / float64(cols)
+		}
+		for _, v := range row {
+			variance += (v - mean) * (v - mean) / float64(cols)
+		}
+		for i, v := range row {
+			row[i] = (v - mean) / math.Sqrt(variance+epsilon)
+		}
+	}
+	w, b := asFloat64(weight), asFloat64(bias)
+	x, dst := upload(r, xs), alloc[T](r, len(xs))
+	r.must(LayerNorm(r.dev, dst, x, upload(r, weight), upload(r, bias), cols, epsilon))
+	near(r, "LayerNorm", asFloat64(download(r, dst)), tabulate(len(xs), func(i int) float64 { return plain[i]*w[i%cols] + b[i%cols] }), tolerance, 1)
+	r.must(LayerNorm(r.dev, x, x, nil, nil, cols, epsilon))
+	near(r, "LayerNorm in place", asFloat64(download(r, x)), plain, tolerance, 1)
+}

@@ -1,0 +1,118 @@
+package algo
+
+import (
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// InclusiveScan sets dst[i] to the sum of src[:i+1]. dst must be as long as src, and may be src.
+// Floats are added in another order than a loop's.
+func InclusiveScan[T Number](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
+	return scanNumbers(start("InclusiveScan", q), true, dst, src)
+}
+
+// ExclusiveScan is like [InclusiveScan], but sets dst[i] to the sum of src[:i].
+func ExclusiveScan[T Number](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
+	return scanNumbers(start("ExclusiveScan", q), false, dst, src)
+}
+
+func scanNumbers[T Number](j *job, inclusive bool, dst, src *kiln.Buffer[T]) error {
+	j.needLength("dst", dst.Len(), src.Len())
+	bySummand[T](scanAs[uint32, T], scanAs[uint64, T], scanAs[float32, T], scanAs[float64, T])(j, inclusive, dst, src)
+	return j.finish()
+}
+
+func scanAs[S summand, T Number](j *job, inclusive bool, dst, src *kiln.Buffer[T]) {
+	scan(j, inclusive, view[S](j, dst), view[S](j, src))
+}
+
+// scanItems is how many neighbours a thread adds up. It is odd, so that the threads of a subgroup
+// reach different banks of shared memory.
+const scanItems = 23
+
+// itemsOf halves a count for 64-bit types, which keeps a tile's bytes the same.
+func itemsOf[T any](narrow int) int { return narrow / max(sizeOf[T]()/4, 1) }
+
+func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
+	span := threads * itemsOf[S](scanItems)
+	if j.form == chunked {
+		span = chunkSize
+	}
+	parts := ceilDiv(src.Len(), span)
+	var chain *kiln.Buffer[node]
+	var starts *kiln.Buffer[S]
+	if j.chains(parts) {
+		chain = newChain(j, parts)
+	} else if parts > 1 {
+		starts = temp[S](j, parts)
+		sumSpans(j, span, starts, src, nil)
+		scan(j, false, starts, starts)
+	}
+	switch {
+	case !j.ok():
+	case j.form == chunked:
+		j.note(launchScanChunk(j.q, parts, inclusive, dst, src, starts))
+	default:
+		j.note(launchScanGroup(j.q, kiln.Groups(parts), inclusive, dst, src, starts, chain))
+	}
+}
+
+//kiln:kernel group=256 S=uint32,uint64,float32,float64
+func scanGroup[S summand](t gpu.Thread, inclusive bool, dst, src, starts []S, chain []node) {
+	var tile []S
+	if sizeOf[S]() == 4 {
+		tile = gpu.Shared[[threads * scanItems]S](t)[:]
+	} else {
+		tile = gpu.Shared[[threads * (scanItems / 2)]S](t)[:]
+	}
+	items, me := len(tile)/threads, t.Local().X
+	dst, src = chunk(dst, t.Group().X, len(tile)), chunk(src, t.Group().X, len(tile))
+	var loaded [scanItems]S
+	for i, at := range striped(t, items, len(src)) {
+		loaded[i] = src[at]
+	}
+	for i := range items {
+		tile[i*threads+me] = loaded[i]
+	}
+	t.Barrier()
+
+	var own S
+	for i := range items {
+		own += tile[me*items+i]
+	}
+	sum, total := GroupScan(t, 0, own, plus[S])
+	start := sumBefore(t, total, chain, starts)
+	for i := range items {
+		result := sum
+		if sum += tile[me*items+i]; inclusive {
+			result = sum
+		}
+		tile[me*items+i] = start + result
+	}
+	t.Barrier()
+
+	for _, at := range striped(t, items, len(dst)) {
+		dst[at] = tile[at]
+	}
+}
+
+//kiln:kernel S=uint32,uint64,float32,float64
+func scanChunk[S summand](part int, inclusive bool, dst, src, starts []S) {
+	var start, sum S
+	if len(starts) > 0 {
+		start = starts[part]
+	}
+	src = chunk(src, part, chunkSize)
+	dst = dst[part*chunkSize:][:len(src)]
+	if inclusive {
+		for i, v := range src {
+			sum += v
+			dst[i] = start + sum
+		}
+		return
+	}
+	for i, v := range src {
+		dst[i] = start + sum
+		sum += v
+	}
+}

@@ -1,0 +1,93 @@
+package algo
+
+import (
+	"cmp"
+	"slices"
+	"testing"
+)
+
+func TestSort(t *testing.T) {
+	onEach(t, func(r rig) {
+		lengths := func(items int) []int {
+			tile := threads * items
+			if r.fast {
+				return r.lengths(tile)[:8]
+			}
+			return []int{0, 1, tile, tile + 1}
+		}
+		for _, n := range lengths(sortItems) {
+			checkSort(r, awkward[int32](r, n))
+			checkPairs(r, awkward[float32](r, n), anyBits[int](r, n))
+		}
+		for _, n := range lengths(sortItems / 2) {
+			checkPairs(r, awkward[float64](r, n), anyBits[uint32](r, n))
+		}
+		n := 777
+		if r.fast {
+			n = slices.Max(r.lengths(threads * sortItems))
+		}
+		checkSort(r, awkward[int](r, n))
+		checkSort(r, awkward[uint32](r, n))
+		checkSort(r, awkward[float32](r, n))
+		checkPairs(r, make([]uint32, n), anyBits[uint32](r, n))
+		checkPairs(r, awkward[uint64](r, n), anyBits[odd](r, n))
+	})
+}
+
+// ranking returns the indices of keys in stable order.
+func ranking[K Number](keys []K, direction int) []int {
+	indices := tabulate(len(keys), func(i int) int { return i })
+	slices.SortFunc(indices, func(a, b int) int { return cmp.Or(direction*cmp.Compare(keys[a], keys[b]), a-b) })
+	return indices
+}
+
+func at[T any](values []T, indices []int) []T {
+	return tabulate(len(indices), func(i int) T { return values[indices[i]] })
+}
+
+func checkSort[K Number](r rig, keys []K) {
+	b := upload(r, keys)
+	r.must(Sort(r.dev, b))
+	same(r, "Sort", b, at(keys, ranking(keys, 1)))
+}
+
+func checkPairs[K Number, V comparable](r rig, keys []K, values []V) {
+	k, v, sorted := upload(r, keys), upload(r, values), ranking(keys, 1)
+	r.must(SortPairs(r.dev, k, v))
+	same(r, "the keys of SortPairs", k, at(keys, sorted))
+	same(r, "the values of SortPairs", v, at(values, sorted))
+}
+
+func TestTopK(t *testing.T) {
+	onEach(t, func(r rig) {
+		shapes := [][3]int{{0, 0, 0}, {2, 5, 0}, {1, 1, 1}, {3, 7, 7}, {2, topStep + 1, 10}, {1, 2 * topStep, topStep}, {2, topStep + 9, topStep + 1}, {1, 17 * topStep, 3}}
+		if r.fast {
+			shapes = append(shapes, [3]int{300, topStep, 1}, [3]int{3, 100_003, 100}, [3]int{1, 70_000, topStep})
+		}
+		for _, s := range shapes {
+			checkTop(r, awkward[float32](r, s[0]*s[1]), s[1], s[2])
+			checkTop(r, anyBits[int](r, s[0]*s[1]), s[1], s[2])
+		}
+		n := 4*topStep + 5
+		checkTop(r, make([]uint32, n), n, 20)
+		checkTop(r, tabulate(n, func(i int) float64 { return float64(i / 2) }), n, 20)
+	})
+}
+
+func checkTop[T Number](r rig, xs []T, cols, k int) {
+	var wantValues []T
+	var wantIndices []int
+	for row := range slices.Chunk(xs, max(cols, 1)) {
+		best := ranking(row, -1)[:k]
+		wantValues, wantIndices = append(wantValues, at(row, best)...), append(wantIndices, best...)
+	}
+	x, values, indices := upload(r, xs), alloc[T](r, len(wantValues)), alloc[int](r, len(wantValues))
+	if sizeOf[T]() == 4 {
+		r.must(TopK(r.dev, values, indices, x, cols, k))
+	} else {
+		r.must(TopK(r.dev, values, nil, x, cols, k))
+		r.must(TopK(r.dev, nil, indices, x, cols, k))
+	}
+	same(r, "the indices of TopK", indices, wantIndices)
+	same(r, "the values of TopK", values, wantValues)
+}

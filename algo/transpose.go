@@ -1,0 +1,102 @@
+package algo
+
+import (
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// Transpose writes the columns of src, which has cols of them, as the rows of dst.
+func Transpose[T any](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
+	j := start("Transpose", q)
+	j.needLength("dst", dst.Len(), src.Len())
+	shape := gpu.XY{X: cols, Y: j.rows(src.Len(), cols)}
+	switch wordSize[T]() {
+	case 1:
+		transpose(j, shape, view[uint8](j, dst), view[uint8](j, src))
+	case 2:
+		transpose(j, shape, view[uint16](j, dst), view[uint16](j, src))
+	case 4:
+		transpose(j, shape, view[uint32](j, dst), view[uint32](j, src))
+	case 8:
+		transpose(j, shape, view[uint64](j, dst), view[uint64](j, src))
+	default:
+		if to, from := view[byte](j, dst), view[byte](j, src); j.ok() {
+			j.note(launchTransposeBytes(j.q, shape, shape, sizeOf[T](), to, from))
+		}
+	}
+	return j.finish()
+}
+
+const (
+	tileSide  = 64
+	blockSide = 16 // of a chunked tile
+)
+
+func transpose[W word](j *job, shape gpu.XY, dst, src *kiln.Buffer[W]) {
+	switch side := itemsOf[W](tileSide); {
+	case !j.ok():
+	case min(shape.X, shape.Y) == 1:
+		j.note(kiln.Copy(j.q, dst, src))
+	case j.form == chunked:
+		j.note(launchTransposeChunk(j.q, gpu.XY{X: ceilDiv(shape.Y, blockSide), Y: ceilDiv(shape.X, blockSide)}, shape, dst, src))
+	default:
+		j.note(launchTransposeGroup(j.q, kiln.Groups(ceilDiv(shape.X, side), ceilDiv(shape.Y, side)), shape, dst, src))
+	}
+}
+
+// transposeGroup turns a tile in shared memory, whose rows are one cell longer than they need
+// be, so that a column lies in different banks.
+//
+//kiln:kernel group=256 W=uint8,uint16,uint32,uint64
+func transposeGroup[W word](t gpu.Thread, shape gpu.XY, dst, src []W) {
+	if sizeOf[W]() == 8 {
+		turnTile(t, shape, gpu.Shared[[tileSide / 2 * (tileSide/2 + 1)]uint64](t)[:], dst, src)
+	} else {
+		turnTile(t, shape, gpu.Shared[[tileSide * (tileSide + 1)]uint32](t)[:], dst, src)
+	}
+}
+
+func turnTile[W, Cell word](t gpu.Thread, shape gpu.XY, tile []Cell, dst, src []W) {
+	side := itemsOf[W](tileSide)
+	left, top := t.Group().X*side, t.Group().Y*side
+	x, y, step := t.Local().X%side, t.Local().X/side, threads/side
+	rows, cols := min(shape.Y-top, side), min(shape.X-left, side)
+	from, to := (top+y)*shape.X+left+x, (left+y)*shape.Y+top+x
+	if rows < side || cols < side {
+		for i := 0; x < cols && y+i < rows; i += step {
+			tile[(y+i)*(side+1)+x] = Cell(src[from+i*shape.X])
+		}
+		t.Barrier()
+		for i := 0; x < rows && y+i < cols; i += step {
+			dst[to+i*shape.Y] = W(tile[x*(side+1)+y+i])
+		}
+		return
+	}
+	var loaded [tileSide * tileSide / threads]W
+	for i := range side / step {
+		loaded[i] = src[from+i*step*shape.X]
+	}
+	for i := range side / step {
+		tile[(y+i*step)*(side+1)+x] = Cell(loaded[i])
+	}
+	t.Barrier()
+	for i := range side / step {
+		dst[to+i*step*shape.Y] = W(tile[x*(side+1)+y+i*step])
+	}
+}
+
+//kiln:kernel W=uint8,uint16,uint32,uint64
+func transposeChunk[W word](block, shape gpu.XY, dst, src []W) {
+	top, left := block.X*blockSide, block.Y*blockSide
+	for col := left; col < min(left+blockSide, shape.X); col++ {
+		line, from := dst[col*shape.Y+top:col*shape.Y+min(top+blockSide, shape.Y)], top*shape.X+col
+		for i := range line {
+			line[i] = src[from+i*shape.X]
+		}
+	}
+}
+
+//kiln:kernel
+func transposeBytes(p, shape gpu.XY, size int, dst, src []byte) {
+	copy(dst[(p.X*shape.Y+p.Y)*size:][:size], src[(p.Y*shape.X+p.X)*size:][:size])
+}
