@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
 	"runtime"
 	"sync"
 	"time"
@@ -89,7 +90,9 @@ func (t *trial) measure(l line, call func() error, check func(calls int) error) 
 	if err != nil {
 		return fmt.Errorf("%s: %w", l.title, err)
 	}
-	t.table.results = append(t.table.results, result{l, t.info, best.Seconds() / float64(n)})
+	seconds := best.Seconds() / float64(n)
+	fmt.Fprintln(os.Stderr, " ", l.title, l.variant+l.peer, formatTime(seconds)) // in case the run is cut short
+	t.table.results = append(t.table.results, result{l, t.info, seconds})
 	return nil
 }
 

@@ -14,7 +14,7 @@ inline void must(cudaError_t err) {
   }
 }
 
-inline int mix(int i) {
+__host__ __device__ inline int mix(int i) {
   unsigned x = (unsigned)i * 2654435761u;
   x = (x ^ (x >> 15)) * 2246822519u;
   return (int)((x ^ (x >> 13)) >> 8);

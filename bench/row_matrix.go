@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/algo"
+)
+
+func init() {
+	registerSized("transpose", 1<<28, timeTranspose)
+	registerSized("softmax", 1<<28, timeSoftmax)
+	registerSized("layernorm", 1<<28, timeLayerNorm)
+}
+
+func timeTranspose(w *workload) {
+	side := int(math.Sqrt(float64(w.n)))
+	xs := tabulate(w.n, noise)
+	x, y := input(w, xs), zeros[uint32](w, w.n)
+	w.run(contest{name: "transpose", bytes: 8, kiln: func() error { return algo.Transpose(w.dev, y, x, side) },
+		check: func() error { return expect(w.trial, y, func(i int) uint32 { return noise(i%side*side + i/side) }) }})
+	w.beside("transpose", "copy", func() error { return kiln.Copy(w.dev, y, x) })
+	if w.onCPU() {
+		ys := make([]uint32, w.n)
+		w.beside("transpose", "Go loop", func() error {
+			for row := range side {
+				for col := range side {
+					ys[col*side+row] = xs[row*side+col]
+				}
+			}
+			return nil
+		})
+	}
+}
+
+// rowLength gives 65536 rows of 4096 at the large size, and 64 of 1024 at the small one.
+func (w *workload) rowLength() int {
+	if w.n == smallSize {
+		return 1024
+	}
+	return 4096
+}
+
+func spread(i int) float32 { return float32(mix(i))/(1<<21) - 4 }
+
+// timeRows times work that turns each row of a matrix into another, as plain does.
+func timeRows(w *workload, name string, call func(y, x *kiln.Buffer[float32]) error, plain func(y, x []float32)) {
+	cols, xs := w.rowLength(), tabulate(w.n, spread)
+	x, y := input(w, xs), zeros[float32](w, w.n)
+	w.run(contest{name: name, bytes: 8, kiln: func() error { return call(y, x) }, check: func() error {
+		got, want := make([]float32, cols), make([]float32, cols)
+		for first := w.n - cols; first >= 0; first -= (w.n/cols/64 + 1) * cols {
+			if err := y.Slice(first, first+cols).Read(got); err != nil {
+				return err
+			}
+			plain(want, xs[first:first+cols])
+			for i, tolerance := 0, 1e-4*float64(slices.Max(want)); i < cols; i++ {
+				if !(math.Abs(float64(got[i]-want[i])) <= tolerance) {
+					return fmt.Errorf("WRONG RESULT: element %d is %v, want %v", first+i, got[i], want[i])
+				}
+			}
+		}
+		return nil
+	}})
+	if w.onCPU() {
+		ys := make([]float32, w.n)
+		w.beside(name, "Go loop", func() error {
+			for first := 0; first < w.n; first += cols {
+				plain(ys[first:first+cols], xs[first:first+cols])
+			}
+			return nil
+		})
+	}
+}
+
+func timeSoftmax(w *workload) {
+	timeRows(w, "softmax", func(y, x *kiln.Buffer[float32]) error { return algo.Softmax(w.dev, y, x, w.rowLength()) },
+		func(y, x []float32) {
+			peak, sum := slices.Max(x), float32(0)
+			for i, v := range x {
+				y[i] = float32(math.Exp(float64(v - peak)))
+				sum += y[i]
+			}
+			for i := range y {
+				y[i] /= sum
+			}
+		})
+}
+
+func timeLayerNorm(w *workload) {
+	const epsilon = 1e-5
+	cols := w.rowLength()
+	weights, biases := tabulate(cols, spread), tabulate(cols, func(i int) float32 { return spread(cols + i) })
+	weight, bias := input(w, weights), input(w, biases)
+	timeRows(w, "layer norm", func(y, x *kiln.Buffer[float32]) error {
+		return algo.LayerNorm(w.dev, y, x, weight, bias, cols, epsilon)
+	},
+		func(y, x []float32) {
+			var sum, squares float32
+			for _, v := range x {
+				sum += v
+			}
+			mean := sum / float32(cols)
+			for _, v := range x {
+				squares += (v - mean) * (v - mean)
+			}
+			scale := float32(1 / math.Sqrt(float64(squares/float32(cols)+epsilon)))
+			for i, v := range x {
+				y[i] = (v-mean)*scale*weights[i] + biases[i]
+			}
+		})
+}

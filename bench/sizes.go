@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gokiln/kiln"
+)
+
+// A workload measures one size of a row. Its key ends as peers/common.* end theirs: with the size.
+type workload struct {
+	*trial
+	n   int // elements
+	err error
+}
+
+const smallSize = 1 << 16
+
+// registerSized registers a row that runs at a large size and at a small one.
+func registerSized(name string, large int, run func(w *workload)) {
+	register(name, func(t *trial) error {
+		for _, n := range []int{t.size(large, 1<<22), smallSize} {
+			w := &workload{trial: t, n: n}
+			if run(w); w.err != nil {
+				return w.err
+			}
+		}
+		return nil
+	})
+}
+
+func input[T any](w *workload, values []T) *kiln.Buffer[T] {
+	b, err := kiln.Upload(w.dev, values)
+	w.err = cmp.Or(w.err, err)
+	return b
+}
+
+func zeros[T any](w *workload, n int) *kiln.Buffer[T] {
+	b, err := kiln.Alloc[T](w.dev, n)
+	w.err = cmp.Or(w.err, err)
+	return b
+}
+
+// A contest is some work, done by Kiln and by plain Go.
+type contest struct {
+	name  string
+	bytes float64 // that must be read and written for each element
+	kiln  func() error
+	loop  func() // the obvious Go, which runs at least once before check
+	check func() error
+}
+
+// run times Kiln, and on the CPU device the loop too.
+func (w *workload) run(c contest) {
+	l := w.line(c.name, c.bytes)
+	if c.loop != nil {
+		c.loop()
+	}
+	if w.err == nil {
+		w.err = w.measure(l, c.kiln, func(int) error { return c.check() })
+	}
+	if w.onCPU() && c.loop != nil {
+		w.beside(c.name, "Go loop", func() error { c.loop(); return nil })
+	}
+}
+
+func (w *workload) line(name string, bytes float64) line {
+	return line{key: fmt.Sprint(name, " ", w.n), title: name + ", " + power(w.n), work: bytes * float64(w.n), unit: "GB/s"}
+}
+
+// beside times a peer that runs in this program.
+func (w *workload) beside(name, peer string, call func() error) {
+	l := w.line(name, 0)
+	if l.peer = peer; w.err == nil {
+		w.err = w.measure(l, call, func(int) error { return nil })
+	}
+}
+
+func expectAll[T comparable](w *workload, b *kiln.Buffer[T], want []T) error {
+	return expect(w.trial, b, func(i int) T { return want[i] })
+}
+
+// noise gives 32 bits. peers/common.* have the same function.
+func noise(i int) uint32 { return uint32(mix(i))<<8 ^ uint32(mix(i+1<<30)) }
