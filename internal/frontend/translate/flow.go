@@ -151,7 +151,9 @@ func (t *translator) carry(phi *ssa.Phi, words []word, home *loop) {
 			holder := lookup(&f.context.objects, site{instr: phi, serial: i, name: "carried"}, func() *object { return &object{size: referenceSize} })
 			t.lifeOf(holder).home = home
 			words[i] = t.park(w, holder, t.int(0))
-			t.keep(filter(words[i].to, func(x target) bool { return !f.tree.Irreducible || !f.declaresAbove(phi.Block(), x.object) }), home)
+			t.keep(filter(words[i].to, func(x target) bool {
+				return !f.tree.Irreducible || x.loan != nil || !f.declaresAbove(phi.Block(), x.object)
+			}), home)
 		}
 	}
 }
