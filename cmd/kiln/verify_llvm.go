@@ -33,5 +33,5 @@ func reportLLVM(m *llvm.Module, opts verifyOptions) error {
 		return errors.New(strings.TrimSuffix(report.String(), "\n"))
 	}
 	fmt.Fprint(os.Stderr, report.String())
-	return nil
+	return verifyAIR(m, opts)
 }

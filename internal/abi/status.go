@@ -17,9 +17,10 @@ const (
 	// An element kernel does nothing if GateOwner is set. A group kernel's threads must agree, so
 	// it does nothing only if GateOwner is another launch's, or GateSealed is set. A driver that
 	// replays launches with the same numbers copies GateOwner to GateSealed after each replay.
-	GateOwner     = 0 // u32
-	GateSealed    = 4 // u32
-	GateLogLength = 8 // u32: bytes of the log that threads have claimed
+	GateOwner     = 0  // u32
+	GateSealed    = 4  // u32
+	GateLogLength = 8  // u32: bytes of the log that threads have claimed
+	GateLock      = 12 // u32: held during a 64-bit atomic operation, on a target that has none
 	GateSize      = 16
 
 	ReportSite     = 16 // u32: 1 + the index in Sites of the fault, or 0

@@ -1,0 +1,165 @@
+// Package metalrun runs the kernels of a Metal library on the CPU, for tests.
+//
+// LLVM 14 reads the stored bitcode, verifies it and compiles it for this processor, with stand-ins
+// for the air.* functions. Arguments are bound from the metadata alone. The package shares no code
+// with package metal, and shows nothing about what Apple's own compiler would accept.
+package metalrun
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/gokiln/kiln/llvm/text"
+	"github.com/gokiln/kiln/metallib"
+)
+
+//go:embed runtime/runtime.c
+var runtimeSource []byte
+
+// Lanes is the size of a SIMD group.
+const Lanes = 32
+
+const slots = 31
+
+// Available returns an error that names what this machine lacks, if anything.
+func Available() error {
+	if runtime.GOOS != "linux" {
+		return errors.New("the Metal executor needs Linux")
+	}
+	for _, tool := range []string{"llvm-link-14", "opt-14", "llc-14", "cc"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A Program is the kernels of some libraries, ready to run.
+type Program struct {
+	dir     string
+	kernels map[string]*kernel
+}
+
+// Load compiles libraries, whose kernels must differ in name, with one run of each tool.
+// Optimize runs LLVM's optimiser first, as Apple does, which exposes undefined behaviour.
+func Load(optimize bool, libraries ...[]byte) (_ *Program, err error) {
+	p := &Program{}
+	if p.dir, err = os.MkdirTemp("", "metalrun"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			p.Close()
+		}
+	}()
+	linked, err := p.link(libraries)
+	if err != nil {
+		return nil, err
+	}
+	m, err := text.ParseStrict("linked.ll", string(linked))
+	if err != nil {
+		return nil, err
+	}
+	source, err := p.retarget(m)
+	if err != nil {
+		return nil, err
+	}
+	code := []byte(source)
+	if optimize {
+		if code, err = p.tool(code, "opt-14", "-O2"); err != nil {
+			return nil, err
+		}
+	}
+	if _, err = p.tool(code, "llc-14", "-O0", "-relocation-model=pic", "-filetype=obj", "-o", "kernels.o"); err != nil {
+		return nil, err
+	}
+	_, err = p.tool(runtimeSource, "cc", "-o", "run", "kernels.o", "-x", "c", "-", "-lm")
+	return p, err
+}
+
+// Close removes the program's files.
+func (p *Program) Close() error { return os.RemoveAll(p.dir) }
+
+// link has LLVM read and verify the modules as they are stored.
+func (p *Program) link(libraries [][]byte) ([]byte, error) {
+	args := []string{"-S", "--suppress-warnings"}
+	for _, data := range libraries {
+		l, err := metallib.Parse(data)
+		if err != nil {
+			return nil, err
+		}
+		for _, blob := range l.Modules() {
+			name := fmt.Sprintf("%d.air", len(args))
+			stored, err := blob.Bytes()
+			if err = errors.Join(err, os.WriteFile(filepath.Join(p.dir, name), stored, 0o666)); err != nil {
+				return nil, err
+			}
+			if len(args) > 2 {
+				name = "--override=" + name // each kernel has its own copy of a function that several call
+			}
+			args = append(args, name)
+		}
+	}
+	return p.tool(nil, "llvm-link-14", args...)
+}
+
+// tool runs a program. Anything that it says is an error, since LLVM only warns of broken debug information.
+func (p *Program) tool(input []byte, name string, args ...string) ([]byte, error) {
+	var messages strings.Builder
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = p.dir, bytes.NewReader(input), &messages
+	cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH=")
+	out, err := cmd.Output()
+	if err != nil || messages.Len() > 0 {
+		return nil, fmt.Errorf("%s: %v\n%.4000s", filepath.Base(name), err, messages.String())
+	}
+	return out, nil
+}
+
+// A Dispatch is one run of a kernel.
+type Dispatch struct {
+	Kernel string
+	// Grid counts threads. Groups at its edges are smaller if it is no multiple of Group.
+	Grid, Group [3]int
+	// Memory holds all the buffers. It starts at a multiple of 256, and the run changes it in place.
+	Memory []byte
+	// Buffers and Threadgroup have the offset in Memory for each slot, or Nil.
+	Buffers, Threadgroup []int
+}
+
+// Nil binds no buffer to a slot.
+const Nil = -1
+
+// Run runs the groups one after another.
+func (p *Program) Run(d Dispatch) error {
+	k := p.kernels[d.Kernel]
+	if k == nil {
+		return fmt.Errorf("no kernel is called %q", d.Kernel)
+	}
+	if err := k.accepts(d); err != nil {
+		return fmt.Errorf("kernel %s: %w", d.Kernel, err)
+	}
+	job := []int{k.index, k.meets, len(d.Memory), d.Grid[0], d.Grid[1], d.Grid[2], d.Group[0], d.Group[1], d.Group[2]}
+	for _, offsets := range [][]int{d.Buffers, d.Threadgroup} {
+		for slot := range slots {
+			if job = append(job, Nil); slot < len(offsets) {
+				job[len(job)-1] = offsets[slot]
+			}
+		}
+	}
+	var input []byte
+	for _, n := range job {
+		input = binary.LittleEndian.AppendUint64(input, uint64(n))
+	}
+	out, err := p.tool(append(input, d.Memory...), filepath.Join(p.dir, "run"))
+	copy(d.Memory, out)
+	return err
+}

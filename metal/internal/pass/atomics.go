@@ -1,0 +1,157 @@
+package pass
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/metal/internal/air"
+)
+
+// The operands of AIR's atomic operations, barriers and fences.
+const (
+	relaxed    = 0
+	sequential = 5
+
+	threadgroupScope = 1
+	deviceScope      = 2
+
+	deviceFlag      = 1
+	threadgroupFlag = 2
+)
+
+var atomicNames = map[llvm.RMW]string{
+	llvm.RMWXchg: "xchg", llvm.RMWAdd: "add.u", llvm.RMWSub: "sub.u", llvm.RMWAnd: "and.u", llvm.RMWOr: "or.u", llvm.RMWXor: "xor.u",
+	llvm.RMWMax: "max.s", llvm.RMWMin: "min.s", llvm.RMWUMax: "max.u", llvm.RMWUMin: "min.u",
+}
+
+// retried has, for each operation that AIR lacks, how the word %new comes from %old and %x, or the float %f from %a and %b.
+var retried = map[llvm.RMW]string{
+	llvm.RMWNand: "%both = and i32 %old, %x\n%new = xor i32 %both, -1",
+	llvm.RMWFAdd: "%f = fadd float %a, %b",
+	llvm.RMWFSub: "%f = fsub float %a, %b",
+	llvm.RMWFMax: "%f = call float @air.fmax.f32(float %a, float %b)",
+	llvm.RMWFMin: "%f = call float @air.fmin.f32(float %a, float %b)",
+}
+
+// lowerAtomic turns LLVM's atomic instructions into AIR's, which are relaxed, between fences where they must order more.
+func (u *unit) lowerAtomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
+	if in.Ordering == llvm.NotAtomic {
+		return in
+	}
+	hasFences := u.Language.Compare(air.Fences) >= 0
+	fence := func() {
+		if max(in.Ordering, in.FailOrdering) > llvm.Monotonic && hasFences {
+			u.symbols.Call(b, "air.atomic.fence", llvm.Void, i32(deviceFlag|threadgroupFlag), i32(sequential), i32(deviceScope))
+		}
+	}
+	if in.Op == llvm.OpFence {
+		if !hasFences {
+			u.refuse(in, "Metal has no fence before macOS 15")
+		}
+		fence()
+		return nil
+	}
+	if max(in.Ordering, in.FailOrdering) > llvm.Monotonic && !hasFences {
+		u.Warn(air.Errorf(u.m, in, "warning: %s", UnorderedWarning))
+	}
+	fence()
+	result := u.atomic(b, in)
+	fence()
+	return result
+}
+
+// UnorderedWarning is for an atomic operation that should order other accesses, on a system that has no fence.
+const UnorderedWarning = "before macOS 15, Metal's atomic operations do not order other accesses to memory"
+
+func (u *unit) atomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
+	pointer, operands := in.Args[0], in.Args[1:]
+	if in.Op == llvm.OpStore {
+		pointer, operands = in.Args[1], in.Args[:1]
+	}
+	t := pointer.Type().Elem
+	if t != llvm.I32 && t != llvm.Float {
+		u.refuse(in, "Metal has no atomic operations on %v, only on i32 and float", t)
+	}
+	if space := spaceOf(pointer); space != air.Device && space != air.Threadgroup {
+		u.refuse(in, "Metal has no atomic operations on %s memory", air.SpaceNames[space])
+	}
+	if in.Op == llvm.OpAtomicRMW && in.RMW == llvm.RMWFAdd && spaceOf(pointer) == air.Device && u.Language.Compare(air.FloatAtomics) >= 0 {
+		return u.callAtomic(b, "add", t, pointer, operands[0])
+	}
+	pointer = pointAt(b, pointer, llvm.I32)
+	operands = mapped(operands, func(v llvm.Value) llvm.Value { return bitcast(b, v, llvm.I32) })
+	switch {
+	case in.Op == llvm.OpLoad:
+		return bitcast(b, u.callAtomic(b, "load", llvm.I32, pointer), t)
+	case in.Op == llvm.OpStore:
+		return u.callAtomic(b, "store", llvm.Void, pointer, operands[0])
+	case in.Op == llvm.OpCmpXchg:
+		old := b.Call(u.compareAndSwap(pointer.Type()), pointer, operands[0], operands[1])
+		return b.InsertValue(b.InsertValue(llvm.Undef(in.Typ), old, 0), b.Cmp(llvm.IntEQ, old, operands[0]), 1)
+	case atomicNames[in.RMW] != "":
+		return bitcast(b, u.callAtomic(b, atomicNames[in.RMW], llvm.I32, pointer, operands[0]), t)
+	case retried[in.RMW] == "":
+		u.refuse(in, "Metal has no atomicrmw %v", in.RMW)
+	}
+	return bitcast(b, b.Call(u.retryLoop(in.RMW, pointer.Type()), pointer, operands[0]), t)
+}
+
+// atomicFamily returns how the names of atomic operations on a pointer start, and their scope.
+func atomicFamily(pointer *llvm.Type) (string, int) {
+	if pointer.AddrSpace == air.Threadgroup {
+		return "air.atomic.local", threadgroupScope
+	}
+	return "air.atomic.global", deviceScope
+}
+
+func (u *unit) callAtomic(b *llvm.Builder, op string, result *llvm.Type, args ...llvm.Value) llvm.Value {
+	family, scope := atomicFamily(args[0].Type())
+	name := fmt.Sprintf("%s.%s.%s", family, op, air.Suffix(args[0].Type().Elem))
+	return u.symbols.Call(b, name, result, append(args, i32(relaxed), i32(scope), llvm.ConstBool(true))...)
+}
+
+func (u *unit) atomicRoutine(name string, pointer *llvm.Type, source string) *llvm.Function {
+	family, scope := atomicFamily(pointer)
+	space := air.SpaceNames[pointer.AddrSpace]
+	words := strings.NewReplacer("POINTER", pointer.String(), "FAMILY", family, "SCOPE", fmt.Sprint(scope), "SPACE", space)
+	return u.symbols.Routine("kiln."+name+"."+space, words.Replace(source))
+}
+
+// compareAndSwap returns a function that gives the old value. AIR's operation shows failure only in that value.
+func (u *unit) compareAndSwap(pointer *llvm.Type) *llvm.Function {
+	return u.atomicRoutine("cmpxchg", pointer, `
+declare i32 @FAMILY.cmpxchg.weak.i32(POINTER, i32*, i32, i32, i32, i32, i1)
+define i32 @routine(POINTER %p, i32 %expected, i32 %new) alwaysinline {
+  %slot = alloca i32, align 4
+  store i32 %expected, i32* %slot, align 4
+  %old = call i32 @FAMILY.cmpxchg.weak.i32(POINTER %p, i32* %slot, i32 %new, i32 0, i32 0, i32 SCOPE, i1 true)
+  ret i32 %old
+}`)
+}
+
+func (u *unit) retryLoop(op llvm.RMW, pointer *llvm.Type) *llvm.Function {
+	u.compareAndSwap(pointer)
+	step := retried[op]
+	if strings.HasPrefix(step, "%f") {
+		step = "%a = bitcast i32 %old to float\n%b = bitcast i32 %x to float\n" + step + "\n%new = bitcast float %f to i32"
+	}
+	return u.atomicRoutine(op.String(), pointer, `
+declare float @air.fmax.f32(float, float)
+declare float @air.fmin.f32(float, float)
+declare i32 @FAMILY.load.i32(POINTER, i32, i32, i1)
+declare i32 @kiln.cmpxchg.SPACE(POINTER, i32, i32)
+define i32 @routine(POINTER %p, i32 %x) {
+entry:
+  %first = call i32 @FAMILY.load.i32(POINTER %p, i32 0, i32 SCOPE, i1 true)
+  br label %retry
+retry:
+  %old = phi i32 [ %first, %entry ], [ %found, %retry ]
+  `+step+`
+  %found = call i32 @kiln.cmpxchg.SPACE(POINTER %p, i32 %old, i32 %new)
+  %swapped = icmp eq i32 %found, %old
+  br i1 %swapped, label %done, label %retry
+done:
+  ret i32 %old
+}`)
+}

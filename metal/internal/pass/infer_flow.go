@@ -1,0 +1,156 @@
+package pass
+
+import (
+	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/metal/internal/air"
+)
+
+// visit learns what follows from each instruction of an instance, and from those of its callees.
+func (n *inference) visit(c *instance) {
+	if c.round == n.round {
+		return
+	}
+	if c.round = n.round; !c.isRoot {
+		n.reached = append(n.reached, c)
+	}
+	n.active[c.f]++
+	for in := range c.f.Instrs() {
+		switch {
+		case in.Op == llvm.OpCall:
+			n.call(c, in)
+		case in.Op == llvm.OpStore:
+			n.write(c, in)
+		case in.Op == llvm.OpRet && len(in.Args) > 0:
+			n.learn(c, c.f, 0, n.known(c, in.Args[0])...)
+		case n.countLeaves(in.Typ) > 0:
+			n.compute(c, in)
+		}
+	}
+	n.active[c.f]--
+}
+
+func (n *inference) call(c *instance, in *llvm.Instr) {
+	switch f := in.Callee(); {
+	case !f.IsDeclaration():
+		callee := n.instance(f, mapped(in.Args[:len(f.Params)], func(v llvm.Value) []fact { return n.known(c, v) }))
+		if c.callees[in] != callee {
+			c.callees[in], n.changed = callee, true
+		}
+		n.visit(callee)
+		n.learn(c, in, 0, callee.facts[f]...)
+	case memoryIntrinsic(in) == "":
+		n.learn(c, in, 0, n.foreign(in.Typ, air.Device)...)
+	case memoryIntrinsic(in) != "memset":
+		size := int64(-1)
+		if constant, ok := in.Args[2].(*llvm.IntConst); ok {
+			size = constant.V
+		}
+		n.copy(n.pointer(c, in.Args[0]), n.pointer(c, in.Args[1]), size)
+	}
+}
+
+func (n *inference) write(c *instance, in *llvm.Instr) {
+	t, at, stored := in.Args[0].Type(), n.pointer(c, in.Args[1]), n.pointer(c, in.Args[0])
+	if t.IsAggregate() || n.countLeaves(t) == 0 {
+		return
+	}
+	if source, ok := in.Args[0].(*llvm.Instr); ok && source.Op == llvm.OpLoad && t.IsVector() {
+		n.copy(at, n.pointer(c, source.Args[0]), int64(8*t.Len))
+		return
+	}
+	if stored.spaces == 0 && n.closing && t == llvm.I64 && at.offset != anyOffset && llvm.IsLocal(in.Args[0]) {
+		stored = n.outside[air.Device]
+	}
+	for lane := range int64(max(t.Len, 1)) {
+		n.store(at.plus(8*lane), stored)
+	}
+}
+
+func (n *inference) compute(c *instance, in *llvm.Instr) {
+	switch t := in.Typ; in.Op {
+	case llvm.OpAlloca:
+		if c.facts[in] == nil {
+			n.learn(c, in, 0, n.allocate(air.Thread, n.holdsPointers(in.Elem)))
+		}
+	case llvm.OpGetElementPtr:
+		n.learn(c, in, 0, n.pointer(c, in.Args[0]).plus(n.constantOffset(in.Elem, in.Args[1:])))
+	case llvm.OpLoad:
+		for lane := int64(0); !t.IsAggregate() && lane < int64(max(t.Len, 1)); lane++ {
+			n.learnAs(c, in, n.load(n.pointer(c, in.Args[0]).plus(8*lane)))
+		}
+	case llvm.OpIntToPtr:
+		from := n.pointer(c, in.Args[0])
+		if from.spaces == 0 && n.closing {
+			from = n.outside[air.Device]
+		}
+		n.learnAs(c, in, from)
+	case llvm.OpPtrToInt, llvm.OpPtrToAddr:
+		n.learnAs(c, in, n.pointer(c, in.Args[0]))
+	case llvm.OpSub:
+		if subtracted, ok := in.Args[1].(*llvm.Instr); !ok || subtracted.Op != llvm.OpPtrToInt { // or else a distance
+			n.learn(c, in, 0, n.pointer(c, in.Args[0]).plus(anyOffset))
+		}
+	case llvm.OpAdd, llvm.OpAnd, llvm.OpOr, llvm.OpXor:
+		n.learn(c, in, 0, n.join(n.pointer(c, in.Args[0]), n.pointer(c, in.Args[1])).plus(anyOffset))
+	case llvm.OpExtractValue:
+		if facts := n.known(c, in.Args[0]); facts != nil {
+			n.learn(c, in, 0, facts[n.firstLeaf(in.Args[0].Type(), in.Args[1:]):][:n.countLeaves(t)]...)
+		}
+	case llvm.OpInsertValue:
+		n.learn(c, in, 0, n.known(c, in.Args[0])...)
+		n.learn(c, in, n.firstLeaf(t, in.Args[2:]), n.known(c, in.Args[1])...)
+	case llvm.OpPhi, llvm.OpSelect, llvm.OpBitCast, llvm.OpAddrSpaceCast, llvm.OpFreeze, llvm.OpShuffleVector:
+		for _, arg := range in.Args {
+			n.learn(c, in, 0, n.known(c, arg)...)
+		}
+	case llvm.OpExtractElement, llvm.OpInsertElement:
+		for _, arg := range in.Args[:len(in.Args)-1] {
+			n.learn(c, in, 0, n.known(c, arg)...)
+		}
+	}
+}
+
+// learnAs learns a fact about bits that are read as in's type.
+func (n *inference) learnAs(c *instance, in *llvm.Instr, f fact) {
+	switch t := in.Typ.Scalar(); {
+	case !t.IsPointer() && f.spaces == deviceOnly:
+		// Any integer is taken for a device address in the end, and saying so now would multiply instances.
+	case t.IsPointer() && t.AddrSpace != air.Thread && f.spaces != 1<<t.AddrSpace:
+		if n.closing || f.spaces != 0 {
+			n.learn(c, in, 0, n.outside[t.AddrSpace])
+		}
+	default:
+		n.learn(c, in, 0, f)
+	}
+}
+
+// constantOffset returns the bytes that a getelementptr adds, or anyOffset.
+func (u *unit) constantOffset(t *llvm.Type, indices []llvm.Value) (offset int64) {
+	for i, index := range indices {
+		c, ok := index.(*llvm.IntConst)
+		switch {
+		case !ok:
+			return anyOffset
+		case i == 0:
+			offset = c.V * int64(u.layout.Size(t))
+		default:
+			offset += int64(u.offsetOf(t, int(c.V)))
+			t = memberAt(t, index)
+		}
+	}
+	return offset
+}
+
+// memberAt returns the type that one index of a getelementptr selects in t.
+func memberAt(t *llvm.Type, index llvm.Value) *llvm.Type {
+	if t.Kind != llvm.StructKind {
+		return t.Elem
+	}
+	switch c := index.(type) {
+	case *llvm.Aggregate:
+		return memberAt(t, c.Elems[0])
+	case *llvm.IntConst:
+		return t.Fields[c.V]
+	}
+	return t.Fields[0]
+}

@@ -1,0 +1,73 @@
+// Package metal compiles Kiln's IR, and LLVM IR from any producer, to Metal libraries.
+// It needs no Apple tools, and runs on any system.
+//
+// A [Builder] collects kernels and modules into one [Library]. Both kinds of input go through
+// the same [Passes], which take LLVM IR to AIR, Apple's dialect of it. [CheckLibrary] and
+// [CheckModule] apply AIR's rules to anyone's output. docs/metal.md in the repository says
+// what the input may hold and how to launch the output.
+//
+// Apple does not document AIR. The output is checked by LLVM and run on a CPU, but none of it
+// has been run on Apple hardware.
+package metal
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/gokiln/kiln/metal/internal/pass"
+	"github.com/gokiln/kiln/metallib"
+)
+
+// Options say what to compile for.
+type Options struct {
+	// MacOS is the oldest release that loads the library: 12 to 15, or 26. Zero means 14.
+	MacOS metallib.Version
+	// Kernels names the entry points of an LLVM module. If it is empty, they are the functions
+	// with calling convention 103, and a module that has none gives a library of plain functions.
+	Kernels []string
+	// ArgumentBuffers describes a struct that holds pointers as a Metal argument buffer.
+	// Otherwise the host writes raw GPU addresses into it.
+	ArgumentBuffers bool
+	// Warn, if set, is told of code that compiles but may not do all that it says.
+	Warn func(error)
+}
+
+const (
+	defaultMacOS = 14
+	oldestMacOS  = 12
+)
+
+func (o Options) config() (pass.Config, error) {
+	macOS := cmp.Or(o.MacOS, metallib.Version{Major: defaultMacOS})
+	target, err := metallib.TargetFor(macOS)
+	if err != nil || macOS.Major < oldestMacOS || max(macOS.Minor, macOS.Patch) > 255 {
+		return pass.Config{}, unknownMacOS(macOS.String())
+	}
+	if o.Warn == nil {
+		o.Warn = func(error) {}
+	}
+	return pass.Config{MacOS: macOS, Target: target, Kernels: o.Kernels, ArgumentBuffers: o.ArgumentBuffers, Warn: o.Warn}, nil
+}
+
+func unknownMacOS(text string) error {
+	return fmt.Errorf("unknown macOS version %q: the known ones are 12 to 15 and 26, or in full, such as 12.1", text)
+}
+
+// ParseMacOS reads a release that can be compiled for, such as "14" or "12.1".
+func ParseMacOS(text string) (metallib.Version, error) {
+	var numbers [3]uint16
+	for i, part := range strings.SplitN(text, ".", len(numbers)) {
+		n, err := strconv.ParseUint(part, 10, 8)
+		if err != nil {
+			return metallib.Version{}, unknownMacOS(text)
+		}
+		numbers[i] = uint16(n)
+	}
+	version := metallib.Version{Major: numbers[0], Minor: numbers[1], Patch: numbers[2]}
+	if _, err := (Options{MacOS: version}).config(); err != nil || version.Major == 0 {
+		return metallib.Version{}, unknownMacOS(text)
+	}
+	return version, nil
+}
