@@ -74,7 +74,7 @@ func (b *Builder) compile(m *llvm.Module, config pass.Config) error {
 		if err := errors.Join(verify.Check(m), CheckModule(m)); err != nil {
 			return err
 		}
-		return b.store(m)
+		return b.store(m, nil)
 	})
 }
 
@@ -91,11 +91,11 @@ func (b *Builder) addFinished(m *llvm.Module) error {
 			return air.Errorf(m, nil, "the module is already AIR, and has no kernel called %q", name)
 		}
 	}
-	return b.store(m)
+	return b.store(m, b.config.Kernels)
 }
 
-// store adds each kernel with a module of its own. Plain functions share one.
-func (b *Builder) store(m *llvm.Module) error {
+// store adds each kernel, or only those named, with a module of its own. Plain functions share one.
+func (b *Builder) store(m *llvm.Module, only []string) error {
 	kernels := m.Named("air.kernel")
 	if len(kernels) == 0 {
 		plain := slices.DeleteFunc(slices.Clone(m.Functions), func(f *llvm.Function) bool { return !pass.IsExported(f) || f.Name == "" })
@@ -106,6 +106,9 @@ func (b *Builder) store(m *llvm.Module) error {
 	}
 	for _, n := range kernels {
 		entry, own := air.Entry{Node: n}, m
+		if len(only) > 0 && !slices.Contains(only, entry.Function().Name) {
+			continue
+		}
 		if len(kernels) > 1 {
 			own = pass.Extract(m, entry)
 		}

@@ -48,7 +48,11 @@ the arguments. With -S it prints the code as text, and -o may be left out.
 With -explain it prints the checks and 64-bit arithmetic that remain, by line, and the memory
 that each kernel takes; -target may then be left out too.
 
-If any kernel is refused, nothing is written. docs/targets.md says how to launch the output.`,
+For metal the input may also be LLVM text or bitcode, whose entry -kernel names, and the output
+is one INPUT.metallib with its INPUT.json.
+
+If any kernel is refused, nothing is written. docs/targets.md and docs/metal.md say how to
+launch the output.`,
 		setup: setupBuild,
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/driver"
@@ -23,6 +24,7 @@ type Metal struct {
 	Options  metal.Options
 	Optimize bool // as metalrun.Load has it
 
+	mu       sync.Mutex
 	programs []*metalrun.Program
 	kernels  map[string]*metalKernel // by text
 }
@@ -39,12 +41,17 @@ func (m *Metal) Executor() Executor {
 		if err := m.Prepare(k); err != nil {
 			return nil, err
 		}
-		return m.kernels[k.String()].run(k.Name, l)
+		m.mu.Lock()
+		prepared := m.kernels[k.String()]
+		m.mu.Unlock()
+		return prepared.run(k.Name, l)
 	}}
 }
 
 // Prepare compiles kernels together, which saves starting LLVM for each. A kernel's own error waits for its run.
 func (m *Metal) Prepare(kernels ...*ir.Kernel) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if m.kernels == nil {
 		m.kernels = map[string]*metalKernel{}
 	}

@@ -6,8 +6,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/gokiln/kiln/internal/judge"
 	"github.com/gokiln/kiln/internal/kerneltest"
 	"github.com/gokiln/kiln/internal/kerneltest/trial"
+	"github.com/gokiln/kiln/internal/metalrun"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -44,6 +46,31 @@ func TestQuickRun(t *testing.T) {
 	}
 	if f != nil {
 		t.Fatalf("%v\nto shrink it: go run ./internal/randkernel/randrun -n 1 -seed %d", f, f.Seed)
+	}
+}
+
+func TestQuickRunOnMetal(t *testing.T) {
+	if err := metalrun.Available(); err != nil {
+		judge.Missing(t, err.Error())
+	}
+	kernels, err := quickBatch()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var m kerneltest.Metal
+	defer m.Close()
+	kernels = kernels[:60]
+	if err := PrepareMetal(&m, kernels); err != nil {
+		t.Fatal(err)
+	}
+	var tally Tally
+	for _, k := range kernels {
+		if f := tally.Try(&k, []kerneltest.Executor{m.Executor()}); f != nil {
+			t.Fatalf("%v\nto shrink it: go run ./internal/randkernel/randrun -metal -n 1 -seed %d", f, f.Seed)
+		}
+	}
+	if ran := tally.Agreed["metal"]; ran < len(kernels)/4 {
+		t.Errorf("only %d of %d kernels ran: the rest need float64", ran, len(kernels))
 	}
 }
 

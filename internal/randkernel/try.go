@@ -9,6 +9,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/kerneltest"
+	"github.com/gokiln/kiln/ir"
 )
 
 // A Failure is the first stage at which a kernel differs from Go.
@@ -37,6 +38,17 @@ func (c *Counts) add(more Counts) {
 	for name, n := range more {
 		(*c)[name] += n
 	}
+}
+
+// PrepareMetal compiles a batch at once. Kernels that the front end refused are left for Try to report.
+func PrepareMetal(m *kerneltest.Metal, kernels []Kernel) error {
+	var all []*ir.Kernel
+	for _, k := range kernels {
+		if compiled, err := kerneltest.Parse("kernel", k.IR); err == nil {
+			all = append(all, compiled)
+		}
+	}
+	return m.Prepare(all...)
 }
 
 // A Tally counts what a run exercised. Its zero value is ready.

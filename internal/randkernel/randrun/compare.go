@@ -23,10 +23,12 @@ type run struct {
 func compare() (err error) {
 	var r run
 	var all sync.WaitGroup
+	metal := &kerneltest.Metal{Optimize: true}
+	defer metal.Close()
 	work := make(chan *randkernel.Kernel)
 	for range *workers {
 		// Each opens the devices anew, since a fault belongs to a whole queue.
-		executors, err := open()
+		executors, err := open(metal)
 		if err != nil {
 			return err
 		}
@@ -36,7 +38,7 @@ func compare() (err error) {
 			}
 		})
 	}
-	err = feed(work)
+	err = feed(work, metal)
 	all.Wait()
 	r.tally.Print(os.Stdout)
 	if r.failed > 0 {
@@ -45,7 +47,7 @@ func compare() (err error) {
 	return err
 }
 
-func open() (executors []kerneltest.Executor, err error) {
+func open(metal *kerneltest.Metal) (executors []kerneltest.Executor, err error) {
 	if *devices {
 		if executors, _, err = kerneltest.Devices(); err != nil {
 			return nil, err
@@ -54,15 +56,21 @@ func open() (executors []kerneltest.Executor, err error) {
 	if *stages {
 		executors = append(randkernel.Stages(), executors...)
 	}
+	if *onMetal {
+		executors = append(executors, metal.Executor())
+	}
 	if len(executors) == 0 {
 		return nil, errors.New("there is nothing to run the kernels on")
 	}
 	return executors, nil
 }
 
-func feed(work chan<- *randkernel.Kernel) error {
+func feed(work chan<- *randkernel.Kernel, metal *kerneltest.Metal) error {
 	defer close(work)
 	for kernels, err := range batches() {
+		if err == nil && *onMetal {
+			err = randkernel.PrepareMetal(metal, kernels)
+		}
 		if err != nil {
 			return err
 		}

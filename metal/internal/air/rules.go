@@ -34,8 +34,13 @@ func Is(m *llvm.Module) bool { return triplePattern.MatchString(m.Triple) }
 func Check(m *llvm.Module) []error {
 	c := newChecker(m)
 	c.header()
+	var code []llvm.GlobalValue
+	for _, f := range m.Functions {
+		code = append(code, f)
+	}
+	reached := Reach(code...) // other variables are notes for the linker
 	for _, v := range m.Variables {
-		if v.Typ.AddrSpace == Thread && !strings.HasPrefix(v.Name, "llvm.") && v.Section != "llvm.metadata" {
+		if v.Typ.AddrSpace == Thread && reached[v] && !IsIntrinsic(v.Name) {
 			c.fail(v, "the variable %s is in address space 0, which is for a thread's locals", Name(v))
 		}
 	}

@@ -77,7 +77,11 @@ var float64Refusal = regexp.MustCompile(`: the target does not support (.*\bf64.
 func explain(k *ir.Kernel, err error) error {
 	if e, ok := err.(*ir.Error); ok {
 		if match := float64Refusal.FindStringSubmatch(e.Message); match != nil {
-			return &ir.Error{Pos: e.Pos, Message: fmt.Sprintf("kernel %s needs float64 (%s), and Metal has no float64", k.Name, match[1])}
+			message := fmt.Sprintf("kernel %s needs float64 (%s), and Metal has no float64", k.Name, match[1])
+			if strings.Contains(match[1], "from f32 to f64") {
+				message += "; Go also uses it to multiply and divide complex64"
+			}
+			return &ir.Error{Pos: e.Pos, Message: message}
 		}
 	}
 	return err

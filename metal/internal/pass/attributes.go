@@ -58,6 +58,7 @@ func (u *unit) lowerSet(set llvm.AttrSet) (kept llvm.AttrSet) {
 	for _, a := range set {
 		switch {
 		case a.Quoted && (slices.Contains(hostAttrs, a.Name) || strings.Contains(a.Name+a.Value, "\x00")):
+		case a.Name == "frame-pointer" && !slices.Contains([]string{"all", "non-leaf", "none"}, a.Value):
 		case a.Quoted:
 			kept = append(kept, a)
 		case a.Name == "captures" && a.Int == 0:

@@ -16,7 +16,7 @@ const (
 // beyondLines lists the fields that describe variables and types, or that LLVM 14 lacks.
 var beyondLines = map[llvm.NodeKind][]string{
 	llvm.DILocation:    {"atomGroup", "atomRank"},
-	llvm.DICompileUnit: {"enums", "retainedTypes", "globals", "imports", "macros", "sourceLanguageName", "sourceLanguageVersion"},
+	llvm.DICompileUnit: {"enums", "retainedTypes", "globals", "imports", "macros", "sourceLanguageName", "sourceLanguageVersion", "nameTableKind"},
 	llvm.DISubprogram: {"containingType", "templateParams", "declaration", "retainedNodes", "thrownTypes", "annotations",
 		"targetFuncName", "keyInstructions"},
 }

@@ -121,10 +121,19 @@ func (n *inference) foreign(t *llvm.Type, plain int) []fact {
 		}
 		return []fact{n.outside[plain]}
 	}
-	return slices.Concat(mapped(parts(t), func(part *llvm.Type) []fact { return n.foreign(part, plain) })...)
+	return slices.Concat(mapped(tracked(t), func(part *llvm.Type) []fact { return n.foreign(part, plain) })...)
 }
 
-// countLeaves returns how many facts a value of type t has. The elements of an array or vector share theirs.
+// tracked returns the parts of t that have facts of their own. The elements of an array share theirs,
+// except in a short one, which may be a struct as a calling convention passes it.
+func tracked(t *llvm.Type) []*llvm.Type {
+	if t.Kind == llvm.ArrayKind && 1 < t.Len && t.Len <= 8 && !t.Elem.IsAggregate() {
+		return slices.Repeat(parts(t), int(t.Len))
+	}
+	return parts(t)
+}
+
+// countLeaves returns how many facts a value of type t has.
 func (n *inference) countLeaves(t *llvm.Type) int {
 	if !t.IsAggregate() {
 		if t.Scalar().IsPointer() || t.Scalar() == llvm.I64 {
@@ -134,7 +143,7 @@ func (n *inference) countLeaves(t *llvm.Type) int {
 	}
 	count, known := n.leaves[t]
 	if !known {
-		for _, part := range parts(t) {
+		for _, part := range tracked(t) {
 			count += n.countLeaves(part)
 		}
 		if n.leaves[t] = count; count > 1<<16 {
@@ -148,8 +157,8 @@ func (n *inference) countLeaves(t *llvm.Type) int {
 func (n *inference) firstLeaf(t *llvm.Type, indices []llvm.Value) (first int) {
 	for _, index := range indices {
 		i := index.(*llvm.IntConst).Uint64()
-		if t.Kind == llvm.StructKind {
-			for _, field := range t.Fields[:i] {
+		if members := tracked(t); len(members) > 1 {
+			for _, field := range members[:i] {
 				first += n.countLeaves(field)
 			}
 		}

@@ -1,6 +1,8 @@
 package pass
 
 import (
+	"slices"
+
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
 )
@@ -80,8 +82,8 @@ func (n *inference) compute(c *instance, in *llvm.Instr) {
 		}
 	case llvm.OpIntToPtr:
 		from := n.pointer(c, in.Args[0])
-		if from.spaces == 0 && n.closing {
-			from = n.outside[air.Device]
+		if n.closing && (from.spaces == 0 || n.mayBeDevice(c, in.Args[0], nearbyUses)) {
+			from = n.join(from, n.outside[air.Device])
 		}
 		n.learnAs(c, in, from)
 	case llvm.OpPtrToInt, llvm.OpPtrToAddr:
@@ -108,6 +110,17 @@ func (n *inference) compute(c *instance, in *llvm.Instr) {
 			n.learn(c, in, 0, n.known(c, arg)...)
 		}
 	}
+}
+
+// mayBeDevice reports whether an integer is a choice, of limited depth, of which one arm has no known origin.
+func (n *inference) mayBeDevice(c *instance, v llvm.Value, depth int) bool {
+	in, ok := v.(*llvm.Instr)
+	if !ok || depth == 0 || in.Op != llvm.OpSelect && in.Op != llvm.OpPhi {
+		return false
+	}
+	return slices.ContainsFunc(in.Args, func(arm llvm.Value) bool {
+		return arm.Type() == in.Typ && llvm.IsLocal(arm) && (n.known(c, arm) == nil || n.mayBeDevice(c, arm, depth/len(in.Args)))
+	})
 }
 
 // learnAs learns a fact about bits that are read as in's type.

@@ -165,11 +165,13 @@ func parts(t *llvm.Type) []*llvm.Type {
 	return nil
 }
 
-// withParts returns a type of t's shape that is made of other parts. A struct loses its name.
+// withParts returns a type of t's shape that is made of other parts. A struct loses its name,
+// and an array whose elements come to differ becomes a struct, which has the same layout.
 func withParts(t *llvm.Type, with []*llvm.Type) *llvm.Type {
 	switch {
 	case slices.Equal(with, parts(t)):
 		return t
+	case t.Kind != llvm.StructKind && slices.ContainsFunc(with, func(part *llvm.Type) bool { return part != with[0] }):
 	case t.Kind == llvm.ArrayKind:
 		return llvm.Array(t.Len, with[0])
 	case t.IsVector():

@@ -94,7 +94,7 @@ func (n *inference) inSpaces(t *llvm.Type, facts []fact) *llvm.Type {
 	case t.IsPointer():
 		return llvm.Pointer(t.Elem, facts[0].spaces.first())
 	}
-	return withParts(t, mapped(parts(t), func(part *llvm.Type) *llvm.Type {
+	return withParts(t, mapped(tracked(t), func(part *llvm.Type) *llvm.Type {
 		own := facts
 		facts = facts[n.countLeaves(part):]
 		return n.inSpaces(part, own)
@@ -109,6 +109,9 @@ func (u *unit) redeclare() {
 			continue
 		}
 		for i, p := range f.Params {
+			if space, ok := atomicSpace(f.Name); ok && i == 0 && p.Typ.IsPointer() {
+				p.Typ = llvm.Pointer(p.Typ.Elem, space)
+			}
 			settled := p.Typ.AddrSpace != air.Thread
 			for _, call := range calls[f] {
 				arg := call.Args[i]
@@ -124,6 +127,14 @@ func (u *unit) redeclare() {
 		}
 		resign(f, f.ValueType.Elem)
 	}
+}
+
+// atomicSpace returns the space that an atomic intrinsic's name says it works on.
+func atomicSpace(name string) (int, bool) {
+	if strings.HasPrefix(name, "air.atomic.local.") {
+		return air.Threadgroup, true
+	}
+	return air.Device, strings.HasPrefix(name, "air.atomic.global.")
 }
 
 // check refuses pointers that have no one space, and writes that their space does not allow.
@@ -154,7 +165,7 @@ func (n *inference) mixedIn(t *llvm.Type, facts []fact) spaceSet {
 	if t.IsPointer() && facts[0].spaces.mixed() {
 		return facts[0].spaces
 	}
-	for _, part := range parts(t) {
+	for _, part := range tracked(t) {
 		if spaces := n.mixedIn(part, facts); spaces != 0 {
 			return spaces
 		}
