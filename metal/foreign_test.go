@@ -88,7 +88,7 @@ func TestCMeansTheSame(t *testing.T) {
 	}
 	for _, c := range []struct{ flags, macOS string }{
 		{"-S -O0 -g --target=x86_64-linux", "12"},
-		{"-c -O2 -g --target=x86_64-linux -mavx2 -fno-pic", "14"},
+		{"-c -O2 -g --target=x86_64-linux -mavx2 -fPIC", "14"},
 		{"-S -O0 --target=arm64-apple-macosx", "15"},
 		{"-S -O3 --target=aarch64-linux -fno-pic", "26"},
 	} {

@@ -70,7 +70,7 @@ func verifyMetal(in *input, opts verifyOptions) error {
 func warnOfAIR(doubt error) { fmt.Fprintf(os.Stderr, "%v (warning)\n", doubt) }
 
 // verifyAIR applies AIR's rules to a valid module that says it is AIR. One that has only
-// the triple is still on its way there, as the input of "kiln build" may be.
+// the triple may be the input of "kiln build".
 func verifyAIR(m *llvm.Module, opts verifyOptions) error {
 	if !metal.IsAIR(m) {
 		return nil

@@ -66,7 +66,10 @@ func (uses flow) pointee(pointer llvm.Value, limit int) (accessed *llvm.Type) {
 		}
 		switch in := use.user; {
 		case in.Op == llvm.OpGetElementPtr && in.Elem != llvm.I8 && in.Elem.Elem != llvm.I8:
-			return in.Elem // bytes would say nothing: newer compilers step over all types with them
+			// Bytes would say nothing: newer compilers step over all types with them.
+			if accessed == nil || accessed.IsVector() || startsWith(in.Elem, accessed) {
+				return in.Elem
+			}
 		case accessed != nil && !accessed.IsVector():
 		case in.Op == llvm.OpLoad:
 			accessed = in.Typ
@@ -79,6 +82,11 @@ func (uses flow) pointee(pointer llvm.Value, limit int) (accessed *llvm.Type) {
 		}
 	}
 	return accessed
+}
+
+// startsWith reports whether a t begins with a member.
+func startsWith(t, member *llvm.Type) bool {
+	return t == member || t.Count() > 0 && startsWith(t.Member(0), member)
 }
 
 // onlyRead reports whether nothing can be written through a pointer.

@@ -11,10 +11,7 @@ import (
 // lower leaves only what Apple's own compiler writes.
 func (u *unit) lower() {
 	u.normalize()
-	for _, f := range u.definitions() {
-		u.rewrite(f, skipCastPair)
-		dropUnusedCasts(f)
-	}
+	u.mergeCasts()
 	u.checkSupported()
 	u.typePointers()
 	u.clearThreadgroupMemory()
@@ -22,8 +19,16 @@ func (u *unit) lower() {
 	u.rewriteAll(u.lowerIntrinsic)
 	u.rewriteAll(u.lowerAtomic)
 	u.rewriteAll(u.lowerInstruction)
+	u.mergeCasts()
 	u.prune()
 	u.lowerAttributes()
+}
+
+func (u *unit) mergeCasts() {
+	for _, f := range u.definitions() {
+		u.rewrite(f, skipCastPair)
+		dropUnusedCasts(f)
+	}
 }
 
 // skipCastPair removes, among others, the double in which clang returns a short vector on x86-64.

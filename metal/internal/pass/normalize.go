@@ -18,6 +18,7 @@ func (u *unit) normalize() {
 		dropUnreachable(f)
 	}
 	u.makeCallsDirect()
+	u.rewriteAll(u.loadAbsolute)
 	u.prune()
 	u.numberFunctions()
 	u.simplifyConstants()

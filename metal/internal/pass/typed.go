@@ -28,8 +28,11 @@ func (u *unit) typePointers() {
 		u.symbols = air.NewSymbols(u.m)
 	}
 	for _, f := range u.kernels() {
-		for _, p := range f.Params {
+		for i, p := range f.Params {
 			if p.Typ.IsPointer() {
+				if p.Typ.Elem == llvm.I1 {
+					f.Attrs.SetParam(i, f.Attrs.Param(i).With(llvm.StringAttr(air.MarkType, "bool")))
+				}
 				y.retypeBuffer(p)
 			}
 		}

@@ -1,6 +1,8 @@
 package pass
 
 import (
+	"strings"
+
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
 )
@@ -80,6 +82,36 @@ func (u *unit) address(v *llvm.Variable, c llvm.Value) (*llvm.Variable, int64) {
 			}
 		}
 	}
-	u.refuse(v, "the value of %s is computed from addresses, which Metal cannot do: for C, compile with -fno-pic", air.Name(v))
+	u.refuse(v, "the value of %s is computed from addresses, which Metal cannot do", air.Name(v))
 	return nil, 0
+}
+
+// loadAbsolute reads a table of addresses where position-independent code reads one of 32-bit distances.
+func (u *unit) loadAbsolute(b *llvm.Builder, in *llvm.Instr) llvm.Value {
+	if f := in.Callee(); f == nil || !strings.HasPrefix(f.Name, "llvm.load.relative.") || !u.m.OpaquePointers {
+		return in
+	}
+	table, ok := in.Args[0].(*llvm.Variable)
+	if !ok {
+		return in
+	}
+	entries, ok := table.Init.(*llvm.Aggregate)
+	if !ok {
+		return in
+	}
+	if !u.holdsPointers(entries.Typ) {
+		targets := mapped(entries.Elems, func(entry llvm.Value) llvm.Value {
+			for _, op := range []llvm.Opcode{llvm.OpTrunc, llvm.OpSub, llvm.OpPtrToInt} {
+				e, ok := entry.(*llvm.Expr)
+				if !ok || e.Op != op {
+					u.refuse(table, "%s is read as a table of distances, but is not one", air.Name(table))
+				}
+				entry = e.Args[0]
+			}
+			return entry
+		})
+		table.ValueType, table.Align = llvm.Array(uint64(len(targets)), in.Typ), 8
+		table.Init = llvm.ConstAggregate(table.ValueType, targets...)
+	}
+	return b.Load(in.Typ, b.GEP(llvm.I16, table, in.Args[1])) // each entry is now twice as long
 }
