@@ -12,7 +12,8 @@ const (
 	maxVersionedKernel = 20000 // instructions
 	maxVersionedAlways = 2000  // a larger kernel needs an access for every so many instructions:
 	sparse             = 20
-	fewChecks          = 50 // instructions for each check that a group kernel's guard removes
+	fewChecks          = 50  // instructions for each check that a group kernel's guard removes
+	smallKernel        = 400 // instructions: a copy of so few costs little
 	maxVersionedLoop   = 2000
 	guardSize          = 40 // a usual one
 	maxVersions        = 2  // guarded loops inside each other
@@ -95,7 +96,7 @@ func (p *prover) gainsMuch(body *ir.Block, size int) bool {
 			}
 		}
 	}
-	return proved*fewChecks >= size
+	return size < smallKernel || proved*fewChecks >= size
 }
 
 func accesses(k *ir.Kernel) (n int) {
