@@ -14,7 +14,9 @@ import (
 // A node is a few words that are zero until they are written, each with its own mark. They
 // therefore need no ordering among them, and no 64-bit atomics.
 const (
-	radix     = 32 // which subgroups must have as lanes
+	radixBits = 5
+	radix     = 1 << radixBits // which subgroups must have as lanes
+	levels    = threads / radix
 	pieceBits = 31
 	written   = 1 << pieceBits
 )
@@ -23,7 +25,7 @@ const (
 type node [4]uint32
 
 func newChain(j *job, groups int) *kiln.Buffer[node] {
-	chain := temp[node](j, groups+groups/(radix-1))
+	chain := temp[node](j, 2*groups)
 	if j.ok() {
 		j.note(kiln.Clear(j.q, chain))
 	}
@@ -32,7 +34,7 @@ func newChain(j *job, groups int) *kiln.Buffer[node] {
 
 // chains reports whether so many groups can use a chain.
 func (j *job) chains(groups int) bool {
-	return j.form == chained && groups > 1 && groups < 1<<31
+	return j.form == chained && groups > 1 && groups < 1<<30
 }
 
 func pieces[S summand]() int { return ceilDiv(8*sizeOf[S](), pieceBits) }
@@ -66,37 +68,48 @@ func toBits[S summand](v S) uint64 {
 
 // sumBefore returns the sum of own over the earlier groups: from the chain if there is one, and
 // otherwise from starts, which an earlier pass has made. A single group needs neither.
-func sumBefore[S summand](t gpu.Thread, own S, chain []node, starts []S) S {
-	shared := gpu.Shared[S](t)
+func sumBefore[S summand](t gpu.Thread, own S, chain []node, starts []S) (before S) {
+	sums := gpu.Shared[[levels]S](t) // of the earlier siblings at each level
 	switch {
 	case len(starts) > 0:
 		return starts[t.Group().X]
 	case len(chain) == 0:
 		return 0
 	}
-	if t.Subgroup() == 0 {
-		if sum := climb(t, own, chain); t.Lane() == 0 {
-			*shared = sum
+	group, level, lane := uint32(t.Group().X), uint32(t.Subgroup())%levels, uint32(t.Lane())
+	if level == 0 && lane == 0 {
+		post(&chain[group], own)
+	}
+	// Each subgroup reads one level, with a lane for each sibling.
+	var sibling S
+	ancestor := group >> (level * radixBits)
+	place := levelStart(t, level) + ancestor - ancestor%radix + lane
+	for ready := lane >= ancestor%radix; !ready; {
+		sibling, ready = peek[S](&chain[place])
+	}
+	if sum := gpu.SubgroupSum(t, sibling); lane == 0 {
+		sums[level] = sum
+		// Level 1 is needed at once, so it must not wait for the levels above.
+		if level == 0 && group%radix == radix-1 {
+			post(&chain[levelStart(t, 1)+group/radix], sum+own)
 		}
 	}
 	t.Barrier()
-	return *shared
-}
-
-// climb is run by one subgroup, with a lane for each sibling.
-func climb[S summand](t gpu.Thread, own S, chain []node) (before S) {
-	ancestor, lane := uint32(t.Group().X), uint32(t.Lane())
-	first, last := uint32(0), true // of the level's nodes; whether this is the ancestor's last group
-	for width := uint32(t.Groups().X); width > 0; width /= radix {
-		if last && lane == 0 {
-			post(&chain[first+ancestor], before+own)
+	if t.Local().X == 0 {
+		total := sums[0] + own
+		for level := uint32(2); level < levels && (group+1)&(1<<(level*radixBits)-1) == 0; level++ {
+			total += sums[level-1]
+			post(&chain[levelStart(t, level)+group>>(level*radixBits)], total)
 		}
-		var sibling S
-		for ready := lane >= ancestor%radix; !ready; {
-			sibling, ready = peek[S](&chain[first+ancestor-ancestor%radix+lane])
-		}
-		before += gpu.SubgroupSum(t, sibling)
-		first, last, ancestor = first+width, last && ancestor%radix == radix-1, ancestor/radix
+	}
+	for _, sum := range sums {
+		before += sum
 	}
 	return before
+}
+
+// levelStart leaves each level half the room of the one below, which is more than it needs.
+func levelStart(t gpu.Thread, level uint32) uint32 {
+	room := 2 * uint32(t.Groups().X)
+	return room - room>>level
 }

@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"math/bits"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -26,150 +28,123 @@ func Compact[T any](q kiln.Queue, dst *kiln.Buffer[T], count *kiln.Buffer[int], 
 	return j.finish()
 }
 
+// The flags are packed into masks and counted first. They are small beside the elements, so that
+// costs less than having groups wait for each other, and only what is kept needs to be read.
 const (
-	compactItems = 15
-	compactTile  = threads * compactItems
+	maskBits     = 32
+	compactTile  = threads * maskBits
+	compactItems = 8 // that a thread loads at a time
 )
 
 // compact keeps the indices themselves if src is empty.
 func compact[W uint32 | uint64](j *job, dst *kiln.Buffer[W], count *kiln.Buffer[int], src *kiln.Buffer[W], keep *kiln.Buffer[uint8]) {
-	span := compactTile
-	if j.form == chunked {
-		span = chunkSize
-	}
-	parts := max(ceilDiv(keep.Len(), span), 1)
-	var chain *kiln.Buffer[node]
-	var starts *kiln.Buffer[uint64]
-	if j.chains(parts) {
-		chain = newChain(j, parts)
-	} else if parts > 1 {
-		starts = temp[uint64](j, parts)
-		countKept(j, starts, keep)
-		scan(j, false, starts, starts)
+	parts := max(ceilDiv(keep.Len(), compactTile), 1)
+	masks, starts := temp[uint32](j, parts*threads), temp[uint64](j, parts)
+	if head, _, _ := inWords(keep); head.Len() > 0 {
+		aligned := temp[uint8](j, keep.Len())
+		if j.ok() {
+			j.note(kiln.Copy(j.q, aligned, keep))
+		}
+		keep = aligned
 	}
 	switch {
 	case !j.ok():
 	case j.form == chunked:
-		j.note(launchCompactChunk(j.q, parts, dst, count, src, keep, starts))
+		j.note(launchMaskChunk(j.q, parts, masks, starts, keep))
 	default:
-		j.note(launchCompactGroup(j.q, kiln.Groups(parts), dst, count, src, keep, starts, chain))
+		j.note(launchMaskGroup(j.q, kiln.Groups(parts), masks, starts, keep))
+	}
+	switch scan(j, false, starts, starts); {
+	case !j.ok():
+	case j.form == chunked:
+		j.note(launchCompactChunk(j.q, parts, dst, count, src, masks, starts))
+	default:
+		j.note(launchCompactGroup(j.q, kiln.Groups(parts), dst, count, src, masks, starts))
 	}
 }
 
-func countKept(j *job, counts *kiln.Buffer[uint64], keep *kiln.Buffer[uint8]) {
-	switch {
-	case !j.ok():
-	case j.form == chunked:
-		j.note(launchKeptChunk(j.q, counts.Len(), counts, keep))
-	default:
-		j.note(launchKeptGroup(j.q, kiln.Groups(counts.Len()), counts, keep))
+// maskOf returns mask i of keep, which is aligned for words.
+func maskOf(keep []uint8, i int) (mask uint32) {
+	if whole := gpu.View[[maskBits / 4]uint32](keep); i < len(whole) {
+		for n, four := range &whole[i] {
+			const gather = 1<<28 | 1<<21 | 1<<14 | 1<<7 // moves the low bit of each byte to the top
+			mask |= four * gather >> 28 << (4 * n)
+		}
+		return mask
 	}
+	for at := len(keep) - 1; at >= i*maskBits; at-- {
+		mask = mask<<1 | uint32(keep[at])
+	}
+	return mask
 }
 
 //kiln:kernel group=256
-func keptGroup(t gpu.Thread, counts []uint64, keep []uint8) {
-	var kept uint32
-	keep = chunk(keep, t.Group().X, compactTile)
-	for _, at := range striped(t, compactItems, len(keep)) {
-		kept += uint32(keep[at])
-	}
-	if kept = groupSum(t, kept); t.Local().X == 0 {
+func maskGroup(t gpu.Thread, masks []uint32, counts []uint64, keep []uint8) {
+	mask := maskOf(keep, t.Global().X)
+	masks[t.Global().X] = mask
+	if kept := groupSum(t, uint32(bits.OnesCount32(mask))); t.Local().X == 0 {
 		counts[t.Group().X] = uint64(kept)
 	}
 }
 
 //kiln:kernel
-func keptChunk(part int, counts []uint64, keep []uint8) {
-	var kept uint64
-	for _, flag := range chunk(keep, part, chunkSize) {
-		kept += uint64(flag)
+func maskChunk(part int, masks []uint32, counts []uint64, keep []uint8) {
+	kept := 0
+	for i := part * threads; i < (part+1)*threads; i++ {
+		masks[i] = maskOf(keep, i)
+		kept += bits.OnesCount32(masks[i])
 	}
-	counts[part] = kept
+	counts[part] = uint64(kept)
 }
 
-// A census counts threads for each of their items, three to a word, so that one scan serves all.
-type census [compactItems / 3]uint32
-
-const censusBits = 10
-
-func (c *census) add(item int, n uint8) { c[item/3] += uint32(n) << (item % 3 * censusBits) }
-
-func (c *census) of(item int) uint32 { return c[item/3] >> (item % 3 * censusBits) % (1 << censusBits) }
-
-func joinCensuses(a, b census) census {
-	for i := range a {
-		a[i] += b[i]
-	}
-	return a
-}
-
-//kiln:kernel group=256 W=uint32,uint64
-func compactGroup[W uint32 | uint64](t gpu.Thread, dst []W, count []int, src []W, keep []uint8, starts []uint64, chain []node) {
-	part := t.Group().X
-	var items [compactItems]W
+// keptAt returns what is kept for a place in a tile.
+func keptAt[W uint32 | uint64](src []W, part, at int) W {
 	if sizeOf[W]() == 8 && len(src) == 0 {
-		for i := range items {
-			items[i] = W(part*compactTile + i*threads + t.Local().X)
-		}
-	} else {
-		src = chunk(src, part, compactTile)
-		for i, at := range striped(t, compactItems, len(src)) {
-			items[i] = src[at]
-		}
+		return W(part*compactTile + at)
 	}
-	keep = chunk(keep, part, compactTile)
-	var flags [compactItems]uint8
-	for i, at := range striped(t, compactItems, len(keep)) {
-		flags[i] = keep[at]
-	}
-	var own census
-	for i, flag := range flags {
-		own.add(i, flag)
-	}
-	before, all := GroupScan(t, census{}, own, joinCensuses)
-	// What is kept gathers in shared memory, which frees the registers while the group waits.
-	tile, kept := gpu.Shared[[compactTile]W](t), uint32(0)
-	for i, item := range items {
-		if own.of(i) != 0 {
-			tile[min(kept+before.of(i), compactTile-1)] = item
-		}
-		kept += all.of(i)
+	return src[part*compactTile+at]
+}
+
+// compactGroup lists the places to keep, so that neighbouring threads can write neighbours.
+//
+//kiln:kernel group=256 W=uint32,uint64
+func compactGroup[W uint32 | uint64](t gpu.Thread, dst []W, count []int, src []W, masks []uint32, starts []uint64) {
+	places := gpu.Shared[[compactTile]uint16](t)
+	part, me := t.Group().X, uint32(t.Local().X)
+	mask, start := masks[t.Global().X], starts[part]
+	rank, kept := GroupScan(t, 0, uint32(bits.OnesCount32(mask)), plus[uint32])
+	for ; mask != 0; mask, rank = mask&(mask-1), rank+1 {
+		places[rank%compactTile] = uint16(me*maskBits + uint32(bits.TrailingZeros32(mask)))
 	}
 	t.Barrier()
-	start := sumBefore(t, uint64(kept), chain, starts)
-	if part == t.Groups().X-1 && t.Local().X == 0 {
+	if part == t.Groups().X-1 && me == 0 {
 		count[0] = int(start) + int(kept)
 	}
 	dst = chunk(dst[min(start, uint64(len(dst))):], 0, int(min(kept, compactTile)))
-	for at := t.Local().X; at < len(dst); at += threads {
-		dst[at] = tile[at]
+	for first, n := me, uint32(len(dst)); first < n; first += compactItems * threads {
+		var items [compactItems]W
+		for i := range uint32(compactItems) {
+			items[i] = keptAt(src, part, int(places[min(first+i*threads, n-1)%compactTile]))
+		}
+		for i, item := range items {
+			if at := int(first) + i*threads; at < len(dst) {
+				dst[at] = item
+			}
+		}
 	}
 }
 
-// compactChunk has no branch on a flag: it writes each element, and moves on only if it is kept.
-//
 //kiln:kernel W=uint32,uint64
-func compactChunk[W uint32 | uint64](part int, dst []W, count []int, src []W, keep []uint8, starts []uint64) {
-	var to uint
-	if len(starts) > 0 {
-		to = uint(starts[part])
-	}
-	first, flags := part*chunkSize, chunk(keep, part, chunkSize)
-	last := first+len(flags) == len(keep)
-	for len(flags) > 0 && flags[len(flags)-1] == 0 { // these would be written to the next chunk's place
-		flags = flags[:len(flags)-1]
-	}
-	for i, flag := range flags {
-		item := W(first + i)
-		if first+i < len(src) {
-			item = src[first+i]
+func compactChunk[W uint32 | uint64](part int, dst []W, count []int, src []W, masks []uint32, starts []uint64) {
+	to := starts[part]
+	for i, mask := range chunk(masks, part, threads) {
+		for ; mask != 0; mask, to = mask&(mask-1), to+1 {
+			if to < uint64(len(dst)) {
+				dst[to] = keptAt(src, part, i*maskBits+bits.TrailingZeros32(mask))
+			}
 		}
-		if to < uint(len(dst)) {
-			dst[to] = item
-		}
-		to += uint(flag)
 	}
-	if last {
+	if part == len(starts)-1 {
 		count[0] = int(to)
 	}
 }

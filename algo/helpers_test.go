@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -54,6 +55,11 @@ func open(t *testing.T, name string) *kiln.Device {
 	})
 	return dev
 }
+
+var slow = flag.Bool("slow", false, "run the largest kernels on software Vulkan too, which takes minutes to compile them")
+
+// brief reports whether to leave out the largest kernels. The CPU device still runs their source.
+func (r rig) brief() bool { return r.dev.Info().Software && !*slow }
 
 func (r rig) must(err error) {
 	r.Helper()

@@ -30,6 +30,7 @@ func sumOf[T Number]() func(j *job, total, x, y *kiln.Buffer[T]) {
 const (
 	reduceItems = 16 // that a thread loads at a time
 	reduceTile  = threads * reduceItems
+	maxParts    = 4 * reduceTile // that one group adds up in less time than a second launch takes
 )
 
 // reduction cuts n elements into parts of one span each, so few that one more step is enough.
@@ -37,9 +38,9 @@ const (
 func (j *job) reduction(n int) (span, parts int) {
 	span = chunkSize
 	if j.form != chunked {
-		span = reduceTile * max(ceilDiv(n, reduceTile*reduceTile), 1)
-		if n <= 4*reduceTile { // less work than a second launch
-			span = 4 * reduceTile
+		span = reduceTile * max(ceilDiv(n, reduceTile*maxParts), 1)
+		if n <= maxParts {
+			span = maxParts
 		}
 	}
 	return span, max(ceilDiv(n, span), 1)

@@ -51,6 +51,9 @@ func TestSoftmax(t *testing.T) {
 		r.must(Softmax[float32](r.dev, nil, nil, 0))
 		for _, cols := range rowLengths {
 			checkSoftmax[float32](r, cols, 1e-5, 1e-30)
+			if r.brief() {
+				continue
+			}
 			checkSoftmax[gpu.Float16](r, cols, 1e-3, 1e-4)
 			checkSoftmax[gpu.BFloat16](r, cols, 8e-3, 1e-30)
 		}
@@ -87,6 +90,9 @@ func TestLayerNorm(t *testing.T) {
 		r.must(LayerNorm[float32](r.dev, nil, nil, nil, nil, 4, 1))
 		for _, cols := range rowLengths {
 			checkLayerNorm[float32](r, cols, 3e-4)
+			if r.brief() {
+				continue
+			}
 			checkLayerNorm[gpu.Float16](r, cols, 1e-3)
 			checkLayerNorm[gpu.BFloat16](r, cols, 8e-3)
 		}

@@ -82,7 +82,7 @@ func (s sorter[W]) count(place digitPlace[W], keys *kiln.Buffer[W]) {
 	case s.form == chunked:
 		s.note(launchCountChunk(s.q, s.parts, place, s.starts, keys))
 	default:
-		s.note(launchCountGroup(s.q, kiln.Groups(s.parts), !place.order.float, place, s.starts, keys))
+		s.note(launchCountGroup(s.q, kiln.Groups(ceilDiv(s.parts, countTiles)), !place.order.float, place, s.starts, keys))
 	}
 }
 
@@ -131,19 +131,29 @@ func loadKeys[W uint32 | uint64](t gpu.Thread, place digitPlace[W], tile []W, fi
 	return keys
 }
 
+// countTiles is how many tiles a group counts, so that it writes several neighbours for each digit.
+const countTiles = 4
+
 // countGroup counts the padding too, but in the very last count, which no start depends on.
 //
 //kiln:kernel group=256 W=uint32,uint64 integers=true
 func countGroup[W uint32 | uint64](t gpu.Thread, integers bool, place digitPlace[W], counts []uint64, src []W) {
 	place.order.float = !integers
-	found := gpu.Shared[[digits]uint32](t)
+	found := gpu.Shared[[countTiles][digits]uint32](t)
 	items, me := itemsOf[W](sortItems), t.Local().X
-	keys := loadKeys(t, place, chunk(src, t.Group().X, threads*items), me, threads)
-	for i := range items {
-		gpu.AtomicAdd(&found[place.of(keys[i])], 1)
+	first, parts := t.Group().X*countTiles, len(counts)/digits
+	for tile := first; tile < min(first+countTiles, parts); tile++ {
+		keys := loadKeys(t, place, chunk(src, tile, threads*items), me, threads)
+		for i := range items {
+			gpu.AtomicAdd(&found[uint(tile)%countTiles][place.of(keys[i])], 1)
+		}
 	}
 	t.Barrier()
-	counts[me*t.Groups().X+t.Group().X] = uint64(found[me])
+	for i := range countTiles {
+		if digit, tile := (i*threads+me)/countTiles, me%countTiles; first+tile < parts {
+			counts[digit*parts+first+tile] = uint64(found[tile][digit])
+		}
+	}
 }
 
 // The threads that rank keys form teams, each with a run of the tile and a cell for each digit.

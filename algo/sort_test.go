@@ -17,6 +17,12 @@ func TestSort(t *testing.T) {
 		}
 		for _, n := range lengths(sortItems) {
 			checkSort(r, awkward[int32](r, n))
+		}
+		checkSort(r, awkward[uint32](r, countTiles*threads*sortItems+1))
+		if r.brief() {
+			return
+		}
+		for _, n := range lengths(sortItems) {
 			checkPairs(r, awkward[float32](r, n), anyBits[int](r, n))
 		}
 		for _, n := range lengths(sortItems / 2) {
@@ -24,7 +30,7 @@ func TestSort(t *testing.T) {
 		}
 		n := 777
 		if r.fast {
-			n = slices.Max(r.lengths(threads * sortItems))
+			n = (radix + 1) * threads * sortItems
 		}
 		checkSort(r, awkward[int](r, n))
 		checkSort(r, awkward[uint32](r, n))
@@ -60,7 +66,10 @@ func checkPairs[K Number, V comparable](r rig, keys []K, values []V) {
 
 func TestTopK(t *testing.T) {
 	onEach(t, func(r rig) {
-		shapes := [][3]int{{0, 0, 0}, {2, 5, 0}, {1, 1, 1}, {3, 7, 7}, {2, topStep + 1, 10}, {1, 2 * topStep, topStep}, {2, topStep + 9, topStep + 1}, {1, 17 * topStep, 3}}
+		shapes := [][3]int{{0, 0, 0}, {2, 5, 0}, {1, 1, 1}, {3, 7, 7}, {2, topStep + 1, 10}, {1, 2 * topStep, topStep}, {1, 17 * topStep, 3}}
+		if !r.brief() {
+			shapes = append(shapes, [3]int{2, topStep + 9, topStep + 1})
+		}
 		if r.fast {
 			shapes = append(shapes, [3]int{300, topStep, 1}, [3]int{3, 100_003, 100}, [3]int{1, 70_000, topStep})
 		}

@@ -40,7 +40,7 @@ func transpose[W word](j *job, shape gpu.XY, dst, src *kiln.Buffer[W]) {
 	case j.form == chunked:
 		j.note(launchTransposeChunk(j.q, gpu.XY{X: ceilDiv(shape.Y, blockSide), Y: ceilDiv(shape.X, blockSide)}, shape, dst, src))
 	default:
-		j.note(launchTransposeGroup(j.q, kiln.Groups(ceilDiv(shape.X, side), ceilDiv(shape.Y, side)), shape, dst, src))
+		j.note(launchTransposeGroup(j.q, kiln.Groups(ceilDiv(shape.Y, side), ceilDiv(shape.X, side)), shape, dst, src))
 	}
 }
 
@@ -58,7 +58,7 @@ func transposeGroup[W word](t gpu.Thread, shape gpu.XY, dst, src []W) {
 
 func turnTile[W, Cell word](t gpu.Thread, shape gpu.XY, tile []Cell, dst, src []W) {
 	side := itemsOf[W](tileSide)
-	left, top := t.Group().X*side, t.Group().Y*side
+	top, left := t.Group().X*side, t.Group().Y*side // so that groups which run together write neighbours
 	x, y, step := t.Local().X%side, t.Local().X/side, threads/side
 	rows, cols := min(shape.Y-top, side), min(shape.X-left, side)
 	from, to := (top+y)*shape.X+left+x, (left+y)*shape.Y+top+x

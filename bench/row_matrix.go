@@ -15,13 +15,17 @@ func init() {
 	registerSized("layernorm", 1<<28, timeLayerNorm)
 }
 
+//kiln:kernel
+func copyWords(i int, dst, src []uint32) { dst[i] = src[i] }
+
 func timeTranspose(w *workload) {
 	side := int(math.Sqrt(float64(w.n)))
 	xs := tabulate(w.n, noise)
 	x, y := input(w, xs), zeros[uint32](w, w.n)
 	w.run(contest{name: "transpose", bytes: 8, kiln: func() error { return algo.Transpose(w.dev, y, x, side) },
 		check: func() error { return expect(w.trial, y, func(i int) uint32 { return noise(i%side*side + i/side) }) }})
-	w.beside("transpose", "copy", func() error { return kiln.Copy(w.dev, y, x) })
+	w.beside("transpose", "Copy", func() error { return kiln.Copy(w.dev, y, x) })
+	w.beside("transpose", "a kernel that copies", func() error { return launchCopyWords(w.dev, w.n, y, x) })
 	if w.onCPU() {
 		ys := make([]uint32, w.n)
 		w.beside("transpose", "Go loop", func() error {

@@ -16,7 +16,7 @@ func timeSort(w *workload) {
 	xs := tabulate(w.n, noise)
 	x, keys := input(w, xs), zeros[uint32](w, w.n)
 	w.run(contest{name: "copy and sort", bytes: 4,
-		kiln:  func() error { return cmp.Or(kiln.Copy(w.dev, keys, x), algo.Sort(w.dev, keys)) },
+		kiln:  func() error { return cmp.Or(launchCopyWords(w.dev, w.n, keys, x), algo.Sort(w.dev, keys)) },
 		check: func() error { return checkSorted(keys, xs) }})
 	if w.onCPU() {
 		own := make([]uint32, w.n)
