@@ -265,6 +265,9 @@ func Tables(i int, out []int64) {
 	if s := names[i%3].s; s != "" {
 		out[i] += int64(s[1]) << 20
 	}
+	if s := shapes[i%3]; s != nil {
+		out[i] += s.area() << 30
+	}
 	if i == 31 && ring.next.next == nil {
 		out[i]++
 	}
@@ -374,15 +377,15 @@ func Faults(i int, out []int64) {
 	case 1:
 		out[0] = row[uint64(zero)-1]
 	case 2:
-		row = row[:7+zero]
+		out[0] = int64(len(row[:7+zero]))
 	case 3:
-		row = row[5+zero:]
+		out[0] = int64(len(row[5+zero:]))
 	case 4:
-		row = row[zero-2 : 3]
+		out[0] = int64(len(row[zero-2 : 3]))
 	case 5:
-		row = row[1 : 3 : 2+zero]
+		out[0] = int64(len(row[1 : 3 : 2+zero]))
 	case 6:
-		row = row[:zero-1]
+		out[0] = int64(len(row[:zero-1]))
 	case 7:
 		out[0] = p.v
 	case 8:
@@ -405,8 +408,8 @@ func Faults(i int, out []int64) {
 	case 16:
 		out[0] = slices.Max(row[:zero])
 	case 17:
-		row = row[zero-1 : 2 : 3]
+		out[0] = int64(len(row[zero-1 : 2 : 3]))
 	case 18:
-		row = row[: zero-1 : 3]
+		out[0] = int64(len(row[: zero-1 : 3]))
 	}
 }
