@@ -131,6 +131,9 @@ func (b *backend) Record(fill func(engine.Recorder) error) (engine.Recording, er
 	if err == nil {
 		err = fill(r)
 	}
+	if err == nil && r.order.last&transfer != 0 {
+		r.barrier(transfer, anyWork) // see Replay
+	}
 	if err == nil {
 		err = b.EndCommandBuffer(commands)
 	}
