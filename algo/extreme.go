@@ -130,8 +130,20 @@ func bestChunk[W uint32 | uint64](part, span int, o order[W], values []W, indice
 
 // firstAbove returns the place of the first element whose key is above limit, or else len(s).
 func firstAbove[W uint32 | uint64](o order[W], s []W, limit W) int {
+	if !o.float {
+		return firstIntegerAbove(s, o.flip, limit)
+	}
 	for i, v := range s {
 		if o.key(v) > limit {
+			return i
+		}
+	}
+	return len(s)
+}
+
+func firstIntegerAbove[W uint32 | uint64](s []W, flip, limit W) int {
+	for i, v := range s {
+		if v^flip > limit {
 			return i
 		}
 	}

@@ -73,11 +73,11 @@ const (
 // tallySpan returns the elements for one group or chunk: so many that adding its counters to the
 // result costs little, and so few that they have 32 bits.
 func (j *job) tallySpan(n int) int {
-	parts := 4 * enoughGroups
+	parts, least := 4*enoughGroups, 4
 	if j.form == chunked {
-		parts = 64
+		parts, least = 64, 16
 	}
-	return tallyTile * min(max(ceilDiv(n, parts*tallyTile), 4), 1<<16)
+	return tallyTile * min(max(ceilDiv(n, parts*tallyTile), least), 1<<16)
 }
 
 func histogram[S uint16 | uint32 | uint64 | float32 | float64](j *job, b binning[S], counts *kiln.Buffer[int], src *kiln.Buffer[S]) {

@@ -54,7 +54,11 @@ func TestGraphsReplay(t *testing.T) {
 			return errors.Join(Sort(q, few), InclusiveScan(q, sums, x), Sum(q, total, x))
 		})
 		r.must(err)
-		for range 2 {
+		replays := 2
+		if r.fast {
+			replays = 50
+		}
+		for range replays {
 			want := exact[int32](r, severalTiles)
 			r.must(x.Write(want))
 			r.must(graph.Launch(r.dev))

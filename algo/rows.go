@@ -21,7 +21,7 @@ func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	switch rows := j.rows(src.Len(), cols); {
 	case !j.ok():
 	case j.form == chunked:
-		j.note(launchSoftmaxChunk(q, rows, cols, dst, src))
+		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error { return launchSoftmaxChunk(q, rows, cols, dst, src) })
 	case cols <= shortRow:
 		j.note(launchSoftmaxShort(q, kiln.Groups(rows), cols, dst, src))
 	default:
@@ -45,7 +45,10 @@ func LayerNorm[T Real](q kiln.Queue, dst, src, weight, bias *kiln.Buffer[T], col
 	switch rows := j.rows(src.Len(), cols); {
 	case !j.ok():
 	case j.form == chunked:
-		j.note(launchNormChunk(q, rows, cols, epsilon, dst, src, weight, bias))
+		w, b := widened(j, weight), widened(j, bias)
+		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error {
+			return launchNormChunk(q, rows, cols, epsilon, dst, src, w, b)
+		})
 	case cols <= shortRow:
 		j.note(launchNormShort(q, kiln.Groups(rows), cols, epsilon, dst, src, weight, bias))
 	default:
@@ -156,58 +159,6 @@ func softmaxRow[T Real](t gpu.Thread, cols int, dst, src []T) {
 	}
 }
 
-//kiln:kernel T=float32,gpu.Float16,gpu.BFloat16
-func softmaxChunk[T Real](row, cols int, dst, src []T) {
-	dst, src = dst[row*cols:][:cols], src[row*cols:][:cols]
-	peak := gpu.Inf[float32](-1)
-	for _, v := range src {
-		peak = larger(peak, widen(v))
-	}
-	// A narrower type cannot hold the powers until their sum is known.
-	keeps := sizeOf[T]() == 4
-	var sum carrySum
-	for i, v := range src {
-		power := gpu.Exp(widen(v) - peak)
-		if sum.add(i, power); keeps {
-			dst[i] = narrow[T](power)
-		}
-	}
-	scale := 1 / sum.value()
-	for i, v := range dst {
-		power := widen(v)
-		if !keeps {
-			power = gpu.Exp(widen(src[i]) - peak)
-		}
-		dst[i] = narrow[T](power * scale)
-	}
-}
-
-// A carrySum adds up a long row in runs, which keeps rounding errors small.
-type carrySum struct{ run, total float32 }
-
-func (s *carrySum) add(i int, v float32) {
-	if s.run += v; i&1023 == 1023 {
-		s.run, s.total = 0, s.total+s.run
-	}
-}
-
-func (s *carrySum) value() float32 { return s.total + s.run }
-
-// widen is gpu.Convert, in a form that Go inlines for float32.
-func widen[T Real](v T) float32 {
-	if sizeOf[T]() == 4 {
-		return bitsAs[float32](v)
-	}
-	return gpu.Convert[float32](v)
-}
-
-func narrow[T Real](v float32) T {
-	if sizeOf[T]() == 4 {
-		return bitsAs[T](v)
-	}
-	return gpu.Convert[T](v)
-}
-
 //kiln:kernel group=64 T=float32,gpu.Float16,gpu.BFloat16
 func normShort[T Real](t gpu.Thread, cols int, epsilon float32, dst, src, weight, bias []T) {
 	normRow(t, cols, epsilon, dst, src, weight, bias)
@@ -222,12 +173,12 @@ func normLong[T Real](t gpu.Thread, cols int, epsilon float32, dst, src, weight,
 func affine[T Real](v float32, col int, weight, bias []T) T {
 	w, b := float32(1), float32(0)
 	if col < len(weight) {
-		w = widen(weight[col])
+		w = gpu.Convert[float32](weight[col])
 	}
 	if col < len(bias) {
-		b = widen(bias[col])
+		b = gpu.Convert[float32](bias[col])
 	}
-	return narrow[T](v*w + b)
+	return gpu.Convert[T](v*w + b)
 }
 
 func normRow[T Real](t gpu.Thread, cols int, epsilon float32, dst, src, weight, bias []T) {
@@ -263,30 +214,5 @@ func normRow[T Real](t gpu.Thread, cols int, epsilon float32, dst, src, weight, 
 	s.store(dst)
 	for col, v := range s.rest {
 		dst[col] = affine((v-mean)*scale, col, weight, bias)
-	}
-}
-
-//kiln:kernel T=float32,gpu.Float16,gpu.BFloat16
-func normChunk[T Real](row, cols int, epsilon float32, dst, src, weight, bias []T) {
-	dst, src = dst[row*cols:][:cols], src[row*cols:][:cols]
-	var sum, squares carrySum
-	for i, v := range src {
-		sum.add(i, widen(v))
-	}
-	mean := sum.value() / float32(cols)
-	for i, v := range src {
-		off := widen(v) - mean
-		squares.add(i, off*off)
-	}
-	scale := gpu.Rsqrt(squares.value()/float32(cols) + epsilon)
-	for i, v := range src {
-		result := (widen(v) - mean) * scale
-		if i < len(weight) {
-			result *= widen(weight[i])
-		}
-		if i < len(bias) {
-			result += widen(bias[i])
-		}
-		dst[i] = narrow[T](result)
 	}
 }

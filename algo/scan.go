@@ -30,13 +30,16 @@ func scanAs[S summand, T Number](j *job, inclusive bool, dst, src *kiln.Buffer[T
 // reach different banks of shared memory.
 const scanItems = 23
 
+// scanChunkSize is large, since several chunks need a second pass, which only long inputs repay.
+const scanChunkSize = 8 * chunkSize
+
 // itemsOf halves a count for 64-bit types, which keeps a tile's bytes the same.
 func itemsOf[T any](narrow int) int { return narrow / max(sizeOf[T]()/4, 1) }
 
 func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
 	span := threads * itemsOf[S](scanItems)
 	if j.form == chunked {
-		span = chunkSize
+		span = scanChunkSize
 	}
 	parts := ceilDiv(src.Len(), span)
 	var chain *kiln.Buffer[node]
@@ -102,8 +105,8 @@ func scanChunk[S summand](part int, inclusive bool, dst, src, starts []S) {
 	if len(starts) > 0 {
 		start = starts[part]
 	}
-	src = chunk(src, part, chunkSize)
-	dst = dst[part*chunkSize:][:len(src)]
+	src = chunk(src, part, scanChunkSize)
+	dst = dst[part*scanChunkSize:][:len(src)]
 	if inclusive {
 		for i, v := range src {
 			sum += v

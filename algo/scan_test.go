@@ -15,7 +15,11 @@ func TestScan(t *testing.T) {
 }
 
 func checkScan[T Number](r rig) {
-	for _, n := range r.lengths(threads * itemsOf[T](scanItems)) {
+	lengths := r.lengths(threads * itemsOf[T](scanItems))
+	if r.form == chunked {
+		lengths = append(lengths, scanChunkSize, scanChunkSize+1, 3*scanChunkSize-1)
+	}
+	for _, n := range lengths {
 		xs, sums := exact[T](r, n), make([]T, n+1)
 		for i, v := range xs {
 			sums[i+1] = sums[i] + v

@@ -67,12 +67,13 @@ func newSorter[W uint32 | uint64](j *job, keys, values int) sorter[W] {
 
 // sort makes a pass for each digit, lowest first. There is an even number, so they end in keys.
 func (s sorter[W]) sort(o order[W], keys *kiln.Buffer[W], values *kiln.Buffer[uint32]) {
+	spareKeys, spareValues := s.keys, s.values
 	for shift := 0; shift < 8*sizeOf[W]() && s.parts > 0; shift += digitBits {
 		place := digitPlace[W]{o, uint8(shift)}
 		s.count(place, keys)
 		scan(s.job, false, s.starts, s.starts)
-		s.scatter(place, keys, values)
-		keys, values, s.keys, s.values = s.keys, s.values, keys, values
+		s.scatter(place, spareKeys, keys, spareValues, values)
+		keys, values, spareKeys, spareValues = spareKeys, spareValues, keys, values
 	}
 }
 
@@ -86,14 +87,14 @@ func (s sorter[W]) count(place digitPlace[W], keys *kiln.Buffer[W]) {
 	}
 }
 
-func (s sorter[W]) scatter(place digitPlace[W], keys *kiln.Buffer[W], values *kiln.Buffer[uint32]) {
+func (s sorter[W]) scatter(place digitPlace[W], dst, keys *kiln.Buffer[W], dstValues, values *kiln.Buffer[uint32]) {
 	switch {
 	case !s.ok():
 	case s.form == chunked:
-		s.note(launchScatterChunk(s.q, s.parts, place, s.starts, s.keys, keys, s.values, values))
+		s.note(launchScatterChunk(s.q, s.parts, place, s.starts, dst, keys, dstValues, values))
 	default:
 		plain := values.Len() == 0 && !place.order.float
-		s.note(launchScatterGroup(s.q, kiln.Groups(s.parts), plain, values.Len()/keys.Len(), place, s.starts, s.keys, keys, s.values, values))
+		s.note(launchScatterGroup(s.q, kiln.Groups(s.parts), plain, values.Len()/keys.Len(), place, s.starts, dst, keys, dstValues, values))
 	}
 }
 
