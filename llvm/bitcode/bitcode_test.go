@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,7 +40,6 @@ func read(t *testing.T, data []byte) *llvm.Module {
 var notComparable = map[string]string{
 	"datalayout-alloca-addrspace-mismatch-2.ll": "LLVM 14 silently moves the alloca to another address space; we refuse",
 	"drop-debug-info-nonzero-alloca.ll":         "likewise",
-	"auto_upgrade_nvvm_intrinsics.ll":           "LLVM names the instructions of an upgrade differently for text and bitcode",
 	"recursive-struct-param.ll":                 "llvm-dis cannot read a struct that contains itself, even from llvm-as",
 }
 
@@ -47,7 +47,7 @@ func forEachRelease(t *testing.T, test func(t *testing.T, release int, src strin
 	run := func(t *testing.T, files []llvmtest.File) {
 		for _, f := range files {
 			for _, release := range f.Releases {
-				if notComparable[filepath.Base(f.Name)] == "" && !strings.Contains(f.Text, "\n^0 = ") {
+				if notComparable[filepath.Base(f.Name)] == "" {
 					t.Run(fmt.Sprint(f.Name, "/", release), func(t *testing.T) { test(t, release, f.Text) })
 				}
 			}
@@ -62,13 +62,34 @@ func TestLLVMReadsWhatWeWrite(t *testing.T) {
 		if release != 14 {
 			return
 		}
-		ours := write(t, llvmtest.Parse(t, src))
-		llvmtest.RequireSame(t, 14, ours, llvmtest.Assemble(t, 14, src))
-		if !bytes.Equal(ours, write(t, llvmtest.Parse(t, src))) {
+		assemble := func() []byte {
+			m := llvmtest.Parse(t, src)
+			m.Source.Name = "<stdin>" // as LLVM knows it
+			return write(t, m)
+		}
+		ours, requireSame := assemble(), llvmtest.RequireSame
+		if strings.Contains(src, "@llvm.nvvm.") {
+			requireSame = requireSameUpgrade
+		}
+		requireSame(t, 14, ours, llvmtest.Assemble(t, 14, src))
+		if !bytes.Equal(ours, assemble()) {
 			t.Error("the same module gave other bytes")
 		}
-		llvmtest.RequireSame(t, 14, write(t, read(t, ours)), ours)
+		requireSame(t, 14, write(t, read(t, ours)), ours)
 	})
+}
+
+// requireSameUpgrade compares modules whose old intrinsics LLVM replaces with instructions. It
+// takes them in no fixed order, which shows in local names and in the order of declarations.
+func requireSameUpgrade(t testing.TB, release int, got, want []byte) {
+	t.Helper()
+	paragraphs := func(data []byte) []string {
+		stripped := llvmtest.Must(t, "opt", release, data, "-passes=strip")
+		return slices.Sorted(strings.SplitSeq(llvmtest.Disassemble(t, release, stripped), "\n\n"))
+	}
+	if got, want := paragraphs(got), paragraphs(want); !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
 }
 
 // requireSameReading passes our text and llvm-dis's through the same assembler.

@@ -17,9 +17,12 @@ const (
 	blockMetadata
 	blockAttachments
 	blockTypes
+	blockSummaryPaths  = 19
+	blockThinSummary   = 20
 	blockBundleTags    = 21
 	blockMetadataKinds = 22
 	blockStrings       = 23
+	blockFullSummary   = 24
 	blockSyncScopes    = 26
 )
 
@@ -65,6 +68,7 @@ const (
 	moduleComdat     = 12
 	moduleAlias      = 14
 	moduleSourceName = 16
+	moduleHash       = 17
 	moduleIFunc      = 18
 )
 
@@ -308,21 +312,3 @@ var nodeLayouts = map[llvm.NodeKind]nodeLayout{
 
 // markFields are the fields that a record keeps in bit 1 of its first operand.
 var markFields = map[llvm.NodeKind]string{llvm.DIEnumerator: "isUnsigned", llvm.DINamespace: "exportSymbols", llvm.DILabel: "isArtificial"}
-
-// A signed number is written with its sign in the lowest bit.
-func encodeSigned(v int64) uint64 {
-	if v < 0 {
-		return uint64(-v)<<1 | 1
-	}
-	return uint64(v) << 1
-}
-
-func decodeSigned(v uint64) int64 {
-	switch {
-	case v == 1:
-		return -1 << 63
-	case v&1 != 0:
-		return -int64(v >> 1)
-	}
-	return int64(v >> 1)
-}

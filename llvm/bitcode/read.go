@@ -8,11 +8,12 @@ import (
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/internal/bitstream"
 	"github.com/gokiln/kiln/llvm/internal/slab"
+	"github.com/gokiln/kiln/llvm/internal/summary"
 )
 
 // Read reads the one module in a bitcode file, bare or wrapped, from LLVM 14 to 22 or from
 // Apple's Metal compilers. The name begins each error. The module may still need verifying, and
-// does not refer to data. A ThinLTO summary, which is derived from the module, is not read.
+// does not refer to data.
 func Read(name string, data []byte) (*llvm.Module, error) {
 	modules, err := ReadAll(name, data)
 	if err != nil {
@@ -106,6 +107,8 @@ type reader struct {
 	bodies       []*llvm.Function // definitions whose bodies are still to come
 	globalRefs   []globalRef
 	addresses    []blockAddress
+	summary      summary.Records
+	hash         []uint64
 	metadataState
 
 	slabs struct {
@@ -252,6 +255,7 @@ func (r *reader) module() {
 	for _, a := range r.addresses {
 		a.expr.Args[1] = item(r, "block", a.expr.Args[0].(*llvm.Function).Blocks, a.block)
 	}
+	r.readSummary()
 }
 
 func (r *reader) moduleBlock(block *bitstream.Reader) {
@@ -272,6 +276,10 @@ func (r *reader) moduleBlock(block *bitstream.Reader) {
 		r.records(block, func() { r.scopes = append(r.scopes, r.rest()) })
 	case blockSymbols:
 		r.records(block, r.globalName)
+	case blockSummaryPaths:
+		r.summary.Paths = r.keepRecords(block)
+	case blockThinSummary, blockFullSummary:
+		r.summary.Summary = r.keepRecords(block)
 	case blockFunction:
 		f := item(r, "function for body", r.bodies, 0)
 		r.bodies = r.bodies[1:]

@@ -92,7 +92,7 @@ func (r *reader) typedConstantRef() llvm.Value {
 func (r *reader) wideInt(t *llvm.Type, words []uint64) *llvm.IntConst {
 	raw := make([]byte, 0, 8*len(words))
 	for i := len(words) - 1; i >= 0; i-- {
-		raw = binary.BigEndian.AppendUint64(raw, uint64(decodeSigned(words[i])))
+		raw = binary.BigEndian.AppendUint64(raw, uint64(bitstream.DecodeSigned(words[i])))
 	}
 	return llvm.ConstBigInt(t, new(big.Int).SetBytes(raw))
 }
@@ -133,7 +133,7 @@ func (r *reader) constant(t *llvm.Type) llvm.Value {
 func (r *reader) number(t *llvm.Type) llvm.Value {
 	switch {
 	case r.Code == constInt && t.IsInt():
-		return llvm.ConstInt(t, decodeSigned(r.next()))
+		return llvm.ConstInt(t, bitstream.DecodeSigned(r.next()))
 	case r.Code == constWideInt && t.IsInt():
 		return r.wideInt(t, r.Ops)
 	case r.Code != constFloat || !t.IsFloat():

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/llvm/internal/bitstream"
 	"github.com/gokiln/kiln/llvm/internal/schema"
 )
 
@@ -16,6 +17,8 @@ func (r *reader) moduleRecord() {
 		if r.version = r.next(); r.version != 1 && r.version != 2 {
 			r.fail("modules of version %d are not supported", r.version)
 		}
+	case moduleHash:
+		r.hash = append(r.hash[:0], r.Ops...)
 	case moduleTriple:
 		r.m.Triple = r.rest()
 	case moduleDataLayout:
@@ -243,7 +246,7 @@ func (r *reader) ranges(n uint64) (bounds []*llvm.IntConst) {
 	r.check(t.Check())
 	for range n {
 		if t.Bits <= 64 {
-			bounds = append(bounds, llvm.ConstInt(t, decodeSigned(r.next())), llvm.ConstInt(t, decodeSigned(r.next())))
+			bounds = append(bounds, llvm.ConstInt(t, bitstream.DecodeSigned(r.next())), llvm.ConstInt(t, bitstream.DecodeSigned(r.next())))
 		} else {
 			words := r.next()
 			bounds = append(bounds, r.wideInt(t, r.take(words&0xffffffff)), r.wideInt(t, r.take(words>>32)))

@@ -2,6 +2,7 @@ package bitcode
 
 import (
 	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/llvm/internal/bitstream"
 	"github.com/gokiln/kiln/llvm/internal/schema"
 )
 
@@ -91,7 +92,7 @@ func (b *bodyReader) computation(in *llvm.Instr) {
 		in.Typ = b.typ()
 	case llvm.OpPhi:
 		for in.Typ = b.typ(); len(b.Ops) > 1; {
-			b.push(b.valueByID(uint64(int64(len(b.values))-decodeSigned(b.next())), in.Typ), b.block())
+			b.push(b.valueByID(uint64(int64(len(b.values))-bitstream.DecodeSigned(b.next())), in.Typ), b.block())
 		}
 	default:
 		b.typedRest()

@@ -141,6 +141,7 @@ func (w *writer) file() []byte {
 	writeNames(out, blockBundleTags, w.tags.keys)
 	writeNames(out, blockSyncScopes, w.scopes.keys)
 	out.Splice(bodies)
+	w.writeSummary(out)
 	out.End()
 	out.Enter(blockStrings, 3)
 	out.Blob(onlyRecord, w.strtab)
@@ -172,9 +173,6 @@ func (w *writer) enumerate() {
 	var err error
 	if w.layout, err = llvm.ParseLayout(w.m.DataLayout); err != nil {
 		w.fail("%v", err)
-	}
-	if len(w.m.Summary) > 0 {
-		w.fail("writing a ThinLTO summary (the ^N entries) is not supported")
 	}
 	for _, tag := range []string{"deopt", "funclet", "gc-transition", "cfguardtarget", "preallocated", "gc-live", "clang.arc.attachedcall"} {
 		w.tags.id(tag)
@@ -251,7 +249,7 @@ func (w *writer) optionalConstant(v llvm.Value) uint64 {
 }
 
 func (w *writer) writeGlobals(out *bitstream.Writer) {
-	for code, text := range []string{moduleTriple: w.m.Triple, moduleDataLayout: w.m.DataLayout, moduleAsm: w.m.Asm, moduleSourceName: w.m.SourceFilename} {
+	for code, text := range []string{moduleTriple: w.m.Triple, moduleDataLayout: w.m.DataLayout, moduleAsm: w.m.Asm, moduleSourceName: w.sourceName()} {
 		if text != "" {
 			out.Record(uint64(code), chars(nil, text)...)
 		}

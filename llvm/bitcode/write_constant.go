@@ -143,7 +143,7 @@ func wideWords(v *big.Int, width int) (words []uint64) {
 	mask.And(v, mask.Sub(mask, big.NewInt(1)))
 	raw := mask.FillBytes(make([]byte, max(1, (mask.BitLen()+63)/64)*8))
 	for end := len(raw); end > 0; end -= 8 {
-		words = append(words, encodeSigned(int64(binary.BigEndian.Uint64(raw[end-8:]))))
+		words = append(words, bitstream.EncodeSigned(int64(binary.BigEndian.Uint64(raw[end-8:]))))
 	}
 	return words
 }
@@ -154,7 +154,7 @@ func (w *writer) constantRecord(v llvm.Value) (code uint64, ops []uint64) {
 		if c.Typ.Bits > 64 {
 			return constWideInt, wideWords(c.Big(), c.Typ.Bits)
 		}
-		return constInt, []uint64{encodeSigned(c.V)}
+		return constInt, []uint64{bitstream.EncodeSigned(c.V)}
 	case *llvm.FloatConst:
 		if c.Typ == llvm.X86FP80 {
 			return constFloat, []uint64{c.Hi<<48 | c.Lo>>16, c.Lo & 0xffff}

@@ -1,6 +1,9 @@
 package bitcode
 
-import "github.com/gokiln/kiln/llvm"
+import (
+	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/llvm/internal/bitstream"
+)
 
 func (b *bodyWriter) instr(in *llvm.Instr) {
 	b.ops = b.ops[:0]
@@ -76,7 +79,7 @@ func (b *bodyWriter) computation(in *llvm.Instr) {
 	case llvm.OpPhi:
 		b.put(b.typeID(in.Typ))
 		for i := 0; i < len(args); i += 2 {
-			b.put(encodeSigned(int64(b.next - b.valueID(args[i]))))
+			b.put(bitstream.EncodeSigned(int64(b.next - b.valueID(args[i]))))
 			b.blocks(args[i+1])
 		}
 	default:

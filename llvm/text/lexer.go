@@ -181,7 +181,7 @@ func (l *lexer) exclamation(i int) {
 		end = l.nameEnd(end + 1)
 	}
 	if end > i {
-		l.emit(tMeta, unescape(l.src[i:end]), end)
+		l.emit(tMeta, spell.Unescape(l.src[i:end]), end)
 	} else if after := l.skipSpace(i); isDigit(l.byteAt(after)) {
 		l.number(after, tMetaID)
 	} else {
@@ -194,25 +194,7 @@ func (l *lexer) quoted(i int, k kind) {
 	if n < 0 {
 		l.fail("end of file in string constant")
 	}
-	l.emit(k, unescape(strings.ReplaceAll(l.src[i+1:i+1+n], "\r\n", "\n")), i+n+2)
-}
-
-func unescape(s string) string {
-	if strings.IndexByte(s, '\\') < 0 {
-		return s
-	}
-	out := make([]byte, 0, len(s))
-	for i := 0; i < len(s); i++ {
-		c := s[i]
-		if c == '\\' && i+1 < len(s) && s[i+1] == '\\' {
-			i++
-		} else if c == '\\' && i+2 < len(s) && isHex(s[i+1]) && isHex(s[i+2]) {
-			n, _ := strconv.ParseUint(s[i+1:i+3], 16, 8)
-			c, i = byte(n), i+2
-		}
-		out = append(out, c)
-	}
-	return string(out)
+	l.emit(k, spell.Unescape(strings.ReplaceAll(l.src[i+1:i+1+n], "\r\n", "\n")), i+n+2)
 }
 
 // bare reads a token that has no sigil: a label, a keyword, a number or a comdat.

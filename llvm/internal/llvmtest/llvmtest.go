@@ -117,8 +117,8 @@ func Assemble(t testing.TB, release int, src string) []byte {
 	return Must(t, "llvm-as", release, []byte(src))
 }
 
-// incidental is what follows from the order of uses, and a ThinLTO summary.
-var incidental = regexp.MustCompile(`(?m) *; preds = .*$|^\^.*\n`)
+// incidental is what follows from the order of uses.
+var incidental = regexp.MustCompile(`(?m) *; preds = .*$`)
 
 // Disassemble returns LLVM's text for bitcode, less what says nothing about the program.
 func Disassemble(t testing.TB, release int, bitcode []byte) string {

@@ -1,6 +1,11 @@
 // Package spell writes names and strings as LLVM's text form spells them.
 package spell
 
+import (
+	"strconv"
+	"strings"
+)
+
 // NameChar marks the bytes that a name may hold without quotes.
 var NameChar = func() (set [256]bool) {
 	for _, c := range []byte("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-$._") {
@@ -66,4 +71,24 @@ func Line(text string) string {
 func escape(b []byte, c byte) []byte {
 	const hex = "0123456789ABCDEF"
 	return append(b, '\\', hex[c>>4], hex[c&15])
+}
+
+// Unescape undoes the escapes of [Quoted].
+func Unescape(s string) string {
+	if strings.IndexByte(s, '\\') < 0 {
+		return s
+	}
+	out := make([]byte, 0, len(s))
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if c == '\\' && i+1 < len(s) && s[i+1] == '\\' {
+			i++
+		} else if c == '\\' && i+2 < len(s) {
+			if n, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
+				c, i = byte(n), i+2
+			}
+		}
+		out = append(out, c)
+	}
+	return string(out)
 }
