@@ -32,15 +32,16 @@ func (w *writer) writeSummary(out *bitstream.Writer) {
 		w.fail("%v", err)
 	}
 	write := func(block uint64, records []summary.Record) {
+		if len(records) == 0 {
+			return
+		}
 		out.Enter(block, 3)
 		for _, r := range records {
 			out.Record(r.Code, r.Ops...)
 		}
 		out.End()
 	}
-	if len(records.Paths) > 0 {
-		write(blockSummaryPaths, records.Paths)
-	}
+	write(blockSummaryPaths, records.Paths)
 	if thin, ok := w.m.Flag("ThinLTO").(*llvm.IntConst); ok && llvm.IsZero(thin) {
 		write(blockFullSummary, records.Summary)
 	} else {

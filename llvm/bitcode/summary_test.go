@@ -65,6 +65,46 @@ define void @main() {
 	requireSameSummary(t, index, "stackIds: (5, 3, 4)", "callsites")
 }
 
+// llvm-dis cannot judge this one: it crashes on what opt writes.
+func TestSummaryThatRefersToAnIFunc(t *testing.T) {
+	const src = `@i = ifunc void (), void ()* ()* @pick
+@p = global void ()* @i
+define void ()* @pick() { ret void ()* null }`
+	theirs := llvmtest.Must(t, "opt", 14, []byte(src), "-module-summary")
+	for _, data := range [][]byte{theirs, write(t, read(t, theirs))} {
+		entries := strings.Join(read(t, data).Summary, "\n")
+		slot := regexp.MustCompile(`(\^\d) = gv: \(name: "i"`).FindStringSubmatch(entries)
+		if slot == nil || !strings.Contains(entries, "refs: ("+slot[1]+")") {
+			t.Errorf("@p does not refer to @i in\n%s", entries)
+		}
+	}
+}
+
+// TestDamagedSummariesDoNotCrash damages each byte of the end of a file in turn.
+func TestDamagedSummariesDoNotCrash(t *testing.T) {
+	refused := 0
+	for _, f := range llvmtest.Samples() {
+		if !strings.HasPrefix(f.Name, "summary") {
+			continue
+		}
+		data := write(t, llvmtest.Parse(t, f.Text))
+		for i := max(len(data)-400, 0); i < len(data); i++ {
+			for _, bits := range []byte{1, 8, 0xff} {
+				data[i] ^= bits
+				if m, err := bitcode.Read("damaged.bc", data); err == nil {
+					bitcode.Write(m)
+				} else if strings.Contains(err.Error(), "summary") {
+					refused++
+				}
+				data[i] ^= bits
+			}
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage reached a summary")
+	}
+}
+
 func TestFaultySummariesAreRefused(t *testing.T) {
 	const head = "declare void @f()\n^0 = module: (path: \"\", hash: (0, 0, 0, 0, 0))\n^1 = "
 	function := func(s string) string {

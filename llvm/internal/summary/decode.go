@@ -150,7 +150,15 @@ func (d *decoder) nameGlobals() {
 	if d.Release >= 18 {
 		separator = ";"
 	}
-	for id, g := range slices.DeleteFunc(slices.Clone(d.Globals), isIFunc) {
+	// LLVM writes ifuncs last, and may refer to them. It does not count them as it reads, so ids
+	// that a file gives again replace theirs.
+	globals := slices.DeleteFunc(slices.Clone(d.Globals), isIFunc)
+	for _, g := range d.Globals {
+		if isIFunc(g) {
+			globals = append(globals, g)
+		}
+	}
+	for id, g := range globals {
 		name := strings.TrimPrefix(g.Base().Name, "\x01")
 		if g.Base().Linkage.IsLocal() {
 			name = cmp.Or(d.Module.SourceFilename, "<unknown>") + separator + name

@@ -59,6 +59,10 @@ func Encode(m *llvm.Module, globals []llvm.GlobalValue, symbol func(string) []ui
 			e.define(entry, aliases)
 		}
 	}
+	describes := func(entry item) bool { return entry.label != "module" && entry.label != "blockcount" }
+	if !e.combined && !slices.ContainsFunc(entries, describes) {
+		return Records{}, nil // as for llvm-as, this is no summary
+	}
 	return e.Records, nil
 }
 
