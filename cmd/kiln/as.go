@@ -37,6 +37,9 @@ func runAs(args []string, out string) error {
 	if f != llvmText {
 		return fmt.Errorf("%s: is %s, not LLVM text", in.name, f.name)
 	}
+	if err := refuseOverwrite(out, args); err != nil {
+		return err
+	}
 	m, err := text.ParseStrict(in.name, in.text())
 	if err != nil {
 		return err

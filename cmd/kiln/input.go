@@ -76,6 +76,20 @@ func loadInput(path string) (*input, error) {
 	return in, nil
 }
 
+// refuseOverwrite keeps a command from writing its output over one of its inputs.
+func refuseOverwrite(out string, inputs []string) error {
+	target, err := os.Stat(out)
+	if err != nil || out == "-" || !target.Mode().IsRegular() {
+		return nil
+	}
+	for _, path := range inputs {
+		if info, err := os.Stat(path); err == nil && path != "-" && os.SameFile(info, target) {
+			return usageError(out + " is both an input and the output")
+		}
+	}
+	return nil
+}
+
 var errInputTooLarge = errors.New("the input is larger than the limit of 1 GiB")
 
 // readCapped reads a regular file into one allocation of its size, and anything else as it comes.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -35,9 +37,15 @@ func runMemProf(paths []string, asJSON bool, profilePath string) error {
 	if len(paths) == 0 {
 		return usageError("give at least one file")
 	}
+	if err := checkProfilePath(profilePath, asJSON, paths); err != nil {
+		return err
+	}
 	report, err := loadHintReport(paths)
 	if err != nil {
 		return err
+	}
+	if profilePath == "-" {
+		return report.profile().Write(os.Stdout)
 	}
 	if profilePath != "" {
 		if err := atomicfile.Write(profilePath, report.profile().Write); err != nil {
@@ -56,6 +64,17 @@ func runMemProf(paths []string, asJSON bool, profilePath string) error {
 		report.print(out)
 	}
 	return out.Flush()
+}
+
+func checkProfilePath(path string, asJSON bool, inputs []string) error {
+	if path == "-" && asJSON {
+		return usageError("-json and -pprof cannot both write to standard output")
+	}
+	// "kiln memprof -pprof *.bc" would take the first module for the output.
+	if _, err := os.Stat(path); err == nil && slices.Contains([]string{".ll", ".bc", ".o", ".air"}, filepath.Ext(path)) {
+		return usageError("-pprof would overwrite the module " + path + "; name the profile first")
+	}
+	return refuseOverwrite(path, inputs)
 }
 
 func (r *hintReport) print(w io.Writer) {
