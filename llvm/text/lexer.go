@@ -3,6 +3,7 @@ package text
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/internal/spell"
@@ -216,7 +217,8 @@ func (l *lexer) bare(i int) {
 	case strings.HasPrefix(text, "..."):
 		l.emit(tEllipsis, "", i+3)
 	case (c|0x20)-'a' >= 26 && c != '_':
-		l.fail("unexpected character %q", l.src[i:i+1])
+		_, size := utf8.DecodeRuneInString(l.src[i:])
+		l.fail("unexpected character %+q", l.src[i:i+size])
 	case len(text) > 3 && (c == 'u' || c == 's') && text[1:3] == "0x":
 		l.emit(tInt, text, end)
 	default:

@@ -117,7 +117,7 @@ func (p *parser) groupDefinition() {
 	case len(p.groupRefs) > 0:
 		p.failAt(name.pos, "cannot have an attribute group reference in an attribute group")
 	}
-	p.groups[name.id] = append(p.groups[name.id], p.attrStack...)
+	p.groups[name.id] = append(p.groups[name.id][:0], p.attrStack...) // the last definition counts
 	p.expect('}')
 }
 

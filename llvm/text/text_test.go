@@ -66,6 +66,7 @@ func TestErrors(t *testing.T) {
 	body := func(s string) string { return "define void @f(i32 %a) {\n  " + s + "\n  ret void\n}" }
 	for src, want := range map[string]string{
 		"^garbage":                                       "expected top-level entity",
+		"@g =^\u00a0global i8 0":                         `character "\u00a0"`,
 		"@g = global ^i0 0":                              "bitwidth",
 		"@g = global i32 ^1.0":                           "floating point constant invalid",
 		"@g = global float ^0.1":                         "floating point constant invalid",
@@ -138,5 +139,12 @@ func TestNestingLimit(t *testing.T) {
 		if _, err := text.Parse(name, build(1e5)); err == nil || !strings.Contains(err.Error(), "limit of 1000") || len(err.Error()) > 500 {
 			t.Errorf("%s beyond the limit: %.600v", name, err)
 		}
+	}
+}
+
+func TestTheLastDefinitionOfAGroupCounts(t *testing.T) {
+	attrs := llvmtest.Parse(t, "declare void @f() #0\nattributes #0 = { hot }\nattributes #0 = { cold }").Functions[0].Attrs.Func
+	if len(attrs) != 1 || !attrs.Has("cold") {
+		t.Errorf("got %v", attrs)
 	}
 }

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/gokiln/kiln/llvm"
@@ -14,14 +15,17 @@ func (v *verifier) inlineAsm(in *llvm.Instr, asm *llvm.InlineAsm) {
 	if !v.check(asm.Sig == in.Call.Sig && !asm.Sig.Variadic, "inline asm must have the type of its call, which cannot be variadic") {
 		return
 	}
-	var results, args, inputs, clobbers, labels int
+	var outputs, results, args, inputs, clobbers, labels int
 	for constraint := range strings.SplitSeq(asm.Constraints, ",") {
 		if asm.Constraints == "" {
 			break
 		}
 		parts := constraintForm.FindStringSubmatch(constraint)
-		if !v.check(parts != nil && validConstraint(parts[1], parts[3], parts[4]), "failed to parse constraints") {
+		if !v.check(parts != nil && validConstraint(parts[1], parts[3], parts[4]) && !tiedBeyond(parts[4], outputs), "failed to parse constraints") {
 			return
+		}
+		if parts[1] == "=" {
+			outputs++
 		}
 		switch role, indirect := parts[1], parts[2] != ""; {
 		case role == "~":
@@ -46,6 +50,12 @@ func (v *verifier) inlineAsm(in *llvm.Instr, asm *llvm.InlineAsm) {
 	v.check(results == 0 && in.Typ == llvm.Void || results == 1 && !isStruct || results > 1 && isStruct && len(in.Typ.Fields) == results,
 		"number of output constraints does not match the return type")
 	v.asmLabels(in, labels)
+}
+
+// tiedBeyond reports whether a constraint is the number of an output that does not exist.
+func tiedBeyond(codes string, outputs int) bool {
+	n, err := strconv.Atoi(codes)
+	return err == nil && n >= outputs
 }
 
 func validConstraint(role, modifiers, codes string) bool {

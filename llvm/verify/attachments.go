@@ -57,6 +57,8 @@ func (v *verifier) attachment(in *llvm.Instr, kind string, n *llvm.Node) {
 		v.blame(all(n.Ops, func(op llvm.Value) bool {
 			return is[llvm.MDString](op) || is[*llvm.Node](op) && all(op.(*llvm.Node).Ops, is[llvm.MDString])
 		}), n, "operands must be a string or a tuple of strings")
+	default:
+		v.lateAttachment(in, kind, n)
 	}
 }
 
@@ -170,6 +172,9 @@ func (v *verifier) globalAttachments(g llvm.GlobalValue) {
 	for _, a := range g.Base().Metadata {
 		if !v.check(a.Node != nil, "an attachment needs a node") || a.Kind == "dbg" {
 			continue
+		}
+		if a.Kind == "kcfi_type" && is[*llvm.Function](g) {
+			v.kcfiType(a.Node)
 		}
 		if v.visit(a.Node, false); a.Kind != "prof" || !is[*llvm.Function](g) {
 			continue

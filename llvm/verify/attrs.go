@@ -33,7 +33,7 @@ func (v *verifier) attrSet(set llvm.AttrSet, t *llvm.Type, place schema.Place) {
 	for _, a := range set {
 		switch known := schema.Attrs[a.Name]; {
 		case a.Quoted:
-			v.stringAttr(a)
+			v.stringAttr(a, set)
 		case known == nil:
 			v.failf("unknown attribute %s", spell.Safe(a.Name))
 		case known.Place&place == 0:
@@ -129,12 +129,17 @@ func (v *verifier) allocSize(what string, param uint64, sig *llvm.Type) {
 	}
 }
 
-func (v *verifier) stringAttr(a llvm.Attr) {
+func (v *verifier) stringAttr(a llvm.Attr, set llvm.AttrSet) {
 	var allowed []string
 	switch a.Name {
 	case "less-precise-fpmad", "no-infs-fp-math", "no-nans-fp-math", "no-signed-zeros-fp-math", "no-jump-tables",
 		"no-inline-line-tables", "profile-sample-accurate", "use-sample-profile":
 		allowed = []string{"", "true", "false"}
+	case "aarch64_pstate_sm_enabled":
+		v.check(!slices.ContainsFunc(set, func(other llvm.Attr) bool { return other.Name == "aarch64_pstate_sm_compatible" }),
+			"Attributes 'aarch64_pstate_sm_enabled and aarch64_pstate_sm_compatible' are incompatible!")
+	case "alloc-variant-zeroed":
+		v.check(a.Value != "", "'alloc-variant-zeroed' must not be empty")
 	case "frame-pointer":
 		allowed = []string{"all", "non-leaf", "none", "reserved", "non-leaf-no-reserve"}
 	case "patchable-function-prefix", "patchable-function-entry", "warn-stack-size":
@@ -169,6 +174,11 @@ func (v *verifier) attrs(attrs *llvm.Attrs, sig *llvm.Type, count int, typeOf fu
 					v.failf("Cannot have multiple '%s' parameters!", a.Name)
 				}
 				seen[k] = true
+			}
+			if a.Name == "writable" {
+				const writesArguments = 2
+				memory, limited := attrs.Func.Get("memory")
+				v.check(!limited || memory.Int&writesArguments != 0, "Attribute writable and memory without argmem: write are incompatible!")
 			}
 			v.paramRole(a.Name, i, count, sig, typeOf(i), callee)
 		}

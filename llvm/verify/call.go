@@ -31,11 +31,13 @@ func (v *verifier) call(in *llvm.Instr) {
 		v.check(!slices.Contains(c.Sig.Fields, llvm.Metadata), "Function has metadata parameter but isn't an intrinsic")
 		v.check(!slices.Contains(c.Sig.Fields, llvm.Token), "Function has token parameter but isn't an intrinsic")
 		v.check(f != nil || c.Sig.Elem != llvm.Token && c.Sig.Elem != llvm.X86AMX, "Return type cannot be token or x86_amx for indirect call!")
+		v.check(v.alignable(c.Sig.Elem) && all(c.Sig.Fields, v.alignable), "Incorrect alignment of an argument or the return type of the called function!")
 		if f != nil && in.Loc == nil && !f.IsDeclaration() && v.debugVersion == currentDebugVersion {
 			v.deferDebug(in)
 		}
 	}
 	v.bundles(in)
+	v.convergence(in)
 	asm := as[*llvm.InlineAsm](c.Callee)
 	if asm != nil {
 		v.inlineAsm(in, asm)
@@ -50,14 +52,14 @@ func (v *verifier) call(in *llvm.Instr) {
 	}
 }
 
+// alignable reports whether a call can pass the type; only a huge vector is aligned beyond the limit.
+func (v *verifier) alignable(t *llvm.Type) bool { return !t.IsVector() || v.layout.Align(t) <= 1<<32 }
+
 func (v *verifier) arguments(in *llvm.Instr) {
 	f := in.Callee()
 	for i, arg := range in.Args {
 		if in.Call.Attrs.Param(i).Has("immarg") {
 			v.check(f != nil && (f.Attrs.Param(i).Has("immarg") || schema.IsIntrinsic(f.Name)), "immarg may not apply only to call sites")
-		}
-		if isIntrinsic(f) && paramHas(in, i, "immarg") && v.globals[f].name == "" {
-			v.immediate(arg)
 		}
 		if !arg.Type().IsPointer() {
 			continue
@@ -112,7 +114,9 @@ func (v *verifier) bundles(in *llvm.Instr) {
 				"Ptrauth bundle operands must be an i32 constant key and an i64 discriminator")
 			v.check(in.Callee() == nil, "Direct call cannot have a ptrauth bundle")
 		case "preallocated":
-			v.check(v.calls(only, "call.preallocated.setup"), `"preallocated" argument must be a token from llvm.call.preallocated.setup`)
+			if v.check(v.calls(only, "call.preallocated.setup"), `"preallocated" argument must be a token from llvm.call.preallocated.setup`) {
+				v.preallocatedCall(in, only.(*llvm.Instr))
+			}
 		case "clang.arc.attachedcall":
 			v.attachedCall(in, as[*llvm.Function](only))
 		}

@@ -99,13 +99,7 @@ func (v *verifier) unwindEdge(from, to *llvm.Instr) bool {
 			return false
 		}
 	case from.Call != nil:
-		inside = nil
-		for _, b := range from.Call.Bundles {
-			if b.Tag == "funclet" && len(b.Args) > 0 {
-				inside = b.Args[0]
-			}
-		}
-		if inside == nil && isIntrinsic(from.Callee()) {
+		if inside = bundleArg(from, "funclet"); inside == nil && isIntrinsic(from.Callee()) {
 			return true
 		}
 	}

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/internal/schema"
@@ -16,6 +17,7 @@ type body struct {
 	here        position
 	landingType *llvm.Type
 	swiftErrors map[llvm.Value]bool
+	tokens
 }
 
 type position struct{ block, instr int32 }
@@ -113,6 +115,7 @@ func (v *verifier) index(f *llvm.Function) bool {
 func (v *verifier) blocks(f *llvm.Function) {
 	v.check(len(v.flow.nodes[0].preds) == 0, "Entry block to function must not have predecessors!")
 	v.findSwiftErrors(f)
+	before := len(v.problems)
 	for i, b := range f.Blocks {
 		atTop := true
 		for j, in := range b.Instrs {
@@ -121,6 +124,9 @@ func (v *verifier) blocks(f *llvm.Function) {
 			atTop = atTop && in.Op == llvm.OpPhi
 			v.instr(in)
 		}
+	}
+	if f.Personality != nil && all(v.problems[before:], func(p Problem) bool { return p.Warning }) {
+		v.funclets(f)
 	}
 }
 
@@ -196,6 +202,9 @@ func (v *verifier) plainInstr(in *llvm.Instr) {
 			v.check(in.Elem.IsPointer(), "swifterror alloca must have pointer type")
 			v.check(len(in.Args) == 0 || is[*llvm.IntConst](in.Args[0]) && in.Args[0].(*llvm.IntConst).V == 1, "swifterror alloca must not be array allocation")
 		}
+	case llvm.OpPtrToAddr:
+		// A layout that describes pointers may give them fewer bits of address than of size.
+		v.check(strings.Contains("-"+v.m.DataLayout, "-p") || in.Typ.Scalar().Bits == 64, "PtrToAddr result must be address width")
 	case llvm.OpLoad:
 		v.atomicAccess(in, in.Typ)
 	case llvm.OpStore:

@@ -13,11 +13,19 @@ import (
 func (v *verifier) declare(globals []llvm.GlobalValue) {
 	v.globals = make(map[llvm.GlobalValue]intrinsic, len(globals))
 	names := make(map[string]bool, len(globals))
+	var deoptimize *llvm.Function
 	for _, g := range globals {
 		name := g.Base().Name
 		var known intrinsic
 		known.name, known.signatures = schema.FindIntrinsic(name)
+		if known.name == "" {
+			known.immediates = schema.TargetImmediates(name)
+		}
 		v.global, v.globals[g] = g, known
+		if f := as[*llvm.Function](g); f != nil && known.name == "experimental.deoptimize" {
+			deoptimize = cmp.Or(deoptimize, f)
+			v.check(f.CallConv == deoptimize.CallConv, "All llvm.experimental.deoptimize declarations must have the same calling convention")
+		}
 		v.check(name == "" || !names[name], "redefinition of global")
 		names[name] = true
 	}
@@ -264,5 +272,7 @@ func (v *verifier) ifunc(a *llvm.Alias) {
 		target = llvm.StripCasts(target.(*llvm.Alias).Target)
 	}
 	// Only LLVM 14 lets the resolver be a declaration, and only up to 15 lets it return no pointer.
-	v.check(is[*llvm.Function](target), "IFunc must have a Function resolver")
+	if f := as[*llvm.Function](target); v.check(f != nil, "IFunc must have a Function resolver") && v.m.OpaquePointers {
+		v.check(!declaredForLinker(f), "IFunc resolver must be a definition")
+	}
 }

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 type intrinsic struct {
 	name       string
 	signatures []schema.Intrinsic
+	immediates string            // of a target's intrinsic, which has no name here
 	matched    *schema.Intrinsic // once a call has been checked
 }
 
@@ -23,6 +25,7 @@ func (v *verifier) intrinsicCall(in *llvm.Instr, f *llvm.Function) {
 	v.check(!slices.ContainsFunc(in.Args, func(a llvm.Value) bool { return a.Type() == llvm.X86AMX && llvm.IsConstant(a) }), "const x86_amx is not allowed in argument!")
 	known := v.globals[f]
 	if known.name == "" {
+		v.targetIntrinsic(in, known.immediates)
 		return
 	}
 	if known.matched == nil {
@@ -41,6 +44,20 @@ func (v *verifier) intrinsicCall(in *llvm.Instr, f *llvm.Function) {
 			"Cannot invoke an intrinsic other than donothing, patchpoint, statepoint, coro_resume, coro_destroy or clang.arc.attachedcall")
 	}
 	v.intrinsicRules(in, known.name)
+}
+
+// exclusiveAccess matches the names of ARM's exclusive loads and stores of one register.
+var exclusiveAccess = regexp.MustCompile(`^llvm\.(aarch64\.(lda?|stl?)xr|arm\.(ldr|lda|str|stl)ex)\.p\d`)
+
+func (v *verifier) targetIntrinsic(in *llvm.Instr, immediates string) {
+	for i, arg := range in.Args {
+		if paramHas(in, i, "immarg") || len(immediates) == len(in.Args) && immediates[i] == '!' {
+			v.immediate(arg)
+		}
+		if t := arg.Type(); t.IsPointer() && t.Elem == nil && exclusiveAccess.MatchString(in.Callee().Name) {
+			v.check(in.Call.Attrs.Param(i).Has("elementtype"), "Intrinsic requires elementtype attribute on its pointer argument.")
+		}
+	}
 }
 
 var invokable = []string{"donothing", "seh.", "coro.resume", "coro.destroy", "coro.await.suspend", "experimental.patchpoint", "experimental.gc.statepoint"}

@@ -63,6 +63,15 @@ func (v *verifier) otherIntrinsic(in *llvm.Instr, name string) {
 		v.check(isOp(in.Args[0], llvm.OpCatchPad), "eh.exceptionpointer argument must be a catchpad")
 	case "lround", "llround", "lrint", "llrint", "fptosi.sat", "fptoui.sat", "scmp", "ucmp":
 		v.check(sameLength(in.Typ, in.Args[0].Type()), "the argument and the result must have the same number of elements")
+		v.check(!strings.HasSuffix(name, "cmp") || in.Typ.Scalar().Bits >= 2, "result type must be at least 2 bits wide")
+	case "coro.id":
+		v.coroutineInfo(in.Args[3])
+	case "lifetime.start", "lifetime.end":
+		// The older form, with a size, takes any pointer.
+		v.check(len(in.Args) == 2 || isOp(in.Args[0], llvm.OpAlloca) || is[*llvm.Special](in.Args[0]) && !llvm.IsZero(in.Args[0]),
+			"llvm.lifetime.start/end can only be used on alloca or poison")
+	case "callbr.landingpad":
+		v.check(isOp(in.Args[0], llvm.OpCallBr), "intrinsic requires callbr operand")
 	case "is.fpclass":
 		v.check(immediateArg(in, 1) <= schema.FPClasses.Max, "unsupported bits for llvm.is.fpclass test mask")
 	case "fptrunc.round":
@@ -112,6 +121,10 @@ func (v *verifier) vectorIntrinsic(in *llvm.Instr, family, rest string) {
 	switch name := family + "." + rest; {
 	case name == "get.active.lane.mask":
 		v.check(t.Scalar() == llvm.I1, "get_active_lane_mask: element type is not i1")
+	case name == "get.vector.length":
+		v.check(int32(immediateArg(in, 1)) > 0, "get_vector_length: VF must be positive")
+	case strings.HasPrefix(name, "vector.partial.reduce."):
+		v.check(t.IsVector() && in.Args[1].Type().Len%t.Len == 0, "Invalid vector widths for partial reduction.")
 	case family == "stepvector":
 		v.check(t.Elem.IsInt() && t.Elem.Bits >= 8, "stepvector only supported for vectors of integers with a bitwidth of at least 8.")
 	case name == "vector.insert":

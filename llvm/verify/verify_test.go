@@ -51,7 +51,11 @@ func TestSamplesHaveNoProblem(t *testing.T) {
 	}
 }
 
-// Files that only LLVM 14 accepts are left out: most test features that it ignores.
+// misuses are the files in which LLVM 14 finds no fault only because it does not know the
+// intrinsic, bundle or metadata that they misuse. They must be refused, as by LLVM 15 and 22.
+var misuses = []string{"extract-vector-mismatched-element-types.ll", "insert-extract-intrinsics-invalid.ll",
+	"invalid-vp-intrinsics.ll", "llvm.fptrunc.round.ll", "memprof-metadata-bad.ll", "ptrauth-operand-bundles.ll"}
+
 func TestCorpusVerdicts(t *testing.T) {
 	var invalid, missed []string
 	for _, f := range llvmtest.Corpus(t) {
@@ -64,11 +68,15 @@ func TestCorpusVerdicts(t *testing.T) {
 			if invalid = append(invalid, f.Name); err == nil {
 				missed = append(missed, f.Name)
 			}
-		case err != nil && !slices.Equal(f.Releases, []int{14}):
+		case slices.Equal(f.Releases, []int{14}) && slices.Contains(misuses, filepath.Base(f.Name)):
+			if err == nil {
+				t.Errorf("accepted %s", f.Name)
+			}
+		case err != nil:
 			t.Errorf("LLVM %v accepts this: %v", f.Releases, err)
 		}
 	}
-	if t.Logf("refused %d of %d invalid files", len(invalid)-len(missed), len(invalid)); len(missed) > 3 {
+	if t.Logf("refused %d of %d invalid files", len(invalid)-len(missed), len(invalid)); len(missed) > 1 {
 		t.Errorf("accepted %v", missed)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 )
+
+var releases = []string{"14", "15", "22"}
 
 type reference struct {
 	Def string `json:"def"`
@@ -31,7 +34,7 @@ type record struct {
 // target owns: the name, the results, a colon and the parameters. A "!" marks an immediate.
 func intrinsicTable() (string, error) {
 	lines := map[string]bool{}
-	for _, version := range []string{"14", "15", "22"} {
+	for _, version := range releases {
 		records, err := loadRecords(version)
 		if err != nil {
 			return "", err
@@ -66,8 +69,7 @@ func loadRecords(version string) (map[string]record, error) {
 }
 
 func signature(def string, r record, records map[string]record) string {
-	name := cmp.Or(r.LLVMName, "llvm."+strings.ReplaceAll(strings.TrimPrefix(def, "int_"), "_", "."))
-	words := []string{strings.TrimPrefix(name, "llvm.")}
+	words := []string{nameOf(def, r)}
 	for _, t := range r.RetTypes {
 		words = append(words, pattern(t.Def, records))
 	}
@@ -76,10 +78,8 @@ func signature(def string, r record, records map[string]record) string {
 	for _, t := range r.ParamTypes {
 		words = append(words, pattern(t.Def, records))
 	}
-	for _, p := range r.IntrProperties {
-		if property := records[p.Def]; slices.Contains(property.Classes, "ImmArg") {
-			words[first+property.ArgNo-1] += "!"
-		}
+	for _, i := range immediates(r, records) {
+		words[first+i] += "!"
 	}
 	return strings.Join(words, " ")
 }
@@ -103,4 +103,53 @@ func pattern(def string, records map[string]record) string {
 		return strings.TrimSuffix(strings.TrimPrefix(def, "llvm_"), "_ty")
 	}
 	return "other"
+}
+
+// immediateTable lists the intrinsics of targets that take immediates, by their shape: a "!" or a
+// "-" for each parameter. An intrinsic is left out if releases give it different shapes.
+func immediateTable() (string, error) {
+	shapes := map[string]string{}
+	for _, version := range releases {
+		records, err := loadRecords(version)
+		if err != nil {
+			return "", err
+		}
+		for def, r := range records {
+			if !slices.Contains(r.Classes, "Intrinsic") || r.TargetPrefix == "" {
+				continue
+			}
+			shape := bytes.Repeat([]byte("-"), len(r.ParamTypes))
+			for _, i := range immediates(r, records) {
+				if i < len(shape) {
+					shape[i] = '!'
+				}
+			}
+			name := nameOf(def, r)
+			if old, seen := shapes[name]; seen && old != string(shape) {
+				shape = nil
+			}
+			shapes[name] = string(shape)
+		}
+	}
+	lines := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		if shape := shapes[name]; strings.Contains(shape, "!") {
+			lines[shape] = cmp.Or(lines[shape], shape) + " " + name
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Values(lines)), "\n") + "\n", nil
+}
+
+func nameOf(def string, r record) string {
+	return strings.TrimPrefix(cmp.Or(r.LLVMName, strings.ReplaceAll(strings.TrimPrefix(def, "int_"), "_", ".")), "llvm.")
+}
+
+// immediates returns the indexes of the parameters that must be immediates.
+func immediates(r record, records map[string]record) (indexes []int) {
+	for _, p := range r.IntrProperties {
+		if property := records[p.Def]; slices.Contains(property.Classes, "ImmArg") {
+			indexes = append(indexes, property.ArgNo-1)
+		}
+	}
+	return indexes
 }

@@ -15,9 +15,11 @@ import (
 func main() {
 	dwarfPath := flag.String("dwarf", "", "write the DWARF constants to this `file`")
 	intrinsicsPath := flag.String("intrinsics", "", "write the intrinsics to this `file`")
+	immediatesPath := flag.String("immediates", "", "write the immediates of targets' intrinsics to this `file`")
 	flag.Parse()
 	write(*dwarfPath, dwarfTable)
 	write(*intrinsicsPath, intrinsicTable)
+	write(*immediatesPath, immediateTable)
 }
 
 func write(path string, table func() (string, error)) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-//go:generate go run ../gentables -dwarf dwarf.txt -intrinsics intrinsics.txt
+//go:generate go run ../gentables -dwarf dwarf.txt -intrinsics intrinsics.txt -immediates immediates.txt
 
 // A FieldType says how a field's value is spelled.
 type FieldType uint8
