@@ -116,6 +116,26 @@ const (
 	OpSubgroupAny
 	OpSubgroupAll
 
+	// A tile is a matrix that a group holds together. All its threads must reach these, with the same operands.
+	// A matrix in Mem is five i64s: its first byte, its rows and columns, and their strides in elements.
+	OpTile          // (a constant of the element's type, constant rows, constant columns): names a tile with unspecified contents
+	OpTileTranspose // (tile): names the same elements, transposed
+	OpTileClear     // (tile)
+	OpTileLoad      // (tile, matrix): its top left corner, with zeros past its edges, between two barriers
+	OpTileStore     // (tile, matrix): as much as fits, between two barriers
+	OpTileWalk      // (tile, matrix, constant axis): after a barrier, starts to read tiles down (0) or across (1)
+	OpTileNext      // (tile): loads the walk's next tile
+	OpTileMulAdd    // (sum, a, b)
+	OpTileSum       // (one column or one row, tile): reduces each row or column; so do the next two
+	OpTileMin
+	OpTileMax
+	OpTileMap     // (tile): sets each element to what Blocks[0] yields for it
+	OpTileElement // (tile): in a map, that tile's element as it was before the map; one row or column repeats
+	OpTileIndex   // i64: in a map, the element's row or column, as Imm says
+
+	// OpTarget is an instruction of one target, named by Text. Only the compiler makes these.
+	OpTarget
+
 	// In Text, each "{}" stands for the next operand and "{{" for a brace.
 	OpCheck // (condition, up to two scalars): unless the condition holds, the launch ends with the fault Text
 	OpPrint // (scalars): writes Text to the host's standard error
@@ -271,6 +291,23 @@ var ops = [opCount]struct {
 	OpSubgroupBallot:    {"subgroup.ballot", 1, bools, subgroupWide},
 	OpSubgroupAny:       {"subgroup.any", 1, bools, subgroupWide},
 	OpSubgroupAll:       {"subgroup.all", 1, bools, subgroupWide},
+
+	OpTile:          {"tile", 3, every, 0},
+	OpTileTranspose: {"tile.transpose", 1, every, 0},
+	OpTileClear:     {"tile.clear", 1, every, 0},
+	OpTileLoad:      {"tile.load", 6, every, 0},
+	OpTileStore:     {"tile.store", 6, every, 0},
+	OpTileWalk:      {"tile.walk", 7, every, 0},
+	OpTileNext:      {"tile.next", 1, every, 0},
+	OpTileMulAdd:    {"tile.muladd", 3, every, 0},
+	OpTileSum:       {"tile.sum", 2, every, 0},
+	OpTileMin:       {"tile.min", 2, every, 0},
+	OpTileMax:       {"tile.max", 2, every, 0},
+	OpTileMap:       {"tile.map", 1, every, 0},
+	OpTileElement:   {"tile.element", 1, every, 0},
+	OpTileIndex:     {"tile.index", 0, 0, hasAxis},
+
+	OpTarget: {"target", variadic, every, subgroupWide},
 
 	OpCheck: {"check", variadic, every, 0},
 	OpPrint: {"print", variadic, every, 0},

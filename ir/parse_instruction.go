@@ -69,6 +69,8 @@ func (p *parser) instruction(b *Block, depth int) {
 	case v.Op == OpLoop:
 		v.Results = p.defineOwned(results, OpResult, v)
 		v.Blocks = []*Block{p.block(&Block{Params: p.defineOwned(carried, OpCarried, v)}, OpContinue, depth+1)}
+	case v.Op == OpTileMap && len(results) == 0:
+		v.Blocks = []*Block{p.block(&Block{}, OpYield, depth+1)}
 	case v.Op.givesValue() && len(results) == 1:
 		p.define(results[0], v).Type = results[0].typ
 	case v.Op.givesValue():
@@ -104,7 +106,7 @@ func (p *parser) operands(v *Value) {
 		v.Args = []*Value{p.operand()}
 	}
 	switch v.Op {
-	case OpCheck:
+	case OpCheck, OpTarget:
 		p.expect(",")
 		v.Text = p.quoted()
 	case OpExtract:

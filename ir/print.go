@@ -216,6 +216,8 @@ func (p *printer) instruction(v *Value) {
 	case v.Op.accesses() && len(args) > 0:
 		operand(p.memoryLabel(v.Mem), "[", p.label(args[0]), scaling(v), "]")
 		args = args[1:]
+	case v.Op == OpTarget:
+		operand(p.memoryLabel(v.Mem), ", ", strconv.Quote(v.Text))
 	case v.Op.namesMemory():
 		operand(p.memoryLabel(v.Mem))
 	case v.Op == OpCheck && len(args) > 0:

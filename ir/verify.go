@@ -57,6 +57,7 @@ type verifier struct {
 // A nest says where a block is.
 type nest struct {
 	owner, loop *Value
+	mapping     *Value // the map of a tile that it is in
 	depth       int
 }
 
@@ -234,9 +235,11 @@ func (c *verifier) instruction(v *Value, in nest) *flaw {
 		return bad
 	}
 	c.hide(v.Results)
-	inner := nest{owner: v, loop: in.loop, depth: in.depth + 1}
+	inner := nest{owner: v, loop: in.loop, mapping: in.mapping, depth: in.depth + 1}
 	if v.Op == OpLoop {
 		inner.loop = v
+	} else if v.Op == OpTileMap {
+		inner.loop, inner.mapping = nil, v
 	}
 	for _, b := range v.Blocks {
 		if bad := c.block(b, inner); bad != nil {
@@ -265,7 +268,7 @@ func (c *verifier) shape(v *Value) string {
 	switch blocks := v.Op.blocks(); {
 	case len(v.Blocks) != blocks:
 		return fmt.Sprintf("%v has %s, not %d", v.Op, count(blocks, "block"), len(v.Blocks))
-	case blocks == 0 && len(v.Results) > 0:
+	case (blocks == 0 || v.Op == OpTileMap) && len(v.Results) > 0:
 		return "only conditionals and loops have several results"
 	case v.Op.namesMemory() && v.Mem == nil:
 		return "the memory is nil"

@@ -21,25 +21,35 @@ func (op Op) blocks() int {
 	switch op {
 	case OpIf:
 		return 2
-	case OpLoop:
+	case OpLoop, OpTileMap:
 		return 1
 	}
 	return 0
 }
 
-func (op Op) accesses() bool    { return op.has(reads | writes) }
-func (op Op) namesMemory() bool { return op.accesses() || op == OpLen || op == OpAddress }
+func (op Op) accesses() bool { return op.has(reads | writes) }
+func (op Op) namesMemory() bool {
+	return op.accesses() || op == OpLen || op == OpAddress || op.movesTile() || op == OpTarget
+}
 
 func (op Op) givesValue() bool {
-	return op.has(pure|reads|subgroupWide) || op == OpUniform
+	return op.has(pure|reads|subgroupWide) || op == OpUniform ||
+		op == OpTile || op == OpTileTranspose || op == OpTileElement || op == OpTileIndex
 }
 
 // types applies the rules of v's op. Like those below, it returns what is wrong, or "".
 func (c *verifier) types(v *Value, in nest) string {
-	groupOnly := v.Op.has(groupWide|subgroupWide) || OpLocal <= v.Op && v.Op <= OpSubgroups
+	if message := checkTileContext(v, in); message != "" {
+		return message
+	}
+	groupOnly := v.Op.has(groupWide|subgroupWide) || v.Op.OnTiles() || OpLocal <= v.Op && v.Op <= OpSubgroups
 	switch {
 	case groupOnly && c.k.Rank != 0:
 		return fmt.Sprintf("%v needs a group kernel", v.Op)
+	case v.Op.OnTiles():
+		return checkTile(v)
+	case v.Op == OpTarget, v.Op == OpYield && in.owner != nil && in.owner == in.mapping:
+		return ""
 	case v.Op <= OpSubgroups:
 		return checkPosition(v, c.k.Rank)
 	case v.Op.Lanewise(), v.Op == OpUniform:

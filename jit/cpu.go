@@ -9,12 +9,15 @@ import (
 	"github.com/gokiln/kiln/internal/host"
 	"github.com/gokiln/kiln/internal/interp"
 	"github.com/gokiln/kiln/internal/opt"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
 func interpret(source *ir.Kernel) (*interp.Program, error) {
 	k := source.Clone()
-	opt.Simplify(k)
+	if !tiles.Used(k) { // the interpreter expands those
+		opt.Simplify(k)
+	}
 	if err := emulate.Expand(k, accurateOnHost); err != nil {
 		return nil, err
 	}

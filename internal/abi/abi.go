@@ -40,6 +40,9 @@ func HeaderSize(axes int) int { return BaseOffset(axes, axes) }
 // Align rounds offset up to a multiple of align, a power of two.
 func Align(offset, align int) int { return (offset + align - 1) &^ (align - 1) }
 
+// StaticShared is the most shared memory that PTX declares. A launch supplies all of a larger amount.
+const StaticShared = 48 << 10
+
 // MaxGroups is the most groups that a launch has along one axis.
 const MaxGroups = 1<<32 - 1
 

@@ -1,5 +1,7 @@
 package abi
 
+import "fmt"
+
 // Features that a program may require and a device may have.
 const (
 	FeatureInt8            = "int8"
@@ -28,4 +30,11 @@ const (
 	FeatureDenormals32     = "float32-denormals"
 	FeatureDenormals64     = "float64-denormals"
 	FeatureRounding16      = "float16-rounding" // to nearest even, on request
+	FeatureMMA             = "mma"              // PTX for sm_80: mma and asynchronous copies
+	FeatureWGMMA           = "wgmma"            // PTX for sm_90a
 )
+
+// MatrixFeature names square cooperative matrices of an element, "f16" or "bf16", that a subgroup adds to float32.
+func MatrixFeature(element string, side, lanes int) string {
+	return fmt.Sprintf("matrix-%s-%dx%[2]d-lanes%d", element, side, lanes)
+}

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	middle   = []string{"ir", "internal/abi", "internal/arith", "internal/minifloat", "internal/emulate", "internal/opt", "internal/uniform", "internal/lower", "internal/atomicfile"}
+	middle   = []string{"ir", "internal/abi", "internal/arith", "internal/minifloat", "internal/emulate", "internal/opt", "internal/uniform", "internal/lower", "internal/tiles", "internal/atomicfile"}
 	hostSide = []string{".", "gpu", "internal/abi", "internal/host", "internal/driver", "internal/cputhread", "internal/embedded", "internal/atomicfile", purego}
 )
 

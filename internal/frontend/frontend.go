@@ -41,6 +41,7 @@ type Kernel struct {
 	Constraint string // the expression on the file's //go:build line
 	Rank       int    // 0 for a group kernel
 	Group      [3]int
+	CUDAOnly   bool        // generated code needs no other target
 	Instances  []*Instance // none if the kernel has errors
 	Sources    []string    // the user's files that its code depends on
 	Places     []token.Pos // in each of their declarations that it depends on

@@ -62,6 +62,9 @@ func compileInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend
 	}()
 	var programs []*abi.Program
 	for _, name := range []string{abi.TargetSPIRV, abi.TargetPTX} {
+		if k.CUDAOnly && name != abi.TargetPTX {
+			continue
+		}
 		found, err := target.Programs(instance.IR, name)
 		if err != nil {
 			return "", err

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/arith"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -87,6 +88,15 @@ type exits struct {
 func Compile(k *ir.Kernel) (*Program, error) {
 	if err := ir.Verify(k); err != nil {
 		return nil, err
+	}
+	if err := tiles.CheckSource(k); err != nil {
+		return nil, err
+	}
+	if tiles.Used(k) {
+		k = k.Clone()
+		if _, err := tiles.Expand(k, tiles.Unit{}); err != nil {
+			return nil, err
+		}
 	}
 	p := &Program{kernel: k, initial: make([]uint64, fixedRegisters), memoryIndex: map[*ir.Memory]int32{}}
 	p.threads = max(1, k.Group[0]*k.Group[1]*k.Group[2])

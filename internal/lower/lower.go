@@ -2,10 +2,12 @@ package lower
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/gokiln/kiln/internal/emulate"
 	"github.com/gokiln/kiln/internal/opt"
 	"github.com/gokiln/kiln/internal/opt/edit"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/internal/uniform"
 	"github.com/gokiln/kiln/ir"
 )
@@ -27,12 +29,14 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	k = k.Clone()
 	l := &lowering{Result: Result{Kernel: k}, element: k.Rank > 0, sites: map[siteKey]int{}, polls: map[*ir.Value]bool{}}
 	p := opt.NewPipeline(k, t.Name)
+	tiled := tiles.Used(k) // such a kernel is large, and brings its own fast paths
+	staging := expandTiles(p, k, t.Unit)
 	p.Simplify()
 	if p.Err() == nil {
 		p.Fail(refusals(k))
 	}
-	if l.variants = p.Optimize(opt.Options{MayOverlap: t.Bindings}); p.Err() == nil {
-		l.zeroed = opt.NeedZeros(k)
+	if l.variants = p.Optimize(opt.Options{MayOverlap: t.Bindings, OneVersion: tiled}); p.Err() == nil {
+		l.zeroed = slices.DeleteFunc(opt.NeedZeros(k), func(m *ir.Memory) bool { return slices.Contains(staging, m) })
 	}
 	p.Run(
 		opt.Pass{Name: "header", Run: l.addHeader},
@@ -73,6 +77,9 @@ func makeNative(p *opt.Pipeline, k *ir.Kernel, t Target) {
 
 // Check returns what Kernel would refuse for every target, as [ir.Error] values joined together.
 func Check(k *ir.Kernel) error {
+	if tiles.Used(k) {
+		return checkTiles(k)
+	}
 	if !converges(k) {
 		return nil
 	}
@@ -86,7 +93,7 @@ func Check(k *ir.Kernel) error {
 // Warnings returns the likely mistakes in a verified kernel.
 func Warnings(k *ir.Kernel) []*ir.Error {
 	k = k.Clone()
-	if opt.Simplify(k) != nil {
+	if tiles.Outline(k); opt.Simplify(k) != nil {
 		return nil // Kernel reports it
 	}
 	return uniform.Analyze(k).Races()

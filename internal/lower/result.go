@@ -8,6 +8,7 @@ package lower
 import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/opt"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -25,6 +26,8 @@ type Target struct {
 	Native func(k *ir.Kernel, v *ir.Value) bool
 	// Bindings says that OpAddress gives made-up addresses, which cannot show whether buffers overlap.
 	Bindings bool
+	// Unit is what multiplies tiles. It must suit the kernel, as the zero Unit always does.
+	Unit tiles.Unit
 }
 
 // A Result is a lowered kernel.

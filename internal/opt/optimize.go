@@ -10,6 +10,7 @@ const Rolled = "rolled"
 
 // Options says what the optimiser must allow for.
 type Options struct {
+	OneVersion bool // the kernel must not be copied whole
 	MayOverlap bool // whatever buffers' addresses say
 }
 
@@ -67,7 +68,9 @@ func (p *Pipeline) Optimize(options Options) Variants {
 	}
 	o.room = copyRoom
 	// Nothing may fold from here to narrow: what the guards establish is noted beside the instructions.
-	p.Run(Pass{"atomics", relaxAtomics}, Pass{"version", o.versionKernel})
+	if p.Run(Pass{"atomics", relaxAtomics}); !options.OneVersion {
+		p.Run(Pass{"version", o.versionKernel})
+	}
 	if loops() {
 		p.Run(Pass{"loops", o.versionLoops}, Pass{"stretch", o.stretch})
 	}

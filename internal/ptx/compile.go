@@ -9,6 +9,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -24,7 +25,11 @@ const (
 
 // Compile lowers and translates a verified kernel. With lines, the code says where it came from.
 func Compile(k *ir.Kernel, lines bool) (*abi.Program, *lower.Result, error) {
-	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: native})
+	return oldest.compile(k, tiles.Unit{}, lines)
+}
+
+func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, lines bool) (*abi.Program, *lower.Result, error) {
+	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: native, Unit: unit})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -34,17 +39,19 @@ func Compile(k *ir.Kernel, lines bool) (*abi.Program, *lower.Result, error) {
 		p.Inline, p.Spills = parameterLimit-addressSize, true
 	}
 	w := newWriter(lowered, p.Inline, lines)
+	w.recent = g != &oldest
+	p.Requires, p.Shared = g.requires, w.placeShared(p.Shared)
 	w.block(w.kernel.Body, nil)
 	if w.err != nil {
 		return nil, nil, w.err
 	}
-	p.Code = w.assemble(&p)
+	p.Code = w.assemble(&p, g)
 	return &p, lowered, nil
 }
 
-func (w *writer) assemble(p *abi.Program) []byte {
+func (w *writer) assemble(p *abi.Program, g *generation) []byte {
 	var out bytes.Buffer
-	fmt.Fprintf(&out, ".version %s\n.target %s\n.address_size 64\n\n", Version, Architecture)
+	fmt.Fprintf(&out, ".version %s\n.target %s\n.address_size 64\n\n", g.version, g.architecture)
 	out.Write(w.globals.Bytes())
 	fmt.Fprintf(&out, ".visible .entry %s(.param .align 8 .b8 %s[%d])\n", p.Entry, argumentsName, p.Passed())
 	fmt.Fprintf(&out, ".reqntid %d, %d, %d\n{\n", p.Group[0], p.Group[1], p.Group[2])

@@ -103,6 +103,10 @@ func (w *writer) base(m *ir.Memory) operand {
 		w.table(name, m.Data)
 		w.bases[m] = w.def(double, "mov.u64", name)
 	default:
+		if offset, ok := w.shared[m]; ok {
+			w.bases[m] = w.typed("add", ir.U32, w.def(word, "mov.u32", sharedName), number(offset))
+			break
+		}
 		fmt.Fprintf(&w.arrays, "\t%s .align 16 .b8 %s[%d];\n", spaces[m.Space], name, max(m.Size(), 1))
 		w.bases[m] = w.def(word, "mov.u32", name)
 	}

@@ -65,12 +65,15 @@ type writer struct {
 	kernel  *ir.Kernel
 	inline  int
 	lines   bool
+	recent  bool // the code is for sm_80 or later
 	err     error
 
 	values    [][]operand // by the value's ID
 	params    map[*ir.Value]int
 	offsets   map[*ir.Memory]int // in the argument block
 	bases     map[*ir.Memory]operand
+	shared    map[*ir.Memory]int // offsets, if the shared arrays are one block
+	unset     map[*ir.Value]bool // held sums that are zero, and whose registers do not say so
 	spill     operand
 	members   operand
 	files     map[string]int
@@ -93,6 +96,7 @@ func newWriter(lowered *lower.Result, inline int, lines bool) *writer {
 		params:  map[*ir.Value]int{},
 		offsets: map[*ir.Memory]int{},
 		bases:   map[*ir.Memory]operand{},
+		unset:   map[*ir.Value]bool{},
 		files:   map[string]int{},
 	}
 	w.out = &w.body
@@ -213,7 +217,12 @@ func (w *writer) instruction(v *ir.Value) []operand {
 		w.fail(v.Pos, "PTX has no %s of %s", v.Op, backend.DataType(v))
 		return w.newLanes(v.Type)
 	}
+	if x, ok := w.sinceSM80(v); ok {
+		return []operand{x}
+	}
 	switch v.Op {
+	case ir.OpTarget:
+		return w.target(v)
 	case ir.OpLoad:
 		return w.load(v)
 	case ir.OpStore:

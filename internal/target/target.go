@@ -15,13 +15,7 @@ import (
 
 var backEnds = map[string]func(*ir.Kernel) ([]*abi.Program, error){
 	abi.TargetSPIRV: writer.Variants,
-	abi.TargetPTX: func(k *ir.Kernel) ([]*abi.Program, error) {
-		p, _, err := ptx.Compile(k, true)
-		if err != nil {
-			return nil, err
-		}
-		return []*abi.Program{p}, nil
-	},
+	abi.TargetPTX:   ptx.Variants,
 }
 
 // Names lists the targets, in alphabetical order.

@@ -73,7 +73,19 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 	if err != nil {
 		return 0, fmt.Errorf("loading its entry %q: %w", p.Entry, err)
 	}
-	return engine.Pipeline(kernel), nil
+	if bytes := dynamicShared(p.Shared); bytes > 0 {
+		const maxDynamicShared = 8 // a value of CUfunction_attribute
+		err = b.call(cuFuncSetAttribute, kernel, maxDynamicShared, uintptr(bytes))
+	}
+	return engine.Pipeline(kernel), err
+}
+
+// dynamicShared returns how much of a program's shared memory its launches must ask for.
+func dynamicShared(bytes int) int {
+	if bytes > abi.StaticShared {
+		return bytes
+	}
+	return 0
 }
 
 func compileError(err error, log string) error {

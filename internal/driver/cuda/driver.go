@@ -123,11 +123,11 @@ const (
 	maxThreadsPerBlock = 1
 	maxBlockDimX       = 2
 	maxGridDimX        = 5
-	maxSharedPerBlock  = 8
 	warpSize           = 10
 	integrated         = 18
 	capabilityMajor    = 75
 	capabilityMinor    = 76
+	maxSharedPerBlock  = 97 // for a function that opts in
 )
 
 func (c *card) describe(version int32) error {
@@ -158,7 +158,7 @@ func (c *card) describe(version int32) error {
 			Version:         fmt.Sprintf("CUDA %s, sm_%d", versionText(version), c.capability),
 			Discrete:        attribute(integrated) == 0,
 			Memory:          memory,
-			Features:        features(c.capability),
+			Features:        features(c.capability, version),
 			Lanes:           attribute(warpSize),
 			MaxGroupThreads: attribute(maxThreadsPerBlock),
 			MaxGroupSize:    axes(maxBlockDimX),
@@ -169,7 +169,7 @@ func (c *card) describe(version int32) error {
 	return err
 }
 
-func features(capability int) []string {
+func features(capability int, version int32) []string {
 	names := []string{
 		abi.FeatureInt8, abi.FeatureInt16, abi.FeatureInt64, abi.FeatureFloat16, abi.FeatureFloat64,
 		abi.FeatureStorage8, abi.FeatureStorage16, abi.FeatureDeviceAddress, abi.FeatureMemoryModel,
@@ -180,6 +180,12 @@ func features(capability int) []string {
 	}
 	if capability >= 80 {
 		names = append(names, abi.FeatureBFloat16)
+	}
+	if capability >= 80 && version >= 11050 {
+		names = append(names, abi.FeatureMMA)
+	}
+	if capability == 90 && version >= 12000 {
+		names = append(names, abi.FeatureWGMMA)
 	}
 	if capability >= 89 {
 		names = append(names, abi.FeatureFloat8)

@@ -13,7 +13,7 @@ type kernelNode struct {
 	_             structs.HostLayout
 	function      uintptr
 	groups, group [3]uint32
-	_             uint32 // dynamic shared memory
+	shared        uint32
 	parameters    **byte
 	_             uintptr
 }
@@ -65,7 +65,7 @@ func addNode[T any](b *builder, f function, node *T) (err error) {
 }
 
 func (b *builder) Dispatch(d *engine.Dispatch) error {
-	node := &kernelNode{function: uintptr(d.Pipeline), parameters: new(&d.Args[0])}
+	node := &kernelNode{function: uintptr(d.Pipeline), shared: uint32(dynamicShared(d.Shared)), parameters: new(&d.Args[0])}
 	for axis := range d.Groups {
 		node.groups[axis], node.group[axis] = uint32(d.Groups[axis]), uint32(d.Group[axis])
 	}

@@ -38,6 +38,7 @@ const (
 	cuModuleLoadDataEx
 	cuModuleGetFunction
 	cuModuleUnload
+	cuFuncSetAttribute
 	cuLaunchKernel
 	cuStreamCreate
 	cuStreamDestroy
@@ -84,6 +85,7 @@ var symbols = [functionCount]string{
 	cuMemsetD32Async:            "cuMemsetD32Async",
 	cuModuleLoadDataEx:          "cuModuleLoadDataEx",
 	cuModuleGetFunction:         "cuModuleGetFunction",
+	cuFuncSetAttribute:          "cuFuncSetAttribute",
 	cuModuleUnload:              "cuModuleUnload",
 	cuLaunchKernel:              "cuLaunchKernel",
 	cuStreamCreate:              "cuStreamCreate",

@@ -47,7 +47,7 @@ func (s *stream) Dispatch(d *engine.Dispatch) error {
 	return s.launch(uintptr(d.Pipeline),
 		uintptr(d.Groups[0]), uintptr(d.Groups[1]), uintptr(d.Groups[2]),
 		uintptr(d.Group[0]), uintptr(d.Group[1]), uintptr(d.Group[2]),
-		0, s.handle, native.Address(&s.parameters), 0)
+		uintptr(dynamicShared(d.Shared)), s.handle, native.Address(&s.parameters), 0)
 }
 
 func (s *stream) Copy(dst, src engine.Region) error {

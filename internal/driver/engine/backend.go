@@ -83,6 +83,7 @@ type Dispatch struct {
 	Pipeline      Pipeline
 	Args          []byte
 	Groups, Group [3]int
+	Shared        int  // bytes of shared memory
 	Continues     bool // it is part of the same launch as the command before, and need not wait for it
 }
 

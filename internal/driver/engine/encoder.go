@@ -43,7 +43,7 @@ func (e *encoder) launch(c *call, q *Queue, number uint32) error {
 	le.PutUint32(args[abi.ProgramOffset:], p.number)
 	p.SetExtent(args, c.extent)
 
-	e.dispatch = Dispatch{Pipeline: p.pipeline, Args: args, Group: p.Group}
+	e.dispatch = Dispatch{Pipeline: p.pipeline, Args: args, Group: p.Group, Shared: p.Shared}
 	groups, limit := c.groups, e.device.traits.MaxGroups
 	for z := 0; z < groups[2]; z += limit[2] {
 		for y := 0; y < groups[1]; y += limit[1] {

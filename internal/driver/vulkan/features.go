@@ -19,6 +19,7 @@ type features struct {
 	bfloat16   *vk.PhysicalDeviceShaderBfloat16FeaturesKHR
 	float8     *vk.PhysicalDeviceShaderFloat8FeaturesEXT
 	fma        *vk.PhysicalDeviceShaderFmaFeaturesKHR
+	matrix     *vk.PhysicalDeviceCooperativeMatrixFeaturesKHR
 	extensions []string
 }
 
@@ -42,6 +43,7 @@ func newFeatures(version uint32, offered []string) *features {
 	f.bfloat16 = vk.ChainIf[vk.PhysicalDeviceShaderBfloat16FeaturesKHR](next, use("VK_KHR_shader_bfloat16"))
 	f.float8 = vk.ChainIf[vk.PhysicalDeviceShaderFloat8FeaturesEXT](next, use("VK_EXT_shader_float8"))
 	f.fma = vk.ChainIf[vk.PhysicalDeviceShaderFmaFeaturesKHR](next, use("VK_KHR_shader_fma"))
+	f.matrix = vk.ChainIf[vk.PhysicalDeviceCooperativeMatrixFeaturesKHR](next, use("VK_KHR_cooperative_matrix"))
 	return f
 }
 
@@ -78,7 +80,7 @@ func (f *features) needs() []need {
 		of("", &f.fma.ShaderFmaFloat16, &f.fma.ShaderFmaFloat64, &f.v12.TimelineSemaphore, &f.v12.ScalarBlockLayout,
 			&f.v12.StoragePushConstant8, &f.v11.StoragePushConstant16, &f.v12.SubgroupBroadcastDynamicId,
 			&f.v13.SubgroupSizeControl, &f.v13.ComputeFullSubgroups, &f.v13.Maintenance4,
-			&f.v13.ShaderZeroInitializeWorkgroupMemory),
+			&f.v13.ShaderZeroInitializeWorkgroupMemory, &f.matrix.CooperativeMatrix, &f.bfloat16.ShaderBFloat16CooperativeMatrix),
 	}
 }
 

@@ -246,7 +246,7 @@ func (t *translator) alloc(a *ssa.Alloc) value {
 			}
 		}
 	}
-	return single(t.newVariable(s.typ, a.Comment))
+	return single(t.local(a, t.newVariable(s.typ, a.Comment)))
 }
 
 // endIteration checks that a for loop's post statement, which starts with the next iteration's

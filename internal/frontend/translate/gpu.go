@@ -37,6 +37,8 @@ func (t *translator) gpu(fn *ssa.Function, args []value) (value, bool) {
 	}
 	switch {
 	case first == nil:
+	case tileOps[name] != ir.OpInvalid:
+		return t.tileOperation(tileOps[name], fn, args), true
 	case typeName(first.Type()) == "gpu.Thread":
 		return t.groupOperation(name, args[1:], result)
 	case name == "Convert", name == "Float32", strings.HasPrefix(name, "New") && smallFloats[name[len("New"):]] != ir.Void:

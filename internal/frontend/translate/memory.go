@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/ir"
+	"golang.org/x/tools/go/ssa"
 )
 
 // A stored word is the last that was written to a known place in private memory. Giving it straight
@@ -79,7 +80,10 @@ func (t *translator) loadWords(ref word, s *shape) []word {
 func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
 	t.noteRead(ref, obj)
 	if offset, ok := ref.v.Int(); ok {
-		if last, ok := t.lifeOf(obj).known[offset+l.offset]; ok && last.typ == l.typ && last.loop == t.loop && !t.closed[last.block] {
+		state := t.lifeOf(obj)
+		last, ok := state.known[offset+l.offset]
+		// A constant that a closure captured stays one inside loops, since a tile's shape must.
+		if ok && last.typ == l.typ && !t.closed[last.block] && (last.loop == t.loop || state.settled && l.typ == ir.I64 && last.v.Op == ir.OpConst) {
 			return last.word
 		}
 	}
@@ -292,4 +296,27 @@ func (t *translator) mayOverlap(a, b word) bool {
 		}
 	}
 	return false
+}
+
+// local notes what is known of the variable that an instruction has just declared.
+func (t *translator) local(alloc *ssa.Alloc, ref word) word {
+	for _, obj := range t.objectsOf(ref) {
+		t.lifeOf(obj).settled = setOnce(alloc, alloc.Block())
+	}
+	return ref
+}
+
+// setOnce reports whether a variable, which closures may capture, is written only in the block that declares it.
+func setOnce(variable ssa.Value, home *ssa.BasicBlock) bool {
+	return !slices.ContainsFunc(*variable.Referrers(), func(use ssa.Instruction) bool {
+		switch use := use.(type) {
+		case *ssa.UnOp, *ssa.DebugRef:
+			return false
+		case *ssa.Store:
+			return use.Val == variable || use.Block() != home
+		case *ssa.MakeClosure:
+			return !setOnce(use.Fn.(*ssa.Function).FreeVars[slices.Index(use.Bindings, variable)], nil)
+		}
+		return true
+	})
 }

@@ -48,7 +48,9 @@ type life struct {
 	contents  []value
 	known     map[int64]stored
 	formatted *message
-	lent      int // the clock when a loan began
+	lent      int  // the clock when a loan began
+	settled   bool // no loop further in than its declaration writes it
+	tile      *ir.Value
 }
 
 // A loop is one emitted loop.

@@ -18,6 +18,9 @@ type cells struct {
 	pointer func(p backend.Position) id
 }
 
+// quad is the cell of a shared array that only ever moves in such pieces. Drivers do not find that out for themselves.
+var quad = ir.U32.Vector(4)
+
 // array returns the cells of a private, shared or constant array.
 func (w *writer) array(m *ir.Memory) *cells {
 	if c := w.arrays[m]; c != nil {
@@ -49,6 +52,8 @@ func (w *writer) array(m *ir.Memory) *cells {
 // cellType picks cells that no store covers only part of, unless an atomic needs wider ones.
 func cellType(m *ir.Memory, use *usage) ir.Type {
 	switch {
+	case m.Space == ir.Shared && !use.ragged:
+		return quad
 	case m.Space == ir.Constant:
 		return unsigned(max(use.narrowest, 4))
 	case use.widestAtomic == use.narrowest && !use.intAtomics:
@@ -94,6 +99,13 @@ func (w *writer) loadCell(c *cells, p backend.Position) id {
 func (w *writer) loadCells(c *cells, p backend.Position, t ir.Type) []id {
 	lane, size := t.Scalar(), c.cell.Size()
 	var ids []id
+	if c.cell == quad {
+		whole := w.loadCell(c, p)
+		for i := range quad.Lanes() {
+			ids = append(ids, w.op(spec.OpCompositeExtract, ir.U32, whole, uint32(i)))
+		}
+		return w.bitcast(ids, ir.U32, lane)
+	}
 	if lane.Size() >= size {
 		for at := 0; at < t.Size(); at += size {
 			ids = append(ids, w.loadCell(c, p.Plus(at)))
@@ -118,6 +130,11 @@ func (w *writer) loadCells(c *cells, p backend.Position, t ir.Type) []id {
 
 func (w *writer) storeCells(c *cells, p backend.Position, lanes []id, lane ir.Type) {
 	size := c.cell.Size()
+	if c.cell == quad {
+		whole := w.op(spec.OpCompositeConstruct, quad, w.bitcast(lanes, lane, ir.U32)...)
+		w.out.add(spec.OpStore, append([]uint32{c.pointer(p), whole}, w.cellOperands(c)...)...)
+		return
+	}
 	if lane.Size() >= size {
 		for i, x := range w.bitcast(lanes, lane, c.cell) {
 			w.out.add(spec.OpStore, append([]uint32{c.pointer(p.Plus(i * size)), x}, w.cellOperands(c)...)...)

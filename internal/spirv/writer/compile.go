@@ -8,6 +8,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -21,6 +22,8 @@ type Options struct {
 	// TableLimit is the most bytes of a constant array that the module holds itself, up to 64 KiB.
 	// Some drivers copy those for each thread, and take minutes to compile a long one.
 	TableLimit int
+
+	unit tiles.Unit
 }
 
 func (o *Options) has(feature string) bool { return slices.Contains(o.Features, feature) }
@@ -50,7 +53,7 @@ func Compile(k *ir.Kernel, opts Options) (*Module, error) {
 // lowerFor also returns the optional features that the outcome rests on.
 func lowerFor(k *ir.Kernel, opts Options) (*lower.Result, []string, error) {
 	var relied []string
-	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Native: func(k *ir.Kernel, v *ir.Value) bool {
+	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Unit: opts.unit, Native: func(k *ir.Kernel, v *ir.Value) bool {
 		if feature, ok := nativeWith(k, v); ok && opts.has(feature) && !slices.Contains(relied, feature) {
 			relied = append(relied, feature)
 		}

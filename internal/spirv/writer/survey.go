@@ -10,6 +10,7 @@ import (
 type survey struct {
 	uses             map[*ir.Memory]*usage
 	subgroups        bool
+	fragments        bool // cooperative matrices, which always need the memory model
 	indexesArguments bool // at run time
 	writesBuffers    bool // other than the status
 	synchronises     bool // by a barrier or an ordered atomic
@@ -18,6 +19,7 @@ type survey struct {
 // A usage sums up the accesses to one memory. Sizes are of one lane, in bytes.
 type usage struct {
 	narrowest, narrowestStore int
+	ragged                    bool // some access is not of one aligned quad
 	widestAtomic              int
 	intAtomics                bool // any atomic but a float's add
 }
@@ -28,6 +30,9 @@ func newSurvey(r *lower.Result) survey {
 		switch op := v.Op; {
 		case op == ir.OpBarrier:
 			s.synchronises = true
+		case op == ir.OpTarget:
+			s.subgroups, s.fragments = true, true
+			s.access(&ir.Value{Op: ir.OpLoad, Type: quad, Imm: uint64(quad.Size()), Mem: v.Mem})
 		case op.SubgroupWide(), op == ir.OpLane, op == ir.OpLanes, op == ir.OpSubgroup, op == ir.OpSubgroups:
 			s.subgroups = true
 		case (op.Reads() || op.Writes()) && !backend.IsStatus(r, v.Mem):
@@ -44,6 +49,7 @@ func (s *survey) access(v *ir.Value) {
 		s.uses[v.Mem] = u
 	}
 	t := backend.DataType(v).Scalar()
+	u.ragged = u.ragged || t.Size() < 4 || backend.DataType(v).Size() != quad.Size() || v.Imm < uint64(quad.Size())
 	u.narrowest = min(u.narrowest, t.Size())
 	if v.Op.Writes() {
 		u.narrowestStore = min(u.narrowestStore, t.Size())
@@ -61,6 +67,6 @@ func (s *survey) access(v *ir.Value) {
 
 // needsMemoryModel reports whether one thread may have to see what another wrote to a buffer.
 // Only Vulkan's memory model can promise that without sending every access past the caches.
-func (s *survey) needsMemoryModel() bool { return s.synchronises && s.writesBuffers }
+func (s *survey) needsMemoryModel() bool { return s.synchronises && s.writesBuffers || s.fragments }
 
 func isFloatAdd(v *ir.Value) bool { return v.Op == ir.OpAtomicAdd && v.Type.IsFloat() }

@@ -31,17 +31,19 @@ var tiers = [][]string{
 // A tier that the kernel does not use adds no form.
 func Variants(k *ir.Kernel) ([]*abi.Program, error) {
 	var (
-		programs []*abi.Program
-		lowered  *lower.Result
-		relied   []string
+		lowered *lower.Result
+		relied  []string
 	)
+	programs, err := matrixVariants(k)
+	if err != nil {
+		return nil, err
+	}
 	for i := range len(tiers) + 1 {
 		if i > 0 && !overlap(tiers[i-1], programs[len(programs)-1].Requires) {
 			continue
 		}
 		opts := Options{Features: slices.Concat(tiers[i:]...), TableLimit: 32}
 		if i == 0 || overlap(slices.Concat(tiers[:i]...), relied) {
-			var err error
 			if lowered, relied, err = lowerFor(k, opts); err != nil {
 				return nil, err
 			}

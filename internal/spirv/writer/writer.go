@@ -22,13 +22,14 @@ type writer struct {
 	args    arguments
 	err     error
 
-	values     [][]id // by the value's ID
-	arrays     map[*ir.Memory]*cells
-	bindings   map[bindingView]id
-	bases      map[*ir.Memory]id
-	hiddenZero id
-	builtins   map[spec.BuiltIn]id
-	files      map[string]id
+	values       [][]id // by the value's ID
+	arrays       map[*ir.Memory]*cells
+	bindings     map[bindingView]id
+	bases        map[*ir.Memory]id
+	accumulators []id // variables of cooperative matrices
+	hiddenZero   id
+	builtins     map[spec.BuiltIn]id
+	files        map[string]id
 
 	// The function is variables, then prologue, then body. Code goes to out, one of the last two.
 	variables, prologue, body section
@@ -173,6 +174,8 @@ func (w *writer) instruction(v *ir.Value) []id {
 	case op == ir.OpBarrier:
 		w.barrier()
 		return nil
+	case op == ir.OpTarget:
+		return w.fragment(v)
 	case op.Atomic():
 		return []id{w.atomic(v)}
 	case op.SubgroupWide():

@@ -12,125 +12,127 @@ import (
 
 // Commands holds the addresses of Vulkan's functions.
 type Commands struct {
-	vkCreateInstance                         uintptr
-	vkDestroyInstance                        uintptr
-	vkEnumerateInstanceExtensionProperties   uintptr
-	vkEnumeratePhysicalDevices               uintptr
-	vkCreateDebugUtilsMessengerEXT           uintptr
-	vkDestroyDebugUtilsMessengerEXT          uintptr
-	vkGetPhysicalDeviceProperties2           uintptr
-	vkGetPhysicalDeviceFeatures2             uintptr
-	vkGetPhysicalDeviceMemoryProperties      uintptr
-	vkGetPhysicalDeviceQueueFamilyProperties uintptr
-	vkEnumerateDeviceExtensionProperties     uintptr
-	vkCreateDevice                           uintptr
-	vkDestroyDevice                          uintptr
-	vkDeviceWaitIdle                         uintptr
-	vkGetDeviceQueue                         uintptr
-	vkQueueSubmit                            uintptr
-	vkCreateBuffer                           uintptr
-	vkDestroyBuffer                          uintptr
-	vkGetBufferMemoryRequirements            uintptr
-	vkBindBufferMemory                       uintptr
-	vkGetBufferDeviceAddress                 uintptr
-	vkAllocateMemory                         uintptr
-	vkFreeMemory                             uintptr
-	vkMapMemory                              uintptr
-	vkGetMemoryHostPointerPropertiesEXT      uintptr
-	vkCreateShaderModule                     uintptr
-	vkDestroyShaderModule                    uintptr
-	vkCreatePipelineLayout                   uintptr
-	vkDestroyPipelineLayout                  uintptr
-	vkCreateComputePipelines                 uintptr
-	vkDestroyPipeline                        uintptr
-	vkCreatePipelineCache                    uintptr
-	vkDestroyPipelineCache                   uintptr
-	vkGetPipelineCacheData                   uintptr
-	vkCreateDescriptorSetLayout              uintptr
-	vkDestroyDescriptorSetLayout             uintptr
-	vkCreateDescriptorPool                   uintptr
-	vkDestroyDescriptorPool                  uintptr
-	vkAllocateDescriptorSets                 uintptr
-	vkUpdateDescriptorSets                   uintptr
-	vkCmdBindDescriptorSets                  uintptr
-	vkCreateCommandPool                      uintptr
-	vkDestroyCommandPool                     uintptr
-	vkAllocateCommandBuffers                 uintptr
-	vkBeginCommandBuffer                     uintptr
-	vkEndCommandBuffer                       uintptr
-	vkCmdBindPipeline                        uintptr
-	vkCmdPushConstants                       uintptr
-	vkCmdDispatch                            uintptr
-	vkCmdCopyBuffer                          uintptr
-	vkCmdFillBuffer                          uintptr
-	vkCmdPipelineBarrier                     uintptr
-	vkCmdExecuteCommands                     uintptr
-	vkCreateSemaphore                        uintptr
-	vkDestroySemaphore                       uintptr
-	vkGetSemaphoreCounterValue               uintptr
-	vkWaitSemaphores                         uintptr
+	vkCreateInstance                                  uintptr
+	vkDestroyInstance                                 uintptr
+	vkEnumerateInstanceExtensionProperties            uintptr
+	vkEnumeratePhysicalDevices                        uintptr
+	vkCreateDebugUtilsMessengerEXT                    uintptr
+	vkDestroyDebugUtilsMessengerEXT                   uintptr
+	vkGetPhysicalDeviceProperties2                    uintptr
+	vkGetPhysicalDeviceFeatures2                      uintptr
+	vkGetPhysicalDeviceMemoryProperties               uintptr
+	vkGetPhysicalDeviceQueueFamilyProperties          uintptr
+	vkEnumerateDeviceExtensionProperties              uintptr
+	vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR uintptr
+	vkCreateDevice                                    uintptr
+	vkDestroyDevice                                   uintptr
+	vkDeviceWaitIdle                                  uintptr
+	vkGetDeviceQueue                                  uintptr
+	vkQueueSubmit                                     uintptr
+	vkCreateBuffer                                    uintptr
+	vkDestroyBuffer                                   uintptr
+	vkGetBufferMemoryRequirements                     uintptr
+	vkBindBufferMemory                                uintptr
+	vkGetBufferDeviceAddress                          uintptr
+	vkAllocateMemory                                  uintptr
+	vkFreeMemory                                      uintptr
+	vkMapMemory                                       uintptr
+	vkGetMemoryHostPointerPropertiesEXT               uintptr
+	vkCreateShaderModule                              uintptr
+	vkDestroyShaderModule                             uintptr
+	vkCreatePipelineLayout                            uintptr
+	vkDestroyPipelineLayout                           uintptr
+	vkCreateComputePipelines                          uintptr
+	vkDestroyPipeline                                 uintptr
+	vkCreatePipelineCache                             uintptr
+	vkDestroyPipelineCache                            uintptr
+	vkGetPipelineCacheData                            uintptr
+	vkCreateDescriptorSetLayout                       uintptr
+	vkDestroyDescriptorSetLayout                      uintptr
+	vkCreateDescriptorPool                            uintptr
+	vkDestroyDescriptorPool                           uintptr
+	vkAllocateDescriptorSets                          uintptr
+	vkUpdateDescriptorSets                            uintptr
+	vkCmdBindDescriptorSets                           uintptr
+	vkCreateCommandPool                               uintptr
+	vkDestroyCommandPool                              uintptr
+	vkAllocateCommandBuffers                          uintptr
+	vkBeginCommandBuffer                              uintptr
+	vkEndCommandBuffer                                uintptr
+	vkCmdBindPipeline                                 uintptr
+	vkCmdPushConstants                                uintptr
+	vkCmdDispatch                                     uintptr
+	vkCmdCopyBuffer                                   uintptr
+	vkCmdFillBuffer                                   uintptr
+	vkCmdPipelineBarrier                              uintptr
+	vkCmdExecuteCommands                              uintptr
+	vkCreateSemaphore                                 uintptr
+	vkDestroySemaphore                                uintptr
+	vkGetSemaphoreCounterValue                        uintptr
+	vkWaitSemaphores                                  uintptr
 }
 
 // Resolve asks find for each function.
 func Resolve(find func(name string) uintptr) *Commands {
 	return &Commands{
-		vkCreateInstance:                         find("vkCreateInstance"),
-		vkDestroyInstance:                        find("vkDestroyInstance"),
-		vkEnumerateInstanceExtensionProperties:   find("vkEnumerateInstanceExtensionProperties"),
-		vkEnumeratePhysicalDevices:               find("vkEnumeratePhysicalDevices"),
-		vkCreateDebugUtilsMessengerEXT:           find("vkCreateDebugUtilsMessengerEXT"),
-		vkDestroyDebugUtilsMessengerEXT:          find("vkDestroyDebugUtilsMessengerEXT"),
-		vkGetPhysicalDeviceProperties2:           find("vkGetPhysicalDeviceProperties2"),
-		vkGetPhysicalDeviceFeatures2:             find("vkGetPhysicalDeviceFeatures2"),
-		vkGetPhysicalDeviceMemoryProperties:      find("vkGetPhysicalDeviceMemoryProperties"),
-		vkGetPhysicalDeviceQueueFamilyProperties: find("vkGetPhysicalDeviceQueueFamilyProperties"),
-		vkEnumerateDeviceExtensionProperties:     find("vkEnumerateDeviceExtensionProperties"),
-		vkCreateDevice:                           find("vkCreateDevice"),
-		vkDestroyDevice:                          find("vkDestroyDevice"),
-		vkDeviceWaitIdle:                         find("vkDeviceWaitIdle"),
-		vkGetDeviceQueue:                         find("vkGetDeviceQueue"),
-		vkQueueSubmit:                            find("vkQueueSubmit"),
-		vkCreateBuffer:                           find("vkCreateBuffer"),
-		vkDestroyBuffer:                          find("vkDestroyBuffer"),
-		vkGetBufferMemoryRequirements:            find("vkGetBufferMemoryRequirements"),
-		vkBindBufferMemory:                       find("vkBindBufferMemory"),
-		vkGetBufferDeviceAddress:                 find("vkGetBufferDeviceAddress"),
-		vkAllocateMemory:                         find("vkAllocateMemory"),
-		vkFreeMemory:                             find("vkFreeMemory"),
-		vkMapMemory:                              find("vkMapMemory"),
-		vkGetMemoryHostPointerPropertiesEXT:      find("vkGetMemoryHostPointerPropertiesEXT"),
-		vkCreateShaderModule:                     find("vkCreateShaderModule"),
-		vkDestroyShaderModule:                    find("vkDestroyShaderModule"),
-		vkCreatePipelineLayout:                   find("vkCreatePipelineLayout"),
-		vkDestroyPipelineLayout:                  find("vkDestroyPipelineLayout"),
-		vkCreateComputePipelines:                 find("vkCreateComputePipelines"),
-		vkDestroyPipeline:                        find("vkDestroyPipeline"),
-		vkCreatePipelineCache:                    find("vkCreatePipelineCache"),
-		vkDestroyPipelineCache:                   find("vkDestroyPipelineCache"),
-		vkGetPipelineCacheData:                   find("vkGetPipelineCacheData"),
-		vkCreateDescriptorSetLayout:              find("vkCreateDescriptorSetLayout"),
-		vkDestroyDescriptorSetLayout:             find("vkDestroyDescriptorSetLayout"),
-		vkCreateDescriptorPool:                   find("vkCreateDescriptorPool"),
-		vkDestroyDescriptorPool:                  find("vkDestroyDescriptorPool"),
-		vkAllocateDescriptorSets:                 find("vkAllocateDescriptorSets"),
-		vkUpdateDescriptorSets:                   find("vkUpdateDescriptorSets"),
-		vkCmdBindDescriptorSets:                  find("vkCmdBindDescriptorSets"),
-		vkCreateCommandPool:                      find("vkCreateCommandPool"),
-		vkDestroyCommandPool:                     find("vkDestroyCommandPool"),
-		vkAllocateCommandBuffers:                 find("vkAllocateCommandBuffers"),
-		vkBeginCommandBuffer:                     find("vkBeginCommandBuffer"),
-		vkEndCommandBuffer:                       find("vkEndCommandBuffer"),
-		vkCmdBindPipeline:                        find("vkCmdBindPipeline"),
-		vkCmdPushConstants:                       find("vkCmdPushConstants"),
-		vkCmdDispatch:                            find("vkCmdDispatch"),
-		vkCmdCopyBuffer:                          find("vkCmdCopyBuffer"),
-		vkCmdFillBuffer:                          find("vkCmdFillBuffer"),
-		vkCmdPipelineBarrier:                     find("vkCmdPipelineBarrier"),
-		vkCmdExecuteCommands:                     find("vkCmdExecuteCommands"),
-		vkCreateSemaphore:                        find("vkCreateSemaphore"),
-		vkDestroySemaphore:                       find("vkDestroySemaphore"),
-		vkGetSemaphoreCounterValue:               find("vkGetSemaphoreCounterValue"),
-		vkWaitSemaphores:                         find("vkWaitSemaphores"),
+		vkCreateInstance:                                  find("vkCreateInstance"),
+		vkDestroyInstance:                                 find("vkDestroyInstance"),
+		vkEnumerateInstanceExtensionProperties:            find("vkEnumerateInstanceExtensionProperties"),
+		vkEnumeratePhysicalDevices:                        find("vkEnumeratePhysicalDevices"),
+		vkCreateDebugUtilsMessengerEXT:                    find("vkCreateDebugUtilsMessengerEXT"),
+		vkDestroyDebugUtilsMessengerEXT:                   find("vkDestroyDebugUtilsMessengerEXT"),
+		vkGetPhysicalDeviceProperties2:                    find("vkGetPhysicalDeviceProperties2"),
+		vkGetPhysicalDeviceFeatures2:                      find("vkGetPhysicalDeviceFeatures2"),
+		vkGetPhysicalDeviceMemoryProperties:               find("vkGetPhysicalDeviceMemoryProperties"),
+		vkGetPhysicalDeviceQueueFamilyProperties:          find("vkGetPhysicalDeviceQueueFamilyProperties"),
+		vkEnumerateDeviceExtensionProperties:              find("vkEnumerateDeviceExtensionProperties"),
+		vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR: find("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"),
+		vkCreateDevice:                                    find("vkCreateDevice"),
+		vkDestroyDevice:                                   find("vkDestroyDevice"),
+		vkDeviceWaitIdle:                                  find("vkDeviceWaitIdle"),
+		vkGetDeviceQueue:                                  find("vkGetDeviceQueue"),
+		vkQueueSubmit:                                     find("vkQueueSubmit"),
+		vkCreateBuffer:                                    find("vkCreateBuffer"),
+		vkDestroyBuffer:                                   find("vkDestroyBuffer"),
+		vkGetBufferMemoryRequirements:                     find("vkGetBufferMemoryRequirements"),
+		vkBindBufferMemory:                                find("vkBindBufferMemory"),
+		vkGetBufferDeviceAddress:                          find("vkGetBufferDeviceAddress"),
+		vkAllocateMemory:                                  find("vkAllocateMemory"),
+		vkFreeMemory:                                      find("vkFreeMemory"),
+		vkMapMemory:                                       find("vkMapMemory"),
+		vkGetMemoryHostPointerPropertiesEXT:               find("vkGetMemoryHostPointerPropertiesEXT"),
+		vkCreateShaderModule:                              find("vkCreateShaderModule"),
+		vkDestroyShaderModule:                             find("vkDestroyShaderModule"),
+		vkCreatePipelineLayout:                            find("vkCreatePipelineLayout"),
+		vkDestroyPipelineLayout:                           find("vkDestroyPipelineLayout"),
+		vkCreateComputePipelines:                          find("vkCreateComputePipelines"),
+		vkDestroyPipeline:                                 find("vkDestroyPipeline"),
+		vkCreatePipelineCache:                             find("vkCreatePipelineCache"),
+		vkDestroyPipelineCache:                            find("vkDestroyPipelineCache"),
+		vkGetPipelineCacheData:                            find("vkGetPipelineCacheData"),
+		vkCreateDescriptorSetLayout:                       find("vkCreateDescriptorSetLayout"),
+		vkDestroyDescriptorSetLayout:                      find("vkDestroyDescriptorSetLayout"),
+		vkCreateDescriptorPool:                            find("vkCreateDescriptorPool"),
+		vkDestroyDescriptorPool:                           find("vkDestroyDescriptorPool"),
+		vkAllocateDescriptorSets:                          find("vkAllocateDescriptorSets"),
+		vkUpdateDescriptorSets:                            find("vkUpdateDescriptorSets"),
+		vkCmdBindDescriptorSets:                           find("vkCmdBindDescriptorSets"),
+		vkCreateCommandPool:                               find("vkCreateCommandPool"),
+		vkDestroyCommandPool:                              find("vkDestroyCommandPool"),
+		vkAllocateCommandBuffers:                          find("vkAllocateCommandBuffers"),
+		vkBeginCommandBuffer:                              find("vkBeginCommandBuffer"),
+		vkEndCommandBuffer:                                find("vkEndCommandBuffer"),
+		vkCmdBindPipeline:                                 find("vkCmdBindPipeline"),
+		vkCmdPushConstants:                                find("vkCmdPushConstants"),
+		vkCmdDispatch:                                     find("vkCmdDispatch"),
+		vkCmdCopyBuffer:                                   find("vkCmdCopyBuffer"),
+		vkCmdFillBuffer:                                   find("vkCmdFillBuffer"),
+		vkCmdPipelineBarrier:                              find("vkCmdPipelineBarrier"),
+		vkCmdExecuteCommands:                              find("vkCmdExecuteCommands"),
+		vkCreateSemaphore:                                 find("vkCreateSemaphore"),
+		vkDestroySemaphore:                                find("vkDestroySemaphore"),
+		vkGetSemaphoreCounterValue:                        find("vkGetSemaphoreCounterValue"),
+		vkWaitSemaphores:                                  find("vkWaitSemaphores"),
 	}
 }
 
@@ -198,6 +200,13 @@ func (c *Commands) EnumerateDeviceExtensionProperties(physicalDevice PhysicalDev
 	runtime.KeepAlive(pPropertyCount)
 	runtime.KeepAlive(pProperties)
 	return check("vkEnumerateDeviceExtensionProperties", Result(result))
+}
+
+func (c *Commands) GetPhysicalDeviceCooperativeMatrixPropertiesKHR(physicalDevice PhysicalDevice, pPropertyCount *uint32, pProperties *CooperativeMatrixPropertiesKHR) error {
+	result := native.Call(c.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, uintptr(physicalDevice), native.Address(pPropertyCount), native.Address(pProperties))
+	runtime.KeepAlive(pPropertyCount)
+	runtime.KeepAlive(pProperties)
+	return check("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", Result(result))
 }
 
 func (c *Commands) CreateDevice(physicalDevice PhysicalDevice, pCreateInfo *DeviceCreateInfo, pDevice *Device) error {
@@ -666,6 +675,22 @@ type CommandPoolCreateInfo struct {
 
 func (*CommandPoolCreateInfo) structureType() StructureType { return 39 }
 
+type ComponentTypeKHR int32
+
+const (
+	ComponentTypeFloat16KHR ComponentTypeKHR = 0
+	ComponentTypeFloat32KHR ComponentTypeKHR = 1
+	ComponentTypeFloat64KHR ComponentTypeKHR = 2
+	ComponentTypeSint8KHR   ComponentTypeKHR = 3
+	ComponentTypeSint16KHR  ComponentTypeKHR = 4
+	ComponentTypeSint32KHR  ComponentTypeKHR = 5
+	ComponentTypeSint64KHR  ComponentTypeKHR = 6
+	ComponentTypeUint8KHR   ComponentTypeKHR = 7
+	ComponentTypeUint16KHR  ComponentTypeKHR = 8
+	ComponentTypeUint32KHR  ComponentTypeKHR = 9
+	ComponentTypeUint64KHR  ComponentTypeKHR = 10
+)
+
 type ComputePipelineCreateInfo struct {
 	_                  structs.HostLayout
 	SType              StructureType
@@ -686,6 +711,23 @@ type ConformanceVersion struct {
 	Subminor byte
 	Patch    byte
 }
+
+type CooperativeMatrixPropertiesKHR struct {
+	_                      structs.HostLayout
+	SType                  StructureType
+	Next                   unsafe.Pointer
+	MSize                  uint32
+	NSize                  uint32
+	KSize                  uint32
+	AType                  ComponentTypeKHR
+	BType                  ComponentTypeKHR
+	CType                  ComponentTypeKHR
+	ResultType             ComponentTypeKHR
+	SaturatingAccumulation Bool
+	Scope                  ScopeKHR
+}
+
+func (*CooperativeMatrixPropertiesKHR) structureType() StructureType { return 1000506001 }
 
 type CopyDescriptorSet struct {
 	_               structs.HostLayout
@@ -1066,6 +1108,16 @@ type MemoryType struct {
 }
 
 type PhysicalDevice uintptr
+
+type PhysicalDeviceCooperativeMatrixFeaturesKHR struct {
+	_                                   structs.HostLayout
+	SType                               StructureType
+	Next                                unsafe.Pointer
+	CooperativeMatrix                   Bool
+	CooperativeMatrixRobustBufferAccess Bool
+}
+
+func (*PhysicalDeviceCooperativeMatrixFeaturesKHR) structureType() StructureType { return 1000506000 }
 
 type PhysicalDeviceExternalMemoryHostPropertiesEXT struct {
 	_                               structs.HostLayout
@@ -1816,6 +1868,15 @@ const (
 )
 
 type Sampler uint64
+
+type ScopeKHR int32
+
+const (
+	ScopeDeviceKHR      ScopeKHR = 1
+	ScopeWorkgroupKHR   ScopeKHR = 2
+	ScopeSubgroupKHR    ScopeKHR = 3
+	ScopeQueueFamilyKHR ScopeKHR = 5
+)
 
 type Semaphore uint64
 

@@ -1,0 +1,31 @@
+package vulkan
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
+)
+
+// matrixFeatures names the square cooperative matrices that the device adds to float32.
+// Compiled code counts on the size of a subgroup, so a device that varies it has none.
+func (a *adapter) matrixFeatures(in *instance) (names []string) {
+	lanes := a.properties.v11.SubgroupSize
+	if v13 := a.properties.v13; a.enabled.matrix.CooperativeMatrix == 0 || v13.MinSubgroupSize != lanes || v13.MaxSubgroupSize != lanes {
+		return nil
+	}
+	shapes, _ := vk.List(func(n *uint32, p *vk.CooperativeMatrixPropertiesKHR) error {
+		return in.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(a.handle, n, p)
+	})
+	const bfloat16 = 1000141000 // VK_COMPONENT_TYPE_BFLOAT16_KHR
+	elements := map[vk.ComponentTypeKHR]string{vk.ComponentTypeFloat16KHR: "f16", bfloat16: "bf16"}
+	for _, s := range shapes {
+		square := s.MSize == s.NSize && s.NSize == s.KSize && s.Scope == vk.ScopeSubgroupKHR
+		wide := s.CType == vk.ComponentTypeFloat32KHR && s.ResultType == s.CType && s.SaturatingAccumulation == 0
+		if square && wide && s.AType == s.BType && elements[s.AType] != "" && (s.AType != bfloat16 || a.enabled.bfloat16.ShaderBFloat16CooperativeMatrix != 0) {
+			names = append(names, abi.MatrixFeature(elements[s.AType], int(s.MSize), int(lanes)))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,167 @@
+package ptx
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/tiles"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A generation is the GPUs that one variant of a kernel is for.
+type generation struct {
+	version, architecture string
+	requires              []string
+	units                 []tiles.Unit // the first that suits the kernel is used
+}
+
+var oldest = generation{version: Version, architecture: Architecture}
+
+// The shared memory that every card of a generation grants to one group, less room for reductions.
+const sharedSM80, sharedSM90 = 96 << 10, 224 << 10
+
+// generations lists those that do better with tiles than the oldest, the best first.
+var generations = []generation{
+	{"8.0", "sm_90a", []string{abi.FeatureWGMMA}, []tiles.Unit{{Kind: tiles.WarpGroup, Shared: sharedSM90}}},
+	{"7.5", "sm_80", []string{abi.FeatureMMA}, []tiles.Unit{{Kind: tiles.Warp, Shared: sharedSM80}, {Shared: sharedSM80}}},
+}
+
+// Variants compiles a kernel for cards that are not known yet, the best form first.
+func Variants(k *ir.Kernel) (programs []*abi.Program, err error) {
+	for _, g := range generations {
+		if i := slices.IndexFunc(g.units, func(u tiles.Unit) bool { return u.Suits(k) }); i >= 0 {
+			p, _, err := g.compile(k, g.units[i], true)
+			if err != nil {
+				return nil, err
+			}
+			programs = append(programs, p)
+		}
+	}
+	p, _, err := Compile(k, true)
+	return append(programs, p), err
+}
+
+const (
+	sharedName   = "$shared"
+	swizzleAlign = 1024
+)
+
+// placeShared puts all shared arrays in one block, where the launch must supply their memory or
+// a matrix unit needs them aligned. It returns the bytes that the kernel needs.
+func (w *writer) placeShared(bytes int) int {
+	if bytes <= abi.StaticShared && !w.recent {
+		return bytes
+	}
+	w.shared, bytes = map[*ir.Memory]int{}, 0
+	for _, aligned := range []bool{true, false} {
+		for _, m := range w.kernel.Arrays {
+			if m.Space == ir.Shared && (m.Size()%swizzleAlign == 0) == aligned {
+				w.shared[m], bytes = bytes, abi.Align(bytes+int(m.Size()), 16)
+			}
+		}
+	}
+	if bytes > abi.StaticShared {
+		fmt.Fprintf(&w.globals, ".extern .shared .align %d .b8 %s[];\n", swizzleAlign, sharedName)
+	} else {
+		fmt.Fprintf(&w.arrays, "\t.shared .align %d .b8 %s[%d];\n", swizzleAlign, sharedName, max(bytes, 1))
+	}
+	return bytes
+}
+
+// sharedAt returns the address of the position in v's first operand.
+func (w *writer) sharedAt(v *ir.Value) operand {
+	return "[" + w.typed("add", ir.U32, w.base(v.Mem), w.scalar(v.Args[0])) + "]"
+}
+
+// target translates the instructions that package tiles leaves.
+func (w *writer) target(v *ir.Value) []operand {
+	switch v.Text {
+	case tiles.Copy:
+		from := w.def(double, "cvta.to.global.u64", w.inRegister(w.scalar(v.Args[1]), ir.U64))
+		w.emit("cp.async.cg.shared.global", w.sharedAt(v), "["+from+"]", "16", w.def(predicate, "not.pred", w.scalar(v.Args[2])))
+	case tiles.CopyCommit:
+		w.emit("cp.async.commit_group")
+	case tiles.CopyWait:
+		w.emit("cp.async.wait_group", w.scalar(v.Args[0]))
+	case tiles.WarpLoad:
+		words := w.newLanes(v.Type)
+		w.emit("ldmatrix.sync.aligned.m8n8.x4"+backend.Either(v.Args[1].Imm != 0, ".trans", "")+".shared.b16", list(words...), w.sharedAt(v))
+		return words
+	case tiles.WarpMulAdd:
+		sums := w.newLanes(v.Type)
+		w.emit(fmt.Sprintf("mma.sync.aligned.m16n8k16.row.col.f32.%v.%[1]v.f32", ir.Type(v.Args[0].Imm)),
+			list(sums...), w.registerList(v.Args[1:5]), w.registerList(v.Args[5:7]), w.registerList(v.Args[7:]))
+		return sums
+	default:
+		return w.warpGroup(v)
+	}
+	return nil
+}
+
+func (w *writer) registerList(values []*ir.Value) operand {
+	var registers []operand
+	for _, v := range values {
+		registers = append(registers, w.inRegister(w.scalar(v), v.Type))
+	}
+	return list(registers...)
+}
+
+// warpGroup translates wgmma. The value of a GroupHold is all the registers that the unit adds to.
+func (w *writer) warpGroup(v *ir.Value) (result []operand) {
+	switch v.Text {
+	case tiles.GroupAddress:
+		return []operand{w.base(v.Mem)}
+	case tiles.GroupPublish:
+		w.emit("fence.proxy.async.shared::cta")
+	case tiles.GroupHold:
+		zero := !slices.ContainsFunc(v.Args, func(x *ir.Value) bool { return x.Op != ir.OpConst || x.Imm != 0 })
+		for _, x := range v.Args {
+			if result = append(result, w.register(word)); !zero {
+				w.emit("mov.f32", result[len(result)-1], w.scalar(x))
+			}
+		}
+		w.unset[v] = zero
+	case tiles.GroupBegin:
+		w.emit("wgmma.fence.sync.aligned")
+	case tiles.GroupMulAdd:
+		w.groupMulAdd(v)
+	case tiles.GroupCommit:
+		w.emit("wgmma.commit_group.sync.aligned")
+	case tiles.GroupWait:
+		w.emit("wgmma.wait_group.sync.aligned", "0")
+	case tiles.GroupTake:
+		return w.lanes(v.Args[0])[v.Args[1].Imm:][:v.Type.Lanes()]
+	default:
+		w.fail(v.Pos, "PTX has no instruction %q", v.Text)
+	}
+	return result
+}
+
+func (w *writer) groupMulAdd(v *ir.Value) {
+	held, sums := v.Args[0], w.lanes(v.Args[0])
+	adds := w.constant(ir.Bool, backend.Either[uint64](w.unset[held], 0, 1))
+	w.unset[held] = false
+	operands := []operand{list(sums...), w.registerList(v.Args[5:]), w.scalar(v.Args[4]), adds, "1", "1"}
+	if inMemory := len(v.Args[5:]) == 1; inMemory {
+		operands = append(operands, w.scalar(v.Args[2]))
+	}
+	w.emit(fmt.Sprintf("wgmma.mma_async.sync.aligned.m64n%dk16.f32.%v.%[2]v", 2*len(sums), ir.Type(v.Args[1].Imm)),
+		append(operands, w.scalar(v.Args[3]))...)
+}
+
+// sinceSM80 translates v if it has a shorter form on the cards that tiles have variants for.
+func (w *writer) sinceSM80(v *ir.Value) (operand, bool) {
+	switch {
+	case !w.recent:
+	case v.Type == ir.F32 && (v.Op == ir.OpMin || v.Op == ir.OpMax):
+		return w.def(word, v.Op.String()+".NaN.f32", w.flatten(v.Args)...), true
+	case v.Op == ir.OpBitcast && v.Type == ir.U32 && v.Args[0].Type == ir.F16.Vector(2) && v.Args[0].Op == ir.OpVector:
+		narrowed := func(x *ir.Value) bool { return x.Op == ir.OpConvert && x.Args[0].Type == ir.F32 }
+		if low, high := v.Args[0].Args[0], v.Args[0].Args[1]; narrowed(low) && narrowed(high) {
+			return w.def(word, "cvt.rn.f16x2.f32", w.scalar(high.Args[0]), w.scalar(low.Args[0])), true
+		}
+	}
+	return "", false
+}

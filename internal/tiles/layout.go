@@ -1,0 +1,166 @@
+package tiles
+
+import (
+	"math/bits"
+
+	"github.com/gokiln/kiln/ir"
+)
+
+// A layout says which elements of a tile each thread holds. Along an axis, a thread's places are
+// its own base plus offsets that all threads have in common. A tile that is too small to go round is
+// held several times over, so one row or one column is at hand wherever a map repeats it.
+type layout struct {
+	Unit
+	threads int      // a power of two; any others in the group repeat the work of the first
+	bits    [2][]int // those of the thread's number, or the subgroup's if Opaque, that count along each axis
+	parts   int      // elements that a thread has of one opaque fragment, each with a base of its own; otherwise 1
+}
+
+// maxRun is how many neighbours a thread holds in plain code: one load's worth of float32.
+const maxRun = 4
+
+func log2(n int) int { return bits.Len(uint(n)) - 1 }
+
+func newLayout(u Unit, threads int, s *survey) *layout {
+	l := &layout{Unit: u, threads: 1 << log2(threads), parts: 1}
+	largest, least := [2]int{1, 1}, [2]int{ir.MaxTileSide, ir.MaxTileSide}
+	for _, t := range s.tiles {
+		for axis, n := range t.size() {
+			if !t.staged() && n > 1 {
+				largest[axis], least[axis] = max(largest[axis], n), min(least[axis], n)
+			}
+		}
+	}
+	count := l.threads
+	if u.Kind == Opaque {
+		count, l.parts = l.threads/u.Lanes, u.Side*u.Side/u.Lanes
+	}
+	// Halving the longer side each time gives the squarest share, which reads the least of the factors.
+	for bit := range log2(count) {
+		axis := 0
+		if largest[1]/l.peers(1) > largest[0]/l.peers(0) {
+			axis = 1
+		}
+		if u.Kind == Opaque && 2*l.peers(axis)*u.Side > least[axis] {
+			axis = 1 - axis
+		}
+		l.bits[axis] = append(l.bits[axis], bit)
+	}
+	return l
+}
+
+func (l *layout) peers(axis int) int { return 1 << len(l.bits[axis]) }
+
+// pattern describes an axis: a thread holds run places, step apart, out of every period.
+func (l *layout) pattern(axis, size int) (run, step, period int) {
+	switch {
+	case size == 1:
+		return 1, 1, 1
+	case l.Kind == Plain:
+		run = min(max(size/l.peers(axis), 1), maxRun)
+		return run, 1, min(run*l.peers(axis), size)
+	case l.Kind == Opaque:
+		return 1, 1, l.Side * l.peers(axis)
+	case axis == 0:
+		return 2, 8, warpSide * l.threads / warpLanes
+	}
+	return 2, 1, 8
+}
+
+func (l *layout) fits(axis, size int) bool {
+	_, _, period := l.pattern(axis, size)
+	return period <= size
+}
+
+func (l *layout) offsets(axis, size int) (offsets []int) {
+	run, step, period := l.pattern(axis, size)
+	for start := 0; start < size; start += period {
+		for i := range run {
+			offsets = append(offsets, start+i*step)
+		}
+	}
+	return offsets
+}
+
+// A place is a row or a column: a u32, plus a constant that has no bit in common with it.
+type place struct {
+	base   *ir.Value
+	offset int
+}
+
+// A slot is one of a thread's elements: which of its rows and columns, and which part of the fragment.
+type slot struct {
+	at   [2]int
+	part int
+}
+
+// A spread is a layout applied to one shape.
+type spread struct {
+	offsets [2][]int
+	parts   int
+	bases   [2][]*ir.Value // by part; only once located
+}
+
+func (l *layout) spread(t *tile) *spread {
+	return &spread{offsets: [2][]int{l.offsets(0, t.Rows), l.offsets(1, t.Cols)}, parts: l.parts}
+}
+
+func (s *spread) slots() (all []slot) {
+	for i := range s.offsets[0] {
+		for j := range s.offsets[1] {
+			for part := range s.parts {
+				all = append(all, slot{[2]int{i, j}, part})
+			}
+		}
+	}
+	return all
+}
+
+// index numbers a slot. One of a larger tile finds the element that is repeated there.
+func (s *spread) index(x slot) int {
+	rows, cols := len(s.offsets[0]), len(s.offsets[1])
+	return (x.at[0]%rows*cols+x.at[1]%cols)*s.parts + x.part
+}
+
+func (s *spread) place(x slot) (at [2]place) {
+	for axis := range at {
+		at[axis] = place{s.bases[axis][x.part], s.offsets[axis][x.at[axis]]}
+	}
+	return at
+}
+
+// locate returns a tile's spread with the bases worked out.
+func (e *expander) locate(t *tile) *spread {
+	s := e.spread(t)
+	within := e.fragmentPlaces()
+	for axis, size := range t.size() {
+		for part := range e.parts {
+			base := e.u32(0)
+			switch run, _, period := e.pattern(axis, size); {
+			case size == 1:
+			case e.Kind == Plain:
+				base = e.times(e.modulo(e.peer(axis), period/run), run)
+			case e.Kind == Opaque:
+				base = e.Add(e.times(e.peer(axis), e.Side), within[axis][part])
+			case axis == 0:
+				base = e.Add(e.times(e.over(e.thread, warpLanes), warpSide), e.over(e.modulo(e.thread, warpLanes), 4))
+			default:
+				base = e.times(e.modulo(e.thread, 4), 2)
+			}
+			s.bases[axis] = append(s.bases[axis], base)
+		}
+	}
+	return s
+}
+
+// peer returns the number along an axis of the thread, or of its subgroup if fragments are opaque.
+func (e *expander) peer(axis int) *ir.Value {
+	from, n := e.thread, e.u32(0)
+	if e.Kind == Opaque {
+		from = e.Subgroup()
+	}
+	for i, bit := range e.bits[axis] {
+		n = e.Or(n, e.And(e.over(from, 1<<(bit-i)), e.u32(1<<i)))
+	}
+	return n
+}

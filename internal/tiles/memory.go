@@ -1,0 +1,204 @@
+package tiles
+
+import "github.com/gokiln/kiln/ir"
+
+// A matrix is memory that a tile moves to or from. Its numbers are i64s, and all but start count elements.
+type matrix struct {
+	mem          *ir.Memory
+	start        *ir.Value
+	size, stride [2]*ir.Value
+}
+
+// matrixOf returns the matrix in v's operands, turned to suit the tile behind the view.
+func matrixOf(v *ir.Value, x view) matrix {
+	return matrix{v.Mem, v.Args[1], swapped([2]*ir.Value(v.Args[2:4]), x.transposed), swapped([2]*ir.Value(v.Args[4:6]), x.transposed)}
+}
+
+// A window is the part of a matrix under a tile.
+type window struct {
+	matrix
+	elem  ir.Type
+	limit [2]*ir.Value // i32s: the size, cut to the tile's
+}
+
+func (e *expander) window(t *tile, m matrix) window {
+	w := window{matrix: m, elem: t.Elem}
+	for axis, n := range t.size() {
+		w.limit[axis] = e.Convert(ir.I32, e.Op(ir.OpMax, e.Op(ir.OpMin, m.size[axis], e.i64(n)), e.i64(0)))
+	}
+	return w
+}
+
+func (e *expander) inside(w window, at [2]place) *ir.Value {
+	within := func(axis int) *ir.Value {
+		return e.Lt(e.Int(ir.I32, int64(at[axis].offset)), e.Sub(w.limit[axis], e.Convert(ir.I32, at[axis].base)))
+	}
+	return e.And(within(0), within(1))
+}
+
+// element returns where an element of the window is. If dense is set, the columns are known to be neighbours.
+func (e *expander) element(w window, at [2]place, dense bool) position {
+	size, index := w.elem.Size(), w.start
+	step := [2]*ir.Value{e.times(w.stride[0], size), e.times(w.stride[1], size)}
+	if dense {
+		step[1] = e.i64(size)
+	}
+	for axis := range at {
+		index = e.Add(index, e.Mul(e.Convert(ir.I64, at[axis].base), step[axis]))
+	}
+	index = e.Add(index, e.times(step[0], at[0].offset))
+	if dense {
+		return position{w.mem, index, 1, at[1].offset * size}
+	}
+	return position{w.mem, e.Add(index, e.times(step[1], at[1].offset)), 1, 0}
+}
+
+// dense tests whether the window's rows can move in pieces of that many bytes.
+func (e *expander) dense(w window, bytes int) *ir.Value {
+	if w.mem.Space != ir.Buffer {
+		return e.Bool(false)
+	}
+	odd := e.Or(e.Add(e.address(w.mem), w.start), e.times(e.Or(w.stride[0], e.Convert(ir.I64, w.limit[1])), w.elem.Size()))
+	return e.And(e.Eq(w.stride[1], e.i64(1)), e.Eq(e.modulo(odd, bytes), e.i64(0)))
+}
+
+func (e *expander) address(m *ir.Memory) *ir.Value {
+	return e.Convert(ir.I64, e.Emit(ir.Value{Op: ir.OpAddress, Type: ir.U64, Mem: m}))
+}
+
+// readInto sets a variable to what is at a place in the window, or to zero outside it.
+func (e *expander) readInto(variable *ir.Memory, w window, at [2]place, dense bool) {
+	e.Set(variable, e.Kernel.Const(variable.Elem, 0))
+	from := e.element(w, at, dense)
+	e.If(e.inside(w, at), func() { e.Set(variable, e.read(variable.Elem, from)) }, nil)
+}
+
+func (e *expander) load(t *tile, m matrix) {
+	e.Barrier()
+	w := e.window(t, m)
+	switch {
+	case !t.staged():
+		e.loadSlots(t, w)
+		e.Barrier()
+	case e.layout.Shared > 0:
+		e.startCopy(t, w, e.u32(0))
+		e.signal(CopyCommit, t.store.mem)
+		e.await(t.store, 0)
+	default:
+		held := e.chunkVariables(t)
+		e.fetch(t, w, held)
+		e.deliver(t, w, held)
+		e.publish(t.store)
+	}
+}
+
+func (e *expander) loadSlots(t *tile, w window) {
+	s := e.locate(t)
+	for i, x := range s.slots() {
+		e.readInto(t.slots[i], w, s.place(x), false)
+	}
+}
+
+// startCopy begins to fill a stage, asynchronously where the window allows.
+func (e *expander) startCopy(t *tile, w window, stage *ir.Value) {
+	slowly := func() {
+		if e.gather(t, w, stage); t.store.swizzled {
+			e.signal(GroupPublish, t.store.mem)
+		}
+	}
+	if w.mem.Space != ir.Buffer {
+		slowly()
+		return
+	}
+	e.If(e.dense(w, chunkBytes), func() {
+		absolute := w
+		absolute.start = e.Add(e.address(w.mem), w.start)
+		for _, at := range e.chunks(t) {
+			from := e.element(absolute, at, true)
+			address := e.Convert(ir.U64, e.Add(from.index, e.i64(from.offset)))
+			e.signal(Copy, t.store.mem, e.byteOf(e.find(t.store, stage, at)), address, e.inside(w, at))
+		}
+	}, slowly)
+}
+
+func (e *expander) chunkVariables(t *tile) (held []*ir.Memory) {
+	for range e.chunks(t) {
+		held = append(held, e.Var(e.Kernel.Const(chunkType, 0)))
+	}
+	return held
+}
+
+// fetch reads a dense window into variables. Nothing waits for memory until deliver.
+func (e *expander) fetch(t *tile, w window, held []*ir.Memory) {
+	corner := [2]place{{base: e.u32(0)}, {base: e.u32(0)}}
+	e.If(e.And(e.dense(w, chunkBytes), e.inside(w, corner)), func() {
+		for i, at := range e.chunks(t) {
+			// A chunk outside the window reads the first one instead, so that no branch comes between the loads.
+			from := e.element(w, at, true)
+			index := e.Select(e.inside(w, at), e.Add(from.index, e.i64(from.offset)), w.start)
+			e.Set(held[i], e.read(chunkType, position{w.mem, index, 1, 0}))
+		}
+	}, nil)
+}
+
+// deliver fills t's storage with what fetch has read, or reads the window now if fetch could not.
+func (e *expander) deliver(t *tile, w window, held []*ir.Memory) {
+	e.If(e.dense(w, chunkBytes), func() {
+		for i, at := range e.chunks(t) {
+			words, inside := e.lanes(e.Get(held[i])), e.inside(w, at)
+			for j, word := range words {
+				words[j] = e.Select(inside, word, e.u32(0))
+			}
+			e.put(e.find(t.store, e.u32(0), at), e.Vector(words...))
+		}
+	}, func() { e.gather(t, w, e.u32(0)) })
+}
+
+// gather fills a stage from any window, an element at a time.
+func (e *expander) gather(t *tile, w window, stage *ir.Value) {
+	size, all := t.Elem.Size(), t.Rows*t.Cols
+	e.rolled(all, min(all, e.threads*chunkBytes/size), func(n *ir.Value) {
+		at, part := e.chunkAt(t, n), e.Private("", t.Elem.Unsigned(), 1)
+		words := []*ir.Value{e.u32(0), e.u32(0), e.u32(0), e.u32(0)}
+		for i := range chunkBytes / size {
+			e.readInto(part, w, [2]place{at[0], {at[1].base, i}}, false)
+			word := &words[i*size/4]
+			*word = e.Or(*word, e.Op(ir.OpShl, e.Convert(ir.U32, e.Get(part)), e.u32(8*(i*size%4))))
+		}
+		e.put(e.find(t.store, stage, at), e.Vector(words...))
+	})
+}
+
+// write stores a tile, without tests if all of it is inside a dense matrix.
+func (e *expander) write(t *tile, m matrix) {
+	e.Barrier()
+	w, s, values := e.window(t, m), e.locate(t), e.getAll(t.slots)
+	run, _, _ := e.pattern(1, t.Cols)
+	slots, whole := s.slots(), e.And(e.Le(e.i64(t.Rows), m.size[0]), e.Le(e.i64(t.Cols), m.size[1]))
+	e.If(e.And(whole, e.dense(w, run*t.Elem.Size())), func() {
+		for i := 0; i < len(slots); i += run {
+			e.put(e.element(w, s.place(slots[i]), true), e.vector(values[i:i+run:i+run]))
+		}
+	}, func() { e.scatter(t, w, s, values) })
+	e.Barrier()
+}
+
+// scatter stores to any window. It loops over a copy of the thread's elements, to keep the code short.
+func (e *expander) scatter(t *tile, w window, s *spread, values []*ir.Value) {
+	copied, cols := e.Private("", t.Elem, len(values)), len(s.offsets[1])
+	for i, x := range values {
+		e.Store(copied, e.u32(i), x)
+	}
+	e.rolled(len(values)/s.parts, 1, func(n *ir.Value) {
+		var offsets [2]*ir.Value
+		for axis, i := range []*ir.Value{e.over(n, cols), e.modulo(n, cols)} {
+			run, step, period := e.pattern(axis, t.size()[axis])
+			offsets[axis] = e.Add(e.times(e.over(i, run), period), e.times(e.modulo(i, run), step))
+		}
+		for part := range s.parts {
+			at := [2]place{{base: e.Add(s.bases[0][part], offsets[0])}, {base: e.Add(s.bases[1][part], offsets[1])}}
+			x := e.Load(copied, e.Add(e.times(n, s.parts), e.u32(part)))
+			e.If(e.inside(w, at), func() { e.put(e.element(w, at, false), x) }, nil)
+		}
+	})
+}

@@ -1,0 +1,61 @@
+package tiles
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/opt/edit"
+	"github.com/gokiln/kiln/internal/uniform"
+	"github.com/gokiln/kiln/ir"
+)
+
+// The Text of the OpUniform that Outline leaves, which is the complaint if its operand is not uniform.
+const (
+	sameMatrix = "all threads of the group must give a tile the same matrix, and this one may differ between them"
+	sameResult = "what a tile's function returns must not depend on the thread that runs it, and here it may"
+)
+
+// Outline replaces each operation on tiles by a barrier, and marks the values on which all threads
+// must agree. The result is good only for analysis, which it makes the same for every unit.
+func Outline(k *ir.Kernel) {
+	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		mark := func(x *ir.Value, text string) { b.Op(ir.OpUniform, x).Text = text }
+		switch v.Op {
+		case ir.OpTile, ir.OpTileTranspose:
+			return nil
+		case ir.OpTileElement, ir.OpTileIndex:
+			return b.Convert(v.Type, b.Op(ir.OpUniform, b.Local(0)))
+		case ir.OpTileMap:
+			edit.Append(b, edit.Body(v.Blocks[0])...)
+			mark(v.Blocks[0].Terminator().Args[0], sameResult)
+		case ir.OpTileLoad, ir.OpTileStore, ir.OpTileWalk:
+			for _, arg := range v.Args[1:] {
+				mark(arg, sameMatrix)
+			}
+		}
+		if !v.Op.OnTiles() {
+			return v
+		}
+		b.Barrier()
+		return nil
+	})
+}
+
+// Disagreements returns an error for each place in a simplified outline where threads may differ, and must not.
+func Disagreements(k *ir.Kernel) (errs []*ir.Error) {
+	info := uniform.Analyze(k)
+	for v := range k.Body.All() {
+		if v.Op == ir.OpUniform && v.Text != "" && info.Value(v.Args[0]) < uniform.Group &&
+			!slices.ContainsFunc(errs, func(e *ir.Error) bool { return e.Pos == v.Pos }) {
+			errs = append(errs, &ir.Error{Pos: v.Pos, Message: v.Text})
+		}
+	}
+	return errs
+}
+
+// CheckSource refuses the instructions that only Expand may make.
+func CheckSource(k *ir.Kernel) error {
+	if has(k, ir.OpTarget) {
+		return &ir.Error{Message: "kernel " + k.Name + ": it has been lowered for one target, and holds that target's instructions"}
+	}
+	return nil
+}

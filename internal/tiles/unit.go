@@ -1,0 +1,198 @@
+// Package tiles rewrites operations on tiles as the code that each thread runs, so that no later
+// pass knows of them. What is left is ordinary IR and, for a matrix unit, a few [ir.OpTarget].
+//
+// A tile that is only loaded and then multiplied lives in shared memory. Any other is spread over
+// the threads' variables by one layout for the whole kernel, so that a map needs no exchange.
+package tiles
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/opt/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A Kind is a way to multiply.
+type Kind uint8
+
+// The kinds.
+const (
+	Plain     Kind = iota // scalar arithmetic
+	Warp                  // NVIDIA's mma, by 32 threads
+	WarpGroup             // NVIDIA's wgmma, by 128 threads
+	Opaque                // square fragments, which the device spreads over a subgroup as it likes
+)
+
+// A Unit describes what a device has for tiles. The zero Unit suits every device.
+type Unit struct {
+	Kind Kind
+	// Side is that of an opaque fragment, and Lanes the size of the subgroup that holds one.
+	Side, Lanes int
+	// Shared is how many bytes of shared memory asynchronous copies may fill, or 0 if there are none.
+	Shared int
+}
+
+// The Text of each OpTarget, with its operands. Positions are u32 bytes in its Mem, and "element" is
+// an [ir.Type] as a constant. Unless a result is given, it is a u32 that only these instructions use.
+const (
+	Copy       = "copy"        // (position, u64 address, bool): starts to copy 16 bytes, or zeros if false
+	CopyCommit = "copy.commit" // closes a batch of copies
+	CopyWait   = "copy.wait"   // (constant n): waits for all batches but the last n
+
+	WarpLoad   = "warp.load"   // (position, constant transposed) u32x4: ldmatrix
+	WarpMulAdd = "warp.muladd" // (element, 4 words of a, 2 words of b, 4 sums) f32x4
+
+	GroupAddress = "group.address" // u32: where Mem starts
+	GroupPublish = "group.publish" // lets the unit see what this thread wrote to shared memory
+	GroupHold    = "group.hold"    // (sums): hands them to the unit
+	GroupBegin   = "group.begin"
+	GroupMulAdd  = "group.muladd" // (held, element, constants a transposed and b transposed, u64 b, u64 a or 4 words)
+	GroupCommit  = "group.commit"
+	GroupWait    = "group.wait"
+	GroupTake    = "group.take" // (held, constant n) f32x8: the sums from n on
+
+	// Sums stay in numbered accumulators, since drivers are slow to take a fragment apart.
+	FragmentA      = "fragment.a"      // (element, position in chunks, constant further bytes, constant stride in bytes, constant transposed)
+	FragmentB      = "fragment.b"      // likewise
+	FragmentSum    = "fragment.sum"    // likewise, but gives the thread's part as a vector of f32
+	FragmentMulAdd = "fragment.muladd" // (constant accumulator, a, b)
+	FragmentSet    = "fragment.set"    // (constant accumulator, the thread's part, or nothing for zeros)
+	FragmentGet    = "fragment.get"    // (constant accumulator): gives the thread's part
+)
+
+const (
+	warpLanes      = 32
+	warpGroupLanes = 128
+	warpSide       = 16 // the rows and the depth of one of NVIDIA's products
+)
+
+// Used reports whether k has tiles.
+func Used(k *ir.Kernel) bool { return has(k, ir.OpTile) }
+
+func has(k *ir.Kernel, op ir.Op) bool {
+	for v := range k.Body.All() {
+		if v.Op == op {
+			return true
+		}
+	}
+	return false
+}
+
+// Suits reports whether k can use the unit, and would gain by it.
+func (u Unit) Suits(k *ir.Kernel) bool {
+	s := newSurvey(k)
+	if u.Kind == Plain {
+		return slices.ContainsFunc(s.tiles, (*tile).staged)
+	}
+	lanes := [...]int{Warp: warpLanes, WarpGroup: warpGroupLanes, Opaque: u.Lanes}[u.Kind]
+	if threads := edit.Threads(k); len(s.products) == 0 || threads&(threads-1) != 0 || k.Group[0]%lanes != 0 {
+		return false
+	}
+	l := newLayout(u, edit.Threads(k), s)
+	for _, t := range s.tiles {
+		if !t.staged() && !(l.fits(0, t.Rows) && l.fits(1, t.Cols)) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(s.products, func(v *ir.Value) bool { return !u.multiplies(s, v) })
+}
+
+func (u Unit) multiplies(s *survey, v *ir.Value) bool {
+	a, b := v.Args[1].TileShape(), v.Args[2].TileShape()
+	side := warpSide
+	if u.Kind == Opaque {
+		side = u.Side
+	}
+	if left := s.view(v.Args[1]); u.Kind == WarpGroup {
+		direct := !left.staged() && !left.transposed && !s.view(v.Args[0]).transposed // it needs no storage
+		if left.Cols < panelCols && !direct || s.view(v.Args[2]).Cols < panelCols {
+			return false
+		}
+	}
+	return a.Elem.Bits() == 16 && min(a.Rows, a.Cols, b.Cols) >= side
+}
+
+// A survey lists a kernel's tiles, and how each is used.
+type survey struct {
+	tiles    []*tile
+	named    map[*ir.Value]*tile
+	products []*ir.Value
+}
+
+func newSurvey(k *ir.Kernel) *survey {
+	s := &survey{named: map[*ir.Value]*tile{}}
+	for v := range k.Body.All() {
+		if v.Op == ir.OpTile {
+			s.named[v] = &tile{TileShape: v.TileShape(), pos: v.Pos}
+			s.tiles = append(s.tiles, s.named[v])
+		}
+		if v.Op == ir.OpTileMulAdd {
+			s.products = append(s.products, v)
+		}
+		for i, arg := range v.Args {
+			if x := s.view(arg); x.tile != nil {
+				x.note(v, i)
+			}
+		}
+	}
+	return s
+}
+
+func (s *survey) view(v *ir.Value) view {
+	t, transposed := v.Tile()
+	return view{s.named[t], transposed}
+}
+
+// A tile is all that is known of one OpTile.
+type tile struct {
+	ir.TileShape
+	pos                              *ir.Pos
+	factor, sum, loaded, other, next bool // its uses
+	walks                            []*ir.Value
+
+	slots []*ir.Memory // the thread's elements, unless it is staged
+	store *storage     // its home if it is staged, and otherwise where it is copied when others must see it
+	walk  *walk
+	// accumulators hold a sum of opaque fragments. Its slots are then only a copy, made for other operations.
+	accumulators []*ir.Value
+}
+
+func (t *tile) note(v *ir.Value, operand int) {
+	switch {
+	case v.Op == ir.OpTileMulAdd && operand > 0:
+		t.factor = true
+	case v.Op == ir.OpTileMulAdd:
+		t.sum, t.other = true, true
+	case v.Op == ir.OpTileLoad, v.Op == ir.OpTileClear:
+		t.loaded = true
+	case v.Op == ir.OpTileWalk:
+		t.walks = append(t.walks, v)
+	case v.Op == ir.OpTileNext:
+		t.next = true
+	case v.Op != ir.OpTileTranspose:
+		t.other = true
+	}
+}
+
+// staged reports whether the tile lives in shared memory.
+func (t *tile) staged() bool {
+	return t.factor && !t.other && !(t.loaded && len(t.walks) > 0) && t.Cols*t.Elem.Size() >= chunkBytes
+}
+
+func (t *tile) size() [2]int { return [2]int{t.Rows, t.Cols} }
+
+// A view is a tile, or its transpose.
+type view struct {
+	*tile
+	transposed bool
+}
+
+func (x view) flipped(flip bool) view { return view{x.tile, x.transposed != flip} }
+
+// swapped exchanges a row and a column if flip is set.
+func swapped[T any](pair [2]T, flip bool) [2]T {
+	if flip {
+		return [2]T{pair[1], pair[0]}
+	}
+	return pair
+}

@@ -1,0 +1,125 @@
+package tiles
+
+import "github.com/gokiln/kiln/ir"
+
+// A walk holds, in variables, the part of a matrix that is yet to be read.
+type walk struct {
+	mem   *ir.Memory
+	axis  int
+	state []*ir.Memory // start, size and stride
+	held  []*ir.Memory // the next tile's chunks, where there are no asynchronous copies
+	free  *ir.Value    // the stage that the last step left
+}
+
+func (e *expander) newWalk(t *tile) *walk {
+	w := &walk{mem: t.walks[0].Mem, axis: int(t.walks[0].Args[6].Imm)}
+	for range 5 {
+		w.state = append(w.state, e.Var(e.i64(0)))
+	}
+	if t.staged() && t.store.stages == 1 {
+		w.held = e.chunkVariables(t)
+	}
+	return w
+}
+
+// ahead returns the window on the next tile to be read.
+func (e *expander) ahead(t *tile) window {
+	state := e.getAll(t.walk.state)
+	return e.window(t, matrix{t.walk.mem, state[0], [2]*ir.Value(state[1:3]), [2]*ir.Value(state[3:5])})
+}
+
+func (e *expander) advance(t *tile) {
+	axis, state := t.walk.axis, t.walk.state
+	start, size, stride, n := state[0], state[1+axis], state[3+axis], t.size()[axis]
+	e.Set(start, e.Add(e.Get(start), e.times(e.Get(stride), n*t.Elem.Size())))
+	e.Set(size, e.Sub(e.Get(size), e.i64(n)))
+}
+
+func (e *expander) startWalk(t *tile, m matrix) {
+	asynchronous := t.staged() && t.store.stages > 1
+	if asynchronous && (e.loops > 0 || len(t.walks) > 1) {
+		e.signal(CopyWait, t.store.mem, e.u32(0)) // for what an earlier walk read ahead
+	}
+	e.Barrier()
+	e.setAll(t.walk.state, []*ir.Value{m.start, m.size[0], m.size[1], m.stride[0], m.stride[1]})
+	if asynchronous {
+		last := t.store.stages - 1
+		e.rolled(last, 1, func(stage *ir.Value) {
+			e.startCopy(t, e.ahead(t), stage)
+			e.advance(t)
+			e.signal(CopyCommit, t.store.mem)
+		})
+		if e.Set(t.store.stage, e.u32(last)); e.early(t.store) {
+			e.await(t.store, last-1)
+		}
+	} else if t.staged() {
+		e.fetch(t, e.ahead(t), t.walk.held)
+	}
+}
+
+func (e *expander) step(t *tile) {
+	if t.staged() {
+		e.stepping = append(e.stepping, t)
+		return
+	}
+	e.loadSlots(t, e.ahead(t))
+	e.advance(t)
+}
+
+// arrive makes the tiles of the walks that have stepped ready for use.
+func (e *expander) arrive() {
+	if len(e.stepping) == 0 {
+		return
+	}
+	stepped, first := e.stepping, e.stepping[0].store
+	e.stepping = nil
+	if first.stages == 1 {
+		e.Barrier()
+		for _, t := range stepped {
+			e.deliver(t, e.ahead(t), t.walk.held)
+			e.advance(t)
+		}
+		e.publish(first)
+		for _, t := range stepped { // after the barrier, which may wait for loads
+			e.fetch(t, e.ahead(t), t.walk.held)
+		}
+		return
+	}
+	if e.refill(); !e.early(first) {
+		e.await(first, first.stages-2)
+	}
+	for _, t := range stepped {
+		t.walk.free = e.Get(t.store.stage)
+		next := e.Add(t.walk.free, e.u32(1))
+		e.Set(t.store.stage, e.Select(e.Eq(next, e.u32(t.store.stages)), e.u32(0), next))
+	}
+	e.refills = stepped
+}
+
+// refill starts to fill the stages that arrive left free. It is put off until the matrix unit has
+// work, if a product comes next.
+func (e *expander) refill() {
+	if len(e.refills) == 0 {
+		return
+	}
+	first := e.refills[0].store
+	if e.early(first) {
+		e.await(first, first.stages-3)
+	}
+	for _, t := range e.refills {
+		e.startCopy(t, e.ahead(t), t.walk.free)
+		e.advance(t)
+	}
+	e.signal(CopyCommit, first.mem)
+	e.refills = nil
+}
+
+// early reports whether the group waits for each tile one step ahead, while wgmma is busy with the one before.
+func (e *expander) early(s *storage) bool { return e.Kind == WarpGroup && s.stages > 3 }
+
+// await makes the group wait for all but a walk's latest tiles. Each has a batch of its own, and
+// the batches of other walks can only make the wait longer.
+func (e *expander) await(s *storage, latest int) {
+	e.signal(CopyWait, s.mem, e.u32(latest))
+	e.Barrier()
+}
