@@ -88,12 +88,12 @@ func (e *expander) reduce(op ir.Op, dst, x view) {
 	}
 	length, s := x.size()[kept], e.locate(x.tile)
 	cell := e.partialCells(peers, length)
-	e.Barrier()
+	e.meet()
 	for i, first := range firsts {
 		at := s.place(first)
 		e.put(cell(peer(at[along]), at[kept]), partials[i])
 	}
-	e.Barrier()
+	e.meet()
 	for first := 0; first < length && peers > 1; first += e.threads {
 		// Only one thread may do each, since the result takes the place of a partial.
 		at := place{e.threadNumber(), first}
@@ -105,7 +105,7 @@ func (e *expander) reduce(op ir.Op, dst, x view) {
 			e.put(cell(e.u32(0), at), e.combine(op, values))
 		}, nil)
 	}
-	e.Barrier()
+	e.meet()
 	s = e.locate(dst.tile)
 	for i, at := range s.slots() {
 		e.Set(dst.slots[i], e.read(x.Elem, cell(e.u32(0), swapped(s.place(at), dst.transposed != x.transposed)[kept])))

@@ -88,7 +88,7 @@ func (e *expander) load(t *tile, m matrix) {
 		held := e.chunkVariables(t)
 		e.fetch(t, w, held)
 		e.deliver(t, w, held)
-		e.publish(t.store)
+		e.Barrier()
 	}
 }
 
@@ -101,11 +101,7 @@ func (e *expander) loadSlots(t *tile, w window) {
 
 // startCopy begins to fill a stage, asynchronously where the window allows.
 func (e *expander) startCopy(t *tile, w window, stage *ir.Value) {
-	slowly := func() {
-		if e.gather(t, w, stage); t.store.swizzled {
-			e.signal(GroupPublish, t.store.mem)
-		}
-	}
+	slowly := func() { e.gather(t, w, stage) }
 	if w.mem.Space != ir.Buffer {
 		slowly()
 		return

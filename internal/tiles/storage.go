@@ -92,12 +92,15 @@ func (e *expander) find(s *storage, stage *ir.Value, at [2]place) position {
 	return position{s.mem, e.Add(index, within), size, offset * size}
 }
 
+// meet is a barrier for the tiles' own memory.
+func (e *expander) meet() { e.Emit(ir.Value{Op: ir.OpBarrier, Text: SharedOnly}) }
+
 // publish is the barrier between writing a storage and reading it.
 func (e *expander) publish(s *storage) {
 	if s.swizzled {
 		e.signal(GroupPublish, s.mem)
 	}
-	e.Barrier()
+	e.meet()
 }
 
 // share makes sure that t's elements are in its storage.
@@ -108,7 +111,7 @@ func (e *expander) share(t *tile) {
 	if t.store == nil {
 		t.store = e.newStorage(t, 1)
 	}
-	e.Barrier()
+	e.meet()
 	s := e.locate(t)
 	for i, x := range s.slots() {
 		e.put(e.find(t.store, e.u32(0), s.place(x)), e.Get(t.slots[i]))
@@ -121,7 +124,7 @@ func (e *expander) clear(t *tile) {
 		e.Set(m, e.Kernel.Const(t.Elem, 0))
 	}
 	if t.staged() {
-		e.Barrier()
+		e.meet()
 		for _, at := range e.chunks(t) {
 			e.put(e.find(t.store, e.u32(0), at), e.Kernel.Const(chunkType, 0))
 		}

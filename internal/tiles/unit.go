@@ -32,6 +32,9 @@ type Unit struct {
 	Shared int
 }
 
+// SharedOnly is the Text of a barrier that need not order buffers.
+const SharedOnly = "shared"
+
 // The Text of each OpTarget, with its operands. Positions are u32 bytes in its Mem, and "element" is
 // an [ir.Type] as a constant. Unless a result is given, it is a u32 that only these instructions use.
 const (

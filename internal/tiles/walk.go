@@ -74,7 +74,7 @@ func (e *expander) arrive() {
 	stepped, first := e.stepping, e.stepping[0].store
 	e.stepping = nil
 	if first.stages == 1 {
-		e.Barrier()
+		e.meet()
 		for _, t := range stepped {
 			e.deliver(t, e.ahead(t), t.walk.held)
 			e.advance(t)
@@ -121,5 +121,5 @@ func (e *expander) early(s *storage) bool { return e.Kind == WarpGroup && s.stag
 // the batches of other walks can only make the wait longer.
 func (e *expander) await(s *storage, latest int) {
 	e.signal(CopyWait, s.mem, e.u32(latest))
-	e.Barrier()
+	e.publish(s)
 }

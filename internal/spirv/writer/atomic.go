@@ -144,7 +144,11 @@ func (w *writer) semantics(order spec.MemorySemantics) id {
 	return w.word(uint32(mask))
 }
 
-func (w *writer) barrier() {
+func (w *writer) barrier(sharedOnly bool) {
 	group := w.word(uint32(spec.ScopeWorkgroup))
-	w.out.add(spec.OpControlBarrier, group, group, w.semantics(spec.MemorySemanticsAcquireRelease))
+	semantics := w.semantics(spec.MemorySemanticsAcquireRelease)
+	if sharedOnly && w.survey.needsMemoryModel() {
+		semantics = w.word(uint32(spec.MemorySemanticsAcquireRelease | spec.MemorySemanticsWorkgroupMemory | spec.MemorySemanticsMakeVisible | spec.MemorySemanticsMakeAvailable))
+	}
+	w.out.add(spec.OpControlBarrier, group, group, semantics)
 }

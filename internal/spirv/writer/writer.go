@@ -7,6 +7,7 @@ import (
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/lower"
 	"github.com/gokiln/kiln/internal/spirv/spec"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -172,7 +173,7 @@ func (w *writer) instruction(v *ir.Value) []id {
 		w.store(v)
 		return nil
 	case op == ir.OpBarrier:
-		w.barrier()
+		w.barrier(v.Text == tiles.SharedOnly)
 		return nil
 	case op == ir.OpTarget:
 		return w.fragment(v)
