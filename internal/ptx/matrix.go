@@ -58,7 +58,8 @@ func (w *writer) placeShared(bytes int) int {
 	for _, aligned := range []bool{true, false} {
 		for _, m := range w.kernel.Arrays {
 			if m.Space == ir.Shared && (m.Size()%swizzleAlign == 0) == aligned {
-				w.shared[m], bytes = bytes, abi.Align(bytes+int(m.Size()), 16)
+				w.shared[m] = abi.Align(bytes, 16)
+				bytes = w.shared[m] + int(m.Size())
 			}
 		}
 	}

@@ -74,7 +74,11 @@ func newAdapter(in *instance, handle vk.PhysicalDevice) (*adapter, error) {
 	if !slices.Contains(names, abi.FeatureDeviceAddress) || has.v12.TimelineSemaphore == 0 {
 		return nil, fmt.Errorf("%s lacks Vulkan's buffer device addresses or timeline semaphores, which Kiln needs", model)
 	}
-	a.describe(model, slices.Sorted(slices.Values(append(names, a.matrixFeatures(in)...))))
+	matrices, err := a.matrixFeatures(in)
+	if err != nil {
+		return nil, err
+	}
+	a.describe(model, slices.Sorted(slices.Values(append(names, matrices...))))
 	return a, nil
 }
 

@@ -2,6 +2,7 @@ package vulkan
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
@@ -9,12 +10,15 @@ import (
 
 // matrixFeatures names the square cooperative matrices that the device adds to float32.
 // Compiled code counts on the size of a subgroup, so a device that varies it has none.
-func (a *adapter) matrixFeatures(in *instance) (names []string) {
+func (a *adapter) matrixFeatures(in *instance) (names []string, err error) {
 	lanes := a.properties.v11.SubgroupSize
 	if v13 := a.properties.v13; a.enabled.matrix.CooperativeMatrix == 0 || v13.MinSubgroupSize != lanes || v13.MaxSubgroupSize != lanes {
-		return nil
+		return nil, nil
 	}
-	shapes, _ := vk.List(func(n *uint32, p *vk.CooperativeMatrixPropertiesKHR) error {
+	shapes, err := vk.List(func(n *uint32, p *vk.CooperativeMatrixPropertiesKHR) error {
+		for i, all := 0, unsafe.Slice(p, *n); i < len(all); i++ {
+			all[i] = *vk.New(vk.CooperativeMatrixPropertiesKHR{})
+		}
 		return in.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(a.handle, n, p)
 	})
 	const bfloat16 = 1000141000 // VK_COMPONENT_TYPE_BFLOAT16_KHR
@@ -27,5 +31,5 @@ func (a *adapter) matrixFeatures(in *instance) (names []string) {
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.Compact(names), err
 }
