@@ -1,0 +1,74 @@
+package algo
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// Half is a type that [Attention] stores.
+type Half interface{ gpu.Float16 | gpu.BFloat16 }
+
+// AttentionOptions vary [Attention]. The zero value is the textbook form.
+type AttentionOptions struct {
+	// Causal hides from each query the keys that come after it. The last query goes with the last key.
+	Causal bool
+	// Scale multiplies the scores, and is positive. Zero stands for 1/sqrt(columns of query).
+	Scale float32
+}
+
+// maxHead is the most columns in one head.
+const maxHead = 128
+
+// Attention sets out to softmax(query*keyᵀ*scale)*value, with one row for each token and one matrix
+// of the batch for each head, of up to 128 columns. If there are fewer heads of keys and values than of
+// queries, each serves an equal run of them.
+//
+// It is one kernel, and needs no memory for the scores. Those and all sums are float32, and the
+// weights are rounded to T. It is fastest where rows are dense and their strides are multiples of 16 bytes.
+func Attention[T Half](q kiln.Queue, out, query, key, value Matrix[T], options AttentionOptions) error {
+	j := start("Attention", q)
+	out.check(j, "out", true)
+	query.check(j, "query", false)
+	key.check(j, "key", false)
+	value.check(j, "value", false)
+	head, scale := max(query.Cols, value.Cols), options.Scale
+	if scale == 0 {
+		scale = float32(1 / math.Sqrt(float64(max(query.Cols, 1))))
+	}
+	switch {
+	case key.Cols != query.Cols || value.Rows != key.Rows || out.Rows != query.Rows || out.Cols != value.Cols:
+		j.fail("queries of %dx%d, keys of %dx%d and values of %dx%d do not give %dx%d",
+			query.Rows, query.Cols, key.Rows, key.Cols, value.Rows, value.Cols, out.Rows, out.Cols)
+	case out.count() != query.count() || value.count() != key.count() || query.count()%key.count() != 0:
+		j.fail("%d heads of queries, %d of keys and %d of values do not give %d", query.count(), key.count(), value.count(), out.count())
+	case head > maxHead:
+		j.fail("heads of %d columns are %w: the limit is %d", head, kiln.ErrUnsupported, maxHead)
+	case !(scale > 0) || scale > math.MaxFloat32/2:
+		j.fail("the scale %v is not positive and finite", scale)
+	case !j.ok() || out.empty():
+	case key.Rows == 0 || options.Causal && key.Rows < query.Rows:
+		j.fail("with %d queries and %d keys, some query sees no key", query.Rows, key.Rows)
+	default:
+		launch, rows := attentionKernel[T](q.Device().Info(), head)
+		p := attentionPlan{out.layout(), query.layout(), key.layout(), value.layout(), query.count() / key.count(), scale, options.Causal}
+		j.note(launch(q, kiln.Groups(ceilDiv(query.Rows, rows), query.count()), out.Data, query.Data, key.Data, value.Data, p))
+	}
+	return j.finish()
+}
+
+type attentionLauncher[T Half] func(q kiln.Queue, grid kiln.Grid, out, query, key, value *kiln.Buffer[T], p attentionPlan) error
+
+// attentionKernel returns the kernel with the largest tiles that the device has room for, and the rows that each group takes.
+func attentionKernel[T Half](device kiln.DeviceInfo, head int) (attentionLauncher[T], int) {
+	const narrowShared = 96 << 10
+	switch {
+	case slices.Contains(device.Features, "mma") && head <= maxHead/2 && device.MaxSharedBytes >= narrowShared:
+		return launchAttendNarrow[T], manyQueries
+	case slices.Contains(device.Features, "wgmma"):
+		return launchAttendWide[T], manyQueries
+	}
+	return launchAttendAnywhere[T], fewQueries
+}

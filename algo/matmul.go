@@ -1,0 +1,155 @@
+package algo
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// A Matrix is a view of a buffer as a batch of matrices. Element (row, col) of matrix n is at
+// n*BatchStride + row*RowStride + col*ColStride. No stride is negative.
+type Matrix[T any] struct {
+	Data                 *kiln.Buffer[T]
+	Rows, Cols           int
+	RowStride, ColStride int
+	Batch, BatchStride   int // a Batch of 0 counts as 1
+}
+
+// RowMajor returns data as matrices whose rows follow each other, with as many in the batch as it holds.
+func RowMajor[T any](data *kiln.Buffer[T], rows, cols int) Matrix[T] {
+	return Matrix[T]{data, rows, cols, cols, 1, data.Len() / max(rows*cols, 1), rows * cols}
+}
+
+// T returns the transpose of each matrix, as a view of the same buffer.
+func (m Matrix[T]) T() Matrix[T] {
+	m.Rows, m.Cols, m.RowStride, m.ColStride = m.Cols, m.Rows, m.ColStride, m.RowStride
+	return m
+}
+
+func (m Matrix[T]) count() int  { return max(m.Batch, 1) }
+func (m Matrix[T]) empty() bool { return m.Rows == 0 || m.Cols == 0 }
+
+// layout gives a single matrix no batch stride, so that it serves for a whole batch.
+func (m Matrix[T]) layout() layout {
+	if m.count() == 1 || m.empty() {
+		m.BatchStride = 0
+	}
+	return layout{m.Rows, m.Cols, m.RowStride, m.ColStride, m.BatchStride}
+}
+
+// check refuses a matrix that leaves its buffer or, if it is to be written, may overlap itself.
+func (m Matrix[T]) check(j *job, name string, written bool) {
+	if m.Rows|m.Cols|m.Batch|m.RowStride|m.ColStride|m.BatchStride < 0 {
+		j.fail("%s has a negative size or stride", name)
+		return
+	}
+	axes := [][2]int{{m.ColStride, m.Cols}, {m.RowStride, m.Rows}, {m.BatchStride, m.count()}}
+	slices.SortFunc(axes, func(x, y [2]int) int { return x[0] - y[0] })
+	for span := 1; !m.empty() && len(axes) > 0; axes = axes[1:] {
+		stride, n := axes[0][0], axes[0][1]
+		if written && n > 1 && stride < span {
+			j.fail("the strides of %s make it overlap itself", name)
+		}
+		over, reach := bits.Mul(uint(stride), uint(n-1))
+		if over != 0 || span > m.Data.Len() || reach > uint(m.Data.Len()-span) {
+			j.fail("%s, %d of %dx%d, does not fit in its buffer of length %d", name, m.count(), m.Rows, m.Cols, m.Data.Len())
+			return
+		}
+		span += int(reach)
+	}
+}
+
+// A Tiling is the size of the part of a product that one group computes.
+type Tiling int
+
+// The tilings. Small tiles keep a device busy on small products, and large ones read less memory.
+const (
+	BestTiles  Tiling = iota // as measured for the device and the size
+	SmallTiles               // 128 by 128
+	LargeTiles               // 128 by 256, for CUDA on sm_80 and later; elsewhere it gives [kiln.ErrUnsupported]
+)
+
+// MatMul sets c to the matrix product of a and b, for each matrix in the batch of c. A factor with
+// one matrix is used for all of them. Products are summed in float32, in an order of the device's
+// choosing, and rounded once to T. Matrix units multiply the 16-bit types, and never float32.
+//
+// It is fastest where rows are dense and their strides are multiples of 16 bytes. For a large product
+// it first copies other factors to temporary memory of that form.
+func MatMul[T Real](q kiln.Queue, c, a, b Matrix[T]) error { return MatMulTiled(q, BestTiles, c, a, b) }
+
+// MatMulTiled is [MatMul] with a choice of tiles, for tuning.
+func MatMulTiled[T Real](q kiln.Queue, tiling Tiling, c, a, b Matrix[T]) error {
+	j := start("MatMul", q)
+	c.check(j, "c", true)
+	a.check(j, "a", false)
+	b.check(j, "b", false)
+	switch {
+	case a.Cols != b.Rows || c.Rows != a.Rows || c.Cols != b.Cols:
+		j.fail("%dx%d times %dx%d does not give %dx%d", a.Rows, a.Cols, b.Rows, b.Cols, c.Rows, c.Cols)
+	case a.count() != 1 && a.count() != c.count() || b.count() != 1 && b.count() != c.count():
+		j.fail("batches of %d and %d do not give one of %d", a.count(), b.count(), c.count())
+	case tiling < BestTiles || tiling > LargeTiles:
+		j.fail("there is no tiling %d", tiling)
+	case !j.ok() || c.empty():
+	case c.Cols == 1 && a.Cols > 0:
+		matVec(j, c, a, b)
+	case c.Rows == 1 && a.Cols > 0:
+		matVec(j, c.T(), b.T(), a.T())
+	case c.ColStride > c.RowStride:
+		product(j, tiling, c.T(), b.T(), a.T())
+	default:
+		product(j, tiling, c, a, b)
+	}
+	return j.finish()
+}
+
+func product[T Real](j *job, tiling Tiling, c, a, b Matrix[T]) {
+	// A copy pays for itself once several groups read each element.
+	if j.form != chunked && c.Cols > 4*tileRows {
+		a = packed(j, a)
+	}
+	if j.form != chunked && c.Rows > 4*tileRows {
+		b = packed(j, b)
+	}
+	down := ceilDiv(c.Rows, tileRows)
+	launch, across := launchMultiplyLarge[T], ceilDiv(c.Cols, largeCols)
+	if tiling == SmallTiles || tiling == BestTiles && !prefersLarge(j.q.Device().Info(), sizeOf[T](), down*across*c.count()) {
+		launch, across = launchMultiplySmall[T], ceilDiv(c.Cols, smallCols)
+	}
+	if j.ok() {
+		j.note(launch(j.q, kiln.Groups(down*across, c.count()), c.Data, a.Data, b.Data, c.layout(), a.layout(), b.layout()))
+	}
+}
+
+// A tileRule says from how many large tiles a product is faster with them.
+type tileRule struct {
+	feature  string // of the device
+	elemSize int
+	tiles    int
+}
+
+func prefersLarge(device kiln.DeviceInfo, elemSize, tiles int) bool {
+	i := slices.IndexFunc(tileTable, func(r tileRule) bool { return r.elemSize == elemSize && slices.Contains(device.Features, r.feature) })
+	return i >= 0 && tiles >= tileTable[i].tiles
+}
+
+// dense reports whether each row of m is whole pieces of n neighbours, a whole number of pieces from the start.
+func (m Matrix[T]) dense(n int) bool {
+	return m.ColStride == 1 && m.Cols%n == 0 && (m.Rows == 1 || m.RowStride%n == 0) && m.layout().batchStride%n == 0
+}
+
+// packed returns m, or a dense copy of it with zeros at the end of each row.
+func packed[T Real](j *job, m Matrix[T]) Matrix[T] {
+	piece := 16 / sizeOf[T]()
+	if m.dense(piece) || m.empty() {
+		return m
+	}
+	cols := ceilDiv(m.Cols, piece) * piece
+	out := RowMajor(temp[T](j, m.count()*m.Rows*cols), m.Rows, cols)
+	if j.ok() {
+		j.note(launchPackRows(j.q, gpu.XYZ{X: cols, Y: ceilDiv(m.Rows, packRun), Z: m.count()}, out.Data, m.Data, out.layout(), m.layout()))
+	}
+	return out
+}

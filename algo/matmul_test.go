@@ -1,0 +1,149 @@
+package algo
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// A twin is a matrix on a device, and its buffer's contents in float64.
+type twin[T Real] struct {
+	Matrix[T]
+	host []float64
+}
+
+// randomMatrix makes a batch with pad elements after each row, or after each column if it is turned.
+func randomMatrix[T Real](r rig, batch, rows, cols, pad int, turned bool) twin[T] {
+	if turned {
+		m := randomMatrix[T](r, batch, cols, rows, pad, false)
+		return twin[T]{m.T(), m.host}
+	}
+	values := tabulate(batch*rows*(cols+pad), func(int) T { return gpu.Convert[T](2*r.rand.Float32() - 1) })
+	data, err := kiln.Upload(r.dev, values)
+	r.must(err)
+	m := RowMajor(data, rows, cols+pad)
+	m.Cols, m.Batch = cols, batch
+	return twin[T]{m, tabulate(len(values), func(i int) float64 { return gpu.Convert[float64](values[i]) })}
+}
+
+func (m twin[T]) at(batch, row, col int) float64 { return m.host[m.layout().at(batch, row, col)] }
+
+// roundoff is the most by which rounding to T changes a number, relative to it.
+func roundoff[T Real]() float64 {
+	eps := 1.0
+	for gpu.Convert[float64](gpu.Convert[T](1+eps)) != 1 {
+		eps /= 2
+	}
+	return eps
+}
+
+// expectRows compares every step'th row, and the last, with want. What lies between rows must be as it was.
+func (m twin[T]) expectRows(r rig, step int, want func(batch, row int) (values, bounds []float64)) {
+	r.Helper()
+	got := download(r, m.Data)
+	for n := range m.count() * m.Rows {
+		batch, row := n/m.Rows, n%m.Rows
+		var values, bounds []float64
+		if row%step == 0 || row == m.Rows-1 {
+			values, bounds = want(batch, row)
+		}
+		for col := range m.Cols {
+			i := m.layout().at(batch, row, col)
+			if values != nil && !(math.Abs(gpu.Convert[float64](got[i])-values[col]) <= bounds[col]+1e-7) {
+				r.Fatalf("%T, %dx%d: (%d, %d) of matrix %d is %v, want %v", got[i], m.Rows, m.Cols, row, col, batch, got[i], values[col])
+			}
+			got[i] = gpu.Convert[T](m.host[i])
+		}
+	}
+	if !slices.EqualFunc(got, m.host, func(x T, y float64) bool { return gpu.Convert[float64](x) == y }) {
+		r.Fatalf("%dx%d: an element outside the matrix was written", m.Rows, m.Cols)
+	}
+}
+
+// turned has a bit for each of c, a and b.
+type productCase struct{ batch, m, n, k, pad, turned int }
+
+func checkProduct[T Real](r rig, tiling Tiling, p productCase) {
+	c := randomMatrix[T](r, p.batch, p.m, p.n, p.pad, p.turned&4 != 0)
+	a, b := randomMatrix[T](r, p.batch, p.m, p.k, p.pad, p.turned&2 != 0), randomMatrix[T](r, 1+p.pad%2*(p.batch-1), p.k, p.n, p.pad, p.turned&1 != 0)
+	r.must(MatMulTiled(r.dev, tiling, c.Matrix, a.Matrix, b.Matrix))
+	rounding := roundoff[T]()
+	c.expectRows(r, 1+p.m*p.n*p.k>>26, func(batch, row int) ([]float64, []float64) {
+		sums, bounds := make([]float64, p.n), make([]float64, p.n)
+		for k := range p.k {
+			x, right := a.at(batch, row, k), b.host[b.layout().at(batch, k, 0):]
+			for col := range sums {
+				term := x * right[col*b.ColStride]
+				sums[col], bounds[col] = sums[col]+term, bounds[col]+math.Abs(term)*float64(p.k)*0x1p-23
+			}
+		}
+		return sums, tabulate(p.n, func(col int) float64 { return bounds[col] + math.Abs(sums[col])*rounding })
+	})
+}
+
+func TestMatMul(t *testing.T) {
+	onEach(t, func(r rig) {
+		cases := []productCase{
+			{1, 1, 1, 1, 0, 0}, {1, 0, 3, 2, 0, 0}, {2, 3, 2, 0, 0, 0}, {1, 3, 1, 0, 0, 0}, {2, 131, 7, 37, 1, 0}, {2, 16, 24, 40, 8, 1},
+			{1, 5, 3, 67, 0, 6}, {1, 520, 2, 3, 0, 1}, {2, 5, 1, 1032, 0, 0}, {2, 19, 1, 4097, 1, 0}, {1, 1, 37, 29, 0, 0}, {1, 1, 3, 512, 8, 1},
+		}
+		tilings := []Tiling{BestTiles}
+		if isGPU(r.dev.Info()) {
+			cases = append(cases, productCase{3, 521, 613, 263, 1, 3}, productCase{1, 2304, 768, 1000, 0, 0})
+		}
+		if slices.Contains(r.dev.Info().Features, "mma") {
+			tilings = []Tiling{SmallTiles, LargeTiles}
+		}
+		for _, tiling := range tilings {
+			for _, p := range cases {
+				checkProduct[gpu.Float16](r, tiling, p)
+				if r.fast { // software drivers take seconds to compile each
+					checkProduct[float32](r, tiling, p)
+					checkProduct[gpu.BFloat16](r, tiling, p)
+				}
+			}
+		}
+	})
+}
+
+func TestMatMul4097(t *testing.T) {
+	onEach(t, func(r rig) {
+		if !isGPU(r.dev.Info()) || r.form == grouped && r.dev.Info().Driver == "cuda" {
+			r.Skip("it needs a GPU, and one form is enough")
+		}
+		checkProduct[gpu.Float16](r, BestTiles, productCase{1, 4097, 4097, 4097, 0, 0})
+	})
+}
+
+func TestMatrixRefusals(t *testing.T) {
+	dev := open(t, "cpu")
+	data, err := kiln.Alloc[gpu.Float16](dev, 600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	type matrix = Matrix[gpu.Float16]
+	of := func(batch, rows, cols int) matrix { return RowMajor(data.Slice(0, batch*rows*cols), rows, cols) }
+	m, none := of(1, 4, 4), AttentionOptions{}
+	for want, err := range map[string]error{
+		"does not give 4x4":    MatMul(dev, m, of(1, 4, 3), m),
+		"batches of 2 and 1":   MatMul(dev, of(3, 4, 4), of(2, 4, 4), m),
+		"b, 1 of 4x4, does no": MatMul(dev, m, m, RowMajor(data.Slice(0, 15), 4, 4)),
+		"a, 1 of 4x4, does no": MatMul(dev, m, matrix{data, 4, 4, math.MaxInt, 1, 1, 0}, m),
+		"negative":             MatMul(dev, m, m, matrix{data, 4, 4, -4, 1, 1, 0}),
+		"overlap itself":       MatMul(dev, matrix{data, 4, 4, 3, 1, 1, 0}, m, m),
+		"no tiling":            MatMulTiled(dev, 9, m, m, m),
+		"do not give 4x4":      Attention(dev, m, m, of(1, 4, 3), m, none),
+		"3 heads of queries":   Attention(dev, of(3, 4, 4), of(3, 4, 4), of(2, 4, 4), of(2, 4, 4), none),
+		"the limit is 128":     Attention(dev, m, of(1, 4, 129), of(1, 4, 129), m, none),
+		"not positive":         Attention(dev, m, m, m, m, AttentionOptions{Scale: -1}),
+		"sees no key":          Attention(dev, m, m, of(1, 3, 4), of(1, 3, 4), AttentionOptions{Causal: true}),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
