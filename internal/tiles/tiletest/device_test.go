@@ -137,33 +137,50 @@ func exactly(f func(row, col int) float64) func(row, col int) (float64, float64)
 	return func(row, col int) (float64, float64) { return f(row, col), 0 }
 }
 
+// chained is the kernel chain in float64.
+func chained(a gpu.Matrix[gpu.Float16]) (result func(row, col int) float64, most, total []float64) {
+	y := func(row, col int) float64 { return float64(row*3&7 - col&3) }
+	var sum [side][side]float64
+	most, total = slices.Repeat([]float64{math.Inf(-1)}, side), make([]float64, side)
+	for n := range side * side {
+		row, col := n/side, n%side
+		for k := range side {
+			sum[row][col] += y(row, k)*at(a, col, k) + at(a, k, row)*y(k, col)
+		}
+		most[row], total[col] = max(most[row], sum[row][col]), total[col]+sum[row][col]
+	}
+	return func(row, col int) float64 { return sum[row][col] - most[row] + total[col] }, most, total
+}
+
 func TestChain(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, dev *kiln.Device) {
 		for i, size := range [][2]int{{side, side}, {37, 59}, {1, 1}, {70, 61}} {
 			f := forms[i]
 			a := host[gpu.Float16](f, size[0], size[1], whole)
-			y := func(row, col int) float64 { return float64(row*3&7 - col&3) }
-			var sum [side][side]float64
-			most, total := slices.Repeat([]float64{math.Inf(-1)}, side), make([]float64, side)
-			for n := range side * side {
-				row, col := n/side, n%side
-				for k := range side {
-					sum[row][col] += y(row, k)*at(a, col, k) + at(a, k, row)*y(k, col)
-				}
-				most[row], total[col] = max(most[row], sum[row][col]), total[col]+sum[row][col]
-			}
+			result, most, total := chained(a)
 			out, column, row := blank[float32](t, dev, f, side-i, side), blank[float32](t, dev, f, side, 1), blank[float32](t, dev, f, 1, side)
 			must(t, launchChain(dev, kiln.Groups(1), out, column, row, upload(t, dev, f, a)))
-			expect(t, "result", out, exactly(func(row, col int) float64 { return sum[row][col] - most[row] + total[col] }))
+			expect(t, "result", out, exactly(result))
 			expect(t, "maxima", column, exactly(func(row, _ int) float64 { return most[row] }))
 			expect(t, "sums", row, exactly(func(_, col int) float64 { return total[col] }))
 		}
 	})
 }
 
+var biases = []int32{5, -70, 30, 900}
+
+// reshaped is the kernel reshape in float64, and leastOf its second result.
+func reshaped(a gpu.Matrix[int8]) func(row, col int) float64 {
+	return func(row, col int) float64 { return 2*at(a, col, row) + float64(biases[col]) + float64(row) }
+}
+
+func leastOf(f func(row, col int) float64) func(_, i int) float64 {
+	return func(_, i int) float64 { return min(f(i, 0), f(i, 1), f(i, 2), f(i, 3)) }
+}
+
 func TestReshapeAndFaults(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, dev *kiln.Device) {
-		f, biases := forms[1], []int32{5, -70, 30, 900}
+		f := forms[1]
 		a := host[int8](f, 3, 7, whole)
 		bias, err := kiln.Upload(dev, biases)
 		must(t, err)
@@ -181,8 +198,7 @@ func TestReshapeAndFaults(t *testing.T) {
 		faults("index out of range [3] with length 3", good, bias.Slice(0, 3))
 
 		must(t, launchReshape(dev, kiln.Groups(1), out, least, good, bias))
-		want := func(row, col int) float64 { return 2*at(a, col, row) + float64(biases[col]) + float64(row) }
-		expect(t, "result", out, exactly(want))
-		expect(t, "minima", least, exactly(func(_, i int) float64 { return min(want(i, 0), want(i, 1), want(i, 2), want(i, 3)) }))
+		expect(t, "result", out, exactly(reshaped(a)))
+		expect(t, "minima", least, exactly(leastOf(reshaped(a))))
 	})
 }
