@@ -36,7 +36,7 @@ func driverCases() []trial.Case {
 		trial.Each(50, LowBitTimesConstant, ramp[float32](50, -9, 9), [2][5]int32{{1: 100}, {1: 700}}, make([]int, 50)),
 		trial.Each(gpu.XY{X: 2, Y: 4}, SeveralLongRemainders, 7, []int32{3, 614486137, 0, -957182975}, []uint8{9, 214, 100, 127, 0}, make([]uint64, 8)),
 		trial.Each(2, ChainedConversions, 2049, []int16{-3, 5}, make([][3]float64, 2)),
-		trial.Each(2, ChainedConversions, 65538, []int16{-32768, 0}, make([][3]float64, 2)),
+		trial.Each(2, ChainedConversions, 65538, []int16{-32768, 0}, make([][3]float64, 2)).Named("overflow"),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
 }
