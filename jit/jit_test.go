@@ -10,6 +10,7 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/target"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )
@@ -247,4 +248,27 @@ func TestEmptyArrays(t *testing.T) {
 		out := must(kiln.Alloc[uint32](d, 2))
 		expect(t, k.Launch(d, []int{1}, out, struct{}{}), out, 0, 5)
 	})
+}
+
+// A kernel too large for a guard at its start still gets guards for its loops, whose bounds may be the index.
+func TestLargeKernelWithLoopUpToTheIndex(t *testing.T) {
+	const steps = 25_000
+	b := ir.NewElementKernel("large", 1)
+	in, out, i := b.Input("in", ir.I64), b.Output("out", ir.I64), b.Index(0)
+	sum := b.Var(b.Int(ir.I64, 0))
+	b.For(b.Int(ir.I64, 0), i, func(j *ir.Value) {
+		b.Check(b.Lt(j, b.Len(in)), "too far")
+		b.Set(sum, b.Add(b.Get(sum), b.Load(in, j)))
+	})
+	x, y := b.Get(sum), i
+	for step := range steps {
+		x, y = b.Op([]ir.Op{ir.OpAdd, ir.OpXor}[step%2], x, y), x
+	}
+	b.Store(out, i, x)
+	k := must(b.Finish())
+	for _, name := range target.Names() {
+		if programs, err := target.Programs(k, name); err != nil || len(programs) == 0 {
+			t.Errorf("%s: %d programs, and the error %v", name, len(programs), err)
+		}
+	}
 }

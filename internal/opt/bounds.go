@@ -89,6 +89,9 @@ func (p *prover) structure(v *ir.Value) bound {
 func (p *prover) operator(v *ir.Value) bound {
 	switch v.Op {
 	case ir.OpIndex:
+		if p.extents[v.Imm] == nil { // a loop's guard knows the index itself, and needs no extent
+			return bound{}
+		}
 		extent := p.evaluate(p.extents[v.Imm])
 		extent.lo, extent.hi, extent.up = p.i64(0), p.calc(ir.OpAdd, extent.hi, p.i64(-1)), p.source(v)
 		return extent
