@@ -43,8 +43,7 @@ type Kernel struct {
 	Group      [3]int
 	CUDAOnly   bool        // generated code needs no other target
 	Instances  []*Instance // none if the kernel has errors
-	Sources    []string    // the user's files that its code depends on
-	Places     []token.Pos // in each of their declarations that it depends on
+	Places     []token.Pos // in each of the user's declarations that it depends on
 }
 
 // An Instance is a kernel with its type arguments, and perhaps some parameters, fixed.

@@ -122,7 +122,7 @@ func (b *build) kernel() {
 	for _, use := range reach.Unportable {
 		b.refuse(use.Pos, fmt.Sprintf("kernel %s depends on %s, which differs between systems or processors", fn.Name(), use.What), portableAdvice)
 	}
-	if k.Sources, k.Places = reach.Files, reach.Places; !b.failed {
+	if k.Places = reach.Places; !b.failed {
 		k.Instances = instances
 	}
 }

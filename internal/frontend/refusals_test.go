@@ -85,9 +85,11 @@ func TestInstancesAndSources(t *testing.T) {
 	for _, instance := range p.Kernels[0].Instances {
 		names = append(names, instance.Name)
 	}
-	for _, path := range p.Kernels[0].Sources {
-		sources = append(sources, filepath.Base(path))
+	for _, pos := range p.Kernels[0].Places {
+		sources = append(sources, filepath.Base(p.Fset.File(pos).Name()))
 	}
+	slices.Sort(sources)
+	sources = slices.Compact(sources)
 	if want := []string{"K_float32_dim3", "K_float32_dim4", "K_float32", "K_pair_dim3", "K_pair_dim4", "K_pair"}; !slices.Equal(names, want) {
 		t.Errorf("instances %v, want %v", names, want)
 	}

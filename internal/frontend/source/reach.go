@@ -7,7 +7,6 @@ import (
 	"go/token"
 	"go/types"
 	"io"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,9 +44,8 @@ func (pkg *Package) index(decl *ast.GenDecl) {
 	}
 }
 
-// A Reach is the user's files that some code depends on.
+// A Reach is the user's declarations that some code depends on.
 type Reach struct {
-	Files []string
 	// Places has a position in each declaration reached, imports included.
 	Places []token.Pos
 	// Unportable has the first use of each file or constant that differs between systems.
@@ -102,7 +100,6 @@ func (p *Program) Reach(functions []ast.Node) Reach {
 	for _, fn := range functions {
 		visit(fn)
 	}
-	reach.Files = slices.Sorted(maps.Keys(files))
 	return reach
 }
 
