@@ -115,3 +115,8 @@ func truncate(to ir.Type, x float64) uint64 {
 	}
 	return uint64(x)
 }
+
+// Unsigned returns the unsigned integer of that many bytes: 1, 2, 4 or 8.
+func Unsigned[N int | int64](bytes N) ir.Type {
+	return [...]ir.Type{1: ir.U8, 2: ir.U16, 4: ir.U32, 8: ir.U64}[bytes]
+}

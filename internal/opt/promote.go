@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/arith"
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/ir"
 )
@@ -120,17 +121,13 @@ func cutSlots(cuts []int64, types map[[2]int64]ir.Type) (slots []*slot) {
 			}
 			t := types[[2]int64{at, size}]
 			if t == ir.Void || t == ir.Bool && (covered(at, 2) || covered(at, 4) || covered(at, 8)) {
-				t = unsigned(size)
+				t = arith.Unsigned(size)
 			}
 			slots = append(slots, &slot{offset: at, size: size, typ: t})
 			at += size
 		}
 	}
 	return slots
-}
-
-func unsigned(bytes int64) ir.Type {
-	return [...]ir.Type{1: ir.U8, 2: ir.U16, 4: ir.U32, 8: ir.U64}[bytes]
 }
 
 // reached returns the slots that v loads or stores.
@@ -275,7 +272,7 @@ func (p *promoter) load(b *ir.Builder, t ir.Type, slots []*slot) *ir.Value {
 	}
 	word := b.Int(t.Unsigned(), 0)
 	for _, s := range slots {
-		part := b.Convert(word.Type, reinterpret(b, unsigned(s.size), p.get(s)))
+		part := b.Convert(word.Type, reinterpret(b, arith.Unsigned(s.size), p.get(s)))
 		word = b.Or(word, b.Op(ir.OpShl, part, b.Int(word.Type, 8*(s.offset-start))))
 	}
 	return reinterpret(b, t, word)
@@ -294,7 +291,7 @@ func (p *promoter) store(b *ir.Builder, v *ir.Value, slots []*slot) {
 		word := reinterpret(b, v.Type.Unsigned(), v)
 		for _, s := range slots {
 			part := b.Op(ir.OpShr, word, b.Int(word.Type, 8*(s.offset-start)))
-			p.set(s, reinterpret(b, s.typ, b.Convert(unsigned(s.size), part)))
+			p.set(s, reinterpret(b, s.typ, b.Convert(arith.Unsigned(s.size), part)))
 		}
 	}
 }

@@ -122,9 +122,9 @@ func (t *translator) placeName(pos token.Pos) string {
 	return fmt.Sprintf("%s:%d", filepath.Base(at.Filename), at.Line)
 }
 
-func packageName(p *types.Package) string { return p.Name() }
-
-func typeName(typ types.Type) string { return types.TypeString(types.Unalias(typ), packageName) }
+func typeName(typ types.Type) string {
+	return types.TypeString(types.Unalias(typ), (*types.Package).Name)
+}
 
 // functionName returns a name such as "math.Sin", "geo.Ray.At" or "a function in main.Shade".
 func functionName(fn *ssa.Function) string {

@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"math"
 
+	"github.com/gokiln/kiln/internal/arith"
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/ir"
 )
@@ -164,7 +165,7 @@ func (s *shape) element() ir.Type {
 	if s.scalar != ir.Void {
 		return s.scalar
 	}
-	return map[int64]ir.Type{1: ir.U8, 2: ir.U16, 4: ir.U32, 8: ir.U64}[s.align]
+	return arith.Unsigned(s.align)
 }
 
 func hasInfo(typ types.Type, info types.BasicInfo) bool {

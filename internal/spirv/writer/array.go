@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/gokiln/kiln/internal/arith"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/spirv/spec"
 	"github.com/gokiln/kiln/ir"
@@ -55,13 +56,13 @@ func cellType(m *ir.Memory, use *usage) ir.Type {
 	case m.Space == ir.Shared && !use.ragged:
 		return quad
 	case m.Space == ir.Constant:
-		return unsigned(max(use.narrowest, 4))
+		return arith.Unsigned(max(use.narrowest, 4))
 	case use.widestAtomic == use.narrowest && !use.intAtomics:
 		return backend.Either(use.narrowest == 4, ir.F32, ir.F64)
 	case use.widestAtomic > 0:
-		return unsigned(use.widestAtomic)
+		return arith.Unsigned(use.widestAtomic)
 	}
-	return unsigned(min(use.narrowestStore, max(use.narrowest, 4)))
+	return arith.Unsigned(min(use.narrowestStore, max(use.narrowest, 4)))
 }
 
 func (w *writer) local(name string, typ id, initializer ...id) id {

@@ -7,9 +7,6 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// unsigned returns the unsigned integer of that many bytes.
-func unsigned(size int) ir.Type { return [...]ir.Type{1: ir.U8, 2: ir.U16, 4: ir.U32, 8: ir.U64}[size] }
-
 // typ returns the type that holds a t. Every integer is unsigned, because opcodes carry the sign.
 // A small float is held as its bits, so that moving one needs nothing of the device.
 func (m *module) typ(t ir.Type) id {
