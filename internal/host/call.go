@@ -18,7 +18,8 @@ type Call struct {
 	queue   *Queue // nil unless entered
 	kernel  *driver.Kernel
 	launch  driver.Launch
-	buffers []*View // in use until Run ends
+	buffers []*View  // in use until Run ends
+	names   []string // of the buffers
 	err     error
 }
 
@@ -107,6 +108,7 @@ func (c *Call) Buffer(name string, v *View, writes bool) {
 	if !v.empty() {
 		address = v.alloc.address + uint64(v.offset)
 		c.buffers = append(c.buffers, v)
+		c.names = append(c.names, name)
 	}
 	c.pad(abi.BufferAlign)
 	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, address)
@@ -133,12 +135,29 @@ func (c *Call) submit(code driver.HostKernel) (err error) {
 	}
 	c.pad(8)
 	l.Host = code
-	if r := c.queue.recording; r != nil {
-		kept := *l
-		kept.Args, kept.Buffers = slices.Clone(l.Args), slices.Clone(l.Buffers)
-		return r.add(driver.Command{Launch: &kept}, c.buffers...)
+	if c.queue.needsEvents() {
+		return c.queue.give(c.event())
 	}
 	return c.queue.driver.Launch(l)
+}
+
+func (c *Call) event() *Event {
+	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, Uses: make([]Use, 0, len(c.buffers))}
+	for _, use := range c.launch.Buffers {
+		if i := len(e.Uses); use.Memory != nil {
+			e.Uses = append(e.Uses, c.buffers[i].useOf(c.names[i], use.Writes))
+		}
+	}
+	return e
+}
+
+func cloneLaunch(l *driver.Launch) *driver.Launch {
+	if l == nil {
+		return nil
+	}
+	kept := *l
+	kept.Args, kept.Buffers = slices.Clone(l.Args), slices.Clone(l.Buffers)
+	return &kept
 }
 
 func (c *Call) end() {
@@ -150,6 +169,6 @@ func (c *Call) end() {
 	}
 	clear(c.buffers)
 	clear(c.launch.Buffers)
-	*c = Call{buffers: c.buffers[:0], launch: driver.Launch{Args: c.launch.Args[:0], Buffers: c.launch.Buffers[:0]}}
+	*c = Call{buffers: c.buffers[:0], names: c.names[:0], launch: driver.Launch{Args: c.launch.Args[:0], Buffers: c.launch.Buffers[:0]}}
 	calls.Put(c)
 }

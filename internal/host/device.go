@@ -26,9 +26,10 @@ type Device struct {
 	Info  Info
 	Queue *Queue // its own
 
-	driver   driver.Device
-	gate     gate
-	programs sync.Map // *driver.Kernel to *loaded
+	driver    driver.Device
+	gate      gate
+	programs  sync.Map                   // *driver.Kernel to *loaded
+	observers atomic.Pointer[[]Observer] // nil if there are none
 
 	mu     sync.Mutex
 	queues map[*Queue]struct{}
@@ -110,6 +111,10 @@ func (d *Device) Close() error {
 	if !d.gate.shut() {
 		return nil
 	}
+	return failed("close", d.tell(&Event{Op: OpCloseDevice}, d.close))
+}
+
+func (d *Device) close() error {
 	err := d.Queue.driver.Close()
 	for q := range d.queues {
 		if q != d.Queue {
@@ -118,7 +123,7 @@ func (d *Device) Close() error {
 	}
 	d.queues = nil
 	d.programs.Clear()
-	return failed("close", cmp.Or(err, d.driver.Close()))
+	return cmp.Or(err, d.driver.Close())
 }
 
 // loaded is a kernel's place in a device's table. A failed load is tried again, since memory

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/gokiln/kiln/internal/driver"
@@ -16,30 +17,30 @@ var (
 
 // A recording is the work that will become a graph.
 type recording struct {
-	mu       sync.Mutex
-	commands []driver.Command
-	allocs   []*allocation
-	blocks   []*block // of scratch memory, which outlive their buffers
-	seen     map[*allocation]bool
+	mu     sync.Mutex
+	steps  []*Event
+	allocs []*Allocation
+	blocks []*block // of scratch memory, which outlive their buffers
+	seen   map[*Allocation]bool
 }
 
-func (r *recording) add(c driver.Command, views ...*View) error {
+// add copies what the caller of e may reuse.
+func (r *recording) add(e *Event) {
+	e.Launch = cloneLaunch(e.Launch)
+	e.Data = slices.Clone(e.Data)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.commands = append(r.commands, c)
-	for _, v := range views {
-		switch {
-		case v.empty():
-		case v.alloc.lender != nil && v.alloc.lender.recording == r:
-			r.keep(v.alloc.block)
-		default:
-			r.reach(v.alloc)
+	r.steps = append(r.steps, e)
+	for _, u := range e.Uses {
+		if u.lender != nil && u.lender.recording == r {
+			r.keep(u.block)
+		} else {
+			r.reach(u.Allocation)
 		}
 	}
-	return nil
 }
 
-func (r *recording) reach(a *allocation) {
+func (r *recording) reach(a *Allocation) {
 	if !r.seen[a] {
 		r.seen[a] = true
 		r.allocs = append(r.allocs, a)
@@ -49,7 +50,7 @@ func (r *recording) reach(a *allocation) {
 func (r *recording) addGraph(g *Graph) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.commands = append(r.commands, g.commands...)
+	r.steps = append(r.steps, g.steps...)
 	for _, a := range g.allocs {
 		r.reach(a)
 	}
@@ -61,11 +62,11 @@ func (r *recording) addGraph(g *Graph) {
 // A Graph is recorded work. It does not keep its buffers open, but owns its scratch memory.
 type Graph struct {
 	lease
-	device   *Device
-	driver   driver.Graph // nil if there are no commands
-	commands []driver.Command
-	allocs   []*allocation
-	blocks   []*block
+	device *Device
+	driver driver.Graph // nil if there are no steps
+	steps  []*Event
+	allocs []*Allocation
+	blocks []*block
 }
 
 // Record returns the graph of what work gives its queue.
@@ -73,7 +74,7 @@ func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
 	if d.gate.closed() {
 		return nil, failed("record", errDeviceClosed)
 	}
-	q := &Queue{device: d, recording: &recording{seen: map[*allocation]bool{}}}
+	q := &Queue{device: d, recording: &recording{seen: map[*Allocation]bool{}}}
 	q.gate.empty = make(chan struct{})
 	err := work(q)
 	q.gate.shut()
@@ -81,7 +82,7 @@ func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
 		q.spares.close()
 		d.leave()
 	}
-	g := &Graph{device: d, commands: q.recording.commands, allocs: q.recording.allocs, blocks: q.recording.blocks}
+	g := &Graph{device: d, steps: q.recording.steps, allocs: q.recording.allocs, blocks: q.recording.blocks}
 	if err == nil {
 		err = failed("record", g.prepare())
 	}
@@ -99,15 +100,19 @@ func (g *Graph) prepare() error {
 		return err
 	}
 	defer g.device.leave()
-	if err := hold(g.allocs); err != nil || len(g.commands) == 0 {
+	if err := hold(g.allocs); err != nil || len(g.steps) == 0 {
 		return err
 	}
 	defer letGo(g.allocs)
-	g.driver, err = g.device.driver.NewGraph(g.commands)
+	commands := make([]driver.Command, len(g.steps))
+	for i, step := range g.steps {
+		commands[i] = step.Command
+	}
+	g.driver, err = g.device.driver.NewGraph(commands)
 	return err
 }
 
-func hold(allocs []*allocation) error {
+func hold(allocs []*Allocation) error {
 	for i, a := range allocs {
 		if !a.acquire() {
 			letGo(allocs[:i])
@@ -117,7 +122,7 @@ func hold(allocs []*allocation) error {
 	return nil
 }
 
-func letGo(allocs []*allocation) {
+func letGo(allocs []*Allocation) {
 	for _, a := range allocs {
 		a.done()
 	}
@@ -145,6 +150,9 @@ func (q *Queue) replay(g *Graph) error {
 	if q.recording != nil {
 		q.recording.addGraph(g)
 		return nil
+	}
+	if q.device.observed() {
+		return q.device.tell(&Event{Op: OpReplay, Queue: q, Steps: g.steps}, func() error { return q.driver.Replay(g.driver) })
 	}
 	return q.driver.Replay(g.driver)
 }

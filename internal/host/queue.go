@@ -78,6 +78,40 @@ func (q *Queue) leave() {
 	q.device.leave()
 }
 
+// needsEvents reports whether work must go through give, and not straight to the driver.
+func (q *Queue) needsEvents() bool { return q.recording != nil || q.device.observed() }
+
+// give records or queues a launch, write, copy or clear.
+func (q *Queue) give(e *Event) error {
+	e.Queue = q
+	return q.device.tell(e, func() error {
+		if q.recording != nil {
+			q.recording.add(e)
+			return nil
+		}
+		return q.run(e.Command)
+	})
+}
+
+func (q *Queue) run(c driver.Command) error {
+	switch {
+	case c.Launch != nil:
+		return q.driver.Launch(c.Launch)
+	case c.Src != nil:
+		return q.driver.Copy(c.Dst, *c.Src)
+	case c.Clear:
+		return q.driver.Clear(c.Dst)
+	}
+	return q.driver.Write(c.Dst, c.Data)
+}
+
+// RunStep queues one step of a graph, for an observer that takes an OpReplay on q apart.
+func (q *Queue) RunStep(step *Event) error {
+	c := step.Command
+	c.Launch = cloneLaunch(c.Launch) // the driver writes to it, and other queues may replay it too
+	return q.run(c)
+}
+
 // Sync waits for the queue's work.
 func (q *Queue) Sync(ctx context.Context) error {
 	if err := q.enterRunning(); err != nil {
@@ -87,7 +121,14 @@ func (q *Queue) Sync(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return failed("sync", q.driver.Wait(ctx))
+	return failed("sync", q.wait(ctx))
+}
+
+func (q *Queue) wait(ctx context.Context) error {
+	if q.device.observed() {
+		return q.device.tell(&Event{Op: OpWait, Queue: q}, func() error { return q.driver.Wait(ctx) })
+	}
+	return q.driver.Wait(ctx)
 }
 
 // After makes later work on q wait for what other holds now.
@@ -107,6 +148,8 @@ func (q *Queue) after(other *Queue) error {
 		return errors.New("the queue belongs to another device")
 	case other == q:
 		return nil
+	case q.device.observed():
+		return q.device.tell(&Event{Op: OpAfter, Queue: q, Other: other}, func() error { return q.driver.After(other.driver) })
 	}
 	return q.driver.After(other.driver)
 }
@@ -138,5 +181,5 @@ func (q *Queue) Close() error {
 	d.mu.Lock()
 	delete(d.queues, q)
 	d.mu.Unlock()
-	return failed("close", q.driver.Close())
+	return failed("close", d.tell(&Event{Op: OpCloseQueue, Queue: q}, q.driver.Close))
 }

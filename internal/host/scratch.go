@@ -42,7 +42,7 @@ func Scratch(v *View, q *Queue, n, stride int) error {
 		return failed("scratch", err)
 	}
 	defer q.leave()
-	a := &allocation{lender: q}
+	a := &Allocation{Origin: Lent, lender: q}
 	return failed("scratch", v.own(q.device, n, stride, a, func(size int64) (_ driver.Memory, err error) {
 		if a.block, err = q.spares.take(q.device.driver, size); err != nil {
 			return nil, err

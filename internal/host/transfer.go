@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/gokiln/kiln/internal/driver"
 )
@@ -38,11 +37,19 @@ func (q *Queue) Write(dst *View, src []byte, n int) error {
 		if err := sameLength(Len(dst), n); err != nil || to.Size == 0 {
 			return err
 		}
-		if q.recording != nil {
-			return q.recording.add(driver.Command{Dst: to, Data: slices.Clone(src)}, dst)
-		}
-		return q.driver.Write(to, src)
+		return q.write(dst.useOf("", true), src)
 	}))
+}
+
+func (u Use) span() driver.Span {
+	return driver.Span{Memory: u.memory, Offset: u.Offset, Size: u.Bytes}
+}
+
+func (q *Queue) write(to Use, src []byte) error {
+	if q.needsEvents() {
+		return q.give(&Event{Op: OpWrite, Uses: []Use{to}, Command: driver.Command{Dst: to.span(), Data: src}})
+	}
+	return q.driver.Write(to.span(), src)
 }
 
 // Read waits for the queue's work, and copies src to the n elements in dst.
@@ -58,10 +65,18 @@ func (q *Queue) Read(ctx context.Context, dst []byte, n int, src *View) error {
 			return err
 		}
 		if from.Size == 0 {
-			return q.driver.Wait(ctx)
+			return q.wait(ctx)
 		}
-		return q.driver.Read(ctx, dst, from)
+		return q.read(ctx, dst, src.useOf("", false))
 	}))
+}
+
+func (q *Queue) read(ctx context.Context, dst []byte, from Use) error {
+	span := from.span()
+	if q.device.observed() {
+		return q.device.tell(&Event{Op: OpRead, Queue: q, Uses: []Use{from}}, func() error { return q.driver.Read(ctx, dst, span) })
+	}
+	return q.driver.Read(ctx, dst, span)
 }
 
 // Clear queues the zeroing of dst.
@@ -70,8 +85,8 @@ func (q *Queue) Clear(dst *View) error {
 		switch {
 		case to.Size == 0:
 			return nil
-		case q.recording != nil:
-			return q.recording.add(driver.Command{Dst: to, Clear: true}, dst)
+		case q.needsEvents():
+			return q.give(&Event{Op: OpClear, Uses: []Use{dst.useOf("", true)}, Command: driver.Command{Dst: to, Clear: true}})
 		}
 		return q.driver.Clear(to)
 	}))
@@ -94,9 +109,10 @@ func (q *Queue) Copy(dst, src *View) error {
 			case err != nil || to.Size == 0:
 				return err
 			case reader != writer:
-				return cross(writer.driver, to, reader.driver, from)
-			case q.recording != nil:
-				return q.recording.add(driver.Command{Dst: to, Src: new(from)}, dst, src)
+				return cross(writer, dst.useOf("", true), reader, src.useOf("", false))
+			case q.needsEvents():
+				uses := []Use{dst.useOf("", true), src.useOf("", false)}
+				return q.give(&Event{Op: OpCopy, Uses: uses, Command: driver.Command{Dst: to, Src: new(from)}})
 			}
 			return q.driver.Copy(to, from)
 		})
@@ -104,15 +120,15 @@ func (q *Queue) Copy(dst, src *View) error {
 }
 
 // cross copies between devices through host memory.
-func cross(writer driver.Queue, to driver.Span, reader driver.Queue, from driver.Span) error {
-	staging := make([]byte, min(to.Size, crossingSize))
-	for left := to.Size; left > 0; left -= crossingSize {
-		to.Size = min(left, crossingSize)
-		from.Size = to.Size
-		if err := reader.Read(context.Background(), staging[:to.Size], from); err != nil {
+func cross(writer *Queue, to Use, reader *Queue, from Use) error {
+	staging := make([]byte, min(to.Bytes, crossingSize))
+	for left := to.Bytes; left > 0; left -= crossingSize {
+		to.Bytes = min(left, crossingSize)
+		from.Bytes = to.Bytes
+		if err := reader.read(context.Background(), staging[:to.Bytes], from); err != nil {
 			return err
 		}
-		if err := writer.Write(to, staging[:to.Size]); err != nil {
+		if err := writer.write(to, staging[:to.Bytes]); err != nil {
 			return err
 		}
 		to.Offset += crossingSize

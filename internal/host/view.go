@@ -16,37 +16,52 @@ var (
 	errBorrowed     = errors.New("the buffer is borrowed, and so read-only")
 )
 
-// An allocation is device memory and the count of calls that use it.
-type allocation struct {
+// An Origin says which call made an Allocation.
+type Origin uint8
+
+// The origins.
+const (
+	Allocated Origin = iota
+	Uploaded
+	Borrowed // and so read-only
+	Lent     // by a queue, as scratch memory
+	Wrapped  // owned by other code, and not counted
+)
+
+// An Allocation is device memory and the count of calls that use it.
+type Allocation struct {
+	Size   int64
+	Origin Origin
+
 	lease
-	device   *Device
-	memory   driver.Memory
-	address  uint64
-	size     int64
-	readOnly bool
-	foreign  bool   // owned by other code, and not counted
-	lender   *Queue // of scratch memory
-	block    *block // that it lent
+	device  *Device
+	memory  driver.Memory
+	address uint64
+	lender  *Queue // of scratch memory
+	block   *block // that it lent
 }
 
 // done ends a use. The caller is inside the device's gate.
-func (a *allocation) done() {
+func (a *Allocation) done() {
 	if !a.release() {
 		return
+	}
+	if a.device.observed() {
+		a.tell(OpFree)
 	}
 	if a.lender != nil {
 		a.lender.spares.put(a.block, a.device.Info.Memory/spareShare)
 	} else {
 		a.memory.Free()
 	}
-	if !a.foreign {
-		a.device.count(-1, -a.size)
+	if a.Origin != Wrapped {
+		a.device.count(-1, -a.Size)
 	}
 }
 
 // A View is a run of elements in an allocation. A nil View is an empty one of any device.
 type View struct {
-	alloc  *allocation
+	alloc  *Allocation
 	offset int64 // in bytes
 	stride int64
 	length int
@@ -64,19 +79,19 @@ func ViewOf(b Viewer) *View { return b.view() }
 
 // Alloc makes v a buffer of n zeroed elements.
 func Alloc(v *View, d *Device, n, stride int) error {
-	return failed("alloc", v.own(d, n, stride, &allocation{}, d.driver.Alloc))
+	return failed("alloc", v.own(d, n, stride, &Allocation{}, d.driver.Alloc))
 }
 
 // Upload makes v a buffer of the n elements in data.
 func Upload(v *View, d *Device, n, stride int, data []byte) error {
 	upload := func(int64) (driver.Memory, error) { return d.driver.Upload(data) }
-	return failed("upload", v.own(d, n, stride, &allocation{}, upload))
+	return failed("upload", v.own(d, n, stride, &Allocation{Origin: Uploaded}, upload))
 }
 
 // Borrow makes v a read-only buffer of the n elements in data, which it may use in place.
 func Borrow(v *View, d *Device, n, stride int, data []byte) error {
 	borrow := func(int64) (driver.Memory, error) { return d.driver.Borrow(data) }
-	return failed("borrow", v.own(d, n, stride, &allocation{readOnly: true}, borrow))
+	return failed("borrow", v.own(d, n, stride, &Allocation{Origin: Borrowed}, borrow))
 }
 
 // A wrapper is a device that can use memory which other code allocated.
@@ -96,10 +111,10 @@ func Wrap(v *View, d *Device, n, stride, align int, address uint64) error {
 		}
 		return w.Wrap(address, size)
 	}
-	return failed("wrap", v.own(d, n, stride, &allocation{foreign: true}, wrap))
+	return failed("wrap", v.own(d, n, stride, &Allocation{Origin: Wrapped}, wrap))
 }
 
-func (v *View) own(d *Device, n, stride int, a *allocation, get func(size int64) (driver.Memory, error)) error {
+func (v *View) own(d *Device, n, stride int, a *Allocation, get func(size int64) (driver.Memory, error)) error {
 	if err := d.enter(); err != nil {
 		return err
 	}
@@ -111,16 +126,19 @@ func (v *View) own(d *Device, n, stride int, a *allocation, get func(size int64)
 	if stride > 0 && int64(n) > math.MaxInt64/2/int64(stride) {
 		return fmt.Errorf("%w: %d elements of %d bytes are an impossible size", driver.ErrOutOfMemory, n, stride)
 	}
-	a.device, a.size = d, int64(n)*int64(stride)
+	a.device, a.Size = d, int64(n)*int64(stride)
 	var err error
-	if a.memory, err = get(a.size); err != nil {
+	if a.memory, err = get(a.Size); err != nil {
 		return err
 	}
 	a.address = a.memory.Address()
-	if !a.foreign {
-		d.count(1, a.size)
+	if a.Origin != Wrapped {
+		d.count(1, a.Size)
 	}
 	v.alloc, v.stride, v.length, v.owner = a, int64(stride), n, true
+	if d.observed() {
+		a.tell(OpAlloc)
+	}
 	return nil
 }
 
@@ -232,7 +250,7 @@ func (v *View) use(d *Device, writes bool) (driver.Span, error) {
 		return driver.Span{}, nil
 	case v.alloc.device != d:
 		return driver.Span{}, fmt.Errorf("the buffer belongs to another device (an opening of %s)", v.alloc.device.Info.Name())
-	case writes && v.alloc.readOnly:
+	case writes && v.alloc.Origin == Borrowed:
 		return driver.Span{}, errBorrowed
 	case v.closed.Load() || !v.alloc.acquire():
 		return driver.Span{}, errBufferClosed
