@@ -7,6 +7,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/gokiln/kiln/internal/abi"
 )
@@ -149,4 +150,15 @@ type Queue interface {
 	Wait(ctx context.Context) error
 	// Close waits for the queue's work, and returns a fault that nobody has seen.
 	Close() error
+}
+
+// A Timer is a Queue that measures its work by the device's own clock. Every driver's queues are.
+type Timer interface {
+	// Time calls work, and later tells report how long the device was busy with the launches,
+	// transfers and graphs that the queue was given meanwhile. Calls of Time must not overlap.
+	//
+	// Unless the device is lost, report is called once, whatever work returns: from any goroutine,
+	// and at the latest before the next Wait, Read or Close has waited for the queue's work.
+	// It must not call the device.
+	Time(work func() error, report func(time.Duration)) error
 }

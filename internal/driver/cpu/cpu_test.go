@@ -117,3 +117,23 @@ func TestHeavyLaunchIsSharedAfterLightOnes(t *testing.T) {
 		t.Error("the kernel still counts as light")
 	}
 }
+
+func TestTimeCountsOnlyItsOwnWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, _, release := blocked(t, 1)
+		second := func() error {
+			return q.Launch(&driver.Launch{Program: newProgram(), Host: kernel{1, func(int, int) { time.Sleep(time.Second) }}})
+		}
+		var got time.Duration
+		err := q.(driver.Timer).Time(func() error {
+			err := second()
+			time.Sleep(time.Minute)
+			release()
+			time.Sleep(time.Minute)
+			return errors.Join(err, second())
+		}, func(d time.Duration) { got = d })
+		if err = errors.Join(err, second(), q.Wait(t.Context())); err != nil || got != 2*time.Second {
+			t.Errorf("got %v and %v, want 2s", got, err)
+		}
+	})
+}

@@ -1,10 +1,12 @@
 package cpu
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/gokiln/kiln/internal/driver"
 )
@@ -23,7 +25,8 @@ type task struct {
 	work    func()
 
 	staged int
-	done   chan struct{} // made by whoever first waits for the task
+	spent  *time.Duration // where its time is added, if that is wanted
+	done   chan struct{}  // made by whoever first waits for the task
 }
 
 func launchTask(l *driver.Launch) task {
@@ -44,7 +47,8 @@ type queue struct {
 	staged int
 	fault  error // that nobody has seen
 	// skip counts the tasks, from head on, that were queued before the last fault was seen.
-	skip int
+	skip  int
+	spent *time.Duration // for the tasks of the call of Time that is in progress
 }
 
 func (q *queue) pending() int { return len(q.tasks) - q.head }
@@ -95,6 +99,7 @@ func (q *queue) add(ctx context.Context, t task) error {
 	if q.head >= maxTasks || q.pending() == 0 {
 		q.tasks, q.head = slices.Delete(q.tasks, 0, q.head), 0
 	}
+	t.spent = q.spent
 	q.tasks = append(q.tasks, t)
 	q.staged += t.staged
 	if q.pending() == 1 {
@@ -126,6 +131,9 @@ func (q *queue) serve() {
 }
 
 func (t *task) run(skipLaunches bool) (fault error) {
+	if t.spent != nil {
+		defer func(start time.Time) { *t.spent += time.Since(start) }(time.Now())
+	}
 	switch {
 	case t.work != nil:
 		t.work()
@@ -208,6 +216,19 @@ func (q *queue) After(other driver.Queue) error {
 		return nil
 	}
 	return q.add(context.Background(), task{work: func() { <-done }})
+}
+
+// Time implements driver.Timer.
+func (q *queue) Time(work func() error, report func(time.Duration)) error {
+	spent := new(time.Duration)
+	q.mu.Lock()
+	q.spent = spent
+	q.mu.Unlock()
+	err := work()
+	q.mu.Lock()
+	q.spent = nil
+	q.mu.Unlock()
+	return cmp.Or(err, q.add(context.Background(), task{work: func() { report(*spent) }}))
 }
 
 func (q *queue) Wait(ctx context.Context) error {

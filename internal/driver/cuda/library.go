@@ -47,6 +47,7 @@ const (
 	cuEventCreate
 	cuEventRecord
 	cuEventQuery
+	cuEventElapsedTime
 	cuEventDestroy
 	cuGraphCreate
 	cuGraphDestroy
@@ -95,6 +96,7 @@ var symbols = [functionCount]string{
 	cuEventCreate:               "cuEventCreate",
 	cuEventRecord:               "cuEventRecord",
 	cuEventQuery:                "cuEventQuery",
+	cuEventElapsedTime:          "cuEventElapsedTime",
 	cuEventDestroy:              "cuEventDestroy_v2",
 	cuGraphCreate:               "cuGraphCreate",
 	cuGraphDestroy:              "cuGraphDestroy",

@@ -15,6 +15,9 @@ type stream struct {
 	handle     uintptr
 	parameters [1]*byte // of a launch: the argument block is a kernel's only parameter
 
+	stamps, spareStamps []uintptr // the events that keep time, and those not in use
+	milliseconds        float32
+
 	mu      sync.Mutex
 	done    uint64
 	pending []uintptr // the events of the batches after done
@@ -36,7 +39,7 @@ func (b *backend) NewStream() (engine.Stream, error) {
 }
 
 func (s *stream) destroy() {
-	for _, event := range slices.Concat(s.pending, s.spare) {
+	for _, event := range slices.Concat(s.pending, s.spare, s.stamps) {
 		s.try(cuEventDestroy, event)
 	}
 	s.try(cuStreamDestroy, s.handle)

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/driver"
@@ -21,7 +22,7 @@ func (s Subject) Test(t *testing.T) {
 	}{
 		{"Chain", chain}, {"Split", split}, {"Transfers", transfers}, {"LargeTransfers", largeTransfers},
 		{"Reuse", reuse}, {"Fault", fault}, {"Graph", graph}, {"After", after}, {"Cancel", cancel},
-		{"OutOfMemory", outOfMemory}, {"Over4GiB", over4GiB},
+		{"OutOfMemory", outOfMemory}, {"Over4GiB", over4GiB}, {"Timing", timing},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(s.rig(t)) })
 	}
@@ -213,6 +214,49 @@ func cancel(r *rig) {
 		}
 	}
 	r.Error("a cancelled context never ended a wait")
+}
+
+// timing has more timed work than a queue lets run ahead, and a pause that must not count.
+func timing(r *rig) {
+	const pause = 20 * time.Millisecond
+	a, large := r.zeros(64), r.zeros(1<<20)
+	g, err := r.device.NewGraph([]driver.Command{{Launch: a.launch(r.plain, 1, 5000)}})
+	r.ok(err)
+	r.ok(r.queue.Wait(r.Context()))
+	var times []time.Duration
+	timed := func(work func() error) {
+		r.ok(r.queue.(driver.Timer).Time(work, func(d time.Duration) { times = append(times, d) }))
+	}
+	start := time.Now()
+	timed(func() error { return r.queue.Write(large.Span, bytesOf(large.want)) })
+	timed(func() error { return r.queue.Read(r.Context(), bytesOf(large.want), large.Span) })
+	timed(func() error { return r.queue.Clear(large.Span) })
+	timed(func() error { return r.queue.Copy(large.part(0, 1<<20), large.part(1<<20, 1<<20)) })
+	timed(func() error { a.expect(1, 5000); return r.queue.Replay(g) })
+	timed(func() error {
+		r.step(r.queue, r.plain, a, 1, 5000)
+		r.ok(r.queue.Wait(r.Context()))
+		time.Sleep(pause)
+		r.step(r.queue, r.spilled, a, 1, 5000)
+		return nil
+	})
+	const kinds, launches = 6, 400
+	for k := range uint32(launches) {
+		timed(func() error { r.step(r.queue, r.plain, a, k, 1); return nil })
+	}
+	timed(func() error { return nil })
+	r.check(r.queue, a)
+	var busy time.Duration
+	for _, d := range times {
+		busy += d
+	}
+	if len(times) != kinds+launches+1 {
+		r.Fatalf("%d reports, want %d", len(times), kinds+launches+1)
+	}
+	r.Log(times[:kinds+3])
+	if passed := time.Since(start); slices.Min(times[:kinds]) <= 0 || times[kinds+launches] != 0 || busy > passed-pause {
+		r.Errorf("busy for %v in %v, of which %v was a pause: %v", busy, passed, pause, times)
+	}
 }
 
 func outOfMemory(r *rig) {

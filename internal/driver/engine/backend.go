@@ -101,6 +101,9 @@ type Recording interface {
 	Free()
 }
 
+// A Stamp is a backend's handle of a reading of the device's clock. It is never 0.
+type Stamp uint64
+
 // A Stream runs commands in batches, which are numbered from 1.
 // Any goroutine may call Done and Sleep. The other calls come one at a time.
 type Stream interface {
@@ -108,6 +111,10 @@ type Stream interface {
 	Replay(r Recording) error
 	// Await makes later commands wait for a submitted batch of another stream.
 	Await(other Stream, batch uint64) error
+	// Stamp reads the clock when the commands so far have ended.
+	Stamp() (Stamp, error)
+	// Elapsed returns the time between two stamps whose batches are done, and frees them.
+	Elapsed(from, to Stamp) (time.Duration, error)
 	// Submit ends a batch. Once it is done, the host sees what it wrote.
 	Submit(batch uint64) error
 	// Done returns the last batch that has ended.

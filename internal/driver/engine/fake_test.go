@@ -67,6 +67,9 @@ func (s *fakeStream) Copy(_, _ Region) error     { return nil }
 func (s *fakeStream) Clear(Region) error         { return nil }
 func (s *fakeStream) Replay(Recording) error     { return nil }
 func (s *fakeStream) Await(Stream, uint64) error { return nil }
+func (s *fakeStream) Stamp() (Stamp, error)      { return 1, nil }
+
+func (s *fakeStream) Elapsed(_, _ Stamp) (time.Duration, error) { return time.Second, nil }
 
 func (s *fakeStream) Dispatch(d *Dispatch) error {
 	s.locked(func() { s.dispatches = append(s.dispatches, *d) })

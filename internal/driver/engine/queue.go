@@ -41,7 +41,9 @@ type Queue struct {
 	seenReady uint64 // the service queue's batch that this one has waited for
 	rested    bool   // nothing was launched since the last wait
 	timer     *time.Timer
-	timing    bool
+	timerSet  bool
+	timed     *timing // of the call of Time that is in progress
+	laps      []lap
 	launches  uint32
 	encoder   encoder
 }
@@ -156,7 +158,10 @@ func (q *Queue) begin(ctx context.Context) error {
 		q.retire()
 		err := q.device.failure()
 		if err == nil && q.ahead.commands < maxCommands && q.ahead.bytes < maxStaged {
-			if err = q.awaitService(); err == nil {
+			if err = q.awaitService(); err == nil && q.timed != nil {
+				err = q.startLap()
+			}
+			if err == nil {
 				return nil
 			}
 		}
@@ -178,6 +183,9 @@ func (q *Queue) begin(ctx context.Context) error {
 // An urgent one is worth a submission of its own.
 func (q *Queue) end(err error, urgent bool) error {
 	defer q.unlock()
+	if q.timed != nil {
+		err = q.endLap(err)
+	}
 	q.add(load{commands: 1})
 	if err == nil && (q.open.commands >= batchCommands || urgent && q.device.traits.Batches) {
 		return q.submit()
@@ -189,8 +197,8 @@ func (q *Queue) add(l load) {
 	q.open = load{q.open.commands + l.commands, q.open.bytes + l.bytes}
 	q.ahead = load{q.ahead.commands + l.commands, q.ahead.bytes + l.bytes}
 	raise(&q.last, q.submitted+1)
-	if !q.timing {
-		q.timing = true
+	if !q.timerSet {
+		q.timerSet = true
 		delay := markDelay
 		if q.device.traits.Batches {
 			delay = batchDelay
@@ -225,7 +233,7 @@ func (q *Queue) submit() error {
 func (q *Queue) submitLate() {
 	q.lock()
 	defer q.unlock()
-	q.timing = false
+	q.timerSet = false
 	_ = q.submit() // a failure is the device's, and the next call returns it
 }
 
@@ -248,6 +256,9 @@ func (q *Queue) lockAndFlush(ctx context.Context) (uint64, error) {
 
 // retire forgets the batches that are known to have ended. The queue is locked.
 func (q *Queue) retire() {
+	if len(q.laps) > 0 {
+		q.readLaps()
+	}
 	done := q.done.Load()
 	ended := len(q.flying) - int(q.submitted-done)
 	if ended <= 0 {

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/gokiln/kiln/internal/driver"
 )
@@ -62,6 +63,9 @@ func (q *Queue) copyIfIdle(ctx context.Context, dst, src []byte) bool {
 	defer q.unlock()
 	if !q.idle() || q.device.failure() != nil {
 		return false
+	}
+	if q.timed != nil {
+		defer func(start time.Time) { q.timed.total += time.Since(start) }(time.Now())
 	}
 	copyInPieces(dst, src)
 	return true
@@ -133,6 +137,9 @@ func (q *Queue) readPiece(ctx context.Context, dst []byte, src Region) error {
 		return err
 	}
 	err = d.note(q.stream.Copy(staging, src))
+	if q.timed != nil {
+		err = q.endLap(err)
+	}
 	q.add(load{commands: 1, bytes: src.Size})
 	if err == nil {
 		err = q.submit()

@@ -108,6 +108,9 @@ func (q *Queue) status(ctx context.Context) error {
 	}
 	defer q.unlock()
 	q.retire()
+	if err := q.device.failure(); err != nil {
+		return err
+	}
 	q.rested = true
 	if q.report.Block == nil || !abi.Pending(q.report.bytes()) {
 		return q.device.backend.Check()

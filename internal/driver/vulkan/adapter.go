@@ -26,6 +26,7 @@ type adapter struct {
 	memory     vk.PhysicalDeviceMemoryProperties
 	family     uint32 // of the queues to use
 	queues     uint32
+	stampBits  uint32 // of their clock
 	traits     engine.Traits
 	enabled    *features
 }
@@ -102,7 +103,7 @@ func (a *adapter) chooseQueues(in *instance) {
 	for i, f := range families {
 		n := min(f.QueueCount, maxHardwareQueues)
 		if f.QueueFlags&vk.QueueComputeBit != 0 && (n > a.queues || n == a.queues && f.QueueFlags&vk.QueueGraphicsBit == 0) {
-			a.family, a.queues = uint32(i), n
+			a.family, a.queues, a.stampBits = uint32(i), n, f.TimestampValidBits
 		}
 	}
 }

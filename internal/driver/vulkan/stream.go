@@ -17,6 +17,7 @@ type stream struct {
 	pool     vk.CommandPool
 	timeline vk.Semaphore
 	used     []usedBuffer // oldest first
+	clock    clock
 
 	// What the open batch waits for.
 	awaited     []vk.Semaphore
@@ -64,6 +65,9 @@ func (b *backend) NewStream() (engine.Stream, error) {
 func (s *stream) destroy() {
 	s.DestroyCommandPool(s.device, s.pool)
 	s.DestroySemaphore(s.device, s.timeline)
+	for _, pool := range s.clock.pools {
+		s.DestroyQueryPool(s.device, pool)
+	}
 }
 
 // open starts a batch if none is open, in a command buffer that the device has finished with.

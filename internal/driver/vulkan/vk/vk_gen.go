@@ -70,6 +70,11 @@ type Commands struct {
 	vkDestroySemaphore                                uintptr
 	vkGetSemaphoreCounterValue                        uintptr
 	vkWaitSemaphores                                  uintptr
+	vkCreateQueryPool                                 uintptr
+	vkDestroyQueryPool                                uintptr
+	vkCmdResetQueryPool                               uintptr
+	vkCmdWriteTimestamp                               uintptr
+	vkGetQueryPoolResults                             uintptr
 }
 
 // Resolve asks find for each function.
@@ -133,6 +138,11 @@ func Resolve(find func(name string) uintptr) *Commands {
 		vkDestroySemaphore:                                find("vkDestroySemaphore"),
 		vkGetSemaphoreCounterValue:                        find("vkGetSemaphoreCounterValue"),
 		vkWaitSemaphores:                                  find("vkWaitSemaphores"),
+		vkCreateQueryPool:                                 find("vkCreateQueryPool"),
+		vkDestroyQueryPool:                                find("vkDestroyQueryPool"),
+		vkCmdResetQueryPool:                               find("vkCmdResetQueryPool"),
+		vkCmdWriteTimestamp:                               find("vkCmdWriteTimestamp"),
+		vkGetQueryPoolResults:                             find("vkGetQueryPoolResults"),
 	}
 }
 
@@ -462,6 +472,31 @@ func (c *Commands) WaitSemaphores(device Device, pWaitInfo *SemaphoreWaitInfo, t
 	result := native.Call(c.vkWaitSemaphores, uintptr(device), native.Address(pWaitInfo), uintptr(timeout))
 	runtime.KeepAlive(pWaitInfo)
 	return check("vkWaitSemaphores", Result(result))
+}
+
+func (c *Commands) CreateQueryPool(device Device, pCreateInfo *QueryPoolCreateInfo, pQueryPool *QueryPool) error {
+	result := native.Call(c.vkCreateQueryPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pQueryPool))
+	runtime.KeepAlive(pCreateInfo)
+	runtime.KeepAlive(pQueryPool)
+	return check("vkCreateQueryPool", Result(result))
+}
+
+func (c *Commands) DestroyQueryPool(device Device, queryPool QueryPool) {
+	native.Call(c.vkDestroyQueryPool, uintptr(device), uintptr(queryPool), 0)
+}
+
+func (c *Commands) CmdResetQueryPool(commandBuffer CommandBuffer, queryPool QueryPool, firstQuery uint32, queryCount uint32) {
+	native.Call(c.vkCmdResetQueryPool, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount))
+}
+
+func (c *Commands) CmdWriteTimestamp(commandBuffer CommandBuffer, pipelineStage PipelineStageFlags, queryPool QueryPool, query uint32) {
+	native.Call(c.vkCmdWriteTimestamp, uintptr(commandBuffer), uintptr(pipelineStage), uintptr(queryPool), uintptr(query))
+}
+
+func (c *Commands) GetQueryPoolResults(device Device, queryPool QueryPool, firstQuery uint32, queryCount uint32, dataSize uintptr, pData unsafe.Pointer, stride uint64, flags QueryResultFlags) error {
+	result := native.Call(c.vkGetQueryPoolResults, uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dataSize), native.Address((*byte)(pData)), uintptr(stride), uintptr(flags))
+	runtime.KeepAlive(pData)
+	return check("vkGetQueryPoolResults", Result(result))
 }
 
 var resultNames = map[Result]string{
@@ -1790,6 +1825,39 @@ const (
 	QueryPipelineStatisticTessellationControlShaderPatchesBit        QueryPipelineStatisticFlags = 1 << 8
 	QueryPipelineStatisticTessellationEvaluationShaderInvocationsBit QueryPipelineStatisticFlags = 1 << 9
 	QueryPipelineStatisticComputeShaderInvocationsBit                QueryPipelineStatisticFlags = 1 << 10
+)
+
+type QueryPool uint64
+
+type QueryPoolCreateFlags uint32
+
+type QueryPoolCreateInfo struct {
+	_                  structs.HostLayout
+	SType              StructureType
+	Next               unsafe.Pointer
+	Flags              QueryPoolCreateFlags
+	QueryType          QueryType
+	QueryCount         uint32
+	PipelineStatistics QueryPipelineStatisticFlags
+}
+
+func (*QueryPoolCreateInfo) structureType() StructureType { return 11 }
+
+type QueryResultFlags uint32
+
+const (
+	QueryResult64Bit               QueryResultFlags = 1 << 0
+	QueryResultWaitBit             QueryResultFlags = 1 << 1
+	QueryResultWithAvailabilityBit QueryResultFlags = 1 << 2
+	QueryResultPartialBit          QueryResultFlags = 1 << 3
+)
+
+type QueryType int32
+
+const (
+	QueryTypeOcclusion          QueryType = 0
+	QueryTypePipelineStatistics QueryType = 1
+	QueryTypeTimestamp          QueryType = 2
 )
 
 type Queue uintptr

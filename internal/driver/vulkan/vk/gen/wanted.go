@@ -19,6 +19,7 @@ var commands = strings.Fields(`
 	CreateCommandPool DestroyCommandPool AllocateCommandBuffers BeginCommandBuffer EndCommandBuffer
 	CmdBindPipeline CmdPushConstants CmdDispatch CmdCopyBuffer CmdFillBuffer CmdPipelineBarrier CmdExecuteCommands
 	CreateSemaphore DestroySemaphore GetSemaphoreCounterValue WaitSemaphores
+	CreateQueryPool DestroyQueryPool CmdResetQueryPool CmdWriteTimestamp GetQueryPoolResults
 `)
 
 // The structures that only a chain or a callback reaches.
