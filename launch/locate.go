@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"syscall"
 	"unicode"
 
 	"github.com/gokiln/kiln/internal/embedded"
@@ -19,7 +20,7 @@ func belongsToOthers(launcher string) bool {
 
 // untrimmed finds a file that -trimpath has named by import path in the current folder's module.
 func untrimmed(file string) string {
-	dir, _ := os.Getwd()
+	dir, _ := syscall.Getwd() // os.Getwd would link the reading of folders
 	return inModule(embedded.ModuleRoot(dir), file)
 }
 

@@ -2,11 +2,8 @@ package launch
 
 import (
 	"fmt"
-	"go/build/constraint"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -23,37 +20,6 @@ var builtAt = sync.OnceValue(func() time.Time {
 	}
 	return time.Time{}
 })
-
-// checkTags reports a kernel that was compiled from a file which this build left out.
-func (k *Kernel) checkTags() error {
-	for _, s := range k.Sources {
-		if s.Constraint != "" && excluded(s.Constraint) {
-			return fmt.Errorf(`the launcher is stale: it was generated from %s, which is only for "%s"; run "kiln gen" with this build's -tags`, s.File, s.Constraint)
-		}
-	}
-	return nil
-}
-
-// excluded reports whether the -tags of this build are sure to fail a constraint.
-func excluded(expression string) bool {
-	info, ok := debug.ReadBuildInfo()
-	expr, err := constraint.Parse("//go:build " + expression)
-	if !ok || err != nil {
-		return false
-	}
-	var tags []string
-	for _, setting := range info.Settings {
-		if setting.Key == "-tags" {
-			tags = strings.Split(setting.Value, ",")
-		}
-	}
-	holds := expr.Eval(func(tag string) bool {
-		// The toolchain sets these itself.
-		ok = ok && !strings.Contains(tag, ".") && !slices.Contains([]string{"gc", "race", "msan", "asan"}, tag)
-		return slices.Contains(tags, tag)
-	})
-	return ok && !holds
-}
 
 // checkSources reports a kernel whose Go code, which the CPU runs, is not what was compiled for
 // GPUs. A file that is absent or newer than the executable says nothing about the executable.

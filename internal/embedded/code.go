@@ -2,7 +2,7 @@
 // the compiled code, and digests of the source that it was compiled from.
 //
 // Every program that launches kernels links this package, so it does without the larger parts
-// of the standard library: go/parser, encoding/json and crypto.
+// of the standard library: go/scanner, encoding/json and crypto.
 package embedded
 
 import (

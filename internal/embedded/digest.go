@@ -2,19 +2,9 @@ package embedded
 
 import (
 	"fmt"
-	"go/scanner"
-	"go/token"
 	"hash/fnv"
-	"strconv"
 	"strings"
 )
-
-// A Token is a word of Go source.
-type Token struct {
-	Kind         token.Token
-	Text         string
-	Line, Offset int
-}
 
 // Declarations holds the top-level declarations of a file as tokens, with no comments but Kiln's
 // directives. The keys are "Name", "Type.Method" and, for an import, the quoted path. The names
@@ -23,37 +13,31 @@ type Declarations map[string][]Token
 
 // Declare splits a Go file. Text that is not valid Go gives some result.
 func Declare(source []byte) Declarations {
-	file := token.NewFileSet().AddFile("", -1, len(source))
-	var s scanner.Scanner
-	s.Init(file, source, nil, scanner.ScanComments)
-	decls := Declarations{}
+	decls, depth := Declarations{}, 0
 	var directives, tokens []Token
-	for depth := 0; ; {
-		pos, kind, text := s.Scan()
-		t := Token{kind, text, file.PositionFor(pos, false).Line, file.Offset(pos)}
+	for _, t := range scan(string(source)) {
 		switch {
-		case kind == token.EOF:
-			return decls
-		case kind == token.COMMENT:
-			if strings.HasPrefix(text, "//kiln:") {
-				t.Text = strings.TrimSpace(text)
+		case t.Kind == "COMMENT":
+			if strings.HasPrefix(t.Text, "//kiln:") {
+				t.Text = strings.TrimSpace(t.Text)
 				directives = append(directives, t)
 			}
-		case kind == token.SEMICOLON && depth == 0:
+		case t.Kind == ";" && depth == 0:
 			decls.add(tokens, directives)
 			directives, tokens = nil, nil
 		default:
 			tokens = append(tokens, t)
-			depth += nesting(kind)
+			depth += nesting(t.Kind)
 		}
 	}
+	return decls
 }
 
-func nesting(kind token.Token) int {
+func nesting(kind string) int {
 	switch kind {
-	case token.LPAREN, token.LBRACK, token.LBRACE:
+	case "(", "[", "{":
 		return 1
-	case token.RPAREN, token.RBRACK, token.RBRACE:
+	case ")", "]", "}":
 		return -1
 	}
 	return 0
@@ -64,18 +48,20 @@ func (d Declarations) add(tokens, directives []Token) {
 		return
 	}
 	switch tokens[0].Kind {
-	case token.FUNC:
+	case "func":
 		d[functionKey(tokens[1:])] = append(tokens, directives...)
-	case token.IMPORT:
+	case "import":
 		for i, t := range tokens {
-			if path, err := strconv.Unquote(t.Text); t.Kind == token.STRING && err == nil {
-				if before := tokens[i-1].Kind; before == token.IDENT || before == token.PERIOD {
-					d[strconv.Quote(path)] = append(d[strconv.Quote(path)], tokens[i-1])
-				}
-				d[strconv.Quote(path)] = append(d[strconv.Quote(path)], t)
+			if t.Kind != "STRING" || len(t.Text) < 2 {
+				continue
 			}
+			key := `"` + t.Text[1:len(t.Text)-1] + `"`
+			if before := tokens[i-1].Kind; before == "IDENT" || before == "." {
+				d[key] = append(d[key], tokens[i-1])
+			}
+			d[key] = append(d[key], t)
 		}
-	case token.CONST, token.VAR, token.TYPE:
+	case "const", "var", "type":
 		for _, name := range declaredNames(tokens[1:]) {
 			d[name] = tokens
 		}
@@ -88,9 +74,9 @@ func functionKey(tokens []Token) string {
 	for _, t := range tokens {
 		depth += nesting(t.Kind)
 		switch {
-		case t.Kind == token.IDENT && depth == 0:
+		case t.Kind == "IDENT" && depth == 0:
 			return receiver + t.Text
-		case t.Kind == token.IDENT && depth == 1:
+		case t.Kind == "IDENT" && depth == 1:
 			receiver = t.Text + "."
 		}
 	}
@@ -99,18 +85,18 @@ func functionKey(tokens []Token) string {
 
 // declaredNames is given what follows "const", "var" or "type".
 func declaredNames(tokens []Token) (names []string) {
-	if tokens[0].Kind == token.LPAREN {
+	if tokens[0].Kind == "(" {
 		tokens = tokens[1:]
 	}
 	depth, inNames, afterName := 0, true, false
 	for _, t := range tokens {
 		depth += nesting(t.Kind)
 		switch {
-		case t.Kind == token.SEMICOLON && depth == 0:
+		case t.Kind == ";" && depth == 0:
 			inNames, afterName = true, false
-		case inNames && !afterName && t.Kind == token.IDENT:
+		case inNames && !afterName && t.Kind == "IDENT":
 			names, afterName = append(names, t.Text), true
-		case inNames && t.Kind == token.COMMA:
+		case inNames && t.Kind == ",":
 			afterName = false
 		default:
 			inNames = false
@@ -132,10 +118,10 @@ func (d Declarations) Digest(keys []string) string {
 		}
 		done[&tokens[0]] = true
 		for _, t := range tokens {
-			if tokens[0].Kind != token.FUNC || t.Kind == token.COMMENT {
+			if tokens[0].Kind != "func" || t.Kind == "COMMENT" {
 				t.Line = 0
 			}
-			if t.Kind == token.SEMICOLON {
+			if t.Kind == ";" {
 				t.Text, t.Line = "", 0
 			}
 			fmt.Fprintln(sum, t.Line, t.Kind, t.Text)

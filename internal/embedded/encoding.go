@@ -76,6 +76,16 @@ func (d *decoder) bytes() []byte {
 	return taken
 }
 
+// fieldNamed spares programs the search of embedded structs that comes with FieldByName.
+func fieldNamed(v reflect.Value, name string) reflect.Value {
+	for i := range v.NumField() {
+		if v.Type().Field(i).Name == name {
+			return v.Field(i)
+		}
+	}
+	return reflect.Value{}
+}
+
 func (d *decoder) value(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Bool:
@@ -89,7 +99,7 @@ func (d *decoder) value(v reflect.Value) {
 		d.value(v.Elem())
 	case kind == reflect.Struct:
 		for name := d.bytes(); len(name) > 0; name = d.bytes() {
-			if field := v.FieldByName(string(name)); field.IsValid() {
+			if field := fieldNamed(v, string(name)); field.IsValid() {
 				d.value(field)
 			} else {
 				d.fail()
