@@ -71,7 +71,13 @@ func (a *arena) put(r Region) {
 		lo--
 		h = hole{a.holes[lo].offset, a.holes[lo].size + h.size}
 	}
-	a.holes = slices.Replace(a.holes, lo, hi, h)
+	if lo == hi {
+		a.holes = append(a.holes, h)
+		copy(a.holes[lo+1:], a.holes[lo:])
+	} else {
+		a.holes = slices.Delete(a.holes, lo+1, hi)
+	}
+	a.holes[lo] = h
 }
 
 // take returns a region from the blocks that the pool has.

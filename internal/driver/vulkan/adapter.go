@@ -50,7 +50,7 @@ func extensionNames(list func(*uint32, *vk.ExtensionProperties) error) (names []
 func versionText(v uint32) string { return fmt.Sprintf("%d.%d", v>>22&0x7f, v>>12&0x3ff) }
 
 func newAdapter(in *instance, handle vk.PhysicalDevice) (*adapter, error) {
-	basics := vk.New(vk.PhysicalDeviceProperties2{})
+	basics := vk.New(&vk.PhysicalDeviceProperties2{})
 	in.GetPhysicalDeviceProperties2(handle, basics)
 	model, version := native.GoString(&basics.Properties.DeviceName[0]), basics.Properties.ApiVersion
 	if version < vk.Version(1, 2) {
@@ -84,11 +84,11 @@ func newAdapter(in *instance, handle vk.PhysicalDevice) (*adapter, error) {
 }
 
 func (a *adapter) readProperties(in *instance, version uint32, offered []string) {
-	p, head := &a.properties, vk.New(vk.PhysicalDeviceProperties2{})
-	p.v11 = vk.Chain(&head.Next, vk.PhysicalDeviceVulkan11Properties{})
-	p.v12 = vk.Chain(&head.Next, vk.PhysicalDeviceVulkan12Properties{})
-	p.v13 = vk.ChainIf[vk.PhysicalDeviceVulkan13Properties](&head.Next, version >= vk.Version(1, 3))
-	host := vk.ChainIf[vk.PhysicalDeviceExternalMemoryHostPropertiesEXT](&head.Next, slices.Contains(offered, hostImport))
+	p, head := &a.properties, vk.New(&vk.PhysicalDeviceProperties2{})
+	p.v11 = vk.Chain(&head.Next, &vk.PhysicalDeviceVulkan11Properties{})
+	p.v12 = vk.Chain(&head.Next, &vk.PhysicalDeviceVulkan12Properties{})
+	p.v13 = vk.ChainIf(&head.Next, &vk.PhysicalDeviceVulkan13Properties{}, version >= vk.Version(1, 3))
+	host := vk.ChainIf(&head.Next, &vk.PhysicalDeviceExternalMemoryHostPropertiesEXT{}, slices.Contains(offered, hostImport))
 	in.GetPhysicalDeviceProperties2(a.handle, head)
 	p.PhysicalDeviceProperties, p.importAlign = head.Properties, host.MinImportedHostPointerAlignment
 }

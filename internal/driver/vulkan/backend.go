@@ -41,13 +41,13 @@ func newBackend(in *instance, a *adapter) (*backend, error) {
 	if err := b.createDevice(); err != nil {
 		return nil, err
 	}
-	layout, err := create(b.device, b.CreatePipelineLayout, vk.New(vk.PipelineLayoutCreateInfo{
+	layout, err := create(b.device, b.CreatePipelineLayout, vk.New(&vk.PipelineLayoutCreateInfo{
 		PushConstantRangeCount: 1,
 		PushConstantRanges:     &vk.PushConstantRange{StageFlags: vk.ShaderStageComputeBit, Size: uint32(a.traits.MaxArguments)},
 	}))
 	if b.layout = layout; err == nil {
 		data := b.file.read()
-		b.cache, err = create(b.device, b.CreatePipelineCache, vk.New(vk.PipelineCacheCreateInfo{
+		b.cache, err = create(b.device, b.CreatePipelineCache, vk.New(&vk.PipelineCacheCreateInfo{
 			InitialDataSize: uintptr(len(data)),
 			InitialData:     unsafe.Pointer(unsafe.SliceData(data)),
 		}))
@@ -70,10 +70,10 @@ func create[Info any, Handle ~uint64 | ~uintptr](device vk.Device, command func(
 
 func (b *backend) createDevice() error {
 	a := b.adapter
-	info := vk.New(vk.DeviceCreateInfo{
+	info := vk.New(&vk.DeviceCreateInfo{
 		Next:                 unsafe.Pointer(a.enabled.head),
 		QueueCreateInfoCount: 1,
-		QueueCreateInfos: vk.New(vk.DeviceQueueCreateInfo{
+		QueueCreateInfos: vk.New(&vk.DeviceQueueCreateInfo{
 			QueueFamilyIndex: a.family,
 			QueueCount:       a.queues,
 			QueuePriorities:  &make([]float32, a.queues)[0],
@@ -100,11 +100,11 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 	for i := range words {
 		words[i] = binary.LittleEndian.Uint32(p.Code[4*i:])
 	}
-	module, err := create(b.device, b.CreateShaderModule, vk.New(vk.ShaderModuleCreateInfo{CodeSize: uintptr(len(p.Code)), Code: &words[0]}))
+	module, err := create(b.device, b.CreateShaderModule, vk.New(&vk.ShaderModuleCreateInfo{CodeSize: uintptr(len(p.Code)), Code: &words[0]}))
 	var pipeline vk.Pipeline
 	if err == nil {
 		defer b.DestroyShaderModule(b.device, module)
-		info := vk.New(vk.ComputePipelineCreateInfo{Stage: b.stage(p, module), Layout: b.layout, BasePipelineIndex: -1})
+		info := vk.New(&vk.ComputePipelineCreateInfo{Stage: b.stage(p, module), Layout: b.layout, BasePipelineIndex: -1})
 		err = b.CreateComputePipelines(b.device, b.cache, 1, info, &pipeline)
 	}
 	if err != nil {
@@ -118,11 +118,11 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 
 // stage asks for full subgroups of the size that Info gives, as far as the device lets it.
 func (b *backend) stage(p *abi.Program, module vk.ShaderModule) vk.PipelineShaderStageCreateInfo {
-	stage := vk.New(vk.PipelineShaderStageCreateInfo{Stage: vk.ShaderStageComputeBit, Module: module, Name: native.CString(p.Entry)})
+	stage := vk.New(&vk.PipelineShaderStageCreateInfo{Stage: vk.ShaderStageComputeBit, Module: module, Name: native.CString(p.Entry)})
 	on, limits, lanes := b.adapter.enabled.v13, b.adapter.properties.v13, b.adapter.traits.Info.Lanes
 	if on.SubgroupSizeControl != 0 && limits.RequiredSubgroupSizeStages&vk.ShaderStageComputeBit != 0 &&
 		int64(p.Group[0]*p.Group[1]*p.Group[2]) <= int64(lanes)*int64(limits.MaxComputeWorkgroupSubgroups) {
-		vk.Chain(&stage.Next, vk.PipelineShaderStageRequiredSubgroupSizeCreateInfo{RequiredSubgroupSize: uint32(lanes)})
+		vk.Chain(&stage.Next, &vk.PipelineShaderStageRequiredSubgroupSizeCreateInfo{RequiredSubgroupSize: uint32(lanes)})
 	}
 	if on.ComputeFullSubgroups != 0 && p.Group[0]%lanes == 0 {
 		stage.Flags = vk.PipelineShaderStageCreateRequireFullSubgroupsBit

@@ -138,7 +138,7 @@ func createInstance(c *vk.Commands, validate bool) (handle vk.Instance, err erro
 	if err != nil {
 		return 0, err
 	}
-	info := vk.New(vk.InstanceCreateInfo{ApplicationInfo: vk.New(vk.ApplicationInfo{ApiVersion: vk.Version(1, 3)})})
+	info := vk.New(&vk.InstanceCreateInfo{ApplicationInfo: vk.New(&vk.ApplicationInfo{ApiVersion: vk.Version(1, 3)})})
 	var extensions []string
 	// MoltenVK stays hidden without this.
 	if name := "VK_KHR_portability_enumeration"; slices.Contains(offered, name) {

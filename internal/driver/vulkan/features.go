@@ -24,7 +24,7 @@ type features struct {
 }
 
 func newFeatures(version uint32, offered []string) *features {
-	f := &features{head: vk.New(vk.PhysicalDeviceFeatures2{})}
+	f := &features{head: vk.New(&vk.PhysicalDeviceFeatures2{})}
 	use := func(extension string) bool {
 		found := slices.Contains(offered, extension)
 		if found {
@@ -36,14 +36,14 @@ func newFeatures(version uint32, offered []string) *features {
 	use(hostImport)
 	next := &f.head.Next
 	f.v10 = &f.head.Features
-	f.v11 = vk.Chain(next, vk.PhysicalDeviceVulkan11Features{})
-	f.v12 = vk.Chain(next, vk.PhysicalDeviceVulkan12Features{})
-	f.v13 = vk.ChainIf[vk.PhysicalDeviceVulkan13Features](next, version >= vk.Version(1, 3))
-	f.atomics = vk.ChainIf[vk.PhysicalDeviceShaderAtomicFloatFeaturesEXT](next, use("VK_EXT_shader_atomic_float"))
-	f.bfloat16 = vk.ChainIf[vk.PhysicalDeviceShaderBfloat16FeaturesKHR](next, use("VK_KHR_shader_bfloat16"))
-	f.float8 = vk.ChainIf[vk.PhysicalDeviceShaderFloat8FeaturesEXT](next, use("VK_EXT_shader_float8"))
-	f.fma = vk.ChainIf[vk.PhysicalDeviceShaderFmaFeaturesKHR](next, use("VK_KHR_shader_fma"))
-	f.matrix = vk.ChainIf[vk.PhysicalDeviceCooperativeMatrixFeaturesKHR](next, use("VK_KHR_cooperative_matrix"))
+	f.v11 = vk.Chain(next, &vk.PhysicalDeviceVulkan11Features{})
+	f.v12 = vk.Chain(next, &vk.PhysicalDeviceVulkan12Features{})
+	f.v13 = vk.ChainIf(next, &vk.PhysicalDeviceVulkan13Features{}, version >= vk.Version(1, 3))
+	f.atomics = vk.ChainIf(next, &vk.PhysicalDeviceShaderAtomicFloatFeaturesEXT{}, use("VK_EXT_shader_atomic_float"))
+	f.bfloat16 = vk.ChainIf(next, &vk.PhysicalDeviceShaderBfloat16FeaturesKHR{}, use("VK_KHR_shader_bfloat16"))
+	f.float8 = vk.ChainIf(next, &vk.PhysicalDeviceShaderFloat8FeaturesEXT{}, use("VK_EXT_shader_float8"))
+	f.fma = vk.ChainIf(next, &vk.PhysicalDeviceShaderFmaFeaturesKHR{}, use("VK_KHR_shader_fma"))
+	f.matrix = vk.ChainIf(next, &vk.PhysicalDeviceCooperativeMatrixFeaturesKHR{}, use("VK_KHR_cooperative_matrix"))
 	return f
 }
 

@@ -17,7 +17,7 @@ func (a *adapter) matrixFeatures(in *instance) (names []string, err error) {
 	}
 	shapes, err := vk.List(func(n *uint32, p *vk.CooperativeMatrixPropertiesKHR) error {
 		for i, all := 0, unsafe.Slice(p, *n); i < len(all); i++ {
-			all[i] = *vk.New(vk.CooperativeMatrixPropertiesKHR{})
+			all[i] = *vk.New(&vk.CooperativeMatrixPropertiesKHR{})
 		}
 		return in.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(a.handle, n, p)
 	})

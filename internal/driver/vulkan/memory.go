@@ -67,13 +67,13 @@ func (b *backend) Alloc(place engine.Place, size int64) (*engine.Block, error) {
 }
 
 func (b *backend) newBlock(r request) (*engine.Block, error) {
-	info := vk.New(vk.BufferCreateInfo{
+	info := vk.New(&vk.BufferCreateInfo{
 		Size: uint64(r.size),
 		Usage: vk.BufferUsageTransferSrcBit | vk.BufferUsageTransferDstBit |
 			vk.BufferUsageStorageBufferBit | vk.BufferUsageShaderDeviceAddressBit,
 	})
 	if r.imported != 0 {
-		vk.Chain(&info.Next, vk.ExternalMemoryBufferCreateInfo{HandleTypes: vk.ExternalMemoryHandleTypeHostAllocationBitEXT})
+		vk.Chain(&info.Next, &vk.ExternalMemoryBufferCreateInfo{HandleTypes: vk.ExternalMemoryHandleTypeHostAllocationBitEXT})
 	}
 	buffer, err := create(b.device, b.CreateBuffer, info)
 	if err != nil {
@@ -88,7 +88,7 @@ func (b *backend) newBlock(r request) (*engine.Block, error) {
 		b.Free(block)
 		return nil, err
 	}
-	block.Address = b.GetBufferDeviceAddress(b.device, vk.New(vk.BufferDeviceAddressInfo{Buffer: buffer}))
+	block.Address = b.GetBufferDeviceAddress(b.device, vk.New(&vk.BufferDeviceAddressInfo{Buffer: buffer}))
 	return block, nil
 }
 
@@ -106,10 +106,10 @@ func (b *backend) memoryFor(buffer vk.Buffer, r request) (vk.DeviceMemory, error
 	if needs.Size > memory.MemoryHeaps[memory.MemoryTypes[types[0]].HeapIndex].Size {
 		return 0, fmt.Errorf("%w (the heap is smaller)", driver.ErrOutOfMemory)
 	}
-	info := vk.New(vk.MemoryAllocateInfo{AllocationSize: max(needs.Size, uint64(r.size)), MemoryTypeIndex: types[0]})
-	vk.Chain(&info.Next, vk.MemoryAllocateFlagsInfo{Flags: vk.MemoryAllocateDeviceAddressBit})
+	info := vk.New(&vk.MemoryAllocateInfo{AllocationSize: max(needs.Size, uint64(r.size)), MemoryTypeIndex: types[0]})
+	vk.Chain(&info.Next, &vk.MemoryAllocateFlagsInfo{Flags: vk.MemoryAllocateDeviceAddressBit})
 	if r.imported != 0 {
-		vk.Chain(&info.Next, vk.ImportMemoryHostPointerInfoEXT{HandleType: vk.ExternalMemoryHandleTypeHostAllocationBitEXT, HostPointer: r.imported})
+		vk.Chain(&info.Next, &vk.ImportMemoryHostPointerInfoEXT{HandleType: vk.ExternalMemoryHandleTypeHostAllocationBitEXT, HostPointer: r.imported})
 	}
 	return create(b.device, b.AllocateMemory, info)
 }
@@ -126,7 +126,7 @@ func (b *backend) Import(data []byte) (engine.Region, bool) {
 		flags:    []vk.MemoryPropertyFlags{hostMemory},
 		imported: address - offset,
 	}
-	types := vk.New(vk.MemoryHostPointerPropertiesEXT{})
+	types := vk.New(&vk.MemoryHostPointerPropertiesEXT{})
 	if r.size > b.adapter.traits.Info.MaxAllocation ||
 		b.GetMemoryHostPointerPropertiesEXT(b.device, vk.ExternalMemoryHandleTypeHostAllocationBitEXT, r.imported, types) != nil {
 		return engine.Region{}, false

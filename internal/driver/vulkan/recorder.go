@@ -61,7 +61,7 @@ func (r *recorder) begin(commands vk.CommandBuffer, info *vk.CommandBufferBeginI
 		return err
 	}
 	if r.barrierInfo.SType == 0 {
-		r.barrierInfo = *vk.New(vk.MemoryBarrier{})
+		r.barrierInfo = *vk.New(&vk.MemoryBarrier{})
 	}
 	r.commands, r.order, r.bound = commands, order{anyWork}, 0
 	return nil
@@ -107,11 +107,11 @@ type recording struct {
 }
 
 func (b *backend) newCommandPool(flags vk.CommandPoolCreateFlags) (vk.CommandPool, error) {
-	return create(b.device, b.CreateCommandPool, vk.New(vk.CommandPoolCreateInfo{Flags: flags, QueueFamilyIndex: b.adapter.family}))
+	return create(b.device, b.CreateCommandPool, vk.New(&vk.CommandPoolCreateInfo{Flags: flags, QueueFamilyIndex: b.adapter.family}))
 }
 
 func (b *backend) newCommandBuffer(pool vk.CommandPool, level vk.CommandBufferLevel) (vk.CommandBuffer, error) {
-	return create(b.device, b.AllocateCommandBuffers, vk.New(vk.CommandBufferAllocateInfo{CommandPool: pool, Level: level, CommandBufferCount: 1}))
+	return create(b.device, b.AllocateCommandBuffers, vk.New(&vk.CommandBufferAllocateInfo{CommandPool: pool, Level: level, CommandBufferCount: 1}))
 }
 
 // Record implements engine.Backend.
@@ -123,9 +123,9 @@ func (b *backend) Record(fill func(engine.Recorder) error) (engine.Recording, er
 	r := &recording{recorder{backend: b}, pool}
 	commands, err := b.newCommandBuffer(pool, vk.CommandBufferLevelSecondary)
 	if err == nil {
-		err = r.begin(commands, vk.New(vk.CommandBufferBeginInfo{
+		err = r.begin(commands, vk.New(&vk.CommandBufferBeginInfo{
 			Flags:           vk.CommandBufferUsageSimultaneousUseBit,
-			InheritanceInfo: vk.New(vk.CommandBufferInheritanceInfo{}),
+			InheritanceInfo: vk.New(&vk.CommandBufferInheritanceInfo{}),
 		}))
 	}
 	if err == nil {

@@ -34,15 +34,15 @@ type usedBuffer struct {
 	batch    uint64
 }
 
-var oneTimeUse = vk.New(vk.CommandBufferBeginInfo{Flags: vk.CommandBufferUsageOneTimeSubmitBit})
+var oneTimeUse = vk.New(&vk.CommandBufferBeginInfo{Flags: vk.CommandBufferUsageOneTimeSubmitBit})
 
 // NewStream implements engine.Backend.
 func (b *backend) NewStream() (engine.Stream, error) {
 	s := &stream{recorder: recorder{backend: b}}
-	s.submitInfo = vk.New(vk.SubmitInfo{CommandBufferCount: 1, CommandBuffers: &s.commands, SignalSemaphoreCount: 1, SignalSemaphores: &s.timeline})
-	s.timelineInfo = vk.Chain(&s.submitInfo.Next, vk.TimelineSemaphoreSubmitInfo{SignalSemaphoreValueCount: 1, SignalSemaphoreValues: &s.batch})
-	info := vk.New(vk.SemaphoreCreateInfo{})
-	vk.Chain(&info.Next, vk.SemaphoreTypeCreateInfo{SemaphoreType: vk.SemaphoreTypeTimeline})
+	s.submitInfo = vk.New(&vk.SubmitInfo{CommandBufferCount: 1, CommandBuffers: &s.commands, SignalSemaphoreCount: 1, SignalSemaphores: &s.timeline})
+	s.timelineInfo = vk.Chain(&s.submitInfo.Next, &vk.TimelineSemaphoreSubmitInfo{SignalSemaphoreValueCount: 1, SignalSemaphoreValues: &s.batch})
+	info := vk.New(&vk.SemaphoreCreateInfo{})
+	vk.Chain(&info.Next, &vk.SemaphoreTypeCreateInfo{SemaphoreType: vk.SemaphoreTypeTimeline})
 	var err error
 	if s.timeline, err = create(b.device, b.CreateSemaphore, info); err == nil {
 		s.pool, err = b.newCommandPool(vk.CommandPoolCreateResetCommandBufferBit)
@@ -84,7 +84,7 @@ func (s *stream) open() error {
 		if err != nil {
 			return err
 		}
-		s.used = slices.Insert(s.used, 0, usedBuffer{commands: commands})
+		s.used = append([]usedBuffer{{commands: commands}}, s.used...)
 	}
 	if err := s.begin(s.used[0].commands, oneTimeUse); err != nil {
 		return err
@@ -169,7 +169,7 @@ type query struct {
 
 var queries = sync.Pool{New: func() any {
 	q := new(query)
-	q.info = vk.New(vk.SemaphoreWaitInfo{SemaphoreCount: 1, Values: &q.value})
+	q.info = vk.New(&vk.SemaphoreWaitInfo{SemaphoreCount: 1, Values: &q.value})
 	return q
 }}
 

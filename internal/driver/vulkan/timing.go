@@ -32,7 +32,7 @@ func (s *stream) Stamp() (engine.Stamp, error) {
 	}
 	c := &s.clock
 	if len(c.spare) == 0 {
-		pool, err := create(s.device, s.CreateQueryPool, vk.New(vk.QueryPoolCreateInfo{QueryType: vk.QueryTypeTimestamp, QueryCount: stampsInPool}))
+		pool, err := create(s.device, s.CreateQueryPool, vk.New(&vk.QueryPoolCreateInfo{QueryType: vk.QueryTypeTimestamp, QueryCount: stampsInPool}))
 		if err != nil {
 			return 0, err
 		}

@@ -32,7 +32,7 @@ var onComplaint = sync.OnceValue(func() uintptr {
 // askForValidation adds the layer, with its checks of synchronisation, and returns the extensions to add.
 func askForValidation(info *vk.InstanceCreateInfo) []string {
 	info.EnabledLayerCount, info.EnabledLayerNames = vk.Strings([]string{"VK_LAYER_KHRONOS_validation"})
-	vk.Chain(&info.Next, vk.ValidationFeaturesEXT{
+	vk.Chain(&info.Next, &vk.ValidationFeaturesEXT{
 		EnabledValidationFeatureCount: 1,
 		EnabledValidationFeatures:     new(vk.ValidationFeatureEnableSynchronizationValidationEXT),
 	})
@@ -40,7 +40,7 @@ func askForValidation(info *vk.InstanceCreateInfo) []string {
 }
 
 func (in *instance) listen() error {
-	return in.CreateDebugUtilsMessengerEXT(in.handle, vk.New(vk.DebugUtilsMessengerCreateInfoEXT{
+	return in.CreateDebugUtilsMessengerEXT(in.handle, vk.New(&vk.DebugUtilsMessengerCreateInfoEXT{
 		MessageSeverity: vk.DebugUtilsMessageSeverityWarningBitEXT | vk.DebugUtilsMessageSeverityErrorBitEXT,
 		MessageType:     vk.DebugUtilsMessageTypeValidationBitEXT,
 		UserCallback:    onComplaint(),

@@ -103,7 +103,7 @@ func TestValidationMessagesAreErrors(t *testing.T) {
 		judge.Missing(t, "the validation layer")
 	}
 	// Any driver survives a semaphore that outlives its device, and the layer objects to it.
-	must(create(b.device, b.CreateSemaphore, vk.New(vk.SemaphoreCreateInfo{})))(t)
+	must(create(b.device, b.CreateSemaphore, vk.New(&vk.SemaphoreCreateInfo{})))(t)
 	if err := d.Close(); err == nil || !strings.Contains(err.Error(), "VUID-vkDestroyDevice") {
 		t.Errorf("got %v, want the layer's message", err)
 	}

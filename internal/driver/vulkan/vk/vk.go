@@ -9,6 +9,7 @@ package vk
 import (
 	"fmt"
 	"runtime"
+	"structs"
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/driver"
@@ -96,27 +97,34 @@ func (e *Error) Unwrap() error {
 	return nil
 }
 
-// chained is a pointer to a structure that starts as a link does.
-type chained[T any] interface {
-	*T
-	structureType() StructureType
+// linked marks a structure that starts as a link does, and so has this type's alignment already.
+// It forbids ==, so that no program carries code to compare them.
+type linked struct {
+	_ structs.HostLayout
+	_ [0]func()
 }
+
+// chained is a pointer to a structure that starts as a link does. Functions are generic over
+// the pointer, and not the structure, so that all their instances share one body.
+type chained interface{ structureType() StructureType }
 
 type link struct {
 	sType StructureType
 	next  unsafe.Pointer
 }
 
-// New returns a copy of a structure, with its SType set.
-func New[T any, P chained[T]](structure T) *T {
-	(*link)(unsafe.Pointer(&structure)).sType = P(&structure).structureType()
-	return &structure
+func linkOf[P chained](p P) *link { return *(**link)(unsafe.Pointer(&p)) }
+
+// New sets the SType of a structure, and returns it.
+func New[P chained](p P) P {
+	linkOf(p).sType = p.structureType()
+	return p
 }
 
-// Chain puts a copy of a structure at the front of a chain, and returns the copy.
-func Chain[T any, P chained[T]](next *unsafe.Pointer, structure T) *T {
-	p := New[T, P](structure)
-	(*link)(unsafe.Pointer(p)).next, *next = *next, unsafe.Pointer(p)
+// Chain is New, and puts the structure at the front of a chain.
+func Chain[P chained](next *unsafe.Pointer, p P) P {
+	l := linkOf(New(p))
+	l.next, *next = *next, unsafe.Pointer(l)
 	return p
 }
 
@@ -142,10 +150,10 @@ func Strings(texts []string) (uint32, **byte) {
 	return uint32(len(texts)), &pointers[0]
 }
 
-// ChainIf returns an empty structure, which it puts on a chain only if the device knows it.
-func ChainIf[T any, P chained[T]](next *unsafe.Pointer, known bool) *T {
+// ChainIf is Chain if the device knows the structure, and otherwise returns it as it is.
+func ChainIf[P chained](next *unsafe.Pointer, p P, known bool) P {
 	if !known {
-		return new(T)
+		return p
 	}
-	return Chain[T, P](next, *new(T))
+	return Chain(next, p)
 }

@@ -552,7 +552,7 @@ const (
 )
 
 type ApplicationInfo struct {
-	_                  structs.HostLayout
+	_                  linked
 	SType              StructureType
 	Next               unsafe.Pointer
 	ApplicationName    *byte
@@ -584,7 +584,7 @@ const (
 )
 
 type BufferCreateInfo struct {
-	_                     structs.HostLayout
+	_                     linked
 	SType                 StructureType
 	Next                  unsafe.Pointer
 	Flags                 BufferCreateFlags
@@ -598,7 +598,7 @@ type BufferCreateInfo struct {
 func (*BufferCreateInfo) structureType() StructureType { return 12 }
 
 type BufferDeviceAddressInfo struct {
-	_      structs.HostLayout
+	_      linked
 	SType  StructureType
 	Next   unsafe.Pointer
 	Buffer Buffer
@@ -607,7 +607,7 @@ type BufferDeviceAddressInfo struct {
 func (*BufferDeviceAddressInfo) structureType() StructureType { return 1000244001 }
 
 type BufferMemoryBarrier struct {
-	_                   structs.HostLayout
+	_                   linked
 	SType               StructureType
 	Next                unsafe.Pointer
 	SrcAccessMask       AccessFlags
@@ -641,7 +641,7 @@ type BufferView uint64
 type CommandBuffer uintptr
 
 type CommandBufferAllocateInfo struct {
-	_                  structs.HostLayout
+	_                  linked
 	SType              StructureType
 	Next               unsafe.Pointer
 	CommandPool        CommandPool
@@ -652,7 +652,7 @@ type CommandBufferAllocateInfo struct {
 func (*CommandBufferAllocateInfo) structureType() StructureType { return 40 }
 
 type CommandBufferBeginInfo struct {
-	_               structs.HostLayout
+	_               linked
 	SType           StructureType
 	Next            unsafe.Pointer
 	Flags           CommandBufferUsageFlags
@@ -662,7 +662,7 @@ type CommandBufferBeginInfo struct {
 func (*CommandBufferBeginInfo) structureType() StructureType { return 42 }
 
 type CommandBufferInheritanceInfo struct {
-	_                    structs.HostLayout
+	_                    linked
 	SType                StructureType
 	Next                 unsafe.Pointer
 	RenderPass           RenderPass
@@ -701,7 +701,7 @@ const (
 )
 
 type CommandPoolCreateInfo struct {
-	_                structs.HostLayout
+	_                linked
 	SType            StructureType
 	Next             unsafe.Pointer
 	Flags            CommandPoolCreateFlags
@@ -727,7 +727,7 @@ const (
 )
 
 type ComputePipelineCreateInfo struct {
-	_                  structs.HostLayout
+	_                  linked
 	SType              StructureType
 	Next               unsafe.Pointer
 	Flags              PipelineCreateFlags
@@ -748,7 +748,7 @@ type ConformanceVersion struct {
 }
 
 type CooperativeMatrixPropertiesKHR struct {
-	_                      structs.HostLayout
+	_                      linked
 	SType                  StructureType
 	Next                   unsafe.Pointer
 	MSize                  uint32
@@ -765,7 +765,7 @@ type CooperativeMatrixPropertiesKHR struct {
 func (*CooperativeMatrixPropertiesKHR) structureType() StructureType { return 1000506001 }
 
 type CopyDescriptorSet struct {
-	_               structs.HostLayout
+	_               linked
 	SType           StructureType
 	Next            unsafe.Pointer
 	SrcSet          DescriptorSet
@@ -799,7 +799,7 @@ const (
 )
 
 type DebugUtilsMessengerCallbackDataEXT struct {
-	_                structs.HostLayout
+	_                linked
 	SType            StructureType
 	Next             unsafe.Pointer
 	Flags            DebugUtilsMessengerCallbackDataFlagsEXT
@@ -821,7 +821,7 @@ type DebugUtilsMessengerCallbackDataFlagsEXT uint32
 type DebugUtilsMessengerCreateFlagsEXT uint32
 
 type DebugUtilsMessengerCreateInfoEXT struct {
-	_               structs.HostLayout
+	_               linked
 	SType           StructureType
 	Next            unsafe.Pointer
 	Flags           DebugUtilsMessengerCreateFlagsEXT
@@ -864,7 +864,7 @@ const (
 )
 
 type DescriptorPoolCreateInfo struct {
-	_             structs.HostLayout
+	_             linked
 	SType         StructureType
 	Next          unsafe.Pointer
 	Flags         DescriptorPoolCreateFlags
@@ -884,7 +884,7 @@ type DescriptorPoolSize struct {
 type DescriptorSet uint64
 
 type DescriptorSetAllocateInfo struct {
-	_                  structs.HostLayout
+	_                  linked
 	SType              StructureType
 	Next               unsafe.Pointer
 	DescriptorPool     DescriptorPool
@@ -913,7 +913,7 @@ const (
 )
 
 type DescriptorSetLayoutCreateInfo struct {
-	_            structs.HostLayout
+	_            linked
 	SType        StructureType
 	Next         unsafe.Pointer
 	Flags        DescriptorSetLayoutCreateFlags
@@ -945,7 +945,7 @@ type Device uintptr
 type DeviceCreateFlags uint32
 
 type DeviceCreateInfo struct {
-	_                     structs.HostLayout
+	_                     linked
 	SType                 StructureType
 	Next                  unsafe.Pointer
 	Flags                 DeviceCreateFlags
@@ -969,7 +969,7 @@ const (
 )
 
 type DeviceQueueCreateInfo struct {
-	_                structs.HostLayout
+	_                linked
 	SType            StructureType
 	Next             unsafe.Pointer
 	Flags            DeviceQueueCreateFlags
@@ -996,7 +996,7 @@ type Extent3D struct {
 }
 
 type ExternalMemoryBufferCreateInfo struct {
-	_           structs.HostLayout
+	_           linked
 	SType       StructureType
 	Next        unsafe.Pointer
 	HandleTypes ExternalMemoryHandleTypeFlags
@@ -1025,7 +1025,7 @@ type Framebuffer uint64
 type ImageMemoryBarrier struct{}
 
 type ImportMemoryHostPointerInfoEXT struct {
-	_           structs.HostLayout
+	_           linked
 	SType       StructureType
 	Next        unsafe.Pointer
 	HandleType  ExternalMemoryHandleTypeFlags
@@ -1043,7 +1043,7 @@ const (
 )
 
 type InstanceCreateInfo struct {
-	_                     structs.HostLayout
+	_                     linked
 	SType                 StructureType
 	Next                  unsafe.Pointer
 	Flags                 InstanceCreateFlags
@@ -1065,7 +1065,7 @@ const (
 )
 
 type MemoryAllocateFlagsInfo struct {
-	_          structs.HostLayout
+	_          linked
 	SType      StructureType
 	Next       unsafe.Pointer
 	Flags      MemoryAllocateFlags
@@ -1075,7 +1075,7 @@ type MemoryAllocateFlagsInfo struct {
 func (*MemoryAllocateFlagsInfo) structureType() StructureType { return 1000060000 }
 
 type MemoryAllocateInfo struct {
-	_               structs.HostLayout
+	_               linked
 	SType           StructureType
 	Next            unsafe.Pointer
 	AllocationSize  uint64
@@ -1085,7 +1085,7 @@ type MemoryAllocateInfo struct {
 func (*MemoryAllocateInfo) structureType() StructureType { return 5 }
 
 type MemoryBarrier struct {
-	_             structs.HostLayout
+	_             linked
 	SType         StructureType
 	Next          unsafe.Pointer
 	SrcAccessMask AccessFlags
@@ -1108,7 +1108,7 @@ const (
 )
 
 type MemoryHostPointerPropertiesEXT struct {
-	_              structs.HostLayout
+	_              linked
 	SType          StructureType
 	Next           unsafe.Pointer
 	MemoryTypeBits uint32
@@ -1145,7 +1145,7 @@ type MemoryType struct {
 type PhysicalDevice uintptr
 
 type PhysicalDeviceCooperativeMatrixFeaturesKHR struct {
-	_                                   structs.HostLayout
+	_                                   linked
 	SType                               StructureType
 	Next                                unsafe.Pointer
 	CooperativeMatrix                   Bool
@@ -1155,7 +1155,7 @@ type PhysicalDeviceCooperativeMatrixFeaturesKHR struct {
 func (*PhysicalDeviceCooperativeMatrixFeaturesKHR) structureType() StructureType { return 1000506000 }
 
 type PhysicalDeviceExternalMemoryHostPropertiesEXT struct {
-	_                               structs.HostLayout
+	_                               linked
 	SType                           StructureType
 	Next                            unsafe.Pointer
 	MinImportedHostPointerAlignment uint64
@@ -1225,7 +1225,7 @@ type PhysicalDeviceFeatures struct {
 }
 
 type PhysicalDeviceFeatures2 struct {
-	_        structs.HostLayout
+	_        linked
 	SType    StructureType
 	Next     unsafe.Pointer
 	Features PhysicalDeviceFeatures
@@ -1365,7 +1365,7 @@ type PhysicalDeviceProperties struct {
 }
 
 type PhysicalDeviceProperties2 struct {
-	_          structs.HostLayout
+	_          linked
 	SType      StructureType
 	Next       unsafe.Pointer
 	Properties PhysicalDeviceProperties
@@ -1374,7 +1374,7 @@ type PhysicalDeviceProperties2 struct {
 func (*PhysicalDeviceProperties2) structureType() StructureType { return 1000059001 }
 
 type PhysicalDeviceShaderAtomicFloatFeaturesEXT struct {
-	_                            structs.HostLayout
+	_                            linked
 	SType                        StructureType
 	Next                         unsafe.Pointer
 	ShaderBufferFloat32Atomics   Bool
@@ -1394,7 +1394,7 @@ type PhysicalDeviceShaderAtomicFloatFeaturesEXT struct {
 func (*PhysicalDeviceShaderAtomicFloatFeaturesEXT) structureType() StructureType { return 1000260000 }
 
 type PhysicalDeviceShaderBfloat16FeaturesKHR struct {
-	_                               structs.HostLayout
+	_                               linked
 	SType                           StructureType
 	Next                            unsafe.Pointer
 	ShaderBFloat16Type              Bool
@@ -1405,7 +1405,7 @@ type PhysicalDeviceShaderBfloat16FeaturesKHR struct {
 func (*PhysicalDeviceShaderBfloat16FeaturesKHR) structureType() StructureType { return 1000141000 }
 
 type PhysicalDeviceShaderFloat8FeaturesEXT struct {
-	_                             structs.HostLayout
+	_                             linked
 	SType                         StructureType
 	Next                          unsafe.Pointer
 	ShaderFloat8                  Bool
@@ -1415,7 +1415,7 @@ type PhysicalDeviceShaderFloat8FeaturesEXT struct {
 func (*PhysicalDeviceShaderFloat8FeaturesEXT) structureType() StructureType { return 1000567000 }
 
 type PhysicalDeviceShaderFmaFeaturesKHR struct {
-	_                structs.HostLayout
+	_                linked
 	SType            StructureType
 	Next             unsafe.Pointer
 	ShaderFmaFloat16 Bool
@@ -1445,7 +1445,7 @@ const (
 )
 
 type PhysicalDeviceVulkan11Features struct {
-	_                                  structs.HostLayout
+	_                                  linked
 	SType                              StructureType
 	Next                               unsafe.Pointer
 	StorageBuffer16BitAccess           Bool
@@ -1465,7 +1465,7 @@ type PhysicalDeviceVulkan11Features struct {
 func (*PhysicalDeviceVulkan11Features) structureType() StructureType { return 49 }
 
 type PhysicalDeviceVulkan11Properties struct {
-	_                                 structs.HostLayout
+	_                                 linked
 	SType                             StructureType
 	Next                              unsafe.Pointer
 	DeviceUUID                        [16]byte
@@ -1488,7 +1488,7 @@ type PhysicalDeviceVulkan11Properties struct {
 func (*PhysicalDeviceVulkan11Properties) structureType() StructureType { return 50 }
 
 type PhysicalDeviceVulkan12Features struct {
-	_                                                  structs.HostLayout
+	_                                                  linked
 	SType                                              StructureType
 	Next                                               unsafe.Pointer
 	SamplerMirrorClampToEdge                           Bool
@@ -1543,7 +1543,7 @@ type PhysicalDeviceVulkan12Features struct {
 func (*PhysicalDeviceVulkan12Features) structureType() StructureType { return 51 }
 
 type PhysicalDeviceVulkan12Properties struct {
-	_                                                    structs.HostLayout
+	_                                                    linked
 	SType                                                StructureType
 	Next                                                 unsafe.Pointer
 	DriverID                                             DriverId
@@ -1603,7 +1603,7 @@ type PhysicalDeviceVulkan12Properties struct {
 func (*PhysicalDeviceVulkan12Properties) structureType() StructureType { return 52 }
 
 type PhysicalDeviceVulkan13Features struct {
-	_                                                  structs.HostLayout
+	_                                                  linked
 	SType                                              StructureType
 	Next                                               unsafe.Pointer
 	RobustImageAccess                                  Bool
@@ -1626,7 +1626,7 @@ type PhysicalDeviceVulkan13Features struct {
 func (*PhysicalDeviceVulkan13Features) structureType() StructureType { return 53 }
 
 type PhysicalDeviceVulkan13Properties struct {
-	_                                                                             structs.HostLayout
+	_                                                                             linked
 	SType                                                                         StructureType
 	Next                                                                          unsafe.Pointer
 	MinSubgroupSize                                                               uint32
@@ -1696,7 +1696,7 @@ const (
 )
 
 type PipelineCacheCreateInfo struct {
-	_               structs.HostLayout
+	_               linked
 	SType           StructureType
 	Next            unsafe.Pointer
 	Flags           PipelineCacheCreateFlags
@@ -1725,7 +1725,7 @@ type PipelineLayout uint64
 type PipelineLayoutCreateFlags uint32
 
 type PipelineLayoutCreateInfo struct {
-	_                      structs.HostLayout
+	_                      linked
 	SType                  StructureType
 	Next                   unsafe.Pointer
 	Flags                  PipelineLayoutCreateFlags
@@ -1745,7 +1745,7 @@ const (
 )
 
 type PipelineShaderStageCreateInfo struct {
-	_                  structs.HostLayout
+	_                  linked
 	SType              StructureType
 	Next               unsafe.Pointer
 	Flags              PipelineShaderStageCreateFlags
@@ -1758,7 +1758,7 @@ type PipelineShaderStageCreateInfo struct {
 func (*PipelineShaderStageCreateInfo) structureType() StructureType { return 18 }
 
 type PipelineShaderStageRequiredSubgroupSizeCreateInfo struct {
-	_                    structs.HostLayout
+	_                    linked
 	SType                StructureType
 	Next                 unsafe.Pointer
 	RequiredSubgroupSize uint32
@@ -1832,7 +1832,7 @@ type QueryPool uint64
 type QueryPoolCreateFlags uint32
 
 type QueryPoolCreateInfo struct {
-	_                  structs.HostLayout
+	_                  linked
 	SType              StructureType
 	Next               unsafe.Pointer
 	Flags              QueryPoolCreateFlags
@@ -1951,7 +1951,7 @@ type Semaphore uint64
 type SemaphoreCreateFlags uint32
 
 type SemaphoreCreateInfo struct {
-	_     structs.HostLayout
+	_     linked
 	SType StructureType
 	Next  unsafe.Pointer
 	Flags SemaphoreCreateFlags
@@ -1967,7 +1967,7 @@ const (
 )
 
 type SemaphoreTypeCreateInfo struct {
-	_             structs.HostLayout
+	_             linked
 	SType         StructureType
 	Next          unsafe.Pointer
 	SemaphoreType SemaphoreType
@@ -1983,7 +1983,7 @@ const (
 )
 
 type SemaphoreWaitInfo struct {
-	_              structs.HostLayout
+	_              linked
 	SType          StructureType
 	Next           unsafe.Pointer
 	Flags          SemaphoreWaitFlags
@@ -2007,7 +2007,7 @@ type ShaderModule uint64
 type ShaderModuleCreateFlags uint32
 
 type ShaderModuleCreateInfo struct {
-	_        structs.HostLayout
+	_        linked
 	SType    StructureType
 	Next     unsafe.Pointer
 	Flags    ShaderModuleCreateFlags
@@ -2070,7 +2070,7 @@ const (
 )
 
 type SubmitInfo struct {
-	_                    structs.HostLayout
+	_                    linked
 	SType                StructureType
 	Next                 unsafe.Pointer
 	WaitSemaphoreCount   uint32
@@ -2085,7 +2085,7 @@ type SubmitInfo struct {
 func (*SubmitInfo) structureType() StructureType { return 4 }
 
 type TimelineSemaphoreSubmitInfo struct {
-	_                         structs.HostLayout
+	_                         linked
 	SType                     StructureType
 	Next                      unsafe.Pointer
 	WaitSemaphoreValueCount   uint32
@@ -2120,7 +2120,7 @@ const (
 )
 
 type ValidationFeaturesEXT struct {
-	_                              structs.HostLayout
+	_                              linked
 	SType                          StructureType
 	Next                           unsafe.Pointer
 	EnabledValidationFeatureCount  uint32
@@ -2132,7 +2132,7 @@ type ValidationFeaturesEXT struct {
 func (*ValidationFeaturesEXT) structureType() StructureType { return 1000247000 }
 
 type WriteDescriptorSet struct {
-	_               structs.HostLayout
+	_               linked
 	SType           StructureType
 	Next            unsafe.Pointer
 	DstSet          DescriptorSet

@@ -149,7 +149,11 @@ func constantName(name string) (out string) {
 var pointerPrefix = regexp.MustCompile(`^(pp?|pfn)([A-Z])`)
 
 func (g generator) structure(name string, t *typeNode) string {
-	source, methods := "type "+name+" struct {\n_ structs.HostLayout\n", ""
+	marker := "structs.HostLayout"
+	if t.Members[0].Name == "sType" {
+		marker = "linked"
+	}
+	source, methods := "type "+name+" struct {\n_ "+marker+"\n", ""
 	for _, m := range t.Members {
 		if !m.vulkan() {
 			continue
