@@ -13,4 +13,4 @@ require (
 	golang.org/x/tools v0.54.0
 )
 
-require golang.org/x/mod v0.44.0 // indirect
+require golang.org/x/mod v0.44.0

@@ -115,7 +115,7 @@ func outputName(kernel string) string {
 
 // goKernels leaves out the kernels of tests, unless one is asked for by name.
 func (job *buildJob) goKernels() (kernels []buildKernel, others []string, err error) {
-	packages, err := frontend.Load(frontend.Config{Tags: strings.Fields(strings.ReplaceAll(job.tags, ",", " "))}, job.path)
+	packages, err := frontend.Load(frontend.Config{Tags: frontend.SplitTags(job.tags)}, job.path)
 	if err != nil {
 		return nil, nil, err
 	}

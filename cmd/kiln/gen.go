@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/frontend"
-	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/internal/gen"
+	_ "github.com/gokiln/kiln/launch" // so that "go mod vendor" copies it before any launcher imports it
 )
 
 func init() {
@@ -58,7 +58,7 @@ func makePlan(tags string, patterns []string) (*gen.Plan, error) {
 	if len(patterns) == 0 {
 		patterns = []string{"."}
 	}
-	plan, err := gen.Make(frontend.Config{Tags: strings.Fields(strings.ReplaceAll(tags, ",", " "))}, patterns...)
+	plan, err := gen.Make(frontend.Config{Tags: frontend.SplitTags(tags)}, patterns...)
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +94,8 @@ func checkGenerated(tags string, patterns []string) error {
 
 func staleOutputs(plan *gen.Plan) (stale []error) {
 	for _, c := range plan.Changes {
-		if c.Stale != "" {
-			stale = append(stale, fmt.Errorf(`%s: stale: %s; run "kiln gen"`, source.ShortPath(c.Path), c.Stale))
+		if err := c.StaleError(); err != nil {
+			stale = append(stale, err)
 		}
 	}
 	return stale

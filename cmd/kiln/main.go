@@ -46,7 +46,10 @@ type exitStatus int
 
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	serveGoVet(os.Args[1:])
+	os.Exit(run(os.Args[1:]))
+}
 
 func run(args []string) (status int) {
 	defer func() {

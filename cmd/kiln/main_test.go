@@ -16,8 +16,8 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script/*.txtar. In a script $CHECKOUT is the module's root and
-// $CORPUS the corpus, [corpus] holds when that is present, and "status N kiln ..." runs a
-// command and requires that exit status.
+// $CORPUS the corpus, [corpus] holds when that is present, [modules] when all of Kiln's
+// requirements are, and "status N kiln ..." runs a command and requires that exit status.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", "script"),
@@ -28,14 +28,17 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(cond string) (bool, error) {
-			if cond != "corpus" {
-				return false, strconv.ErrSyntax
+			switch cond {
+			case "corpus":
+				_, err := os.Stat(judge.CorpusRoot())
+				return err == nil, nil
+			case "modules":
+				return downloadModules() == nil || os.Getenv("CI") != "", nil
 			}
-			_, err := os.Stat(judge.CorpusRoot())
-			return err == nil, nil
+			return false, strconv.ErrSyntax
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": requireStatus, "usermodule": userModule, "replace": replaceInFile,
+			"status": requireStatus, "usermodule": userModule, "replace": replaceInFile, "kilnpath": kilnPath,
 		},
 	})
 }
@@ -55,4 +58,11 @@ func requireStatus(ts *testscript.TestScript, negated bool, args []string) {
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
 	}
+}
+
+// kilnPath is the script command "kilnpath NAME". It sets that variable to the command's own file.
+func kilnPath(ts *testscript.TestScript, _ bool, args []string) {
+	path, err := exec.LookPath("kiln")
+	ts.Check(err)
+	ts.Setenv(args[0], path)
 }

@@ -16,10 +16,8 @@ import (
 // goEnvironment lets a script's go command share the caches of the one that runs the tests,
 // and its programs find the same drivers.
 var goEnvironment = sync.OnceValue(func() (env []string) {
-	names := []string{"GOCACHE", "GOMODCACHE", "CGO_ENABLED"}
-	out, _ := exec.Command("go", append([]string{"env"}, names...)...).Output()
-	for line := range strings.Lines(string(out)) {
-		env = append(env, names[len(env)]+"="+strings.TrimSpace(line))
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "CGO_ENABLED"} {
+		env = append(env, name+"="+goSetting(name))
 	}
 	for _, name := range []string{"VK_DRIVER_FILES", "LD_LIBRARY_PATH"} {
 		if value, ok := os.LookupEnv(name); ok {
@@ -28,6 +26,14 @@ var goEnvironment = sync.OnceValue(func() (env []string) {
 	}
 	return append(env, "GOPROXY=off", "GOFLAGS=-buildvcs=false", "KILN_CACHE=off")
 })
+
+func goSetting(name string) string {
+	out, _ := exec.Command("go", "env", name).Output()
+	return strings.TrimSpace(string(out))
+}
+
+// downloadModules fetches the requirements that a build on this system leaves out.
+var downloadModules = sync.OnceValue(func() error { return exec.Command("go", "mod", "download").Run() })
 
 // userModule is the script command "usermodule DIR". It makes DIR the module example.com/user,
 // which gets Kiln from the checkout by a replace line.

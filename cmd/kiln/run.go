@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gokiln/kiln/internal/gen"
+	"github.com/gokiln/kiln/internal/frontend"
 )
 
 func init() {
@@ -79,7 +79,7 @@ func importsWithKernels(goFlags []string, pattern string) (paths []string, err e
 		}
 		if p.DepOnly && p.Module.Main && slices.ContainsFunc(p.GoFiles, func(name string) bool {
 			text, _ := os.ReadFile(filepath.Join(p.Dir, name))
-			return gen.HasDirective(text)
+			return frontend.MentionsKernel(text)
 		}) {
 			paths = append(paths, p.ImportPath)
 		}

@@ -12,16 +12,53 @@ import (
 )
 
 // WriteBytes replaces the file at path with data.
-func WriteBytes(path string, data []byte) error {
-	return Write(path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
-}
+func WriteBytes(path string, data []byte) error { return Write(path, filler(data)) }
 
 // Write replaces the file at path with what fill writes. If fill fails, the file is left as it was.
 // A link is followed, and a device or pipe is written in place.
 func Write(path string, fill func(io.Writer) error) error {
+	var b Batch
+	defer b.Discard()
+	if err := b.add(path, fill); err != nil {
+		return err
+	}
+	return b.Commit()
+}
+
+func filler(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
+// A Batch replaces several files, but only once all of them have been written.
+type Batch struct{ staged []staged }
+
+type staged struct{ temp, target string }
+
+// AddBytes writes data beside the file at path.
+func (b *Batch) AddBytes(path string, data []byte) error { return b.add(path, filler(data)) }
+
+// Commit puts the files in their places.
+func (b *Batch) Commit() error {
+	for ; len(b.staged) > 0; b.staged = b.staged[1:] {
+		if err := os.Rename(b.staged[0].temp, b.staged[0].target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Discard removes what has not been committed.
+func (b *Batch) Discard() {
+	for _, s := range b.staged {
+		os.Remove(s.temp)
+	}
+	b.staged = nil
+}
+
+func (b *Batch) add(path string, fill func(io.Writer) error) error {
 	target := path
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		target = resolved
@@ -39,7 +76,7 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return named(path, temp, err)
 	}
-	defer os.Remove(temp)
+	b.staged = append(b.staged, staged{temp, target})
 	err = fill(f)
 	if err == nil && old != nil {
 		err = f.Chmod(old.Mode().Perm())
@@ -47,10 +84,7 @@ func Write(path string, fill func(io.Writer) error) error {
 	if closeErr := f.Close(); err == nil {
 		err = closeErr
 	}
-	if err != nil {
-		return named(path, temp, err)
-	}
-	return os.Rename(temp, target)
+	return named(path, temp, err)
 }
 
 // named puts the caller's path in place of the temporary one.

@@ -33,3 +33,23 @@ func TestErrorNamesTheCallersPath(t *testing.T) {
 		t.Errorf("error %v does not name %s", err, path)
 	}
 }
+
+func TestBatchReplacesAllOrNothing(t *testing.T) {
+	dir := t.TempDir()
+	first := filepath.Join(dir, "first")
+	if err := os.WriteFile(first, []byte("old"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	var b Batch
+	if err := b.AddBytes(first, []byte("new")); err != nil {
+		t.Fatal(err)
+	}
+	if b.AddBytes(filepath.Join(dir, "absent", "second"), nil) == nil {
+		t.Fatal("wrote into a folder that does not exist")
+	}
+	b.Discard()
+	entries, _ := os.ReadDir(dir)
+	if text, _ := os.ReadFile(first); string(text) != "old" || len(entries) != 1 {
+		t.Errorf("the first file holds %q, and the folder %v", text, entries)
+	}
+}

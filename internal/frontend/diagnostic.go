@@ -31,10 +31,15 @@ type Call struct {
 }
 
 func (d *Diagnostic) Error() string {
-	var out strings.Builder
 	if d.Pos.IsValid() {
-		fmt.Fprintf(&out, "%s: ", shorten(d.Pos))
+		return fmt.Sprintf("%s: %s", shorten(d.Pos), d.Text())
 	}
+	return d.Text()
+}
+
+// Text is the diagnostic without its place.
+func (d *Diagnostic) Text() string {
+	var out strings.Builder
 	out.WriteString(d.Message)
 	if d.Advice != "" {
 		out.WriteString("; " + d.Advice)

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,9 +15,6 @@ const (
 	maxGroupThreads = 1024
 	maxInstances    = 256
 )
-
-// nearMiss matches the comments that were surely meant as a directive.
-var nearMiss = regexp.MustCompile(`(?i)^(//|/\*)\s*kiln\s*:\s*kernel\s*(\*/|$|\s\w+=|\s(unchecked|fastmath|cudaonly)\b)|^//kiln:\w`)
 
 func isDirective(c *ast.Comment) bool {
 	rest, ok := strings.CutPrefix(c.Text, marker)

@@ -9,6 +9,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/internal/frontend/translate"
@@ -21,7 +22,11 @@ type Config struct {
 	Tags    []string
 	Env     []string // added to the process's
 	Overlay map[string][]byte
+	OwnOnly bool // leave out the packages in the module cache and in vendor folders
 }
+
+// SplitTags reads a list of build tags as the go command does.
+func SplitTags(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
 // A Package is a Go package together with its own tests. Its external tests are another.
 type Package struct {
@@ -68,7 +73,8 @@ func (p *Package) ImportPath(pos token.Pos) string { return p.program.FileAt(pos
 // count as empty, and errors matter only where a kernel reaches them.
 func Load(config Config, patterns ...string) ([]*Package, error) {
 	program, err := source.Load(source.Config{
-		Dir: config.Dir, Tags: config.Tags, Env: config.Env, Overlay: config.Overlay, Extend: instantiations,
+		Dir: config.Dir, Tags: config.Tags, Env: config.Env, Overlay: config.Overlay, OwnOnly: config.OwnOnly,
+		Wanted: MentionsKernel, Extend: instantiations,
 	}, patterns...)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/internal/frontend/translate"
@@ -40,8 +41,8 @@ func (p *Package) strayDirectives(file *ast.File, attached map[*ast.Comment]bool
 			switch {
 			case isDirective(c) && !attached[c]:
 				p.fail(c.Pos(), "this directive marks nothing", "put it directly above a top-level function, with no blank line between")
-			case !isDirective(c) && nearMiss.MatchString(c.Text):
-				p.fail(c.Pos(), "this comment is not a directive that Kiln knows", "write "+marker+", with no space after the slashes")
+			case !isDirective(c) && isNearMiss(c.Text):
+				p.fail(c.Pos(), "this comment is not a directive that Kiln knows", "write "+marker+" in just that way, with no space after the slashes")
 			}
 		}
 	}
@@ -49,7 +50,7 @@ func (p *Package) strayDirectives(file *ast.File, attached map[*ast.Comment]bool
 
 const portableAdvice = "move it to a file that every system builds, so that all devices run the same code"
 
-// excludedKernels reports the kernels that loading missed because their files are for other systems.
+// excludedKernels reports the kernels that loading missed because their files are for other systems, or use cgo.
 func (p *Package) excludedKernels(pkg *source.Package) {
 	for _, path := range pkg.Excluded {
 		text, err := p.program.Read(path)
@@ -57,12 +58,18 @@ func (p *Package) excludedKernels(pkg *source.Package) {
 			continue
 		}
 		file, err := parser.ParseFile(p.Fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
-		if err != nil || file.Name.Name != pkg.Name || source.Portable(path, source.Constraint(file)) {
+		if err != nil || pkg.Name != "" && strings.TrimSuffix(file.Name.Name, "_test") != pkg.Name {
+			continue
+		}
+		problem, advice := " is built for only some systems or processors", portableAdvice
+		if slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` }) {
+			problem, advice = " is in a file that uses cgo", "move it to another file of the package"
+		} else if source.Portable(path, source.Constraint(file)) {
 			continue
 		}
 		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && readDirective(fn) != nil {
-				p.fail(fn.Name.Pos(), "kernel "+fn.Name.Name+" is built for only some systems or processors", portableAdvice)
+				p.fail(fn.Name.Pos(), "kernel "+fn.Name.Name+problem, advice)
 			}
 		}
 	}

@@ -19,9 +19,6 @@ import (
 // maxTags bounds the search for tags that satisfy a constraint.
 const maxTags = 10
 
-// HasDirective reports whether Go source seems to hold a kernel.
-func HasDirective(text []byte) bool { return bytes.Contains(text, []byte("\n//kiln:kernel")) }
-
 // addOtherBuilds plans the outputs of a folder for the constraints that the main load left out,
 // so that one run serves builds with any tags.
 func (p *planner) addOtherBuilds(cfg frontend.Config, dir string, loaded []*frontend.Package) error {
@@ -70,7 +67,7 @@ func constrainedFiles(dir string) (kernels map[string]bool, outputs map[string]s
 		case expression == "":
 		case bytes.HasPrefix(text, []byte(generatedMark)):
 			outputs[path] = expression
-		case HasDirective(text):
+		case frontend.MentionsKernel(text):
 			kernels[expression] = true
 		}
 	}

@@ -35,6 +35,14 @@ type Change struct {
 	Stale string
 }
 
+// StaleError says why the file cannot stay as it is, or is nil if it can.
+func (c Change) StaleError() error {
+	if c.Stale == "" {
+		return nil
+	}
+	return fmt.Errorf(`%s: stale: %s; run "kiln gen"`, source.ShortPath(c.Path), c.Stale)
+}
+
 // goRelease names the Go installation whose standard library kernels are compiled from, and if
 // it is another, the release that built this program and so compresses and formats the output.
 func goRelease(cfg frontend.Config) (string, error) {
@@ -66,6 +74,7 @@ func Make(cfg frontend.Config, patterns ...string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	cfg.OwnOnly = true
 	packages, err := frontend.Load(cfg, patterns...)
 	if err != nil {
 		return nil, err
@@ -155,16 +164,21 @@ func splitOutput(text []byte) (header, body string) {
 	return header, body
 }
 
-// Apply makes the changes. Each file is replaced whole or not at all.
+// Apply makes the changes. If a file cannot be written, none is replaced.
 func (p *Plan) Apply() error {
-	// Removals come last, so that a failure loses nothing.
+	var files atomicfile.Batch
+	defer files.Discard()
 	for _, c := range p.Changes {
 		if c.Text != nil {
-			if err := atomicfile.WriteBytes(c.Path, c.Text); err != nil {
+			if err := files.AddBytes(c.Path, c.Text); err != nil {
 				return err
 			}
 		}
 	}
+	if err := files.Commit(); err != nil {
+		return err
+	}
+	// Removals come last, so that a failure loses nothing.
 	for _, c := range p.Changes {
 		if c.Text == nil {
 			if err := os.Remove(c.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -64,10 +64,15 @@ func (s scope) prefix() string {
 	return "kiln_" + tags + "_gen"
 }
 
+const externalTestSuffix = "_ext_test.go"
+
+// IsExternalTest reports whether the output at path belongs to a folder's _test package.
+func IsExternalTest(path string) bool { return strings.HasSuffix(path, externalTestSuffix) }
+
 func (s scope) fileName(pkg string) string {
 	switch {
 	case s.test && strings.HasSuffix(pkg, "_test"):
-		return s.prefix() + "_ext_test.go"
+		return s.prefix() + externalTestSuffix
 	case s.test:
 		return s.prefix() + "_test.go"
 	}

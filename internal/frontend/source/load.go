@@ -39,6 +39,9 @@ type Config struct {
 	Tags    []string
 	Env     []string
 	Overlay map[string][]byte
+	OwnOnly bool // leave out the packages in the module cache and in vendor folders
+	// Wanted reports whether a file may hold a kernel.
+	Wanted func(text []byte) bool
 	// Extend may return declarations to add to a file of a requested package.
 	Extend func(file *ast.File) string
 }
@@ -109,7 +112,14 @@ func Load(config Config, patterns ...string) (*Program, error) {
 	}
 	packages.Visit(listed, nil, p.add)
 	var wanted []*Package
-	for _, meta := range requested(listed) {
+	roots := requested(listed)
+	if len(roots) > 0 && config.OwnOnly {
+		first := roots[0].PkgPath
+		if roots = slices.DeleteFunc(roots, isFetched); len(roots) == 0 {
+			return nil, fmt.Errorf("%s belongs to a module that you depend on, and its launchers come with it", first)
+		}
+	}
+	for _, meta := range roots {
 		pkg := p.packages[meta]
 		pkg.root = true
 		mentions, err := p.survey(pkg)
@@ -129,6 +139,12 @@ func Load(config Config, patterns ...string) (*Program, error) {
 		return nil, err
 	}
 	return p, p.createSSA()
+}
+
+// isFetched reports whether the package's files are a copy that the go command keeps.
+func isFetched(meta *packages.Package) bool {
+	m := meta.Module
+	return m != nil && !m.Main && (m.Dir == "" || m.Replace == nil || m.Replace.Version != "")
 }
 
 func tagFlags(tags []string) []string {
@@ -190,7 +206,7 @@ func (p *Program) survey(pkg *Package) (mentions bool, err error) {
 			return false, err
 		}
 		if !IsGenerated(path, text) {
-			mentions = mentions || bytes.Contains(text, []byte("kiln:"))
+			mentions = mentions || p.config.Wanted(text)
 		} else if i < len(pkg.meta.GoFiles) {
 			pkg.Generated = append(pkg.Generated, path)
 		}
