@@ -2,8 +2,10 @@ package kiln
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/check"
 	"github.com/gokiln/kiln/internal/host"
 )
 
@@ -66,6 +68,9 @@ func OpenDevice(name string) (*Device, error) { return opened(host.Open(name)) }
 func opened(d *host.Device, err error) (*Device, error) {
 	if err != nil {
 		return nil, err
+	}
+	if err := check.Watch(d); err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
 	return &Device{host.RefTo(d.Queue), d}, nil
 }

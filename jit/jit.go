@@ -12,6 +12,8 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/internal/abi"
+	checkcompile "github.com/gokiln/kiln/internal/check/compile"
+	"github.com/gokiln/kiln/internal/check/vm"
 	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/host"
 	"github.com/gokiln/kiln/internal/interp"
@@ -50,9 +52,9 @@ func Compile(k *ir.Kernel) (*Kernel, error) {
 func content(k *ir.Kernel) [sha256.Size]byte {
 	hash := sha256.New()
 	io.WriteString(hash, k.String())
-	// The text leaves out places in IR text, but faults name them.
+	// The text leaves out places in IR text, but faults and races name them.
 	for v := range k.Body.All() {
-		if v.Op == ir.OpCheck {
+		if v.Op == ir.OpCheck || v.Mem != nil {
 			fmt.Fprintf(hash, "%q", v.Pos)
 		}
 	}
@@ -67,6 +69,13 @@ func newKernel(source *ir.Kernel) *Kernel {
 	for _, name := range target.Names() {
 		programs[name] = sync.OnceValues(func() ([]*abi.Program, error) { return target.Programs(source, name) })
 	}
+	programs[vm.Target] = sync.OnceValues(func() ([]*abi.Program, error) {
+		p, err := checkcompile.Program(placed(source))
+		if err != nil {
+			return nil, err
+		}
+		return []*abi.Program{p}, nil
+	})
 	return &Kernel{
 		source: source,
 		compiled: driver.Kernel{Name: source.Name, Programs: func(name string) ([]*abi.Program, error) {
@@ -77,6 +86,19 @@ func newKernel(source *ir.Kernel) *Kernel {
 		}},
 		interpreted: sync.OnceValues(func() (*interp.Program, error) { return interpret(source) }),
 	}
+}
+
+// placed returns k, or if it names no source, a copy whose places are the lines of its text.
+func placed(k *ir.Kernel) *ir.Kernel {
+	for v := range k.Body.All() {
+		if v.Pos != nil {
+			return k
+		}
+	}
+	if parsed, err := ir.Parse(k.Name+".String()", []byte(k.String())); err == nil {
+		return parsed[0]
+	}
+	return k
 }
 
 // Load compiles the kernel for q's device now, so that the first launch there does not have to.

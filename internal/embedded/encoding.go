@@ -10,6 +10,18 @@ import (
 // name and value of each field that is not zero, and then an empty name, so that old output
 // survives a new field.
 
+// Marshal encodes the value that v points to.
+func Marshal[T any](v *T) []byte { return appendValue(nil, reflect.ValueOf(v)) }
+
+// Unmarshal reads what Marshal wrote.
+func Unmarshal[T any](data []byte, v *T) error {
+	d := decoder{data: data}
+	if d.value(reflect.ValueOf(v).Elem()); d.failed || len(d.data) > 0 {
+		return errDamaged
+	}
+	return nil
+}
+
 func appendValue(data []byte, v reflect.Value) []byte {
 	switch kind := v.Kind(); {
 	case kind == reflect.Bool:

@@ -7,6 +7,7 @@ import (
 	"runtime"
 
 	"github.com/gokiln/kiln/internal/abi"
+	checkcompile "github.com/gokiln/kiln/internal/check/compile"
 	"github.com/gokiln/kiln/internal/embedded"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/target"
@@ -71,7 +72,11 @@ func compileInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend
 		}
 		programs = append(programs, found...)
 	}
-	return embedded.Pack(programs), nil
+	rehearsal, err := checkcompile.Program(instance.IR)
+	if err != nil {
+		return "", err
+	}
+	return embedded.Pack(append(programs, rehearsal)), nil
 }
 
 // An errorList says each thing once, however many instances or kernels meet it.

@@ -117,6 +117,12 @@ func (d *Device) Driver() driver.Device { return d.driver }
 // Driver returns the driver's side of q, for an observer. It is nil if q is Recording.
 func (q *Queue) Driver() driver.Queue { return q.driver }
 
+// Memory returns the driver's side of a, for an observer. Scratch buffers may have the same one in turn.
+func (a *Allocation) Memory() driver.Memory { return a.memory }
+
+// Shared reports whether other code has q's handle, and so may order its work unobserved.
+func (q *Queue) Shared() bool { return q.shared.Load() }
+
 // Recording reports whether q's work goes into a graph, and does not run.
 func (q *Queue) Recording() bool { return q.recording != nil }
 

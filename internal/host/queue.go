@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/gokiln/kiln/internal/driver"
 )
@@ -24,6 +25,7 @@ type Queue struct {
 	recording *recording // in place of driver
 	gate      gate
 	spares    spares
+	shared    atomic.Bool
 }
 
 // A Ref is embedded by the types of package kiln that are queues.
@@ -164,6 +166,7 @@ func (q *Queue) Handle() (uintptr, error) {
 	if !ok {
 		return 0, failed("handle", fmt.Errorf("a queue's handle is %w on %s", driver.ErrUnsupported, q.device.Info.Name()))
 	}
+	q.shared.Store(true)
 	return native.Handle(), nil
 }
 

@@ -1,0 +1,85 @@
+// Package compile turns a kernel into the code with which KILN_CHECK rehearses its launches.
+//
+// It starts from the simplified source, in which each index is still a thread of its own and no
+// access has been moved, widened or added.
+package compile
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/check/vm"
+	"github.com/gokiln/kiln/internal/emulate"
+	"github.com/gokiln/kiln/internal/opt"
+	"github.com/gokiln/kiln/internal/tiles"
+	"github.com/gokiln/kiln/ir"
+)
+
+// Program returns Sliced in the form that travels among a kernel's compiled code.
+func Program(k *ir.Kernel) (*abi.Program, error) {
+	p, err := Sliced(k)
+	if err != nil {
+		return nil, err
+	}
+	return &abi.Program{Target: vm.Target, Code: p.Encode()}, nil
+}
+
+// Sliced compiles what decides the addresses and branches of a verified kernel, which it does not change.
+func Sliced(source *ir.Kernel) (*vm.Program, error) {
+	if tiles.Used(source) && !mapsMayRace(source) {
+		k := source.Clone()
+		outlineTiles(k)
+		s, err := prepare(k, false)
+		if err != nil {
+			return nil, err
+		}
+		if !s.needsTiles() {
+			return flatten(k, s), nil
+		}
+	}
+	return expanded(source, false)
+}
+
+// Whole also computes all that the kernel stores, so that tests can compare results.
+func Whole(source *ir.Kernel) (*vm.Program, error) { return expanded(source, true) }
+
+func expanded(source *ir.Kernel, whole bool) (*vm.Program, error) {
+	k := source.Clone()
+	if tiles.Used(k) {
+		if _, err := tiles.Expand(k, tiles.Unit{}); err != nil {
+			return nil, err
+		}
+	}
+	s, err := prepare(k, whole)
+	if err != nil {
+		return nil, err
+	}
+	return flatten(k, s), nil
+}
+
+func prepare(k *ir.Kernel, whole bool) (*slice, error) {
+	if err := opt.Simplify(k); err != nil {
+		return nil, err
+	}
+	if err := emulate.Expand(k, native); err != nil {
+		return nil, err
+	}
+	return newSlice(k, whole), nil
+}
+
+// native reports whether flatten takes v as it is.
+func native(_ *ir.Kernel, v *ir.Value) bool {
+	exotic := func(v *ir.Value) bool { return v.Type.Lanes() > 1 || v.Type.IsFloat() && v.Type.Bits() < 32 }
+	switch {
+	case exotic(v) || slices.ContainsFunc(v.Args, exotic):
+		return false
+	case v.Op == ir.OpLoad:
+		return v.Type != ir.Bool
+	case v.Op == ir.OpConvert:
+		from := v.Args[0].Type
+		return v.Type != ir.Bool || !from.IsFloat()
+	case v.Op.Lanewise() && v.Op != ir.OpSelect:
+		return operator(v.Op, v.Args[0].Type) != none
+	}
+	return true
+}

@@ -1,0 +1,138 @@
+package check_test
+
+import (
+	"sync/atomic"
+
+	"github.com/gokiln/kiln/gpu"
+)
+
+// A comment that starts with @ names its line for the tests.
+
+//kiln:kernel
+func move(i int, dst, src []int32, by int) {
+	v := src[(i+by)%len(src)] // @move.read
+	dst[i] = v                // @move.write
+}
+
+//kiln:kernel
+func scatter(i int, dst []byte, to []int32) {
+	dst[to[i]] = 1 // @scatter
+}
+
+//kiln:kernel
+func number(i int, dst []int32, modulus int32) {
+	dst[i] = int32(i) % modulus
+}
+
+//kiln:kernel
+func count(i int, counts []int32, peek bool) {
+	if peek && counts[i%len(counts)] > 1000 { // @count.peek
+		return
+	}
+	atomic.AddInt32(&counts[i%len(counts)], 1) // @count.add
+}
+
+//kiln:kernel
+func tally(i int, counts []int32) { atomic.AddInt32(&counts[i/2], 1) }
+
+//kiln:kernel
+func smooth(p gpu.XY, dst, src []float32, width int) {
+	above := src[max(p.Y-1, 0)*width+p.X] // @smooth.read
+	dst[p.Y*width+p.X] = above            // @smooth.write
+}
+
+// What rotate puts between its steps.
+const (
+	nothing = iota
+	barrier
+	subgroupSum
+)
+
+func separate(t gpu.Thread, how int, v int32) int32 {
+	switch how {
+	case barrier:
+		t.Barrier()
+	case subgroupSum:
+		return gpu.SubgroupSum(t, v)
+	}
+	return v
+}
+
+//kiln:kernel group=64
+func rotate(t gpu.Thread, dst []int32, afterWrite, afterRead int) {
+	ring, i := gpu.Shared[[64]int32](t), t.Local().X
+	v := int32(i)
+	for range 2 {
+		ring[i] = v // @rotate.write
+		v = separate(t, afterWrite, v)
+		v += ring[(i+1)%64] // @rotate.read
+		v = separate(t, afterRead, v)
+	}
+	dst[t.Group().X*64+i] = v
+}
+
+// acrossGroups has a barrier, which does not order one group with another.
+//
+//kiln:kernel group=32
+func acrossGroups(t gpu.Thread, data []int32, by int) {
+	i := t.Group().X*32 + t.Local().X
+	v := data[i^by] // @across.read
+	t.Barrier()
+	data[i] = v + 1 // @across.write
+}
+
+// lastAdds lets the group that ends last add up what all have written.
+//
+//kiln:kernel group=32
+func lastAdds(t gpu.Thread, parts []int32, ended, total *int32, early bool) {
+	last := gpu.Shared[bool](t)
+	parts[t.Group().X*32+t.Local().X] = 1 // @last.write
+	if !early {
+		t.Barrier()
+	}
+	if t.Local().X == 0 {
+		*last = int(atomic.AddInt32(ended, 1)) == t.Groups().X
+	}
+	if t.Barrier(); *last {
+		for i := t.Local().X; i < len(parts); i += 32 {
+			atomic.AddInt32(total, parts[i]) // @last.read
+		}
+	}
+}
+
+// handOver passes a value from the last index to the first, which looks for it a few times.
+//
+//kiln:kernel
+func handOver(i int, data []int32, flag *int32, relaxed bool) {
+	if i == 0 {
+		for range 1000 {
+			if atomic.LoadInt32(flag) == 1 {
+				data[1] = data[0] // @hand.read
+				break
+			}
+		}
+	} else if data[0] = 7; relaxed { // @hand.write
+		gpu.StoreRelaxed(flag, 1)
+	} else {
+		atomic.StoreInt32(flag, 1)
+	}
+}
+
+// tryLock counts the indices that find a lock free. Those past the first few take another lock.
+//
+//kiln:kernel
+func tryLock(i int, locks []int32, holders *int32, few int) {
+	if lock := &locks[min(i/few, 1)]; atomic.CompareAndSwapInt32(lock, 0, 1) {
+		*holders++ // @lock
+		atomic.StoreInt32(lock, 0)
+	}
+}
+
+//kiln:kernel group=32
+func copyTiles(t gpu.Thread, dst, src gpu.Matrix[float32], step int) {
+	tiles := gpu.Down(t, src.From(0, t.Group().X*8), 8, 8)
+	for row := 0; row < src.Rows; row += 8 {
+		tile := tiles.Next()                        // @tiles.read
+		tile.Store(dst.From(row, t.Group().X*step)) // @tiles.write
+	}
+}
