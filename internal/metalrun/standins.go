@@ -48,6 +48,7 @@ var families = []family{
 		s.declare(simdRoutine)
 		return "void", "i32 %flags, i32 %scope", "call i32 @kiln_simd(i32 0, i32 0, i32 0, i32 0)"
 	}},
+	{named(`simdgroup_matrix_8x8_multiply_accumulate(\.v64f32){4}`), (*standIns).multiplyAccumulate},
 	{named(`atomic\.fence`), func(*standIns, []string) (string, string, string) {
 		return "void", "i32 %flags, i32 %order, i32 %scope", ""
 	}},
@@ -179,4 +180,19 @@ func (s *standIns) simd(m []string) (result, params, body string) {
 	}
 	return t, params, fmt.Sprintf("%%v = bitcast %s %%x to i32\n%%n = zext i16 %s to i32\n"+
 		"%%w = call i32 @kiln_simd(i32 %d, i32 %d, i32 %%v, i32 %%n)\n%%r = bitcast i32 %%w to %[1]s", t, operand, slices.Index(simdOps, m[1]), kind)
+}
+
+// multiplyAccumulate passes the thread's two elements of each matrix. The other lanes of the result are NaN.
+func (s *standIns) multiplyAccumulate([]string) (result, params, body string) {
+	const whole = "<64 x float>"
+	s.declare("void @kiln_multiply(float*)")
+	body = "%all = alloca float, i32 6\n"
+	for i := range 6 {
+		body += fmt.Sprintf("%%e%d = extractelement %s %%m%d, i32 %d\n%%p%[1]d = getelementptr float, float* %%all, i32 %[1]d\n"+
+			"store float %%e%[1]d, float* %%p%[1]d\n", i, whole, i/2, i%2)
+	}
+	body += "call void @kiln_multiply(float* %all)\n%x = load float, float* %p4\n%y = load float, float* %p5\n" +
+		"%first = insertelement V <" + strings.Repeat("float 0x7FF8000000000000, ", 63) + "float 0x7FF8000000000000>, float %x, i32 0\n" +
+		"%r = insertelement V %first, float %y, i32 1"
+	return whole, strings.ReplaceAll("V %m0, V %m1, V %m2", "V", whole), strings.ReplaceAll(body, "V", whole)
 }

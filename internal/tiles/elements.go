@@ -122,10 +122,14 @@ func (e *expander) combine(op ir.Op, values []*ir.Value) *ir.Value {
 }
 
 func (e *expander) acrossLanes(op ir.Op, x *ir.Value, along, size int) *ir.Value {
-	if size > 1 && (e.Kind == Warp || e.Kind == WarpGroup) {
-		for _, bit := range [2][]int{{4, 8, 16}, {1, 2}}[along] {
-			x = e.Op(op, x, e.Op(ir.OpSubgroupShuffle, x, e.Op(ir.OpXor, e.thread, e.u32(bit))))
-		}
+	lane, bits := e.thread, [2][]int{{4, 8, 16}, {1, 2}}
+	if size == 1 || e.Kind == Plain || e.Kind == Opaque {
+		return x
+	} else if e.Kind == Simd {
+		lane, bits = e.Lane(), [2][]int{{2, 4, 16}, {1, 8}}
+	}
+	for _, bit := range bits[along] {
+		x = e.Op(op, x, e.Op(ir.OpSubgroupShuffle, x, e.Op(ir.OpXor, lane, e.u32(bit))))
 	}
 	return x
 }
@@ -135,6 +139,8 @@ func (e *expander) reducers(along, size int) (int, func(place) *ir.Value) {
 	width, _, period := e.pattern(along, size)
 	if size > 1 && (e.Kind == Warp || e.Kind == WarpGroup) {
 		width = [2]int{warpSide, period}[along]
+	} else if size > 1 && e.Kind == Simd {
+		width = e.Side
 	}
 	return period / width, func(p place) *ir.Value { return e.over(p.base, width) }
 }

@@ -2,6 +2,7 @@ package tiles
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gokiln/kiln/ir"
 )
@@ -12,7 +13,7 @@ import (
 type layout struct {
 	Unit
 	threads int      // a power of two; any others in the group repeat the work of the first
-	bits    [2][]int // those of the thread's number, or the subgroup's if Opaque, that count along each axis
+	bits    [2][]int // those of the thread's number, or the subgroup's if fragments are square, that count along each axis
 	parts   int      // elements that a thread has of one opaque fragment, each with a base of its own; otherwise 1
 }
 
@@ -32,16 +33,21 @@ func newLayout(u Unit, threads int, s *survey) *layout {
 		}
 	}
 	count := l.threads
-	if u.Kind == Opaque {
-		count, l.parts = l.threads/u.Lanes, u.Side*u.Side/u.Lanes
+	if u.square() {
+		count = l.threads / u.Lanes
 	}
+	if u.Kind == Opaque {
+		l.parts = u.Side * u.Side / u.Lanes
+	}
+	// A subgroup that has whole rows of a computed left factor needs no other's.
+	byRows := u.Kind == Simd && slices.ContainsFunc(s.products, func(v *ir.Value) bool { return !s.view(v.Args[1]).staged() })
 	// Halving the longer side each time gives the squarest share, which reads the least of the factors.
 	for bit := range log2(count) {
 		axis := 0
-		if largest[1]/l.peers(1) > largest[0]/l.peers(0) {
+		if !byRows && largest[1]/l.peers(1) > largest[0]/l.peers(0) {
 			axis = 1
 		}
-		if u.Kind == Opaque && 2*l.peers(axis)*u.Side > least[axis] {
+		if u.square() && 2*l.peers(axis)*u.Side > least[axis] {
 			axis = 1 - axis
 		}
 		l.bits[axis] = append(l.bits[axis], bit)
@@ -61,6 +67,8 @@ func (l *layout) pattern(axis, size int) (run, step, period int) {
 		return run, 1, min(run*l.peers(axis), size)
 	case l.Kind == Opaque:
 		return 1, 1, l.Side * l.peers(axis)
+	case l.Kind == Simd:
+		return 1 + axis, 1, l.Side * l.peers(axis)
 	case axis == 0:
 		return 2, 8, warpSide * l.threads / warpLanes
 	}
@@ -142,6 +150,8 @@ func (e *expander) locate(t *tile) *spread {
 				base = e.times(e.modulo(e.peer(axis), period/run), run)
 			case e.Kind == Opaque:
 				base = e.Add(e.times(e.peer(axis), e.Side), within[axis][part])
+			case e.Kind == Simd:
+				base = e.Add(e.times(e.peer(axis), e.Side), e.simdPlace(axis))
 			case axis == 0:
 				base = e.Add(e.times(e.over(e.thread, warpLanes), warpSide), e.over(e.modulo(e.thread, warpLanes), 4))
 			default:
@@ -153,10 +163,10 @@ func (e *expander) locate(t *tile) *spread {
 	return s
 }
 
-// peer returns the number along an axis of the thread, or of its subgroup if fragments are opaque.
+// peer returns the number along an axis of the thread, or of its subgroup if fragments are square.
 func (e *expander) peer(axis int) *ir.Value {
 	from, n := e.thread, e.u32(0)
-	if e.Kind == Opaque {
+	if e.square() {
 		from = e.Subgroup()
 	}
 	for i, bit := range e.bits[axis] {

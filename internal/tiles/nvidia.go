@@ -11,7 +11,7 @@ import (
 // word, so one product's sum can be the next one's factor without leaving the registers.
 
 func (e *expander) inRegisters(a view) bool {
-	return (e.Kind == Warp || e.Kind == WarpGroup) && !a.staged() && !a.transposed
+	return (e.Kind == Warp || e.Kind == WarpGroup || e.Kind == Simd && e.peers(1) == 1) && !a.staged() && !a.transposed
 }
 
 // bandSums returns a band's sums in the order that the instructions take them.

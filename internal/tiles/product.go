@@ -22,7 +22,7 @@ func (e *expander) mulAdd(sum, a, b view) {
 	if e.Kind != WarpGroup {
 		e.refill()
 	}
-	[...]func(*product){Plain: e.plainProduct, Warp: e.warpProduct, WarpGroup: e.groupProduct, Opaque: e.opaqueProduct}[e.Kind](p)
+	[...]func(*product){Plain: e.plainProduct, Warp: e.warpProduct, WarpGroup: e.groupProduct, Opaque: e.opaqueProduct, Simd: e.simdProduct}[e.Kind](p)
 }
 
 // factorAt returns where an element of a shared factor is. Its place along the sum's axis is

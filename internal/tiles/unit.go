@@ -21,16 +21,20 @@ const (
 	Warp                  // NVIDIA's mma, by 32 threads
 	WarpGroup             // NVIDIA's wgmma, by 128 threads
 	Opaque                // square fragments, which the device spreads over a subgroup as it likes
+	Simd                  // Apple's simdgroup_matrix
 )
 
 // A Unit describes what a device has for tiles. The zero Unit suits every device.
 type Unit struct {
 	Kind Kind
-	// Side is that of an opaque fragment, and Lanes the size of the subgroup that holds one.
+	// Side is that of a square fragment, and Lanes the size of the subgroup that holds one.
 	Side, Lanes int
 	// Shared is how many bytes of shared memory asynchronous copies may fill, or 0 if there are none.
 	Shared int
 }
+
+// square reports whether the unit has fragments of Side by Side, which any subgroup may take.
+func (u Unit) square() bool { return u.Side > 0 }
 
 // SharedOnly is the Text of a barrier that need not order buffers.
 const SharedOnly = "shared"
@@ -53,6 +57,8 @@ const (
 	GroupCommit  = "group.commit"
 	GroupWait    = "group.wait"
 	GroupTake    = "group.take" // (held, constant n) f32x8: the sums from n on
+
+	SimdMulAdd = "simd.muladd" // (2 f32 of a, 2 of b, 2 sums) f32x2
 
 	// Sums stay in numbered accumulators, since drivers are slow to take a fragment apart.
 	FragmentA      = "fragment.a"      // (element, position in chunks, constant further bytes, constant stride in bytes, constant transposed)
@@ -87,7 +93,7 @@ func (u Unit) Suits(k *ir.Kernel) bool {
 	if u.Kind == Plain {
 		return slices.ContainsFunc(s.tiles, (*tile).staged)
 	}
-	lanes := [...]int{Warp: warpLanes, WarpGroup: warpGroupLanes, Opaque: u.Lanes}[u.Kind]
+	lanes := [...]int{Warp: warpLanes, WarpGroup: warpGroupLanes, Opaque: u.Lanes, Simd: u.Lanes}[u.Kind]
 	if threads := edit.Threads(k); len(s.products) == 0 || threads&(threads-1) != 0 || k.Group[0]%lanes != 0 {
 		return false
 	}
@@ -103,7 +109,7 @@ func (u Unit) Suits(k *ir.Kernel) bool {
 func (u Unit) multiplies(s *survey, v *ir.Value) bool {
 	a, b := v.Args[1].TileShape(), v.Args[2].TileShape()
 	side := warpSide
-	if u.Kind == Opaque {
+	if u.square() {
 		side = u.Side
 	}
 	if left := s.view(v.Args[1]); u.Kind == WarpGroup {
@@ -112,7 +118,7 @@ func (u Unit) multiplies(s *survey, v *ir.Value) bool {
 			return false
 		}
 	}
-	return a.Elem.Bits() == 16 && min(a.Rows, a.Cols, b.Cols) >= side
+	return (a.Elem.Bits() == 16 || a.Elem == ir.F32 && u.Kind == Simd) && min(a.Rows, a.Cols, b.Cols) >= side
 }
 
 // A survey lists a kernel's tiles, and how each is used.

@@ -116,6 +116,27 @@ uint32_t kiln_simd(int op, int kind, uint32_t value, uint32_t operand) {
 	return result;
 }
 
+// Which lane holds each pair of neighbours in a simdgroup_matrix.
+static const int holders[8][4] = {
+	{0, 1, 8, 9}, {2, 3, 10, 11}, {4, 5, 12, 13}, {6, 7, 14, 15}, {16, 17, 24, 25}, {18, 19, 26, 27}, {20, 21, 28, 29}, {22, 23, 30, 31},
+};
+
+// kiln_multiply takes the thread's pairs of a, b and c, and leaves that of a*b + c in the last.
+void kiln_multiply(float pairs[3][2]) {
+	float factors[2][8][8];
+	for (int i = 0; i < 4; i++) {
+		memcpy(&current->offered, &pairs[i / 2][i % 2], sizeof(float));
+		wait_as(AT_SIMD);
+		if (current->active != ~0u) fail("only some threads of a SIMD group multiply matrices");
+		for (int n = 0; n < LANES; n++) memcpy(&factors[i / 2][n / 4][n % 4 * 2 + i % 2], &current->lanes[holders[n / 4][n % 4]], sizeof(float));
+	}
+	for (int n = 0; n < 64; n++) {
+		int row = n / 8, col = n % 8;
+		if (holders[row][col / 2] != (int)*current->builtins[IN_SIMD]) continue;
+		for (int k = 0; k < 8; k++) pairs[2][col % 2] += factors[0][row][k] * factors[1][k][col];
+	}
+}
+
 // exchange lets the lanes that wait at a simd operation go on, and reports whether there were any.
 static int exchange(struct thread *lanes, int count) {
 	uint32_t active = 0, offered[LANES] = {0};

@@ -92,16 +92,14 @@ func (e *emitter) instruction(v *ir.Value) llvm.Value {
 		args[i] = e.value(arg)
 	}
 	switch {
+	case v.Op == ir.OpTarget:
+		return e.multiplyAccumulate(args)
 	case v.Mem != nil:
 		return e.memory(v, args)
 	case len(args) == 0 || v.Op.SubgroupWide():
 		return e.thread(v, args)
 	case v.Op == ir.OpVector:
-		var all llvm.Value = llvm.Undef(typeOf(v.Type))
-		for i, lane := range args {
-			all = e.Op(llvm.OpInsertElement, all, lane, i32(i))
-		}
-		return all
+		return e.vector(typeOf(v.Type), args...)
 	case v.Op == ir.OpExtract:
 		return e.Op(llvm.OpExtractElement, args[0], i32(int(v.Imm)))
 	case v.Op == ir.OpSelect:
@@ -114,4 +112,13 @@ func (e *emitter) instruction(v *ir.Value) llvm.Value {
 		return e.float(v.Op, args)
 	}
 	return e.integer(v, args)
+}
+
+// vector returns a t that starts with those lanes.
+func (e *emitter) vector(t *llvm.Type, lanes ...llvm.Value) llvm.Value {
+	var all llvm.Value = llvm.Undef(t)
+	for i, lane := range lanes {
+		all = e.Op(llvm.OpInsertElement, all, lane, i32(i))
+	}
+	return all
 }

@@ -45,7 +45,7 @@ type emitter struct {
 
 // Kernel lowers and translates a verified kernel, for a system that has fences or not.
 func Kernel(k *ir.Kernel, fences bool) (*Result, error) {
-	lowered, err := lower.Kernel(k, lower.Target{Name: Target, Native: native})
+	lowered, err := lowerKernel(k)
 	if err != nil {
 		return nil, explain(k, err)
 	}
@@ -118,6 +118,8 @@ func native(_ *ir.Kernel, v *ir.Value) bool {
 	plain := func(t ir.Type) bool { return t.Lanes() == 1 && (!t.IsFloat() || t == ir.F32) }
 	word := t == ir.I32 || t == ir.U32
 	switch v.Op {
+	case ir.OpTarget:
+		return true
 	case ir.OpVector, ir.OpExtract:
 		return !backend.IsSmallFloat(t)
 	case ir.OpLoad, ir.OpStore:
