@@ -7,6 +7,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/check"
 	"github.com/gokiln/kiln/internal/host"
+	"github.com/gokiln/kiln/internal/profile"
 )
 
 // A Device is a GPU or the CPU, and the [Queue] that its buffers' methods use.
@@ -72,6 +73,9 @@ func opened(d *host.Device, err error) (*Device, error) {
 	if err := check.Watch(d); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
+	if err := profile.FromEnvironment(d); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
 	return &Device{host.RefTo(d.Queue), d}, nil
 }
 
@@ -105,6 +109,15 @@ type MemoryStats struct {
 
 // Memory returns the present figures.
 func (d *Device) Memory() MemoryStats { return MemoryStats(d.device.Memory()) }
+
+// StartProfile has d's time and memory written to time.pprof and memory.pprof in dir, for
+// "go tool pprof", until d is closed or stop is called. Devices that are given the same folder
+// share the files. KILN_PROFILE=dir does the same for every device that a program opens.
+//
+// Stop waits for the work that was profiled, and returns its [Fault] as Sync would.
+func (d *Device) StartProfile(dir string) (stop func() error, err error) {
+	return profile.Start(d.device, dir)
+}
 
 // Close waits for all work, and closes d with its streams, buffers and graphs. It returns a
 // [Fault] that no call has returned yet. Closing twice is harmless.

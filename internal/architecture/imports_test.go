@@ -19,7 +19,7 @@ const (
 
 var (
 	middle   = []string{"ir", "internal/abi", "internal/arith", "internal/minifloat", "internal/emulate", "internal/opt", "internal/uniform", "internal/lower", "internal/tiles", "internal/atomicfile"}
-	hostSide = []string{".", "gpu", "internal/abi", "internal/host", "internal/check", "internal/driver", "internal/cputhread", "internal/embedded", "internal/atomicfile", purego}
+	hostSide = []string{".", "gpu", "internal/abi", "internal/host", "internal/profile", "internal/check", "internal/driver", "internal/cputhread", "internal/embedded", "internal/atomicfile", purego}
 )
 
 // mayReach lists, for a folder and all below it, the folders and modules that it may import, directly or not.

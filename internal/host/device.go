@@ -62,6 +62,14 @@ func (d *Device) enter() error {
 
 func (d *Device) leave() { d.gate.leave() }
 
+// Err returns an error if d has been closed.
+func (d *Device) Err() error {
+	if d.gate.closed() {
+		return errDeviceClosed
+	}
+	return nil
+}
+
 // NewQueue returns a further queue.
 func (d *Device) NewQueue() (*Queue, error) {
 	q, err := d.newQueue()

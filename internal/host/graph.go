@@ -71,8 +71,8 @@ type Graph struct {
 
 // Record returns the graph of what work gives its queue.
 func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
-	if d.gate.closed() {
-		return nil, failed("record", errDeviceClosed)
+	if err := d.Err(); err != nil {
+		return nil, failed("record", err)
 	}
 	q := &Queue{device: d, recording: &recording{seen: map[*Allocation]bool{}}}
 	q.gate.empty = make(chan struct{})

@@ -1,9 +1,11 @@
 package host
 
 import (
+	"context"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gokiln/kiln/internal/driver"
 )
@@ -44,9 +46,11 @@ type Event struct {
 
 	// Command is the work of a launch, write, copy or clear. An observer may change its Launch.
 	driver.Command
-	Kernel *driver.Kernel // of OpLaunch
-	Other  *Queue         // that OpAfter waits for
-	Steps  []*Event       // of OpReplay, as they were recorded, with inner graphs spelled out
+	Kernel  *driver.Kernel  // of OpLaunch
+	Context context.Context // of OpRead
+	Took    time.Duration   // by the call that OpAlloc tells of
+	Other   *Queue          // that OpAfter waits for
+	Steps   []*Event        // of OpReplay, as they were recorded, with inner graphs spelled out
 }
 
 // A Use is the part of an allocation that an Event reaches.
@@ -107,8 +111,8 @@ func (d *Device) tell(e *Event, do func() error) error {
 	return do()
 }
 
-func (a *Allocation) tell(op Op) {
-	_ = a.device.tell(&Event{Op: op, Uses: []Use{{Allocation: a, Bytes: a.Size}}}, func() error { return nil })
+func (a *Allocation) tell(op Op, took time.Duration) {
+	_ = a.device.tell(&Event{Op: op, Took: took, Uses: []Use{{Allocation: a, Bytes: a.Size}}}, func() error { return nil })
 }
 
 // Driver returns the driver's side of d, for an observer.

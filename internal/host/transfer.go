@@ -74,7 +74,7 @@ func (q *Queue) Read(ctx context.Context, dst []byte, n int, src *View) error {
 func (q *Queue) read(ctx context.Context, dst []byte, from Use) error {
 	span := from.span()
 	if q.device.observed() {
-		return q.device.tell(&Event{Op: OpRead, Queue: q, Uses: []Use{from}}, func() error { return q.driver.Read(ctx, dst, span) })
+		return q.device.tell(&Event{Op: OpRead, Queue: q, Context: ctx, Uses: []Use{from}}, func() error { return q.driver.Read(ctx, dst, span) })
 	}
 	return q.driver.Read(ctx, dst, span)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/driver"
@@ -47,7 +48,7 @@ func (a *Allocation) done() {
 		return
 	}
 	if a.device.observed() {
-		a.tell(OpFree)
+		a.tell(OpFree, 0)
 	}
 	if a.lender != nil {
 		a.lender.spares.put(a.block, a.device.Info.Memory/spareShare)
@@ -127,6 +128,11 @@ func (v *View) own(d *Device, n, stride int, a *Allocation, get func(size int64)
 		return fmt.Errorf("%w: %d elements of %d bytes are an impossible size", driver.ErrOutOfMemory, n, stride)
 	}
 	a.device, a.Size = d, int64(n)*int64(stride)
+	var began time.Time
+	observed := d.observed()
+	if observed {
+		began = time.Now()
+	}
 	var err error
 	if a.memory, err = get(a.Size); err != nil {
 		return err
@@ -136,8 +142,8 @@ func (v *View) own(d *Device, n, stride int, a *Allocation, get func(size int64)
 		d.count(1, a.Size)
 	}
 	v.alloc, v.stride, v.length, v.owner = a, int64(stride), n, true
-	if d.observed() {
-		a.tell(OpAlloc)
+	if observed {
+		a.tell(OpAlloc, time.Since(began))
 	}
 	return nil
 }
