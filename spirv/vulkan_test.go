@@ -54,7 +54,7 @@ func eachGPU(t *testing.T, test func(*testing.T, *gpu)) {
 		judge.Missing(t, "Vulkan")
 	}
 	var instance vk.Instance
-	plain := vk.InstanceCreateInfo{ApplicationInfo: vk.New(vk.ApplicationInfo{ApiVersion: vk.Version(1, 2)})}
+	plain := vk.InstanceCreateInfo{ApplicationInfo: vk.New(&vk.ApplicationInfo{ApiVersion: vk.Version(1, 2)})}
 	info := vk.New(plain)
 	info.EnabledLayerCount, info.EnabledLayerNames = vk.Strings([]string{"VK_LAYER_KHRONOS_validation"})
 	info.EnabledExtensionCount, info.EnabledExtensionNames = vk.Strings([]string{"VK_EXT_debug_utils"})
@@ -66,7 +66,7 @@ func eachGPU(t *testing.T, test func(*testing.T, *gpu)) {
 	defer c.DestroyInstance(instance)
 	if t.Logf("validation: %v", validated); validated {
 		var messenger vk.DebugUtilsMessengerEXT
-		check(c.CreateDebugUtilsMessengerEXT(instance, vk.New(vk.DebugUtilsMessengerCreateInfoEXT{
+		check(c.CreateDebugUtilsMessengerEXT(instance, vk.New(&vk.DebugUtilsMessengerCreateInfoEXT{
 			MessageSeverity: vk.DebugUtilsMessageSeverityWarningBitEXT | vk.DebugUtilsMessageSeverityErrorBitEXT,
 			MessageType:     vk.DebugUtilsMessageTypeValidationBitEXT,
 			UserCallback:    onComplaint(),
@@ -78,8 +78,8 @@ func eachGPU(t *testing.T, test func(*testing.T, *gpu)) {
 		judge.Missing(t, "a Vulkan device")
 	}
 	for _, physical := range all {
-		p := vk.New(vk.PhysicalDeviceProperties2{})
-		v11 := vk.Chain(&p.Next, vk.PhysicalDeviceVulkan11Properties{})
+		p := vk.New(&vk.PhysicalDeviceProperties2{})
+		v11 := vk.Chain(&p.Next, &vk.PhysicalDeviceVulkan11Properties{})
 		c.GetPhysicalDeviceProperties2(physical, p)
 		t.Run(native.GoString(&p.Properties.DeviceName[0]), func(t *testing.T) {
 			test(t, &gpu{c, t, physical, int(v11.SubgroupSize), p.Properties.DeviceType == vk.PhysicalDeviceTypeCpu, map[string]vk.Device{}})
@@ -93,18 +93,18 @@ func (g *gpu) device(extensions, features []string) vk.Device {
 	if dev, ok := g.devices[key]; ok {
 		return dev
 	}
-	info := vk.New(vk.DeviceCreateInfo{
+	info := vk.New(&vk.DeviceCreateInfo{
 		QueueCreateInfoCount: 1,
-		QueueCreateInfos:     vk.New(vk.DeviceQueueCreateInfo{QueueCount: 1, QueuePriorities: new(float32(1))}),
+		QueueCreateInfos:     vk.New(&vk.DeviceQueueCreateInfo{QueueCount: 1, QueuePriorities: new(float32(1))}),
 		EnabledFeatures:      &vk.PhysicalDeviceFeatures{},
 	})
 	info.EnabledExtensionCount, info.EnabledExtensionNames = vk.Strings(extensions)
 	structures := []any{
 		info.EnabledFeatures,
-		vk.Chain(&info.Next, vk.PhysicalDeviceVulkan11Features{}),
-		vk.Chain(&info.Next, vk.PhysicalDeviceVulkan12Features{}),
-		vk.ChainIf[vk.PhysicalDeviceShaderBfloat16FeaturesKHR](&info.Next, slices.Contains(extensions, "VK_KHR_shader_bfloat16")),
-		vk.ChainIf[vk.PhysicalDeviceShaderFloat8FeaturesEXT](&info.Next, slices.Contains(extensions, "VK_EXT_shader_float8")),
+		vk.Chain(&info.Next, &vk.PhysicalDeviceVulkan11Features{}),
+		vk.Chain(&info.Next, &vk.PhysicalDeviceVulkan12Features{}),
+		vk.ChainIf(&info.Next, &vk.PhysicalDeviceShaderBfloat16FeaturesKHR{}, slices.Contains(extensions, "VK_KHR_shader_bfloat16")),
+		vk.ChainIf(&info.Next, &vk.PhysicalDeviceShaderFloat8FeaturesEXT{}, slices.Contains(extensions, "VK_EXT_shader_float8")),
 	}
 	for _, s := range structures {
 		for _, name := range features {
@@ -151,12 +151,12 @@ func create[Info, Handle any](j *job, make func(vk.Device, *Info, *Handle) error
 
 // upload returns a buffer that holds data, and its memory.
 func (j *job) upload(data []byte) (vk.Buffer, []byte) {
-	usage, allocate := vk.BufferUsageStorageBufferBit, vk.New(vk.MemoryAllocateInfo{})
+	usage, allocate := vk.BufferUsageStorageBufferBit, vk.New(&vk.MemoryAllocateInfo{})
 	if j.addresses {
 		usage |= vk.BufferUsageShaderDeviceAddressBit
-		vk.Chain(&allocate.Next, vk.MemoryAllocateFlagsInfo{Flags: vk.MemoryAllocateDeviceAddressBit})
+		vk.Chain(&allocate.Next, &vk.MemoryAllocateFlagsInfo{Flags: vk.MemoryAllocateDeviceAddressBit})
 	}
-	buffer := create(j, j.CreateBuffer, j.DestroyBuffer, vk.New(vk.BufferCreateInfo{Size: uint64(len(data)), Usage: usage}))
+	buffer := create(j, j.CreateBuffer, j.DestroyBuffer, vk.New(&vk.BufferCreateInfo{Size: uint64(len(data)), Usage: usage}))
 	var needs vk.MemoryRequirements
 	var has vk.PhysicalDeviceMemoryProperties
 	j.GetBufferMemoryRequirements(j.dev, buffer, &needs)
@@ -176,7 +176,7 @@ func (j *job) upload(data []byte) (vk.Buffer, []byte) {
 }
 
 func (j *job) address(buffer vk.Buffer) uint64 {
-	return j.GetBufferDeviceAddress(j.dev, vk.New(vk.BufferDeviceAddressInfo{Buffer: buffer}))
+	return j.GetBufferDeviceAddress(j.dev, vk.New(&vk.BufferDeviceAddressInfo{Buffer: buffer}))
 }
 
 // descriptorSet binds the job's buffers.
@@ -187,13 +187,13 @@ func (j *job) descriptorSet() (layout vk.DescriptorSetLayout, set vk.DescriptorS
 	for i := range n {
 		slots[i] = vk.DescriptorSetLayoutBinding{Binding: i, DescriptorType: kind, DescriptorCount: 1, StageFlags: vk.ShaderStageComputeBit}
 	}
-	layout = create(j, j.CreateDescriptorSetLayout, j.DestroyDescriptorSetLayout, vk.New(vk.DescriptorSetLayoutCreateInfo{BindingCount: n, Bindings: &slots[0]}))
-	pool := create(j, j.CreateDescriptorPool, j.DestroyDescriptorPool, vk.New(vk.DescriptorPoolCreateInfo{
+	layout = create(j, j.CreateDescriptorSetLayout, j.DestroyDescriptorSetLayout, vk.New(&vk.DescriptorSetLayoutCreateInfo{BindingCount: n, Bindings: &slots[0]}))
+	pool := create(j, j.CreateDescriptorPool, j.DestroyDescriptorPool, vk.New(&vk.DescriptorPoolCreateInfo{
 		MaxSets: 1, PoolSizeCount: 1, PoolSizes: &vk.DescriptorPoolSize{Type: kind, DescriptorCount: n + 1},
 	}))
-	check(j.AllocateDescriptorSets(j.dev, vk.New(vk.DescriptorSetAllocateInfo{DescriptorPool: pool, DescriptorSetCount: 1, SetLayouts: &layout}), &set))
+	check(j.AllocateDescriptorSets(j.dev, vk.New(&vk.DescriptorSetAllocateInfo{DescriptorPool: pool, DescriptorSetCount: 1, SetLayouts: &layout}), &set))
 	for i, buffer := range j.bindings {
-		j.UpdateDescriptorSets(j.dev, 1, vk.New(vk.WriteDescriptorSet{
+		j.UpdateDescriptorSets(j.dev, 1, vk.New(&vk.WriteDescriptorSet{
 			DstSet: set, DstBinding: uint32(i), DescriptorCount: 1, DescriptorType: kind,
 			BufferInfo: &vk.DescriptorBufferInfo{Buffer: buffer, Range: 1<<64 - 1},
 		}), 0, nil)
@@ -204,31 +204,31 @@ func (j *job) descriptorSet() (layout vk.DescriptorSetLayout, set vk.DescriptorS
 // dispatch runs a module and waits for it.
 func (j *job) dispatch(words []uint32, entry string, special *vk.SpecializationInfo, push []byte, groups [3]int) {
 	setLayout, set := j.descriptorSet()
-	layout := create(j, j.CreatePipelineLayout, j.DestroyPipelineLayout, vk.New(vk.PipelineLayoutCreateInfo{
+	layout := create(j, j.CreatePipelineLayout, j.DestroyPipelineLayout, vk.New(&vk.PipelineLayoutCreateInfo{
 		SetLayoutCount: 1, SetLayouts: &setLayout,
 		PushConstantRangeCount: 1, PushConstantRanges: &vk.PushConstantRange{StageFlags: vk.ShaderStageComputeBit, Size: uint32(len(push))},
 	}))
-	module := create(j, j.CreateShaderModule, j.DestroyShaderModule, vk.New(vk.ShaderModuleCreateInfo{CodeSize: uintptr(4 * len(words)), Code: &words[0]}))
-	stage := vk.New(vk.PipelineShaderStageCreateInfo{Stage: vk.ShaderStageComputeBit, Module: module, Name: native.CString(entry), SpecializationInfo: special})
+	module := create(j, j.CreateShaderModule, j.DestroyShaderModule, vk.New(&vk.ShaderModuleCreateInfo{CodeSize: uintptr(4 * len(words)), Code: &words[0]}))
+	stage := vk.New(&vk.PipelineShaderStageCreateInfo{Stage: vk.ShaderStageComputeBit, Module: module, Name: native.CString(entry), SpecializationInfo: special})
 	var pipeline vk.Pipeline
-	check(j.CreateComputePipelines(j.dev, 0, 1, vk.New(vk.ComputePipelineCreateInfo{Stage: *stage, Layout: layout}), &pipeline))
+	check(j.CreateComputePipelines(j.dev, 0, 1, vk.New(&vk.ComputePipelineCreateInfo{Stage: *stage, Layout: layout}), &pipeline))
 	defer j.DestroyPipeline(j.dev, pipeline)
 
 	var commands vk.CommandBuffer
-	pool := create(j, j.CreateCommandPool, j.DestroyCommandPool, vk.New(vk.CommandPoolCreateInfo{}))
-	check(j.AllocateCommandBuffers(j.dev, vk.New(vk.CommandBufferAllocateInfo{CommandPool: pool, CommandBufferCount: 1}), &commands))
-	check(j.BeginCommandBuffer(commands, vk.New(vk.CommandBufferBeginInfo{})))
+	pool := create(j, j.CreateCommandPool, j.DestroyCommandPool, vk.New(&vk.CommandPoolCreateInfo{}))
+	check(j.AllocateCommandBuffers(j.dev, vk.New(&vk.CommandBufferAllocateInfo{CommandPool: pool, CommandBufferCount: 1}), &commands))
+	check(j.BeginCommandBuffer(commands, vk.New(&vk.CommandBufferBeginInfo{})))
 	j.CmdBindPipeline(commands, vk.PipelineBindPointCompute, pipeline)
 	j.CmdBindDescriptorSets(commands, vk.PipelineBindPointCompute, layout, 0, 1, &set, 0, nil)
 	j.CmdPushConstants(commands, layout, vk.ShaderStageComputeBit, 0, uint32(len(push)), unsafe.Pointer(&push[0]))
 	j.CmdDispatch(commands, uint32(groups[0]), uint32(groups[1]), uint32(groups[2]))
-	toHost := vk.New(vk.MemoryBarrier{SrcAccessMask: vk.AccessShaderWriteBit, DstAccessMask: vk.AccessHostReadBit})
+	toHost := vk.New(&vk.MemoryBarrier{SrcAccessMask: vk.AccessShaderWriteBit, DstAccessMask: vk.AccessHostReadBit})
 	j.CmdPipelineBarrier(commands, vk.PipelineStageComputeShaderBit, vk.PipelineStageHostBit, 0, 1, toHost, 0, nil, 0, nil)
 	check(j.EndCommandBuffer(commands))
 
 	var queue vk.Queue
 	j.GetDeviceQueue(j.dev, 0, 0, &queue)
-	check(j.QueueSubmit(queue, 1, vk.New(vk.SubmitInfo{CommandBufferCount: 1, CommandBuffers: &commands}), 0))
+	check(j.QueueSubmit(queue, 1, vk.New(&vk.SubmitInfo{CommandBufferCount: 1, CommandBuffers: &commands}), 0))
 	check(j.DeviceWaitIdle(j.dev))
 	complaints.Lock()
 	defer complaints.Unlock()
