@@ -55,11 +55,11 @@ func eachGPU(t *testing.T, test func(*testing.T, *gpu)) {
 	}
 	var instance vk.Instance
 	plain := vk.InstanceCreateInfo{ApplicationInfo: vk.New(&vk.ApplicationInfo{ApiVersion: vk.Version(1, 2)})}
-	info := vk.New(plain)
+	info := vk.New(new(plain))
 	info.EnabledLayerCount, info.EnabledLayerNames = vk.Strings([]string{"VK_LAYER_KHRONOS_validation"})
 	info.EnabledExtensionCount, info.EnabledExtensionNames = vk.Strings([]string{"VK_EXT_debug_utils"})
 	validated := loader.Commands(0).CreateInstance(info, &instance) == nil
-	if !validated && loader.Commands(0).CreateInstance(vk.New(plain), &instance) != nil {
+	if !validated && loader.Commands(0).CreateInstance(vk.New(new(plain)), &instance) != nil {
 		judge.Missing(t, "a Vulkan driver")
 	}
 	c := loader.Commands(instance)

@@ -2,8 +2,8 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
+	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/host"
 )
 
@@ -49,7 +49,7 @@ func (c *checker) reportOpen() {
 		t := byLine[at]
 		t.first, t.buffers, t.bytes = min(t.first, o.number), t.buffers+1, t.bytes+a.Size
 	}
-	slices.SortFunc(totals, func(a, b *total) int { return a.first - b.first })
+	driver.SortShort(totals, func(a, b *total) int { return a.first - b.first })
 	for _, t := range totals {
 		text := fmt.Sprintf("%s: a buffer of %d bytes was never closed", t.line, t.bytes)
 		if t.buffers > 1 {

@@ -79,7 +79,11 @@ var errDamaged = errors.New(`the embedded code is damaged, or from another versi
 
 // Unpack returns the programs for one target in what Pack returned, in their order.
 func Unpack(text, target string) ([]*abi.Program, error) {
-	r, err := zlib.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text)))
+	packed, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return nil, errDamaged
+	}
+	r, err := zlib.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		return nil, errDamaged
 	}

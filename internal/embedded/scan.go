@@ -36,7 +36,7 @@ func scan(source string) (tokens []Token) {
 		case kind == "" && newlines > 0 && mayEnd:
 			t.Kind = ";"
 		case kind == "STRING":
-			t.Text = strings.ReplaceAll(text, "\r", "")
+			t.Text = strings.Join(strings.Split(text, "\r"), "")
 		case kind != "" && isWordByte(kind[0]):
 			t.Text = text
 		}

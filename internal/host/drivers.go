@@ -95,18 +95,17 @@ func (d namedDriver) list() ([]Info, error) {
 
 // bestFirst sorts discrete GPUs before integrated ones, and those before software.
 func bestFirst(devices []Info) []Info {
-	var discrete, integrated, software []Info
-	for _, d := range devices {
+	rank := func(d Info) int {
 		switch {
 		case d.Software:
-			software = append(software, d)
+			return 2
 		case d.Discrete:
-			discrete = append(discrete, d)
-		default:
-			integrated = append(integrated, d)
+			return 0
 		}
+		return 1
 	}
-	return slices.Concat(discrete, integrated, software)
+	driver.SortShort(devices, func(a, b Info) int { return rank(a) - rank(b) })
+	return devices
 }
 
 // OpenBest opens the device that KILN_DEVICE names, or else the best GPU that works, or else the CPU.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -190,7 +191,7 @@ func features(capability int, version int32) []string {
 	if capability >= 89 {
 		names = append(names, abi.FeatureFloat8)
 	}
-	slices.Sort(names)
+	driver.SortShort(names, strings.Compare)
 	return names
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/driver"
@@ -79,7 +80,9 @@ func newAdapter(in *instance, handle vk.PhysicalDevice) (*adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.describe(model, slices.Sorted(slices.Values(append(names, matrices...))))
+	names = append(names, matrices...)
+	driver.SortShort(names, strings.Compare)
+	a.describe(model, names)
 	return a, nil
 }
 

@@ -169,7 +169,7 @@ func (in *instance) findAdapters() error {
 	if len(in.adapters) == 0 {
 		return unusable
 	}
-	slices.SortStableFunc(in.adapters, func(a, b *adapter) int { return a.rank() - b.rank() })
+	driver.SortShort(in.adapters, func(a, b *adapter) int { return a.rank() - b.rank() })
 	return nil
 }
 

@@ -2,8 +2,10 @@ package vulkan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
 )
 
@@ -102,7 +104,7 @@ func (f *features) enable(has *features, p *properties) (names []string) {
 		}
 	}
 	names = append(names, p.features()...)
-	slices.Sort(names)
+	driver.SortShort(names, strings.Compare)
 	return names
 }
 

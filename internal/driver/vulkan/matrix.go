@@ -2,9 +2,11 @@ package vulkan
 
 import (
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
 )
 
@@ -30,6 +32,6 @@ func (a *adapter) matrixFeatures(in *instance) (names []string, err error) {
 			names = append(names, abi.MatrixFeature(elements[s.AType], int(s.MSize), int(lanes)))
 		}
 	}
-	slices.Sort(names)
+	driver.SortShort(names, strings.Compare)
 	return slices.Compact(names), err
 }
