@@ -98,6 +98,7 @@ func upload[T comparable](r rig, values []T) *kiln.Buffer[T] {
 	r.Cleanup(func() {
 		same(r, "before a view", b.Slice(0, before), padded[:before])
 		same(r, "after a view", b.Slice(b.Len()-1, b.Len()), padded[len(padded)-1:])
+		r.must(b.Close())
 	})
 	return b.Slice(before, before+len(values))
 }

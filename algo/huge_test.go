@@ -39,6 +39,7 @@ func onHuge(t *testing.T, test func(r rig, x, y *kiln.Buffer[uint32], keep *kiln
 func zeros[T any](r rig, n int) *kiln.Buffer[T] {
 	b, err := kiln.Alloc[T](r.dev, n)
 	r.must(err)
+	r.Cleanup(func() { r.must(b.Close()) })
 	return b
 }
 

@@ -25,6 +25,7 @@ func randomMatrix[T Real](r rig, batch, rows, cols, pad int, turned bool) twin[T
 	values := tabulate(batch*rows*(cols+pad), func(int) T { return gpu.Convert[T](2*r.rand.Float32() - 1) })
 	data, err := kiln.Upload(r.dev, values)
 	r.must(err)
+	r.Cleanup(func() { r.must(data.Close()) })
 	m := RowMajor(data, rows, cols+pad)
 	m.Cols, m.Batch = cols, batch
 	return twin[T]{m, tabulate(len(values), func(i int) float64 { return gpu.Convert[float64](values[i]) })}
@@ -125,6 +126,7 @@ func TestMatrixRefusals(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer data.Close()
 	type matrix = Matrix[gpu.Float16]
 	of := func(batch, rows, cols int) matrix { return RowMajor(data.Slice(0, batch*rows*cols), rows, cols) }
 	m, none := of(1, 4, 4), AttentionOptions{}

@@ -57,6 +57,7 @@ func compute(n int) ([]float32, error) {
 		if matrices[i], err = kiln.Alloc[float32](dev, n*n); err != nil {
 			return nil, err
 		}
+		defer matrices[i].Close()
 		if addresses[i], err = matrices[i].Address(); err != nil {
 			return nil, err
 		}

@@ -44,7 +44,8 @@ func run(out io.Writer, text string, n int, showIR bool) error {
 		return err
 	}
 	defer device.Close()
-	w := &workspace{device, n, map[string][]float32{}, map[string]buffer{}}
+	w := &workspace{device, n, map[string][]float32{}, map[string]buffer{}, nil}
+	defer w.close()
 	fused, separate := &plan{workspace: w, fuse: true}, &plan{workspace: w}
 	fmt.Fprintf(out, "%s over %d elements on %s\n", text, n, device.Info().Model)
 	var times []time.Duration

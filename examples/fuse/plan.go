@@ -16,6 +16,16 @@ type workspace struct {
 	n       int
 	host    map[string][]float32
 	buffers map[string]buffer
+	results []buffer
+}
+
+func (w *workspace) close() {
+	for _, b := range w.buffers {
+		b.Close()
+	}
+	for _, b := range w.results {
+		b.Close()
+	}
 }
 
 func (w *workspace) variable(name string) (b buffer, err error) {
@@ -48,6 +58,7 @@ func (p *plan) add(e *expr) (out buffer, err error) {
 	if out, err = kiln.Alloc[float32](p.device, p.n); err != nil {
 		return nil, err
 	}
+	p.results = append(p.results, out)
 	k := &kernel{plan: p, b: ir.NewElementKernel("fuse", 1), loaded: map[buffer]*ir.Value{}}
 	k.i = k.b.Index(0)
 	result, err := k.value(e, true)

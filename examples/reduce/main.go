@@ -46,6 +46,7 @@ func run(n int) error {
 	if err != nil {
 		return err
 	}
+	defer xs.Close()
 	if _, err := summarize(dev, xs); err != nil { // the first launch also loads the kernel
 		return err
 	}

@@ -33,6 +33,7 @@ func TestSummaries(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
+				defer xs.Close()
 				if got, err := summarize(dev, xs); got != want || err != nil {
 					t.Errorf("got %v, want %v: %v", got, want, err)
 				}

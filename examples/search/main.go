@@ -83,6 +83,10 @@ func (p problem) search(dev *kiln.Device) (nearest []int, took time.Duration, er
 	queries, err2 := kiln.Upload(dev, p.queries)
 	scores, err3 := kiln.Alloc[float32](dev, count*n)
 	indices, err4 := kiln.Alloc[int](dev, count*p.k)
+	defer embeddings.Close()
+	defer queries.Close()
+	defer scores.Close()
+	defer indices.Close()
 	runs := 2
 	if dev.Info().Driver == "cpu" {
 		runs = 1
