@@ -71,6 +71,13 @@ func rotate(t gpu.Thread, dst []int32, afterWrite, afterRead int) {
 	dst[t.Group().X*64+i] = v
 }
 
+//kiln:kernel group=4
+func readBack(t gpu.Thread, dst []int) {
+	mine := gpu.Shared[int](t)
+	*mine = t.Local().X // @back
+	dst[t.Local().X] = *mine
+}
+
 // acrossGroups has a barrier, which does not order one group with another.
 //
 //kiln:kernel group=32
@@ -135,4 +142,14 @@ func copyTiles(t gpu.Thread, dst, src gpu.Matrix[float32], step int) {
 		tile := tiles.Next()                        // @tiles.read
 		tile.Store(dst.From(row, t.Group().X*step)) // @tiles.write
 	}
+}
+
+// throughTile has a group of a size that tiles do not fill, and what its tile holds decides addresses.
+//
+//kiln:kernel group=12
+func throughTile(t gpu.Thread, dst []int32, to []int32) {
+	places, tile := gpu.Shared[[16]int32](t), gpu.NewTile[int32](t, 2, 8)
+	tile.Load(gpu.RowMajor(to, 2, 8))
+	tile.Store(gpu.RowMajor(places[:], 2, 8))
+	dst[places[t.Local().X]] = 1 // @through
 }

@@ -15,19 +15,22 @@ import (
 const (
 	launchBudget = 1 << 26 // the most for one launch
 	firstCredit  = 1 << 27
-	leastBudget  = 1 << 22 // with less credit, launches go unchecked; a launch of a new shape is lent this much
 	launchCredit = 1 << 8  // that each launch adds
 	launchCost   = 1 << 12 // of a rehearsal, beyond its steps
-	maxLoans     = 64
+	leastBudget  = 1 << 22 // with less credit, launches go unchecked
+
+	// These are checked even so, as are the launches whose number is a power of two.
+	firstLaunches = 16
+	maxShapes     = 64
 )
 
-// A kernel is what the checker knows of one. The checker's lock guards its credit, shapes and loans.
+// A kernel is what the checker knows of one. The checker's lock guards what changes.
 type kernel struct {
-	once    sync.Once
-	program *vm.Program // nil if it cannot be checked
-	credit  int64
-	shapes  map[uint64]bool // that have been rehearsed
-	loans   int64
+	once     sync.Once
+	program  *vm.Program // nil if it cannot be checked
+	credit   int64
+	shapes   map[uint64]bool // that have been rehearsed
+	launches int64
 }
 
 func (c *checker) kernel(of *driver.Kernel) *kernel {
@@ -97,10 +100,14 @@ func (c *checker) budget(k *kernel, l *driver.Launch) int64 {
 	defer c.mu.Unlock()
 	least := leastBudget * c.effort
 	k.credit = min(k.credit+launchCredit*c.effort, firstCredit*c.effort)
-	if s := shape(l); !k.shapes[s] && (k.credit >= least || k.loans < maxLoans) {
-		if k.shapes[s] = true; k.credit < least {
-			k.credit, k.loans = least, k.loans+1
-		}
+	k.launches++
+	s := shape(l)
+	due := k.launches <= firstLaunches || k.launches&(k.launches-1) == 0
+	if !k.shapes[s] && len(k.shapes) < maxShapes {
+		k.shapes[s], due = true, true
+	}
+	if due {
+		k.credit = max(k.credit, least)
 	}
 	if k.credit < least {
 		return 0

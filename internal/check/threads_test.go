@@ -54,7 +54,13 @@ func TestThreads(t *testing.T) {
 			return launchCopyTiles(r.dev, grid(2), matrix(dstAt), matrix(0), step)
 		}
 	}
-	const large = 1 << 23 // far more than the budget covers
+	throughTiles := func(modulus int32) func(r *rig) error {
+		return func(r *rig) error {
+			to := alloc[int32](r, 16)
+			return errors.Join(launchNumber(r.dev, 16, to, modulus), launchThroughTile(r.dev, grid(1), alloc[int32](r, 16), to))
+		}
+	}
+	const large = 1 << 22 // more than the budget covers
 	moved, rotated := []string{at("move.read"), at("move.write")}, []string{"on shared memory", at("rotate.write"), at("rotate.read")}
 	for _, c := range []struct {
 		name   string
@@ -80,6 +86,7 @@ func TestThreads(t *testing.T) {
 		{"no barrier after writing", rotates(nothing, barrier), append(rotated, "thread 1 of group 0 writes")},
 		{"no barrier after reading", rotates(barrier, nothing), rotated},
 		{"a subgroup's sum is no barrier", rotates(barrier, subgroupSum), rotated},
+		{"all write, and read back", func(r *rig) error { return launchReadBack(r.dev, grid(1), alloc[int](r, 4)) }, []string{at("back")}},
 		{"a barrier within the group", crosses(1), nil},
 		{"a barrier across groups", crosses(32), []string{at("across.read"), at("across.write"), "of group 1"}},
 		{"the last group adds", adds(false), nil},
@@ -88,6 +95,8 @@ func TestThreads(t *testing.T) {
 		{"a relaxed flag", hands(true), []string{at("hand.write"), at("hand.read")}},
 		{"one lock", locks(100), nil},
 		{"two locks", locks(50), []string{at("lock"), "index 49 ", "index 50 "}},
+		{"distinct places from a tile", throughTiles(12), nil},
+		{"one place twice from a tile", throughTiles(11), []string{at("through"), "thread 11 of group 0 writes dst[0]"}},
 		{"tiles", tiles(8, 320), nil},
 		{"tiles overlap", tiles(7, 320), []string{at("tiles.write"), "dst.Data[7]"}},
 		{"a walk reads another group's tile", tiles(8, 319), []string{at("tiles.read"), at("tiles.write"), "src.Data[319]"}},

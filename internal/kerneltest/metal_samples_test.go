@@ -68,11 +68,11 @@ func launchOf(s samples.Sample) *trial.Launch {
 	for i, p := range s.Kernel.Params {
 		switch arg := s.Args[i]; {
 		case p.Value != nil:
-			l.Args = append(l.Args, trial.Arg{Value: binary.LittleEndian.AppendUint64(nil, arg.Bits)})
+			l.Args = append(l.Args, trial.Arg{Value: binary.LittleEndian.AppendUint64(nil, arg.Bits)[:p.Value.Type.Size()], Align: p.Value.Type.Size()})
 		case p.Mem.Space == ir.Argument:
-			l.Args = append(l.Args, trial.Arg{Value: arg.Bytes})
+			l.Args = append(l.Args, trial.Arg{Value: arg.Bytes, Align: p.Mem.Elem.Scalar().Size()})
 		default:
-			l.Args = append(l.Args, trial.Arg{Buffer: true, Offset: len(l.Memory), Len: len(arg.Bytes) / int(p.Mem.Stride)})
+			l.Args = append(l.Args, trial.Arg{Buffer: true, Offset: len(l.Memory), Len: len(arg.Bytes) / int(p.Mem.Stride), Stride: int(p.Mem.Stride)})
 			l.Memory = append(l.Memory, arg.Bytes...)
 			l.Memory = append(l.Memory, make([]byte, abi.Align(len(l.Memory), 256)-len(l.Memory))...)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend/samples"
 	"github.com/gokiln/kiln/internal/check/compile"
 	"github.com/gokiln/kiln/internal/check/vm"
 	"github.com/gokiln/kiln/internal/kerneltest/trial"
@@ -104,24 +105,42 @@ func TestRehearsals(t *testing.T) {
 	}
 }
 
+// The samples have each operator on the edges of each type, and vectors.
+func TestRehearsalsOfSamples(t *testing.T) {
+	for _, s := range samples.All() {
+		l := launchOf(s)
+		r, err := rehearse(s.Kernel, l, 32, compile.Whole)
+		if err != nil {
+			t.Fatalf("%s: %v", s.Kernel.Name, err)
+		}
+		if r.Err != nil {
+			if want, err := Interpreter(32).Run(s.Kernel, l); err != nil || want.Fault == nil {
+				t.Errorf("%s: %v, but the interpreter has no fault: %v", s.Kernel.Name, r.Err, err)
+			}
+			continue
+		}
+		buffers := make([][]byte, len(l.Args))
+		for i, a := range l.Args {
+			if a.Buffer {
+				buffers[i] = r.memory[a.Offset:][:len(s.Args[i].Bytes)]
+			}
+		}
+		if err := s.Check(32, buffers, nil); err != nil {
+			t.Errorf("%s: %v", s.Kernel.Name, err)
+		}
+	}
+}
+
 func TestRehearsalsOfRandomKernels(t *testing.T) {
 	for seed := range uint64(60) {
 		k, launches := opttrial.Random(seed)
 		for i, given := range launches {
-			l := &trial.Launch{Extent: given.Extent}
+			l := launchOf(samples.Sample{Kernel: k, Extent: given.Extent, Args: given.Args})
 			for axis := k.Rank; axis < 3 && k.Rank > 0; axis++ {
 				l.Extent[axis] = 1
 			}
 			if slices.Contains(l.Extent[:], 0) {
 				continue
-			}
-			for j, p := range k.Params {
-				a := trial.Arg{Value: binary.LittleEndian.AppendUint64(nil, given.Args[j].Bits), Align: 8}
-				if data := given.Args[j].Bytes; p.Mem != nil {
-					a = trial.Arg{Buffer: true, Nil: data == nil, Offset: len(l.Memory), Len: len(data) / int(p.Mem.Stride), Stride: int(p.Mem.Stride)}
-					l.Memory = append(append(l.Memory, data...), make([]byte, -len(data)&15)...)
-				}
-				l.Args = append(l.Args, a)
 			}
 			want, err1 := Interpreter(4).Run(k, l)
 			memory, err2 := rehearseTwice(k, l, 4)

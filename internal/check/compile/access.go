@@ -54,7 +54,7 @@ func (f *flattener) matrix(v *ir.Value) {
 
 func (f *flattener) addAccess(v *ir.Value, a vm.Access) int32 {
 	if a.Memory = f.memory(v.Mem); visible(v.Mem) {
-		a.Place = f.place(v)
+		a.Place, a.ByGroup = f.place(v), f.byTile(v)
 	}
 	n, ok := f.accesses[a]
 	if !ok {

@@ -11,6 +11,7 @@ import (
 	"github.com/gokiln/kiln/internal/check/vm"
 	"github.com/gokiln/kiln/internal/emulate"
 	"github.com/gokiln/kiln/internal/opt"
+	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
@@ -34,7 +35,7 @@ func Sliced(source *ir.Kernel) (*vm.Program, error) {
 			return nil, err
 		}
 		if !s.needsTiles() {
-			return flatten(k, s), nil
+			return flatten(s, func(v *ir.Value) bool { return v.Op == ir.OpTarget }), nil
 		}
 	}
 	return expanded(source, false)
@@ -45,22 +46,33 @@ func Whole(source *ir.Kernel) (*vm.Program, error) { return expanded(source, tru
 
 func expanded(source *ir.Kernel, whole bool) (*vm.Program, error) {
 	k := source.Clone()
-	if tiles.Used(k) {
-		if _, err := tiles.Expand(k, tiles.Unit{}); err != nil {
-			return nil, err
-		}
+	byTile, err := expandTiles(k)
+	if err != nil {
+		return nil, err
 	}
 	s, err := prepare(k, whole)
 	if err != nil {
 		return nil, err
 	}
-	return flatten(k, s), nil
+	return flatten(s, byTile), nil
 }
 
+// keepsArray is the Text of an OpTarget that only stops its memory from being dropped.
+const keepsArray = "keep"
+
 func prepare(k *ir.Kernel, whole bool) (*slice, error) {
+	// Threads that each read back what they wrote to one shared variable race, so it must outlast that read.
+	edit.Prepend(k, func(b *ir.Builder) {
+		for _, m := range k.Arrays {
+			if m.Space == ir.Shared {
+				b.Emit(ir.Value{Op: ir.OpTarget, Text: keepsArray, Type: ir.U32, Mem: m})
+			}
+		}
+	})
 	if err := opt.Simplify(k); err != nil {
 		return nil, err
 	}
+	k.Body.Values = slices.DeleteFunc(k.Body.Values, func(v *ir.Value) bool { return v.Op == ir.OpTarget && v.Text == keepsArray })
 	if err := emulate.Expand(k, native); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 type flattener struct {
 	vm.Program
 	*slice
+	byTile    func(access *ir.Value) bool
 	registers edit.Table[int32] // 0 if a value has none yet
 	constants map[uint64]int32  // numbered down from -1 until all are known
 	lengths   map[*ir.Memory]int32
@@ -29,9 +30,10 @@ type exits struct {
 	jumps []int
 }
 
-func flatten(k *ir.Kernel, s *slice) *vm.Program {
+func flatten(s *slice, byTile func(*ir.Value) bool) *vm.Program {
+	k := s.kernel
 	f := &flattener{
-		Program: vm.Program{Rank: k.Rank, Group: k.Group, Registers: vm.FirstConstant}, slice: s, registers: edit.NewTable[int32](k),
+		Program: vm.Program{Rank: k.Rank, Group: k.Group, Registers: vm.FirstConstant}, slice: s, byTile: byTile, registers: edit.NewTable[int32](k),
 		constants: map[uint64]int32{}, lengths: map[*ir.Memory]int32{}, memories: map[*ir.Memory]int{}, places: map[string]int{}, accesses: map[vm.Access]int32{},
 	}
 	if k.Rank > 0 {

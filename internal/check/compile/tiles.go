@@ -1,9 +1,11 @@
 package compile
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/opt/edit"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -26,6 +28,23 @@ func mapsMayRace(k *ir.Kernel) bool {
 		}
 	}
 	return false
+}
+
+// expandTiles turns the operations on tiles, if there are any, into plain code. The function that it
+// returns tells their accesses from the kernel's own, after any later pass.
+func expandTiles(k *ir.Kernel) (byTile func(*ir.Value) bool, err error) {
+	places := map[*ir.Pos]bool{}
+	for v := range k.Body.All() {
+		if v.Op.OnTiles() && v.Op != ir.OpTileMap {
+			v.Pos = new(*cmp.Or(v.Pos, &ir.Pos{File: k.Name}))
+			places[v.Pos] = true
+		}
+	}
+	var staging []*ir.Memory
+	if tiles.Used(k) {
+		staging, err = tiles.Expand(k, tiles.Unit{})
+	}
+	return func(v *ir.Value) bool { return places[v.Pos] || slices.Contains(staging, v.Mem) }, err
 }
 
 type walk struct {

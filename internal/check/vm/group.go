@@ -33,6 +33,7 @@ func (m *machine) newGroup(unit int) *group {
 	g := m.spareGroup
 	if m.spareGroup = nil; g == nil {
 		g = &group{shared: make([]byte, m.arrays[Shared]), shadows: make([]shadow, len(m.Memories)), arrived: make([]int, m.registers[RegSubgroups])}
+		m.take(m.arrays[Shared])
 	}
 	g.place, g.first = place(unit, m.Extent), uint32(len(m.started)*m.threads+1)
 	g.threads, g.ready, g.head, g.live, g.waiting, g.barrierAt = g.threads[:0], g.ready[:0], 0, m.threads, 0, 0

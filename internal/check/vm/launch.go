@@ -125,10 +125,11 @@ func (m *machine) runSpread(lo, units int) {
 	}
 }
 
-// start runs a unit. One that is slow, or waits for another, is set aside.
+// start runs a unit. One that waits for another is set aside. So is one that takes most of the
+// fuel, but not sooner: a kernel tends to write last.
 func (m *machine) start(unit int) {
 	g := m.newGroup(unit)
-	if m.runGroup(g, m.fuel/2) == ended || (len(m.paused)+1)*m.threads > maxPaused {
+	if m.runGroup(g, m.fuel/8) == ended || (len(m.paused)+1)*m.threads > maxPaused {
 		m.spareGroup = g
 	} else {
 		m.paused = append(m.paused, g)

@@ -72,6 +72,7 @@ type Access struct {
 	Writes, Atomic bool
 	Orders         bool // it is an atomic that acquires if it reads, and releases if it writes
 	Polls          bool // it is an atomic whose result steers the thread
+	ByGroup        bool // it is a tile's, so which of the group's threads makes it is not the kernel's affair
 	Combine        Op   // for Update
 }
 

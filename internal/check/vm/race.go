@@ -30,7 +30,9 @@ func (m *machine) describe(k mark, address uint64) string {
 	a, serial := &m.Accesses[k.access], int(k.thread-1)
 	unit := m.started[serial/m.threads]
 	who := "index " + coordinates(unit, m.Extent)
-	if m.Rank == 0 {
+	if a.ByGroup {
+		who = "a tile of group " + coordinates(unit, m.Extent)
+	} else if m.Rank == 0 {
 		who = "thread " + coordinates(serial%m.threads, m.Group) + " of group " + coordinates(unit, m.Extent)
 	}
 	verb := "reads"

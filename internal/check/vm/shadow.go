@@ -53,6 +53,9 @@ func (s *shadow) page(number uint64) *shadowPage {
 // touch compares an access with those before it, and remembers it.
 func (m *machine) touch(t *thread, s *shadow, access int32, address uint64) {
 	a, now := &m.Accesses[access], mark{t.serial, m.clock, access}
+	if a.ByGroup {
+		now.thread = t.group.first
+	}
 	for grain := address >> s.grain; grain < (address+uint64(a.Size))>>s.grain; grain++ {
 		m.fuel -= touchSteps
 		p := s.page(grain / pageGrains)
@@ -63,7 +66,7 @@ func (m *machine) touch(t *thread, s *shadow, access int32, address uint64) {
 				continue
 			}
 			past := plane[grain%pageGrains]
-			if marks[kind] = past; m.plainlyBefore(past, t.serial, t.group.first, t.group.barrierAt) {
+			if marks[kind] = past; m.plainlyBefore(past, now.thread, t.group.first, t.group.barrierAt) {
 				continue
 			}
 			others[kind] = true
