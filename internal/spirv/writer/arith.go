@@ -22,6 +22,11 @@ func (w *writer) lanewise(v *ir.Value) []id {
 			// NVIDIA's driver turns (x & 1) * c into a choice, and tests the wrong thing if x had 64 bits.
 			x := w.resize(backend.Either(isOne(v.Args[0]), args[1], args[0]), t, ir.U32)
 			result[lane] = w.resize(w.lowBits(x, 1), ir.U32, t)
+		case (v.Op == ir.OpDiv || v.Op == ir.OpRem) && t.IsInt():
+			if divisor, known := v.Args[1].Int(); !known || divisor == 0 || divisor == -1 {
+				args[1] = w.safeDivisor(args[0], args[1], t)
+			}
+			result[lane] = w.operator(v.Op, t, args...)
 		case v.Op == ir.OpConvert:
 			result[lane] = w.convert(args[0], t, v.Type.Scalar())
 		case v.Op == ir.OpShl || v.Op == ir.OpShr:
@@ -34,6 +39,18 @@ func (w *writer) lanewise(v *ir.Value) []id {
 }
 
 func isOne(v *ir.Value) bool { return v.Op == ir.OpConst && v.Imm == 1 }
+
+// safeDivisor is 1 where the IR leaves the quotient open. In SPIR-V such a division is undefined
+// behaviour, so a driver may conclude that it never happens, and drop the check that comes with it.
+func (w *writer) safeDivisor(x, y id, t ir.Type) id {
+	one := w.constant(t, 1)
+	if !t.IsSigned() {
+		return w.operator(ir.OpMax, t, y, one)
+	}
+	equals := func(v id, bits uint64) id { return w.operator(ir.OpEq, t, v, w.constant(t, bits)) }
+	overflows := w.operator(ir.OpAnd, ir.Bool, equals(x, 1<<(t.Bits()-1)), equals(y, ^uint64(0)>>(64-t.Bits())))
+	return w.op(spec.OpSelect, t, w.operator(ir.OpOr, ir.Bool, equals(y, 0), overflows), one, y)
+}
 
 // lowBits masks a word in a form that drivers do not combine with the operations around it.
 func (w *writer) lowBits(x id, count int) id {

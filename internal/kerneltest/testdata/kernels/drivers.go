@@ -31,12 +31,20 @@ func ChainedConversions(i, far int, x []int16, out [][3]float64) {
 	out[i][2] = float64(uint64(x[i]))
 }
 
+// The division may move above its check. A driver must not then conclude that the divisor is never zero.
+//
+//kiln:kernel
+func DivisorThatIsAlwaysZero(i int, n uint, small []uint8, out []uint) {
+	out[i] = n % (max(uint(small[3])%(uint(small[i])|1), 1<<63) % 8)
+}
+
 func driverCases() []trial.Case {
 	return []trial.Case{
 		trial.Each(50, LowBitTimesConstant, ramp[float32](50, -9, 9), [2][5]int32{{1: 100}, {1: 700}}, make([]int, 50)),
 		trial.Each(gpu.XY{X: 2, Y: 4}, SeveralLongRemainders, 7, []int32{3, 614486137, 0, -957182975}, []uint8{9, 214, 100, 127, 0}, make([]uint64, 8)),
 		trial.Each(2, ChainedConversions, 2049, []int16{-3, 5}, make([][3]float64, 2)),
 		trial.Each(2, ChainedConversions, 65538, []int16{-32768, 0}, make([][3]float64, 2)).Named("overflow"),
+		trial.Each(4, DivisorThatIsAlwaysZero, uint(6), []uint8{9, 214, 100, 127}, make([]uint, 4)),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
 }
