@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,13 +39,17 @@ var downloadModules = sync.OnceValue(func() error { return exec.Command("go", "m
 // userModule is the script command "usermodule DIR". It makes DIR the module example.com/user,
 // which gets Kiln from the checkout by a replace line.
 func userModule(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(writeUserModule(ts.MkAbs(args[0])))
+}
+
+func writeUserModule(dir string) error {
 	root := judge.ModuleRoot()
-	const self = "github.com/gokiln/kiln"
-	text := strings.Replace(ts.ReadFile(filepath.Join(root, "go.mod")), "module "+self, "module example.com/user", 1)
-	text = regexp.MustCompile(`(?m)^tool .*$`).ReplaceAllString(text, "")
-	text += "\nrequire " + self + " v0.0.0\n\nreplace " + self + " => " + strconv.Quote(root) + "\n"
-	ts.Check(os.WriteFile(ts.MkAbs(filepath.Join(args[0], "go.mod")), []byte(text), 0o666))
-	ts.Check(os.WriteFile(ts.MkAbs(filepath.Join(args[0], "go.sum")), []byte(ts.ReadFile(filepath.Join(root, "go.sum"))), 0o666))
+	mod, errMod := os.ReadFile(filepath.Join(root, "go.mod"))
+	sum, errSum := os.ReadFile(filepath.Join(root, "go.sum"))
+	text := strings.Replace(string(mod), "module "+release.Path, "module example.com/user", 1)
+	text += "\nrequire " + release.Path + " v0.0.0\n\nreplace " + release.Path + " => " + strconv.Quote(root) + "\n"
+	return errors.Join(errMod, errSum,
+		os.WriteFile(filepath.Join(dir, "go.mod"), []byte(text), 0o666), os.WriteFile(filepath.Join(dir, "go.sum"), sum, 0o666))
 }
 
 // replaceInFile is the script command "replace FILE REGEXP TEXT". TEXT may hold \r and \n.

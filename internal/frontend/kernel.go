@@ -11,6 +11,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/internal/frontend/translate"
+	"github.com/gokiln/kiln/ir"
 )
 
 func (p *Package) compile(compiler *translate.Compiler, pkg *source.Package) {
@@ -113,6 +114,12 @@ func (b *build) kernel() {
 		for _, r := range result.Refusals {
 			b.failed = true
 			b.Errors = append(b.Errors, b.refusal(r))
+		}
+		if result.Kernel != nil {
+			if err := ir.Verify(result.Kernel); err != nil { // the IR has limits of its own
+				b.failed = true
+				b.Errors = append(b.Errors, b.Diagnose(err)...)
+			}
 		}
 		b.warnOfFloat64(v.Signature, result.Float64)
 		v.IR = result.Kernel

@@ -26,6 +26,9 @@ type lowering struct {
 
 // Kernel lowers a copy of a verified kernel.
 func Kernel(k *ir.Kernel, t Target) (*Result, error) {
+	if err := refuseTargetOps(k); err != nil {
+		return nil, err
+	}
 	k = k.Clone()
 	l := &lowering{Result: Result{Kernel: k}, element: k.Rank > 0, sites: map[siteKey]int{}, polls: map[*ir.Value]bool{}}
 	p := opt.NewPipeline(k, t.Name)
@@ -77,6 +80,9 @@ func makeNative(p *opt.Pipeline, k *ir.Kernel, t Target) {
 
 // Check returns what Kernel would refuse for every target, as [ir.Error] values joined together.
 func Check(k *ir.Kernel) error {
+	if err := refuseTargetOps(k); err != nil {
+		return err
+	}
 	if tiles.Used(k) {
 		return checkTiles(k)
 	}
@@ -97,6 +103,16 @@ func Warnings(k *ir.Kernel) []*ir.Error {
 		return nil // Kernel reports it
 	}
 	return uniform.Analyze(k).Races()
+}
+
+// refuseTargetOps keeps the compiler's own instructions, whose text back ends trust, out of its input.
+func refuseTargetOps(k *ir.Kernel) error {
+	for v := range k.Body.All() {
+		if v.Op == ir.OpTarget {
+			return &ir.Error{Pos: v.Pos, Message: "only the compiler may make a target instruction"}
+		}
+	}
+	return nil
 }
 
 func converges(k *ir.Kernel) bool {

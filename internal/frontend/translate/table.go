@@ -152,6 +152,7 @@ func (t *translator) freeze(name string) (problem string) {
 			contents[t.live[obj].memory] = obj.data
 		}
 	}
+	limitLoops(t.b)
 	launch := interp.Launch{Extent: [3]int{1, 1, 1}}
 	for _, p := range t.b.Kernel.Params {
 		launch.Args = append(launch.Args, interp.Arg{Bytes: contents[p.Mem]})
@@ -160,6 +161,29 @@ func (t *translator) freeze(name string) (problem string) {
 		return "has an initialiser that fails: " + err.Error()
 	}
 	return ""
+}
+
+// limitLoops makes a finished kernel fail where it would keep the compiler waiting.
+func limitLoops(b *ir.Builder) {
+	prepend := func(block *ir.Block, emit func()) {
+		b.Block = &ir.Block{}
+		emit()
+		block.Values = append(b.Block.Values, block.Values...)
+	}
+	var count *ir.Memory
+	values := slices.Collect(b.Kernel.Body.All())
+	prepend(b.Kernel.Body, func() { count = b.Var(b.Int(ir.I32, 0)) })
+	for _, v := range values {
+		if v.Op != ir.OpLoop {
+			continue
+		}
+		b.Pos = v.Pos
+		prepend(v.Blocks[0], func() {
+			n := b.Add(b.Get(count), b.Int(ir.I32, 1))
+			b.Set(count, n)
+			b.Check(b.Le(n, b.Int(ir.I32, maxIterations)), fmt.Sprintf("its loops run past the limit of %d iterations", maxIterations))
+		})
+	}
 }
 
 // reachable returns the objects that a table may lead to.

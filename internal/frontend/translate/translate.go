@@ -27,6 +27,7 @@ const (
 	maxCalls       = 200_000
 	maxCallDepth   = 200
 	maxRounds      = 100
+	maxIterations  = 1 << 25 // of all the loops that compute one table
 	maxObjectBytes = 1 << 24 // in one variable or table
 	maxLocalBytes  = 1 << 18 // in one variable of a thread
 )
