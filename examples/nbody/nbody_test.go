@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/kilntest"
 )
 
 // step is the same physics with no tiles, and with sums in float64.
@@ -29,23 +30,16 @@ func TestDevicesAgreeWithAPlainLoop(t *testing.T) {
 	for range steps {
 		want.step()
 	}
-	for _, info := range kiln.Devices() {
-		t.Run(info.Name, func(t *testing.T) {
-			dev, err := kiln.OpenDevice(info.Name)
-			if err != nil {
-				t.Fatal(err)
+	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+		got := collision(n)
+		if err := got.advance(dev, steps); err != nil {
+			t.Fatal(err)
+		}
+		for i := range n {
+			place, velocity := got.bodies[i].At.sub(want.bodies[i].At), got.velocities[i].sub(want.velocities[i])
+			if !(place.dot(place)+velocity.dot(velocity) < 1e-8) {
+				t.Fatalf("body %d is off by %v, and its velocity by %v", i, place, velocity)
 			}
-			defer dev.Close()
-			got := collision(n)
-			if err := got.advance(dev, steps); err != nil {
-				t.Fatal(err)
-			}
-			for i := range n {
-				place, velocity := got.bodies[i].At.sub(want.bodies[i].At), got.velocities[i].sub(want.velocities[i])
-				if !(place.dot(place)+velocity.dot(velocity) < 1e-8) {
-					t.Fatalf("body %d is off by %v, and its velocity by %v", i, place, velocity)
-				}
-			}
-		})
-	}
+		}
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/kilntest"
 )
 
 func TestTransform(t *testing.T) {
@@ -27,21 +28,16 @@ func TestTransform(t *testing.T) {
 			want[i] = rotated[at]
 		}
 	}
-	for _, info := range kiln.Devices() {
-		dev, err := kiln.OpenDevice(info.Name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer dev.Close()
+	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
 		for _, n := range []int{0, 1, chunk, 2 * chunk, len(src)} {
 			var got bytes.Buffer
 			var done int64
 			err := transform(t.Context(), dev, &got, bytes.NewReader(src[:n]), chunk, func(n int64) { done = n })
 			if err != nil || !bytes.Equal(got.Bytes(), want[:n]) || done != int64(n) {
-				t.Errorf("%s, %d bytes: wrong result, with %d reported done: %v", info.Name, n, done, err)
+				t.Errorf("%d bytes: wrong result, with %d reported done: %v", n, done, err)
 			}
 		}
-	}
+	})
 }
 
 func TestInterruptLeavesNothing(t *testing.T) {

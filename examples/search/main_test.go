@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/kilntest"
 )
 
 func TestSearchAgreesWithSorting(t *testing.T) {
@@ -23,14 +24,11 @@ func TestSearchAgreesWithSorting(t *testing.T) {
 		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 		want = append(want, order[:k]...)
 	}
-	for _, info := range kiln.Devices() {
-		dev, err := kiln.OpenDevice(info.Name)
+	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+		got, _, err := p.search(dev)
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer dev.Close()
-		if got, _, err := p.search(dev); err != nil || !slices.Equal(got, want) {
-			t.Errorf("%v: got %v and %v, want %v", info, got, err, want)
-		}
-	}
+		kilntest.Equal(t, got, want)
+	})
 }

@@ -26,6 +26,7 @@ var (
 var mayReach = map[string][]string{
 	".":                 hostSide,
 	"launch":            hostSide,
+	"kilntest":          hostSide,
 	"algo":              append([]string{"launch"}, hostSide...),
 	"gpu":               {"internal/cputhread", "internal/abi"},
 	"ir":                {"internal/minifloat"},

@@ -7,6 +7,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -18,6 +19,8 @@ var (
 	ErrDeviceLost  = errors.New("device lost")
 	ErrClosed      = errors.New("closed")
 	ErrUnsupported = errors.New("not supported")
+	// ErrLacking is the ErrUnsupported of a valid kernel or call, which another device may serve.
+	ErrLacking = fmt.Errorf("%w", ErrUnsupported)
 )
 
 // A Driver finds and opens one kind of device.

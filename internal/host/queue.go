@@ -164,7 +164,7 @@ func (q *Queue) Handle() (uintptr, error) {
 	defer q.leave()
 	native, ok := q.driver.(interface{ Handle() uintptr })
 	if !ok {
-		return 0, failed("handle", fmt.Errorf("a queue's handle is %w on %s", driver.ErrUnsupported, q.device.Info.Name()))
+		return 0, failed("handle", fmt.Errorf("a queue's handle is %w on %s", driver.ErrLacking, q.device.Info.Name()))
 	}
 	q.shared.Store(true)
 	return native.Handle(), nil

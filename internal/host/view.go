@@ -105,7 +105,7 @@ func Wrap(v *View, d *Device, n, stride, align int, address uint64) error {
 	wrap := func(size int64) (driver.Memory, error) {
 		w, ok := d.driver.(wrapper)
 		if !ok {
-			return nil, fmt.Errorf("foreign memory is %w on %s", driver.ErrUnsupported, d.Info.Name())
+			return nil, fmt.Errorf("foreign memory is %w on %s", driver.ErrLacking, d.Info.Name())
 		}
 		if address == 0 || address%uint64(align) != 0 {
 			return nil, fmt.Errorf("address %#x is zero or not a multiple of %d", address, align)

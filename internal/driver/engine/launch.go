@@ -24,7 +24,7 @@ func newCall(l *driver.Launch) (call, error) {
 	groups := p.Groups(l.Extent)
 	for _, n := range groups {
 		if int64(n) > abi.MaxGroups {
-			return call{}, fmt.Errorf("kernel %s: %d groups along one axis are %w", p.kernel.Name, n, driver.ErrUnsupported)
+			return call{}, fmt.Errorf("kernel %s: %d groups along one axis are %w", p.kernel.Name, n, driver.ErrLacking)
 		}
 	}
 	return call{program: p, extent: l.Extent, groups: groups, args: l.Args}, nil

@@ -71,7 +71,7 @@ func (t *Traits) choose(k *driver.Kernel) (*abi.Program, error) {
 			return p, nil
 		}
 	}
-	return nil, fmt.Errorf("kernel %s is %w on %s: it needs %s", k.Name, driver.ErrUnsupported, t.Info.Model, strings.Join(lacks, ", "))
+	return nil, fmt.Errorf("kernel %s is %w on %s: it needs %s", k.Name, driver.ErrLacking, t.Info.Model, strings.Join(lacks, ", "))
 }
 
 func (t *Traits) lacks(p *abi.Program) (lacks []string) {

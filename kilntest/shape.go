@@ -1,0 +1,98 @@
+package kilntest
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"reflect"
+	"unsafe"
+
+	"github.com/gokiln/kiln/gpu"
+)
+
+// A shape says where the numbers lie in a type: an array, a struct or a scalar.
+type shape struct {
+	size int
+
+	length  int
+	element *shape
+
+	fields []field
+
+	scalar reflect.Type
+	decode func(bits uint64) float64 // of a float
+}
+
+type field struct {
+	name   string
+	offset int
+	shape  *shape
+}
+
+var smallFloats = map[reflect.Type]func(uint64) float64{
+	reflect.TypeFor[gpu.Float16]():    func(b uint64) float64 { return float64(gpu.Float16FromBits(uint16(b)).Float32()) },
+	reflect.TypeFor[gpu.BFloat16]():   func(b uint64) float64 { return float64(gpu.BFloat16FromBits(uint16(b)).Float32()) },
+	reflect.TypeFor[gpu.Float8E4M3](): func(b uint64) float64 { return float64(gpu.Float8E4M3FromBits(uint8(b)).Float32()) },
+	reflect.TypeFor[gpu.Float8E5M2](): func(b uint64) float64 { return float64(gpu.Float8E5M2FromBits(uint8(b)).Float32()) },
+}
+
+func shapeOf(t reflect.Type) (s *shape, err error) {
+	s = &shape{size: int(t.Size())}
+	if s.decode = smallFloats[t]; s.decode != nil {
+		s.scalar = t
+		return s, nil
+	}
+	switch kind := t.Kind(); {
+	case kind == reflect.Float32:
+		s.scalar, s.decode = t, func(b uint64) float64 { return float64(math.Float32frombits(uint32(b))) }
+	case kind == reflect.Float64:
+		s.scalar, s.decode = t, math.Float64frombits
+	case reflect.Bool <= kind && kind <= reflect.Uintptr:
+		s.scalar = t
+	case kind == reflect.Complex64:
+		return shapeOf(reflect.TypeFor[struct{ real, imag float32 }]())
+	case kind == reflect.Complex128:
+		return shapeOf(reflect.TypeFor[struct{ real, imag float64 }]())
+	case kind == reflect.Array:
+		s.length = t.Len()
+		s.element, err = shapeOf(t.Elem())
+	case kind == reflect.Struct:
+		for f := range t.Fields() {
+			inner, err := shapeOf(f.Type)
+			if err != nil {
+				return nil, err
+			}
+			if f.Name != "_" {
+				s.fields = append(s.fields, field{"." + f.Name, int(f.Offset), inner})
+			}
+		}
+	default:
+		err = fmt.Errorf("no buffer can hold a %v", t)
+	}
+	return s, err
+}
+
+// value returns the scalar that data starts with, for printing.
+func (s *shape) value(data []byte) reflect.Value {
+	return reflect.NewAt(s.scalar, unsafe.Pointer(&data[0])).Elem()
+}
+
+func (s *shape) bits(data []byte) uint64 {
+	var word [8]byte
+	copy(word[:], data[:s.size])
+	return binary.LittleEndian.Uint64(word[:])
+}
+
+func (s *shape) isNaN(data []byte) bool { return math.IsNaN(s.decode(s.bits(data))) }
+
+// distance returns the steps between two floats, or 0 unless both are finite.
+func (s *shape) distance(a, b []byte) (steps uint64, finite bool) {
+	x, y, sign := s.bits(a), s.bits(b), uint64(1)<<(8*s.size-1)
+	switch {
+	case !(math.Abs(s.decode(x)) <= math.MaxFloat64 && math.Abs(s.decode(y)) <= math.MaxFloat64):
+		return 0, false
+	case x&sign != y&sign:
+		return x&^sign + y&^sign, true
+	}
+	return max(x, y) - min(x, y), true
+}
