@@ -105,7 +105,7 @@ func placed(k *ir.Kernel) *ir.Kernel {
 // If the kernel is past one of the device's limits, the error names it and wraps [kiln.ErrUnsupported].
 func (k *Kernel) Load(q kiln.Queue) error {
 	// An empty launch does all but run.
-	call := host.Begin(q, &k.compiled, k.source.Rank, [3]int{})
+	call := host.Begin(q, &k.compiled, k.source.Rank, 0, 0, 0)
 	if call.OnCPU() {
 		_, err := k.programFor(q)
 		call.Fail(err)
@@ -125,7 +125,7 @@ func (k *Kernel) Load(q kiln.Queue) error {
 // array takes a value of its size that holds no pointers, or a []byte of that length.
 func (k *Kernel) Launch(q kiln.Queue, extent []int, args ...any) error {
 	size, err := k.size(extent)
-	call := host.Begin(q, &k.compiled, k.source.Rank, size)
+	call := host.Begin(q, &k.compiled, k.source.Rank, size[0], size[1], size[2])
 	call.Fail(err)
 	onCPU, err := k.pass(call, args)
 	call.Fail(err)

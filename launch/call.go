@@ -19,18 +19,21 @@ func (c *Call) inner() *host.Call { return (*host.Call)(c) }
 
 // Elements starts the launch of an element kernel, whose extent has one to three axes.
 func Elements(q kiln.Queue, k *Kernel, variant int, extent ...int) *Call {
-	size := [3]int{1, 1, 1}
-	return k.begin(q, variant, copy(size[:], extent), size)
+	size, rank := [3]int{1, 1, 1}, min(len(extent), 3)
+	for axis := range rank {
+		size[axis] = extent[axis]
+	}
+	return k.begin(q, variant, rank, size[0], size[1], size[2])
 }
 
 // Groups starts the launch of a group kernel.
 func Groups(q kiln.Queue, k *Kernel, variant int, grid kiln.Grid) *Call {
-	return k.begin(q, variant, 0, [3]int{grid.X, grid.Y, grid.Z})
+	return k.begin(q, variant, 0, grid.X, grid.Y, grid.Z)
 }
 
-func (k *Kernel) begin(q kiln.Queue, variant, rank int, extent [3]int) *Call {
+func (k *Kernel) begin(q kiln.Queue, variant, rank, x, y, z int) *Call {
 	k.once.Do(k.prepare)
-	c := host.Begin(q, &k.variants[variant], rank, extent)
+	c := host.Begin(q, &k.variants[variant], rank, x, y, z)
 	c.Fail(k.err)
 	return (*Call)(c)
 }

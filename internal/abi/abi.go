@@ -93,8 +93,11 @@ const PerThreadAddresses = 0
 // Groups returns how many groups cover the extent along each axis.
 func (p *Program) Groups(extent [3]int) (groups [3]int) {
 	for axis, n := range extent {
-		if n > 0 {
+		// Most axes have one group, and a division is a noticeable part of a launch.
+		if n > p.Tile[axis] {
 			groups[axis] = (n-1)/p.Tile[axis] + 1
+		} else if n > 0 {
+			groups[axis] = 1
 		}
 	}
 	return groups

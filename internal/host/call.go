@@ -27,9 +27,10 @@ var calls = sync.Pool{New: func() any { return new(Call) }}
 
 // Begin starts a launch of k. Rank is that of an element kernel, or 0 for a group kernel, whose
 // extent counts groups. The axes that the kernel lacks have an extent of 1.
-func Begin(q Queuer, k *driver.Kernel, rank int, extent [3]int) *Call {
+func Begin(q Queuer, k *driver.Kernel, rank, x, y, z int) *Call {
 	c := calls.Get().(*Call)
-	c.kernel, c.launch.Extent = k, extent
+	extent := &c.launch.Extent
+	c.kernel, extent[0], extent[1], extent[2] = k, x, y, z
 	axes := rank
 	if rank == 0 {
 		axes = abi.GroupAxes
@@ -43,7 +44,7 @@ func Begin(q Queuer, k *driver.Kernel, rank int, extent [3]int) *Call {
 	return c
 }
 
-func checkExtent(extent [3]int, axes int, groups bool) error {
+func checkExtent(extent *[3]int, axes int, groups bool) error {
 	least := min(extent[0], extent[1], extent[2])
 	switch {
 	case least < 0 && groups:
@@ -60,7 +61,7 @@ func checkExtent(extent [3]int, axes int, groups bool) error {
 	return nil
 }
 
-func formatExtent(extent [3]int, axes int) string {
+func formatExtent(extent *[3]int, axes int) string {
 	text := fmt.Sprint(extent[0])
 	for _, n := range extent[1:axes] {
 		text += fmt.Sprintf("x%d", n)
@@ -81,9 +82,11 @@ func (c *Call) OnCPU() bool { return c.err == nil && c.queue.device.Info.Driver 
 // Extent returns what Begin was given.
 func (c *Call) Extent() [3]int { return c.launch.Extent }
 
+// pad aligns the next argument to a power of two.
 func (c *Call) pad(align int) {
-	n := len(c.launch.Args)
-	c.launch.Args = append(c.launch.Args, make([]byte, abi.Align(n, align)-n)...)
+	for len(c.launch.Args)&(align-1) != 0 {
+		c.launch.Args = append(c.launch.Args, 0)
+	}
 }
 
 // Value adds a scalar or an argument array.
@@ -113,7 +116,9 @@ func (c *Call) Buffer(name string, v *View, writes bool) {
 	c.pad(abi.BufferAlign)
 	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, address)
 	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, uint64(Len(v)))
-	c.launch.Buffers = append(c.launch.Buffers, driver.Use{Span: span, Writes: writes})
+	c.launch.Buffers = append(c.launch.Buffers, driver.Use{})
+	use := &c.launch.Buffers[len(c.launch.Buffers)-1] // filled in place, which spares a slow copy
+	use.Memory, use.Offset, use.Size, use.Writes = span.Memory, span.Offset, span.Size, writes
 }
 
 // Run queues the launch and ends the Call. Code is needed only if OnCPU.
@@ -130,7 +135,7 @@ func (c *Call) Run(code driver.HostKernel) error {
 
 func (c *Call) submit(code driver.HostKernel) (err error) {
 	l := &c.launch
-	if l.Program, err = c.queue.device.load(c.kernel); err != nil || slices.Contains(l.Extent[:], 0) {
+	if l.Program, err = c.queue.device.load(c.kernel); err != nil || min(l.Extent[0], l.Extent[1], l.Extent[2]) == 0 {
 		return err
 	}
 	c.pad(8)
@@ -169,6 +174,8 @@ func (c *Call) end() {
 	}
 	clear(c.buffers)
 	clear(c.launch.Buffers)
-	*c = Call{buffers: c.buffers[:0], names: c.names[:0], launch: driver.Launch{Args: c.launch.Args[:0], Buffers: c.launch.Buffers[:0]}}
+	l := &c.launch
+	c.queue, c.kernel, c.buffers, c.names, c.err = nil, nil, c.buffers[:0], c.names[:0], nil
+	l.Program, l.Host, l.Args, l.Buffers = nil, nil, l.Args[:0], l.Buffers[:0]
 	calls.Put(c)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/driver"
@@ -28,12 +29,13 @@ type Device struct {
 
 	driver    driver.Device
 	gate      gate
-	programs  sync.Map                   // *driver.Kernel to *loaded
+	recent    [64]atomic.Pointer[loaded] // some of programs, by their kernel's address
 	observers atomic.Pointer[[]Observer] // nil if there are none
 
-	mu     sync.Mutex
-	queues map[*Queue]struct{}
-	memory MemoryStats
+	mu       sync.Mutex
+	queues   map[*Queue]struct{}
+	programs map[*driver.Kernel]*loaded
+	memory   MemoryStats
 }
 
 // MemoryStats is described by its namesake in package kiln.
@@ -43,7 +45,7 @@ type MemoryStats struct {
 }
 
 func newDevice(info Info, opened driver.Device) (*Device, error) {
-	d := &Device{Info: info, driver: opened, queues: map[*Queue]struct{}{}}
+	d := &Device{Info: info, driver: opened, queues: map[*Queue]struct{}{}, programs: map[*driver.Kernel]*loaded{}}
 	d.gate.empty = make(chan struct{})
 	var err error
 	if d.Queue, err = d.newQueue(); err != nil {
@@ -129,38 +131,43 @@ func (d *Device) close() error {
 			err = cmp.Or(err, q.driver.Close())
 		}
 	}
-	d.queues = nil
-	d.programs.Clear()
+	d.queues, d.programs = nil, nil
+	for i := range d.recent {
+		d.recent[i].Store(nil)
+	}
 	return cmp.Or(err, d.driver.Close())
 }
 
 // loaded is a kernel's place in a device's table. A failed load is tried again, since memory
 // may have been short.
 type loaded struct {
+	kernel  *driver.Kernel
 	mu      sync.Mutex
-	done    atomic.Bool
 	program driver.Program
 }
 
 func (d *Device) load(k *driver.Kernel) (driver.Program, error) {
-	entry, ok := d.programs.Load(k)
-	if !ok {
-		entry, _ = d.programs.LoadOrStore(k, new(loaded))
-	}
-	l := entry.(*loaded)
-	if l.done.Load() {
+	slot := &d.recent[uintptr(unsafe.Pointer(k))/unsafe.Sizeof(*k)%uintptr(len(d.recent))]
+	if l := slot.Load(); l != nil && l.kernel == k {
 		return l.program, nil
 	}
+	d.mu.Lock()
+	l := d.programs[k]
+	if l == nil {
+		l = &loaded{kernel: k}
+		d.programs[k] = l
+	}
+	d.mu.Unlock()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.done.Load() {
+	if l.program == nil {
 		program, err := d.driver.Load(k)
 		if err != nil {
 			return nil, err
 		}
 		l.program = program
-		l.done.Store(true)
 	}
+	slot.Store(l)
 	return l.program, nil
 }
 

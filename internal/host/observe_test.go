@@ -25,7 +25,7 @@ func (nothing) Run(_, _ int) error { return nil }
 var idle = &driver.Kernel{Name: "Idle"}
 
 func launchIdle(q Queuer, v *View) error {
-	c := Begin(q, idle, 1, [3]int{1, 1, 1})
+	c := Begin(q, idle, 1, 1, 1, 1)
 	c.Buffer("absent", nil, false)
 	c.Buffer("x", v, true)
 	return c.Run(nothing{})

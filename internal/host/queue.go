@@ -57,7 +57,8 @@ func (q *Queue) enter() error {
 	if err := q.device.enter(); err != nil {
 		return err
 	}
-	if !q.gate.acquire() {
+	// The device's own queue closes only with it.
+	if q != q.device.Queue && !q.gate.acquire() {
 		q.device.leave()
 		if q.recording != nil {
 			return errRecordingOver
@@ -76,7 +77,9 @@ func (q *Queue) enterRunning() error {
 }
 
 func (q *Queue) leave() {
-	q.gate.leave()
+	if q != q.device.Queue {
+		q.gate.leave()
+	}
 	q.device.leave()
 }
 

@@ -48,7 +48,7 @@ func runOn(d *host.Device, k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error
 	}
 	defer host.Close(&memory)
 	programs := func(name string) ([]*abi.Program, error) { return target.Programs(k, name) }
-	call := host.Begin(host.RefTo(d.Queue), &driver.Kernel{Name: k.Name, Programs: programs}, k.Rank, l.Extent)
+	call := host.Begin(host.RefTo(d.Queue), &driver.Kernel{Name: k.Name, Programs: programs}, k.Rank, l.Extent[0], l.Extent[1], l.Extent[2])
 	for i, a := range l.Args {
 		if !a.Buffer {
 			call.Value(a.Value, a.Align)

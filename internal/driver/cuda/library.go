@@ -141,7 +141,9 @@ func (r result) kind() error {
 // A pointer that a call is given comes from native.Address, and must be used or kept alive after it.
 type library [functionCount]uintptr
 
-func (l *library) try(f function, args ...uintptr) result { return result(native.Call(l[f], args...)) }
+func (l *library) try(f function, args ...uintptr) result {
+	return result(native.Call32(l[f], args...))
+}
 
 func (l *library) call(f function, args ...uintptr) error { return l.check(f, l.try(f, args...)) }
 

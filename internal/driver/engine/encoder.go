@@ -43,17 +43,18 @@ func (e *encoder) launch(c *call, q *Queue, number uint32) error {
 	le.PutUint32(args[abi.ProgramOffset:], p.number)
 	p.SetExtent(args, c.extent)
 
-	e.dispatch = Dispatch{Pipeline: p.pipeline, Args: args, Group: p.Group, Shared: p.Shared}
-	groups, limit := c.groups, e.device.traits.MaxGroups
+	d := &e.dispatch
+	d.Pipeline, d.Args, d.Group, d.Shared, d.Continues = p.pipeline, args, p.Group, p.Shared, false
+	groups, limit := &c.groups, &e.device.traits.MaxGroups
 	for z := 0; z < groups[2]; z += limit[2] {
 		for y := 0; y < groups[1]; y += limit[1] {
 			for x := 0; x < groups[0]; x += limit[0] {
 				p.SetBase(args, [3]int{x, y, z})
-				e.dispatch.Groups = [3]int{min(limit[0], groups[0]-x), min(limit[1], groups[1]-y), min(limit[2], groups[2]-z)}
-				if err := e.to.Dispatch(&e.dispatch); err != nil {
+				d.Groups[0], d.Groups[1], d.Groups[2] = min(limit[0], groups[0]-x), min(limit[1], groups[1]-y), min(limit[2], groups[2]-z)
+				if err := e.to.Dispatch(d); err != nil {
 					return err
 				}
-				e.dispatch.Continues = true
+				d.Continues = true
 			}
 		}
 	}

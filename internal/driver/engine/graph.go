@@ -68,8 +68,8 @@ func (g *graph) add(c driver.Command) error {
 }
 
 func (g *graph) addLaunch(l *driver.Launch) error {
-	c, err := newCall(l)
-	if err != nil {
+	var c call
+	if err := c.prepare(l); err != nil {
 		return err
 	}
 	p := c.program

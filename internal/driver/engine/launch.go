@@ -15,24 +15,25 @@ const (
 	graphNumbers = 1 << 31
 )
 
-// newCall checks that the header can describe a launch.
-func newCall(l *driver.Launch) (call, error) {
+// prepare checks that the header can describe a launch.
+func (c *call) prepare(l *driver.Launch) error {
 	p := l.Program.(*program)
 	if len(l.Args) != p.Size {
-		return call{}, fmt.Errorf("kernel %s takes %d bytes of arguments, not %d: run kiln gen again", p.kernel.Name, p.Size, len(l.Args))
+		return fmt.Errorf("kernel %s takes %d bytes of arguments, not %d: run kiln gen again", p.kernel.Name, p.Size, len(l.Args))
 	}
-	groups := p.Groups(l.Extent)
-	for _, n := range groups {
+	c.program, c.extent, c.groups, c.args = p, l.Extent, p.Groups(l.Extent), l.Args
+	for _, n := range &c.groups {
 		if int64(n) > abi.MaxGroups {
-			return call{}, fmt.Errorf("kernel %s: %d groups along one axis are %w", p.kernel.Name, n, driver.ErrLacking)
+			return fmt.Errorf("kernel %s: %d groups along one axis are %w", p.kernel.Name, n, driver.ErrLacking)
 		}
 	}
-	return call{program: p, extent: l.Extent, groups: groups, args: l.Args}, nil
+	return nil
 }
 
 // Launch implements driver.Queue.
 func (q *Queue) Launch(l *driver.Launch) error {
-	c, err := newCall(l)
+	var c call
+	err := c.prepare(l)
 	if err != nil {
 		return err
 	}

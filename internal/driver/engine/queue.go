@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,7 +33,7 @@ type Queue struct {
 	last         atomic.Uint64 // the batch that has the latest command
 	done         atomic.Uint64 // a batch that is known to have ended
 
-	turn      chan struct{} // a lock for the rest, whose wait a context can end
+	mu        sync.Mutex // guards the rest
 	submitted uint64
 	open      load   // of the batch being recorded
 	flying    []load // of each submitted batch that is not yet retired
@@ -65,7 +66,7 @@ func (d *Device) addQueue() (*Queue, error) {
 	if err != nil {
 		return nil, d.note(err)
 	}
-	q := &Queue{device: d, stream: stream, turn: make(chan struct{}, 1), rested: true}
+	q := &Queue{device: d, stream: stream, rested: true}
 	q.encoder = encoder{device: d, to: stream}
 	q.timer = time.AfterFunc(time.Hour, q.submitLate)
 	q.timer.Stop()
@@ -132,19 +133,31 @@ func (q *Queue) recycle() {
 	q.device.spare = append(q.device.spare, q)
 }
 
-func (q *Queue) lock()   { q.turn <- struct{}{} }
-func (q *Queue) unlock() { <-q.turn }
+func (q *Queue) lock()   { q.mu.Lock() }
+func (q *Queue) unlock() { q.mu.Unlock() }
 
 func (q *Queue) lockOrCancel(ctx context.Context) error {
-	select {
-	case q.turn <- struct{}{}:
+	if q.mu.TryLock() {
 		return nil
-	default:
 	}
-	select {
-	case q.turn <- struct{}{}:
+	cancelled := ctx.Done()
+	if cancelled == nil {
+		q.lock()
 		return nil
-	case <-ctx.Done():
+	}
+	locked := make(chan struct{})
+	go func() {
+		q.lock()
+		select {
+		case locked <- struct{}{}:
+		case <-cancelled:
+			q.unlock()
+		}
+	}()
+	select {
+	case <-locked:
+		return nil
+	case <-cancelled:
 		return ctx.Err()
 	}
 }

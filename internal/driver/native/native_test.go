@@ -36,6 +36,21 @@ func TestAddressSurvivesAMoveOfTheStack(t *testing.T) {
 	}
 }
 
+func TestCall32PassesEveryArgument(t *testing.T) {
+	strlen(t)
+	var got [12]uintptr
+	function := Callback(func(a, b, c, d, e, f, g, h, i, j, k, l uintptr) uintptr {
+		growStack(1000)
+		runtime.GC()
+		got = [...]uintptr{a, b, c, d, e, f, g, h, i, j, k, l}
+		return ^uintptr(6)
+	})
+	want := [...]uintptr{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, ^uintptr(0)}
+	if result := Call32(function, want[:]...); result != -7 || got != want {
+		t.Errorf("passed %v and returned %d, want %v and -7", got, result, want)
+	}
+}
+
 func TestOpenReportsOnTheFirstName(t *testing.T) {
 	if _, err := Open("kiln-first", "kiln-second"); err == nil || strings.Contains(err.Error(), "second") {
 		t.Errorf("got %v", err)
@@ -44,8 +59,15 @@ func TestOpenReportsOnTheFirstName(t *testing.T) {
 
 func BenchmarkCall(b *testing.B) {
 	function, text := strlen(b), CString("")
-	for b.Loop() {
-		Call(function, Address(text))
-	}
+	b.Run("Call", func(b *testing.B) {
+		for b.Loop() {
+			Call(function, Address(text))
+		}
+	})
+	b.Run("Call32", func(b *testing.B) {
+		for b.Loop() {
+			Call32(function, Address(text))
+		}
+	})
 	runtime.KeepAlive(text)
 }

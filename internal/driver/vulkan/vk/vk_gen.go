@@ -147,18 +147,18 @@ func Resolve(find func(name string) uintptr) *Commands {
 }
 
 func (c *Commands) CreateInstance(pCreateInfo *InstanceCreateInfo, pInstance *Instance) error {
-	result := native.Call(c.vkCreateInstance, native.Address(pCreateInfo), 0, native.Address(pInstance))
+	result := native.Call32(c.vkCreateInstance, native.Address(pCreateInfo), 0, native.Address(pInstance))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pInstance)
 	return check("vkCreateInstance", Result(result))
 }
 
 func (c *Commands) DestroyInstance(instance Instance) {
-	native.Call(c.vkDestroyInstance, uintptr(instance), 0)
+	native.Call32(c.vkDestroyInstance, uintptr(instance), 0)
 }
 
 func (c *Commands) EnumerateInstanceExtensionProperties(pLayerName *byte, pPropertyCount *uint32, pProperties *ExtensionProperties) error {
-	result := native.Call(c.vkEnumerateInstanceExtensionProperties, native.Address(pLayerName), native.Address(pPropertyCount), native.Address(pProperties))
+	result := native.Call32(c.vkEnumerateInstanceExtensionProperties, native.Address(pLayerName), native.Address(pPropertyCount), native.Address(pProperties))
 	runtime.KeepAlive(pLayerName)
 	runtime.KeepAlive(pPropertyCount)
 	runtime.KeepAlive(pProperties)
@@ -166,46 +166,46 @@ func (c *Commands) EnumerateInstanceExtensionProperties(pLayerName *byte, pPrope
 }
 
 func (c *Commands) EnumeratePhysicalDevices(instance Instance, pPhysicalDeviceCount *uint32, pPhysicalDevices *PhysicalDevice) error {
-	result := native.Call(c.vkEnumeratePhysicalDevices, uintptr(instance), native.Address(pPhysicalDeviceCount), native.Address(pPhysicalDevices))
+	result := native.Call32(c.vkEnumeratePhysicalDevices, uintptr(instance), native.Address(pPhysicalDeviceCount), native.Address(pPhysicalDevices))
 	runtime.KeepAlive(pPhysicalDeviceCount)
 	runtime.KeepAlive(pPhysicalDevices)
 	return check("vkEnumeratePhysicalDevices", Result(result))
 }
 
 func (c *Commands) CreateDebugUtilsMessengerEXT(instance Instance, pCreateInfo *DebugUtilsMessengerCreateInfoEXT, pMessenger *DebugUtilsMessengerEXT) error {
-	result := native.Call(c.vkCreateDebugUtilsMessengerEXT, uintptr(instance), native.Address(pCreateInfo), 0, native.Address(pMessenger))
+	result := native.Call32(c.vkCreateDebugUtilsMessengerEXT, uintptr(instance), native.Address(pCreateInfo), 0, native.Address(pMessenger))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pMessenger)
 	return check("vkCreateDebugUtilsMessengerEXT", Result(result))
 }
 
 func (c *Commands) DestroyDebugUtilsMessengerEXT(instance Instance, messenger DebugUtilsMessengerEXT) {
-	native.Call(c.vkDestroyDebugUtilsMessengerEXT, uintptr(instance), uintptr(messenger), 0)
+	native.Call32(c.vkDestroyDebugUtilsMessengerEXT, uintptr(instance), uintptr(messenger), 0)
 }
 
 func (c *Commands) GetPhysicalDeviceProperties2(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties2) {
-	native.Call(c.vkGetPhysicalDeviceProperties2, uintptr(physicalDevice), native.Address(pProperties))
+	native.Call32(c.vkGetPhysicalDeviceProperties2, uintptr(physicalDevice), native.Address(pProperties))
 	runtime.KeepAlive(pProperties)
 }
 
 func (c *Commands) GetPhysicalDeviceFeatures2(physicalDevice PhysicalDevice, pFeatures *PhysicalDeviceFeatures2) {
-	native.Call(c.vkGetPhysicalDeviceFeatures2, uintptr(physicalDevice), native.Address(pFeatures))
+	native.Call32(c.vkGetPhysicalDeviceFeatures2, uintptr(physicalDevice), native.Address(pFeatures))
 	runtime.KeepAlive(pFeatures)
 }
 
 func (c *Commands) GetPhysicalDeviceMemoryProperties(physicalDevice PhysicalDevice, pMemoryProperties *PhysicalDeviceMemoryProperties) {
-	native.Call(c.vkGetPhysicalDeviceMemoryProperties, uintptr(physicalDevice), native.Address(pMemoryProperties))
+	native.Call32(c.vkGetPhysicalDeviceMemoryProperties, uintptr(physicalDevice), native.Address(pMemoryProperties))
 	runtime.KeepAlive(pMemoryProperties)
 }
 
 func (c *Commands) GetPhysicalDeviceQueueFamilyProperties(physicalDevice PhysicalDevice, pQueueFamilyPropertyCount *uint32, pQueueFamilyProperties *QueueFamilyProperties) {
-	native.Call(c.vkGetPhysicalDeviceQueueFamilyProperties, uintptr(physicalDevice), native.Address(pQueueFamilyPropertyCount), native.Address(pQueueFamilyProperties))
+	native.Call32(c.vkGetPhysicalDeviceQueueFamilyProperties, uintptr(physicalDevice), native.Address(pQueueFamilyPropertyCount), native.Address(pQueueFamilyProperties))
 	runtime.KeepAlive(pQueueFamilyPropertyCount)
 	runtime.KeepAlive(pQueueFamilyProperties)
 }
 
 func (c *Commands) EnumerateDeviceExtensionProperties(physicalDevice PhysicalDevice, pLayerName *byte, pPropertyCount *uint32, pProperties *ExtensionProperties) error {
-	result := native.Call(c.vkEnumerateDeviceExtensionProperties, uintptr(physicalDevice), native.Address(pLayerName), native.Address(pPropertyCount), native.Address(pProperties))
+	result := native.Call32(c.vkEnumerateDeviceExtensionProperties, uintptr(physicalDevice), native.Address(pLayerName), native.Address(pPropertyCount), native.Address(pProperties))
 	runtime.KeepAlive(pLayerName)
 	runtime.KeepAlive(pPropertyCount)
 	runtime.KeepAlive(pProperties)
@@ -213,57 +213,57 @@ func (c *Commands) EnumerateDeviceExtensionProperties(physicalDevice PhysicalDev
 }
 
 func (c *Commands) GetPhysicalDeviceCooperativeMatrixPropertiesKHR(physicalDevice PhysicalDevice, pPropertyCount *uint32, pProperties *CooperativeMatrixPropertiesKHR) error {
-	result := native.Call(c.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, uintptr(physicalDevice), native.Address(pPropertyCount), native.Address(pProperties))
+	result := native.Call32(c.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, uintptr(physicalDevice), native.Address(pPropertyCount), native.Address(pProperties))
 	runtime.KeepAlive(pPropertyCount)
 	runtime.KeepAlive(pProperties)
 	return check("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", Result(result))
 }
 
 func (c *Commands) CreateDevice(physicalDevice PhysicalDevice, pCreateInfo *DeviceCreateInfo, pDevice *Device) error {
-	result := native.Call(c.vkCreateDevice, uintptr(physicalDevice), native.Address(pCreateInfo), 0, native.Address(pDevice))
+	result := native.Call32(c.vkCreateDevice, uintptr(physicalDevice), native.Address(pCreateInfo), 0, native.Address(pDevice))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pDevice)
 	return check("vkCreateDevice", Result(result))
 }
 
 func (c *Commands) DestroyDevice(device Device) {
-	native.Call(c.vkDestroyDevice, uintptr(device), 0)
+	native.Call32(c.vkDestroyDevice, uintptr(device), 0)
 }
 
 func (c *Commands) DeviceWaitIdle(device Device) error {
-	result := native.Call(c.vkDeviceWaitIdle, uintptr(device))
+	result := native.Call32(c.vkDeviceWaitIdle, uintptr(device))
 	return check("vkDeviceWaitIdle", Result(result))
 }
 
 func (c *Commands) GetDeviceQueue(device Device, queueFamilyIndex uint32, queueIndex uint32, pQueue *Queue) {
-	native.Call(c.vkGetDeviceQueue, uintptr(device), uintptr(queueFamilyIndex), uintptr(queueIndex), native.Address(pQueue))
+	native.Call32(c.vkGetDeviceQueue, uintptr(device), uintptr(queueFamilyIndex), uintptr(queueIndex), native.Address(pQueue))
 	runtime.KeepAlive(pQueue)
 }
 
 func (c *Commands) QueueSubmit(queue Queue, submitCount uint32, pSubmits *SubmitInfo, fence Fence) error {
-	result := native.Call(c.vkQueueSubmit, uintptr(queue), uintptr(submitCount), native.Address(pSubmits), uintptr(fence))
+	result := native.Call32(c.vkQueueSubmit, uintptr(queue), uintptr(submitCount), native.Address(pSubmits), uintptr(fence))
 	runtime.KeepAlive(pSubmits)
 	return check("vkQueueSubmit", Result(result))
 }
 
 func (c *Commands) CreateBuffer(device Device, pCreateInfo *BufferCreateInfo, pBuffer *Buffer) error {
-	result := native.Call(c.vkCreateBuffer, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pBuffer))
+	result := native.Call32(c.vkCreateBuffer, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pBuffer))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pBuffer)
 	return check("vkCreateBuffer", Result(result))
 }
 
 func (c *Commands) DestroyBuffer(device Device, buffer Buffer) {
-	native.Call(c.vkDestroyBuffer, uintptr(device), uintptr(buffer), 0)
+	native.Call32(c.vkDestroyBuffer, uintptr(device), uintptr(buffer), 0)
 }
 
 func (c *Commands) GetBufferMemoryRequirements(device Device, buffer Buffer, pMemoryRequirements *MemoryRequirements) {
-	native.Call(c.vkGetBufferMemoryRequirements, uintptr(device), uintptr(buffer), native.Address(pMemoryRequirements))
+	native.Call32(c.vkGetBufferMemoryRequirements, uintptr(device), uintptr(buffer), native.Address(pMemoryRequirements))
 	runtime.KeepAlive(pMemoryRequirements)
 }
 
 func (c *Commands) BindBufferMemory(device Device, buffer Buffer, memory DeviceMemory, memoryOffset uint64) error {
-	result := native.Call(c.vkBindBufferMemory, uintptr(device), uintptr(buffer), uintptr(memory), uintptr(memoryOffset))
+	result := native.Call32(c.vkBindBufferMemory, uintptr(device), uintptr(buffer), uintptr(memory), uintptr(memoryOffset))
 	return check("vkBindBufferMemory", Result(result))
 }
 
@@ -274,227 +274,227 @@ func (c *Commands) GetBufferDeviceAddress(device Device, pInfo *BufferDeviceAddr
 }
 
 func (c *Commands) AllocateMemory(device Device, pAllocateInfo *MemoryAllocateInfo, pMemory *DeviceMemory) error {
-	result := native.Call(c.vkAllocateMemory, uintptr(device), native.Address(pAllocateInfo), 0, native.Address(pMemory))
+	result := native.Call32(c.vkAllocateMemory, uintptr(device), native.Address(pAllocateInfo), 0, native.Address(pMemory))
 	runtime.KeepAlive(pAllocateInfo)
 	runtime.KeepAlive(pMemory)
 	return check("vkAllocateMemory", Result(result))
 }
 
 func (c *Commands) FreeMemory(device Device, memory DeviceMemory) {
-	native.Call(c.vkFreeMemory, uintptr(device), uintptr(memory), 0)
+	native.Call32(c.vkFreeMemory, uintptr(device), uintptr(memory), 0)
 }
 
 func (c *Commands) MapMemory(device Device, memory DeviceMemory, offset uint64, size uint64, flags MemoryMapFlags, ppData *unsafe.Pointer) error {
-	result := native.Call(c.vkMapMemory, uintptr(device), uintptr(memory), uintptr(offset), uintptr(size), uintptr(flags), native.Address(ppData))
+	result := native.Call32(c.vkMapMemory, uintptr(device), uintptr(memory), uintptr(offset), uintptr(size), uintptr(flags), native.Address(ppData))
 	runtime.KeepAlive(ppData)
 	return check("vkMapMemory", Result(result))
 }
 
 func (c *Commands) GetMemoryHostPointerPropertiesEXT(device Device, handleType ExternalMemoryHandleTypeFlags, pHostPointer uintptr, pMemoryHostPointerProperties *MemoryHostPointerPropertiesEXT) error {
-	result := native.Call(c.vkGetMemoryHostPointerPropertiesEXT, uintptr(device), uintptr(handleType), uintptr(pHostPointer), native.Address(pMemoryHostPointerProperties))
+	result := native.Call32(c.vkGetMemoryHostPointerPropertiesEXT, uintptr(device), uintptr(handleType), uintptr(pHostPointer), native.Address(pMemoryHostPointerProperties))
 	runtime.KeepAlive(pMemoryHostPointerProperties)
 	return check("vkGetMemoryHostPointerPropertiesEXT", Result(result))
 }
 
 func (c *Commands) CreateShaderModule(device Device, pCreateInfo *ShaderModuleCreateInfo, pShaderModule *ShaderModule) error {
-	result := native.Call(c.vkCreateShaderModule, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pShaderModule))
+	result := native.Call32(c.vkCreateShaderModule, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pShaderModule))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pShaderModule)
 	return check("vkCreateShaderModule", Result(result))
 }
 
 func (c *Commands) DestroyShaderModule(device Device, shaderModule ShaderModule) {
-	native.Call(c.vkDestroyShaderModule, uintptr(device), uintptr(shaderModule), 0)
+	native.Call32(c.vkDestroyShaderModule, uintptr(device), uintptr(shaderModule), 0)
 }
 
 func (c *Commands) CreatePipelineLayout(device Device, pCreateInfo *PipelineLayoutCreateInfo, pPipelineLayout *PipelineLayout) error {
-	result := native.Call(c.vkCreatePipelineLayout, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pPipelineLayout))
+	result := native.Call32(c.vkCreatePipelineLayout, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pPipelineLayout))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pPipelineLayout)
 	return check("vkCreatePipelineLayout", Result(result))
 }
 
 func (c *Commands) DestroyPipelineLayout(device Device, pipelineLayout PipelineLayout) {
-	native.Call(c.vkDestroyPipelineLayout, uintptr(device), uintptr(pipelineLayout), 0)
+	native.Call32(c.vkDestroyPipelineLayout, uintptr(device), uintptr(pipelineLayout), 0)
 }
 
 func (c *Commands) CreateComputePipelines(device Device, pipelineCache PipelineCache, createInfoCount uint32, pCreateInfos *ComputePipelineCreateInfo, pPipelines *Pipeline) error {
-	result := native.Call(c.vkCreateComputePipelines, uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), native.Address(pCreateInfos), 0, native.Address(pPipelines))
+	result := native.Call32(c.vkCreateComputePipelines, uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), native.Address(pCreateInfos), 0, native.Address(pPipelines))
 	runtime.KeepAlive(pCreateInfos)
 	runtime.KeepAlive(pPipelines)
 	return check("vkCreateComputePipelines", Result(result))
 }
 
 func (c *Commands) DestroyPipeline(device Device, pipeline Pipeline) {
-	native.Call(c.vkDestroyPipeline, uintptr(device), uintptr(pipeline), 0)
+	native.Call32(c.vkDestroyPipeline, uintptr(device), uintptr(pipeline), 0)
 }
 
 func (c *Commands) CreatePipelineCache(device Device, pCreateInfo *PipelineCacheCreateInfo, pPipelineCache *PipelineCache) error {
-	result := native.Call(c.vkCreatePipelineCache, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pPipelineCache))
+	result := native.Call32(c.vkCreatePipelineCache, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pPipelineCache))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pPipelineCache)
 	return check("vkCreatePipelineCache", Result(result))
 }
 
 func (c *Commands) DestroyPipelineCache(device Device, pipelineCache PipelineCache) {
-	native.Call(c.vkDestroyPipelineCache, uintptr(device), uintptr(pipelineCache), 0)
+	native.Call32(c.vkDestroyPipelineCache, uintptr(device), uintptr(pipelineCache), 0)
 }
 
 func (c *Commands) GetPipelineCacheData(device Device, pipelineCache PipelineCache, pDataSize *uintptr, pData unsafe.Pointer) error {
-	result := native.Call(c.vkGetPipelineCacheData, uintptr(device), uintptr(pipelineCache), native.Address(pDataSize), native.Address((*byte)(pData)))
+	result := native.Call32(c.vkGetPipelineCacheData, uintptr(device), uintptr(pipelineCache), native.Address(pDataSize), native.Address((*byte)(pData)))
 	runtime.KeepAlive(pDataSize)
 	runtime.KeepAlive(pData)
 	return check("vkGetPipelineCacheData", Result(result))
 }
 
 func (c *Commands) CreateDescriptorSetLayout(device Device, pCreateInfo *DescriptorSetLayoutCreateInfo, pSetLayout *DescriptorSetLayout) error {
-	result := native.Call(c.vkCreateDescriptorSetLayout, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pSetLayout))
+	result := native.Call32(c.vkCreateDescriptorSetLayout, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pSetLayout))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pSetLayout)
 	return check("vkCreateDescriptorSetLayout", Result(result))
 }
 
 func (c *Commands) DestroyDescriptorSetLayout(device Device, descriptorSetLayout DescriptorSetLayout) {
-	native.Call(c.vkDestroyDescriptorSetLayout, uintptr(device), uintptr(descriptorSetLayout), 0)
+	native.Call32(c.vkDestroyDescriptorSetLayout, uintptr(device), uintptr(descriptorSetLayout), 0)
 }
 
 func (c *Commands) CreateDescriptorPool(device Device, pCreateInfo *DescriptorPoolCreateInfo, pDescriptorPool *DescriptorPool) error {
-	result := native.Call(c.vkCreateDescriptorPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pDescriptorPool))
+	result := native.Call32(c.vkCreateDescriptorPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pDescriptorPool))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pDescriptorPool)
 	return check("vkCreateDescriptorPool", Result(result))
 }
 
 func (c *Commands) DestroyDescriptorPool(device Device, descriptorPool DescriptorPool) {
-	native.Call(c.vkDestroyDescriptorPool, uintptr(device), uintptr(descriptorPool), 0)
+	native.Call32(c.vkDestroyDescriptorPool, uintptr(device), uintptr(descriptorPool), 0)
 }
 
 func (c *Commands) AllocateDescriptorSets(device Device, pAllocateInfo *DescriptorSetAllocateInfo, pDescriptorSets *DescriptorSet) error {
-	result := native.Call(c.vkAllocateDescriptorSets, uintptr(device), native.Address(pAllocateInfo), native.Address(pDescriptorSets))
+	result := native.Call32(c.vkAllocateDescriptorSets, uintptr(device), native.Address(pAllocateInfo), native.Address(pDescriptorSets))
 	runtime.KeepAlive(pAllocateInfo)
 	runtime.KeepAlive(pDescriptorSets)
 	return check("vkAllocateDescriptorSets", Result(result))
 }
 
 func (c *Commands) UpdateDescriptorSets(device Device, descriptorWriteCount uint32, pDescriptorWrites *WriteDescriptorSet, descriptorCopyCount uint32, pDescriptorCopies *CopyDescriptorSet) {
-	native.Call(c.vkUpdateDescriptorSets, uintptr(device), uintptr(descriptorWriteCount), native.Address(pDescriptorWrites), uintptr(descriptorCopyCount), native.Address(pDescriptorCopies))
+	native.Call32(c.vkUpdateDescriptorSets, uintptr(device), uintptr(descriptorWriteCount), native.Address(pDescriptorWrites), uintptr(descriptorCopyCount), native.Address(pDescriptorCopies))
 	runtime.KeepAlive(pDescriptorWrites)
 	runtime.KeepAlive(pDescriptorCopies)
 }
 
 func (c *Commands) CmdBindDescriptorSets(commandBuffer CommandBuffer, pipelineBindPoint PipelineBindPoint, layout PipelineLayout, firstSet uint32, descriptorSetCount uint32, pDescriptorSets *DescriptorSet, dynamicOffsetCount uint32, pDynamicOffsets *uint32) {
-	native.Call(c.vkCmdBindDescriptorSets, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(layout), uintptr(firstSet), uintptr(descriptorSetCount), native.Address(pDescriptorSets), uintptr(dynamicOffsetCount), native.Address(pDynamicOffsets))
+	native.Call32(c.vkCmdBindDescriptorSets, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(layout), uintptr(firstSet), uintptr(descriptorSetCount), native.Address(pDescriptorSets), uintptr(dynamicOffsetCount), native.Address(pDynamicOffsets))
 	runtime.KeepAlive(pDescriptorSets)
 	runtime.KeepAlive(pDynamicOffsets)
 }
 
 func (c *Commands) CreateCommandPool(device Device, pCreateInfo *CommandPoolCreateInfo, pCommandPool *CommandPool) error {
-	result := native.Call(c.vkCreateCommandPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pCommandPool))
+	result := native.Call32(c.vkCreateCommandPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pCommandPool))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pCommandPool)
 	return check("vkCreateCommandPool", Result(result))
 }
 
 func (c *Commands) DestroyCommandPool(device Device, commandPool CommandPool) {
-	native.Call(c.vkDestroyCommandPool, uintptr(device), uintptr(commandPool), 0)
+	native.Call32(c.vkDestroyCommandPool, uintptr(device), uintptr(commandPool), 0)
 }
 
 func (c *Commands) AllocateCommandBuffers(device Device, pAllocateInfo *CommandBufferAllocateInfo, pCommandBuffers *CommandBuffer) error {
-	result := native.Call(c.vkAllocateCommandBuffers, uintptr(device), native.Address(pAllocateInfo), native.Address(pCommandBuffers))
+	result := native.Call32(c.vkAllocateCommandBuffers, uintptr(device), native.Address(pAllocateInfo), native.Address(pCommandBuffers))
 	runtime.KeepAlive(pAllocateInfo)
 	runtime.KeepAlive(pCommandBuffers)
 	return check("vkAllocateCommandBuffers", Result(result))
 }
 
 func (c *Commands) BeginCommandBuffer(commandBuffer CommandBuffer, pBeginInfo *CommandBufferBeginInfo) error {
-	result := native.Call(c.vkBeginCommandBuffer, uintptr(commandBuffer), native.Address(pBeginInfo))
+	result := native.Call32(c.vkBeginCommandBuffer, uintptr(commandBuffer), native.Address(pBeginInfo))
 	runtime.KeepAlive(pBeginInfo)
 	return check("vkBeginCommandBuffer", Result(result))
 }
 
 func (c *Commands) EndCommandBuffer(commandBuffer CommandBuffer) error {
-	result := native.Call(c.vkEndCommandBuffer, uintptr(commandBuffer))
+	result := native.Call32(c.vkEndCommandBuffer, uintptr(commandBuffer))
 	return check("vkEndCommandBuffer", Result(result))
 }
 
 func (c *Commands) CmdBindPipeline(commandBuffer CommandBuffer, pipelineBindPoint PipelineBindPoint, pipeline Pipeline) {
-	native.Call(c.vkCmdBindPipeline, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(pipeline))
+	native.Call32(c.vkCmdBindPipeline, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(pipeline))
 }
 
 func (c *Commands) CmdPushConstants(commandBuffer CommandBuffer, layout PipelineLayout, stageFlags ShaderStageFlags, offset uint32, size uint32, pValues unsafe.Pointer) {
-	native.Call(c.vkCmdPushConstants, uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), native.Address((*byte)(pValues)))
+	native.Call32(c.vkCmdPushConstants, uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), native.Address((*byte)(pValues)))
 	runtime.KeepAlive(pValues)
 }
 
 func (c *Commands) CmdDispatch(commandBuffer CommandBuffer, groupCountX uint32, groupCountY uint32, groupCountZ uint32) {
-	native.Call(c.vkCmdDispatch, uintptr(commandBuffer), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
+	native.Call32(c.vkCmdDispatch, uintptr(commandBuffer), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
 }
 
 func (c *Commands) CmdCopyBuffer(commandBuffer CommandBuffer, srcBuffer Buffer, dstBuffer Buffer, regionCount uint32, pRegions *BufferCopy) {
-	native.Call(c.vkCmdCopyBuffer, uintptr(commandBuffer), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(regionCount), native.Address(pRegions))
+	native.Call32(c.vkCmdCopyBuffer, uintptr(commandBuffer), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(regionCount), native.Address(pRegions))
 	runtime.KeepAlive(pRegions)
 }
 
 func (c *Commands) CmdFillBuffer(commandBuffer CommandBuffer, dstBuffer Buffer, dstOffset uint64, size uint64, data uint32) {
-	native.Call(c.vkCmdFillBuffer, uintptr(commandBuffer), uintptr(dstBuffer), uintptr(dstOffset), uintptr(size), uintptr(data))
+	native.Call32(c.vkCmdFillBuffer, uintptr(commandBuffer), uintptr(dstBuffer), uintptr(dstOffset), uintptr(size), uintptr(data))
 }
 
 func (c *Commands) CmdPipelineBarrier(commandBuffer CommandBuffer, srcStageMask PipelineStageFlags, dstStageMask PipelineStageFlags, dependencyFlags DependencyFlags, memoryBarrierCount uint32, pMemoryBarriers *MemoryBarrier, bufferMemoryBarrierCount uint32, pBufferMemoryBarriers *BufferMemoryBarrier, imageMemoryBarrierCount uint32, pImageMemoryBarriers *ImageMemoryBarrier) {
-	native.Call(c.vkCmdPipelineBarrier, uintptr(commandBuffer), uintptr(srcStageMask), uintptr(dstStageMask), uintptr(dependencyFlags), uintptr(memoryBarrierCount), native.Address(pMemoryBarriers), uintptr(bufferMemoryBarrierCount), native.Address(pBufferMemoryBarriers), uintptr(imageMemoryBarrierCount), native.Address(pImageMemoryBarriers))
+	native.Call32(c.vkCmdPipelineBarrier, uintptr(commandBuffer), uintptr(srcStageMask), uintptr(dstStageMask), uintptr(dependencyFlags), uintptr(memoryBarrierCount), native.Address(pMemoryBarriers), uintptr(bufferMemoryBarrierCount), native.Address(pBufferMemoryBarriers), uintptr(imageMemoryBarrierCount), native.Address(pImageMemoryBarriers))
 	runtime.KeepAlive(pMemoryBarriers)
 	runtime.KeepAlive(pBufferMemoryBarriers)
 	runtime.KeepAlive(pImageMemoryBarriers)
 }
 
 func (c *Commands) CmdExecuteCommands(commandBuffer CommandBuffer, commandBufferCount uint32, pCommandBuffers *CommandBuffer) {
-	native.Call(c.vkCmdExecuteCommands, uintptr(commandBuffer), uintptr(commandBufferCount), native.Address(pCommandBuffers))
+	native.Call32(c.vkCmdExecuteCommands, uintptr(commandBuffer), uintptr(commandBufferCount), native.Address(pCommandBuffers))
 	runtime.KeepAlive(pCommandBuffers)
 }
 
 func (c *Commands) CreateSemaphore(device Device, pCreateInfo *SemaphoreCreateInfo, pSemaphore *Semaphore) error {
-	result := native.Call(c.vkCreateSemaphore, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pSemaphore))
+	result := native.Call32(c.vkCreateSemaphore, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pSemaphore))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pSemaphore)
 	return check("vkCreateSemaphore", Result(result))
 }
 
 func (c *Commands) DestroySemaphore(device Device, semaphore Semaphore) {
-	native.Call(c.vkDestroySemaphore, uintptr(device), uintptr(semaphore), 0)
+	native.Call32(c.vkDestroySemaphore, uintptr(device), uintptr(semaphore), 0)
 }
 
 func (c *Commands) GetSemaphoreCounterValue(device Device, semaphore Semaphore, pValue *uint64) error {
-	result := native.Call(c.vkGetSemaphoreCounterValue, uintptr(device), uintptr(semaphore), native.Address(pValue))
+	result := native.Call32(c.vkGetSemaphoreCounterValue, uintptr(device), uintptr(semaphore), native.Address(pValue))
 	runtime.KeepAlive(pValue)
 	return check("vkGetSemaphoreCounterValue", Result(result))
 }
 
 func (c *Commands) WaitSemaphores(device Device, pWaitInfo *SemaphoreWaitInfo, timeout uint64) error {
-	result := native.Call(c.vkWaitSemaphores, uintptr(device), native.Address(pWaitInfo), uintptr(timeout))
+	result := native.Call32(c.vkWaitSemaphores, uintptr(device), native.Address(pWaitInfo), uintptr(timeout))
 	runtime.KeepAlive(pWaitInfo)
 	return check("vkWaitSemaphores", Result(result))
 }
 
 func (c *Commands) CreateQueryPool(device Device, pCreateInfo *QueryPoolCreateInfo, pQueryPool *QueryPool) error {
-	result := native.Call(c.vkCreateQueryPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pQueryPool))
+	result := native.Call32(c.vkCreateQueryPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pQueryPool))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pQueryPool)
 	return check("vkCreateQueryPool", Result(result))
 }
 
 func (c *Commands) DestroyQueryPool(device Device, queryPool QueryPool) {
-	native.Call(c.vkDestroyQueryPool, uintptr(device), uintptr(queryPool), 0)
+	native.Call32(c.vkDestroyQueryPool, uintptr(device), uintptr(queryPool), 0)
 }
 
 func (c *Commands) CmdResetQueryPool(commandBuffer CommandBuffer, queryPool QueryPool, firstQuery uint32, queryCount uint32) {
-	native.Call(c.vkCmdResetQueryPool, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount))
+	native.Call32(c.vkCmdResetQueryPool, uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount))
 }
 
 func (c *Commands) CmdWriteTimestamp(commandBuffer CommandBuffer, pipelineStage PipelineStageFlags, queryPool QueryPool, query uint32) {
-	native.Call(c.vkCmdWriteTimestamp, uintptr(commandBuffer), uintptr(pipelineStage), uintptr(queryPool), uintptr(query))
+	native.Call32(c.vkCmdWriteTimestamp, uintptr(commandBuffer), uintptr(pipelineStage), uintptr(queryPool), uintptr(query))
 }
 
 func (c *Commands) GetQueryPoolResults(device Device, queryPool QueryPool, firstQuery uint32, queryCount uint32, dataSize uintptr, pData unsafe.Pointer, stride uint64, flags QueryResultFlags) error {
-	result := native.Call(c.vkGetQueryPoolResults, uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dataSize), native.Address((*byte)(pData)), uintptr(stride), uintptr(flags))
+	result := native.Call32(c.vkGetQueryPoolResults, uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dataSize), native.Address((*byte)(pData)), uintptr(stride), uintptr(flags))
 	runtime.KeepAlive(pData)
 	return check("vkGetQueryPoolResults", Result(result))
 }

@@ -208,7 +208,11 @@ func (g generator) command(name string, c *commandNode) string {
 		keep += "runtime.KeepAlive(" + p.Name + ")\n"
 	}
 	head := fmt.Sprintf("func (c *Commands) %s(%s)", name, params)
-	call := fmt.Sprintf("native.Call(c.vk%s%s)\n%s", name, args, keep)
+	width := ""
+	if c.Proto.Type == "void" || c.Proto.Type == "VkResult" {
+		width = "32"
+	}
+	call := fmt.Sprintf("native.Call%s(c.vk%s%s)\n%s", width, name, args, keep)
 	if c.Proto.Type == "void" {
 		return fmt.Sprintf("%s {\n%s}\n\n", head, call)
 	}
