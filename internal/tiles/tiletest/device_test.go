@@ -73,11 +73,17 @@ func blank[T gpu.TileElement](t *testing.T, dev *kiln.Device, f form, rows, cols
 	return upload(t, dev, f, host[T](f, rows, cols, func(_, _ int) float64 { return gap }))
 }
 
-// expect compares each element with what want gives, within the bound that it gives. Gaps must be untouched.
 func expect[T gpu.TileElement](t *testing.T, what string, m MatrixArg[T], want func(row, col int) (value, bound float64)) {
 	t.Helper()
 	data, err := m.Data.Download()
 	must(t, err)
+	compare(t, what, gpu.Matrix[T]{Data: data, Rows: m.Rows, Cols: m.Cols, RowStride: m.RowStride, ColStride: m.ColStride}, want)
+}
+
+// compare holds each element to what want gives, within the bound that it gives. Gaps must be untouched.
+func compare[T gpu.TileElement](t *testing.T, what string, m gpu.Matrix[T], want func(row, col int) (value, bound float64)) {
+	t.Helper()
+	data := m.Data
 	for i := range m.Rows * m.Cols {
 		row, col := i/m.Cols, i%m.Cols
 		element := &data[row*m.RowStride+col*m.ColStride]
@@ -112,23 +118,26 @@ func productOf[T gpu.TileElement](a, b gpu.Matrix[T]) func(row, col int) (float6
 	}
 }
 
+func groups(n, each int) int { return (n + each - 1) / each }
+
 func testProduct[S, T gpu.TileElement](t *testing.T, rows, cols int, launch func(kiln.Queue, kiln.Grid, MatrixArg[S], MatrixArg[T], MatrixArg[T]) error) {
 	onEachDevice(t, func(t *testing.T, dev *kiln.Device) {
-		for _, size := range [][3]int{{1, 1, 1}, {3, 2, 0}, {64, 64, 320}, {67, 71, 13}, {80, 16, 80}, {2, 3, 4097}} {
+		for _, size := range [][3]int{{1, 1, 1}, {3, 2, 0}, {64, 64, 320}, {67, 71, 13}, {80, 16, 80}, {2, 3, 4097}, {4097, 1, 2}, {3, 4097, 1}} {
 			for _, f := range forms {
 				m, n, k := size[0], size[1], size[2]
 				a, b, out := host[T](f, m, k, noise(127)), host[T](f, k, n, noise(126)), blank[S](t, dev, f, m, n)
-				must(t, launch(dev, kiln.Groups((n+cols-1)/cols, (m+rows-1)/rows), out, upload(t, dev, f, a), upload(t, dev, f, b)))
+				must(t, launch(dev, kiln.Groups(groups(n, cols), groups(m, rows)), out, upload(t, dev, f, a), upload(t, dev, f, b)))
 				expect(t, f.name, out, productOf(a, b))
 			}
 		}
 	})
 }
 
-func TestFloat16Product(t *testing.T)  { testProduct(t, side, side, launchProductHalf) }
-func TestBFloat16Product(t *testing.T) { testProduct(t, side, side, launchProductBrainFlipped) }
-func TestFloat32Product(t *testing.T)  { testProduct(t, 16, 32, launchProductSingle) }
-func TestInt8Product(t *testing.T)     { testProduct(t, 16, 16, launchProductBytes) }
+func TestFloat16Product(t *testing.T)        { testProduct(t, side, side, launchProductHalf) }
+func TestBFloat16Product(t *testing.T)       { testProduct(t, side, side, launchProductBrainFlipped) }
+func TestFloat32Product(t *testing.T)        { testProduct(t, 16, 32, launchProductSingle) }
+func TestFloat32ProductFlipped(t *testing.T) { testProduct(t, 16, 32, launchProductSingleFlipped) }
+func TestInt8Product(t *testing.T)           { testProduct(t, 16, 16, launchProductBytes) }
 
 func whole(row, col int) float64 { return float64((row*31+col*17+row*col)%23 - 11) }
 
@@ -152,9 +161,11 @@ func chained(a gpu.Matrix[gpu.Float16]) (result func(row, col int) float64, most
 	return func(row, col int) float64 { return sum[row][col] - most[row] + total[col] }, most, total
 }
 
+var chainSizes = [][2]int{{side, side}, {37, 59}, {1, 1}, {4097, 61}}
+
 func TestChain(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, dev *kiln.Device) {
-		for i, size := range [][2]int{{side, side}, {37, 59}, {1, 1}, {70, 61}} {
+		for i, size := range chainSizes {
 			f := forms[i]
 			a := host[gpu.Float16](f, size[0], size[1], whole)
 			result, most, total := chained(a)

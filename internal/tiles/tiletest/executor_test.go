@@ -1,8 +1,10 @@
 package tiletest
 
 import (
+	"bytes"
 	"encoding/binary"
-	"math"
+	"errors"
+	"slices"
 	"testing"
 
 	"github.com/gokiln/kiln/gpu"
@@ -11,15 +13,21 @@ import (
 	"github.com/gokiln/kiln/internal/kerneltest/trial"
 	"github.com/gokiln/kiln/internal/metalrun"
 	"github.com/gokiln/kiln/ir"
+	"github.com/gokiln/kiln/metal"
 )
 
-// A launch is one group's arguments, for the ways of running that are not devices.
-type launch struct{ trial.Launch }
+// A launch is a kernel's arguments for the ways of running that are not devices, with the checks of its results.
+type launch struct {
+	trial.Launch
+	form
+	checks []func(*testing.T, []byte)
+}
 
 func addSlice[T any](l *launch, data []T) trial.Arg {
 	bytes := gpu.View[byte](data)
-	l.Memory = append(l.Memory, make([]byte, 256-len(l.Memory)%256)...)
-	arg := trial.Arg{Buffer: true, Offset: len(l.Memory), Len: len(data), Stride: len(bytes) / len(data)}
+	size := len(bytes) / len(data)
+	l.Memory = append(l.Memory, make([]byte, 256-len(l.Memory)%256+l.skip*size)...)
+	arg := trial.Arg{Buffer: true, Offset: len(l.Memory), Len: len(data), Stride: size}
 	l.Memory, l.Args = append(l.Memory, bytes...), append(l.Args, arg)
 	return arg
 }
@@ -32,50 +40,73 @@ func addMatrix[T any](l *launch, m gpu.Matrix[T]) trial.Arg {
 	return arg
 }
 
-// addResult adds a matrix for the kernel to write, and returns what checks it in the memory afterwards.
-func addResult[T gpu.TileElement](l *launch, rows, cols int, want func(row, col int) (float64, float64)) func(*testing.T, []byte) {
-	m := host[T](forms[0], rows, cols, whole)
+// addResult adds a matrix for the kernel to write.
+func addResult[T gpu.TileElement](l *launch, rows, cols int, want func(row, col int) (float64, float64)) {
+	m := host[T](l.form, rows, cols, func(_, _ int) float64 { return gap })
 	arg := addMatrix(l, m)
-	return func(t *testing.T, memory []byte) {
+	l.checks = append(l.checks, func(t *testing.T, memory []byte) {
 		m.Data = gpu.View[T](trial.Aligned(memory[arg.Offset:arg.End()]))
-		for i := range rows * cols {
-			if value, bound := want(i/cols, i%cols); !(math.Abs(at(m, i/cols, i%cols)-value) <= bound) {
-				t.Fatalf("(%d, %d) is %v, want %v", i/cols, i%cols, at(m, i/cols, i%cols), value)
-			}
-		}
+		compare(t, l.name, m, want)
+	})
+}
+
+func addProduct[S, T gpu.TileElement](rows, cols int) func(*launch, int) {
+	return func(l *launch, i int) {
+		size := [][3]int{{13, 16, 80}, {1, 1, 1}, {4097, 2, 3}, {2, 67, 4097}}[i]
+		a, b := host[T](l.form, size[0], size[2], noise(127)), host[T](l.form, size[2], size[1], noise(126))
+		l.Extent = [3]int{groups(b.Cols, cols), groups(a.Rows, rows), 1}
+		addResult[S](l, a.Rows, b.Cols, productOf(a, b))
+		addMatrix(l, a)
+		addMatrix(l, b)
 	}
 }
 
-func addProduct[S, T gpu.TileElement](l *launch) func(*testing.T, []byte) {
-	a, b := host[T](forms[0], 13, 80, noise(127)), host[T](forms[2], 80, 11, noise(126))
-	check := addResult[S](l, a.Rows, b.Cols, productOf(a, b))
-	addMatrix(l, a)
-	addMatrix(l, b)
-	return check
-}
-
-var launches = map[string]func(*launch) func(*testing.T, []byte){
-	"productHalf":         addProduct[float32, gpu.Float16],
-	"productBrainFlipped": addProduct[float32, gpu.BFloat16],
-	"productSingle":       addProduct[float32, float32],
-	"productBytes":        addProduct[int32, int8],
-	"chain": func(l *launch) func(*testing.T, []byte) {
-		a := host[gpu.Float16](forms[0], 37, 59, whole)
-		result, _, _ := chained(a)
-		check := addResult[float32](l, side, side, exactly(result))
-		addResult[float32](l, side, 1, nil)
-		addResult[float32](l, 1, side, nil)
+// launches has a case of each kernel for each form. The last two are long.
+var launches = map[string]func(l *launch, i int){
+	"productHalf":          addProduct[float32, gpu.Float16](side, side),
+	"productBrainFlipped":  addProduct[float32, gpu.BFloat16](side, side),
+	"productSingle":        addProduct[float32, float32](16, 32),
+	"productSingleFlipped": addProduct[float32, float32](16, 32),
+	"productBytes":         addProduct[int32, int8](16, 16),
+	"chain": func(l *launch, i int) {
+		a := host[gpu.Float16](l.form, chainSizes[i][0], chainSizes[i][1], whole)
+		result, most, total := chained(a)
+		addResult[float32](l, side-i, side, exactly(result))
+		addResult[float32](l, side, 1, exactly(func(row, _ int) float64 { return most[row] }))
+		addResult[float32](l, 1, side, exactly(func(_, col int) float64 { return total[col] }))
 		addMatrix(l, a)
-		return check
 	},
-	"reshape": func(l *launch) func(*testing.T, []byte) {
-		a := host[int8](forms[1], 3, 7, whole)
-		addResult[int32](l, 8, 4, nil)
-		check := addResult[int32](l, 1, 8, exactly(leastOf(reshaped(a))))
+	"reshape": func(l *launch, _ int) {
+		a := host[int8](l.form, 3, 7, whole)
+		addResult[int32](l, 8, 4, exactly(reshaped(a)))
+		addResult[int32](l, 1, 8, exactly(leastOf(reshaped(a))))
 		addMatrix(l, a)
 		addSlice(l, biases)
-		return check
 	},
+	"sweep": func(l *launch, i int) {
+		q, k, v := sweepInputs(l.form, sweepSizes[i])
+		out, summary := swept(q, k, v)
+		l.Extent[0] = groups(q.Rows, sweepRows)
+		addResult[float32](l, q.Rows, v.Cols, out)
+		addResult[float32](l, q.Rows, 3, summary)
+		addMatrix(l, q)
+		addMatrix(l, k)
+		addMatrix(l, v)
+	},
+}
+
+func TestMetalUsesItsMatrixUnit(t *testing.T) {
+	for _, k := range load(t, "tiletest").Kernels {
+		b, err := metal.NewBuilder(metal.Options{})
+		must(t, errors.Join(err, b.AddKernel(k.Instances[0].IR)))
+		library, err := b.Library("")
+		must(t, err)
+		name := k.Instances[0].IR.Name
+		plain := slices.Contains([]string{"productSingle", "productBytes", "reshape"}, name)
+		if uses := bytes.Contains(library.Bytes, []byte("air.simdgroup_matrix_8x8")); uses == plain {
+			t.Errorf("%s uses simdgroup_matrix: %v", name, uses)
+		}
+	}
 }
 
 func TestInterpreterAndMetal(t *testing.T) {
@@ -83,25 +114,31 @@ func TestInterpreterAndMetal(t *testing.T) {
 	for _, k := range load(t, "tiletest").Kernels {
 		kernels = append(kernels, k.Instances[0].IR)
 	}
-	var metal kerneltest.Metal
-	defer metal.Close()
-	for _, e := range []kerneltest.Executor{kerneltest.Interpreter(8), kerneltest.Lowered(8), metal.Executor()} {
+	var apple kerneltest.Metal
+	defer apple.Close()
+	for _, e := range []kerneltest.Executor{kerneltest.Interpreter(8), kerneltest.Lowered(8), apple.Executor()} {
 		t.Run(e.Name, func(t *testing.T) {
+			cases := forms[:2] // the interpreter is slow
 			if e.Name == "metal" {
+				cases = forms
 				if err := metalrun.Available(); err != nil {
 					judge.Missing(t, err.Error())
 				}
-				must(t, metal.Prepare(kernels...))
+				must(t, apple.Prepare(kernels...))
 			}
 			for _, k := range kernels {
 				t.Run(k.Name, func(t *testing.T) {
-					l := &launch{trial.Launch{Extent: [3]int{1, 1, 1}}}
-					check := launches[k.Name](l)
-					got, err := e.Run(k, &l.Launch)
-					if must(t, err); got.Fault != nil {
-						t.Fatal(got.Fault)
+					for i, f := range cases {
+						l := &launch{Launch: trial.Launch{Extent: [3]int{1, 1, 1}}, form: f}
+						launches[k.Name](l, i)
+						got, err := e.Run(k, &l.Launch)
+						if must(t, err); got.Fault != nil {
+							t.Fatal(got.Fault)
+						}
+						for _, check := range l.checks {
+							check(t, got.Memory)
+						}
 					}
-					check(t, got.Memory)
 				})
 			}
 		})

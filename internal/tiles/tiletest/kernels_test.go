@@ -40,6 +40,13 @@ func productSingle(t gpu.Thread, out, a, b gpu.Matrix[float32]) {
 	product(t, out, a, b, 16, 32, 8, false)
 }
 
+// Metal's unit, unlike the others, takes float32.
+//
+//kiln:kernel group=64
+func productSingleFlipped(t gpu.Thread, out, a, b gpu.Matrix[float32]) {
+	product(t, out, a, b, 16, 32, 16, true)
+}
+
 // The rows of one factor are too short to be staged.
 //
 //kiln:kernel group=32
@@ -86,4 +93,40 @@ func reshape(t gpu.Thread, out, least gpu.Matrix[int32], a gpu.Matrix[int8], bia
 	row := gpu.NewTile[int32](t, 1, 8)
 	gpu.ReduceMin(row.T(), wide)
 	row.Store(least)
+}
+
+// The tiles of sweep.
+const sweepRows, sweepCols, sweepDepth = 64, 32, 16
+
+// sweep has the form of attention. It multiplies q by kᵀ, a block of columns at a time, and keeps each row's least,
+// greatest and total in the columns of summary. Each block, less its rows' greatest, goes on to multiply v.
+//
+//kiln:kernel group=64
+func sweep(t gpu.Thread, out, summary gpu.Matrix[float32], q, k, v gpu.Matrix[gpu.Float16]) {
+	first := t.Group().X * sweepRows
+	left, sum := gpu.NewTile[gpu.Float16](t, sweepRows, sweepDepth), gpu.NewTile[float32](t, sweepRows, sweepDepth)
+	left.Load(q.From(first, 0))
+	column := func() gpu.Tile[float32] { return gpu.NewTile[float32](t, sweepRows, 1) }
+	least, most, total, part := column(), column(), column(), column()
+	least.Fill(1000)
+	most.Fill(-1000)
+	ks, vs := gpu.Down(t, k, sweepCols, sweepDepth), gpu.Down(t, v, sweepCols, sweepDepth)
+	for at := 0; at < k.Rows; at += sweepCols {
+		key, value := ks.Next(), vs.Next()
+		block, narrow := gpu.NewTile[float32](t, sweepRows, sweepCols), gpu.NewTile[gpu.Float16](t, sweepRows, sweepCols)
+		gpu.MulAdd(block, left, key.T())
+		gpu.ReduceSum(part, block)
+		gpu.Map2(total, total, part, func(x, y float32) float32 { return x + y })
+		gpu.ReduceMin(part, block)
+		gpu.Map2(least, least, part, func(x, y float32) float32 { return min(x, y) })
+		gpu.ReduceMax(part, block)
+		gpu.Map2(most, most, part, func(x, y float32) float32 { return max(x, y) })
+		gpu.Map2(narrow, block, part, func(x, y float32) gpu.Float16 { return gpu.NewFloat16(x - y) })
+		gpu.MulAdd(sum, narrow, value)
+	}
+	gpu.Map(sum, sum, func(x float32) float32 { return -x })
+	sum.Store(out.From(first, 0))
+	least.Store(summary.From(first, 0))
+	most.Store(summary.From(first, 1))
+	total.Store(summary.From(first, 2))
 }
