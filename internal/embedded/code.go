@@ -45,19 +45,19 @@ func Pack(programs []*abi.Program) string {
 // minTail is the least that is worth cutting: zlib finds shorter repeats itself.
 const minTail = 8 << 10
 
-// cutTails takes from each program's code the end that the one before it has too, and returns
+// cutTails takes from each program's stored code the end that the one before it has too, and returns
 // how many bytes that was. Variants often differ only in their first declarations.
 func cutTails(programs []*abi.Program) (cut []*abi.Program, tails []int) {
 	var before []byte
 	for _, p := range programs {
-		n, short := 0, *p
-		for n < min(len(before), len(p.Code)) && before[len(before)-1-n] == p.Code[len(p.Code)-1-n] {
+		n, short, code := 0, *p, toDifferences(p.Code)
+		for n < min(len(before), len(code)) && before[len(before)-1-n] == code[len(code)-1-n] {
 			n++
 		}
 		if n < minTail {
 			n = 0
 		}
-		short.Code, before = p.Code[:len(p.Code)-n], p.Code
+		short.Code, before = code[:len(code)-n], code
 		cut, tails = append(cut, &short), append(tails, n)
 	}
 	return cut, tails
@@ -97,5 +97,12 @@ func Unpack(text, target string) ([]*abi.Program, error) {
 	if err != nil || d.failed || len(d.data) > 0 || !restoreTails(programs, tails) {
 		return nil, errDamaged
 	}
-	return slices.DeleteFunc(programs, func(p *abi.Program) bool { return p.Target != target }), nil
+	programs = slices.DeleteFunc(programs, func(p *abi.Program) bool { return p.Target != target })
+	for _, p := range programs {
+		var ok bool
+		if p.Code, ok = fromDifferences(p.Code); !ok {
+			return nil, errDamaged
+		}
+	}
+	return programs, nil
 }
