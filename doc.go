@@ -17,4 +17,12 @@
 //
 // Work on one [Queue] runs in order. Launches return at once, and reads wait. What would panic
 // in Go becomes a [Fault], which the next wait returns. Everything is safe from many goroutines.
+//
+// Opening a device reads these environment variables:
+//
+//	KILN_DEVICE=cuda:1  the device that [Open] takes
+//	KILN_PROFILE=dir    write profiles there, as [Device.StartProfile] does
+//	KILN_CHECK=1        look for races, and for buffers that are never closed
+//
+// Package [github.com/gokiln/kiln/kilntest] tests kernels on every device present.
 package kiln

@@ -150,5 +150,5 @@ func insideKiln(f runtime.Frame) bool {
 	}
 	rest, ours := strings.CutPrefix(f.Function, "github.com/gokiln/kiln")
 	pkg, _, _ := strings.Cut(rest, ".")
-	return ours && !strings.HasSuffix(file, "_test.go") && slices.Contains([]string{"", "/internal/host", "/launch", "/jit"}, pkg)
+	return ours && !strings.HasSuffix(file, "_test.go") && slices.Contains([]string{"", "/internal/host", "/launch", "/jit", "/kilntest"}, pkg)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -196,6 +197,39 @@ func TestFaultsArriveOnce(t *testing.T) {
 				t.Error("no fault")
 			}
 			check(wait())
+		}
+	})
+}
+
+// A fuse is a context that is cancelled once it has been looked at so many times.
+type fuse struct {
+	context.Context
+	cancel func()
+	looks  atomic.Int32
+}
+
+func (f *fuse) Done() <-chan struct{} {
+	if f.looks.Add(-1) < 0 {
+		f.cancel()
+	}
+	return f.Context.Done()
+}
+
+func TestCancelledReadsLoseNoFault(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, d *kiln.Device, _ string, _ func() error) {
+		x := must(kiln.Alloc[uint32](d, 1))
+		for i := range int32(40) {
+			ctx := new(fuse)
+			ctx.Context, ctx.cancel = context.WithCancel(t.Context())
+			ctx.looks.Store(i % 5)
+			check(LaunchAdd(d, 2, x, x))
+			err := kiln.Read(ctx, d, []uint32{0}, x)
+			if err == context.Canceled {
+				err = d.Sync(t.Context())
+			}
+			if _, ok := err.(*kiln.Fault); !ok {
+				t.Fatalf("got %v, want the fault alone", err)
+			}
 		}
 	})
 }

@@ -94,7 +94,8 @@ func (w *watcher) read(e *host.Event, do func() error) error {
 		return fault
 	}
 	err := w.submit(e.Context, e, do)
-	if fault != nil && err != nil {
+	// The queue has given up its fault, so a cancellation must not take its place.
+	if fault != nil && err != nil && err != e.Context.Err() {
 		return errors.Join(fault, err)
 	}
 	return cmp.Or(fault, err)
