@@ -34,6 +34,9 @@ func BenchmarkLaterLaunch(b *testing.B) {
 	}
 	defer dev.Close()
 	x, err := kiln.Alloc[int32](dev, 64)
+	if err != nil {
+		b.Fatal(err)
+	}
 	defer x.Close()
 	for err == nil && b.Loop() {
 		err = launchMove(dev, 64, x, x, 0)

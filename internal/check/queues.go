@@ -53,9 +53,9 @@ func (u *use) String() string {
 	what := "kernel " + u.kernel
 	switch u.op {
 	case host.OpWrite:
-		what = "a write"
+		what = "an upload"
 	case host.OpRead:
-		what = "a read"
+		what = "a download"
 	case host.OpCopy:
 		what = "a copy"
 	case host.OpClear:

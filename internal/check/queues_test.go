@@ -81,7 +81,7 @@ func TestRacingQueues(t *testing.T) {
 		},
 		"a download": func(r *rig, a, _ *kiln.Stream, x *kiln.Buffer[int32]) {
 			r.must(launchNumber(a, 8, x, 3))
-			if _, err := x.Download(); err == nil || !strings.Contains(err.Error(), here(0)+": a read") {
+			if _, err := x.Download(); err == nil || !strings.Contains(err.Error(), here(0)+": a download reads") {
 				r.Errorf("got %v", err)
 			}
 		},

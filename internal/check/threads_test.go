@@ -8,8 +8,11 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/cputhread"
+	"github.com/gokiln/kiln/internal/embedded"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
+	"github.com/gokiln/kiln/launch"
 )
 
 func grid(x int) kiln.Grid { return kiln.Grid{X: x, Y: 1, Z: 1} }
@@ -60,7 +63,10 @@ func TestThreads(t *testing.T) {
 			return errors.Join(launchNumber(r.dev, 16, to, modulus), launchThroughTile(r.dev, grid(1), alloc[int32](r, 16), to))
 		}
 	}
-	const large = 1 << 22 // more than the budget covers
+	large := 1 << 22 // more than the budget covers
+	if cputhread.Race {
+		large = 1 << 10
+	}
 	moved, rotated := []string{at("move.read"), at("move.write")}, []string{"on shared memory", at("rotate.write"), at("rotate.read")}
 	for _, c := range []struct {
 		name   string
@@ -195,4 +201,15 @@ func TestAKernelBuiltAtRunTime(t *testing.T) {
 		r.must(k.Launch(r.dev, []int{2}, alloc[int64](r, 1)))
 		r.expect(r.dev, "first.String():6: index 1 writes x[0]", here(-1))
 	})
+}
+
+func TestALauncherThatCannotBeCheckedSaysSo(t *testing.T) {
+	r := open(t, "cpu")
+	k := &launch.Kernel{Format: launch.Format1, Name: "Old", Variants: []string{embedded.Pack(nil)}}
+	for range 2 {
+		r.must(launch.Elements(r.dev, k, 0, 1).RunElements(func(lo, hi int) {}))
+	}
+	if r.must(r.dev.Sync(r.Context())); strings.Count(r.printed(), `kernel Old: its launcher has no code for that; run "kiln gen"`) != 1 {
+		t.Errorf("printed %q", r.printed())
+	}
 }

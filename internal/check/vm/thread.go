@@ -35,9 +35,6 @@ func (m *machine) run(t *thread, floor int64) state {
 		case Select:
 			r[in.To] = r[in.Z] ^ (r[in.Y]^r[in.Z])&-r[in.X]
 			continue
-		default:
-			r[in.To] = apply(in.Op, in.Bits, r[in.X], r[in.Y])
-			continue
 		case JumpUnless:
 			if r[in.X] == 0 {
 				next = in.Z
@@ -69,6 +66,9 @@ func (m *machine) run(t *thread, floor int64) state {
 			stop = atSubgroup
 		case Return:
 			stop = ended
+		default:
+			r[in.To] = apply(in.Op, in.Bits, r[in.X], r[in.Y])
+			continue
 		}
 		t.next = next
 		m.fuel -= steps
