@@ -26,12 +26,9 @@ func TestInstall(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds Kiln twice")
 	}
-	if err := downloadModules(); err != nil {
-		judge.Missing(t, "a module that Kiln requires: "+err.Error())
-	}
 	root, cache := judge.ModuleRoot(), t.TempDir()
 	archive := moduleZip(t, root)
-	dependencies := fileURL(filepath.Join(goSetting("GOMODCACHE"), "cache", "download"))
+	dependencies := moduleCacheProxy(t)
 
 	for name, serve := range map[string]func(*testing.T, string) []string{
 		"proxy": func(t *testing.T, dir string) []string {
@@ -72,6 +69,14 @@ func TestInstall(t *testing.T) {
 			}
 		})
 	}
+}
+
+// moduleCacheProxy returns a GOPROXY that serves Kiln's requirements with no network.
+func moduleCacheProxy(t *testing.T) string {
+	if err := downloadModules(); err != nil {
+		judge.Missing(t, "a module that Kiln requires")
+	}
+	return fileURL(filepath.Join(goSetting("GOMODCACHE"), "cache", "download"))
 }
 
 // moduleZip packs the checkout by the rules that a proxy applies, and returns the archive's path.

@@ -44,7 +44,7 @@ func driverCases() []trial.Case {
 		trial.Each(gpu.XY{X: 2, Y: 4}, SeveralLongRemainders, 7, []int32{3, 614486137, 0, -957182975}, []uint8{9, 214, 100, 127, 0}, make([]uint64, 8)),
 		trial.Each(2, ChainedConversions, 2049, []int16{-3, 5}, make([][3]float64, 2)),
 		trial.Each(2, ChainedConversions, 65538, []int16{-32768, 0}, make([][3]float64, 2)).Named("overflow"),
-		trial.Each(4, DivisorThatIsAlwaysZero, uint(6), []uint8{9, 214, 100, 127}, make([]uint, 4)),
+		trial.Each(4, DivisorThatIsAlwaysZero, uint(6), []uint8{9, 214, 100, 127}, make([]uint, 4)).Faults("integer divide by zero"),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
 }
