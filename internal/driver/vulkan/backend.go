@@ -21,7 +21,8 @@ type backend struct {
 	layout  vk.PipelineLayout // of every pipeline: push constants and nothing else
 	cache   vk.PipelineCache
 	file    cacheFile
-	unified bool // the processor uses device memory in place
+	mover   engine.Pipeline // 0 if unified
+	unified bool            // the processor uses device memory in place
 
 	mu        sync.Mutex
 	streams   []*stream
@@ -51,6 +52,9 @@ func newBackend(in *instance, a *adapter) (*backend, error) {
 			InitialDataSize: uintptr(len(data)),
 			InitialData:     unsafe.Pointer(unsafe.SliceData(data)),
 		}))
+	}
+	if err == nil && !b.unified {
+		b.mover, err = b.Compile(&moveProgram)
 	}
 	if err != nil {
 		b.Close()

@@ -22,6 +22,7 @@ type event struct {
 type tracer struct {
 	buffers   [][]event // by handle
 	submitted []event
+	loose     bool // a transfer was left to another command buffer's barrier
 }
 
 var (
@@ -29,6 +30,10 @@ var (
 	transferred = event{dst: transfer, dstAccess: vk.AccessTransferReadBit | vk.AccessTransferWriteBit}
 	hostRead    = event{dst: hostStage, dstAccess: vk.AccessHostReadBit}
 )
+
+func endsInTransfer(events []event) bool {
+	return len(events) > 0 && events[len(events)-1] == transferred
+}
 
 func (tr *tracer) find(name string) uintptr {
 	return native.Callback(func(a, b, c, _, _, f uintptr) uintptr {
@@ -42,7 +47,9 @@ func (tr *tracer) find(name string) uintptr {
 		case "vkCmdCopyBuffer", "vkCmdFillBuffer":
 			tr.buffers[a] = append(tr.buffers[a], transferred)
 		case "vkCmdExecuteCommands":
-			tr.buffers[a] = append(tr.buffers[a], tr.buffers[*native.Pointer[uintptr](c)]...)
+			secondary := tr.buffers[*native.Pointer[uintptr](c)]
+			tr.loose = tr.loose || endsInTransfer(tr.buffers[a]) || endsInTransfer(secondary)
+			tr.buffers[a] = append(tr.buffers[a], secondary...)
 		case "vkCmdPipelineBarrier":
 			m := native.Pointer[vk.MemoryBarrier](f)
 			tr.buffers[a] = append(tr.buffers[a], event{true, vk.PipelineStageFlags(b), vk.PipelineStageFlags(c), m.SrcAccessMask, m.DstAccessMask})
@@ -70,11 +77,12 @@ func sees(earlier, later event, between []event) bool {
 func TestEveryCommandSeesAllBeforeIt(t *testing.T) {
 	tr := new(tracer)
 	commands := vk.Resolve(tr.find)
-	region, dispatch := engine.Region{Block: new(engine.Block), Size: 4}, &engine.Dispatch{Args: []byte{0}}
+	region, dispatch := engine.Region{Block: new(engine.Block), Size: 5}, &engine.Dispatch{Args: []byte{0}}
 	const kinds, length = 6, 5
 	for sequence := range kinds * kinds * kinds * kinds * kinds {
 		*tr = tracer{buffers: [][]event{nil}}
 		b := &backend{instance: &instance{Commands: commands}, adapter: new(adapter), queues: make([]hardwareQueue, 1)}
+		b.mover = engine.Pipeline(sequence % 7 % 2)
 		s, batch := must(b.NewStream())(t), uint64(0)
 		steps := [kinds]func(engine.Recorder) error{
 			func(r engine.Recorder) error { return r.Dispatch(dispatch) },
@@ -89,6 +97,9 @@ func TestEveryCommandSeesAllBeforeIt(t *testing.T) {
 			must(0, steps[rest%kinds](s))(t)
 		}
 		must(0, s.Submit(batch+1))(t)
+		if tr.loose {
+			t.Fatalf("a transfer has no barrier in its own command buffer: %+v", tr.submitted)
+		}
 		for j, later := range tr.submitted {
 			for i, earlier := range tr.submitted[:j] {
 				if !earlier.barrier && !later.barrier && earlier != hostRead && !sees(earlier, later, tr.submitted[i:j]) {

@@ -54,6 +54,7 @@ type recorder struct {
 	// What Vulkan is given pointers to is kept here, so that recording allocates nothing.
 	barrierInfo vk.MemoryBarrier
 	copyInfo    vk.BufferCopy
+	moveArgs    [24]byte
 }
 
 func (r *recorder) begin(commands vk.CommandBuffer, info *vk.CommandBufferBeginInfo) error {
@@ -78,26 +79,52 @@ func (r *recorder) Dispatch(d *engine.Dispatch) error {
 	if !d.Continues {
 		r.barrier(r.order.before(compute))
 	}
-	if r.bound != d.Pipeline {
-		r.bound = d.Pipeline
-		r.CmdBindPipeline(r.commands, vk.PipelineBindPointCompute, vk.Pipeline(d.Pipeline))
-	}
-	r.CmdPushConstants(r.commands, r.layout, vk.ShaderStageComputeBit, 0, uint32(len(d.Args)), unsafe.Pointer(&d.Args[0]))
-	r.CmdDispatch(r.commands, uint32(d.Groups[0]), uint32(d.Groups[1]), uint32(d.Groups[2]))
+	r.dispatch(d.Pipeline, d.Args, d.Groups[0], d.Groups[1], d.Groups[2])
 	return nil
+}
+
+func (r *recorder) dispatch(pipeline engine.Pipeline, args []byte, x, y, z int) {
+	if r.bound != pipeline {
+		r.bound = pipeline
+		r.CmdBindPipeline(r.commands, vk.PipelineBindPointCompute, vk.Pipeline(pipeline))
+	}
+	r.CmdPushConstants(r.commands, r.layout, vk.ShaderStageComputeBit, 0, uint32(len(args)), unsafe.Pointer(&args[0]))
+	r.CmdDispatch(r.commands, uint32(x), uint32(y), uint32(z))
 }
 
 func (r *recorder) Copy(dst, src engine.Region) error {
-	r.barrier(r.order.before(transfer))
-	r.copyInfo = vk.BufferCopy{SrcOffset: uint64(src.Offset), DstOffset: uint64(dst.Offset), Size: uint64(dst.Size)}
-	r.CmdCopyBuffer(r.commands, bufferOf(src), bufferOf(dst), 1, &r.copyInfo)
+	var lo, hi int64
+	if src.Block.Host == nil {
+		lo, hi = r.moveWords(dst, src.Address())
+	}
+	r.copyRange(dst, src, 0, lo)
+	r.copyRange(dst, src, hi, dst.Size)
 	return nil
 }
 
+func (r *recorder) copyRange(dst, src engine.Region, lo, hi int64) {
+	if lo < hi {
+		r.barrier(r.order.before(transfer))
+		r.copyInfo = vk.BufferCopy{SrcOffset: uint64(src.Offset + lo), DstOffset: uint64(dst.Offset + lo), Size: uint64(hi - lo)}
+		r.CmdCopyBuffer(r.commands, bufferOf(src), bufferOf(dst), 1, &r.copyInfo)
+	}
+}
+
 func (r *recorder) Clear(dst engine.Region) error {
-	r.barrier(r.order.before(transfer))
-	r.CmdFillBuffer(r.commands, bufferOf(dst), uint64(dst.Offset), uint64(dst.Size), 0)
+	if _, cleared := r.moveWords(dst, 0); cleared == 0 {
+		r.barrier(r.order.before(transfer))
+		r.CmdFillBuffer(r.commands, bufferOf(dst), uint64(dst.Offset), uint64(dst.Size), 0)
+	}
 	return nil
+}
+
+// endTransfers follows transfers with a barrier in their own command buffer. By the specification,
+// the barrier that starts a recording, or follows one, covers them. NVIDIA's driver does not wait
+// there for a copy in the other buffer: a graph behind a Write read old data 260 times in 263.
+func (r *recorder) endTransfers() {
+	if r.order.last&transfer != 0 {
+		r.barrier(r.order.last, anyWork)
+	}
 }
 
 // A recording is a secondary command buffer, in a pool of its own. It starts with a barrier.
@@ -131,10 +158,8 @@ func (b *backend) Record(fill func(engine.Recorder) error) (engine.Recording, er
 	if err == nil {
 		err = fill(r)
 	}
-	if err == nil && r.order.last&transfer != 0 {
-		r.barrier(transfer, anyWork) // see Replay
-	}
 	if err == nil {
+		r.endTransfers()
 		err = b.EndCommandBuffer(commands)
 	}
 	if err != nil {

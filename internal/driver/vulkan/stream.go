@@ -118,10 +118,7 @@ func (s *stream) Replay(r engine.Recording) error {
 	if err := s.open(); err != nil {
 		return err
 	}
-	// The recording starts with a barrier, but NVIDIA's driver seems not to hold a copy out here to it.
-	if s.order.last&transfer != 0 {
-		s.barrier(s.order.last, anyWork)
-	}
+	s.endTransfers()
 	s.CmdExecuteCommands(s.commands, 1, &r.(*recording).commands)
 	s.order, s.bound = order{anyWork}, 0
 	return nil

@@ -1,6 +1,7 @@
 package vulkan
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -23,17 +24,18 @@ func TestMain(m *testing.M) {
 
 var shaders = map[bool][]byte{}
 
+func compile(t testing.TB, args ...string) []byte {
+	output := filepath.Join(t.TempDir(), "out.spv")
+	args = append(args, "--target-env", "vulkan1.2", "-o", output)
+	if out, err := exec.Command(judge.Tool(t, "glslang"), args...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return must(os.ReadFile(output))(t)
+}
+
 func stepKernel(t testing.TB, spills bool) *driver.Kernel {
 	if shaders[spills] == nil {
-		output := filepath.Join(t.TempDir(), "step.spv")
-		args := []string{"--target-env", "vulkan1.2", "-o", output, "testdata/step.comp"}
-		if spills {
-			args = append(args, "-DSPILLS")
-		}
-		if out, err := exec.Command(judge.Tool(t, "glslang"), args...).CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
-		shaders[spills] = must(os.ReadFile(output))(t)
+		shaders[spills] = compile(t, "testdata/step.comp", map[bool]string{false: "-DPLAIN", true: "-DSPILLS"}[spills])
 	}
 	return drivertest.Kernel(shaders[spills], spills)
 }
@@ -146,5 +148,35 @@ func TestNoDriverIsOneLine(t *testing.T) {
 	out := string(must(child.CombinedOutput())(t))
 	if !strings.HasPrefix(out, "no Vulkan ") || strings.Contains(out, "\n") {
 		t.Errorf("got %q", out)
+	}
+}
+
+// Versions of glslang write different code, so the stored kernel and its source are both run.
+func TestMoveKernelAtEveryAlignment(t *testing.T) {
+	devices(t, true)
+	t.Setenv("KILN_VULKAN_STAGING", "1")
+	stored := moveProgram.Code
+	defer func() { moveProgram.Code = stored }()
+	for _, moveProgram.Code = range [][]byte{stored, compile(t, "move.comp")} {
+		d := must(Driver.Open(0))(t)
+		defer d.Close()
+		q, source := must(d.NewQueue())(t), make([]byte, 2*moveGroup+100)
+		for i := range source {
+			source[i] = byte(i%251 + 1)
+		}
+		src, dst := must(d.Upload(source))(t), must(d.Alloc(int64(len(source))))(t)
+		whole, got := driver.Span{Memory: dst, Size: int64(len(source))}, make([]byte, len(source))
+		for i := range int64(17 * 19) {
+			to, from, size := i%17, i%19, i%37+i%3*moveGroup+1
+			want := bytes.Repeat([]byte{255}, len(source))
+			must(0, q.Write(whole, want))(t)
+			must(0, q.Copy(driver.Span{Memory: dst, Offset: to, Size: size}, driver.Span{Memory: src, Offset: from, Size: size}))(t)
+			must(0, q.Clear(driver.Span{Memory: dst, Offset: to + size, Size: i % 41}))(t)
+			must(0, q.Read(t.Context(), got, whole))(t)
+			copy(want[to:], source[from:from+size])
+			if clear(want[to+size:][:i%41]); !bytes.Equal(got, want) {
+				t.Fatalf("copying %d bytes from %d to %d and clearing %d more went wrong", size, from, to, i%41)
+			}
+		}
 	}
 }
