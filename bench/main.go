@@ -55,7 +55,7 @@ func main() {
 		os.Exit(2)
 	}
 
-	var t table
+	t := table{peers: *peers}
 	if *peers && slices.ContainsFunc(devices, isGPU) {
 		runPeers(&t, chosen)
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gokiln/kiln/internal/driver/native"
 )
 
 //go:embed peers
@@ -60,6 +62,27 @@ func runPeers(t *table, rows []row) {
 		}
 		t.addPeer(source, out, err)
 	}
+}
+
+// loadPeer builds a CUDA C++ peer as a shared library, and loads it.
+func loadPeer(source string) (native.Library, error) {
+	nvcc, err := findNVCC()
+	if err != nil {
+		return native.Library{}, err
+	}
+	dir, err := os.MkdirTemp("", "kiln-bench")
+	if err != nil {
+		return native.Library{}, err
+	}
+	defer os.RemoveAll(dir)
+	library := filepath.Join(dir, "peer.so")
+	if err = os.CopyFS(dir, peerSources); err == nil {
+		_, err = output(dir, nil, nvcc, "-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC", "-o", library, "peers/"+source)
+	}
+	if err != nil {
+		return native.Library{}, err
+	}
+	return native.Open(library)
 }
 
 func peerFiles(rows []row, suffix string) (names []string) {

@@ -17,17 +17,17 @@ const (
 
 func init() { register("launch", timeLaunches) }
 
+// timeLaunches calls its peer in this process, turn and turn about: what a launch costs
+// differs more between processes, and from one second to the next, than between Go and C.
 func timeLaunches(t *trial) error {
-	counts, err := kiln.Alloc[int32](t.dev, smallExtent)
-	if err != nil {
-		return err
+	var counts [4]*kiln.Buffer[int32] // one for each contestant
+	for i := range counts {
+		var err error
+		if counts[i], err = kiln.Alloc[int32](t.dev, smallExtent); err != nil {
+			return err
+		}
 	}
-	counted := func(each int) func(int) error {
-		return func(calls int) error { return expect(t, counts, func(int) int32 { return int32(each * calls) }) }
-	}
-	launch := func() error { return launchBump(t.dev, smallExtent, counts) }
-	launchAndWait := func() error { return cmp.Or(launch(), t.dev.Sync(context.Background())) }
-	launchMany := func(q kiln.Queue) error {
+	launchMany := func(q kiln.Queue, counts *kiln.Buffer[int32]) error {
 		for range graphLength {
 			if err := launchBump(q, smallExtent, counts); err != nil {
 				return err
@@ -35,15 +35,34 @@ func timeLaunches(t *trial) error {
 		}
 		return nil
 	}
-	graph, err := kiln.Record(t.dev, launchMany)
+	graph, err := kiln.Record(t.dev, func(q kiln.Queue) error { return launchMany(q, counts[2]) })
 	if err != nil {
 		return err
 	}
+	var all []*contestant
+	enter := func(l line, each int, call func() error) {
+		counts := counts[len(all)]
+		all = append(all, &contestant{line: l, repeat: t.repeater(call), check: func(calls int) error {
+			return expect(t, counts, func(int) int32 { return int32(each * calls) })
+		}})
+	}
 	const graphTitle = "graph of 100 small kernels"
-	return cmp.Or(
-		t.measure(line{key: "launch", title: "launch, back to back"}, launch, counted(1)),
-		t.measure(line{key: "wait", title: "launch and wait"}, launchAndWait, counted(1)),
-		t.measure(line{key: "graph", title: graphTitle}, func() error { return graph.Launch(t.dev) }, counted(graphLength)),
-		t.measure(line{key: "graph", title: graphTitle, peer: "launching them"}, func() error { return launchMany(t.dev) }, counted(graphLength)),
-	)
+	enter(line{key: "launch", title: "launch, back to back"}, 1, func() error { return launchBump(t.dev, smallExtent, counts[0]) })
+	enter(line{key: "wait", title: "launch and wait"}, 1, func() error {
+		return cmp.Or(launchBump(t.dev, smallExtent, counts[1]), t.dev.Sync(context.Background()))
+	})
+	enter(line{key: "graph", title: graphTitle}, graphLength, func() error { return graph.Launch(t.dev) })
+	enter(line{key: "graph", title: graphTitle, peer: "launching them"}, graphLength, func() error { return launchMany(t.dev, counts[3]) })
+	if !t.table.peers || !isGPU(t.info) {
+		return t.alternate(rounds, all...)
+	}
+	library, err := launchLibrary()
+	if err != nil {
+		t.table.notes = append(t.table.notes, "no CUDA C++ peer for launches: "+err.Error())
+		return t.alternate(rounds, all...)
+	}
+	return t.alternate(2*rounds,
+		all[0], launchPeer(library, all[0].line, backToBack, 1),
+		all[1], launchPeer(library, all[1].line, andWait, 1),
+		all[2], launchPeer(library, all[2].line, inGraph, graphLength), all[3])
 }

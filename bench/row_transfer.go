@@ -18,6 +18,10 @@ func timeTransfers(t *trial) error {
 	if err != nil {
 		return err
 	}
+	twin, err := kiln.Alloc[int32](t.dev, n)
+	if err != nil {
+		return err
+	}
 	transfer := func(key string) line {
 		return line{key: key, title: fmt.Sprintf("%s, %d MiB", key, 4*n>>20), work: 4 * float64(n), unit: "GB/s"}
 	}
@@ -25,5 +29,7 @@ func timeTransfers(t *trial) error {
 		t.measure(transfer("upload"), func() error { return b.Write(src) }, func(int) error { return expect(t, b, value) }),
 		b.Write(src),
 		t.measure(transfer("download"), func() error { return b.Read(dst) }, func(int) error { return expectSlice(dst, value) }),
+		t.measure(transfer("copy"), func() error { return kiln.Copy(t.dev, twin, b) }, func(int) error { return expect(t, twin, value) }),
+		t.measure(transfer("clear"), func() error { return kiln.Clear(t.dev, b) }, func(int) error { return expect(t, b, func(int) int32 { return 0 }) }),
 	)
 }

@@ -30,6 +30,7 @@ func (r result) rivals(peer result) bool {
 }
 
 type table struct {
+	peers    bool // those outside this program are wanted
 	results  []result
 	notes    []string // about peers
 	failures []string // of Kiln's

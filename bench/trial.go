@@ -59,40 +59,65 @@ type line struct {
 
 // measure times call. Then check, which is told how often call ran, must find the results right.
 func (t *trial) measure(l line, call func() error, check func(calls int) error) error {
-	calls := 0
-	round := func(n int) (time.Duration, error) {
-		start := time.Now()
+	return t.alternate(rounds, &contestant{line: l, repeat: t.repeater(call), check: check})
+}
+
+func (t *trial) repeater(call func() error) func(n int) error {
+	return func(n int) error {
 		for range n {
 			if err := call(); err != nil {
-				return 0, err
+				return err
 			}
 		}
-		calls += n
-		err := t.dev.Sync(context.Background())
-		return time.Since(start), err
+		return t.dev.Sync(context.Background())
 	}
-	n := 1
-	_, err := round(n) // loads the kernel
-	for took := time.Duration(0); err == nil; n *= 2 {
-		if took, err = round(n); took >= roundTime {
-			break
+}
+
+// A contestant is one way of doing a line's work.
+type contestant struct {
+	line
+	repeat func(n int) error // and wait for the device
+	check  func(calls int) error
+
+	n, calls int // in a round, and in all
+	best     time.Duration
+	err      error
+}
+
+func (c *contestant) round() time.Duration {
+	start := time.Now()
+	if c.err == nil {
+		c.calls += c.n
+		c.err = c.repeat(c.n)
+	}
+	return time.Since(start)
+}
+
+// alternate times contestants in turns, so that a slow spell of the machine falls on them alike.
+func (t *trial) alternate(rounds int, contestants ...*contestant) error {
+	for _, c := range contestants {
+		c.n, c.best = 1, math.MaxInt64
+		c.round() // loads the kernel
+		for c.round() < roundTime && c.err == nil {
+			c.n *= 2
 		}
 	}
-	best := time.Duration(math.MaxInt64)
-	for i := 0; i < rounds && err == nil; i++ {
-		var took time.Duration
-		took, err = round(n)
-		best = min(best, took)
+	for range rounds {
+		for _, c := range contestants {
+			c.best = min(c.best, c.round())
+		}
 	}
-	if err == nil {
-		err = check(calls)
+	for _, c := range contestants {
+		if c.err == nil {
+			c.err = c.check(c.calls)
+		}
+		if c.err != nil {
+			return fmt.Errorf("%s: %w", c.title, c.err)
+		}
+		seconds := c.best.Seconds() / float64(c.n)
+		fmt.Fprintln(os.Stderr, " ", c.title, c.variant+c.peer, formatTime(seconds)) // in case the run is cut short
+		t.table.results = append(t.table.results, result{c.line, t.info, seconds})
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", l.title, err)
-	}
-	seconds := best.Seconds() / float64(n)
-	fmt.Fprintln(os.Stderr, " ", l.title, l.variant+l.peer, formatTime(seconds)) // in case the run is cut short
-	t.table.results = append(t.table.results, result{l, t.info, seconds})
 	return nil
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "common.h"
 
 int main() {
@@ -10,4 +12,12 @@ int main() {
   bool right = src == dst;
   report("upload", "cudaMemcpy", up, right);
   report("download", "cudaMemcpy", down, right);
+
+  int* twin = zeros<int>(n);
+  Timing copy = measure([&] { must(cudaMemcpyAsync(twin, buffer, n * sizeof(int), cudaMemcpyDeviceToDevice)); });
+  must(cudaMemcpy(dst.data(), twin, n * sizeof(int), cudaMemcpyDeviceToHost));
+  report("copy", "cudaMemcpy", copy, src == dst);
+  Timing clear = measure([&] { must(cudaMemsetAsync(buffer, 0, n * sizeof(int))); });
+  must(cudaMemcpy(dst.data(), buffer, n * sizeof(int), cudaMemcpyDeviceToHost));
+  report("clear", "cudaMemset", clear, std::all_of(dst.begin(), dst.end(), [](int v) { return v == 0; }));
 }

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/gokiln/kiln/internal/driver/native"
+)
+
+// The kinds of work, as peers/launch_library.cu numbers them.
+const (
+	backToBack = iota
+	andWait
+	inGraph
+)
+
+var launchLibrary = sync.OnceValues(func() (native.Library, error) { return loadPeer("launch_library.cu") })
+
+func launchPeer(library native.Library, l line, work uintptr, each int) *contestant {
+	l.peer = "CUDA C++"
+	repeat, counted := library.Symbol("repeat"), library.Symbol("counted")
+	return &contestant{
+		line: l,
+		repeat: func(n int) error {
+			native.Call32(repeat, work, uintptr(n))
+			return nil
+		},
+		check: func(calls int) error {
+			if native.Call32(counted, work, uintptr(each*calls)) == 0 {
+				return errors.New("CUDA C++ gave a wrong result")
+			}
+			return nil
+		},
+	}
+}
