@@ -63,6 +63,12 @@ func TestPasses(t *testing.T) {
 			s.If(s.Gt(s.Get(v), s.n), func() { s.Set(v, s.n) }, nil)
 			s.result(s.Get(v))
 		}, counts{ir.OpIf: 0, ir.OpMin: 1}},
+		"a minimum is not above its operands, nor a maximum below": {func(s *sample) {
+			x, y := s.Convert(ir.U64, s.input()), s.Convert(ir.U64, s.n)
+			s.If(s.Lt(x, s.Op(ir.OpMin, x, y)), func() { s.Print("wrong") }, nil)
+			s.If(s.Lt(s.Op(ir.OpMax, x, y), y), func() { s.Print("wrong") }, nil)
+			s.result(s.n)
+		}, counts{ir.OpPrint: 0}},
 		"loads and stores are forwarded": {func(s *sample) {
 			s.result(s.Add(s.input(), s.input()))
 			s.result(s.Mul(s.Load(s.out, s.me), s.n))

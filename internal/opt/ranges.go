@@ -180,6 +180,9 @@ func (r *ranges) decide(op ir.Op, a, b *ir.Value) (truth, known bool) {
 	if !bounded(a.Type) {
 		return false, false
 	}
+	if op == ir.OpLt && (b.Op == ir.OpMin && slices.Contains(b.Args, a) || a.Op == ir.OpMax && slices.Contains(a.Args, b)) {
+		return false, true
+	}
 	x, y := r.of(a), r.of(b)
 	if op == ir.OpLt && (!x.ordered(a.Type) || !y.ordered(a.Type)) {
 		return false, y == exactly(0) || a == b

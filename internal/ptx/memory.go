@@ -65,7 +65,7 @@ func (w *writer) inBlock(p backend.Position, end int) address {
 
 // indexed adds a position to a base of type t, which is U32 or U64.
 func (w *writer) indexed(space string, base operand, p backend.Position, t ir.Type) address {
-	if p.Index != nil {
+	for _, p.Index = range terms(p.Index) {
 		base = w.typed("add", t, base, w.scaled(p, t))
 	}
 	// Hardware folds in 24 bits, and the assembler takes no more than 32.
@@ -73,6 +73,22 @@ func (w *writer) indexed(space string, base operand, p backend.Position, t ir.Ty
 		return address{space, w.typed("add", t, base, w.constant(t, uint64(p.Offset)&(1<<t.Bits()-1))), 0}
 	}
 	return address{space, base, p.Offset}
+}
+
+// terms splits an index into a slice's start and a narrow index within it, if it is their sum.
+// Accesses to that slice then share its address, and each adds to it in one instruction.
+func terms(index *ir.Value) []*ir.Value {
+	if index == nil {
+		return nil
+	}
+	if index.Op == ir.OpAdd && index.Type.Bits() == 64 {
+		for i, term := range index.Args {
+			if term.Op == ir.OpConvert && term.Args[0].Type.IsInt() && term.Args[0].Type.Bits() == 32 {
+				return []*ir.Value{index.Args[1-i], term.Args[0]}
+			}
+		}
+	}
+	return []*ir.Value{index}
 }
 
 func (w *writer) scaled(p backend.Position, t ir.Type) operand {
