@@ -24,7 +24,7 @@ func (b *Builder) Bool(x bool) *Value {
 	return b.Kernel.Const(Bool, 0)
 }
 
-// Op applies an operator or a subgroup operation, and takes the result's type from the operands.
+// Op applies an operator, a subgroup operation or one that takes only tiles, and takes the result's type from the operands.
 func (b *Builder) Op(op Op, args ...*Value) *Value {
 	data := 0
 	if op == OpSelect {
@@ -37,6 +37,8 @@ func (b *Builder) Op(op Op, args ...*Value) *Value {
 	switch {
 	case op.Compares():
 		t = Bool.Vector(t.Lanes())
+	case op.OnTiles():
+		t = tileResult(op, args)
 	case op == OpSubgroupBallot:
 		t = U64
 	case op == OpVector:
