@@ -45,7 +45,7 @@ func Variants(k *ir.Kernel) (programs []*abi.Program, err error) {
 
 const (
 	sharedName   = "$shared"
-	swizzleAlign = 1024
+	swizzleAlign = tiles.SwizzleAlign
 )
 
 // placeShared puts all shared arrays in one block, where the launch must supply their memory or
@@ -81,7 +81,11 @@ func (w *writer) target(v *ir.Value) []operand {
 	switch v.Text {
 	case tiles.Copy:
 		from := w.def(double, "cvta.to.global.u64", w.inRegister(w.scalar(v.Args[1]), ir.U64))
-		w.emit("cp.async.cg.shared.global", w.sharedAt(v), "["+from+"]", "16", w.def(predicate, "not.pred", w.scalar(v.Args[2])))
+		operands := []operand{w.sharedAt(v), "[" + from + "]", w.scalar(v.Args[3])}
+		if inside := v.Args[2]; inside.Op != ir.OpConst || inside.Imm == 0 {
+			operands = append(operands, w.def(predicate, "not.pred", w.scalar(inside)))
+		}
+		w.emit("cp.async"+backend.Either(v.Args[3].Imm == 16, ".cg", ".ca")+".shared.global", operands...)
 	case tiles.CopyCommit:
 		w.emit("cp.async.commit_group")
 	case tiles.CopyWait:
@@ -90,10 +94,15 @@ func (w *writer) target(v *ir.Value) []operand {
 		words := w.newLanes(v.Type)
 		w.emit("ldmatrix.sync.aligned.m8n8.x4"+backend.Either(v.Args[1].Imm != 0, ".trans", "")+".shared.b16", list(words...), w.sharedAt(v))
 		return words
+	case tiles.Permute:
+		return []operand{w.def(word, "prmt.b32", w.flatten(v.Args)...)}
 	case tiles.WarpMulAdd:
 		sums := w.newLanes(v.Type)
-		w.emit(fmt.Sprintf("mma.sync.aligned.m16n8k16.row.col.f32.%v.%[1]v.f32", ir.Type(v.Args[0].Imm)),
-			list(sums...), w.registerList(v.Args[1:5]), w.registerList(v.Args[5:7]), w.registerList(v.Args[7:]))
+		form := "m16n8k32.row.col.s32.s8.s8.s32"
+		if elem := ir.Type(v.Args[0].Imm); elem != ir.I8 {
+			form = fmt.Sprintf("m16n8k16.row.col.f32.%v.%[1]v.f32", elem)
+		}
+		w.emit("mma.sync.aligned."+form, list(sums...), w.registerList(v.Args[1:5]), w.registerList(v.Args[5:7]), w.registerList(v.Args[7:]))
 		return sums
 	default:
 		return w.warpGroup(v)
@@ -117,8 +126,8 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 	case tiles.GroupPublish:
 		w.emit("fence.proxy.async.shared::cta")
 	case tiles.GroupHold:
-		zero := !slices.ContainsFunc(v.Args, func(x *ir.Value) bool { return x.Op != ir.OpConst || x.Imm != 0 })
-		for _, x := range v.Args {
+		zero := v.Args[0].Imm != 0 && !slices.ContainsFunc(v.Args[1:], func(x *ir.Value) bool { return x.Op != ir.OpConst || x.Imm != 0 })
+		for _, x := range v.Args[1:] {
 			if result = append(result, w.register(word)); !zero {
 				w.emit("mov.f32", result[len(result)-1], w.scalar(x))
 			}
@@ -131,7 +140,7 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 	case tiles.GroupCommit:
 		w.emit("wgmma.commit_group.sync.aligned")
 	case tiles.GroupWait:
-		w.emit("wgmma.wait_group.sync.aligned", "0")
+		w.emit("wgmma.wait_group.sync.aligned", w.scalar(v.Args[0]))
 	case tiles.GroupTake:
 		return w.lanes(v.Args[0])[v.Args[1].Imm:][:v.Type.Lanes()]
 	default:

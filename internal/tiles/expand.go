@@ -22,6 +22,7 @@ type expander struct {
 	partials     *ir.Memory // for reductions
 	accumulators int        // made so far
 	loops        int        // around the current block
+	streaming    bool       // a product may still be running
 
 	stepping []*tile // walks that have stepped, and whose tiles have not been waited for yet
 	refills  []*tile // walks that have a free stage, and have not started to fill it yet
@@ -41,6 +42,18 @@ func Expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) {
 	e.begin()
 	e.instructions(body)
 	return e.arrays, nil
+}
+
+// LeastShared returns the bytes of shared memory that a verified kernel's tiles take with no matrix unit.
+func LeastShared(k *ir.Kernel) (bytes int64) {
+	if !Used(k) {
+		return 0
+	}
+	arrays, _ := Expand(k.Clone(), Unit{}) // lowering reports what is wrong
+	for _, m := range arrays {
+		bytes += m.Size()
+	}
+	return bytes
 }
 
 func (e *expander) objection(t *tile) string {
@@ -70,6 +83,7 @@ func (e *expander) begin() {
 		// The shuffle shows the assembler that all lanes agree, as descriptors must.
 		e.warpGroup = e.Op(ir.OpSubgroupShuffle, e.over(e.thread, warpGroupLanes), e.u32(0))
 	}
+	e.turnFactors()
 	stages := e.stages()
 	for _, t := range e.tiles {
 		switch {
@@ -102,8 +116,13 @@ func (e *expander) instructions(values []*ir.Value) {
 			e.arrive()
 			e.refill()
 		}
+		sums := e.streamed(v)
+		for _, sum := range sums {
+			e.hold(sum, false)
+		}
 		edit.Append(e.Builder, v)
-		outer, loops := e.Block, e.loops
+		outer, loops, streaming := e.Block, e.loops, e.streaming
+		e.streaming = streaming || len(sums) > 0
 		if v.Op == ir.OpLoop {
 			e.loops++
 		}
@@ -111,7 +130,8 @@ func (e *expander) instructions(values []*ir.Value) {
 			e.Block = inner
 			e.instructions(edit.Take(inner))
 		}
-		e.Block, e.loops = outer, loops
+		e.Block, e.loops, e.streaming = outer, loops, streaming
+		e.release(sums...)
 	}
 }
 
@@ -204,7 +224,9 @@ func (e *expander) flag(on bool) *ir.Value {
 func (e *expander) times(x *ir.Value, n int) *ir.Value { return e.Mul(x, e.Int(x.Type, int64(n))) }
 
 // over and modulo take a power of two.
-func (e *expander) over(x *ir.Value, n int) *ir.Value   { return e.Op(ir.OpShr, x, e.u32(log2(n))) }
+func (e *expander) over(x *ir.Value, n int) *ir.Value {
+	return e.Op(ir.OpShr, x, e.Int(x.Type, int64(log2(n))))
+}
 func (e *expander) modulo(x *ir.Value, n int) *ir.Value { return e.And(x, e.Int(x.Type, int64(n-1))) }
 
 func (e *expander) whole(p place) *ir.Value { return e.Add(p.base, e.u32(p.offset)) }

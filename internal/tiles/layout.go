@@ -15,6 +15,7 @@ type layout struct {
 	threads int      // a power of two; any others in the group repeat the work of the first
 	bits    [2][]int // those of the thread's number, or the subgroup's if fragments are square, that count along each axis
 	parts   int      // elements that a thread has of one opaque fragment, each with a base of its own; otherwise 1
+	bytes   bool     // NVIDIA's unit multiplies int8, which has a layout of its own
 }
 
 // maxRun is how many neighbours a thread holds in plain code: one load's worth of float32.
@@ -24,6 +25,7 @@ func log2(n int) int { return bits.Len(uint(n)) - 1 }
 
 func newLayout(u Unit, threads int, s *survey) *layout {
 	l := &layout{Unit: u, threads: 1 << log2(threads), parts: 1}
+	l.bytes = u.Kind == Warp && len(s.products) > 0 && s.products[0].Args[1].TileShape().Elem == ir.I8
 	largest, least := [2]int{1, 1}, [2]int{ir.MaxTileSide, ir.MaxTileSide}
 	for _, t := range s.tiles {
 		for axis, n := range t.size() {
@@ -69,6 +71,10 @@ func (l *layout) pattern(axis, size int) (run, step, period int) {
 		return 1, 1, l.Side * l.peers(axis)
 	case l.Kind == Simd:
 		return 1 + axis, 1, l.Side * l.peers(axis)
+	case l.bytes && axis == 0:
+		return 2, 1, warpSide * l.threads / warpLanes
+	case l.bytes:
+		return 4, 1, warpSide
 	case axis == 0:
 		return 2, 8, warpSide * l.threads / warpLanes
 	}
@@ -144,7 +150,7 @@ func (e *expander) locate(t *tile) *spread {
 	for axis, size := range t.size() {
 		for part := range e.parts {
 			base := e.u32(0)
-			switch run, _, period := e.pattern(axis, size); {
+			switch run, step, period := e.pattern(axis, size); {
 			case size == 1:
 			case e.Kind == Plain:
 				base = e.times(e.modulo(e.peer(axis), period/run), run)
@@ -152,10 +158,12 @@ func (e *expander) locate(t *tile) *spread {
 				base = e.Add(e.times(e.peer(axis), e.Side), within[axis][part])
 			case e.Kind == Simd:
 				base = e.Add(e.times(e.peer(axis), e.Side), e.simdPlace(axis))
+			case axis == 0 && step == 1:
+				base = e.times(e.over(e.thread, 4), run)
 			case axis == 0:
 				base = e.Add(e.times(e.over(e.thread, warpLanes), warpSide), e.over(e.modulo(e.thread, warpLanes), 4))
 			default:
-				base = e.times(e.modulo(e.thread, 4), 2)
+				base = e.times(e.modulo(e.thread, 4), run)
 			}
 			s.bases[axis] = append(s.bases[axis], base)
 		}

@@ -99,24 +99,6 @@ func (e *expander) loadSlots(t *tile, w window) {
 	}
 }
 
-// startCopy begins to fill a stage, asynchronously where the window allows.
-func (e *expander) startCopy(t *tile, w window, stage *ir.Value) {
-	slowly := func() { e.gather(t, w, stage) }
-	if w.mem.Space != ir.Buffer {
-		slowly()
-		return
-	}
-	e.If(e.dense(w, chunkBytes), func() {
-		absolute := w
-		absolute.start = e.Add(e.address(w.mem), w.start)
-		for _, at := range e.chunks(t) {
-			from := e.element(absolute, at, true)
-			address := e.Convert(ir.U64, e.Add(from.index, e.i64(from.offset)))
-			e.signal(Copy, t.store.mem, e.byteOf(e.find(t.store, stage, at)), address, e.inside(w, at))
-		}
-	}, slowly)
-}
-
 func (e *expander) chunkVariables(t *tile) (held []*ir.Memory) {
 	for range e.chunks(t) {
 		held = append(held, e.Var(e.Kernel.Const(chunkType, 0)))
@@ -171,7 +153,15 @@ func (e *expander) write(t *tile, m matrix) {
 	w, s, values := e.window(t, m), e.locate(t), e.getAll(t.slots)
 	run, _, _ := e.pattern(1, t.Cols)
 	slots, whole := s.slots(), e.And(e.Le(e.i64(t.Rows), m.size[0]), e.Le(e.i64(t.Cols), m.size[1]))
+	wide := e.trades(t)
+	if wide {
+		run = chunkBytes / t.Elem.Size()
+	}
 	e.If(e.And(whole, e.dense(w, run*t.Elem.Size())), func() {
+		if wide {
+			e.writeChunks(w, s, values)
+			return
+		}
 		for i := 0; i < len(slots); i += run {
 			e.put(e.element(w, s.place(slots[i]), true), e.vector(values[i:i+run:i+run]))
 		}

@@ -11,7 +11,7 @@ import (
 // word, so one product's sum can be the next one's factor without leaving the registers.
 
 func (e *expander) inRegisters(a view) bool {
-	return (e.Kind == Warp || e.Kind == WarpGroup || e.Kind == Simd && e.peers(1) == 1) && !a.staged() && !a.transposed
+	return (e.Kind == Warp || e.Kind == WarpGroup || e.Kind == Simd && e.peers(1) == 1) && !e.bytes && !a.staged() && !a.transposed
 }
 
 // bandSums returns a band's sums in the order that the instructions take them.
@@ -52,6 +52,10 @@ func (e *expander) warpLoad(p *product, axis int, corner [2]place) []*ir.Value {
 }
 
 func (e *expander) warpProduct(p *product) {
+	if e.bytes {
+		e.byteProduct(p)
+		return
+	}
 	a, b, zero := p.factors[0], p.factors[1], e.u32(0)
 	left := make([][]*ir.Value, p.bands())
 	for k := 0; k < p.depth; k += warpSide {
@@ -77,16 +81,18 @@ func (e *expander) warpProduct(p *product) {
 
 // descriptor tells wgmma where a swizzled factor is, from a place along the sum's axis and a depth.
 func (e *expander) descriptor(p *product, axis int, start *ir.Value, outer place, k int) *ir.Value {
-	const swizzle128, unit = 1 << 30, 16
+	const unit = 16
 	s := p.factors[axis].store
-	panel := s.Rows * panelBytes
-	perOuter, offset := panel/panelCols, k*panelBytes
+	cols := min(s.Cols, panelCols)
+	rowBytes, mode := cols*s.Elem.Size(), (1+log2(panelCols/cols))<<30
+	panel := s.Rows * rowBytes
+	perOuter, offset := panel/cols, k*rowBytes
 	if p.deep(axis) {
-		perOuter, offset = panelBytes, k/panelCols*panel+k%panelCols*s.Elem.Size()
+		perOuter, offset = rowBytes, k/cols*panel+k%cols*s.Elem.Size()
 	}
 	moving := e.Add(e.Add(start, e.times(e.current(s), s.bytes)), e.times(outer.base, perOuter))
 	low := e.Add(e.over(moving, unit), e.u32((outer.offset*perOuter+offset)/unit|panel/unit<<16))
-	return e.Bitcast(ir.U64, e.Vector(low, e.u32(swizzle*panelBytes/unit|swizzle128)))
+	return e.Bitcast(ir.U64, e.Vector(low, e.u32(swizzle*rowBytes/unit|mode)))
 }
 
 func (e *expander) groupProduct(p *product) {
@@ -98,14 +104,13 @@ func (e *expander) groupProduct(p *product) {
 		}
 	}
 	// The operands are worked out first: once the unit has begun, nothing else may write its registers.
-	var held []*ir.Value
 	var steps [][]*ir.Value
-	for band := range p.bands() {
-		held = append(held, e.target(GroupHold, ir.U32, mem, e.getAll(p.bandSums(band))...))
+	if !e.streaming {
+		e.hold(p.sum, true)
 	}
 	for k := 0; k < p.depth; k += warpSide {
 		right := e.descriptor(p, 1, starts[1], place{base: e.u32(0)}, k)
-		for band, sums := range held {
+		for band, sums := range p.sum.held {
 			args := []*ir.Value{sums, e.u32(int(a.Elem)), e.flag(!p.deep(0)), e.flag(!p.deep(1)), right}
 			if e.inRegisters(a) {
 				args = append(args, e.packed(a.tile, band, k)...)
@@ -121,12 +126,37 @@ func (e *expander) groupProduct(p *product) {
 		e.signal(GroupMulAdd, mem, args...)
 	}
 	e.signal(GroupCommit, mem)
-	e.refill()
-	e.signal(GroupWait, mem)
-	for band, token := range held {
-		sums := p.bandSums(band)
-		for i := 0; i < len(sums); i += ir.MaxLanes {
-			e.setAll(sums[i:], e.lanes(e.target(GroupTake, ir.F32.Vector(ir.MaxLanes), mem, token, e.u32(i))))
+	if e.refillBehind(1); !e.streaming {
+		e.release(p.sum)
+	}
+}
+
+// trades reports whether writeChunks can store t.
+func (e *expander) trades(t *tile) bool {
+	return (e.Kind == Warp || e.Kind == WarpGroup) && !e.bytes && t.Elem.Bits() == 16 && t.Cols >= 32
+}
+
+// writeChunks stores 16-bit elements. The four threads that share a row first trade their pairs, so
+// that each has a whole chunk.
+func (e *expander) writeChunks(w window, s *spread, values []*ir.Value) {
+	const quad, chunk = 4, 8
+	slots := s.slots()
+	for i := 0; i < len(slots); i += chunk {
+		words := make([]*ir.Value, quad)
+		for j := range words {
+			words[j] = e.Bitcast(ir.U32, e.Vector(values[i+2*j], values[i+2*j+1]))
 		}
+		for bit := 1; bit < quad; bit *= 2 {
+			low := e.Eq(e.And(e.thread, e.u32(bit)), e.u32(0))
+			for j := range words {
+				if j&bit == 0 {
+					got := e.Op(ir.OpSubgroupShuffle, e.Select(low, words[j|bit], words[j]), e.Op(ir.OpXor, e.thread, e.u32(bit)))
+					words[j], words[j|bit] = e.Select(low, words[j], got), e.Select(low, got, words[j|bit])
+				}
+			}
+		}
+		at := s.place(slots[i])
+		at[1].base = e.times(at[1].base, quad)
+		e.put(e.element(w, at, true), e.Vector(words...))
 	}
 }

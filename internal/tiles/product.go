@@ -29,17 +29,23 @@ func (e *expander) mulAdd(sum, a, b view) {
 // outer, and its place along the depth is inner.
 func (e *expander) factorAt(p *product, axis int, outer, inner place) position {
 	x := p.factors[axis]
-	return e.find(x.store, e.current(x.store), swapped([2]place{outer, inner}, !p.deep(axis)))
+	return e.find(x.store, e.current(x.store), swapped([2]place{outer, inner}, x.transposed != (axis == 1)))
 }
 
 // deep reports whether a factor's neighbours in memory lie along the depth.
-func (p *product) deep(axis int) bool { return p.factors[axis].transposed == (axis == 1) }
+func (p *product) deep(axis int) bool {
+	x := p.factors[axis]
+	return x.transposed == (axis == 1) != x.turned
+}
 
 // plainProduct gives each thread the outer products of a few columns of a and rows of b at a time.
 func (e *expander) plainProduct(p *product) {
 	s, step, round := e.locate(p.sum), min(p.depth, maxRun), min(p.depth, maxRun)
 	if e.layout.Shared > 0 && p.factors[0].Elem == ir.F32 {
 		round = min(p.depth, 4*maxRun) // so that one step's loads overlap another's arithmetic
+		if !p.deep(0) && !p.deep(1) {
+			step = 1 // nothing is gained by reading ahead in depth
+		}
 	}
 	e.rolled(p.depth, round, func(first *ir.Value) {
 		sums := e.getAll(p.sum.slots)

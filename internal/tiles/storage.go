@@ -5,10 +5,11 @@ import "github.com/gokiln/kiln/ir"
 const (
 	chunkBytes = 16 // what one thread copies at once
 
-	// A swizzled tile is cut into panels whose rows have 128 bytes, and repeats its pattern every 8 rows.
-	panelCols  = 64
-	panelBytes = 128
-	swizzle    = 8
+	// A swizzled tile is cut into panels of up to 64 columns, and repeats its pattern every 8 rows.
+	panelCols = 64
+	swizzle   = 8
+	// SwizzleAlign is what a swizzled array must be aligned to. Its size is a multiple too.
+	SwizzleAlign = 1024
 )
 
 var chunkType = ir.U32.Vector(4)
@@ -19,6 +20,7 @@ type storage struct {
 	ir.TileShape
 	mem      *ir.Memory
 	swizzled bool
+	turned   bool       // it holds the tile's transpose
 	padEvery int        // rows, or 0
 	bytes    int        // in one stage
 	stages   int        // a walk fills the others while one is in use
@@ -26,12 +28,19 @@ type storage struct {
 }
 
 func (l *layout) arrange(t *tile) *storage {
-	s := &storage{TileShape: t.TileShape, swizzled: l.Kind == WarpGroup && t.factor && t.Cols >= panelCols, bytes: t.Rows * t.Cols * t.Elem.Size()}
-	if !s.swizzled && t.Cols*t.Elem.Size() >= chunkBytes {
-		if s.padEvery = 1; l.Kind == Plain {
+	s := &storage{TileShape: t.TileShape, swizzled: l.Kind == WarpGroup && t.factor, bytes: t.Rows * t.Cols * t.Elem.Size()}
+	if s.turned = t.turned; s.turned {
+		s.Rows, s.Cols = t.Cols, t.Rows
+	}
+	if s.swizzled {
+		s.bytes = max(s.bytes, SwizzleAlign)
+	} else if s.Cols*t.Elem.Size() >= chunkBytes {
+		if s.padEvery = 1; l.Kind == Plain && !s.turned {
 			s.padEvery = maxRun
+		} else if l.bytes {
+			s.padEvery = 2
 		}
-		s.bytes += t.Rows / s.padEvery * chunkBytes
+		s.bytes += s.Rows / s.padEvery * chunkBytes
 	}
 	return s
 }
@@ -75,14 +84,16 @@ func (e *expander) current(s *storage) *ir.Value {
 
 // find returns where an element of a stage is.
 func (e *expander) find(s *storage, stage *ir.Value, at [2]place) position {
+	at = swapped(at, s.turned)
 	size, row, col := s.Elem.Size(), at[0], at[1]
 	chunk := chunkBytes / size
 	index := e.times(stage, s.bytes/size)
 	if s.swizzled {
-		r, c := e.whole(place{row.base, row.offset % swizzle}), e.whole(place{col.base, col.offset % panelCols})
-		moved := e.Op(ir.OpXor, e.modulo(c, panelCols), e.times(e.modulo(r, swizzle), chunk))
-		within := e.Add(e.times(e.Add(e.times(e.over(c, panelCols), s.Rows), r), panelCols), moved)
-		return position{s.mem, e.Add(index, within), size, (col.offset/panelCols*s.Rows + row.offset/swizzle*swizzle) * panelBytes}
+		cols := min(s.Cols, panelCols)
+		r, c := e.whole(place{row.base, row.offset % swizzle}), e.whole(place{col.base, col.offset % cols})
+		moved := e.Op(ir.OpXor, e.modulo(c, cols), e.times(e.over(e.modulo(r, swizzle), panelCols/cols), chunk))
+		within := e.Add(e.times(e.Add(e.times(e.over(c, cols), s.Rows), r), cols), moved)
+		return position{s.mem, e.Add(index, within), size, (col.offset/cols*s.Rows + row.offset/swizzle*swizzle) * cols * size}
 	}
 	within, offset := e.Add(e.times(row.base, s.Cols), col.base), row.offset*s.Cols+col.offset
 	if s.padEvery > 0 {

@@ -42,20 +42,21 @@ const SharedOnly = "shared"
 // The Text of each OpTarget, with its operands. Positions are u32 bytes in its Mem, and "element" is
 // an [ir.Type] as a constant. Unless a result is given, it is a u32 that only these instructions use.
 const (
-	Copy       = "copy"        // (position, u64 address, bool): starts to copy 16 bytes, or zeros if false
+	Copy       = "copy"        // (position, u64 address, bool, constant n): starts to copy n bytes, or zeros if false
 	CopyCommit = "copy.commit" // closes a batch of copies
 	CopyWait   = "copy.wait"   // (constant n): waits for all batches but the last n
 
 	WarpLoad   = "warp.load"   // (position, constant transposed) u32x4: ldmatrix
-	WarpMulAdd = "warp.muladd" // (element, 4 words of a, 2 words of b, 4 sums) f32x4
+	WarpMulAdd = "warp.muladd" // (element, 4 words of a, 2 words of b, 4 sums): the 4 sums
+	Permute    = "permute"     // (two words, constant): the bytes of those that its four hexadecimal digits number
 
 	GroupAddress = "group.address" // u32: where Mem starts
 	GroupPublish = "group.publish" // lets the unit see what this thread wrote to shared memory
-	GroupHold    = "group.hold"    // (sums): hands them to the unit
+	GroupHold    = "group.hold"    // (constant once, sums): hands them to the unit, for one product if once is set
 	GroupBegin   = "group.begin"
 	GroupMulAdd  = "group.muladd" // (held, element, constants a transposed and b transposed, u64 b, u64 a or 4 words)
 	GroupCommit  = "group.commit"
-	GroupWait    = "group.wait"
+	GroupWait    = "group.wait" // (constant n): waits for all products but the last n
 	GroupTake    = "group.take" // (held, constant n) f32x8: the sums from n on
 
 	SimdMulAdd = "simd.muladd" // (2 f32 of a, 2 of b, 2 sums) f32x2
@@ -103,20 +104,24 @@ func (u Unit) Suits(k *ir.Kernel) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(s.products, func(v *ir.Value) bool { return !u.multiplies(s, v) })
+	return !slices.ContainsFunc(s.products, func(v *ir.Value) bool { return !l.multiplies(s, v) })
 }
 
-func (u Unit) multiplies(s *survey, v *ir.Value) bool {
+func (l *layout) multiplies(s *survey, v *ir.Value) bool {
+	u := l.Unit
 	a, b := v.Args[1].TileShape(), v.Args[2].TileShape()
 	side := warpSide
 	if u.square() {
 		side = u.Side
 	}
-	if left := s.view(v.Args[1]); u.Kind == WarpGroup {
-		direct := !left.staged() && !left.transposed && !s.view(v.Args[0]).transposed // it needs no storage
-		if left.Cols < panelCols && !direct || s.view(v.Args[2]).Cols < panelCols {
+	if left, right := s.view(v.Args[1]), s.view(v.Args[2]); u.Kind == WarpGroup {
+		// Rows that run along the sum must fill a panel.
+		if left.transposed && left.Cols < panelCols || !right.transposed && right.Cols < panelCols {
 			return false
 		}
+	}
+	if l.bytes {
+		return a.Elem == ir.I8 && a.Cols >= byteDepth && min(a.Rows, b.Cols) >= side
 	}
 	return (a.Elem.Bits() == 16 || a.Elem == ir.F32 && u.Kind == Simd) && min(a.Rows, a.Cols, b.Cols) >= side
 }
@@ -159,9 +164,11 @@ type tile struct {
 	factor, sum, loaded, other, next bool // its uses
 	walks                            []*ir.Value
 
-	slots []*ir.Memory // the thread's elements, unless it is staged
-	store *storage     // its home if it is staged, and otherwise where it is copied when others must see it
-	walk  *walk
+	slots  []*ir.Memory // the thread's elements, unless it is staged
+	store  *storage     // its home if it is staged, and otherwise where it is copied when others must see it
+	turned bool         // its storage is transposed
+	walk   *walk
+	held   []*ir.Value // by band, while wgmma has the sum
 	// accumulators hold a sum of opaque fragments. Its slots are then only a copy, made for other operations.
 	accumulators []*ir.Value
 }

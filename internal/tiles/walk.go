@@ -4,11 +4,12 @@ import "github.com/gokiln/kiln/ir"
 
 // A walk holds, in variables, the part of a matrix that is yet to be read.
 type walk struct {
-	mem   *ir.Memory
-	axis  int
-	state []*ir.Memory // start, size and stride
-	held  []*ir.Memory // the next tile's chunks, where there are no asynchronous copies
-	free  *ir.Value    // the stage that the last step left
+	mem    *ir.Memory
+	axis   int
+	state  []*ir.Memory // start, size and stride
+	held   []*ir.Memory // the next tile's chunks, where there are no asynchronous copies
+	free   *ir.Value    // the stage that the last step left
+	sprint *sprint      // if there are asynchronous copies
 }
 
 func (e *expander) newWalk(t *tile) *walk {
@@ -18,6 +19,8 @@ func (e *expander) newWalk(t *tile) *walk {
 	}
 	if t.staged() && t.store.stages == 1 {
 		w.held = e.chunkVariables(t)
+	} else if t.staged() {
+		w.sprint = e.newSprint()
 	}
 	return w
 }
@@ -28,11 +31,13 @@ func (e *expander) ahead(t *tile) window {
 	return e.window(t, matrix{t.walk.mem, state[0], [2]*ir.Value(state[1:3]), [2]*ir.Value(state[3:5])})
 }
 
-func (e *expander) advance(t *tile) {
+func (e *expander) advance(t *tile) { e.advanceBy(t, e.i64(1)) }
+
+func (e *expander) advanceBy(t *tile, tiles *ir.Value) {
 	axis, state := t.walk.axis, t.walk.state
 	start, size, stride, n := state[0], state[1+axis], state[3+axis], t.size()[axis]
-	e.Set(start, e.Add(e.Get(start), e.times(e.Get(stride), n*t.Elem.Size())))
-	e.Set(size, e.Sub(e.Get(size), e.i64(n)))
+	e.Set(start, e.Add(e.Get(start), e.Mul(e.times(e.Get(stride), n*t.Elem.Size()), tiles)))
+	e.Set(size, e.Sub(e.Get(size), e.times(tiles, n)))
 }
 
 func (e *expander) startWalk(t *tile, m matrix) {
@@ -49,6 +54,7 @@ func (e *expander) startWalk(t *tile, m matrix) {
 			e.advance(t)
 			e.signal(CopyCommit, t.store.mem)
 		})
+		e.startSprint(t)
 		if e.Set(t.store.stage, e.u32(last)); e.early(t.store) {
 			e.await(t.store, last-1)
 		}
@@ -98,18 +104,23 @@ func (e *expander) arrive() {
 
 // refill starts to fill the stages that arrive left free. It is put off until the matrix unit has
 // work, if a product comes next.
-func (e *expander) refill() {
+func (e *expander) refill() { e.refillBehind(0) }
+
+// refillBehind is refill after some products that read none of the free stages, and may run on.
+func (e *expander) refillBehind(products int) {
 	if len(e.refills) == 0 {
 		return
 	}
 	first := e.refills[0].store
+	if e.streaming {
+		e.signal(GroupWait, first.mem, e.u32(products))
+	}
 	if e.early(first) {
 		e.await(first, first.stages-3)
+	} else if e.streaming {
+		e.meet()
 	}
-	for _, t := range e.refills {
-		e.startCopy(t, e.ahead(t), t.walk.free)
-		e.advance(t)
-	}
+	e.copyNext(e.refills)
 	e.signal(CopyCommit, first.mem)
 	e.refills = nil
 }

@@ -10,9 +10,11 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/tiles/lesser"
 )
 
 func onEachDevice(t *testing.T, test func(*testing.T, *kiln.Device)) {
+	lesser.List(t)
 	for _, info := range kiln.Devices() {
 		t.Run(info.Name, func(t *testing.T) {
 			dev, err := kiln.OpenDevice(info.Name)
