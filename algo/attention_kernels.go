@@ -75,12 +75,12 @@ func attendHead[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan, rows, c
 
 const manyQueries, fewQueries = 128, 32
 
-//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16 cudaonly
+//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
 func attendNarrow[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
 	attendHead(t, out, q, k, v, p, manyQueries, 128, maxHead/2)
 }
 
-//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16 cudaonly
+//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
 func attendWide[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
 	attendHead(t, out, q, k, v, p, manyQueries, 128, maxHead)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/tiles/lesser"
 )
 
 type attentionCase struct {
@@ -48,6 +49,7 @@ func checkAttention[T Half](r rig, p attentionCase) {
 }
 
 func TestAttention(t *testing.T) {
+	lesser.List(t)
 	causal, sharp := AttentionOptions{Causal: true}, AttentionOptions{Scale: 20}
 	onEach(t, func(r rig) {
 		cases := []attentionCase{

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/tuning"
 )
 
 // A Matrix is a view of a buffer as a batch of matrices. Element (row, col) of matrix n is at
@@ -61,27 +62,40 @@ func (m Matrix[T]) check(j *job, name string, written bool) {
 	}
 }
 
-// A Tiling is the size of the part of a product that one group computes.
-type Tiling int
-
-// The tilings. Small tiles keep a device busy on small products, and large ones read less memory.
-const (
-	BestTiles  Tiling = iota // as measured for the device and the size
-	SmallTiles               // 128 by 128
-	LargeTiles               // 128 by 256, for CUDA on sm_80 and later; elsewhere it gives [kiln.ErrUnsupported]
-)
-
 // MatMul sets c to the matrix product of a and b, for each matrix in the batch of c. A factor with
 // one matrix is used for all of them. Products are summed in float32, in an order of the device's
 // choosing, and rounded once to T. Matrix units multiply the 16-bit types, and never float32.
 //
 // It is fastest where rows are dense and their strides are multiples of 16 bytes. For a large product
 // it first copies other factors to temporary memory of that form.
-func MatMul[T Real](q kiln.Queue, c, a, b Matrix[T]) error { return MatMulTiled(q, BestTiles, c, a, b) }
-
-// MatMulTiled is [MatMul] with a choice of tiles, for tuning.
-func MatMulTiled[T Real](q kiln.Queue, tiling Tiling, c, a, b Matrix[T]) error {
+func MatMul[T Real](q kiln.Queue, c, a, b Matrix[T]) error {
 	j := start("MatMul", q)
+	switch {
+	case !productWanted(j, c, a, b):
+	case c.Cols == 1 && a.Cols > 0:
+		matVec(j, c, a, b)
+	case c.Rows == 1 && a.Cols > 0:
+		matVec(j, c.T(), b.T(), a.T())
+	case prefersLarge(j.q.Device().Info(), sizeOf[T](), ceilDiv(c.Rows, tileRows)*ceilDiv(c.Cols, largeCols)*c.count()):
+		product(j, launchMultiplyLarge[T], largeCols, c, a, b)
+	default:
+		product(j, launchMultiplySmall[T], smallCols, c, a, b)
+	}
+	return j.finish()
+}
+
+// MatMulInt8 is [MatMul] for integers, whose sums are exact and wrap as int32 does.
+// It uses matrix units that take int8, and has no special path for vectors.
+func MatMulInt8(q kiln.Queue, c Matrix[int32], a, b Matrix[int8]) error {
+	j := start("MatMulInt8", q)
+	if productWanted(j, c, a, b) {
+		product(j, launchMultiplyBytes, smallCols, c, a, b)
+	}
+	return j.finish()
+}
+
+// productWanted checks the matrices, and reports whether there is anything to compute.
+func productWanted[C, T any](j *job, c Matrix[C], a, b Matrix[T]) bool {
 	c.check(j, "c", true)
 	a.check(j, "a", false)
 	b.check(j, "b", false)
@@ -90,22 +104,17 @@ func MatMulTiled[T Real](q kiln.Queue, tiling Tiling, c, a, b Matrix[T]) error {
 		j.fail("%dx%d times %dx%d does not give %dx%d", a.Rows, a.Cols, b.Rows, b.Cols, c.Rows, c.Cols)
 	case a.count() != 1 && a.count() != c.count() || b.count() != 1 && b.count() != c.count():
 		j.fail("batches of %d and %d do not give one of %d", a.count(), b.count(), c.count())
-	case tiling < BestTiles || tiling > LargeTiles:
-		j.fail("there is no tiling %d", tiling)
-	case !j.ok() || c.empty():
-	case c.Cols == 1 && a.Cols > 0:
-		matVec(j, c, a, b)
-	case c.Rows == 1 && a.Cols > 0:
-		matVec(j, c.T(), b.T(), a.T())
-	case c.ColStride > c.RowStride:
-		product(j, tiling, c.T(), b.T(), a.T())
-	default:
-		product(j, tiling, c, a, b)
 	}
-	return j.finish()
+	return j.ok() && !c.empty()
 }
 
-func product[T Real](j *job, tiling Tiling, c, a, b Matrix[T]) {
+type productLauncher[C, T any] func(q kiln.Queue, grid kiln.Grid, c *kiln.Buffer[C], a, b *kiln.Buffer[T], lc, la, lb layout) error
+
+// product launches a kernel whose tiles have cols columns.
+func product[C any, T factor](j *job, launch productLauncher[C, T], cols int, c Matrix[C], a, b Matrix[T]) {
+	if c.ColStride > c.RowStride {
+		c, a, b = c.T(), b.T(), a.T()
+	}
 	// A copy pays for itself once several groups read each element.
 	if j.form != chunked && c.Cols > 4*tileRows {
 		a = packed(j, a)
@@ -113,13 +122,9 @@ func product[T Real](j *job, tiling Tiling, c, a, b Matrix[T]) {
 	if j.form != chunked && c.Rows > 4*tileRows {
 		b = packed(j, b)
 	}
-	down := ceilDiv(c.Rows, tileRows)
-	launch, across := launchMultiplyLarge[T], ceilDiv(c.Cols, largeCols)
-	if tiling == SmallTiles || tiling == BestTiles && !prefersLarge(j.q.Device().Info(), sizeOf[T](), down*across*c.count()) {
-		launch, across = launchMultiplySmall[T], ceilDiv(c.Cols, smallCols)
-	}
 	if j.ok() {
-		j.note(launch(j.q, kiln.Groups(down*across, c.count()), c.Data, a.Data, b.Data, c.layout(), a.layout(), b.layout()))
+		grid := kiln.Groups(ceilDiv(c.Rows, tileRows)*ceilDiv(c.Cols, cols), c.count())
+		j.note(launch(j.q, grid, c.Data, a.Data, b.Data, c.layout(), a.layout(), b.layout()))
 	}
 }
 
@@ -131,6 +136,9 @@ type tileRule struct {
 }
 
 func prefersLarge(device kiln.DeviceInfo, elemSize, tiles int) bool {
+	if tuning.Tiles != tuning.BestTiles {
+		return tuning.Tiles == tuning.LargeTiles
+	}
 	i := slices.IndexFunc(tileTable, func(r tileRule) bool { return r.elemSize == elemSize && slices.Contains(device.Features, r.feature) })
 	return i >= 0 && tiles >= tileTable[i].tiles
 }
@@ -141,7 +149,7 @@ func (m Matrix[T]) dense(n int) bool {
 }
 
 // packed returns m, or a dense copy of it with zeros at the end of each row.
-func packed[T Real](j *job, m Matrix[T]) Matrix[T] {
+func packed[T factor](j *job, m Matrix[T]) Matrix[T] {
 	piece := 16 / sizeOf[T]()
 	if m.dense(piece) || m.empty() {
 		return m

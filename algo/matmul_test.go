@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/tiles/lesser"
+	"github.com/gokiln/kiln/internal/tuning"
 )
 
 // A twin is a matrix on a device, and its buffer's contents in float64.
@@ -68,10 +71,10 @@ func (m twin[T]) expectRows(r rig, step int, want func(batch, row int) (values, 
 // turned has a bit for each of c, a and b.
 type productCase struct{ batch, m, n, k, pad, turned int }
 
-func checkProduct[T Real](r rig, tiling Tiling, p productCase) {
+func checkProduct[T Real](r rig, p productCase) {
 	c := randomMatrix[T](r, p.batch, p.m, p.n, p.pad, p.turned&4 != 0)
 	a, b := randomMatrix[T](r, p.batch, p.m, p.k, p.pad, p.turned&2 != 0), randomMatrix[T](r, 1+p.pad%2*(p.batch-1), p.k, p.n, p.pad, p.turned&1 != 0)
-	r.must(MatMulTiled(r.dev, tiling, c.Matrix, a.Matrix, b.Matrix))
+	r.must(MatMul(r.dev, c.Matrix, a.Matrix, b.Matrix))
 	rounding := roundoff[T]()
 	c.expectRows(r, 1+p.m*p.n*p.k>>26, func(batch, row int) ([]float64, []float64) {
 		sums, bounds := make([]float64, p.n), make([]float64, p.n)
@@ -87,26 +90,80 @@ func checkProduct[T Real](r rig, tiling Tiling, p productCase) {
 }
 
 func TestMatMul(t *testing.T) {
+	lesser.List(t)
 	onEach(t, func(r rig) {
 		cases := []productCase{
 			{1, 1, 1, 1, 0, 0}, {1, 0, 3, 2, 0, 0}, {2, 3, 2, 0, 0, 0}, {1, 3, 1, 0, 0, 0}, {2, 131, 7, 37, 1, 0}, {2, 16, 24, 40, 8, 1},
-			{1, 5, 3, 67, 0, 6}, {1, 520, 2, 3, 0, 1}, {2, 5, 1, 1032, 0, 0}, {2, 19, 1, 4097, 1, 0}, {1, 1, 37, 29, 0, 0}, {1, 1, 3, 512, 8, 1},
+			{1, 5, 3, 67, 0, 6}, {1, 520, 2, 3, 0, 1}, {2, 5, 1, 1032, 0, 0}, {1, 3, 1, 6152, 0, 0}, {2, 19, 1, 4097, 1, 0}, {1, 1, 37, 29, 0, 0}, {1, 1, 3, 512, 8, 1},
 		}
-		tilings := []Tiling{BestTiles}
+		tilings := []tuning.Tiling{tuning.BestTiles}
 		if isGPU(r.dev.Info()) {
 			cases = append(cases, productCase{3, 521, 613, 263, 1, 3}, productCase{1, 2304, 768, 1000, 0, 0})
 		}
 		if slices.Contains(r.dev.Info().Features, "mma") {
-			tilings = []Tiling{SmallTiles, LargeTiles}
+			tilings = []tuning.Tiling{tuning.SmallTiles, tuning.LargeTiles}
 		}
-		for _, tiling := range tilings {
+		defer func() { tuning.Tiles = tuning.BestTiles }()
+		for _, tuning.Tiles = range tilings {
 			for _, p := range cases {
-				checkProduct[gpu.Float16](r, tiling, p)
+				checkProduct[gpu.Float16](r, p)
 				if r.fast { // software drivers take seconds to compile each
-					checkProduct[float32](r, tiling, p)
-					checkProduct[gpu.BFloat16](r, tiling, p)
+					checkProduct[float32](r, p)
+					checkProduct[gpu.BFloat16](r, p)
 				}
 			}
+		}
+	})
+}
+
+func TestMatMulInt8(t *testing.T) {
+	lesser.List(t)
+	onEach(t, func(r rig) {
+		if r.brief() {
+			r.Skip("software Vulkan takes long to compile it")
+		}
+		random := func(rows, cols int, turned bool) (Matrix[int8], []int8) {
+			values := tabulate(rows*cols, func(int) int8 { return int8(r.rand.Int32()) })
+			data, err := kiln.Upload(r.dev, values)
+			if r.must(err); turned {
+				return RowMajor(data, cols, rows).T(), values
+			}
+			return RowMajor(data, rows, cols), values
+		}
+		sizes := [][3]int{{1, 1, 1}, {131, 7, 37}, {2, 3, 4097}}
+		if isGPU(r.dev.Info()) {
+			sizes = append(sizes, [3]int{256, 384, 320}, [3]int{521, 613, 67})
+		}
+		for i, size := range sizes {
+			m, n, depth := size[0], size[1], size[2]
+			a, as := random(m, depth, i == 1)
+			b, bs := random(depth, n, i%2 == 0)
+			c, err := kiln.Alloc[int32](r.dev, m*n)
+			r.must(err)
+			r.must(MatMulInt8(r.dev, RowMajor(c, m, n), a, b))
+			for at, got := range download(r, c) {
+				var want int32
+				for k := range depth {
+					want += int32(as[a.layout().at(0, at/n, k)]) * int32(bs[b.layout().at(0, k, at%n)])
+				}
+				if got != want {
+					r.Fatalf("%v: (%d, %d) is %d, want %d", size, at/n, at%n, got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestLargeTilesLeaveVulkanOut(t *testing.T) {
+	tuning.Tiles = tuning.LargeTiles
+	defer func() { tuning.Tiles = tuning.BestTiles }()
+	onEach(t, func(r rig) {
+		if r.dev.Info().Driver != "vulkan" {
+			r.Skip("other devices have the code")
+		}
+		c, a := randomMatrix[float32](r, 1, 2, 2, 0, false), randomMatrix[float32](r, 1, 2, 2, 0, false)
+		if err := MatMul(r.dev, c.Matrix, a.Matrix, a.Matrix); !errors.Is(err, kiln.ErrUnsupported) || !strings.Contains(err.Error(), "48 KiB") {
+			r.Errorf("got %v, want a refusal that gives the limit", err)
 		}
 	})
 }
@@ -116,7 +173,7 @@ func TestMatMul4097(t *testing.T) {
 		if !isGPU(r.dev.Info()) || r.form == grouped && r.dev.Info().Driver == "cuda" {
 			r.Skip("it needs a GPU, and one form is enough")
 		}
-		checkProduct[gpu.Float16](r, BestTiles, productCase{1, 4097, 4097, 4097, 0, 0})
+		checkProduct[gpu.Float16](r, productCase{1, 4097, 4097, 4097, 0, 0})
 	})
 }
 
@@ -131,18 +188,18 @@ func TestMatrixRefusals(t *testing.T) {
 	of := func(batch, rows, cols int) matrix { return RowMajor(data.Slice(0, batch*rows*cols), rows, cols) }
 	m, none := of(1, 4, 4), AttentionOptions{}
 	for want, err := range map[string]error{
-		"does not give 4x4":    MatMul(dev, m, of(1, 4, 3), m),
-		"batches of 2 and 1":   MatMul(dev, of(3, 4, 4), of(2, 4, 4), m),
-		"b, 1 of 4x4, does no": MatMul(dev, m, m, RowMajor(data.Slice(0, 15), 4, 4)),
-		"a, 1 of 4x4, does no": MatMul(dev, m, matrix{data, 4, 4, math.MaxInt, 1, 1, 0}, m),
-		"negative":             MatMul(dev, m, m, matrix{data, 4, 4, -4, 1, 1, 0}),
-		"overlap itself":       MatMul(dev, matrix{data, 4, 4, 3, 1, 1, 0}, m, m),
-		"no tiling":            MatMulTiled(dev, 9, m, m, m),
-		"do not give 4x4":      Attention(dev, m, m, of(1, 4, 3), m, none),
-		"3 heads of queries":   Attention(dev, of(3, 4, 4), of(3, 4, 4), of(2, 4, 4), of(2, 4, 4), none),
-		"the limit is 128":     Attention(dev, m, of(1, 4, 129), of(1, 4, 129), m, none),
-		"not positive":         Attention(dev, m, m, m, m, AttentionOptions{Scale: -1}),
-		"sees no key":          Attention(dev, m, m, of(1, 3, 4), of(1, 3, 4), AttentionOptions{Causal: true}),
+		"does not give 4x4":     MatMul(dev, m, of(1, 4, 3), m),
+		"batches of 2 and 1":    MatMul(dev, of(3, 4, 4), of(2, 4, 4), m),
+		"b, 1 of 4x4, does no":  MatMul(dev, m, m, RowMajor(data.Slice(0, 15), 4, 4)),
+		"a, 1 of 4x4, does no":  MatMul(dev, m, matrix{data, 4, 4, math.MaxInt, 1, 1, 0}, m),
+		"negative":              MatMul(dev, m, m, matrix{data, 4, 4, -4, 1, 1, 0}),
+		"overlap itself":        MatMul(dev, matrix{data, 4, 4, 3, 1, 1, 0}, m, m),
+		"MatMulInt8: c, 1 of 1": MatMulInt8(dev, RowMajor[int32](nil, 1, 1), Matrix[int8]{Rows: 1}, Matrix[int8]{Cols: 1}),
+		"do not give 4x4":       Attention(dev, m, m, of(1, 4, 3), m, none),
+		"3 heads of queries":    Attention(dev, of(3, 4, 4), of(3, 4, 4), of(2, 4, 4), of(2, 4, 4), none),
+		"the limit is 128":      Attention(dev, m, of(1, 4, 129), of(1, 4, 129), m, none),
+		"not positive":          Attention(dev, m, m, m, m, AttentionOptions{Scale: -1}),
+		"sees no key":           Attention(dev, m, m, of(1, 3, 4), of(1, 3, 4), AttentionOptions{Causal: true}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -7,7 +7,7 @@ import (
 
 const (
 	pieceLength = 8 // neighbours that a thread reads at once
-	rowThreads  = 128
+	rowThreads  = 256
 	dotSide     = 16
 )
 
@@ -17,15 +17,15 @@ func matVec[T Real](j *job, y, a, x Matrix[T]) {
 	switch {
 	case j.form == chunked:
 		j.note(launchDotEach(j.q, gpu.XY{X: a.Rows, Y: y.count()}, y.Data, a.Data, x.Data, ly, la, lx))
-	case a.dense(pieceLength) && x.T().dense(pieceLength) && a.Cols >= rowThreads*pieceLength/2:
+	case a.dense(pieceLength) && x.T().dense(pieceLength) && a.Cols >= rowThreads*pieceLength/4:
 		inPieces := func(l layout) layout {
-			return layout{cols: a.Cols / pieceLength, rowStride: l.rowStride / pieceLength, colStride: 1, batchStride: l.batchStride / pieceLength}
+			return layout{rows: l.rows, cols: a.Cols / pieceLength, rowStride: l.rowStride / pieceLength, colStride: 1, batchStride: l.batchStride / pieceLength}
 		}
 		pieces := func(b *kiln.Buffer[T]) *kiln.Buffer[[pieceLength]T] {
 			return view[[pieceLength]T](j, b.Slice(0, b.Len()/pieceLength*pieceLength))
 		}
 		if as, xs := pieces(a.Data), pieces(x.Data); j.ok() {
-			j.note(launchDotDense(j.q, kiln.Groups(a.Rows, y.count()), y.Data, as, xs, ly, inPieces(la), inPieces(lx)))
+			j.note(launchDotDense(j.q, kiln.Groups(ceilDiv(a.Rows, 2), y.count()), y.Data, as, xs, ly, inPieces(la), inPieces(lx)))
 		}
 	default:
 		j.note(launchDotStrided(j.q, kiln.Groups(ceilDiv(a.Rows, dotSide), y.count()), y.Data, a.Data, x.Data, ly, la, lx))
@@ -40,9 +40,9 @@ func partialDot[T Real](a, x []T, la, lx layout, batch, row, first, step int) (s
 	return sum
 }
 
-// dotEach is for the CPU, and so embeds as little as it can.
+// dotEach is for the CPU.
 //
-//kiln:kernel T=float32,gpu.Float16,gpu.BFloat16 cudaonly
+//kiln:kernel T=float32,gpu.Float16,gpu.BFloat16
 func dotEach[T Real](p gpu.XY, y, a, x []T, ly, la, lx layout) {
 	y[ly.at(p.Y, p.X, 0)] = gpu.Convert[T](partialDot(a, x, la, lx, p.Y, p.X, 0, 1))
 }
@@ -70,27 +70,45 @@ func dotStrided[T Real](t gpu.Thread, y, a, x []T, ly, la, lx layout) {
 	}
 }
 
-// dotDense gives a group one row, and counts a and x in pieces.
+// dotDense gives a group two rows, which share their reads of x, and counts a and x in pieces.
 //
-//kiln:kernel group=128 T=float32,gpu.Float16,gpu.BFloat16
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
 func dotDense[T Real](t gpu.Thread, y []T, a, x [][pieceLength]T, ly, la, lx layout) {
-	batch, row := t.Group().Y, t.Group().X
-	a, x = a[la.at(batch, row, 0):][:la.cols], x[batch*lx.batchStride:][:la.cols]
-	var sum float32
-	for k := t.Local().X; k < len(a); k += rowThreads {
-		for i := range pieceLength {
-			sum += gpu.Convert[float32](a[k][i]) * gpu.Convert[float32](x[k][i])
-		}
+	batch, row := t.Group().Y, 2*t.Group().X
+	upper, lower := a[la.at(batch, row, 0):][:la.cols], a[la.at(batch, min(row+1, la.rows-1), 0):][:la.cols]
+	x = x[batch*lx.batchStride:][:la.cols]
+	var sums [2]float32
+	add := func(k int) {
+		sums[0] += dotPieces(upper[k], x[k])
+		sums[1] += dotPieces(lower[k], x[k])
 	}
-	sums := gpu.Shared[[rowThreads]float32](t)
-	if sum = gpu.SubgroupSum(t, sum); t.Lane() == 0 {
-		sums[t.Subgroup()] = sum
+	k := t.Local().X
+	for ; k+rowThreads < len(x); k += 2 * rowThreads { // more reads are then under way at once
+		add(k)
+		add(k + rowThreads)
+	}
+	if k < len(x) {
+		add(k)
+	}
+	partials := gpu.Shared[[2][rowThreads]float32](t)
+	for i := range sums {
+		if sum := gpu.SubgroupSum(t, sums[i]); t.Lane() == 0 {
+			partials[i][t.Subgroup()] = sum
+		}
 	}
 	t.Barrier()
-	if t.Local().X == 0 {
-		for _, other := range sums[1:t.Subgroups()] {
-			sum += other
+	if i := t.Local().X; i < len(sums) && row+i < la.rows {
+		var sum float32
+		for _, part := range partials[i][:t.Subgroups()] {
+			sum += part
 		}
-		y[ly.at(batch, row, 0)] = gpu.Convert[T](sum)
+		y[ly.at(batch, row+i, 0)] = gpu.Convert[T](sum)
 	}
+}
+
+func dotPieces[T Real](a, x [pieceLength]T) (sum float32) {
+	for i := range pieceLength {
+		sum += gpu.Convert[float32](a[i]) * gpu.Convert[float32](x[i])
+	}
+	return sum
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/gokiln/kiln/gpu"
 )
 
-// Real is a type that [Softmax] and [LayerNorm] store. They compute in float32.
+// Real is a type that [MatMul], [Softmax] and [LayerNorm] store. They compute in float32.
 type Real interface {
 	float32 | gpu.Float16 | gpu.BFloat16
 }

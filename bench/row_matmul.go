@@ -67,7 +67,7 @@ func (p productTrial[T]) time(l line) error {
 
 // layer is what a user would write: algo's product, with a bias and ReLU added. Its sides are multiples of 2048.
 //
-//kiln:kernel group=256 cudaonly
+//kiln:kernel group=256
 func layer(t gpu.Thread, c, a, b, bias []gpu.Float16, n int) {
 	const rows, cols, depth, band = 128, 256, 64, 16
 	tile, inBand := t.Group().X, band*n/cols

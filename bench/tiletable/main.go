@@ -17,6 +17,7 @@ import (
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/algo"
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/tuning"
 )
 
 // sides are those of the square products that are timed, the largest first.
@@ -69,8 +70,9 @@ func crossover[T algo.Real](dev *kiln.Device) (int, error) {
 	fewest := math.MaxInt32
 	for _, side := range sides {
 		c, a := algo.RowMajor(data.Slice(0, side*side), side, side), algo.RowMajor(data.Slice(n, n+side*side), side, side)
-		small, errSmall := fastest(dev, func() error { return algo.MatMulTiled(dev, algo.SmallTiles, c, a, a) })
-		large, errLarge := fastest(dev, func() error { return algo.MatMulTiled(dev, algo.LargeTiles, c, a, a) })
+		call := func() error { return algo.MatMul(dev, c, a, a) }
+		small, errSmall := fastest(dev, tuning.SmallTiles, call)
+		large, errLarge := fastest(dev, tuning.LargeTiles, call)
 		log.Printf("%T, %d: small %v, large %v", *new(T), side, small, large)
 		if err := errors.Join(errSmall, errLarge); err != nil || small < large {
 			return fewest, err
@@ -80,9 +82,9 @@ func crossover[T algo.Real](dev *kiln.Device) (int, error) {
 	return fewest, nil
 }
 
-func fastest(dev *kiln.Device, call func() error) (best time.Duration, err error) {
+func fastest(dev *kiln.Device, tiles tuning.Tiling, call func() error) (best time.Duration, err error) {
 	const rounds, calls = 4, 8
-	best = math.MaxInt64
+	tuning.Tiles, best = tiles, math.MaxInt64
 	for range rounds {
 		start := time.Now()
 		for range calls {

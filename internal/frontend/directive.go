@@ -26,7 +26,6 @@ type directive struct {
 	pos                 token.Pos
 	group               [3]int
 	unchecked, fastMath bool
-	cudaOnly            bool
 	choices             []choice
 	problems            []problem
 }
@@ -94,14 +93,12 @@ func (d *directive) readLine(fn *ast.FuncDecl, c *ast.Comment) {
 		switch {
 		case word == "unchecked":
 			d.unchecked = true
-		case word == "cudaonly":
-			d.cudaOnly = true
 		case word == "fastmath":
 			d.fastMath = true
 		case key == "group" && assigns:
 			d.readGroup(pos, list)
 		case !assigns || !slices.Contains(typeParams, key) && !slices.Contains(params, key):
-			d.complain(pos, "the words are group=SIZE, unchecked, fastmath, cudaonly, and NAME=A,B for a parameter or type parameter, with no spaces",
+			d.complain(pos, "the words are group=SIZE, unchecked, fastmath, and NAME=A,B for a parameter or type parameter, with no spaces",
 				"unknown word %q in the directive", word)
 		case lists[key] != nil:
 			d.complain(pos, "list all its values at once, or repeat the directive", "%s is given twice", key)

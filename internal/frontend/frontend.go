@@ -46,7 +46,6 @@ type Kernel struct {
 	Constraint string // the expression on the file's //go:build line
 	Rank       int    // 0 for a group kernel
 	Group      [3]int
-	CUDAOnly   bool        // generated code needs no other target
 	Instances  []*Instance // none if the kernel has errors
 	Places     []token.Pos // in each of the user's declarations that it depends on
 }

@@ -97,7 +97,7 @@ func (b *build) kernel() {
 		b.refuse(problem.pos, problem.message, problem.advice)
 	}
 	fn := b.file.Package.Info.Defs[b.decl.Name].(*types.Func)
-	k := &Kernel{Func: fn, File: b.file.Path, Constraint: source.Constraint(b.file.Syntax), Group: b.directive.group, CUDAOnly: b.directive.cudaOnly}
+	k := &Kernel{Func: fn, File: b.file.Path, Constraint: source.Constraint(b.file.Syntax), Group: b.directive.group}
 	b.Kernels = append(b.Kernels, k)
 	if err := b.program.Broken(fn); err != nil {
 		b.refuse(err.Pos, err.Msg, "")

@@ -11,6 +11,7 @@ import (
 	"github.com/gokiln/kiln/internal/embedded"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/target"
+	"github.com/gokiln/kiln/internal/tiles"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -52,6 +53,10 @@ func compile(p *frontend.Package, errs *errorList) (code map[*frontend.Instance]
 	return code, ok
 }
 
+// vulkanTileBytes is the shared memory that NVIDIA's Vulkan driver grants. Larger tiles are tuned for CUDA,
+// and code for the few other devices that could hold them would triple the kernel's size.
+const vulkanTileBytes = 48 << 10
+
 func compileInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend.Instance) (code string, err error) {
 	defer func() {
 		if os.Getenv("KILN_TRACE") != "" {
@@ -63,7 +68,10 @@ func compileInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend
 	}()
 	var programs []*abi.Program
 	for _, name := range []string{abi.TargetSPIRV, abi.TargetPTX} {
-		if k.CUDAOnly && name != abi.TargetPTX {
+		if name == abi.TargetSPIRV && tiles.LeastShared(instance.IR) > vulkanTileBytes {
+			// No device has this feature, so a launch gives it as the reason.
+			reason := fmt.Sprintf("tiles that fit in %d KiB of shared memory", vulkanTileBytes>>10)
+			programs = append(programs, &abi.Program{Target: name, Requires: []string{reason}})
 			continue
 		}
 		found, err := target.Programs(instance.IR, name)

@@ -1,0 +1,47 @@
+package algo_test
+
+import (
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/algo"
+	"github.com/gokiln/kiln/gpu"
+)
+
+func ExampleMatMul() {
+	dev, err := kiln.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer dev.Close()
+	data, err1 := kiln.Upload(dev, []float32{1, 2, 3, 4, 5, 6})
+	result, err2 := kiln.Alloc[float32](dev, 4)
+	a := algo.RowMajor(data, 2, 3)
+	if err := errors.Join(err1, err2, algo.MatMul(dev, algo.RowMajor(result, 2, 2), a, a.T())); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Download())
+	// Output: [14 32 32 77] <nil>
+}
+
+// Where all scores are equal, each token gets the mean of the values that it may see.
+func ExampleAttention() {
+	dev, err := kiln.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer dev.Close()
+	const tokens = 3
+	values, err1 := kiln.Upload(dev, []gpu.Float16{gpu.NewFloat16(2), gpu.NewFloat16(4), gpu.NewFloat16(9)})
+	zeros, err2 := kiln.Alloc[gpu.Float16](dev, tokens)
+	out, err3 := kiln.Alloc[gpu.Float16](dev, tokens)
+	same := algo.RowMajor(zeros, tokens, 1)
+	err = algo.Attention(dev, algo.RowMajor(out, tokens, 1), same, same, algo.RowMajor(values, tokens, 1), algo.AttentionOptions{Causal: true})
+	if err := errors.Join(err1, err2, err3, err); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(out.Download())
+	// Output: [2 3 5] <nil>
+}
