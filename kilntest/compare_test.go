@@ -81,9 +81,9 @@ func TestShapes(t *testing.T) {
 		z  complex128
 	}
 	type outer struct {
-		tag   uint8
+		Tag   uint8
 		parts [2]inner
-		none  [0]int
+		None  [0]int
 	}
 	got, want := make([]outer, 2), make([]outer, 2)
 	for _, i := range []int{1, 9, 10} { // padding, and the blank field
