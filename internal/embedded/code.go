@@ -7,9 +7,12 @@ package embedded
 
 import (
 	"bytes"
+	"compress/flate"
 	"compress/zlib"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
+	"hash/adler32"
 	"io"
 	"reflect"
 	"slices"
@@ -77,17 +80,24 @@ func restoreTails(programs []*abi.Program, tails []int) bool {
 
 var errDamaged = errors.New(`the embedded code is damaged, or from another version of Kiln: run "kiln gen"`)
 
+// inflate reads zlib's frame itself: package zlib's reader would add 15 KB to every program.
+func inflate(text string) ([]byte, error) {
+	const header, trailer = 2, 4
+	packed, err := base64.StdEncoding.DecodeString(text)
+	if err != nil || len(packed) < header+trailer {
+		return nil, errDamaged
+	}
+	end := len(packed) - trailer
+	data, err := io.ReadAll(flate.NewReader(bytes.NewReader(packed[header:end])))
+	if err != nil || adler32.Checksum(data) != binary.BigEndian.Uint32(packed[end:]) {
+		return nil, errDamaged
+	}
+	return data, nil
+}
+
 // Unpack returns the programs for one target in what Pack returned, in their order.
 func Unpack(text, target string) ([]*abi.Program, error) {
-	packed, err := base64.StdEncoding.DecodeString(text)
-	if err != nil {
-		return nil, errDamaged
-	}
-	r, err := zlib.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return nil, errDamaged
-	}
-	data, err := io.ReadAll(r)
+	data, err := inflate(text)
 	d := decoder{data: data}
 	var programs []*abi.Program
 	var tails []int

@@ -154,14 +154,15 @@ func open(name string) (*Device, error) {
 		if !numbered {
 			return d.open(bestFirst(devices)[0])
 		}
-		index, err := strconv.ParseUint(number, 10, 31)
-		if err != nil {
+		if number == "" || strings.Trim(number, "0123456789") != "" {
 			return nil, fmt.Errorf("%q is not a device number, as in %s:0", number, kind)
 		}
-		if int(index) >= len(devices) {
-			return nil, fmt.Errorf("no such device: the last one is %s", devices[len(devices)-1].Name())
+		for _, info := range devices {
+			if strconv.Itoa(info.Index) == number {
+				return d.open(info)
+			}
 		}
-		return d.open(devices[index])
+		return nil, fmt.Errorf("no such device: the last one is %s", devices[len(devices)-1].Name())
 	}
 	return nil, fmt.Errorf("unknown device: the names are %s, each with an optional number as in %s:0", strings.Join(known, ", "), known[0])
 }

@@ -51,11 +51,14 @@ var escape struct {
 }
 
 // Address returns p as a number, and makes the compiler put *p and all that it reaches on the heap.
-func Address[T any](p *T) uintptr {
+func Address[T any](p *T) uintptr { return AddressOf(unsafe.Pointer(p)) }
+
+// AddressOf is Address for Vulkan's structures, whose instances' names would spell out every field.
+func AddressOf(p unsafe.Pointer) uintptr {
 	if escape.never {
-		escape.sink = unsafe.Pointer(p)
+		escape.sink = p
 	}
-	return uintptr(unsafe.Pointer(p))
+	return uintptr(p)
 }
 
 // Pointer returns an address that C gave as a pointer.

@@ -147,7 +147,7 @@ func Resolve(find func(name string) uintptr) *Commands {
 }
 
 func (c *Commands) CreateInstance(pCreateInfo *InstanceCreateInfo, pInstance *Instance) error {
-	result := native.Call32(c.vkCreateInstance, native.Address(pCreateInfo), 0, native.Address(pInstance))
+	result := native.Call32(c.vkCreateInstance, native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pInstance)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pInstance)
 	return check("vkCreateInstance", Result(result))
@@ -158,7 +158,7 @@ func (c *Commands) DestroyInstance(instance Instance) {
 }
 
 func (c *Commands) EnumerateInstanceExtensionProperties(pLayerName *byte, pPropertyCount *uint32, pProperties *ExtensionProperties) error {
-	result := native.Call32(c.vkEnumerateInstanceExtensionProperties, native.Address(pLayerName), native.Address(pPropertyCount), native.Address(pProperties))
+	result := native.Call32(c.vkEnumerateInstanceExtensionProperties, native.AddressOf(unsafe.Pointer(pLayerName)), native.AddressOf(unsafe.Pointer(pPropertyCount)), native.AddressOf(unsafe.Pointer(pProperties)))
 	runtime.KeepAlive(pLayerName)
 	runtime.KeepAlive(pPropertyCount)
 	runtime.KeepAlive(pProperties)
@@ -166,14 +166,14 @@ func (c *Commands) EnumerateInstanceExtensionProperties(pLayerName *byte, pPrope
 }
 
 func (c *Commands) EnumeratePhysicalDevices(instance Instance, pPhysicalDeviceCount *uint32, pPhysicalDevices *PhysicalDevice) error {
-	result := native.Call32(c.vkEnumeratePhysicalDevices, uintptr(instance), native.Address(pPhysicalDeviceCount), native.Address(pPhysicalDevices))
+	result := native.Call32(c.vkEnumeratePhysicalDevices, uintptr(instance), native.AddressOf(unsafe.Pointer(pPhysicalDeviceCount)), native.AddressOf(unsafe.Pointer(pPhysicalDevices)))
 	runtime.KeepAlive(pPhysicalDeviceCount)
 	runtime.KeepAlive(pPhysicalDevices)
 	return check("vkEnumeratePhysicalDevices", Result(result))
 }
 
 func (c *Commands) CreateDebugUtilsMessengerEXT(instance Instance, pCreateInfo *DebugUtilsMessengerCreateInfoEXT, pMessenger *DebugUtilsMessengerEXT) error {
-	result := native.Call32(c.vkCreateDebugUtilsMessengerEXT, uintptr(instance), native.Address(pCreateInfo), 0, native.Address(pMessenger))
+	result := native.Call32(c.vkCreateDebugUtilsMessengerEXT, uintptr(instance), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pMessenger)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pMessenger)
 	return check("vkCreateDebugUtilsMessengerEXT", Result(result))
@@ -184,28 +184,28 @@ func (c *Commands) DestroyDebugUtilsMessengerEXT(instance Instance, messenger De
 }
 
 func (c *Commands) GetPhysicalDeviceProperties2(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties2) {
-	native.Call32(c.vkGetPhysicalDeviceProperties2, uintptr(physicalDevice), native.Address(pProperties))
+	native.Call32(c.vkGetPhysicalDeviceProperties2, uintptr(physicalDevice), native.AddressOf(unsafe.Pointer(pProperties)))
 	runtime.KeepAlive(pProperties)
 }
 
 func (c *Commands) GetPhysicalDeviceFeatures2(physicalDevice PhysicalDevice, pFeatures *PhysicalDeviceFeatures2) {
-	native.Call32(c.vkGetPhysicalDeviceFeatures2, uintptr(physicalDevice), native.Address(pFeatures))
+	native.Call32(c.vkGetPhysicalDeviceFeatures2, uintptr(physicalDevice), native.AddressOf(unsafe.Pointer(pFeatures)))
 	runtime.KeepAlive(pFeatures)
 }
 
 func (c *Commands) GetPhysicalDeviceMemoryProperties(physicalDevice PhysicalDevice, pMemoryProperties *PhysicalDeviceMemoryProperties) {
-	native.Call32(c.vkGetPhysicalDeviceMemoryProperties, uintptr(physicalDevice), native.Address(pMemoryProperties))
+	native.Call32(c.vkGetPhysicalDeviceMemoryProperties, uintptr(physicalDevice), native.AddressOf(unsafe.Pointer(pMemoryProperties)))
 	runtime.KeepAlive(pMemoryProperties)
 }
 
 func (c *Commands) GetPhysicalDeviceQueueFamilyProperties(physicalDevice PhysicalDevice, pQueueFamilyPropertyCount *uint32, pQueueFamilyProperties *QueueFamilyProperties) {
-	native.Call32(c.vkGetPhysicalDeviceQueueFamilyProperties, uintptr(physicalDevice), native.Address(pQueueFamilyPropertyCount), native.Address(pQueueFamilyProperties))
+	native.Call32(c.vkGetPhysicalDeviceQueueFamilyProperties, uintptr(physicalDevice), native.AddressOf(unsafe.Pointer(pQueueFamilyPropertyCount)), native.AddressOf(unsafe.Pointer(pQueueFamilyProperties)))
 	runtime.KeepAlive(pQueueFamilyPropertyCount)
 	runtime.KeepAlive(pQueueFamilyProperties)
 }
 
 func (c *Commands) EnumerateDeviceExtensionProperties(physicalDevice PhysicalDevice, pLayerName *byte, pPropertyCount *uint32, pProperties *ExtensionProperties) error {
-	result := native.Call32(c.vkEnumerateDeviceExtensionProperties, uintptr(physicalDevice), native.Address(pLayerName), native.Address(pPropertyCount), native.Address(pProperties))
+	result := native.Call32(c.vkEnumerateDeviceExtensionProperties, uintptr(physicalDevice), native.AddressOf(unsafe.Pointer(pLayerName)), native.AddressOf(unsafe.Pointer(pPropertyCount)), native.AddressOf(unsafe.Pointer(pProperties)))
 	runtime.KeepAlive(pLayerName)
 	runtime.KeepAlive(pPropertyCount)
 	runtime.KeepAlive(pProperties)
@@ -213,14 +213,14 @@ func (c *Commands) EnumerateDeviceExtensionProperties(physicalDevice PhysicalDev
 }
 
 func (c *Commands) GetPhysicalDeviceCooperativeMatrixPropertiesKHR(physicalDevice PhysicalDevice, pPropertyCount *uint32, pProperties *CooperativeMatrixPropertiesKHR) error {
-	result := native.Call32(c.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, uintptr(physicalDevice), native.Address(pPropertyCount), native.Address(pProperties))
+	result := native.Call32(c.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, uintptr(physicalDevice), native.AddressOf(unsafe.Pointer(pPropertyCount)), native.AddressOf(unsafe.Pointer(pProperties)))
 	runtime.KeepAlive(pPropertyCount)
 	runtime.KeepAlive(pProperties)
 	return check("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", Result(result))
 }
 
 func (c *Commands) CreateDevice(physicalDevice PhysicalDevice, pCreateInfo *DeviceCreateInfo, pDevice *Device) error {
-	result := native.Call32(c.vkCreateDevice, uintptr(physicalDevice), native.Address(pCreateInfo), 0, native.Address(pDevice))
+	result := native.Call32(c.vkCreateDevice, uintptr(physicalDevice), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pDevice)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pDevice)
 	return check("vkCreateDevice", Result(result))
@@ -236,18 +236,18 @@ func (c *Commands) DeviceWaitIdle(device Device) error {
 }
 
 func (c *Commands) GetDeviceQueue(device Device, queueFamilyIndex uint32, queueIndex uint32, pQueue *Queue) {
-	native.Call32(c.vkGetDeviceQueue, uintptr(device), uintptr(queueFamilyIndex), uintptr(queueIndex), native.Address(pQueue))
+	native.Call32(c.vkGetDeviceQueue, uintptr(device), uintptr(queueFamilyIndex), uintptr(queueIndex), native.AddressOf(unsafe.Pointer(pQueue)))
 	runtime.KeepAlive(pQueue)
 }
 
 func (c *Commands) QueueSubmit(queue Queue, submitCount uint32, pSubmits *SubmitInfo, fence Fence) error {
-	result := native.Call32(c.vkQueueSubmit, uintptr(queue), uintptr(submitCount), native.Address(pSubmits), uintptr(fence))
+	result := native.Call32(c.vkQueueSubmit, uintptr(queue), uintptr(submitCount), native.AddressOf(unsafe.Pointer(pSubmits)), uintptr(fence))
 	runtime.KeepAlive(pSubmits)
 	return check("vkQueueSubmit", Result(result))
 }
 
 func (c *Commands) CreateBuffer(device Device, pCreateInfo *BufferCreateInfo, pBuffer *Buffer) error {
-	result := native.Call32(c.vkCreateBuffer, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pBuffer))
+	result := native.Call32(c.vkCreateBuffer, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pBuffer)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pBuffer)
 	return check("vkCreateBuffer", Result(result))
@@ -258,7 +258,7 @@ func (c *Commands) DestroyBuffer(device Device, buffer Buffer) {
 }
 
 func (c *Commands) GetBufferMemoryRequirements(device Device, buffer Buffer, pMemoryRequirements *MemoryRequirements) {
-	native.Call32(c.vkGetBufferMemoryRequirements, uintptr(device), uintptr(buffer), native.Address(pMemoryRequirements))
+	native.Call32(c.vkGetBufferMemoryRequirements, uintptr(device), uintptr(buffer), native.AddressOf(unsafe.Pointer(pMemoryRequirements)))
 	runtime.KeepAlive(pMemoryRequirements)
 }
 
@@ -268,13 +268,13 @@ func (c *Commands) BindBufferMemory(device Device, buffer Buffer, memory DeviceM
 }
 
 func (c *Commands) GetBufferDeviceAddress(device Device, pInfo *BufferDeviceAddressInfo) uint64 {
-	result := native.Call(c.vkGetBufferDeviceAddress, uintptr(device), native.Address(pInfo))
+	result := native.Call(c.vkGetBufferDeviceAddress, uintptr(device), native.AddressOf(unsafe.Pointer(pInfo)))
 	runtime.KeepAlive(pInfo)
 	return uint64(result)
 }
 
 func (c *Commands) AllocateMemory(device Device, pAllocateInfo *MemoryAllocateInfo, pMemory *DeviceMemory) error {
-	result := native.Call32(c.vkAllocateMemory, uintptr(device), native.Address(pAllocateInfo), 0, native.Address(pMemory))
+	result := native.Call32(c.vkAllocateMemory, uintptr(device), native.AddressOf(unsafe.Pointer(pAllocateInfo)), 0, native.AddressOf(unsafe.Pointer(pMemory)))
 	runtime.KeepAlive(pAllocateInfo)
 	runtime.KeepAlive(pMemory)
 	return check("vkAllocateMemory", Result(result))
@@ -285,19 +285,19 @@ func (c *Commands) FreeMemory(device Device, memory DeviceMemory) {
 }
 
 func (c *Commands) MapMemory(device Device, memory DeviceMemory, offset uint64, size uint64, flags MemoryMapFlags, ppData *unsafe.Pointer) error {
-	result := native.Call32(c.vkMapMemory, uintptr(device), uintptr(memory), uintptr(offset), uintptr(size), uintptr(flags), native.Address(ppData))
+	result := native.Call32(c.vkMapMemory, uintptr(device), uintptr(memory), uintptr(offset), uintptr(size), uintptr(flags), native.AddressOf(unsafe.Pointer(ppData)))
 	runtime.KeepAlive(ppData)
 	return check("vkMapMemory", Result(result))
 }
 
 func (c *Commands) GetMemoryHostPointerPropertiesEXT(device Device, handleType ExternalMemoryHandleTypeFlags, pHostPointer uintptr, pMemoryHostPointerProperties *MemoryHostPointerPropertiesEXT) error {
-	result := native.Call32(c.vkGetMemoryHostPointerPropertiesEXT, uintptr(device), uintptr(handleType), uintptr(pHostPointer), native.Address(pMemoryHostPointerProperties))
+	result := native.Call32(c.vkGetMemoryHostPointerPropertiesEXT, uintptr(device), uintptr(handleType), uintptr(pHostPointer), native.AddressOf(unsafe.Pointer(pMemoryHostPointerProperties)))
 	runtime.KeepAlive(pMemoryHostPointerProperties)
 	return check("vkGetMemoryHostPointerPropertiesEXT", Result(result))
 }
 
 func (c *Commands) CreateShaderModule(device Device, pCreateInfo *ShaderModuleCreateInfo, pShaderModule *ShaderModule) error {
-	result := native.Call32(c.vkCreateShaderModule, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pShaderModule))
+	result := native.Call32(c.vkCreateShaderModule, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pShaderModule)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pShaderModule)
 	return check("vkCreateShaderModule", Result(result))
@@ -308,7 +308,7 @@ func (c *Commands) DestroyShaderModule(device Device, shaderModule ShaderModule)
 }
 
 func (c *Commands) CreatePipelineLayout(device Device, pCreateInfo *PipelineLayoutCreateInfo, pPipelineLayout *PipelineLayout) error {
-	result := native.Call32(c.vkCreatePipelineLayout, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pPipelineLayout))
+	result := native.Call32(c.vkCreatePipelineLayout, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pPipelineLayout)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pPipelineLayout)
 	return check("vkCreatePipelineLayout", Result(result))
@@ -319,7 +319,7 @@ func (c *Commands) DestroyPipelineLayout(device Device, pipelineLayout PipelineL
 }
 
 func (c *Commands) CreateComputePipelines(device Device, pipelineCache PipelineCache, createInfoCount uint32, pCreateInfos *ComputePipelineCreateInfo, pPipelines *Pipeline) error {
-	result := native.Call32(c.vkCreateComputePipelines, uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), native.Address(pCreateInfos), 0, native.Address(pPipelines))
+	result := native.Call32(c.vkCreateComputePipelines, uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), native.AddressOf(unsafe.Pointer(pCreateInfos)), 0, native.AddressOf(unsafe.Pointer(pPipelines)))
 	runtime.KeepAlive(pCreateInfos)
 	runtime.KeepAlive(pPipelines)
 	return check("vkCreateComputePipelines", Result(result))
@@ -330,7 +330,7 @@ func (c *Commands) DestroyPipeline(device Device, pipeline Pipeline) {
 }
 
 func (c *Commands) CreatePipelineCache(device Device, pCreateInfo *PipelineCacheCreateInfo, pPipelineCache *PipelineCache) error {
-	result := native.Call32(c.vkCreatePipelineCache, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pPipelineCache))
+	result := native.Call32(c.vkCreatePipelineCache, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pPipelineCache)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pPipelineCache)
 	return check("vkCreatePipelineCache", Result(result))
@@ -341,14 +341,14 @@ func (c *Commands) DestroyPipelineCache(device Device, pipelineCache PipelineCac
 }
 
 func (c *Commands) GetPipelineCacheData(device Device, pipelineCache PipelineCache, pDataSize *uintptr, pData unsafe.Pointer) error {
-	result := native.Call32(c.vkGetPipelineCacheData, uintptr(device), uintptr(pipelineCache), native.Address(pDataSize), native.Address((*byte)(pData)))
+	result := native.Call32(c.vkGetPipelineCacheData, uintptr(device), uintptr(pipelineCache), native.AddressOf(unsafe.Pointer(pDataSize)), native.AddressOf(pData))
 	runtime.KeepAlive(pDataSize)
 	runtime.KeepAlive(pData)
 	return check("vkGetPipelineCacheData", Result(result))
 }
 
 func (c *Commands) CreateDescriptorSetLayout(device Device, pCreateInfo *DescriptorSetLayoutCreateInfo, pSetLayout *DescriptorSetLayout) error {
-	result := native.Call32(c.vkCreateDescriptorSetLayout, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pSetLayout))
+	result := native.Call32(c.vkCreateDescriptorSetLayout, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pSetLayout)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pSetLayout)
 	return check("vkCreateDescriptorSetLayout", Result(result))
@@ -359,7 +359,7 @@ func (c *Commands) DestroyDescriptorSetLayout(device Device, descriptorSetLayout
 }
 
 func (c *Commands) CreateDescriptorPool(device Device, pCreateInfo *DescriptorPoolCreateInfo, pDescriptorPool *DescriptorPool) error {
-	result := native.Call32(c.vkCreateDescriptorPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pDescriptorPool))
+	result := native.Call32(c.vkCreateDescriptorPool, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pDescriptorPool)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pDescriptorPool)
 	return check("vkCreateDescriptorPool", Result(result))
@@ -370,26 +370,26 @@ func (c *Commands) DestroyDescriptorPool(device Device, descriptorPool Descripto
 }
 
 func (c *Commands) AllocateDescriptorSets(device Device, pAllocateInfo *DescriptorSetAllocateInfo, pDescriptorSets *DescriptorSet) error {
-	result := native.Call32(c.vkAllocateDescriptorSets, uintptr(device), native.Address(pAllocateInfo), native.Address(pDescriptorSets))
+	result := native.Call32(c.vkAllocateDescriptorSets, uintptr(device), native.AddressOf(unsafe.Pointer(pAllocateInfo)), native.AddressOf(unsafe.Pointer(pDescriptorSets)))
 	runtime.KeepAlive(pAllocateInfo)
 	runtime.KeepAlive(pDescriptorSets)
 	return check("vkAllocateDescriptorSets", Result(result))
 }
 
 func (c *Commands) UpdateDescriptorSets(device Device, descriptorWriteCount uint32, pDescriptorWrites *WriteDescriptorSet, descriptorCopyCount uint32, pDescriptorCopies *CopyDescriptorSet) {
-	native.Call32(c.vkUpdateDescriptorSets, uintptr(device), uintptr(descriptorWriteCount), native.Address(pDescriptorWrites), uintptr(descriptorCopyCount), native.Address(pDescriptorCopies))
+	native.Call32(c.vkUpdateDescriptorSets, uintptr(device), uintptr(descriptorWriteCount), native.AddressOf(unsafe.Pointer(pDescriptorWrites)), uintptr(descriptorCopyCount), native.AddressOf(unsafe.Pointer(pDescriptorCopies)))
 	runtime.KeepAlive(pDescriptorWrites)
 	runtime.KeepAlive(pDescriptorCopies)
 }
 
 func (c *Commands) CmdBindDescriptorSets(commandBuffer CommandBuffer, pipelineBindPoint PipelineBindPoint, layout PipelineLayout, firstSet uint32, descriptorSetCount uint32, pDescriptorSets *DescriptorSet, dynamicOffsetCount uint32, pDynamicOffsets *uint32) {
-	native.Call32(c.vkCmdBindDescriptorSets, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(layout), uintptr(firstSet), uintptr(descriptorSetCount), native.Address(pDescriptorSets), uintptr(dynamicOffsetCount), native.Address(pDynamicOffsets))
+	native.Call32(c.vkCmdBindDescriptorSets, uintptr(commandBuffer), uintptr(pipelineBindPoint), uintptr(layout), uintptr(firstSet), uintptr(descriptorSetCount), native.AddressOf(unsafe.Pointer(pDescriptorSets)), uintptr(dynamicOffsetCount), native.AddressOf(unsafe.Pointer(pDynamicOffsets)))
 	runtime.KeepAlive(pDescriptorSets)
 	runtime.KeepAlive(pDynamicOffsets)
 }
 
 func (c *Commands) CreateCommandPool(device Device, pCreateInfo *CommandPoolCreateInfo, pCommandPool *CommandPool) error {
-	result := native.Call32(c.vkCreateCommandPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pCommandPool))
+	result := native.Call32(c.vkCreateCommandPool, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pCommandPool)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pCommandPool)
 	return check("vkCreateCommandPool", Result(result))
@@ -400,14 +400,14 @@ func (c *Commands) DestroyCommandPool(device Device, commandPool CommandPool) {
 }
 
 func (c *Commands) AllocateCommandBuffers(device Device, pAllocateInfo *CommandBufferAllocateInfo, pCommandBuffers *CommandBuffer) error {
-	result := native.Call32(c.vkAllocateCommandBuffers, uintptr(device), native.Address(pAllocateInfo), native.Address(pCommandBuffers))
+	result := native.Call32(c.vkAllocateCommandBuffers, uintptr(device), native.AddressOf(unsafe.Pointer(pAllocateInfo)), native.AddressOf(unsafe.Pointer(pCommandBuffers)))
 	runtime.KeepAlive(pAllocateInfo)
 	runtime.KeepAlive(pCommandBuffers)
 	return check("vkAllocateCommandBuffers", Result(result))
 }
 
 func (c *Commands) BeginCommandBuffer(commandBuffer CommandBuffer, pBeginInfo *CommandBufferBeginInfo) error {
-	result := native.Call32(c.vkBeginCommandBuffer, uintptr(commandBuffer), native.Address(pBeginInfo))
+	result := native.Call32(c.vkBeginCommandBuffer, uintptr(commandBuffer), native.AddressOf(unsafe.Pointer(pBeginInfo)))
 	runtime.KeepAlive(pBeginInfo)
 	return check("vkBeginCommandBuffer", Result(result))
 }
@@ -422,7 +422,7 @@ func (c *Commands) CmdBindPipeline(commandBuffer CommandBuffer, pipelineBindPoin
 }
 
 func (c *Commands) CmdPushConstants(commandBuffer CommandBuffer, layout PipelineLayout, stageFlags ShaderStageFlags, offset uint32, size uint32, pValues unsafe.Pointer) {
-	native.Call32(c.vkCmdPushConstants, uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), native.Address((*byte)(pValues)))
+	native.Call32(c.vkCmdPushConstants, uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), native.AddressOf(pValues))
 	runtime.KeepAlive(pValues)
 }
 
@@ -431,7 +431,7 @@ func (c *Commands) CmdDispatch(commandBuffer CommandBuffer, groupCountX uint32, 
 }
 
 func (c *Commands) CmdCopyBuffer(commandBuffer CommandBuffer, srcBuffer Buffer, dstBuffer Buffer, regionCount uint32, pRegions *BufferCopy) {
-	native.Call32(c.vkCmdCopyBuffer, uintptr(commandBuffer), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(regionCount), native.Address(pRegions))
+	native.Call32(c.vkCmdCopyBuffer, uintptr(commandBuffer), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(regionCount), native.AddressOf(unsafe.Pointer(pRegions)))
 	runtime.KeepAlive(pRegions)
 }
 
@@ -440,19 +440,19 @@ func (c *Commands) CmdFillBuffer(commandBuffer CommandBuffer, dstBuffer Buffer, 
 }
 
 func (c *Commands) CmdPipelineBarrier(commandBuffer CommandBuffer, srcStageMask PipelineStageFlags, dstStageMask PipelineStageFlags, dependencyFlags DependencyFlags, memoryBarrierCount uint32, pMemoryBarriers *MemoryBarrier, bufferMemoryBarrierCount uint32, pBufferMemoryBarriers *BufferMemoryBarrier, imageMemoryBarrierCount uint32, pImageMemoryBarriers *ImageMemoryBarrier) {
-	native.Call32(c.vkCmdPipelineBarrier, uintptr(commandBuffer), uintptr(srcStageMask), uintptr(dstStageMask), uintptr(dependencyFlags), uintptr(memoryBarrierCount), native.Address(pMemoryBarriers), uintptr(bufferMemoryBarrierCount), native.Address(pBufferMemoryBarriers), uintptr(imageMemoryBarrierCount), native.Address(pImageMemoryBarriers))
+	native.Call32(c.vkCmdPipelineBarrier, uintptr(commandBuffer), uintptr(srcStageMask), uintptr(dstStageMask), uintptr(dependencyFlags), uintptr(memoryBarrierCount), native.AddressOf(unsafe.Pointer(pMemoryBarriers)), uintptr(bufferMemoryBarrierCount), native.AddressOf(unsafe.Pointer(pBufferMemoryBarriers)), uintptr(imageMemoryBarrierCount), native.AddressOf(unsafe.Pointer(pImageMemoryBarriers)))
 	runtime.KeepAlive(pMemoryBarriers)
 	runtime.KeepAlive(pBufferMemoryBarriers)
 	runtime.KeepAlive(pImageMemoryBarriers)
 }
 
 func (c *Commands) CmdExecuteCommands(commandBuffer CommandBuffer, commandBufferCount uint32, pCommandBuffers *CommandBuffer) {
-	native.Call32(c.vkCmdExecuteCommands, uintptr(commandBuffer), uintptr(commandBufferCount), native.Address(pCommandBuffers))
+	native.Call32(c.vkCmdExecuteCommands, uintptr(commandBuffer), uintptr(commandBufferCount), native.AddressOf(unsafe.Pointer(pCommandBuffers)))
 	runtime.KeepAlive(pCommandBuffers)
 }
 
 func (c *Commands) CreateSemaphore(device Device, pCreateInfo *SemaphoreCreateInfo, pSemaphore *Semaphore) error {
-	result := native.Call32(c.vkCreateSemaphore, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pSemaphore))
+	result := native.Call32(c.vkCreateSemaphore, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pSemaphore)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pSemaphore)
 	return check("vkCreateSemaphore", Result(result))
@@ -463,19 +463,19 @@ func (c *Commands) DestroySemaphore(device Device, semaphore Semaphore) {
 }
 
 func (c *Commands) GetSemaphoreCounterValue(device Device, semaphore Semaphore, pValue *uint64) error {
-	result := native.Call32(c.vkGetSemaphoreCounterValue, uintptr(device), uintptr(semaphore), native.Address(pValue))
+	result := native.Call32(c.vkGetSemaphoreCounterValue, uintptr(device), uintptr(semaphore), native.AddressOf(unsafe.Pointer(pValue)))
 	runtime.KeepAlive(pValue)
 	return check("vkGetSemaphoreCounterValue", Result(result))
 }
 
 func (c *Commands) WaitSemaphores(device Device, pWaitInfo *SemaphoreWaitInfo, timeout uint64) error {
-	result := native.Call32(c.vkWaitSemaphores, uintptr(device), native.Address(pWaitInfo), uintptr(timeout))
+	result := native.Call32(c.vkWaitSemaphores, uintptr(device), native.AddressOf(unsafe.Pointer(pWaitInfo)), uintptr(timeout))
 	runtime.KeepAlive(pWaitInfo)
 	return check("vkWaitSemaphores", Result(result))
 }
 
 func (c *Commands) CreateQueryPool(device Device, pCreateInfo *QueryPoolCreateInfo, pQueryPool *QueryPool) error {
-	result := native.Call32(c.vkCreateQueryPool, uintptr(device), native.Address(pCreateInfo), 0, native.Address(pQueryPool))
+	result := native.Call32(c.vkCreateQueryPool, uintptr(device), native.AddressOf(unsafe.Pointer(pCreateInfo)), 0, native.AddressOf(unsafe.Pointer(pQueryPool)))
 	runtime.KeepAlive(pCreateInfo)
 	runtime.KeepAlive(pQueryPool)
 	return check("vkCreateQueryPool", Result(result))
@@ -494,7 +494,7 @@ func (c *Commands) CmdWriteTimestamp(commandBuffer CommandBuffer, pipelineStage 
 }
 
 func (c *Commands) GetQueryPoolResults(device Device, queryPool QueryPool, firstQuery uint32, queryCount uint32, dataSize uintptr, pData unsafe.Pointer, stride uint64, flags QueryResultFlags) error {
-	result := native.Call32(c.vkGetQueryPoolResults, uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dataSize), native.Address((*byte)(pData)), uintptr(stride), uintptr(flags))
+	result := native.Call32(c.vkGetQueryPoolResults, uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dataSize), native.AddressOf(pData), uintptr(stride), uintptr(flags))
 	runtime.KeepAlive(pData)
 	return check("vkGetQueryPoolResults", Result(result))
 }

@@ -198,9 +198,9 @@ func (g generator) command(name string, c *commandNode) string {
 		params += p.Name + " " + goType + ", "
 		switch {
 		case goType == "unsafe.Pointer":
-			args += ", native.Address((*byte)(" + p.Name + "))"
+			args += ", native.AddressOf(" + p.Name + ")"
 		case goType[0] == '*':
-			args += ", native.Address(" + p.Name + ")"
+			args += ", native.AddressOf(unsafe.Pointer(" + p.Name + "))"
 		default:
 			args += ", uintptr(" + p.Name + ")"
 			continue
