@@ -31,30 +31,25 @@ func pull(i int, bodies, forces []body) {
 //kiln:kernel unchecked
 func pullUnchecked(i int, bodies, forces []body) { pull(i, bodies, forces) }
 
-func init() { register("nbody", timeBodies) }
+func init() { registerSizes("nbody", 1<<18, 1<<12, 1<<11, timeBodies) }
 
-func timeBodies(t *trial) error {
-	n := t.size(1<<18, 1<<11)
+func timeBodies(w *workload) {
+	n := w.n
 	unit := func(i int) float32 { return float32(mix(i)) / (1 << 24) }
 	start := tabulate(n, func(i int) body { return body{unit(4 * i), unit(4*i + 1), unit(4*i + 2), unit(4*i+3) / float32(n)} })
-	bodies, err := kiln.Upload(t.dev, start)
-	if err != nil {
-		return err
-	}
-	forces, err := kiln.Alloc[body](t.dev, n)
-	if err != nil {
-		return err
-	}
+	bodies, forces := input(w, start), zeros[body](w, n)
 	check := func(int) error {
 		got, err := forces.Download()
 		for i := n - 1; i >= 0 && err == nil; i -= n/64 + 1 {
 			err = checkForce(start, i, got[i])
 		}
-		return cmp.Or(err, kiln.Clear(t.dev, forces))
+		return cmp.Or(err, kiln.Clear(w.dev, forces))
 	}
-	return t.measureBoth(line{key: "nbody", title: "N-body, " + power(n), work: float64(n) * float64(n), unit: "Gpair/s"},
-		func() error { return launchPull(t.dev, n, bodies, forces) },
-		func() error { return launchPullUnchecked(t.dev, n, bodies, forces) }, check)
+	l := w.line("N-body", float64(n))
+	l.unit = "Gpair/s"
+	w.both(l,
+		func() error { return launchPull(w.dev, n, bodies, forces) },
+		func() error { return launchPullUnchecked(w.dev, n, bodies, forces) }, check)
 }
 
 // checkForce compares the force on one body with its sum in float64.

@@ -136,12 +136,9 @@ func scene() []sphere {
 	return spheres
 }
 
-func init() { registerSized("pathtracer", 1<<22, timeTracer) }
+func init() { registerSizes("pathtracer", 1<<22, 1<<16, 1<<14, timeTracer) }
 
 func timeTracer(w *workload) {
-	if !isGPU(w.info) {
-		w.n /= 64
-	}
 	side, balls := int(math.Sqrt(float64(w.n))), scene()
 	spheres, film, extent := input(w, balls), zeros[vec](w, w.n), gpu.XY{X: side, Y: side}
 	// Rounding sends a few rays another way, so only most pixels can agree with Go's.
@@ -163,8 +160,7 @@ func timeTracer(w *workload) {
 		return kiln.Clear(w.dev, film)
 	}
 	l := w.line("path tracer", raysPerPixel)
-	if l.unit = "Gpath/s"; w.err == nil {
-		w.err = w.measureBoth(l, func() error { return launchTrace(w.dev, extent, side, spheres, film) },
-			func() error { return launchTraceUnchecked(w.dev, extent, side, spheres, film) }, check)
-	}
+	l.unit = "Gpath/s"
+	w.both(l, func() error { return launchTrace(w.dev, extent, side, spheres, film) },
+		func() error { return launchTraceUnchecked(w.dev, extent, side, spheres, film) }, check)
 }

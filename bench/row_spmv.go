@@ -1,11 +1,5 @@
 package main
 
-import (
-	"errors"
-
-	"github.com/gokiln/kiln"
-)
-
 // A csr is a sparse matrix in compressed rows.
 type csr struct {
 	starts, columns []int32
@@ -40,25 +34,17 @@ func bandMatrix(n int) (m csr) {
 	return m
 }
 
-func init() { register("spmv", timeSparse) }
+func init() { registerSizes("spmv", 1<<21, 1<<16, 1<<14, timeSparse) }
 
-func timeSparse(t *trial) error {
-	n := t.size(1<<21, 1<<16)
-	m, xs := bandMatrix(n), tabulate(n, func(i int) float32 { return float32(i % 9) })
-	starts, err1 := kiln.Upload(t.dev, m.starts)
-	columns, err2 := kiln.Upload(t.dev, m.columns)
-	values, err3 := kiln.Upload(t.dev, m.values)
-	x, err4 := kiln.Upload(t.dev, xs)
-	y, err5 := kiln.Alloc[float32](t.dev, n)
-	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
-		return err
-	}
-	matrix, want := csrArg{starts, columns, values}, make([]float32, n)
-	for row := range n {
+func timeSparse(w *workload) {
+	m, xs, want := bandMatrix(w.n), tabulate(w.n, func(i int) float32 { return float32(i % 9) }), make([]float32, w.n)
+	for row := range w.n {
 		multiply(row, m, xs, want)
 	}
-	return t.measureBoth(line{key: "spmv", title: "CSR matrix times vector, " + power(n) + " rows", work: float64(8*len(m.values) + 12*n), unit: "GB/s"},
-		func() error { return launchMultiply(t.dev, n, matrix, x, y) },
-		func() error { return launchMultiplyUnchecked(t.dev, n, matrix, x, y) },
-		func(int) error { return expect(t, y, func(i int) float32 { return want[i] }) })
+	matrix := csrArg{input(w, m.starts), input(w, m.columns), input(w, m.values)}
+	x, y := input(w, xs), zeros[float32](w, w.n)
+	w.both(w.line("CSR matrix times vector", 12+float64(8*len(m.values))/float64(w.n)),
+		func() error { return launchMultiply(w.dev, w.n, matrix, x, y) },
+		func() error { return launchMultiplyUnchecked(w.dev, w.n, matrix, x, y) },
+		func(int) error { return expectAll(w, y, want) })
 }

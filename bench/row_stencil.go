@@ -1,9 +1,8 @@
 package main
 
 import (
-	"fmt"
+	"math"
 
-	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
 
@@ -17,27 +16,20 @@ func diffuse(at gpu.XY, side int, src, dst []float32) {
 //kiln:kernel unchecked
 func diffuseUnchecked(at gpu.XY, side int, src, dst []float32) { diffuse(at, side, src, dst) }
 
-func init() { register("stencil", timeStencil) }
+func init() { registerSizes("stencil", 1<<26, 1<<20, smallSize, timeStencil) }
 
-func timeStencil(t *trial) error {
-	side := t.size(8192, 1024)
+func timeStencil(w *workload) {
+	side := int(math.Sqrt(float64(w.n)))
 	// Small whole numbers keep the arithmetic exact.
 	cell := func(x, y int) float32 { return float32(mix(min(max(y, 0), side-1)*side+min(max(x, 0), side-1)) % 1024) }
-	src, err := kiln.Upload(t.dev, tabulate(side*side, func(i int) float32 { return cell(i%side, i/side) }))
-	if err != nil {
-		return err
-	}
-	dst, err := kiln.Alloc[float32](t.dev, side*side)
-	if err != nil {
-		return err
-	}
+	src, dst := input(w, tabulate(w.n, func(i int) float32 { return cell(i%side, i/side) })), zeros[float32](w, w.n)
 	want := func(i int) float32 {
 		x, y := i%side, i/side
 		return (4*cell(x, y) + cell(x-1, y) + cell(x+1, y) + cell(x, y-1) + cell(x, y+1)) / 8
 	}
 	extent := gpu.XY{X: side, Y: side}
-	return t.measureBoth(line{key: "stencil", title: fmt.Sprintf("5-point stencil, %dx%[1]d", side), work: 8 * float64(side*side), unit: "GB/s"},
-		func() error { return launchDiffuse(t.dev, extent, side, src, dst) },
-		func() error { return launchDiffuseUnchecked(t.dev, extent, side, src, dst) },
-		func(int) error { return expect(t, dst, want) })
+	w.both(w.line("5-point stencil", 8),
+		func() error { return launchDiffuse(w.dev, extent, side, src, dst) },
+		func() error { return launchDiffuseUnchecked(w.dev, extent, side, src, dst) },
+		func(int) error { return expect(w.trial, dst, want) })
 }

@@ -18,8 +18,13 @@ const smallSize = 1 << 16
 
 // registerSized registers a row that runs at a large size and at a small one.
 func registerSized(name string, large int, run func(w *workload)) {
+	registerSizes(name, large, 1<<22, smallSize, run)
+}
+
+// registerSizes is registerSized for work whose size is not that of an array. Without a GPU, reduced stands for large.
+func registerSizes(name string, large, reduced, small int, run func(w *workload)) {
 	register(name, func(t *trial) error {
-		for _, n := range []int{t.size(large, 1<<22), smallSize} {
+		for _, n := range []int{t.size(large, reduced), small} {
 			w := &workload{trial: t, n: n}
 			if run(w); w.err != nil {
 				return w.err
@@ -61,6 +66,16 @@ func (w *workload) run(c contest) {
 	}
 	if w.onCPU() && c.loop != nil {
 		w.beside(c.name, "Go loop", func() error { c.loop(); return nil })
+	}
+}
+
+// both measures a kernel, and then on a GPU its twin with the directive word unchecked.
+func (w *workload) both(l line, checked, unchecked func() error, check func(calls int) error) {
+	if w.err == nil {
+		w.err = w.measure(l, checked, check)
+	}
+	if l.variant = "unchecked"; w.err == nil && !w.onCPU() {
+		w.err = w.measure(l, unchecked, check)
 	}
 }
 

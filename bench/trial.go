@@ -174,12 +174,3 @@ func mix(i int) int {
 	x = (x ^ x>>15) * 2246822519
 	return int((x ^ x>>13) >> 8)
 }
-
-// measureBoth measures a kernel, and then its twin with the directive word unchecked.
-func (t *trial) measureBoth(l line, checked, unchecked func() error, check func(calls int) error) error {
-	if err := t.measure(l, checked, check); err != nil || t.onCPU() {
-		return err
-	}
-	l.variant = "unchecked"
-	return t.measure(l, unchecked, check)
-}

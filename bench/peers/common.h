@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 #include <vector>
 
 inline void must(cudaError_t err) {
@@ -75,4 +76,9 @@ inline void report(const char* key, const char* peer, Timing t, bool right) {
     printf("%s gave a wrong result for %s\n", peer, key);
   }
   fflush(stdout);
+}
+
+// reportTwin reports a kernel in CUDA C++ at one of its sizes.
+inline void reportTwin(const char* name, int n, Timing t, bool right) {
+  report((name + (" " + std::to_string(n))).c_str(), "CUDA C++", t, right);
 }

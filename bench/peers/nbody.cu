@@ -32,8 +32,7 @@ bool right(const std::vector<float4>& bodies, int i, float4 got) {
   return fabs(x - got.x) + fabs(y - got.y) + fabs(z - got.z) < 1e-3;
 }
 
-int main() {
-  const int n = 1 << 18;
+void run(int n) {
   std::vector<float4> start(n);
   for (int i = 0; i < n; i++) start[i] = make_float4(unit(4 * i), unit(4 * i + 1), unit(4 * i + 2), unit(4 * i + 3) / n);
   float4* bodies = upload(start);
@@ -42,5 +41,9 @@ int main() {
   std::vector<float4> got = download(forces, n);
   bool ok = true;
   for (int i = n - 1; i >= 0; i -= n / 64 + 1) ok = ok && right(start, i, got[i]);
-  report("nbody", "CUDA C++", t, ok);
+  reportTwin("N-body", n, t, ok);
+}
+
+int main() {
+  for (int n : {1 << 18, 1 << 11}) run(n);
 }

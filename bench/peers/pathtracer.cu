@@ -1,6 +1,4 @@
 // The twin of row_pathtracer.go. The same functions run on the host, to check the picture.
-#include <string>
-
 #include "common.h"
 
 #define BOTH __host__ __device__ inline
@@ -105,7 +103,7 @@ int main() {
   }
   Sphere* spheres = upload(balls);
   int count = balls.size();
-  for (int side : {2048, 256}) {
+  for (int side : {2048, 128}) {
     int n = side * side, checked = 0, off = 0;
     Vec* film = zeros<Vec>(n);
     Timing t = measure([&] { trace<<<dim3(side / 16, side / 16), dim3(16, 16)>>>(side, spheres, count, film); });
@@ -114,6 +112,6 @@ int main() {
       Vec error = got[i] - shade(i % side, i / side, side, balls.data(), count);
       off += !(dot(error, error) < 1e-5f);
     }
-    report(("path tracer " + std::to_string(n)).c_str(), "CUDA C++", t, off <= checked / 20);
+    reportTwin("path tracer", n, t, off <= checked / 20);
   }
 }

@@ -8,8 +8,7 @@ __global__ void multiply(int n, const int* starts, const int* columns, const flo
   y[row] = sum;
 }
 
-int main() {
-  const int n = 1 << 21;
+void run(int n) {
   std::vector<int> starts(n + 1), columns;
   std::vector<float> values, xs(n), want(n);
   for (int i = 0; i < n; i++) xs[i] = (float)(i % 9);
@@ -27,5 +26,9 @@ int main() {
   float* x = upload(xs);
   float* y = zeros<float>(n);
   Timing t = measure([&] { multiply<<<n / 256, 256>>>(n, s, c, v, x, y); });
-  report("spmv", "CUDA C++", t, download(y, n) == want);
+  reportTwin("CSR matrix times vector", n, t, download(y, n) == want);
+}
+
+int main() {
+  for (int n : {1 << 21, 1 << 14}) run(n);
 }

@@ -8,8 +8,8 @@ __global__ void diffuse(int side, const float* src, float* dst) {
   dst[y * side + x] = 0.5f * src[y * side + x] + 0.125f * around;
 }
 
-int main() {
-  const int side = 8192, n = side * side;
+void run(int side) {
+  const int n = side * side;
   std::vector<float> cells(n);
   for (int i = 0; i < n; i++) cells[i] = (float)(mix(i) % 1024);
   float* src = upload(cells);
@@ -23,5 +23,9 @@ int main() {
     float around = cells[x > 0 ? i - 1 : i] + cells[x < side - 1 ? i + 1 : i] + cells[y > 0 ? i - side : i] + cells[y < side - 1 ? i + side : i];
     ok = ok && got[i] == (4 * cells[i] + around) / 8;
   }
-  report("stencil", "CUDA C++", t, ok);
+  reportTwin("5-point stencil", n, t, ok);
+}
+
+int main() {
+  for (int side : {8192, 256}) run(side);
 }
