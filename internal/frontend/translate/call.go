@@ -20,6 +20,9 @@ func (t *translator) call(c *ssa.Call) value {
 		return message
 	}
 	callee, args := t.operands(&c.Call)
+	if result, ok := t.deviceMath(c, args); ok {
+		return result
+	}
 	return t.invoke(&c.Call, callee, args)
 }
 

@@ -2,6 +2,8 @@ package translate
 
 import (
 	"go/types"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/frontend/source"
@@ -54,10 +56,70 @@ func (t *translator) math(name string, args []value) (value, bool) {
 	if op, ok := exactMath[name]; ok {
 		return scalar(t.op(op, scalars(args)...)), true
 	}
+	// Hosts do not agree on Exp's last bit either, and its portable code takes four times as long.
+	if name == "Exp" && t.initialising == nil {
+		return scalar(t.op(ir.OpExp, scalars(args)...)), true
+	}
 	if typ, ok := mathCasts[name]; ok {
 		return scalar(t.b.Bitcast(typ, args[0].words[0].v)), true
 	}
 	return value{}, false
+}
+
+// transcendentals are the functions of package math that package gpu has too.
+var transcendentals = map[string]ir.Op{
+	"Exp": ir.OpExp, "Exp2": ir.OpExp2, "Log": ir.OpLog, "Log2": ir.OpLog2,
+	"Sin": ir.OpSin, "Cos": ir.OpCos, "Tanh": ir.OpTanh, "Pow": ir.OpPow,
+}
+
+// deviceMath emits a user's call of one of those as the device's function, where that is much faster and as exact.
+// float32(math.Exp(float64(x))) and its kin are the very definitions of package gpu's functions.
+func (t *translator) deviceMath(c *ssa.Call, args []value) (value, bool) {
+	fn := c.Call.StaticCallee()
+	if fn == nil || fn.Pkg == nil || fn.Pkg.Pkg.Path() != "math" || t.initialising != nil {
+		return value{}, false
+	}
+	op, ok := transcendentals[fn.Name()]
+	if !ok {
+		return value{}, false
+	}
+	operands := scalars(args)
+	switch {
+	case !slices.ContainsFunc(operands, func(x *ir.Value) bool { return x.Op != ir.OpConst }):
+	case op == ir.OpPow && operands[1] == t.b.Float(ir.F64, 2):
+		return scalar(t.op(ir.OpMul, operands[0], operands[0])), true
+	case t.onlyNarrowed(c) && !slices.ContainsFunc(operands, func(x *ir.Value) bool { return !holdsFloat32(x) }):
+		for i, x := range operands {
+			operands[i] = t.convert(ir.F32, x)
+		}
+		return scalar(t.convert(ir.F64, t.op(op, operands...))), true
+	case op == ir.OpTanh, t.b.Kernel.FastMath:
+		// Tanh rests on Exp. The others keep Go's bits, on which int(math.Log(8) / math.Log(2)) and the like depend.
+		return scalar(t.op(op, operands...)), true
+	}
+	return value{}, false
+}
+
+// onlyNarrowed reports whether all that is done with v is to convert it to float32.
+func (t *translator) onlyNarrowed(v ssa.Value) bool {
+	return !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
+		if marker, ok := use.(*ssa.UnOp); ok && t.program.Rounds(marker) {
+			return !t.onlyNarrowed(marker)
+		}
+		conversion, ok := use.(*ssa.Convert)
+		return !ok || t.numberType(conversion.Type()) != ir.F32
+	})
+}
+
+// holdsFloat32 reports whether a float64 is sure to lose nothing as a float32.
+func holdsFloat32(x *ir.Value) bool {
+	switch x.Op {
+	case ir.OpConst:
+		return float64(float32(math.Float64frombits(x.Imm))) == math.Float64frombits(x.Imm)
+	case ir.OpNeg, ir.OpAbs:
+		return holdsFloat32(x.Args[0])
+	}
+	return x.Op == ir.OpConvert && x.Args[0].Type == ir.F32
 }
 
 var bitCounts = map[string]ir.Op{"OnesCount": ir.OpPopCount, "LeadingZeros": ir.OpLeadingZeros, "TrailingZeros": ir.OpTrailingZeros}

@@ -70,9 +70,6 @@ func (t *translator) evaluate(g *ssa.Global, into *table) (problem string) {
 
 // initialise runs the code that gives g its value.
 func (t *translator) initialise(g *ssa.Global, code []ssa.Instruction, into *table) (problem string) {
-	if slices.ContainsFunc(code, func(instr ssa.Instruction) bool { _, ok := instr.(*ssa.Phi); return ok }) {
-		return "has && or || in its initialiser, which Kiln computes only inside a function"
-	}
 	sub := &translator{world: t.world, request: Request{Name: "init", Rank: 1}, initialising: g, root: &context{}}
 	init := g.Pkg.Func("init")
 	sub.settle(init, func() {
@@ -80,11 +77,7 @@ func (t *translator) initialise(g *ssa.Global, code []ssa.Instruction, into *tab
 		f.pos, f.library = g.Pos(), t.program.FileAt(g.Pos()).Package.Library()
 		f.folder = g.Pkg.Pkg.Path()
 		into.object = sub.allocate(t.elemOf(g.Type()), g.Name())
-		for _, instr := range code {
-			if sub.abandoned == nil {
-				sub.instruction(instr)
-			}
-		}
+		sub.shortCircuit(code)
 		sub.leave()
 	})
 	if len(sub.refusals) > 0 {
@@ -127,8 +120,13 @@ func initialiser(g *ssa.Global) (code []ssa.Instruction, together []*ssa.Global)
 		if v, ok := instr.(ssa.Value); ok {
 			work = append(work, *v.Referrers()...)
 		}
+		if phi, ok := instr.(*ssa.Phi); ok {
+			for _, block := range decidingBlocks(phi) {
+				work = append(work, block.Instrs[len(block.Instrs)-1])
+			}
+		}
 	}
-	for _, block := range init.Blocks {
+	for _, block := range inOrder(init) {
 		for _, instr := range block.Instrs {
 			if taken[instr] {
 				code = append(code, instr)

@@ -27,6 +27,14 @@ func MathExponentials(i int, xs []float64, out [][10]float64) {
 	out[i] = [10]float64{math.Exp(x), math.Exp2(x), math.Expm1(x), math.Log(x), math.Log10(x), math.Log1p(x), math.Cbrt(x), math.Sqrt(x), math.Hypot(x, 3), math.Pow(x, -3)}
 }
 
+// MathInFloat32 needs no float64.
+//
+//kiln:kernel
+func MathInFloat32(i int, xs []float32, out [][5]float32) {
+	x := float64(xs[i])
+	out[i] = [5]float32{float32(math.Exp(-x)), float32(math.Log(x)), float32(math.Tanh(x)), float32(math.Cos(x)), float32(math.Pow(x, 2.5))}
+}
+
 //kiln:kernel
 func MathAngles(i int, xs []float64, out [][10]float64) {
 	x := xs[i]
@@ -84,6 +92,18 @@ func DoubleWords(p gpu.XY, xs, ys []uint64, out [][10]uint64) {
 	}
 }
 
+// RotatedBytes loads and stores more neighbours at once than a vector has lanes.
+//
+//kiln:kernel
+func RotatedBytes(i int, in [][16]uint8, out [][8]int16) {
+	all := in[i]
+	var wider [8]int16
+	for j := range wider {
+		wider[j] = int16(int8(all[j]))*3 - int16(all[(j+1)%8+8])
+	}
+	out[i] = wider
+}
+
 func mathCases() []trial.Case {
 	// Package math is within 2 units of its portable code, and so is the host's assembly.
 	const ulps = 4
@@ -91,10 +111,12 @@ func mathCases() []trial.Case {
 	return []trial.Case{
 		pairs(MathExact, append(specials[float64](), 0.49999999999999994, 1<<52+1), specials[float64]()),
 		each(MathExponentials, append(xs, 700, -700, 1e300)).Within(ulps, 0),
+		each(MathInFloat32, append(ramp[float32](61, -7.3, 15.1), 0, 1, float32(math.Inf(1)), float32(math.NaN()))).Within(ulps, 0),
 		each(MathAngles, append(xs, math.Pi, 1e10, 1e300)).Within(ulps, 0),
 		// Near their zeros these magnify the difference between the host's logarithm and the portable one.
 		each(MathSpecialFunctions, xs).Within(ulps, 1e-14),
 		each(ComplexFunctions, append(trial.Random[complex128](34, 30), 0, -4)).Within(ulps, 1e-15),
+		each(RotatedBytes, trial.Random[[16]uint8](36, 40)),
 		each(BitCounts, append(edges[uint64](), trial.Random[uint64](35, 60)...)),
 		pairs(BitMoves, edges[uint64](), []int{0, 1, -1, 8, 33, -64, 1<<40 + 3}),
 		pairs(DoubleWords, edges[uint64](), edges[uint64]()),

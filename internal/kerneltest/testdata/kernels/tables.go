@@ -72,6 +72,24 @@ func ComputedTables(i int, data []uint8, out []computed) {
 	out[i] = computed{^c, roots[i%10] + lastRoot}
 }
 
+var (
+	lowLimit, highLimit = 3, 8
+	noLimits            []int
+	verdicts            = [...]bool{
+		lowLimit < highLimit && highLimit < 9,
+		lowLimit > highLimit || highLimit > 9,
+		len(noLimits) > 0 && noLimits[0] == 1,
+		len(noLimits) == 0 || 1/len(noLimits) == 1,
+		(lowLimit == 2 || highLimit == 8) && !(lowLimit == 3 && highLimit == 7) && allOf(lowLimit > 0 || highLimit/(lowLimit-3) > 0, true),
+		false && lowLimit > 0 || allOf(true, lowLimit > 3 && highLimit > 3),
+	}
+)
+
+func allOf(truths ...bool) bool { return truths[0] && truths[1] }
+
+//kiln:kernel
+func ShortCircuitTable(i int, out []bool) { out[i] = verdicts[i] }
+
 func tableCases() []trial.Case {
-	return []trial.Case{indexed(Tables, 24), each(ComputedTables, trial.Random[uint8](29, 30))}
+	return []trial.Case{indexed(ShortCircuitTable, len(verdicts)), indexed(Tables, 24), each(ComputedTables, trial.Random[uint8](29, 30))}
 }
