@@ -83,7 +83,7 @@ func exp2(x num) num {
 func tanh(x num) num {
 	a, square := x.abs(), x.mul(x)
 	near := a.mul(square).mulAdd(square.polynomial(x.constants().tanh), a)
-	far := a.add(a).op(ir.OpExp).add(x.float(1)).op(ir.OpRecip).mulAdd(x.float(-2), x.float(1))
+	far := a.add(a).op(ir.OpExp).add(x.float(1)).roughRecip().mulAdd(x.float(-2), x.float(1))
 	// Dividing by the very large is not accurate on all devices, and gives 1 here in any case.
 	far = x.float(20).lt(a).choose(x.float(1), far)
 	return a.lt(x.float(tanhNear)).choose(near, far).withSignOf(x)

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/arith"
+	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -31,7 +32,7 @@ func Expand(k *ir.Kernel, native func(*ir.Kernel, *ir.Value) bool) error {
 	if v := e.tooLarge; v != nil {
 		return &ir.Error{Pos: v.Pos, Message: fmt.Sprintf("kernel %s: emulating %s and the rest takes it past the limit of %d values", k.Name, describe(v), maxValues)}
 	}
-	sweep(k.Body, make([]bool, k.NumValues()))
+	edit.RemoveDead(k)
 	for v := range k.Body.All() {
 		if origin := e.stuck[v]; origin != nil {
 			return refusal(k, v, origin)
@@ -187,23 +188,6 @@ func (e *expander) wholeOf(v *ir.Value) *ir.Value {
 		}
 	}
 	return first.Args[0]
-}
-
-// sweep drops the pure instructions that nothing uses.
-func sweep(b *ir.Block, used []bool) {
-	for i, v := range slices.Backward(b.Values) {
-		if v.Op.Pure() && !used[v.ID] {
-			b.Values[i] = nil
-			continue
-		}
-		for _, arg := range v.Args {
-			used[arg.ID] = true
-		}
-		for _, inner := range v.Blocks {
-			sweep(inner, used)
-		}
-	}
-	b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool { return v == nil })
 }
 
 // has reports whether the target has op with that result and those operands.

@@ -114,9 +114,15 @@ func through(wide ir.Type, op ir.Op, t ir.Type, args []num) num {
 	return result.to(t)
 }
 
-// longQuotient divides u64 values. Each round estimates what is left of the quotient in float32,
-// low by a factor that covers every rounding, and so gains 18 bits. Four leave it short by at most 1.
+// longQuotient divides u64 values, in 32 bits if both allow.
 func longQuotient(x, y num) num {
+	short := x.to(ir.U32).div(y.to(ir.U32).max(x.int(1).to(ir.U32))).to(ir.U64)
+	return x.or(y).shr(32).nonZero().branch(func() []num { return []num{estimatedQuotient(x, y)} }, short)[0]
+}
+
+// estimatedQuotient works in rounds. Each estimates what is left of the quotient in float32,
+// low by a factor that covers every rounding, and so gains 18 bits. Four leave it short by at most 1.
+func estimatedQuotient(x, y num) num {
 	divisor := y.to(ir.F32)
 	reciprocal := divisor.float(1 - 0x1p-19).div(divisor)
 	quotient := x.int(0)

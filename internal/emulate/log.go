@@ -85,7 +85,7 @@ func (p pair) times(x num) pair {
 func preciseLog(x num) pair {
 	c := x.constants()
 	f, e := splitLog(x)
-	inverse := f.add(x.float(2)).op(ir.OpRecip)
+	inverse := f.add(x.float(2)).roughRecip()
 	s := f.mul(inverse)
 	twice, sf := s.add(s), exactProduct(s, f)
 	missed := f.sub(twice).sub(sf.high).sub(sf.low).mul(inverse) // f/(2+f) - s

@@ -70,6 +70,15 @@ func (x num) neg() num      { return x.op(ir.OpNeg) }
 func (x num) not() num      { return x.op(ir.OpNot) }
 func (x num) abs() num      { return x.op(ir.OpAbs) }
 
+// Rough is the Imm of an OpRecip whose operand is at least 1 and whose result may be two units out, or zero if it is tiny.
+const Rough = 1
+
+func (x num) roughRecip() num {
+	y := x.op(ir.OpRecip)
+	y.Imm = Rough
+	return y
+}
+
 // mulAdd may round once or twice. Every formula that uses it must be right either way.
 func (x num) mulAdd(y, z num) num { return x.op(ir.OpMaybeFMA, y, z) }
 

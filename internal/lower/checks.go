@@ -4,12 +4,14 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/opt"
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
 // maxMerged limits the checks behind one branch, whose operands all need registers until it.
-const maxMerged = 8
+// The code that needs most registers sets the number for all of a kernel, so a fallback gets fewer.
+const maxMerged, maxMergedInFallback = 8, 2
 
 // A checker lowers the checks in code that has no barrier or subgroup operation.
 type checker struct {
@@ -41,7 +43,7 @@ func (c *checker) emit(b *ir.Builder, values []*ir.Value, loop *ir.Value) {
 		waits := slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return c.held.Get(arg) == c.batch })
 		switch {
 		case v.Op == ir.OpCheck:
-			if waits || len(checks) == maxMerged || c.polls[v] {
+			if waits || len(checks) == maxMerged || len(checks) >= maxMergedInFallback && v.Imm == opt.InFallback || c.polls[v] {
 				flush()
 			}
 			if checks = append(checks, v); c.polls[v] {

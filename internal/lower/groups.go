@@ -13,6 +13,34 @@ var (
 	tileGroupSizes = [4][3]int{1: {256, 1, 1}, 2: {64, 2, 1}, 3: {64, 2, 1}}
 )
 
+// patch is the group of a kernel of rank 2 that only computes. A subgroup's indices lie closer together
+// than in a row, and so branch more alike.
+var patch = [3]int{16, 8, 1}
+
+// walksMemory reports whether a load in a loop follows the index, so that a row of threads reads a row of memory.
+func walksMemory(code []*ir.Value) bool {
+	follows := map[*ir.Value]bool{}
+	var walk func(values []*ir.Value, inLoop bool) bool
+	walk = func(values []*ir.Value, inLoop bool) bool {
+		for _, v := range values {
+			follows[v] = v.Op == ir.OpIndex || !v.Type.IsFloat() && slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return follows[arg] })
+			if inLoop && edit.Accesses(v) && v.Mem.Space == ir.Buffer && follows[v.Args[0]] {
+				return true
+			}
+			for _, inner := range v.Blocks {
+				for i, p := range inner.Params {
+					follows[p] = follows[v.Args[i]]
+				}
+				if walk(inner.Values, inLoop || v.Op == ir.OpLoop) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	return walk(code, false)
+}
+
 // A mapping gives the indices of an element kernel to threads.
 //
 // A thread has copies indices along one axis, step apart. In one dimension a group takes runs of
@@ -40,12 +68,14 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 	m := &mapping{lowering: l, rank: k.Rank, copies: 1}
 	k.Rank, k.Grid, k.Group = 0, [3]int{}, groupSizes[m.rank]
 	parts := l.split(edit.Take(k.Body))
-	hot := findPath(parts.fast)
+	hot := findPath(parts.fast, parts.start)
 	if parts.guard != nil && hot != nil && !new(edit.Contents).Of(parts.general...).Has(edit.Loops) {
 		k.Group, m.copies, m.step = tileGroupSizes[m.rank], hot.copies(), tileGroupSizes[1][0]
 		if m.rank > 1 {
 			m.axis, m.step = 1, 1
 		}
+	} else if m.rank == 2 && new(edit.Contents).Of(parts.general...).Has(edit.Loops) && !walksMemory(parts.general) {
+		k.Group = patch
 	}
 	l.Program.Tile = k.Group
 	l.Program.Tile[m.axis] *= m.copies

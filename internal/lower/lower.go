@@ -41,6 +41,9 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	if l.variants = p.Optimize(opt.Options{MayOverlap: t.Bindings, OneVersion: tiled}); p.Err() == nil {
 		l.zeroed = slices.DeleteFunc(opt.NeedZeros(k), func(m *ir.Memory) bool { return slices.Contains(staging, m) })
 	}
+	if !tiled {
+		p.Run(opt.Pass{Name: "barriers", Run: lightenBarriers})
+	}
 	p.Run(
 		opt.Pass{Name: "header", Run: l.addHeader},
 		opt.Pass{Name: "groups", Run: l.mapToGroups},

@@ -183,3 +183,30 @@ func TestDump(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyBarriersNextToWritesOrderBuffers(t *testing.T) {
+	b := ir.NewGroupKernel("steps", 8, 1, 1)
+	out, me := b.Output("out", ir.U32), b.Local(0)
+	var barriers []*ir.Value
+	barrier := func() {
+		b.Barrier()
+		barriers = append(barriers, b.Block.Values[len(b.Block.Values)-1])
+	}
+	barrier()
+	b.Loop(func() {
+		barrier()
+		barrier() // the break leads from here to the write
+		b.If(b.Eq(b.Load(out, me), me), b.Break, nil)
+		barrier()
+	})
+	b.If(b.Eq(me, b.Int(ir.U32, 0)), func() { b.Store(out, me, me) }, nil)
+	barrier()
+	barrier()
+	b.Return()
+	lightenBarriers(b.Kernel)
+	for i, want := range map[int]bool{1: false, 2: true, 4: true, 5: false} {
+		if got := barriers[i].Text == ""; got != want {
+			t.Errorf("barrier %d orders buffers: %v, want %v", i, got, want)
+		}
+	}
+}

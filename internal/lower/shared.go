@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/opt/edit"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -55,6 +56,7 @@ func (l *lowering) zeroShared(b *ir.Builder, body *ir.Block) {
 		}
 	}
 	b.Barrier()
+	edit.Last(b).Text = tiles.SharedOnly
 }
 
 // expandUniform passes the first thread's value through shared memory.

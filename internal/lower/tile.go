@@ -40,10 +40,10 @@ func (p *path) copies() int {
 	return tileCopies
 }
 
-// findPath returns nil for a kernel that should keep one index a thread.
-func findPath(code []*ir.Value) *path {
+// findPath returns nil for a kernel that should keep one index a thread. The code begins with start, which all indices share.
+func findPath(code, start []*ir.Value) *path {
 	var contents edit.Contents
-	if all := contents.Of(code...); all.Size > maxTiledSize || all.Has(edit.Loops|edit.Prints|edit.PrivateStores) {
+	if all := contents.Of(code...); all.Size-contents.Of(start...).Size > maxTiledSize || all.Has(edit.Loops|edit.Prints|edit.PrivateStores) {
 		return nil
 	}
 	p, quiet := &path{}, true

@@ -376,8 +376,16 @@ func (p *prover) shifted(v *ir.Value) bound {
 	return bound{}
 }
 
+// divisor bounds a divisor. One that has a stand-in is required to be positive, here and from now on.
+func (p *prover) divisor(v *ir.Value) bound {
+	if b := p.evaluate(v); b.exact() && p.makePositive(b.lo) {
+		p.era++
+	}
+	return p.evaluate(v)
+}
+
 func (p *prover) divided(v *ir.Value) bound {
-	y, zero := p.evaluate(v.Args[1]), p.i64(0)
+	y, zero := p.divisor(v.Args[1]), p.i64(0)
 	if y.needs = y.needs.and(p.below(zero, 0, y.lo)); !y.full() {
 		return bound{}
 	}
@@ -395,7 +403,11 @@ func (p *prover) divided(v *ir.Value) bound {
 		if p.natural(x) {
 			lo = zero
 		}
-		b := x.with(y, lo, p.calc(ir.OpMin, p.op(ir.OpMax, x.hi, zero), largest))
+		// What is divided by a width nearly always reaches it, and then all the taps of a stencil have one bound.
+		if isConst(y.hi) || !y.exact() || !p.natural(x) || x.exact() {
+			largest = p.calc(ir.OpMin, p.op(ir.OpMax, x.hi, zero), largest)
+		}
+		b := x.with(y, lo, largest)
 		b.looseLo, b.looseHi, b.scaled = x.looseLo, y.looseHi, y.scaled
 		return b
 	}

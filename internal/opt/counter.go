@@ -122,6 +122,11 @@ func (r *ranges) enter(loop *ir.Value) {
 		}
 	}
 	r.keepers(loop)
+	for _, p := range loop.Blocks[0].Params {
+		if s, ok := r.carried[p]; ok && !s.meet(r.of(p)).empty() {
+			r.set(p, s.meet(r.of(p)))
+		}
+	}
 }
 
 // keepers bounds the carried values that only ever take the values of counters or of what is outside
@@ -161,6 +166,9 @@ func (r *ranges) keepers(loop *ir.Value) {
 // maxKept is the most results that are searched for one.
 const maxKept = 64
 
+// A counter with a step up to maxSlowStep would take a thread years to get near overflow.
+const maxSlowStep = 8
+
 // counterSpan bounds a counter by induction: if the span holds in one round, no step or test wraps round, so it holds in the next.
 func (r *ranges) counterSpan(c counter) (span, bool) {
 	t, op := c.carried.Type, c.next.Op
@@ -170,6 +178,9 @@ func (r *ranges) counterSpan(c counter) (span, bool) {
 	}
 	if first.lo >= 0 && (op == ir.OpShr || op == ir.OpDiv && step.lo > 0) {
 		return span{0, first.hi}, true
+	}
+	if c.limit == nil && op == ir.OpAdd && is64(t) && step.within(span{0, maxSlowStep}) && first.within(span{-maxMemory, maxMemory}) {
+		return span{first.lo, 1 << 62}, true
 	}
 	if c.limit == nil || !first.ordered(t) || !r.of(c.limit).ordered(t) {
 		return span{}, false

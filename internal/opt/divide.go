@@ -35,9 +35,14 @@ func divide(k *ir.Kernel) {
 				if depth := depths.Get(divisor); depth < len(before) {
 					outside = before[depth]
 				}
+				b.Pos = v.Pos
+				if v.Type == ir.I64 && isPowerOfTwo(divisor) {
+					replaced.Set(v, byShift(b, v))
+					continue
+				}
 				// A device's compiler does better with 32-bit constants.
 				if isConst(divisor) && is64(v.Type) || !isConst(divisor) && outside != b && scalarInt(v.Type) && v.Type.Bits() >= 32 {
-					b.Pos, outside.Pos = v.Pos, v.Pos
+					outside.Pos = v.Pos
 					replaced.Set(v, byReciprocal(b, outside, v))
 					continue
 				}
@@ -47,6 +52,17 @@ func divide(k *ir.Kernel) {
 	}
 	walk(k.Body, nil)
 	replaced.Block(k.Body)
+}
+
+// byShift divides an i64 by a power of two. A shift rounds down, so a negative number is raised first.
+func byShift(b *ir.Builder, v *ir.Value) *ir.Value {
+	x, n := v.Args[0], int64(v.Args[1].Imm)
+	raised := b.Add(x, b.And(b.Op(ir.OpShr, x, b.Int(ir.I64, 63)), b.Int(ir.I64, n-1)))
+	if v.Op == ir.OpRem {
+		return b.Sub(x, b.And(raised, b.Int(ir.I64, -n)))
+	}
+	log, _ := powerOfTwo(n)
+	return b.Op(ir.OpShr, raised, b.Int(ir.I64, log))
 }
 
 // byReciprocal divides x by d through m = (2^n - 1) / d. The upper half of x*m is the quotient or one less.

@@ -125,8 +125,13 @@ func (p *prover) learnOrder(low *ir.Value, gap int64, high *ir.Value) {
 		}
 		y.lo, y.looseLo, x = p.i64(0), false, bound{}
 	}
-	p.restrict(low, y, high)
-	p.restrict(high, x, low)
+	// A counter's own test says nothing new of its limit.
+	if p.limits[high] != low {
+		p.restrict(low, y, high)
+	}
+	if p.limits[low] != high {
+		p.restrict(high, x, low)
+	}
 }
 
 func (p *prover) learnEqual(v, other *ir.Value, equal bool) {

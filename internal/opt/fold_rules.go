@@ -10,6 +10,17 @@ import (
 
 func isConst(v *ir.Value) bool { return v.Op == ir.OpConst }
 
+// dependsOnHost reports whether the last bit of an operator's result differs between the machines that may run the compiler.
+func dependsOnHost(v *ir.Value) bool {
+	return v.Type.Scalar() == ir.F64 && (v.Op == ir.OpPow || ir.OpRsqrt < v.Op && v.Op <= ir.OpTanh)
+}
+
+func isPowerOfTwo(v *ir.Value) bool {
+	n, ok := v.Int()
+	_, power := powerOfTwo(n)
+	return ok && power
+}
+
 // simplify returns a simpler form of a pure instruction, or nil. It may put the operands in order.
 //
 // The rules lead to one form where there are several: constants go on the right and to the outside
@@ -23,7 +34,7 @@ func (f *folder) simplify(v *ir.Value) *ir.Value {
 	}
 	last := v.Args[len(v.Args)-1]
 	if v.Op.Lanewise() || v.Op == ir.OpBitcast && v.Type.Lanes() == last.Type.Lanes() {
-		if !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !isConst(arg) }) {
+		if !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !isConst(arg) }) && !dependsOnHost(v) {
 			var bits [3]uint64
 			for i, arg := range v.Args {
 				bits[i] = arg.Imm
@@ -121,6 +132,8 @@ func (f *folder) float(v *ir.Value) *ir.Value {
 	switch {
 	case (v.Op == ir.OpMul || v.Op == ir.OpDiv) && c == 1:
 		return x
+	case v.Op == ir.OpPow && c == 2:
+		return f.op(ir.OpMul, x, x)
 	case v.Op == ir.OpDiv && (fraction == 0.5 || f.k.FastMath && c != 0) && -100 < exponent && exponent < 100:
 		return f.op(ir.OpMul, x, f.k.Const(v.Type, format.Encode(1/c)))
 	case f.k.FastMath && c == 0 && (v.Op == ir.OpAdd || v.Op == ir.OpSub):
@@ -141,6 +154,8 @@ func (f *folder) selection(cond, x, y *ir.Value) *ir.Value {
 		return f.op(ir.OpSelect, cond, x.Args[1], y)
 	case y.Op == ir.OpSelect && y.Args[0] == cond:
 		return f.op(ir.OpSelect, cond, x, y.Args[2])
+	case x.Op == ir.OpSelect && x.Args[2] == y && x.Type != ir.Bool:
+		return f.op(ir.OpSelect, f.op(ir.OpAnd, cond, x.Args[0]), x.Args[1], y)
 	case x.Type == ir.Bool:
 		return f.logical(cond, x, y)
 	case !scalarInt(x.Type) || cond.Op != ir.OpLt:
@@ -185,6 +200,8 @@ func (f *folder) comparison(op ir.Op, x, y *ir.Value) *ir.Value {
 		return f.op(ir.OpNot, x)
 	case x.Op == ir.OpConvert && x.Args[0].Type == ir.Bool && y.Imm <= 1:
 		return f.op(ir.OpEq, x.Args[0], f.k.Const(ir.Bool, y.Imm))
+	case x.Op == ir.OpRem && y.Imm == 0 && isPowerOfTwo(x.Args[1]):
+		return f.op(ir.OpEq, f.op(ir.OpAnd, x.Args[0], f.plus(x.Args[1], -1)), y)
 	case constantChoice(x, 4):
 		return f.op(ir.OpSelect, x.Args[0], f.op(ir.OpEq, x.Args[1], y), f.op(ir.OpEq, x.Args[2], y))
 	}
@@ -299,7 +316,7 @@ func (f *folder) withConstant(op ir.Op, x, y *ir.Value) *ir.Value {
 		return f.plus(x, -n)
 	case x.Op == op && isConst(x.Args[1]) && slices.Contains([]ir.Op{ir.OpAdd, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor}, op):
 		return f.op(op, x.Args[0], f.op(op, x.Args[1], y))
-	case c != 0 && (op == ir.OpMul || op == ir.OpShl):
+	case c != 0 && (op == ir.OpMul || op == ir.OpShl && exactly(c).within(span{-maxOffset, maxOffset})): // not in a hash, where it would spoil a rotation
 		return f.op(ir.OpAdd, f.op(op, base, y), f.op(op, x.Args[1], y))
 	case power && op == ir.OpDiv && (s.lo >= 0 || !t.IsSigned()):
 		return f.op(ir.OpShr, x, f.int(t, log))

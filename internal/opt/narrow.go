@@ -69,7 +69,7 @@ type narrower struct {
 // narrow computes in 32 bits each 64-bit value that fits them, or whose upper half nothing wants.
 func (o *optimizer) narrow(k *ir.Kernel) {
 	n := &narrower{ranges: newRanges(k), whole: edit.NewSpread(k), shown: map[*ir.Value][3]width{}}
-	n.assumed = o.assumed
+	n.assumed, n.carried = o.assumed, o.carried
 	n.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
 		n.classify(v, o.fitting[v])
 		return nil

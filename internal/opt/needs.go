@@ -166,6 +166,24 @@ func (g *guard) cut(v *ir.Value, natural bool) (*ir.Value, needSet) {
 	return s.value, s.needs
 }
 
+// makePositive replaces a stand-in that may be zero by one that is not, and reports whether it did.
+func (g *guard) makePositive(old *ir.Value) bool {
+	if old.Op != ir.OpConvert || g.of(old).lo != 0 || g.of(old).hi < 1 {
+		return false
+	}
+	for v, s := range g.standIns {
+		if s.value == old && v != old {
+			positive := g.k.New(ir.Value{Op: ir.OpConvert, Type: ir.I64, Args: []*ir.Value{old.Args[0]}})
+			g.emit(positive)
+			g.set(positive, span{1, g.of(old).hi})
+			g.standIns[old] = standIn{value: old} // so that its range is remembered
+			g.standIns[v] = standIn{positive, s.needs.and(g.need(need{kind: needTrue, x: g.op(ir.OpLt, g.i64(0), old)}))}
+			return true
+		}
+	}
+	return false
+}
+
 // condition emits the test of the accepted needs.
 func (g *guard) condition() *ir.Value {
 	widest := map[need]int64{}
@@ -183,6 +201,7 @@ func (g *guard) condition() *ir.Value {
 		}
 		widest[n] = gap
 	}
+	needs = g.withoutImplied(needs, widest)
 	// A value that is below a length needs no test against a constant that no length reaches.
 	ceilings := map[need]int64{}
 	for _, n := range needs {

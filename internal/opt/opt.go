@@ -2,18 +2,21 @@
 // each thread meets first. They may change what a launch that faults leaves in its buffers.
 package opt
 
-import "github.com/gokiln/kiln/ir"
+import (
+	"github.com/gokiln/kiln/internal/opt/edit"
+	"github.com/gokiln/kiln/ir"
+)
 
 // simplifying is one round of simplification. Each pass makes work for the others: a promoted
 // pointer gives constant positions, and a threaded flag gives dead results.
-var simplifying = []Pass{{"promote", promote}, {"copies", removeCopies}, {"fold", fold}, {"dead", removeDead}, {"reshape", reshape}}
+var simplifying = []Pass{{"promote", promote}, {"copies", removeCopies}, {"fold", fold}, {"dead", edit.RemoveDead}, {"reshape", reshape}}
 
 // Folding is the part of a round that code without flags needs.
-var Folding = []Pass{{"promote", promote}, {"fold", fold}, {"dead", removeDead}}
+var Folding = []Pass{{"promote", promote}, {"fold", fold}, {"dead", edit.RemoveDead}}
 
 // Tidying turns variables into values and drops dead code. Unlike folding, it brings in no operation
 // that the kernel did not have, if each variable is used with one type.
-var Tidying = []Pass{{"promote", promote}, {"dead", removeDead}}
+var Tidying = []Pass{{"promote", promote}, {"dead", edit.RemoveDead}}
 
 // maxRounds keeps the time in proportion to the kernel.
 const maxRounds = 10

@@ -8,6 +8,9 @@ import (
 // Rolled is the Text of a loop that is seldom run or makes few rounds. Unrolling it would only cost registers.
 const Rolled = "rolled"
 
+// InFallback is the Imm of a check in code that runs only when a guard has failed.
+const InFallback = 1
+
 // Options says what the optimiser must allow for.
 type Options struct {
 	OneVersion bool // the kernel must not be copied whole
@@ -30,6 +33,7 @@ type optimizer struct {
 	room    int                 // instructions that copies of loops may still add
 	fitting map[*ir.Value]width // instructions whose operands a guard keeps within 32 bits
 	assumed map[*ir.Value]span  // the ranges of guards' stand-ins
+	carried map[*ir.Value]span  // the ranges of carried values, by induction
 	inRange map[*ir.Value]bool  // loads that a guard keeps within their buffers, whatever the checks before them find
 }
 
@@ -72,11 +76,11 @@ func (p *Pipeline) Optimize(options Options) Variants {
 		p.Run(Pass{"version", o.versionKernel})
 	}
 	if loops() {
-		p.Run(Pass{"loops", o.versionLoops}, Pass{"stretch", o.stretch})
+		p.Run(Pass{"loops", o.versionLoops}, Pass{"clip", o.clip}, Pass{"stretch", o.stretch})
 	}
-	p.Run(Pass{"narrow", o.narrow}, Pass{"fold", fold}, Pass{"dead", removeDead})
+	p.Run(Pass{"induct", o.induct}, Pass{"narrow", o.narrow}, Pass{"fold", fold}, Pass{"dead", edit.RemoveDead}, Pass{"lift", o.liftIndices})
 	if loops() {
-		p.Run(Pass{"hoist", hoist})
+		p.Run(Pass{"hoist", hoist}, Pass{"stores", dropOverwritten})
 	}
 	p.Run(Pass{"divide", divide}, Pass{"vectorize", vectorize})
 	return o.Variants

@@ -107,6 +107,25 @@ func TestPasses(t *testing.T) {
 			})
 			s.result(s.Add(s.Get(sum), s.Div(s.input(), s.i64(-10))))
 		}, counts{ir.OpDiv: 1, ir.OpRem: 0}},
+		"division by a power of two shifts": {func(s *sample) {
+			x := s.Sub(s.input(), s.n)
+			even := s.Convert(ir.I64, s.Eq(s.Op(ir.OpRem, x, s.i64(2)), s.i64(0)))
+			s.result(s.Add(s.Add(s.Div(x, s.i64(4)), s.Op(ir.OpRem, x, s.i64(1<<62))), even))
+		}, counts{ir.OpDiv: 0, ir.OpRem: 0, ir.OpMulHigh: 0}},
+		"sixteen bytes are one access": {func(s *sample) {
+			at := func(i int) ir.Value { return ir.Value{Scale: 16, Offset: int64(i), Args: []*ir.Value{s.me}} }
+			var bytes [16]*ir.Value
+			for i := range bytes {
+				load := at(i)
+				load.Op, load.Type, load.Mem, load.Args[0] = ir.OpLoad, ir.I8, s.in, s.And(s.me, s.i64(3))
+				bytes[i] = s.Emit(load)
+			}
+			for i := range bytes {
+				store := at(i)
+				store.Op, store.Mem, store.Args = ir.OpStore, s.out, append(store.Args, bytes[(i+3)%16])
+				s.Emit(store)
+			}
+		}, counts{ir.OpLoad: 1, ir.OpStore: 1}},
 		"neighbours are one access": {func(s *sample) {
 			at := s.Mul(s.Op(ir.OpShr, s.me, s.i64(1)), s.i64(2))
 			x, y := s.Load(s.in, at), s.Load(s.in, s.Add(at, s.i64(1)))

@@ -100,7 +100,9 @@ func (p *prover) walk(values []*ir.Value, inLoop bool) {
 			p.walk(v.Blocks[0].Values, true)
 			p.close(scope)
 		case v.Op == ir.OpLoad && inLoop:
-			p.locate(v)
+			if p.locate(v) {
+				p.inRange = append(p.inRange, v)
+			}
 		case comparesWide(v) && !p.invariant(v):
 			p.fit(v)
 		}
@@ -235,16 +237,27 @@ func (p *prover) fit(v *ir.Value) {
 	}
 }
 
-// locate notes a load that the guard, as it stands, keeps within its buffer.
-func (p *prover) locate(v *ir.Value) {
+// safeAnywhere returns the loads in loops that the guard keeps within their buffers even where no
+// condition leads to them. It forgets what the walk has learnt.
+func (p *prover) safeAnywhere() (loads []*ir.Value) {
+	clear(p.facts)
+	p.era++
+	for _, v := range p.inRange {
+		if p.locate(v) {
+			loads = append(loads, v)
+		}
+	}
+	return loads
+}
+
+// locate reports whether the guard, as it stands, keeps a load within its buffer.
+func (p *prover) locate(v *ir.Value) bool {
 	length := p.lengths[v.Mem]
 	if length == nil || v.Scale != v.Mem.Stride || v.Scale == 0 || v.Offset < 0 || v.Offset > maxOffset {
-		return
+		return false
 	}
 	i, n := p.bound(v.Args[0]), p.bound(length)
 	last := (v.Offset + int64(v.Type.Size()) - 1) / v.Scale
 	needs := i.needs.and(n.needs, p.below(p.i64(-1), 0, i.lo), p.below(i.hi, last, n.lo))
-	if p.accepted.and(needs) == p.accepted {
-		p.inRange = append(p.inRange, v)
-	}
+	return p.accepted.and(needs) == p.accepted
 }

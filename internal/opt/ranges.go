@@ -20,6 +20,7 @@ type ranges struct {
 	undo    []rangeChange
 	budget  int
 	assumed map[*ir.Value]span // what some values may be taken to lie in
+	carried map[*ir.Value]span // likewise, for carried values
 	// The last seen of each operation whose range bears on others.
 	lengths   map[*ir.Memory]*ir.Value
 	positions [3]*ir.Value // OpIndex
@@ -108,11 +109,45 @@ func (r *ranges) compute(v *ir.Value) span {
 		}
 	default:
 		if len(v.Args) == 2 && v.Op.Lanewise() && !v.Op.Compares() {
-			s = binarySpan(v.Op, t, x, r.addend(v))
+			s = r.related(v, binarySpan(v.Op, t, x, r.addend(v)))
 		}
 	}
 	if !ok || !s.within(all) {
 		return all
+	}
+	return s
+}
+
+// related narrows the span s of y - x, and of the midpoint x + (y-x)/2, where x is known not to be above y.
+func (r *ranges) related(v *ir.Value, s span) span {
+	// Gap returns the least that a difference can be, if that is not negative and it cannot wrap round.
+	gap := func(difference *ir.Value) (int64, bool) {
+		y, x := difference.Args[0], difference.Args[1]
+		if _, ok := unwrapped(ir.OpSub, v.Type, r.of(y), r.of(x)); !ok || !r.of(y).ordered(v.Type) || !r.of(x).ordered(v.Type) {
+			return 0, false
+		}
+		below, _ := r.decide(ir.OpLt, x, y)
+		above, known := r.decide(ir.OpLt, y, x)
+		return boolInt(below), below || known && !above
+	}
+	if v.Op == ir.OpSub {
+		if least, ok := gap(v); ok && least <= s.hi {
+			s.lo = max(s.lo, least)
+		}
+	}
+	if v.Op != ir.OpAdd {
+		return s
+	}
+	for i, half := range v.Args {
+		if half.Op != ir.OpShr && half.Op != ir.OpDiv || half.Args[0].Op != ir.OpSub || half.Args[0].Args[1] != v.Args[1-i] ||
+			r.of(half.Args[1]) != exactly(1+boolInt(half.Op == ir.OpDiv)) {
+			continue
+		}
+		if least, ok := gap(half.Args[0]); ok {
+			if between := s.meet(span{r.of(v.Args[1-i]).lo, r.of(half.Args[0].Args[0]).hi - least}); !between.empty() {
+				return between
+			}
+		}
 	}
 	return s
 }
@@ -297,6 +332,13 @@ func (r *ranges) refine(v *ir.Value, s span) {
 			_, exact := r.exactOffset(v)
 			if before, ok := s.sub(exactly(c)); ok && (exact != 0 || before.within(spanOf(v.Type))) {
 				r.refine(x, before)
+			}
+		}
+	case ir.OpMul:
+		if x := r.of(v.Args[0]); v.Args[0] == v.Args[1] && s.within(span{0, math.MaxUint32}) {
+			if _, exact := unwrapped(ir.OpMul, v.Type, x, x); exact {
+				root := int64(math.Sqrt(float64(s.hi)))
+				r.refine(v.Args[0], span{-root, root})
 			}
 		}
 	case ir.OpEq:

@@ -3,6 +3,7 @@ package opt
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/gokiln/kiln/internal/frontend"
@@ -44,6 +45,10 @@ var usual = map[string]struct {
 	"Transpose": {extent: [3]int{2, 2, 1}, args: []int{40, 35, 1400, 1400}},
 	"Normalize": {extent: [3]int{2, 1, 1}, args: []int{700, 1400, 1400}},
 	"Chunks":    {extent: [3]int{2, 1, 1}, args: []int{1500, 1500}},
+	"Bisect":    {extent: [3]int{12}, args: []int{9, 12, 12}, checks: 1},
+	"Find":      {extent: [3]int{12}, args: []int{9, 12, 12}, checks: 1},
+	"Factor":    {extent: [3]int{50}, args: []int{50}, wide: 1},
+	"Median":    {extent: [3]int{9}, args: []int{9, 9}},
 }
 
 // A guard that never passes would give right results too, so this test makes the fallbacks fault.
@@ -79,6 +84,9 @@ func TestUsualKernelsTakeCleanFastCode(t *testing.T) {
 			after, err := trial.Run(k, l)
 			if err == nil {
 				err = after.Differs(before, true)
+			}
+			if slices.ContainsFunc(k.Arrays, func(m *ir.Memory) bool { return m.Space == ir.Private }) {
+				t.Error("a private array has not become registers")
 			}
 			checks, wide := leftovers(k, variants)
 			if err != nil || len(checks) > want.checks || len(wide) > want.wide {

@@ -7,8 +7,8 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// maxStretched is the most instructions in a round of a loop that is stretched.
-const maxStretched = 48
+// The most instructions in a round of a loop that is stretched to eight, four and two rounds.
+const maxEightfold, maxFourfold, maxStretched = 32, 48, 128
 
 // stretch puts before each small counted loop that loads one that makes several of its rounds at a
 // time. The old loop makes the last few. A device's own compiler unrolls too, but cannot move a load
@@ -35,41 +35,45 @@ func (o *optimizer) stretch(k *ir.Kernel) {
 	walk(k.Body)
 }
 
-// stretchBy takes eight rounds at a time if they are short, and then four, since many loops are short rows.
+// stretchBy takes more rounds at a time the shorter they are. Many loops are short rows, so
+// half as many follow once if they remain, and so on down to two.
 func (o *optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
 	c, ok := o.stretchable(loop, inside)
-	if !ok {
+	count := 2 << (boolInt(inside.Size <= maxEightfold) + boolInt(inside.Size <= maxFourfold))
+	if !ok || !o.afford(count*inside.Size) {
 		return
 	}
-	eight := inside.Size <= maxStretched*2/3 && o.afford(8*inside.Size)
-	if eight {
-		o.stretchLoop(b, loop, c, 8)
-	}
-	if !(eight && isConst(c.limit)) && o.afford(4*inside.Size) {
-		o.stretchLoop(b, loop, c, 4)
+	loop.Text = Rolled
+	o.stretchLoop(b, loop, c, count)
+	for count /= 2; count > 1 && !isConst(c.limit) && o.afford(count*inside.Size); count /= 2 {
+		o.stretchOnce(b, loop, c, count)
 	}
 }
 
 func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
 	body := loop.Blocks[0]
-	gains := func(v *ir.Value) bool { return o.loadsEarly(v, inside) }
+	gains := slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return o.loadsEarly(v, inside) })
+	// With no store or check between them, a device's compiler overlaps loads in conditionals too.
+	gains = gains || inside.Has(edit.Loads) && !inside.Has(edit.Stores|edit.Atomics|edit.Checks)
 	if inside.Has(edit.Convergent|edit.Returns|edit.Prints) || new(edit.Contents).Of(body.Values...).Has(edit.Loops) ||
-		!slices.ContainsFunc(body.Values, gains) || !continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
+		!gains || !continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
 		return counter{}, false
 	}
-	outside := func(v *ir.Value) bool {
-		return v.Owner != loop && !slices.Contains(body.Values, v) && !slices.Contains(body.Values, v.Owner)
-	}
-	for _, c := range counters(loop, outside) {
+	for _, c := range counters(loop, outsideOf(loop)) {
 		if c.limit == nil || c.down || c.next.Op != ir.OpAdd || c.carried.Type.Bits() < 32 {
 			continue
 		}
-		cond, stays := c.exit.Args[0], c.exit.Blocks[mainArm(c.exit)]
-		if cond.Op == ir.OpLt && len(stays.Values) == 1 && len(c.exit.Results) == 0 {
+		if onlyExits(c.exit) {
 			return c, true
 		}
 	}
 	return counter{}, false
+}
+
+// onlyExits reports whether a conditional that leaves a loop tests one comparison, and does nothing else.
+func onlyExits(exit *ir.Value) bool {
+	stays, leaves := exit.Blocks[mainArm(exit)], exit.Blocks[1-mainArm(exit)]
+	return exit.Args[0].Op == ir.OpLt && len(exit.Results) == 0 && len(stays.Values) == 1 && leaves.Terminator().Op == ir.OpBreak
 }
 
 // loadsEarly reports whether v is a load that may run some rounds ahead of its loop.
@@ -77,24 +81,46 @@ func (o *optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
 	return v.Op == ir.OpLoad && v.Mem.Space != ir.Private && (o.inRange[v] || !loop.Has(edit.Checks)) && !loop.Has(clobbers(v))
 }
 
-func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter, count int64) {
-	body, k := loop.Blocks[0], b.Kernel
-	fast := b.Emit(ir.Value{Op: ir.OpLoop, Blocks: []*ir.Block{{}}})
-	b = &ir.Builder{Kernel: k, Block: fast.Blocks[0], Pos: b.Pos}
+// stretchLoop emits a loop that makes count rounds of another at a time, and makes that start where it ends.
+func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter, count int) {
+	goesOn, strides := o.roundsLeft(b, c, int64(count)), strides(b, loop, c)
+	fast := b.Emit(ir.Value{Op: ir.OpLoop, Text: Rolled, Blocks: []*ir.Block{{}}})
+	b = &ir.Builder{Kernel: b.Kernel, Block: fast.Blocks[0], Pos: b.Pos}
 	for i, first := range loop.Args {
-		edit.AddCarried(k, fast, first)
-		loop.Args[i] = edit.AddResult(k, fast, first.Type)
+		edit.AddCarried(b.Kernel, fast, first)
+		loop.Args[i] = edit.AddResult(b.Kernel, fast, first.Type)
 	}
 	carried := fast.Blocks[0].Params
-	loop.Text, fast.Text = Rolled, Rolled
-	b.If(o.roundsLeft(b, c, carried[slices.Index(body.Params, c.carried)], count), nil, func() { edit.End(b, ir.OpBreak, carried...) })
+	b.If(goesOn(b, carried[slices.Index(loop.Blocks[0].Params, c.carried)]), nil, func() { edit.End(b, ir.OpBreak, carried...) })
+	edit.End(b, ir.OpContinue, o.rounds(b, loop, c, count, carried, strides)...)
+}
 
+// stretchOnce is stretchLoop with a conditional for a loop.
+func (o *optimizer) stretchOnce(b *ir.Builder, loop *ir.Value, c counter, count int) {
+	carried, strides := slices.Clone(loop.Args), strides(b, loop, c)
+	enough := o.roundsLeft(b, c, int64(count))(b, carried[slices.Index(loop.Blocks[0].Params, c.carried)])
+	b.If(enough, func() { edit.End(b, ir.OpYield, o.rounds(b, loop, c, count, carried, strides)...) }, func() { edit.End(b, ir.OpYield, carried...) })
+	for i, first := range carried {
+		loop.Args[i] = edit.AddResult(b.Kernel, edit.Last(b), first.Type)
+	}
+}
+
+// rounds emits rounds of a loop without their test, and returns what the next would carry.
+func (o *optimizer) rounds(b *ir.Builder, loop *ir.Value, c counter, count int, carried []*ir.Value, strides map[*ir.Value]*ir.Value) []*ir.Value {
+	body, k := loop.Blocks[0], b.Kernel
 	rounds := &ir.Builder{Kernel: k, Block: &ir.Block{}}
 	values := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v == c.exit })
 	inside, early := new(edit.Contents).Of(loop), map[*ir.Value]bool{}
+	var before edit.Copier
 	for range count {
 		copier := edit.Copier{}
 		carried = copyRound(rounds, copier, body, values, carried)
+		for index, stride := range strides {
+			if before != nil {
+				copier[index].Op, copier[index].Args = ir.OpAdd, []*ir.Value{before[index], stride}
+			}
+		}
+		before = copier
 		o.inherit(copier)
 		for _, v := range values {
 			early[copier[v]] = v.Op.Pure() || o.loadsEarly(v, inside)
@@ -108,21 +134,57 @@ func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter, count 
 		}
 	}
 	edit.Append(b, slices.DeleteFunc(rounds.Block.Values, func(v *ir.Value) bool { return !late[v] })...)
-	edit.End(b, ir.OpContinue, carried...)
+	return carried
 }
 
-// roundsLeft emits whether a counter will pass its test in each of the next count rounds.
-func (o *optimizer) roundsLeft(b *ir.Builder, c counter, now *ir.Value, count int64) *ir.Value {
-	_, offset := offsetOf(c.tested)
-	tested, limit := b.Add(now, b.Int(now.Type, offset)), c.limit
-	if c.tested == c.next {
-		tested = b.Add(now, c.step)
+// strides emits, for each index that walks down a column, how far it goes in a round. An addition then replaces its arithmetic.
+func strides(b *ir.Builder, loop *ir.Value, c counter) map[*ir.Value]*ir.Value {
+	found, s := map[*ir.Value]*ir.Value{}, slopes{c.carried, outsideOf(loop)}
+	for _, v := range loop.Blocks[0].Values {
+		if edit.Accesses(v) && found[v.Args[0]] == nil {
+			if stride := s.stride(b, v.Args[0], c.step); stride != nil {
+				found[v.Args[0]] = stride
+			}
+		}
 	}
-	if o.fitting[c.exit.Args[0]] != wide {
-		tested, limit = b.Convert(ir.I32, tested), b.Convert(ir.I32, limit)
+	return found
+}
+
+// roundsLeft returns what emits, in a loop that b is about to emit, whether a counter will pass its test in each of the next count rounds.
+func (o *optimizer) roundsLeft(b *ir.Builder, c counter, count int64) func(b *ir.Builder, now *ir.Value) *ir.Value {
+	t, fits := c.carried.Type, o.fitting[c.exit.Args[0]] != wide
+	tested := func(b *ir.Builder, now *ir.Value) *ir.Value {
+		if c.tested == c.next {
+			return b.Add(now, c.step)
+		}
+		if _, offset := offsetOf(c.tested); offset != 0 {
+			return b.Add(now, b.Int(t, offset))
+		}
+		return now
 	}
-	// The distance to the limit is exact as an unsigned number. A step below zero reads as a huge one, and fails.
-	room, step := b.Convert(limit.Type.Unsigned(), b.Sub(limit, tested)), b.Convert(now.Type.Unsigned(), c.step)
-	enough := b.Lt(b.Mul(b.Convert(room.Type, step), b.Int(room.Type, count-1)), room)
-	return b.And(b.And(b.Lt(tested, limit), b.Lt(step, b.Int(step.Type, Small/count))), enough)
+	if step, ok := c.step.Int(); ok && t.IsSigned() && 0 < step && step < Small/count {
+		// With the limit lowered, the new loop is a counted one too. A limit too low for that allows no round.
+		ahead, limit, least := (count-1)*step-boolInt(c.inclusive), c.limit, spanOf(t).lo
+		if fits {
+			limit, least = b.Convert(t, b.Convert(ir.I32, limit)), int32Span.lo
+		}
+		limit = b.Sub(b.Op(ir.OpMax, limit, b.Int(t, least+ahead)), b.Int(t, ahead))
+		return func(b *ir.Builder, now *ir.Value) *ir.Value {
+			test := b.Lt(tested(b, now), limit)
+			if fits {
+				o.fitting[test] = signed32
+			}
+			return test
+		}
+	}
+	return func(b *ir.Builder, now *ir.Value) *ir.Value {
+		at, limit := tested(b, now), c.limit
+		if fits {
+			at, limit = b.Convert(ir.I32, at), b.Convert(ir.I32, limit)
+		}
+		// The distance to the limit is exact as an unsigned number. A step below zero reads as a huge one, and fails.
+		room, step := b.Convert(limit.Type.Unsigned(), b.Sub(limit, at)), b.Convert(t.Unsigned(), c.step)
+		enough := b.Lt(b.Mul(b.Convert(room.Type, step), b.Int(room.Type, count-1)), room)
+		return b.And(b.And(b.Lt(at, limit), b.Lt(step, b.Int(step.Type, Small/count))), enough)
+	}
 }

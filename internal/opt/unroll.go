@@ -18,6 +18,10 @@ const (
 // The copies keep their tests, inside a loop that never continues: simplification does the rest.
 func (o *optimizer) unroll(k *ir.Kernel) {
 	trips, counted, r := map[*ir.Value]int{}, map[*ir.Value]bool{}, newRanges(k)
+	follows := func(v *ir.Value) bool {
+		base, _ := offsetOf(v)
+		return counted[base]
+	}
 	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
 		if v.Op == ir.OpLoop && continuesAtEnd(v) {
 			found := counters(v, r.seen)
@@ -27,7 +31,7 @@ func (o *optimizer) unroll(k *ir.Kernel) {
 				}
 			}
 			for _, c := range found {
-				counted[c.carried] = isConst(c.step) && (trips[v] > 0 || c.limit != nil && counted[c.limit])
+				counted[c.carried] = isConst(c.step) && (trips[v] > 0 || c.limit != nil && (follows(c.limit) && (isConst(c.first) || follows(c.first)) || isConst(c.limit) && follows(c.first)))
 			}
 		}
 		return nil

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/opt/edit"
@@ -70,13 +71,28 @@ func vectorize(k *ir.Kernel) {
 	})
 }
 
+// maxLanes is the most that a vector has. A longer run of narrow values travels packed in words.
+const maxLanes = 4
+
 func emitJoined(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Value]*ir.Value) {
-	t := edit.Accessed(lead).Vector(len(run))
+	elem, packed := edit.Accessed(lead), 1
+	lane := elem
+	if len(run) > maxLanes {
+		lane, packed = ir.U32, ir.U32.Size()/elem.Size()
+	}
+	t := lane.Vector(len(run) / packed)
 	access := ir.Value{Op: lead.Op, Mem: lead.Mem, Scale: lead.Scale, Offset: run[0].Offset, Imm: uint64(t.Size()), Text: lead.Text, Args: []*ir.Value{lead.Args[0]}}
 	if lead.Op == ir.OpStore {
 		values := make([]*ir.Value, len(run))
 		for i, v := range run {
 			values[i] = v.Args[1]
+		}
+		if packed > 1 {
+			var words []*ir.Value
+			for part := range slices.Chunk(values, packed) {
+				words = append(words, b.Bitcast(lane, b.Vector(part...)))
+			}
+			values = words
 		}
 		access.Args = append(access.Args, b.Vector(values...))
 		b.Emit(access)
@@ -85,7 +101,9 @@ func emitJoined(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Va
 	access.Type = t
 	loaded := b.Emit(access)
 	for i, v := range run {
-		lanes[v] = b.Extract(loaded, i)
+		if lanes[v] = b.Extract(loaded, i/packed); packed > 1 {
+			lanes[v] = b.Extract(b.Bitcast(elem.Vector(packed), lanes[v]), i%packed)
+		}
 	}
 }
 
@@ -121,10 +139,10 @@ func neighbours(window []*ir.Value) (runs [][]*ir.Value) {
 			if first.mem.Space == ir.Shared {
 				align = alignment(same[0])
 			}
-			for n < min(len(same), 4) && int64(n+1)*size <= min(align, maxVectorBytes) && same[n].Offset == same[0].Offset+int64(n)*size {
+			for n < len(same) && int64(n+1)*size <= min(align, maxVectorBytes) && same[n].Offset == same[0].Offset+int64(n)*size {
 				n++
 			}
-			if n &^= n >> 1; n > 1 {
+			if n = 1 << (bits.Len(uint(n)) - 1); n > 1 {
 				runs = append(runs, same[:n])
 			}
 			same = same[n:]

@@ -47,6 +47,7 @@ func (o *optimizer) versionKernel(k *ir.Kernel) {
 	scope := p.open()
 	p.walk(values, false)
 	p.close(scope)
+	safe := p.safeAnywhere()
 	aligned := p.alignBuffers(body)
 	var unaliased []*ir.Memory
 	if !o.MayOverlap {
@@ -69,6 +70,7 @@ func (o *optimizer) versionKernel(k *ir.Kernel) {
 	edit.Copier{}.Copy(fallback, values...)
 	o.apply(p, body)
 	markAccesses(body, aligned, unaliased)
+	hoistLoads(k, body, safe)
 	cond := o.test(p)
 	edit.Append(b, p.out.Values...)
 	b.Emit(ir.Value{Op: ir.OpIf, Args: []*ir.Value{cond}, Blocks: []*ir.Block{body, fallback.Block}})
@@ -249,8 +251,11 @@ func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
 func (o *optimizer) addFallback(block *ir.Block) {
 	o.Fallbacks[block] = true
 	for v := range block.All() {
-		if v.Op == ir.OpLoop {
+		switch v.Op {
+		case ir.OpLoop:
 			v.Text = Rolled
+		case ir.OpCheck:
+			v.Imm = InFallback
 		}
 	}
 }

@@ -3,6 +3,7 @@ package ptx
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/lower"
 	"github.com/gokiln/kiln/ir"
 )
@@ -22,6 +23,7 @@ func (w *writer) newLabel() operand {
 }
 
 func (w *writer) place(label operand) {
+	w.addresses.Label()
 	w.out.WriteString(label)
 	w.out.WriteString(":\n")
 }
@@ -36,8 +38,11 @@ func (w *writer) newJoin(values []*ir.Value) *join {
 
 // block translates b up to the first instruction that control cannot pass.
 func (w *writer) block(b *ir.Block, yield *join) {
+	before, leave := w.addresses.Enter(b, func(m *ir.Memory, p backend.Position) operand { return w.advanced(w.base(m), p) })
+	defer leave()
 	for _, v := range b.Values {
 		w.markLine(v.Pos)
+		before(v)
 		passes := false
 		switch v.Op {
 		case ir.OpIf:

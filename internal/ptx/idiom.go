@@ -3,6 +3,7 @@ package ptx
 import (
 	"math"
 
+	"github.com/gokiln/kiln/internal/emulate"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -12,6 +13,14 @@ func (w *writer) idiom(v *ir.Value) operand {
 	case v.Op == ir.OpRsqrt && v.Type == ir.F32 && floor(v.Args[0], searchDepth) >= 0x1p-126:
 		// With no denormal to scale, this is one instruction in place of four.
 		return w.typed("rsqrt.approx.ftz", v.Type, w.scalar(v.Args[0]))
+	case v.Op == ir.OpRecip && v.Type == ir.F32 && v.Imm == emulate.Rough:
+		return w.typed("rcp.approx.ftz", v.Type, w.scalar(v.Args[0]))
+	case v.Op == ir.OpOr && v.Type == ir.U32:
+		for i, left := range v.Args {
+			if right := v.Args[1-i]; left.Op == ir.OpShl && right.Op == ir.OpShr && rotates(left.Args[1], right.Args[1]) {
+				return w.def(word, "shf.l.wrap.b32", w.scalar(right.Args[0]), w.scalar(left.Args[0]), number(int(left.Args[1].Imm)))
+			}
+		}
 	case v.Op == ir.OpMul && (v.Type == ir.I64 || v.Type == ir.U64):
 		for _, t := range []ir.Type{ir.U32, ir.I32} {
 			if x, y := w.narrowed(v.Args[0], t), w.narrowed(v.Args[1], t); x != "" && y != "" {
@@ -20,6 +29,11 @@ func (w *writer) idiom(v *ir.Value) operand {
 		}
 	}
 	return ""
+}
+
+// rotates reports whether two shifts of a word are by constants that add up to its width.
+func rotates(left, right *ir.Value) bool {
+	return left.Op == ir.OpConst && right.Op == ir.OpConst && 0 < left.Imm && left.Imm < 32 && right.Imm == 32-left.Imm
 }
 
 // narrowed returns the t of which a 64-bit integer is the extension, or "".

@@ -39,8 +39,25 @@ func Variants(k *ir.Kernel) (programs []*abi.Program, err error) {
 			programs = append(programs, p)
 		}
 	}
-	p, _, err := Compile(k, true)
+	p, lowered, err := Compile(k, true)
+	if err == nil && len(programs) == 0 && !k.FastMath && seeksExtremes(lowered.Kernel.Body, false) {
+		var recent *abi.Program
+		recent, _, err = generations[len(generations)-1].compile(k, tiles.Unit{}, true)
+		programs = append(programs, recent)
+	}
 	return append(programs, p), err
+}
+
+// seeksExtremes reports whether a loop takes the min or max of two float32 variables, which is one instruction since sm_80 and three before.
+func seeksExtremes(block *ir.Block, inLoop bool) bool {
+	return slices.ContainsFunc(block.Values, func(v *ir.Value) bool {
+		if v.Op == ir.OpMin || v.Op == ir.OpMax {
+			return inLoop && v.Type == ir.F32 && v.Args[1].Op != ir.OpConst
+		}
+		return slices.ContainsFunc(v.Blocks, func(inner *ir.Block) bool {
+			return seeksExtremes(inner, inLoop || v.Op == ir.OpLoop)
+		})
+	})
 }
 
 const (

@@ -49,7 +49,13 @@ func (w *writer) addressOf(v *ir.Value) address {
 	case ir.Shared, ir.Private:
 		return w.indexed(spaces[m.Space], w.base(m), p, ir.U32)
 	}
-	return w.indexed(backend.Either(v.Op == ir.OpLoad && v.Text == lower.Unaliased, unchanging, spaces[m.Space]), w.base(m), p, ir.U64)
+	space := backend.Either(v.Op == ir.OpLoad && v.Text == lower.Unaliased, unchanging, spaces[m.Space])
+	return w.indexed(space, w.addresses.Of(m, w.base(m), p, w.advanced), backend.Position{Offset: p.Offset}, ir.U64)
+}
+
+// advanced adds a position without an offset to an address in global memory.
+func (w *writer) advanced(base operand, p backend.Position) operand {
+	return w.indexed("", base, p, ir.U64).base
 }
 
 // inBlock returns an address in the argument block, for an access that stays below end.

@@ -74,6 +74,7 @@ type writer struct {
 	bases     map[*ir.Memory]operand
 	shared    map[*ir.Memory]int // offsets, if the shared arrays are one block
 	unset     map[*ir.Value]bool // held sums that are zero, and whose registers do not say so
+	addresses backend.Addresses[operand]
 	spill     operand
 	members   operand
 	files     map[string]int

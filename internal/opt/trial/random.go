@@ -249,6 +249,10 @@ func (g *generator) statement() {
 		g.conditional()
 	case choice < 6 && g.depth < 3 && g.loops < 2 && !g.straight:
 		g.loop()
+	case choice == 6 && g.IntN(3) == 0 && !g.straight:
+		g.bisect()
+	case choice == 7 && g.IntN(2) == 0 && !g.straight:
+		g.window()
 	case choice < 9 && g.together:
 		g.exchange()
 	case choice == 9:
@@ -398,6 +402,54 @@ func (g *generator) loop() {
 	} else {
 		run()
 	}
+}
+
+// window writes the loop of a convolution, which works only where a position lies within limits.
+func (g *generator) window() {
+	near := func() *ir.Value {
+		return pick(g, []*ir.Value{pick(g, g.lengths), g.i64(g.IntN(9)), g.And(g.thread, g.i64(15))})
+	}
+	small := func() *ir.Value { return g.Sub(near(), near()) }
+	first, limit, centre, width, row := small(), small(), small(), pick(g, g.lengths), g.index(0)
+	counter, sum, testsFirst := g.Var(first), pick(g, g.variables), g.IntN(2) == 0
+	test, low, high, other := pick(g, []ir.Op{ir.OpLt, ir.OpLe}), small(), g.index(0), g.compare(row, g.index(0))
+	g.If(g.Lt(g.Convert(ir.U64, g.Op(ir.OpOr, g.lengths[0], g.lengths[1])), g.Int(ir.U64, 64)), func() {
+		g.Loop(func() {
+			i := g.Get(counter)
+			if testsFirst {
+				g.If(g.Op(test, i, limit), nil, g.Break)
+			}
+			x := pick(g, []*ir.Value{i, g.Add(centre, i), g.Sub(centre, i), g.Sub(i, centre)})
+			inside := g.And(g.Le(g.zero, x), pick(g, []*ir.Value{g.Lt(x, high), g.Le(x, high), g.Lt(low, x), g.compare(x, low)}))
+			g.If(pick(g, []*ir.Value{inside, g.And(inside, other)}), func() {
+				g.Set(sum, g.MulAdd(g.Get(sum), g.Int(sum.Elem, 3), g.Convert(sum.Elem, g.load(g.MulAdd(row, width, x)))))
+			}, nil)
+			if g.Set(counter, g.Add(i, g.i64(1))); !testsFirst {
+				g.If(g.Op(test, g.Get(counter), limit), nil, g.Break)
+			}
+		})
+	}, nil)
+}
+
+// bisect writes a binary search, in one of its usual forms or a mistaken one.
+func (g *generator) bisect() {
+	t := pick(g, []ir.Type{ir.I64, ir.I64, ir.I64, ir.U64, ir.I32})
+	end := func() *ir.Value {
+		return g.Convert(t, pick(g, []*ir.Value{g.index(1), g.zero, g.Len(g.in), g.Convert(ir.I64, g.value(pick(g, integers), 0))}))
+	}
+	low, high, rounds := g.Var(end()), g.Var(end()), g.Var(g.zero)
+	halve := func(x *ir.Value) *ir.Value {
+		return pick(g, []*ir.Value{g.Div(x, g.Int(t, 2)), g.Op(ir.OpShr, x, g.Int(t, 1))})
+	}
+	g.Loop(func() {
+		lo, hi := g.Get(low), g.Get(high)
+		g.If(g.And(g.Op(pick(g, []ir.Op{ir.OpLt, ir.OpLt, ir.OpLe, ir.OpNe}), lo, hi), g.Lt(g.Get(rounds), g.i64(9))), nil, g.Break)
+		g.Set(rounds, g.Add(g.Get(rounds), g.i64(1)))
+		mid := pick(g, []*ir.Value{halve(g.Add(lo, hi)), g.Add(lo, halve(g.Sub(hi, lo)))})
+		g.If(g.compare(pick(g, []*ir.Value{mid, g.Mul(mid, mid)}), end()),
+			func() { g.Set(low, g.Add(mid, g.Int(t, g.Int64N(3)))) }, func() { g.Set(high, g.Sub(mid, g.Int(t, g.Int64N(2)))) })
+	})
+	g.mix(g.Op(ir.OpShr, g.Get(pick(g, []*ir.Memory{low, high})), g.Int(t, pick(g, []int64{0, 30}))))
 }
 
 // exchange passes values between threads.

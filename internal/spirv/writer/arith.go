@@ -3,6 +3,7 @@ package writer
 import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/emulate"
 	"github.com/gokiln/kiln/internal/spirv/spec"
 	"github.com/gokiln/kiln/ir"
 )
@@ -27,6 +28,8 @@ func (w *writer) lanewise(v *ir.Value) []id {
 				args[1] = w.safeDivisor(args[0], args[1], t)
 			}
 			result[lane] = w.operator(v.Op, t, args...)
+		case v.Op == ir.OpRecip && v.Imm == emulate.Rough:
+			result[lane] = w.floatInstruction(ir.OpDiv, t, w.one(t), args[0])
 		case v.Op == ir.OpConvert:
 			result[lane] = w.convert(args[0], t, v.Type.Scalar())
 		case v.Op == ir.OpShl || v.Op == ir.OpShr:

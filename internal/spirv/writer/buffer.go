@@ -62,13 +62,23 @@ func (w *writer) bufferPointer(m *ir.Memory, p backend.Position, t ir.Type) id {
 	if w.opts.Descriptors {
 		return w.bindingPointer(w.args.bindings[m], backend.Either(backend.IsStatus(w.lowered, m), "status", m.Name), m.ReadOnly && !backend.IsStatus(w.lowered, m), p, t)
 	}
+	return w.devicePointer(w.addresses.Of(m, w.base(m), p, w.advanced), backend.Position{Offset: p.Offset}, t)
+}
+
+// base returns where a buffer starts.
+func (w *writer) base(m *ir.Memory) id {
 	if w.bases[m] == 0 {
 		w.bases[m] = w.address(m)
 		if !backend.IsStatus(w.lowered, m) {
 			w.bases[m] = w.perThread(w.bases[m])
 		}
 	}
-	return w.devicePointer(w.bases[m], p, t)
+	return w.bases[m]
+}
+
+// advanced adds a position without an offset to an address.
+func (w *writer) advanced(base id, p backend.Position) id {
+	return w.op(spec.OpIAdd, ir.U64, base, w.linear(p, ir.U64))
 }
 
 // perThread returns the same address. Under abi.PerThreadAddresses a driver cannot tell that all
@@ -96,7 +106,7 @@ func (w *writer) devicePointer(base id, p backend.Position, t ir.Type) id {
 	const class = spec.StorageClassPhysicalStorageBuffer
 	w.need(spec.CapabilityPhysicalStorageBufferAddresses, abi.FeatureDeviceAddress)
 	if p.Index != nil {
-		base = w.op(spec.OpIAdd, ir.U64, base, w.linear(backend.Position{Index: p.Index, Scale: p.Scale}, ir.U64))
+		base = w.advanced(base, backend.Position{Index: p.Index, Scale: p.Scale})
 	}
 	// The constant comes last, where drivers fold it into the access.
 	base = w.addConstant(base, ir.U64, p.Offset)

@@ -23,6 +23,7 @@ type loop struct{ merge, next join }
 func (w *writer) open(label id) {
 	w.out.add(spec.OpLabel, label)
 	w.label, w.line = label, ir.Pos{}
+	w.addresses.Label()
 }
 
 func (w *writer) terminate(op spec.Op, operands ...uint32) {
@@ -37,8 +38,12 @@ func (w *writer) branch(to *join, values []*ir.Value) {
 
 // block translates b up to the first instruction that control cannot pass.
 func (w *writer) block(b *ir.Block, yield *join) {
+	before, leave := w.addresses.Enter(b, func(m *ir.Memory, p backend.Position) id { return w.advanced(w.base(m), p) })
+	defer leave()
 	for _, v := range b.Values {
-		w.markLine(v.Pos)
+		if w.markLine(v.Pos); !w.opts.Descriptors {
+			before(v)
+		}
 		switch v.Op {
 		case ir.OpIf, ir.OpLoop:
 			w.construct(v)

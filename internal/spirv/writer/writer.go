@@ -27,6 +27,7 @@ type writer struct {
 	arrays       map[*ir.Memory]*cells
 	bindings     map[bindingView]id
 	bases        map[*ir.Memory]id
+	addresses    backend.Addresses[id]
 	accumulators []id // variables of cooperative matrices
 	hiddenZero   id
 	builtins     map[spec.BuiltIn]id

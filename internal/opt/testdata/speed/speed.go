@@ -294,3 +294,52 @@ func Chunks(t gpu.Thread, x, y []float32) {
 		}
 	}
 }
+
+//kiln:kernel
+func Bisect(i int, sorted, keys, out []int32) {
+	lo, hi := 0, len(sorted)
+	for lo < hi {
+		if mid := (lo + hi) / 2; sorted[mid] < keys[i] {
+			lo = mid + 1
+		} else {
+			hi = mid
+		}
+	}
+	out[i] = int32(lo)
+}
+
+//kiln:kernel
+func Find(i int, sorted, keys, out []int32) {
+	out[i] = -1
+	for lo, hi := 0, len(sorted)-1; lo <= hi; {
+		switch mid := lo + (hi-lo)/2; {
+		case sorted[mid] < keys[i]:
+			lo = mid + 1
+		case sorted[mid] > keys[i]:
+			hi = mid - 1
+		default:
+			out[i] = int32(mid)
+			return
+		}
+	}
+}
+
+//kiln:kernel
+func Factor(n int, out []int32) {
+	for d := 2; d*d <= n; d++ {
+		if n%d == 0 {
+			out[n] = int32(d)
+		}
+	}
+}
+
+//kiln:kernel
+func Median(i int, x [][5]float32, out []float32) {
+	v := x[i]
+	for j := 1; j < len(v); j++ {
+		for k := j; k > 0 && v[k-1] < v[k]; k-- {
+			v[k-1], v[k] = v[k], v[k-1]
+		}
+	}
+	out[i] = v[2]
+}

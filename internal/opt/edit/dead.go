@@ -1,17 +1,16 @@
-package opt
+package edit
 
 import (
 	"slices"
 
-	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
-// removeDead drops what has no bearing on the kernel's effects: instructions, results, carried
+// RemoveDead drops what has no bearing on the kernel's effects: instructions, results, carried
 // values, and arrays that nothing reads. Loops stay, since one may never end.
-func removeDead(k *ir.Kernel) {
-	live := edit.NewSpread(k)
-	edit.Flows(k, func(from, to *ir.Value) { live.Edge(to, from) })
+func RemoveDead(k *ir.Kernel) {
+	live := NewSpread(k)
+	Flows(k, func(from, to *ir.Value) { live.Edge(to, from) })
 	// An array has a stand-in, which its loads keep alive and which keeps its stores alive.
 	arrays := map[*ir.Memory]*ir.Value{}
 	for _, m := range k.Arrays {
@@ -54,11 +53,11 @@ func removeDead(k *ir.Kernel) {
 	k.Arrays = slices.DeleteFunc(k.Arrays, func(m *ir.Memory) bool { return !live.Marked(arrays[m]) })
 }
 
-func sweep(block *ir.Block, owner, loop *ir.Value, live *edit.Spread) {
+func sweep(block *ir.Block, owner, loop *ir.Value, live *Spread) {
 	dead := func(v *ir.Value) bool { return !live.Marked(v) && v.Op != ir.OpYield }
 	block.Values = slices.DeleteFunc(block.Values, dead)
 	for _, v := range block.Values {
-		if receivers := edit.Receivers(v, owner, loop); len(receivers) > 0 {
+		if receivers := Receivers(v, owner, loop); len(receivers) > 0 {
 			kept := v.Args[:0]
 			for i, to := range receivers {
 				if !dead(to) {
