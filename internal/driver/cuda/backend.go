@@ -66,18 +66,19 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 	if err != nil {
 		return 0, compileError(err, native.GoString(&log[0]))
 	}
-	b.mu.Lock()
-	b.modules = append(b.modules, module)
-	b.mu.Unlock()
 	kernel, err := b.create(cuModuleGetFunction, module, native.Address(entry))
-	if err != nil {
-		return 0, fmt.Errorf("loading its entry %q: %w", p.Entry, err)
-	}
-	if bytes := dynamicShared(p.Shared); bytes > 0 {
+	if bytes := dynamicShared(p.Shared); bytes > 0 && err == nil {
 		const maxDynamicShared = 8 // a value of CUfunction_attribute
 		err = b.call(cuFuncSetAttribute, kernel, maxDynamicShared, uintptr(bytes))
 	}
-	return engine.Pipeline(kernel), err
+	if err != nil {
+		b.try(cuModuleUnload, module)
+		return 0, fmt.Errorf("loading its entry %q: %w", p.Entry, err)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.modules = append(b.modules, module)
+	return engine.Pipeline(kernel), nil
 }
 
 // dynamicShared returns how much of a program's shared memory its launches must ask for.

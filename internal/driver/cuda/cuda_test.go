@@ -149,6 +149,36 @@ func TestAnotherContextStaysCurrent(t *testing.T) {
 	}
 }
 
+func TestAnotherThreadsCaptureSurvives(t *testing.T) {
+	d, q := openFirst(t)
+	loaded, err := native.Open("libcuda.so.1", "nvcuda.dll")
+	ok(t, err)
+	theirs, err := d.backend.create(cuStreamCreate, 1)
+	ok(t, err)
+	defer d.backend.try(cuStreamDestroy, theirs)
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	d.backend.library.try(cuCtxSetCurrent, d.backend.handle)
+	const global = 0
+	if r := native.Call32(loaded.Symbol("cuStreamBeginCapture_v2"), theirs, global); r != 0 {
+		t.Fatalf("beginning a capture: error %d", r)
+	}
+	worked := make(chan error)
+	go func() {
+		m, err := d.Alloc(100 << 20)
+		if err == nil {
+			err = q.Read(t.Context(), make([]byte, 4), driver.Span{Memory: m, Size: 4})
+		}
+		worked <- err
+	}()
+	err = <-worked
+	var graph uintptr
+	if r := native.Call32(loaded.Symbol("cuStreamEndCapture"), theirs, native.Address(&graph)); r != 0 || err != nil {
+		t.Fatalf("the capture ended with result %d, and Kiln's work with %v", r, err)
+	}
+	d.backend.try(cuGraphDestroy, graph)
+}
+
 func TestLaunchFromNewThreads(t *testing.T) {
 	d, q := openFirst(t)
 	p, err := d.Load(subject(0).Plain)

@@ -34,10 +34,8 @@ type card struct {
 	ordinal    int
 	handle     int32
 	capability int
+	seesHost   bool // one address means the same to the card and the host
 	traits     engine.Traits
-
-	mu      sync.Mutex
-	context uintptr // retained for good once used, as CUDA's runtime does: making it is slow
 }
 
 func (d cudaDriver) Devices() ([]driver.Info, error) {
@@ -89,8 +87,13 @@ func findCards(find func(symbol string) uintptr) ([]*card, error) {
 		l[f] = find(symbol)
 	}
 	var version, count int32
-	if l[cuDriverGetVersion] != 0 && l.try(cuDriverGetVersion, native.Address(&version)) == success && version < minVersion {
-		return nil, fmt.Errorf("the NVIDIA driver is too old: it has CUDA %s, and Kiln needs %s", versionText(version), versionText(minVersion))
+	if l[cuDriverGetVersion] != 0 && l[cuGetErrorName] != 0 && l[cuGetErrorString] != 0 {
+		if err := l.call(cuDriverGetVersion, native.Address(&version)); err != nil {
+			return nil, err
+		}
+		if version < minVersion {
+			return nil, fmt.Errorf("the NVIDIA driver is too old: it has CUDA %s, and Kiln needs %s", versionText(version), versionText(minVersion))
+		}
 	}
 	if f := slices.Index(l[:], 0); f >= 0 {
 		return nil, fmt.Errorf("the NVIDIA driver is too old or damaged: it lacks %s", symbols[f])
@@ -98,7 +101,7 @@ func findCards(find func(symbol string) uintptr) ([]*card, error) {
 	if r := l.try(cuInit, 0); r == noDevice {
 		return nil, errNoDevice
 	} else if r != success {
-		return nil, fmt.Errorf("the NVIDIA driver does not start: %v", l.check(cuInit, r))
+		return nil, fmt.Errorf("the NVIDIA driver does not start: %w", l.check(cuInit, r))
 	}
 	if err := l.call(cuDeviceGetCount, native.Address(&count)); err != nil {
 		return nil, err
@@ -110,7 +113,7 @@ func findCards(find func(symbol string) uintptr) ([]*card, error) {
 			return nil, err
 		}
 		if unusable != nil {
-			unusable = cards[i].tooOld()
+			unusable = cards[i].unusable()
 		}
 	}
 	if unusable != nil {
@@ -126,6 +129,8 @@ const (
 	maxGridDimX        = 5
 	warpSize           = 10
 	integrated         = 18
+	canMapHostMemory   = 19
+	unifiedAddressing  = 41
 	capabilityMajor    = 75
 	capabilityMinor    = 76
 	maxSharedPerBlock  = 97 // for a function that opts in
@@ -150,6 +155,7 @@ func (c *card) describe(version int32) error {
 	}
 	axes := func(x uintptr) [3]int { return [3]int{attribute(x), attribute(x + 1), attribute(x + 2)} }
 	c.capability = 10*attribute(capabilityMajor) + attribute(capabilityMinor)
+	c.seesHost = attribute(canMapHostMemory) != 0 && attribute(unifiedAddressing) != 0
 	c.traits = engine.Traits{
 		Target:       abi.TargetPTX,
 		MaxGroups:    axes(maxGridDimX),
@@ -195,22 +201,23 @@ func features(capability int, version int32) []string {
 	return names
 }
 
-func (c *card) tooOld() error {
-	if c.capability >= minCapability {
-		return nil
+func (c *card) unusable() error {
+	switch model := c.traits.Info.Model; {
+	case c.capability < minCapability:
+		return fmt.Errorf("%s is %w: it is sm_%d, and Kiln needs sm_%d", model, driver.ErrUnsupported, c.capability, minCapability)
+	case !c.seesHost:
+		return fmt.Errorf("%s is %w: it cannot address the host's memory", model, driver.ErrUnsupported)
 	}
-	return fmt.Errorf("%s is %w: it is sm_%d, and Kiln needs sm_%d", c.traits.Info.Model, driver.ErrUnsupported, c.capability, minCapability)
+	return nil
 }
 
+// retain never has its release, as in CUDA's runtime: making the context is slow.
+// Each opening asks anew, because other code may have reset the device since the last.
 func (c *card) retain() (primary, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	err := c.tooOld()
-	if err == nil && c.context == 0 {
-		var context uintptr
-		if err = c.call(cuDevicePrimaryCtxRetain, native.Address(&context), uintptr(c.handle)); err == nil {
-			c.context = context
-		}
+	if err := c.unusable(); err != nil {
+		return primary{}, err
 	}
-	return primary{c.library, c.context}, err
+	var context uintptr
+	err := c.call(cuDevicePrimaryCtxRetain, native.Address(&context), uintptr(c.handle))
+	return primary{c.library, context}, err
 }

@@ -35,8 +35,8 @@ func (q queue) Handle() uintptr {
 // A kernel that touched a wrong address would end all CUDA work in the process.
 func (d device) Wrap(address uint64, size int64) (driver.Memory, error) {
 	const ( // values of CUpointer_attribute and CUmemorytype
-		memoryType, ordinal, rangeStart, rangeSize = 2, 9, 11, 12
-		deviceMemory                               = 2
+		memoryType, devicePointer, ordinal, rangeStart, rangeSize = 2, 3, 9, 11, 12
+		deviceMemory                                              = 2
 	)
 	var values [rangeSize + 1]uint64
 	for _, attribute := range []uintptr{memoryType, ordinal, rangeStart, rangeSize} {
@@ -48,6 +48,10 @@ func (d device) Wrap(address uint64, size int64) (driver.Memory, error) {
 	}
 	if values[memoryType] == deviceMemory && int(values[ordinal]) != d.backend.card.ordinal {
 		return nil, fmt.Errorf("address %#x is on CUDA device %d, not %d", address, values[ordinal], d.backend.card.ordinal)
+	}
+	// Memory of another context has no address in this one, and the host's may have a second.
+	if seen, err := d.backend.create(cuPointerGetAttribute, devicePointer, uintptr(address)); err != nil || uint64(seen) != address {
+		return nil, fmt.Errorf("kernels in the primary context cannot reach address %#x", address)
 	}
 	if room := values[rangeStart] + values[rangeSize] - address; uint64(size) > room {
 		return nil, fmt.Errorf("the allocation at %#x has %d bytes, not %d", address, room, size)

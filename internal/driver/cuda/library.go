@@ -2,8 +2,6 @@ package cuda
 
 import (
 	"fmt"
-	"runtime"
-	"sync"
 
 	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/driver/native"
@@ -27,85 +25,91 @@ const (
 	cuCtxSetCurrent
 	cuCtxPushCurrent
 	cuCtxPopCurrent
+	cuThreadExchangeStreamCaptureMode
 	cuMemAlloc
-	cuMemFree
 	cuMemHostAlloc
-	cuMemFreeHost
 	cuMemHostGetDevicePointer
 	cuPointerGetAttribute
 	cuMemcpyAsync
 	cuMemsetD32Async
 	cuModuleLoadDataEx
 	cuModuleGetFunction
-	cuModuleUnload
 	cuFuncSetAttribute
 	cuLaunchKernel
 	cuStreamCreate
-	cuStreamDestroy
-	cuStreamSynchronize
 	cuStreamWaitEvent
 	cuEventCreate
 	cuEventRecord
 	cuEventQuery
 	cuEventElapsedTime
-	cuEventDestroy
 	cuGraphCreate
-	cuGraphDestroy
 	cuGraphAddKernelNode
 	cuGraphAddMemcpyNode
 	cuGraphAddMemsetNode
 	cuGraphInstantiateWithFlags
 	cuGraphLaunch
+
+	// These end or free something, and name it by a handle that knows its context.
+	cuStreamSynchronize
+	cuMemFree
+	cuMemFreeHost
+	cuModuleUnload
+	cuStreamDestroy
+	cuEventDestroy
+	cuGraphDestroy
 	cuGraphExecDestroy
 	functionCount
 )
 
+func (f function) frees() bool { return f >= cuStreamSynchronize }
+
 // A name without a suffix may be an older function with narrower arguments.
 var symbols = [functionCount]string{
-	cuInit:                      "cuInit",
-	cuDriverGetVersion:          "cuDriverGetVersion",
-	cuGetErrorName:              "cuGetErrorName",
-	cuGetErrorString:            "cuGetErrorString",
-	cuDeviceGetCount:            "cuDeviceGetCount",
-	cuDeviceGet:                 "cuDeviceGet",
-	cuDeviceGetName:             "cuDeviceGetName",
-	cuDeviceTotalMem:            "cuDeviceTotalMem_v2",
-	cuDeviceGetAttribute:        "cuDeviceGetAttribute",
-	cuDevicePrimaryCtxRetain:    "cuDevicePrimaryCtxRetain",
-	cuCtxGetCurrent:             "cuCtxGetCurrent",
-	cuCtxSetCurrent:             "cuCtxSetCurrent",
-	cuCtxPushCurrent:            "cuCtxPushCurrent_v2",
-	cuCtxPopCurrent:             "cuCtxPopCurrent_v2",
-	cuMemAlloc:                  "cuMemAlloc_v2",
-	cuMemFree:                   "cuMemFree_v2",
-	cuMemHostAlloc:              "cuMemHostAlloc",
-	cuMemFreeHost:               "cuMemFreeHost",
-	cuMemHostGetDevicePointer:   "cuMemHostGetDevicePointer_v2",
-	cuPointerGetAttribute:       "cuPointerGetAttribute",
-	cuMemcpyAsync:               "cuMemcpyAsync",
-	cuMemsetD32Async:            "cuMemsetD32Async",
-	cuModuleLoadDataEx:          "cuModuleLoadDataEx",
-	cuModuleGetFunction:         "cuModuleGetFunction",
-	cuFuncSetAttribute:          "cuFuncSetAttribute",
-	cuModuleUnload:              "cuModuleUnload",
-	cuLaunchKernel:              "cuLaunchKernel",
-	cuStreamCreate:              "cuStreamCreate",
-	cuStreamDestroy:             "cuStreamDestroy_v2",
-	cuStreamSynchronize:         "cuStreamSynchronize",
-	cuStreamWaitEvent:           "cuStreamWaitEvent",
-	cuEventCreate:               "cuEventCreate",
-	cuEventRecord:               "cuEventRecord",
-	cuEventQuery:                "cuEventQuery",
-	cuEventElapsedTime:          "cuEventElapsedTime",
-	cuEventDestroy:              "cuEventDestroy_v2",
-	cuGraphCreate:               "cuGraphCreate",
-	cuGraphDestroy:              "cuGraphDestroy",
-	cuGraphAddKernelNode:        "cuGraphAddKernelNode", // the first version, which CUDA 11 has too
-	cuGraphAddMemcpyNode:        "cuGraphAddMemcpyNode",
-	cuGraphAddMemsetNode:        "cuGraphAddMemsetNode",
-	cuGraphInstantiateWithFlags: "cuGraphInstantiateWithFlags",
-	cuGraphLaunch:               "cuGraphLaunch",
-	cuGraphExecDestroy:          "cuGraphExecDestroy",
+	cuInit:                            "cuInit",
+	cuDriverGetVersion:                "cuDriverGetVersion",
+	cuGetErrorName:                    "cuGetErrorName",
+	cuGetErrorString:                  "cuGetErrorString",
+	cuDeviceGetCount:                  "cuDeviceGetCount",
+	cuDeviceGet:                       "cuDeviceGet",
+	cuDeviceGetName:                   "cuDeviceGetName",
+	cuDeviceTotalMem:                  "cuDeviceTotalMem_v2",
+	cuDeviceGetAttribute:              "cuDeviceGetAttribute",
+	cuDevicePrimaryCtxRetain:          "cuDevicePrimaryCtxRetain",
+	cuCtxGetCurrent:                   "cuCtxGetCurrent",
+	cuCtxSetCurrent:                   "cuCtxSetCurrent",
+	cuCtxPushCurrent:                  "cuCtxPushCurrent_v2",
+	cuCtxPopCurrent:                   "cuCtxPopCurrent_v2",
+	cuThreadExchangeStreamCaptureMode: "cuThreadExchangeStreamCaptureMode",
+	cuMemAlloc:                        "cuMemAlloc_v2",
+	cuMemFree:                         "cuMemFree_v2",
+	cuMemHostAlloc:                    "cuMemHostAlloc",
+	cuMemFreeHost:                     "cuMemFreeHost",
+	cuMemHostGetDevicePointer:         "cuMemHostGetDevicePointer_v2",
+	cuPointerGetAttribute:             "cuPointerGetAttribute",
+	cuMemcpyAsync:                     "cuMemcpyAsync",
+	cuMemsetD32Async:                  "cuMemsetD32Async",
+	cuModuleLoadDataEx:                "cuModuleLoadDataEx",
+	cuModuleGetFunction:               "cuModuleGetFunction",
+	cuFuncSetAttribute:                "cuFuncSetAttribute",
+	cuModuleUnload:                    "cuModuleUnload",
+	cuLaunchKernel:                    "cuLaunchKernel",
+	cuStreamCreate:                    "cuStreamCreate",
+	cuStreamDestroy:                   "cuStreamDestroy_v2",
+	cuStreamSynchronize:               "cuStreamSynchronize",
+	cuStreamWaitEvent:                 "cuStreamWaitEvent",
+	cuEventCreate:                     "cuEventCreate",
+	cuEventRecord:                     "cuEventRecord",
+	cuEventQuery:                      "cuEventQuery",
+	cuEventElapsedTime:                "cuEventElapsedTime",
+	cuEventDestroy:                    "cuEventDestroy_v2",
+	cuGraphCreate:                     "cuGraphCreate",
+	cuGraphDestroy:                    "cuGraphDestroy",
+	cuGraphAddKernelNode:              "cuGraphAddKernelNode", // the first version, which CUDA 11 has too
+	cuGraphAddMemcpyNode:              "cuGraphAddMemcpyNode",
+	cuGraphAddMemsetNode:              "cuGraphAddMemsetNode",
+	cuGraphInstantiateWithFlags:       "cuGraphInstantiateWithFlags",
+	cuGraphLaunch:                     "cuGraphLaunch",
+	cuGraphExecDestroy:                "cuGraphExecDestroy",
 }
 
 // A result is a CUresult.
@@ -173,58 +177,4 @@ func (e *callError) Error() string {
 		return fmt.Sprintf("%v (%s)", kind, e.detail)
 	}
 	return e.detail
-}
-
-// A primary is a device's primary context, which it shares with all CUDA code in the process.
-type primary struct {
-	*library
-	handle uintptr
-}
-
-var words = sync.Pool{New: func() any { return new(uintptr) }}
-
-// try makes a call with the context current. A context belongs to a thread, so the goroutine
-// stays on one meanwhile. A thread that has no context keeps this one, which makes the next call
-// cheap, and one that has another gets it back.
-func (c primary) try(f function, args ...uintptr) result {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	current := words.Get().(*uintptr)
-	defer words.Put(current)
-	r := c.library.try(cuCtxGetCurrent, native.Address(current))
-	switch {
-	case r != success || *current == c.handle:
-	case *current == 0:
-		r = c.library.try(cuCtxSetCurrent, c.handle)
-	default:
-		if r = c.library.try(cuCtxPushCurrent, c.handle); r == success {
-			defer c.library.try(cuCtxPopCurrent, native.Address(current))
-		}
-	}
-	if r != success {
-		return r
-	}
-	return c.library.try(f, args...)
-}
-
-func (c primary) call(f function, args ...uintptr) error { return c.check(f, c.try(f, args...)) }
-
-// launch calls cuLaunchKernel without asking which context the thread has, which saves a call.
-// The kernel and the stream name the context, so the launch either uses it or does nothing.
-func (c primary) launch(args ...uintptr) error {
-	switch r := c.library.try(cuLaunchKernel, args...); r {
-	case invalidContext, invalidHandle, contextIsDestroyed:
-		return c.call(cuLaunchKernel, args...)
-	default:
-		return c.check(cuLaunchKernel, r)
-	}
-}
-
-// create makes a call whose first parameter receives a handle.
-func (c primary) create(f function, args ...uintptr) (uintptr, error) {
-	var handle uintptr
-	if err := c.call(f, append([]uintptr{native.Address(&handle)}, args...)...); err != nil {
-		return 0, err
-	}
-	return handle, nil
 }

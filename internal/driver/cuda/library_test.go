@@ -27,6 +27,7 @@ func TestLayouts(t *testing.T) {
 type pretence struct {
 	version, devices, major int32
 	initResult              result
+	blind                   bool // to the host's memory
 	missing                 string
 }
 
@@ -44,6 +45,8 @@ func (p pretence) find(symbol string) uintptr {
 			*native.Pointer[int32](out) = p.devices
 		case symbol == "cuDeviceGetAttribute" && which == capabilityMajor:
 			*native.Pointer[int32](out) = p.major
+		case symbol == "cuDeviceGetAttribute" && (which == canMapHostMemory || which == unifiedAddressing) && !p.blind:
+			*native.Pointer[int32](out) = 1
 		}
 		return 0
 	})
@@ -57,6 +60,7 @@ func TestUnusableDriversSayWhy(t *testing.T) {
 		"finds no device":                                {version: 12000, initResult: noDevice},
 		"no device":                                      {version: 12000},
 		"it is sm_60, and Kiln needs sm_75":              {version: 12000, devices: 2, major: 6},
+		"cannot address the host":                        {version: 12000, devices: 1, major: 8, blind: true},
 	} {
 		if _, err := findCards(p.find); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", p, err, want)

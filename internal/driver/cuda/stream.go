@@ -107,9 +107,9 @@ func (s *stream) Submit(uint64) error {
 func (s *stream) Done() (uint64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r, ended := success, 0
+	f, r, ended := cuEventQuery, success, 0
 	for ; ended < len(s.pending); ended++ {
-		if r = s.try(cuEventQuery, s.pending[ended]); r != success {
+		if f, r = s.try(cuEventQuery, s.pending[ended]); r != success {
 			break
 		}
 	}
@@ -119,7 +119,7 @@ func (s *stream) Done() (uint64, error) {
 	if r == notReady {
 		r = success
 	}
-	return s.done, s.check(cuEventQuery, r)
+	return s.done, s.check(f, r)
 }
 
 // Sleep only pauses, because no wait of CUDA's has a time limit.

@@ -51,9 +51,9 @@ func extensionNames(list func(*uint32, *vk.ExtensionProperties) error) (names []
 func versionText(v uint32) string { return fmt.Sprintf("%d.%d", v>>22&0x7f, v>>12&0x3ff) }
 
 func newAdapter(in *instance, handle vk.PhysicalDevice) (*adapter, error) {
-	basics := vk.New(&vk.PhysicalDeviceProperties2{})
-	in.GetPhysicalDeviceProperties2(handle, basics)
-	model, version := native.GoString(&basics.Properties.DeviceName[0]), basics.Properties.ApiVersion
+	var basics vk.PhysicalDeviceProperties
+	in.GetPhysicalDeviceProperties(handle, &basics) // the only form that a device of Vulkan 1.0 takes
+	model, version := native.GoString(&basics.DeviceName[0]), basics.ApiVersion
 	if version < vk.Version(1, 2) {
 		return nil, fmt.Errorf("%s has Vulkan %s, and Kiln needs 1.2", model, versionText(version))
 	}

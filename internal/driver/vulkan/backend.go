@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -23,6 +24,8 @@ type backend struct {
 	file    cacheFile
 	mover   engine.Pipeline // 0 if unified
 	unified bool            // the processor uses device memory in place
+
+	allocations atomic.Int64
 
 	mu        sync.Mutex
 	streams   []*stream

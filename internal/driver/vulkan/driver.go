@@ -79,10 +79,13 @@ func systemInstance(validate bool) (*instance, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no Vulkan library is installed (%w)", err)
 	}
+	if loader.Find(0, "vkEnumerateInstanceVersion") == 0 { // which came with 1.1
+		return nil, errOldLoader
+	}
 	in, err := newInstance(loader.Commands, validate)
 	if err == nil && loader.Find(in.handle, "vkWaitSemaphores") == 0 {
 		in.destroy()
-		return nil, errors.New("the Vulkan library is too old: Kiln needs 1.2")
+		return nil, errOldLoader
 	}
 	return in, err
 }
@@ -97,7 +100,10 @@ type instance struct {
 // ErrNoValidation means that validation was asked for, and its layer was not found.
 var ErrNoValidation = errors.New("KILN_VULKAN_VALIDATE is set, but the Vulkan validation layer is not installed")
 
-var errNoDriver = errors.New("no Vulkan driver with a device is installed")
+var (
+	errNoDriver  = errors.New("no Vulkan driver with a device is installed")
+	errOldLoader = errors.New("the Vulkan library is too old: Kiln needs 1.2")
+)
 
 func newInstance(commands func(vk.Instance) *vk.Commands, validate bool) (*instance, error) {
 	handle, err := createInstance(commands(0), validate)

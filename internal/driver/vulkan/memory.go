@@ -84,11 +84,16 @@ func (b *backend) newBlock(r request) (*engine.Block, error) {
 	if err == nil {
 		err = b.BindBufferMemory(b.device, buffer, memory, 0)
 	}
+	if err == nil {
+		// Vulkan promises only the buffer's own alignment, though allocations start on pages in practice.
+		if block.Address = b.GetBufferDeviceAddress(b.device, vk.New(&vk.BufferDeviceAddressInfo{Buffer: buffer})); block.Address%blockAlign != 0 {
+			err = fmt.Errorf("the Vulkan driver gave memory that is not aligned to %d bytes", blockAlign)
+		}
+	}
 	if err != nil {
 		b.Free(block)
 		return nil, err
 	}
-	block.Address = b.GetBufferDeviceAddress(b.device, vk.New(&vk.BufferDeviceAddressInfo{Buffer: buffer}))
 	return block, nil
 }
 
@@ -111,7 +116,20 @@ func (b *backend) memoryFor(buffer vk.Buffer, r request) (vk.DeviceMemory, error
 	if r.imported != 0 {
 		vk.Chain(&info.Next, &vk.ImportMemoryHostPointerInfoEXT{HandleType: vk.ExternalMemoryHandleTypeHostAllocationBitEXT, HostPointer: r.imported})
 	}
-	return create(b.device, b.AllocateMemory, info)
+	// The limit may be as low as 4096. An import can be a copy instead, so it leaves half to the pools.
+	limit := int64(b.adapter.properties.Limits.MaxMemoryAllocationCount)
+	if r.imported != 0 {
+		limit /= 2
+	}
+	if b.allocations.Add(1) > limit {
+		b.allocations.Add(-1)
+		return 0, fmt.Errorf("%w (the device allows %d allocations)", driver.ErrOutOfMemory, limit)
+	}
+	allocated, err := create(b.device, b.AllocateMemory, info)
+	if err != nil {
+		b.allocations.Add(-1)
+	}
+	return allocated, err
 }
 
 // Import implements engine.Importer, by taking in the whole pages that hold the data.
@@ -145,7 +163,10 @@ func (b *backend) Import(data []byte) (engine.Region, bool) {
 // Free implements engine.Backend.
 func (b *backend) Free(block *engine.Block) {
 	b.DestroyBuffer(b.device, vk.Buffer(block.Handles[bufferHandle]))
-	b.FreeMemory(b.device, vk.DeviceMemory(block.Handles[memoryHandle]))
+	if memory := vk.DeviceMemory(block.Handles[memoryHandle]); memory != 0 {
+		b.FreeMemory(b.device, memory)
+		b.allocations.Add(-1)
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.imports, block)

@@ -126,6 +126,31 @@ func TestBorrowUsesMemoryInPlace(t *testing.T) {
 	}
 }
 
+func TestTheLimitOnAllocationsIsKept(t *testing.T) {
+	devices(t, true)
+	in := must(sharedInstance())(t)
+	limited := *in.adapters[0]
+	limited.properties.Limits.MaxMemoryAllocationCount = 4
+	d := must(open(in, &limited))(t)
+	defer d.Close()
+	data := make([]byte, 2<<20)
+	for range 5 {
+		must(d.Borrow(data))(t)
+	}
+	var held []driver.Memory
+	for {
+		m, err := d.Alloc(65 << 20)
+		if errors.Is(err, driver.ErrOutOfMemory) {
+			break
+		}
+		if held = append(held, must(m, err)(t)); len(held) > 3 {
+			t.Fatal("the device has more than 4 allocations")
+		}
+	}
+	held[0].Free()
+	must(d.Alloc(65 << 20))(t)
+}
+
 func TestBadCode(t *testing.T) {
 	devices(t, true)
 	d := must(Driver.Open(0))(t)

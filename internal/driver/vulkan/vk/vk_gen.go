@@ -18,6 +18,7 @@ type Commands struct {
 	vkEnumeratePhysicalDevices                        uintptr
 	vkCreateDebugUtilsMessengerEXT                    uintptr
 	vkDestroyDebugUtilsMessengerEXT                   uintptr
+	vkGetPhysicalDeviceProperties                     uintptr
 	vkGetPhysicalDeviceProperties2                    uintptr
 	vkGetPhysicalDeviceFeatures2                      uintptr
 	vkGetPhysicalDeviceMemoryProperties               uintptr
@@ -86,6 +87,7 @@ func Resolve(find func(name string) uintptr) *Commands {
 		vkEnumeratePhysicalDevices:                        find("vkEnumeratePhysicalDevices"),
 		vkCreateDebugUtilsMessengerEXT:                    find("vkCreateDebugUtilsMessengerEXT"),
 		vkDestroyDebugUtilsMessengerEXT:                   find("vkDestroyDebugUtilsMessengerEXT"),
+		vkGetPhysicalDeviceProperties:                     find("vkGetPhysicalDeviceProperties"),
 		vkGetPhysicalDeviceProperties2:                    find("vkGetPhysicalDeviceProperties2"),
 		vkGetPhysicalDeviceFeatures2:                      find("vkGetPhysicalDeviceFeatures2"),
 		vkGetPhysicalDeviceMemoryProperties:               find("vkGetPhysicalDeviceMemoryProperties"),
@@ -181,6 +183,11 @@ func (c *Commands) CreateDebugUtilsMessengerEXT(instance Instance, pCreateInfo *
 
 func (c *Commands) DestroyDebugUtilsMessengerEXT(instance Instance, messenger DebugUtilsMessengerEXT) {
 	native.Call32(c.vkDestroyDebugUtilsMessengerEXT, uintptr(instance), uintptr(messenger), 0)
+}
+
+func (c *Commands) GetPhysicalDeviceProperties(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties) {
+	native.Call32(c.vkGetPhysicalDeviceProperties, uintptr(physicalDevice), native.Address(pProperties))
+	runtime.KeepAlive(pProperties)
 }
 
 func (c *Commands) GetPhysicalDeviceProperties2(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties2) {
