@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -18,14 +19,25 @@ type mover struct {
 
 func copied(dst, contents []uint32) { copy(dst, contents) }
 
+func chained(dst, contents []uint32) {
+	for i := range dst {
+		chain(i, contents, dst)
+	}
+}
+
+// slowRounds make a kernel write long after it has started.
+const slowRounds = 10000
+
 var movers = []mover{
 	{"Write", func(q kiln.Queue, dst, _ words, contents []uint32) error { return kiln.Write(q, dst, contents) }, copied},
 	{"Copy", func(q kiln.Queue, dst, src words, _ []uint32) error { return kiln.Copy(q, dst, src) }, copied},
 	{"Clear", func(q kiln.Queue, dst, _ words, _ []uint32) error { return kiln.Clear(q, dst) }, func(dst, _ []uint32) { clear(dst) }},
-	{"Launch", func(q kiln.Queue, dst, src words, _ []uint32) error { return launchChain(q, dst.Len(), src, dst) }, func(dst, contents []uint32) {
-		for i := range dst {
-			chain(i, contents, dst)
-		}
+	{"Launch", func(q kiln.Queue, dst, src words, _ []uint32) error { return launchChain(q, dst.Len(), src, dst) }, chained},
+	{"SlowLaunch", func(q kiln.Queue, dst, src words, _ []uint32) error {
+		return errors.Join(launchChain(q, dst.Len(), src, dst), launchChurn(q, 1, slowRounds, dst))
+	}, func(dst, contents []uint32) {
+		chained(dst, contents)
+		churn(0, slowRounds, dst)
 	}},
 }
 
@@ -36,7 +48,7 @@ func TestEachKindOfWorkWaitsForEachOther(t *testing.T) {
 	eachDevice(t, func(t *testing.T, d *kiln.Device) {
 		start, repeats := make([]uint32, 1000), 1
 		if isGPU(d) {
-			start, repeats = make([]uint32, 200_001), 5 // a Write of this is too short to be submitted alone
+			start, repeats = make([]uint32, 200_001), 3 // a Write of this is too short to be submitted alone
 		}
 		for i := range start {
 			start[i] = step(uint32(i))

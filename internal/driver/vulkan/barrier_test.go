@@ -22,7 +22,7 @@ type event struct {
 type tracer struct {
 	buffers   [][]event // by handle
 	submitted []event
-	loose     bool // a transfer was left to another command buffer's barrier
+	loose     bool // work was left to another command buffer's barrier
 }
 
 var (
@@ -31,8 +31,14 @@ var (
 	hostRead    = event{dst: hostStage, dstAccess: vk.AccessHostReadBit}
 )
 
-func endsInTransfer(events []event) bool {
-	return len(events) > 0 && events[len(events)-1] == transferred
+// sealed reports whether work of either kind could follow a command buffer with no further barrier.
+func sealed(events []event) bool {
+	for i, e := range events {
+		if !e.barrier && !(sees(e, dispatched, events[i:]) && sees(e, transferred, events[i:])) {
+			return false
+		}
+	}
+	return true
 }
 
 func (tr *tracer) find(name string) uintptr {
@@ -48,12 +54,13 @@ func (tr *tracer) find(name string) uintptr {
 			tr.buffers[a] = append(tr.buffers[a], transferred)
 		case "vkCmdExecuteCommands":
 			secondary := tr.buffers[*native.Pointer[uintptr](c)]
-			tr.loose = tr.loose || endsInTransfer(tr.buffers[a]) || endsInTransfer(secondary)
+			tr.loose = tr.loose || !sealed(tr.buffers[a]) || !sealed(secondary)
 			tr.buffers[a] = append(tr.buffers[a], secondary...)
 		case "vkCmdPipelineBarrier":
 			m := native.Pointer[vk.MemoryBarrier](f)
 			tr.buffers[a] = append(tr.buffers[a], event{true, vk.PipelineStageFlags(b), vk.PipelineStageFlags(c), m.SrcAccessMask, m.DstAccessMask})
 		case "vkQueueSubmit":
+			tr.loose = tr.loose || !sealed(tr.buffers[*native.Pointer[vk.SubmitInfo](c).CommandBuffers])
 			tr.submitted = append(append(tr.submitted, tr.buffers[*native.Pointer[vk.SubmitInfo](c).CommandBuffers]...), hostRead)
 		case "vkGetSemaphoreCounterValue":
 			*native.Pointer[uint64](c) = 0
@@ -98,7 +105,7 @@ func TestEveryCommandSeesAllBeforeIt(t *testing.T) {
 		}
 		must(0, s.Submit(batch+1))(t)
 		if tr.loose {
-			t.Fatalf("a transfer has no barrier in its own command buffer: %+v", tr.submitted)
+			t.Fatalf("work has no barrier in its own command buffer: %+v", tr.submitted)
 		}
 		for j, later := range tr.submitted {
 			for i, earlier := range tr.submitted[:j] {

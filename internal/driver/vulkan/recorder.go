@@ -118,16 +118,16 @@ func (r *recorder) Clear(dst engine.Region) error {
 	return nil
 }
 
-// endTransfers follows transfers with a barrier in their own command buffer. By the specification,
-// the barrier that starts a recording, or follows one, covers them. NVIDIA's driver does not wait
-// there for a copy in the other buffer: a graph behind a Write read old data 260 times in 263.
-func (r *recorder) endTransfers() {
-	if r.order.last&transfer != 0 {
+// seal follows the command buffer's work with a barrier of its own, before another buffer's runs.
+// By the specification, the barrier that starts the other covers it. But there NVIDIA's driver
+// waits for neither copies nor dispatches: a graph behind a Write read old data 260 times in 263.
+func (r *recorder) seal() {
+	if r.order.last != anyWork { // which stands for the work of other buffers
 		r.barrier(r.order.last, anyWork)
 	}
 }
 
-// A recording is a secondary command buffer, in a pool of its own. It starts with a barrier.
+// A recording is a secondary command buffer, in a pool of its own. It starts and ends with a barrier.
 type recording struct {
 	recorder
 	pool vk.CommandPool
@@ -159,7 +159,7 @@ func (b *backend) Record(fill func(engine.Recorder) error) (engine.Recording, er
 		err = fill(r)
 	}
 	if err == nil {
-		r.endTransfers()
+		r.seal()
 		err = b.EndCommandBuffer(commands)
 	}
 	if err != nil {

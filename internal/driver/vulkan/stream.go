@@ -118,7 +118,7 @@ func (s *stream) Replay(r engine.Recording) error {
 	if err := s.open(); err != nil {
 		return err
 	}
-	s.endTransfers()
+	s.seal()
 	s.CmdExecuteCommands(s.commands, 1, &r.(*recording).commands)
 	s.order, s.bound = order{anyWork}, 0
 	return nil
@@ -140,7 +140,7 @@ func (s *stream) Submit(batch uint64) error {
 	if err := s.open(); err != nil {
 		return err
 	}
-	s.barrier(anyWork, hostStage)
+	s.barrier(anyWork, anyWork|hostStage)
 	if err := s.EndCommandBuffer(s.commands); err != nil {
 		return err
 	}
