@@ -6,7 +6,6 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/tuning"
 )
 
 // A Matrix is a view of a buffer as a batch of matrices. Element (row, col) of matrix n is at
@@ -135,9 +134,14 @@ type tileRule struct {
 	tiles    int
 }
 
+var forcedCols int
+
+// forceTiles overrules the table with the columns of a tile, until it is given 0. It is for tests and bench/tiletable.
+func forceTiles(cols int) { forcedCols = cols }
+
 func prefersLarge(device kiln.DeviceInfo, elemSize, tiles int) bool {
-	if tuning.Tiles != tuning.BestTiles {
-		return tuning.Tiles == tuning.LargeTiles
+	if forcedCols != 0 {
+		return forcedCols == largeCols
 	}
 	i := slices.IndexFunc(tileTable, func(r tileRule) bool { return r.elemSize == elemSize && slices.Contains(device.Features, r.feature) })
 	return i >= 0 && tiles >= tileTable[i].tiles

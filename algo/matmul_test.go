@@ -10,7 +10,6 @@ import (
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 	"github.com/gokiln/kiln/internal/tiles/lesser"
-	"github.com/gokiln/kiln/internal/tuning"
 )
 
 // A twin is a matrix on a device, and its buffer's contents in float64.
@@ -96,15 +95,16 @@ func TestMatMul(t *testing.T) {
 			{1, 1, 1, 1, 0, 0}, {1, 0, 3, 2, 0, 0}, {2, 3, 2, 0, 0, 0}, {1, 3, 1, 0, 0, 0}, {2, 131, 7, 37, 1, 0}, {2, 16, 24, 40, 8, 1},
 			{1, 5, 3, 67, 0, 6}, {1, 520, 2, 3, 0, 1}, {2, 5, 1, 1032, 0, 0}, {2, 3, 1, 6152, 0, 0}, {1, 37, 1, 24, 0, 0}, {2, 19, 1, 4097, 1, 0}, {1, 1, 37, 29, 0, 0}, {1, 1, 3, 512, 8, 1},
 		}
-		tilings := []tuning.Tiling{tuning.BestTiles}
+		tilings := []int{0}
 		if isGPU(r.dev.Info()) {
 			cases = append(cases, productCase{3, 521, 613, 263, 1, 3}, productCase{1, 2304, 768, 1000, 0, 0})
 		}
 		if slices.Contains(r.dev.Info().Features, "mma") {
-			tilings = []tuning.Tiling{tuning.SmallTiles, tuning.LargeTiles}
+			tilings = []int{smallCols, largeCols}
 		}
-		defer func() { tuning.Tiles = tuning.BestTiles }()
-		for _, tuning.Tiles = range tilings {
+		defer forceTiles(0)
+		for _, cols := range tilings {
+			forceTiles(cols)
 			for _, p := range cases {
 				checkProduct[gpu.Float16](r, p)
 				if r.fast { // software drivers take seconds to compile each
@@ -155,8 +155,8 @@ func TestMatMulInt8(t *testing.T) {
 }
 
 func TestLargeTilesLeaveVulkanOut(t *testing.T) {
-	tuning.Tiles = tuning.LargeTiles
-	defer func() { tuning.Tiles = tuning.BestTiles }()
+	forceTiles(largeCols)
+	defer forceTiles(0)
 	onEach(t, func(r rig) {
 		if r.dev.Info().Driver != "vulkan" {
 			r.Skip("other devices have the code")

@@ -13,12 +13,18 @@ import (
 	"math"
 	"slices"
 	"time"
+	_ "unsafe" // for linkname
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/algo"
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/tuning"
 )
+
+// The sizes of algo's tiles. The choice between them is no part of its API.
+const tileRows, smallCols, largeCols = 128, 128, 256
+
+//go:linkname forceTiles github.com/gokiln/kiln/algo.forceTiles
+func forceTiles(cols int)
 
 // sides are those of the square products that are timed, the largest first.
 var sides = []int{4096, 3072, 2048, 1536, 1024, 768, 512, 256}
@@ -71,20 +77,21 @@ func crossover[T algo.Real](dev *kiln.Device) (int, error) {
 	for _, side := range sides {
 		c, a := algo.RowMajor(data.Slice(0, side*side), side, side), algo.RowMajor(data.Slice(n, n+side*side), side, side)
 		call := func() error { return algo.MatMul(dev, c, a, a) }
-		small, errSmall := fastest(dev, tuning.SmallTiles, call)
-		large, errLarge := fastest(dev, tuning.LargeTiles, call)
+		small, errSmall := fastest(dev, smallCols, call)
+		large, errLarge := fastest(dev, largeCols, call)
 		log.Printf("%T, %d: small %v, large %v", *new(T), side, small, large)
 		if err := errors.Join(errSmall, errLarge); err != nil || small < large {
 			return fewest, err
 		}
-		fewest = side / 128 * side / 256
+		fewest = side / tileRows * side / largeCols
 	}
 	return fewest, nil
 }
 
-func fastest(dev *kiln.Device, tiles tuning.Tiling, call func() error) (best time.Duration, err error) {
+func fastest(dev *kiln.Device, cols int, call func() error) (best time.Duration, err error) {
 	const rounds, calls = 4, 8
-	tuning.Tiles, best = tiles, math.MaxInt64
+	forceTiles(cols)
+	best = math.MaxInt64
 	for range rounds {
 		start := time.Now()
 		for range calls {
