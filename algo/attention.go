@@ -6,6 +6,7 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/abi"
 )
 
 // Half is a type that [Attention] stores.
@@ -63,12 +64,20 @@ type attentionLauncher[T Half] func(q kiln.Queue, grid kiln.Grid, out, query, ke
 
 // attentionKernel returns the kernel with the largest tiles that the device has room for, and the rows that each group takes.
 func attentionKernel[T Half](device kiln.DeviceInfo, head int) (attentionLauncher[T], int) {
-	const narrowShared = 96 << 10
+	const narrowShared, leanShared = 96 << 10, 48 << 10
+	has := func(feature string) bool { return slices.Contains(device.Features, feature) }
+	element := "f16"
+	if _, ok := any(*new(T)).(gpu.BFloat16); ok {
+		element = "bf16"
+	}
+	lean := has(abi.FeatureMatrixExtended) && has(abi.MatrixFeature(element, 16, 16, 32)) && device.MaxSharedBytes >= leanShared
 	switch {
-	case slices.Contains(device.Features, "mma") && head <= maxHead/2 && device.MaxSharedBytes >= narrowShared:
+	case head <= maxHead/2 && (lean || has(abi.FeatureMMA) && device.MaxSharedBytes >= narrowShared):
 		return launchAttendNarrow[T], manyQueries
-	case slices.Contains(device.Features, "wgmma"):
+	case has(abi.FeatureWGMMA):
 		return launchAttendWide[T], manyQueries
+	case lean:
+		return launchAttendLean[T], manyQueries
 	}
 	return launchAttendAnywhere[T], fewQueries
 }

@@ -85,6 +85,13 @@ func attendWide[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
 	attendHead(t, out, q, k, v, p, manyQueries, 128, maxHead)
 }
 
+// attendLean fits in 48 KiB of shared memory where the queries stay in registers.
+//
+//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
+func attendLean[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
+	attendHead(t, out, q, k, v, p, manyQueries, 64, maxHead)
+}
+
 // attendAnywhere fits in 32 KiB of shared memory.
 //
 //kiln:kernel group=64 T=gpu.Float16,gpu.BFloat16

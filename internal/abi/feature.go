@@ -30,11 +30,13 @@ const (
 	FeatureDenormals32     = "float32-denormals"
 	FeatureDenormals64     = "float64-denormals"
 	FeatureRounding16      = "float16-rounding" // to nearest even, on request
+	FeatureMatrixExtended  = "matrix-extended"  // cooperative matrices can be reduced, and change their use
 	FeatureMMA             = "mma"              // PTX for sm_80: mma and asynchronous copies
 	FeatureWGMMA           = "wgmma"            // PTX for sm_90a
 )
 
-// MatrixFeature names square cooperative matrices of an element, "f16" or "bf16", that a subgroup adds to float32.
-func MatrixFeature(element string, side, lanes int) string {
-	return fmt.Sprintf("matrix-%s-%dx%[2]d-lanes%d", element, side, lanes)
+// MatrixFeature names the cooperative matrices with which a subgroup adds products of "f16" or "bf16" to a
+// square of float32, or those of "i8" to one of int32.
+func MatrixFeature(element string, side, depth, lanes int) string {
+	return fmt.Sprintf("matrix-%s-%dx%[2]dx%d-lanes%d", element, side, depth, lanes)
 }

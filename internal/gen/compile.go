@@ -10,6 +10,7 @@ import (
 	checkcompile "github.com/gokiln/kiln/internal/check/compile"
 	"github.com/gokiln/kiln/internal/embedded"
 	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/internal/spirv/writer"
 	"github.com/gokiln/kiln/internal/target"
 	"github.com/gokiln/kiln/internal/tiles"
 	"golang.org/x/sync/errgroup"
@@ -68,10 +69,14 @@ func compileInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend
 	}()
 	var programs []*abi.Program
 	for _, name := range []string{abi.TargetSPIRV, abi.TargetPTX} {
-		if name == abi.TargetSPIRV && tiles.LeastShared(instance.IR) > vulkanTileBytes {
+		if name == abi.TargetSPIRV && tiles.SharedBytes(instance.IR, tiles.Unit{}) > vulkanTileBytes {
+			lean, err := writer.MatrixVariants(instance.IR) // some need less than plain code
+			if err != nil {
+				return "", err
+			}
 			// No device has this feature, so a launch gives it as the reason.
 			reason := fmt.Sprintf("tiles that fit in %d KiB of shared memory", vulkanTileBytes>>10)
-			programs = append(programs, &abi.Program{Target: name, Requires: []string{reason}})
+			programs = append(append(programs, lean...), &abi.Program{Target: name, Requires: []string{reason}})
 			continue
 		}
 		found, err := target.Programs(instance.IR, name)

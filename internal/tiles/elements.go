@@ -70,7 +70,7 @@ func (e *expander) reduce(op ir.Op, dst, x view) {
 	}
 	kept, s := 1-along, e.spread(x.tile)
 	var firsts []slot
-	var partials []*ir.Value
+	var lists [][]*ir.Value
 	for _, first := range s.slots() {
 		if first.at[along] != 0 {
 			continue
@@ -79,9 +79,18 @@ func (e *expander) reduce(op ir.Op, dst, x view) {
 		for at := first; at.at[along] < len(s.offsets[along]); at.at[along]++ {
 			values = append(values, e.Get(x.slots[s.index(at)]))
 		}
-		firsts, partials = append(firsts, first), append(partials, e.acrossLanes(op, e.combine(op, values), along, x.size()[along]))
+		firsts, lists = append(firsts, first), append(lists, values)
 	}
+	var partials []*ir.Value
 	peers, peer := e.reducers(along, x.size()[along])
+	if e.reducesFragments(x, along) {
+		partials = e.acrossFragments(op, lists, along)
+		peers, peer = e.peers(along), func(place) *ir.Value { return e.peer(along) }
+	} else {
+		for _, values := range lists {
+			partials = append(partials, e.acrossLanes(op, e.combine(op, values), along, x.size()[along]))
+		}
+	}
 	if peers == 1 && dst.transposed == x.transposed {
 		e.setAll(dst.slots, partials)
 		return

@@ -15,14 +15,14 @@ type expander struct {
 	*ir.Builder
 	*layout
 	*survey
-	thread       *ir.Value // its number, below layout.threads
-	warpGroup    *ir.Value
-	arrays       []*ir.Memory
-	numbered     *ir.Memory // see numberFragment
-	partials     *ir.Memory // for reductions
-	accumulators int        // made so far
-	loops        int        // around the current block
-	streaming    bool       // a product may still be running
+	thread    *ir.Value // its number, below layout.threads
+	warpGroup *ir.Value
+	arrays    []*ir.Memory
+	numbered  *ir.Memory // see numberFragment
+	partials  *ir.Memory // for reductions
+	fragments int        // numbered so far
+	loops     int        // around the current block
+	streaming bool       // a product may still be running
 
 	stepping []*tile // walks that have stepped, and whose tiles have not been waited for yet
 	refills  []*tile // walks that have a free stage, and have not started to fill it yet
@@ -44,12 +44,12 @@ func Expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) {
 	return e.arrays, nil
 }
 
-// LeastShared returns the bytes of shared memory that a verified kernel's tiles take with no matrix unit.
-func LeastShared(k *ir.Kernel) (bytes int64) {
+// SharedBytes returns the shared memory that a verified kernel's tiles take, with a unit that suits it.
+func SharedBytes(k *ir.Kernel, u Unit) (bytes int64) {
 	if !Used(k) {
 		return 0
 	}
-	arrays, _ := Expand(k.Clone(), Unit{}) // lowering reports what is wrong
+	arrays, _ := Expand(k.Clone(), u) // lowering reports what is wrong
 	for _, m := range arrays {
 		bytes += m.Size()
 	}
@@ -97,8 +97,9 @@ func (e *expander) begin() {
 			t.store = e.newStorage(t, 1)
 		}
 		if t.sum && e.Kind == Opaque {
-			e.newAccumulators(t)
+			t.accumulators = e.numberFragments(t)
 		}
+		e.newKept(t)
 		if len(t.walks) > 0 {
 			t.walk = e.newWalk(t)
 		}

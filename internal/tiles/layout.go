@@ -26,6 +26,9 @@ func log2(n int) int { return bits.Len(uint(n)) - 1 }
 func newLayout(u Unit, threads int, s *survey) *layout {
 	l := &layout{Unit: u, threads: 1 << log2(threads), parts: 1}
 	l.bytes = u.Kind == Warp && len(s.products) > 0 && s.products[0].Args[1].TileShape().Elem == ir.I8
+	if u.Extended {
+		l.keepFactors(s)
+	}
 	largest, least := [2]int{1, 1}, [2]int{ir.MaxTileSide, ir.MaxTileSide}
 	for _, t := range s.tiles {
 		for axis, n := range t.size() {
@@ -42,7 +45,7 @@ func newLayout(u Unit, threads int, s *survey) *layout {
 		l.parts = u.Side * u.Side / u.Lanes
 	}
 	// A subgroup that has whole rows of a computed left factor needs no other's.
-	byRows := u.Kind == Simd && slices.ContainsFunc(s.products, func(v *ir.Value) bool { return !s.view(v.Args[1]).staged() })
+	byRows := (u.Kind == Simd || u.Extended) && slices.ContainsFunc(s.tiles, func(t *tile) bool { return t.left && !t.staged() })
 	// Halving the longer side each time gives the squarest share, which reads the least of the factors.
 	for bit := range log2(count) {
 		axis := 0

@@ -77,6 +77,9 @@ func (e *expander) load(t *tile, m matrix) {
 	e.Barrier()
 	w := e.window(t, m)
 	switch {
+	case len(t.kept) > 0:
+		e.loadKept(t, w)
+		e.Barrier()
 	case !t.staged():
 		e.loadSlots(t, w)
 		e.Barrier()
@@ -85,9 +88,7 @@ func (e *expander) load(t *tile, m matrix) {
 		e.signal(CopyCommit, t.store.mem)
 		e.await(t.store, 0)
 	default:
-		held := e.chunkVariables(t)
-		e.fetch(t, w, held)
-		e.deliver(t, w, held)
+		e.loadThroughRegisters(t, w)
 		e.Barrier()
 	}
 }
@@ -99,43 +100,14 @@ func (e *expander) loadSlots(t *tile, w window) {
 	}
 }
 
-func (e *expander) chunkVariables(t *tile) (held []*ir.Memory) {
-	for range e.chunks(t) {
-		held = append(held, e.Var(e.Kernel.Const(chunkType, 0)))
-	}
-	return held
-}
-
-// fetch reads a dense window into variables. Nothing waits for memory until deliver.
-func (e *expander) fetch(t *tile, w window, held []*ir.Memory) {
-	corner := [2]place{{base: e.u32(0)}, {base: e.u32(0)}}
-	e.If(e.And(e.dense(w, chunkBytes), e.inside(w, corner)), func() {
-		for i, at := range e.chunks(t) {
-			// A chunk outside the window reads the first one instead, so that no branch comes between the loads.
-			from := e.element(w, at, true)
-			index := e.Select(e.inside(w, at), e.Add(from.index, e.i64(from.offset)), w.start)
-			e.Set(held[i], e.read(chunkType, position{w.mem, index, 1, 0}))
-		}
-	}, nil)
-}
-
-// deliver fills t's storage with what fetch has read, or reads the window now if fetch could not.
-func (e *expander) deliver(t *tile, w window, held []*ir.Memory) {
-	e.If(e.dense(w, chunkBytes), func() {
-		for i, at := range e.chunks(t) {
-			words, inside := e.lanes(e.Get(held[i])), e.inside(w, at)
-			for j, word := range words {
-				words[j] = e.Select(inside, word, e.u32(0))
-			}
-			e.put(e.find(t.store, e.u32(0), at), e.Vector(words...))
-		}
-	}, func() { e.gather(t, w, e.u32(0)) })
-}
-
 // gather fills a stage from any window, an element at a time.
 func (e *expander) gather(t *tile, w window, stage *ir.Value) {
 	size, all := t.Elem.Size(), t.Rows*t.Cols
-	e.rolled(all, min(all, e.threads*chunkBytes/size), func(n *ir.Value) {
+	loop := e.rolled
+	if e.layout.Shared == 0 {
+		loop = e.veiled
+	}
+	loop(all, min(all, e.threads*chunkBytes/size), func(n *ir.Value) {
 		at, part := e.chunkAt(t, n), e.Private("", t.Elem.Unsigned(), 1)
 		words := []*ir.Value{e.u32(0), e.u32(0), e.u32(0), e.u32(0)}
 		for i := range chunkBytes / size {
@@ -156,6 +128,8 @@ func (e *expander) write(t *tile, m matrix) {
 	wide := e.trades(t)
 	if wide {
 		run = chunkBytes / t.Elem.Size()
+	} else if e.Kind == Opaque && e.layout.Lanes == warpLanes && t.Cols > 1 {
+		run, whole = 2, e.And(whole, e.paired(s))
 	}
 	e.If(e.And(whole, e.dense(w, run*t.Elem.Size())), func() {
 		if wide {

@@ -6,12 +6,12 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 	"github.com/gokiln/kiln/internal/ptx"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/internal/tiles/lesser"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
@@ -174,15 +174,18 @@ func TestShapesReachNVIDIAsUnits(t *testing.T) {
 	}
 }
 
-func TestShapesOnCUDA(t *testing.T) {
+func TestShapesOnGPUs(t *testing.T) {
 	lesser.List(t)
-	devices := slices.DeleteFunc(kiln.Devices(), func(d kiln.DeviceInfo) bool { return d.Driver != "cuda" && !strings.HasPrefix(d.Driver, "as-sm") })
+	devices := slices.DeleteFunc(kiln.Devices(), func(d kiln.DeviceInfo) bool { return d.Driver == "cpu" || d.Software })
 	if len(devices) == 0 {
-		t.Skip("there is no CUDA device")
+		t.Skip("there is no GPU")
 	}
 	for _, info := range devices {
 		for i, s := range shapes {
 			t.Run(fmt.Sprint(info.Name, "/", i), func(t *testing.T) {
+				if tiles.SharedBytes(must(s.kernel()), tiles.Unit{}) > int64(info.MaxSharedBytes) {
+					t.Skip("the tiles do not fit")
+				}
 				t.Parallel()
 				dev, check := must(kiln.OpenDevice(info.Name)), checks[[2]ir.Type{s.elem, s.result}]
 				defer dev.Close()

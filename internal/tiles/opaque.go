@@ -1,21 +1,48 @@
 package tiles
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gokiln/kiln/ir"
 )
 
+// Depth returns that of one product of opaque fragments.
+func (u Unit) Depth() int { return cmp.Or(u.ByteDepth, u.Side) }
+
+// Sum returns the type that opaque fragments add their products to.
+func (u Unit) Sum() ir.Type {
+	if u.ByteDepth > 0 {
+		return ir.I32
+	}
+	return ir.F32
+}
+
+// Piece returns the bytes that each row of an opaque fragment starts at a multiple of.
+func (u Unit) Piece() int { return min(cmp.Or(u.ByteDepth, chunkBytes), chunkBytes) }
+
 // opaqueProduct gives each subgroup the products of whole fragments.
 func (e *expander) opaqueProduct(p *product) {
-	for k := 0; k < p.depth; k += e.Side {
+	round := p.depth
+	if e.layout.Lanes < warpLanes && !e.inFragments(p.factors[0]) {
+		round = e.Depth() // the unit is software, and its compiler is slow
+	}
+	e.rolled(p.depth, round, func(first *ir.Value) { e.opaqueSteps(p, first, round) })
+}
+
+func (e *expander) opaqueSteps(p *product, first *ir.Value, depth int) {
+	for k := 0; k < depth; k += e.Depth() {
 		var fragments [2][]*ir.Value
 		for axis, x := range p.factors {
 			stride := x.Cols*x.Elem.Size() + chunkBytes
-			for _, offset := range p.spread.offsets[axis] {
-				at := e.factorAt(p, axis, place{e.times(e.peer(axis), e.Side), offset}, place{e.u32(0), k})
+			for i, offset := range p.spread.offsets[axis] {
+				if axis == 0 && e.inFragments(x) {
+					fragments[0] = append(fragments[0], e.target(FragmentKept, ir.U32, e.numbered, x.kept[(i*x.Cols+k)/e.Side], e.u32(int(x.Elem))))
+					continue
+				}
+				at := e.factorAt(p, axis, place{e.times(e.peer(axis), e.Side), offset}, place{first, k})
 				fragments[axis] = append(fragments[axis], e.target([2]string{FragmentA, FragmentB}[axis], ir.U32, at.mem,
-					e.u32(int(x.Elem)), e.over(at.index, chunkBytes/at.scale), e.u32(at.offset), e.u32(stride), e.flag(x.transposed)))
+					e.u32(int(x.Elem)), e.over(at.index, e.Piece()/at.scale), e.u32(at.offset), e.u32(stride), e.flag(x.transposed)))
 			}
 		}
 		for i, a := range fragments[0] {
@@ -26,11 +53,12 @@ func (e *expander) opaqueProduct(p *product) {
 	}
 }
 
-func (e *expander) newAccumulators(t *tile) {
+func (e *expander) numberFragments(t *tile) (numbers []*ir.Value) {
 	for range len(t.slots) / e.parts {
-		t.accumulators = append(t.accumulators, e.u32(e.accumulators))
-		e.accumulators++
+		numbers = append(numbers, e.u32(e.fragments))
+		e.fragments++
 	}
+	return numbers
 }
 
 // unpack brings up to date the slots of the tiles that an operation reads.
@@ -46,19 +74,23 @@ func (e *expander) unpack(v *ir.Value) {
 	}
 	for _, t := range read {
 		for i, accumulator := range t.accumulators {
-			e.setAll(t.slots[i*e.parts:], e.lanes(e.target(FragmentGet, ir.F32.Vector(e.parts), e.numbered, accumulator)))
+			e.setAll(t.slots[i*e.parts:], e.lanes(e.target(FragmentGet, e.Sum().Vector(e.parts), e.numbered, accumulator)))
 		}
 	}
 }
 
-// repack brings up to date the accumulators of the tile that an operation has written.
+// repack brings up to date the fragments of the tile that an operation has written.
 func (e *expander) repack(op ir.Op, t *tile) {
+	if op == ir.OpTileMulAdd || op == ir.OpTileStore || op == ir.OpTileWalk {
+		return
+	}
+	if op != ir.OpTileLoad {
+		e.keep(t)
+	}
 	for i, accumulator := range t.accumulators {
-		switch op {
-		case ir.OpTileMulAdd, ir.OpTileStore, ir.OpTileWalk:
-		case ir.OpTileClear:
+		if op == ir.OpTileClear {
 			e.signal(FragmentSet, e.numbered, accumulator)
-		default:
+		} else {
 			e.signal(FragmentSet, e.numbered, append([]*ir.Value{accumulator}, e.getAll(t.slots[i*e.parts:][:e.parts])...)...)
 		}
 	}
@@ -67,10 +99,10 @@ func (e *expander) repack(op ir.Op, t *tile) {
 // numberFragment fills shared memory with a fragment whose elements are their own numbers.
 func (e *expander) numberFragment() {
 	count := e.Side * e.Side
-	e.numbered = e.array(ir.F32, count*ir.F32.Size())
+	e.numbered = e.array(e.Sum(), count*ir.F32.Size())
 	for first := 0; first < count; first += e.threads {
 		i := e.Add(e.modulo(e.thread, count), e.u32(first))
-		e.Store(e.numbered, i, e.Convert(ir.F32, i))
+		e.Store(e.numbered, i, e.Convert(e.Sum(), i))
 	}
 	e.Barrier()
 }
@@ -81,10 +113,20 @@ func (e *expander) fragmentPlaces() (within [2][]*ir.Value) {
 	if e.Kind != Opaque {
 		return within
 	}
-	numbers := e.target(FragmentSum, ir.F32.Vector(e.parts), e.numbered, e.u32(int(ir.F32)), e.u32(0), e.u32(0), e.u32(e.Side*ir.F32.Size()), e.flag(false))
+	numbers := e.target(FragmentSum, e.Sum().Vector(e.parts), e.numbered, e.u32(int(e.Sum())), e.u32(0), e.u32(0), e.u32(e.Side*ir.F32.Size()), e.flag(false))
 	for _, number := range e.lanes(numbers) {
 		n := e.Convert(ir.U32, number)
 		within[0], within[1] = append(within[0], e.over(n, e.Side)), append(within[1], e.modulo(n, e.Side))
 	}
 	return within
+}
+
+// paired tests whether the thread's parts of a fragment are aligned pairs of neighbours in a row, as NVIDIA's are.
+func (e *expander) paired(s *spread) *ir.Value {
+	all := e.Bool(true)
+	for rows, cols := s.bases[0], s.bases[1]; len(rows) > 0; rows, cols = rows[2:], cols[2:] {
+		even := e.times(e.over(cols[0], 2), 2)
+		all = e.And(e.And(all, e.Eq(rows[0], rows[1])), e.And(e.Eq(cols[0], even), e.Eq(cols[1], e.Add(even, e.u32(1)))))
+	}
+	return all
 }

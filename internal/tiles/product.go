@@ -15,7 +15,7 @@ func (e *expander) mulAdd(sum, a, b view) {
 		a, b = b.flipped(true), a.flipped(true)
 	}
 	p := &product{sum.tile, [2]view{a, b}, swapped(a.size(), a.transposed)[1], e.spread(sum.tile)}
-	if !e.inRegisters(a) {
+	if !e.inRegisters(a) && !e.inFragments(a) {
 		e.share(a.tile)
 	}
 	e.share(b.tile)
@@ -41,7 +41,7 @@ func (p *product) deep(axis int) bool {
 // plainProduct gives each thread the outer products of a few columns of a and rows of b at a time.
 func (e *expander) plainProduct(p *product) {
 	s, step, round := e.locate(p.sum), min(p.depth, maxRun), min(p.depth, maxRun)
-	if e.layout.Shared > 0 && p.factors[0].Elem == ir.F32 {
+	if p.factors[0].Elem == ir.F32 {
 		round = min(p.depth, 4*maxRun) // so that one step's loads overlap another's arithmetic
 		if !p.deep(0) && !p.deep(1) {
 			step = 1 // nothing is gained by reading ahead in depth

@@ -156,5 +156,11 @@ func (e *expander) chunks(t *tile) (starts [][2]place) {
 // chunkAt returns where this thread's chunk starts, of those that follow element n.
 func (e *expander) chunkAt(t *tile, n *ir.Value) [2]place {
 	n = e.Add(n, e.modulo(e.times(e.thread, chunkBytes/t.Elem.Size()), t.Rows*t.Cols))
-	return [2]place{{base: e.over(n, t.Cols)}, {base: e.modulo(n, t.Cols)}}
+	row := e.over(n, t.Cols)
+	if across := t.Cols * t.Elem.Size() / chunkBytes; e.Kind == Opaque && across < 8 && min(t.Rows, e.threads/across) >= 8 {
+		// Eight threads store at once. Short padded rows share no bank if they are that far apart.
+		turned := e.Or(e.times(row, across), e.over(e.modulo(row, 8), 8/across))
+		row = e.Or(e.And(row, e.u32(ir.MaxTileSide-8)), e.modulo(turned, 8))
+	}
+	return [2]place{{base: row}, {base: e.modulo(n, t.Cols)}}
 }

@@ -29,6 +29,10 @@ type Unit struct {
 	Kind Kind
 	// Side is that of a square fragment, and Lanes the size of the subgroup that holds one.
 	Side, Lanes int
+	// ByteDepth is set if opaque fragments multiply int8 and not 16-bit floats. It is the depth of one product.
+	ByteDepth int
+	// Extended is set if the device reduces an opaque fragment, and turns a sum into a left factor.
+	Extended bool
 	// Shared is how many bytes of shared memory asynchronous copies may fill, or 0 if there are none.
 	Shared int
 }
@@ -62,12 +66,17 @@ const (
 	SimdMulAdd = "simd.muladd" // (2 f32 of a, 2 of b, 2 sums) f32x2
 
 	// Sums stay in numbered accumulators, since drivers are slow to take a fragment apart.
-	FragmentA      = "fragment.a"      // (element, position in chunks, constant further bytes, constant stride in bytes, constant transposed)
+	FragmentA      = "fragment.a"      // (element, position in pieces, constant further bytes, constant stride in bytes, constant transposed)
 	FragmentB      = "fragment.b"      // likewise
-	FragmentSum    = "fragment.sum"    // likewise, but gives the thread's part as a vector of f32
+	FragmentSum    = "fragment.sum"    // likewise, but gives the thread's part as a vector
 	FragmentMulAdd = "fragment.muladd" // (constant accumulator, a, b)
 	FragmentSet    = "fragment.set"    // (constant accumulator, the thread's part, or nothing for zeros)
 	FragmentGet    = "fragment.get"    // (constant accumulator): gives the thread's part
+
+	// These need an extended unit.
+	FragmentKeep   = "fragment.keep"   // (constant factor, element, the thread's part as f32): sets a numbered left factor
+	FragmentKept   = "fragment.kept"   // (constant factor, element)
+	FragmentReduce = "fragment.reduce" // (constant ir.Op, constant axis to combine along, some f32 for each part in turn): the thread's part, repeated along that axis
 )
 
 const (
@@ -110,6 +119,10 @@ func (u Unit) Suits(k *ir.Kernel) bool {
 func (l *layout) multiplies(s *survey, v *ir.Value) bool {
 	u := l.Unit
 	a, b := v.Args[1].TileShape(), v.Args[2].TileShape()
+	if u.ByteDepth > 0 {
+		// A row of a factor must have room for its padding.
+		return a.Elem == ir.I8 && min(a.Rows, a.Cols, b.Cols) >= max(u.Side, chunkBytes) && a.Cols >= u.ByteDepth
+	}
 	side := warpSide
 	if u.square() {
 		side = u.Side
@@ -135,7 +148,12 @@ type survey struct {
 
 func newSurvey(k *ir.Kernel) *survey {
 	s := &survey{named: map[*ir.Value]*tile{}}
-	for v := range k.Body.All() {
+	s.visit(k.Body, 0)
+	return s
+}
+
+func (s *survey) visit(b *ir.Block, loops int) {
+	for _, v := range b.Values {
 		if v.Op == ir.OpTile {
 			s.named[v] = &tile{TileShape: v.TileShape(), pos: v.Pos}
 			s.tiles = append(s.tiles, s.named[v])
@@ -148,8 +166,30 @@ func newSurvey(k *ir.Kernel) *survey {
 				x.note(v, i)
 			}
 		}
+		s.noteFactors(v, loops)
+		for _, inner := range v.Blocks {
+			if v.Op == ir.OpLoop {
+				s.visit(inner, loops+1)
+			} else {
+				s.visit(inner, loops)
+			}
+		}
 	}
-	return s
+}
+
+func (s *survey) noteFactors(v *ir.Value, loops int) {
+	switch v.Op {
+	case ir.OpTileLoad:
+		t := s.view(v.Args[0])
+		t.loopsAtLoad = max(t.loopsAtLoad, loops)
+	case ir.OpTileMulAdd:
+		flip := s.view(v.Args[0]).transposed
+		for i, arg := range swapped([2]*ir.Value(v.Args[1:]), flip) {
+			x := s.view(arg).flipped(flip)
+			left := i == 0 && !x.transposed
+			x.left, x.notLeft, x.loopsAtProduct = x.left || left, x.notLeft || !left, max(x.loopsAtProduct, loops)
+		}
+	}
 }
 
 func (s *survey) view(v *ir.Value) view {
@@ -162,7 +202,9 @@ type tile struct {
 	ir.TileShape
 	pos                              *ir.Pos
 	factor, sum, loaded, other, next bool // its uses
+	left, notLeft                    bool // which kinds of factor it is, after any transposing
 	walks                            []*ir.Value
+	loopsAtLoad, loopsAtProduct      int // the most around those operations
 
 	slots  []*ir.Memory // the thread's elements, unless it is staged
 	store  *storage     // its home if it is staged, and otherwise where it is copied when others must see it
@@ -171,6 +213,8 @@ type tile struct {
 	held   []*ir.Value // by band, while wgmma has the sum
 	// accumulators hold a sum of opaque fragments. Its slots are then only a copy, made for other operations.
 	accumulators []*ir.Value
+	// kept are copies of the slots as left factors, where those need not pass through shared memory.
+	kept []*ir.Value
 }
 
 func (t *tile) note(v *ir.Value, operand int) {

@@ -4,12 +4,12 @@ import "github.com/gokiln/kiln/ir"
 
 // A walk holds, in variables, the part of a matrix that is yet to be read.
 type walk struct {
-	mem    *ir.Memory
-	axis   int
-	state  []*ir.Memory // start, size and stride
-	held   []*ir.Memory // the next tile's chunks, where there are no asynchronous copies
-	free   *ir.Value    // the stage that the last step left
-	sprint *sprint      // if there are asynchronous copies
+	mem      *ir.Memory
+	axis     int
+	state    []*ir.Memory // start, size and stride
+	prefetch *prefetch    // the next tile, where there are no asynchronous copies
+	free     *ir.Value    // the stage that the last step left
+	sprint   *sprint      // if there are asynchronous copies
 }
 
 func (e *expander) newWalk(t *tile) *walk {
@@ -18,7 +18,7 @@ func (e *expander) newWalk(t *tile) *walk {
 		w.state = append(w.state, e.Var(e.i64(0)))
 	}
 	if t.staged() && t.store.stages == 1 {
-		w.held = e.chunkVariables(t)
+		w.prefetch = e.newPrefetch(t, w.axis)
 	} else if t.staged() {
 		w.sprint = e.newSprint()
 	}
@@ -59,7 +59,7 @@ func (e *expander) startWalk(t *tile, m matrix) {
 			e.await(t.store, last-1)
 		}
 	} else if t.staged() {
-		e.fetch(t, e.ahead(t), t.walk.held)
+		e.startPrefetch(t, t.walk.prefetch, e.ahead(t))
 	}
 }
 
@@ -80,15 +80,7 @@ func (e *expander) arrive() {
 	stepped, first := e.stepping, e.stepping[0].store
 	e.stepping = nil
 	if first.stages == 1 {
-		e.meet()
-		for _, t := range stepped {
-			e.deliver(t, e.ahead(t), t.walk.held)
-			e.advance(t)
-		}
-		e.publish(first)
-		for _, t := range stepped { // after the barrier, which may wait for loads
-			e.fetch(t, e.ahead(t), t.walk.held)
-		}
+		e.arriveThroughRegisters(stepped)
 		return
 	}
 	if e.refill(); !e.early(first) {

@@ -22,6 +22,7 @@ type features struct {
 	float8     *vk.PhysicalDeviceShaderFloat8FeaturesEXT
 	fma        *vk.PhysicalDeviceShaderFmaFeaturesKHR
 	matrix     *vk.PhysicalDeviceCooperativeMatrixFeaturesKHR
+	matrix2    *vk.PhysicalDeviceCooperativeMatrix2FeaturesNV
 	extensions []string
 }
 
@@ -46,6 +47,7 @@ func newFeatures(version uint32, offered []string) *features {
 	f.float8 = vk.ChainIf(next, &vk.PhysicalDeviceShaderFloat8FeaturesEXT{}, use("VK_EXT_shader_float8"))
 	f.fma = vk.ChainIf(next, &vk.PhysicalDeviceShaderFmaFeaturesKHR{}, use("VK_KHR_shader_fma"))
 	f.matrix = vk.ChainIf(next, &vk.PhysicalDeviceCooperativeMatrixFeaturesKHR{}, use("VK_KHR_cooperative_matrix"))
+	f.matrix2 = vk.ChainIf(next, &vk.PhysicalDeviceCooperativeMatrix2FeaturesNV{}, version >= vk.Version(1, 3) && use("VK_NV_cooperative_matrix2"))
 	return f
 }
 
@@ -79,6 +81,7 @@ func (f *features) needs() []need {
 		of(abi.FeatureSubgroupTypes, &f.v12.ShaderSubgroupExtendedTypes),
 		of(abi.FeatureDot4, &f.v13.ShaderIntegerDotProduct),
 		of(abi.FeatureFMA, &f.fma.ShaderFmaFloat32),
+		of(abi.FeatureMatrixExtended, &f.matrix2.CooperativeMatrixReductions, &f.matrix2.CooperativeMatrixConversions),
 		of("", &f.fma.ShaderFmaFloat16, &f.fma.ShaderFmaFloat64, &f.v12.TimelineSemaphore, &f.v12.ScalarBlockLayout,
 			&f.v12.StoragePushConstant8, &f.v11.StoragePushConstant16, &f.v12.SubgroupBroadcastDynamicId,
 			&f.v13.SubgroupSizeControl, &f.v13.ComputeFullSubgroups, &f.v13.Maintenance4,

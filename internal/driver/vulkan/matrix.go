@@ -10,7 +10,7 @@ import (
 	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
 )
 
-// matrixFeatures names the square cooperative matrices that the device adds to float32.
+// matrixFeatures names the cooperative matrices whose products the device adds to a square of float32 or int32.
 // Compiled code counts on the size of a subgroup, so a device that varies it has none.
 func (a *adapter) matrixFeatures(in *instance) (names []string, err error) {
 	lanes := a.properties.v11.SubgroupSize
@@ -24,12 +24,16 @@ func (a *adapter) matrixFeatures(in *instance) (names []string, err error) {
 		return in.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(a.handle, n, p)
 	})
 	const bfloat16 = 1000141000 // VK_COMPONENT_TYPE_BFLOAT16_KHR
-	elements := map[vk.ComponentTypeKHR]string{vk.ComponentTypeFloat16KHR: "f16", bfloat16: "bf16"}
+	elements := map[vk.ComponentTypeKHR]string{vk.ComponentTypeFloat16KHR: "f16", bfloat16: "bf16", vk.ComponentTypeSint8KHR: "i8"}
 	for _, s := range shapes {
-		square := s.MSize == s.NSize && s.NSize == s.KSize && s.Scope == vk.ScopeSubgroupKHR
-		wide := s.CType == vk.ComponentTypeFloat32KHR && s.ResultType == s.CType && s.SaturatingAccumulation == 0
+		square := s.MSize == s.NSize && s.Scope == vk.ScopeSubgroupKHR
+		sum := vk.ComponentTypeFloat32KHR
+		if s.AType == vk.ComponentTypeSint8KHR {
+			sum = vk.ComponentTypeSint32KHR
+		}
+		wide := s.CType == sum && s.ResultType == s.CType && s.SaturatingAccumulation == 0
 		if square && wide && s.AType == s.BType && elements[s.AType] != "" && (s.AType != bfloat16 || a.enabled.bfloat16.ShaderBFloat16CooperativeMatrix != 0) {
-			names = append(names, abi.MatrixFeature(elements[s.AType], int(s.MSize), int(lanes)))
+			names = append(names, abi.MatrixFeature(elements[s.AType], int(s.MSize), int(s.KSize), int(lanes)))
 		}
 	}
 	driver.SortShort(names, strings.Compare)

@@ -7,13 +7,16 @@ import (
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/lower"
 	"github.com/gokiln/kiln/internal/spirv/spec"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
 const (
 	// pushLimit is the size of push constants that every device has.
-	pushLimit   = 128
-	addressSize = 8
+	pushLimit = 128
+	// matrixPushLimit is what the devices with matrix units have. Spilt arguments take registers, which products lack.
+	matrixPushLimit = 256
+	addressSize     = 8
 	// bindingSpacing is the logarithm of the distance between the addresses that bindings appear to have.
 	bindingSpacing = 40
 )
@@ -67,17 +70,17 @@ func placeArguments(r *lower.Result, opts Options, s *survey) arguments {
 	if opts.Descriptors {
 		a.bind(r)
 	}
-	a.divide(backend.Either(opts.Descriptors, 0, addressSize), s.indexesArguments)
+	a.divide(backend.Either(opts.unit.Kind == tiles.Opaque, matrixPushLimit, pushLimit), backend.Either(opts.Descriptors, 0, addressSize), s.indexesArguments)
 	return a
 }
 
 // divide fills the push constants, in which each annex takes that many bytes.
 // An array with a run-time index spills, since only a value that all threads share may index them.
-func (a *arguments) divide(annexSize int, indexed bool) {
+func (a *arguments) divide(limit, annexSize int, indexed bool) {
 	tables := backend.Either(len(a.tableData) > 0, annexSize, 0)
-	a.spills = indexed || a.size+tables > pushLimit
+	a.spills = indexed || a.size+tables > limit
 	spill := backend.Either(a.spills, annexSize, 0)
-	a.inline = min(a.size, pushLimit-spill-tables)
+	a.inline = min(a.size, limit-spill-tables)
 	a.spill.Offset, a.tables.Offset, a.pushed = a.inline, a.inline+spill, a.inline+spill+tables
 	a.tables.Binding = a.spill.Binding + backend.Either(a.spills, 1, 0)
 }

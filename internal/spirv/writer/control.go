@@ -105,7 +105,7 @@ func (w *writer) repeat(v *ir.Value) {
 	header.edges = append(header.edges, edge{w.loop.next.label, later})
 	w.merge(&header, body.Params)
 	first, control := w.newID(), spec.LoopControlNone
-	if v.Text == lower.Rolled {
+	if v.Text == lower.Rolled || w.survey.tiles {
 		control = spec.LoopControlDontUnroll
 	}
 	w.out.add(spec.OpLoopMerge, w.loop.merge.label, w.loop.next.label, uint32(control))

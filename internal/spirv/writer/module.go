@@ -15,6 +15,7 @@ type id = uint32
 
 const (
 	version15 = 0x00010500
+	version16 = 0x00010600
 	// The specification's universal limits.
 	maxBound    = 1<<22 - 1
 	maxNesting  = 1023
@@ -31,6 +32,7 @@ func (s *section) add(op spec.Op, operands ...uint32) {
 
 // A module collects the sections apart, so that code can ask for a type or a constant at any time.
 type module struct {
+	version      uint32
 	bound        id
 	capabilities map[spec.Capability]bool
 	extensions   map[string]bool
@@ -51,6 +53,7 @@ type declaration struct {
 
 func newModule() module {
 	return module{
+		version:      version15,
 		bound:        1,
 		capabilities: map[spec.Capability]bool{spec.CapabilityShader: true},
 		extensions:   map[string]bool{},
@@ -133,7 +136,7 @@ func (m *module) global(class spec.StorageClass, typ id, name string) id {
 
 // assemble joins the sections, in the order that the specification fixes, around one function.
 func (m *module) assemble(entry id, function ...section) []uint32 {
-	out := section{spec.Magic, version15, 0, m.bound, 0}
+	out := section{spec.Magic, m.version, 0, m.bound, 0}
 	for _, c := range slices.Sorted(maps.Keys(m.capabilities)) {
 		out.add(spec.OpCapability, uint32(c))
 	}

@@ -8,6 +8,9 @@ import (
 
 // native reports whether the writer translates v to what the IR says of it.
 func (o *Options) native(k *ir.Kernel, v *ir.Value) bool {
+	if o.unit.Side == nvidiaSide && v.Op == ir.OpExp2 && v.Type == ir.F32 {
+		return true // CUDA's own instruction. Beside a matrix unit, a polynomial would take most of the time
+	}
 	feature, ok := nativeWith(k, v)
 	return ok && (feature == "" || o.has(feature))
 }

@@ -3,6 +3,7 @@ package writer
 import (
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -11,6 +12,7 @@ type survey struct {
 	uses             map[*ir.Memory]*usage
 	subgroups        bool
 	fragments        bool // cooperative matrices, which always need the memory model
+	tiles            bool // whose loops are unrolled as far as pays already
 	indexesArguments bool // at run time
 	writesBuffers    bool // other than the status
 	synchronises     bool // by a barrier or an ordered atomic
@@ -24,15 +26,15 @@ type usage struct {
 	intAtomics                bool // any atomic but a float's add
 }
 
-func newSurvey(r *lower.Result) survey {
+func newSurvey(r *lower.Result, u tiles.Unit) survey {
 	s := survey{uses: map[*ir.Memory]*usage{}}
 	for v := range r.Kernel.Body.All() {
 		switch op := v.Op; {
 		case op == ir.OpBarrier:
-			s.synchronises = true
+			s.synchronises, s.tiles = true, s.tiles || v.Text == tiles.SharedOnly
 		case op == ir.OpTarget:
 			s.subgroups, s.fragments = true, true
-			s.access(&ir.Value{Op: ir.OpLoad, Type: quad, Imm: uint64(quad.Size()), Mem: v.Mem})
+			s.access(&ir.Value{Op: ir.OpLoad, Type: quad, Imm: uint64(u.Piece()), Mem: v.Mem})
 		case op.SubgroupWide(), op == ir.OpLane, op == ir.OpLanes, op == ir.OpSubgroup, op == ir.OpSubgroups:
 			s.subgroups = true
 		case (op.Reads() || op.Writes()) && !backend.IsStatus(r, v.Mem):

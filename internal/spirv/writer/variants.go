@@ -34,7 +34,7 @@ func Variants(k *ir.Kernel) ([]*abi.Program, error) {
 		lowered *lower.Result
 		relied  []string
 	)
-	programs, err := matrixVariants(k)
+	programs, err := MatrixVariants(k)
 	if err != nil {
 		return nil, err
 	}

@@ -23,15 +23,16 @@ type writer struct {
 	args    arguments
 	err     error
 
-	values       [][]id // by the value's ID
-	arrays       map[*ir.Memory]*cells
-	bindings     map[bindingView]id
-	bases        map[*ir.Memory]id
-	addresses    backend.Addresses[id]
-	accumulators []id // variables of cooperative matrices
-	hiddenZero   id
-	builtins     map[spec.BuiltIn]id
-	files        map[string]id
+	values     [][]id // by the value's ID
+	arrays     map[*ir.Memory]*cells
+	bindings   map[bindingView]id
+	bases      map[*ir.Memory]id
+	addresses  backend.Addresses[id]
+	fragments  map[uint64]id // variables of cooperative matrices, by number
+	combiners  map[ir.Op]id  // functions that reduce them
+	hiddenZero id
+	builtins   map[spec.BuiltIn]id
+	files      map[string]id
 
 	// The function is variables, then prologue, then body. Code goes to out, one of the last two.
 	variables, prologue, body section
@@ -44,17 +45,19 @@ type writer struct {
 
 func newWriter(lowered *lower.Result, opts Options) *writer {
 	w := &writer{
-		module:   newModule(),
-		opts:     opts,
-		lowered:  lowered,
-		kernel:   lowered.Kernel,
-		survey:   newSurvey(lowered),
-		values:   make([][]id, lowered.Kernel.NumValues()),
-		arrays:   map[*ir.Memory]*cells{},
-		bindings: map[bindingView]id{},
-		bases:    map[*ir.Memory]id{},
-		builtins: map[spec.BuiltIn]id{},
-		files:    map[string]id{},
+		module:    newModule(),
+		opts:      opts,
+		lowered:   lowered,
+		kernel:    lowered.Kernel,
+		survey:    newSurvey(lowered, opts.unit),
+		values:    make([][]id, lowered.Kernel.NumValues()),
+		arrays:    map[*ir.Memory]*cells{},
+		bindings:  map[bindingView]id{},
+		bases:     map[*ir.Memory]id{},
+		builtins:  map[spec.BuiltIn]id{},
+		fragments: map[uint64]id{},
+		combiners: map[ir.Op]id{},
+		files:     map[string]id{},
 	}
 	w.out = &w.body
 	w.args = placeArguments(lowered, opts, &w.survey)
@@ -74,6 +77,7 @@ func (w *writer) write() ([]uint32, error) {
 	head.add(spec.OpLabel, w.label)
 	w.block(w.kernel.Body, nil)
 	w.body.add(spec.OpFunctionEnd)
+	w.writeCombiners()
 
 	size := w.localSize()
 	w.modes.add(spec.OpExecutionMode, entry, uint32(spec.ExecutionModeLocalSize), uint32(size[0]), uint32(size[1]), uint32(size[2]))

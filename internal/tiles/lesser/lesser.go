@@ -1,5 +1,5 @@
 // Package lesser lets a GPU stand in for lesser ones in tests, so that it runs the variants of a
-// kernel that it would pass over: those for sm_80 and sm_75, and Vulkan's without matrix units.
+// kernel that it would pass over: those for sm_80 and sm_75, and Vulkan's with lesser matrix units or none.
 package lesser
 
 import (
@@ -27,6 +27,7 @@ func List(t *testing.T) {
 func init() {
 	host.Register("as-sm86", standIn{cuda.Driver, []string{abi.FeatureWGMMA}, 99 << 10})
 	host.Register("as-sm75", standIn{cuda.Driver, []string{abi.FeatureWGMMA, abi.FeatureMMA}, 64 << 10})
+	host.Register("as-khr", standIn{vulkan.Driver, []string{abi.FeatureMatrixExtended}, 48 << 10})
 	host.Register("as-plain", standIn{vulkan.Driver, []string{"matrix-"}, 32 << 10})
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/interp"
@@ -48,6 +49,9 @@ func TestJudgesAcceptEveryVariant(t *testing.T) {
 				path := filepath.Join(t.TempDir(), "code")
 				must(t, os.WriteFile(path, p.Code, 0o666))
 				call := []string{"spirv-val", "--target-env", "vulkan1.2", path}
+				if slices.Contains(p.Requires, abi.FeatureMatrixExtended) {
+					call[2] = "vulkan1.3"
+				}
 				if name == abi.TargetPTX {
 					call = []string{"ptxas", "-O0", "-arch=" + string(architecture.FindSubmatch(p.Code)[1]), "-o", path + ".cubin", path}
 				}
@@ -58,9 +62,31 @@ func TestJudgesAcceptEveryVariant(t *testing.T) {
 		}
 	}
 	for kernel, element := range map[string]string{"productHalf": "f16", "productBrainFlipped": "bf16", "chain": "f16"} {
-		for _, unit := range []string{abi.FeatureWGMMA, abi.FeatureMMA, abi.MatrixFeature(element, 16, 32), abi.MatrixFeature(element, 8, 8)} {
+		for _, unit := range []string{abi.FeatureWGMMA, abi.FeatureMMA, abi.MatrixFeature(element, 16, 16, 32), abi.MatrixFeature(element, 8, 8, 8)} {
 			if !slices.Contains(required[kernel], unit) {
 				t.Errorf("%s has no variant for %s", kernel, unit)
+			}
+		}
+	}
+}
+
+// A variant that asks for one feature too many is never chosen, and no result shows it.
+func TestDevicesTakeTheirMatrixVariants(t *testing.T) {
+	for _, kernel := range load(t, "tiletest").Kernels {
+		k := kernel.Instances[0].IR
+		element, ok := map[string]string{"productHalf": "f16", "productWholeBytes": "i8", "sweep": "f16"}[k.Name]
+		if !ok {
+			continue
+		}
+		programs, err := target.Programs(k, abi.TargetSPIRV)
+		must(t, err)
+		for _, device := range kiln.Devices() {
+			unit := func(feature string) bool { return strings.HasPrefix(feature, "matrix-"+element+"-") }
+			first := slices.IndexFunc(programs, func(p *abi.Program) bool {
+				return !slices.ContainsFunc(p.Requires, func(feature string) bool { return !slices.Contains(device.Features, feature) })
+			})
+			if slices.ContainsFunc(device.Features, unit) && (first < 0 || !slices.ContainsFunc(programs[first].Requires, unit)) {
+				t.Errorf("%s runs %s without its matrix unit", device.Name, k.Name)
 			}
 		}
 	}

@@ -141,6 +141,11 @@ func TestFloat32Product(t *testing.T)        { testProduct(t, 16, 32, launchProd
 func TestFloat32ProductFlipped(t *testing.T) { testProduct(t, 16, 32, launchProductSingleFlipped) }
 func TestInt8Product(t *testing.T)           { testProduct(t, 16, 16, launchProductBytes) }
 
+func TestInt8ProductOnUnits(t *testing.T) {
+	testProduct(t, 32, 32, launchProductWholeBytes)
+	testProduct(t, 16, 32, launchProductWholeBytesFlipped)
+}
+
 func whole(row, col int) float64 { return float64((row*31+col*17+row*col)%23 - 11) }
 
 // exactly is for results that float32 holds without rounding.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gokiln/kiln/gpu"
@@ -63,11 +63,13 @@ func addProduct[S, T gpu.TileElement](rows, cols int) func(*launch, int) {
 
 // launches has a case of each kernel for each form. The last two are long.
 var launches = map[string]func(l *launch, i int){
-	"productHalf":          addProduct[float32, gpu.Float16](side, side),
-	"productBrainFlipped":  addProduct[float32, gpu.BFloat16](side, side),
-	"productSingle":        addProduct[float32, float32](16, 32),
-	"productSingleFlipped": addProduct[float32, float32](16, 32),
-	"productBytes":         addProduct[int32, int8](16, 16),
+	"productHalf":              addProduct[float32, gpu.Float16](side, side),
+	"productBrainFlipped":      addProduct[float32, gpu.BFloat16](side, side),
+	"productSingle":            addProduct[float32, float32](16, 32),
+	"productSingleFlipped":     addProduct[float32, float32](16, 32),
+	"productBytes":             addProduct[int32, int8](16, 16),
+	"productWholeBytes":        addProduct[int32, int8](32, 32),
+	"productWholeBytesFlipped": addProduct[int32, int8](16, 32),
 	"chain": func(l *launch, i int) {
 		a := host[gpu.Float16](l.form, chainSizes[i][0], chainSizes[i][1], whole)
 		result, most, total := chained(a)
@@ -102,7 +104,7 @@ func TestMetalUsesItsMatrixUnit(t *testing.T) {
 		library, err := b.Library("")
 		must(t, err)
 		name := k.Instances[0].IR.Name
-		plain := slices.Contains([]string{"productSingle", "productBytes", "reshape"}, name)
+		plain := name == "productSingle" || name == "reshape" || strings.Contains(name, "Bytes")
 		if uses := bytes.Contains(library.Bytes, []byte("air.simdgroup_matrix_8x8")); uses == plain {
 			t.Errorf("%s uses simdgroup_matrix: %v", name, uses)
 		}

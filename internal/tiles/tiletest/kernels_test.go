@@ -54,6 +54,16 @@ func productBytes(t gpu.Thread, out gpu.Matrix[int32], a, b gpu.Matrix[int8]) {
 	product(t, out, a, b, 16, 16, 2, true)
 }
 
+//kiln:kernel group=64
+func productWholeBytes(t gpu.Thread, out gpu.Matrix[int32], a, b gpu.Matrix[int8]) {
+	product(t, out, a, b, 32, 32, 64, false)
+}
+
+//kiln:kernel group=32
+func productWholeBytesFlipped(t gpu.Thread, out gpu.Matrix[int32], a, b gpu.Matrix[int8]) {
+	product(t, out, a, b, 16, 32, 32, true)
+}
+
 // chain multiplies tiles that live in registers, and reduces and repeats the result in both directions.
 //
 //kiln:kernel group=128

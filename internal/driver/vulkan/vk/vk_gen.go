@@ -1151,6 +1151,21 @@ type MemoryType struct {
 
 type PhysicalDevice uintptr
 
+type PhysicalDeviceCooperativeMatrix2FeaturesNV struct {
+	_                                     linked
+	SType                                 StructureType
+	Next                                  unsafe.Pointer
+	CooperativeMatrixWorkgroupScope       Bool
+	CooperativeMatrixFlexibleDimensions   Bool
+	CooperativeMatrixReductions           Bool
+	CooperativeMatrixConversions          Bool
+	CooperativeMatrixPerElementOperations Bool
+	CooperativeMatrixTensorAddressing     Bool
+	CooperativeMatrixBlockLoads           Bool
+}
+
+func (*PhysicalDeviceCooperativeMatrix2FeaturesNV) structureType() StructureType { return 1000593000 }
+
 type PhysicalDeviceCooperativeMatrixFeaturesKHR struct {
 	_                                   linked
 	SType                               StructureType
