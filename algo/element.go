@@ -11,6 +11,11 @@ type Number interface {
 	~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64 | ~float32 | ~float64
 }
 
+// Real is a type that [MatMul], [Softmax] and [LayerNorm] store. They compute in float32.
+type Real interface {
+	float32 | gpu.Float16 | gpu.BFloat16
+}
+
 // A word stands for every type of its size where only the bits matter, so that they share kernels.
 type word interface {
 	uint8 | uint16 | uint32 | uint64
@@ -61,7 +66,12 @@ func byWidth[T Number, F any](narrow, wide F) F {
 func ceilDiv(n, unit int) int { return (n + unit - 1) / unit }
 
 // chunk returns the part of s that starts at i*size, and has up to size elements.
-func chunk[T any](s []T, i, size int) []T {
-	s = s[i*size:]
-	return s[:min(uint(len(s)), uint(size))]
+func chunk[T any](s []T, i, size int) []T { return upTo(s[i*size:], size) }
+
+// upTo and after cut s at n, or at its end. They cannot fault, so they leave no check in a kernel.
+func upTo[T any](s []T, n int) []T {
+	end := min(uint(len(s)), uint(n))
+	return s[:end:end]
 }
+
+func after[T any](s []T, n int) []T { return s[min(uint(len(s)), uint(n)):] }

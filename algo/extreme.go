@@ -90,30 +90,20 @@ func better[W uint32 | uint64](a, b candidate[W]) candidate[W] {
 	return a
 }
 
-//kiln:kernel group=256 W=uint32,uint64
-func bestGroup[W uint32 | uint64](t gpu.Thread, span int, o order[W], values []W, indices []int, src []W, origins []int) {
-	part, me := t.Group().X, t.Local().X
-	var best candidate[W] // if no key is above zero, the first element is right
-	rest, at := chunk(src, part, span), uint32(me)
-	consider := func(v W) {
+// ownBest returns the best of the thread's part of s. If no key is above zero, it names the first element of s.
+func ownBest[W uint32 | uint64](t gpu.Thread, o order[W], s []W) (best candidate[W]) {
+	for at, v := range streamed(t, reduceItems, s) {
 		if key := o.key(v); key > best.key {
 			best = candidate[W]{key, at}
 		}
-		at += threads
 	}
-	for ; len(rest) >= reduceTile; rest = rest[reduceTile:] {
-		var items [reduceItems]W
-		for i := range items {
-			items[i] = rest[i*threads+me]
-		}
-		for _, v := range items {
-			consider(v)
-		}
-	}
-	for i := me; i < len(rest); i += threads {
-		consider(rest[i])
-	}
-	if best = GroupReduce(t, best, better[W]); me == 0 {
+	return best
+}
+
+//kiln:kernel group=256 W=uint32,uint64
+func bestGroup[W uint32 | uint64](t gpu.Thread, span int, o order[W], values []W, indices []int, src []W, origins []int) {
+	part, me := t.Group().X, t.Local().X
+	if best := GroupReduce(t, ownBest(t, o, chunk(src, part, span)), better[W]); me == 0 {
 		pick(part, part*span+int(best.at), values, indices, src, origins)
 	}
 }
@@ -133,8 +123,11 @@ func firstAbove[W uint32 | uint64](o order[W], s []W, limit W) int {
 	if !o.float {
 		return firstIntegerAbove(s, o.flip, limit)
 	}
+	// The raw key rules most elements out quickly. Those of NaN lie beyond both infinities, and pass.
+	least := min(o.raw(infinity[W]()), o.raw(infinity[W]()|signBit[W]()))
+	margin := max(limit, least) - least
 	for i, v := range s {
-		if o.key(v) > limit {
+		if o.raw(v)-least >= margin && o.key(v) > limit {
 			return i
 		}
 	}

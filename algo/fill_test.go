@@ -9,8 +9,8 @@ import (
 )
 
 func TestFill(t *testing.T) {
-	onEach(t, func(r rig) {
-		for _, n := range []int{0, 1, 2, 1023, 1024, 4099} {
+	onEachView(t, func(r rig) {
+		for _, n := range []int{0, 1, 2, 1023, 1024, 1025, 2047, 2048, 4099} {
 			checkFill(r, n, int8(-3))
 			checkFill(r, n, gpu.NewFloat16(1.5))
 			checkFill(r, n, float32(math.NaN()))
@@ -37,7 +37,7 @@ func TestRandomAtIsSplitMix64(t *testing.T) {
 }
 
 func TestRandom(t *testing.T) {
-	onEach(t, func(r rig) {
+	onEachView(t, func(r rig) {
 		checkRandom(r, func(bits uint64) int32 { return int32(bits >> 32) })
 		checkRandom(r, func(bits uint64) uint64 { return bits })
 		checkRandom(r, func(bits uint64) float32 { return float32(bits>>40) / (1 << 24) })
@@ -48,7 +48,7 @@ func TestRandom(t *testing.T) {
 }
 
 func checkRandom[T Number](r rig, from func(uint64) T) {
-	for seed, n := range []int{0, 1, 4099} {
+	for seed, n := range []int{0, 1, 1023, 1024, 1025, 4099} {
 		dst := alloc[T](r, n)
 		r.must(Random(r.dev, dst, uint64(seed)))
 		same(r, "Random", dst, tabulate(n, func(i int) T { return from(RandomAt(uint64(seed), i)) }))
@@ -60,6 +60,11 @@ func checkNormal[T gpu.Float](r rig) {
 	const n = 20_001
 	dst := alloc[T](r, n)
 	r.must(Normal(r.dev, dst, 7))
+	for _, length := range []int{0, 1, 2, 511, 512, 513} {
+		short := alloc[T](r, length)
+		r.must(Normal(r.dev, short, 7))
+		same(r, "the start of Normal", short, download(r, dst.Slice(0, length)))
+	}
 	for i, v := range slices.Sorted(slices.Values(download(r, dst))) {
 		if below := math.Erfc(-float64(v)/math.Sqrt2) / 2; !(math.Abs(below-float64(i)/n) < 1.95/math.Sqrt(n)) {
 			r.Fatalf("%d of %d %T are below %v, want about %.0f", i, n, v, v, below*n)

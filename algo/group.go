@@ -121,3 +121,27 @@ func strided(t gpu.Thread, items, first, step, length int) iter.Seq2[int, int] {
 func striped(t gpu.Thread, items, length int) iter.Seq2[int, int] {
 	return strided(t, items, t.Local().X, groupThreads(t), length)
 }
+
+const maxItems = 16
+
+// streamed yields the thread's part of s in ascending order, with the places, which have 32 bits.
+// It loads several items at a time, so that all are on their way at once. The loop must not break.
+func streamed[T any](t gpu.Thread, items int, s []T) iter.Seq2[uint32, T] {
+	return func(yield func(uint32, T) bool) {
+		rest, me := s, t.Local().X
+		at := uint32(me)
+		for ; len(rest) >= items*threads; rest = rest[items*threads:] {
+			var loaded [maxItems]T
+			for i := range items {
+				loaded[i] = rest[i*threads+me]
+			}
+			for i := range items {
+				yield(at, loaded[i])
+				at += threads
+			}
+		}
+		for i := me; i < len(rest); i, at = i+threads, at+threads {
+			yield(at, rest[i])
+		}
+	}
+}

@@ -62,13 +62,15 @@ func TestAnySubgroupSize(t *testing.T) {
 	for _, lanes := range []int{1, 4, 64} {
 		t.Run(fmt.Sprint(lanes), func(t *testing.T) {
 			t.Setenv("KILN_CPU_LANES", fmt.Sprint(lanes))
-			r := rig{t, open(t, "cpu"), grouped, false, rand.New(rand.NewPCG(1, 2))}
+			r := rig{t, open(t, "cpu"), grouped, false, rand.New(rand.NewPCG(1, 2)), skewByLength}
 			checkGroups(r)
 			checkScan[int32](r)
 			checkCompact[int32](r, 2*compactTile+9, 2*compactTile, 0.5)
 			checkSort(r, awkward[int32](r, 1000))
 			checkExtremes(r, anyBits[int32](r, 1000))
-			checkSoftmax[float32](r, 100, 1e-5, 1e-30)
+			for _, cols := range []int{100, 1000, heldRow + 1} {
+				checkSoftmax[float32](r, 4, cols, 1e-5, 1e-30)
+			}
 		})
 	}
 }

@@ -19,6 +19,7 @@ type rig struct {
 	form form
 	fast bool // it can take long inputs
 	rand *rand.Rand
+	skew func(length int) int // the elements before a view: 0 or 1
 }
 
 func isGPU(d kiln.DeviceInfo) bool { return d.Driver != "cpu" && !d.Software }
@@ -37,10 +38,26 @@ func onEach(t *testing.T, test func(r rig)) {
 			t.Run(fmt.Sprint(info.Name, "/", []string{"chunked", "grouped", "chained"}[f]), func(t *testing.T) {
 				t.Setenv("KILN_CPU_LANES", fmt.Sprint(radix))
 				formOf = func(kiln.DeviceInfo) form { return f }
-				test(rig{t, open(t, info.Name), f, f == chunked || isGPU(info), rand.New(rand.NewPCG(1, 2))})
+				test(rig{t, open(t, info.Name), f, f == chunked || isGPU(info), rand.New(rand.NewPCG(1, 2)), skewByLength})
 			})
 		}
 	}
+}
+
+func skewByLength(length int) int { return length % 2 }
+
+// onEachView is like onEach, but a fast device runs test twice: with all views aligned, and with none.
+func onEachView(t *testing.T, test func(r rig)) {
+	onEach(t, func(r rig) {
+		if !r.fast {
+			test(r)
+			return
+		}
+		for skew := range 2 {
+			r.skew = func(int) int { return skew }
+			test(r)
+		}
+	})
 }
 
 func open(t *testing.T, name string) *kiln.Device {
@@ -56,7 +73,7 @@ func open(t *testing.T, name string) *kiln.Device {
 	return dev
 }
 
-var slow = flag.Bool("slow", false, "run the largest kernels on software Vulkan too, which takes minutes to compile them")
+var slow = flag.Bool("slow", false, "also run the largest kernels on software Vulkan, and the longest inputs on the CPU, which takes minutes")
 
 // brief reports whether to leave out the largest kernels. The CPU device still runs their source.
 func (r rig) brief() bool { return r.dev.Info().Software && !*slow }
@@ -73,7 +90,7 @@ func (r rig) lengths(tile int) []int {
 	if r.form == chunked {
 		tile = chunkSize
 	}
-	lengths := []int{0, 1, 2, 33, tile - 1, tile, tile + 1, 2*tile + 77}
+	lengths := []int{0, 1, 2, 33, tile - 1, tile, tile + 1, 2*tile + 78}
 	if r.fast {
 		lengths = append(lengths, 255, 256, 257, 4*tile, 4*tile+1)
 	}
@@ -83,11 +100,10 @@ func (r rig) lengths(tile int) []int {
 	return lengths
 }
 
-// upload returns a view that starts one element into a buffer, unless its length is a multiple
-// of four. When the test ends, the elements on either side must be as they were.
+// upload returns a view of a larger buffer. When the test ends, the elements on either side must be as they were.
 func upload[T comparable](r rig, values []T) *kiln.Buffer[T] {
 	r.Helper()
-	before := min(len(values)%4, 1)
+	before := r.skew(len(values))
 	padded := slices.Concat(make([]T, before), values, make([]T, 1))
 	bytes := gpu.View[byte](padded)
 	for i := range sizeOf[T]() {
@@ -146,6 +162,13 @@ func exact[T Number](r rig, n int) []T {
 		}
 		return T(r.rand.Uint64())
 	})
+}
+
+// spoiled returns floats whose sums do not depend on their order, until an infinity, its opposite and a NaN.
+func spoiled[T Number](r rig, n int) []T {
+	values := exact[T](r, n)
+	values[n/2], values[n-3], values[n-2] = T(math.Inf(1)), T(math.Inf(-1)), T(math.NaN())
+	return values
 }
 
 // awkward returns numbers of any bits, among which the special ones come again and again.

@@ -61,7 +61,7 @@ func (b binning[S]) bin(v S, bins uint) uint {
 	if isFloat[S]() && !(float32(v) < 1<<62) { // it would not convert
 		return bins
 	}
-	return uint(v)
+	return uint(int(v)) // which for a float is quicker than going straight to uint
 }
 
 const (
@@ -111,20 +111,13 @@ func histogram[S uint16 | uint32 | uint64 | float32 | float64](j *job, b binning
 //kiln:kernel group=256 S=uint16,uint32,uint64,float32,float64
 func tallyGroup[S sample](t gpu.Thread, span int, b binning[S], counts []int, src []S) {
 	cells, me := gpu.Shared[[tallyCells]uint32](t), t.Local().X
-	src = chunk(src, t.Group().X, span)
-	for first := me; first < len(src); first += tallyTile {
-		var items [tallyItems]S
-		for i := range items {
-			items[i] = src[min(first+i*threads, len(src)-1)]
-		}
-		for i, v := range items {
-			switch bin := b.bin(v, uint(len(counts))); {
-			case first+i*threads >= len(src) || bin >= uint(len(counts)):
-			case bin < tallyCells:
-				gpu.AtomicAdd(&cells[bin], 1)
-			default:
-				gpu.AtomicAdd(&counts[bin], 1)
-			}
+	for _, v := range streamed(t, tallyItems, chunk(src, t.Group().X, span)) {
+		switch bin := b.bin(v, uint(len(counts))); {
+		case bin >= uint(len(counts)):
+		case bin < tallyCells:
+			gpu.AtomicAdd(&cells[bin], 1)
+		default:
+			gpu.AtomicAdd(&counts[bin], 1)
 		}
 	}
 	t.Barrier()

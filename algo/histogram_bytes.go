@@ -36,22 +36,10 @@ const byteCopies = 16
 //kiln:kernel group=256
 func bytesGroup(t gpu.Thread, span int, b binning[uint8], counts []int, head []uint8, words []uint32, tail []uint8) {
 	cells, me := gpu.Shared[[256][byteCopies]uint32](t), t.Local().X
-	tally := func(word uint32) {
+	for _, word := range streamed(t, tallyItems, chunk(words, t.Group().X, span)) {
 		for i := range 4 {
 			gpu.AtomicAdd(&cells[uint8(word>>(8*i))][me%byteCopies], 1)
 		}
-	}
-	for words = chunk(words, t.Group().X, span); len(words) >= tallyTile; words = words[tallyTile:] {
-		var items [tallyItems]uint32
-		for i := range items {
-			items[i] = words[i*threads+me]
-		}
-		for _, word := range items {
-			tally(word)
-		}
-	}
-	for i := me; i < len(words); i += threads {
-		tally(words[i])
 	}
 	t.Barrier()
 	var count uint32

@@ -8,7 +8,7 @@ import (
 )
 
 func TestHistogram(t *testing.T) {
-	onEach(t, func(r rig) {
+	onEachView(t, func(r rig) {
 		for _, n := range append(r.lengths(4*tallyTile), 64*tallyTile+7) {
 			checkHistogram(r, anyBits[uint8](r, n), 256, 0, 1)
 			checkHistogram(r, anyBits[uint16](r, n), tallyCells+99, 5, 1)

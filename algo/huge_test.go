@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"errors"
+	"math"
 	"testing"
 
 	"github.com/gokiln/kiln"
@@ -24,13 +26,15 @@ func sawtoothSum(n int) uint32 {
 
 func sawtoothCount(v int) int { return (huge - v + period - 1) / period }
 
-// onHuge runs test on each GPU that has room, with buffers of more than 2^31 elements.
+// onHuge runs test on each GPU that has room, with unaligned views of more than 2^31 elements.
 func onHuge(t *testing.T, test func(r rig, x, y *kiln.Buffer[uint32], keep *kiln.Buffer[bool])) {
 	onEach(t, func(r rig) {
-		if info := r.dev.Info(); testing.Short() || !isGPU(info) || info.Memory < 20*huge || info.MaxAllocation < 4*huge {
-			r.Skip("needs a GPU with 43 GB")
+		info := r.dev.Info()
+		if testing.Short() || !isGPU(info) && !(*slow && r.form == chunked) || info.Memory < 20*huge || info.MaxAllocation <= 4*huge {
+			r.Skip("needs 43 GB, on a GPU or with -slow on the CPU")
 		}
-		x, y, keep := zeros[uint32](r, huge), zeros[uint32](r, huge), zeros[bool](r, huge)
+		x, y := zeros[uint32](r, huge+1).Slice(1, huge+1), zeros[uint32](r, huge+1).Slice(1, huge+1)
+		keep := zeros[bool](r, huge+1).Slice(1, huge+1)
 		r.must(launchSawtooth(r.dev, huge, x, keep))
 		test(r, x, y, keep)
 	})
@@ -60,11 +64,20 @@ func TestHugeVectors(t *testing.T) {
 		r.must(Fill(r.dev, y, 3))
 		r.must(Dot(r.dev, one, x, y))
 		same(r, "Dot", one, []uint32{3 * sawtoothSum(huge)})
-		r.must(y.Slice(huge-2, huge).Write([]uint32{4, 4}))
-		r.must(ArgMax(r.dev, index, y))
+		sampled(r, "Fill", y, func(int) uint32 { return 3 })
+		r.must(y.Slice(huge-4, huge).Write([]uint32{2, 2, 4, 4}))
+		r.must(errors.Join(Max(r.dev, one, y), ArgMax(r.dev, index, y)))
+		same(r, "Max", one, []uint32{4})
 		same(r, "ArgMax", index, []int{huge - 2})
-		r.must(TopK(r.dev, nil, counts.Slice(0, 3), y, huge, 3))
-		same(r, "TopK", counts.Slice(0, 3), []int{huge - 2, huge - 1, 0})
+		r.must(errors.Join(Min(r.dev, one, y), ArgMin(r.dev, index, y)))
+		same(r, "Min", one, []uint32{2})
+		same(r, "ArgMin", index, []int{huge - 4})
+		top := zeros[uint32](r, 3)
+		r.must(TopK(r.dev, top, counts.Slice(0, 3), y, huge, 3))
+		same(r, "the values of TopK", top, []uint32{4, 4, 3})
+		same(r, "the indices of TopK", counts.Slice(0, 3), []int{huge - 2, huge - 1, 0})
+		r.must(InclusiveScan(r.dev, y, x))
+		sampled(r, "InclusiveScan", y, func(i int) uint32 { return sawtoothSum(i + 1) })
 		r.must(ExclusiveScan(r.dev, y, x))
 		sampled(r, "ExclusiveScan", y, sawtoothSum)
 
@@ -99,6 +112,8 @@ func TestHugeSort(t *testing.T) {
 		}
 		sampled(r, "the values", y, origin)
 		sampled(r, "the keys", x, func(i int) uint32 { return origin(i) % period })
+		r.must(Sort(r.dev, y))
+		sampled(r, "Sort", y, func(i int) uint32 { return uint32(i) })
 	})
 }
 
@@ -107,21 +122,26 @@ func TestHugeMatrices(t *testing.T) {
 		r.must(Transpose(r.dev, y, x, hugeCols))
 		sampled(r, "Transpose", y, func(i int) uint32 { return uint32((i%hugeRows*hugeCols + i/hugeRows) % period) })
 
-		// The last row must come out as it does alone.
 		src, err := kiln.View[float32](x)
 		r.must(err)
 		dst, err := kiln.View[float32](y)
 		r.must(err)
 		r.must(Normal(r.dev, src, 1))
-		last, alone := src.Slice(huge-hugeCols, huge), zeros[float32](r, hugeCols)
-		if v := download(r, last)[hugeCols-1]; v == 0 || !(gpu.Abs(v) > 1e-30 && gpu.Abs(v) < 10) {
+		last := download(r, src.Slice(huge-hugeCols, huge))
+		if v := last[hugeCols-1]; !(gpu.Abs(v) > 1e-30 && gpu.Abs(v) < 10) {
 			r.Errorf("the last of Normal is %v", v)
 		}
-		r.must(Softmax(r.dev, dst, src, hugeCols))
-		r.must(Softmax(r.dev, alone, last, hugeCols))
-		near(r, "Softmax", asFloat64(download(r, dst.Slice(huge-hugeCols, huge))), asFloat64(download(r, alone)), 1e-6, 0)
-		r.must(LayerNorm(r.dev, dst, src, nil, nil, hugeCols, 0))
-		r.must(LayerNorm(r.dev, alone, last, nil, nil, hugeCols, 0))
-		near(r, "LayerNorm", asFloat64(download(r, dst.Slice(huge-hugeCols, huge))), asFloat64(download(r, alone)), 1e-6, 1)
+		end := func() []float64 { return asFloat64(download(r, dst.Slice(huge-hugeCols, huge))) }
+		for _, cols := range []int{shortRow / 2, hugeCols} {
+			r.must(Softmax(r.dev, dst, src, cols))
+			near(r, "Softmax", end(), plainSoftmax(last, cols), 1e-5, 0)
+			r.must(LayerNorm(r.dev, dst, src, nil, nil, cols, 0))
+			near(r, "LayerNorm", end(), plainLayerNorm(last, cols, 0), 1e-5, 1)
+		}
+
+		// One row of all the elements, of which only the last few count.
+		r.must(Fill(r.dev, src.Slice(0, huge-hugeCols), float32(math.Inf(-1))))
+		r.must(Softmax(r.dev, dst, src, huge))
+		near(r, "Softmax of one row", end(), plainSoftmax(last, hugeCols), 1e-5, 0)
 	})
 }

@@ -67,6 +67,13 @@ func (j *job) needLength(name string, length, want int) {
 	}
 }
 
+// needApart refuses an attempt to work in place. It does not see whether two views overlap.
+func needApart[T any](j *job, name string, output, src *kiln.Buffer[T]) {
+	if output == src && src.Len() > 0 {
+		j.fail("%s is src, and must be another buffer", name)
+	}
+}
+
 // rows returns the rows in a matrix, or 0 if it has another shape.
 func (j *job) rows(length, cols int) int {
 	switch {

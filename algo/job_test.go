@@ -29,6 +29,9 @@ func TestRefusals(t *testing.T) {
 			"algo: TopK: k is 7, and must be from 0 to the 6":   TopK(r.dev, one, index, six, 6, 7),
 			"algo: TopK: values has length 1, and needs 2":      TopK(r.dev, one, nil, six, 3, 1),
 			"algo: Transpose: 6 elements do not make rows of 4": Transpose(r.dev, six, six, 4),
+			"algo: Transpose: dst is src":                       Transpose(r.dev, six, six, 2),
+			"algo: Compact: dst is src":                         Compact(r.dev, keep, index, keep, keep),
+			"algo: TopK: values is src":                         TopK(r.dev, six, nil, six, 6, 6),
 			"algo: Softmax: 6 elements do not make rows of -2":  Softmax(r.dev, six, six, -2),
 			"algo: LayerNorm: bias has length 1, and needs 3":   LayerNorm(r.dev, six, six, nil, one, 3, 0),
 		} {

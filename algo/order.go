@@ -1,6 +1,9 @@
 package algo
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // An order turns the bits of numbers into keys, which compare as unsigned integers.
 type order[W uint32 | uint64] struct {
@@ -31,20 +34,27 @@ func (o order[W]) asMinAndMax() order[W] {
 	return o
 }
 
+func infinity[W uint32 | uint64]() W {
+	if sizeOf[W]() == 8 {
+		return W(math.Float64bits(math.Inf(1)))
+	}
+	return W(math.Float32bits(float32(math.Inf(1))))
+}
+
+// raw returns the key of a float that is neither NaN nor negative zero.
+func (o order[W]) raw(bits W) W {
+	return bits ^ (-(bits >> (8*unsafe.Sizeof(bits) - 1)) | ^(^W(0) >> 1)) ^ o.flip
+}
+
 func (o order[W]) key(bits W) W {
 	if !o.float {
 		return bits ^ o.flip
 	}
-	sign, infinity := signBit[W](), uint64(0x7f800000)
-	if sizeOf[W]() == 8 {
-		infinity = math.Float64bits(math.Inf(1))
-	}
-	key := bits ^ (-(bits >> (8*sizeOf[W]() - 1)) | sign)
+	key, sign := o.raw(bits), signBit[W]()
 	if bits == sign {
-		key = o.zeros
+		key = o.zeros ^ o.flip
 	}
-	key ^= o.flip
-	if bits&^sign > W(infinity) {
+	if bits&^sign > infinity[W]() {
 		key = o.nan
 	}
 	return key

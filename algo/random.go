@@ -1,8 +1,6 @@
 package algo
 
 import (
-	"math"
-
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -71,7 +69,7 @@ func normal[F float32 | float64](pair int, dst []F, seed uint64) {
 		x, y := int64(int32(bits)|1), int64(int32(bits>>32)|1)
 		if squared := x*x + y*y; squared < 1<<62 {
 			s := F(squared)
-			scale := gpu.Sqrt(max(-2*math.Ln2*gpu.Log2(s/(1<<62)), 0) / s)
+			scale := gpu.Sqrt(max(-2*gpu.Log(s/(1<<62)), 0) / s)
 			dst[2*pair] = F(x) * scale
 			if 2*pair+1 < len(dst) {
 				dst[2*pair+1] = F(y) * scale

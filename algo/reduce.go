@@ -30,7 +30,8 @@ func sumOf[T Number]() func(j *job, total, x, y *kiln.Buffer[T]) {
 const (
 	reduceItems = 16 // that a thread loads at a time
 	reduceTile  = threads * reduceItems
-	maxParts    = 4 * reduceTile // that one group adds up in less time than a second launch takes
+	maxParts    = 2 * reduceTile // so that groups end close together, and the second step is short
+	oneGroup    = 4 * reduceTile // elements that it adds up in less time than a second launch takes
 )
 
 // reduction cuts n elements into parts of one span each, so few that one more step is enough.
@@ -39,8 +40,8 @@ func (j *job) reduction(n int) (span, parts int) {
 	span = chunkSize
 	if j.form != chunked {
 		span = reduceTile * max(ceilDiv(n, reduceTile*maxParts), 1)
-		if n <= maxParts {
-			span = maxParts
+		if n <= oneGroup {
+			span = oneGroup
 		}
 	}
 	return span, max(ceilDiv(n, span), 1)

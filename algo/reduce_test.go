@@ -7,7 +7,7 @@ import (
 )
 
 func TestSumAndDot(t *testing.T) {
-	onEach(t, func(r rig) {
+	onEachView(t, func(r rig) {
 		checkSums[int32](r)
 		checkSums[uint](r)
 		checkSums[float32](r)
@@ -17,7 +17,7 @@ func TestSumAndDot(t *testing.T) {
 
 func checkSums[T Number](r rig) {
 	total := alloc[T](r, 1)
-	for _, n := range append(r.lengths(reduceTile), 4*reduceTile, 4*reduceTile+1) {
+	for _, n := range append(r.lengths(reduceTile), oneGroup, oneGroup+1) {
 		xs, ys := exact[T](r, n), exact[T](r, n)
 		var sum, dot T
 		for i := range xs {
@@ -31,9 +31,35 @@ func checkSums[T Number](r rig) {
 	}
 }
 
+func TestSumsKeepNaNAndInfinity(t *testing.T) {
+	onEach(t, func(r rig) {
+		for _, n := range []int{9, severalTiles} {
+			xs, want := spoiled[float32](r, n), make([]float64, n+1)
+			for i, v := range xs {
+				want[i+1] = want[i] + float64(v)
+			}
+			x, sums := upload(r, xs), alloc[float32](r, n)
+			r.must(InclusiveScan(r.dev, sums, x))
+			near(r, "InclusiveScan", asFloat64(download(r, sums)), want[1:], 0, 0)
+			r.must(ExclusiveScan(r.dev, sums, x))
+			near(r, "ExclusiveScan", asFloat64(download(r, sums)), want[:n], 0, 0)
+			ones, total := upload(r, slices.Repeat([]float32{1}, n)), sums.Slice(0, 1)
+			for _, end := range []int{n / 2, n - 3, n} {
+				r.must(Sum(r.dev, total, x.Slice(0, end)))
+				near(r, "Sum", asFloat64(download(r, total)), want[end:end+1], 0, 0)
+				r.must(Dot(r.dev, total, ones.Slice(0, end), x.Slice(0, end)))
+				near(r, "Dot", asFloat64(download(r, total)), want[end:end+1], 0, 0)
+			}
+		}
+	})
+}
+
 func TestFloatSumsRepeatAndAreClose(t *testing.T) {
 	onEach(t, func(r rig) {
 		n, runs := 34*threads*scanItems, 2
+		if r.form == chunked {
+			n = 5 * scanChunkSize
+		}
 		if isGPU(r.dev.Info()) {
 			n, runs = 1100*threads*scanItems, 10
 		}
@@ -60,13 +86,15 @@ func TestFloatSumsRepeatAndAreClose(t *testing.T) {
 }
 
 func TestExtremes(t *testing.T) {
-	onEach(t, func(r rig) {
+	onEachView(t, func(r rig) {
 		for _, n := range append(r.lengths(reduceTile)[1:], 4*reduceTile+1) {
 			checkExtremes(r, awkward[int32](r, n))
 			checkExtremes(r, anyBits[uint64](r, n))
 			checkExtremes(r, awkward[float32](r, n))
 			checkExtremes(r, tabulate(n, func(int) float64 { return r.rand.NormFloat64() }))
 		}
+		checkExtremes(r, spoiled[float32](r, 5*reduceTile))
+		checkExtremes(r, exact[float32](r, 5*reduceTile))
 		negativeZero := math.Copysign(0, -1)
 		checkExtremes(r, []float64{negativeZero, 0, negativeZero, 0})
 		checkExtremes(r, []float32{0, float32(negativeZero)})

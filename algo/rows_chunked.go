@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"reflect"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -13,8 +15,8 @@ func widened[T Real](j *job, b *kiln.Buffer[T]) *kiln.Buffer[float32] {
 		return view[float32](j, b)
 	}
 	wide := temp[float32](j, b.Len())
-	if j.ok() {
-		j.note(launchWiden(j.q, b.Len(), wide, b))
+	if halves := view[uint16](j, b); j.ok() {
+		j.note(launchWiden(j.q, b.Len(), isBFloat[T](), wide, halves))
 	}
 	return wide
 }
@@ -29,64 +31,63 @@ func inFloat32[T Real](j *job, dst, src *kiln.Buffer[T], launch func(dst, src *k
 	if j.ok() {
 		j.note(launch(to, from))
 	}
-	if sizeOf[T]() < 4 && j.ok() {
-		j.note(launchNarrow(j.q, dst.Len(), dst, to))
+	if halves := view[uint16](j, dst); sizeOf[T]() == 2 && j.ok() {
+		j.note(launchNarrow(j.q, dst.Len(), isBFloat[T](), halves, to))
 	}
 }
 
-//kiln:kernel T=float32,gpu.Float16,gpu.BFloat16
-func widen[T Real](i int, dst []float32, src []T) { dst[i] = gpu.Convert[float32](src[i]) }
+func isBFloat[T Real]() bool { return reflect.TypeFor[T]() == reflect.TypeFor[gpu.BFloat16]() }
 
-//kiln:kernel T=float32,gpu.Float16,gpu.BFloat16
-func narrow[T Real](i int, dst []T, src []float32) { dst[i] = gpu.Convert[T](src[i]) }
+//kiln:kernel
+func widen(i int, bfloat bool, dst []float32, src []uint16) {
+	if bfloat {
+		dst[i] = gpu.BFloat16FromBits(src[i]).Float32()
+	} else {
+		dst[i] = gpu.Float16FromBits(src[i]).Float32()
+	}
+}
+
+//kiln:kernel
+func narrow(i int, bfloat bool, dst []uint16, src []float32) {
+	if bfloat {
+		dst[i] = gpu.NewBFloat16(src[i]).Bits()
+	} else {
+		dst[i] = gpu.NewFloat16(src[i]).Bits()
+	}
+}
 
 // runLength elements are added up at a time, which keeps the rounding errors of a long row small.
 const runLength = 1024
 
-//kiln:kernel
-func softmaxChunk(row, cols int, dst, src []float32) {
-	dst, src = dst[row*cols:][:cols], src[row*cols:][:cols]
-	peak := gpu.Inf[float32](-1)
-	for _, v := range src {
-		peak = larger(peak, v)
+// rowSum keeps four sums, so that no addition waits for the one before it.
+func rowSum(row []float32) (sum float32) {
+	for ; len(row) > 0; row = after(row, runLength) {
+		var a, b, c, d float32
+		run := upTo(row, runLength)
+		for ; len(run) > 4; run = run[4:] {
+			a, b, c, d = a+run[0], b+run[1], c+run[2], d+run[3]
+		}
+		for _, v := range run {
+			a += v
+		}
+		sum += (a + b) + (c + d)
 	}
-	for i, v := range src {
-		dst[i] = gpu.Exp(v - peak)
-	}
-	sum, _ := moments(dst, 0)
-	scale := 1 / sum
-	for i := range dst {
-		dst[i] *= scale
-	}
+	return sum
 }
 
-// moments returns the sums of the distances from centre, and of their squares.
-func moments(row []float32, centre float32) (sum, squares float32) {
-	for run := range ceilDiv(len(row), runLength) {
-		var a, b float32
-		for _, v := range chunk(row, run, runLength) {
-			a, b = a+(v-centre), b+(v-centre)*(v-centre)
+// rowSquares is like rowSum, for the squared distances from mean.
+func rowSquares(row []float32, mean float32) (sum float32) {
+	square := func(v float32) float32 { return (v - mean) * (v - mean) }
+	for ; len(row) > 0; row = after(row, runLength) {
+		var a, b, c, d float32
+		run := upTo(row, runLength)
+		for ; len(run) > 4; run = run[4:] {
+			a, b, c, d = a+square(run[0]), b+square(run[1]), c+square(run[2]), d+square(run[3])
 		}
-		sum, squares = sum+a, squares+b
+		for _, v := range run {
+			a += square(v)
+		}
+		sum += (a + b) + (c + d)
 	}
-	return sum, squares
-}
-
-//kiln:kernel
-func normChunk(row, cols int, epsilon float32, dst, src, weight, bias []float32) {
-	dst, src = dst[row*cols:][:cols], src[row*cols:][:cols]
-	sum, _ := moments(src, 0)
-	mean := sum / float32(cols)
-	_, squares := moments(src, mean)
-	scale := gpu.Rsqrt(squares/float32(cols) + epsilon)
-	for i, v := range src {
-		v = (v - mean) * scale
-		if i < len(weight) {
-			v *= weight[i]
-		}
-		if i < len(bias) {
-			v += bias[i]
-		}
-		dst[i] = v
-	}
+	return sum
 }

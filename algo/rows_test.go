@@ -9,8 +9,8 @@ import (
 )
 
 func TestTranspose(t *testing.T) {
-	onEach(t, func(r rig) {
-		for _, s := range [][2]int{{0, 0}, {0, 3}, {1, 9}, {9, 1}, {2, 3}, {64, 64}, {63, 65}, {129, 32}, {33, 130}} {
+	onEachView(t, func(r rig) {
+		for _, s := range [][2]int{{0, 0}, {0, 3}, {1, 9}, {9, 1}, {2, 3}, {32, 32}, {31, 33}, {64, 64}, {63, 65}, {65, 63}, {129, 32}, {33, 130}} {
 			checkTranspose[uint8](r, s[0], s[1])
 			checkTranspose[gpu.Float16](r, s[0], s[1])
 			checkTranspose[float32](r, s[0], s[1])
@@ -26,7 +26,20 @@ func checkTranspose[T comparable](r rig, rows, cols int) {
 	same(r, "Transpose", dst, tabulate(len(xs), func(i int) T { return xs[i%rows*cols+i/rows] }))
 }
 
-var rowLengths = []int{1, 63, shortRow, shortRow + 1, threads * rowItems, threads*rowItems + 1, 9000}
+// rowShapes returns counts and lengths of rows: around each size of a team, and with some groups left part full.
+func (r rig) rowShapes() (shapes [][2]int) {
+	lengths := []int{1, 63, shortRow, shortRow + 1, 1000, heldRow, heldRow + 1}
+	if isGPU(r.dev.Info()) {
+		for cols := shortItems; cols <= 4*heldRow; cols *= 2 {
+			lengths = append(lengths, cols-1, cols, cols+1)
+		}
+	}
+	shapes = [][2]int{{threads + 1, 3}, {9, 500}, {4, 4*heldRow + 700}}
+	for _, cols := range lengths {
+		shapes = append(shapes, [2]int{4, cols})
+	}
+	return shapes
+}
 
 func reals[T Real](n int, f func(i int) float64) []T {
 	return tabulate(n, func(i int) T { return gpu.Convert[T](f(i)) })
@@ -40,34 +53,29 @@ func asFloat64[T Real](xs []T) []float64 {
 func near(r rig, what string, got, want []float64, tolerance, floor float64) {
 	r.Helper()
 	for i := range want {
-		if math.IsNaN(got[i]) != math.IsNaN(want[i]) || math.Abs(got[i]-want[i]) > tolerance*max(math.Abs(want[i]), floor) {
+		if math.IsNaN(got[i]) != math.IsNaN(want[i]) || math.IsInf(want[i], 0) && got[i] != want[i] ||
+			math.Abs(got[i]-want[i]) > tolerance*max(math.Abs(want[i]), floor) {
 			r.Fatalf("%s: element %d of %d is %v, want %v", what, i, len(want), got[i], want[i])
 		}
 	}
 }
 
 func TestSoftmax(t *testing.T) {
-	onEach(t, func(r rig) {
+	onEachView(t, func(r rig) {
 		r.must(Softmax[float32](r.dev, nil, nil, 0))
-		for _, cols := range rowLengths {
-			checkSoftmax[float32](r, cols, 1e-5, 1e-30)
+		for _, shape := range r.rowShapes() {
+			rows, cols := shape[0], shape[1]
+			checkSoftmax[float32](r, rows, cols, 1e-5, 1e-30)
 			if r.brief() {
 				continue
 			}
-			checkSoftmax[gpu.Float16](r, cols, 1e-3, 1e-4)
-			checkSoftmax[gpu.BFloat16](r, cols, 8e-3, 1e-30)
+			checkSoftmax[gpu.Float16](r, rows, cols, 1e-3, 1e-4)
+			checkSoftmax[gpu.BFloat16](r, rows, cols, 8e-3, 1e-30)
 		}
 	})
 }
 
-func checkSoftmax[T Real](r rig, cols int, tolerance, floor float64) {
-	lasts := []float64{510, math.Inf(-1), math.Inf(1), math.NaN()}
-	xs := reals[T](len(lasts)*cols, func(i int) float64 {
-		if i%cols == cols-1 {
-			return lasts[i/cols]
-		}
-		return 500 + 3*r.rand.NormFloat64()
-	})
+func plainSoftmax[T Real](xs []T, cols int) []float64 {
 	want := asFloat64(xs)
 	for row := range slices.Chunk(want, cols) {
 		peak, sum := slices.Max(row), 0.0
@@ -78,6 +86,18 @@ func checkSoftmax[T Real](r rig, cols int, tolerance, floor float64) {
 			row[i] = math.Exp(v-peak) / sum
 		}
 	}
+	return want
+}
+
+func checkSoftmax[T Real](r rig, rows, cols int, tolerance, floor float64) {
+	lasts := []float64{510, math.Inf(-1), math.Inf(1), math.NaN()}
+	xs := reals[T](rows*cols, func(i int) float64 {
+		if i%cols == cols-1 {
+			return lasts[i/cols%len(lasts)]
+		}
+		return 500 + 3*r.rand.NormFloat64()
+	})
+	want := plainSoftmax(xs, cols)
 	x, dst := upload(r, xs), alloc[T](r, len(xs))
 	r.must(Softmax(r.dev, dst, x, cols))
 	near(r, "Softmax", asFloat64(download(r, dst)), want, tolerance, floor)
@@ -86,25 +106,21 @@ func checkSoftmax[T Real](r rig, cols int, tolerance, floor float64) {
 }
 
 func TestLayerNorm(t *testing.T) {
-	onEach(t, func(r rig) {
+	onEachView(t, func(r rig) {
 		r.must(LayerNorm[float32](r.dev, nil, nil, nil, nil, 4, 1))
-		for _, cols := range rowLengths {
-			checkLayerNorm[float32](r, cols, 3e-4)
+		for _, shape := range r.rowShapes() {
+			rows, cols := shape[0], shape[1]
+			checkLayerNorm[float32](r, rows, cols, 3e-4)
 			if r.brief() {
 				continue
 			}
-			checkLayerNorm[gpu.Float16](r, cols, 1e-3)
-			checkLayerNorm[gpu.BFloat16](r, cols, 8e-3)
+			checkLayerNorm[gpu.Float16](r, rows, cols, 1e-3)
+			checkLayerNorm[gpu.BFloat16](r, rows, cols, 8e-3)
 		}
 	})
 }
 
-func checkLayerNorm[T Real](r rig, cols int, tolerance float64) {
-	const epsilon = 0.01
-	normal := func(int) float64 { return r.rand.NormFloat64() }
-	// The second row's mean is far larger than its deviation.
-	xs := reals[T](2*cols, func(i int) float64 { return float64(i/cols*100) + normal(i) })
-	weight, bias := reals[T](cols, normal), reals[T](cols, normal)
+func plainLayerNorm[T Real](xs []T, cols int, epsilon float64) []float64 {
 	plain := asFloat64(xs)
 	for row := range slices.Chunk(plain, cols) {
 		mean, variance := 0.0, 0.0
@@ -118,10 +134,24 @@ func checkLayerNorm[T Real](r rig, cols int, tolerance float64) {
 			row[i] = (v - mean) / math.Sqrt(variance+epsilon)
 		}
 	}
+	return plain
+}
+
+func checkLayerNorm[T Real](r rig, rows, cols int, tolerance float64) {
+	const epsilon = 0.01
+	normal := func(int) float64 { return r.rand.NormFloat64() }
+	// The second row's mean is far larger than its deviation. The third has a NaN, and the fourth is level.
+	xs := reals[T](rows*cols, func(i int) float64 { return float64(i/cols%2*100) + normal(i) })
+	xs[3*cols-1] = gpu.Convert[T](math.NaN())
+	copy(xs[3*cols:], reals[T](cols, func(int) float64 { return 2 }))
+	weight, bias := reals[T](cols, normal), reals[T](cols, normal)
+	plain := plainLayerNorm(xs, cols, epsilon)
 	w, b := asFloat64(weight), asFloat64(bias)
 	x, dst := upload(r, xs), alloc[T](r, len(xs))
 	r.must(LayerNorm(r.dev, dst, x, upload(r, weight), upload(r, bias), cols, epsilon))
 	near(r, "LayerNorm", asFloat64(download(r, dst)), tabulate(len(xs), func(i int) float64 { return plain[i]*w[i%cols] + b[i%cols] }), tolerance, 1)
+	r.must(LayerNorm(r.dev, dst, x, nil, upload(r, bias), cols, epsilon))
+	near(r, "LayerNorm with no weight", asFloat64(download(r, dst)), tabulate(len(xs), func(i int) float64 { return plain[i] + b[i%cols] }), tolerance, 1)
 	r.must(LayerNorm(r.dev, x, x, nil, nil, cols, epsilon))
 	near(r, "LayerNorm in place", asFloat64(download(r, x)), plain, tolerance, 1)
 }

@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"runtime"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -30,8 +32,19 @@ func scanAs[S summand, T Number](j *job, inclusive bool, dst, src *kiln.Buffer[T
 // reach different banks of shared memory.
 const scanItems = 23
 
-// scanChunkSize is large, since several chunks need a second pass, which only long inputs repay.
-const scanChunkSize = 8 * chunkSize
+const (
+	scanChunkSize = 8 * chunkSize
+	scanCores     = 4
+)
+
+// scanSpan returns the elements in a chunk. Several chunks need a second pass, which only long inputs
+// on many cores repay. Floats are always cut alike, since the cut decides how they round.
+func scanSpan[S summand](n int) int {
+	if n <= 4*scanChunkSize || !isFloat[S]() && runtime.GOMAXPROCS(0) < scanCores {
+		return max(n, 1)
+	}
+	return scanChunkSize
+}
 
 // itemsOf halves a count for 64-bit types, which keeps a tile's bytes the same.
 func itemsOf[T any](narrow int) int { return narrow / max(sizeOf[T]()/4, 1) }
@@ -39,7 +52,7 @@ func itemsOf[T any](narrow int) int { return narrow / max(sizeOf[T]()/4, 1) }
 func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
 	span := threads * itemsOf[S](scanItems)
 	if j.form == chunked {
-		span = scanChunkSize
+		span = scanSpan[S](src.Len())
 	}
 	parts := ceilDiv(src.Len(), span)
 	var chain *kiln.Buffer[node]
@@ -54,7 +67,7 @@ func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
 	switch {
 	case !j.ok():
 	case j.form == chunked:
-		j.note(launchScanChunk(j.q, parts, inclusive, dst, src, starts))
+		j.note(launchScanChunk(j.q, parts, span, inclusive, dst, src, starts))
 	default:
 		j.note(launchScanGroup(j.q, kiln.Groups(parts), inclusive, dst, src, starts, chain))
 	}
@@ -99,23 +112,34 @@ func scanGroup[S summand](t gpu.Thread, inclusive bool, dst, src, starts []S, ch
 	}
 }
 
+// scanChunk sums four neighbours among themselves first, so that few additions wait for each other.
+//
 //kiln:kernel S=uint32,uint64,float32,float64
-func scanChunk[S summand](part int, inclusive bool, dst, src, starts []S) {
+func scanChunk[S summand](part, span int, inclusive bool, dst, src, starts []S) {
 	var start, sum S
 	if len(starts) > 0 {
 		start = starts[part]
 	}
-	src = chunk(src, part, scanChunkSize)
-	dst = dst[part*scanChunkSize:][:len(src)]
-	if inclusive {
-		for i, v := range src {
-			sum += v
-			dst[i] = start + sum
+	dst, src = chunk(dst, part, span), chunk(src, part, span)
+	to, from := gpu.View[[4]S](dst), gpu.View[[4]S](src)
+	to = to[:len(from)]
+	for i := range from {
+		a, before := from[i][0], start+sum
+		b := a + from[i][1]
+		c := b + from[i][2]
+		d := c + from[i][3]
+		if four := &to[i]; inclusive {
+			four[0], four[1], four[2], four[3] = before+a, before+b, before+c, before+d
+		} else {
+			four[0], four[1], four[2], four[3] = before, before+a, before+b, before+c
 		}
-		return
+		sum += d
 	}
+	dst, src = dst[4*len(from):], src[4*len(from):]
 	for i, v := range src {
-		dst[i] = start + sum
+		if dst[i] = start + sum; inclusive {
+			dst[i] += v
+		}
 		sum += v
 	}
 }

@@ -1,12 +1,14 @@
 package algo
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 )
 
 func TestScan(t *testing.T) {
-	onEach(t, func(r rig) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), scanCores)))
+	onEachView(t, func(r rig) {
 		checkScan[int32](r)
 		checkScan[int](r)
 		checkScan[float32](r)
@@ -17,7 +19,7 @@ func TestScan(t *testing.T) {
 func checkScan[T Number](r rig) {
 	lengths := r.lengths(threads * itemsOf[T](scanItems))
 	if r.form == chunked {
-		lengths = append(lengths, scanChunkSize, scanChunkSize+1, 3*scanChunkSize-1)
+		lengths = append(lengths, 4*scanChunkSize, 4*scanChunkSize+1, 6*scanChunkSize-1)
 	}
 	for _, n := range lengths {
 		xs, sums := exact[T](r, n), make([]T, n+1)
@@ -33,7 +35,7 @@ func checkScan[T Number](r rig) {
 }
 
 func TestCompact(t *testing.T) {
-	onEach(t, func(r rig) {
+	onEachView(t, func(r rig) {
 		for _, n := range r.lengths(compactTile) {
 			checkCompact[float32](r, n, n, 0.5)
 			checkCompact[int](r, n, n/3, 0.9)

@@ -1,8 +1,6 @@
 package algo
 
 import (
-	"math/bits"
-
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -43,9 +41,11 @@ func sortAs[W uint32 | uint64, K Number](j *job, keys *kiln.Buffer[K], values *k
 }
 
 const (
-	digitBits = 8
-	digits    = 1 << digitBits // and so one for each thread
-	sortItems = 20
+	digitBits     = 8
+	digits        = 1 << digitBits // and so one for each thread
+	sortItems     = 20
+	sortChunkSize = 4 * chunkSize
+	fewTiles      = 32 // whose counts each group adds up in less time than a scan takes to launch
 )
 
 // A sorter has the memory for sorting keys of one length, each with some words of a value.
@@ -58,11 +58,14 @@ type sorter[W uint32 | uint64] struct {
 }
 
 func newSorter[W uint32 | uint64](j *job, keys, values int) sorter[W] {
-	parts := ceilDiv(keys, threads*itemsOf[W](sortItems))
-	if j.form == chunked {
-		parts = ceilDiv(keys, chunkSize)
+	s := sorter[W]{job: j, keys: temp[W](j, keys), values: temp[uint32](j, values)}
+	if s.parts = ceilDiv(keys, threads*itemsOf[W](sortItems)); j.form == chunked {
+		s.parts = ceilDiv(keys, sortChunkSize)
 	}
-	return sorter[W]{j, parts, temp[W](j, keys), temp[uint32](j, values), temp[uint64](j, digits*parts)}
+	if s.parts > 1 || j.form == chunked {
+		s.starts = temp[uint64](j, digits*s.parts)
+	}
+	return s
 }
 
 // sort makes a pass for each digit, lowest first. There is an even number, so they end in keys.
@@ -71,7 +74,6 @@ func (s sorter[W]) sort(o order[W], keys *kiln.Buffer[W], values *kiln.Buffer[ui
 	for shift := 0; shift < 8*sizeOf[W]() && s.parts > 0; shift += digitBits {
 		place := digitPlace[W]{o, uint8(shift)}
 		s.count(place, keys)
-		scan(s.job, false, s.starts, s.starts)
 		s.scatter(place, spareKeys, keys, spareValues, values)
 		keys, values, spareKeys, spareValues = spareKeys, spareValues, keys, values
 	}
@@ -82,8 +84,11 @@ func (s sorter[W]) count(place digitPlace[W], keys *kiln.Buffer[W]) {
 	case !s.ok():
 	case s.form == chunked:
 		s.note(launchCountChunk(s.q, s.parts, place, s.starts, keys))
-	default:
+	case s.parts > 1:
 		s.note(launchCountGroup(s.q, kiln.Groups(ceilDiv(s.parts, countTiles)), !place.order.float, place, s.starts, keys))
+	}
+	if s.form == chunked || s.parts > fewTiles {
+		scan(s.job, false, s.starts, s.starts)
 	}
 }
 
@@ -157,109 +162,20 @@ func countGroup[W uint32 | uint64](t gpu.Thread, integers bool, place digitPlace
 	}
 }
 
-// The threads that rank keys form teams, each with a run of the tile and a cell for each digit.
-// A cell counts the team's keys in its upper half. In its lower half, each member whose present
-// key has that digit sets a bit. So ranking needs no subgroups, and works on any device.
-const (
-	teamSize = 16
-	teams    = threads / teamSize
-)
-
-// rankInTeam returns how many of the team's keys so far have the digit of this cell.
-func rankInTeam(t gpu.Thread, cell *uint32, member uint32) uint32 {
-	gpu.AtomicAdd(cell, 1<<teamSize|1<<member)
-	t.Barrier()
-	seen := *cell
-	t.Barrier()
-	// The next key's addition may overtake this, and comes to the same.
-	gpu.AtomicAdd(cell, -(uint32(1) << member))
-	return seen>>teamSize - uint32(bits.OnesCount32(seen%(1<<teamSize)>>member))
-}
-
-// sumCells turns each cell into the place in the sorted tile of its first key.
-// It returns that of the first key with the thread's own digit.
-func sumCells(t gpu.Thread, cells *[teams][digits]uint32) uint32 {
-	me := t.Local().X
-	var total uint32
-	for team := range teams {
-		total += cells[team][me] >> teamSize
-	}
-	first, _ := GroupScan(t, 0, total, plus[uint32])
-	next := first
-	for team := range teams {
-		cells[team][me], next = next, next+cells[team][me]>>teamSize
-	}
-	return first
-}
-
-// scatterGroup sorts a tile by one digit in shared memory, so that it can write runs of neighbours.
-// plain says that the keys are integers, and have no values.
+// The chunked kernels have loops of their own for integers, because Go does not inline [order.key].
 //
-//kiln:kernel group=256 W=uint32,uint64 plain=true
-func scatterGroup[W uint32 | uint64](t gpu.Thread, plain bool, words int, place digitPlace[W], starts []uint64, dst, src []W, dstValues, srcValues []uint32) {
-	place.order.float = place.order.float && !plain
-	room := gpu.Shared[[threads * sortItems]uint32](t)
-	cells := (*[teams][digits]uint32)(gpu.View[[digits]uint32](room[:]))
-	tile := gpu.View[W](room[:])
-	shifts := gpu.Shared[[digits]uint64](t) // from a place in the tile to one in dst
-	items, me := len(tile)/threads, t.Local().X
-	team := me / teamSize
-	first := team*teamSize*items + me%teamSize
-	src = chunk(src, t.Group().X, len(tile))
-
-	keys := loadKeys(t, place, src, first, teamSize)
-	start := starts[me*t.Groups().X+t.Group().X]
-	cell := func(i int) *uint32 { return &cells[team][place.of(keys[i])] }
-	var ranks [sortItems]uint32
-	for i := range items {
-		ranks[i] = rankInTeam(t, cell(i), uint32(me%teamSize))
-	}
-	t.Barrier()
-	shifts[me] = start - uint64(sumCells(t, cells))
-	t.Barrier()
-	for i := range items {
-		ranks[i] += *cell(i)
-	}
-	t.Barrier()
-	for i := range items {
-		tile[min(ranks[i], uint32(len(tile)-1))] = keys[i]
-	}
-	t.Barrier()
-
-	if plain {
-		for _, at := range striped(t, items, len(src)) {
-			dst[shifts[place.of(tile[at])]+uint64(at)] = tile[at]
-		}
-		return
-	}
-	// The values follow through the tile, a word of each at a time.
-	found := gpu.Shared[[threads * sortItems]uint8](t)
-	for at := me; at < len(src); at += threads {
-		found[at] = place.of(tile[at])
-		dst[shifts[found[at]]+uint64(at)] = tile[at]
-	}
-	srcValues = srcValues[t.Group().X*len(tile)*words:]
-	for w := range words {
-		var values [sortItems]uint32
-		for i := range items {
-			values[i] = srcValues[min(first+i*teamSize, len(src)-1)*words+w]
-		}
-		t.Barrier()
-		for i := range items {
-			room[min(ranks[i], uint32(len(room)-1))] = values[i]
-		}
-		t.Barrier()
-		for at := me; at < len(src); at += threads {
-			dstValues[(int(shifts[found[at]])+at)*words+w] = room[at]
-		}
-	}
-}
-
 //kiln:kernel W=uint32,uint64
 func countChunk[W uint32 | uint64](part int, place digitPlace[W], counts []uint64, keys []W) {
 	var found [digits]uint32
-	for _, key := range chunk(keys, part, chunkSize) {
-		found[place.of(key)]++
+	if keys = chunk(keys, part, sortChunkSize); place.order.float {
+		for _, key := range keys {
+			found[place.of(key)]++
+		}
+	} else {
+		flip, shift := place.order.flip, place.shift%64
+		for _, key := range keys {
+			found[uint8(uint64(key^flip)>>shift)]++
+		}
 	}
 	for digit, parts := 0, len(counts)/digits; digit*parts < len(counts); digit++ {
 		counts[digit*parts+part] = uint64(found[digit])
@@ -272,9 +188,18 @@ func scatterChunk[W uint32 | uint64](part int, place digitPlace[W], starts []uin
 	for digit, parts := 0, len(starts)/digits; digit*parts < len(starts); digit++ {
 		next[digit] = int(starts[digit*parts+part])
 	}
-	words := len(srcValues) / len(src)
-	values := srcValues[part*chunkSize*words:]
-	for i, key := range chunk(src, part, chunkSize) {
+	words, keys := len(srcValues)/len(src), chunk(src, part, sortChunkSize)
+	if words == 0 && !place.order.float {
+		flip, shift := place.order.flip, place.shift%64
+		for _, key := range keys {
+			to := &next[uint8(uint64(key^flip)>>shift)]
+			dst[*to] = key
+			*to++
+		}
+		return
+	}
+	values := srcValues[part*sortChunkSize*words:]
+	for i, key := range keys {
 		digit := place.of(key)
 		to := next[digit]
 		next[digit], dst[to] = to+1, key

@@ -7,13 +7,16 @@ import (
 )
 
 func TestSort(t *testing.T) {
-	onEach(t, func(r rig) {
+	onEachView(t, func(r rig) {
 		lengths := func(items int) []int {
 			tile := threads * items
-			if r.fast {
-				return r.lengths(tile)[:8]
+			if r.form == chunked {
+				tile = sortChunkSize
 			}
-			return []int{0, 1, tile, tile + 1}
+			if r.fast {
+				return []int{0, 1, 2, 33, tile - 1, tile, tile + 1}
+			}
+			return []int{0, 1, tile - 1, tile, tile + 1}
 		}
 		for _, n := range lengths(sortItems) {
 			checkSort(r, awkward[int32](r, n))
@@ -30,11 +33,13 @@ func TestSort(t *testing.T) {
 		}
 		n := 777
 		if r.fast {
-			n = (radix + 1) * threads * sortItems
+			n = fewTiles*threads*sortItems + 1
+			checkSort(r, awkward[int32](r, n-1))
 		}
 		checkSort(r, awkward[int](r, n))
 		checkSort(r, awkward[uint32](r, n))
 		checkSort(r, awkward[float32](r, n))
+		checkSort(r, tabulate(n, func(int) uint32 { return r.rand.Uint32() | 0xfcfffcff }))
 		checkPairs(r, make([]uint32, n), anyBits[uint32](r, n))
 		checkPairs(r, awkward[uint64](r, n), anyBits[odd](r, n))
 	})
@@ -65,13 +70,15 @@ func checkPairs[K Number, V comparable](r rig, keys []K, values []V) {
 }
 
 func TestTopK(t *testing.T) {
-	onEach(t, func(r rig) {
-		shapes := [][3]int{{0, 0, 0}, {2, 5, 0}, {1, 1, 1}, {3, 7, 7}, {2, topStep + 1, 10}, {1, 2 * topStep, topStep}, {1, 17 * topStep, 3}}
+	onEachView(t, func(r rig) {
+		shapes := [][3]int{{0, 0, 0}, {2, 5, 0}, {1, 1, 1}, {3, 7, 7}, {2, topStep + 1, 10}, {1, 2 * topStep, topStep}, {1, 17 * topStep, 3},
+			{1, threads, threads}, {2, threads + 1, threads}, {1, topStep - 1, threads + 1}}
 		if !r.brief() {
 			shapes = append(shapes, [3]int{2, topStep + 9, topStep + 1})
 		}
 		if r.fast {
-			shapes = append(shapes, [3]int{300, topStep, 1}, [3]int{3, 100_003, 100}, [3]int{1, 70_000, topStep})
+			shapes = append(shapes, [3]int{300, topStep, 1}, [3]int{3, 100_003, 100}, [3]int{1, 70_000, topStep}, [3]int{4 * enoughGroups, 17, 4},
+				[3]int{2, topSample + 1, 50})
 		}
 		for _, s := range shapes {
 			checkTop(r, awkward[float32](r, s[0]*s[1]), s[1], s[2])

@@ -24,6 +24,7 @@ func TopK[T Number](q kiln.Queue, values *kiln.Buffer[T], indices *kiln.Buffer[i
 	if indices != nil {
 		j.needLength("indices", indices.Len(), rows*k)
 	}
+	needApart(j, "values", values, src)
 	if j.ok() && rows*k > 0 {
 		byWidth[T](topAs[uint32, T], topAs[uint64, T])(j, values, indices, src, rows, k)
 	}
@@ -31,9 +32,10 @@ func TopK[T Number](q kiln.Queue, values *kiln.Buffer[T], indices *kiln.Buffer[i
 }
 
 const (
-	topItems = 4
-	topStep  = threads * topItems // elements that a group looks at between barriers, and the greatest k
-	topRoom  = 2 * topStep        // candidates that it holds
+	topItems  = 4
+	topStep   = threads * topItems // elements that a group looks at between barriers, and the greatest k
+	topRoom   = 2 * topStep        // candidates that it holds
+	topSample = 16 * topStep       // elements that give a first guess at the k-th best
 
 	enoughGroups = 1024    // to fill a large GPU
 	maxSegment   = 1 << 30 // so that a place in one has 32 bits
@@ -54,7 +56,7 @@ func topAs[W uint32 | uint64, T Number](j *job, values *kiln.Buffer[T], indices 
 		if done = segments == 1; !done {
 			to = picksArg[W]{temp[W](j, rows*segments*k), temp[int](j, rows*segments*k)}
 		}
-		if j.form != chunked && j.ok() {
+		if manyShort := rows >= 4*enoughGroups && cols <= threads && k <= 16; j.form != chunked && !manyShort && j.ok() {
 			j.note(launchTopGroup(j.q, kiln.Groups(rows*segments), shape, o, to.values, to.indices, from.values, from.indices))
 		} else if heaps := temp[contender](j, rows*segments*k); j.ok() {
 			j.note(launchTopChunk(j.q, rows*segments, shape, o, heaps, to.values, to.indices, from.values, from.indices))
@@ -106,12 +108,26 @@ func topGroup[W uint32 | uint64](t gpu.Thread, s segmenting, o order[W], values 
 	part, me := t.Group().X, t.Local().X
 	row, lo, hi := s.locate(part)
 	segment := src[row+lo : row+hi]
-	bar := candidate[W]{at: ^uint32(0)}
-	for first := 0; first < len(segment); first += topStep {
-		var items [topItems]W
+	load := func(first int) (items [topItems]W) {
 		for i := range items {
-			items[i] = segment[min(first+i*threads+me, len(segment)-1)]
+			if at := uint(first + i*threads + me); at < uint(len(segment)) {
+				items[i] = segment[at]
+			}
 		}
+		return items
+	}
+	bar, next := candidate[W]{at: ^uint32(0)}, load(0)
+	if s.k <= threads && len(segment) > threads {
+		// Each thread's best is a different element, so k are as good as the k-th of those.
+		held.keys[me] = ownBest(t, o, upTo(segment, topSample)).key
+		t.Barrier()
+		held.sort(t, threads)
+		bar.key = held.get(uint32(s.k - 1)).key
+		t.Barrier()
+	}
+	for first := 0; first < len(segment); first += topStep {
+		items := next
+		next = load(first + topStep)
 		for i, v := range items {
 			at := first + i*threads + me
 			if c := (candidate[W]{o.key(v), uint32(at)}); at < len(segment) && c.beats(bar) {
@@ -121,7 +137,7 @@ func topGroup[W uint32 | uint64](t gpu.Thread, s segmenting, o order[W], values 
 		t.Barrier()
 		n := gpu.Uniform(t, *count)
 		t.Barrier()
-		if n > topRoom-topStep || first == 0 || first+topStep >= len(segment) {
+		if n > topRoom-topStep || first+topStep >= len(segment) {
 			held.sort(t, n)
 			if bar = held.get(uint32(s.k - 1)); me == 0 {
 				*count = uint32(s.k)

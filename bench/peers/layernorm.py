@@ -17,7 +17,7 @@ def normalize(y, x, weight, bias, cols, BLOCK: tl.constexpr):
     tl.store(y + at, v * tl.load(weight + col, mask=inside) + tl.load(bias + col, mask=inside), mask=inside)
 
 
-for n, x in matrices():
+for size, x, options in matrices():
     rows, cols = x.shape
     y, weight, bias = torch.empty_like(x), x[0].clone(), x[1].clone()
     want = layer_norm(x[-64:].double(), (cols,), weight.double(), bias.double())
@@ -26,7 +26,7 @@ for n, x in matrices():
         return layer_norm(x, (cols,), weight, bias)
 
     def own():
-        normalize[(rows,)](y, x, weight, bias, cols, BLOCK=cols, num_warps=8)
+        normalize[(rows,)](y, x, weight, bias, cols, **options)
 
-    measure(f"layer norm {n}", "PyTorch", builtin, lambda _: close(builtin()[-64:], want))
-    measure(f"layer norm {n}", "Triton", own, lambda _: close(y[-64:], want))
+    measure(f"layer norm {size}", "PyTorch", builtin, lambda _: close(builtin()[-64:], want))
+    measure(f"layer norm {size}", "Triton", own, lambda _: close(y[-64:], want))

@@ -6,8 +6,10 @@ sizes = (1 << 28, 1 << 16)
 
 
 def matrices():
-    for n, cols in zip(sizes, (4096, 1024)):
-        yield n, torch.rand(n // cols, cols, device="cuda") * 8 - 4
+    """Yields the end of a key, a matrix, and Triton's options for its rows."""
+    large, small = sizes
+    for n, cols, block, warps in (large, 4096, 4096, 8), (large, 1000, 1024, 4), (large, 5000, 8192, 16), (small, 1024, 1024, 8):
+        yield f"by {cols} {n}", torch.rand(n // cols, cols, device="cuda") * 8 - 4, {"BLOCK": block, "num_warps": warps}
 
 
 def close(got, want):

@@ -15,8 +15,8 @@ def softmax(y, x, cols, BLOCK: tl.constexpr):
     tl.store(y + at, powers / tl.sum(powers, axis=0), mask=col < cols)
 
 
-for n, x in matrices():
+for size, x, options in matrices():
     rows, cols = x.shape
     y, want = torch.empty_like(x), x[-64:].double().softmax(1)
-    measure(f"softmax {n}", "PyTorch", lambda: x.softmax(1), lambda _: close(x.softmax(1)[-64:], want))
-    measure(f"softmax {n}", "Triton", lambda: softmax[(rows,)](y, x, cols, BLOCK=cols, num_warps=8), lambda _: close(y[-64:], want))
+    measure(f"softmax {size}", "PyTorch", lambda: x.softmax(1), lambda _: close(x.softmax(1)[-64:], want))
+    measure(f"softmax {size}", "Triton", lambda: softmax[(rows,)](y, x, cols, **options), lambda _: close(y[-64:], want))

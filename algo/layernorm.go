@@ -1,0 +1,133 @@
+package algo
+
+import (
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// LayerNorm sets each row of dst to (x-mean)/sqrt(variance+epsilon)*weight + bias, where x is that
+// row of src. weight and bias have an element for each of the cols columns, and dst may be src.
+// A nil weight stands for ones, and a nil bias for zeros.
+func LayerNorm[T Real](q kiln.Queue, dst, src, weight, bias *kiln.Buffer[T], cols int, epsilon float32) error {
+	j := start("LayerNorm", q)
+	j.needLength("dst", dst.Len(), src.Len())
+	if weight != nil {
+		j.needLength("weight", weight.Len(), cols)
+	}
+	if bias != nil {
+		j.needLength("bias", bias.Len(), cols)
+	}
+	switch rows := j.rows(src.Len(), cols); {
+	case !j.ok():
+	case j.form == chunked || rows == 0:
+		w, b := widened(j, weight), widened(j, bias)
+		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error {
+			return launchNormChunk(q, rows, cols, epsilon, dst, src, w, b)
+		})
+	default:
+		launch, grid, shape := planRows(rows, cols, launchNormShort[T], launchNormMedium[T], launchNormLong[T])
+		j.note(launch(q, grid, shape, epsilon, dst, src, weight, bias))
+	}
+	return j.finish()
+}
+
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
+func normShort[T Real](t gpu.Thread, shape teaming, epsilon float32, dst, src, weight, bias []T) {
+	normRow(shareOf(t, short, shape), epsilon, dst, src, weight, bias)
+}
+
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
+func normMedium[T Real](t gpu.Thread, shape teaming, epsilon float32, dst, src, weight, bias []T) {
+	normRow(shareOf(t, medium, shape), epsilon, dst, src, weight, bias)
+}
+
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
+func normLong[T Real](t gpu.Thread, shape teaming, epsilon float32, dst, src, weight, bias []T) {
+	normRow(shareOf(t, long, shape), epsilon, dst, src, weight, bias)
+}
+
+func (b *batch) sum(items int) (sum float32) {
+	for i := range items {
+		sum += b[i]
+	}
+	return sum
+}
+
+// squares returns the sum of the squared distances from mean, of the items that fit in length.
+func (b *batch) squares(s share, length int, mean float32) (sum float32) {
+	for i := range s.each(length) {
+		sum += (b[i] - mean) * (b[i] - mean)
+	}
+	return sum
+}
+
+// moments describe some elements, with the squares of their distances from their own mean.
+type moments struct{ count, mean, squares float32 }
+
+// absorb adds the items of b that fit in length, by Chan's formula.
+func (m *moments) absorb(s share, b *batch, length int) {
+	count := float32(ceilDiv(min(length, rowItems*squad), squad))
+	mean := b.sum(s.items) / count
+	weight := count / (m.count + count)
+	m.squares = m.around(mean, weight) + b.squares(s, length, mean)
+	m.count, m.mean = m.count+count, m.mean+(mean-m.mean)*weight
+}
+
+// around returns the squared distances from another centre. weight scales what the move adds.
+func (m moments) around(centre, weight float32) float32 {
+	return m.squares + m.count*weight*(centre-m.mean)*(centre-m.mean)
+}
+
+func normRow[T Real](s share, epsilon float32, dst, src, weight, bias []T) {
+	src = inMatrix(s, src)
+	var rest moments
+	for at := range s.beyond(len(src)) {
+		b := loadBatch(s, after(src, at), 0)
+		rest.absorb(s, &b, len(src)-at)
+	}
+	held := loadBatch(s, src, 0)
+	mean := s.reduce(rest.count*rest.mean+held.sum(s.items), 0, plus[float32]) / float32(s.cols)
+	squares := s.reduce(rest.around(mean, 1)+held.squares(s, len(src), mean), 0, plus[float32])
+	scale := gpu.Rsqrt(squares/float32(s.cols) + epsilon)
+
+	dst = inMatrix(s, dst)
+	finish := func(b batch, at int) {
+		for i := range s.items {
+			b[i] = (b[i] - mean) * scale
+		}
+		weight, bias := after(weight, at+int(s.column)), after(bias, at+int(s.column))
+		for i, col := range s.each(len(weight)) {
+			b[i] *= gpu.Convert[float32](weight[col])
+		}
+		for i, col := range s.each(len(bias)) {
+			b[i] += gpu.Convert[float32](bias[col])
+		}
+		storeBatch(s, after(dst, at), b)
+	}
+	finish(held, 0)
+	for at := range s.beyond(len(src)) {
+		finish(loadBatch(s, after(src, at), 0), at)
+	}
+}
+
+//kiln:kernel
+func normChunk(row, cols int, epsilon float32, dst, src, weight, bias []float32) {
+	dst, src = dst[row*cols:][:cols], src[row*cols:][:cols]
+	mean := rowSum(src) / float32(cols)
+	scale := gpu.Rsqrt(rowSquares(src, mean)/float32(cols) + epsilon)
+	if len(weight) == len(src) && len(bias) == len(src) {
+		for i, v := range src {
+			dst[i] = (v-mean)*scale*weight[i] + bias[i]
+		}
+		return
+	}
+	for i, v := range src {
+		dst[i] = (v - mean) * scale
+	}
+	for i, w := range weight {
+		dst[i] *= w
+	}
+	for i, b := range bias {
+		dst[i] += b
+	}
+}
