@@ -17,6 +17,7 @@ type bound struct {
 	needs  needSet
 
 	up, down         uint64 // the varying sources with which the value rises and falls
+	direct           uint64 // those that reach it other than through a division, and the divisions
 	looseLo, looseHi bool
 	facts            uint64 // those that went into it
 	scaled           bool   // a multiple of something that varies, so often large
@@ -29,7 +30,7 @@ func (b bound) sources() uint64 { return b.up | b.down }
 // with returns a bound with the given ends that rests on both b and o.
 func (b bound) with(o bound, lo, hi *ir.Value) bound {
 	opposed := b.up&o.down|b.down&o.up != 0
-	return bound{lo: lo, hi: hi, needs: b.needs.and(o.needs), up: b.up | o.up, down: b.down | o.down,
+	return bound{lo: lo, hi: hi, needs: b.needs.and(o.needs), up: b.up | o.up, down: b.down | o.down, direct: b.direct | o.direct,
 		looseLo: b.looseLo || o.looseLo || opposed, looseHi: b.looseHi || o.looseHi || opposed,
 		facts: b.facts | o.facts, scaled: b.scaled || o.scaled}
 }
@@ -94,10 +95,11 @@ func (p *prover) operator(v *ir.Value) bound {
 		}
 		extent := p.evaluate(p.extents[v.Imm])
 		extent.lo, extent.hi, extent.up = p.i64(0), p.calc(ir.OpAdd, extent.hi, p.i64(-1)), p.source(v)
+		extent.direct = extent.up
 		return extent
 	case ir.OpLocal, ir.OpLane, ir.OpSubgroup:
 		b := p.between(0, p.launchSpan(v).hi)
-		b.up, b.looseHi = p.source(v), v.Op != ir.OpLocal
+		b.up, b.direct, b.looseHi = p.source(v), p.source(v), v.Op != ir.OpLocal
 		return b
 	case ir.OpConvert:
 		return p.converted(v)
@@ -128,7 +130,11 @@ func (p *prover) operator(v *ir.Value) bound {
 	case ir.OpShr:
 		return p.shifted(v)
 	case ir.OpDiv, ir.OpRem:
-		return p.divided(v)
+		b := p.divided(v)
+		if b.sources() != 0 {
+			b.direct = b.direct&^b.sources() | p.source(v)
+		}
+		return b
 	}
 	return bound{}
 }

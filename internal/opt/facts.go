@@ -17,6 +17,14 @@ type fact struct {
 	// A condition on a compound value may be what keeps an index with the same sources in range.
 	// A bound that has not used it is then likely to be too wide.
 	sources uint64
+	direct  uint64 // as of a bound, or 0 if unknown
+}
+
+// bearsOn reports whether a condition is likely to limit a value. One on the column of a flat index, i%w, may
+// limit i, but not the plane i/(w*h).
+func (f fact) bearsOn(b bound) bool {
+	apart := f.direct != 0 && f.direct&f.sources == 0 && (f.direct|f.sources)&b.direct == 0
+	return f.sources != 0 && f.sources&^b.sources() == 0 && !apart
 }
 
 type memoized struct {
@@ -51,7 +59,7 @@ func (p *prover) recent() []fact { return p.learnt[max(len(p.learnt)-maxRecent, 
 // leaving marks a bound as loose if it has missed a fact that was learnt in a scope.
 func (p *prover) leaving(b bound, s scope) bound {
 	for i := max(len(p.learnt)-maxRecent, s.facts); i < len(p.learnt); i++ {
-		if f := p.learnt[i]; f.sources != 0 && f.sources&^b.sources() == 0 && b.facts>>(i%64)&1 == 0 {
+		if f := p.learnt[i]; f.bearsOn(b) && b.facts>>(i%64)&1 == 0 {
 			b.looseLo, b.looseHi = true, true
 		}
 	}
@@ -190,7 +198,7 @@ func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 	b.facts |= 1 << (len(p.learnt) % 64)
 	f := fact{value: v}
 	if f.old, f.had = p.facts[v]; len(v.Args) > 0 {
-		f.sources = old.sources()
+		f.sources, f.direct = old.sources(), old.direct
 		f.terms, f.constant = p.terms(v)
 	}
 	p.learnt, p.facts[v] = append(p.learnt, f), b
@@ -271,7 +279,7 @@ func (p *prover) count(c counter) {
 	}
 	b := first.with(limit, first.lo, p.calc(ir.OpMax, first.hi, p.roundedDown(edge, c.carried)))
 	b.looseLo, b.looseHi, b.scaled = first.looseLo, limit.looseHi, limit.scaled
-	b.up |= p.source(c.carried)
+	b.up, b.direct = b.up|p.source(c.carried), b.direct|p.source(c.carried)
 	b.needs = b.needs.and(step.needs, p.below(p.i64(-1), 0, step.lo))
 	// Neither the next value nor the tested one may wrap round.
 	for _, added := range []bound{step, ahead} {

@@ -45,6 +45,8 @@ var usual = map[string]struct {
 	"Transpose": {extent: [3]int{2, 2, 1}, args: []int{40, 35, 1400, 1400}},
 	"Normalize": {extent: [3]int{2, 1, 1}, args: []int{700, 1400, 1400}},
 	"Chunks":    {extent: [3]int{2, 1, 1}, args: []int{1500, 1500}},
+	"Layer":     {extent: [3]int{40}, args: []int{3, 4, 5, 54, 60, 40}},
+	"Window":    {extent: [3]int{9, 7}, args: []int{9, 7, 63, 63}},
 	"Bisect":    {extent: [3]int{12}, args: []int{9, 12, 12}, checks: 1},
 	"Find":      {extent: [3]int{12}, args: []int{9, 12, 12}, checks: 1},
 	"Factor":    {extent: [3]int{50}, args: []int{50}, wide: 1},

@@ -119,6 +119,9 @@ func (r *ranges) trips(c counter) int {
 	if _, n := offsetOf(c.next); n != 0 {
 		step = exactly(n)
 	}
+	if from, to, ok := r.aroundOneValue(c); ok {
+		now, limit = exactly(from), exactly(to)
+	}
 	for round := 1; round <= maxTrips+1 && doubts <= 1; round++ {
 		next := binarySpan(c.next.Op, t, now, step)
 		tested := next
@@ -140,4 +143,14 @@ func (r *ranges) trips(c counter) int {
 		now = next
 	}
 	return 0
+}
+
+// aroundOneValue reports whether a counter rises from x+from to a limit of x+to, as in for i := x-2; i <= x+2; i++.
+func (r *ranges) aroundOneValue(c counter) (from, to int64, ok bool) {
+	x, from := r.exactOffset(c.first)
+	y, to := r.exactOffset(c.limit)
+	_, step := offsetOf(c.next)
+	_, neverWraps := r.counterSpan(c)
+	return from, to, x == y && step > 0 && !c.down && neverWraps && x.Type.IsSigned() && x.Type.Bits() >= 32 &&
+		exactly(from).union(exactly(to)).within(span{-maxTrips, maxTrips})
 }

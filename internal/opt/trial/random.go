@@ -361,6 +361,8 @@ func (g *generator) loop() {
 		first, limit = g.i64(g.IntN(2)), g.agreed()
 	} else if g.IntN(3) == 0 {
 		first, limit = g.i64(g.IntN(3)), g.i64(g.IntN(9))
+	} else if x := pick(g, g.indices); g.IntN(4) == 0 {
+		first, limit = g.Sub(x, g.i64(g.IntN(3))), g.Add(x, g.i64(g.IntN(3)))
 	}
 	t := pick(g, []ir.Type{ir.I64, pick(g, integers)})
 	first, limit = g.Convert(t, first), g.Convert(t, limit)

@@ -343,3 +343,30 @@ func Median(i int, x [][5]float32, out []float32) {
 	}
 	out[i] = v[2]
 }
+
+//kiln:kernel
+func Layer(i int, channels, h, w int, weights, src, dst []float32) {
+	x, y, plane := i%w, i/w%h, i/(w*h)
+	var sum float32
+	for c := range channels {
+		for sy := y - 1; sy <= y+1; sy++ {
+			for sx := x - 1; sx <= x+1; sx++ {
+				if sy >= 0 && sy < h && sx >= 0 && sx < w {
+					sum += src[(c*h+sy)*w+sx] * weights[(plane*channels+c)*9+(sy-y+1)*3+sx-x+1]
+				}
+			}
+		}
+	}
+	dst[i] = sum
+}
+
+//kiln:kernel
+func Window(p gpu.XY, w, h int, src, dst []float32) {
+	var sum float32
+	for y := max(p.Y-2, 0); y <= min(p.Y+2, h-1); y++ {
+		for x := max(p.X-2, 0); x <= min(p.X+2, w-1); x++ {
+			sum += src[y*w+x]
+		}
+	}
+	dst[p.Y*w+p.X] = sum
+}
