@@ -70,6 +70,25 @@ func TestInliningHasALimit(t *testing.T) {
 	}
 }
 
+func TestNamesDeclaredTwiceAreLeftToGo(t *testing.T) {
+	p := loadText(t, map[string]string{"k.go": `
+type T int
+type T struct{}
+const c, c = 1, 2
+var table = [2]T{3, 4}
+var v, v = f()
+var w = 1
+var w = 2
+var init = 3
+func f() (int, int) { return 5, 6 }
+func f() {}
+//kiln:kernel
+func K(i int, x []T) { x[i] = table[i] }`})
+	if len(p.Errors) > 0 || len(p.Kernels) != 1 {
+		t.Errorf("got %d kernels and %v, want the kernel, which reaches nothing that is wrong", len(p.Kernels), p.Errors)
+	}
+}
+
 func TestInstancesAndSources(t *testing.T) {
 	p := loadText(t, map[string]string{
 		"k.go":      "//kiln:kernel T=float32,pair dim=3,width\nfunc K[T any](i, dim int, x []T) { x[i] = x[dim*scale] }",

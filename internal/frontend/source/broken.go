@@ -22,6 +22,7 @@ func (pkg *Package) dropBroken() {
 				}
 			case *ast.GenDecl:
 				pkg.dropBrokenVariables(decl, valid)
+				pkg.blankClashes(decl)
 			}
 		}
 		// A declaration that clashes with another has no object, and go/ssa expects one.
@@ -32,8 +33,26 @@ func (pkg *Package) dropBroken() {
 	}
 	pkg.Info.InitOrder = slices.DeleteFunc(pkg.Info.InitOrder, func(init *types.Initializer) bool {
 		_, broken := pkg.broken[init.Lhs[0]]
-		return broken
+		return broken || slices.ContainsFunc(init.Lhs, func(v *types.Var) bool { return v.Name() != "_" && pkg.Types.Scope().Lookup(v.Name()) != v })
 	})
+}
+
+// blankClashes gives go/ssa a blank object for each type, constant and variable whose name was taken.
+func (pkg *Package) blankClashes(decl *ast.GenDecl) {
+	for _, spec := range decl.Specs {
+		var names []*ast.Ident
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			names = []*ast.Ident{spec.Name}
+		case *ast.ValueSpec:
+			names = spec.Names
+		}
+		for _, name := range names {
+			if pkg.Info.Defs[name] == nil {
+				pkg.Info.Defs[name] = types.NewVar(name.Pos(), pkg.Types, "_", types.Typ[types.Int])
+			}
+		}
+	}
 }
 
 func (pkg *Package) dropBrokenVariables(decl *ast.GenDecl, valid validity) {
