@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/frontend"
@@ -58,6 +59,8 @@ func makePlan(tags string, patterns []string) (*gen.Plan, error) {
 	if len(patterns) == 0 {
 		patterns = []string{"."}
 	}
+	// Collecting a small heap that only grows is a third of a short run. Untouched, this takes no memory.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 	plan, err := gen.Make(frontend.Config{Tags: frontend.SplitTags(tags)}, patterns...)
 	if err != nil {
 		return nil, err
