@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"math/bits"
+
 	"github.com/gokiln/kiln/gpu"
 	"github.com/gokiln/kiln/internal/kerneltest/trial"
 )
@@ -38,6 +40,21 @@ func DivisorThatIsAlwaysZero(i int, n uint, small []uint8, out []uint) {
 	out[i] = n % (max(uint(small[3])%(uint(small[i])|1), 1<<63) % 8)
 }
 
+//kiln:kernel
+func CountOfWidenedBytes(i, n, far int, small []uint8, short []uint16, rows [][3]uint8) {
+	for j := i - 2; j < n; j++ {
+		if bits.OnesCount64(uint64(small[1])) < int(rows[i][2]) {
+			rows[i][1] = uint8(int(float32(far)))
+			if far&1 == 0 {
+				break
+			}
+		}
+		if bits.OnesCount16(short[1])+bits.Len8(small[0]) < int(rows[i][2]) {
+			rows[i][0] = uint8(int(float32(far + 2)))
+		}
+	}
+}
+
 func driverCases() []trial.Case {
 	return []trial.Case{
 		trial.Each(50, LowBitTimesConstant, ramp[float32](50, -9, 9), [2][5]int32{{1: 100}, {1: 700}}, make([]int, 50)),
@@ -45,6 +62,7 @@ func driverCases() []trial.Case {
 		trial.Each(2, ChainedConversions, 2049, []int16{-3, 5}, make([][3]float64, 2)),
 		trial.Each(2, ChainedConversions, 65538, []int16{-32768, 0}, make([][3]float64, 2)).Named("overflow"),
 		trial.Each(4, DivisorThatIsAlwaysZero, uint(6), []uint8{9, 214, 100, 127}, make([]uint, 4)).Faults("integer divide by zero"),
+		trial.Each(4, CountOfWidenedBytes, 3, 65533, []uint8{0x80, 0x8c}, []uint16{0, 0x8001}, [][3]uint8{{2: 3}, {2: 4}, {2: 11}, {2: 20}}),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
 }
