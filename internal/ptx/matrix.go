@@ -149,7 +149,7 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 				w.emit("mov.f32", result[len(result)-1], w.scalar(x))
 			}
 		}
-		w.unset[v] = zero
+		w.unset[v], w.holding = zero, true
 	case tiles.GroupBegin:
 		w.emit("wgmma.fence.sync.aligned")
 	case tiles.GroupMulAdd:
@@ -159,6 +159,7 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 	case tiles.GroupWait:
 		w.emit("wgmma.wait_group.sync.aligned", w.scalar(v.Args[0]))
 	case tiles.GroupTake:
+		w.holding = false
 		return w.lanes(v.Args[0])[v.Args[1].Imm:][:v.Type.Lanes()]
 	default:
 		w.fail(v.Pos, "PTX has no instruction %q", v.Text)

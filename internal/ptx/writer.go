@@ -66,6 +66,7 @@ type writer struct {
 	inline  int
 	lines   bool
 	recent  bool // the code is for sm_80 or later
+	holding bool // wgmma has some sums
 	err     error
 
 	values    [][]operand // by the value's ID

@@ -2,10 +2,12 @@ package tiles_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gokiln/kiln"
@@ -22,7 +24,7 @@ type shape struct {
 	elem, result               ir.Type
 	threads, rows, cols, depth int
 	turned                     [2]bool // the factor is stored by columns
-	twice                      bool    // a second sum, with a walk of its own, is added at the end
+	twice                      bool    // a second sum, with a walk of its own, is added at the end, and each step has a check
 	reduced                    bool    // each element loses its row's greatest, and gains its column's least
 	uses                       string  // is in the best PTX
 }
@@ -79,7 +81,10 @@ func (s shape) kernel() (*ir.Kernel, error) {
 	if s.twice {
 		again, other = walk(1)
 	}
-	b.For(n(0), b.Div(b.Add(depth, n(s.depth-1)), n(s.depth)), func(*ir.Value) {
+	b.For(n(0), b.Div(b.Add(depth, n(s.depth-1)), n(s.depth)), func(step *ir.Value) {
+		if s.twice {
+			b.Check(b.Lt(b.Mul(step, n(s.depth)), stride), "too deep")
+		}
 		b.Op(ir.OpTileNext, as)
 		b.Op(ir.OpTileNext, bs)
 		if b.Op(ir.OpTileMulAdd, sum, left, right); s.twice {
@@ -161,6 +166,26 @@ func check[T, R gpu.TileElement](t *testing.T, dev *kiln.Device, s shape, m, n, 
 	}
 }
 
+// fault stops a product halfway.
+func (s shape) fault(t *testing.T, dev *kiln.Device) {
+	buffer := func(elem ir.Type) any {
+		const n = 1 << 18
+		switch elem {
+		case ir.I8:
+			return must(kiln.Alloc[int8](dev, n))
+		case ir.I32:
+			return must(kiln.Alloc[int32](dev, n))
+		case ir.F32:
+			return must(kiln.Alloc[float32](dev, n))
+		}
+		return must(kiln.Alloc[uint16](dev, n))
+	}
+	err := must(jit.Compile(must(s.kernel()))).Launch(dev, []int{1}, buffer(s.result), buffer(s.elem), buffer(s.elem), s.rows, s.cols, 512, 256)
+	if fault, ok := errors.AsType[*kiln.Fault](errors.Join(err, dev.Sync(t.Context()))); !ok || !strings.Contains(fault.Error(), "too deep") {
+		t.Errorf("got %v and %v, want the check to fail", err, fault)
+	}
+}
+
 var checks = map[[2]ir.Type]func(*testing.T, *kiln.Device, shape, int, int, int, int){
 	{ir.F16, ir.F16}: check[gpu.Float16, gpu.Float16], {ir.F16, ir.F32}: check[gpu.Float16, float32], {ir.BF16, ir.BF16}: check[gpu.BFloat16, gpu.BFloat16],
 	{ir.I8, ir.I32}: check[int8, int32], {ir.I8, ir.F32}: check[int8, float32], {ir.F32, ir.F32}: check[float32, float32],
@@ -169,7 +194,7 @@ var checks = map[[2]ir.Type]func(*testing.T, *kiln.Device, shape, int, int, int,
 func TestShapesReachNVIDIAsUnits(t *testing.T) {
 	for _, s := range shapes {
 		if !bytes.Contains(must(ptx.Variants(must(s.kernel())))[0].Code, []byte(s.uses)) {
-			t.Errorf("%v: the best variant lacks it", s)
+			t.Errorf("%v: the best variant lacks %s", s, s.uses)
 		}
 	}
 }
@@ -189,6 +214,9 @@ func TestShapesOnGPUs(t *testing.T) {
 				t.Parallel()
 				dev, check := must(kiln.OpenDevice(info.Name)), checks[[2]ir.Type{s.elem, s.result}]
 				defer dev.Close()
+				if s.twice {
+					s.fault(t, dev)
+				}
 				check(t, dev, s, 1, 1, 1, 256)
 				check(t, dev, s, s.rows, s.cols, 0, 256)
 				check(t, dev, s, s.rows, s.cols, 1040, 1040)

@@ -18,8 +18,6 @@ func (e *expander) streamed(loop *ir.Value) (sums []*tile) {
 	body := loop.Blocks[0]
 	for v := range body.All() {
 		switch {
-		case v.Op == ir.OpReturn:
-			return nil
 		case !v.Op.OnTiles() || v.Op == ir.OpTileTranspose:
 		case !slices.Contains(body.Values, v):
 			return nil
