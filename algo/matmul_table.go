@@ -3,6 +3,6 @@
 package algo
 
 var tileTable = []tileRule{
-	{feature: "wgmma", elemSize: 2, tiles: 8},
-	{feature: "wgmma", elemSize: 4, tiles: 512},
+	{feature: "wgmma", elemSize: 2, tiles: 72},
+	{feature: "wgmma", elemSize: 4, tiles: 288},
 }
