@@ -75,8 +75,10 @@ func mayBeWidened(v *ir.Value, depth int) bool {
 	switch v.Op {
 	case ir.OpConst:
 		return v.Imm < 1<<16
-	case ir.OpParam, ir.OpLoad, ir.OpSubgroupBallot, ir.OpSubgroupShuffle, ir.OpLane, ir.OpNot, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShl:
+	case ir.OpParam, ir.OpLoad, ir.OpSubgroupBallot, ir.OpSubgroupShuffle, ir.OpLane, ir.OpNot, ir.OpShl:
 		return false
+	case ir.OpAdd, ir.OpSub, ir.OpMul:
+		return mayBeWidened(v.Args[0], depth-1) && mayBeWidened(v.Args[1], depth-1)
 	case ir.OpConvert, ir.OpExtract, ir.OpShr:
 		return mayBeWidened(v.Args[0], depth-1)
 	case ir.OpAnd, ir.OpOr, ir.OpXor:
