@@ -93,14 +93,17 @@ const PerThreadAddresses = 0
 // Groups returns how many groups cover the extent along each axis.
 func (p *Program) Groups(extent [3]int) (groups [3]int) {
 	for axis, n := range extent {
-		// Most axes have one group, and a division is a noticeable part of a launch.
-		if n > p.Tile[axis] {
-			groups[axis] = (n-1)/p.Tile[axis] + 1
-		} else if n > 0 {
-			groups[axis] = 1
-		}
+		groups[axis] = p.GroupsAlong(axis, n)
 	}
 	return groups
+}
+
+// GroupsAlong is Groups for one axis.
+func (p *Program) GroupsAlong(axis, n int) int {
+	if n <= p.Tile[axis] { // as for most axes: a division is a noticeable part of a launch
+		return max(min(n, 1), 0)
+	}
+	return (n-1)/p.Tile[axis] + 1
 }
 
 // SetExtent writes the extent into an argument block.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -23,7 +24,10 @@ type Call struct {
 	err     error
 }
 
-var calls = sync.Pool{New: func() any { return new(Call) }}
+// headerRoom holds any header. Clearing a fixed size takes a few stores, and no call.
+const headerRoom = 64
+
+var calls = sync.Pool{New: func() any { return &Call{launch: driver.Launch{Args: make([]byte, 0, 2*headerRoom)}} }}
 
 // Begin starts a launch of k. Rank is that of an element kernel, or 0 for a group kernel, whose
 // extent counts groups. The axes that the kernel lacks have an extent of 1.
@@ -35,14 +39,20 @@ func Begin(q Queuer, k *driver.Kernel, rank, x, y, z int) *Call {
 	if rank == 0 {
 		axes = abi.GroupAxes
 	}
-	c.launch.Args = append(c.launch.Args, make([]byte, abi.HeaderSize(axes))...)
+	*(*[headerRoom]byte)(c.launch.Args[:headerRoom]) = [headerRoom]byte{}
+	c.launch.Args = c.launch.Args[:abi.HeaderSize(axes)]
 	queue := QueueOf(q)
 	if c.err = queue.enter(); c.err == nil {
 		c.queue = queue
-		c.err = checkExtent(extent, axes, rank == 0)
+		if uint(x)|uint(y)|uint(z) >= plainExtent {
+			c.err = checkExtent(extent, axes, rank == 0)
+		}
 	}
 	return c
 }
+
+// Below plainExtent on each axis, a launch passes every check.
+const plainExtent = 1 << (bits.UintSize/3 - 1)
 
 func checkExtent(extent *[3]int, axes int, groups bool) error {
 	least := min(extent[0], extent[1], extent[2])
@@ -166,15 +176,17 @@ func cloneLaunch(l *driver.Launch) *driver.Launch {
 }
 
 func (c *Call) end() {
-	for _, v := range c.buffers {
+	for i, v := range c.buffers {
 		v.done()
+		c.buffers[i] = nil
 	}
 	if c.queue != nil {
 		c.queue.leave()
 	}
-	clear(c.buffers)
-	clear(c.launch.Buffers)
 	l := &c.launch
+	for i := range l.Buffers {
+		l.Buffers[i].Memory = nil
+	}
 	c.queue, c.kernel, c.buffers, c.names, c.err = nil, nil, c.buffers[:0], c.names[:0], nil
 	l.Program, l.Host, l.Args, l.Buffers = nil, nil, l.Args[:0], l.Buffers[:0]
 	calls.Put(c)

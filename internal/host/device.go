@@ -151,6 +151,10 @@ func (d *Device) load(k *driver.Kernel) (driver.Program, error) {
 	if l := slot.Load(); l != nil && l.kernel == k {
 		return l.program, nil
 	}
+	return d.loadInto(slot, k)
+}
+
+func (d *Device) loadInto(slot *atomic.Pointer[loaded], k *driver.Kernel) (driver.Program, error) {
 	d.mu.Lock()
 	l := d.programs[k]
 	if l == nil {

@@ -72,17 +72,6 @@ func (c primary) leave(v *visit) {
 
 func (c primary) call(f function, args ...uintptr) error { return c.check(c.try(f, args...)) }
 
-// launch calls cuLaunchKernel without asking which context the thread has, which saves a call.
-// The kernel and the stream name the context, so the launch either uses it or does nothing.
-func (c primary) launch(args ...uintptr) error {
-	switch r := c.library.try(cuLaunchKernel, args...); r {
-	case invalidContext, invalidHandle, contextIsDestroyed:
-		return c.call(cuLaunchKernel, args...)
-	default:
-		return c.check(cuLaunchKernel, r)
-	}
-}
-
 // create makes a call whose first parameter receives a handle.
 func (c primary) create(f function, args ...uintptr) (uintptr, error) {
 	var handle uintptr

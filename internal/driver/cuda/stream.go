@@ -13,6 +13,7 @@ import (
 type stream struct {
 	primary
 	handle     uintptr
+	launch     native.Frame
 	parameters [1]*byte // of a launch: the argument block is a kernel's only parameter
 
 	stamps, spareStamps []uintptr // the events that keep time, and those not in use
@@ -31,7 +32,7 @@ func (b *backend) NewStream() (engine.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{primary: b.primary, handle: handle}
+	s := &stream{primary: b.primary, handle: handle, launch: native.Frame{Function: b.library[cuLaunchKernel]}}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.streams = append(b.streams, s)
@@ -47,10 +48,21 @@ func (s *stream) destroy() {
 
 func (s *stream) Dispatch(d *engine.Dispatch) error {
 	s.parameters[0] = &d.Args[0]
-	return s.launch(uintptr(d.Pipeline),
-		uintptr(d.Groups[0]), uintptr(d.Groups[1]), uintptr(d.Groups[2]),
-		uintptr(d.Group[0]), uintptr(d.Group[1]), uintptr(d.Group[2]),
-		uintptr(dynamicShared(d.Shared)), s.handle, native.Address(&s.parameters), 0)
+	a := &s.launch.Args
+	a[0] = uintptr(d.Pipeline)
+	a[1], a[2], a[3] = uintptr(d.Groups[0]), uintptr(d.Groups[1]), uintptr(d.Groups[2])
+	a[4], a[5], a[6] = uintptr(d.Group[0]), uintptr(d.Group[1]), uintptr(d.Group[2])
+	a[7], a[8], a[9] = uintptr(dynamicShared(d.Shared)), s.handle, native.Address(&s.parameters)
+	// The kernel and the stream name the context, so the launch either uses it or does nothing.
+	// It is therefore tried before asking which context the thread has.
+	switch r := result(s.launch.Call32()); r {
+	case success:
+		return nil
+	case invalidContext, invalidHandle, contextIsDestroyed:
+		return s.call(cuLaunchKernel, a[:]...)
+	default:
+		return s.check(cuLaunchKernel, r)
+	}
 }
 
 func (s *stream) Copy(dst, src engine.Region) error {

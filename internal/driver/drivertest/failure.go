@@ -164,7 +164,7 @@ func (s Subject) exercise(ctx context.Context, d driver.Device, do func(step fun
 		if _, ok := err.(*abi.Fault); ok {
 			return nil
 		}
-		return cmp.Or(err, errors.New("the fault was not reported\n"))
+		return cmp.Or(err, errors.New("no error came\nwhere a fault was due"))
 	})
 	do(func() error { return q.Write(a, []byte{1, 0, 0, 0, 2, 0, 0, 0}) })
 	do(func() error { return q.Launch(step(spilled, 2)) })

@@ -21,8 +21,10 @@ func (c *call) prepare(l *driver.Launch) error {
 	if len(l.Args) != p.Size {
 		return fmt.Errorf("kernel %s takes %d bytes of arguments, not %d: run kiln gen again", p.kernel.Name, p.Size, len(l.Args))
 	}
-	c.program, c.extent, c.groups, c.args = p, l.Extent, p.Groups(l.Extent), l.Args
-	for _, n := range &c.groups {
+	c.program, c.args = p, l.Args
+	for axis := range c.groups {
+		n := p.GroupsAlong(axis, l.Extent[axis])
+		c.extent[axis], c.groups[axis] = l.Extent[axis], n
 		if int64(n) > abi.MaxGroups {
 			return fmt.Errorf("kernel %s: %d groups along one axis are %w", p.kernel.Name, n, driver.ErrLacking)
 		}
@@ -39,7 +41,7 @@ func (q *Queue) Launch(l *driver.Launch) error {
 	}
 	if c.program.Spills {
 		err = q.beginWithSpill(&c)
-	} else {
+	} else if !q.beginAtOnce() {
 		err = q.begin(context.Background())
 	}
 	if err != nil {

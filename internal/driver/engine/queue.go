@@ -16,7 +16,8 @@ const (
 	batchDelay    = 500 * time.Microsecond // or this long after its first
 	// Where commands start at once, a submission only lets their memory be reused. It can wait,
 	// and should: waking the timer's thread takes longer than several launches.
-	markDelay = 20 * time.Millisecond
+	markDelay    = 20 * time.Millisecond
+	markCommands = maxCommands/2 - 8
 
 	// How far a queue may run ahead of the device. CUDA itself blocks, past all cancelling,
 	// at about a thousand commands.
@@ -29,6 +30,8 @@ type Queue struct {
 	device       *Device
 	stream       Stream
 	gate, report Region
+	batchSize    int           // in commands
+	delay        time.Duration // of a batch that is not full
 	shared       atomic.Bool   // other code adds work to the stream
 	last         atomic.Uint64 // the batch that has the latest command
 	done         atomic.Uint64 // a batch that is known to have ended
@@ -66,7 +69,10 @@ func (d *Device) addQueue() (*Queue, error) {
 	if err != nil {
 		return nil, d.note(err)
 	}
-	q := &Queue{device: d, stream: stream, rested: true}
+	q := &Queue{device: d, stream: stream, rested: true, batchSize: markCommands, delay: markDelay}
+	if d.traits.Batches {
+		q.batchSize, q.delay = batchCommands, batchDelay
+	}
 	q.encoder = encoder{device: d, to: stream}
 	q.timer = time.AfterFunc(time.Hour, q.submitLate)
 	q.timer.Stop()
@@ -162,6 +168,21 @@ func (q *Queue) lockOrCancel(ctx context.Context) error {
 	}
 }
 
+// beginAtOnce is begin for the usual case, in which that has nothing to do. The vendor's library
+// pushes this package out of the processor's caches, so each function on a launch's way counts.
+func (q *Queue) beginAtOnce() bool {
+	if !q.mu.TryLock() {
+		return false
+	}
+	if d := q.device; q.hasRoom() && q.timed == nil && d.lost.Load() == nil && d.ready.Load() <= q.seenReady {
+		return true
+	}
+	q.unlock()
+	return false
+}
+
+func (q *Queue) hasRoom() bool { return q.ahead.commands < maxCommands && q.ahead.bytes < maxStaged }
+
 // begin locks the queue when it has room for a command. Unless it fails, end must follow.
 func (q *Queue) begin(ctx context.Context) error {
 	for {
@@ -170,7 +191,7 @@ func (q *Queue) begin(ctx context.Context) error {
 		}
 		q.retire()
 		err := q.device.failure()
-		if err == nil && q.ahead.commands < maxCommands && q.ahead.bytes < maxStaged {
+		if err == nil && q.hasRoom() {
 			if err = q.awaitService(); err == nil && q.timed != nil {
 				err = q.startLap()
 			}
@@ -195,15 +216,17 @@ func (q *Queue) begin(ctx context.Context) error {
 // end counts a command, whose recording gave err, and unlocks the queue.
 // An urgent one is worth a submission of its own.
 func (q *Queue) end(err error, urgent bool) error {
-	defer q.unlock()
 	if q.timed != nil {
 		err = q.endLap(err)
 	}
 	q.add(load{commands: 1})
-	if err == nil && (q.open.commands >= batchCommands || urgent && q.device.traits.Batches) {
-		return q.submit()
+	if err != nil {
+		err = q.device.note(err)
+	} else if q.open.commands >= q.batchSize || urgent && q.device.traits.Batches {
+		err = q.submit()
 	}
-	return q.device.note(err)
+	q.unlock()
+	return err
 }
 
 func (q *Queue) add(l load) {
@@ -212,11 +235,7 @@ func (q *Queue) add(l load) {
 	raise(&q.last, q.submitted+1)
 	if !q.timerSet {
 		q.timerSet = true
-		delay := markDelay
-		if q.device.traits.Batches {
-			delay = batchDelay
-		}
-		q.timer.Reset(delay)
+		q.timer.Reset(q.delay)
 	}
 }
 

@@ -4,10 +4,10 @@
 GLOBL ·trampoline(SB), NOPTR|RODATA, $8
 DATA ·trampoline(SB)/8, $callFrame<>(SB)
 
-#define ARG(n) (frame_args+8*n)(R11)
+#define ARG(n) (Frame_Args+8*n)(R11)
 #define ON_STACK(n) MOVQ ARG(n), AX; MOVQ AX, (8*(n-6))(SP)
 
-// callFrame is a C function of a *frame. With the return address and the saved frame
+// callFrame is a C function of a *Frame. With the return address and the saved frame
 // pointer, its 48 bytes leave the stack aligned to 16, as System V asks.
 TEXT callFrame<>(SB), NOSPLIT, $48
 	MOVQ DI, R11
@@ -24,6 +24,6 @@ TEXT callFrame<>(SB), NOSPLIT, $48
 	ON_STACK(10)
 	ON_STACK(11)
 	XORL AX, AX // no vector registers hold arguments
-	MOVQ frame_function(R11), R11
+	MOVQ Frame_Function(R11), R11
 	CALL R11
 	RET

@@ -2,5 +2,5 @@
 
 package native
 
-// Call32 is Call for a function of up to 12 arguments that returns 32 bits or nothing.
-func Call32(function uintptr, args ...uintptr) int32 { return int32(Call(function, args...)) }
+// Call32 makes the call.
+func (f *Frame) Call32() int32 { return int32(Call(f.Function, f.Args[:]...)) }

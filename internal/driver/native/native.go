@@ -45,6 +45,19 @@ func Call(function uintptr, args ...uintptr) uintptr {
 	return result
 }
 
+// A Frame is a call of a function of up to 12 arguments that returns 32 bits or nothing.
+type Frame struct {
+	Function uintptr
+	Args     [12]uintptr
+}
+
+// Call32 is Call for what fits a Frame. On some systems it is much quicker.
+func Call32(function uintptr, args ...uintptr) int32 {
+	f := Frame{Function: function}
+	copy(f.Args[:len(args)], args)
+	return f.Call32()
+}
+
 var escape struct {
 	never bool
 	sink  unsafe.Pointer
