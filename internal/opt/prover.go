@@ -78,7 +78,7 @@ func (p *prover) materialize(v *ir.Value) *ir.Value {
 	return p.copies[v]
 }
 
-func (p *prover) walk(values []*ir.Value, inLoop bool) {
+func (p *prover) walk(values []*ir.Value, in *round) {
 	for _, v := range values {
 		switch {
 		case v.Op == ir.OpCheck:
@@ -88,18 +88,21 @@ func (p *prover) walk(values []*ir.Value, inLoop bool) {
 			}
 			p.proved[v] = p.accept(p.prove(v.Args[0], true, 4))
 		case v.Op == ir.OpIf:
-			p.branch(v, inLoop)
+			p.branch(v, in)
 		case v.Op == ir.OpLoop:
-			scope := p.open()
+			scope, inner := p.open(), p.newRound(v)
 			for _, c := range counters(v, func(x *ir.Value) bool { return p.passed[x] || p.seen(x) || p.invariant(x) }) {
 				p.count(c)
 			}
 			for _, carried := range v.Blocks[0].Params {
 				p.passed[carried] = true
 			}
-			p.walk(v.Blocks[0].Values, true)
+			p.walk(v.Blocks[0].Values, inner)
 			p.close(scope)
-		case v.Op == ir.OpLoad && inLoop:
+			p.conclude(inner)
+		case v.Op == ir.OpBreak, v.Op == ir.OpContinue:
+			p.leave(in, v)
+		case v.Op == ir.OpLoad && in != nil:
 			if p.locate(v) {
 				p.inRange = append(p.inRange, v)
 			}
@@ -113,7 +116,7 @@ func (p *prover) walk(values []*ir.Value, inLoop bool) {
 	}
 }
 
-func (p *prover) branch(v *ir.Value, inLoop bool) {
+func (p *prover) branch(v *ir.Value, in *round) {
 	const depth = 6
 	var given [][]bound
 	for i, arm := range v.Blocks {
@@ -123,7 +126,7 @@ func (p *prover) branch(v *ir.Value, inLoop bool) {
 		for _, f := range p.learnt[scope.facts:] {
 			p.tested[v] |= f.sources | p.facts[f.value].sources()
 		}
-		p.walk(arm.Values, inLoop)
+		p.walk(arm.Values, in)
 		if edit.Yields(arm) {
 			bounds := make([]bound, len(v.Results))
 			for j, arg := range arm.Terminator().Args {

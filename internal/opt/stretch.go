@@ -43,12 +43,33 @@ func (o *optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary
 	if !ok || !o.afford(count*inside.Size) {
 		return
 	}
-	loop.Text = Rolled
-	o.stretchLoop(b, loop, c, count)
+	s := &stretcher{optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args), strides: strides(b, loop, c)}
+	if able := o.deferrable(b, loop, c.exit, inside); able != nil {
+		s.state = append(s.state, able)
+	}
+	s.repeated(b, count)
 	for count /= 2; count > 1 && !isConst(c.limit) && o.afford(count*inside.Size); count /= 2 {
-		o.stretchOnce(b, loop, c, count)
+		s.once(b, count)
+	}
+	loop.Text = Rolled
+	for i, first := range loop.Args {
+		if loop.Args[i] = s.state[i]; s.defers() {
+			loop.Args[i] = b.Select(s.state[len(loop.Args)], s.state[i], first)
+		}
 	}
 }
+
+// A stretcher emits the rounds that go before a loop.
+type stretcher struct {
+	*optimizer
+	loop    *ir.Value
+	c       counter
+	inside  edit.Summary
+	strides map[*ir.Value]*ir.Value
+	state   []*ir.Value // what the loop carries, and then whether checks have passed if they are deferred
+}
+
+func (s *stretcher) defers() bool { return len(s.state) > len(s.loop.Args) }
 
 func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
 	body := loop.Blocks[0]
@@ -81,49 +102,60 @@ func (o *optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
 	return v.Op == ir.OpLoad && v.Mem.Space != ir.Private && (o.inRange[v] || !loop.Has(edit.Checks)) && !loop.Has(clobbers(v))
 }
 
-// stretchLoop emits a loop that makes count rounds of another at a time, and makes that start where it ends.
-func (o *optimizer) stretchLoop(b *ir.Builder, loop *ir.Value, c counter, count int) {
-	goesOn, strides := o.roundsLeft(b, c, int64(count)), strides(b, loop, c)
+// goesOn returns what emits whether count more rounds can be made from a state.
+func (s *stretcher) goesOn(b *ir.Builder, count int) func(b *ir.Builder, state []*ir.Value) *ir.Value {
+	enough := s.roundsLeft(b, s.c, int64(count))
+	return func(b *ir.Builder, state []*ir.Value) *ir.Value {
+		cond := enough(b, state[slices.Index(s.loop.Blocks[0].Params, s.c.carried)])
+		if s.defers() {
+			cond = b.And(cond, state[len(state)-1])
+		}
+		return cond
+	}
+}
+
+// repeated emits a loop that makes count rounds at a time.
+func (s *stretcher) repeated(b *ir.Builder, count int) {
+	goesOn := s.goesOn(b, count)
 	fast := b.Emit(ir.Value{Op: ir.OpLoop, Text: Rolled, Blocks: []*ir.Block{{}}})
 	b = &ir.Builder{Kernel: b.Kernel, Block: fast.Blocks[0], Pos: b.Pos}
-	for i, first := range loop.Args {
+	for i, first := range s.state {
 		edit.AddCarried(b.Kernel, fast, first)
-		loop.Args[i] = edit.AddResult(b.Kernel, fast, first.Type)
+		s.state[i] = edit.AddResult(b.Kernel, fast, first.Type)
 	}
 	carried := fast.Blocks[0].Params
-	b.If(goesOn(b, carried[slices.Index(loop.Blocks[0].Params, c.carried)]), nil, func() { edit.End(b, ir.OpBreak, carried...) })
-	edit.End(b, ir.OpContinue, o.rounds(b, loop, c, count, carried, strides)...)
+	b.If(goesOn(b, carried), nil, func() { edit.End(b, ir.OpBreak, carried...) })
+	edit.End(b, ir.OpContinue, s.rounds(b, count, carried)...)
 }
 
-// stretchOnce is stretchLoop with a conditional for a loop.
-func (o *optimizer) stretchOnce(b *ir.Builder, loop *ir.Value, c counter, count int) {
-	carried, strides := slices.Clone(loop.Args), strides(b, loop, c)
-	enough := o.roundsLeft(b, c, int64(count))(b, carried[slices.Index(loop.Blocks[0].Params, c.carried)])
-	b.If(enough, func() { edit.End(b, ir.OpYield, o.rounds(b, loop, c, count, carried, strides)...) }, func() { edit.End(b, ir.OpYield, carried...) })
-	for i, first := range carried {
-		loop.Args[i] = edit.AddResult(b.Kernel, edit.Last(b), first.Type)
+// once emits count rounds, in a conditional.
+func (s *stretcher) once(b *ir.Builder, count int) {
+	b.If(s.goesOn(b, count)(b, s.state),
+		func() { edit.End(b, ir.OpYield, s.rounds(b, count, s.state)...) }, func() { edit.End(b, ir.OpYield, s.state...) })
+	for i, first := range s.state {
+		s.state[i] = edit.AddResult(b.Kernel, edit.Last(b), first.Type)
 	}
 }
 
-// rounds emits rounds of a loop without their test, and returns what the next would carry.
-func (o *optimizer) rounds(b *ir.Builder, loop *ir.Value, c counter, count int, carried []*ir.Value, strides map[*ir.Value]*ir.Value) []*ir.Value {
-	body, k := loop.Blocks[0], b.Kernel
-	rounds := &ir.Builder{Kernel: k, Block: &ir.Block{}}
-	values := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v == c.exit })
-	inside, early := new(edit.Contents).Of(loop), map[*ir.Value]bool{}
+// rounds emits rounds without the loop's test, and returns the state after them.
+func (s *stretcher) rounds(b *ir.Builder, count int, state []*ir.Value) []*ir.Value {
+	body, carried := s.loop.Blocks[0], state
+	rounds := &ir.Builder{Kernel: b.Kernel, Block: &ir.Block{}}
+	values := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v == s.c.exit })
+	early := map[*ir.Value]bool{}
 	var before edit.Copier
 	for range count {
 		copier := edit.Copier{}
 		carried = copyRound(rounds, copier, body, values, carried)
-		for index, stride := range strides {
+		for index, stride := range s.strides {
 			if before != nil {
 				copier[index].Op, copier[index].Args = ir.OpAdd, []*ir.Value{before[index], stride}
 			}
 		}
 		before = copier
-		o.inherit(copier)
+		s.inherit(copier)
 		for _, v := range values {
-			early[copier[v]] = v.Op.Pure() || o.loadsEarly(v, inside)
+			early[copier[v]] = v.Op.Pure() || s.loadsEarly(v, s.inside)
 		}
 	}
 	// Loads that are safe go first, with the arithmetic that needs nothing else.
@@ -133,7 +165,11 @@ func (o *optimizer) rounds(b *ir.Builder, loop *ir.Value, c counter, count int, 
 			edit.Append(b, v)
 		}
 	}
-	edit.Append(b, slices.DeleteFunc(rounds.Block.Values, func(v *ir.Value) bool { return !late[v] })...)
+	rest := slices.DeleteFunc(rounds.Block.Values, func(v *ir.Value) bool { return !late[v] })
+	if s.defers() {
+		return append(carried, deferChecks(b, rest, early, state[len(carried)]))
+	}
+	edit.Append(b, rest...)
 	return carried
 }
 

@@ -45,7 +45,7 @@ func (o *optimizer) versionKernel(k *ir.Kernel) {
 	}
 	p.limitBuffers(body, k.Rank > 0 || all.Has(edit.Checks|edit.Loops))
 	scope := p.open()
-	p.walk(values, false)
+	p.walk(values, nil)
 	p.close(scope)
 	safe := p.safeAnywhere()
 	aligned := p.alignBuffers(body)
@@ -220,7 +220,7 @@ func (o *optimizer) versionLoops(k *ir.Kernel) {
 func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
 	p := newProver(r, r.seen)
 	p.pos = loop.Pos
-	p.walk([]*ir.Value{loop}, false)
+	p.walk([]*ir.Value{loop}, nil)
 	if !slices.Contains(slices.Collect(maps.Values(p.proved)), true) {
 		return nil
 	}

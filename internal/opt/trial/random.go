@@ -253,6 +253,8 @@ func (g *generator) statement() {
 		g.bisect()
 	case choice == 7 && g.IntN(2) == 0 && !g.straight:
 		g.window()
+	case choice == 8 && g.IntN(2) == 0 && !g.straight:
+		g.gather()
 	case choice < 9 && g.together:
 		g.exchange()
 	case choice == 9:
@@ -404,6 +406,17 @@ func (g *generator) loop() {
 	} else {
 		run()
 	}
+}
+
+// gather writes a loop that loads through loaded indices and keeps the place of the least, and a load from there.
+func (g *generator) gather() {
+	end := pick(g, []*ir.Value{g.i64(19), g.And(pick(g, g.lengths), g.i64(31))})
+	best, least, shift := g.Var(g.i64(g.IntN(3)-1)), g.Var(g.Int(ir.I32, 15)), g.index(0)
+	g.For(g.And(g.thread, g.i64(3)), end, func(i *ir.Value) {
+		v := g.load(g.Add(g.Convert(ir.I64, g.load(i)), shift))
+		g.If(g.Lt(v, g.Get(least)), func() { g.Set(best, g.Add(i, g.i64(g.IntN(2)))); g.Set(least, v) }, nil)
+	})
+	g.If(g.Le(g.i64(g.IntN(2)-1), g.Get(best)), func() { g.mix(g.load(g.Mul(g.Get(best), g.i64(1+g.IntN(2))))) }, nil)
 }
 
 // window writes the loop of a convolution, which works only where a position lies within limits.

@@ -189,7 +189,7 @@ func Nearest(i int, points, centres []float32, nearest []int32) {
 			best, least = j, d
 		}
 	}
-	nearest[i] = int32(best)
+	nearest[i] = int32(centres[best])
 }
 
 //kiln:kernel
