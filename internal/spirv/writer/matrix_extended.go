@@ -68,7 +68,7 @@ func (w *writer) combine(op ir.Op, values ...id) id {
 	}
 	var words, nans []id
 	for _, x := range values {
-		words, nans = append(words, w.retype(x, ir.F32, ir.U32)), append(nans, w.op(spec.OpIsNan, ir.Bool, x))
+		words, nans = append(words, w.retype(x, ir.F32, ir.U32)), append(nans, w.floatInstruction(ir.OpNe, ir.F32, x, x))
 	}
 	by := func(op spec.Op, t ir.Type) func(x, y id) id { return func(x, y id) id { return w.op(op, t, x, y) } }
 	and, or := by(spec.OpBitwiseAnd, ir.U32), by(spec.OpBitwiseOr, ir.U32)
