@@ -123,18 +123,19 @@ static const int holders[8][4] = {
 
 // kiln_multiply takes the thread's pairs of a, b and c, and leaves that of a*b + c in the last.
 void kiln_multiply(float pairs[3][2]) {
-	float factors[2][8][8];
+	static int places[LANES]; // the other way round, as row*4 + pair
+	if (!places[LANES - 1])
+		for (int n = 0; n < LANES; n++) places[holders[n / 4][n % 4]] = n;
+	int place = places[*current->builtins[IN_SIMD]];
+	union { uint32_t bits; float value; } row[8], columns[2][8];
 	for (int i = 0; i < 4; i++) {
 		memcpy(&current->offered, &pairs[i / 2][i % 2], sizeof(float));
 		wait_as(AT_SIMD);
 		if (current->active != ~0u) fail("only some threads of a SIMD group multiply matrices");
-		for (int n = 0; n < LANES; n++) memcpy(&factors[i / 2][n / 4][n % 4 * 2 + i % 2], &current->lanes[holders[n / 4][n % 4]], sizeof(float));
+		for (int k = i; k < 8 && i < 2; k += 2) row[k].bits = current->lanes[holders[place / 4][k / 2]];
+		for (int k = 0; k < 8 && i >= 2; k++) columns[i % 2][k].bits = current->lanes[holders[k][place % 4]];
 	}
-	for (int n = 0; n < 64; n++) {
-		int row = n / 8, col = n % 8;
-		if (holders[row][col / 2] != (int)*current->builtins[IN_SIMD]) continue;
-		for (int k = 0; k < 8; k++) pairs[2][col % 2] += factors[0][row][k] * factors[1][k][col];
-	}
+	for (int n = 0; n < 16; n++) pairs[2][n / 8] += row[n % 8].value * columns[n / 8][n % 8].value;
 }
 
 // exchange lets the lanes that wait at a simd operation go on, and reports whether there were any.

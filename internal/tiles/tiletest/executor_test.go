@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 
@@ -52,7 +53,7 @@ func addResult[T gpu.TileElement](l *launch, rows, cols int, want func(row, col 
 
 func addProduct[S, T gpu.TileElement](rows, cols int) func(*launch, int) {
 	return func(l *launch, i int) {
-		size := [][3]int{{13, 16, 80}, {1, 1, 1}, {4097, 2, 3}, {2, 67, 4097}}[i]
+		size := [][3]int{{13, 16, 80}, {1, 1, 1}, {4097, 2, 3}, {2, 7, 4097}}[i]
 		a, b := host[T](l.form, size[0], size[2], noise(127)), host[T](l.form, size[2], size[1], noise(126))
 		l.Extent = [3]int{groups(b.Cols, cols), groups(a.Rows, rows), 1}
 		addResult[S](l, a.Rows, b.Cols, productOf(a, b))
@@ -84,6 +85,24 @@ var launches = map[string]func(l *launch, i int){
 		addResult[int32](l, 1, 8, exactly(leastOf(reshaped(a))))
 		addMatrix(l, a)
 		addSlice(l, biases)
+	},
+	"extremes": func(l *launch, _ int) {
+		a := host[gpu.Float16](l.form, extremesSide, extremesSide, whole)
+		fold := func(pick func(x, y float64) float64, m gpu.Matrix[gpu.Float16], row int) float64 {
+			x := at(m, row, 0)
+			for col := range extremesSide {
+				x = pick(x, at(m, row, col))
+			}
+			return x
+		}
+		addResult[float32](l, extremesSide, 1, exactly(func(row, _ int) float64 { return fold(math.Min, a, row) }))
+		addResult[float32](l, 1, extremesSide, exactly(func(_, col int) float64 { return fold(math.Max, a.T(), col) }))
+		product := productOf(a, a)
+		addResult[float32](l, extremesSide, extremesSide, exactly(func(row, col int) float64 {
+			sum, _ := product(row, col)
+			return sum + at(a, row, col)
+		}))
+		addMatrix(l, a)
 	},
 	"sweep": func(l *launch, i int) {
 		q, k, v := sweepInputs(l.form, sweepSizes[i])

@@ -140,3 +140,21 @@ func sweep(t gpu.Thread, out, summary gpu.Matrix[float32], q, k, v gpu.Matrix[gp
 	most.Store(summary.From(first, 1))
 	total.Store(summary.From(first, 2))
 }
+
+const extremesSide = 32
+
+// extremes gives the least of each row of a, and the greatest of each column. The product brings in the matrix unit's layout.
+//
+//kiln:kernel group=32
+func extremes(t gpu.Thread, least, most, square gpu.Matrix[float32], a gpu.Matrix[gpu.Float16]) {
+	x, wide := gpu.NewTile[gpu.Float16](t, extremesSide, extremesSide), gpu.NewTile[float32](t, extremesSide, extremesSide)
+	x.Load(a)
+	gpu.Assign(wide, x)
+	column, row := gpu.NewTile[float32](t, extremesSide, 1), gpu.NewTile[float32](t, 1, extremesSide)
+	gpu.ReduceMin(column, wide)
+	gpu.ReduceMax(row, wide)
+	column.Store(least)
+	row.Store(most)
+	gpu.MulAdd(wide, x, x)
+	wide.Store(square)
+}

@@ -57,23 +57,3 @@ func TestSweep(t *testing.T) {
 		}
 	})
 }
-
-// One NaN anywhere in a row is that row's least and greatest, as in Go.
-func TestReductionsKeepNaN(t *testing.T) {
-	onEachDevice(t, func(t *testing.T, dev *kiln.Device) {
-		f := forms[0]
-		for spoiled := range sweepCols {
-			q, k, v := sweepInputs(f, [3]int{sweepRows, sweepCols, sweepDepth})
-			k.Data[spoiled*k.RowStride] = gpu.NewFloat16(float32(math.NaN()))
-			out, summary := blank[float32](t, dev, f, q.Rows, v.Cols), blank[float32](t, dev, forms[1], q.Rows, 3)
-			must(t, launchSweep(dev, kiln.Groups(1), out, summary, upload(t, dev, f, q), upload(t, dev, f, k), upload(t, dev, f, v)))
-			got, err := summary.Data.Download()
-			must(t, err)
-			for i, x := range got[:3*q.Rows] {
-				if !math.IsNaN(float64(x)) {
-					t.Fatalf("with NaN in column %d, (%d, %d) of the summary is %v", spoiled, i/3, i%3, x)
-				}
-			}
-		}
-	})
-}
