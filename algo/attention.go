@@ -54,7 +54,7 @@ func Attention[T Half](q kiln.Queue, out, query, key, value Matrix[T], options A
 		j.fail("with %d queries and %d keys, some query sees no key", query.Rows, key.Rows)
 	default:
 		launch, rows := attentionKernel[T](q.Device().Info(), head)
-		p := attentionPlan{out.layout(), query.layout(), key.layout(), value.layout(), query.count() / key.count(), scale, options.Causal}
+		p := attentionPlan{query.count() / key.count(), scale, options.Causal, key.layout(), value.layout(), query.layout(), out.layout()}
 		j.note(launch(q, kiln.Groups(ceilDiv(query.Rows, rows), query.count()), out.Data, query.Data, key.Data, value.Data, p))
 	}
 	return j.finish()

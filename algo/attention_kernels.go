@@ -58,12 +58,12 @@ func attend[T Half](t gpu.Thread, out, q, k, v gpu.Matrix[T], scale float32, cau
 
 func times(x, y float32) float32 { return x * y }
 
-// An attentionPlan is all of a call but its buffers.
+// An attentionPlan is all of a call but its buffers. What the loop needs comes first, to fit in Vulkan's push constants.
 type attentionPlan struct {
-	out, query, key, value layout
 	sharing                int // heads of queries for each of keys
 	scale                  float32
 	causal                 bool
+	key, value, query, out layout
 }
 
 func attendHead[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan, rows, cols, dim int) {
