@@ -40,6 +40,8 @@ func TestSort(t *testing.T) {
 		checkSort(r, awkward[uint32](r, n))
 		checkSort(r, awkward[float32](r, n))
 		checkSort(r, tabulate(n, func(int) uint32 { return r.rand.Uint32() | 0xfcfffcff }))
+		checkPairs(r, awkward[int](r, n), anyBits[float32](r, n))
+		checkPairs(r, awkward[int32](r, n), anyBits[int32](r, n))
 		checkPairs(r, make([]uint32, n), anyBits[uint32](r, n))
 		checkPairs(r, awkward[uint64](r, n), anyBits[odd](r, n))
 	})
