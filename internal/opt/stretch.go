@@ -44,19 +44,11 @@ func (o *optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary
 		return
 	}
 	s := &stretcher{optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args), strides: strides(b, loop, c)}
-	if able := o.deferrable(b, loop, c.exit, inside); able != nil {
-		s.state = append(s.state, able)
-	}
 	s.repeated(b, count)
 	for count /= 2; count > 1 && !isConst(c.limit) && o.afford(count*inside.Size); count /= 2 {
 		s.once(b, count)
 	}
-	loop.Text = Rolled
-	for i, first := range loop.Args {
-		if loop.Args[i] = s.state[i]; s.defers() {
-			loop.Args[i] = b.Select(s.state[len(loop.Args)], s.state[i], first)
-		}
-	}
+	loop.Text, loop.Args = Rolled, s.state
 }
 
 // A stretcher emits the rounds that go before a loop.
@@ -66,10 +58,8 @@ type stretcher struct {
 	c       counter
 	inside  edit.Summary
 	strides map[*ir.Value]*ir.Value
-	state   []*ir.Value // what the loop carries, and then whether checks have passed if they are deferred
+	state   []*ir.Value // what the loop would carry after the rounds so far
 }
-
-func (s *stretcher) defers() bool { return len(s.state) > len(s.loop.Args) }
 
 func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
 	body := loop.Blocks[0]
@@ -102,21 +92,14 @@ func (o *optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
 	return v.Op == ir.OpLoad && v.Mem.Space != ir.Private && (o.inRange[v] || !loop.Has(edit.Checks)) && !loop.Has(clobbers(v))
 }
 
-// goesOn returns what emits whether count more rounds can be made from a state.
-func (s *stretcher) goesOn(b *ir.Builder, count int) func(b *ir.Builder, state []*ir.Value) *ir.Value {
-	enough := s.roundsLeft(b, s.c, int64(count))
-	return func(b *ir.Builder, state []*ir.Value) *ir.Value {
-		cond := enough(b, state[slices.Index(s.loop.Blocks[0].Params, s.c.carried)])
-		if s.defers() {
-			cond = b.And(cond, state[len(state)-1])
-		}
-		return cond
-	}
+// counter returns the counter among what the loop carries.
+func (s *stretcher) counter(carried []*ir.Value) *ir.Value {
+	return carried[slices.Index(s.loop.Blocks[0].Params, s.c.carried)]
 }
 
 // repeated emits a loop that makes count rounds at a time.
 func (s *stretcher) repeated(b *ir.Builder, count int) {
-	goesOn := s.goesOn(b, count)
+	goesOn := s.roundsLeft(b, s.c, int64(count))
 	fast := b.Emit(ir.Value{Op: ir.OpLoop, Text: Rolled, Blocks: []*ir.Block{{}}})
 	b = &ir.Builder{Kernel: b.Kernel, Block: fast.Blocks[0], Pos: b.Pos}
 	for i, first := range s.state {
@@ -124,22 +107,22 @@ func (s *stretcher) repeated(b *ir.Builder, count int) {
 		s.state[i] = edit.AddResult(b.Kernel, fast, first.Type)
 	}
 	carried := fast.Blocks[0].Params
-	b.If(goesOn(b, carried), nil, func() { edit.End(b, ir.OpBreak, carried...) })
+	b.If(goesOn(b, s.counter(carried)), nil, func() { edit.End(b, ir.OpBreak, carried...) })
 	edit.End(b, ir.OpContinue, s.rounds(b, count, carried)...)
 }
 
 // once emits count rounds, in a conditional.
 func (s *stretcher) once(b *ir.Builder, count int) {
-	b.If(s.goesOn(b, count)(b, s.state),
+	b.If(s.roundsLeft(b, s.c, int64(count))(b, s.counter(s.state)),
 		func() { edit.End(b, ir.OpYield, s.rounds(b, count, s.state)...) }, func() { edit.End(b, ir.OpYield, s.state...) })
 	for i, first := range s.state {
 		s.state[i] = edit.AddResult(b.Kernel, edit.Last(b), first.Type)
 	}
 }
 
-// rounds emits rounds without the loop's test, and returns the state after them.
-func (s *stretcher) rounds(b *ir.Builder, count int, state []*ir.Value) []*ir.Value {
-	body, carried := s.loop.Blocks[0], state
+// rounds emits rounds without the loop's test, and returns what the next would carry.
+func (s *stretcher) rounds(b *ir.Builder, count int, carried []*ir.Value) []*ir.Value {
+	body := s.loop.Blocks[0]
 	rounds := &ir.Builder{Kernel: b.Kernel, Block: &ir.Block{}}
 	values := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v == s.c.exit })
 	early := map[*ir.Value]bool{}
@@ -165,11 +148,7 @@ func (s *stretcher) rounds(b *ir.Builder, count int, state []*ir.Value) []*ir.Va
 			edit.Append(b, v)
 		}
 	}
-	rest := slices.DeleteFunc(rounds.Block.Values, func(v *ir.Value) bool { return !late[v] })
-	if s.defers() {
-		return append(carried, deferChecks(b, rest, early, state[len(carried)]))
-	}
-	edit.Append(b, rest...)
+	edit.Append(b, slices.DeleteFunc(rounds.Block.Values, func(v *ir.Value) bool { return !late[v] })...)
 	return carried
 }
 

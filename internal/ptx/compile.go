@@ -54,7 +54,11 @@ func (w *writer) assemble(p *abi.Program, g *generation) []byte {
 	fmt.Fprintf(&out, ".version %s\n.target %s\n.address_size 64\n\n", g.version, g.architecture)
 	out.Write(w.globals.Bytes())
 	fmt.Fprintf(&out, ".visible .entry %s(.param .align 8 .b8 %s[%d])\n", p.Entry, argumentsName, p.Passed())
-	fmt.Fprintf(&out, ".reqntid %d, %d, %d\n{\n", p.Group[0], p.Group[1], p.Group[2])
+	fmt.Fprintf(&out, ".reqntid %d, %d, %d\n", p.Group[0], p.Group[1], p.Group[2])
+	if holdsLoadsOverCheck(w.kernel) {
+		out.WriteString(".minnctapersm 1\n")
+	}
+	out.WriteString("{\n")
 	for class, count := range w.registers {
 		if count > 0 {
 			fmt.Fprintf(&out, "\t.reg .%s %s<%d>;\n", classes[class].typ, classes[class].prefix, count)
@@ -65,6 +69,29 @@ func (w *writer) assemble(p *abi.Program, g *generation) []byte {
 	out.Write(w.body.Bytes())
 	out.WriteString("}\n")
 	return out.Bytes()
+}
+
+// holdsLoadsOverCheck reports whether a loop has many loads in flight when it checks an index, as one that gathers does.
+// The assembler moves them behind the check to save registers, unless it is told that few groups at a time will do.
+func holdsLoadsOverCheck(k *ir.Kernel) bool {
+	const many = 12
+	for loop := range k.Body.All() {
+		if loop.Op != ir.OpLoop {
+			continue
+		}
+		loads := 0
+		for _, v := range loop.Blocks[0].Values {
+			if v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer {
+				loads++
+			} else if slices.ContainsFunc(v.Blocks, func(arm *ir.Block) bool { return arm.Terminator().Op == ir.OpReturn }) {
+				if loads >= many {
+					return true
+				}
+				break
+			}
+		}
+	}
+	return false
 }
 
 // reserved are the words that the assembler does not take as a name.
