@@ -14,7 +14,7 @@ func (w *writer) lanewise(v *ir.Value) []operand {
 	for lane := range v.Type.Lanes() {
 		var args []operand
 		for _, arg := range v.Args {
-			args = append(args, w.lanes(arg)[lane])
+			args = append(args, w.Lanes(arg)[lane])
 		}
 		var x operand
 		switch v.Op {

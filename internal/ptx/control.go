@@ -31,7 +31,7 @@ func (w *writer) place(label operand) {
 // newJoin gives each of the values registers of its own.
 func (w *writer) newJoin(values []*ir.Value) *join {
 	for _, v := range values {
-		w.values[v.ID] = w.newLanes(v.Type)
+		w.Define(v, w.newLanes(v.Type))
 	}
 	return &join{label: w.newLabel(), values: values}
 }
@@ -63,7 +63,8 @@ func (w *writer) block(b *ir.Block, yield *join) {
 			}
 			w.emit("ret")
 		default:
-			w.values[v.ID], passes = w.instruction(v), true
+			w.Define(v, w.instruction(v))
+			passes = true
 		}
 		if !passes {
 			return
@@ -74,7 +75,7 @@ func (w *writer) block(b *ir.Block, yield *join) {
 // assign copies all the values at once: a source that is also a destination is saved first.
 func (w *writer) assign(to *join, values []*ir.Value) {
 	to.reached = true
-	sources, destinations := w.flatten(values), w.flatten(to.values)
+	sources, destinations := w.Flatten(values), w.Flatten(to.values)
 	var types []ir.Type
 	for _, v := range values {
 		types = append(types, slices.Repeat([]ir.Type{v.Type.Scalar()}, v.Type.Lanes())...)
@@ -103,7 +104,7 @@ func (w *writer) conditional(v *ir.Value) bool {
 	}
 	end := w.newJoin(v.Results)
 	other := w.newLabel()
-	w.emit(skip+w.scalar(v.Args[0])+" bra", other)
+	w.emit(skip+w.Scalar(v.Args[0])+" bra", other)
 	w.block(first, end)
 	jumps := end.reached && !isEmpty(second)
 	if jumps {

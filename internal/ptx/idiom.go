@@ -12,13 +12,13 @@ func (w *writer) idiom(v *ir.Value) operand {
 	switch {
 	case v.Op == ir.OpRsqrt && v.Type == ir.F32 && floor(v.Args[0], searchDepth) >= 0x1p-126:
 		// With no denormal to scale, this is one instruction in place of four.
-		return w.typed("rsqrt.approx.ftz", v.Type, w.scalar(v.Args[0]))
+		return w.typed("rsqrt.approx.ftz", v.Type, w.Scalar(v.Args[0]))
 	case v.Op == ir.OpRecip && v.Type == ir.F32 && v.Imm == emulate.Rough:
-		return w.typed("rcp.approx.ftz", v.Type, w.scalar(v.Args[0]))
+		return w.typed("rcp.approx.ftz", v.Type, w.Scalar(v.Args[0]))
 	case v.Op == ir.OpOr && v.Type == ir.U32:
 		for i, left := range v.Args {
 			if right := v.Args[1-i]; left.Op == ir.OpShl && right.Op == ir.OpShr && rotates(left.Args[1], right.Args[1]) {
-				return w.def(word, "shf.l.wrap.b32", w.scalar(right.Args[0]), w.scalar(left.Args[0]), number(int(left.Args[1].Imm)))
+				return w.def(word, "shf.l.wrap.b32", w.Scalar(right.Args[0]), w.Scalar(left.Args[0]), number(int(left.Args[1].Imm)))
 			}
 		}
 	case v.Op == ir.OpMul && (v.Type == ir.I64 || v.Type == ir.U64):
@@ -39,7 +39,7 @@ func rotates(left, right *ir.Value) bool {
 // narrowed returns the t of which a 64-bit integer is the extension, or "".
 func (w *writer) narrowed(v *ir.Value, t ir.Type) operand {
 	if v.Op == ir.OpConvert && v.Args[0].Type == t {
-		return w.scalar(v.Args[0])
+		return w.Scalar(v.Args[0])
 	}
 	if n, ok := v.Int(); ok && 0 <= n && n <= math.MaxInt32 {
 		return number(n)

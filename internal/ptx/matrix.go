@@ -90,29 +90,29 @@ func (w *writer) placeShared(bytes int) int {
 
 // sharedAt returns the address of the position in v's first operand.
 func (w *writer) sharedAt(v *ir.Value) operand {
-	return "[" + w.typed("add", ir.U32, w.base(v.Mem), w.scalar(v.Args[0])) + "]"
+	return "[" + w.typed("add", ir.U32, w.base(v.Mem), w.Scalar(v.Args[0])) + "]"
 }
 
 // target translates the instructions that package tiles leaves.
 func (w *writer) target(v *ir.Value) []operand {
 	switch v.Text {
 	case tiles.Copy:
-		from := w.def(double, "cvta.to.global.u64", w.inRegister(w.scalar(v.Args[1]), ir.U64))
-		operands := []operand{w.sharedAt(v), "[" + from + "]", w.scalar(v.Args[3])}
+		from := w.def(double, "cvta.to.global.u64", w.inRegister(w.Scalar(v.Args[1]), ir.U64))
+		operands := []operand{w.sharedAt(v), "[" + from + "]", w.Scalar(v.Args[3])}
 		if inside := v.Args[2]; inside.Op != ir.OpConst || inside.Imm == 0 {
-			operands = append(operands, w.def(predicate, "not.pred", w.scalar(inside)))
+			operands = append(operands, w.def(predicate, "not.pred", w.Scalar(inside)))
 		}
 		w.emit("cp.async"+backend.Either(v.Args[3].Imm == 16, ".cg", ".ca")+".shared.global", operands...)
 	case tiles.CopyCommit:
 		w.emit("cp.async.commit_group")
 	case tiles.CopyWait:
-		w.emit("cp.async.wait_group", w.scalar(v.Args[0]))
+		w.emit("cp.async.wait_group", w.Scalar(v.Args[0]))
 	case tiles.WarpLoad:
 		words := w.newLanes(v.Type)
 		w.emit("ldmatrix.sync.aligned.m8n8.x4"+backend.Either(v.Args[1].Imm != 0, ".trans", "")+".shared.b16", list(words...), w.sharedAt(v))
 		return words
 	case tiles.Permute:
-		return []operand{w.def(word, "prmt.b32", w.flatten(v.Args)...)}
+		return []operand{w.def(word, "prmt.b32", w.Flatten(v.Args)...)}
 	case tiles.WarpMulAdd:
 		sums := w.newLanes(v.Type)
 		form := "m16n8k32.row.col.s32.s8.s8.s32"
@@ -130,7 +130,7 @@ func (w *writer) target(v *ir.Value) []operand {
 func (w *writer) registerList(values []*ir.Value) operand {
 	var registers []operand
 	for _, v := range values {
-		registers = append(registers, w.inRegister(w.scalar(v), v.Type))
+		registers = append(registers, w.inRegister(w.Scalar(v), v.Type))
 	}
 	return list(registers...)
 }
@@ -146,7 +146,7 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 		zero := v.Args[0].Imm != 0 && !slices.ContainsFunc(v.Args[1:], func(x *ir.Value) bool { return x.Op != ir.OpConst || x.Imm != 0 })
 		for _, x := range v.Args[1:] {
 			if result = append(result, w.register(word)); !zero {
-				w.emit("mov.f32", result[len(result)-1], w.scalar(x))
+				w.emit("mov.f32", result[len(result)-1], w.Scalar(x))
 			}
 		}
 		w.unset[v], w.holding = zero, true
@@ -157,10 +157,10 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 	case tiles.GroupCommit:
 		w.emit("wgmma.commit_group.sync.aligned")
 	case tiles.GroupWait:
-		w.emit("wgmma.wait_group.sync.aligned", w.scalar(v.Args[0]))
+		w.emit("wgmma.wait_group.sync.aligned", w.Scalar(v.Args[0]))
 	case tiles.GroupTake:
 		w.holding = false
-		return w.lanes(v.Args[0])[v.Args[1].Imm:][:v.Type.Lanes()]
+		return w.Lanes(v.Args[0])[v.Args[1].Imm:][:v.Type.Lanes()]
 	default:
 		w.fail(v.Pos, "PTX has no instruction %q", v.Text)
 	}
@@ -168,15 +168,15 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 }
 
 func (w *writer) groupMulAdd(v *ir.Value) {
-	held, sums := v.Args[0], w.lanes(v.Args[0])
+	held, sums := v.Args[0], w.Lanes(v.Args[0])
 	adds := w.constant(ir.Bool, backend.Either[uint64](w.unset[held], 0, 1))
 	w.unset[held] = false
-	operands := []operand{list(sums...), w.registerList(v.Args[5:]), w.scalar(v.Args[4]), adds, "1", "1"}
+	operands := []operand{list(sums...), w.registerList(v.Args[5:]), w.Scalar(v.Args[4]), adds, "1", "1"}
 	if inMemory := len(v.Args[5:]) == 1; inMemory {
-		operands = append(operands, w.scalar(v.Args[2]))
+		operands = append(operands, w.Scalar(v.Args[2]))
 	}
 	w.emit(fmt.Sprintf("wgmma.mma_async.sync.aligned.m64n%dk16.f32.%v.%[2]v", 2*len(sums), ir.Type(v.Args[1].Imm)),
-		append(operands, w.scalar(v.Args[3]))...)
+		append(operands, w.Scalar(v.Args[3]))...)
 }
 
 // sinceSM80 translates v if it has a shorter form on the cards that tiles have variants for.
@@ -184,11 +184,11 @@ func (w *writer) sinceSM80(v *ir.Value) (operand, bool) {
 	switch {
 	case !w.recent:
 	case v.Type == ir.F32 && (v.Op == ir.OpMin || v.Op == ir.OpMax):
-		return w.def(word, v.Op.String()+".NaN.f32", w.flatten(v.Args)...), true
+		return w.def(word, v.Op.String()+".NaN.f32", w.Flatten(v.Args)...), true
 	case v.Op == ir.OpBitcast && v.Type == ir.U32 && v.Args[0].Type == ir.F16.Vector(2) && v.Args[0].Op == ir.OpVector:
 		narrowed := func(x *ir.Value) bool { return x.Op == ir.OpConvert && x.Args[0].Type == ir.F32 }
 		if low, high := v.Args[0].Args[0], v.Args[0].Args[1]; narrowed(low) && narrowed(high) {
-			return w.def(word, "cvt.rn.f16x2.f32", w.scalar(high.Args[0]), w.scalar(low.Args[0])), true
+			return w.def(word, "cvt.rn.f16x2.f32", w.Scalar(high.Args[0]), w.Scalar(low.Args[0])), true
 		}
 	}
 	return "", false

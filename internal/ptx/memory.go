@@ -98,7 +98,7 @@ func terms(index *ir.Value) []*ir.Value {
 }
 
 func (w *writer) scaled(p backend.Position, t ir.Type) operand {
-	index, from := w.scalar(p.Index), p.Index.Type
+	index, from := w.Scalar(p.Index), p.Index.Type
 	switch {
 	case p.Scale == 1:
 		return w.convert(index, from, t)
@@ -202,7 +202,7 @@ func (w *writer) loadAtEntry(offset int, t ir.Type) []operand {
 func (w *writer) store(v *ir.Value) {
 	piece, to := backend.PieceType(v), w.addressOf(v)
 	at := 0
-	for part := range slices.Chunk(w.bitcast(w.lanes(v.Args[1]), v.Args[1].Type.Scalar(), piece.Scalar()), piece.Lanes()) {
+	for part := range slices.Chunk(w.bitcast(w.Lanes(v.Args[1]), v.Args[1].Type.Scalar(), piece.Scalar()), piece.Lanes()) {
 		var lanes []operand
 		for _, x := range part {
 			lanes = append(lanes, w.inRegister(x, piece.Scalar()))
@@ -227,7 +227,7 @@ var atomicNames = map[ir.Op]string{
 func (w *writer) atomic(v *ir.Value) operand {
 	t, at := backend.DataType(v), w.addressOf(v)
 	operands := []operand{at.at(0)}
-	for _, x := range w.flatten(v.Args[1:]) {
+	for _, x := range w.Flatten(v.Args[1:]) {
 		operands = append(operands, w.inRegister(x, t))
 	}
 	order, scope := ".relaxed", backend.Either(v.Mem.Space == ir.Shared, ".cta", ".gpu")

@@ -55,7 +55,7 @@ func (w *writer) memberMask() operand {
 var reductions = map[ir.Op]ir.Op{ir.OpSubgroupSum: ir.OpAdd, ir.OpSubgroupMin: ir.OpMin, ir.OpSubgroupMax: ir.OpMax}
 
 func (w *writer) subgroup(v *ir.Value) operand {
-	t, x := v.Args[0].Type, w.scalar(v.Args[0])
+	t, x := v.Args[0].Type, w.Scalar(v.Args[0])
 	switch v.Op {
 	case ir.OpSubgroupAny:
 		return w.def(predicate, "vote.sync.any.pred", x, w.memberMask())
@@ -64,7 +64,7 @@ func (w *writer) subgroup(v *ir.Value) operand {
 	case ir.OpSubgroupBallot:
 		return w.convert(w.def(word, "vote.sync.ballot.b32", x, w.memberMask()), ir.U32, ir.U64)
 	case ir.OpSubgroupShuffle:
-		return w.shuffle("idx", t, x, w.def(word, "and.b32", w.scalar(v.Args[1]), number(warpSize-1)))
+		return w.shuffle("idx", t, x, w.def(word, "and.b32", w.Scalar(v.Args[1]), number(warpSize-1)))
 	case ir.OpSubgroupPrefixSum:
 		return w.prefixSum(t, x)
 	}

@@ -69,7 +69,7 @@ type writer struct {
 	holding bool // wgmma has some sums
 	err     error
 
-	values    [][]operand // by the value's ID
+	backend.Values[operand]
 	params    map[*ir.Value]int
 	offsets   map[*ir.Memory]int // in the argument block
 	bases     map[*ir.Memory]operand
@@ -94,13 +94,13 @@ func newWriter(lowered *lower.Result, inline int, lines bool) *writer {
 		kernel:  lowered.Kernel,
 		inline:  inline,
 		lines:   lines,
-		values:  make([][]operand, lowered.Kernel.NumValues()),
 		params:  map[*ir.Value]int{},
 		offsets: map[*ir.Memory]int{},
 		bases:   map[*ir.Memory]operand{},
 		unset:   map[*ir.Value]bool{},
 		files:   map[string]int{},
 	}
+	w.Values = backend.NewValues(w.kernel, w.constant, func(v *ir.Value) []operand { return w.loadAtEntry(w.params[v], v.Type) }, w.fail)
 	w.out = &w.body
 	for i, p := range w.kernel.Params {
 		if p.Mem != nil {
@@ -182,37 +182,6 @@ func (w *writer) constant(t ir.Type, bits uint64) operand {
 	return number(int64(bits))
 }
 
-// lanes returns the operands that hold v.
-func (w *writer) lanes(v *ir.Value) []operand {
-	if w.values[v.ID] != nil {
-		return w.values[v.ID]
-	}
-	lanes := make([]operand, v.Type.Lanes())
-	switch v.Op {
-	case ir.OpConst:
-		for i := range lanes {
-			lanes[i] = w.constant(v.Type.Scalar(), v.Imm)
-		}
-	case ir.OpParam:
-		lanes = w.loadAtEntry(w.params[v], v.Type)
-	default:
-		w.fail(v.Pos, "internal error: %s is used before it is defined", v.Op)
-	}
-	w.values[v.ID] = lanes
-	return lanes
-}
-
-func (w *writer) scalar(v *ir.Value) operand { return w.lanes(v)[0] }
-
-// flatten returns the lanes of all the values in turn.
-func (w *writer) flatten(values []*ir.Value) []operand {
-	var all []operand
-	for _, v := range values {
-		all = append(all, w.lanes(v)...)
-	}
-	return all
-}
-
 // instruction translates anything but control flow, and returns the lanes of its value.
 func (w *writer) instruction(v *ir.Value) []operand {
 	if !native(w.kernel, v) {
@@ -238,11 +207,11 @@ func (w *writer) instruction(v *ir.Value) []operand {
 	case ir.OpLen:
 		return w.loadAtEntry(w.offsets[v.Mem]+addressSize, ir.I64)
 	case ir.OpVector:
-		return w.flatten(v.Args)
+		return w.Flatten(v.Args)
 	case ir.OpExtract:
-		return []operand{w.lanes(v.Args[0])[v.Imm]}
+		return []operand{w.Lanes(v.Args[0])[v.Imm]}
 	case ir.OpBitcast:
-		return w.bitcast(w.lanes(v.Args[0]), v.Args[0].Type.Scalar(), v.Type.Scalar())
+		return w.bitcast(w.Lanes(v.Args[0]), v.Args[0].Type.Scalar(), v.Type.Scalar())
 	}
 	switch {
 	case v.Op.Lanewise():

@@ -14,7 +14,7 @@ func (w *writer) lanewise(v *ir.Value) []id {
 	for lane := range result {
 		args := make([]id, len(v.Args))
 		for i, arg := range v.Args {
-			args[i] = w.lanes(arg)[lane]
+			args[i] = w.Lanes(arg)[lane]
 		}
 		switch {
 		case v.Op == ir.OpSelect:
@@ -174,7 +174,7 @@ func (w *writer) shift(v *ir.Value, x id, lane int) id {
 	if by.Op == ir.OpConst {
 		count = w.word(uint32(by.Imm) & mask)
 	} else {
-		count = w.op(spec.OpBitwiseAnd, ir.U32, w.resize(w.lanes(by)[lane], by.Type.Scalar(), ir.U32), w.word(mask))
+		count = w.op(spec.OpBitwiseAnd, ir.U32, w.resize(w.Lanes(by)[lane], by.Type.Scalar(), ir.U32), w.word(mask))
 	}
 	right := backend.Either(t.IsSigned(), spec.OpShiftRightArithmetic, spec.OpShiftRightLogical)
 	return w.op(backend.Either(v.Op == ir.OpShl, spec.OpShiftLeftLogical, right), t, x, count)

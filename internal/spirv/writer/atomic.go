@@ -36,7 +36,7 @@ var atomicOps = map[ir.Op]struct {
 }
 
 func (w *writer) atomic(v *ir.Value) id {
-	t, p, operands := backend.DataType(v), backend.PositionOf(v), w.flatten(v.Args[1:])
+	t, p, operands := backend.DataType(v), backend.PositionOf(v), w.Flatten(v.Args[1:])
 	ordered := v.Imm == ir.Ordered && !backend.IsStatus(w.lowered, v.Mem)
 	var at target
 	if v.Mem.Space == ir.Buffer {

@@ -40,7 +40,7 @@ func (w *writer) loadBuffer(v *ir.Value) []id {
 
 func (w *writer) storeBuffer(v *ir.Value) {
 	piece := backend.PieceType(v)
-	ids := w.bitcast(w.lanes(v.Args[1]), v.Args[1].Type.Scalar(), piece.Scalar())
+	ids := w.bitcast(w.Lanes(v.Args[1]), v.Args[1].Type.Scalar(), piece.Scalar())
 	for at := 0; len(ids) > 0; at, ids = at+piece.Size(), ids[piece.Lanes():] {
 		x := ids[0]
 		if piece.Lanes() > 1 {

@@ -32,7 +32,7 @@ func (w *writer) terminate(op spec.Op, operands ...uint32) {
 }
 
 func (w *writer) branch(to *join, values []*ir.Value) {
-	to.edges = append(to.edges, edge{w.label, w.flatten(values)})
+	to.edges = append(to.edges, edge{w.label, w.Flatten(values)})
 	w.terminate(spec.OpBranch, to.label)
 }
 
@@ -56,7 +56,7 @@ func (w *writer) block(b *ir.Block, yield *join) {
 		case ir.OpReturn:
 			w.terminate(spec.OpReturn)
 		default:
-			w.values[v.ID] = w.instruction(v)
+			w.Define(v, w.instruction(v))
 		}
 		if w.label == 0 {
 			return
@@ -77,12 +77,12 @@ func (w *writer) construct(v *ir.Value) {
 }
 
 func (w *writer) conditional(v *ir.Value) {
-	cond := w.scalar(v.Args[0])
+	cond := w.Scalar(v.Args[0])
 	merge := join{label: w.newID()}
 	targets := [2]id{w.newID(), w.newID()}
 	if b := v.Blocks[1]; b.Values[0].Op == ir.OpYield {
 		targets[1] = merge.label
-		merge.edges = []edge{{w.label, w.flatten(b.Values[0].Args)}}
+		merge.edges = []edge{{w.label, w.Flatten(b.Values[0].Args)}}
 	}
 	w.out.add(spec.OpSelectionMerge, merge.label, uint32(spec.SelectionControlNone))
 	w.terminate(spec.OpBranchConditional, cond, targets[0], targets[1])
@@ -131,7 +131,8 @@ func (w *writer) merge(j *join, values []*ir.Value) {
 	ids := w.newIDs(len(j.edges[0].values))
 	w.phis(j, values, ids)
 	for _, v := range values {
-		w.values[v.ID], ids = ids[:v.Type.Lanes()], ids[v.Type.Lanes():]
+		w.Define(v, ids[:v.Type.Lanes()])
+		ids = ids[v.Type.Lanes():]
 	}
 }
 

@@ -92,7 +92,7 @@ func (w *writer) fragment(v *ir.Value) []id {
 	case tiles.FragmentGet:
 		return w.parts(w.emit(spec.OpLoad, typ, w.numbered(v, typ)), v.Type)
 	case tiles.FragmentSet:
-		w.out.add(spec.OpStore, w.numbered(v, typ), w.join(w.flatten(v.Args[1:])))
+		w.out.add(spec.OpStore, w.numbered(v, typ), w.join(w.Flatten(v.Args[1:])))
 	case tiles.FragmentKeep:
 		w.keepFactor(v)
 	case tiles.FragmentKept:
@@ -101,7 +101,7 @@ func (w *writer) fragment(v *ir.Value) []id {
 	case tiles.FragmentReduce:
 		return w.parts(w.reduceFragment(v), v.Type)
 	case tiles.FragmentMulAdd:
-		operands := []uint32{w.scalar(v.Args[1]), w.scalar(v.Args[2]), w.emit(spec.OpLoad, typ, w.numbered(v, typ))}
+		operands := []uint32{w.Scalar(v.Args[1]), w.Scalar(v.Args[2]), w.emit(spec.OpLoad, typ, w.numbered(v, typ))}
 		if w.opts.unit.Sum().IsInt() {
 			operands = append(operands, uint32(allSigned))
 		}

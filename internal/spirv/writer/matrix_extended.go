@@ -25,7 +25,7 @@ func (w *writer) keepFactor(v *ir.Value) {
 		if elem == ir.F16 && converts(x, ir.F16) && converts(x.Args[0], ir.F32) {
 			x = x.Args[0].Args[0] // the conversion below rounds it just the same
 		}
-		parts = append(parts, w.scalar(x))
+		parts = append(parts, w.Scalar(x))
 	}
 	typ := w.fragmentType(elem, leftUse)
 	w.out.add(spec.OpStore, w.numbered(v, typ), w.emit(spec.OpFConvert, typ, w.join(parts)))
@@ -40,7 +40,7 @@ func (w *writer) reduceFragment(v *ir.Value) id {
 		w.combiners[op] = w.newID()
 	}
 	var parts []id
-	for values := range slices.Chunk(w.flatten(v.Args[2:]), len(v.Args[2:])/v.Type.Lanes()) {
+	for values := range slices.Chunk(w.Flatten(v.Args[2:]), len(v.Args[2:])/v.Type.Lanes()) {
 		parts = append(parts, w.combine(op, values...))
 	}
 	along := backend.Either(v.Args[1].Imm == 1, spec.CooperativeMatrixReduceRow, spec.CooperativeMatrixReduceColumn)

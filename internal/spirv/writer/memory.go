@@ -29,7 +29,7 @@ func (w *writer) store(v *ir.Value) {
 	case v.Mem.Space == ir.Buffer:
 		w.storeBuffer(v)
 	case !p.Outside(v.Mem, x.Type):
-		w.storeCells(w.array(v.Mem), p, w.lanes(x), x.Type.Scalar())
+		w.storeCells(w.array(v.Mem), p, w.Lanes(x), x.Type.Scalar())
 	}
 }
 
@@ -38,7 +38,7 @@ func (w *writer) linear(p backend.Position, t ir.Type) id {
 	if p.Index == nil {
 		return w.constant(t, uint64(p.Offset))
 	}
-	x := w.resize(w.scalar(p.Index), p.Index.Type, t)
+	x := w.resize(w.Scalar(p.Index), p.Index.Type, t)
 	if p.Scale != 1 {
 		x = w.op(spec.OpIMul, t, x, w.constant(t, uint64(p.Scale)))
 	}

@@ -63,7 +63,7 @@ func (w *writer) localIndex(axis int) id {
 }
 
 func (w *writer) subgroup(v *ir.Value) id {
-	t, x := v.Args[0].Type, w.scalar(v.Args[0])
+	t, x := v.Args[0].Type, w.Scalar(v.Args[0])
 	scope := w.word(uint32(spec.ScopeSubgroup))
 	w.need(spec.CapabilityGroupNonUniform, abi.FeatureSubgroups)
 	if t.IsInt() && t.Bits() == 64 {
@@ -80,7 +80,7 @@ func (w *writer) subgroup(v *ir.Value) id {
 	case ir.OpSubgroupShuffle:
 		w.need(spec.CapabilityGroupNonUniformShuffle, abi.FeatureSubgroups)
 		last := w.addConstant(w.builtin(spec.BuiltInSubgroupSize, ir.U32), ir.U32, -1)
-		return w.op(spec.OpGroupNonUniformShuffle, t, scope, x, w.op(spec.OpBitwiseAnd, ir.U32, w.scalar(v.Args[1]), last))
+		return w.op(spec.OpGroupNonUniformShuffle, t, scope, x, w.op(spec.OpBitwiseAnd, ir.U32, w.Scalar(v.Args[1]), last))
 	}
 	w.need(spec.CapabilityGroupNonUniformArithmetic, abi.FeatureSubgroups)
 	kind := backend.Either(v.Op == ir.OpSubgroupPrefixSum, spec.GroupOperationExclusiveScan, spec.GroupOperationReduce)

@@ -23,7 +23,7 @@ type writer struct {
 	args    arguments
 	err     error
 
-	values     [][]id // by the value's ID
+	backend.Values[id]
 	arrays     map[*ir.Memory]*cells
 	bindings   map[bindingView]id
 	bases      map[*ir.Memory]id
@@ -50,7 +50,6 @@ func newWriter(lowered *lower.Result, opts Options) *writer {
 		lowered:   lowered,
 		kernel:    lowered.Kernel,
 		survey:    newSurvey(lowered, opts.unit),
-		values:    make([][]id, lowered.Kernel.NumValues()),
 		arrays:    map[*ir.Memory]*cells{},
 		bindings:  map[bindingView]id{},
 		bases:     map[*ir.Memory]id{},
@@ -59,6 +58,7 @@ func newWriter(lowered *lower.Result, opts Options) *writer {
 		combiners: map[ir.Op]id{},
 		files:     map[string]id{},
 	}
+	w.Values = backend.NewValues(w.kernel, w.constant, w.parameter, w.fail)
 	w.out = &w.body
 	w.args = placeArguments(lowered, opts, &w.survey)
 	return w
@@ -127,37 +127,6 @@ func (w *writer) atEntry() (restore func()) {
 	return func() { w.out = out }
 }
 
-// lanes returns the ids that hold v.
-func (w *writer) lanes(v *ir.Value) []id {
-	if w.values[v.ID] != nil {
-		return w.values[v.ID]
-	}
-	ids := make([]id, v.Type.Lanes())
-	switch v.Op {
-	case ir.OpConst:
-		for i := range ids {
-			ids[i] = w.constant(v.Type.Scalar(), v.Imm)
-		}
-	case ir.OpParam:
-		ids = w.parameter(v)
-	default:
-		w.fail(v.Pos, "internal error: %s is used before it is defined", v.Op)
-	}
-	w.values[v.ID] = ids
-	return ids
-}
-
-func (w *writer) scalar(v *ir.Value) id { return w.lanes(v)[0] }
-
-// flatten returns the lanes of all the values in turn.
-func (w *writer) flatten(values []*ir.Value) []id {
-	var ids []id
-	for _, v := range values {
-		ids = append(ids, w.lanes(v)...)
-	}
-	return ids
-}
-
 // instruction translates anything but control flow, and returns the lanes of its value.
 func (w *writer) instruction(v *ir.Value) []id {
 	switch op := v.Op; {
@@ -167,11 +136,11 @@ func (w *writer) instruction(v *ir.Value) []id {
 	case op.Lanewise():
 		return w.lanewise(v)
 	case op == ir.OpBitcast:
-		return w.bitcast(w.lanes(v.Args[0]), v.Args[0].Type.Scalar(), v.Type.Scalar())
+		return w.bitcast(w.Lanes(v.Args[0]), v.Args[0].Type.Scalar(), v.Type.Scalar())
 	case op == ir.OpVector:
-		return w.flatten(v.Args)
+		return w.Flatten(v.Args)
 	case op == ir.OpExtract:
-		return w.lanes(v.Args[0])[v.Imm : v.Imm+1]
+		return w.Lanes(v.Args[0])[v.Imm : v.Imm+1]
 	case op == ir.OpLoad:
 		return w.load(v)
 	case op == ir.OpStore:
