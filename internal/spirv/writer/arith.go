@@ -30,8 +30,10 @@ func (w *writer) lanewise(v *ir.Value) []id {
 			result[lane] = w.operator(v.Op, t, args...)
 		case v.Op == ir.OpRecip && v.Imm == emulate.Rough:
 			result[lane] = w.floatInstruction(ir.OpDiv, t, w.one(t), args[0])
-		case v.Op == ir.OpPopCount && mayBeWidened(v.Args[0], widenedDepth):
+		case v.Op == ir.OpPopCount && mayBeWidened(v.Args[0], lookDepth):
 			result[lane] = w.widePopCount(args[0])
+		case comparesEvenWithConstant(v):
+			result[lane] = w.compareEven(v, args)
 		case v.Op == ir.OpConvert:
 			result[lane] = w.convert(args[0], t, v.Type.Scalar())
 		case v.Op == ir.OpShl || v.Op == ir.OpShr:
@@ -55,36 +57,6 @@ func (w *writer) safeDivisor(x, y id, t ir.Type) id {
 	equals := func(v id, bits uint64) id { return w.operator(ir.OpEq, t, v, w.constant(t, bits)) }
 	overflows := w.operator(ir.OpAnd, ir.Bool, equals(x, 1<<(t.Bits()-1)), equals(y, ^uint64(0)>>(64-t.Bits())))
 	return w.op(spec.OpSelect, t, w.operator(ir.OpOr, ir.Bool, equals(y, 0), overflows), one, y)
-}
-
-// widePopCount counts with the top bit set. NVIDIA's driver otherwise counts a widened byte as a
-// byte, but in a register that holds its sign in the upper bits.
-func (w *writer) widePopCount(x id) id {
-	u := func(op ir.Op, args ...id) id { return w.operator(op, ir.U32, args...) }
-	count := u(ir.OpPopCount, u(ir.OpOr, x, w.word(1<<31)))
-	return u(ir.OpAdd, count, u(ir.OpSub, w.op(spec.OpShiftRightLogical, ir.U32, x, w.word(31)), w.word(1)))
-}
-
-const widenedDepth = 6
-
-// mayBeWidened reports whether a driver might compute v in 8 or 16 bits. Past the depth, it might.
-func mayBeWidened(v *ir.Value, depth int) bool {
-	if v.Type.Scalar().Bits() < 32 || depth == 0 {
-		return true
-	}
-	switch v.Op {
-	case ir.OpConst:
-		return v.Imm < 1<<16
-	case ir.OpParam, ir.OpLoad, ir.OpSubgroupBallot, ir.OpSubgroupShuffle, ir.OpLane, ir.OpNot, ir.OpShl:
-		return false
-	case ir.OpAdd, ir.OpSub, ir.OpMul:
-		return mayBeWidened(v.Args[0], depth-1) && mayBeWidened(v.Args[1], depth-1)
-	case ir.OpConvert, ir.OpExtract, ir.OpShr:
-		return mayBeWidened(v.Args[0], depth-1)
-	case ir.OpAnd, ir.OpOr, ir.OpXor:
-		return mayBeWidened(v.Args[0], depth-1) || mayBeWidened(v.Args[1], depth-1)
-	}
-	return true
 }
 
 // lowBits masks a word in a form that drivers do not combine with the operations around it.

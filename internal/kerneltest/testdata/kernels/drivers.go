@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"fmt"
 	"math/bits"
 
 	"github.com/gokiln/kiln/gpu"
@@ -55,6 +56,23 @@ func CountOfWidenedBytes(i, n, far int, small []uint8, short []uint16, rows [][3
 	}
 }
 
+//kiln:kernel T=int8,int16,int32,int64
+func EvenAgainstConstants[T int8 | int16 | int32 | int64](i int, xs []T, out [][14]bool) {
+	x := xs[i]
+	out[i] = [14]bool{
+		x+x < -2, (x+1)*2 <= 1, (x+2)*4 > 8, (x+3)<<3 >= -16, (x+4)*2 < 3, (x+5)*2 > -3, (x+6)*6 <= 12, (x+7)*-2 >= 5,
+		(x+8)*2 < 0, (x+9)*2 > 0, (x+10)*2 < 127, (x+11)*2 >= -128, x<<1+xs[0]<<1 < 4, -(x << 2) > 3,
+	}
+}
+
+func evenCase[T int8 | int16 | int32 | int64]() trial.Case {
+	xs := edges[T]()
+	for x := T(-14); x < 4; x++ {
+		xs = append(xs, x)
+	}
+	return trial.Each(len(xs), EvenAgainstConstants[T], xs, make([][14]bool, len(xs))).Of("EvenAgainstConstants", fmt.Sprintf("%T", xs[0]))
+}
+
 func driverCases() []trial.Case {
 	return []trial.Case{
 		trial.Each(50, LowBitTimesConstant, ramp[float32](50, -9, 9), [2][5]int32{{1: 100}, {1: 700}}, make([]int, 50)),
@@ -63,6 +81,7 @@ func driverCases() []trial.Case {
 		trial.Each(2, ChainedConversions, 65538, []int16{-32768, 0}, make([][3]float64, 2)).Named("overflow"),
 		trial.Each(4, DivisorThatIsAlwaysZero, uint(6), []uint8{9, 214, 100, 127}, make([]uint, 4)).Faults("integer divide by zero"),
 		trial.Each(4, CountOfWidenedBytes, 3, 65533, []uint8{0x80, 0x8c}, []uint16{0, 0x8001}, [][3]uint8{{2: 3}, {2: 4}, {2: 11}, {2: 20}}),
+		evenCase[int8](), evenCase[int16](), evenCase[int32](), evenCase[int64](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
 }
