@@ -1,0 +1,187 @@
+package jit_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/ir"
+	"github.com/gokiln/kiln/jit"
+	"github.com/gokiln/kiln/kilntest"
+)
+
+var (
+	expressionKernels = flag.Int("expressions", 6, "how many kernels TestShortExpressions makes")
+	expressionSeed    = flag.Uint64("seed", 1, "the seed of the first of them")
+)
+
+const (
+	expressionsInKernel = 100
+	expressionIndices   = 256
+	expressionInputs    = expressionIndices + 8*expressionsInKernel
+)
+
+var integerTypes = []ir.Type{ir.I8, ir.U8, ir.I16, ir.U16, ir.I32, ir.U32, ir.I64, ir.U64, ir.I32, ir.I64}
+
+// An expression is a value, and how to write it in a message.
+type expression struct {
+	*ir.Value
+	text string
+}
+
+// A composer writes short integer expressions, of the shapes that optimisers have rules for.
+type composer struct {
+	*rand.Rand
+	b      *ir.Builder
+	inputs *ir.Memory
+	loads  int
+}
+
+func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+// awkward returns a number near zero or a power of two, or now and then any other.
+func awkward(r *rand.Rand) int64 {
+	if r.IntN(6) == 0 {
+		return r.Int64() ^ r.Int64()<<1
+	}
+	power := int64(1) << oneOf(r, 0, 1, 2, 3, 7, 8, 15, 16, 24, 31, 32, 62, 63, r.IntN(64))
+	return oneOf[int64](r, 1, 1, -1) * (power + oneOf[int64](r, 0, 0, -1, 1))
+}
+
+func (c *composer) constant(t ir.Type, n int64) expression {
+	v := c.b.Kernel.Const(t, uint64(n)&(1<<t.Bits()-1))
+	return expression{v, fmt.Sprintf("%s(%#x)", t, v.Imm)}
+}
+
+// leaf loads a value that no other expression has, since many rules need an operand with one use.
+// Some are the same for all threads, which a GPU may compute in other units.
+func (c *composer) leaf(t ir.Type) expression {
+	c.loads++
+	at, name := c.b.Int(ir.I64, int64(c.loads%(expressionInputs-expressionIndices))), "same"
+	if c.IntN(5) > 0 {
+		at, name = c.b.Add(c.b.Index(0), at), "x"
+	}
+	return expression{c.b.LoadAs(t, c.inputs, at), fmt.Sprintf("%s%d:%s", name, c.loads, t)}
+}
+
+func (c *composer) apply(op ir.Op, operands ...expression) expression {
+	var values []*ir.Value
+	var texts []string
+	for _, x := range operands {
+		values, texts = append(values, x.Value), append(texts, x.text)
+	}
+	return expression{c.b.Op(op, values...), fmt.Sprintf("%s(%s)", op, strings.Join(texts, ", "))}
+}
+
+func (c *composer) convert(t ir.Type, x expression) expression {
+	return expression{c.b.Convert(t, x.Value), fmt.Sprintf("%s(%s)", t, x.text)}
+}
+
+// pair returns two operands, of which one is often a constant, or a copy of the other.
+func (c *composer) pair(t ir.Type, depth int) []expression {
+	x := c.integer(t, depth)
+	y := x
+	if n := c.IntN(12); n < 7 {
+		y = c.constant(t, awkward(c.Rand))
+	} else if n < 11 {
+		y = c.integer(t, c.IntN(depth+1))
+	}
+	return oneOf(c.Rand, []expression{x, y}, []expression{y, x})
+}
+
+func (c *composer) condition(depth int) expression {
+	if depth > 0 && c.IntN(6) == 0 {
+		return c.apply(oneOf(c.Rand, ir.OpAnd, ir.OpOr, ir.OpXor), c.condition(depth-1), c.condition(depth-1))
+	}
+	return c.apply(oneOf(c.Rand, ir.OpEq, ir.OpNe, ir.OpLt, ir.OpLt, ir.OpLe, ir.OpLe), c.pair(oneOf(c.Rand, integerTypes...), depth)...)
+}
+
+func (c *composer) integer(t ir.Type, depth int) expression {
+	if depth == 0 {
+		return c.leaf(t)
+	}
+	depth--
+	switch n := c.IntN(24); {
+	case n < 9:
+		op := oneOf(c.Rand, ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpSub, ir.OpMul, ir.OpMul, ir.OpAnd, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpMin, ir.OpMax, ir.OpMulHigh)
+		return c.apply(op, c.pair(t, depth)...)
+	case n < 12:
+		count := c.constant(t, int64(oneOf(c.Rand, 1, 2, 8, t.Bits()/2, t.Bits()-1, c.IntN(t.Bits()))))
+		if c.IntN(4) == 0 {
+			count = c.integer(t, depth)
+		}
+		return c.apply(oneOf(c.Rand, ir.OpShl, ir.OpShr), c.integer(t, depth), count)
+	case n < 14:
+		return c.apply(oneOf(c.Rand, ir.OpNeg, ir.OpNot, ir.OpAbs, ir.OpPopCount, ir.OpLeadingZeros, ir.OpTrailingZeros, ir.OpBitReverse), c.integer(t, depth))
+	case n < 15:
+		divisor := c.constant(t, oneOf[int64](c.Rand, 2, 3, 4, 7, 10, 64, 127))
+		if c.IntN(3) == 0 {
+			divisor = c.apply(ir.OpMax, c.integer(t, depth), c.constant(t, 1))
+		}
+		return c.apply(oneOf(c.Rand, ir.OpDiv, ir.OpRem), c.integer(t, depth), divisor)
+	case n < 18:
+		return c.convert(t, c.integer(oneOf(c.Rand, integerTypes...), depth))
+	case n < 19:
+		// Through a float and back, in a type that has room for the result.
+		float := c.convert(oneOf(c.Rand, ir.F32, ir.F64), c.integer(oneOf(c.Rand, integerTypes[:6]...), depth))
+		return c.convert(t, c.convert(ir.I64, float))
+	case n < 22:
+		return c.convert(t, c.condition(depth))
+	}
+	return c.apply(ir.OpSelect, append([]expression{c.condition(depth)}, c.pair(t, depth)...)...)
+}
+
+// TestShortExpressions looks for wrong rules in Kiln's optimiser and in drivers'. It meets far more
+// of them in a second than whole random kernels do, and a failure needs no cutting down.
+// On a new GPU or driver, run it with -expressions 2000.
+func TestShortExpressions(t *testing.T) {
+	cpu, err := kiln.OpenDevice("cpu")
+	kilntest.Must(t, err)
+	defer cpu.Close()
+	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+		if dev.Info().Driver == "cpu" {
+			t.Skip("its interpreter is the reference")
+		}
+		for i := range uint64(*expressionKernels) {
+			compareExpressions(t, cpu, dev, *expressionSeed+i)
+		}
+	})
+}
+
+func compareExpressions(t *testing.T, cpu, dev *kiln.Device, seed uint64) {
+	b := ir.NewElementKernel("expressions", 1)
+	c := &composer{Rand: rand.New(rand.NewPCG(seed, 0)), b: b, inputs: b.Input("inputs", ir.I64)}
+	results := b.Output("results", ir.I64)
+	var texts []string
+	for i := range int64(expressionsInKernel) {
+		x := c.integer(oneOf(c.Rand, integerTypes...), 2+c.IntN(3))
+		b.Store(results, b.Add(b.Index(0), b.Int(ir.I64, i*expressionIndices)), b.Convert(ir.I64, x.Value))
+		texts = append(texts, x.text)
+	}
+	source, err := b.Finish()
+	kilntest.Must(t, err)
+	k, err := jit.Compile(source)
+	kilntest.Must(t, err)
+	inputs := make([]int64, expressionInputs)
+	for i := range inputs {
+		inputs[i] = awkward(c.Rand)
+	}
+	run := func(dev *kiln.Device) []int64 {
+		out := kilntest.Upload(t, dev, make([]int64, len(texts)*expressionIndices))
+		defer out.Close()
+		kilntest.Must(t, k.Launch(dev, []int{expressionIndices}, kilntest.Upload(t, dev, inputs), out))
+		return kilntest.Download(t, out)
+	}
+	got, want := run(dev), run(cpu)
+	for i, text := range texts {
+		for at := i * expressionIndices; at < (i+1)*expressionIndices; at++ {
+			if got[at] != want[at] {
+				t.Errorf("seed %d, index %d: got %#x, want %#x: %s", seed, at%expressionIndices, got[at], want[at], text)
+				break
+			}
+		}
+	}
+}
