@@ -72,10 +72,10 @@ func prepare(k *ir.Kernel, whole bool) (*slice, error) {
 	if err := opt.Simplify(k); err != nil {
 		return nil, err
 	}
-	k.Body.Values = slices.DeleteFunc(k.Body.Values, func(v *ir.Value) bool { return v.Op == ir.OpTarget && v.Text == keepsArray })
 	if err := emulate.Expand(k, native); err != nil {
 		return nil, err
 	}
+	k.Body.Values = slices.DeleteFunc(k.Body.Values, func(v *ir.Value) bool { return v.Op == ir.OpTarget && v.Text == keepsArray })
 	return newSlice(k, whole), nil
 }
 
