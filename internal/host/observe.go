@@ -143,9 +143,25 @@ func UserFrames(stack []uintptr) (user []runtime.Frame) {
 	return user
 }
 
+// OwnFrame returns the first of UserFrames that is past package algo too, or nil.
+func OwnFrame(frames []runtime.Frame) *runtime.Frame {
+	for i := range frames {
+		if f := &frames[i]; !strings.HasPrefix(f.Function, "github.com/gokiln/kiln/algo.") || strings.HasSuffix(f.File, "_test.go") {
+			return f
+		}
+	}
+	return nil
+}
+
+// isLauncherFile knows the names that "kiln gen" gives its outputs, with and without build tags.
+func isLauncherFile(name string) bool {
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, ".go"), "_test"), "_ext")
+	return strings.HasPrefix(name, "kiln_") && strings.HasSuffix(name, "_gen")
+}
+
 func insideKiln(f runtime.Frame) bool {
 	file := f.File[strings.LastIndexByte(f.File, '/')+1:]
-	if strings.HasPrefix(file, "kiln_gen") {
+	if isLauncherFile(file) {
 		return true
 	}
 	rest, ours := strings.CutPrefix(f.Function, "github.com/gokiln/kiln")

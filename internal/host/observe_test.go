@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -96,5 +97,23 @@ func TestUnobservedCallsAllocateNothing(t *testing.T) {
 	})
 	if err != nil || allocs > 0 || len(seen.events) > 0 {
 		t.Errorf("%v allocations and %d events; error: %v", allocs, len(seen.events), err)
+	}
+}
+
+func TestLaunchersAreNotTheUsersFrames(t *testing.T) {
+	for file, want := range map[string]bool{
+		"kiln_gen.go": true, "kiln_gen_ext_test.go": true, "kiln_gpu_gen.go": true, "kiln_gpu_2f6dace7_gen_test.go": true,
+		"kiln_general.go": false, "code_gen.go": false,
+	} {
+		if got := insideKiln(runtime.Frame{Function: "main.LaunchFill", File: "/src/" + file}); got != want {
+			t.Errorf("%s: got %v", file, got)
+		}
+	}
+}
+
+func TestOwnFrameIsPastAlgo(t *testing.T) {
+	frames := []runtime.Frame{{Function: "github.com/gokiln/kiln/algo.Sort[...]", File: "sort.go"}, {Function: "main.main", File: "main.go"}}
+	if got := OwnFrame(frames); got != &frames[1] || OwnFrame(frames[:1]) != nil {
+		t.Errorf("got %v", got)
 	}
 }

@@ -145,8 +145,8 @@ func (p *profile) encodeMemory() []byte {
 		u := sums[s]
 		hint := u.hint(longest)
 		name := "[" + hint + "]"
-		if len(s.frames) > 0 {
-			name += " " + filepath.Base(s.frames[0].File) + ":" + strconv.Itoa(s.frames[0].Line)
+		if f := host.OwnFrame(s.frames); f != nil {
+			name += " " + filepath.Base(f.File) + ":" + strconv.Itoa(f.Line)
 		}
 		e.sample(name, s.frames, []int64{u.buffers, u.bytes, u.openBytes, int64(u.lifetime), u.launches}, "device", s.device, "hint", hint)
 	}
