@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -30,9 +29,9 @@ func Watch(d *host.Device) error {
 	}
 	if effort > 0 {
 		d.Observe(&checker{
-			effort: int64(effort), lanes: max(d.Info.Lanes, 1),
+			effort: int64(effort), lanes: max(d.Info.Lanes, 1), device: d.Info.Name(), will: newWill(),
 			queues: map[*host.Queue]*queue{}, kernels: map[*driver.Kernel]*kernel{},
-			pending: map[driver.Memory]usesByQueue{}, open: map[*host.Allocation]origin{}, said: map[string]bool{},
+			pending: map[driver.Memory]usesByQueue{}, open: map[*host.Allocation]*origin{}, said: map[string]bool{},
 		})
 	}
 	return nil
@@ -42,13 +41,15 @@ func Watch(d *host.Device) error {
 type checker struct {
 	effort int64
 	lanes  int
+	device string
+	will   *will // tells of the open buffers if the device is never closed
 
 	mu      sync.Mutex
 	queues  map[*host.Queue]*queue
 	kernels map[*driver.Kernel]*kernel
 	pending map[driver.Memory]usesByQueue
-	open    map[*host.Allocation]origin
-	allocs  int             // so far
+	open    map[*host.Allocation]*origin
+	origins []*origin
 	said    map[string]bool // the findings that have been printed
 }
 
@@ -171,7 +172,9 @@ func (c *checker) closeDevice(do func() error) error {
 	err := do()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.reportOpen()
+	c.will.revoke()
+	c.will = nil
+	complain(c.unclosed())
 	for _, q := range c.queues {
 		err = cmp.Or(err, q.fault, q.race)
 	}
@@ -192,17 +195,18 @@ func (c *checker) report(q *queue, key string, lines ...string) {
 func (c *checker) say(key, text string) {
 	if !c.said[key] {
 		c.said[key] = true
-		_, _ = io.WriteString(os.Stderr, "kiln: "+text+"\n") // there is nowhere else to complain
+		complain("kiln: " + text + "\n")
 	}
 }
 
-// line returns the program's own line in a stack, past the packages that launch kernels on its behalf.
+func complain(text string) {
+	_, _ = os.Stderr.WriteString(text) // there is nowhere else to complain
+}
+
+// line returns the program's own line in a stack.
 func line(stack []uintptr) string {
-	for _, f := range host.UserFrames(stack) {
-		const module = "github.com/gokiln/kiln/"
-		if !strings.HasPrefix(f.Function, module+"algo.") && !strings.HasPrefix(f.Function, module+"kilntest.") || strings.HasSuffix(f.File, "_test.go") {
-			return f.File + ":" + strconv.Itoa(f.Line)
-		}
+	if f := host.OwnFrame(host.UserFrames(stack)); f != nil {
+		return f.File + ":" + strconv.Itoa(f.Line)
 	}
 	return "an unknown line"
 }

@@ -135,6 +135,33 @@ func tryLock(i int, locks []int32, holders *int32, few int) {
 	}
 }
 
+// resetAndAppend is right only if the counter is reset by another launch.
+//
+//kiln:kernel
+func resetAndAppend(i int, list []int32, n *int32, reset bool) {
+	if i == 0 && reset {
+		*n = 0 // @append.reset
+	}
+	list[atomic.AddInt32(n, 1)-1] = int32(i) // @append.add
+}
+
+//kiln:kernel group=64
+func takeTickets(t gpu.Thread, dst []int32, afterReset int) {
+	next := gpu.Shared[int32](t)
+	if t.Barrier(); t.Local().X == 0 {
+		*next = int32(t.Group().X * 64) // @ticket.reset
+	}
+	dst[gpu.AtomicAdd(next, separate(t, afterReset, 1))] = 1 // @ticket.add
+}
+
+type world struct{ place, heat []int32 }
+
+//kiln:kernel
+func drift(i int, w world) { w.place[i] += int32(len(w.heat)) }
+
+//kiln:kernel
+func cool(i int, w world) { w.heat[i]-- }
+
 //kiln:kernel group=32
 func copyTiles(t gpu.Thread, dst, src gpu.Matrix[float32], step int) {
 	tiles := gpu.Down(t, src.From(0, t.Group().X*8), 8, 8)

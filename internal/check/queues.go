@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/check/vm"
 	"github.com/gokiln/kiln/internal/host"
 )
 
@@ -82,12 +83,19 @@ const (
 
 // use compares the memory that e reaches with what other queues may still be using.
 func (c *checker) use(q *queue, e *host.Event, w work) {
-	atomic := c.atomicUses(e)
+	manners := c.manners(e)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	q.given++
 	for i, reached := range e.Uses {
-		u := use{w, q.given, reached.Offset, reached.Offset + reached.Bytes, reached.Writes, atomic != nil && atomic[i], reached.Name}
+		manner := vm.Plainly
+		if manners != nil {
+			manner = manners[i]
+		}
+		if manner == vm.Never {
+			continue // such as a field of a struct that several kernels take
+		}
+		u := use{w, q.given, reached.Offset, reached.Offset + reached.Bytes, reached.Writes, manner == vm.Atomically, reached.Name}
 		// Scratch buffers take turns with one piece of memory, so that is the key.
 		memory := reached.Memory()
 		for other, uses := range c.pending[memory] {
@@ -111,7 +119,7 @@ func (c *checker) compare(q *queue, u *use, uses []use, known uint64, a *host.Al
 		if past := &uses[i]; max(past.lo, u.lo) < min(past.hi, u.hi) && (past.writes || u.writes) && !(past.atomic && u.atomic) {
 			lines := []string{"race between two queues, which use one buffer with no After or wait between them", past.String(), u.String()}
 			if o, ok := c.open[a]; ok {
-				lines = append(lines, line(o.stack)+": the buffer is made")
+				lines = append(lines, o.line+": the buffer is made")
 			}
 			first, second := past.place(), u.place()
 			c.report(q, min(first, second)+" "+max(first, second), lines...)

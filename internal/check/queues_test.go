@@ -34,6 +34,10 @@ func TestOrderedQueues(t *testing.T) {
 		"both read": func(q queues) error {
 			return errors.Join(launchMove(q.a, 8, alloc[int32](q.rig, 8), q.x, 1), kiln.Copy(q.b, alloc[int32](q.rig, 8), q.x))
 		},
+		"each uses its own field": func(q queues) error {
+			w := worldArg{q.x, alloc[int32](q.rig, 8)}
+			return errors.Join(launchDrift(q.a, 8, w), launchCool(q.b, 8, w))
+		},
 		"scratch memory": func(q queues) (err error) {
 			for _, s := range []*kiln.Stream{q.a, q.b, q.a, q.b} {
 				x, failed := kiln.Scratch[int32](s, 8)

@@ -61,19 +61,19 @@ func load(k *driver.Kernel) (*vm.Program, error) {
 	return vm.Decode(programs[0].Code)
 }
 
-// atomicUses says for each of a launch's Uses whether the kernel reaches it only by atomics.
-func (c *checker) atomicUses(e *host.Event) (atomic []bool) {
+// manners says for each of a launch's Uses how the kernel reaches it, if that is known.
+func (c *checker) manners(e *host.Event) (manners []vm.Manner) {
 	if e.Op != host.OpLaunch {
 		return nil
 	}
 	if p := c.kernel(e.Kernel).program; p != nil {
 		for i, b := range e.Launch.Buffers {
 			if b.Memory != nil {
-				atomic = append(atomic, p.OnlyAtomic(i))
+				manners = append(manners, p.Manner(i))
 			}
 		}
 	}
-	return atomic
+	return manners
 }
 
 // shape is a hash of a launch's extent, the sizes of its buffers, and how they lie to each other.
@@ -122,7 +122,7 @@ func (c *checker) rehearse(q *queue, e *host.Event, w work, fetch func(dst []byt
 	if k.program == nil || budget == 0 {
 		return nil
 	}
-	result := k.program.Run(&vm.Launch{Extent: l.Extent, Args: l.Args, Lanes: c.lanes, Budget: budget,
+	result := k.program.Rehearse(&vm.Launch{Extent: l.Extent, Args: l.Args, Lanes: c.lanes, Budget: budget,
 		Fetch: func(buffer int, offset int64, dst []byte) error {
 			from := l.Buffers[buffer].Span
 			return fetch(dst, driver.Span{Memory: from.Memory, Offset: from.Offset + offset, Size: int64(len(dst))})

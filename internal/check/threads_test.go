@@ -50,6 +50,14 @@ func TestThreads(t *testing.T) {
 	locks := func(few int) func(r *rig) error {
 		return func(r *rig) error { return launchTryLock(r.dev, 100, alloc[int32](r, 2), alloc[int32](r, 1), few) }
 	}
+	appends := func(reset bool) func(r *rig) error {
+		return func(r *rig) error {
+			return launchResetAndAppend(r.dev, 100, alloc[int32](r, 100), alloc[int32](r, 1), reset)
+		}
+	}
+	tickets := func(afterReset int) func(r *rig) error {
+		return func(r *rig) error { return launchTakeTickets(r.dev, grid(2), alloc[int32](r, 256), afterReset) }
+	}
 	tiles := func(step, dstAt int) func(r *rig) error {
 		return func(r *rig) error {
 			b := alloc[float32](r, 1000)
@@ -101,6 +109,10 @@ func TestThreads(t *testing.T) {
 		{"a relaxed flag", hands(true), []string{at("hand.write"), at("hand.read")}},
 		{"one lock", locks(100), nil},
 		{"two locks", locks(50), []string{at("lock"), "index 49 ", "index 50 "}},
+		{"a list", appends(false), nil},
+		{"a list whose first index resets it", appends(true), []string{at("append.reset"), at("append.add"), "index 0 writes n[0]"}},
+		{"a barrier after a reset", tickets(barrier), nil},
+		{"no barrier after a reset", tickets(nothing), []string{at("ticket.reset"), at("ticket.add"), "thread 0 of group 1 writes"}},
 		{"distinct places from a tile", throughTiles(12), nil},
 		{"one place twice from a tile", throughTiles(11), []string{at("through"), "thread 11 of group 0 writes dst[0]"}},
 		{"tiles", tiles(8, 320), nil},

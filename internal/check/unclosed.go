@@ -3,58 +3,57 @@ package check
 import (
 	"fmt"
 
-	"github.com/gokiln/kiln/internal/driver"
 	"github.com/gokiln/kiln/internal/host"
 )
 
-// An origin is the call that made a buffer.
+// An origin is a line that makes buffers, with those of them that are open.
 type origin struct {
-	number int
-	stack  []uintptr
+	line    string
+	buffers int
+	bytes   int64
 }
 
 func (c *checker) account(e *host.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a := e.Uses[0].Allocation
+	o, change := c.open[a], -1
 	if e.Op == host.OpAlloc {
-		c.open[a] = origin{c.allocs, e.Stack}
-		c.allocs++
-		return
-	}
-	// The driver reuses freed memory only once all queued work has ended. A queue lends its scratch memory again at once.
-	if delete(c.open, a); a.Origin != host.Lent {
+		o, change = c.origin(line(e.Stack)), 1
+		c.open[a] = o
+	} else if delete(c.open, a); a.Origin != host.Lent {
+		// The driver reuses freed memory only once all queued work has ended. A queue lends its scratch memory again at once.
 		delete(c.pending, a.Memory())
 	}
+	if o == nil || a.Origin == host.Wrapped {
+		return
+	}
+	o.buffers, o.bytes = o.buffers+change, o.bytes+int64(change)*a.Size
+	text := c.unclosed()
+	if text != "" {
+		text = "kiln: the program ended without closing device " + c.device + "\n" + text
+	}
+	c.will.set(text)
 }
 
-// reportOpen prints each line that made buffers which are still open. The caller holds the lock.
-func (c *checker) reportOpen() {
-	type total struct {
-		line           string
-		first, buffers int
-		bytes          int64
-	}
-	var totals []*total
-	byLine := map[string]*total{}
-	for a, o := range c.open {
-		if a.Origin == host.Wrapped {
-			continue
+func (c *checker) origin(line string) *origin {
+	for _, o := range c.origins {
+		if o.line == line {
+			return o
 		}
-		at := line(o.stack)
-		if byLine[at] == nil {
-			byLine[at] = &total{line: at, first: o.number}
-			totals = append(totals, byLine[at])
-		}
-		t := byLine[at]
-		t.first, t.buffers, t.bytes = min(t.first, o.number), t.buffers+1, t.bytes+a.Size
 	}
-	driver.SortShort(totals, func(a, b *total) int { return a.first - b.first })
-	for _, t := range totals {
-		text := fmt.Sprintf("%s: a buffer of %d bytes was never closed", t.line, t.bytes)
-		if t.buffers > 1 {
-			text = fmt.Sprintf("%s: %d buffers, of %d bytes in all, were never closed", t.line, t.buffers, t.bytes)
+	c.origins = append(c.origins, &origin{line: line})
+	return c.origins[len(c.origins)-1]
+}
+
+// unclosed lists the lines that made buffers which are still open. The caller holds the lock.
+func (c *checker) unclosed() (text string) {
+	for _, o := range c.origins {
+		if o.buffers == 1 {
+			text += fmt.Sprintf("kiln: %s: a buffer of %d bytes was never closed\n", o.line, o.bytes)
+		} else if o.buffers > 1 {
+			text += fmt.Sprintf("kiln: %s: %d buffers, of %d bytes in all, were never closed\n", o.line, o.buffers, o.bytes)
 		}
-		c.say(text, text)
 	}
+	return text
 }

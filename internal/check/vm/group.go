@@ -1,5 +1,7 @@
 package vm
 
+import "slices"
+
 // A group is a unit while it runs. That of an element kernel has one thread.
 type group struct {
 	place     [3]uint64
@@ -45,6 +47,12 @@ func (m *machine) newGroup(unit int) *group {
 		for i := range g.shadows {
 			g.shadows[i].released = nil
 		}
+	}
+	if m.backwards {
+		for range m.threads {
+			m.newThread(g)
+		}
+		m.wake(g, g.threads)
 	}
 	return g
 }
@@ -121,7 +129,7 @@ func (m *machine) runGroup(g *group, floor int64) state {
 			if g.arrived[subgroup]++; g.arrived[subgroup] == hi-lo {
 				g.arrived[subgroup] = 0
 				exchange(&m.Code[t.next-1], g.threads[lo:hi], m.Lanes)
-				g.ready = append(g.ready, g.threads[lo:hi]...)
+				m.wake(g, g.threads[lo:hi])
 			}
 		}
 	}
@@ -138,7 +146,13 @@ func (m *machine) meet(g *group, in *Instruction) {
 			t.registers[in.To] = g.threads[0].registers[in.X]
 		}
 	}
-	g.ready = append(g.ready, g.threads...)
+	m.wake(g, g.threads)
+}
+
+func (m *machine) wake(g *group, threads []*thread) {
+	if g.ready = append(g.ready, threads...); m.backwards {
+		slices.Reverse(g.ready[len(g.ready)-len(threads):])
+	}
 }
 
 // exchange carries out an instruction of a subgroup, whose full size is width.

@@ -17,6 +17,8 @@ type Launch struct {
 	Fetch func(buffer int, offset int64, dst []byte) error
 	// Trace, which tests set, is told of each access to a buffer and of what it stores, if that is known.
 	Trace func(buffer int, offset int64, stored []byte)
+
+	backwards bool // the last units and threads go first
 }
 
 // A Result is what a rehearsal came to.
@@ -58,7 +60,26 @@ type machine struct {
 	races        []Race
 }
 
-// Run rehearses as much of a launch as its budget allows. A unit is an index or a group.
+// Rehearse looks for races in a launch. Where atomics steer threads, one schedule may order two
+// accesses by luck, as when thread 0 resets a counter that all then add to. So half of the budget
+// goes to the opposite schedule.
+func (p *Program) Rehearse(l *Launch) Result {
+	if !slices.ContainsFunc(p.Accesses, func(a Access) bool { return a.Polls }) {
+		return p.Run(l)
+	}
+	part := *l
+	part.Budget /= 2
+	first := p.Run(&part)
+	if first.Err != nil || len(first.Races) > 0 {
+		return first
+	}
+	part.backwards = true
+	second := p.Run(&part)
+	second.Steps += first.Steps
+	return second
+}
+
+// Run follows one schedule through as much of a launch as its budget allows. A unit is an index or a group.
 func (p *Program) Run(l *Launch) Result {
 	m := &machine{Program: p, Launch: l, fuel: l.Budget, threads: volume(p.Group)}
 	m.bind()
@@ -128,6 +149,9 @@ func (m *machine) runSpread(lo, units int) {
 // start runs a unit. One that waits for another is set aside. So is one that takes most of the
 // fuel, but not sooner: a kernel tends to write last.
 func (m *machine) start(unit int) {
+	if m.backwards {
+		unit = volume(m.Extent) - 1 - unit
+	}
 	g := m.newGroup(unit)
 	if m.runGroup(g, m.fuel/8) == ended || (len(m.paused)+1)*m.threads > maxPaused {
 		m.spareGroup = g

@@ -213,12 +213,26 @@ func Decode(data []byte) (*Program, error) {
 	return &s.Program, nil
 }
 
-// OnlyAtomic reports whether all accesses to a buffer, given by its number among them, are atomic.
-func (p *Program) OnlyAtomic(buffer int) bool {
+// A Manner is how a kernel reaches a buffer.
+type Manner uint8
+
+// The manners.
+const (
+	Never      Manner = iota
+	Atomically        // and in no other way
+	Plainly
+)
+
+// Manner is that of a buffer, given by its number among them.
+func (p *Program) Manner(buffer int) Manner {
+	manner := Never
 	for _, a := range p.Accesses {
-		if a.Memory == buffer && !a.Atomic {
-			return false
+		if a.Memory == buffer {
+			if !a.Atomic {
+				return Plainly
+			}
+			manner = Atomically
 		}
 	}
-	return true
+	return manner
 }
