@@ -7,6 +7,7 @@ package vet
 
 import (
 	"errors"
+	"flag"
 	"go/token"
 	"path/filepath"
 	"slices"
@@ -19,8 +20,8 @@ import (
 // Analyzer reports the kernels that "kiln gen" would refuse, stale launchers, and likely mistakes.
 //
 // A kernel is compiled together with all that it calls, so for a package that has kernels the
-// analyzer runs the go command and reads the files on disk. Its flag -tags names the build tags
-// that "kiln gen" is given.
+// analyzer runs the go command and reads the files on disk. It takes build tags from the -tags flag
+// of "go vet" or of the driver, or else from GOFLAGS.
 var Analyzer = &analysis.Analyzer{
 	Name:             "kiln",
 	Doc:              "report GPU kernels that kiln gen would refuse, stale launchers and likely mistakes",
@@ -28,10 +29,12 @@ var Analyzer = &analysis.Analyzer{
 	RunDespiteErrors: true, // such as calls of launchers that are missing
 }
 
-var tags string
-
-func init() {
-	Analyzer.Flags.StringVar(&tags, "tags", "", "a comma-separated `list` of the build tags that kiln gen is given")
+// buildTags reads the flag that the drivers in x/tools all declare, and "go vet" passes on.
+func buildTags() []string {
+	if f := flag.Lookup("tags"); f != nil {
+		return frontend.SplitTags(f.Value.String())
+	}
+	return nil
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -39,7 +42,7 @@ func run(pass *analysis.Pass) (any, error) {
 	if !u.anchor.IsValid() {
 		return nil, nil
 	}
-	plan, err := gen.Make(frontend.Config{Dir: u.dir, Tags: frontend.SplitTags(tags)}, ".")
+	plan, err := gen.Make(frontend.Config{Dir: u.dir, Tags: buildTags()}, ".")
 	if err != nil {
 		u.report(u.anchor, err.Error())
 		return nil, nil

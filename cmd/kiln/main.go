@@ -67,7 +67,7 @@ func run(args []string) (status int) {
 	}
 	name, args := args[0], args[1:]
 	if slices.Contains([]string{"help", "-h", "-help", "--help"}, name) {
-		if len(args) == 0 {
+		if len(args) == 0 || args[0] == "help" {
 			listCommands(os.Stdout)
 			return exitDone
 		}

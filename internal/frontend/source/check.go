@@ -56,6 +56,10 @@ func (p *Program) check(pkg *Package) error {
 		if file == nil {
 			continue
 		}
+		if len(syntax) > 0 && file.Name.Name != syntax[0].Name.Name {
+			return fmt.Errorf("%s:%d: package %s, but %s is in package %s",
+				ShortPath(path), p.Fset.Position(file.Package).Line, file.Name, filepath.Base(pkg.Files[0].Path), syntax[0].Name)
+		}
 		syntax = append(syntax, file)
 		pkg.Files = append(pkg.Files, &File{Path: path, Syntax: file, Package: pkg})
 		for _, spec := range file.Imports {

@@ -200,6 +200,12 @@ func (p *Program) survey(pkg *Package) (mentions bool, err error) {
 	if len(pkg.meta.GoFiles)+len(pkg.Excluded) == 0 && len(pkg.meta.Errors) > 0 {
 		return false, errors.New(pkg.meta.Errors[0].Msg)
 	}
+	// Such a file is in no build, so its kernels would seem to be gone.
+	for _, e := range pkg.meta.Errors {
+		if strings.Contains(e.Msg, "//go:build") {
+			return false, errors.New(strings.TrimPrefix(e.Error(), "-: "))
+		}
+	}
 	for i, path := range slices.Concat(pkg.meta.GoFiles, pkg.Excluded) {
 		text, err := p.Read(path)
 		if err != nil {
