@@ -131,7 +131,11 @@ func (c *comparison) scalars(s *shape, got, want []byte) {
 		c.worst, c.worstPath = distance, append(c.worstPath[:0], c.path...)
 	}
 	if len(c.lines) < shown {
-		line := fmt.Sprintf("%s: got %v, want %v", spell(c.path), s.value(got), s.value(want))
+		gotText, wantText := fmt.Sprint(s.value(got)), fmt.Sprint(s.value(want))
+		if gotText == wantText { // a String method has hidden the difference
+			gotText, wantText = fmt.Sprintf("%#v", s.value(got)), fmt.Sprintf("%#v", s.value(want))
+		}
+		line := spell(c.path) + ": got " + gotText + ", want " + wantText
 		if distance > 0 {
 			line += fmt.Sprintf(" (%d ulp)", distance)
 		}

@@ -98,6 +98,15 @@ func TestShapes(t *testing.T) {
 	expect(t, one(struct{ s [1]string }{}), nil, exactly, "no buffer can hold a string")
 }
 
+type celsius float32
+
+func (c celsius) String() string { return fmt.Sprintf("%.0f°C", float32(c)) }
+
+func TestAStringMethodHidesNoDifference(t *testing.T) {
+	expect(t, one(celsius(1)), one(celsius(2)), exactly, "got 1°C, want 2°C (8388608 ulp)")
+	expect(t, one(celsius(1)), one(celsius(1.25)), exactly, "got 1, want 1.25 (2097152 ulp)")
+}
+
 func TestLongReportsAreCut(t *testing.T) {
 	got := make([]float32, 100)
 	for i := range got {
