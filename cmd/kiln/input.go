@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -92,22 +93,52 @@ func refuseOverwrite(out string, inputs []string) error {
 
 var errInputTooLarge = errors.New("the input is larger than the limit of 1 GiB")
 
-// readCapped reads a regular file into one allocation of its size, and anything else as it comes.
-func readCapped(f *os.File) ([]byte, error) {
+// smallStream is the most that is gathered in memory, where growing takes twice the room.
+const smallStream = 16 << 20
+
+// readCapped reads a regular file, or a copy of a long stream, into one allocation of its size.
+func readCapped(f *os.File) (data []byte, err error) {
+	readWhole := func(r io.Reader, size int64) error {
+		if size > maxInputSize {
+			return errInputTooLarge
+		}
+		data = make([]byte, size)
+		n, err := io.ReadFull(r, data)
+		if data = data[:n]; err == io.ErrUnexpectedEOF || err == io.EOF {
+			return nil
+		}
+		return err
+	}
 	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		if info.Size() > maxInputSize {
-			return nil, errInputTooLarge
-		}
-		data := make([]byte, info.Size())
-		n, err := io.ReadFull(f, data)
-		if err == io.ErrUnexpectedEOF || err == io.EOF {
-			err = nil
-		}
-		return data[:n], err
+		err = readWhole(f, info.Size())
+		return data, err
 	}
-	data, err := io.ReadAll(io.LimitReader(f, maxInputSize+1))
-	if len(data) > maxInputSize {
-		return nil, errInputTooLarge
+	if data, err = io.ReadAll(io.LimitReader(f, smallStream)); err != nil || len(data) < smallStream {
+		return data, err
 	}
+	err = withCopy(io.MultiReader(bytes.NewReader(data), f), maxInputSize, errInputTooLarge, func(copied *io.SectionReader) error {
+		return readWhole(copied, copied.Size())
+	})
 	return data, err
+}
+
+// withCopy gives use the stream in a temporary file, unless it is longer than limit.
+func withCopy(stream io.Reader, limit int64, tooLong error, use func(*io.SectionReader) error) error {
+	copied, err := os.CreateTemp("", "kiln-")
+	if err != nil {
+		return fmt.Errorf("copy to a temporary file: %v", err)
+	}
+	// Where an open file can be removed, it then vanishes however the program ends.
+	if os.Remove(copied.Name()) != nil {
+		defer os.Remove(copied.Name())
+	}
+	defer copied.Close()
+	size, err := io.Copy(copied, io.LimitReader(stream, limit+1))
+	if err != nil {
+		return err
+	}
+	if size > limit {
+		return tooLong
+	}
+	return use(io.NewSectionReader(copied, 0, size))
 }

@@ -89,21 +89,5 @@ func withRandomAccess(f *os.File, use func(*io.SectionReader) error) error {
 	if err := inspect.Recognise(head); err != nil {
 		return err
 	}
-	copied, err := os.CreateTemp("", "kiln-")
-	if err != nil {
-		return err
-	}
-	// Where an open file can be removed, it then vanishes however the program ends.
-	if os.Remove(copied.Name()) != nil {
-		defer os.Remove(copied.Name())
-	}
-	defer copied.Close()
-	size, err := io.Copy(copied, io.LimitReader(stream, maxPipedBinary+1))
-	if err != nil {
-		return err
-	}
-	if size > maxPipedBinary {
-		return errors.New("a pipe may hold at most 4 GiB; name a file instead")
-	}
-	return use(io.NewSectionReader(copied, 0, size))
+	return withCopy(stream, maxPipedBinary, errors.New("a pipe may hold at most 4 GiB; name a file instead"), use)
 }

@@ -135,6 +135,25 @@ func TestOddFiles(t *testing.T) {
 	}
 }
 
+func TestLongStreams(t *testing.T) {
+	if status := runCapped(t, t.TempDir(), "verify /dev/zero"); status != exitBadInput {
+		t.Errorf("an endless input gave the exit status %d", status)
+	}
+	want := strings.Repeat("abc", smallStream/2)
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	go func() {
+		defer w.Close()
+		w.WriteString(want)
+	}()
+	if got, err := readCapped(r); err != nil || string(got) != want {
+		t.Errorf("read %d bytes of %d: %v", len(got), len(want), err)
+	}
+}
+
 func TestOddPackages(t *testing.T) {
 	const deep = 20_000
 	kernel := func(body string) string {
