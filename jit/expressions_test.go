@@ -3,7 +3,11 @@ package jit_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -38,6 +42,12 @@ type composer struct {
 	b      *ir.Builder
 	inputs *ir.Memory
 	loads  int
+	made   []expression // each operation, after its operands
+}
+
+func (c *composer) note(v *ir.Value, text string) expression {
+	c.made = append(c.made, expression{v, text})
+	return expression{v, text}
 }
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -73,11 +83,11 @@ func (c *composer) apply(op ir.Op, operands ...expression) expression {
 	for _, x := range operands {
 		values, texts = append(values, x.Value), append(texts, x.text)
 	}
-	return expression{c.b.Op(op, values...), fmt.Sprintf("%s(%s)", op, strings.Join(texts, ", "))}
+	return c.note(c.b.Op(op, values...), fmt.Sprintf("%s(%s)", op, strings.Join(texts, ", ")))
 }
 
 func (c *composer) convert(t ir.Type, x expression) expression {
-	return expression{c.b.Convert(t, x.Value), fmt.Sprintf("%s(%s)", t, x.text)}
+	return c.note(c.b.Convert(t, x.Value), fmt.Sprintf("%s(%s)", t, x.text))
 }
 
 // pair returns two operands, of which one is often a constant, or a copy of the other.
@@ -151,15 +161,25 @@ func TestShortExpressions(t *testing.T) {
 	})
 }
 
-func compareExpressions(t *testing.T, cpu, dev *kiln.Device, seed uint64) {
+// compose makes a seed's expressions, and returns where each whole one is among the parts made.
+func compose(seed uint64) (c *composer, wholes []int) {
 	b := ir.NewElementKernel("expressions", 1)
-	c := &composer{Rand: rand.New(rand.NewPCG(seed, 0)), b: b, inputs: b.Input("inputs", ir.I64)}
-	results := b.Output("results", ir.I64)
-	var texts []string
-	for i := range int64(expressionsInKernel) {
-		x := c.integer(oneOf(c.Rand, integerTypes...), 2+c.IntN(3))
-		b.Store(results, b.Add(b.Index(0), b.Int(ir.I64, i*expressionIndices)), b.Convert(ir.I64, x.Value))
-		texts = append(texts, x.text)
+	c = &composer{Rand: rand.New(rand.NewPCG(seed, 0)), b: b, inputs: b.Input("inputs", ir.I64)}
+	for range expressionsInKernel {
+		c.integer(oneOf(c.Rand, integerTypes...), 2+c.IntN(3))
+		wholes = append(wholes, len(c.made)-1)
+	}
+	return c, wholes
+}
+
+var leafName = regexp.MustCompile(`(x|same)(\d+):`)
+
+// mistakes runs a kernel of some of a seed's parts, and describes each that the device gets wrong.
+func mistakes(t *testing.T, cpu, dev *kiln.Device, seed uint64, parts ...int) map[int]string {
+	c, _ := compose(seed)
+	b, results := c.b, c.b.Output("results", ir.I64)
+	for i, part := range parts {
+		b.Store(results, b.Add(b.Index(0), b.Int(ir.I64, int64(i*expressionIndices))), b.Convert(ir.I64, c.made[part].Value))
 	}
 	source, err := b.Finish()
 	kilntest.Must(t, err)
@@ -169,19 +189,62 @@ func compareExpressions(t *testing.T, cpu, dev *kiln.Device, seed uint64) {
 	for i := range inputs {
 		inputs[i] = awkward(c.Rand)
 	}
-	run := func(dev *kiln.Device) []int64 {
-		out := kilntest.Upload(t, dev, make([]int64, len(texts)*expressionIndices))
+	run := func(dev *kiln.Device) ([]int64, error) {
+		in, out := kilntest.Upload(t, dev, inputs), kilntest.Upload(t, dev, make([]int64, len(parts)*expressionIndices))
+		defer in.Close()
 		defer out.Close()
-		kilntest.Must(t, k.Launch(dev, []int{expressionIndices}, kilntest.Upload(t, dev, inputs), out))
-		return kilntest.Download(t, out)
+		if err := k.Launch(dev, []int{expressionIndices}, in, out); err != nil {
+			return nil, err
+		}
+		return out.Download()
 	}
-	got, want := run(dev), run(cpu)
-	for i, text := range texts {
-		for at := i * expressionIndices; at < (i+1)*expressionIndices; at++ {
-			if got[at] != want[at] {
-				t.Errorf("seed %d, index %d: got %#x, want %#x: %s", seed, at%expressionIndices, got[at], want[at], text)
-				break
+	want, err := run(cpu)
+	kilntest.Must(t, err)
+	got, err := run(dev)
+	found := map[int]string{}
+	for i, part := range parts {
+		text := c.made[part].text
+		if err != nil {
+			found[part] = fmt.Sprintf("%v: %s", err, text)
+		}
+		for index := 0; index < expressionIndices && found[part] == ""; index++ {
+			if at := i*expressionIndices + index; got[at] != want[at] {
+				found[part] = fmt.Sprintf("got %#x, want %#x: %s", got[at], want[at], withInputs(text, inputs, index))
 			}
 		}
+	}
+	return found
+}
+
+// withInputs writes beside each leaf the number that it loads the low bits of.
+func withInputs(text string, inputs []int64, index int) string {
+	return leafName.ReplaceAllStringFunc(text, func(name string) string {
+		leaf := leafName.FindStringSubmatch(name)
+		at, _ := strconv.Atoi(leaf[2])
+		if at %= expressionInputs - expressionIndices; leaf[1] == "x" {
+			at += index
+		}
+		return fmt.Sprintf("%s=%#x:", leaf[1], inputs[at])
+	})
+}
+
+// compareExpressions reports the first part of each wrong expression that is wrong by itself too.
+func compareExpressions(t *testing.T, cpu, dev *kiln.Device, seed uint64) {
+	_, wholes := compose(seed)
+	together, first, explained := mistakes(t, cpu, dev, seed, wholes...), 0, false
+	for _, whole := range wholes {
+		if together[whole] != "" && len(mistakes(t, cpu, dev, seed, whole)) > 0 {
+			for part := first; part <= whole; part++ {
+				if alone := mistakes(t, cpu, dev, seed, part)[part]; alone != "" {
+					t.Errorf("seed %d: %s", seed, alone)
+					explained = true
+					break
+				}
+			}
+		}
+		first = whole + 1
+	}
+	if len(together) > 0 && !explained {
+		t.Errorf("seed %d, only beside the others: %s", seed, together[slices.Min(slices.Collect(maps.Keys(together)))])
 	}
 }

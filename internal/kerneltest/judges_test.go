@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -53,6 +54,9 @@ func submit(t *testing.T, tool, dir string, p *abi.Program) {
 		t.Fatal(err)
 	}
 	for _, args := range judges[p.Target].calls {
+		if args[0] == "-arch=sm_75" && slices.Contains(p.Requires, abi.FeatureMMA) {
+			args = append([]string{"-arch=sm_80"}, args[1:]...)
+		}
 		cmd := exec.Command(tool, append(args, file)...)
 		cmd.Dir = dir
 		if out, err := cmd.CombinedOutput(); err != nil {

@@ -40,7 +40,7 @@ func (l *lowering) addHeader(k *ir.Kernel) {
 		l.base[axis] = b.Scalar(name("kiln_base_"+"xyz"[axis:axis+1]), ir.U32)
 		l.Offsets = append(l.Offsets, abi.BaseOffset(axes, axis))
 	}
-	l.Header = len(k.Params)
+	l.Extent, l.Header = l.extent[0], len(k.Params)
 	k.Params = append(k.Params, source...)
 
 	end := abi.HeaderSize(axes)

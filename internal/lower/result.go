@@ -36,8 +36,9 @@ type Result struct {
 	// source's. Its first two are the buffers Gate and Report, whose lengths it never asks for.
 	Kernel       *ir.Kernel
 	Gate, Report *ir.Memory
-	Header       int   // how many of the parameters belong to the header
-	Offsets      []int // of each parameter in the argument block
+	Extent       *ir.Value // the launch's along its first axis, which is never negative
+	Header       int       // how many of the parameters belong to the header
+	Offsets      []int     // of each parameter in the argument block
 	// Program has every field but Target, Entry, Code, Requires, Inline, Spills and Tables.
 	Program abi.Program
 }

@@ -19,10 +19,8 @@ func (w *writer) lanewise(v *ir.Value) []id {
 		switch {
 		case v.Op == ir.OpSelect:
 			result[lane] = w.op(spec.OpSelect, t, args...)
-		case v.Op == ir.OpAnd && t.Bits() >= 32 && (isOne(v.Args[0]) || isOne(v.Args[1])):
-			// NVIDIA's driver turns (x & 1) * c into a choice, and tests the wrong thing if x had 64 bits.
-			x := w.resize(backend.Either(isOne(v.Args[0]), args[1], args[0]), t, ir.U32)
-			result[lane] = w.resize(w.lowBits(x, 1), ir.U32, t)
+		case masksLowBit(v):
+			result[lane] = w.maskLowBit(v, args)
 		case (v.Op == ir.OpDiv || v.Op == ir.OpRem) && t.IsInt():
 			if divisor, known := v.Args[1].Int(); !known || divisor == 0 || divisor == -1 {
 				args[1] = w.safeDivisor(args[0], args[1], t)
@@ -32,8 +30,8 @@ func (w *writer) lanewise(v *ir.Value) []id {
 			result[lane] = w.floatInstruction(ir.OpDiv, t, w.one(t), args[0])
 		case v.Op == ir.OpPopCount && mayBeWidened(v.Args[0], lookDepth):
 			result[lane] = w.widePopCount(args[0])
-		case comparesEvenWithConstant(v):
-			result[lane] = w.compareEven(v, args)
+		case comparesDoubled(v):
+			result[lane] = w.compareDoubled(v, args)
 		case v.Op == ir.OpConvert:
 			result[lane] = w.convert(args[0], t, v.Type.Scalar())
 		case v.Op == ir.OpShl || v.Op == ir.OpShr:
@@ -44,8 +42,6 @@ func (w *writer) lanewise(v *ir.Value) []id {
 	}
 	return result
 }
-
-func isOne(v *ir.Value) bool { return v.Op == ir.OpConst && v.Imm == 1 }
 
 // safeDivisor is 1 where the IR leaves the quotient open. In SPIR-V such a division is undefined
 // behaviour, so a driver may conclude that it never happens, and drop the check that comes with it.
@@ -111,7 +107,8 @@ func (w *writer) intOperator(op ir.Op, t ir.Type, args []id) id {
 		if !signed {
 			return x
 		}
-		return w.extended(spec.GLSLSAbs, typ, x)
+		// NVIDIA's driver takes the result never to be negative, but the least integer stays as it is.
+		return w.veiled(w.extended(spec.GLSLSAbs, typ, x), t)
 	case ir.OpMin:
 		return w.extended(backend.Either(signed, spec.GLSLSMin, spec.GLSLUMin), typ, args...)
 	case ir.OpMax:

@@ -1,8 +1,10 @@
 package writer
 
 import (
-	"github.com/gokiln/kiln/internal/arith"
+	"slices"
+
 	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/internal/spirv/spec"
 	"github.com/gokiln/kiln/ir"
 )
@@ -40,50 +42,104 @@ func mayBeWidened(v *ir.Value, depth int) bool {
 	return true
 }
 
-// comparesEvenWithConstant reports whether v is like 2*x < 6, with signs. NVIDIA's driver halves
-// both sides of that, and loses the sign of x.
-func comparesEvenWithConstant(v *ir.Value) bool {
-	if v.Op != ir.OpLt && v.Op != ir.OpLe || !v.Args[0].Type.Scalar().IsSigned() {
+// veiled returns the integer x, of 32 or 64 bits, in a form of which no driver knows any bit.
+// The zero that it adds in is the sign of the launch's extent.
+func (w *writer) veiled(x id, t ir.Type) id {
+	if w.veils[t] == 0 {
+		restore := w.atEntry()
+		high := w.loadBlock(backend.Position{Offset: int64(w.args.offsets[w.args.scalars[w.lowered.Extent]] + 4)}, ir.U32)[0]
+		w.veils[t] = w.resize(w.op(spec.OpShiftRightArithmetic, ir.I32, high, w.word(31)), ir.I32, t)
+		restore()
+	}
+	return w.op(spec.OpBitwiseXor, t, x, w.veils[t])
+}
+
+// comparesDoubled reports whether v is like 2*x < y, with signs. If NVIDIA's driver finds y to be
+// constant, it halves both sides, and loses the sign of x.
+func comparesDoubled(v *ir.Value) bool {
+	return (v.Op == ir.OpLt || v.Op == ir.OpLe) && v.Args[0].Type.Scalar().IsSigned() &&
+		(mayBeDoubled(v.Args[0], lookDepth) || mayBeDoubled(v.Args[1], lookDepth))
+}
+
+// compareDoubled veils the other side, which costs nothing where that is the same for all threads.
+func (w *writer) compareDoubled(v *ir.Value, args []id) id {
+	t, other := v.Args[0].Type.Scalar(), backend.Either(mayBeDoubled(v.Args[0], lookDepth), 1, 0)
+	args[other] = w.veiled(args[other], t)
+	return w.operator(v.Op, t, args...)
+}
+
+// mayBeDoubled reports whether a driver might write the integer v, on some path, as a shift to the left.
+func mayBeDoubled(v *ir.Value, depth int) bool {
+	if depth == 0 {
 		return false
 	}
-	x, y := v.Args[0], v.Args[1]
-	return x.Op == ir.OpConst && isEven(y, lookDepth) || y.Op == ir.OpConst && isEven(x, lookDepth)
+	doubled := func(x *ir.Value) bool { return mayBeDoubled(x, depth-1) }
+	even := func(x *ir.Value) bool { return x.Op == ir.OpConst && x.Imm&1 == 0 || doubled(x) }
+	switch v.Op {
+	case ir.OpShl:
+		return true
+	case ir.OpMul:
+		return even(v.Args[0]) || even(v.Args[1])
+	case ir.OpAnd, ir.OpMin, ir.OpMax, ir.OpNeg, ir.OpNot:
+		return slices.ContainsFunc(v.Args, doubled)
+	case ir.OpAdd, ir.OpSub, ir.OpOr, ir.OpXor:
+		x, y := v.Args[0], v.Args[1]
+		// The driver may drop a constant's low bits, which cannot change the comparison.
+		return v.Op == ir.OpAdd && x == y || doubled(x) && (y.Op == ir.OpConst || doubled(y)) || x.Op == ir.OpConst && doubled(y)
+	case ir.OpConvert:
+		return v.Args[0].Type.Scalar().IsInt() && doubled(v.Args[0])
+	}
+	return slices.ContainsFunc(alternatives(v), doubled)
 }
 
-// compareEven makes both sides odd, which keeps their order and cannot be halved.
-func (w *writer) compareEven(v *ir.Value, args []id) id {
-	t, at := v.Args[0].Type.Scalar(), backend.Either(v.Args[0].Op == ir.OpConst, 0, 1)
-	bound := v.Args[at].Imm
-	// Each of the four forms is "bound < even" or its opposite, once the bound is moved.
-	if (v.Op == ir.OpLe) == (at == 0) {
-		if bound == 1<<(t.Bits()-1) {
-			return w.operator(v.Op, t, args...)
+// alternatives returns what a selection or a conditional chooses v from.
+func alternatives(v *ir.Value) (choices []*ir.Value) {
+	if v.Op == ir.OpSelect {
+		return v.Args[1:]
+	}
+	if v.Op == ir.OpResult && v.Owner.Op == ir.OpIf {
+		at := slices.Index(v.Owner.Results, v)
+		for _, arm := range v.Owner.Blocks {
+			if edit.Yields(arm) {
+				choices = append(choices, arm.Terminator().Args[at])
+			}
 		}
-		bound--
 	}
-	limit, odd := w.constant(t, (bound|1)&arith.Mask(t)), w.operator(ir.OpOr, t, args[1-at], w.constant(t, 1))
-	if at == 0 {
-		return w.operator(ir.OpLt, t, limit, odd)
-	}
-	return w.operator(ir.OpLe, t, odd, limit)
+	return choices
 }
 
-// isEven reports whether the integer v is sure to be even, by the way that it is computed.
-func isEven(v *ir.Value, depth int) bool {
-	even := func(i int) bool { return depth > 0 && isEven(v.Args[i], depth-1) }
+// masksLowBit reports whether v is like x & 1. NVIDIA's driver may take that as a truth value,
+// and then tests the wrong thing if x had 64 bits.
+func masksLowBit(v *ir.Value) bool {
+	return v.Op == ir.OpAnd && v.Type.Scalar().Bits() >= 32 && isBit(v, lookDepth)
+}
+
+func (w *writer) maskLowBit(v *ir.Value, args []id) id {
+	t, bit := v.Type.Scalar(), backend.Either(isBit(v.Args[0], lookDepth), 0, 1)
+	x := w.lowBits(w.resize(args[1-bit], t, ir.U32), 1)
+	if mask := v.Args[bit]; mask.Op != ir.OpConst || mask.Imm != 1 {
+		x = w.op(spec.OpBitwiseAnd, ir.U32, x, w.resize(args[bit], t, ir.U32))
+	}
+	return w.resize(x, ir.U32, t)
+}
+
+// isBit reports whether the integer v is sure to be 0 or 1, by the way that it is computed.
+func isBit(v *ir.Value, depth int) bool {
+	bit := func(x *ir.Value) bool { return depth > 0 && isBit(x, depth-1) }
 	switch v.Op {
 	case ir.OpConst:
-		return v.Imm&1 == 0
-	case ir.OpShl:
-		return v.Args[1].Op == ir.OpConst && v.Args[1].Imm%uint64(v.Type.Scalar().Bits()) > 0 || even(0)
-	case ir.OpMul, ir.OpAnd:
-		return even(0) || even(1)
-	case ir.OpAdd, ir.OpSub, ir.OpOr, ir.OpXor:
-		return v.Op == ir.OpAdd && v.Args[0] == v.Args[1] || even(0) && even(1)
-	case ir.OpNeg, ir.OpConvert:
-		return v.Args[0].Type.Scalar().IsInt() && even(0)
-	case ir.OpSelect:
-		return even(1) && even(2)
+		return v.Imm <= 1
+	case ir.OpConvert:
+		from := v.Args[0].Type.Scalar()
+		return from == ir.Bool || from.IsInt() && bit(v.Args[0])
+	case ir.OpShr:
+		t, count := v.Type.Scalar(), v.Args[1]
+		return !t.IsSigned() && count.Op == ir.OpConst && count.Imm == uint64(t.Bits()-1)
+	case ir.OpAnd:
+		return bit(v.Args[0]) || bit(v.Args[1])
+	case ir.OpOr, ir.OpXor, ir.OpMul:
+		return bit(v.Args[0]) && bit(v.Args[1])
 	}
-	return false
+	choices := alternatives(v)
+	return len(choices) > 0 && !slices.ContainsFunc(choices, func(x *ir.Value) bool { return !bit(x) })
 }

@@ -51,6 +51,10 @@ func (w *writer) floatOperator(op ir.Op, t ir.Type, args []id) id {
 		return w.root(args[0])
 	case op == ir.OpRsqrt && t == ir.F64:
 		return w.operator(ir.OpRecip, t, w.operator(ir.OpSqrt, t, args[0]))
+	case op == ir.OpTrunc && t == ir.F64:
+		return w.towardsZero(args[0])
+	case op == ir.OpRoundEven && t == ir.F64:
+		return w.nearest(args[0])
 	case op == ir.OpFMA && w.kernel.FastMath:
 		op = ir.OpMaybeFMA
 	case op == ir.OpFMA:
@@ -119,4 +123,27 @@ func (w *writer) corrected(estimate, factor, goal, slope id) id {
 	f := func(op ir.Op, args ...id) id { return w.floatInstruction(op, ir.F32, args...) }
 	better := f(ir.OpMaybeFMA, f(ir.OpMaybeFMA, f(ir.OpNeg, estimate), factor, goal), slope, estimate)
 	return w.op(spec.OpSelect, ir.F32, f(ir.OpLt, w.float32(0x1p-126), f(ir.OpAbs, better)), better, estimate)
+}
+
+// towardsZero and nearest round a float64 by way of Floor. Without AVX-512, lavapipe's own Trunc
+// and RoundEven treat it as a float32.
+func (w *writer) towardsZero(x id) id {
+	return w.withSignOf(w.floatInstruction(ir.OpFloor, ir.F64, w.floatInstruction(ir.OpAbs, ir.F64, x)), x)
+}
+
+func (w *writer) nearest(x id) id {
+	f := func(op ir.Op, args ...id) id { return w.floatInstruction(op, ir.F64, args...) }
+	half := w.constant(ir.F64, math.Float64bits(0.5))
+	size := f(ir.OpAbs, x)
+	below := f(ir.OpFloor, size)
+	rest, halved := f(ir.OpSub, size, below), f(ir.OpMul, below, half)
+	tieGoesUp := w.operator(ir.OpAnd, ir.Bool, f(ir.OpEq, rest, half), f(ir.OpNe, halved, f(ir.OpFloor, halved)))
+	up := w.operator(ir.OpOr, ir.Bool, f(ir.OpLt, half, rest), tieGoesUp)
+	return w.withSignOf(w.op(spec.OpSelect, ir.F64, up, f(ir.OpAdd, below, w.one(ir.F64)), below), x)
+}
+
+// withSignOf gives a float64 that is not negative the sign of x.
+func (w *writer) withSignOf(size, x id) id {
+	sign := w.op(spec.OpBitwiseAnd, ir.U64, w.retype(x, ir.F64, ir.U64), w.constant(ir.U64, 1<<63))
+	return w.retype(w.op(spec.OpBitwiseOr, ir.U64, w.retype(size, ir.F64, ir.U64), sign), ir.U64, ir.F64)
 }

@@ -31,6 +31,7 @@ type writer struct {
 	fragments  map[uint64]id // variables of cooperative matrices, by number
 	combiners  map[ir.Op]id  // functions that reduce them
 	hiddenZero id
+	veils      map[ir.Type]id
 	builtins   map[spec.BuiltIn]id
 	files      map[string]id
 
@@ -53,6 +54,7 @@ func newWriter(lowered *lower.Result, opts Options) *writer {
 		arrays:    map[*ir.Memory]*cells{},
 		bindings:  map[bindingView]id{},
 		bases:     map[*ir.Memory]id{},
+		veils:     map[ir.Type]id{},
 		builtins:  map[spec.BuiltIn]id{},
 		fragments: map[uint64]id{},
 		combiners: map[ir.Op]id{},
