@@ -1,9 +1,9 @@
 package jit_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -228,7 +228,8 @@ func withInputs(text string, inputs []int64, index int) string {
 	})
 }
 
-// compareExpressions reports the first part of each wrong expression that is wrong by itself too.
+// compareExpressions reports the first part of each wrong expression that is wrong by itself too,
+// or else the fewest expressions that go wrong together.
 func compareExpressions(t *testing.T, cpu, dev *kiln.Device, seed uint64) {
 	_, wholes := compose(seed)
 	together, first, explained := mistakes(t, cpu, dev, seed, wholes...), 0, false
@@ -244,7 +245,19 @@ func compareExpressions(t *testing.T, cpu, dev *kiln.Device, seed uint64) {
 		}
 		first = whole + 1
 	}
-	if len(together) > 0 && !explained {
-		t.Errorf("seed %d, only beside the others: %s", seed, together[slices.Min(slices.Collect(maps.Keys(together)))])
+	if len(together) == 0 || explained {
+		return
+	}
+	for step := len(wholes) / 2; step > 0; step /= 2 {
+		for at := 0; at < len(wholes) && step < len(wholes); at += step {
+			fewer := slices.Concat(wholes[:at], wholes[min(at+step, len(wholes)):])
+			if found := mistakes(t, cpu, dev, seed, fewer...); len(found) > 0 {
+				together, wholes, at = found, fewer, at-step
+			}
+		}
+	}
+	c, _ := compose(seed)
+	for _, whole := range wholes {
+		t.Errorf("seed %d, among %d together: %s", seed, len(wholes), cmp.Or(together[whole], "right: "+c.made[whole].text))
 	}
 }

@@ -16,6 +16,10 @@ func (w *writer) lanewise(v *ir.Value) []id {
 		for i, arg := range v.Args {
 			args[i] = w.Lanes(arg)[lane]
 		}
+		if scalesByTopBit(v) {
+			at := backend.Either(v.Op == ir.OpMul && v.Args[0].Op == ir.OpConst, 1, 0)
+			args[at] = w.veiled(args[at], t)
+		}
 		switch {
 		case v.Op == ir.OpSelect:
 			result[lane] = w.op(spec.OpSelect, t, args...)

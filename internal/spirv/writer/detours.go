@@ -3,6 +3,7 @@ package writer
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/arith"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/internal/spirv/spec"
@@ -80,7 +81,7 @@ func mayBeDoubled(v *ir.Value, depth int) bool {
 		return true
 	case ir.OpMul:
 		return even(v.Args[0]) || even(v.Args[1])
-	case ir.OpAnd, ir.OpMin, ir.OpMax, ir.OpNeg, ir.OpNot:
+	case ir.OpAnd, ir.OpMin, ir.OpMax, ir.OpNeg, ir.OpNot, ir.OpAbs, ir.OpShr:
 		return slices.ContainsFunc(v.Args, doubled)
 	case ir.OpAdd, ir.OpSub, ir.OpOr, ir.OpXor:
 		x, y := v.Args[0], v.Args[1]
@@ -106,6 +107,22 @@ func alternatives(v *ir.Value) (choices []*ir.Value) {
 		}
 	}
 	return choices
+}
+
+// scalesByTopBit reports whether v multiplies by the sign bit of an integer of half its width.
+// If the other factor is small, NVIDIA's driver multiplies at that width, and so by a negative number.
+func scalesByTopBit(v *ir.Value) bool {
+	t := v.Type.Scalar()
+	if !t.IsInt() || v.Op != ir.OpMul && v.Op != ir.OpShl {
+		return false
+	}
+	top := uint64(t.Bits()/2 - 1)
+	if v.Op == ir.OpShl {
+		return v.Args[1].Op == ir.OpConst && v.Args[1].Imm%uint64(t.Bits()) == top
+	}
+	return slices.ContainsFunc(v.Args, func(x *ir.Value) bool {
+		return x.Op == ir.OpConst && (x.Imm == 1<<top || -x.Imm&arith.Mask(t) == 1<<top)
+	})
 }
 
 // masksLowBit reports whether v is like x & 1. NVIDIA's driver may take that as a truth value,

@@ -73,7 +73,7 @@ func oneIf(b bool) uint64 {
 }
 
 //kiln:kernel
-func HiddenPatterns(i int, xs []int64, out [][4]int64) {
+func HiddenPatterns(i int, xs []int64, out [][7]int64) {
 	x, y := xs[i], xs[len(xs)-1-i]
 	chosen := int64(1)
 	if y&4 == 0 {
@@ -83,7 +83,10 @@ func HiddenPatterns(i int, xs []int64, out [][4]int64) {
 	if x < 0 {
 		size = -x
 	}
-	out[i] = [4]int64{int64(oneIf(chosen >= 1<<24)), int64(oneIf(y<<(x&7)*0x8000 > 0)), size % 3, int64(^(uint64(x) / 10) & oneIf(y > 5))}
+	out[i] = [7]int64{
+		int64(oneIf(chosen >= 1<<24)), int64(oneIf(y<<(x&7)*0x8000 > 0)), int64(oneIf(x<<29>>2 <= 0)), size % 3,
+		int64(^(uint64(x) / 10) & oneIf(y > 5)), x & 127 << 31, int64(bits.LeadingZeros64(uint64(y))) * (1 << 31),
+	}
 }
 
 func evenCase[T int8 | int16 | int32 | int64]() trial.Case {
@@ -102,7 +105,7 @@ func driverCases() []trial.Case {
 		trial.Each(2, ChainedConversions, 65538, []int16{-32768, 0}, make([][3]float64, 2)).Named("overflow"),
 		trial.Each(4, DivisorThatIsAlwaysZero, uint(6), []uint8{9, 214, 100, 127}, make([]uint, 4)).Faults("integer divide by zero"),
 		trial.Each(4, CountOfWidenedBytes, 3, 65533, []uint8{0x80, 0x8c}, []uint16{0, 0x8001}, [][3]uint8{{2: 3}, {2: 4}, {2: 11}, {2: 20}}),
-		trial.Each(len(edges[int64]()), HiddenPatterns, edges[int64](), make([][4]int64, len(edges[int64]()))),
+		trial.Each(len(edges[int64]()), HiddenPatterns, edges[int64](), make([][7]int64, len(edges[int64]()))),
 		evenCase[int8](), evenCase[int16](), evenCase[int32](), evenCase[int64](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
