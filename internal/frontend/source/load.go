@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -97,7 +98,7 @@ func Load(config Config, patterns ...string) (*Program, error) {
 	listed, err := packages.Load(&packages.Config{
 		Mode:       packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule | packages.NeedForTest,
 		Dir:        config.Dir,
-		Env:        slices.Concat(os.Environ(), config.Env, platform),
+		Env:        config.environment(),
 		BuildFlags: tagFlags(config.Tags),
 		Overlay:    config.Overlay,
 		Tests:      true,
@@ -139,6 +140,15 @@ func Load(config Config, patterns ...string) (*Program, error) {
 		return nil, err
 	}
 	return p, p.createSSA()
+}
+
+// environment overrides what GOFLAGS may ask of the host's builds, and the platform cannot do.
+func (c Config) environment() []string {
+	ask := exec.Command("go", "env", "GOFLAGS") // which "go env -w" may have set
+	ask.Dir, ask.Env = c.Dir, slices.Concat(os.Environ(), c.Env)
+	flags, _ := ask.Output() // loading will meet the same error
+	const plain = " -race=false -msan=false -asan=false -linkshared=false -buildmode=default"
+	return slices.Concat(ask.Env, platform, []string{"GOFLAGS=" + strings.TrimSpace(string(flags)) + plain})
 }
 
 // isFetched reports whether the package's files are a copy that the go command keeps.
