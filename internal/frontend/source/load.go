@@ -166,7 +166,10 @@ func tagFlags(tags []string) []string {
 
 // listError keeps what the go command said, without the wrapping around it.
 func listError(err error) error {
-	if _, said, ok := strings.Cut(err.Error(), "stderr: "); ok {
+	if _, missing := exec.LookPath("go"); missing != nil {
+		return fmt.Errorf("kiln needs the go command: %w", missing)
+	}
+	if _, said, _ := strings.Cut(err.Error(), "stderr: "); strings.TrimSpace(said) != "" {
 		return errors.New(strings.TrimSpace(said))
 	}
 	return err
