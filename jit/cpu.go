@@ -15,8 +15,10 @@ import (
 
 func interpret(source *ir.Kernel) (*interp.Program, error) {
 	k := source.Clone()
-	if !tiles.Used(k) { // the interpreter expands those
+	if !tiles.Used(k) {
 		opt.Simplify(k)
+	} else if _, err := tiles.Expand(k, tiles.Unit{}); err != nil { // no later pass knows of tiles
+		return nil, err
 	}
 	if err := emulate.Expand(k, accurateOnHost); err != nil {
 		return nil, err

@@ -1,0 +1,116 @@
+package tiles_test
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/kerneltest"
+	"github.com/gokiln/kiln/internal/kerneltest/trial"
+	"github.com/gokiln/kiln/internal/metalrun"
+	"github.com/gokiln/kiln/internal/target"
+	"github.com/gokiln/kiln/internal/tiles"
+	"github.com/gokiln/kiln/internal/tiles/lesser"
+	"github.com/gokiln/kiln/ir"
+	"github.com/gokiln/kiln/jit"
+)
+
+var (
+	firstSeed = flag.Int("seed", 0, "of the first random tile kernel")
+	programs  = flag.Int("programs", 0, "how many random tile kernels to try, in place of each test's own few")
+)
+
+// eachProgram gives test the random kernels, each with its result worked out.
+func eachProgram(t *testing.T, few int, test func(*testing.T, *program, *ir.Kernel)) {
+	for seed := *firstSeed; seed < *firstSeed+cmp.Or(*programs, few); seed++ {
+		p := newProgram(seed)
+		for _, step := range p.steps {
+			step()
+		}
+		if !p.inexact {
+			t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, p, must(p.Finish())) })
+		}
+	}
+}
+
+func (p *program) compare(t *testing.T, where string, got []byte) {
+	for i, want := range p.out.bytes {
+		if got[i] != want {
+			t.Errorf("%s: byte %d is %#x, want %#x", where, i, got[i], want)
+			return
+		}
+	}
+}
+
+func TestRandomKernelsOnDevices(t *testing.T) {
+	lesser.List(t)
+	for _, info := range kiln.Devices() {
+		t.Run(info.Name, func(t *testing.T) {
+			dev := must(kiln.OpenDevice(info.Name))
+			defer dev.Close()
+			few := 12
+			if info.Software {
+				few = 1 // its compiler is slow
+			}
+			eachProgram(t, few, func(t *testing.T, p *program, k *ir.Kernel) {
+				if tiles.SharedBytes(k, tiles.Unit{})+int64(len(p.shared.bytes)) > int64(info.MaxSharedBytes) && info.Driver != "cpu" {
+					t.Skip("the tiles do not fit")
+				}
+				out := must(kiln.Alloc[byte](dev, len(p.out.bytes)))
+				err := must(jit.Compile(k)).Launch(dev, []int{1}, out, must(kiln.Upload(dev, p.in.bytes)), 0)
+				if err := errors.Join(err, dev.Sync(t.Context())); err != nil {
+					t.Fatal(err)
+				}
+				p.compare(t, info.Name, must(out.Download()))
+			})
+		})
+	}
+}
+
+func TestJudgesAcceptRandomKernels(t *testing.T) {
+	architecture := regexp.MustCompile(`\.target (\w+)`)
+	eachProgram(t, 2, func(t *testing.T, _ *program, k *ir.Kernel) {
+		for _, name := range []string{abi.TargetPTX, abi.TargetSPIRV} {
+			for _, p := range must(target.Programs(k, name)) {
+				path := filepath.Join(t.TempDir(), "code")
+				call := []string{"spirv-val", "--target-env", "vulkan1.3", path}
+				if name == abi.TargetPTX {
+					call = []string{"ptxas", "-O0", "-arch=" + string(architecture.FindSubmatch(p.Code)[1]), "-o", path + ".cubin", path}
+				}
+				if err := os.WriteFile(path, p.Code, 0o666); err != nil {
+					t.Fatal(err)
+				}
+				if out, err := exec.Command(judge.Tool(t, call[0]), call[1:]...).CombinedOutput(); err != nil {
+					t.Errorf("for %v: %v\n%s", p.Requires, err, out)
+				}
+			}
+		}
+	})
+}
+
+func TestRandomKernelsOnMetal(t *testing.T) {
+	if err := metalrun.Available(); err != nil {
+		judge.Missing(t, err.Error())
+	}
+	var apple kerneltest.Metal
+	defer apple.Close()
+	eachProgram(t, 2, func(t *testing.T, p *program, k *ir.Kernel) {
+		out, in := len(p.out.bytes), len(p.in.bytes)
+		got, err := apple.Executor().Run(k, &trial.Launch{Extent: [3]int{1, 1, 1}, Memory: append(make([]byte, out), p.in.bytes...), Args: []trial.Arg{
+			{Buffer: true, Len: out, Stride: 1}, {Buffer: true, Offset: out, Len: in, Stride: 1}, {Value: make([]byte, 8), Align: 8},
+		}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.compare(t, "metal", got.Memory)
+	})
+}
