@@ -10,10 +10,11 @@ type TileElement interface {
 //
 // All threads of the group must reach each operation on a tile, with the same arguments.
 // A function that is passed to one runs for each element, in any thread and perhaps in several.
-// So it may write only its own variables, and its result must not depend on the thread.
+// So it may write only its own variables, and neither its result nor its faults may depend on the thread.
 type Tile[T TileElement] struct{ held *tile[T] }
 
 // NewTile returns a tile of zeros. Its sides are powers of two up to 256, known at compile time.
+// One that is made in a loop cannot be used in a later iteration.
 func NewTile[T TileElement](t Thread, rows, cols int) Tile[T] {
 	x := tileDeclare[T](t, rows, cols)
 	tileClear(x)
@@ -31,7 +32,7 @@ func (x Tile[T]) Load(m Matrix[T]) {
 }
 
 // Store writes as much of x as fits to the top left corner of m. It acts as a barrier, both
-// before and after it writes.
+// before and after it writes. Where the strides of m make elements coincide, any of them may win.
 func (x Tile[T]) Store(m Matrix[T]) {
 	m.check()
 	tileStore(x.held, m.Data, m.Rows, m.Cols, m.RowStride, m.ColStride)
@@ -77,7 +78,7 @@ func ReduceMin[T float32 | int32](dst, x Tile[T]) { tileMin(dst.held, x.held) }
 func ReduceMax[T float32 | int32](dst, x Tile[T]) { tileMax(dst.held, x.held) }
 
 // A Walk loads the tiles along one edge of a matrix in turn. It reads ahead while the kernel
-// computes, so nothing may write the matrix until the walk's last step.
+// computes, so nothing may write the matrix until a barrier has followed the walk's last step.
 type Walk[T TileElement] struct{ held *tile[T] }
 
 // Down starts a walk at the top left corner of m, which moves down by rows at each step.

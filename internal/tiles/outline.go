@@ -12,6 +12,7 @@ import (
 const (
 	sameMatrix = "all threads of the group must give a tile the same matrix, and this one may differ between them"
 	sameResult = "what a tile's function returns must not depend on the thread that runs it, and here it may"
+	sameFault  = "whether a tile's function faults must not depend on the thread that runs it, and here it may"
 )
 
 // Outline replaces each operation on tiles by a barrier, and marks the values on which all threads
@@ -25,6 +26,12 @@ func Outline(k *ir.Kernel) {
 		case ir.OpTileElement, ir.OpTileIndex:
 			return b.Convert(v.Type, b.Op(ir.OpUniform, b.Local(0)))
 		case ir.OpTileMap:
+			edit.Rewrite(k, v.Blocks[0], func(b *ir.Builder, inner *ir.Value) *ir.Value {
+				if decidesFault(inner) {
+					b.Op(ir.OpUniform, inner.Args[0]).Text = sameFault
+				}
+				return inner
+			})
 			edit.Append(b, edit.Body(v.Blocks[0])...)
 			mark(v.Blocks[0].Terminator().Args[0], sameResult)
 		case ir.OpTileLoad, ir.OpTileStore, ir.OpTileWalk:
@@ -38,6 +45,18 @@ func Outline(k *ir.Kernel) {
 		b.Barrier()
 		return nil
 	})
+}
+
+// decidesFault reports whether v's first operand has a say in whether a check fails.
+func decidesFault(v *ir.Value) bool {
+	if v.Op == ir.OpIf {
+		for inner := range (&ir.Block{Values: []*ir.Value{v}}).All() {
+			if inner.Op == ir.OpCheck {
+				return true
+			}
+		}
+	}
+	return v.Op == ir.OpCheck && v.Args[0].Op != ir.OpConst
 }
 
 // Disagreements returns an error for each place in a simplified outline where threads may differ, and must not.

@@ -243,7 +243,9 @@ func (t *translator) keep(to []target, home *loop) {
 		}
 		if t.outlives(x.object, home) {
 			what, advice := "this variable is made anew in each iteration, but a pointer to it", "keep a copy of the value, or declare the variable before the loop"
-			if x.space == 0 {
+			if t.live[x.object].tile != nil {
+				what, advice = "this tile, walk or view of a tile is made anew in each iteration, and", "make it before the loop, and copy contents with gpu.Assign"
+			} else if x.space == 0 {
 				what, advice = "this function or interface value is made in a loop, and", "make it before the loop, or keep an index that says which it is"
 			}
 			t.refuseAt(t.live[x.object].made, what+" outlives the iteration, which needs a heap", advice)

@@ -52,6 +52,29 @@ func disagreement(t gpu.Thread, data []int32) {
 	}
 }
 
+//kiln:kernel group=32
+func kept(t gpu.Thread, n int) {
+	var first gpu.Tile[int32]
+	for i := range n {
+		x := gpu.NewTile[int32](t, 8, 4) // want: this tile, walk or view
+		if i == 0 {
+			first = x
+		}
+	}
+	first.Fill(1)
+}
+
+//kiln:kernel group=32
+func ownFault(t gpu.Thread, data []int32) {
+	gpu.NewTile[int32](t, 8, 4).Update(func(_, _ int, v int32) int32 {
+		_ = data[t.Local().X] // want: faults must not depend on the thread
+		if t.Local().X == 3 { // want: faults must not depend on the thread
+			panic("three")
+		}
+		return v
+	})
+}
+
 //kiln:kernel group=2
 func crowded(t gpu.Thread) {
 	gpu.NewTile[float32](t, 64, 64) // want: at least 8 threads
