@@ -27,13 +27,13 @@ func (b *Buffer[T]) inner() *host.View {
 
 // Alloc returns a buffer of n zeroed elements, aligned to 256 bytes and ready for every queue.
 func Alloc[T any](d *Device, n int) (*Buffer[T], error) {
-	return newBuffer[T](func(v *host.View, size, _ int) error { return host.Alloc(v, d.device, n, size) })
+	return newBuffer[T](func(v *host.View, size, _ int) error { return host.Alloc(v, d.inner(), n, size) })
 }
 
 // Upload is like [Alloc], with a copy of src as the contents.
 func Upload[T any](d *Device, src []T) (*Buffer[T], error) {
 	return newBuffer[T](func(v *host.View, size, _ int) error {
-		return host.Upload(v, d.device, len(src), size, bytesOf(src))
+		return host.Upload(v, d.inner(), len(src), size, bytesOf(src))
 	})
 }
 
@@ -41,7 +41,7 @@ func Upload[T any](d *Device, src []T) (*Buffer[T], error) {
 // copy, so src must not change until the buffer is closed and the work that uses it has ended.
 func Borrow[T any](d *Device, src []T) (*Buffer[T], error) {
 	return newBuffer[T](func(v *host.View, size, _ int) error {
-		return host.Borrow(v, d.device, len(src), size, bytesOf(src))
+		return host.Borrow(v, d.inner(), len(src), size, bytesOf(src))
 	})
 }
 
@@ -57,7 +57,7 @@ func Scratch[T any](q Queue, n int) (*Buffer[T], error) {
 // device's primary context. Closing it frees nothing. Other drivers return [ErrUnsupported].
 func Wrap[T any](d *Device, address uint64, n int) (*Buffer[T], error) {
 	return newBuffer[T](func(v *host.View, size, align int) error {
-		return host.Wrap(v, d.device, n, size, align, address)
+		return host.Wrap(v, d.inner(), n, size, align, address)
 	})
 }
 

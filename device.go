@@ -17,6 +17,13 @@ type Device struct {
 	device *host.Device
 }
 
+func (d *Device) inner() *host.Device {
+	if d == nil {
+		return nil
+	}
+	return d.device
+}
+
 // DeviceInfo describes a device.
 type DeviceInfo struct {
 	Name     string // for [OpenDevice]: "cpu", "cuda:0", "vulkan:1"
@@ -90,13 +97,13 @@ func (d *Device) Device() *Device { return d }
 
 // Sync waits for the work on d's own queue, and returns its [Fault], if any. It does not wait
 // for streams. Cancelling ctx ends the wait, not the work.
-func (d *Device) Sync(ctx context.Context) error { return d.device.Queue.Sync(ctx) }
+func (d *Device) Sync(ctx context.Context) error { return host.QueueOf(d).Sync(ctx) }
 
 // After makes later work on d's own queue wait for what q holds now.
-func (d *Device) After(q Queue) error { return d.device.Queue.After(host.QueueOf(q)) }
+func (d *Device) After(q Queue) error { return host.QueueOf(d).After(host.QueueOf(q)) }
 
 // Handle is like [Stream.Handle], for d's own queue.
-func (d *Device) Handle() (uintptr, error) { return d.device.Queue.Handle() }
+func (d *Device) Handle() (uintptr, error) { return host.QueueOf(d).Handle() }
 
 // MemoryStats holds the memory figures of one opening of a device. Sizes are in bytes.
 type MemoryStats struct {

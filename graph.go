@@ -16,7 +16,7 @@ func (r *recorder) Device() *Device { return r.device }
 // That may be launches, other graphs, [Write], [Copy] and [Clear], but nothing that waits.
 // Arguments and written data are fixed when recorded. Buffers are read when the graph runs.
 func Record(d *Device, work func(Queue) error) (*Graph, error) {
-	g, err := d.device.Record(func(q *host.Queue) error { return work(&recorder{host.RefTo(q), d}) })
+	g, err := d.inner().Record(func(q *host.Queue) error { return work(&recorder{host.RefTo(q), d}) })
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +24,12 @@ func Record(d *Device, work func(Queue) error) (*Graph, error) {
 }
 
 // Launch queues the graph's work on any queue of its device. Its buffers must still be open.
-func (g *Graph) Launch(q Queue) error { return host.QueueOf(q).Replay(g.graph) }
+func (g *Graph) Launch(q Queue) error {
+	if g == nil {
+		return host.QueueOf(q).Replay(nil)
+	}
+	return host.QueueOf(q).Replay(g.graph)
+}
 
 // Close frees the graph. Closing twice is harmless, and so is closing a graph that is queued.
 func (g *Graph) Close() error {

@@ -25,7 +25,7 @@ type Stream struct {
 
 // NewStream returns a new, empty stream.
 func (d *Device) NewStream() (*Stream, error) {
-	q, err := d.device.NewQueue()
+	q, err := d.inner().NewQueue()
 	if err != nil {
 		return nil, err
 	}

@@ -111,6 +111,16 @@ func TestBadCallsNameTheCause(t *testing.T) {
 		says(t, errOf(x.At(3)), "index out of range")
 		says(t, launchAdd(d, -1, 1, x), "negative")
 		says(t, launchAdd(nil, 1, 1, x), "queue is nil")
+		var none *kiln.Device
+		for _, q := range []kiln.Queue{none, (*kiln.Stream)(nil)} {
+			for _, err := range []error{launchAdd(q, 1, 1, x), kiln.Clear(q, x), d.After(q), errOf(kiln.Scratch[byte](q, 1)), none.Sync(t.Context())} {
+				says(t, err, "queue is nil")
+			}
+		}
+		for _, err := range []error{errOf(kiln.Alloc[byte](none, 1)), errOf(kiln.Upload(none, []byte{1})), errOf(none.NewStream()), errOf(kiln.Record(none, nil))} {
+			says(t, err, "device is nil")
+		}
+		says(t, (*kiln.Graph)(nil).Launch(d), "graph is nil")
 		says(t, launchCountGroups(d, kiln.Groups(1, 1, 1, 1), x), "three axes")
 		says(t, launchCountGroups(d, kiln.Groups(1<<32), x), "groups along an axis")
 		holds(t, x, 1, 2, 3)

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -11,7 +12,10 @@ import (
 	"github.com/gokiln/kiln/internal/driver"
 )
 
-var errDeviceClosed = fmt.Errorf("the device is %w", driver.ErrClosed)
+var (
+	errNilDevice    = errors.New("the device is nil")
+	errDeviceClosed = fmt.Errorf("the device is %w", driver.ErrClosed)
+)
 
 // failed names the operation in an error. A fault and a context's error pass as they are, since
 // callers compare them.
@@ -64,8 +68,11 @@ func (d *Device) enter() error {
 
 func (d *Device) leave() { d.gate.leave() }
 
-// Err returns an error if d has been closed.
+// Err returns an error if d is nil or has been closed.
 func (d *Device) Err() error {
+	if d == nil {
+		return errNilDevice
+	}
 	if d.gate.closed() {
 		return errDeviceClosed
 	}
@@ -74,6 +81,9 @@ func (d *Device) Err() error {
 
 // NewQueue returns a further queue.
 func (d *Device) NewQueue() (*Queue, error) {
+	if d == nil {
+		return nil, failed("new stream", errNilDevice)
+	}
 	q, err := d.newQueue()
 	return q, failed("new stream", err)
 }

@@ -136,6 +136,9 @@ func (q *Queue) replay(g *Graph) error {
 		return err
 	}
 	defer q.leave()
+	if g == nil {
+		return errors.New("the graph is nil")
+	}
 	if g.device != q.device {
 		return errors.New("the graph belongs to another device")
 	}

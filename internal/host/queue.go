@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"sync/atomic"
 
 	"github.com/gokiln/kiln/internal/driver"
@@ -39,9 +40,9 @@ func (r Ref) queue() *Queue { return r.q }
 // RefTo returns a Ref for q.
 func RefTo(q *Queue) Ref { return Ref{q} }
 
-// QueueOf returns the Queue behind q, or nil if q is nil. A nil Queue refuses every call.
+// QueueOf returns the Queue behind q, or nil if q is nil or a nil pointer. A nil Queue refuses every call.
 func QueueOf(q Queuer) *Queue {
-	if q == nil {
+	if v := reflect.ValueOf(q); q == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil
 	}
 	return q.queue()

@@ -31,6 +31,14 @@ func (q *Queue) with(v *View, writes bool, work func(driver.Span) error) error {
 	return work(span)
 }
 
+// Admit returns the reason, if there is one, why work on q could not read v, or write it.
+func (q *Queue) Admit(v *View, writes bool) error {
+	if v.empty() {
+		return nil
+	}
+	return q.with(v, writes, func(driver.Span) error { return nil })
+}
+
 // Write queues a copy of the n elements in src to dst.
 func (q *Queue) Write(dst *View, src []byte, n int) error {
 	return failed("write", q.with(dst, true, func(to driver.Span) error {

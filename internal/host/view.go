@@ -80,7 +80,8 @@ func ViewOf(b Viewer) *View { return b.view() }
 
 // Alloc makes v a buffer of n zeroed elements.
 func Alloc(v *View, d *Device, n, stride int) error {
-	return failed("alloc", v.own(d, n, stride, &Allocation{}, d.driver.Alloc))
+	alloc := func(size int64) (driver.Memory, error) { return d.driver.Alloc(size) }
+	return failed("alloc", v.own(d, n, stride, &Allocation{}, alloc))
 }
 
 // Upload makes v a buffer of the n elements in data.
@@ -116,6 +117,9 @@ func Wrap(v *View, d *Device, n, stride, align int, address uint64) error {
 }
 
 func (v *View) own(d *Device, n, stride int, a *Allocation, get func(size int64) (driver.Memory, error)) error {
+	if d == nil {
+		return errNilDevice
+	}
 	if err := d.enter(); err != nil {
 		return err
 	}
@@ -169,6 +173,16 @@ func DeviceOf(v *View) *Device {
 		return nil
 	}
 	return v.alloc.device
+}
+
+// Overlap reports whether the first m elements of v and the first n of w have some bytes in common, or all.
+func Overlap(v *View, m int, w *View, n int) (some, all bool) {
+	if v.empty() || w.empty() || v.alloc != w.alloc {
+		return false, false
+	}
+	vEnd, wEnd := v.offset+int64(m)*v.stride, w.offset+int64(n)*w.stride
+	some = max(v.offset, w.offset) < min(vEnd, wEnd)
+	return some, some && v.offset == w.offset && vEnd == wEnd
 }
 
 // Slice makes v a view of the elements of from between lo and hi, which are in range.
