@@ -29,12 +29,12 @@ const maxHead = 128
 //
 // It is one kernel, and needs no memory for the scores. Those and all sums are float32, and the
 // weights are rounded to T. It is fastest where rows are dense and their strides are multiples of 16 bytes.
+//
+// Scaled scores must stay within 10⁷ of zero, past which rounding can make a row NaN. A value that is
+// not finite can spoil rows from which the causal mask hides it, since its weight of zero still multiplies it.
 func Attention[T Half](q kiln.Queue, out, query, key, value Matrix[T], options AttentionOptions) error {
 	j := start("Attention", q)
-	out.check(j, "out", true)
-	query.check(j, "query", false)
-	key.check(j, "key", false)
-	value.check(j, "value", false)
+	args := []argument{out.check(j, output, "out"), query.check(j, input, "query"), key.check(j, input, "key"), value.check(j, input, "value")}
 	head, scale := max(query.Cols, value.Cols), options.Scale
 	if scale == 0 {
 		scale = float32(1 / math.Sqrt(float64(max(query.Cols, 1))))
@@ -43,16 +43,16 @@ func Attention[T Half](q kiln.Queue, out, query, key, value Matrix[T], options A
 	case key.Cols != query.Cols || value.Rows != key.Rows || out.Rows != query.Rows || out.Cols != value.Cols:
 		j.fail("queries of %dx%d, keys of %dx%d and values of %dx%d do not give %dx%d",
 			query.Rows, query.Cols, key.Rows, key.Cols, value.Rows, value.Cols, out.Rows, out.Cols)
-	case out.count() != query.count() || value.count() != key.count() || query.count()%key.count() != 0:
+	case !out.empty() && (key.Rows == 0 || options.Causal && key.Rows < query.Rows):
+		j.fail("with %d queries and %d keys, some query sees no key", query.Rows, key.Rows)
+	case !out.empty() && (out.count() != query.count() || value.count() != key.count() || query.count()%key.count() != 0):
 		j.fail("%d heads of queries, %d of keys and %d of values do not give %d", query.count(), key.count(), value.count(), out.count())
 	case head > maxHead:
 		j.fail("heads of %d columns are %w: the limit is %d", head, kiln.ErrUnsupported, maxHead)
 	case !(scale > 0) || scale > math.MaxFloat32/2:
 		j.fail("the scale %v is not positive and finite", scale)
-	case !j.ok() || out.empty():
-	case key.Rows == 0 || options.Causal && key.Rows < query.Rows:
-		j.fail("with %d queries and %d keys, some query sees no key", query.Rows, key.Rows)
-	default:
+	}
+	if j.admit(args...); j.ok() && !out.empty() {
 		launch, rows := attentionKernel[T](q.Device().Info(), head)
 		p := attentionPlan{query.count() / key.count(), scale, options.Causal, key.layout(), value.layout(), query.layout(), out.layout()}
 		j.note(launch(q, kiln.Groups(ceilDiv(query.Rows, rows), query.count()), out.Data, query.Data, key.Data, value.Data, p))

@@ -14,7 +14,7 @@ func Compact[T any](q kiln.Queue, dst *kiln.Buffer[T], count *kiln.Buffer[int], 
 	j := start("Compact", q)
 	j.needLength("count", count.Len(), 1)
 	j.needLength("keep", keep.Len(), src.Len())
-	needApart(j, "dst", dst, src)
+	j.admit(as(output, "dst", dst), as(output, "count", count), as(input, "src", src), as(input, "keep", keep))
 	flags := view[uint8](j, keep)
 	switch wordSize[T]() {
 	case 4:

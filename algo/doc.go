@@ -1,5 +1,5 @@
 // Package algo has the standard parallel algorithms, for buffers of any length on every device.
-// They are ordinary Kiln kernels, and use nothing that other packages could not.
+// Their kernels are ordinary Go, and use nothing that other packages' could not.
 //
 // Each function queues its work and returns, as a launcher does, so it can be recorded in a
 // [kiln.Graph]. Results stay on the device: a single one goes to a buffer of length 1.
@@ -9,7 +9,8 @@
 //	sum, err := total.At(0) // waits
 //
 // Buffers may be views at any element. What a function writes must not overlap its other
-// buffers, unless it says so. Matrices are stored row after row.
+// buffers, unless it says so. Matrices are stored row after row. A call whose arguments are
+// refused has queued nothing.
 //
 // On one device, the same input gives the same bits in every run.
 //

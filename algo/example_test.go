@@ -19,7 +19,9 @@ func ExampleSum() {
 	dev := must(kiln.Open())
 	defer dev.Close()
 	xs := must(kiln.Upload(dev, []float32{1, 2, 3.5}))
+	defer xs.Close()
 	total := must(kiln.Alloc[float32](dev, 1))
+	defer total.Close()
 
 	if err := algo.Sum(dev, total, xs); err != nil { // returns at once
 		log.Fatal(err)
@@ -32,8 +34,12 @@ func ExampleCompact() {
 	dev := must(kiln.Open())
 	defer dev.Close()
 	xs := must(kiln.Upload(dev, []int32{10, 20, 30, 40}))
+	defer xs.Close()
 	keep := must(kiln.Upload(dev, []bool{false, true, false, true}))
+	defer keep.Close()
 	kept, count := must(kiln.Alloc[int32](dev, xs.Len())), must(kiln.Alloc[int](dev, 1))
+	defer kept.Close()
+	defer count.Close()
 
 	if err := algo.Compact(dev, kept, count, xs, keep); err != nil {
 		log.Fatal(err)
@@ -46,7 +52,9 @@ func ExampleSortPairs() {
 	dev := must(kiln.Open())
 	defer dev.Close()
 	depths := must(kiln.Upload(dev, []float32{2.5, -1, 2.5, 0}))
+	defer depths.Close()
 	ids := must(kiln.Upload(dev, []uint32{0, 1, 2, 3}))
+	defer ids.Close()
 
 	if err := algo.SortPairs(dev, depths, ids); err != nil {
 		log.Fatal(err)
@@ -64,7 +72,10 @@ func ExampleTopK() {
 		1, 3, 2, 0,
 		5, 1, 1, 4,
 	}))
+	defer scores.Close()
 	chances, classes := must(kiln.Alloc[float32](dev, rows*k)), must(kiln.Alloc[int](dev, rows*k))
+	defer chances.Close()
+	defer classes.Close()
 
 	if err := algo.Softmax(dev, scores, scores, cols); err != nil {
 		log.Fatal(err)

@@ -10,6 +10,7 @@ import (
 func Min[T Number](q kiln.Queue, least, src *kiln.Buffer[T]) error {
 	j := start("Min", q)
 	j.needLength("least", least.Len(), 1)
+	j.admit(as(output, "least", least), as(input, "src", src))
 	return extreme(j, true, least, nil, src)
 }
 
@@ -17,6 +18,7 @@ func Min[T Number](q kiln.Queue, least, src *kiln.Buffer[T]) error {
 func Max[T Number](q kiln.Queue, greatest, src *kiln.Buffer[T]) error {
 	j := start("Max", q)
 	j.needLength("greatest", greatest.Len(), 1)
+	j.admit(as(output, "greatest", greatest), as(input, "src", src))
 	return extreme(j, false, greatest, nil, src)
 }
 
@@ -24,6 +26,7 @@ func Max[T Number](q kiln.Queue, greatest, src *kiln.Buffer[T]) error {
 func ArgMin[T Number](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
 	j := start("ArgMin", q)
 	j.needLength("index", index.Len(), 1)
+	j.admit(as(output, "index", index), as(input, "src", src))
 	return extreme(j, true, nil, index, src)
 }
 
@@ -31,6 +34,7 @@ func ArgMin[T Number](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]
 func ArgMax[T Number](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
 	j := start("ArgMax", q)
 	j.needLength("index", index.Len(), 1)
+	j.admit(as(output, "index", index), as(input, "src", src))
 	return extreme(j, false, nil, index, src)
 }
 

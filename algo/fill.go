@@ -5,6 +5,7 @@ import "github.com/gokiln/kiln"
 // Fill sets every element of dst to v.
 func Fill[T any](q kiln.Queue, dst *kiln.Buffer[T], v T) error {
 	j := start("Fill", q)
+	j.admit(as(output, "dst", dst))
 	switch wordSize[T]() {
 	case 1:
 		fillAs[uint8](j, dst, v)

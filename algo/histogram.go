@@ -15,7 +15,7 @@ func Histogram[T gpu.Number](q kiln.Queue, counts *kiln.Buffer[int], src *kiln.B
 	if !(width > 0) {
 		j.fail("width is %v, and must be above zero", width)
 	}
-	if j.ok() {
+	if j.admit(as(output, "counts", counts), as(input, "src", src)); j.ok() {
 		j.note(kiln.Clear(q, counts))
 	}
 	switch size := sizeOf[T](); {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/internal/host"
 )
 
 // A form is the shape in which a device runs an algorithm best.
@@ -44,7 +45,7 @@ type job struct {
 }
 
 func start(name string, q kiln.Queue) *job {
-	if q == nil || q.Device() == nil {
+	if host.QueueOf(q) == nil {
 		return &job{name: name, err: errors.New("the queue is nil")}
 	}
 	return &job{name: name, q: q, form: formOf(q.Device().Info())}
@@ -64,13 +65,6 @@ func (j *job) fail(format string, args ...any) { j.note(fmt.Errorf(format, args.
 func (j *job) needLength(name string, length, want int) {
 	if length != want {
 		j.fail("%s has length %d, and needs %d", name, length, want)
-	}
-}
-
-// needApart refuses an attempt to work in place. It does not see whether two views overlap.
-func needApart[T any](j *job, name string, output, src *kiln.Buffer[T]) {
-	if output == src && src.Len() > 0 {
-		j.fail("%s is src, and must be another buffer", name)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
 )
 
 func TestRefusals(t *testing.T) {
@@ -44,6 +45,62 @@ func TestRefusals(t *testing.T) {
 				r.Errorf("call %d on a closed buffer gave %v", i, err)
 			}
 		}
+	})
+}
+
+func TestOverlapsAreRefused(t *testing.T) {
+	onEach(t, func(r rig) {
+		x, ints, halves := alloc[float32](r, 16), alloc[int](r, 8), alloc[gpu.Float16](r, 4)
+		low, high, apart, square := x.Slice(0, 4), x.Slice(3, 7), x.Slice(8, 12), RowMajor(halves, 2, 2)
+		flags, err := kiln.View[bool](x.Slice(0, 1))
+		r.must(err)
+		for want, err := range map[string]error{
+			"Sum: total overlaps src":         Sum(r.dev, x.Slice(2, 3), x),
+			"Dot: total overlaps y":           Dot(r.dev, x.Slice(0, 1), apart, low),
+			"Max: greatest overlaps src":      Max(r.dev, x.Slice(2, 3), x),
+			"ArgMin: index overlaps src":      ArgMin(r.dev, ints.Slice(7, 8), ints),
+			"ExclusiveScan: dst overlaps src": ExclusiveScan(r.dev, high, low),
+			"Compact: dst overlaps keep":      Compact(r.dev, low, ints.Slice(0, 1), apart, flags),
+			"Histogram: counts is src":        Histogram(r.dev, ints, ints, 0, 1),
+			"SortPairs: keys is values":       SortPairs(r.dev, x, x),
+			"TopK: indices overlaps src":      TopK(r.dev, nil, ints.Slice(0, 2), ints, 8, 2),
+			"Transpose: dst is src":           Transpose(r.dev, low, x.Slice(0, 4), 2),
+			"Softmax: dst overlaps src":       Softmax(r.dev, low, high, 2),
+			"LayerNorm: dst overlaps bias":    LayerNorm(r.dev, low, low, nil, high, 4, 0),
+			"MatMul: c is a":                  MatMul(r.dev, square, square.T(), square),
+			"MatMul: c overlaps b":            MatMul(r.dev, RowMajor(low, 2, 2), RowMajor(apart, 2, 2), RowMajor(high, 2, 2)),
+			"Attention: out is query":         Attention(r.dev, square, square, square, square, AttentionOptions{}),
+			"LayerNorm: epsilon is -1":        LayerNorm(r.dev, low, low, nil, nil, 4, -1),
+			"Sort: the queue is nil":          Sort((*kiln.Stream)(nil), x),
+		} {
+			if err == nil || !strings.HasPrefix(err.Error(), "algo: "+want) {
+				r.Errorf("got %v, want %q", err, want)
+			}
+		}
+		sums := upload(r, []uint32{1, 2, 3})
+		r.must(InclusiveScan(r.dev, sums.Slice(0, 3), sums))
+		same(r, "a scan of another view in place", sums, []uint32{1, 3, 6})
+	})
+}
+
+func TestRefusedCallsChangeNothing(t *testing.T) {
+	onEach(t, func(r rig) {
+		keys := upload(r, []int{3, 1, 2})
+		borrowed, err1 := kiln.Borrow(r.dev, []odd{{1}, {2}, {3}})
+		foreign, err2 := kiln.Upload(open(r.T, "cpu"), []int{4, 5, 6})
+		r.must(errors.Join(err1, err2))
+		defer borrowed.Close()
+		defer foreign.Close()
+		for want, err := range map[string]error{
+			"algo: SortPairs: values: the buffer is borrowed":            SortPairs(r.dev, keys, borrowed),
+			"algo: Histogram: src: the buffer belongs to another device": Histogram(r.dev, keys, foreign, 0, 1),
+			"algo: Transpose: src: the buffer belongs to another device": Transpose(r.dev, keys, foreign, 1),
+		} {
+			if err == nil || !strings.HasPrefix(err.Error(), want) {
+				r.Errorf("got %v, want %q", err, want)
+			}
+		}
+		same(r, "the output", keys, []int{3, 1, 2})
 	})
 }
 

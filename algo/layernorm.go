@@ -7,7 +7,8 @@ import (
 
 // LayerNorm sets each row of dst to (x-mean)/sqrt(variance+epsilon)*weight + bias, where x is that
 // row of src. weight and bias have an element for each of the cols columns, and dst may be src.
-// A nil weight stands for ones, and a nil bias for zeros.
+// A nil weight stands for ones, and a nil bias for zeros. The mean and the sum of squares are
+// float32, so elements must be below about 10¹⁶, and a spread under a millionth of the mean is lost.
 func LayerNorm[T Real](q kiln.Queue, dst, src, weight, bias *kiln.Buffer[T], cols int, epsilon float32) error {
 	j := start("LayerNorm", q)
 	j.needLength("dst", dst.Len(), src.Len())
@@ -17,6 +18,10 @@ func LayerNorm[T Real](q kiln.Queue, dst, src, weight, bias *kiln.Buffer[T], col
 	if bias != nil {
 		j.needLength("bias", bias.Len(), cols)
 	}
+	if !(epsilon >= 0) {
+		j.fail("epsilon is %v, and must be zero or more", epsilon)
+	}
+	j.admit(as(output, "dst", dst), as(replaceable, "src", src), as(input, "weight", weight), as(input, "bias", bias))
 	switch rows := j.rows(src.Len(), cols); {
 	case !j.ok():
 	case j.form == chunked || rows == 0:
@@ -113,7 +118,7 @@ func normRow[T Real](s share, epsilon float32, dst, src, weight, bias []T) {
 //kiln:kernel
 func normChunk(row, cols int, epsilon float32, dst, src, weight, bias []float32) {
 	dst, src = dst[row*cols:][:cols], src[row*cols:][:cols]
-	mean := rowSum(src) / float32(cols)
+	mean := src[0] + rowSum(src, src[0])/float32(cols) // a plain sum would drift where the row is far from zero
 	scale := gpu.Rsqrt(rowSquares(src, mean)/float32(cols) + epsilon)
 	if len(weight) == len(src) && len(bias) == len(src) {
 		for i, v := range src {

@@ -19,7 +19,11 @@ type Matrix[T any] struct {
 
 // RowMajor returns data as matrices whose rows follow each other, with as many in the batch as it holds.
 func RowMajor[T any](data *kiln.Buffer[T], rows, cols int) Matrix[T] {
-	return Matrix[T]{data, rows, cols, cols, 1, data.Len() / max(rows*cols, 1), rows * cols}
+	batch := 1
+	if rows > 0 && cols > 0 {
+		batch = data.Len() / rows / cols
+	}
+	return Matrix[T]{data, rows, cols, cols, 1, batch, rows * cols}
 }
 
 // T returns the transpose of each matrix, as a view of the same buffer.
@@ -40,30 +44,38 @@ func (m Matrix[T]) layout() layout {
 }
 
 // check refuses a matrix that leaves its buffer or, if it is to be written, may overlap itself.
-func (m Matrix[T]) check(j *job, name string, written bool) {
+// Another matrix may lie in its gaps, so the argument has only the elements before the first gap.
+func (m Matrix[T]) check(j *job, r role, name string) argument {
+	a := as(r, name, m.Data)
+	a.n = min(m.Rows, m.Cols, 1)
 	if m.Rows|m.Cols|m.Batch|m.RowStride|m.ColStride|m.BatchStride < 0 {
 		j.fail("%s has a negative size or stride", name)
-		return
+		return a
 	}
 	axes := [][2]int{{m.ColStride, m.Cols}, {m.RowStride, m.Rows}, {m.BatchStride, m.count()}}
 	slices.SortFunc(axes, func(x, y [2]int) int { return x[0] - y[0] })
 	for span := 1; !m.empty() && len(axes) > 0; axes = axes[1:] {
 		stride, n := axes[0][0], axes[0][1]
-		if written && n > 1 && stride < span {
+		if r == output && n > 1 && stride < span {
 			j.fail("the strides of %s make it overlap itself", name)
 		}
 		over, reach := bits.Mul(uint(stride), uint(n-1))
 		if over != 0 || span > m.Data.Len() || reach > uint(m.Data.Len()-span) {
 			j.fail("%s, %d of %dx%d, does not fit in its buffer of length %d", name, m.count(), m.Rows, m.Cols, m.Data.Len())
-			return
+			return a
 		}
-		span += int(reach)
+		if span += int(reach); stride <= a.n {
+			a.n = span
+		}
 	}
+	return a
 }
 
 // MatMul sets c to the matrix product of a and b, for each matrix in the batch of c. A factor with
 // one matrix is used for all of them. Products are summed in float32, in an order of the device's
 // choosing, and rounded once to T. Matrix units multiply the 16-bit types, and never float32.
+//
+// The matrices may be blocks of one buffer, but c must have no element in common with a or b.
 //
 // It is fastest where rows are dense and their strides are multiples of 16 bytes. For a large product
 // it first copies other factors to temporary memory of that form.
@@ -95,15 +107,15 @@ func MatMulInt8(q kiln.Queue, c Matrix[int32], a, b Matrix[int8]) error {
 
 // productWanted checks the matrices, and reports whether there is anything to compute.
 func productWanted[C, T any](j *job, c Matrix[C], a, b Matrix[T]) bool {
-	c.check(j, "c", true)
-	a.check(j, "a", false)
-	b.check(j, "b", false)
+	args := []argument{c.check(j, output, "c"), a.check(j, input, "a"), b.check(j, input, "b")}
 	switch {
 	case a.Cols != b.Rows || c.Rows != a.Rows || c.Cols != b.Cols:
 		j.fail("%dx%d times %dx%d does not give %dx%d", a.Rows, a.Cols, b.Rows, b.Cols, c.Rows, c.Cols)
+	case c.empty():
 	case a.count() != 1 && a.count() != c.count() || b.count() != 1 && b.count() != c.count():
 		j.fail("batches of %d and %d do not give one of %d", a.count(), b.count(), c.count())
 	}
+	j.admit(args...)
 	return j.ok() && !c.empty()
 }
 

@@ -125,7 +125,8 @@ func TestMatMulInt8(t *testing.T) {
 		random := func(rows, cols int, turned bool) (Matrix[int8], []int8) {
 			values := tabulate(rows*cols, func(int) int8 { return int8(r.rand.Int32()) })
 			data, err := kiln.Upload(r.dev, values)
-			if r.must(err); turned {
+			r.must(err)
+			if r.Cleanup(func() { data.Close() }); turned {
 				return RowMajor(data, cols, rows).T(), values
 			}
 			return RowMajor(data, rows, cols), values
@@ -140,6 +141,7 @@ func TestMatMulInt8(t *testing.T) {
 			b, bs := random(depth, n, i%2 == 0)
 			c, err := kiln.Alloc[int32](r.dev, m*n)
 			r.must(err)
+			r.Cleanup(func() { c.Close() })
 			r.must(MatMulInt8(r.dev, RowMajor(c, m, n), a, b))
 			for at, got := range download(r, c) {
 				var want int32
@@ -174,6 +176,26 @@ func TestMatMul4097(t *testing.T) {
 			r.Skip("it needs a GPU, and one form is enough")
 		}
 		checkProduct[gpu.Float16](r, productCase{1, 4097, 4097, 4097, 0, 0})
+	})
+}
+
+func TestBlocksOfOneBuffer(t *testing.T) {
+	onEach(t, func(r rig) {
+		data := upload(r, []float32{1, 2, 0, 3, 4, 0})
+		a, c := Matrix[float32]{data, 2, 2, 3, 1, 1, 0}, Matrix[float32]{data.Slice(2, 6), 2, 1, 3, 1, 1, 0}
+		r.must(MatMul(r.dev, c, a, RowMajor(data.Slice(0, 2), 2, 1)))
+		same(r, "a column beside its factor", data, []float32{1, 2, 5, 3, 4, 11})
+	})
+}
+
+func TestEmptyMatricesSuitAnyBatch(t *testing.T) {
+	onEach(t, func(r rig) {
+		three, none := RowMajor(alloc[gpu.Float16](r, 12), 2, 2), RowMajor(alloc[gpu.Float16](r, 5), 0, 2)
+		r.must(errors.Join(MatMul(r.dev, none, none, three), Attention(r.dev, none, none, three, three, AttentionOptions{})))
+		if !r.brief() {
+			r.must(MatMul(r.dev, three, none.T(), none))
+			same(r, "sums of nothing", three.Data, make([]gpu.Float16, 12))
+		}
 	})
 }
 

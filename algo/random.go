@@ -23,6 +23,7 @@ func scramble(x uint64) uint64 {
 // values, and a float to one that is at least 0 and below 1. All devices give the same numbers.
 func Random[T Number](q kiln.Queue, dst *kiln.Buffer[T], seed uint64) error {
 	j := start("Random", q)
+	j.admit(as(output, "dst", dst))
 	bySummand[T](randomAs[uint32, T], randomAs[uint64, T], randomAs[float32, T], randomAs[float64, T])(j, dst, seed)
 	return j.finish()
 }
@@ -50,6 +51,7 @@ func uniform[S summand](i int, dst []S, seed uint64) {
 // that seed names. Devices agree on them up to rounding.
 func Normal[T gpu.Float](q kiln.Queue, dst *kiln.Buffer[T], seed uint64) error {
 	j := start("Normal", q)
+	j.admit(as(output, "dst", dst))
 	byWidth[T](normalAs[float32, T], normalAs[float64, T])(j, dst, seed)
 	return j.finish()
 }

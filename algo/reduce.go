@@ -10,6 +10,7 @@ import (
 func Sum[T Number](q kiln.Queue, total, src *kiln.Buffer[T]) error {
 	j := start("Sum", q)
 	j.needLength("total", total.Len(), 1)
+	j.admit(as(output, "total", total), as(input, "src", src))
 	sumOf[T]()(j, total, src, nil)
 	return j.finish()
 }
@@ -19,6 +20,7 @@ func Dot[T Number](q kiln.Queue, total, x, y *kiln.Buffer[T]) error {
 	j := start("Dot", q)
 	j.needLength("total", total.Len(), 1)
 	j.needLength("y", y.Len(), x.Len())
+	j.admit(as(output, "total", total), as(input, "x", x), as(input, "y", y))
 	sumOf[T]()(j, total, x, y)
 	return j.finish()
 }

@@ -59,16 +59,16 @@ func narrow(i int, bfloat bool, dst []uint16, src []float32) {
 // runLength elements are added up at a time, which keeps the rounding errors of a long row small.
 const runLength = 1024
 
-// rowSum keeps four sums, so that no addition waits for the one before it.
-func rowSum(row []float32) (sum float32) {
+// rowSum adds up the distances from origin. It keeps four sums, so that no addition waits for the one before it.
+func rowSum(row []float32, origin float32) (sum float32) {
 	for ; len(row) > 0; row = after(row, runLength) {
 		var a, b, c, d float32
 		run := upTo(row, runLength)
 		for ; len(run) > 4; run = run[4:] {
-			a, b, c, d = a+run[0], b+run[1], c+run[2], d+run[3]
+			a, b, c, d = a+(run[0]-origin), b+(run[1]-origin), c+(run[2]-origin), d+(run[3]-origin)
 		}
 		for _, v := range run {
-			a += v
+			a += v - origin
 		}
 		sum += (a + b) + (c + d)
 	}

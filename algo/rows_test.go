@@ -120,6 +120,15 @@ func TestLayerNorm(t *testing.T) {
 	})
 }
 
+func TestLayerNormOfALevelRow(t *testing.T) {
+	onEach(t, func(r rig) {
+		const cols, level = 5000, 1000.1
+		x := upload(r, slices.Repeat([]float32{level}, cols))
+		r.must(LayerNorm(r.dev, x, x, nil, nil, cols, 1))
+		near(r, "LayerNorm", asFloat64(download(r, x)), make([]float64, cols), level*4e-7, 1)
+	})
+}
+
 func plainLayerNorm[T Real](xs []T, cols int, epsilon float64) []float64 {
 	plain := asFloat64(xs)
 	for row := range slices.Chunk(plain, cols) {

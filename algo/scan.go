@@ -20,6 +20,7 @@ func ExclusiveScan[T Number](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
 
 func scanNumbers[T Number](j *job, inclusive bool, dst, src *kiln.Buffer[T]) error {
 	j.needLength("dst", dst.Len(), src.Len())
+	j.admit(as(output, "dst", dst), as(replaceable, "src", src))
 	bySummand[T](scanAs[uint32, T], scanAs[uint64, T], scanAs[float32, T], scanAs[float64, T])(j, inclusive, dst, src)
 	return j.finish()
 }

@@ -13,6 +13,7 @@ import (
 func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	j := start("Softmax", q)
 	j.needLength("dst", dst.Len(), src.Len())
+	j.admit(as(output, "dst", dst), as(replaceable, "src", src))
 	switch rows := j.rows(src.Len(), cols); {
 	case !j.ok():
 	case j.form == chunked || rows == 0:
@@ -108,7 +109,7 @@ func softmaxChunk(row, cols int, dst, src []float32) {
 	for i, v := range src {
 		dst[i] = gpu.Exp(v - peak)
 	}
-	scale := 1 / rowSum(dst)
+	scale := 1 / rowSum(dst, 0)
 	for i := range dst {
 		dst[i] *= scale
 	}

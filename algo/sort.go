@@ -9,6 +9,7 @@ import (
 // such as the two zeros, stay in their order. It takes temporary memory a little larger than keys.
 func Sort[K Number](q kiln.Queue, keys *kiln.Buffer[K]) error {
 	j := start("Sort", q)
+	j.admit(as(output, "keys", keys))
 	sortNumbers(j, keys, nil)
 	return j.finish()
 }
@@ -17,6 +18,7 @@ func Sort[K Number](q kiln.Queue, keys *kiln.Buffer[K]) error {
 func SortPairs[K Number, V any](q kiln.Queue, keys *kiln.Buffer[K], values *kiln.Buffer[V]) error {
 	j := start("SortPairs", q)
 	j.needLength("values", values.Len(), keys.Len())
+	j.admit(as(output, "keys", keys), as(output, "values", values))
 	if wordSize[V]() >= 4 {
 		sortNumbers(j, keys, view[uint32](j, values))
 		return j.finish()

@@ -24,7 +24,7 @@ func TopK[T Number](q kiln.Queue, values *kiln.Buffer[T], indices *kiln.Buffer[i
 	if indices != nil {
 		j.needLength("indices", indices.Len(), rows*k)
 	}
-	needApart(j, "values", values, src)
+	j.admit(as(output, "values", values), as(output, "indices", indices), as(input, "src", src))
 	if j.ok() && rows*k > 0 {
 		byWidth[T](topAs[uint32, T], topAs[uint64, T])(j, values, indices, src, rows, k)
 	}

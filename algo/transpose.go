@@ -10,7 +10,7 @@ func Transpose[T any](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	j := start("Transpose", q)
 	j.needLength("dst", dst.Len(), src.Len())
 	shape := gpu.XY{X: cols, Y: j.rows(src.Len(), cols)}
-	needApart(j, "dst", dst, src)
+	j.admit(as(output, "dst", dst), as(input, "src", src))
 	switch wordSize[T]() {
 	case 1:
 		transpose(j, shape, view[uint8](j, dst), view[uint8](j, src))
