@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/opt/edit"
@@ -63,6 +64,10 @@ func (o *optimizer) findWindow(loop *ir.Value) *window {
 	}
 	if step, _ := w.step.Int(); step != 1 || w.down || w.next.Op != ir.OpAdd || w.carried.Type != ir.I64 || !onlyExits(w.exit) ||
 		o.fitting[w.exit.Args[0]] == wide || atTop && w.tested != w.carried || !atTop && w.tested != w.next || w.work.Op != ir.OpIf {
+		return nil
+	}
+	// A test at the end shows only that the second value of the counter fits 32 bits.
+	if first, ok := w.first.Int(); !atTop && (!ok || first < math.MinInt32) {
 		return nil
 	}
 	idle := slices.IndexFunc(w.work.Blocks, func(arm *ir.Block) bool { return len(arm.Values) == 1 })
