@@ -40,8 +40,8 @@ func Explain(k *ir.Kernel) (*Explanation, error) {
 
 	k = k.Clone()
 	p := opt.NewPipeline(k, "")
-	p.Simplify()
-	x := &explainer{Variants: p.Optimize(opt.Options{}), used: edit.NewSpread(k)}
+	variants, _ := optimize(p, k, Target{})
+	x := &explainer{Variants: variants, used: edit.NewSpread(k)}
 	for i := range x.origins {
 		x.origins[i] = edit.NewSpread(k)
 	}

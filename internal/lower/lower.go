@@ -32,13 +32,9 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	k = k.Clone()
 	l := &lowering{Result: Result{Kernel: k}, element: k.Rank > 0, sites: map[siteKey]int{}, polls: map[*ir.Value]bool{}}
 	p := opt.NewPipeline(k, t.Name)
-	tiled := tiles.Used(k) // such a kernel is large, and brings its own fast paths
-	staging := expandTiles(p, k, t.Unit)
-	p.Simplify()
-	if p.Err() == nil {
-		p.Fail(refusals(k))
-	}
-	if l.variants = p.Optimize(opt.Options{MayOverlap: t.Bindings, OneVersion: tiled}); p.Err() == nil {
+	tiled := tiles.Used(k)
+	var staging []*ir.Memory
+	if l.variants, staging = optimize(p, k, t); p.Err() == nil {
 		l.zeroed = slices.DeleteFunc(opt.NeedZeros(k), func(m *ir.Memory) bool { return slices.Contains(staging, m) })
 	}
 	if !tiled {
@@ -64,6 +60,17 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	}
 	l.Program.Group, l.Program.Shared = k.Group, int(arrayBytes(k, ir.Shared))
 	return &l.Result, nil
+}
+
+// optimize runs the passes before lowering proper. It also returns the shared arrays that tiles brought in.
+func optimize(p *opt.Pipeline, k *ir.Kernel, t Target) (opt.Variants, []*ir.Memory) {
+	tiled := tiles.Used(k) // such a kernel is large, and brings its own fast paths
+	staging := expandTiles(p, k, t.Unit)
+	p.Simplify()
+	if p.Err() == nil {
+		p.Fail(refusals(k))
+	}
+	return p.Optimize(opt.Options{MayOverlap: t.Bindings, OneVersion: tiled}), staging
 }
 
 // makeNative emulates what the target lacks. Folding may bring such operations back, so it does not come last.
