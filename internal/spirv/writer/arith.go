@@ -16,10 +16,6 @@ func (w *writer) lanewise(v *ir.Value) []id {
 		for i, arg := range v.Args {
 			args[i] = w.Lanes(arg)[lane]
 		}
-		if scalesByTopBit(v) {
-			at := backend.Either(v.Op == ir.OpMul && v.Args[0].Op == ir.OpConst, 1, 0)
-			args[at] = w.veiled(args[at], t)
-		}
 		switch {
 		case v.Op == ir.OpSelect:
 			result[lane] = w.op(spec.OpSelect, t, args...)
@@ -34,8 +30,12 @@ func (w *writer) lanewise(v *ir.Value) []id {
 			result[lane] = w.floatInstruction(ir.OpDiv, t, w.one(t), args[0])
 		case v.Op == ir.OpPopCount && mayBeWidened(v.Args[0], lookDepth):
 			result[lane] = w.widePopCount(args[0])
+		case scalesByTopBit(v):
+			result[lane] = w.scaleByTopBit(v, args)
 		case comparesDoubled(v):
-			result[lane] = w.compareDoubled(v, args)
+			result[lane] = w.compareVeiled(v, args, mayBeDoubled)
+		case testsForOverflow(v):
+			result[lane] = w.compareVeiled(v, args, isWidenedProduct)
 		case v.Op == ir.OpConvert:
 			result[lane] = w.convert(args[0], t, v.Type.Scalar())
 		case v.Op == ir.OpShl || v.Op == ir.OpShr:

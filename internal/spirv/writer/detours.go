@@ -43,7 +43,7 @@ func mayBeWidened(v *ir.Value, depth int) bool {
 	return true
 }
 
-// veiled returns the integer x, of 32 or 64 bits, in a form of which no driver knows any bit.
+// veiled returns the integer x in a form of which no driver knows any bit.
 // The zero that it adds in is the sign of the launch's extent.
 func (w *writer) veiled(x id, t ir.Type) id {
 	if w.veils[t] == 0 {
@@ -62,9 +62,9 @@ func comparesDoubled(v *ir.Value) bool {
 		(mayBeDoubled(v.Args[0], lookDepth) || mayBeDoubled(v.Args[1], lookDepth))
 }
 
-// compareDoubled veils the other side, which costs nothing where that is the same for all threads.
-func (w *writer) compareDoubled(v *ir.Value, args []id) id {
-	t, other := v.Args[0].Type.Scalar(), backend.Either(mayBeDoubled(v.Args[0], lookDepth), 1, 0)
+// compareVeiled veils the side opposite the risky one, which costs nothing where that is the same for all threads.
+func (w *writer) compareVeiled(v *ir.Value, args []id, risky func(v *ir.Value, depth int) bool) id {
+	t, other := v.Args[0].Type.Scalar(), backend.Either(risky(v.Args[0], lookDepth), 1, 0)
 	args[other] = w.veiled(args[other], t)
 	return w.operator(v.Op, t, args...)
 }
@@ -123,6 +123,40 @@ func scalesByTopBit(v *ir.Value) bool {
 	return slices.ContainsFunc(v.Args, func(x *ir.Value) bool {
 		return x.Op == ir.OpConst && (x.Imm == 1<<top || -x.Imm&arith.Mask(t) == 1<<top)
 	})
+}
+
+func (w *writer) scaleByTopBit(v *ir.Value, args []id) id {
+	t, factor := v.Type.Scalar(), backend.Either(v.Args[1].Op == ir.OpConst, 1, 0)
+	if v.Op == ir.OpShl {
+		args[factor] = w.constant(t, 1<<(t.Bits()/2-1))
+	}
+	args[factor] = w.veiled(args[factor], t)
+	return w.operator(ir.OpMul, t, args...)
+}
+
+// testsForOverflow reports whether v is like uint32(a)*uint32(b) > 0xffff, for a and b of 16 bits. NVIDIA's
+// driver makes one instruction of that, and fails to compile it in a kernel that converts a float to 64 bits.
+func testsForOverflow(v *ir.Value) bool {
+	if !v.Op.Compares() || !v.Args[0].Type.Scalar().IsInt() {
+		return false
+	}
+	fits := func(x *ir.Value) bool { return x.Op == ir.OpConst || isWidenedProduct(x, lookDepth) }
+	return fits(v.Args[0]) && fits(v.Args[1])
+}
+
+// isWidenedProduct reports whether v may be some bits of a product of two narrower unsigned integers.
+func isWidenedProduct(v *ir.Value, depth int) bool {
+	product := func(x *ir.Value) bool { return depth > 0 && isWidenedProduct(x, depth-1) }
+	widened := func(x *ir.Value) bool {
+		return x.Op == ir.OpConvert && !x.Args[0].Type.Scalar().IsSigned() && x.Args[0].Type.Scalar().Bits() < x.Type.Scalar().Bits()
+	}
+	switch v.Op {
+	case ir.OpMul:
+		return widened(v.Args[0]) && widened(v.Args[1])
+	case ir.OpShr, ir.OpAnd, ir.OpConvert:
+		return slices.ContainsFunc(v.Args, product)
+	}
+	return slices.ContainsFunc(alternatives(v), product)
 }
 
 // masksLowBit reports whether v is like x & 1. NVIDIA's driver may take that as a truth value,
