@@ -26,15 +26,13 @@ func saxpyBuffers(t *trial, xs []float32) (x, y *kiln.Buffer[float32], err error
 
 func power(n int) string { return fmt.Sprint("2^", bits.Len(uint(n))-1) }
 
-func init() {
-	register("saxpy", func(t *trial) error {
-		n := t.size(1<<28, 1<<24)
-		x, y, err := saxpyBuffers(t, tabulate(n, saxpyInput))
-		if err != nil {
-			return err
-		}
-		return t.measure(line{key: "saxpy", title: "saxpy, " + power(n), work: 12 * float64(n), unit: "GB/s"},
-			func() error { return launchSaxpy(t.dev, n, 2, x, y) },
-			func(calls int) error { return expect(t, y, saxpyResult(calls)) })
-	})
+func init() { registerSizes("saxpy", 1<<28, 1<<24, smallSize, timeSaxpy) }
+
+func timeSaxpy(w *workload) {
+	x, y := input(w, tabulate(w.n, saxpyInput)), zeros[float32](w, w.n)
+	if w.err == nil {
+		w.err = w.measure(w.line("saxpy", 12),
+			func() error { return launchSaxpy(w.dev, w.n, 2, x, y) },
+			func(calls int) error { return expect(w.trial, y, saxpyResult(calls)) })
+	}
 }

@@ -20,14 +20,19 @@ bool right(const float* y, int n, long calls) {
   return true;
 }
 
-int main() {
-  const int n = 1 << 28;
+void run(int n) {
+  std::string key = "saxpy " + std::to_string(n);
   std::vector<float> xs(n);
   for (int i = 0; i < n; i++) xs[i] = (float)(i % 7);
   float* x = upload(xs);
   float* y = zeros<float>(n);
   Timing plain = measure([&] { saxpy<<<n / 256, 256>>>(n, 2.0f, x, y); });
-  report("saxpy", "CUDA C++", plain, right(y, n, plain.calls));
+  report(key.c_str(), "CUDA C++", plain, right(y, n, plain.calls));
   Timing wide = measure([&] { saxpy4<<<n / 1024, 256>>>(2.0f, (const float4*)x, (float4*)y); });
-  report("saxpy", "CUDA C++ with float4", wide, right(y, n, plain.calls + wide.calls));
+  report(key.c_str(), "CUDA C++ with float4", wide, right(y, n, plain.calls + wide.calls));
+}
+
+int main() {
+  run(1 << 28);
+  run(1 << 16);
 }

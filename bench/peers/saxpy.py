@@ -1,17 +1,17 @@
 import torch
 
 from common import measure
-
-n = 1 << 28
-x = (torch.arange(n, dtype=torch.int32, device="cuda") % 7).float()
-y = torch.zeros_like(x)
+from sized import sizes
 
 
-def right(calls):
-    return torch.equal(y, x * (2 * calls))
+def contest(peer, call):
+    for n in sizes:
+        x = (torch.arange(n, dtype=torch.int32, device="cuda") % 7).float()
+        y = torch.zeros_like(x)
+        measure(f"saxpy {n}", peer, lambda: call(n, x, y), lambda calls: torch.equal(y, x * (2 * calls)))
 
 
-measure("saxpy", "PyTorch", lambda: y.add_(x, alpha=2), right)
+contest("PyTorch", lambda n, x, y: y.add_(x, alpha=2))
 
 # Imported late, so that PyTorch is timed even without it.
 import triton
@@ -25,5 +25,4 @@ def saxpy(n, a, x, y, BLOCK: tl.constexpr):
     tl.store(y + i, tl.load(y + i, mask=inside) + a * tl.load(x + i, mask=inside), mask=inside)
 
 
-y.zero_()
-measure("saxpy", "Triton", lambda: saxpy[(n // 1024,)](n, 2.0, x, y, BLOCK=1024), right)
+contest("Triton", lambda n, x, y: saxpy[(n // 1024,)](n, 2.0, x, y, BLOCK=1024))
