@@ -8,6 +8,7 @@ import (
 	"github.com/gokiln/kiln/internal/interp"
 	"github.com/gokiln/kiln/internal/kerneltest/trial"
 	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -23,13 +24,19 @@ func Interpreter(lanes int) Executor {
 
 // Lowered interprets what a back end that had every operation would be given,
 // with the status block that a driver would keep.
-func Lowered(lanes int) Executor {
-	target := lower.Target{Name: "interpreter", Native: func(*ir.Kernel, *ir.Value) bool { return true }}
+func Lowered(lanes int) Executor { return loweredWith(lanes, tiles.Unit{}, func(*ir.Kernel) {}) }
+
+// LoweredFor is Lowered for a matrix unit of 32 lanes, whose instructions imitate must replace.
+func LoweredFor(u tiles.Unit, imitate func(*ir.Kernel)) Executor { return loweredWith(32, u, imitate) }
+
+func loweredWith(lanes int, u tiles.Unit, imitate func(*ir.Kernel)) Executor {
+	target := lower.Target{Name: "interpreter", Unit: u, Native: func(*ir.Kernel, *ir.Value) bool { return true }}
 	return Executor{"lowered", "optimisation or lowering", lanes, func(k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) {
 		lowered, err := lower.Kernel(k, target)
 		if err != nil {
 			return nil, err
 		}
+		imitate(lowered.Kernel)
 		got := &trial.Outcome{Memory: trial.Aligned(l.Memory)}
 		status := make([]byte, abi.StatusSize)
 		err = interp.Run(lowered.Kernel, interp.Launch{

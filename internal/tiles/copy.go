@@ -42,7 +42,7 @@ func (t *tile) piece() int {
 // stretch between them, and then go on along their row, so that most addresses differ by a constant.
 func (e *expander) copies(t *tile) (starts [][2]place) {
 	chunk := t.piece() / t.Elem.Size()
-	across := min(max(neighbours, e.threads/t.Rows), t.Cols/chunk)
+	across := min(max(neighbours, e.threads/t.Rows), t.Cols/chunk, e.threads)
 	row, col := e.modulo(e.over(e.thread, across), t.Rows), e.times(e.modulo(e.thread, across), chunk)
 	for down := 0; down < t.Rows; down += e.threads / across {
 		for right := 0; right < t.Cols; right += across * chunk {

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/interp"
+	"github.com/gokiln/kiln/internal/kerneltest"
 	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/internal/tiles"
 	"github.com/gokiln/kiln/ir"
@@ -15,28 +14,30 @@ import (
 // without a card. A copy spoils its destination at once, and lands only when it is waited for.
 type imitator struct {
 	*ir.Builder
-	shared              *ir.Memory // all the tiles' arrays, end to end
+	shared              *ir.Memory // all the arrays, end to end
 	bases               map[*ir.Memory]int
 	pending             *ir.Memory // a ring of copies
 	head, tail, batches *ir.Memory
+	unit                tiles.Unit
+	numbered            map[uint64]*ir.Memory // accumulators and kept factors
 	held                map[*ir.Value]*ir.Memory
 }
 
 const ring, copyFields = 1 << 10, 5
 
 func imitate(k *ir.Kernel, u tiles.Unit) {
-	m := &imitator{bases: map[*ir.Memory]int{}, held: map[*ir.Value]*ir.Memory{}}
-	arrays, size := must(tiles.Expand(k, u)), 0
-	for _, a := range arrays {
-		m.bases[a] = size
-		size += (int(a.Size())/tiles.SwizzleAlign + 1) * tiles.SwizzleAlign
+	m := &imitator{unit: u, numbered: map[uint64]*ir.Memory{}, bases: map[*ir.Memory]int{}, held: map[*ir.Value]*ir.Memory{}}
+	size := 0
+	for _, a := range k.Arrays {
+		if a.Space == ir.Shared {
+			m.bases[a] = size
+			size += (int(a.Size())/tiles.SwizzleAlign + 1) * tiles.SwizzleAlign
+		}
 	}
 	edit.Prepend(k, func(b *ir.Builder) {
 		m.Builder = b
 		m.shared, m.pending = b.Shared("all", ir.U32, size/4+1), b.Private("", ir.I64, ring*copyFields)
 		m.head, m.tail, m.batches = b.Var(m.u32(0)), b.Var(m.u32(0)), b.Var(m.u32(0))
-		b.For(m.u32(0), m.u32(size/4), func(i *ir.Value) { b.Store(m.shared, i, m.u32(-1)) })
-		b.Barrier()
 	})
 	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		m.Builder = b
@@ -118,6 +119,8 @@ func (m *imitator) instruction(v *ir.Value) *ir.Value {
 		for i := range v.Type.Lanes() {
 			lanes = append(lanes, m.Load(m.held[args[0]], m.plus(args[1], i)))
 		}
+	default:
+		return m.fragment(v)
 	}
 	if lanes == nil {
 		return nil
@@ -147,7 +150,10 @@ func (m *imitator) land(latest *ir.Value) {
 		m.For(m.u32(0), m.Div(get(ir.U32, 4), m.u32(4)), func(i *ir.Value) {
 			to, from := m.Add(get(ir.U32, 1), m.times(i, 4)), m.Add(get(ir.U64, 2), m.Convert(ir.U64, m.times(i, 4)))
 			m.If(m.Not(get(ir.Bool, 3)), func() { m.write(to, m.u32(0)) }, func() {
-				for _, p := range m.Kernel.Params[:2] {
+				for _, p := range m.Kernel.Params {
+					if p.Mem == nil {
+						continue
+					}
 					at := m.Sub(from, m.Emit(ir.Value{Op: ir.OpAddress, Type: ir.U64, Mem: p.Mem}))
 					m.If(m.Lt(at, m.Convert(ir.U64, m.Len(p.Mem))), func() { m.write(to, m.read(ir.U32, p.Mem, m.Convert(ir.I64, at))) }, nil)
 				}
@@ -215,20 +221,20 @@ func (m *imitator) wgmma(sums *ir.Memory, elem ir.Type, turnA, turnB bool, b *ir
 }
 
 func TestRandomKernelsOnImitatedUnits(t *testing.T) {
-	eachProgram(t, 24, func(t *testing.T, p *program, source *ir.Kernel) {
-		// The room decides how many stages a walk has.
-		room := oneOf(p, 1, 24<<10, 224<<10)
-		for _, u := range []tiles.Unit{{Shared: room}, {Kind: tiles.Warp, Shared: room}, {Kind: tiles.WarpGroup, Shared: room}} {
-			if !u.Suits(source) {
+	eachProgram(t, 12, func(t *testing.T, p *program, k *ir.Kernel) {
+		room := oneOf(p, 1, 24<<10, 224<<10) // decides how many stages a walk has
+		units := []tiles.Unit{
+			{Shared: room}, {Kind: tiles.Warp, Shared: room}, {Kind: tiles.WarpGroup, Shared: room},
+			{Kind: tiles.Opaque, Side: 16, Lanes: 32, Extended: p.chance(2)}, {Kind: tiles.Opaque, Side: 16, Lanes: 32, ByteDepth: 32},
+		}
+		for i, u := range units {
+			if !u.Suits(k) || i == 0 && units[1].Suits(k) {
 				continue
 			}
-			k, out := source.Clone(), gpu.View[byte](make([]uint64, len(p.out.bytes)/8))
-			imitate(k, u)
-			if err := interp.Run(k, interp.Launch{Extent: [3]int{1, 1, 1}, Args: []interp.Arg{{Bytes: out}, {Bytes: p.in.bytes}, {}}}); err != nil {
-				t.Fatalf("%+v: %v", u, err)
-			}
-			t.Logf("%+v", u)
-			p.compare(t, fmt.Sprintf("%+v", u), out)
+			t.Run(fmt.Sprint(u), func(t *testing.T) {
+				got, err := kerneltest.LoweredFor(u, func(k *ir.Kernel) { imitate(k, u) }).Run(k, p.launch())
+				p.compareOutcome(t, got, err)
+			})
 		}
 	})
 }

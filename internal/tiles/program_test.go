@@ -20,7 +20,15 @@ type program struct {
 	narrow, wide    []ir.Type // of factors, and of sums
 	tiles, walks    []operand // that the present block can name
 	steps           []func()
+	rounds          []round // of the loops around the present block
+	leaving         ir.Op   // while the steps skip to the end of a round
 	inexact         bool
+}
+
+// A round is a loop's counter, in the kernel and in the steps.
+type round struct {
+	counter *ir.Value
+	now     *int
 }
 
 type region struct {
@@ -102,9 +110,9 @@ func (p *program) number(n int) *ir.Value {
 // newProgram gives most seeds a group and shapes that some matrix unit takes.
 func newProgram(seed int) *program {
 	p := &program{rand: rand.New(rand.NewPCG(uint64(seed), 1))}
-	group := [3]int{oneOf(p, 8, 16, 32, 32, 64, 128), 1, 1}
+	group := [3]int{oneOf(p, 8, 16, 32, 32, 64, 128, 128), 1, 1}
 	least := max(group[0]/2, 16)
-	p.sides, p.narrow, p.wide = []int{least, max(least, 32)}, []ir.Type{oneOf(p, ir.F16, ir.F16, ir.BF16)}, []ir.Type{ir.F32}
+	p.sides, p.narrow, p.wide = []int{least, oneOf(p, max(least, 32), 2*least)}, []ir.Type{oneOf(p, ir.F16, ir.F16, ir.BF16)}, []ir.Type{ir.F32}
 	switch p.rand.IntN(6) {
 	case 0:
 		p.narrow, p.wide = []ir.Type{ir.I8}, []ir.Type{ir.I32}
@@ -254,10 +262,11 @@ func (p *program) product() {
 	if multiply(); p.chance(2) {
 		p.repeat(p.rand.IntN(7), func() {
 			for _, x := range []operand{a, b} {
-				if x.next != nil {
+				if p.interrupt(); x.next != nil {
 					x.next()
 				}
 			}
+			p.interrupt()
 			multiply()
 		})
 	}
@@ -333,24 +342,52 @@ func (p *program) nested(body func()) func() {
 	p.steps, p.tiles, p.walks = steps, p.tiles[:tiles], p.walks[:walks]
 	return func() {
 		for _, step := range inner {
-			step()
+			if p.leaving == 0 {
+				step()
+			}
 		}
 	}
 }
 
 func (p *program) repeat(n int, body func()) {
-	var round func()
-	p.For(p.Int(ir.I64, 0), p.number(n), func(*ir.Value) { round = p.nested(body) })
-	p.do(func() {
-		for range n {
-			round()
-		}
+	var step func()
+	var now int
+	p.For(p.Int(ir.I64, 0), p.number(n), func(i *ir.Value) {
+		p.rounds = append(p.rounds, round{i, &now})
+		step = p.nested(body)
+		p.rounds = p.rounds[:len(p.rounds)-1]
 	})
+	p.do(func() {
+		for now = 0; now < n && p.leaving != ir.OpBreak; now++ {
+			p.leaving = 0
+			step()
+		}
+		p.leaving = 0
+	})
+}
+
+// interrupt now and then emits a check that passes, or leaves one round of a loop.
+func (p *program) interrupt() {
+	if p.chance(10) {
+		p.Check(p.Le(p.zero, p.Convert(ir.I64, p.Local(0))), "never")
+	} else if len(p.rounds) > 0 && p.chance(6) {
+		r, at, how, leave := p.rounds[len(p.rounds)-1], p.rand.IntN(4), ir.OpBreak, p.Break
+		if p.chance(2) {
+			how, leave = ir.OpContinue, p.Continue
+		}
+		p.If(p.Eq(r.counter, p.number(at)), leave, nil)
+		p.do(func() {
+			if *r.now == at {
+				p.leaving = how
+			}
+		})
+	}
 }
 
 func (p *program) block(depth, length int) {
 	for range 1 + p.rand.IntN(length) {
 		inner := func() { p.block(depth-1, 3) }
+		p.interrupt()
 		switch choice := p.rand.IntN(9); {
 		case choice == 0 && depth > 0:
 			p.repeat(p.rand.IntN(4), inner)

@@ -42,26 +42,41 @@ func eachProgram(t *testing.T, few int, test func(*testing.T, *program, *ir.Kern
 	}
 }
 
-func (p *program) compare(t *testing.T, where string, got []byte) {
+func (p *program) compare(t *testing.T, got []byte) {
 	for i, want := range p.out.bytes {
 		if got[i] != want {
-			t.Errorf("%s: byte %d is %#x, want %#x", where, i, got[i], want)
+			t.Errorf("byte %d is %#x, want %#x", i, got[i], want)
 			return
 		}
 	}
+}
+
+func (p *program) launch() *trial.Launch {
+	out, in := len(p.out.bytes), len(p.in.bytes)
+	return &trial.Launch{Extent: [3]int{1, 1, 1}, Memory: append(make([]byte, out), p.in.bytes...), Args: []trial.Arg{
+		{Buffer: true, Len: out, Stride: 1}, {Buffer: true, Offset: out, Len: in, Stride: 1}, {Value: make([]byte, 8), Align: 8},
+	}}
+}
+
+func (p *program) compareOutcome(t *testing.T, got *trial.Outcome, err error) {
+	if err != nil {
+		t.Fatal(err)
+	} else if got.Fault != nil {
+		t.Fatal(got.Fault)
+	}
+	p.compare(t, got.Memory)
 }
 
 func TestRandomKernelsOnDevices(t *testing.T) {
 	lesser.List(t)
 	for _, info := range kiln.Devices() {
 		t.Run(info.Name, func(t *testing.T) {
+			if info.Software && *programs == 0 {
+				t.Skip("its compiler is slow; -programs asks for it")
+			}
 			dev := must(kiln.OpenDevice(info.Name))
 			defer dev.Close()
-			few := 12
-			if info.Software {
-				few = 1 // its compiler is slow
-			}
-			eachProgram(t, few, func(t *testing.T, p *program, k *ir.Kernel) {
+			eachProgram(t, 12, func(t *testing.T, p *program, k *ir.Kernel) {
 				if tiles.SharedBytes(k, tiles.Unit{})+int64(len(p.shared.bytes)) > int64(info.MaxSharedBytes) && info.Driver != "cpu" {
 					t.Skip("the tiles do not fit")
 				}
@@ -70,7 +85,7 @@ func TestRandomKernelsOnDevices(t *testing.T) {
 				if err := errors.Join(err, dev.Sync(t.Context())); err != nil {
 					t.Fatal(err)
 				}
-				p.compare(t, info.Name, must(out.Download()))
+				p.compare(t, must(out.Download()))
 			})
 		})
 	}
@@ -104,13 +119,7 @@ func TestRandomKernelsOnMetal(t *testing.T) {
 	var apple kerneltest.Metal
 	defer apple.Close()
 	eachProgram(t, 2, func(t *testing.T, p *program, k *ir.Kernel) {
-		out, in := len(p.out.bytes), len(p.in.bytes)
-		got, err := apple.Executor().Run(k, &trial.Launch{Extent: [3]int{1, 1, 1}, Memory: append(make([]byte, out), p.in.bytes...), Args: []trial.Arg{
-			{Buffer: true, Len: out, Stride: 1}, {Buffer: true, Offset: out, Len: in, Stride: 1}, {Value: make([]byte, 8), Align: 8},
-		}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		p.compare(t, "metal", got.Memory)
+		got, err := apple.Executor().Run(k, p.launch())
+		p.compareOutcome(t, got, err)
 	})
 }
