@@ -141,6 +141,10 @@ func (p *program) patch(r *region, elem ir.Type, rows, cols int) patch {
 	if m.rowStride = m.cols*m.colStride + oneOf(p, 0, 0, 1, 16); p.chance(5) {
 		m.rowStride, m.colStride = 1, m.rows
 	}
+	if !p.chance(3) { // the fast copies need all of this
+		m.start, m.cols, m.colStride = len(r.bytes), oneOf(p, cols, cols, cols/32*16, max(cols-16, 0)), 1
+		m.rowStride = m.cols + oneOf(p, 0, 16)
+	}
 	r.bytes = append(r.bytes, make([]byte, (m.rows*m.rowStride+m.cols*m.colStride+1)*elem.Size()/16*16+16)...)
 	return m
 }
@@ -227,7 +231,7 @@ func (p *program) tile(elem ir.Type, rows, cols int, others ...operand) operand 
 	}
 	x := operand{Matrix: gpu.RowMajor(make([]int, rows*cols), rows, cols), name: p.Tile(elem, rows, cols), elem: elem}
 	x.turned = p.Op(ir.OpTileTranspose, x.name)
-	if p.chance(3) {
+	if p.chance(2) {
 		p.walk(&x)
 	} else if p.clear(x); !p.chance(4) {
 		p.load(oneOf(p, x, x, x.T()))

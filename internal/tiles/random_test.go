@@ -51,6 +51,13 @@ func (p *program) compare(t *testing.T, got []byte) {
 	}
 }
 
+func (p *program) needRoom(t *testing.T, k *ir.Kernel, shared int) {
+	const margin = 4 << 10 // a matrix unit pads its factors more
+	if int(tiles.SharedBytes(k, tiles.Unit{}))+len(p.shared.bytes)+margin > shared {
+		t.Skip("the tiles do not fit")
+	}
+}
+
 func (p *program) launch() *trial.Launch {
 	out, in := len(p.out.bytes), len(p.in.bytes)
 	return &trial.Launch{Extent: [3]int{1, 1, 1}, Memory: append(make([]byte, out), p.in.bytes...), Args: []trial.Arg{
@@ -77,8 +84,8 @@ func TestRandomKernelsOnDevices(t *testing.T) {
 			dev := must(kiln.OpenDevice(info.Name))
 			defer dev.Close()
 			eachProgram(t, 12, func(t *testing.T, p *program, k *ir.Kernel) {
-				if tiles.SharedBytes(k, tiles.Unit{})+int64(len(p.shared.bytes)) > int64(info.MaxSharedBytes) && info.Driver != "cpu" {
-					t.Skip("the tiles do not fit")
+				if info.Driver != "cpu" {
+					p.needRoom(t, k, info.MaxSharedBytes)
 				}
 				out := must(kiln.Alloc[byte](dev, len(p.out.bytes)))
 				err := must(jit.Compile(k)).Launch(dev, []int{1}, out, must(kiln.Upload(dev, p.in.bytes)), 0)
@@ -118,7 +125,8 @@ func TestRandomKernelsOnMetal(t *testing.T) {
 	}
 	var apple kerneltest.Metal
 	defer apple.Close()
-	eachProgram(t, 2, func(t *testing.T, p *program, k *ir.Kernel) {
+	eachProgram(t, 4, func(t *testing.T, p *program, k *ir.Kernel) {
+		p.needRoom(t, k, 32<<10)
 		got, err := apple.Executor().Run(k, p.launch())
 		p.compareOutcome(t, got, err)
 	})
