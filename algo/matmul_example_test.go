@@ -1,7 +1,6 @@
 package algo_test
 
 import (
-	"errors"
 	"fmt"
 	"log"
 
@@ -16,12 +15,12 @@ func ExampleMatMul() {
 		log.Fatal(err)
 	}
 	defer dev.Close()
-	data, err1 := kiln.Upload(dev, []float32{1, 2, 3, 4, 5, 6})
+	data := must(kiln.Upload(dev, []float32{1, 2, 3, 4, 5, 6}))
 	defer data.Close()
-	result, err2 := kiln.Alloc[float32](dev, 4)
+	result := must(kiln.Alloc[float32](dev, 4))
 	defer result.Close()
 	a := algo.RowMajor(data, 2, 3)
-	if err := errors.Join(err1, err2, algo.MatMul(dev, algo.RowMajor(result, 2, 2), a, a.T())); err != nil {
+	if err := algo.MatMul(dev, algo.RowMajor(result, 2, 2), a, a.T()); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(result.Download())
@@ -36,15 +35,15 @@ func ExampleAttention() {
 	}
 	defer dev.Close()
 	const tokens = 3
-	values, err1 := kiln.Upload(dev, []gpu.Float16{gpu.NewFloat16(2), gpu.NewFloat16(4), gpu.NewFloat16(9)})
+	values := must(kiln.Upload(dev, []gpu.Float16{gpu.NewFloat16(2), gpu.NewFloat16(4), gpu.NewFloat16(9)}))
 	defer values.Close()
-	zeros, err2 := kiln.Alloc[gpu.Float16](dev, tokens)
+	zeros := must(kiln.Alloc[gpu.Float16](dev, tokens))
 	defer zeros.Close()
-	out, err3 := kiln.Alloc[gpu.Float16](dev, tokens)
+	out := must(kiln.Alloc[gpu.Float16](dev, tokens))
 	defer out.Close()
 	same := algo.RowMajor(zeros, tokens, 1)
 	err = algo.Attention(dev, algo.RowMajor(out, tokens, 1), same, same, algo.RowMajor(values, tokens, 1), algo.AttentionOptions{Causal: true})
-	if err := errors.Join(err1, err2, err3, err); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(out.Download())
