@@ -70,6 +70,18 @@ func View[U, T any](b *Buffer[T]) (*Buffer[U], error) {
 	return newBuffer[U](func(v *host.View, size, align int) error { return host.Cast(v, b.inner(), size, align) })
 }
 
+// Overlap reports whether a and b have some bytes in common, and whether they are just the same bytes.
+func Overlap[T, U any](a *Buffer[T], b *Buffer[U]) (some, same bool) {
+	return host.Overlap(a.inner(), b.inner())
+}
+
+// Readable returns the error that work on q would get for reading b, if any. With it and [Writable],
+// a library can refuse a call of several steps before the first has changed anything.
+func Readable[T any](q Queue, b *Buffer[T]) error { return host.QueueOf(q).Admit(b.inner(), false) }
+
+// Writable is like [Readable], for work that writes b.
+func Writable[T any](q Queue, b *Buffer[T]) error { return host.QueueOf(q).Admit(b.inner(), true) }
+
 func newBuffer[T any](fill func(v *host.View, size, align int) error) (*Buffer[T], error) {
 	t := reflect.TypeFor[T]()
 	if err := checkElement(t); err != nil {

@@ -33,7 +33,12 @@ func (d *Device) NewStream() (*Stream, error) {
 }
 
 // Device returns the device that s belongs to.
-func (s *Stream) Device() *Device { return s.device }
+func (s *Stream) Device() *Device {
+	if s == nil {
+		return nil
+	}
+	return s.device
+}
 
 // Sync waits for the work on s, and returns its [Fault], if any.
 // Cancelling ctx ends the wait, not the work.

@@ -1,9 +1,6 @@
 package algo
 
-import (
-	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/host"
-)
+import "github.com/gokiln/kiln"
 
 // A role says what a call does with a buffer.
 type role int
@@ -14,19 +11,27 @@ const (
 	replaceable // an input that may be the very same elements as the output
 )
 
-// An argument is one of a call's buffers. The call is sure to use its first n elements.
+// An argument is the part of a buffer that a call is sure to use.
 type argument struct {
-	name string
-	view *host.View
-	n    int
-	role role
+	name  string
+	role  role
+	bytes *kiln.Buffer[byte]
+	err   error
 }
 
 func as[T any](r role, name string, b *kiln.Buffer[T]) argument {
-	if b == nil {
-		return argument{}
+	bytes, err := kiln.View[byte](b)
+	return argument{name, r, bytes, err}
+}
+
+func (a argument) usableOn(q kiln.Queue) error {
+	switch {
+	case a.err != nil:
+		return a.err
+	case a.role == output:
+		return kiln.Writable(q, a.bytes)
 	}
-	return argument{name, host.ViewOf(b), b.Len(), r}
+	return kiln.Readable(q, a.bytes)
 }
 
 // admit refuses buffers that the queue cannot use, or that overlap an output, before any work is
@@ -36,11 +41,11 @@ func (j *job) admit(args ...argument) {
 		if !j.ok() {
 			return
 		}
-		if err := host.QueueOf(j.q).Admit(a.view, a.role == output); err != nil {
+		if err := a.usableOn(j.q); err != nil {
 			j.fail("%s: %w", a.name, err)
 		}
 		for _, out := range args[:i] {
-			switch some, all := host.Overlap(out.view, out.n, a.view, a.n); {
+			switch some, all := kiln.Overlap(out.bytes, a.bytes); {
 			case out.role != output || !some || all && a.role == replaceable:
 			case all:
 				j.fail("%s is %s, and must be another buffer", out.name, a.name)

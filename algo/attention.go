@@ -6,7 +6,6 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/abi"
 )
 
 // Half is a type that [Attention] stores.
@@ -70,11 +69,11 @@ func attentionKernel[T Half](device kiln.DeviceInfo, head int) (attentionLaunche
 	if _, ok := any(*new(T)).(gpu.BFloat16); ok {
 		element = "bf16"
 	}
-	lean := has(abi.FeatureMatrixExtended) && has(abi.MatrixFeature(element, 16, 16, 32)) && device.MaxSharedBytes >= leanShared
+	lean := has("matrix-extended") && has("matrix-"+element+"-16x16x16-lanes32") && device.MaxSharedBytes >= leanShared
 	switch {
-	case head <= maxHead/2 && (lean || has(abi.FeatureMMA) && device.MaxSharedBytes >= narrowShared):
+	case head <= maxHead/2 && (lean || has("mma") && device.MaxSharedBytes >= narrowShared):
 		return launchAttendNarrow[T], manyQueries
-	case has(abi.FeatureWGMMA):
+	case has("wgmma"):
 		return launchAttendWide[T], manyQueries
 	case lean:
 		return launchAttendLean[T], manyQueries

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/host"
 )
 
 // A form is the shape in which a device runs an algorithm best.
@@ -45,7 +44,7 @@ type job struct {
 }
 
 func start(name string, q kiln.Queue) *job {
-	if host.QueueOf(q) == nil {
+	if q == nil || q.Device() == nil {
 		return &job{name: name, err: errors.New("the queue is nil")}
 	}
 	return &job{name: name, q: q, form: formOf(q.Device().Info())}

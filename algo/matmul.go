@@ -46,12 +46,11 @@ func (m Matrix[T]) layout() layout {
 // check refuses a matrix that leaves its buffer or, if it is to be written, may overlap itself.
 // Another matrix may lie in its gaps, so the argument has only the elements before the first gap.
 func (m Matrix[T]) check(j *job, r role, name string) argument {
-	a := as(r, name, m.Data)
-	a.n = min(m.Rows, m.Cols, 1)
 	if m.Rows|m.Cols|m.Batch|m.RowStride|m.ColStride|m.BatchStride < 0 {
 		j.fail("%s has a negative size or stride", name)
-		return a
+		return argument{}
 	}
+	dense := min(m.Rows, m.Cols, m.Data.Len(), 1)
 	axes := [][2]int{{m.ColStride, m.Cols}, {m.RowStride, m.Rows}, {m.BatchStride, m.count()}}
 	slices.SortFunc(axes, func(x, y [2]int) int { return x[0] - y[0] })
 	for span := 1; !m.empty() && len(axes) > 0; axes = axes[1:] {
@@ -62,13 +61,13 @@ func (m Matrix[T]) check(j *job, r role, name string) argument {
 		over, reach := bits.Mul(uint(stride), uint(n-1))
 		if over != 0 || span > m.Data.Len() || reach > uint(m.Data.Len()-span) {
 			j.fail("%s, %d of %dx%d, does not fit in its buffer of length %d", name, m.count(), m.Rows, m.Cols, m.Data.Len())
-			return a
+			return argument{}
 		}
-		if span += int(reach); stride <= a.n {
-			a.n = span
+		if span += int(reach); stride <= dense {
+			dense = span
 		}
 	}
-	return a
+	return as(r, name, m.Data.Slice(0, dense))
 }
 
 // MatMul sets c to the matrix product of a and b, for each matrix in the batch of c. A factor with

@@ -67,7 +67,7 @@ func TestImportRules(t *testing.T) {
 	for _, p := range all {
 		from := short(p)
 		for _, direct := range p.Imports {
-			if within(from, "examples") && within(short(direct), "internal") {
+			if within(from, "examples", "algo") && within(short(direct), "internal") {
 				t.Errorf("%s imports %s, which a user's program could not", from, short(direct))
 			}
 			if direct.PkgPath == "C" {

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 	"testing"
@@ -183,6 +184,39 @@ func TestBufferOver4GiB(t *testing.T) {
 				want[i] = byte((lo+i)%251) + 1
 			}
 			holds(t, b.Slice(lo, lo+1000), want...)
+		}
+	})
+}
+
+func TestOverlapAndUsability(t *testing.T) {
+	eachDevice(t, func(t *testing.T, d *kiln.Device) {
+		words, errWords := kiln.Alloc[int32](d, 4)
+		bytes, errBytes := kiln.View[byte](words)
+		borrowed, errBorrowed := kiln.Borrow(d, []int32{1})
+		if err := errors.Join(errWords, errBytes, errBorrowed); err != nil {
+			t.Fatal(err)
+		}
+		defer borrowed.Close()
+		for _, c := range []struct {
+			lo, hi     int
+			some, same bool
+		}{{0, 4, false, false}, {3, 5, true, false}, {4, 12, true, true}, {4, 11, true, false}, {6, 6, false, false}, {12, 16, false, false}} {
+			if some, same := kiln.Overlap(words.Slice(1, 3), bytes.Slice(c.lo, c.hi)); some != c.some || same != c.same {
+				t.Errorf("bytes 4 to 12 and %d to %d: got %v and %v", c.lo, c.hi, some, same)
+			}
+		}
+		if some, _ := kiln.Overlap(words, borrowed); some {
+			t.Error("two buffers overlap")
+		}
+		if err := errors.Join(kiln.Writable(d, words), kiln.Readable(d, borrowed), kiln.Writable[int](d, nil)); err != nil {
+			t.Error(err)
+		}
+		if kiln.Writable(d, borrowed) == nil {
+			t.Error("a borrowed buffer is writable")
+		}
+		words.Close()
+		if err := kiln.Readable(d, bytes); !errors.Is(err, kiln.ErrClosed) {
+			t.Errorf("a closed buffer's view gave %v", err)
 		}
 	})
 }

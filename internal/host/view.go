@@ -175,12 +175,12 @@ func DeviceOf(v *View) *Device {
 	return v.alloc.device
 }
 
-// Overlap reports whether the first m elements of v and the first n of w have some bytes in common, or all.
-func Overlap(v *View, m int, w *View, n int) (some, all bool) {
+// Overlap reports whether v and w have some bytes in common, or all.
+func Overlap(v, w *View) (some, all bool) {
 	if v.empty() || w.empty() || v.alloc != w.alloc {
 		return false, false
 	}
-	vEnd, wEnd := v.offset+int64(m)*v.stride, w.offset+int64(n)*w.stride
+	vEnd, wEnd := v.offset+int64(v.length)*v.stride, w.offset+int64(w.length)*w.stride
 	some = max(v.offset, w.offset) < min(vEnd, wEnd)
 	return some, some && v.offset == w.offset && vEnd == wEnd
 }
