@@ -47,7 +47,7 @@ func (t *translator) evaluate(g *ssa.Global, into *table) (problem string) {
 		return fmt.Sprintf("does not compile (%s: %s)", t.placeName(err.Pos), err.Msg)
 	}
 	g.Pkg.Build()
-	code, together := initialiser(g)
+	code, together := t.startOf(g.Pkg).initialiser(g)
 	problem = t.initialise(g, code, into)
 	var dynamic []types.Type
 	for _, obj := range reachable(into.object) {
@@ -87,19 +87,34 @@ func (t *translator) initialise(g *ssa.Global, code []ssa.Instruction, into *tab
 	return sub.freeze(g.Name())
 }
 
-// initialiser returns the instructions that give g its value, and the variables that get theirs from them.
-func initialiser(g *ssa.Global) (code []ssa.Instruction, together []*ssa.Global) {
-	init := g.Pkg.Func("init")
-	together = []*ssa.Global{g}
-	taken := map[ssa.Instruction]bool{}
-	var work []ssa.Instruction
-	for _, block := range init.Blocks {
+// A start is an index of a package's initialiser, so that each table costs only its own part of that.
+type start struct {
+	stores map[ssa.Value][]ssa.Instruction // by the root of their address
+	order  map[ssa.Instruction]int
+}
+
+func (c *Compiler) startOf(pkg *ssa.Package) *start {
+	if s := c.starts[pkg]; s != nil {
+		return s
+	}
+	s := &start{map[ssa.Value][]ssa.Instruction{}, map[ssa.Instruction]int{}}
+	for _, block := range inOrder(pkg.Func("init")) {
 		for _, instr := range block.Instrs {
-			if store, ok := instr.(*ssa.Store); ok && source.Root(store.Addr) == g {
-				work = append(work, store)
+			s.order[instr] = len(s.order)
+			if store, ok := instr.(*ssa.Store); ok {
+				root := source.Root(store.Addr)
+				s.stores[root] = append(s.stores[root], store)
 			}
 		}
 	}
+	c.starts[pkg] = s
+	return s
+}
+
+// initialiser returns the instructions that give g its value, and the variables that get theirs from them.
+func (s *start) initialiser(g *ssa.Global) (code []ssa.Instruction, together []*ssa.Global) {
+	together = []*ssa.Global{g}
+	taken, work := map[ssa.Instruction]bool{}, slices.Clone(s.stores[g])
 	for len(work) > 0 {
 		instr := work[len(work)-1]
 		if work = work[:len(work)-1]; taken[instr] {
@@ -126,14 +141,7 @@ func initialiser(g *ssa.Global) (code []ssa.Instruction, together []*ssa.Global)
 			}
 		}
 	}
-	for _, block := range inOrder(init) {
-		for _, instr := range block.Instrs {
-			if taken[instr] {
-				code = append(code, instr)
-			}
-		}
-	}
-	return code, together
+	return slices.SortedFunc(maps.Keys(taken), func(a, b ssa.Instruction) int { return s.order[a] - s.order[b] }), together
 }
 
 // freeze runs an initialiser, and turns the objects that it made into constants.

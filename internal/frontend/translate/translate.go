@@ -57,11 +57,12 @@ type Compiler struct {
 	shapes  typeutil.Map
 	bodies  map[*ssa.Function]*body
 	writes  map[[2]*ssa.Global]*source.Write // by table, and variable that shares its initialiser
+	starts  map[*ssa.Package]*start
 }
 
 // NewCompiler returns a compiler for the program.
 func NewCompiler(p *source.Program) *Compiler {
-	return &Compiler{program: p, writes: map[[2]*ssa.Global]*source.Write{}}
+	return &Compiler{program: p, writes: map[[2]*ssa.Global]*source.Write{}, starts: map[*ssa.Package]*start{}}
 }
 
 // A world is what a kernel shares with the initialisers of the tables that it reads.
