@@ -8,6 +8,7 @@ import (
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 	"github.com/gokiln/kiln/internal/compat/testdata/format1"
+	"github.com/gokiln/kiln/internal/cputhread"
 	"github.com/gokiln/kiln/kilntest"
 )
 
@@ -43,5 +44,20 @@ func TestStoredLaunchers(t *testing.T) {
 			format1.MatrixArg[float32]{Data: c, Rows: 2, Cols: 2, RowStride: 2, ColStride: 1},
 			format1.MatrixArg[gpu.Float16]{Data: a, Rows: 2, Cols: 2, RowStride: 2, ColStride: 1}))
 		kilntest.Equal(t, kilntest.Download(t, c), []float32{7, 10, 15, 22})
+	})
+}
+
+func TestStoredLaunchersCanBeChecked(t *testing.T) {
+	if cputhread.Race {
+		t.Skip("the race detector would fail the test")
+	}
+	t.Setenv("KILN_CHECK", "1")
+	t.Run("right", TestStoredLaunchers)
+	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+		x := kilntest.Upload(t, dev, []float32{1, 2, 3})
+		kilntest.Must(t, format1.LaunchSaxpy(dev, 2, 2, x.Slice(1, 3), x))
+		if err := dev.Sync(t.Context()); err == nil || !strings.Contains(err.Error(), "kernels.go:7: index 1 writes") {
+			t.Errorf("a race between neighbours gave %v", err)
+		}
 	})
 }
