@@ -11,26 +11,11 @@ import (
 // clip shortens loops that do nothing unless a test such as 0 <= x+dx && x+dx < w passes, as at the border
 // of a convolution, to the rounds in which it does. The test is then gone.
 func (o *optimizer) clip(k *ir.Kernel) {
-	var walk func(block *ir.Block)
-	walk = func(block *ir.Block) {
-		if o.Fallbacks[block] {
-			return
+	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
+		if w := o.findWindow(loop); w != nil {
+			o.shorten(b, w)
 		}
-		b := &ir.Builder{Kernel: k, Block: block}
-		for _, v := range edit.Take(block) {
-			for _, inner := range v.Blocks {
-				walk(inner)
-			}
-			if v.Op == ir.OpLoop {
-				if w := o.findWindow(v); w != nil {
-					b.Pos = v.Pos
-					o.shorten(b, w)
-				}
-			}
-			edit.Append(b, v)
-		}
-	}
-	walk(k.Body)
+	})
 }
 
 // A window is a loop that counts up by one, and works only in the rounds that pass some tests.

@@ -85,3 +85,21 @@ func (p *Pipeline) Optimize(options Options) Variants {
 	p.Run(Pass{"divide", divide}, Pass{"vectorize", vectorize})
 	return o.Variants
 }
+
+// beforeLoops lets visit build code ahead of each loop outside the fallbacks, inner loops first.
+func (o *optimizer) beforeLoops(k *ir.Kernel, block *ir.Block, visit func(b *ir.Builder, loop *ir.Value)) {
+	if o.Fallbacks[block] {
+		return
+	}
+	b := &ir.Builder{Kernel: k, Block: block}
+	for _, v := range edit.Take(block) {
+		for _, inner := range v.Blocks {
+			o.beforeLoops(k, inner, visit)
+		}
+		if v.Op == ir.OpLoop {
+			b.Pos = v.Pos
+			visit(b, v)
+		}
+		edit.Append(b, v)
+	}
+}

@@ -15,24 +15,11 @@ const maxEightfold, maxFourfold, maxStretched = 32, 48, 128
 // past a check or a store, and does not know that a 32-bit index will not wrap round.
 func (o *optimizer) stretch(k *ir.Kernel) {
 	var contents edit.Contents
-	var walk func(block *ir.Block)
-	walk = func(block *ir.Block) {
-		if o.Fallbacks[block] {
-			return
+	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
+		if inside := contents.Of(loop); inside.Size <= maxStretched {
+			o.stretchBy(b, loop, inside)
 		}
-		b := &ir.Builder{Kernel: k, Block: block}
-		for _, v := range edit.Take(block) {
-			for _, inner := range v.Blocks {
-				walk(inner)
-			}
-			if v.Op == ir.OpLoop && contents.Of(v).Size <= maxStretched {
-				b.Pos = v.Pos
-				o.stretchBy(b, v, contents.Of(v))
-			}
-			edit.Append(b, v)
-		}
-	}
-	walk(k.Body)
+	})
 }
 
 // stretchBy takes more rounds at a time the shorter they are. Many loops are short rows, so
