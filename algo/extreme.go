@@ -122,14 +122,17 @@ func bestChunk[W uint32 | uint64](part, span int, o order[W], values []W, indice
 	pick(part, part*span+at, values, indices, src, origins)
 }
 
-// firstAbove returns the place of the first element whose key is above limit, or else len(s).
+// firstAbove returns the place of the first element whose key is above limit, itself a key, or else len(s).
 func firstAbove[W uint32 | uint64](o order[W], s []W, limit W) int {
 	if !o.float {
 		return firstIntegerAbove(s, o.flip, limit)
 	}
+	if limit == ^W(0) {
+		return len(s)
+	}
 	// The raw key rules most elements out quickly. Those of NaN lie beyond both infinities, and pass.
 	least := min(o.raw(infinity[W]()), o.raw(infinity[W]()|signBit[W]()))
-	margin := max(limit, least) - least
+	margin := max(limit+1, least) - least
 	for i, v := range s {
 		if o.raw(v)-least >= margin && o.key(v) > limit {
 			return i
