@@ -21,7 +21,8 @@ func TestTutorial(t *testing.T) {
 	}
 	judge.Tool(t, "sh")
 	root, dir := judge.ModuleRoot(), t.TempDir()
-	env := []string{"GOPROXY=" + moduleCacheProxy(t), "GOSUMDB=off", "GOWORK=off", "KILN_CACHE=off", "CLONE=" + root}
+	// Tidying also wants what the tests of Kiln's requirements import, which may not be in the cache.
+	env := []string{"GOPROXY=" + moduleCacheProxy(t) + "," + goSetting("GOPROXY"), "GOSUMDB=off", "GOWORK=off", "KILN_CACHE=off", "CLONE=" + root}
 	commands := 0
 	for _, block := range fencedBlock.FindAllStringSubmatch(readFile(t, filepath.Join(root, "docs", "tutorial.md")), -1) {
 		if language, text := block[1], block[2]; language == "go" {

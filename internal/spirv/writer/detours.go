@@ -35,8 +35,10 @@ func mayBeWidened(v *ir.Value, depth int) bool {
 		return false
 	case ir.OpAdd, ir.OpSub, ir.OpMul:
 		return mayBeWidened(v.Args[0], depth-1) && mayBeWidened(v.Args[1], depth-1)
-	case ir.OpConvert, ir.OpExtract, ir.OpShr:
+	case ir.OpConvert, ir.OpExtract:
 		return mayBeWidened(v.Args[0], depth-1)
+	case ir.OpShr:
+		return v.Args[0].Op == ir.OpShl || mayBeWidened(v.Args[0], depth-1)
 	case ir.OpAnd, ir.OpOr, ir.OpXor:
 		return mayBeWidened(v.Args[0], depth-1) || mayBeWidened(v.Args[1], depth-1)
 	}

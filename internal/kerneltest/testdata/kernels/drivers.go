@@ -90,10 +90,13 @@ func HiddenPatterns(i int, xs []int64, out [][7]int64) {
 }
 
 //kiln:kernel
-func OverflowBesideConversion(i int, xs []int64, out [][4]int64) {
+func OverflowBesideConversion(i int, xs []int64, out [][5]int64) {
 	x, y := xs[i], xs[len(xs)-1-i]
 	short, word := uint32(uint16(x))*uint32(uint16(y)), uint64(uint32(x))*uint64(uint32(y))
-	out[i] = [4]int64{int64(oneIf(short > 0xffff)), int64(oneIf(word == uint64(uint32(word)))), int64(float32(int32(x))), int64(int32(y)) << 31}
+	out[i] = [5]int64{
+		int64(oneIf(short > 0xffff)), int64(oneIf(word == uint64(uint32(word)))), int64(float32(int32(x))),
+		int64(int32(y)) << 31, int64(bits.OnesCount64(uint64(int64(float32(uint16(x)))) << 32)),
+	}
 }
 
 func evenCase[T int8 | int16 | int32 | int64]() trial.Case {
@@ -113,7 +116,7 @@ func driverCases() []trial.Case {
 		trial.Each(4, DivisorThatIsAlwaysZero, uint(6), []uint8{9, 214, 100, 127}, make([]uint, 4)).Faults("integer divide by zero"),
 		trial.Each(4, CountOfWidenedBytes, 3, 65533, []uint8{0x80, 0x8c}, []uint16{0, 0x8001}, [][3]uint8{{2: 3}, {2: 4}, {2: 11}, {2: 20}}),
 		trial.Each(len(edges[int64]()), HiddenPatterns, edges[int64](), make([][7]int64, len(edges[int64]()))),
-		trial.Each(len(edges[int64]()), OverflowBesideConversion, edges[int64](), make([][4]int64, len(edges[int64]()))),
+		trial.Each(len(edges[int64]()), OverflowBesideConversion, edges[int64](), make([][5]int64, len(edges[int64]()))),
 		evenCase[int8](), evenCase[int16](), evenCase[int32](), evenCase[int64](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
