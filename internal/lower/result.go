@@ -18,6 +18,9 @@ const Unaliased = opt.Unaliased
 // Rolled is the Text of a loop that a device's compiler should not unroll.
 const Rolled = opt.Rolled
 
+// Wrapping is the Text of a loop that NVIDIA's assembler must not unroll.
+const Wrapping = opt.Wrapping
+
 // A Target says what a back end translates.
 type Target struct {
 	Name string

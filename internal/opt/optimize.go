@@ -80,7 +80,7 @@ func (p *Pipeline) Optimize(options Options) Variants {
 	}
 	p.Run(Pass{"induct", o.induct}, Pass{"narrow", o.narrow}, Pass{"fold", fold}, Pass{"dead", edit.RemoveDead}, Pass{"lift", o.liftIndices})
 	if loops() {
-		p.Run(Pass{"hoist", hoist}, Pass{"stores", dropOverwritten})
+		p.Run(Pass{"hoist", hoist}, Pass{"stores", dropOverwritten}, Pass{"wrapping", markWrapping})
 	}
 	p.Run(Pass{"divide", divide}, Pass{"vectorize", vectorize})
 	return o.Variants

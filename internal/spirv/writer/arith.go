@@ -34,6 +34,8 @@ func (w *writer) lanewise(v *ir.Value) []id {
 			result[lane] = w.scaleByTopBit(v, args)
 		case comparesDoubled(v):
 			result[lane] = w.compareVeiled(v, args, mayBeDoubled)
+		case w.comparesCounterWithStep(v):
+			result[lane] = w.compareVeiled(v, args, func(x *ir.Value, _ int) bool { return x.Op != ir.OpConst })
 		case testsForOverflow(v):
 			result[lane] = w.compareVeiled(v, args, isWidenedProduct)
 		case v.Op == ir.OpConvert:

@@ -3,6 +3,7 @@ package writer
 import (
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/opt/edit"
 	"github.com/gokiln/kiln/internal/spirv/spec"
 	"github.com/gokiln/kiln/ir"
 )
@@ -18,7 +19,10 @@ type edge struct {
 	values []id
 }
 
-type loop struct{ merge, next join }
+type loop struct {
+	merge, next join
+	steps       map[*ir.Value]int64 // of its counters
+}
 
 func (w *writer) open(label id) {
 	w.out.add(spec.OpLabel, label)
@@ -99,7 +103,7 @@ func (w *writer) conditional(v *ir.Value) {
 func (w *writer) repeat(v *ir.Value) {
 	body := v.Blocks[0]
 	outer, header := w.loop, join{label: w.newID()}
-	w.loop = &loop{merge: join{label: w.newID()}, next: join{label: w.newID()}}
+	w.loop = &loop{merge: join{label: w.newID()}, next: join{label: w.newID()}, steps: edit.Steps(v)}
 	w.branch(&header, v.Args)
 	later := w.newIDs(len(header.edges[0].values))
 	header.edges = append(header.edges, edge{w.loop.next.label, later})
@@ -112,6 +116,9 @@ func (w *writer) repeat(v *ir.Value) {
 	w.terminate(spec.OpBranch, first)
 
 	w.open(first)
+	if v.Text == lower.Wrapping {
+		w.veilCounters(body)
+	}
 	w.block(body, nil)
 
 	w.open(w.loop.next.label)

@@ -71,6 +71,34 @@ func (w *writer) compareVeiled(v *ir.Value, args []id, risky func(v *ir.Value, d
 	return w.operator(v.Op, t, args...)
 }
 
+// comparesCounterWithStep reports whether v is like the test in "for ; j >= -1; j--". NVIDIA's driver
+// makes that a test of the last round's j without sign, and then unrolls the loop into an endless one.
+func (w *writer) comparesCounterWithStep(v *ir.Value) bool {
+	if v.Op != ir.OpLt && v.Op != ir.OpLe || !v.Args[0].Type.Scalar().IsSigned() || w.loop == nil {
+		return false
+	}
+	for side, tested := range v.Args {
+		counter, offset := edit.Shifted(tested)
+		threshold, known := v.Args[1-side].Int()
+		if (v.Op == ir.OpLe) == (side == 0) {
+			threshold++
+		}
+		if step := w.loop.steps[counter]; known && step != 0 && threshold != 0 && (threshold == offset || threshold == offset+step) {
+			return true
+		}
+	}
+	return false
+}
+
+// veilCounters hides that a loop counts. NVIDIA's driver unrolls one that does, even if asked not to.
+func (w *writer) veilCounters(body *ir.Block) {
+	for _, carried := range body.Params {
+		if w.loop.steps[carried] != 0 && carried.Type.Lanes() == 1 {
+			w.Define(carried, []id{w.veiled(w.Scalar(carried), carried.Type)})
+		}
+	}
+}
+
 // mayBeDoubled reports whether a driver might write the integer v, on some path, as a shift to the left.
 func mayBeDoubled(v *ir.Value, depth int) bool {
 	if depth == 0 {

@@ -99,6 +99,24 @@ func OverflowBesideConversion(i int, xs []int64, out [][5]int64) {
 	}
 }
 
+//kiln:kernel
+func CountersThatWrap(i int, from []int, limit uint64, out [][3]int32) {
+	a, b, c := int32(1), int32(1), int32(1)
+	for j := from[i] - 1; j >= -1; j-- {
+		a = a*a + 3
+	}
+	for j := uint64(from[i]); j < limit; j-- {
+		b = b*b + 3
+	}
+	for j := uint32(from[i]) * 9; ; {
+		c = c*c + 3
+		if j--; j >= 20 {
+			break
+		}
+	}
+	out[i] = [3]int32{a, b, c}
+}
+
 func evenCase[T int8 | int16 | int32 | int64]() trial.Case {
 	xs := edges[T]()
 	for x := T(-14); x < 4; x++ {
@@ -117,6 +135,7 @@ func driverCases() []trial.Case {
 		trial.Each(4, CountOfWidenedBytes, 3, 65533, []uint8{0x80, 0x8c}, []uint16{0, 0x8001}, [][3]uint8{{2: 3}, {2: 4}, {2: 11}, {2: 20}}),
 		trial.Each(len(edges[int64]()), HiddenPatterns, edges[int64](), make([][7]int64, len(edges[int64]()))),
 		trial.Each(len(edges[int64]()), OverflowBesideConversion, edges[int64](), make([][5]int64, len(edges[int64]()))),
+		trial.Each(6, CountersThatWrap, []int{0, 1, 2, 3, 6, 11}, uint64(1<<63+1), make([][3]int32, 6)),
 		evenCase[int8](), evenCase[int16](), evenCase[int32](), evenCase[int64](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
