@@ -53,7 +53,7 @@ func TestInstructions(t *testing.T) {
 		{"an ordered atomic has a fence", "group 32", "%y: f32 = atomic.swap @f[%i], %x", `fence\.sc\.gpu;\s+atom\.acquire\.gpu\.global\.exch`},
 		{"a whole warp has every lane", "group 8 4", "%y: f32 = subgroup.shuffle %x, %i", `shfl\.sync\.idx\.b32 .*, 31, 4294967295;`},
 		{"the last warp may not", "group 35", "%y: f32 = subgroup.shuffle %x, %i", `(?s)selp\.u32 %r\d+, 7, 4294967295.*shfl\.sync\.idx\.b32 [^;]*, 31, %r`},
-		{"a counter that must wrap is not unrolled", "group 32", "%y: f32 = loop %j = %i, %z = %x {\n%next: u32 = add %j, u32(4294967295)\n%more: bool = lt %next, u32(20)\n%w: f32 = mul %z, %z\nif %more {\nyield\n} else {\nbreak %w\n}\ncontinue %next, %w\n}", `nounroll`},
+		{"a counter that must wrap is not unrolled, in either version", "group 32", "%y: f32 = loop %j = %i, %z = %x {\n%next: u32 = add %j, u32(4294967295)\n%more: bool = lt %next, u32(20)\n%w: f32 = mul %z, %z\nif %more {\nyield\n} else {\nbreak %w\n}\ncontinue %next, %w\n}", `(?s)nounroll.*nounroll`},
 		{"shared memory has short addresses", "group 32", "shared @s: f32[64]\nstore @s[%i], %x\nbarrier\n%j: i32 = load @n[%i]\n%y: f32 = load @s[%j]", `ld\.shared\.f32 %r\d+, \[%r\d+\]`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
