@@ -55,11 +55,7 @@ func (p *Program) delayed(fn *ssa.Function) map[ssa.Instruction]ssa.Instruction 
 	}
 	delayed := map[ssa.Instruction]ssa.Instruction{}
 	for _, load := range loads {
-		pos := load.Pos()
-		if users := *load.Referrers(); !pos.IsValid() && len(users) > 0 {
-			pos = users[0].Pos() // a receiver's implicit dereference
-		}
-		end := ends[o.waitsFor[pos]]
+		end := ends[o.waitsFor[placeOf(load)]]
 		if end == nil || !end.Pos().IsValid() {
 			continue
 		}
@@ -73,6 +69,26 @@ func (p *Program) delayed(fn *ssa.Function) map[ssa.Instruction]ssa.Instruction 
 		}
 	}
 	return delayed
+}
+
+// placeOf returns where the source asks for a load. One that it only implies, of an embedded pointer
+// or a receiver, has the place of its use. Others without a place, such as that of a range's element,
+// may belong to an earlier statement than their use, and must stay there.
+func placeOf(load *ssa.UnOp) token.Pos {
+	users := *load.Referrers()
+	if load.Pos().IsValid() || len(users) != 1 {
+		return load.Pos()
+	}
+	switch load.X.(type) {
+	case *ssa.FieldAddr:
+		return users[0].Pos()
+	case *ssa.IndexAddr, *ssa.SliceToArrayPointer:
+		return token.NoPos
+	}
+	if call, ok := users[0].(*ssa.Call); ok && call.Call.Signature().Recv() != nil && !call.Call.IsInvoke() && call.Call.Args[0] == load {
+		return call.Pos()
+	}
+	return token.NoPos
 }
 
 // withUsers returns the load and all that depends on it early, or nothing if some of that cannot move.

@@ -28,7 +28,7 @@ var Kernels = map[string]func(int, []int64){
 	"Chosen": Chosen, "Carried": Carried, "Linked": Linked, "Closures": Closures, "Shapes": Shapes, "Iterators": Iterators,
 	"Defers": Defers, "Gotos": Gotos, "Big": Big, "Tables": Tables, "Strings": Strings, "Library": Library, "Casts": Casts,
 	"Errors": Errors, "LoopVariable": LoopVariable, "Sorts": Sorts, "Faults": Faults, "Random": Random, "Numbers": Numbers,
-	"Order": Order, "OrderAcrossBlocks": OrderAcrossBlocks, "Parked": Parked, "ParkedInMemory": ParkedInMemory, "InterfaceTables": InterfaceTables,
+	"Order": Order, "OrderAcrossBlocks": OrderAcrossBlocks, "OrderOfEarlierReads": OrderOfEarlierReads, "Parked": Parked, "ParkedInMemory": ParkedInMemory, "InterfaceTables": InterfaceTables,
 	"Loans": Loans, "Runes": Runes, "Parsing": Parsing, "Hashes": Hashes, "Wrapped": Wrapped, "Stubborn": Stubborn,
 	"Deleting": Deleting, "Renamed": Renamed,
 }

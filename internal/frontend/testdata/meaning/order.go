@@ -65,6 +65,58 @@ func OrderAcrossBlocks(i int, out []int64) {
 	out[i] = weigh(a, b, c, m.n)
 }
 
+func (m *machine) spoil() int64 {
+	for j := range m.stack {
+		m.stack[j] += 100
+	}
+	m.n += 1000
+	return 1
+}
+
+type (
+	amount  int64
+	pair    [2]int64
+	wrapped struct{ *machine }
+)
+
+func (a amount) plus(n int64) int64 { return int64(a)*7 + n }
+func (p pair) plus(n int64) int64   { return p[0]*7 + p[1] + n }
+func bump(a *amount) int64          { *a += 50; return 2 }
+func swap(w *wrapped, m *machine) int64 {
+	w.machine = m
+	return 3
+}
+
+// OrderOfEarlierReads uses values that an earlier statement has read, beside calls that change where they came from.
+//
+//kiln:kernel
+func OrderOfEarlierReads(i int, out []int64) {
+	m, other := &machine{stack: [8]int64{1, 2, 3, int64(i)}}, &machine{n: 77}
+	var sum int64
+	for _, v := range m.stack[:3] {
+		sum = sum*3 + int64(int32(v)) + m.spoil()
+	}
+	for _, v := range &m.stack {
+		sum += weigh(v, m.spoil())
+	}
+	for _, v := range m.stack[:2] {
+		v, m.n = m.stack[uint8(v)%3], number(uint8(v) > 9)
+		sum += m.n
+	}
+	amounts := [2]amount{4, amount(i)}
+	for j, a := range amounts[:] {
+		sum += a.plus(bump(&amounts[j]))
+	}
+	all := [2]wrapped{{m}, {m}}
+	for j, w := range all[:] {
+		sum += w.n + swap(&all[j], other)
+	}
+	copied := pair(m.stack[:])
+	sum += copied.plus(m.spoil())
+	late := wrapped{m}
+	out[i] = weigh(sum, late.n+swap(&late, other))
+}
+
 func stubborn(yield func() bool) { yield(); yield() }
 
 //kiln:kernel
