@@ -76,11 +76,14 @@ func (p *Program) delayed(fn *ssa.Function) map[ssa.Instruction]ssa.Instruction 
 // may belong to an earlier statement than their use, and must stay there.
 func placeOf(load *ssa.UnOp) token.Pos {
 	users := *load.Referrers()
-	if load.Pos().IsValid() || len(users) != 1 {
+	if load.Pos().IsValid() || len(users) == 0 {
 		return load.Pos()
 	}
 	switch load.X.(type) {
 	case *ssa.FieldAddr:
+		if receiver, ok := users[0].(*ssa.UnOp); ok && receiver.Op == token.MUL {
+			return placeOf(receiver)
+		}
 		return users[0].Pos()
 	case *ssa.IndexAddr, *ssa.SliceToArrayPointer:
 		return token.NoPos
@@ -196,6 +199,19 @@ func (o *ordering) evaluatedFirst(n, whole ast.Node) (end token.Pos, first bool)
 			}
 			return end, true
 		}
+		// The compiler sees through I(v).m(), by a type assertion.
+		if types.IsInterface(o.info.TypeOf(e)) && e == receiverOf(whole) {
+			return o.operands(e), true
+		}
 	}
 	return token.NoPos, false
+}
+
+func receiverOf(n ast.Node) ast.Expr {
+	if call, ok := n.(*ast.CallExpr); ok {
+		if method, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+			return ast.Unparen(method.X)
+		}
+	}
+	return nil
 }

@@ -113,8 +113,10 @@ func OrderOfEarlierReads(i int, out []int64) {
 	}
 	copied := pair(m.stack[:])
 	sum += copied.plus(m.spoil())
-	late := wrapped{m}
-	out[i] = weigh(sum, late.n+swap(&late, other))
+	sum += interface{ plus(int64) int64 }(amounts[0]).plus(bump(&amounts[0]))
+	late, promoted, updated := wrapped{m}, wrapped{m}, wrapped{m}
+	updated.n += swap(&updated, other)
+	out[i] = weigh(sum, late.n+swap(&late, other), promoted.plus(swap(&promoted, other)))
 }
 
 func stubborn(yield func() bool) { yield(); yield() }
