@@ -101,7 +101,7 @@ func OrderOfEarlierReads(i int, out []int64) {
 	}
 	for _, v := range m.stack[:2] {
 		v, m.n = m.stack[uint8(v)%3], number(uint8(v) > 9)
-		sum += m.n
+		sum += m.n + v
 	}
 	amounts := [2]amount{4, amount(i)}
 	for j, a := range amounts[:] {
