@@ -33,7 +33,7 @@ func runCapped(t *testing.T, dir, command string) int {
 	if runtime.GOOS != "linux" {
 		t.Skip("the caps are Linux's")
 	}
-	cmd := exec.Command("sh", append([]string{"-c", capped, "sh", "kiln"}, strings.Fields(command)...)...)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", capped, "sh", "kiln"}, strings.Fields(command)...)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, io.Discard, &stderr
 	cmd.Env = append(cmd.Environ(), goEnvironment()...)
