@@ -98,28 +98,29 @@ const smallStream = 16 << 20
 
 // readCapped reads a regular file, or a copy of a long stream, into one allocation of its size.
 func readCapped(f *os.File) (data []byte, err error) {
-	readWhole := func(r io.Reader, size int64) error {
-		if size > maxInputSize {
-			return errInputTooLarge
-		}
-		data = make([]byte, size)
-		n, err := io.ReadFull(r, data)
-		if data = data[:n]; err == io.ErrUnexpectedEOF || err == io.EOF {
-			return nil
-		}
-		return err
-	}
 	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		err = readWhole(f, info.Size())
-		return data, err
+		return readWhole(f, info.Size())
 	}
 	if data, err = io.ReadAll(io.LimitReader(f, smallStream)); err != nil || len(data) < smallStream {
 		return data, err
 	}
 	err = withCopy(io.MultiReader(bytes.NewReader(data), f), maxInputSize, errInputTooLarge, func(copied *io.SectionReader) error {
-		return readWhole(copied, copied.Size())
+		data, err = readWhole(copied, copied.Size())
+		return err
 	})
 	return data, err
+}
+
+func readWhole(r io.Reader, size int64) ([]byte, error) {
+	if size > maxInputSize {
+		return nil, errInputTooLarge
+	}
+	data := make([]byte, size)
+	n, err := io.ReadFull(r, data)
+	if err == io.ErrUnexpectedEOF || err == io.EOF {
+		err = nil
+	}
+	return data[:n], err
 }
 
 // withCopy gives use the stream in a temporary file, unless it is longer than limit.
