@@ -1,6 +1,9 @@
 package main
 
-import "github.com/gokiln/kiln/gpu"
+import (
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
 
 //kiln:kernel
 func saxpy2(at gpu.XY, width int, a float32, x, y []float32) { saxpy(at.Y*width+at.X, a, x, y) }
@@ -75,4 +78,11 @@ func compareWithGoroutines(t *trial) error {
 		}
 	}
 	return nil
+}
+
+func saxpyBuffers(t *trial, xs []float32) (x, y *kiln.Buffer[float32], err error) {
+	if x, err = kiln.Upload(t.dev, xs); err == nil {
+		y, err = kiln.Alloc[float32](t.dev, len(xs))
+	}
+	return x, y, err
 }

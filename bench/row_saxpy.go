@@ -1,12 +1,5 @@
 package main
 
-import (
-	"fmt"
-	"math/bits"
-
-	"github.com/gokiln/kiln"
-)
-
 //kiln:kernel
 func saxpy(i int, a float32, x, y []float32) { y[i] += a * x[i] }
 
@@ -16,15 +9,6 @@ func saxpyInput(i int) float32 { return float32(i % 7) }
 func saxpyResult(calls int) func(int) float32 {
 	return func(i int) float32 { return float32(2*calls) * saxpyInput(i) }
 }
-
-func saxpyBuffers(t *trial, xs []float32) (x, y *kiln.Buffer[float32], err error) {
-	if x, err = kiln.Upload(t.dev, xs); err == nil {
-		y, err = kiln.Alloc[float32](t.dev, len(xs))
-	}
-	return x, y, err
-}
-
-func power(n int) string { return fmt.Sprint("2^", bits.Len(uint(n))-1) }
 
 func init() { registerSizes("saxpy", 1<<28, 1<<24, smallSize, timeSaxpy) }
 

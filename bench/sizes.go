@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 
 	"github.com/gokiln/kiln"
 )
@@ -82,6 +83,8 @@ func (w *workload) both(l line, checked, unchecked func() error, check func(call
 func (w *workload) line(name string, bytes float64) line {
 	return line{key: fmt.Sprint(name, " ", w.n), title: name + ", " + power(w.n), work: bytes * float64(w.n), unit: "GB/s"}
 }
+
+func power(n int) string { return fmt.Sprint("2^", bits.Len(uint(n))-1) }
 
 // beside times a peer that runs in this program.
 func (w *workload) beside(name, peer string, call func() error) {
