@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/gokiln/kiln/internal/host"
+	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
 // A Buffer is a []T in a device's memory, with Go's own layout. T must hold no pointers.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gokiln/kiln/internal/check"
-	"github.com/gokiln/kiln/internal/host"
-	"github.com/gokiln/kiln/internal/profile"
+	"github.com/gokiln/kiln/internal/runtime/check"
+	"github.com/gokiln/kiln/internal/runtime/host"
+	"github.com/gokiln/kiln/internal/runtime/profile"
 )
 
 // A Device is a GPU or the CPU, and the [Queue] that its buffers' methods use.

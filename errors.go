@@ -2,7 +2,7 @@ package kiln
 
 import (
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/driver"
+	"github.com/gokiln/kiln/internal/runtime/driver"
 )
 
 // The errors that [errors.Is] finds in this package's results.

@@ -1,6 +1,6 @@
 package kiln
 
-import "github.com/gokiln/kiln/internal/host"
+import "github.com/gokiln/kiln/internal/runtime/host"
 
 // A Graph is recorded work, which costs less to replay than to queue again.
 type Graph struct{ graph *host.Graph }

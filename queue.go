@@ -3,7 +3,7 @@ package kiln
 import (
 	"context"
 
-	"github.com/gokiln/kiln/internal/host"
+	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
 // A Queue takes launches and transfers, and runs them in order. It is a [*Device], a [*Stream],

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/tiles/lesser"
+	"github.com/gokiln/kiln/internal/test/lesser"
 )
 
 type attentionCase struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/tiles/lesser"
+	"github.com/gokiln/kiln/internal/test/lesser"
 )
 
 // A twin is a matrix on a device, and its buffer's contents in float64.

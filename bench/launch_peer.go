@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/gokiln/kiln/internal/driver/native"
+	"github.com/gokiln/kiln/internal/runtime/driver/native"
 )
 
 // The kinds of work, as peers/launch_library.cu numbers them.

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gokiln/kiln/internal/driver/native"
+	"github.com/gokiln/kiln/internal/runtime/driver/native"
 )
 
 //go:embed peers

@@ -3,7 +3,7 @@ package gpu
 import (
 	"unsafe"
 
-	"github.com/gokiln/kiln/internal/cputhread"
+	"github.com/gokiln/kiln/internal/runtime/cputhread"
 )
 
 // View returns the memory of s as a slice of U, with as many elements as fit; that is also its

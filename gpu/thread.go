@@ -1,6 +1,6 @@
 package gpu
 
-import "github.com/gokiln/kiln/internal/cputhread"
+import "github.com/gokiln/kiln/internal/runtime/cputhread"
 
 // XY is an index or an extent in two dimensions. Neighbouring threads have neighbouring X.
 type XY struct{ X, Y int }

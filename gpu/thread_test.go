@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/cputhread"
+	"github.com/gokiln/kiln/internal/runtime/cputhread"
 )
 
 func launch(t *testing.T, groups, size int, kernel func(gpu.Thread)) {

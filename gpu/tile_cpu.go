@@ -3,7 +3,7 @@ package gpu
 import (
 	"slices"
 
-	"github.com/gokiln/kiln/internal/cputhread"
+	"github.com/gokiln/kiln/internal/runtime/cputhread"
 )
 
 // The compiler knows the functions whose names start with "tile", and these bodies are for the CPU

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/optest"
+	"github.com/gokiln/kiln/internal/test/optest"
 	"github.com/gokiln/kiln/ir"
 )
 

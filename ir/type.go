@@ -3,7 +3,7 @@ package ir
 import (
 	"strconv"
 
-	"github.com/gokiln/kiln/internal/minifloat"
+	"github.com/gokiln/kiln/internal/abi/minifloat"
 )
 
 // A Type is a scalar, or a vector of 2 to [MaxLanes] of them.

@@ -12,9 +12,9 @@ import (
 	"unsafe"
 
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/arith"
-	"github.com/gokiln/kiln/internal/host"
-	"github.com/gokiln/kiln/internal/interp"
+	"github.com/gokiln/kiln/internal/compiler/arith"
+	"github.com/gokiln/kiln/internal/compiler/interp"
+	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/ir"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/target"
+	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )

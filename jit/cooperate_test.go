@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/optest"
+	"github.com/gokiln/kiln/internal/test/optest"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )

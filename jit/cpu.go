@@ -5,11 +5,11 @@ import (
 	"os"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/emulate"
-	"github.com/gokiln/kiln/internal/host"
-	"github.com/gokiln/kiln/internal/interp"
-	"github.com/gokiln/kiln/internal/opt"
-	"github.com/gokiln/kiln/internal/tiles"
+	"github.com/gokiln/kiln/internal/compiler/emulate"
+	"github.com/gokiln/kiln/internal/compiler/interp"
+	"github.com/gokiln/kiln/internal/compiler/opt"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
+	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/ir"
 )
 

@@ -12,13 +12,13 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/internal/abi"
-	checkcompile "github.com/gokiln/kiln/internal/check/compile"
-	"github.com/gokiln/kiln/internal/check/vm"
-	"github.com/gokiln/kiln/internal/driver"
-	"github.com/gokiln/kiln/internal/host"
-	"github.com/gokiln/kiln/internal/interp"
-	"github.com/gokiln/kiln/internal/lower"
-	"github.com/gokiln/kiln/internal/target"
+	"github.com/gokiln/kiln/internal/backend/target"
+	checkcompile "github.com/gokiln/kiln/internal/compiler/check/compile"
+	"github.com/gokiln/kiln/internal/compiler/check/vm"
+	"github.com/gokiln/kiln/internal/compiler/interp"
+	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/ir"
 )
 

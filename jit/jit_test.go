@@ -10,7 +10,7 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/target"
+	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )

@@ -12,9 +12,9 @@ import (
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/judge"
-	"github.com/gokiln/kiln/internal/optest"
-	"github.com/gokiln/kiln/internal/target"
+	"github.com/gokiln/kiln/internal/backend/target"
+	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/internal/test/optest"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )

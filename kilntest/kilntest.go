@@ -21,7 +21,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/driver"
+	"github.com/gokiln/kiln/internal/runtime/driver"
 )
 
 // Run calls test in a subtest for each device, the CPU included, or for the one that KILN_DEVICE

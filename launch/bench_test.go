@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/driver"
-	"github.com/gokiln/kiln/internal/driver/cpu"
-	"github.com/gokiln/kiln/internal/host"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/driver/cpu"
+	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
 // These are the CPU's driver, with queues that drop launches.

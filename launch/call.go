@@ -7,8 +7,8 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/cputhread"
-	"github.com/gokiln/kiln/internal/host"
+	"github.com/gokiln/kiln/internal/runtime/cputhread"
+	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
 // A Call is one launch. [Elements] or [Groups] starts it, [Value], [Slice] and [Pointer] add its

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/driver"
-	"github.com/gokiln/kiln/internal/embedded"
+	"github.com/gokiln/kiln/internal/abi/embedded"
+	"github.com/gokiln/kiln/internal/runtime/driver"
 )
 
 // Format1 is the format of generated code that this package runs. A generated file names the

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/embedded"
+	"github.com/gokiln/kiln/internal/abi/embedded"
 )
 
 func TestFormat(t *testing.T) {

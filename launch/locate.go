@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"unicode"
 
-	"github.com/gokiln/kiln/internal/embedded"
+	"github.com/gokiln/kiln/internal/abi/embedded"
 )
 
 // belongsToOthers reports whether a launcher is a dependency's, and not the user's to regenerate.

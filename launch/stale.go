@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gokiln/kiln/internal/embedded"
+	"github.com/gokiln/kiln/internal/abi/embedded"
 )
 
 // builtAt is when the executable was written, or the zero time if that is unknown.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metallib"

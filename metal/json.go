@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/gokiln/kiln/internal/manifest"
+	"github.com/gokiln/kiln/internal/backend/manifest"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
 	"github.com/gokiln/kiln/metal/internal/emit"

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
-	"github.com/gokiln/kiln/internal/metalrun"
+	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/internal/test/metalrun"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/bitcode"
 	"github.com/gokiln/kiln/llvm/text"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 )
 
 func must[T any](v T, err error) T {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 )
 
 func testModule(body string) *Blob { return NewModule([]byte(bitcodeMagic + body)) }

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
-	"github.com/gokiln/kiln/internal/objtest"
+	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/internal/test/objtest"
 	"github.com/gokiln/kiln/metallib"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 )
 
 func output(t testing.TB, cmd *exec.Cmd) string {

@@ -10,8 +10,8 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
-	"github.com/gokiln/kiln/internal/objtest"
+	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/internal/test/objtest"
 )
 
 func isFormatError(err error) bool {

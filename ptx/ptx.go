@@ -9,8 +9,8 @@ import (
 	"fmt"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/manifest"
-	writer "github.com/gokiln/kiln/internal/ptx"
+	"github.com/gokiln/kiln/internal/backend/manifest"
+	writer "github.com/gokiln/kiln/internal/backend/ptx"
 	"github.com/gokiln/kiln/ir"
 )
 

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/ptx"
 )
 
-// Package internal/target gives the samples to ptxas, and runs them. These tests pin the choices that no result shows.
+// Package internal/backend/target gives the samples to ptxas, and runs them. These tests pin the choices that no result shows.
 
 func parse(t *testing.T, head, body string) *ir.Kernel {
 	t.Helper()

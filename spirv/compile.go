@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/manifest"
-	"github.com/gokiln/kiln/internal/spirv/writer"
+	"github.com/gokiln/kiln/internal/backend/manifest"
+	writer "github.com/gokiln/kiln/internal/backend/spirv"
 	"github.com/gokiln/kiln/ir"
 )
 

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/spirv"
 )
 
 // These tests each pin a mistake that generators of SPIR-V are apt to make. They read the module
 // through Khronos's tools, so a wrong number cannot hide behind our own tables.
-// Package internal/target runs the samples, which catch what validates but computes wrongly.
+// Package internal/backend/target runs the samples, which catch what validates but computes wrongly.
 
 // A listing is the text of a valid module.
 type listing struct {

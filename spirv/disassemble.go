@@ -3,7 +3,7 @@ package spirv
 import (
 	"io"
 
-	"github.com/gokiln/kiln/internal/spirv/dis"
+	"github.com/gokiln/kiln/internal/binary/spirv/dis"
 )
 
 // DisassembleOptions adjusts [Disassemble]. The zero value gives the most readable listing.

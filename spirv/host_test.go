@@ -11,9 +11,9 @@ import (
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/backend/samples"
-	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
-	"github.com/gokiln/kiln/internal/interp"
+	"github.com/gokiln/kiln/internal/compiler/interp"
+	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
+	"github.com/gokiln/kiln/internal/test/samples"
 	"github.com/gokiln/kiln/spirv"
 )
 

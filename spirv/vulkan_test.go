@@ -10,9 +10,9 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/gokiln/kiln/internal/driver/native"
-	"github.com/gokiln/kiln/internal/driver/vulkan/vk"
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/runtime/driver/native"
+	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
+	"github.com/gokiln/kiln/internal/test/judge"
 )
 
 // This file is the Vulkan that a user of the package would bring. It knows nothing of Kiln's conventions.

@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/frontend"
-	"github.com/gokiln/kiln/internal/gen"
+	"github.com/gokiln/kiln/internal/frontend/gen"
 	"golang.org/x/tools/go/analysis"
 )
 

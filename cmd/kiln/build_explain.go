@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/compiler/lower"
 )
 
 // explain gives, as text with no file, what the optimiser made of each kernel.

@@ -6,7 +6,7 @@ import (
 	"flag"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/target"
+	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/spirv"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gokiln/kiln/internal/host"
+	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
 func init() {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gokiln/kiln/internal/spirv/scan"
+	"github.com/gokiln/kiln/internal/binary/spirv/scan"
 	"github.com/gokiln/kiln/spirv"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/gokiln/kiln/internal/atomicfile"
-	"github.com/gokiln/kiln/internal/inspect"
+	"github.com/gokiln/kiln/internal/binary/inspect"
 )
 
 func init() {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/frontend"
-	"github.com/gokiln/kiln/internal/gen"
+	"github.com/gokiln/kiln/internal/frontend/gen"
 	_ "github.com/gokiln/kiln/launch" // so that "go mod vendor" copies it before any launcher imports it
 )
 

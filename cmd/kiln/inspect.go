@@ -10,7 +10,7 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/gokiln/kiln/internal/inspect"
+	"github.com/gokiln/kiln/internal/binary/inspect"
 )
 
 func init() {

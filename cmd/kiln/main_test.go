@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 

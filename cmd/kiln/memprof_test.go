@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/atomicfile"
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 )
 
 // The archive's memory lives long and is hardly touched, and the scratch memory is the opposite.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 )
 
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```")

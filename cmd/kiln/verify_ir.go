@@ -4,7 +4,7 @@ import (
 	"errors"
 	"regexp"
 
-	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 )
 

@@ -2,7 +2,7 @@
 package backend
 
 import (
-	"github.com/gokiln/kiln/internal/lower"
+	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 )
 

@@ -8,10 +8,10 @@ import (
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/cputhread"
+	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/frontend/testdata/meaning"
-	"github.com/gokiln/kiln/internal/interp"
+	"github.com/gokiln/kiln/internal/runtime/cputhread"
 )
 
 func load(t *testing.T, config frontend.Config, pattern string) *frontend.Package {

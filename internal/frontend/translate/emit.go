@@ -1,7 +1,7 @@
 package translate
 
 import (
-	"github.com/gokiln/kiln/internal/arith"
+	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/ir"
 )
 

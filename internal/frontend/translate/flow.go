@@ -4,7 +4,7 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/gokiln/kiln/internal/structure"
+	"github.com/gokiln/kiln/internal/frontend/structure"
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
 )

@@ -4,7 +4,7 @@ import (
 	"go/types"
 	"math"
 
-	"github.com/gokiln/kiln/internal/arith"
+	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/ir"
 )

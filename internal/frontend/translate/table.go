@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/frontend/source"
-	"github.com/gokiln/kiln/internal/interp"
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
 )

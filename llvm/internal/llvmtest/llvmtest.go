@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/internal/judge"
+	"github.com/gokiln/kiln/internal/test/judge"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/text"
 )

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gokiln/kiln/internal/manifest"
+	"github.com/gokiln/kiln/internal/backend/manifest"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"

@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"github.com/gokiln/kiln/internal/backend"
-	"github.com/gokiln/kiln/internal/lower"
-	"github.com/gokiln/kiln/internal/manifest"
+	"github.com/gokiln/kiln/internal/backend/manifest"
+	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"

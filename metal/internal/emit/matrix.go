@@ -1,8 +1,8 @@
 package emit
 
 import (
-	"github.com/gokiln/kiln/internal/lower"
-	"github.com/gokiln/kiln/internal/tiles"
+	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"

@@ -1,0 +1,66 @@
+package ptx
+
+import (
+	"math"
+
+	"github.com/gokiln/kiln/internal/compiler/emulate"
+	"github.com/gokiln/kiln/ir"
+)
+
+// idiom returns a scalar that has a shorter translation because of where its operands come from, or "".
+func (w *writer) idiom(v *ir.Value) operand {
+	switch {
+	case v.Op == ir.OpRsqrt && v.Type == ir.F32 && floor(v.Args[0], searchDepth) >= 0x1p-126:
+		// With no denormal to scale, this is one instruction in place of four.
+		return w.typed("rsqrt.approx.ftz", v.Type, w.Scalar(v.Args[0]))
+	case v.Op == ir.OpRecip && v.Type == ir.F32 && v.Imm == emulate.Rough:
+		return w.typed("rcp.approx.ftz", v.Type, w.Scalar(v.Args[0]))
+	case v.Op == ir.OpOr && v.Type == ir.U32:
+		for i, left := range v.Args {
+			if right := v.Args[1-i]; left.Op == ir.OpShl && right.Op == ir.OpShr && rotates(left.Args[1], right.Args[1]) {
+				return w.def(word, "shf.l.wrap.b32", w.Scalar(right.Args[0]), w.Scalar(left.Args[0]), number(int(left.Args[1].Imm)))
+			}
+		}
+	case v.Op == ir.OpMul && (v.Type == ir.I64 || v.Type == ir.U64):
+		for _, t := range []ir.Type{ir.U32, ir.I32} {
+			if x, y := w.narrowed(v.Args[0], t), w.narrowed(v.Args[1], t); x != "" && y != "" {
+				return w.def(double, "mul.wide"+suffix(t), x, y)
+			}
+		}
+	}
+	return ""
+}
+
+// rotates reports whether two shifts of a word are by constants that add up to its width.
+func rotates(left, right *ir.Value) bool {
+	return left.Op == ir.OpConst && right.Op == ir.OpConst && 0 < left.Imm && left.Imm < 32 && right.Imm == 32-left.Imm
+}
+
+// narrowed returns the t of which a 64-bit integer is the extension, or "".
+func (w *writer) narrowed(v *ir.Value, t ir.Type) operand {
+	if v.Op == ir.OpConvert && v.Args[0].Type == t {
+		return w.Scalar(v.Args[0])
+	}
+	if n, ok := v.Int(); ok && 0 <= n && n <= math.MaxInt32 {
+		return number(n)
+	}
+	return ""
+}
+
+const searchDepth = 8
+
+// floor returns a number that a float32 is not below. It knows sums of squares and constants.
+func floor(v *ir.Value, depth int) float32 {
+	switch {
+	case v.Op == ir.OpConst:
+		return math.Float32frombits(uint32(v.Imm))
+	case depth == 0:
+	case v.Op == ir.OpAbs, v.Op == ir.OpMul && v.Args[0] == v.Args[1]:
+		return 0
+	case (v.Op == ir.OpFMA || v.Op == ir.OpMaybeFMA) && v.Args[0] == v.Args[1]:
+		return floor(v.Args[2], depth-1)
+	case v.Op == ir.OpAdd:
+		return floor(v.Args[0], depth-1) + floor(v.Args[1], depth-1) // rounding keeps the order
+	}
+	return float32(math.Inf(-1))
+}

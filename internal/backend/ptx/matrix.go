@@ -1,0 +1,195 @@
+package ptx
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A generation is the GPUs that one variant of a kernel is for.
+type generation struct {
+	version, architecture string
+	requires              []string
+	units                 []tiles.Unit // the first that suits the kernel is used
+}
+
+var oldest = generation{version: Version, architecture: Architecture}
+
+// The shared memory that every card of a generation grants to one group, less room for reductions.
+const sharedSM80, sharedSM90 = 96 << 10, 224 << 10
+
+// generations lists those that do better with tiles than the oldest, the best first.
+var generations = []generation{
+	{"8.0", "sm_90a", []string{abi.FeatureWGMMA}, []tiles.Unit{{Kind: tiles.WarpGroup, Shared: sharedSM90}}},
+	{"7.5", "sm_80", []string{abi.FeatureMMA}, []tiles.Unit{{Kind: tiles.Warp, Shared: sharedSM80}, {Shared: sharedSM80}}},
+}
+
+// Variants compiles a kernel for cards that are not known yet, the best form first.
+func Variants(k *ir.Kernel) (programs []*abi.Program, err error) {
+	for _, g := range generations {
+		if i := slices.IndexFunc(g.units, func(u tiles.Unit) bool { return u.Suits(k) }); i >= 0 {
+			p, _, err := g.compile(k, g.units[i], true)
+			if err != nil {
+				return nil, err
+			}
+			programs = append(programs, p)
+		}
+	}
+	p, lowered, err := Compile(k, true)
+	if err == nil && len(programs) == 0 && !k.FastMath && seeksExtremes(lowered.Kernel.Body, false) {
+		var recent *abi.Program
+		recent, _, err = generations[len(generations)-1].compile(k, tiles.Unit{}, true)
+		programs = append(programs, recent)
+	}
+	return append(programs, p), err
+}
+
+// seeksExtremes reports whether a loop takes the min or max of two float32 variables, which is one instruction since sm_80 and three before.
+func seeksExtremes(block *ir.Block, inLoop bool) bool {
+	return slices.ContainsFunc(block.Values, func(v *ir.Value) bool {
+		if v.Op == ir.OpMin || v.Op == ir.OpMax {
+			return inLoop && v.Type == ir.F32 && v.Args[1].Op != ir.OpConst
+		}
+		return slices.ContainsFunc(v.Blocks, func(inner *ir.Block) bool {
+			return seeksExtremes(inner, inLoop || v.Op == ir.OpLoop)
+		})
+	})
+}
+
+const (
+	sharedName   = "$shared"
+	swizzleAlign = tiles.SwizzleAlign
+)
+
+// placeShared puts all shared arrays in one block, where the launch must supply their memory or
+// a matrix unit needs them aligned. It returns the bytes that the kernel needs.
+func (w *writer) placeShared(bytes int) int {
+	if bytes <= abi.StaticShared && !w.recent {
+		return bytes
+	}
+	w.shared, bytes = map[*ir.Memory]int{}, 0
+	for _, aligned := range []bool{true, false} {
+		for _, m := range w.kernel.Arrays {
+			if m.Space == ir.Shared && (m.Size()%swizzleAlign == 0) == aligned {
+				w.shared[m] = abi.Align(bytes, 16)
+				bytes = w.shared[m] + int(m.Size())
+			}
+		}
+	}
+	if bytes > abi.StaticShared {
+		fmt.Fprintf(&w.globals, ".extern .shared .align %d .b8 %s[];\n", swizzleAlign, sharedName)
+	} else {
+		fmt.Fprintf(&w.arrays, "\t.shared .align %d .b8 %s[%d];\n", swizzleAlign, sharedName, max(bytes, 1))
+	}
+	return bytes
+}
+
+// sharedAt returns the address of the position in v's first operand.
+func (w *writer) sharedAt(v *ir.Value) operand {
+	return "[" + w.typed("add", ir.U32, w.base(v.Mem), w.Scalar(v.Args[0])) + "]"
+}
+
+// target translates the instructions that package tiles leaves.
+func (w *writer) target(v *ir.Value) []operand {
+	switch v.Text {
+	case tiles.Copy:
+		from := w.def(double, "cvta.to.global.u64", w.inRegister(w.Scalar(v.Args[1]), ir.U64))
+		operands := []operand{w.sharedAt(v), "[" + from + "]", w.Scalar(v.Args[3])}
+		if inside := v.Args[2]; inside.Op != ir.OpConst || inside.Imm == 0 {
+			operands = append(operands, w.def(predicate, "not.pred", w.Scalar(inside)))
+		}
+		w.emit("cp.async"+backend.Either(v.Args[3].Imm == 16, ".cg", ".ca")+".shared.global", operands...)
+	case tiles.CopyCommit:
+		w.emit("cp.async.commit_group")
+	case tiles.CopyWait:
+		w.emit("cp.async.wait_group", w.Scalar(v.Args[0]))
+	case tiles.WarpLoad:
+		words := w.newLanes(v.Type)
+		w.emit("ldmatrix.sync.aligned.m8n8.x4"+backend.Either(v.Args[1].Imm != 0, ".trans", "")+".shared.b16", list(words...), w.sharedAt(v))
+		return words
+	case tiles.Permute:
+		return []operand{w.def(word, "prmt.b32", w.Flatten(v.Args)...)}
+	case tiles.WarpMulAdd:
+		sums := w.newLanes(v.Type)
+		form := "m16n8k32.row.col.s32.s8.s8.s32"
+		if elem := ir.Type(v.Args[0].Imm); elem != ir.I8 {
+			form = fmt.Sprintf("m16n8k16.row.col.f32.%v.%[1]v.f32", elem)
+		}
+		w.emit("mma.sync.aligned."+form, list(sums...), w.registerList(v.Args[1:5]), w.registerList(v.Args[5:7]), w.registerList(v.Args[7:]))
+		return sums
+	default:
+		return w.warpGroup(v)
+	}
+	return nil
+}
+
+func (w *writer) registerList(values []*ir.Value) operand {
+	var registers []operand
+	for _, v := range values {
+		registers = append(registers, w.inRegister(w.Scalar(v), v.Type))
+	}
+	return list(registers...)
+}
+
+// warpGroup translates wgmma. The value of a GroupHold is all the registers that the unit adds to.
+func (w *writer) warpGroup(v *ir.Value) (result []operand) {
+	switch v.Text {
+	case tiles.GroupAddress:
+		return []operand{w.base(v.Mem)}
+	case tiles.GroupPublish:
+		w.emit("fence.proxy.async.shared::cta")
+	case tiles.GroupHold:
+		zero := v.Args[0].Imm != 0 && !slices.ContainsFunc(v.Args[1:], func(x *ir.Value) bool { return x.Op != ir.OpConst || x.Imm != 0 })
+		for _, x := range v.Args[1:] {
+			if result = append(result, w.register(word)); !zero {
+				w.emit("mov.f32", result[len(result)-1], w.Scalar(x))
+			}
+		}
+		w.unset[v], w.holding = zero, true
+	case tiles.GroupBegin:
+		w.emit("wgmma.fence.sync.aligned")
+	case tiles.GroupMulAdd:
+		w.groupMulAdd(v)
+	case tiles.GroupCommit:
+		w.emit("wgmma.commit_group.sync.aligned")
+	case tiles.GroupWait:
+		w.emit("wgmma.wait_group.sync.aligned", w.Scalar(v.Args[0]))
+	case tiles.GroupTake:
+		w.holding = false
+		return w.Lanes(v.Args[0])[v.Args[1].Imm:][:v.Type.Lanes()]
+	default:
+		w.fail(v.Pos, "PTX has no instruction %q", v.Text)
+	}
+	return result
+}
+
+func (w *writer) groupMulAdd(v *ir.Value) {
+	held, sums := v.Args[0], w.Lanes(v.Args[0])
+	adds := w.constant(ir.Bool, backend.Either[uint64](w.unset[held], 0, 1))
+	w.unset[held] = false
+	operands := []operand{list(sums...), w.registerList(v.Args[5:]), w.Scalar(v.Args[4]), adds, "1", "1"}
+	if inMemory := len(v.Args[5:]) == 1; inMemory {
+		operands = append(operands, w.Scalar(v.Args[2]))
+	}
+	w.emit(fmt.Sprintf("wgmma.mma_async.sync.aligned.m64n%dk16.f32.%v.%[2]v", 2*len(sums), ir.Type(v.Args[1].Imm)),
+		append(operands, w.Scalar(v.Args[3]))...)
+}
+
+// sinceSM80 translates v if it has a shorter form on the cards that tiles have variants for.
+func (w *writer) sinceSM80(v *ir.Value) (operand, bool) {
+	switch {
+	case !w.recent:
+	case v.Type == ir.F32 && (v.Op == ir.OpMin || v.Op == ir.OpMax):
+		return w.def(word, v.Op.String()+".NaN.f32", w.Flatten(v.Args)...), true
+	case v.Op == ir.OpBitcast && v.Type == ir.U32 && v.Args[0].Type == ir.F16.Vector(2) && v.Args[0].Op == ir.OpVector:
+		narrowed := func(x *ir.Value) bool { return x.Op == ir.OpConvert && x.Args[0].Type == ir.F32 }
+		if low, high := v.Args[0].Args[0], v.Args[0].Args[1]; narrowed(low) && narrowed(high) {
+			return w.def(word, "cvt.rn.f16x2.f32", w.Scalar(high.Args[0]), w.Scalar(low.Args[0])), true
+		}
+	}
+	return "", false
+}

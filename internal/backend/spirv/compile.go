@@ -1,0 +1,80 @@
+// Package spirv translates kernels to SPIR-V 1.5 for Vulkan 1.2.
+package spirv
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
+	"github.com/gokiln/kiln/ir"
+)
+
+// Options say how a kernel is translated.
+type Options struct {
+	// Descriptors gives each buffer a binding, in place of a device address.
+	Descriptors bool
+	// Features are the optional ones, as abi names them, that the module may use.
+	Features []string
+	Lines    bool
+	// TableLimit is the most bytes of a constant array that the module holds itself, up to 64 KiB.
+	// Some drivers copy those for each thread, and take minutes to compile a long one.
+	TableLimit int
+
+	unit tiles.Unit
+}
+
+func (o *Options) has(feature string) bool { return slices.Contains(o.Features, feature) }
+
+// A Module is a translated kernel.
+type Module struct {
+	Words   []uint32
+	Program *abi.Program
+	Lowered *lower.Result
+	// Offsets places each of the lowered kernel's parameters in the argument block.
+	Offsets []int
+	// Bindings has the number of each buffer, the status included, if Options.Descriptors was set.
+	Bindings      map[*ir.Memory]int
+	Spill, Tables Annex
+	LocalSize     [3]int
+}
+
+// Compile lowers and translates a verified kernel.
+func Compile(k *ir.Kernel, opts Options) (*Module, error) {
+	lowered, _, err := lowerFor(k, opts)
+	if err != nil {
+		return nil, err
+	}
+	return translate(lowered, opts)
+}
+
+// lowerFor also returns the optional features that the outcome rests on.
+func lowerFor(k *ir.Kernel, opts Options) (*lower.Result, []string, error) {
+	var relied []string
+	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Unit: opts.unit, Native: func(k *ir.Kernel, v *ir.Value) bool {
+		if feature, ok := nativeWith(k, v); ok && opts.has(feature) && !slices.Contains(relied, feature) {
+			relied = append(relied, feature)
+		}
+		return opts.native(k, v)
+	}})
+	return lowered, relied, err
+}
+
+func translate(lowered *lower.Result, opts Options) (*Module, error) {
+	w := newWriter(lowered, opts)
+	words, err := w.write()
+	if err != nil {
+		return nil, err
+	}
+	p := lowered.Program
+	p.Target, p.Entry = abi.TargetSPIRV, entryName
+	p.Requires = slices.Sorted(maps.Keys(w.requires))
+	p.Size, p.Inline, p.Spills, p.Tables = w.args.size, w.args.inline, w.args.spills, w.args.tableData
+	p.Code = make([]byte, 0, 4*len(words))
+	for _, word := range words {
+		p.Code = binary.LittleEndian.AppendUint32(p.Code, word)
+	}
+	return &Module{words, &p, lowered, w.args.offsets, w.args.bindings, w.args.spill, w.args.tables, w.localSize()}, nil
+}

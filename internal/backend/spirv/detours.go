@@ -1,0 +1,226 @@
+package spirv
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/binary/spirv/spec"
+	"github.com/gokiln/kiln/internal/compiler/arith"
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// This file has ways round the forms that a driver's own optimiser is known to get wrong.
+
+// lookDepth is how far the operands of a value are followed.
+const lookDepth = 6
+
+// widePopCount counts with the top bit set. NVIDIA's driver otherwise counts a widened byte as a
+// byte, but in a register that holds its sign in the upper bits.
+func (w *writer) widePopCount(x id) id {
+	u := func(op ir.Op, args ...id) id { return w.operator(op, ir.U32, args...) }
+	count := u(ir.OpPopCount, u(ir.OpOr, x, w.word(1<<31)))
+	return u(ir.OpAdd, count, u(ir.OpSub, w.op(spec.OpShiftRightLogical, ir.U32, x, w.word(31)), w.word(1)))
+}
+
+// mayBeWidened reports whether a driver might compute v in 8 or 16 bits. Past the depth, it might.
+func mayBeWidened(v *ir.Value, depth int) bool {
+	if v.Type.Scalar().Bits() < 32 || depth == 0 {
+		return true
+	}
+	switch v.Op {
+	case ir.OpConst:
+		return v.Imm < 1<<16
+	case ir.OpParam, ir.OpLoad, ir.OpSubgroupBallot, ir.OpSubgroupShuffle, ir.OpLane, ir.OpNot, ir.OpShl:
+		return false
+	case ir.OpAdd, ir.OpSub, ir.OpMul:
+		return mayBeWidened(v.Args[0], depth-1) && mayBeWidened(v.Args[1], depth-1)
+	case ir.OpConvert, ir.OpExtract:
+		return mayBeWidened(v.Args[0], depth-1)
+	case ir.OpShr:
+		return v.Args[0].Op == ir.OpShl || mayBeWidened(v.Args[0], depth-1)
+	case ir.OpAnd, ir.OpOr, ir.OpXor:
+		return mayBeWidened(v.Args[0], depth-1) || mayBeWidened(v.Args[1], depth-1)
+	}
+	return true
+}
+
+// veiled returns the integer x in a form of which no driver knows any bit.
+// The zero that it adds in is the sign of the launch's extent.
+func (w *writer) veiled(x id, t ir.Type) id {
+	if w.veils[t] == 0 {
+		restore := w.atEntry()
+		high := w.loadBlock(backend.Position{Offset: int64(w.args.offsets[w.args.scalars[w.lowered.Extent]] + 4)}, ir.U32)[0]
+		w.veils[t] = w.resize(w.op(spec.OpShiftRightArithmetic, ir.I32, high, w.word(31)), ir.I32, t)
+		restore()
+	}
+	return w.op(spec.OpBitwiseXor, t, x, w.veils[t])
+}
+
+// comparesDoubled reports whether v is like 2*x < y, with signs. If NVIDIA's driver finds y to be
+// constant, it halves both sides, and loses the sign of x.
+func comparesDoubled(v *ir.Value) bool {
+	return (v.Op == ir.OpLt || v.Op == ir.OpLe) && v.Args[0].Type.Scalar().IsSigned() &&
+		(mayBeDoubled(v.Args[0], lookDepth) || mayBeDoubled(v.Args[1], lookDepth))
+}
+
+// compareVeiled veils the side opposite the risky one, which costs nothing where that is the same for all threads.
+func (w *writer) compareVeiled(v *ir.Value, args []id, risky func(v *ir.Value, depth int) bool) id {
+	t, other := v.Args[0].Type.Scalar(), backend.Either(risky(v.Args[0], lookDepth), 1, 0)
+	args[other] = w.veiled(args[other], t)
+	return w.operator(v.Op, t, args...)
+}
+
+// comparesCounterWithStep reports whether v is like the test in "for ; j >= -1; j--". NVIDIA's driver
+// makes that a test of the last round's j without sign, and then unrolls the loop into an endless one.
+func (w *writer) comparesCounterWithStep(v *ir.Value) bool {
+	if v.Op != ir.OpLt && v.Op != ir.OpLe || !v.Args[0].Type.Scalar().IsSigned() || w.loop == nil {
+		return false
+	}
+	for side, tested := range v.Args {
+		counter, offset := edit.Shifted(tested)
+		threshold, known := v.Args[1-side].Int()
+		if (v.Op == ir.OpLe) == (side == 0) {
+			threshold++
+		}
+		if step := w.loop.steps[counter]; known && step != 0 && threshold != 0 && (threshold == offset || threshold == offset+step) {
+			return true
+		}
+	}
+	return false
+}
+
+// veilCounters hides that a loop counts. NVIDIA's driver unrolls one that does, even if asked not to.
+func (w *writer) veilCounters(body *ir.Block) {
+	for _, carried := range body.Params {
+		if w.loop.steps[carried] != 0 && carried.Type.Lanes() == 1 {
+			w.Define(carried, []id{w.veiled(w.Scalar(carried), carried.Type)})
+		}
+	}
+}
+
+// mayBeDoubled reports whether a driver might write the integer v, on some path, as a shift to the left.
+func mayBeDoubled(v *ir.Value, depth int) bool {
+	if depth == 0 {
+		return false
+	}
+	doubled := func(x *ir.Value) bool { return mayBeDoubled(x, depth-1) }
+	even := func(x *ir.Value) bool { return x.Op == ir.OpConst && x.Imm&1 == 0 || doubled(x) }
+	switch v.Op {
+	case ir.OpShl:
+		return true
+	case ir.OpMul:
+		return even(v.Args[0]) || even(v.Args[1])
+	case ir.OpAnd, ir.OpMin, ir.OpMax, ir.OpNeg, ir.OpNot, ir.OpAbs, ir.OpShr:
+		return slices.ContainsFunc(v.Args, doubled)
+	case ir.OpAdd, ir.OpSub, ir.OpOr, ir.OpXor:
+		x, y := v.Args[0], v.Args[1]
+		// The driver may drop a constant's low bits, which cannot change the comparison.
+		return v.Op == ir.OpAdd && x == y || doubled(x) && (y.Op == ir.OpConst || doubled(y)) || x.Op == ir.OpConst && doubled(y)
+	case ir.OpConvert:
+		return v.Args[0].Type.Scalar().IsInt() && doubled(v.Args[0])
+	}
+	return slices.ContainsFunc(alternatives(v), doubled)
+}
+
+// alternatives returns what a selection or a conditional chooses v from.
+func alternatives(v *ir.Value) (choices []*ir.Value) {
+	if v.Op == ir.OpSelect {
+		return v.Args[1:]
+	}
+	if v.Op == ir.OpResult && v.Owner.Op == ir.OpIf {
+		at := slices.Index(v.Owner.Results, v)
+		for _, arm := range v.Owner.Blocks {
+			if edit.Yields(arm) {
+				choices = append(choices, arm.Terminator().Args[at])
+			}
+		}
+	}
+	return choices
+}
+
+// scalesByTopBit reports whether v multiplies by the sign bit of an integer of half its width.
+// If the other factor is small, NVIDIA's driver multiplies at that width, and so by a negative number.
+func scalesByTopBit(v *ir.Value) bool {
+	t := v.Type.Scalar()
+	if !t.IsInt() || v.Op != ir.OpMul && v.Op != ir.OpShl {
+		return false
+	}
+	top := uint64(t.Bits()/2 - 1)
+	if v.Op == ir.OpShl {
+		return v.Args[1].Op == ir.OpConst && v.Args[1].Imm%uint64(t.Bits()) == top
+	}
+	return slices.ContainsFunc(v.Args, func(x *ir.Value) bool {
+		return x.Op == ir.OpConst && (x.Imm == 1<<top || -x.Imm&arith.Mask(t) == 1<<top)
+	})
+}
+
+func (w *writer) scaleByTopBit(v *ir.Value, args []id) id {
+	t, factor := v.Type.Scalar(), backend.Either(v.Args[1].Op == ir.OpConst, 1, 0)
+	if v.Op == ir.OpShl {
+		args[factor] = w.constant(t, 1<<(t.Bits()/2-1))
+	}
+	args[factor] = w.veiled(args[factor], t)
+	return w.operator(ir.OpMul, t, args...)
+}
+
+// testsForOverflow reports whether v is like uint32(a)*uint32(b) > 0xffff, for a and b of 16 bits. NVIDIA's
+// driver makes one instruction of that, and fails to compile it in a kernel that converts a float to 64 bits.
+func testsForOverflow(v *ir.Value) bool {
+	if !v.Op.Compares() || !v.Args[0].Type.Scalar().IsInt() {
+		return false
+	}
+	fits := func(x *ir.Value) bool { return x.Op == ir.OpConst || isWidenedProduct(x, lookDepth) }
+	return fits(v.Args[0]) && fits(v.Args[1])
+}
+
+// isWidenedProduct reports whether v may be some bits of a product of two narrower unsigned integers.
+func isWidenedProduct(v *ir.Value, depth int) bool {
+	product := func(x *ir.Value) bool { return depth > 0 && isWidenedProduct(x, depth-1) }
+	widened := func(x *ir.Value) bool {
+		return x.Op == ir.OpConvert && !x.Args[0].Type.Scalar().IsSigned() && x.Args[0].Type.Scalar().Bits() < x.Type.Scalar().Bits()
+	}
+	switch v.Op {
+	case ir.OpMul:
+		return widened(v.Args[0]) && widened(v.Args[1])
+	case ir.OpShr, ir.OpAnd, ir.OpConvert:
+		return slices.ContainsFunc(v.Args, product)
+	}
+	return slices.ContainsFunc(alternatives(v), product)
+}
+
+// masksLowBit reports whether v is like x & 1. NVIDIA's driver may take that as a truth value,
+// and then tests the wrong thing if x had 64 bits.
+func masksLowBit(v *ir.Value) bool {
+	return v.Op == ir.OpAnd && v.Type.Scalar().Bits() >= 32 && isBit(v, lookDepth)
+}
+
+func (w *writer) maskLowBit(v *ir.Value, args []id) id {
+	t, bit := v.Type.Scalar(), backend.Either(isBit(v.Args[0], lookDepth), 0, 1)
+	x := w.lowBits(w.resize(args[1-bit], t, ir.U32), 1)
+	if mask := v.Args[bit]; mask.Op != ir.OpConst || mask.Imm != 1 {
+		x = w.op(spec.OpBitwiseAnd, ir.U32, x, w.resize(args[bit], t, ir.U32))
+	}
+	return w.resize(x, ir.U32, t)
+}
+
+// isBit reports whether the integer v is sure to be 0 or 1, by the way that it is computed.
+func isBit(v *ir.Value, depth int) bool {
+	bit := func(x *ir.Value) bool { return depth > 0 && isBit(x, depth-1) }
+	switch v.Op {
+	case ir.OpConst:
+		return v.Imm <= 1
+	case ir.OpConvert:
+		from := v.Args[0].Type.Scalar()
+		return from == ir.Bool || from.IsInt() && bit(v.Args[0])
+	case ir.OpShr:
+		t, count := v.Type.Scalar(), v.Args[1]
+		return !t.IsSigned() && count.Op == ir.OpConst && count.Imm == uint64(t.Bits()-1)
+	case ir.OpAnd:
+		return bit(v.Args[0]) || bit(v.Args[1])
+	case ir.OpOr, ir.OpXor, ir.OpMul:
+		return bit(v.Args[0]) && bit(v.Args[1])
+	}
+	choices := alternatives(v)
+	return len(choices) > 0 && !slices.ContainsFunc(choices, func(x *ir.Value) bool { return !bit(x) })
+}

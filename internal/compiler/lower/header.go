@@ -1,0 +1,101 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// header holds the scalars that the driver puts before a kernel's own parameters.
+type header struct {
+	launch, program *ir.Value
+	extent, base    [3]*ir.Value
+}
+
+// addHeader adds the header's parameters, and lays out the argument block.
+func (l *lowering) addHeader(k *ir.Kernel) {
+	axes := abi.GroupAxes
+	if l.element {
+		axes = k.Rank
+	}
+	source := k.Params
+	k.Params = nil
+	b := &ir.Builder{Kernel: k}
+	name := func(name string) string {
+		for slices.ContainsFunc(source, func(p ir.Param) bool { return p.Name == name }) {
+			name += "_"
+		}
+		return name
+	}
+	l.Gate, l.Report = b.Output(name("kiln_gate"), ir.U32), b.Output(name("kiln_report"), ir.U32)
+	l.launch, l.program = b.Scalar(name("kiln_launch"), ir.U32), b.Scalar(name("kiln_program"), ir.U32)
+	l.Offsets = []int{abi.GateOffset, abi.ReportOffset, abi.LaunchOffset, abi.ProgramOffset}
+	for axis := range axes {
+		l.extent[axis] = b.Scalar(name("kiln_extent_"+"xyz"[axis:axis+1]), ir.I64)
+		l.Offsets = append(l.Offsets, abi.ExtentOffset(axis))
+	}
+	for axis := range axes {
+		l.base[axis] = b.Scalar(name("kiln_base_"+"xyz"[axis:axis+1]), ir.U32)
+		l.Offsets = append(l.Offsets, abi.BaseOffset(axes, axis))
+	}
+	l.Extent, l.Header = l.extent[0], len(k.Params)
+	k.Params = append(k.Params, source...)
+
+	end := abi.HeaderSize(axes)
+	for _, p := range source {
+		size, align := layout(p)
+		l.Offsets = append(l.Offsets, abi.Align(end, align))
+		end = abi.Align(end, align) + size
+	}
+	l.Program.Axes, l.Program.Size = axes, abi.Align(end, 8)
+}
+
+func layout(p ir.Param) (size, align int) {
+	switch {
+	case p.Value != nil:
+		return p.Value.Type.Size(), p.Value.Type.Scalar().Size()
+	case p.Mem.Space == ir.Argument:
+		return int(p.Mem.Size()), p.Mem.Elem.Scalar().Size()
+	}
+	return abi.BufferSize, abi.BufferAlign
+}
+
+// word returns an access to a fixed place in the gate or the report.
+func word(b *ir.Builder, op ir.Op, m *ir.Memory, offset int64, operands ...*ir.Value) *ir.Value {
+	v := ir.Value{Op: op, Mem: m, Scale: 1, Offset: offset, Args: append([]*ir.Value{b.Int(ir.U32, 0)}, operands...)}
+	if op.Reads() {
+		v.Type = ir.U32
+	}
+	if op.Atomic() {
+		v.Imm = ir.Relaxed
+	}
+	return b.Emit(v)
+}
+
+// gateClosed emits whether the launch must do nothing.
+//
+// A plain load is enough for what earlier launches wrote, and unlike an atomic one it is served
+// by the nearest cache. Either answer will do for a fault in this launch.
+func (l *lowering) gateClosed(b *ir.Builder) *ir.Value {
+	owner, zero := word(b, ir.OpLoad, l.Gate, abi.GateOwner), b.Int(ir.U32, 0)
+	closed := b.Ne(owner, zero)
+	if l.element {
+		return closed
+	}
+	sealed := b.Ne(word(b, ir.OpLoad, l.Gate, abi.GateSealed), zero)
+	return b.Or(b.And(closed, b.Ne(owner, l.launch)), sealed)
+}
+
+// addEntry starts a group kernel with the test of the gate, and the zeroing of shared memory.
+func (l *lowering) addEntry(k *ir.Kernel) {
+	if l.element {
+		return
+	}
+	body := *k.Body
+	edit.Prepend(k, func(b *ir.Builder) {
+		b.If(l.gateClosed(b), b.Return, nil)
+		l.zeroShared(b, &body)
+	})
+}

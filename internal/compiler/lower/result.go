@@ -1,0 +1,47 @@
+// Package lower takes a verified kernel to the small part of the IR that back ends translate.
+//
+// A lowered kernel is a group kernel whose OpGroup is the device's own number. It has no OpIndex,
+// OpExtent, OpGroups, OpUniform, OpCheck or OpPrint, zeroes its shared memory itself, and holds
+// only the operations that the target calls native.
+package lower
+
+import (
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/compiler/opt"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
+	"github.com/gokiln/kiln/ir"
+)
+
+// Unaliased is the Text of a load from memory that nothing writes during the launch.
+const Unaliased = opt.Unaliased
+
+// Rolled is the Text of a loop that a device's compiler should not unroll.
+const Rolled = opt.Rolled
+
+// Wrapping is the Text of a loop that NVIDIA's assembler must not unroll.
+const Wrapping = opt.Wrapping
+
+// A Target says what a back end translates.
+type Target struct {
+	Name string
+	// Native reports whether the back end translates an instruction as it stands.
+	// The others are rewritten in simpler ones.
+	Native func(k *ir.Kernel, v *ir.Value) bool
+	// Bindings says that OpAddress gives made-up addresses, which cannot show whether buffers overlap.
+	Bindings bool
+	// Unit is what multiplies tiles. It must suit the kernel, as the zero Unit always does.
+	Unit tiles.Unit
+}
+
+// A Result is a lowered kernel.
+type Result struct {
+	// Kernel's parameters are those of the header, in the order of their offsets, and then the
+	// source's. Its first two are the buffers Gate and Report, whose lengths it never asks for.
+	Kernel       *ir.Kernel
+	Gate, Report *ir.Memory
+	Extent       *ir.Value // the launch's along its first axis, which is never negative
+	Header       int       // how many of the parameters belong to the header
+	Offsets      []int     // of each parameter in the argument block
+	// Program has every field but Target, Entry, Code, Requires, Inline, Spills and Tables.
+	Program abi.Program
+}

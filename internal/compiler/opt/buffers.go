@@ -1,0 +1,133 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// Unaliased is the Text of a load from memory that nothing writes during the launch.
+const Unaliased = "unaliased"
+
+const (
+	maxVectorBytes = 16
+	maxPairs       = 6 // of buffers that a guard tests for overlap
+)
+
+// A line is the places that accesses can reach which differ only in their Offset.
+type line struct {
+	op    ir.Op
+	mem   *ir.Memory
+	index *ir.Value
+	scale int64
+	typ   ir.Type
+}
+
+func lineOf(v *ir.Value) line { return line{v.Op, v.Mem, v.Args[0], v.Scale, edit.Accessed(v)} }
+
+// alignment returns a power of two that divides the position of an access within its memory.
+func alignment(v *ir.Value) int64 {
+	n := v.Scale | v.Offset | maxVectorBytes
+	if index, ok := v.Args[0].Int(); ok {
+		n = index*v.Scale + v.Offset | maxVectorBytes
+	}
+	return n & -n
+}
+
+func (p *prover) address(m *ir.Memory) *ir.Value {
+	return p.pure(p.k.New(ir.Value{Op: ir.OpAddress, Type: ir.U64, Mem: m}))
+}
+
+// alignBuffers requires the alignment that lets neighbouring accesses become one, and returns it for each buffer.
+func (p *prover) alignBuffers(body *ir.Block) map[*ir.Memory]int64 {
+	type place struct {
+		line
+		offset int64
+	}
+	var accesses []*ir.Value
+	reached := map[place]bool{}
+	for v := range body.All() {
+		if (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Mem.Space == ir.Buffer && !isConst(v.Args[0]) {
+			accesses, reached[place{lineOf(v), v.Offset}] = append(accesses, v), true
+		}
+	}
+	aligned := map[*ir.Memory]int64{}
+	for _, v := range accesses {
+		t := edit.Accessed(v)
+		run := int64(t.Size())
+		for run < alignment(v) && reached[place{lineOf(v), v.Offset + run}] {
+			run += int64(t.Size())
+		}
+		for align := alignment(v); align > int64(t.Scalar().Size()); align /= 2 {
+			if align <= run {
+				aligned[v.Mem] = max(aligned[v.Mem], align)
+			}
+		}
+	}
+	for _, param := range p.k.Params {
+		if align := aligned[param.Mem]; align != 0 {
+			low := p.op(ir.OpAnd, p.convert(ir.U32, p.address(param.Mem)), p.int(ir.U32, align-1))
+			if !p.accept(p.holds(p.op(ir.OpEq, low, p.int(ir.U32, 0)))) {
+				delete(aligned, param.Mem)
+			}
+		}
+	}
+	return aligned
+}
+
+// separateBuffers requires the read-only buffers that are read after a store not to overlap those
+// that are written, and returns them. Their loads can then move ahead of the stores.
+func (p *prover) separateBuffers(body *ir.Block) (read []*ir.Memory) {
+	var written []*ir.Memory
+	var contents edit.Contents
+	stored := false
+	for v := range body.All() {
+		stored = stored || (v.Op == ir.OpLoop || v.Op == ir.OpStore) && contents.Of(v).Has(edit.BufferStores)
+		switch {
+		case !edit.Accesses(v) || v.Mem.Space != ir.Buffer:
+		case v.Op.Writes() && !slices.Contains(written, v.Mem):
+			written = append(written, v.Mem)
+		case v.Op == ir.OpLoad && v.Mem.ReadOnly && stored && !slices.Contains(read, v.Mem):
+			read = append(read, v.Mem)
+		}
+		if len(written) > maxPairs || len(read)*len(written) > maxPairs {
+			return nil
+		}
+	}
+	end := func(m *ir.Memory) *ir.Value {
+		return p.op(ir.OpAdd, p.address(m), p.convert(ir.U64, p.op(ir.OpMul, p.lengths[m], p.i64(m.Stride))))
+	}
+	var needs needSet
+	for _, r := range read {
+		for _, w := range written {
+			overlap := p.op(ir.OpAnd, p.op(ir.OpLt, p.address(r), end(w)), p.op(ir.OpLt, p.address(w), end(r)))
+			needs = needs.and(p.holds(p.op(ir.OpNot, overlap)))
+		}
+	}
+	if !p.accept(needs) {
+		return nil
+	}
+	return read
+}
+
+// markAccesses writes what a guard has established about buffers into their loads and stores.
+func markAccesses(body *ir.Block, aligned map[*ir.Memory]int64, unaliased []*ir.Memory) {
+	for v := range body.All() {
+		if v.Op != ir.OpLoad && v.Op != ir.OpStore {
+			continue
+		}
+		v.Imm = max(v.Imm, uint64(min(aligned[v.Mem], alignment(v))))
+		if slices.Contains(unaliased, v.Mem) {
+			v.Text = Unaliased
+		}
+	}
+}
+
+// clobbers returns the effects after which a load may give another value.
+func clobbers(load *ir.Value) edit.Effects {
+	if load.Text == Unaliased {
+		return 0
+	}
+	return edit.Clobbers(load.Mem.Space)
+}

@@ -1,0 +1,317 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A folder emits instructions in their simplest form, and only once in a scope.
+type folder struct {
+	*ranges
+	out      *ir.Block // where instructions go
+	start    *ir.Block // where those go that depend only on the launch and the thread; nil for out
+	pos      *ir.Pos
+	replaced edit.Replacements
+	contents edit.Contents
+	depth    int // of rules that call each other
+
+	known   map[uint64]available
+	numbers map[*ir.Memory]uint64
+	scope   int
+	closed  []bool              // by scope
+	epochs  [ir.Private + 1]int // change whenever a space may have
+	clock   int
+}
+
+// available is an instruction whose value can be used again.
+type available struct {
+	like, value  *ir.Value // differ where like is a store
+	scope, epoch int
+}
+
+func newFolder(r *ranges, out *ir.Block) *folder {
+	return &folder{ranges: r, out: out, known: map[uint64]available{}, numbers: map[*ir.Memory]uint64{}, closed: []bool{false}}
+}
+
+// fold does all that one walk can with ranges and the instructions already seen: it folds
+// constants and identities, drops repeated instructions and checks that cannot fail, forwards
+// stores and loads, and straightens branches.
+func fold(k *ir.Kernel) {
+	f := newFolder(newRanges(k), k.Body)
+	f.start, f.known = &ir.Block{}, make(map[uint64]available, measure(k).instructions)
+	f.fill(k.Body, nil, nil)
+	k.Body.Values = slices.Insert(k.Body.Values, 0, f.start.Values...)
+}
+
+// fill folds a block in a scope of its own.
+func (f *folder) fill(block *ir.Block, owner, loop *ir.Value) {
+	out, scope, epochs := f.out, f.scope, f.epochs
+	f.out, f.scope = block, len(f.closed)
+	f.closed = append(f.closed, false)
+	end := f.run(edit.Take(block), loop)
+	if end.Op == ir.OpYield || end.Op == ir.OpBreak {
+		f.pass(end, edit.Receivers(end, owner, loop))
+	}
+	block.Values = append(block.Values, end)
+	f.closed[f.scope] = true
+	f.out, f.scope, f.epochs = out, scope, epochs
+}
+
+// run folds instructions into the current block, up to the terminator that control reaches, which it returns.
+func (f *folder) run(values []*ir.Value, loop *ir.Value) *ir.Value {
+	for _, v := range values {
+		f.replaced.Args(v)
+		f.pos = v.Pos
+		// What a terminator passes on stays as it is: results that are one value on every path are worth more than constants.
+		if v.Op.Terminates() {
+			return v
+		}
+		for i, arg := range v.Args {
+			if s := f.of(arg); s.exact() && arg.Op != ir.OpConst {
+				v.Args[i] = f.k.Const(arg.Type, uint64(s.lo))
+			}
+		}
+		switch {
+		case v.Op.Pure():
+			f.replaced.Set(v, f.pure(v))
+		case edit.Accesses(v):
+			f.access(v)
+		case v.Op == ir.OpIf:
+			if end := f.conditional(v, loop); end != nil {
+				return end
+			}
+		case v.Op == ir.OpLoop:
+			f.loop(v)
+		case v.Op == ir.OpCheck:
+			if f.of(v.Args[0]).lo == 0 {
+				f.emit(v)
+				f.assume(v.Args[0], true)
+			}
+		default:
+			f.emit(v)
+			f.clobber(v)
+		}
+	}
+	panic("opt: a block has no terminator")
+}
+
+func (f *folder) emit(v *ir.Value) {
+	f.out.Values = append(f.out.Values, v)
+	f.define(v)
+}
+
+// clobber forgets the loads that v may make stale.
+func (f *folder) clobber(v *ir.Value) {
+	effects := f.contents.Of(v)
+	for space := ir.Buffer; space <= ir.Private; space++ {
+		if effects.Has(edit.Clobbers(space)) {
+			f.clock++
+			f.epochs[space] = f.clock
+		}
+	}
+}
+
+// pure returns a value equal to an instruction that is in no block yet, and emits what that takes.
+func (f *folder) pure(v *ir.Value) *ir.Value {
+	if f.depth < maxRuleDepth {
+		f.depth++
+		simpler := f.simplify(v)
+		f.depth--
+		if simpler != nil {
+			return simpler
+		}
+	}
+	s := f.compute(v)
+	if s.exact() {
+		return f.k.Const(v.Type, uint64(s.lo))
+	}
+	if earlier := f.lookup(v, 0); earlier != nil {
+		f.budget = 1
+		f.refine(earlier, s)
+		if s = f.of(earlier); s.exact() {
+			return f.k.Const(v.Type, uint64(s.lo))
+		}
+		return earlier
+	}
+	f.place(v, len(v.Args) == 0, 0)
+	return v
+}
+
+const maxRuleDepth = 12
+
+// place emits an instruction, here or at the kernel's start, and makes it available.
+func (f *folder) place(v *ir.Value, atStart bool, epoch int) {
+	out, scope := f.out, f.scope
+	if atStart && f.start != nil {
+		f.out, scope = f.start, 0
+	}
+	f.emit(v)
+	f.out = out
+	f.known[f.hash(v)] = available{v, v, scope, epoch}
+}
+
+func (f *folder) lookup(v *ir.Value, epoch int) *ir.Value {
+	if a, ok := f.known[f.hash(v)]; ok && !f.closed[a.scope] && a.epoch == epoch && same(v, a.like) {
+		return a.value
+	}
+	return nil
+}
+
+// hash is equal for instructions that are the same.
+func (f *folder) hash(v *ir.Value) uint64 {
+	const prime = 0x9e3779b97f4a7c15
+	if edit.Accesses(v) {
+		h := (uint64(v.Args[0].ID)*prime+uint64(v.Offset))*prime + uint64(v.Scale)
+		return (h*prime+f.number(v.Mem))*prime + uint64(edit.Accessed(v))
+	}
+	h := (uint64(v.Op)<<8|uint64(v.Type))*prime + v.Imm
+	if v.Mem != nil {
+		h = h*prime + f.number(v.Mem)
+	}
+	if v.Op.Commutes() {
+		x, y := uint64(v.Args[0].ID), uint64(v.Args[1].ID)
+		return (h*prime+min(x, y))*prime + max(x, y)
+	}
+	for _, arg := range v.Args {
+		h = h*prime + uint64(arg.ID)
+	}
+	return h
+}
+
+func (f *folder) number(m *ir.Memory) uint64 {
+	if f.numbers[m] == 0 {
+		f.numbers[m] = uint64(len(f.numbers) + 1)
+	}
+	return f.numbers[m]
+}
+
+// same reports whether two pure instructions give one value, or two accesses reach one place with one type.
+func same(a, b *ir.Value) bool {
+	if edit.Accesses(a) {
+		return edit.Accesses(b) && a.Mem == b.Mem && a.Args[0] == b.Args[0] && a.Scale == b.Scale && a.Offset == b.Offset &&
+			edit.Accessed(a) == edit.Accessed(b)
+	}
+	return a.Op == b.Op && a.Type == b.Type && a.Imm == b.Imm && a.Mem == b.Mem &&
+		(slices.Equal(a.Args, b.Args) || a.Op.Commutes() && a.Args[0] == b.Args[1] && a.Args[1] == b.Args[0])
+}
+
+// conditional returns the terminator that ends the current block, if the conditional makes one.
+func (f *folder) conditional(v, loop *ir.Value) *ir.Value {
+	for v.Args[0].Op == ir.OpNot {
+		v.Args[0], v.Blocks[0], v.Blocks[1] = v.Args[0].Args[0], v.Blocks[1], v.Blocks[0]
+	}
+	cond := v.Args[0]
+	if s := f.of(cond); s.exact() {
+		return f.splice(v.Blocks[1-s.lo], v.Results, loop)
+	}
+	if main := mainArm(v); main >= 0 {
+		// The other arm is a way out, so this one can stand after the conditional, where later code learns from it.
+		arm, results := v.Blocks[main], v.Results
+		v.Blocks[main], v.Results = &ir.Block{Values: []*ir.Value{f.k.New(ir.Value{Op: ir.OpYield})}}, nil
+		f.arm(v, 1-main, loop)
+		f.emit(v)
+		f.assume(cond, main == 0)
+		return f.splice(arm, results, loop)
+	}
+	f.arm(v, 0, loop)
+	f.arm(v, 1, loop)
+	f.finish(v)
+	yes, no := v.Blocks[0], v.Blocks[1]
+	empty := len(yes.Values) == 1 && len(no.Values) == 1 && edit.Yields(yes) && edit.Yields(no)
+	if !empty {
+		f.emit(v)
+		f.clobber(v)
+	}
+	if edit.Yields(yes) && edit.Yields(no) {
+		f.pos = v.Pos
+		for i, result := range v.Results {
+			x, y := yes.Terminator().Args[i], no.Terminator().Args[i]
+			if x == y || empty || x.Op == ir.OpConst && y.Op == ir.OpConst && x.Type == ir.Bool {
+				f.replaced.Set(result, f.choose(cond, x, y))
+			}
+		}
+	}
+	return nil
+}
+
+// mainArm returns the arm that control goes on from, if the other one leaves, and otherwise -1.
+func mainArm(v *ir.Value) int {
+	rank := func(arm *ir.Block) int {
+		return slices.Index([]ir.Op{ir.OpReturn, ir.OpBreak, ir.OpContinue, ir.OpYield}, arm.Terminator().Op)
+	}
+	switch yes, no := rank(v.Blocks[0]), rank(v.Blocks[1]); {
+	case edit.Yields(v.Blocks[0]) && edit.Yields(v.Blocks[1]):
+		return -1
+	case yes > no:
+		return 0
+	}
+	return 1
+}
+
+func (f *folder) arm(v *ir.Value, i int, loop *ir.Value) {
+	mark := f.mark()
+	f.assume(v.Args[0], i == 0)
+	f.fill(v.Blocks[i], v, loop)
+	f.restore(mark)
+}
+
+func (f *folder) splice(arm *ir.Block, results []*ir.Value, loop *ir.Value) *ir.Value {
+	end := f.run(arm.Values, loop)
+	if end.Op != ir.OpYield {
+		return end
+	}
+	for i, result := range results {
+		f.replaced.Set(result, end.Args[i])
+	}
+	return nil
+}
+
+func (f *folder) loop(v *ir.Value) {
+	f.clobber(v)
+	mark := f.mark()
+	f.enter(v)
+	f.fill(v.Blocks[0], v, v)
+	f.restore(mark)
+	f.finish(v)
+	f.emit(v)
+}
+
+// op emits an operator whose type follows from its operands.
+func (f *folder) op(op ir.Op, args ...*ir.Value) *ir.Value {
+	t := args[len(args)-1].Type
+	if op.Compares() {
+		t = ir.Bool.Vector(t.Lanes())
+	}
+	return f.pure(f.k.New(ir.Value{Op: op, Type: t, Args: args, Pos: f.pos}))
+}
+
+func (f *folder) cast(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
+	if x.Type == t {
+		return x
+	}
+	return f.pure(f.k.New(ir.Value{Op: op, Type: t, Args: []*ir.Value{x}, Pos: f.pos}))
+}
+
+func (f *folder) convert(t ir.Type, x *ir.Value) *ir.Value { return f.cast(ir.OpConvert, t, x) }
+
+func (f *folder) int(t ir.Type, n int64) *ir.Value { return f.k.Const(t, uint64(n)) }
+
+func (f *folder) plus(x *ir.Value, n int64) *ir.Value {
+	if n == 0 {
+		return x
+	}
+	return f.op(ir.OpAdd, x, f.int(x.Type, n))
+}
+
+// choose selects by a scalar condition between values of any type.
+func (f *folder) choose(cond, x, y *ir.Value) *ir.Value {
+	if x == y {
+		return x
+	}
+	if lanes := x.Type.Lanes(); lanes > 1 {
+		cond = f.pure(f.k.New(ir.Value{Op: ir.OpVector, Type: ir.Bool.Vector(lanes), Args: slices.Repeat([]*ir.Value{cond}, lanes), Pos: f.pos}))
+	}
+	return f.op(ir.OpSelect, cond, x, y)
+}

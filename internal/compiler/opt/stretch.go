@@ -1,0 +1,192 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// The most instructions in a round of a loop that is stretched to eight, four and two rounds.
+const maxEightfold, maxFourfold, maxStretched = 32, 48, 128
+
+// stretch puts before each small counted loop that loads one that makes several of its rounds at a
+// time. The old loop makes the last few. A device's own compiler unrolls too, but cannot move a load
+// past a check or a store, and does not know that a 32-bit index will not wrap round.
+func (o *optimizer) stretch(k *ir.Kernel) {
+	var contents edit.Contents
+	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
+		if inside := contents.Of(loop); inside.Size <= maxStretched {
+			o.stretchBy(b, loop, inside)
+		}
+	})
+}
+
+// stretchBy takes more rounds at a time the shorter they are. Many loops are short rows, so
+// half as many follow once if they remain, and so on down to two.
+func (o *optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
+	c, ok := o.stretchable(loop, inside)
+	count := 2 << (boolInt(inside.Size <= maxEightfold) + boolInt(inside.Size <= maxFourfold))
+	if !ok || !o.afford(count*inside.Size) {
+		return
+	}
+	s := &stretcher{optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args), strides: strides(b, loop, c)}
+	s.repeated(b, count)
+	for count /= 2; count > 1 && !isConst(c.limit) && o.afford(count*inside.Size); count /= 2 {
+		s.once(b, count)
+	}
+	loop.Text, loop.Args = Rolled, s.state
+}
+
+// A stretcher emits the rounds that go before a loop.
+type stretcher struct {
+	*optimizer
+	loop    *ir.Value
+	c       counter
+	inside  edit.Summary
+	strides map[*ir.Value]*ir.Value
+	state   []*ir.Value // what the loop would carry after the rounds so far
+}
+
+func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
+	body := loop.Blocks[0]
+	gains := slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return o.loadsEarly(v, inside) })
+	// With no store or check between them, a device's compiler overlaps loads in conditionals too.
+	gains = gains || inside.Has(edit.Loads) && !inside.Has(edit.Stores|edit.Atomics|edit.Checks)
+	if inside.Has(edit.Convergent|edit.Returns|edit.Prints) || new(edit.Contents).Of(body.Values...).Has(edit.Loops) ||
+		!gains || !continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
+		return counter{}, false
+	}
+	for _, c := range counters(loop, outsideOf(loop)) {
+		if c.limit == nil || c.down || c.next.Op != ir.OpAdd || c.carried.Type.Bits() < 32 {
+			continue
+		}
+		if onlyExits(c.exit) {
+			return c, true
+		}
+	}
+	return counter{}, false
+}
+
+// onlyExits reports whether a conditional that leaves a loop tests one comparison, and does nothing else.
+func onlyExits(exit *ir.Value) bool {
+	stays, leaves := exit.Blocks[mainArm(exit)], exit.Blocks[1-mainArm(exit)]
+	return exit.Args[0].Op == ir.OpLt && len(exit.Results) == 0 && len(stays.Values) == 1 && leaves.Terminator().Op == ir.OpBreak
+}
+
+// loadsEarly reports whether v is a load that may run some rounds ahead of its loop.
+func (o *optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
+	return v.Op == ir.OpLoad && v.Mem.Space != ir.Private && (o.inRange[v] || !loop.Has(edit.Checks)) && !loop.Has(clobbers(v))
+}
+
+// counter returns the counter among what the loop carries.
+func (s *stretcher) counter(carried []*ir.Value) *ir.Value {
+	return carried[slices.Index(s.loop.Blocks[0].Params, s.c.carried)]
+}
+
+// repeated emits a loop that makes count rounds at a time.
+func (s *stretcher) repeated(b *ir.Builder, count int) {
+	goesOn := s.roundsLeft(b, s.c, int64(count))
+	fast := b.Emit(ir.Value{Op: ir.OpLoop, Text: Rolled, Blocks: []*ir.Block{{}}})
+	b = &ir.Builder{Kernel: b.Kernel, Block: fast.Blocks[0], Pos: b.Pos}
+	for i, first := range s.state {
+		edit.AddCarried(b.Kernel, fast, first)
+		s.state[i] = edit.AddResult(b.Kernel, fast, first.Type)
+	}
+	carried := fast.Blocks[0].Params
+	b.If(goesOn(b, s.counter(carried)), nil, func() { edit.End(b, ir.OpBreak, carried...) })
+	edit.End(b, ir.OpContinue, s.rounds(b, count, carried)...)
+}
+
+// once emits count rounds, in a conditional.
+func (s *stretcher) once(b *ir.Builder, count int) {
+	b.If(s.roundsLeft(b, s.c, int64(count))(b, s.counter(s.state)),
+		func() { edit.End(b, ir.OpYield, s.rounds(b, count, s.state)...) }, func() { edit.End(b, ir.OpYield, s.state...) })
+	for i, first := range s.state {
+		s.state[i] = edit.AddResult(b.Kernel, edit.Last(b), first.Type)
+	}
+}
+
+// rounds emits rounds without the loop's test, and returns what the next would carry.
+func (s *stretcher) rounds(b *ir.Builder, count int, carried []*ir.Value) []*ir.Value {
+	body := s.loop.Blocks[0]
+	rounds := &ir.Builder{Kernel: b.Kernel, Block: &ir.Block{}}
+	values := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v == s.c.exit })
+	early := map[*ir.Value]bool{}
+	var before edit.Copier
+	for range count {
+		copier := edit.Copier{}
+		carried = copyRound(rounds, copier, body, values, carried)
+		for index, stride := range s.strides {
+			if before != nil {
+				copier[index].Op, copier[index].Args = ir.OpAdd, []*ir.Value{before[index], stride}
+			}
+		}
+		before = copier
+		s.inherit(copier)
+		for _, v := range values {
+			early[copier[v]] = v.Op.Pure() || s.loadsEarly(v, s.inside)
+		}
+	}
+	// Loads that are safe go first, with the arithmetic that needs nothing else.
+	late := map[*ir.Value]bool{}
+	for _, v := range rounds.Block.Values {
+		if late[v] = !early[v] || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return late[arg] || late[arg.Owner] }); !late[v] {
+			edit.Append(b, v)
+		}
+	}
+	edit.Append(b, slices.DeleteFunc(rounds.Block.Values, func(v *ir.Value) bool { return !late[v] })...)
+	return carried
+}
+
+// strides emits, for each index that walks down a column, how far it goes in a round. An addition then replaces its arithmetic.
+func strides(b *ir.Builder, loop *ir.Value, c counter) map[*ir.Value]*ir.Value {
+	found, s := map[*ir.Value]*ir.Value{}, slopes{c.carried, outsideOf(loop)}
+	for _, v := range loop.Blocks[0].Values {
+		if edit.Accesses(v) && found[v.Args[0]] == nil {
+			if stride := s.stride(b, v.Args[0], c.step); stride != nil {
+				found[v.Args[0]] = stride
+			}
+		}
+	}
+	return found
+}
+
+// roundsLeft returns what emits, in a loop that b is about to emit, whether a counter will pass its test in each of the next count rounds.
+func (o *optimizer) roundsLeft(b *ir.Builder, c counter, count int64) func(b *ir.Builder, now *ir.Value) *ir.Value {
+	t, fits := c.carried.Type, o.fitting[c.exit.Args[0]] != wide
+	tested := func(b *ir.Builder, now *ir.Value) *ir.Value {
+		if c.tested == c.next {
+			return b.Add(now, c.step)
+		}
+		if _, offset := offsetOf(c.tested); offset != 0 {
+			return b.Add(now, b.Int(t, offset))
+		}
+		return now
+	}
+	if step, ok := c.step.Int(); ok && t.IsSigned() && 0 < step && step < Small/count {
+		// With the limit lowered, the new loop is a counted one too. A limit too low for that allows no round.
+		ahead, limit, least := (count-1)*step-boolInt(c.inclusive), c.limit, spanOf(t).lo
+		if fits {
+			limit, least = b.Convert(t, b.Convert(ir.I32, limit)), int32Span.lo
+		}
+		limit = b.Sub(b.Op(ir.OpMax, limit, b.Int(t, least+ahead)), b.Int(t, ahead))
+		return func(b *ir.Builder, now *ir.Value) *ir.Value {
+			test := b.Lt(tested(b, now), limit)
+			if fits {
+				o.fitting[test] = signed32
+			}
+			return test
+		}
+	}
+	return func(b *ir.Builder, now *ir.Value) *ir.Value {
+		at, limit := tested(b, now), c.limit
+		if fits {
+			at, limit = b.Convert(ir.I32, at), b.Convert(ir.I32, limit)
+		}
+		// The distance to the limit is exact as an unsigned number. A step below zero reads as a huge one, and fails.
+		room, step := b.Convert(limit.Type.Unsigned(), b.Sub(limit, at)), b.Convert(t.Unsigned(), c.step)
+		enough := b.Lt(b.Mul(b.Convert(room.Type, step), b.Int(room.Type, count-1)), room)
+		return b.And(b.And(b.Lt(at, limit), b.Lt(step, b.Int(step.Type, Small/count))), enough)
+	}
+}

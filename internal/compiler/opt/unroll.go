@@ -1,0 +1,156 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+const (
+	maxTrips    = 256
+	maxUnrolled = 1200 // instructions that one loop may become
+	// A loop whose counter indexes a private array may become more, since the array can then be registers.
+	maxUnrolledArray = 6000
+)
+
+// unroll replaces loops that make a few rounds, known in advance, by that many copies.
+// The copies keep their tests, inside a loop that never continues: simplification does the rest.
+func (o *optimizer) unroll(k *ir.Kernel) {
+	trips, counted, r := map[*ir.Value]int{}, map[*ir.Value]bool{}, newRanges(k)
+	follows := func(v *ir.Value) bool {
+		base, _ := offsetOf(v)
+		return counted[base]
+	}
+	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
+		if v.Op == ir.OpLoop && continuesAtEnd(v) {
+			found := counters(v, r.seen)
+			for _, c := range found {
+				if n := r.trips(c); n > 0 {
+					trips[v] = n
+				}
+			}
+			for _, c := range found {
+				counted[c.carried] = isConst(c.step) && (trips[v] > 0 || c.limit != nil && (follows(c.limit) && (isConst(c.first) || follows(c.first)) || isConst(c.limit) && follows(c.first)))
+			}
+		}
+		return nil
+	})
+	if len(trips) == 0 {
+		return
+	}
+	var contents edit.Contents
+	frees := freeingLoops(k, counted)
+	edit.Rewrite(k, k.Body, func(b *ir.Builder, loop *ir.Value) *ir.Value {
+		if trips[loop] == 0 {
+			return loop
+		}
+		body := loop.Blocks[0]
+		inside := contents.Of(body.Values...)
+		size := inside.Size * (trips[loop] - 1)
+		// What unrolling saves is a few instructions a round, and the arithmetic of positions.
+		small := size <= maxUnrolled && inside.Size <= maxUnrolled/4 && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops)
+		if !small && (!frees[loop] || size > maxUnrolledArray) || !o.afford(size) {
+			return loop
+		}
+		copies, carried := &ir.Builder{Kernel: k, Block: &ir.Block{}}, loop.Args
+		for range trips[loop] {
+			carried = copyRound(copies, edit.Copier{}, body, edit.Body(body), carried)
+		}
+		edit.End(copies, ir.OpBreak, edit.Zeros(k, loop.Results)...) // never reached
+		loop.Args, loop.Blocks[0] = nil, copies.Block
+		return loop
+	})
+}
+
+// freeingLoops returns the loops whose counters index a private array that only such counters index.
+func freeingLoops(k *ir.Kernel, counted map[*ir.Value]bool) map[*ir.Value]bool {
+	loops, stuck := map[*ir.Memory][]*ir.Value{}, map[*ir.Memory]bool{}
+	var trace func(m *ir.Memory, v *ir.Value, depth int)
+	trace = func(m *ir.Memory, v *ir.Value, depth int) {
+		switch {
+		case isConst(v) || stuck[m]:
+		case depth > 0 && counted[v]:
+			loops[m] = append(loops[m], v.Owner)
+			trace(m, v.Owner.Args[slices.Index(v.Owner.Blocks[0].Params, v)], depth-1)
+		case depth > 0 && v.Op.Lanewise():
+			for _, arg := range v.Args {
+				trace(m, arg, depth-1)
+			}
+		default:
+			stuck[m] = true
+		}
+	}
+	for v := range k.Body.All() {
+		if edit.Accesses(v) && v.Mem.Space == ir.Private && v.Mem.Size() <= 4*maxSlots {
+			trace(v.Mem, v.Args[0], 8)
+		}
+	}
+	frees := map[*ir.Value]bool{}
+	for m, list := range loops {
+		for _, loop := range list {
+			frees[loop] = frees[loop] || !stuck[m]
+		}
+	}
+	return frees
+}
+
+func continuesAtEnd(loop *ir.Value) bool {
+	body := loop.Blocks[0]
+	return body.Terminator().Op == ir.OpContinue && len(edit.Exits(body, ir.OpContinue)) == 1
+}
+
+// copyRound copies instructions of a loop's body, and returns what the next round would carry.
+func copyRound(b *ir.Builder, c edit.Copier, body *ir.Block, values, carried []*ir.Value) []*ir.Value {
+	for i, p := range body.Params {
+		c[p] = carried[i]
+	}
+	c.Copy(b, values...)
+	return c.All(body.Terminator().Args)
+}
+
+// trips returns the most rounds that a counter lets its loop start, or 0 unless that is nearly always the number.
+func (r *ranges) trips(c counter) int {
+	if c.limit == nil {
+		return 0
+	}
+	t, now, limit, doubts := c.carried.Type, r.of(c.first), r.of(c.limit), 0
+	step := r.of(c.step)
+	if _, n := offsetOf(c.next); n != 0 {
+		step = exactly(n)
+	}
+	if from, to, ok := r.aroundOneValue(c); ok {
+		now, limit = exactly(from), exactly(to)
+	}
+	for round := 1; round <= maxTrips+1 && doubts <= 1; round++ {
+		next := binarySpan(c.next.Op, t, now, step)
+		tested := next
+		if _, offset := offsetOf(c.tested); c.tested != c.next {
+			tested = binarySpan(ir.OpAdd, t, now, exactly(offset))
+		}
+		low, high := tested, limit
+		if c.down {
+			low, high = limit, tested
+		}
+		switch {
+		case !low.ordered(t) || !high.ordered(t):
+			return 0
+		case low.lo > high.hi || !c.inclusive && low.lo == high.hi:
+			return round
+		case low.hi > high.lo || !c.inclusive && low.hi == high.lo:
+			doubts++
+		}
+		now = next
+	}
+	return 0
+}
+
+// aroundOneValue reports whether a counter rises from x+from to a limit of x+to, as in for i := x-2; i <= x+2; i++.
+func (r *ranges) aroundOneValue(c counter) (from, to int64, ok bool) {
+	x, from := r.exactOffset(c.first)
+	y, to := r.exactOffset(c.limit)
+	_, step := offsetOf(c.next)
+	_, neverWraps := r.counterSpan(c)
+	return from, to, x == y && step > 0 && !c.down && neverWraps && x.Type.IsSigned() && x.Type.Bits() >= 32 &&
+		exactly(from).union(exactly(to)).within(span{-maxTrips, maxTrips})
+}

@@ -1,0 +1,270 @@
+package opt
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+const (
+	maxVersionedKernel = 20000 // instructions
+	maxVersionedAlways = 2000  // a larger kernel needs an access for every so many instructions:
+	sparse             = 20
+	fewChecks          = 50  // instructions for each check that a group kernel's guard removes
+	smallKernel        = 400 // instructions: a copy of so few costs little
+	maxVersionedLoop   = 2000
+	guardSize          = 40 // a usual one
+	maxVersions        = 2  // guarded loops inside each other
+)
+
+// versionKernel gives the kernel a fast variant, and keeps it as it was for the launches or groups that fail the guard.
+func (o *optimizer) versionKernel(k *ir.Kernel) {
+	all := new(edit.Contents).Of(k.Body.Values...)
+	if all.Size > maxVersionedKernel || all.Size > maxVersionedAlways && accesses(k)*sparse < all.Size {
+		return
+	}
+	values, r := edit.Take(k.Body), newRanges(k)
+	b := &ir.Builder{Kernel: k, Block: k.Body}
+	for len(values) > 0 && (len(values[0].Args) == 0 && values[0].Op.Pure() || launchLoad(values[0])) {
+		edit.Append(b, values[0])
+		values = values[1:]
+	}
+	body := &ir.Block{Values: values}
+	extents := declareSizes(b, body)
+	uniform := map[*ir.Value]bool{}
+	for _, v := range k.Body.Values {
+		r.define(v)
+		uniform[v] = !slices.Contains([]ir.Op{ir.OpIndex, ir.OpLocal, ir.OpLane, ir.OpSubgroup}, v.Op)
+	}
+	p := newProver(r, func(v *ir.Value) bool { return uniform[v] || v.Op == ir.OpConst || v.Op == ir.OpParam })
+	p.extents = extents
+	for _, extent := range extents[:k.Rank] {
+		p.accept(p.bound(extent).needs)
+	}
+	p.limitBuffers(body, k.Rank > 0 || all.Has(edit.Checks|edit.Loops))
+	scope := p.open()
+	p.walk(values, nil)
+	p.close(scope)
+	safe := p.safeAnywhere()
+	aligned := p.alignBuffers(body)
+	var unaliased []*ir.Memory
+	if !o.MayOverlap {
+		unaliased = p.separateBuffers(body)
+	}
+
+	if p.accepted == (needSet{}) {
+		o.apply(p, body)
+		edit.Append(b, body.Values...)
+		return
+	}
+	if k.Rank == 0 && len(aligned) == 0 && !p.gainsMuch(body, all.Size) {
+		edit.Append(b, body.Values...)
+		return
+	}
+	if end := body.Terminator(); end.Op == ir.OpReturn {
+		end.Op = ir.OpYield
+	}
+	fallback := &ir.Builder{Kernel: k, Block: &ir.Block{}}
+	edit.Copier{}.Copy(fallback, values...)
+	o.apply(p, body)
+	markAccesses(body, aligned, unaliased)
+	hoistLoads(k, body, safe)
+	cond := o.test(p)
+	edit.Append(b, p.out.Values...)
+	b.Emit(ir.Value{Op: ir.OpIf, Args: []*ir.Value{cond}, Blocks: []*ir.Block{body, fallback.Block}})
+	b.Return()
+	o.Fast = body
+	o.addFallback(fallback.Block)
+}
+
+// gainsMuch reports whether a group kernel is worth a second copy. Each thread runs the guard, and
+// the copy takes registers, which a few checks outside loops do not pay for. Loops without barriers
+// get guards of their own.
+func (p *prover) gainsMuch(body *ir.Block, size int) bool {
+	var contents edit.Contents
+	proved := 0
+	for v := range body.All() {
+		if p.proved[v] {
+			proved++
+		}
+		if v.Op != ir.OpLoop || !contents.Of(v).Has(edit.Convergent) {
+			continue
+		}
+		for inner := range v.Blocks[0].All() {
+			if p.proved[inner] || edit.Accesses(inner) && !inner.Op.Atomic() && inner.Mem.Space == ir.Buffer {
+				return true
+			}
+		}
+	}
+	return size < smallKernel || proved*fewChecks >= size
+}
+
+func accesses(k *ir.Kernel) (n int) {
+	for v := range k.Body.All() {
+		if edit.Accesses(v) {
+			n++
+		}
+	}
+	return n
+}
+
+// test finishes a guard, and returns its condition. The guard's own arithmetic can be narrow too:
+// where a stand-in does not fit, the condition is false whatever the rest of it finds.
+func (o *optimizer) test(p *prover) *ir.Value {
+	for _, s := range p.standIns {
+		o.assumed[s.value] = p.of(s.value)
+	}
+	return p.condition()
+}
+
+// declareSizes emits the extents, and the lengths of the buffers that body reaches, unless they are there already.
+func declareSizes(b *ir.Builder, body *ir.Block) (extents [3]*ir.Value) {
+	measured := map[*ir.Memory]bool{}
+	for _, v := range b.Block.Values {
+		if v.Op == ir.OpExtent {
+			extents[v.Imm] = v
+		}
+		measured[v.Mem] = measured[v.Mem] || v.Op == ir.OpLen
+	}
+	for axis := range b.Kernel.Rank {
+		if extents[axis] == nil {
+			extents[axis] = b.Extent(axis)
+		}
+	}
+	for v := range body.All() {
+		if edit.Accesses(v) && v.Mem.Space == ir.Buffer && !measured[v.Mem] {
+			b.Len(v.Mem)
+			measured[v.Mem] = true
+		}
+	}
+	return extents
+}
+
+// limitBuffers requires buffers to be so short that 32 bits of an index are enough.
+// An index that has only 32 gains less, and only counts if every is set.
+func (p *prover) limitBuffers(body *ir.Block, every bool) {
+	for v := range body.All() {
+		if !edit.Accesses(v) || v.Mem.Space != ir.Buffer || isConst(v.Args[0]) || v.Scale <= 0 {
+			continue
+		}
+		length := p.lengths[v.Mem]
+		if length == nil || !every && !is64(v.Args[0].Type) {
+			continue
+		}
+		p.accept(p.bound(length).needs)
+		if steps := (v.Mem.Stride + v.Scale - 1) / v.Scale; steps > 1 && is64(v.Args[0].Type) {
+			p.accept(p.holds(p.op(ir.OpLt, length, p.i64(Small/steps))))
+		}
+	}
+}
+
+// apply makes a region what it can be behind the prover's guard.
+func (o *optimizer) apply(p *prover, block *ir.Block) {
+	maps.Copy(o.fitting, p.fitting)
+	for _, v := range p.inRange {
+		o.inRange[v] = true
+	}
+	var drop func(block *ir.Block)
+	drop = func(block *ir.Block) {
+		block.Values = slices.DeleteFunc(block.Values, func(v *ir.Value) bool { return p.proved[v] })
+		for _, v := range block.Values {
+			for _, inner := range v.Blocks {
+				drop(inner)
+			}
+		}
+	}
+	drop(block)
+}
+
+// versionLoops does the same for each loop whose checks a guard at its start can remove.
+// Such a guard differs between threads, so the loop must have no barrier or subgroup operation, nor a return before one.
+func (o *optimizer) versionLoops(k *ir.Kernel) {
+	var contents edit.Contents
+	guards := map[*ir.Value]int{} // around each loop; past the limit for those to leave alone
+	var mark func(block *ir.Block, count int)
+	mark = func(block *ir.Block, count int) {
+		if o.Fallbacks[block] {
+			count = maxVersions
+		}
+		for _, v := range block.Values {
+			if v.Op == ir.OpLoop {
+				guards[v] = count
+			}
+			for _, inner := range v.Blocks {
+				mark(inner, count)
+			}
+		}
+	}
+	mark(k.Body, 0)
+	converges := contents.Of(k.Body.Values...).Has(edit.Convergent)
+	r := newRanges(k)
+	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
+		if v.Op != ir.OpLoop || guards[v] >= maxVersions {
+			return nil
+		}
+		if inside := contents.Of(v); !inside.Has(edit.Checks) || inside.Has(edit.Convergent) || converges && inside.Has(edit.Returns) ||
+			inside.Size > maxVersionedLoop || !o.afford(guardSize+inside.Size) {
+			return nil
+		}
+		instead := o.versionLoop(r, v)
+		if instead != nil {
+			mark(&ir.Block{Values: instead}, guards[v]+1)
+			guards[v], contents = maxVersions, edit.Contents{}
+		}
+		return instead
+	})
+}
+
+func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
+	p := newProver(r, r.seen)
+	p.pos = loop.Pos
+	p.walk([]*ir.Value{loop}, nil)
+	if !slices.Contains(slices.Collect(maps.Values(p.proved)), true) {
+		return nil
+	}
+	if p.accepted == (needSet{}) {
+		o.apply(p, loop.Blocks[0])
+		return nil
+	}
+	p.limitBuffers(loop.Blocks[0], false)
+	fallback, c := &ir.Builder{Kernel: r.k, Block: &ir.Block{}}, edit.Copier{}
+	c.Copy(fallback, loop)
+	o.inherit(c)
+	edit.End(fallback, ir.OpYield, c[loop].Results...)
+	o.apply(p, loop.Blocks[0])
+	o.addFallback(fallback.Block)
+
+	choice := r.k.New(ir.Value{Op: ir.OpIf, Args: []*ir.Value{o.test(p)}, Pos: loop.Pos, Results: loop.Results})
+	loop.Results = nil
+	for _, result := range choice.Results {
+		result.Owner = choice
+		edit.AddResult(r.k, loop, result.Type)
+	}
+	fast := &ir.Builder{Kernel: r.k, Block: &ir.Block{Values: []*ir.Value{loop}}}
+	edit.End(fast, ir.OpYield, loop.Results...)
+	choice.Blocks = []*ir.Block{fast.Block, fallback.Block}
+	return append(p.out.Values, choice)
+}
+
+func (o *optimizer) addFallback(block *ir.Block) {
+	o.Fallbacks[block] = true
+	for v := range block.All() {
+		switch v.Op {
+		case ir.OpLoop:
+			v.Text = Rolled
+		case ir.OpCheck:
+			v.Imm = InFallback
+		}
+	}
+}
+
+// inherit gives copies what is known of their originals.
+func (o *optimizer) inherit(c edit.Copier) {
+	for original, copied := range c {
+		if w := o.fitting[original]; w != wide {
+			o.fitting[copied] = w
+		}
+	}
+}

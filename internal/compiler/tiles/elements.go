@@ -1,0 +1,168 @@
+package tiles
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// takeInputs removes from a map's block the instructions that stand for an element or its place.
+func takeInputs(k *ir.Kernel, block *ir.Block) (inputs []*ir.Value) {
+	edit.Rewrite(k, block, func(_ *ir.Builder, v *ir.Value) *ir.Value {
+		if !v.Op.OnTiles() {
+			return v
+		}
+		inputs = append(inputs, v)
+		return nil
+	})
+	return inputs
+}
+
+// mapElements repeats a map's block for each of the thread's elements.
+func (e *expander) mapElements(dst view, block *ir.Block) {
+	inputs, s := takeInputs(e.Kernel, block), e.locate(dst.tile)
+	var shared []*tile
+	for _, v := range inputs {
+		if v.Op != ir.OpTileElement {
+			continue
+		}
+		if x := e.view(v.Args[0]); x.transposed != dst.transposed && !slices.Contains(shared, x.tile) {
+			e.share(x.tile)
+			shared = append(shared, x.tile)
+		}
+	}
+	for i, at := range s.slots() {
+		c := edit.Copier{}
+		for _, v := range inputs {
+			if v.Op == ir.OpTileIndex {
+				c[v] = e.Convert(ir.I64, e.whole(swapped(s.place(at), dst.transposed)[v.Imm]))
+			} else {
+				c[v] = e.elementAt(e.view(v.Args[0]).flipped(dst.transposed), s, at)
+			}
+		}
+		c.Copy(e.Builder, edit.Body(block)...)
+		e.Set(dst.slots[i], c.Get(block.Terminator().Args[0]))
+	}
+}
+
+// elementAt returns the element of x that lies at a slot of s. A transposed tile has been shared.
+func (e *expander) elementAt(x view, s *spread, at slot) *ir.Value {
+	if !x.transposed {
+		return e.Get(x.slots[e.spread(x.tile).index(at)])
+	}
+	there := swapped(s.place(at), true)
+	for axis, n := range x.size() {
+		if n == 1 {
+			there[axis] = place{base: e.u32(0)}
+		}
+	}
+	return e.read(x.Elem, e.find(x.store, e.u32(0), there))
+}
+
+var reductions = map[ir.Op]ir.Op{ir.OpTileSum: ir.OpAdd, ir.OpTileMin: ir.OpMin, ir.OpTileMax: ir.OpMax}
+
+// reduce combines within each thread, then within each warp if its lanes are known, and then in shared memory.
+func (e *expander) reduce(op ir.Op, dst, x view) {
+	along := 0
+	if want := swapped(dst.size(), dst.transposed != x.transposed); want == [2]int{x.Rows, 1} {
+		along = 1
+	}
+	kept, s := 1-along, e.spread(x.tile)
+	var firsts []slot
+	var lists [][]*ir.Value
+	for _, first := range s.slots() {
+		if first.at[along] != 0 {
+			continue
+		}
+		var values []*ir.Value
+		for at := first; at.at[along] < len(s.offsets[along]); at.at[along]++ {
+			values = append(values, e.Get(x.slots[s.index(at)]))
+		}
+		firsts, lists = append(firsts, first), append(lists, values)
+	}
+	var partials []*ir.Value
+	peers, peer := e.reducers(along, x.size()[along])
+	if e.reducesFragments(x, along) {
+		partials = e.acrossFragments(op, lists, along)
+		peers, peer = e.peers(along), func(place) *ir.Value { return e.peer(along) }
+	} else {
+		for _, values := range lists {
+			partials = append(partials, e.acrossLanes(op, e.combine(op, values), along, x.size()[along]))
+		}
+	}
+	if peers == 1 && dst.transposed == x.transposed {
+		e.setAll(dst.slots, partials)
+		return
+	}
+	length, s := x.size()[kept], e.locate(x.tile)
+	cell := e.partialCells(peers, length)
+	e.meet()
+	for i, first := range firsts {
+		at := s.place(first)
+		e.put(cell(peer(at[along]), at[kept]), partials[i])
+	}
+	e.meet()
+	for first := 0; first < length && peers > 1; first += e.threads {
+		// Only one thread may do each, since the result takes the place of a partial.
+		at := place{e.threadNumber(), first}
+		e.If(e.Lt(at.base, e.u32(min(length, e.threads))), func() {
+			values := make([]*ir.Value, peers)
+			for i := range values {
+				values[i] = e.read(x.Elem, cell(e.u32(i), at))
+			}
+			e.put(cell(e.u32(0), at), e.combine(op, values))
+		}, nil)
+	}
+	e.meet()
+	s = e.locate(dst.tile)
+	for i, at := range s.slots() {
+		e.Set(dst.slots[i], e.read(x.Elem, cell(e.u32(0), swapped(s.place(at), dst.transposed != x.transposed)[kept])))
+	}
+}
+
+// combine folds values as a tree, whose branches do not wait for each other.
+func (e *expander) combine(op ir.Op, values []*ir.Value) *ir.Value {
+	if len(values) == 1 {
+		return values[0]
+	}
+	half := len(values) / 2
+	return e.Op(op, e.combine(op, values[:half]), e.combine(op, values[half:]))
+}
+
+func (e *expander) acrossLanes(op ir.Op, x *ir.Value, along, size int) *ir.Value {
+	lane, bits := e.thread, [2][]int{{4, 8, 16}, {1, 2}}
+	if size == 1 || e.Kind == Plain || e.Kind == Opaque {
+		return x
+	} else if e.Kind == Simd {
+		lane, bits = e.Lane(), [2][]int{{2, 4, 16}, {1, 8}}
+	}
+	for _, bit := range bits[along] {
+		x = e.Op(op, x, e.Op(ir.OpSubgroupShuffle, x, e.Op(ir.OpXor, lane, e.u32(bit))))
+	}
+	return x
+}
+
+// reducers returns how many partial results there are after acrossLanes, and which belongs to a thread's first place.
+func (e *expander) reducers(along, size int) (int, func(place) *ir.Value) {
+	width, _, period := e.pattern(along, size)
+	if size > 1 && (e.Kind == Warp || e.Kind == WarpGroup) {
+		width = [2]int{warpSide, period}[along]
+	} else if size > 1 && e.Kind == Simd {
+		width = e.Side
+	}
+	return period / width, func(p place) *ir.Value { return e.over(p.base, width) }
+}
+
+// partialCells makes room for each peer's partial results. All of a kernel's reductions use the same.
+func (e *expander) partialCells(peers, length int) func(peer *ir.Value, at place) position {
+	const size = 4
+	if e.partials == nil {
+		e.partials = e.array(ir.U32, 0)
+	}
+	stride := length | 1 // odd, for the sake of the banks
+	e.partials.Count = max(e.partials.Count, int64(peers*stride))
+	return func(peer *ir.Value, at place) position {
+		return position{e.partials, e.Add(e.times(peer, stride), at.base), size, at.offset * size}
+	}
+}

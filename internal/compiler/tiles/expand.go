@@ -1,0 +1,284 @@
+package tiles
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// maxShare is the most elements of one tile for each thread. The code grows with it.
+const maxShare = 512
+
+type expander struct {
+	*ir.Builder
+	*layout
+	*survey
+	thread    *ir.Value // its number, below layout.threads
+	warpGroup *ir.Value
+	arrays    []*ir.Memory
+	numbered  *ir.Memory // see numberFragment
+	partials  *ir.Memory // for reductions
+	fragments int        // numbered so far
+	loops     int        // around the current block
+	streaming bool       // a product may still be running
+
+	stepping []*tile // walks that have stepped, and whose tiles have not been waited for yet
+	refills  []*tile // walks that have a free stage, and have not started to fill it yet
+}
+
+// Expand rewrites a verified kernel in place, for a unit that suits it. It returns the shared arrays
+// that it added, none of which needs to start as zeros.
+func Expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) {
+	s := newSurvey(k)
+	e := &expander{Builder: &ir.Builder{Kernel: k, Block: k.Body}, layout: newLayout(u, edit.Threads(k), s), survey: s}
+	for _, t := range s.tiles {
+		if message := e.objection(t); message != "" {
+			return nil, &ir.Error{Pos: t.pos, Message: "kernel " + k.Name + ": " + message}
+		}
+	}
+	body := edit.Take(k.Body)
+	e.begin()
+	e.instructions(body)
+	return e.arrays, nil
+}
+
+// SharedBytes returns the shared memory that a verified kernel's tiles take, with a unit that suits it.
+func SharedBytes(k *ir.Kernel, u Unit) (bytes int64) {
+	if !Used(k) {
+		return 0
+	}
+	arrays, _ := Expand(k.Clone(), u) // lowering reports what is wrong
+	for _, m := range arrays {
+		bytes += m.Size()
+	}
+	return bytes
+}
+
+func (e *expander) objection(t *tile) string {
+	switch {
+	case t.Rows*t.Cols > maxShare*e.threads:
+		return fmt.Sprintf("a %v tile needs a group of at least %d threads", t.TileShape, t.Rows*t.Cols/maxShare)
+	case t.next && len(t.walks) == 0:
+		return "this tile steps without a walk"
+	case slices.ContainsFunc(t.walks, func(v *ir.Value) bool { return v.Mem != t.walks[0].Mem || v.Args[6] != t.walks[0].Args[6] }):
+		return "all walks of one tile must have the same memory and axis"
+	}
+	return ""
+}
+
+// threadNumber returns the thread's place in its group, counted with X fastest.
+func (e *expander) threadNumber() *ir.Value {
+	size := e.Kernel.Group
+	return e.Add(e.times(e.Add(e.times(e.Local(2), size[1]), e.Local(1)), size[0]), e.Local(0))
+}
+
+func (e *expander) begin() {
+	e.thread = e.modulo(e.threadNumber(), e.threads)
+	switch e.Kind {
+	case Opaque:
+		e.numberFragment()
+	case WarpGroup:
+		// The shuffle shows the assembler that all lanes agree, as descriptors must.
+		e.warpGroup = e.Op(ir.OpSubgroupShuffle, e.over(e.thread, warpGroupLanes), e.u32(0))
+	}
+	e.turnFactors()
+	stages := e.stages()
+	for _, t := range e.tiles {
+		switch {
+		case !t.staged():
+			for range e.spread(t).slots() {
+				t.slots = append(t.slots, e.Var(e.Kernel.Const(t.Elem, 0)))
+			}
+		case len(t.walks) > 0:
+			t.store = e.newStorage(t, stages)
+		default:
+			t.store = e.newStorage(t, 1)
+		}
+		if t.sum && e.Kind == Opaque {
+			t.accumulators = e.numberFragments(t)
+		}
+		e.newKept(t)
+		if len(t.walks) > 0 {
+			t.walk = e.newWalk(t)
+		}
+	}
+}
+
+func (e *expander) instructions(values []*ir.Value) {
+	for i, v := range values {
+		e.Pos = v.Pos
+		if v.Op.OnTiles() {
+			e.operation(v, values[i+1:])
+			continue
+		}
+		if len(v.Blocks) > 0 || v.Op.Terminates() || v.Op.GroupWide() || v.Op.Writes() && v.Mem.Space != ir.Private {
+			e.arrive()
+			e.refill()
+		}
+		sums := e.streamed(v)
+		for _, sum := range sums {
+			e.hold(sum, false)
+		}
+		edit.Append(e.Builder, v)
+		outer, loops, streaming := e.Block, e.loops, e.streaming
+		e.streaming = streaming || len(sums) > 0
+		if v.Op == ir.OpLoop {
+			e.loops++
+		}
+		for _, inner := range v.Blocks {
+			e.Block = inner
+			e.instructions(edit.Take(inner))
+		}
+		e.Block, e.loops, e.streaming = outer, loops, streaming
+		e.release(sums...)
+	}
+}
+
+func (e *expander) operation(v *ir.Value, rest []*ir.Value) {
+	if v.Op == ir.OpTile || v.Op == ir.OpTileTranspose {
+		return
+	}
+	x := e.view(v.Args[0])
+	if v.Op != ir.OpTileNext || slices.Contains(e.stepping, x.tile) {
+		e.arrive()
+	}
+	e.unpack(v)
+	defer e.repack(v.Op, x.tile)
+	switch v.Op {
+	case ir.OpTileClear:
+		if !e.loadedNext(x.tile, rest) {
+			e.clear(x.tile)
+		}
+	case ir.OpTileLoad:
+		e.refill()
+		e.load(x.tile, matrixOf(v, x))
+	case ir.OpTileStore:
+		e.write(x.tile, matrixOf(v, x))
+	case ir.OpTileWalk:
+		e.refill()
+		e.startWalk(x.tile, matrixOf(v, x))
+	case ir.OpTileNext:
+		e.step(x.tile)
+	case ir.OpTileMulAdd:
+		e.mulAdd(x, e.view(v.Args[1]), e.view(v.Args[2]))
+	case ir.OpTileMap:
+		e.mapElements(x, v.Blocks[0])
+	default:
+		e.reduce(reductions[v.Op], x, e.view(v.Args[1]))
+	}
+}
+
+// loadedNext reports whether a load replaces t's contents before anything can see them.
+func (e *expander) loadedNext(t *tile, rest []*ir.Value) bool {
+	for v := range (&ir.Block{Values: rest}).All() {
+		if v.Op != ir.OpTileTranspose && slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return e.view(arg).tile == t }) {
+			i := slices.Index(rest, v)
+			return v.Op == ir.OpTileLoad && i >= 0 && !new(edit.Contents).Of(rest[:i]...).Has(edit.Breaks|edit.Continues)
+		}
+	}
+	return false
+}
+
+func (e *expander) array(elem ir.Type, bytes int) *ir.Memory {
+	m := e.Builder.Shared("tile", elem, bytes/elem.Size())
+	e.arrays = append(e.arrays, m)
+	return m
+}
+
+func (e *expander) target(name string, t ir.Type, m *ir.Memory, args ...*ir.Value) *ir.Value {
+	return e.Emit(ir.Value{Op: ir.OpTarget, Text: name, Type: t, Mem: m, Args: args})
+}
+
+// signal emits an instruction of the target for its effect alone.
+func (e *expander) signal(name string, m *ir.Memory, args ...*ir.Value) {
+	e.target(name, ir.U32, m, args...)
+}
+
+// rolled is a loop over 0 to n, a multiple of step, in a form that the optimiser does not unroll.
+func (e *expander) rolled(n, step int, body func(i *ir.Value)) {
+	if n == step {
+		body(e.u32(0))
+		return
+	}
+	counter := e.Var(e.u32(0))
+	e.Loop(func() {
+		i := e.Get(counter)
+		body(i)
+		next := e.Add(i, e.u32(step))
+		e.Set(counter, next)
+		e.If(e.Eq(next, e.u32(n)), e.Break, nil)
+	})
+}
+
+func (e *expander) u32(n int) *ir.Value { return e.Int(ir.U32, int64(n)) }
+func (e *expander) i64(n int) *ir.Value { return e.Int(ir.I64, int64(n)) }
+
+func (e *expander) flag(on bool) *ir.Value {
+	if on {
+		return e.u32(1)
+	}
+	return e.u32(0)
+}
+
+func (e *expander) times(x *ir.Value, n int) *ir.Value { return e.Mul(x, e.Int(x.Type, int64(n))) }
+
+// over and modulo take a power of two.
+func (e *expander) over(x *ir.Value, n int) *ir.Value {
+	return e.Op(ir.OpShr, x, e.Int(x.Type, int64(log2(n))))
+}
+func (e *expander) modulo(x *ir.Value, n int) *ir.Value { return e.And(x, e.Int(x.Type, int64(n-1))) }
+
+func (e *expander) whole(p place) *ir.Value { return e.Add(p.base, e.u32(p.offset)) }
+
+func (e *expander) lanes(x *ir.Value) []*ir.Value {
+	lanes := []*ir.Value{x}
+	if x.Type.Lanes() > 1 {
+		lanes = nil
+		for i := range x.Type.Lanes() {
+			lanes = append(lanes, e.Extract(x, i))
+		}
+	}
+	return lanes
+}
+
+func (e *expander) vector(lanes []*ir.Value) *ir.Value {
+	if len(lanes) == 1 {
+		return lanes[0]
+	}
+	return e.Vector(lanes...)
+}
+
+func (e *expander) getAll(variables []*ir.Memory) (values []*ir.Value) {
+	for _, m := range variables {
+		values = append(values, e.Get(m))
+	}
+	return values
+}
+
+func (e *expander) setAll(variables []*ir.Memory, values []*ir.Value) {
+	for i, v := range values {
+		e.Set(variables[i], v)
+	}
+}
+
+// A position is the byte index*scale + offset of a memory.
+type position struct {
+	mem           *ir.Memory
+	index         *ir.Value
+	scale, offset int
+}
+
+// read and put move a value that is aligned to its whole size.
+func (e *expander) read(t ir.Type, p position) *ir.Value { return e.access(ir.OpLoad, t, t, p) }
+func (e *expander) put(p position, x *ir.Value)          { e.access(ir.OpStore, ir.Void, x.Type, p, x) }
+
+func (e *expander) access(op ir.Op, result, moved ir.Type, p position, operands ...*ir.Value) *ir.Value {
+	return e.Emit(ir.Value{Op: op, Type: result, Mem: p.mem, Scale: int64(p.scale), Offset: int64(p.offset),
+		Imm: uint64(moved.Size()), Args: append([]*ir.Value{p.index}, operands...)})
+}
+
+func (e *expander) byteOf(p position) *ir.Value {
+	return e.Add(e.times(p.index, p.scale), e.u32(p.offset))
+}

@@ -1,0 +1,228 @@
+package tiles_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/backend/ptx"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
+	"github.com/gokiln/kiln/internal/test/lesser"
+	"github.com/gokiln/kiln/ir"
+	"github.com/gokiln/kiln/jit"
+)
+
+// A shape describes a kernel in which one group multiplies two matrices.
+type shape struct {
+	elem, result               ir.Type
+	threads, rows, cols, depth int
+	turned                     [2]bool // the factor is stored by columns
+	twice                      bool    // a second sum, with a walk of its own, is added at the end, and each step has a check
+	reduced                    bool    // each element loses its row's greatest, and gains its column's least
+	uses                       string  // is in the best PTX
+}
+
+var shapes = []shape{
+	{ir.F16, ir.F16, 256, 128, 256, 64, [2]bool{}, false, false, "wait_group.sync.aligned 1"},
+	{ir.F16, ir.F32, 128, 128, 64, 64, [2]bool{true, false}, true, false, "wait_group.sync.aligned 1"},
+	{ir.BF16, ir.BF16, 128, 64, 64, 128, [2]bool{false, true}, false, true, "wait_group.sync.aligned 1"},
+	{ir.F16, ir.F16, 128, 128, 128, 64, [2]bool{true, true}, false, false, "wait_group.sync.aligned 1"},
+	{ir.F16, ir.F32, 128, 128, 128, 32, [2]bool{}, false, false, "wait_group.sync.aligned 1"},
+	{ir.F16, ir.F16, 256, 128, 32, 16, [2]bool{false, true}, false, false, "wait_group.sync.aligned 1"},
+	{ir.BF16, ir.BF16, 128, 64, 16, 32, [2]bool{false, true}, true, false, "wait_group.sync.aligned 1"},
+	{ir.F16, ir.F16, 32, 32, 32, 16, [2]bool{true, false}, true, true, "m16n8k16"},
+	{ir.BF16, ir.BF16, 64, 32, 16, 32, [2]bool{true, true}, false, false, "m16n8k16"},
+	{ir.I8, ir.I32, 128, 128, 64, 64, [2]bool{}, false, false, "m16n8k32"},
+	{ir.I8, ir.I32, 64, 32, 32, 32, [2]bool{false, true}, false, true, "m16n8k32"},
+	{ir.I8, ir.I32, 32, 16, 16, 128, [2]bool{true, false}, true, true, "m16n8k32"},
+	{ir.I8, ir.F32, 64, 64, 32, 32, [2]bool{true, true}, false, false, "m16n8k32"},
+	{ir.F32, ir.F32, 128, 64, 128, 16, [2]bool{}, false, true, "cp.async.ca"},
+	{ir.F32, ir.F32, 32, 32, 64, 4, [2]bool{false, true}, false, false, "cp.async.ca"},
+	{ir.F32, ir.F32, 32, 16, 32, 8, [2]bool{false, true}, true, false, "cp.async"},
+	{ir.F32, ir.F32, 32, 2, 256, 4, [2]bool{true, false}, false, false, "cp.async"},
+}
+
+// kernel takes the result and the factors, their three sizes, and the stride of all three.
+func (s shape) kernel() (*ir.Kernel, error) {
+	b := ir.NewGroupKernel("product", s.threads, 1, 1)
+	out, factors := b.Output("out", s.result), [2]*ir.Memory{b.Input("a", s.elem), b.Input("b", s.elem)}
+	sizes, depth, stride := [2]*ir.Value{b.Scalar("m", ir.I64), b.Scalar("n", ir.I64)}, b.Scalar("k", ir.I64), b.Scalar("stride", ir.I64)
+	n := func(x int) *ir.Value { return b.Int(ir.I64, int64(x)) }
+	walk := func(i int) (tile, factor *ir.Value) {
+		if side := [2]int{s.rows, s.cols}[i]; s.turned[i] == (i == 1) {
+			tile = b.Tile(s.elem, side, s.depth)
+			b.MoveTile(ir.OpTileWalk, tile, factors[i], n(0), sizes[i], depth, stride, n(1), n(1))
+		} else {
+			tile = b.Tile(s.elem, s.depth, side)
+			b.MoveTile(ir.OpTileWalk, tile, factors[i], n(0), depth, sizes[i], stride, n(1), n(0))
+		}
+		if s.turned[i] {
+			return tile, b.Op(ir.OpTileTranspose, tile)
+		}
+		return tile, tile
+	}
+	elem := ir.F32
+	if s.elem == ir.I8 {
+		elem = ir.I32
+	}
+	sum, second := b.Tile(elem, s.rows, s.cols), b.Tile(elem, s.rows, s.cols)
+	b.Op(ir.OpTileClear, sum)
+	b.Op(ir.OpTileClear, second)
+	as, left := walk(0)
+	bs, right := walk(1)
+	var again, other *ir.Value
+	if s.twice {
+		again, other = walk(1)
+	}
+	b.For(n(0), b.Div(b.Add(depth, n(s.depth-1)), n(s.depth)), func(step *ir.Value) {
+		if s.twice {
+			b.Check(b.Lt(b.Mul(step, n(s.depth)), stride), "too deep")
+		}
+		b.Op(ir.OpTileNext, as)
+		b.Op(ir.OpTileNext, bs)
+		if b.Op(ir.OpTileMulAdd, sum, left, right); s.twice {
+			b.Op(ir.OpTileNext, again)
+			b.Op(ir.OpTileMulAdd, second, left, other)
+		}
+	})
+	most, least, result := b.Tile(elem, s.rows, 1), b.Tile(elem, 1, s.cols), b.Tile(s.result, s.rows, s.cols)
+	if s.reduced {
+		b.Op(ir.OpTileMax, most, sum)
+		b.Op(ir.OpTileMin, least, sum)
+	}
+	b.MapTile(result, func(_, _ *ir.Value) *ir.Value {
+		x := b.Add(b.Op(ir.OpTileElement, sum), b.Op(ir.OpTileElement, second))
+		if s.reduced {
+			x = b.Add(b.Sub(x, b.Op(ir.OpTileElement, most)), b.Op(ir.OpTileElement, least))
+		}
+		return b.Convert(s.result, x)
+	})
+	b.MoveTile(ir.OpTileStore, result, out, n(0), sizes[0], sizes[1], stride, n(1))
+	return b.Finish()
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// check multiplies whole numbers that are small enough for every sum to be exact.
+func check[T, R gpu.TileElement](t *testing.T, dev *kiln.Device, s shape, m, n, depth, stride int) {
+	const untouched = -99
+	r, span := rand.New(rand.NewPCG(uint64(depth), 1)), 8
+	if s.elem == ir.I8 {
+		span = 256
+	}
+	var values [2][]float64
+	args := []any{must(kiln.Upload(dev, slices.Repeat([]R{gpu.Convert[R](untouched)}, s.rows*stride)))}
+	for i, side := range []int{m, n} {
+		data := make([]T, max(side, depth)*stride)
+		for at := range data {
+			data[at] = gpu.Convert[T](1 + at%7)
+		}
+		for at := range side * depth {
+			outer, inner := at/depth, at%depth
+			if s.turned[i] != (i == 1) {
+				outer, inner = inner, outer
+			}
+			values[i] = append(values[i], float64(r.IntN(span)-span/2))
+			data[outer*stride+inner] = gpu.Convert[T](values[i][at])
+		}
+		args = append(args, must(kiln.Upload(dev, data)))
+	}
+	if err := must(jit.Compile(must(s.kernel()))).Launch(dev, []int{1}, append(args, m, n, depth, stride)...); err != nil {
+		t.Fatal(err)
+	}
+	sums, most, least := make([]float64, s.rows*s.cols), slices.Repeat([]float64{math.Inf(-1)}, s.rows), slices.Repeat([]float64{math.Inf(1)}, s.cols)
+	for at := range sums {
+		row, col := at/s.cols, at%s.cols
+		for k := 0; k < depth && row < m && col < n; k++ {
+			sums[at] += values[0][row*depth+k] * values[1][col*depth+k]
+		}
+		most[row], least[col] = max(most[row], sums[at]), min(least[col], sums[at])
+	}
+	for at, got := range must(args[0].(*kiln.Buffer[R]).Download()) {
+		row, col, want := at/stride, at%stride, float64(untouched)
+		if row < m && col < n {
+			if want = sums[row*s.cols+col]; s.twice {
+				want *= 2
+			}
+			if s.reduced {
+				want += least[col] - most[row]
+			}
+		}
+		if gpu.Convert[float64](got) != gpu.Convert[float64](gpu.Convert[R](want)) {
+			t.Fatalf("%dx%dx%d, stride %d: (%d, %d) is %v, want %v", m, n, depth, stride, row, col, got, want)
+		}
+	}
+}
+
+// fault stops a product halfway.
+func (s shape) fault(t *testing.T, dev *kiln.Device) {
+	buffer := func(elem ir.Type) any {
+		const n = 1 << 18
+		switch elem {
+		case ir.I8:
+			return must(kiln.Alloc[int8](dev, n))
+		case ir.I32:
+			return must(kiln.Alloc[int32](dev, n))
+		case ir.F32:
+			return must(kiln.Alloc[float32](dev, n))
+		}
+		return must(kiln.Alloc[uint16](dev, n))
+	}
+	err := must(jit.Compile(must(s.kernel()))).Launch(dev, []int{1}, buffer(s.result), buffer(s.elem), buffer(s.elem), s.rows, s.cols, 512, 256)
+	if fault, ok := errors.AsType[*kiln.Fault](errors.Join(err, dev.Sync(t.Context()))); !ok || !strings.Contains(fault.Error(), "too deep") {
+		t.Errorf("got %v and %v, want the check to fail", err, fault)
+	}
+}
+
+var checks = map[[2]ir.Type]func(*testing.T, *kiln.Device, shape, int, int, int, int){
+	{ir.F16, ir.F16}: check[gpu.Float16, gpu.Float16], {ir.F16, ir.F32}: check[gpu.Float16, float32], {ir.BF16, ir.BF16}: check[gpu.BFloat16, gpu.BFloat16],
+	{ir.I8, ir.I32}: check[int8, int32], {ir.I8, ir.F32}: check[int8, float32], {ir.F32, ir.F32}: check[float32, float32],
+}
+
+func TestShapesReachNVIDIAsUnits(t *testing.T) {
+	for _, s := range shapes {
+		if !bytes.Contains(must(ptx.Variants(must(s.kernel())))[0].Code, []byte(s.uses)) {
+			t.Errorf("%v: the best variant lacks %s", s, s.uses)
+		}
+	}
+}
+
+func TestShapesOnGPUs(t *testing.T) {
+	lesser.List(t)
+	devices := slices.DeleteFunc(kiln.Devices(), func(d kiln.DeviceInfo) bool { return d.Driver == "cpu" || d.Software })
+	if len(devices) == 0 {
+		t.Skip("there is no GPU")
+	}
+	for _, info := range devices {
+		for i, s := range shapes {
+			t.Run(fmt.Sprint(info.Name, "/", i), func(t *testing.T) {
+				if tiles.SharedBytes(must(s.kernel()), tiles.Unit{}) > int64(info.MaxSharedBytes) {
+					t.Skip("the tiles do not fit")
+				}
+				t.Parallel()
+				dev, check := must(kiln.OpenDevice(info.Name)), checks[[2]ir.Type{s.elem, s.result}]
+				defer dev.Close()
+				if s.twice {
+					s.fault(t, dev)
+				}
+				check(t, dev, s, 1, 1, 1, 256)
+				check(t, dev, s, s.rows, s.cols, 0, 256)
+				check(t, dev, s, s.rows, s.cols, 1040, 1040)
+				check(t, dev, s, s.rows-1, s.cols-3, 331, 331)
+				check(t, dev, s, min(s.rows, 13), 16, 1031, 1040)
+			})
+		}
+	}
+}

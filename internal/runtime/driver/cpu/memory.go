@@ -1,0 +1,89 @@
+package cpu
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+const (
+	alignment = 256
+	// probeSize is the least size for which the system is asked first.
+	probeSize = 16 << 20
+	// assumedMemory stands in where the system does not say how much it has.
+	assumedMemory = 64 << 30
+)
+
+var totalMemory = sync.OnceValue(func() int64 {
+	if total := systemMemory(); total > 0 {
+		return total
+	}
+	return assumedMemory
+})
+
+// A memory is on the Go heap, where the race detector sees it, and where queued work keeps it
+// alive after Free.
+type memory struct {
+	device  *device
+	base    atomic.Pointer[byte] // nil once freed, so that a closed buffer holds nothing
+	size    int64
+	counted int64 // in the device's reserved bytes
+}
+
+func (m *memory) Address() uint64 { return uint64(uintptr(unsafe.Pointer(m.base.Load()))) }
+
+func (m *memory) Free() {
+	m.base.Store(nil)
+	m.device.reserved.Add(-m.counted)
+}
+
+// Pointer returns the byte at offset in memory of the CPU device, and nil for another driver's.
+func Pointer(of driver.Memory, offset int64) unsafe.Pointer {
+	m, ok := of.(*memory)
+	if !ok {
+		return nil
+	}
+	base := unsafe.Pointer(m.base.Load())
+	if base == nil || offset == m.size && m.counted == 0 {
+		return base // Go forbids a pointer past the end of a borrowed slice
+	}
+	return unsafe.Add(base, offset)
+}
+
+func bytesOf(s driver.Span) []byte { return unsafe.Slice((*byte)(Pointer(s.Memory, s.Offset)), s.Size) }
+
+// Alloc refuses what cannot fit, because a failure of make would end the process.
+func (d *device) Alloc(size int64) (driver.Memory, error) {
+	total, padded := totalMemory(), size+alignment
+	if size > total {
+		return nil, fmt.Errorf("%w: %d bytes are wanted, and the machine has %d", driver.ErrOutOfMemory, size, total)
+	}
+	if held := d.reserved.Add(padded); held > total || size >= probeSize && !systemGrants(padded) {
+		d.reserved.Add(-padded)
+		return nil, fmt.Errorf("%w: %d bytes are wanted beside the %d in use", driver.ErrOutOfMemory, size, held-padded)
+	}
+	block := make([]byte, padded)
+	m := &memory{device: d, size: size, counted: padded}
+	m.base.Store(&block[-uintptr(unsafe.Pointer(&block[0]))%alignment])
+	return m, nil
+}
+
+func (d *device) Upload(data []byte) (driver.Memory, error) {
+	m, err := d.Alloc(int64(len(data)))
+	if err == nil {
+		copy(bytesOf(driver.Span{Memory: m, Size: int64(len(data))}), data)
+	}
+	return m, err
+}
+
+func (d *device) Borrow(data []byte) (driver.Memory, error) {
+	if len(data) == 0 {
+		return d.Alloc(0)
+	}
+	m := &memory{device: d, size: int64(len(data))}
+	m.base.Store(&data[0])
+	return m, nil
+}

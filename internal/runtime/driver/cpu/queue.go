@@ -1,0 +1,246 @@
+package cpu
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+// A queue makes its callers wait when it holds this much.
+const (
+	maxTasks  = 1024
+	maxStaged = 64 << 20 // bytes of writes and arguments that it has copied
+)
+
+// A task is a launch, a graph, or other work that no fault stops.
+type task struct {
+	program *program
+	code    driver.HostKernel
+	graph   graph
+	work    func()
+
+	staged int
+	spent  *time.Duration // where its time is added, if that is wanted
+	done   chan struct{}  // made by whoever first waits for the task
+}
+
+func launchTask(l *driver.Launch) task {
+	return task{program: l.Program.(*program), code: l.Host, staged: len(l.Args)}
+}
+
+func copyTask(dst, src []byte) task { return task{work: func() { copy(dst, src) }} }
+
+func clearTask(dst []byte) task { return task{work: func() { clear(dst) }} }
+
+// A queue has a goroutine for as long as it has tasks.
+type queue struct {
+	device *device
+
+	mu     sync.Mutex
+	tasks  []task // from head on, they are running or waiting
+	head   int
+	staged int
+	fault  error // that nobody has seen
+	// skip counts the tasks, from head on, that were queued before the last fault was seen.
+	skip  int
+	spent *time.Duration // for the tasks of the call of Time that is in progress
+}
+
+func (q *queue) pending() int { return len(q.tasks) - q.head }
+
+// signal returns a channel that is closed when the first n pending tasks are done.
+func (q *queue) signal(n int) <-chan struct{} {
+	t := &q.tasks[q.head+n-1]
+	if t.done == nil {
+		t.done = make(chan struct{})
+	}
+	return t.done
+}
+
+// mark returns a channel that is closed when the tasks queued so far are done, or nil if they are.
+func (q *queue) mark() <-chan struct{} {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.pending() == 0 {
+		return nil
+	}
+	return q.signal(q.pending())
+}
+
+func await(ctx context.Context, done <-chan struct{}) error {
+	if done == nil {
+		return nil
+	}
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// add queues t once there is room.
+func (q *queue) add(ctx context.Context, t task) error {
+	q.mu.Lock()
+	for q.pending() >= maxTasks || q.pending() > 0 && q.staged+t.staged > maxStaged {
+		room := q.signal((q.pending() + 1) / 2)
+		q.mu.Unlock()
+		if err := await(ctx, room); err != nil {
+			return err
+		}
+		q.mu.Lock()
+	}
+	defer q.mu.Unlock()
+	if q.head >= maxTasks || q.pending() == 0 {
+		q.tasks, q.head = slices.Delete(q.tasks, 0, q.head), 0
+	}
+	t.spent = q.spent
+	q.tasks = append(q.tasks, t)
+	q.staged += t.staged
+	if q.pending() == 1 {
+		go q.serve()
+	}
+	return nil
+}
+
+// serve runs tasks until there are none.
+func (q *queue) serve() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for q.pending() > 0 {
+		t, skip := q.tasks[q.head], q.fault != nil || q.skip > 0
+		q.mu.Unlock()
+		fault := t.run(skip)
+		q.mu.Lock()
+		if fault != nil {
+			q.fault = fault
+		}
+		if done := q.tasks[q.head].done; done != nil {
+			close(done)
+		}
+		q.tasks[q.head] = task{}
+		q.head++
+		q.staged -= t.staged
+		q.skip = max(q.skip-1, 0)
+	}
+}
+
+func (t *task) run(skipLaunches bool) (fault error) {
+	if t.spent != nil {
+		defer func(start time.Time) { *t.spent += time.Since(start) }(time.Now())
+	}
+	switch {
+	case t.work != nil:
+		t.work()
+	case t.program != nil && !skipLaunches:
+		return t.program.run(t.code)
+	}
+	for i := range t.graph {
+		if err := t.graph[i].run(skipLaunches || fault != nil); err != nil {
+			fault = err
+		}
+	}
+	return fault
+}
+
+func (q *queue) takeFault() error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	fault := q.fault
+	if fault != nil {
+		q.fault, q.skip = nil, q.pending()
+	}
+	return fault
+}
+
+func (q *queue) Launch(l *driver.Launch) error { return q.add(context.Background(), launchTask(l)) }
+
+func (q *queue) Replay(g driver.Graph) error {
+	return q.add(context.Background(), task{graph: g.(graph)})
+}
+
+func (q *queue) Copy(dst, src driver.Span) error {
+	return q.add(context.Background(), copyTask(bytesOf(dst), bytesOf(src)))
+}
+
+func (q *queue) Clear(dst driver.Span) error {
+	return q.add(context.Background(), clearTask(bytesOf(dst)))
+}
+
+// Write keeps a copy of src, unless waiting for its turn costs less than that.
+func (q *queue) Write(dst driver.Span, src []byte) error {
+	const cheapCopy = 64 << 10
+	if len(src) > maxStaged || len(src) > cheapCopy && q.mark() == nil {
+		return q.copyInTurn(context.Background(), bytesOf(dst), src)
+	}
+	t := copyTask(bytesOf(dst), slices.Clone(src))
+	t.staged = len(src)
+	return q.add(context.Background(), t)
+}
+
+func (q *queue) Read(ctx context.Context, dst []byte, src driver.Span) error {
+	if err := q.copyInTurn(ctx, dst, bytesOf(src)); err != nil {
+		return err
+	}
+	return q.takeFault()
+}
+
+// copyInTurn queues a copy and waits for it. If ctx ends first, the copy never happens.
+func (q *queue) copyInTurn(ctx context.Context, dst, src []byte) error {
+	var claimed atomic.Bool
+	copied := make(chan struct{})
+	err := q.add(ctx, task{work: func() {
+		if claimed.CompareAndSwap(false, true) {
+			copy(dst, src)
+			close(copied)
+		}
+	}})
+	if err != nil {
+		return err
+	}
+	if err := await(ctx, copied); err != nil && claimed.CompareAndSwap(false, true) {
+		return err
+	}
+	<-copied
+	return nil
+}
+
+func (q *queue) After(other driver.Queue) error {
+	done := other.(*queue).mark()
+	if done == nil {
+		return nil
+	}
+	return q.add(context.Background(), task{work: func() { <-done }})
+}
+
+// Time implements driver.Timer.
+func (q *queue) Time(work func() error, report func(time.Duration)) error {
+	spent := new(time.Duration)
+	q.mu.Lock()
+	q.spent = spent
+	q.mu.Unlock()
+	err := work()
+	q.mu.Lock()
+	q.spent = nil
+	q.mu.Unlock()
+	return cmp.Or(err, q.add(context.Background(), task{work: func() { report(*spent) }}))
+}
+
+func (q *queue) Wait(ctx context.Context) error {
+	if err := await(ctx, q.mark()); err != nil {
+		return err
+	}
+	return q.takeFault()
+}
+
+func (q *queue) Close() error {
+	q.device.mu.Lock()
+	delete(q.device.queues, q)
+	q.device.mu.Unlock()
+	return q.Wait(context.Background())
+}

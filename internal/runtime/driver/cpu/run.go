@@ -1,0 +1,82 @@
+package cpu
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/cputhread"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+const (
+	// worthSharing is the least work for which waking other cores pays.
+	worthSharing = 50 * time.Microsecond
+	// maxPiece is how many units a core runs before it looks whether another has faulted.
+	maxPiece = 1 << 16
+)
+
+type program struct {
+	kernel *driver.Kernel
+	// light is how many units a recent launch had that was not worth sharing.
+	light atomic.Int64
+}
+
+func (p *program) Kernel() *driver.Kernel { return p.kernel }
+
+// run returns when every unit has run, or one has faulted.
+func (p *program) run(code driver.HostKernel) (err error) {
+	done, units := 0, code.Units()
+	if !cputhread.Race && int64(units) <= p.light.Load() {
+		done, err = runAlone(code, units)
+	}
+	if err == nil && done < units {
+		var spent time.Duration
+		spent, err = runShared(code, done, units)
+		if done > 0 || spent > worthSharing {
+			units = 0
+		}
+		p.light.Store(int64(units))
+	}
+	if fault, ok := err.(*abi.Fault); ok && fault.Kernel == "" {
+		fault.Kernel = p.kernel.Name
+	}
+	return err
+}
+
+// runAlone runs growing pieces, and stops if the launch proves heavier than those before it.
+func runAlone(code driver.HostKernel, units int) (done int, err error) {
+	start := time.Now()
+	err = cputhread.Catch(func() error {
+		for size := max(units/(4*runtime.GOMAXPROCS(0)), 1); ; size *= 4 {
+			lo := done
+			done += min(size, units-done)
+			if err := code.Run(lo, done); err != nil || done == units || time.Since(start) > worthSharing {
+				return err
+			}
+		}
+	})
+	return done, err
+}
+
+// runShared runs the units from first on all cores, and returns the time that they spent on them.
+func runShared(code driver.HostKernel, first, units int) (time.Duration, error) {
+	if cputhread.Race {
+		// A shared counter would order the units, and hide their races.
+		return 0, cputhread.Spread(units, code.Run)
+	}
+	var spent atomic.Int64
+	var faulted atomic.Bool
+	err := cputhread.Spread(units-first, func(lo, hi int) (err error) {
+		start := time.Now()
+		for ; lo < hi && !faulted.Load(); lo += min(hi-lo, maxPiece) {
+			if err = cputhread.Catch(func() error { return code.Run(first+lo, first+lo+min(hi-lo, maxPiece)) }); err != nil {
+				faulted.Store(true)
+			}
+		}
+		spent.Add(int64(time.Since(start)))
+		return err
+	})
+	return time.Duration(spent.Load()), err
+}

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+// A graph of this many steps runs for longer than a submission takes.
+const manySteps = 16
+
+// A graph is recorded anew for each queue that replays it, since launches name their queue's status.
+type graph struct {
+	device *Device
+	steps  []func(*encoder, *Queue) error
+	owned  []Region
+	seals  bool // it may hold a group kernel that can fault
+
+	mu         sync.Mutex
+	recordings map[*Queue]Recording
+	frees      []func() // of the recordings
+}
+
+// NewGraph implements driver.Device.
+func (d *Device) NewGraph(commands []driver.Command) (driver.Graph, error) {
+	g := &graph{device: d, recordings: map[*Queue]Recording{}}
+	for _, command := range commands {
+		if err := g.add(command); err != nil {
+			g.Free()
+			return nil, err
+		}
+	}
+	if g.seals {
+		g.steps = append(g.steps, func(e *encoder, q *Queue) error {
+			return e.to.Copy(q.gate.slice(abi.GateSealed, 4), q.gate.slice(abi.GateOwner, 4))
+		})
+	}
+	return g, nil
+}
+
+func (g *graph) add(c driver.Command) error {
+	if c.Launch != nil {
+		return g.addLaunch(c.Launch)
+	}
+	if c.Dst.Size == 0 {
+		return nil
+	}
+	dst := regionOf(c.Dst)
+	var src, spare Region
+	var err error
+	switch {
+	case c.Clear:
+		g.steps = append(g.steps, func(e *encoder, _ *Queue) error { return e.clear(dst) })
+		return nil
+	case c.Src == nil:
+		src, err = g.own(g.device.allocData(c.Data))
+	default:
+		src = regionOf(*c.Src)
+		if size := spareSize(dst, src); size > 0 {
+			spare, err = g.own(g.device.alloc(&g.device.device, size))
+		}
+	}
+	g.steps = append(g.steps, func(e *encoder, _ *Queue) error { return e.copy(dst, src, spare) })
+	return err
+}
+
+func (g *graph) addLaunch(l *driver.Launch) error {
+	var c call
+	if err := c.prepare(l); err != nil {
+		return err
+	}
+	p := c.program
+	if p.Spills {
+		spill, err := g.own(g.device.allocData(c.args))
+		if err != nil {
+			return err
+		}
+		c.spill = spill.Address()
+	}
+	c.args = slices.Clone(c.args[:p.Inline])
+	g.seals = g.seals || len(p.Sites) > 0 && p.Axes == abi.GroupAxes && p.Tile == [3]int{1, 1, 1}
+	number := graphNumbers | g.device.graphLaunches.Add(1)
+	g.steps = append(g.steps, func(e *encoder, q *Queue) error { return e.launch(&c, q, number) })
+	return nil
+}
+
+func (g *graph) own(r Region, err error) (Region, error) {
+	if err == nil {
+		g.owned = append(g.owned, r)
+	}
+	return r, err
+}
+
+func (g *graph) recordingFor(q *Queue) (Recording, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if recording, ok := g.recordings[q]; ok {
+		return recording, nil
+	}
+	d := g.device
+	recording, err := d.backend.Record(func(to Recorder) error {
+		e := &encoder{device: d, to: to}
+		for _, step := range g.steps {
+			if err := step(e, q); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, d.note(err)
+	}
+	g.recordings[q], g.frees = recording, append(g.frees, d.adopt(recording.Free))
+	return recording, nil
+}
+
+// Replay implements driver.Queue.
+func (q *Queue) Replay(replayed driver.Graph) error {
+	g := replayed.(*graph)
+	if err := q.device.failure(); err != nil || len(g.steps) == 0 {
+		return err
+	}
+	recording, err := g.recordingFor(q)
+	if err == nil {
+		err = q.begin(context.Background())
+	}
+	if err != nil {
+		return err
+	}
+	q.add(load{commands: min(len(g.steps), manySteps)})
+	return q.end(q.stream.Replay(recording), len(g.steps) >= manySteps)
+}
+
+func (g *graph) Free() {
+	d := g.device
+	for _, r := range g.owned {
+		d.freeLater(&d.device, r)
+	}
+	for _, free := range g.frees {
+		d.later(0, free)
+	}
+}

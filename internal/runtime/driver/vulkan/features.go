@@ -1,0 +1,135 @@
+package vulkan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
+)
+
+// features is a chain of Vulkan's feature structures. One that the device does not know
+// is left out of the chain, and stays all false.
+type features struct {
+	head       *vk.PhysicalDeviceFeatures2
+	v10        *vk.PhysicalDeviceFeatures
+	v11        *vk.PhysicalDeviceVulkan11Features
+	v12        *vk.PhysicalDeviceVulkan12Features
+	v13        *vk.PhysicalDeviceVulkan13Features
+	atomics    *vk.PhysicalDeviceShaderAtomicFloatFeaturesEXT
+	bfloat16   *vk.PhysicalDeviceShaderBfloat16FeaturesKHR
+	float8     *vk.PhysicalDeviceShaderFloat8FeaturesEXT
+	fma        *vk.PhysicalDeviceShaderFmaFeaturesKHR
+	matrix     *vk.PhysicalDeviceCooperativeMatrixFeaturesKHR
+	matrix2    *vk.PhysicalDeviceCooperativeMatrix2FeaturesNV
+	extensions []string
+}
+
+func newFeatures(version uint32, offered []string) *features {
+	f := &features{head: vk.New(&vk.PhysicalDeviceFeatures2{})}
+	use := func(extension string) bool {
+		found := slices.Contains(offered, extension)
+		if found {
+			f.extensions = append(f.extensions, extension)
+		}
+		return found
+	}
+	use("VK_KHR_portability_subset") // must be enabled wherever it is offered
+	use(hostImport)
+	next := &f.head.Next
+	f.v10 = &f.head.Features
+	f.v11 = vk.Chain(next, &vk.PhysicalDeviceVulkan11Features{})
+	f.v12 = vk.Chain(next, &vk.PhysicalDeviceVulkan12Features{})
+	f.v13 = vk.ChainIf(next, &vk.PhysicalDeviceVulkan13Features{}, version >= vk.Version(1, 3))
+	f.atomics = vk.ChainIf(next, &vk.PhysicalDeviceShaderAtomicFloatFeaturesEXT{}, use("VK_EXT_shader_atomic_float"))
+	f.bfloat16 = vk.ChainIf(next, &vk.PhysicalDeviceShaderBfloat16FeaturesKHR{}, use("VK_KHR_shader_bfloat16"))
+	f.float8 = vk.ChainIf(next, &vk.PhysicalDeviceShaderFloat8FeaturesEXT{}, use("VK_EXT_shader_float8"))
+	f.fma = vk.ChainIf(next, &vk.PhysicalDeviceShaderFmaFeaturesKHR{}, use("VK_KHR_shader_fma"))
+	f.matrix = vk.ChainIf(next, &vk.PhysicalDeviceCooperativeMatrixFeaturesKHR{}, use("VK_KHR_cooperative_matrix"))
+	f.matrix2 = vk.ChainIf(next, &vk.PhysicalDeviceCooperativeMatrix2FeaturesNV{}, version >= vk.Version(1, 3) && use("VK_NV_cooperative_matrix2"))
+	return f
+}
+
+// A need is the switches that make up a feature. Those with no name are used where they exist.
+type need struct {
+	name     string
+	switches []*vk.Bool
+}
+
+// needs lists all that Kiln turns on. The rest stays off: robust access, for one, costs time.
+func (f *features) needs() []need {
+	of := func(name string, switches ...*vk.Bool) need { return need{name, switches} }
+	return []need{
+		of(abi.FeatureInt8, &f.v12.ShaderInt8),
+		of(abi.FeatureInt16, &f.v10.ShaderInt16),
+		of(abi.FeatureInt64, &f.v10.ShaderInt64),
+		of(abi.FeatureFloat16, &f.v12.ShaderFloat16),
+		of(abi.FeatureFloat64, &f.v10.ShaderFloat64),
+		of(abi.FeatureBFloat16, &f.bfloat16.ShaderBFloat16Type),
+		of(abi.FeatureFloat8, &f.float8.ShaderFloat8),
+		of(abi.FeatureStorage8, &f.v12.StorageBuffer8BitAccess),
+		of(abi.FeatureStorage16, &f.v11.StorageBuffer16BitAccess),
+		of(abi.FeatureDeviceAddress, &f.v12.BufferDeviceAddress),
+		of(abi.FeatureMemoryModel, &f.v12.VulkanMemoryModel, &f.v12.VulkanMemoryModelDeviceScope),
+		of(abi.FeatureAtomic64, &f.v12.ShaderBufferInt64Atomics),
+		of(abi.FeatureSharedAtomic64, &f.v12.ShaderSharedInt64Atomics),
+		of(abi.FeatureAtomicFloat32, &f.atomics.ShaderBufferFloat32Atomics, &f.atomics.ShaderBufferFloat32AtomicAdd,
+			&f.atomics.ShaderSharedFloat32Atomics, &f.atomics.ShaderSharedFloat32AtomicAdd),
+		of(abi.FeatureAtomicFloat64, &f.atomics.ShaderBufferFloat64Atomics, &f.atomics.ShaderBufferFloat64AtomicAdd,
+			&f.atomics.ShaderSharedFloat64Atomics, &f.atomics.ShaderSharedFloat64AtomicAdd),
+		of(abi.FeatureSubgroupTypes, &f.v12.ShaderSubgroupExtendedTypes),
+		of(abi.FeatureDot4, &f.v13.ShaderIntegerDotProduct),
+		of(abi.FeatureFMA, &f.fma.ShaderFmaFloat32),
+		of(abi.FeatureMatrixExtended, &f.matrix2.CooperativeMatrixReductions, &f.matrix2.CooperativeMatrixConversions),
+		of("", &f.fma.ShaderFmaFloat16, &f.fma.ShaderFmaFloat64, &f.v12.TimelineSemaphore, &f.v12.ScalarBlockLayout,
+			&f.v12.StoragePushConstant8, &f.v11.StoragePushConstant16, &f.v12.SubgroupBroadcastDynamicId,
+			&f.v13.SubgroupSizeControl, &f.v13.ComputeFullSubgroups, &f.v13.Maintenance4,
+			&f.v13.ShaderZeroInitializeWorkgroupMemory, &f.matrix.CooperativeMatrix, &f.bfloat16.ShaderBFloat16CooperativeMatrix),
+	}
+}
+
+// enable turns on what Kiln uses of what a device has, and returns the names of its features.
+func (f *features) enable(has *features, p *properties) (names []string) {
+	ours := f.needs()
+	for i, n := range has.needs() {
+		all := n.name != ""
+		for j, on := range n.switches {
+			*ours[i].switches[j] = *on
+			all = all && *on != 0
+		}
+		// A program that needs FMA may use it on any float that the device has.
+		if n.name == abi.FeatureFMA {
+			all = all && has.fma.ShaderFmaFloat64 >= has.v10.ShaderFloat64 && has.fma.ShaderFmaFloat16 >= has.v12.ShaderFloat16
+		}
+		if all {
+			names = append(names, n.name)
+		}
+	}
+	names = append(names, p.features()...)
+	driver.SortShort(names, strings.Compare)
+	return names
+}
+
+// features returns those that need no turning on.
+func (p *properties) features() (names []string) {
+	const operations = vk.SubgroupFeatureBasicBit | vk.SubgroupFeatureVoteBit | vk.SubgroupFeatureBallotBit |
+		vk.SubgroupFeatureArithmeticBit | vk.SubgroupFeatureShuffleBit
+	if p.v11.SubgroupSupportedStages&vk.ShaderStageComputeBit != 0 && p.v11.SubgroupSupportedOperations&operations == operations {
+		names = append(names, abi.FeatureSubgroups)
+	}
+	for name, on := range map[string]vk.Bool{
+		abi.FeatureExactSpecials16: p.v12.ShaderSignedZeroInfNanPreserveFloat16,
+		abi.FeatureExactSpecials32: p.v12.ShaderSignedZeroInfNanPreserveFloat32,
+		abi.FeatureExactSpecials64: p.v12.ShaderSignedZeroInfNanPreserveFloat64,
+		abi.FeatureDenormals16:     p.v12.ShaderDenormPreserveFloat16,
+		abi.FeatureDenormals32:     p.v12.ShaderDenormPreserveFloat32,
+		abi.FeatureDenormals64:     p.v12.ShaderDenormPreserveFloat64,
+		abi.FeatureRounding16:      p.v12.ShaderRoundingModeRTEFloat16,
+	} {
+		if on != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}

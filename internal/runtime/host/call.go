@@ -1,0 +1,193 @@
+package host
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+// A Call is one launch while its arguments are gathered: Begin, then Value or Buffer for each
+// parameter in order, then Run. The first error is kept for Run to return. Calls are pooled, so
+// that a launch allocates nothing.
+type Call struct {
+	queue   *Queue // nil unless entered
+	kernel  *driver.Kernel
+	launch  driver.Launch
+	buffers []*View  // in use until Run ends
+	names   []string // of the buffers
+	err     error
+}
+
+// headerRoom holds any header. Clearing a fixed size takes a few stores, and no call.
+const headerRoom = 64
+
+var calls = sync.Pool{New: func() any { return &Call{launch: driver.Launch{Args: make([]byte, 0, 2*headerRoom)}} }}
+
+// Begin starts a launch of k. Rank is that of an element kernel, or 0 for a group kernel, whose
+// extent counts groups. The axes that the kernel lacks have an extent of 1.
+func Begin(q Queuer, k *driver.Kernel, rank, x, y, z int) *Call {
+	c := calls.Get().(*Call)
+	extent := &c.launch.Extent
+	c.kernel, extent[0], extent[1], extent[2] = k, x, y, z
+	axes := rank
+	if rank == 0 {
+		axes = abi.GroupAxes
+	}
+	*(*[headerRoom]byte)(c.launch.Args[:headerRoom]) = [headerRoom]byte{}
+	c.launch.Args = c.launch.Args[:abi.HeaderSize(axes)]
+	queue := QueueOf(q)
+	if c.err = queue.enter(); c.err == nil {
+		c.queue = queue
+		if uint(x)|uint(y)|uint(z) >= plainExtent {
+			c.err = checkExtent(extent, axes, rank == 0)
+		}
+	}
+	return c
+}
+
+// Below plainExtent on each axis, a launch passes every check.
+const plainExtent = 1 << (bits.UintSize/3 - 1)
+
+func checkExtent(extent *[3]int, axes int, groups bool) error {
+	least := min(extent[0], extent[1], extent[2])
+	switch {
+	case least < 0 && groups:
+		return fmt.Errorf("the grid %s is negative, or has more than three axes", formatExtent(extent, axes))
+	case least < 0:
+		return fmt.Errorf("negative extent %s", formatExtent(extent, axes))
+	case least == 0:
+		return nil
+	case groups && int64(max(extent[0], extent[1], extent[2])) > abi.MaxGroups:
+		return fmt.Errorf("the grid %s has more than %d groups along an axis", formatExtent(extent, axes), int64(abi.MaxGroups))
+	case axes > 1 && (extent[1] > math.MaxInt/extent[0] || extent[2] > math.MaxInt/(extent[0]*extent[1])):
+		return fmt.Errorf("the extent %s is impossible: its product overflows an int", formatExtent(extent, axes))
+	}
+	return nil
+}
+
+func formatExtent(extent *[3]int, axes int) string {
+	text := fmt.Sprint(extent[0])
+	for _, n := range extent[1:axes] {
+		text += fmt.Sprintf("x%d", n)
+	}
+	return text
+}
+
+// Fail makes Run return err, unless an error came before it.
+func (c *Call) Fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// OnCPU reports whether Run needs the kernel as Go code.
+func (c *Call) OnCPU() bool { return c.err == nil && c.queue.device.Info.Driver == CPU }
+
+// Extent returns what Begin was given.
+func (c *Call) Extent() [3]int { return c.launch.Extent }
+
+// pad aligns the next argument to a power of two.
+func (c *Call) pad(align int) {
+	for len(c.launch.Args)&(align-1) != 0 {
+		c.launch.Args = append(c.launch.Args, 0)
+	}
+}
+
+// Value adds a scalar or an argument array.
+func (c *Call) Value(data []byte, align int) {
+	if len(data) > 0 {
+		c.pad(align)
+		c.launch.Args = append(c.launch.Args, data...)
+	}
+}
+
+// Buffer adds a buffer, which may be nil. The name is for errors.
+func (c *Call) Buffer(name string, v *View, writes bool) {
+	if c.err != nil {
+		return
+	}
+	span, err := v.use(c.queue.device, writes)
+	if err != nil {
+		c.err = fmt.Errorf("argument %s: %w", name, err)
+		return
+	}
+	var address uint64
+	if !v.empty() {
+		address = v.alloc.address + uint64(v.offset)
+		c.buffers = append(c.buffers, v)
+		c.names = append(c.names, name)
+	}
+	c.pad(abi.BufferAlign)
+	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, address)
+	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, uint64(Len(v)))
+	c.launch.Buffers = append(c.launch.Buffers, driver.Use{})
+	use := &c.launch.Buffers[len(c.launch.Buffers)-1] // filled in place, which spares a slow copy
+	use.Memory, use.Offset, use.Size, use.Writes = span.Memory, span.Offset, span.Size, writes
+}
+
+// Run queues the launch and ends the Call. Code is needed only if OnCPU.
+func (c *Call) Run(code driver.HostKernel) error {
+	defer c.end()
+	if c.err == nil {
+		c.err = c.submit(code)
+	}
+	if c.err != nil {
+		return failed("launch "+c.kernel.Name, c.err)
+	}
+	return nil
+}
+
+func (c *Call) submit(code driver.HostKernel) (err error) {
+	l := &c.launch
+	if l.Program, err = c.queue.device.load(c.kernel); err != nil || min(l.Extent[0], l.Extent[1], l.Extent[2]) == 0 {
+		return err
+	}
+	c.pad(8)
+	l.Host = code
+	if c.queue.needsEvents() {
+		return c.queue.give(c.event())
+	}
+	return c.queue.driver.Launch(l)
+}
+
+func (c *Call) event() *Event {
+	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, Uses: make([]Use, 0, len(c.buffers))}
+	for _, use := range c.launch.Buffers {
+		if i := len(e.Uses); use.Memory != nil {
+			e.Uses = append(e.Uses, c.buffers[i].useOf(c.names[i], use.Writes))
+		}
+	}
+	return e
+}
+
+func cloneLaunch(l *driver.Launch) *driver.Launch {
+	if l == nil {
+		return nil
+	}
+	kept := *l
+	kept.Args, kept.Buffers = slices.Clone(l.Args), slices.Clone(l.Buffers)
+	return &kept
+}
+
+func (c *Call) end() {
+	for i, v := range c.buffers {
+		v.done()
+		c.buffers[i] = nil
+	}
+	if c.queue != nil {
+		c.queue.leave()
+	}
+	l := &c.launch
+	for i := range l.Buffers {
+		l.Buffers[i].Memory = nil
+	}
+	c.queue, c.kernel, c.buffers, c.names, c.err = nil, nil, c.buffers[:0], c.names[:0], nil
+	l.Program, l.Host, l.Args, l.Buffers = nil, nil, l.Args[:0], l.Buffers[:0]
+	calls.Put(c)
+}

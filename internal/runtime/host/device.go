@@ -1,0 +1,196 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+var (
+	errNilDevice    = errors.New("the device is nil")
+	errDeviceClosed = fmt.Errorf("the device is %w", driver.ErrClosed)
+)
+
+// failed names the operation in an error. A fault and a context's error pass as they are, since
+// callers compare them.
+func failed(op string, err error) error {
+	if _, fault := err.(*abi.Fault); err == nil || fault || isContextError(err) {
+		return err
+	}
+	return fmt.Errorf("kiln: %s: %w", op, err)
+}
+
+// A Device is one opening of a device.
+type Device struct {
+	Info  Info
+	Queue *Queue // its own
+
+	driver    driver.Device
+	gate      gate
+	recent    [64]atomic.Pointer[loaded] // some of programs, by their kernel's address
+	observers atomic.Pointer[[]Observer] // nil if there are none
+
+	mu       sync.Mutex
+	queues   map[*Queue]struct{}
+	programs map[*driver.Kernel]*loaded
+	memory   MemoryStats
+}
+
+// MemoryStats is described by its namesake in package kiln.
+type MemoryStats struct {
+	Buffers                      int
+	InUse, Peak, Reserved, Total int64
+}
+
+func newDevice(info Info, opened driver.Device) (*Device, error) {
+	d := &Device{Info: info, driver: opened, queues: map[*Queue]struct{}{}, programs: map[*driver.Kernel]*loaded{}}
+	d.gate.empty = make(chan struct{})
+	var err error
+	if d.Queue, err = d.newQueue(); err != nil {
+		opened.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Device) enter() error {
+	if !d.gate.acquire() {
+		return errDeviceClosed
+	}
+	return nil
+}
+
+func (d *Device) leave() { d.gate.leave() }
+
+// Err returns an error if d is nil or has been closed.
+func (d *Device) Err() error {
+	if d == nil {
+		return errNilDevice
+	}
+	if d.gate.closed() {
+		return errDeviceClosed
+	}
+	return nil
+}
+
+// NewQueue returns a further queue.
+func (d *Device) NewQueue() (*Queue, error) {
+	if d == nil {
+		return nil, failed("new stream", errNilDevice)
+	}
+	q, err := d.newQueue()
+	return q, failed("new stream", err)
+}
+
+func (d *Device) newQueue() (*Queue, error) {
+	if err := d.enter(); err != nil {
+		return nil, err
+	}
+	defer d.leave()
+	opened, err := d.driver.NewQueue()
+	if err != nil {
+		return nil, err
+	}
+	q := &Queue{device: d, driver: opened}
+	q.gate.empty = make(chan struct{})
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.queues[q] = struct{}{}
+	return q, nil
+}
+
+// Memory returns the device's figures.
+func (d *Device) Memory() MemoryStats {
+	if d.enter() != nil {
+		return MemoryStats{Total: d.Info.Memory}
+	}
+	defer d.leave()
+	d.mu.Lock()
+	stats := d.memory
+	d.mu.Unlock()
+	stats.Reserved, stats.Total = d.driver.Reserved(), d.Info.Memory
+	return stats
+}
+
+func (d *Device) count(buffers int, bytes int64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.memory.Buffers += buffers
+	d.memory.InUse += bytes
+	d.memory.Peak = max(d.memory.Peak, d.memory.InUse)
+}
+
+// Close waits for the calls in progress and for all queues, and frees everything.
+func (d *Device) Close() error {
+	if !d.gate.shut() {
+		return nil
+	}
+	return failed("close", d.tell(&Event{Op: OpCloseDevice}, d.close))
+}
+
+func (d *Device) close() error {
+	err := d.Queue.driver.Close()
+	for q := range d.queues {
+		if q != d.Queue {
+			err = cmp.Or(err, q.driver.Close())
+		}
+	}
+	d.queues, d.programs = nil, nil
+	for i := range d.recent {
+		d.recent[i].Store(nil)
+	}
+	return cmp.Or(err, d.driver.Close())
+}
+
+// loaded is a kernel's place in a device's table. A failed load is tried again, since memory
+// may have been short.
+type loaded struct {
+	kernel  *driver.Kernel
+	mu      sync.Mutex
+	program driver.Program
+}
+
+func (d *Device) load(k *driver.Kernel) (driver.Program, error) {
+	slot := &d.recent[uintptr(unsafe.Pointer(k))/unsafe.Sizeof(*k)%uintptr(len(d.recent))]
+	if l := slot.Load(); l != nil && l.kernel == k {
+		return l.program, nil
+	}
+	return d.loadInto(slot, k)
+}
+
+func (d *Device) loadInto(slot *atomic.Pointer[loaded], k *driver.Kernel) (driver.Program, error) {
+	d.mu.Lock()
+	l := d.programs[k]
+	if l == nil {
+		l = &loaded{kernel: k}
+		d.programs[k] = l
+	}
+	d.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.program == nil {
+		program, err := d.driver.Load(k)
+		if err != nil {
+			return nil, err
+		}
+		l.program = program
+	}
+	slot.Store(l)
+	return l.program, nil
+}
+
+// Load prepares a kernel ahead of its first launch.
+func (d *Device) Load(k *driver.Kernel) error {
+	err := d.enter()
+	if err == nil {
+		defer d.leave()
+		_, err = d.load(k)
+	}
+	return failed("load "+k.Name, err)
+}

@@ -1,0 +1,180 @@
+// Package host is the host API without its type parameters. Package kiln wraps it for users, and
+// packages launch and jit start kernels through it. It checks every call, so that drivers need not.
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/driver/cpu"
+	"github.com/gokiln/kiln/internal/runtime/driver/cuda"
+	"github.com/gokiln/kiln/internal/runtime/driver/vulkan"
+)
+
+// CPU names the driver that is always present.
+const CPU = "cpu"
+
+type namedDriver struct {
+	name string
+	driver.Driver
+}
+
+// builtin lists the drivers in the order that OpenBest prefers them.
+var builtin = []namedDriver{
+	{"cuda", cuda.Driver},
+	{"vulkan", vulkan.Driver},
+	{CPU, cpu.Driver},
+}
+
+var registered struct {
+	sync.Mutex
+	drivers []namedDriver
+}
+
+// Register adds a driver for tests. It is listed and opened by name, and never chosen unasked.
+func Register(name string, d driver.Driver) {
+	registered.Lock()
+	defer registered.Unlock()
+	registered.drivers = append(registered.drivers, namedDriver{name, d})
+}
+
+func drivers() []namedDriver {
+	registered.Lock()
+	defer registered.Unlock()
+	return slices.Concat(builtin, registered.drivers)
+}
+
+// An Info describes a device and says how to ask for it.
+type Info struct {
+	Driver string
+	Index  int
+	driver.Info
+}
+
+// Name returns what Open takes.
+func (i Info) Name() string {
+	if i.Driver == CPU {
+		return CPU
+	}
+	return i.Driver + ":" + strconv.Itoa(i.Index)
+}
+
+// List returns every device, and for each driver that has none, an error that says why.
+func List() (devices []Info, unusable []error) {
+	for _, d := range drivers() {
+		found, err := d.list()
+		if err != nil {
+			unusable = append(unusable, fmt.Errorf("%s: %w", d.name, err))
+		}
+		devices = append(devices, found...)
+	}
+	return devices, unusable
+}
+
+func (d namedDriver) list() ([]Info, error) {
+	found, err := d.Devices()
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, errors.New("the driver reports no devices")
+	}
+	devices := make([]Info, len(found))
+	for i, info := range found {
+		devices[i] = Info{d.name, i, info}
+	}
+	return devices, nil
+}
+
+// bestFirst sorts discrete GPUs before integrated ones, and those before software.
+func bestFirst(devices []Info) []Info {
+	rank := func(d Info) int {
+		switch {
+		case d.Software:
+			return 2
+		case d.Discrete:
+			return 0
+		}
+		return 1
+	}
+	driver.SortShort(devices, func(a, b Info) int { return rank(a) - rank(b) })
+	return devices
+}
+
+// OpenBest opens the device that KILN_DEVICE names, or else the best GPU that works, or else the CPU.
+func OpenBest() (*Device, error) {
+	if name := os.Getenv("KILN_DEVICE"); name != "" {
+		d, err := open(name)
+		if err != nil {
+			return nil, fmt.Errorf("kiln: KILN_DEVICE=%q: %w", name, err)
+		}
+		return d, nil
+	}
+	for _, d := range builtin {
+		devices, _ := d.list()
+		for _, info := range bestFirst(devices) {
+			if info.Software || d.name == CPU {
+				break
+			}
+			if opened, err := d.open(info); err == nil {
+				return opened, nil
+			}
+		}
+	}
+	return Open(CPU)
+}
+
+// Open opens "driver:index", or the best device of "driver".
+func Open(name string) (*Device, error) {
+	d, err := open(name)
+	if err != nil {
+		return nil, fmt.Errorf("kiln: device %q: %w", name, err)
+	}
+	return d, nil
+}
+
+func open(name string) (*Device, error) {
+	kind, number, numbered := strings.Cut(name, ":")
+	var known []string
+	for _, d := range drivers() {
+		if known = append(known, d.name); d.name != kind {
+			continue
+		}
+		devices, err := d.list()
+		if err != nil {
+			return nil, err
+		}
+		if !numbered {
+			return d.open(bestFirst(devices)[0])
+		}
+		if number == "" || strings.Trim(number, "0123456789") != "" {
+			return nil, fmt.Errorf("%q is not a device number, as in %s:0", number, kind)
+		}
+		for _, info := range devices {
+			if strconv.Itoa(info.Index) == number {
+				return d.open(info)
+			}
+		}
+		return nil, fmt.Errorf("no such device: the last one is %s", devices[len(devices)-1].Name())
+	}
+	return nil, fmt.Errorf("unknown device: the names are %s, each with an optional number as in %s:0", strings.Join(known, ", "), known[0])
+}
+
+func (d namedDriver) open(info Info) (*Device, error) {
+	if unsafe.Sizeof(0) != 8 {
+		return nil, fmt.Errorf("a 32-bit host is %w: devices use Go's 64-bit layout", driver.ErrUnsupported)
+	}
+	opened, err := d.Open(info.Index)
+	if err != nil {
+		return nil, err
+	}
+	info.Info = opened.Info()
+	return newDevice(info, opened)
+}

@@ -1,0 +1,192 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+var (
+	errNilQueue     = errors.New("the queue is nil")
+	errStreamClosed = fmt.Errorf("the stream is %w", driver.ErrClosed)
+)
+
+func isContextError(err error) bool {
+	return err == context.Canceled || err == context.DeadlineExceeded
+}
+
+// A Queue takes work for a device. It either runs it or records it.
+type Queue struct {
+	device    *Device
+	driver    driver.Queue
+	recording *recording // in place of driver
+	gate      gate
+	spares    spares
+	shared    atomic.Bool
+}
+
+// A Ref is embedded by the types of package kiln that are queues.
+type Ref struct{ q *Queue }
+
+// A Queuer is a type that embeds a Ref: a kiln.Queue.
+type Queuer interface{ queue() *Queue }
+
+func (r Ref) queue() *Queue { return r.q }
+
+// RefTo returns a Ref for q.
+func RefTo(q *Queue) Ref { return Ref{q} }
+
+// QueueOf returns the Queue behind q, or nil if q is nil or a nil pointer. A nil Queue refuses every call.
+func QueueOf(q Queuer) *Queue {
+	if v := reflect.ValueOf(q); q == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil
+	}
+	return q.queue()
+}
+
+// Device returns the device that q belongs to.
+func (q *Queue) Device() *Device { return q.device }
+
+func (q *Queue) enter() error {
+	if q == nil {
+		return errNilQueue
+	}
+	if err := q.device.enter(); err != nil {
+		return err
+	}
+	// The device's own queue closes only with it.
+	if q != q.device.Queue && !q.gate.acquire() {
+		q.device.leave()
+		if q.recording != nil {
+			return errRecordingOver
+		}
+		return errStreamClosed
+	}
+	return nil
+}
+
+// enterRunning is enter for the calls that a graph cannot hold.
+func (q *Queue) enterRunning() error {
+	if q != nil && q.recording != nil {
+		return errNotRecordable
+	}
+	return q.enter()
+}
+
+func (q *Queue) leave() {
+	if q != q.device.Queue {
+		q.gate.leave()
+	}
+	q.device.leave()
+}
+
+// needsEvents reports whether work must go through give, and not straight to the driver.
+func (q *Queue) needsEvents() bool { return q.recording != nil || q.device.observed() }
+
+// give records or queues a launch, write, copy or clear.
+func (q *Queue) give(e *Event) error {
+	e.Queue = q
+	return q.device.tell(e, func() error {
+		if q.recording != nil {
+			q.recording.add(e)
+			return nil
+		}
+		return q.run(e.Command)
+	})
+}
+
+func (q *Queue) run(c driver.Command) error {
+	switch {
+	case c.Launch != nil:
+		return q.driver.Launch(c.Launch)
+	case c.Src != nil:
+		return q.driver.Copy(c.Dst, *c.Src)
+	case c.Clear:
+		return q.driver.Clear(c.Dst)
+	}
+	return q.driver.Write(c.Dst, c.Data)
+}
+
+// RunStep queues one step of a graph, for an observer that takes an OpReplay on q apart.
+func (q *Queue) RunStep(step *Event) error {
+	c := step.Command
+	c.Launch = cloneLaunch(c.Launch) // the driver writes to it, and other queues may replay it too
+	return q.run(c)
+}
+
+// Sync waits for the queue's work.
+func (q *Queue) Sync(ctx context.Context) error {
+	if err := q.enterRunning(); err != nil {
+		return failed("sync", err)
+	}
+	defer q.leave()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return failed("sync", q.wait(ctx))
+}
+
+func (q *Queue) wait(ctx context.Context) error {
+	if q.device.observed() {
+		return q.device.tell(&Event{Op: OpWait, Queue: q}, func() error { return q.driver.Wait(ctx) })
+	}
+	return q.driver.Wait(ctx)
+}
+
+// After makes later work on q wait for what other holds now.
+func (q *Queue) After(other *Queue) error { return failed("after", q.after(other)) }
+
+func (q *Queue) after(other *Queue) error {
+	if err := q.enterRunning(); err != nil {
+		return err
+	}
+	defer q.leave()
+	if err := other.enterRunning(); err != nil {
+		return err
+	}
+	defer other.leave()
+	switch {
+	case other.device != q.device:
+		return errors.New("the queue belongs to another device")
+	case other == q:
+		return nil
+	case q.device.observed():
+		return q.device.tell(&Event{Op: OpAfter, Queue: q, Other: other}, func() error { return q.driver.After(other.driver) })
+	}
+	return q.driver.After(other.driver)
+}
+
+// Handle returns the vendor's own name for the queue.
+func (q *Queue) Handle() (uintptr, error) {
+	if err := q.enterRunning(); err != nil {
+		return 0, failed("handle", err)
+	}
+	defer q.leave()
+	native, ok := q.driver.(interface{ Handle() uintptr })
+	if !ok {
+		return 0, failed("handle", fmt.Errorf("a queue's handle is %w on %s", driver.ErrLacking, q.device.Info.Name()))
+	}
+	q.shared.Store(true)
+	return native.Handle(), nil
+}
+
+// Close waits for the work of a queue from NewQueue, and frees the queue.
+func (q *Queue) Close() error {
+	d := q.device
+	if d.enter() != nil {
+		return nil
+	}
+	defer d.leave()
+	if !q.gate.shut() {
+		return nil
+	}
+	q.spares.close()
+	d.mu.Lock()
+	delete(d.queues, q)
+	d.mu.Unlock()
+	return failed("close", d.tell(&Event{Op: OpCloseQueue, Queue: q}, q.driver.Close))
+}

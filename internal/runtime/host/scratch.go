@@ -1,0 +1,103 @@
+package host
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+const (
+	minScratch = 4 << 10
+	spareShare = 64 // a queue keeps at most this part of the device's memory
+)
+
+// spares are a queue's blocks of scratch memory that no buffer holds. One may be lent again at
+// once, because the queue runs the work of its last user first.
+type spares struct {
+	mu     sync.Mutex
+	blocks []*block
+	bytes  int64
+	closed bool
+}
+
+// A block is freed when its queue or buffer, and every graph that uses it, have dropped it.
+type block struct {
+	driver.Memory
+	size   int64
+	owners atomic.Int32
+}
+
+func (b *block) drop() {
+	if b.owners.Add(-1) == 0 {
+		b.Free()
+	}
+}
+
+// Scratch makes v a buffer of n elements with any contents, for work on q.
+func Scratch(v *View, q *Queue, n, stride int) error {
+	if err := q.enter(); err != nil {
+		return failed("scratch", err)
+	}
+	defer q.leave()
+	a := &Allocation{Origin: Lent, lender: q}
+	return failed("scratch", v.own(q.device, n, stride, a, func(size int64) (_ driver.Memory, err error) {
+		if a.block, err = q.spares.take(q.device.driver, size); err != nil {
+			return nil, err
+		}
+		return a.block.Memory, nil
+	}))
+}
+
+func (s *spares) take(d driver.Device, size int64) (*block, error) {
+	// Sizes go up in steps of an eighth at most, so that similar ones share blocks.
+	step := max(int64(1)<<bits.Len64(uint64(size))/16, minScratch)
+	size = max((size+step-1)/step, 1) * step
+	s.mu.Lock()
+	if i := slices.IndexFunc(s.blocks, func(b *block) bool { return b.size == size }); i >= 0 {
+		defer s.mu.Unlock()
+		b := s.blocks[i]
+		s.blocks, s.bytes = slices.Delete(s.blocks, i, i+1), s.bytes-size
+		return b, nil
+	}
+	s.mu.Unlock()
+	memory, err := d.Alloc(size)
+	b := &block{Memory: memory, size: size}
+	b.owners.Store(1)
+	return b, err
+}
+
+// put keeps a block, and drops the oldest to stay within the budget.
+func (s *spares) put(b *block, budget int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed || b.size > budget {
+		b.drop()
+		return
+	}
+	s.blocks, s.bytes = append(s.blocks, b), s.bytes+b.size
+	for s.bytes > budget {
+		s.blocks[0].drop()
+		s.blocks, s.bytes = s.blocks[1:], s.bytes-s.blocks[0].size
+	}
+}
+
+// close drops the blocks, and any that come back later. The caller is inside the device's gate.
+func (s *spares) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range s.blocks {
+		b.drop()
+	}
+	s.blocks, s.closed = nil, true
+}
+
+// keep makes a recording an owner of a block. The caller holds r.mu.
+func (r *recording) keep(b *block) {
+	if !slices.Contains(r.blocks, b) {
+		b.owners.Add(1)
+		r.blocks = append(r.blocks, b)
+	}
+}

@@ -1,0 +1,146 @@
+package host
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+// crossingSize is how much of a copy between devices is in host memory at a time.
+const crossingSize = 32 << 20
+
+func sameLength(dst, src int) error {
+	if dst != src {
+		return fmt.Errorf("lengths differ: the destination has %d elements and the source %d", dst, src)
+	}
+	return nil
+}
+
+// with calls work on the span of v, while nothing can close the queue or free the span.
+func (q *Queue) with(v *View, writes bool, work func(driver.Span) error) error {
+	if err := q.enter(); err != nil {
+		return err
+	}
+	defer q.leave()
+	span, err := v.use(q.device, writes)
+	if err != nil {
+		return err
+	}
+	defer v.done()
+	return work(span)
+}
+
+// Admit returns the reason, if there is one, why work on q could not read v, or write it.
+func (q *Queue) Admit(v *View, writes bool) error {
+	if v.empty() {
+		return nil
+	}
+	return q.with(v, writes, func(driver.Span) error { return nil })
+}
+
+// Write queues a copy of the n elements in src to dst.
+func (q *Queue) Write(dst *View, src []byte, n int) error {
+	return failed("write", q.with(dst, true, func(to driver.Span) error {
+		if err := sameLength(Len(dst), n); err != nil || to.Size == 0 {
+			return err
+		}
+		return q.write(dst.useOf("", true), src)
+	}))
+}
+
+func (u Use) span() driver.Span {
+	return driver.Span{Memory: u.memory, Offset: u.Offset, Size: u.Bytes}
+}
+
+func (q *Queue) write(to Use, src []byte) error {
+	if q.needsEvents() {
+		return q.give(&Event{Op: OpWrite, Uses: []Use{to}, Command: driver.Command{Dst: to.span(), Data: src}})
+	}
+	return q.driver.Write(to.span(), src)
+}
+
+// Read waits for the queue's work, and copies src to the n elements in dst.
+func (q *Queue) Read(ctx context.Context, dst []byte, n int, src *View) error {
+	return failed("read", q.with(src, false, func(from driver.Span) error {
+		if q.recording != nil {
+			return errNotRecordable
+		}
+		if err := sameLength(n, Len(src)); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if from.Size == 0 {
+			return q.wait(ctx)
+		}
+		return q.read(ctx, dst, src.useOf("", false))
+	}))
+}
+
+func (q *Queue) read(ctx context.Context, dst []byte, from Use) error {
+	span := from.span()
+	if q.device.observed() {
+		return q.device.tell(&Event{Op: OpRead, Queue: q, Context: ctx, Uses: []Use{from}}, func() error { return q.driver.Read(ctx, dst, span) })
+	}
+	return q.driver.Read(ctx, dst, span)
+}
+
+// Clear queues the zeroing of dst.
+func (q *Queue) Clear(dst *View) error {
+	return failed("clear", q.with(dst, true, func(to driver.Span) error {
+		switch {
+		case to.Size == 0:
+			return nil
+		case q.needsEvents():
+			return q.give(&Event{Op: OpClear, Uses: []Use{dst.useOf("", true)}, Command: driver.Command{Dst: to, Clear: true}})
+		}
+		return q.driver.Clear(to)
+	}))
+}
+
+// Copy queues a copy of src to dst. One of them may be on another device, whose own queue then
+// does that half.
+func (q *Queue) Copy(dst, src *View) error {
+	reader, writer := q, q
+	if to, from := DeviceOf(dst), DeviceOf(src); q != nil && q.recording == nil && to != nil && from != nil {
+		if to == q.device && from != to {
+			reader = from.Queue
+		} else if from == q.device && from != to {
+			writer = to.Queue
+		}
+	}
+	return failed("copy", writer.with(dst, true, func(to driver.Span) error {
+		return reader.with(src, false, func(from driver.Span) error {
+			switch err := sameLength(Len(dst), Len(src)); {
+			case err != nil || to.Size == 0:
+				return err
+			case reader != writer:
+				return cross(writer, dst.useOf("", true), reader, src.useOf("", false))
+			case q.needsEvents():
+				uses := []Use{dst.useOf("", true), src.useOf("", false)}
+				return q.give(&Event{Op: OpCopy, Uses: uses, Command: driver.Command{Dst: to, Src: new(from)}})
+			}
+			return q.driver.Copy(to, from)
+		})
+	}))
+}
+
+// cross copies between devices through host memory.
+func cross(writer *Queue, to Use, reader *Queue, from Use) error {
+	staging := make([]byte, min(to.Bytes, crossingSize))
+	for left := to.Bytes; left > 0; left -= crossingSize {
+		to.Bytes = min(left, crossingSize)
+		from.Bytes = to.Bytes
+		if err := reader.read(context.Background(), staging[:to.Bytes], from); err != nil {
+			return err
+		}
+		if err := writer.write(to, staging[:to.Bytes]); err != nil {
+			return err
+		}
+		to.Offset += crossingSize
+		from.Offset += crossingSize
+	}
+	return nil
+}

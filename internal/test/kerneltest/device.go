@@ -1,0 +1,115 @@
+package kerneltest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend/target"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/host"
+	"github.com/gokiln/kiln/internal/test/kerneltest/trial"
+	"github.com/gokiln/kiln/ir"
+)
+
+// Devices opens every device that runs compiled kernels, those of drivers that a test has
+// registered too. The function that it returns closes them.
+func Devices() ([]Executor, func() error, error) {
+	var executors []Executor
+	var opened []*host.Device
+	closeAll := func() (err error) {
+		for _, d := range opened {
+			err = errors.Join(err, d.Close())
+		}
+		return err
+	}
+	found, _ := host.List()
+	for _, info := range found {
+		if info.Driver == host.CPU {
+			continue
+		}
+		d, err := host.Open(info.Name())
+		if err != nil {
+			return nil, nil, errors.Join(err, closeAll())
+		}
+		opened = append(opened, d)
+		executors = append(executors, Executor{info.Name(), "the back end or the driver of " + info.Name(), d.Info.Lanes,
+			func(k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) { return runOn(d, k, l) }})
+	}
+	return executors, closeAll, nil
+}
+
+func runOn(d *host.Device, k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) {
+	var memory host.View
+	if err := host.Upload(&memory, d, len(l.Memory), 1, l.Memory); err != nil {
+		return nil, err
+	}
+	defer host.Close(&memory)
+	programs := func(name string) ([]*abi.Program, error) { return target.Programs(k, name) }
+	call := host.Begin(host.RefTo(d.Queue), &driver.Kernel{Name: k.Name, Programs: programs}, k.Rank, l.Extent[0], l.Extent[1], l.Extent[2])
+	for i, a := range l.Args {
+		if !a.Buffer {
+			call.Value(a.Value, a.Align)
+			continue
+		}
+		view, err := viewOf(&memory, &a)
+		if err != nil {
+			call.Fail(err)
+		}
+		defer host.Close(view)
+		call.Buffer(k.Params[i].Name, view, k.Params[i].Mem != nil && !k.Params[i].Mem.ReadOnly)
+	}
+	if err := call.Run(nil); err != nil {
+		return nil, err
+	}
+	output, err := captureStderr(prints(k), func() error { return d.Queue.Sync(context.Background()) })
+	got, err := withFault(&trial.Outcome{Memory: make([]byte, len(l.Memory)), Output: output}, err)
+	if err != nil {
+		return nil, err
+	}
+	return got, d.Queue.Read(context.Background(), got.Memory, len(got.Memory), &memory)
+}
+
+func viewOf(memory *host.View, a *trial.Arg) (*host.View, error) {
+	var bytes, view host.View
+	switch {
+	case a.Nil:
+		return nil, nil
+	case a.Stride == 0:
+		return &view, host.Alloc(&view, host.DeviceOf(memory), a.Len, 0)
+	}
+	host.Slice(&bytes, memory, a.Offset, a.End())
+	return &view, host.Cast(&view, &bytes, a.Stride, 1)
+}
+
+func prints(k *ir.Kernel) bool {
+	for v := range k.Body.All() {
+		if v.Op == ir.OpPrint {
+			return true
+		}
+	}
+	return false
+}
+
+var stderrInUse sync.Mutex
+
+func captureStderr(wanted bool, run func() error) (string, error) {
+	if !wanted {
+		return "", run()
+	}
+	file, err := os.CreateTemp("", "kiln-stderr")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	stderrInUse.Lock()
+	defer stderrInUse.Unlock()
+	defer func(usual *os.File) { os.Stderr = usual }(os.Stderr)
+	os.Stderr = file
+	runErr := run()
+	text, err := os.ReadFile(file.Name())
+	return string(text), errors.Join(runErr, err)
+}
