@@ -3,6 +3,8 @@ package ir
 import (
 	"fmt"
 	"iter"
+
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 )
 
 // A Kernel is a function that a device runs many times over.
@@ -76,19 +78,21 @@ type Block struct {
 
 // A Value is an instruction and what it computes. Its [Op] says which fields matter.
 type Value struct {
-	Op      Op
-	Type    Type
-	ID      int // unique in the kernel, and below its NumValues
-	Args    []*Value
-	Imm     uint64
-	Mem     *Memory
-	Scale   int64
-	Offset  int64
-	Text    string
-	Blocks  []*Block
-	Results []*Value
-	Owner   *Value
-	Pos     *Pos
+	Op        Op
+	Type      Type
+	Flags     Flags
+	Intrinsic intrinsic.ID // for an OpTarget
+	ID        int          // unique in the kernel, and below its NumValues
+	Args      []*Value
+	Imm       uint64
+	Mem       *Memory
+	Scale     int64
+	Offset    int64
+	Text      string // what a check or a print says
+	Blocks    []*Block
+	Results   []*Value
+	Owner     *Value
+	Pos       *Pos
 }
 
 // A Pos is a place in the source that a kernel was made from.

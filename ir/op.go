@@ -133,7 +133,7 @@ const (
 	OpTileElement // (tile): in a map, that tile's element as it was before the map; one row or column repeats
 	OpTileIndex   // i64: in a map, the element's row or column, as Imm says
 
-	// OpTarget is an instruction of one target, named by Text. Only the compiler makes these.
+	// OpTarget is an instruction of one target, named by Intrinsic. Only the compiler makes these.
 	OpTarget
 
 	// In Text, each "{}" stands for the next operand and "{{" for a brace.

@@ -1,6 +1,10 @@
 package ir
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
+)
 
 var opsByName = func() map[string]Op {
 	byName := map[string]Op{}
@@ -56,6 +60,9 @@ func (p *parser) instruction(b *Block, depth int) {
 	} else {
 		p.operands(&read)
 	}
+	for flagNamed(p.token) != 0 {
+		read.Flags |= flagNamed(p.next())
+	}
 	read.Pos = p.place()
 	switch v := p.add(b, read, at); {
 	case v.Op == OpIf:
@@ -101,14 +108,17 @@ func (p *parser) operands(v *Value) {
 		v.Mem = p.knownMemory()
 	case op == OpPrint:
 		v.Text = p.quoted()
-	case p.atLineEnd() || p.token == "at":
+	case p.atLineEnd() || p.token == "at" || flagNamed(p.token) != 0:
 	default:
 		v.Args = []*Value{p.operand()}
 	}
 	switch v.Op {
-	case OpCheck, OpTarget:
+	case OpCheck:
 		p.expect(",")
 		v.Text = p.quoted()
+	case OpTarget:
+		p.expect(",")
+		v.Intrinsic = intrinsic.Named(p.quoted())
 	case OpExtract:
 		p.expect(",")
 		v.Imm = p.unsigned(64)

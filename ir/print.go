@@ -217,7 +217,7 @@ func (p *printer) instruction(v *Value) {
 		operand(p.memoryLabel(v.Mem), "[", p.label(args[0]), scaling(v), "]")
 		args = args[1:]
 	case v.Op == OpTarget:
-		operand(p.memoryLabel(v.Mem), ", ", strconv.Quote(v.Text))
+		operand(p.memoryLabel(v.Mem), ", ", strconv.Quote(v.Intrinsic.String()))
 	case v.Op.namesMemory():
 		operand(p.memoryLabel(v.Mem))
 	case v.Op == OpCheck && len(args) > 0:
@@ -240,6 +240,9 @@ func (p *printer) instruction(v *Value) {
 		p.write(" relaxed")
 	case v.Op.accesses() && v.Imm != 0:
 		p.write(" align ", strconv.FormatUint(v.Imm, 10))
+	}
+	if v.Flags != 0 {
+		p.write(" ", v.Flags.String())
 	}
 }
 

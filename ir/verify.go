@@ -274,6 +274,8 @@ func (c *verifier) shape(v *Value) string {
 		return "the memory is nil"
 	case v.Op.namesMemory() && !c.memories[v.Mem]:
 		return "the memory is not one of this kernel's"
+	case v.Flags != 0 && !v.Flags.suit(v.Op):
+		return fmt.Sprintf("%v cannot be marked %v", v.Op, v.Flags)
 	case !v.Op.givesValue() && v.Type != Void:
 		return fmt.Sprintf("%v gives no value", v.Op)
 	case v.Op.givesValue() && !v.Type.valid():

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"testing"
 
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/text"
@@ -55,7 +54,7 @@ func runPasses(m *llvm.Module, config pass.Config, steps []pass.Pass, finish fun
 		if err := step.Run(m, config); err != nil {
 			return err
 		}
-		if testing.Testing() || os.Getenv("KILN_VERIFY") == "1" {
+		if os.Getenv("KILN_VERIFY") == "1" {
 			if err := verify.Check(m); err != nil {
 				return err
 			}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/backend"
-	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -127,7 +126,7 @@ func (w *writer) repeat(v *ir.Value) bool {
 	w.loop = &loop{head: w.newJoin(v.Blocks[0].Params), exit: w.newJoin(v.Results)}
 	w.assign(w.loop.head, v.Args)
 	w.place(w.loop.head.label)
-	if v.Text == lower.Rolled || v.Text == lower.Wrapping {
+	if v.Flags.Has(ir.NoUnroll | ir.Wrapping) {
 		w.emit(".pragma", `"nounroll"`)
 	}
 	w.block(v.Blocks[0], nil)

@@ -3,7 +3,6 @@ package ptx
 import (
 	"math"
 
-	"github.com/gokiln/kiln/internal/compiler/emulate"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -13,7 +12,7 @@ func (w *writer) idiom(v *ir.Value) operand {
 	case v.Op == ir.OpRsqrt && v.Type == ir.F32 && floor(v.Args[0], searchDepth) >= 0x1p-126:
 		// With no denormal to scale, this is one instruction in place of four.
 		return w.typed("rsqrt.approx.ftz", v.Type, w.Scalar(v.Args[0]))
-	case v.Op == ir.OpRecip && v.Type == ir.F32 && v.Imm == emulate.Rough:
+	case v.Op == ir.OpRecip && v.Type == ir.F32 && v.Flags.Has(ir.Approximate):
 		return w.typed("rcp.approx.ftz", v.Type, w.Scalar(v.Args[0]))
 	case v.Op == ir.OpOr && v.Type == ir.U32:
 		for i, left := range v.Args {

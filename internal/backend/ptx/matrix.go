@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
@@ -95,25 +96,25 @@ func (w *writer) sharedAt(v *ir.Value) operand {
 
 // target translates the instructions that package tiles leaves.
 func (w *writer) target(v *ir.Value) []operand {
-	switch v.Text {
-	case tiles.Copy:
+	switch v.Intrinsic {
+	case intrinsic.Copy:
 		from := w.def(double, "cvta.to.global.u64", w.inRegister(w.Scalar(v.Args[1]), ir.U64))
 		operands := []operand{w.sharedAt(v), "[" + from + "]", w.Scalar(v.Args[3])}
 		if inside := v.Args[2]; inside.Op != ir.OpConst || inside.Imm == 0 {
 			operands = append(operands, w.def(predicate, "not.pred", w.Scalar(inside)))
 		}
 		w.emit("cp.async"+backend.Either(v.Args[3].Imm == 16, ".cg", ".ca")+".shared.global", operands...)
-	case tiles.CopyCommit:
+	case intrinsic.CopyCommit:
 		w.emit("cp.async.commit_group")
-	case tiles.CopyWait:
+	case intrinsic.CopyWait:
 		w.emit("cp.async.wait_group", w.Scalar(v.Args[0]))
-	case tiles.WarpLoad:
+	case intrinsic.WarpLoad:
 		words := w.newLanes(v.Type)
 		w.emit("ldmatrix.sync.aligned.m8n8.x4"+backend.Either(v.Args[1].Imm != 0, ".trans", "")+".shared.b16", list(words...), w.sharedAt(v))
 		return words
-	case tiles.Permute:
+	case intrinsic.Permute:
 		return []operand{w.def(word, "prmt.b32", w.Flatten(v.Args)...)}
-	case tiles.WarpMulAdd:
+	case intrinsic.WarpMulAdd:
 		sums := w.newLanes(v.Type)
 		form := "m16n8k32.row.col.s32.s8.s8.s32"
 		if elem := ir.Type(v.Args[0].Imm); elem != ir.I8 {
@@ -137,12 +138,12 @@ func (w *writer) registerList(values []*ir.Value) operand {
 
 // warpGroup translates wgmma. The value of a GroupHold is all the registers that the unit adds to.
 func (w *writer) warpGroup(v *ir.Value) (result []operand) {
-	switch v.Text {
-	case tiles.GroupAddress:
+	switch v.Intrinsic {
+	case intrinsic.GroupAddress:
 		return []operand{w.base(v.Mem)}
-	case tiles.GroupPublish:
+	case intrinsic.GroupPublish:
 		w.emit("fence.proxy.async.shared::cta")
-	case tiles.GroupHold:
+	case intrinsic.GroupHold:
 		zero := v.Args[0].Imm != 0 && !slices.ContainsFunc(v.Args[1:], func(x *ir.Value) bool { return x.Op != ir.OpConst || x.Imm != 0 })
 		for _, x := range v.Args[1:] {
 			if result = append(result, w.register(word)); !zero {
@@ -150,19 +151,19 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 			}
 		}
 		w.unset[v], w.holding = zero, true
-	case tiles.GroupBegin:
+	case intrinsic.GroupBegin:
 		w.emit("wgmma.fence.sync.aligned")
-	case tiles.GroupMulAdd:
+	case intrinsic.GroupMulAdd:
 		w.groupMulAdd(v)
-	case tiles.GroupCommit:
+	case intrinsic.GroupCommit:
 		w.emit("wgmma.commit_group.sync.aligned")
-	case tiles.GroupWait:
+	case intrinsic.GroupWait:
 		w.emit("wgmma.wait_group.sync.aligned", w.Scalar(v.Args[0]))
-	case tiles.GroupTake:
+	case intrinsic.GroupTake:
 		w.holding = false
 		return w.Lanes(v.Args[0])[v.Args[1].Imm:][:v.Type.Lanes()]
 	default:
-		w.fail(v.Pos, "PTX has no instruction %q", v.Text)
+		w.fail(v.Pos, "PTX has no instruction %q", v.Intrinsic)
 	}
 	return result
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/backend"
-	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -49,7 +48,7 @@ func (w *writer) addressOf(v *ir.Value) address {
 	case ir.Shared, ir.Private:
 		return w.indexed(spaces[m.Space], w.base(m), p, ir.U32)
 	}
-	space := backend.Either(v.Op == ir.OpLoad && v.Text == lower.Unaliased, unchanging, spaces[m.Space])
+	space := backend.Either(v.Flags.Has(ir.Unaliased), unchanging, spaces[m.Space])
 	return w.indexed(space, w.addresses.Of(m, w.base(m), p, w.advanced), backend.Position{Offset: p.Offset}, ir.U64)
 }
 

@@ -4,7 +4,6 @@ import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
-	"github.com/gokiln/kiln/internal/compiler/emulate"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -26,7 +25,7 @@ func (w *writer) lanewise(v *ir.Value) []id {
 				args[1] = w.safeDivisor(args[0], args[1], t)
 			}
 			result[lane] = w.operator(v.Op, t, args...)
-		case v.Op == ir.OpRecip && v.Imm == emulate.Rough:
+		case v.Op == ir.OpRecip && v.Flags.Has(ir.Approximate):
 			result[lane] = w.floatInstruction(ir.OpDiv, t, w.one(t), args[0])
 		case v.Op == ir.OpPopCount && mayBeWidened(v.Args[0], lookDepth):
 			result[lane] = w.widePopCount(args[0])

@@ -4,7 +4,6 @@ import (
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/internal/compiler/edit"
-	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -109,14 +108,14 @@ func (w *writer) repeat(v *ir.Value) {
 	header.edges = append(header.edges, edge{w.loop.next.label, later})
 	w.merge(&header, body.Params)
 	first, control := w.newID(), spec.LoopControlNone
-	if v.Text == lower.Rolled || w.survey.tiles {
+	if v.Flags.Has(ir.NoUnroll) || w.lowered.StagesTiles {
 		control = spec.LoopControlDontUnroll
 	}
 	w.out.add(spec.OpLoopMerge, w.loop.merge.label, w.loop.next.label, uint32(control))
 	w.terminate(spec.OpBranch, first)
 
 	w.open(first)
-	if v.Text == lower.Wrapping {
+	if v.Flags.Has(ir.Wrapping) {
 		w.veilCounters(body)
 	}
 	w.block(body, nil)

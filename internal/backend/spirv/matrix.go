@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
@@ -82,32 +83,32 @@ const (
 
 // fragment translates the instructions that package tiles leaves. The value of a factor is a cooperative matrix.
 func (w *writer) fragment(v *ir.Value) []id {
-	switch typ := w.sumType(); v.Text {
-	case tiles.FragmentA:
+	switch typ := w.sumType(); v.Intrinsic {
+	case intrinsic.FragmentA:
 		return []id{w.loadFragment(v, leftUse)}
-	case tiles.FragmentB:
+	case intrinsic.FragmentB:
 		return []id{w.loadFragment(v, rightUse)}
-	case tiles.FragmentSum:
+	case intrinsic.FragmentSum:
 		return w.parts(w.loadFragment(v, sumUse), v.Type)
-	case tiles.FragmentGet:
+	case intrinsic.FragmentGet:
 		return w.parts(w.emit(spec.OpLoad, typ, w.numbered(v, typ)), v.Type)
-	case tiles.FragmentSet:
+	case intrinsic.FragmentSet:
 		w.out.add(spec.OpStore, w.numbered(v, typ), w.join(w.Flatten(v.Args[1:])))
-	case tiles.FragmentKeep:
+	case intrinsic.FragmentKeep:
 		w.keepFactor(v)
-	case tiles.FragmentKept:
+	case intrinsic.FragmentKept:
 		typ = w.fragmentType(ir.Type(v.Args[1].Imm), leftUse)
 		return []id{w.emit(spec.OpLoad, typ, w.numbered(v, typ))}
-	case tiles.FragmentReduce:
+	case intrinsic.FragmentReduce:
 		return w.parts(w.reduceFragment(v), v.Type)
-	case tiles.FragmentMulAdd:
+	case intrinsic.FragmentMulAdd:
 		operands := []uint32{w.Scalar(v.Args[1]), w.Scalar(v.Args[2]), w.emit(spec.OpLoad, typ, w.numbered(v, typ))}
 		if w.opts.unit.Sum().IsInt() {
 			operands = append(operands, uint32(allSigned))
 		}
 		w.out.add(spec.OpStore, w.numbered(v, typ), w.emit(spec.OpCooperativeMatrixMulAddKHR, typ, operands...))
 	default:
-		w.fail(v.Pos, "SPIR-V has no instruction %q", v.Text)
+		w.fail(v.Pos, "SPIR-V has no instruction %q", v.Intrinsic)
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ type survey struct {
 	uses             map[*ir.Memory]*usage
 	subgroups        bool
 	fragments        bool // cooperative matrices, which always need the memory model
-	tiles            bool // whose loops are unrolled as far as pays already
 	indexesArguments bool // at run time
 	writesBuffers    bool // other than the status
 	synchronises     bool // by a barrier or an ordered atomic
@@ -31,7 +30,7 @@ func newSurvey(r *lower.Result, u tiles.Unit) survey {
 	for v := range r.Kernel.Body.All() {
 		switch op := v.Op; {
 		case op == ir.OpBarrier:
-			s.synchronises, s.tiles = true, s.tiles || v.Text == tiles.SharedOnly
+			s.synchronises = true
 		case op == ir.OpTarget:
 			s.subgroups, s.fragments = true, true
 			s.access(&ir.Value{Op: ir.OpLoad, Type: quad, Imm: uint64(u.Piece()), Mem: v.Mem})

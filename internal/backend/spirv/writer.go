@@ -7,7 +7,6 @@ import (
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/internal/compiler/lower"
-	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -149,7 +148,7 @@ func (w *writer) instruction(v *ir.Value) []id {
 		w.store(v)
 		return nil
 	case op == ir.OpBarrier:
-		w.barrier(v.Text == tiles.SharedOnly)
+		w.barrier(v.Flags.Has(ir.SharedOnly))
 		return nil
 	case op == ir.OpTarget:
 		return w.fragment(v)

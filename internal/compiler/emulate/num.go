@@ -70,12 +70,9 @@ func (x num) neg() num      { return x.op(ir.OpNeg) }
 func (x num) not() num      { return x.op(ir.OpNot) }
 func (x num) abs() num      { return x.op(ir.OpAbs) }
 
-// Rough is the Imm of an OpRecip whose operand is at least 1 and whose result may be two units out, or zero if it is tiny.
-const Rough = 1
-
 func (x num) roughRecip() num {
 	y := x.op(ir.OpRecip)
-	y.Imm = Rough
+	y.Flags = ir.Approximate
 	return y
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
-	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -45,7 +44,7 @@ func lightenBarriers(k *ir.Kernel) {
 	}
 	for barrier, needed := range nearest {
 		if !needed {
-			barrier.Text = tiles.SharedOnly
+			barrier.Flags |= ir.SharedOnly
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/compiler/edit"
-	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -43,7 +42,7 @@ func (c *checker) emit(b *ir.Builder, values []*ir.Value, loop *ir.Value) {
 		waits := slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return c.held.Get(arg) == c.batch })
 		switch {
 		case v.Op == ir.OpCheck:
-			if waits || len(checks) == maxMerged || len(checks) >= maxMergedInFallback && v.Imm == opt.InFallback || c.polls[v] {
+			if waits || len(checks) == maxMerged || len(checks) >= maxMergedInFallback && v.Flags.Has(ir.Cold) || c.polls[v] {
 				flush()
 			}
 			if checks = append(checks, v); c.polls[v] {

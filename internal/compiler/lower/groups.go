@@ -171,7 +171,7 @@ func (m *mapping) each(b *ir.Builder, first [3]*ir.Value, code []*ir.Value) {
 			}
 		}
 	})
-	edit.Last(b).Text = Rolled
+	edit.Last(b).Flags = ir.NoUnroll
 }
 
 // copy emits code for an index.

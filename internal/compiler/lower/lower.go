@@ -30,6 +30,7 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 		return nil, err
 	}
 	k = k.Clone()
+	clearFlags(k)
 	l := &lowering{Result: Result{Kernel: k}, element: k.Rank > 0, sites: map[siteKey]int{}, polls: map[*ir.Value]bool{}}
 	p := opt.NewPipeline(k, t.Name)
 	tiled := tiles.Used(k)
@@ -37,6 +38,7 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	if l.variants, staging = optimize(p, k, t); p.Err() == nil {
 		l.zeroed = slices.DeleteFunc(opt.NeedZeros(k), func(m *ir.Memory) bool { return slices.Contains(staging, m) })
 	}
+	l.StagesTiles = len(staging) > 0
 	if !tiled {
 		p.Run(opt.Pass{Name: "barriers", Run: lightenBarriers})
 	}
@@ -123,6 +125,13 @@ func refuseTargetOps(k *ir.Kernel) error {
 		}
 	}
 	return nil
+}
+
+// clearFlags drops the flags of a kernel that was read from a dump. They may not hold for another target.
+func clearFlags(k *ir.Kernel) {
+	for v := range k.Body.All() {
+		v.Flags = 0
+	}
 }
 
 func converges(k *ir.Kernel) bool {

@@ -205,7 +205,7 @@ func TestOnlyBarriersNextToWritesOrderBuffers(t *testing.T) {
 	b.Return()
 	lightenBarriers(b.Kernel)
 	for i, want := range map[int]bool{1: false, 2: true, 4: true, 5: false} {
-		if got := barriers[i].Text == ""; got != want {
+		if got := !barriers[i].Flags.Has(ir.SharedOnly); got != want {
 			t.Errorf("barrier %d orders buffers: %v, want %v", i, got, want)
 		}
 	}

@@ -7,19 +7,9 @@ package lower
 
 import (
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 )
-
-// Unaliased is the Text of a load from memory that nothing writes during the launch.
-const Unaliased = opt.Unaliased
-
-// Rolled is the Text of a loop that a device's compiler should not unroll.
-const Rolled = opt.Rolled
-
-// Wrapping is the Text of a loop that NVIDIA's assembler must not unroll.
-const Wrapping = opt.Wrapping
 
 // A Target says what a back end translates.
 type Target struct {
@@ -42,6 +32,8 @@ type Result struct {
 	Extent       *ir.Value // the launch's along its first axis, which is never negative
 	Header       int       // how many of the parameters belong to the header
 	Offsets      []int     // of each parameter in the argument block
+	// StagesTiles says that tiles pass through shared memory. Their loops are unrolled as far as pays already.
+	StagesTiles bool
 	// Program has every field but Target, Entry, Code, Requires, Inline, Spills and Tables.
 	Program abi.Program
 }

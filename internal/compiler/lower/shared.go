@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
-	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -56,7 +55,7 @@ func (l *lowering) zeroShared(b *ir.Builder, body *ir.Block) {
 		}
 	}
 	b.Barrier()
-	edit.Last(b).Text = tiles.SharedOnly
+	edit.Last(b).Flags = ir.SharedOnly
 }
 
 // expandUniform passes the first thread's value through shared memory.

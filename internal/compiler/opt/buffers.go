@@ -7,9 +7,6 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// Unaliased is the Text of a load from memory that nothing writes during the launch.
-const Unaliased = "unaliased"
-
 const (
 	maxVectorBytes = 16
 	maxPairs       = 6 // of buffers that a guard tests for overlap
@@ -118,15 +115,15 @@ func markAccesses(body *ir.Block, aligned map[*ir.Memory]int64, unaliased []*ir.
 			continue
 		}
 		v.Imm = max(v.Imm, uint64(min(aligned[v.Mem], alignment(v))))
-		if slices.Contains(unaliased, v.Mem) {
-			v.Text = Unaliased
+		if v.Op == ir.OpLoad && slices.Contains(unaliased, v.Mem) {
+			v.Flags |= ir.Unaliased
 		}
 	}
 }
 
 // clobbers returns the effects after which a load may give another value.
 func clobbers(load *ir.Value) edit.Effects {
-	if load.Text == Unaliased {
+	if load.Flags.Has(ir.Unaliased) {
 		return 0
 	}
 	return edit.Clobbers(load.Mem.Space)

@@ -166,7 +166,7 @@ func (f *folder) hash(v *ir.Value) uint64 {
 		h := (uint64(v.Args[0].ID)*prime+uint64(v.Offset))*prime + uint64(v.Scale)
 		return (h*prime+f.number(v.Mem))*prime + uint64(edit.Accessed(v))
 	}
-	h := (uint64(v.Op)<<8|uint64(v.Type))*prime + v.Imm
+	h := (uint64(v.Flags)<<16|uint64(v.Op)<<8|uint64(v.Type))*prime + v.Imm
 	if v.Mem != nil {
 		h = h*prime + f.number(v.Mem)
 	}
@@ -193,7 +193,7 @@ func same(a, b *ir.Value) bool {
 		return edit.Accesses(b) && a.Mem == b.Mem && a.Args[0] == b.Args[0] && a.Scale == b.Scale && a.Offset == b.Offset &&
 			edit.Accessed(a) == edit.Accessed(b)
 	}
-	return a.Op == b.Op && a.Type == b.Type && a.Imm == b.Imm && a.Mem == b.Mem &&
+	return a.Op == b.Op && a.Type == b.Type && a.Imm == b.Imm && a.Flags == b.Flags && a.Mem == b.Mem &&
 		(slices.Equal(a.Args, b.Args) || a.Op.Commutes() && a.Args[0] == b.Args[1] && a.Args[1] == b.Args[0])
 }
 

@@ -5,12 +5,6 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// Rolled is the Text of a loop that is seldom run or makes few rounds. Unrolling it would only cost registers.
-const Rolled = "rolled"
-
-// InFallback is the Imm of a check in code that runs only when a guard has failed.
-const InFallback = 1
-
 // Options says what the optimiser must allow for.
 type Options struct {
 	OneVersion bool // the kernel must not be copied whole

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"testing"
 	"unicode"
 
 	"github.com/gokiln/kiln/ir"
@@ -19,7 +18,7 @@ type Pass struct {
 
 // A Pipeline runs passes on one kernel.
 //
-// With KILN_VERIFY=1, and in tests unless that is 0, it verifies the kernel after each pass. With KILN_DUMP=dir it
+// With KILN_VERIFY=1 it verifies the kernel after each pass. With KILN_DUMP=dir it
 // writes the kernel there after each pass.
 type Pipeline struct {
 	kernel *ir.Kernel
@@ -32,8 +31,7 @@ type Pipeline struct {
 
 // NewPipeline returns a pipeline for k. Its dumps have the label in their names; an empty label turns them off.
 func NewPipeline(k *ir.Kernel, label string) *Pipeline {
-	verify := os.Getenv("KILN_VERIFY")
-	p := &Pipeline{kernel: k, verify: verify == "1" || testing.Testing() && verify != "0"}
+	p := &Pipeline{kernel: k, verify: os.Getenv("KILN_VERIFY") == "1"}
 	if dir := os.Getenv("KILN_DUMP"); dir != "" && label != "" {
 		p.dump = filepath.Join(dir, FileName(k.Name)+"."+FileName(label))
 		p.Fail(os.MkdirAll(dir, 0o777))

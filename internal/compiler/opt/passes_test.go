@@ -176,7 +176,7 @@ func TestOverlappingBuffers(t *testing.T) {
 		p.Optimize(options)
 		marked := false
 		for v := range b.Kernel.Body.All() {
-			marked = marked || v.Text == Unaliased
+			marked = marked || v.Flags.Has(ir.Unaliased)
 		}
 		if p.Err() != nil || marked == options.MayOverlap {
 			t.Errorf("%+v: %v\n%v", options, p.Err(), b.Kernel)

@@ -35,7 +35,8 @@ func (o *optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary
 	for count /= 2; count > 1 && !isConst(c.limit) && o.afford(count*inside.Size); count /= 2 {
 		s.once(b, count)
 	}
-	loop.Text, loop.Args = Rolled, s.state
+	loop.Flags |= ir.NoUnroll
+	loop.Args = s.state
 }
 
 // A stretcher emits the rounds that go before a loop.
@@ -87,7 +88,7 @@ func (s *stretcher) counter(carried []*ir.Value) *ir.Value {
 // repeated emits a loop that makes count rounds at a time.
 func (s *stretcher) repeated(b *ir.Builder, count int) {
 	goesOn := s.roundsLeft(b, s.c, int64(count))
-	fast := b.Emit(ir.Value{Op: ir.OpLoop, Text: Rolled, Blocks: []*ir.Block{{}}})
+	fast := b.Emit(ir.Value{Op: ir.OpLoop, Flags: ir.NoUnroll, Blocks: []*ir.Block{{}}})
 	b = &ir.Builder{Kernel: b.Kernel, Block: fast.Blocks[0], Pos: b.Pos}
 	for i, first := range s.state {
 		edit.AddCarried(b.Kernel, fast, first)

@@ -81,7 +81,7 @@ func emitJoined(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Va
 		lane, packed = ir.U32, ir.U32.Size()/elem.Size()
 	}
 	t := lane.Vector(len(run) / packed)
-	access := ir.Value{Op: lead.Op, Mem: lead.Mem, Scale: lead.Scale, Offset: run[0].Offset, Imm: uint64(t.Size()), Text: lead.Text, Args: []*ir.Value{lead.Args[0]}}
+	access := ir.Value{Op: lead.Op, Mem: lead.Mem, Scale: lead.Scale, Offset: run[0].Offset, Imm: uint64(t.Size()), Flags: lead.Flags, Args: []*ir.Value{lead.Args[0]}}
 	if lead.Op == ir.OpStore {
 		values := make([]*ir.Value, len(run))
 		for i, v := range run {
@@ -110,7 +110,7 @@ func emitJoined(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Va
 // conflict reports whether two accesses to one space must keep their order.
 func conflict(a, b *ir.Value) bool {
 	switch {
-	case a.Op == ir.OpLoad && b.Op == ir.OpLoad, a.Text == Unaliased, b.Text == Unaliased:
+	case a.Op == ir.OpLoad && b.Op == ir.OpLoad, (a.Flags | b.Flags).Has(ir.Unaliased):
 		return false
 	case a.Mem != b.Mem:
 		return a.Mem.Space == ir.Buffer

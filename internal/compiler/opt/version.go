@@ -253,9 +253,9 @@ func (o *optimizer) addFallback(block *ir.Block) {
 	for v := range block.All() {
 		switch v.Op {
 		case ir.OpLoop:
-			v.Text = Rolled
+			v.Flags |= ir.NoUnroll
 		case ir.OpCheck:
-			v.Imm = InFallback
+			v.Flags |= ir.Cold
 		}
 	}
 }

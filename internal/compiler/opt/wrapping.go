@@ -5,11 +5,9 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// Wrapping is the Text of a loop whose counter moves away from a limit, and gets there only by
+// markWrapping flags each loop whose counter moves away from a limit, and gets there only by
 // wrapping round, as an unsigned j does in "for j < n { j-- }". NVIDIA's assembler unrolls such a
 // loop as if it moved towards the limit, for CUDA and Vulkan alike, so back ends must prevent that.
-const Wrapping = "wrapping"
-
 func markWrapping(k *ir.Kernel) {
 	for loop := range k.Body.All() {
 		if loop.Op != ir.OpLoop {
@@ -22,7 +20,7 @@ func markWrapping(k *ir.Kernel) {
 				other, _ := edit.Shifted(t.less.Args[1-side])
 				goesOnAbove := (side == 1) == t.truth
 				if step := steps[counter]; step != 0 && steps[other] == 0 && goesOnAbove == (step > 0) {
-					loop.Text = Wrapping
+					loop.Flags |= ir.Wrapping
 				}
 			}
 		}

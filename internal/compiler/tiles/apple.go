@@ -3,6 +3,7 @@ package tiles
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -36,7 +37,7 @@ func (e *expander) simdProduct(p *product) {
 				left := e.simdFactor(p, s, 0, row, place{first, k})
 				for j, b := range right {
 					sums := p.sum.slots[s.index(slot{at: [2]int{row, 2 * j}}):][:2]
-					e.setAll(sums, e.lanes(e.target(SimdMulAdd, ir.F32.Vector(2), p.factors[1].store.mem, slices.Concat(left, b, e.getAll(sums))...)))
+					e.setAll(sums, e.lanes(e.target(intrinsic.SimdMulAdd, ir.F32.Vector(2), p.factors[1].store.mem, slices.Concat(left, b, e.getAll(sums))...)))
 				}
 			}
 		}

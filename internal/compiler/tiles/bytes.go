@@ -3,6 +3,7 @@ package tiles
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -24,11 +25,11 @@ func (e *expander) byteLoad(p *product, axis int, outer place, k int) []*ir.Valu
 		inner.base = e.Add(inner.base, line)
 	}
 	at := e.factorAt(p, axis, outer, inner)
-	words := e.lanes(e.target(WarpLoad, chunkType, at.mem, e.byteOf(at), e.flag(!p.deep(axis))))
+	words := e.lanes(e.target(intrinsic.WarpLoad, chunkType, at.mem, e.byteOf(at), e.flag(!p.deep(axis))))
 	for i := 0; i < len(words) && !p.deep(axis); i += 2 {
 		// These hold both places in turn, one at even depths and the other at odd ones.
 		even, odd := words[i], words[i+1]
-		words[i], words[i+1] = e.target(Permute, ir.U32, at.mem, even, odd, e.u32(0x6240)), e.target(Permute, ir.U32, at.mem, even, odd, e.u32(0x7351))
+		words[i], words[i+1] = e.target(intrinsic.Permute, ir.U32, at.mem, even, odd, e.u32(0x6240)), e.target(intrinsic.Permute, ir.U32, at.mem, even, odd, e.u32(0x7351))
 	}
 	return words
 }
@@ -48,7 +49,7 @@ func (e *expander) byteProduct(p *product) {
 						sums = append(sums, p.sum.slots[p.spread.index(slot{at: [2]int{2*band + i/2, col/4 + i%2*2 + odd}})])
 					}
 					args := slices.Concat([]*ir.Value{e.u32(int(ir.I8))}, left[band], []*ir.Value{right[odd], right[2+odd]}, e.getAll(sums))
-					e.setAll(sums, e.lanes(e.target(WarpMulAdd, ir.I32.Vector(4), p.factors[1].store.mem, args...)))
+					e.setAll(sums, e.lanes(e.target(intrinsic.WarpMulAdd, ir.I32.Vector(4), p.factors[1].store.mem, args...)))
 				}
 			}
 		}

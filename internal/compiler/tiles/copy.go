@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -76,7 +77,7 @@ func (e *expander) copyChunks(t *tile, stage *ir.Value, c cursor, inside func(at
 			c.from = e.Add(c.from, c.down)
 		}
 		from := e.Convert(ir.U64, e.Add(c.from, e.i64(at[1].offset*t.Elem.Size())))
-		e.signal(Copy, t.store.mem, e.Add(to, e.u32(e.find(t.store, stage, at).offset)), from, inside(at), e.u32(t.piece()))
+		e.signal(intrinsic.Copy, t.store.mem, e.Add(to, e.u32(e.find(t.store, stage, at).offset)), from, inside(at), e.u32(t.piece()))
 	}
 }
 
@@ -102,7 +103,7 @@ func (e *expander) copyElements(t *tile, w window, stage *ir.Value) {
 	e.rolled(all, min(all, e.threads), func(n *ir.Value) {
 		n = e.Add(n, e.modulo(e.thread, all))
 		at := [2]place{{base: e.modulo(n, t.Rows)}, {base: e.over(n, t.Rows)}}
-		e.signal(Copy, t.store.mem, e.byteOf(e.find(t.store, stage, at)), e.Convert(ir.U64, e.element(w, at, false).index), e.inside(w, at), e.u32(t.piece()))
+		e.signal(intrinsic.Copy, t.store.mem, e.byteOf(e.find(t.store, stage, at)), e.Convert(ir.U64, e.element(w, at, false).index), e.inside(w, at), e.u32(t.piece()))
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
@@ -187,13 +188,13 @@ func (e *expander) array(elem ir.Type, bytes int) *ir.Memory {
 	return m
 }
 
-func (e *expander) target(name string, t ir.Type, m *ir.Memory, args ...*ir.Value) *ir.Value {
-	return e.Emit(ir.Value{Op: ir.OpTarget, Text: name, Type: t, Mem: m, Args: args})
+func (e *expander) target(id intrinsic.ID, t ir.Type, m *ir.Memory, args ...*ir.Value) *ir.Value {
+	return e.Emit(ir.Value{Op: ir.OpTarget, Intrinsic: id, Type: t, Mem: m, Args: args})
 }
 
 // signal emits an instruction of the target for its effect alone.
-func (e *expander) signal(name string, m *ir.Memory, args ...*ir.Value) {
-	e.target(name, ir.U32, m, args...)
+func (e *expander) signal(id intrinsic.ID, m *ir.Memory, args ...*ir.Value) {
+	e.target(id, ir.U32, m, args...)
 }
 
 // rolled is a loop over 0 to n, a multiple of step, in a form that the optimiser does not unroll.

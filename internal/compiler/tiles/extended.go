@@ -3,6 +3,7 @@ package tiles
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -39,7 +40,7 @@ func (e *expander) keep(t *tile) {
 		for _, x := range e.getAll(t.slots[i*e.parts:][:e.parts]) {
 			args = append(args, e.Convert(ir.F32, x))
 		}
-		e.signal(FragmentKeep, e.numbered, args...)
+		e.signal(intrinsic.FragmentKeep, e.numbered, args...)
 	}
 }
 
@@ -63,7 +64,7 @@ func (e *expander) reducesFragments(x view, along int) bool {
 func (e *expander) acrossFragments(op ir.Op, lists [][]*ir.Value, along int) (results []*ir.Value) {
 	for parts := range slices.Chunk(lists, e.parts) {
 		args := append([]*ir.Value{e.u32(int(op)), e.u32(along)}, slices.Concat(parts...)...)
-		results = append(results, e.lanes(e.target(FragmentReduce, ir.F32.Vector(e.parts), e.numbered, args...))...)
+		results = append(results, e.lanes(e.target(intrinsic.FragmentReduce, ir.F32.Vector(e.parts), e.numbered, args...))...)
 	}
 	return results
 }

@@ -3,7 +3,7 @@ package tiles_test
 import (
 	"slices"
 
-	"github.com/gokiln/kiln/internal/compiler/tiles"
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -55,27 +55,27 @@ func (m *imitator) fragment(v *ir.Value) *ir.Value {
 		}
 		return m.Vector(lanes...)
 	}
-	switch v.Text {
-	case tiles.FragmentA:
+	switch v.Intrinsic {
+	case intrinsic.FragmentA:
 		return m.factor(0, func(n int, k *ir.Value) *ir.Value { return element(m.line(0, n), k) })
-	case tiles.FragmentB:
+	case intrinsic.FragmentB:
 		return m.factor(1, func(n int, k *ir.Value) *ir.Value { return element(k, m.line(1, n)) })
-	case tiles.FragmentKept:
+	case intrinsic.FragmentKept:
 		return m.factor(0, func(n int, k *ir.Value) *ir.Value {
 			four, _ := m.quad()
 			own := m.Load(m.variable(args[0], sum), m.Add(m.plus(m.bits(k, 0, 1), 2*n), m.times(m.bits(k, 3, 1), 4)))
 			return m.shuffle(own, m.Add(m.times(four, 4), m.bits(k, 1, 2)))
 		})
-	case tiles.FragmentSum:
+	case intrinsic.FragmentSum:
 		return each(func(part int) *ir.Value { return element(m.line(0, lineOf(part, 0)), m.line(1, lineOf(part, 1))) })
-	case tiles.FragmentGet:
+	case intrinsic.FragmentGet:
 		return each(func(part int) *ir.Value { return m.Load(m.variable(args[0], sum), m.u32(part)) })
-	case tiles.FragmentSet, tiles.FragmentKeep:
+	case intrinsic.FragmentSet, intrinsic.FragmentKeep:
 		values := append(slices.Repeat([]*ir.Value{m.Kernel.Const(sum, 0)}, parts), args[1:]...)
 		for part, x := range values[len(values)-parts:] {
 			m.Store(m.variable(args[0], sum), m.u32(part), x)
 		}
-	case tiles.FragmentMulAdd:
+	case intrinsic.FragmentMulAdd:
 		sums, depth := m.variable(args[0], sum), m.unit.Depth()
 		m.For(m.u32(0), m.u32(depth), func(k *ir.Value) {
 			for part := range parts {
@@ -83,7 +83,7 @@ func (m *imitator) fragment(v *ir.Value) *ir.Value {
 				m.Store(sums, m.u32(part), m.MulAdd(a, b, m.Load(sums, m.u32(part))))
 			}
 		})
-	case tiles.FragmentReduce:
+	case intrinsic.FragmentReduce:
 		return each(func(part int) *ir.Value { return m.reduce(ir.Op(args[0].Imm), int(args[1].Imm), part, args[2:]) })
 	}
 	return nil

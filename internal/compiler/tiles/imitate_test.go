@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/test/kerneltest"
@@ -77,14 +78,14 @@ func (m *imitator) quad() (four, place *ir.Value) {
 func (m *imitator) instruction(v *ir.Value) *ir.Value {
 	args, base := v.Args, m.bases[v.Mem]
 	var lanes []*ir.Value
-	switch four, place := m.quad(); v.Text {
-	case tiles.Copy:
+	switch four, place := m.quad(); v.Intrinsic {
+	case intrinsic.Copy:
 		m.copy(m.plus(args[0], base), args[1], args[2], args[3])
-	case tiles.CopyCommit:
+	case intrinsic.CopyCommit:
 		m.Set(m.batches, m.plus(m.Get(m.batches), 1))
-	case tiles.CopyWait:
+	case intrinsic.CopyWait:
 		m.land(args[0])
-	case tiles.WarpLoad:
+	case intrinsic.WarpLoad:
 		for i := range 4 {
 			row := func(n *ir.Value) *ir.Value { return m.plus(m.shuffle(args[0], m.plus(n, 8*i)), base) }
 			if args[1].Imm == 0 {
@@ -96,26 +97,26 @@ func (m *imitator) instruction(v *ir.Value) *ir.Value {
 			}
 			lanes = append(lanes, m.Bitcast(ir.U32, m.Vector(half(0), half(1))))
 		}
-	case tiles.Permute:
+	case intrinsic.Permute:
 		both := m.Bitcast(ir.U8.Vector(8), m.Vector(args[0], args[1]))
 		for i := range 4 {
 			lanes = append(lanes, m.Extract(both, int(args[2].Imm>>(4*i)&7)))
 		}
 		return m.Bitcast(ir.U32, m.Vector(lanes...))
-	case tiles.WarpMulAdd:
+	case intrinsic.WarpMulAdd:
 		return m.mma(ir.Type(args[0].Imm), args[1:5], args[5:7], args[7:])
-	case tiles.GroupAddress:
+	case intrinsic.GroupAddress:
 		return m.u32(base)
-	case tiles.GroupHold:
+	case intrinsic.GroupHold:
 		token, sums := m.Lane(), m.Private("", ir.F32, len(args)-1)
 		for i, x := range args[1:] {
 			m.Store(sums, m.u32(i), x)
 		}
 		m.held[token] = sums
 		return token
-	case tiles.GroupMulAdd:
+	case intrinsic.GroupMulAdd:
 		m.wgmma(m.held[args[0]], ir.Type(args[1].Imm), args[2].Imm != 0, args[3].Imm != 0, args[4], args[5:])
-	case tiles.GroupTake:
+	case intrinsic.GroupTake:
 		for i := range v.Type.Lanes() {
 			lanes = append(lanes, m.Load(m.held[args[0]], m.plus(args[1], i)))
 		}

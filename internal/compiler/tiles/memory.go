@@ -1,6 +1,9 @@
 package tiles
 
-import "github.com/gokiln/kiln/ir"
+import (
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
+	"github.com/gokiln/kiln/ir"
+)
 
 // A matrix is memory that a tile moves to or from. Its numbers are i64s, and all but start count elements.
 type matrix struct {
@@ -85,7 +88,7 @@ func (e *expander) load(t *tile, m matrix) {
 		e.Barrier()
 	case e.layout.Shared > 0:
 		e.startCopy(t, w, e.u32(0))
-		e.signal(CopyCommit, t.store.mem)
+		e.signal(intrinsic.CopyCommit, t.store.mem)
 		e.await(t.store, 0)
 	default:
 		e.loadThroughRegisters(t, w)

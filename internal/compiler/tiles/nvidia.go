@@ -3,6 +3,7 @@ package tiles
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -48,7 +49,7 @@ func (e *expander) warpLoad(p *product, axis int, corner [2]place) []*ir.Value {
 	corner = swapped(corner, x.transposed)
 	corner[0].base = e.Add(corner[0].base, e.modulo(e.thread, 8))
 	at := e.find(x.store, e.current(x.store), corner)
-	return e.lanes(e.target(WarpLoad, chunkType, at.mem, e.byteOf(at), e.flag(!p.deep(axis))))
+	return e.lanes(e.target(intrinsic.WarpLoad, chunkType, at.mem, e.byteOf(at), e.flag(!p.deep(axis))))
 }
 
 func (e *expander) warpProduct(p *product) {
@@ -72,7 +73,7 @@ func (e *expander) warpProduct(p *product) {
 				for half := range 2 {
 					sums := p.bandSums(band)[col/2+4*half:][:4]
 					args := slices.Concat([]*ir.Value{e.u32(int(a.Elem))}, left[band], right[2*half:][:2], e.getAll(sums))
-					e.setAll(sums, e.lanes(e.target(WarpMulAdd, ir.F32.Vector(4), b.store.mem, args...)))
+					e.setAll(sums, e.lanes(e.target(intrinsic.WarpMulAdd, ir.F32.Vector(4), b.store.mem, args...)))
 				}
 			}
 		}
@@ -100,7 +101,7 @@ func (e *expander) groupProduct(p *product) {
 	var starts [2]*ir.Value
 	for axis, x := range p.factors {
 		if axis == 1 || !e.inRegisters(a) {
-			starts[axis] = e.target(GroupAddress, ir.U32, x.store.mem)
+			starts[axis] = e.target(intrinsic.GroupAddress, ir.U32, x.store.mem)
 		}
 	}
 	// The operands are worked out first: once the unit has begun, nothing else may write its registers.
@@ -121,11 +122,11 @@ func (e *expander) groupProduct(p *product) {
 			steps = append(steps, args)
 		}
 	}
-	e.signal(GroupBegin, mem)
+	e.signal(intrinsic.GroupBegin, mem)
 	for _, args := range steps {
-		e.signal(GroupMulAdd, mem, args...)
+		e.signal(intrinsic.GroupMulAdd, mem, args...)
 	}
-	e.signal(GroupCommit, mem)
+	e.signal(intrinsic.GroupCommit, mem)
 	if e.refillBehind(1); !e.streaming {
 		e.release(p.sum)
 	}

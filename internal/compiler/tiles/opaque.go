@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -37,17 +38,17 @@ func (e *expander) opaqueSteps(p *product, first *ir.Value, depth int) {
 			stride := x.Cols*x.Elem.Size() + chunkBytes
 			for i, offset := range p.spread.offsets[axis] {
 				if axis == 0 && e.inFragments(x) {
-					fragments[0] = append(fragments[0], e.target(FragmentKept, ir.U32, e.numbered, x.kept[(i*x.Cols+k)/e.Side], e.u32(int(x.Elem))))
+					fragments[0] = append(fragments[0], e.target(intrinsic.FragmentKept, ir.U32, e.numbered, x.kept[(i*x.Cols+k)/e.Side], e.u32(int(x.Elem))))
 					continue
 				}
 				at := e.factorAt(p, axis, place{e.times(e.peer(axis), e.Side), offset}, place{first, k})
-				fragments[axis] = append(fragments[axis], e.target([2]string{FragmentA, FragmentB}[axis], ir.U32, at.mem,
+				fragments[axis] = append(fragments[axis], e.target([2]intrinsic.ID{intrinsic.FragmentA, intrinsic.FragmentB}[axis], ir.U32, at.mem,
 					e.u32(int(x.Elem)), e.over(at.index, e.Piece()/at.scale), e.u32(at.offset), e.u32(stride), e.flag(x.transposed)))
 			}
 		}
 		for i, a := range fragments[0] {
 			for j, b := range fragments[1] {
-				e.signal(FragmentMulAdd, e.numbered, p.sum.accumulators[i*len(fragments[1])+j], a, b)
+				e.signal(intrinsic.FragmentMulAdd, e.numbered, p.sum.accumulators[i*len(fragments[1])+j], a, b)
 			}
 		}
 	}
@@ -74,7 +75,7 @@ func (e *expander) unpack(v *ir.Value) {
 	}
 	for _, t := range read {
 		for i, accumulator := range t.accumulators {
-			e.setAll(t.slots[i*e.parts:], e.lanes(e.target(FragmentGet, e.Sum().Vector(e.parts), e.numbered, accumulator)))
+			e.setAll(t.slots[i*e.parts:], e.lanes(e.target(intrinsic.FragmentGet, e.Sum().Vector(e.parts), e.numbered, accumulator)))
 		}
 	}
 }
@@ -89,9 +90,9 @@ func (e *expander) repack(op ir.Op, t *tile) {
 	}
 	for i, accumulator := range t.accumulators {
 		if op == ir.OpTileClear {
-			e.signal(FragmentSet, e.numbered, accumulator)
+			e.signal(intrinsic.FragmentSet, e.numbered, accumulator)
 		} else {
-			e.signal(FragmentSet, e.numbered, append([]*ir.Value{accumulator}, e.getAll(t.slots[i*e.parts:][:e.parts])...)...)
+			e.signal(intrinsic.FragmentSet, e.numbered, append([]*ir.Value{accumulator}, e.getAll(t.slots[i*e.parts:][:e.parts])...)...)
 		}
 	}
 }
@@ -113,7 +114,7 @@ func (e *expander) fragmentPlaces() (within [2][]*ir.Value) {
 	if e.Kind != Opaque {
 		return within
 	}
-	numbers := e.target(FragmentSum, e.Sum().Vector(e.parts), e.numbered, e.u32(int(e.Sum())), e.u32(0), e.u32(0), e.u32(e.Side*ir.F32.Size()), e.flag(false))
+	numbers := e.target(intrinsic.FragmentSum, e.Sum().Vector(e.parts), e.numbered, e.u32(int(e.Sum())), e.u32(0), e.u32(0), e.u32(e.Side*ir.F32.Size()), e.flag(false))
 	for _, number := range e.lanes(numbers) {
 		n := e.Convert(ir.U32, number)
 		within[0], within[1] = append(within[0], e.over(n, e.Side)), append(within[1], e.modulo(n, e.Side))

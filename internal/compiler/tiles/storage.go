@@ -1,6 +1,9 @@
 package tiles
 
-import "github.com/gokiln/kiln/ir"
+import (
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
+	"github.com/gokiln/kiln/ir"
+)
 
 const (
 	chunkBytes = 16 // what one thread copies at once
@@ -104,12 +107,12 @@ func (e *expander) find(s *storage, stage *ir.Value, at [2]place) position {
 }
 
 // meet is a barrier for the tiles' own memory.
-func (e *expander) meet() { e.Emit(ir.Value{Op: ir.OpBarrier, Text: SharedOnly}) }
+func (e *expander) meet() { e.Emit(ir.Value{Op: ir.OpBarrier, Flags: ir.SharedOnly}) }
 
 // publish is the barrier between writing a storage and reading it.
 func (e *expander) publish(s *storage) {
 	if s.swizzled {
-		e.signal(GroupPublish, s.mem)
+		e.signal(intrinsic.GroupPublish, s.mem)
 	}
 	e.meet()
 }

@@ -3,6 +3,7 @@ package tiles
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -38,21 +39,21 @@ func (e *expander) hold(sum *tile, once bool) {
 	p := &product{sum: sum, spread: e.spread(sum)}
 	for band := range p.bands() {
 		args := append([]*ir.Value{e.flag(once)}, e.getAll(p.bandSums(band))...)
-		sum.held = append(sum.held, e.target(GroupHold, ir.U32, e.arrays[0], args...))
+		sum.held = append(sum.held, e.target(intrinsic.GroupHold, ir.U32, e.arrays[0], args...))
 	}
 }
 
 // release waits for the unit, and takes the sums back from it.
 func (e *expander) release(sums ...*tile) {
 	if len(sums) > 0 {
-		e.signal(GroupWait, e.arrays[0], e.u32(0))
+		e.signal(intrinsic.GroupWait, e.arrays[0], e.u32(0))
 	}
 	for _, sum := range sums {
 		p := &product{sum: sum, spread: e.spread(sum)}
 		for band, token := range sum.held {
 			slots := p.bandSums(band)
 			for i := 0; i < len(slots); i += ir.MaxLanes {
-				e.setAll(slots[i:], e.lanes(e.target(GroupTake, ir.F32.Vector(ir.MaxLanes), e.arrays[0], token, e.u32(i))))
+				e.setAll(slots[i:], e.lanes(e.target(intrinsic.GroupTake, ir.F32.Vector(ir.MaxLanes), e.arrays[0], token, e.u32(i))))
 			}
 		}
 		sum.held = nil

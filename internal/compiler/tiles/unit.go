@@ -40,45 +40,6 @@ type Unit struct {
 // square reports whether the unit has fragments of Side by Side, which any subgroup may take.
 func (u Unit) square() bool { return u.Side > 0 }
 
-// SharedOnly is the Text of a barrier that need not order buffers.
-const SharedOnly = "shared"
-
-// The Text of each OpTarget, with its operands. Positions are u32 bytes in its Mem, and "element" is
-// an [ir.Type] as a constant. Unless a result is given, it is a u32 that only these instructions use.
-const (
-	Copy       = "copy"        // (position, u64 address, bool, constant n): starts to copy n bytes, or zeros if false
-	CopyCommit = "copy.commit" // closes a batch of copies
-	CopyWait   = "copy.wait"   // (constant n): waits for all batches but the last n
-
-	WarpLoad   = "warp.load"   // (position, constant transposed) u32x4: ldmatrix
-	WarpMulAdd = "warp.muladd" // (element, 4 words of a, 2 words of b, 4 sums): the 4 sums
-	Permute    = "permute"     // (two words, constant): the bytes of those that its four hexadecimal digits number
-
-	GroupAddress = "group.address" // u32: where Mem starts
-	GroupPublish = "group.publish" // lets the unit see what this thread wrote to shared memory
-	GroupHold    = "group.hold"    // (constant once, sums): hands them to the unit, for one product if once is set
-	GroupBegin   = "group.begin"
-	GroupMulAdd  = "group.muladd" // (held, element, constants a transposed and b transposed, u64 b, u64 a or 4 words)
-	GroupCommit  = "group.commit"
-	GroupWait    = "group.wait" // (constant n): waits for all products but the last n
-	GroupTake    = "group.take" // (held, constant n) f32x8: the sums from n on
-
-	SimdMulAdd = "simd.muladd" // (2 f32 of a, 2 of b, 2 sums) f32x2
-
-	// Sums stay in numbered accumulators, since drivers are slow to take a fragment apart.
-	FragmentA      = "fragment.a"      // (element, position in pieces, constant further bytes, constant stride in bytes, constant transposed)
-	FragmentB      = "fragment.b"      // likewise
-	FragmentSum    = "fragment.sum"    // likewise, but gives the thread's part as a vector
-	FragmentMulAdd = "fragment.muladd" // (constant accumulator, a, b)
-	FragmentSet    = "fragment.set"    // (constant accumulator, the thread's part, or nothing for zeros)
-	FragmentGet    = "fragment.get"    // (constant accumulator): gives the thread's part
-
-	// These need an extended unit.
-	FragmentKeep   = "fragment.keep"   // (constant factor, element, the thread's part as f32): sets a numbered left factor
-	FragmentKept   = "fragment.kept"   // (constant factor, element)
-	FragmentReduce = "fragment.reduce" // (constant ir.Op, constant axis to combine along, some f32 for each part in turn): the thread's part, repeated along that axis
-)
-
 const (
 	warpLanes      = 32
 	warpGroupLanes = 128

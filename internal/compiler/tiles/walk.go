@@ -1,6 +1,9 @@
 package tiles
 
-import "github.com/gokiln/kiln/ir"
+import (
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
+	"github.com/gokiln/kiln/ir"
+)
 
 // A walk holds, in variables, the part of a matrix that is yet to be read.
 type walk struct {
@@ -43,7 +46,7 @@ func (e *expander) advanceBy(t *tile, tiles *ir.Value) {
 func (e *expander) startWalk(t *tile, m matrix) {
 	asynchronous := t.staged() && t.store.stages > 1
 	if asynchronous && (e.loops > 0 || len(t.walks) > 1) {
-		e.signal(CopyWait, t.store.mem, e.u32(0)) // for what an earlier walk read ahead
+		e.signal(intrinsic.CopyWait, t.store.mem, e.u32(0)) // for what an earlier walk read ahead
 	}
 	e.Barrier()
 	e.setAll(t.walk.state, []*ir.Value{m.start, m.size[0], m.size[1], m.stride[0], m.stride[1]})
@@ -52,7 +55,7 @@ func (e *expander) startWalk(t *tile, m matrix) {
 		e.rolled(last, 1, func(stage *ir.Value) {
 			e.startCopy(t, e.ahead(t), stage)
 			e.advance(t)
-			e.signal(CopyCommit, t.store.mem)
+			e.signal(intrinsic.CopyCommit, t.store.mem)
 		})
 		e.startSprint(t)
 		if e.Set(t.store.stage, e.u32(last)); e.early(t.store) {
@@ -105,7 +108,7 @@ func (e *expander) refillBehind(products int) {
 	}
 	first := e.refills[0].store
 	if e.streaming {
-		e.signal(GroupWait, first.mem, e.u32(products))
+		e.signal(intrinsic.GroupWait, first.mem, e.u32(products))
 	}
 	if e.early(first) {
 		e.await(first, first.stages-3)
@@ -113,7 +116,7 @@ func (e *expander) refillBehind(products int) {
 		e.meet()
 	}
 	e.copyNext(e.refills)
-	e.signal(CopyCommit, first.mem)
+	e.signal(intrinsic.CopyCommit, first.mem)
 	e.refills = nil
 }
 
@@ -123,6 +126,6 @@ func (e *expander) early(s *storage) bool { return e.Kind == WarpGroup && s.stag
 // await makes the group wait for all but a walk's latest tiles. Each has a batch of its own, and
 // the batches of other walks can only make the wait longer.
 func (e *expander) await(s *storage, latest int) {
-	e.signal(CopyWait, s.mem, e.u32(latest))
+	e.signal(intrinsic.CopyWait, s.mem, e.u32(latest))
 	e.publish(s)
 }

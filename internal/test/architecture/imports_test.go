@@ -29,7 +29,7 @@ var mayReach = map[string][]string{
 	"kilntest":                hostSide,
 	"algo":                    append([]string{"launch"}, hostSide...),
 	"gpu":                     {"internal/runtime/cputhread", "internal/abi"},
-	"ir":                      {"internal/abi/minifloat"},
+	"ir":                      {"internal/abi/minifloat", "internal/abi/intrinsic"},
 	"internal/compiler/opt":   append([]string{"internal/compiler/interp"}, middle...),
 	"internal/compiler/lower": middle,
 	"spirv":                   append([]string{"internal/binary/spirv", "internal/backend", "internal/backend/manifest"}, middle...),

@@ -19,7 +19,7 @@ func lowerKernel(k *ir.Kernel) (*lower.Result, error) {
 	return lower.Kernel(k, lower.Target{Name: Target, Native: native})
 }
 
-// multiplyAccumulate translates [tiles.SimdMulAdd]. AIR gives a simdgroup_matrix 64 lanes,
+// multiplyAccumulate translates [intrinsic.SimdMulAdd]. AIR gives a simdgroup_matrix 64 lanes,
 // of which the first two are the thread's elements.
 func (e *emitter) multiplyAccumulate(elements []llvm.Value) llvm.Value {
 	whole := llvm.Vector(64, llvm.Float)

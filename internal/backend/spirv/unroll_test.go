@@ -1,0 +1,36 @@
+package spirv
+
+import (
+	"testing"
+
+	"github.com/gokiln/kiln/internal/binary/spirv/spec"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A barrier that orders only shared memory is no sign of tiles, and must not keep the driver from unrolling.
+func TestLoopBesideBarrierMayBeUnrolled(t *testing.T) {
+	b := ir.NewGroupKernel("k", 64, 1, 1)
+	n, out, shared := b.Scalar("n", ir.U32), b.Output("out", ir.U32), b.Shared("s", ir.U32, 1)
+	b.Barrier()
+	x := b.Var(b.Load(shared, b.Int(ir.U32, 0)))
+	b.For(b.Local(0), n, func(i *ir.Value) { b.Set(x, b.MulAdd(b.Get(x), i, n)) })
+	b.Store(out, b.Local(0), b.Get(x))
+	k, err := b.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := Compile(k, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const headerWords = 5
+	unrollable := 0
+	for words := m.Words[headerWords:]; len(words) > 0; words = words[words[0]>>16:] {
+		if spec.Op(words[0]&0xffff) == spec.OpLoopMerge && words[3] == uint32(spec.LoopControlNone) {
+			unrollable++
+		}
+	}
+	if unrollable == 0 {
+		t.Errorf("no loop may be unrolled in\n%v", m.Lowered.Kernel)
+	}
+}

@@ -1,0 +1,3 @@
+package emulate
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"

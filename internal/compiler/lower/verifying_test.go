@@ -1,0 +1,3 @@
+package lower
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"

@@ -1,0 +1,3 @@
+package opt
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"

@@ -1,0 +1,3 @@
+package kerneltest
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"

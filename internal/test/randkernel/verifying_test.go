@@ -1,0 +1,3 @@
+package randkernel
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"

@@ -1,0 +1,3 @@
+package jit
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"

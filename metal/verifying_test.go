@@ -1,0 +1,3 @@
+package metal
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"

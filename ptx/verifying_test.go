@@ -1,0 +1,3 @@
+package ptx
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"

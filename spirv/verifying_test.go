@@ -1,0 +1,3 @@
+package spirv
+
+import _ "github.com/gokiln/kiln/internal/test/verifying"
