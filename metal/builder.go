@@ -3,7 +3,6 @@ package metal
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/gokiln/kiln/ir"
@@ -41,9 +40,6 @@ func (b *Builder) AddKernel(k *ir.Kernel) error {
 	emitted, err := emit.Kernel(k, b.config.Language.Compare(air.Fences) >= 0)
 	if err != nil {
 		return err
-	}
-	if v := emitted.Unordered; v != nil {
-		b.config.Warn(&ir.Error{Pos: v.Pos, Message: fmt.Sprintf("warning: kernel %s: %s", k.Name, pass.UnorderedWarning)})
 	}
 	config := b.config
 	config.Kernels = nil

@@ -22,7 +22,8 @@ import (
 
 // Options say what to compile for.
 type Options struct {
-	// MacOS is the oldest release that loads the library: 12 to 15, or 26. Zero means 14.
+	// MacOS is the oldest release that loads the library: 12 to 15, or 26. Zero means 15.
+	// Older ones have no fences, so atomic operations that must order other accesses are refused there.
 	MacOS metallib.Version
 	// Kernels names the entry points of an LLVM module. If it is empty, they are the functions
 	// with calling convention 103, and a module that has none gives a library of plain functions.
@@ -30,12 +31,12 @@ type Options struct {
 	// ArgumentBuffers describes a struct that holds pointers as a Metal argument buffer.
 	// Otherwise the host writes raw GPU addresses into it.
 	ArgumentBuffers bool
-	// Warn, if set, is told of code that compiles but may not do all that it says.
+	// Warn is not called: what Metal cannot do is an error.
 	Warn func(error)
 }
 
 const (
-	defaultMacOS = 14
+	defaultMacOS = 15
 	oldestMacOS  = 12
 )
 
@@ -45,10 +46,7 @@ func (o Options) config() (pass.Config, error) {
 	if err != nil || macOS.Major < oldestMacOS || max(macOS.Minor, macOS.Patch) > 255 {
 		return pass.Config{}, unknownMacOS(macOS.String())
 	}
-	if o.Warn == nil {
-		o.Warn = func(error) {}
-	}
-	return pass.Config{MacOS: macOS, Target: target, Kernels: o.Kernels, ArgumentBuffers: o.ArgumentBuffers, Warn: o.Warn}, nil
+	return pass.Config{MacOS: macOS, Target: target, Kernels: o.Kernels, ArgumentBuffers: o.ArgumentBuffers}, nil
 }
 
 func unknownMacOS(text string) error {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -19,7 +18,7 @@ func init() { registerTarget("metal", setupMetal) }
 
 func setupMetal(flags *flag.FlagSet) func(*buildJob) ([]buildOutput, error) {
 	var opts metal.Options
-	flags.Func("macos", "the oldest `release` that loads the library: 12 to 15 or 26, or in full, such as 12.1 (default 14)", func(text string) (err error) {
+	flags.Func("macos", "the oldest `release` that loads the library: 12 to 15 or 26, or in full, such as 12.1 (default 15)", func(text string) (err error) {
 		opts.MacOS, err = metal.ParseMacOS(text)
 		return err
 	})
@@ -28,8 +27,6 @@ func setupMetal(flags *flag.FlagSet) func(*buildJob) ([]buildOutput, error) {
 }
 
 func buildMetal(job *buildJob, opts metal.Options) ([]buildOutput, error) {
-	var warnings []error
-	opts.Warn = func(err error) { warnings = append(warnings, err) }
 	if job.kernel != "" {
 		opts.Kernels = []string{job.kernel}
 	}
@@ -41,20 +38,13 @@ func buildMetal(job *buildJob, opts metal.Options) ([]buildOutput, error) {
 		err = addLLVM(b, in)
 	} else {
 		_, err = job.eachKernel(func(k buildKernel) ([]buildOutput, error) {
-			named, earlier := *k.Kernel, len(warnings)
+			named := *k.Kernel
 			named.Name = k.file // which tells the instances of a generic kernel apart
-			err := b.AddKernel(&named)
-			for i := earlier; i < len(warnings); i++ {
-				warnings[i] = k.place(warnings[i])
-			}
-			return nil, err
+			return nil, b.AddKernel(&named)
 		})
 	}
 	if err != nil {
 		return nil, err
-	}
-	if all := joinDistinct(warnings); all != nil {
-		fmt.Fprintln(os.Stderr, all)
 	}
 	return metalOutputs(job, b)
 }

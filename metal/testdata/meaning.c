@@ -119,15 +119,22 @@ void floats(u32 *out, const u32 *in) {
 	out[i] = h ^ h >> 32;
 }
 
+// Only Apple's target is built for a macOS that has fences.
+#ifdef __APPLE__
+#define ORDER(order) order
+#else
+#define ORDER(order) __ATOMIC_RELAXED
+#endif
+
 void atomics(u32 *out, const u32 *in) {
 	u32 i = position(), expected = i;
 	__atomic_fetch_add(out, in[i], __ATOMIC_RELAXED);
 	__atomic_fetch_max((int *)out + 1, in[i], __ATOMIC_RELAXED);
-	__atomic_fetch_nand(out + 2, in[i], __ATOMIC_SEQ_CST);
+	__atomic_fetch_nand(out + 2, in[i], ORDER(__ATOMIC_SEQ_CST));
 	__atomic_fetch_sub((float *)out + 3, 1.5f, __ATOMIC_RELAXED);
 	__atomic_fetch_add((float *)out + 4, 0.5f, __ATOMIC_RELAXED);
 	if (__atomic_compare_exchange_n(out + 5, &expected, i + 2, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-		__atomic_store_n(out + 6, __atomic_load_n(out + 6, __ATOMIC_ACQUIRE) + i, __ATOMIC_RELEASE);
+		__atomic_store_n(out + 6, __atomic_load_n(out + 6, ORDER(__ATOMIC_ACQUIRE)) + i, ORDER(__ATOMIC_RELEASE));
 }
 
 #ifdef HOST

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	macOS    = flag.String("macos", "14", "the `release` that TestMetal compiles for")
+	macOS    = flag.String("macos", "15", "the `release` that TestMetal compiles for")
 	optimize = flag.Bool("optimize", false, "have TestMetal run LLVM's optimiser on the libraries")
 )
 

@@ -157,8 +157,19 @@ func (s *standIns) atomic(m []string) (result, params, body string) {
 	case op == "store":
 		return "void", pointer + ", " + t + " %x" + rest, fmt.Sprintf("store volatile %s %%x, %s", t, pointer)
 	case op == "cmpxchg.weak":
-		return "i32", pointer + ", i32* %expected, i32 %x, i32 %success" + rest, "%e = load i32, i32* %expected\n%pair = cmpxchg " + pointer +
-			", i32 %e, i32 %x monotonic monotonic\n%r = extractvalue {i32, i1} %pair, 0\nstore i32 %r, i32* %expected"
+		// Every third call fails for no reason, as a weak operation may: it leaves the word, and reports another value.
+		fmt.Fprintf(s, "@swaps.%s = internal global i32 0\n", m[1])
+		return "i32", pointer + ", i32* %expected, i32 %x, i32 %success" + rest, strings.NewReplacer("POINTER", pointer, "SPACE", m[1]).Replace(`
+%calls = atomicrmw add i32* @swaps.SPACE, i32 1 monotonic
+%turn = urem i32 %calls, 3
+%fails = icmp eq i32 %turn, 0
+%e = load i32, i32* %expected
+%new = select i1 %fails, i32 %e, i32 %x
+%pair = cmpxchg POINTER, i32 %e, i32 %new monotonic monotonic
+%old = extractvalue {i32, i1} %pair, 0
+store i32 %old, i32* %expected
+%other = xor i32 %e, -1
+%r = select i1 %fails, i32 %other, i32 %old`)
 	case t == "float":
 		op = "f" + op
 	case m[3] == "u" && (op == "min" || op == "max"):

@@ -23,15 +23,12 @@ const Target = "metal"
 type Result struct {
 	Module   *llvm.Module
 	Manifest *manifest.Manifest
-	// Unordered is an atomic operation that should order other accesses but, for want of fences, does not.
-	Unordered *ir.Value
 }
 
 type emitter struct {
 	*llvm.Builder
 	*lower.Result
 	symbols *air.Symbols
-	fences  bool
 	out     Result
 
 	function *llvm.Function
@@ -52,9 +49,13 @@ func Kernel(k *ir.Kernel, fences bool) (*Result, error) {
 	if err := checkLimits(k.Name, lowered); err != nil {
 		return nil, err
 	}
+	if v := needsFences(lowered); v != nil && !fences {
+		const reason = "kernel %s: Metal has no fence before macOS 15, and this atomic operation must order other accesses to memory; build for macOS 15 or later"
+		return nil, &ir.Error{Pos: v.Pos, Message: fmt.Sprintf(reason, k.Name)}
+	}
 	m := &llvm.Module{DataLayout: air.DataLayout}
 	e := &emitter{
-		Builder: llvm.NewBuilder(m), Result: lowered, symbols: air.NewSymbols(m), fences: fences,
+		Builder: llvm.NewBuilder(m), Result: lowered, symbols: air.NewSymbols(m),
 		values: make([]llvm.Value, lowered.Kernel.NumValues()), memories: map[*ir.Memory]llvm.Value{},
 		lengths: map[*ir.Memory]llvm.Value{}, builtins: map[string]llvm.Value{}, atomics: map[*ir.Memory]bool{},
 	}

@@ -37,7 +37,7 @@ turn:
   %mine = icmp eq i32 %whose, %lane
   br i1 %mine, label %wait, label %next
 wait:
-  %held = atomicrmw xchg i32 addrspace(1)* %lock, i32 1 ORDER, align 4
+  %held = atomicrmw xchg i32 addrspace(1)* %lock, i32 1 seq_cst, align 4
   %free = icmp eq i32 %held, 0
   br i1 %free, label %change, label %wait
 change:
@@ -52,7 +52,7 @@ change:
   %newUpper = lshr i64 %new, 32
   %newHigh = trunc i64 %newUpper to i32
   WRITE
-  store atomic i32 0, i32 addrspace(1)* %lock ORDER, align 4
+  store atomic i32 0, i32 addrspace(1)* %lock seq_cst, align 4
   br label %next
 next:
   %result = phi i64 [ %before, %turn ], [ %old, %change ]
@@ -70,8 +70,7 @@ const lockedWrite = `store atomic i32 %newLow, POINTER %low monotonic, align 4
 func (e *emitter) lockedAtomic(v *ir.Value, pointer llvm.Value, operands []llvm.Value) llvm.Value {
 	t, halves := backend.DataType(v), e.pointAt(pointer, llvm.I32)
 	source := strings.NewReplacer("STEP", lockedSteps[v.Op], "WRITE", backend.Either(v.Op.Writes(), lockedWrite, "")).Replace(lockedRoutine)
-	source = strings.NewReplacer("POINTER", halves.Type().String(), "LESS", backend.Either(t.IsSigned(), "slt", "ult"),
-		"ORDER", backend.Either(e.fences, "seq_cst", "monotonic")).Replace(source)
+	source = strings.NewReplacer("POINTER", halves.Type().String(), "LESS", backend.Either(t.IsSigned(), "slt", "ult")).Replace(source)
 	routine := e.symbols.Routine(strings.Join([]string{"kiln", v.Op.String(), t.String(), air.SpaceNames[halves.Type().AddrSpace]}, "."), source)
 	lock := e.address(e.Gate, backend.Position{Offset: abi.GateLock}, llvm.I32)
 	args := append([]llvm.Value{lock, e.builtin(ir.OpLane, llvm.I32), e.builtin(ir.OpLanes, llvm.I32), halves}, operands...)

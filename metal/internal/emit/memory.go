@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
@@ -88,15 +89,23 @@ var rmws = map[ir.Op][2]llvm.RMW{
 	ir.OpAtomicAnd: {llvm.RMWAnd, llvm.RMWAnd}, ir.OpAtomicOr: {llvm.RMWOr, llvm.RMWOr}, ir.OpAtomicXor: {llvm.RMWXor, llvm.RMWXor},
 }
 
-func (e *emitter) atomic(v *ir.Value, pointer llvm.Value, operands []llvm.Value) llvm.Value {
-	t, ordering := backend.DataType(v), llvm.Monotonic
-	if v.Imm == ir.Ordered && !backend.IsStatus(e.Result, v.Mem) || t.Bits() == 64 {
-		if e.fences {
-			ordering = llvm.SeqCst
-		} else if e.out.Unordered == nil {
-			e.out.Unordered = v
+// orders reports whether v is an atomic operation that orders other accesses. One on 64 bits always does, as it takes a lock.
+func orders(lowered *lower.Result, v *ir.Value) bool {
+	return v.Op.Atomic() && (v.Imm == ir.Ordered && !backend.IsStatus(lowered, v.Mem) || backend.DataType(v).Bits() == 64)
+}
+
+// needsFences returns the first instruction that orders other accesses, or nil.
+func needsFences(lowered *lower.Result) *ir.Value {
+	for v := range lowered.Kernel.Body.All() {
+		if orders(lowered, v) {
+			return v
 		}
 	}
+	return nil
+}
+
+func (e *emitter) atomic(v *ir.Value, pointer llvm.Value, operands []llvm.Value) llvm.Value {
+	t, ordering := backend.DataType(v), backend.Either(orders(e.Result, v), llvm.SeqCst, llvm.Monotonic)
 	if t.Bits() == 64 {
 		return e.lockedAtomic(v, pointer, operands)
 	}

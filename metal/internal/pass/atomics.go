@@ -39,30 +39,24 @@ func (u *unit) lowerAtomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 	if in.Ordering == llvm.NotAtomic {
 		return in
 	}
-	hasFences := u.Language.Compare(air.Fences) >= 0
+	orders := max(in.Ordering, in.FailOrdering) > llvm.Monotonic
+	if orders && u.Language.Compare(air.Fences) < 0 {
+		u.refuse(in, "Metal has no fence before macOS 15, and this %v must order other accesses to memory; build for macOS 15 or later", in.Op)
+	}
 	fence := func() {
-		if max(in.Ordering, in.FailOrdering) > llvm.Monotonic && hasFences {
+		if orders {
 			u.symbols.Call(b, "air.atomic.fence", llvm.Void, i32(deviceFlag|threadgroupFlag), i32(sequential), i32(deviceScope))
 		}
 	}
 	if in.Op == llvm.OpFence {
-		if !hasFences {
-			u.refuse(in, "Metal has no fence before macOS 15")
-		}
 		fence()
 		return nil
-	}
-	if max(in.Ordering, in.FailOrdering) > llvm.Monotonic && !hasFences {
-		u.Warn(air.Errorf(u.m, in, "warning: %s", UnorderedWarning))
 	}
 	fence()
 	result := u.atomic(b, in)
 	fence()
 	return result
 }
-
-// UnorderedWarning is for an atomic operation that should order other accesses, on a system that has no fence.
-const UnorderedWarning = "before macOS 15, Metal's atomic operations do not order other accesses to memory"
 
 func (u *unit) atomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 	pointer, operands := in.Args[0], in.Args[1:]
@@ -118,14 +112,28 @@ func (u *unit) atomicRoutine(name string, pointer *llvm.Type, source string) *ll
 	return u.symbols.Routine("kiln."+name+"."+space, words.Replace(source))
 }
 
-// compareAndSwap returns a function that gives the old value. AIR's operation shows failure only in that value.
+// compareAndSwap returns a function that gives the old value, and fails only if that is not the expected one.
+// AIR's operation is weak: it may report failure although the word holds what is expected. So a
+// failure stands only once a load has seen another value there.
 func (u *unit) compareAndSwap(pointer *llvm.Type) *llvm.Function {
 	return u.atomicRoutine("cmpxchg", pointer, `
 declare i32 @FAMILY.cmpxchg.weak.i32(POINTER, i32*, i32, i32, i32, i32, i1)
+declare i32 @FAMILY.load.i32(POINTER, i32, i32, i1)
 define i32 @routine(POINTER %p, i32 %expected, i32 %new) alwaysinline {
+entry:
   %slot = alloca i32, align 4
+  br label %try
+try:
   store i32 %expected, i32* %slot, align 4
-  %old = call i32 @FAMILY.cmpxchg.weak.i32(POINTER %p, i32* %slot, i32 %new, i32 0, i32 0, i32 SCOPE, i1 true)
+  %reported = call i32 @FAMILY.cmpxchg.weak.i32(POINTER %p, i32* %slot, i32 %new, i32 0, i32 0, i32 SCOPE, i1 true)
+  %swapped = icmp eq i32 %reported, %expected
+  br i1 %swapped, label %done, label %look
+look:
+  %found = call i32 @FAMILY.load.i32(POINTER %p, i32 0, i32 SCOPE, i1 true)
+  %spurious = icmp eq i32 %found, %expected
+  br i1 %spurious, label %try, label %done
+done:
+  %old = phi i32 [ %expected, %try ], [ %found, %look ]
   ret i32 %old
 }`)
 }

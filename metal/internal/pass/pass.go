@@ -18,7 +18,6 @@ type Config struct {
 	metallib.Target
 	Kernels         []string
 	ArgumentBuffers bool
-	Warn            func(error)
 }
 
 // A Pass is one step.
