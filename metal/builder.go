@@ -32,7 +32,7 @@ func NewBuilder(opts Options) (*Builder, error) {
 }
 
 // AddKernel verifies, optimises and translates a kernel, which it does not change.
-// A kernel that needs float64, or that passes one of Metal's limits, is an *ir.Error.
+// A kernel that passes one of Metal's limits, is an *ir.Error.
 func (b *Builder) AddKernel(k *ir.Kernel) error {
 	if err := ir.Verify(k); err != nil {
 		return err

@@ -8,13 +8,16 @@ import (
 
 func isSmall(t ir.Type) bool { return t.IsFloat() && t.Bits() < 32 }
 
+// isOptional reports whether t's lanes are floats that some targets hold only as bits.
+func isOptional(t ir.Type) bool { return t.IsFloat() && t.Scalar() != ir.F32 }
+
 // carriedAs returns the type, or for a split vector the type of each lane, in which a t
 // passes from one block to another.
 func (e *expander) carriedAs(t ir.Type) ir.Type {
 	switch {
-	case t.Lanes() == 1 && !isSmall(t):
+	case t.Lanes() == 1 && !isOptional(t):
 		return t
-	case e.has(ir.OpSelect, t, ir.Bool.Vector(t.Lanes()), t, t) && (!isSmall(t) || e.has(ir.OpAdd, t, t, t)):
+	case e.has(ir.OpSelect, t, ir.Bool.Vector(t.Lanes()), t, t) && (!isOptional(t) || e.has(ir.OpAdd, t, t, t)):
 		return t
 	case t.Lanes() > 1:
 		return e.carriedAs(t.Scalar())
@@ -22,7 +25,7 @@ func (e *expander) carriedAs(t ir.Type) ir.Type {
 	return t.Unsigned()
 }
 
-// declarations turns the small floats among the parameters and memories into bits.
+// declarations turns the floats that the target lacks, among the parameters and memories, into bits.
 func (e *expander) declarations() {
 	memories := slices.Clone(e.kernel.Arrays)
 	for i := range e.kernel.Params {

@@ -10,15 +10,23 @@ import (
 // smallFloat computes in f32, which has more than twice the precision: for + - * / and the
 // square root, rounding twice is then the same as rounding once.
 func (b *builder) smallFloat(op ir.Op, t ir.Type, args []num) num {
-	switch x := args[0]; op {
+	switch op {
 	case ir.OpNeg, ir.OpAbs, ir.OpFMA, ir.OpMaybeFMA:
 		return b.float(op, args)
-	case ir.OpSelect:
-		return x.choose(args[1].bits(), args[2].bits()).as(t)
-	case ir.OpUniform, ir.OpSubgroupShuffle:
-		return x.bits().op(op, args[1:]...).as(t)
+	case ir.OpSelect, ir.OpUniform, ir.OpSubgroupShuffle:
+		return onBits(op, t, args)
 	}
 	return through(ir.F32, op, t, args)
+}
+
+// onBits does an operation that only moves floats of type t on their bits.
+func onBits(op ir.Op, t ir.Type, args []num) num {
+	for i, x := range args {
+		if x.Type == t {
+			args[i] = x.bits()
+		}
+	}
+	return args[0].op(op, args[1:]...).as(t)
 }
 
 func (b *builder) convert(to ir.Type, x num) num {
@@ -47,6 +55,8 @@ func floatToFloat(to ir.Type, x num) num {
 	switch {
 	case to == ir.F64 && isSmall(x.Type) && x.Type != ir.BF16, isSmall(to) && isSmall(x.Type):
 		return x.to(ir.F32).to(to) // BF16 is left out because its denormals are f32's, which may be flushed
+	case x.b.inSoftware(to), x.b.inSoftware(x.Type):
+		return softConvert(to, x)
 	case to.Bits() > x.Type.Bits():
 		return widenFloat(to, x)
 	}

@@ -252,7 +252,7 @@ func TestSubgroups(t *testing.T) {
 					args[0] = b.Convert(ir.Bool, args[0])
 				}
 				b.Store(data, b.Local(0), b.Convert(typ, b.Op(op, args...)))
-				compare(t, b, bare, shape[1], counts(typ, shape[0]))
+				compare(t, b, noFloat64, shape[1], counts(typ, shape[0]))
 			}
 		}
 	}
@@ -264,7 +264,7 @@ func TestAtomics(t *testing.T) {
 			b := ir.NewGroupKernel(fmt.Sprint(op, typ), 9, 1, 1)
 			data, i := b.Output("data", typ), b.Local(0)
 			b.Store(data, i, b.Atomic(op, data, b.Int(ir.I32, 9), b.Sub(b.Load(data, i), b.Int(typ, 1))))
-			compare(t, b, bare, 4, counts(typ, 10))
+			compare(t, b, noFloat64, 4, counts(typ, 10))
 		}
 	}
 }
@@ -282,7 +282,7 @@ func TestBitcastsRegroupLanes(t *testing.T) {
 }
 
 func TestCarriedValuesAndParameters(t *testing.T) {
-	for _, typ := range []ir.Type{ir.F16, ir.BF16.Vector(8), ir.F8E4M3.Vector(2)} {
+	for _, typ := range []ir.Type{ir.F16, ir.BF16.Vector(8), ir.F8E4M3.Vector(2), ir.F64, ir.F64.Vector(3)} {
 		b := ir.NewElementKernel(typ.String(), 1)
 		data, step := b.Output("data", typ), b.Scalar("step", typ.Scalar())
 		if typ.Lanes() > 1 {
@@ -298,7 +298,7 @@ func TestCarriedValuesAndParameters(t *testing.T) {
 		b.Emit(ir.Value{Op: ir.OpContinue, Args: []*ir.Value{sum, b.Bool(true)}})
 		b.Block = b.Kernel.Body
 		b.Store(data, b.Index(0), loop.Results[0])
-		compare(t, b, bare, 4, counts(typ.Scalar(), typ.Lanes()), interp.Arg{Bits: optest.Nearest(typ.Scalar(), 1.5)})
+		compare(t, b, noFloat64, 4, counts(typ.Scalar(), typ.Lanes()), interp.Arg{Bits: optest.Nearest(typ.Scalar(), 1.5)})
 	}
 }
 
@@ -309,7 +309,7 @@ func TestRefusalHasThePlace(t *testing.T) {
 	b.Pos = &ir.Pos{File: "k.go", Line: 3}
 	b.Store(data, b.Index(0), b.Convert(ir.F32, b.Op(ir.OpSqrt, b.Convert(ir.F64, x))))
 	b.Return()
-	err := emulate.Expand(b.Kernel, without(typical, usesF64))
+	err := emulate.Expand(b.Kernel, without(typical, func(v *ir.Value) bool { return v.Op == ir.OpSqrt }))
 	if e, ok := errors.AsType[*ir.Error](err); !ok || e.Pos != b.Pos {
 		t.Errorf("got %v, want an error at %v", err, b.Pos)
 	}

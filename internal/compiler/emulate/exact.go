@@ -24,7 +24,7 @@ func pack(f minifloat.Format, significand, exponent num) num {
 	shift := exponent.int(2).sub(exponent).max(one).min(one.int(width - 1))
 	kept := significand.shrBy(shift)
 	kept = kept.or(kept.shlBy(shift).ne(significand).to(kept.Type))
-	field := exponent.max(one).min(one.int(1<<f.Exponent - 1)).plus(-1).to(kept.Type)
+	field := exponent.max(one).min(one.int(1 << f.Exponent)).plus(-1).to(kept.Type)
 	return field.shl(f.Fraction).add(roundOff(kept, width-2-f.Fraction)).min(kept.raw(f.Overflow()))
 }
 

@@ -2,7 +2,7 @@
 //
 // A rule replaces one instruction with simpler ones, and those are then treated in the same way.
 // No rule knows what happens to its output. A split vector is put together again with OpVector,
-// and a small float that is held as bits is made again with OpBitcast. Where the target lacks the
+// and a float that is held as bits is made again with OpBitcast. Where the target lacks the
 // type, the next instruction's rule takes it apart again, the pair cancels, and the type is gone.
 package emulate
 
@@ -20,8 +20,8 @@ import (
 // for the first one that is left with no rule, and k is then of no further use.
 //
 // Native is not asked about conditionals, loops, terminators, parameters and constants. Instead,
-// a vector stays whole across blocks if selecting it is native, and a small float keeps its type
-// there, in parameters and in memories if adding it is native too. Native is also asked about
+// a vector stays whole across blocks if selecting it is native, and a small float or a float64 keeps its
+// type there, in parameters and in memories if adding it is native too. Native is also asked about
 // instructions that are in no kernel, to choose between rules.
 func Expand(k *ir.Kernel, native func(*ir.Kernel, *ir.Value) bool) error {
 	e := &expander{kernel: k, native: native, stuck: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{}}
@@ -218,6 +218,8 @@ func (b *builder) rule(v *ir.Value) num {
 		return b.atomic(v, t)
 	case isSmall(t):
 		return b.smallFloat(v.Op, t, x)
+	case b.inSoftware(t):
+		return b.softFloat(v.Op, x)
 	case v.Op.SubgroupWide():
 		return b.subgroup(v.Op, x)
 	case !v.Op.Lanewise():

@@ -63,7 +63,7 @@ func (d double) shrSticky(n num) double {
 	return double{d.high.shrBy(n), d.low.shrBy(n).or(spill(d.high)).or(spill(d.low).nonZero().to(word))}
 }
 
-// fmaOnIntegers is for operands that are finite and not zero. The product and the addend are set
+// fmaOnIntegers is for operands that are finite, and factors that are not zero. The product and the addend are set
 // two places below the top of a double word, so that a sum cannot reach its sign.
 func fmaOnIntegers(x, y, z num) num {
 	f, width := x.format(), x.Type.Bits()

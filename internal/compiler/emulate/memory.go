@@ -2,9 +2,9 @@ package emulate
 
 import "github.com/gokiln/kiln/ir"
 
-// storedAs returns the integers that stand for bools and small floats in memory.
+// storedAs returns the integers that stand for bools and optional floats in memory.
 func storedAs(t ir.Type) ir.Type {
-	if isSmall(t) || t.Scalar() == ir.Bool {
+	if isOptional(t) || t.Scalar() == ir.Bool {
 		return t.Unsigned()
 	}
 	return t

@@ -98,6 +98,8 @@ func (e *emitter) instruction(v *ir.Value) llvm.Value {
 		return e.memory(v, args)
 	case len(args) == 0 || v.Op.SubgroupWide():
 		return e.thread(v, args)
+	case isCall(v):
+		return e.callFloat64(v, args)
 	case v.Op == ir.OpVector:
 		return e.vector(typeOf(v.Type), args...)
 	case v.Op == ir.OpExtract:

@@ -3,7 +3,6 @@ package emit
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -40,11 +39,19 @@ type emitter struct {
 	atomics  map[*ir.Memory]bool // which memories have atomic accesses
 }
 
+func newEmitter(m *llvm.Module, symbols *air.Symbols, lowered *lower.Result) *emitter {
+	return &emitter{
+		Builder: llvm.NewBuilder(m), Result: lowered, symbols: symbols,
+		values: make([]llvm.Value, lowered.Kernel.NumValues()), memories: map[*ir.Memory]llvm.Value{},
+		lengths: map[*ir.Memory]llvm.Value{}, builtins: map[string]llvm.Value{}, atomics: map[*ir.Memory]bool{},
+	}
+}
+
 // Kernel lowers and translates a verified kernel, for a system that has fences or not.
 func Kernel(k *ir.Kernel, fences bool) (*Result, error) {
 	lowered, err := lowerKernel(k)
 	if err != nil {
-		return nil, explain(k, err)
+		return nil, err
 	}
 	if err := checkLimits(k.Name, lowered); err != nil {
 		return nil, err
@@ -54,11 +61,7 @@ func Kernel(k *ir.Kernel, fences bool) (*Result, error) {
 		return nil, &ir.Error{Pos: v.Pos, Message: fmt.Sprintf(reason, k.Name)}
 	}
 	m := &llvm.Module{DataLayout: air.DataLayout}
-	e := &emitter{
-		Builder: llvm.NewBuilder(m), Result: lowered, symbols: air.NewSymbols(m),
-		values: make([]llvm.Value, lowered.Kernel.NumValues()), memories: map[*ir.Memory]llvm.Value{},
-		lengths: map[*ir.Memory]llvm.Value{}, builtins: map[string]llvm.Value{}, atomics: map[*ir.Memory]bool{},
-	}
+	e := newEmitter(m, air.NewSymbols(m), lowered)
 	for v := range lowered.Kernel.Body.All() {
 		e.atomics[v.Mem] = e.atomics[v.Mem] || v.Op.Atomic()
 	}
@@ -70,22 +73,6 @@ func Kernel(k *ir.Kernel, fences bool) (*Result, error) {
 	e.prologue.Br(body)
 	e.out.Module = m
 	return &e.out, nil
-}
-
-var float64Refusal = regexp.MustCompile(`: the target does not support (.*\bf64.*)$`)
-
-// explain says why float64 is refused.
-func explain(k *ir.Kernel, err error) error {
-	if e, ok := err.(*ir.Error); ok {
-		if match := float64Refusal.FindStringSubmatch(e.Message); match != nil {
-			message := fmt.Sprintf("kernel %s needs float64 (%s), and Metal has no float64", k.Name, match[1])
-			if strings.Contains(match[1], "from f32 to f64") {
-				message += "; Go also uses it to multiply and divide complex64"
-			}
-			return &ir.Error{Pos: e.Pos, Message: message}
-		}
-	}
-	return err
 }
 
 // ownSlots are those of the argument block and the status.
@@ -113,8 +100,11 @@ func checkLimits(name string, lowered *lower.Result) error {
 	return nil
 }
 
-// native reports whether the emitter translates v. Vectors are only moved, since Apple's GPUs compute lane by lane.
-func native(_ *ir.Kernel, v *ir.Value) bool {
+// native reports whether the emitter translates v.
+func native(_ *ir.Kernel, v *ir.Value) bool { return inHardware(v) || isCall(v) }
+
+// inHardware reports whether Metal has v. Vectors are only moved, since Apple's GPUs compute lane by lane.
+func inHardware(v *ir.Value) bool {
 	t := backend.DataType(v)
 	plain := func(t ir.Type) bool { return t.Lanes() == 1 && (!t.IsFloat() || t == ir.F32) }
 	word := t == ir.I32 || t == ir.U32
@@ -148,7 +138,7 @@ func native(_ *ir.Kernel, v *ir.Value) bool {
 // isHeld reports whether a value can have the type t. Other small floats are replaced by their bits.
 func isHeld(t ir.Type) bool { return t == ir.F16 || !backend.IsSmallFloat(t) }
 
-// typeOf returns how a value is held. A float64 can only be moved, as an integer.
+// typeOf returns how a value is held. A float64 is an integer.
 func typeOf(t ir.Type) *llvm.Type {
 	switch {
 	case t.Lanes() > 1:
