@@ -13,4 +13,11 @@ require (
 	golang.org/x/tools v0.54.0
 )
 
-require golang.org/x/mod v0.44.0
+require (
+	github.com/klauspost/compress v1.21.0
+	github.com/pierrec/lz4/v4 v4.2.0
+	github.com/tinylib/msgp v1.6.5
+	golang.org/x/mod v0.44.0
+)
+
+require github.com/philhofer/fwd v1.2.0 // indirect

@@ -80,7 +80,7 @@ func readCOFF(o *Object, r *reader) {
 func (f *coffFile) readHeaders(r *reader) {
 	const what = "the COFF header"
 	f.Type = "relocatable"
-	if isBigCOFF(f.head()) {
+	if isBigCOFF(f.head(headSize)) {
 		h := record[bigCOFFHeader](r, what, 0)
 		f.setMachine(h.Machine)
 		f.sectionsAt, f.sectionCount = sizeOf[bigCOFFHeader](), uint64(h.Sections)
@@ -101,7 +101,8 @@ func (f *coffFile) readHeaders(r *reader) {
 	f.sectionsAt, f.sectionCount = at+uint64(h.SizeOfOptionalHeader), uint64(h.NumberOfSections)
 	f.symbolsAt, f.symbolCount = uint64(h.PointerToSymbolTable), uint64(h.NumberOfSymbols)
 	if f.Format == PE {
-		if f.Type = "executable"; h.Characteristics&pe.IMAGE_FILE_DLL != 0 {
+		f.Type = "executable"
+		if h.Characteristics&pe.IMAGE_FILE_DLL != 0 {
 			f.Type = "shared library"
 		}
 		f.readOptionalHeader(r, at, int(h.SizeOfOptionalHeader))

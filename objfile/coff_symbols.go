@@ -29,7 +29,8 @@ func (f *coffFile) readSymbols(r *reader, yield func(Symbol) bool) {
 		case section == undefined:
 			s.Kind = Undefined
 		default:
-			if s.define(f.Object, r, at, uint64(section)); s.Section != nil {
+			s.define(f.Object, r, at, uint64(section))
+			if s.Section != nil {
 				s.position, s.Value = s.Value, s.Value+s.Section.Address
 			}
 		}

@@ -5,24 +5,68 @@ import (
 	"debug/elf"
 	"debug/macho"
 	"debug/pe"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // A CPU is the processor that an object is for.
 type CPU struct {
-	// Name is the same in every format: "x86_64", "i386", "arm64", "arm", "applegpu", "amdgpu",
+	// Name is the same in every format: "x86_64", "i386", "arm64", "arm", "cuda", "applegpu", "amdgpu",
 	// "intelgpu", "air64" and so on, or "unknown".
 	Name  string
-	Model string // of an Apple GPU, such as "g13s", if it is known
+	Model string // of a GPU, such as "sm_90a", "gfx942" or "g13s", if it is known
+	// Features are the settings that AMD's code depends on, as in "sramecc+:xnack-",
+	// or "family" for a cubin that a fat binary offers to its whole family, as sm_100f is.
+	Features string
 
 	Type    uint32 // the format's own number: cputype, e_machine or Machine
 	Subtype uint32 // Mach-O's cpusubtype, with its capability bits
 }
 
-// String gives the name and the model.
-func (c CPU) String() string { return strings.TrimSpace(c.Name + " " + c.Model) }
+// String gives the name, the model and its features, as in "amdgpu gfx942:xnack+".
+func (c CPU) String() string {
+	return strings.TrimSpace(c.Name + " " + strings.TrimSuffix(c.Model+":"+c.Features, ":"))
+}
 
-const unknownCPU = "unknown"
+const (
+	unknownCPU    = "unknown"
+	cudaCPU       = "cuda"
+	familyFeature = "family"
+)
+
+var cpuAliases = map[string]string{
+	"amd64": "x86_64", "x86-64": "x86_64", "386": "i386", "i686": "i386", "aarch64": "arm64", "powerpc64le": "ppc64",
+	"air": "air64", "nvptx": cudaCPU, "nvptx64": cudaCPU, "amdgcn": "amdgpu",
+}
+
+// Is reports whether arch is the processor's name, by Go's or LLVM's spelling too, or its model.
+// A model may have features after it, as in "gfx942:xnack+", and the code must then depend on them.
+func (c CPU) Is(arch string) bool {
+	model, features, _ := strings.Cut(arch, ":")
+	for feature := range strings.SplitSeq(features, ":") {
+		if feature != "" && !slices.Contains(strings.Split(c.Features, ":"), feature) {
+			return false
+		}
+	}
+	isFamily := c.Features == familyFeature && model == c.Model+"f"
+	return model != "" && (c.Name == cmp.Or(cpuAliases[model], model) || c.Model == model || isFamily)
+}
+
+var targetPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\w{1,32})(?:.*?-((?:gfx|sm_|amdgcnspirv)[\w-]{0,32})(?::([\w:+-]{0,64}))?$)?`)
+})
+
+// TargetCPU returns the processor of one of LLVM's triples, which may have a GPU's model and features after it,
+// as in "amdgcn-amd-amdhsa--gfx942:xnack+". Its texts hold only letters, digits and "_-+:".
+func TargetCPU(target string) CPU {
+	parts := targetPattern().FindStringSubmatch(target)
+	if parts == nil {
+		return CPU{}
+	}
+	return CPU{Name: cmp.Or(cpuAliases[parts[1]], parts[1]), Model: parts[2], Features: parts[3]}
+}
 
 const (
 	cpuAppleGPU macho.Cpu = 0x1000013

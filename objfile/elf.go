@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,8 @@ type elfFile struct {
 	*Object
 	header      elf.Header64
 	threadLocal uint64 // the address that thread-local symbols count from
+
+	symbolTable, symbolNames table
 }
 
 func readELF(o *Object, r *reader) {
@@ -44,6 +47,12 @@ func readELF(o *Object, r *reader) {
 	}
 	f.readSegments(r, segments)
 	f.readSections(r, sections, namesIndex)
+	switch elf.Machine(f.header.Machine) {
+	case elf.EM_CUDA:
+		o.CPU.Model, o.entryPoints = f.cubinModel(r), f.cubinEntryPoints
+	case elf.EM_AMDGPU:
+		o.CPU.Model, o.CPU.Features, o.entryPoints = amdModels[f.header.Flags&0xff], f.amdFeatures(), f.amdEntryPoints
+	}
 }
 
 func (f *elfFile) readHeader(r *reader) {
@@ -61,7 +70,7 @@ func (f *elfFile) readHeader(r *reader) {
 		return
 	}
 	n := record[elf.Header32](r, what, 0)
-	f.Bits, f.header = 32, elf.Header64{Type: n.Type, Machine: n.Machine, Phoff: uint64(n.Phoff), Shoff: uint64(n.Shoff),
+	f.Bits, f.header = 32, elf.Header64{Ident: n.Ident, Type: n.Type, Machine: n.Machine, Flags: n.Flags, Phoff: uint64(n.Phoff), Shoff: uint64(n.Shoff),
 		Phentsize: n.Phentsize, Phnum: n.Phnum, Shentsize: n.Shentsize, Shnum: n.Shnum, Shstrndx: n.Shstrndx}
 }
 
@@ -87,7 +96,8 @@ func (f *elfFile) readSegments(r *reader, count uint64) {
 	}
 	for i := range count {
 		var p elf.Prog64
-		if at := f.header.Phoff + i*uint64(f.header.Phentsize); f.Bits == 64 {
+		at := f.header.Phoff + i*uint64(f.header.Phentsize)
+		if f.Bits == 64 {
 			p = record[elf.Prog64](r, what, at)
 		} else {
 			n := record[elf.Prog32](r, what, at)
@@ -108,7 +118,10 @@ func (f *elfFile) section(r *reader, index uint64) elf.Section64 {
 	const what = "the table of sections"
 	at := f.header.Shoff + index*uint64(f.header.Shentsize)
 	if f.Bits == 64 {
-		return record[elf.Section64](r, what, at)
+		// This is record, less the reflection: the cubins of one library have millions of sections and symbols.
+		b, order := r.view(what, at, 64), r.order
+		return elf.Section64{Name: order.Uint32(b), Type: order.Uint32(b[4:]), Addr: order.Uint64(b[16:]), Off: order.Uint64(b[24:]),
+			Size: order.Uint64(b[32:]), Link: order.Uint32(b[40:]), Info: order.Uint32(b[44:])}
 	}
 	n := record[elf.Section32](r, what, at)
 	return elf.Section64{Name: n.Name, Type: n.Type, Addr: uint64(n.Addr), Off: uint64(n.Off), Size: uint64(n.Size), Link: n.Link, Info: n.Info}
@@ -136,7 +149,7 @@ func (f *elfFile) readSections(r *reader, count, namesIndex uint64) {
 	for i := uint64(1); i < count && r.err == nil; i++ {
 		h := f.section(r, i)
 		kind := elf.SectionType(h.Type)
-		s := &Section{Address: h.Addr, Size: h.Size, InFile: kind != elf.SHT_NOBITS && kind != elf.SHT_NULL}
+		s := &Section{Address: h.Addr, Size: h.Size, InFile: f.hasContents(kind)}
 		if namesIndex != 0 {
 			s.Name = r.name(names, uint64(h.Name))
 		}
@@ -148,17 +161,41 @@ func (f *elfFile) readSections(r *reader, count, namesIndex uint64) {
 		}
 	}
 	if symbols.Type != 0 {
-		f.setSymbols(table{symbols.Off, symbols.Size}, f.stringTable(r, uint64(symbols.Link), count), largeIndices)
+		f.symbolTable, f.symbolNames = table{symbols.Off, symbols.Size}, f.stringTable(r, uint64(symbols.Link), count)
+		f.setSymbols(largeIndices)
 	}
 }
 
-func (f *elfFile) setSymbols(entries, names, largeIndices table) {
+func (f *elfFile) hasContents(kind elf.SectionType) bool {
+	// A cubin that is yet to be linked has types of its own for memory that starts empty.
+	const global, local, shared, reservedShared = elf.SHT_LOPROC + 0x7, elf.SHT_LOPROC + 0x9, elf.SHT_LOPROC + 0xa, elf.SHT_LOPROC + 0x15
+	switch kind {
+	case elf.SHT_NOBITS, elf.SHT_NULL:
+		return false
+	case global, local, shared, reservedShared:
+		return elf.Machine(f.header.Machine) != elf.EM_CUDA
+	}
+	return true
+}
+
+// rawSymbols yields each entry of the symbol table with its index, but for entry 0, which stands for none.
+func (f *elfFile) rawSymbols(r *reader) iter.Seq2[uint64, elf.Sym64] {
+	return func(yield func(uint64, elf.Sym64) bool) {
+		entrySize := byClass[elf.Sym32, elf.Sym64](f)
+		for i := uint64(1); i < f.symbolTable.size/entrySize && r.err == nil; i++ {
+			if !yield(i, f.symbol(r, f.symbolTable.offset+i*entrySize)) {
+				return
+			}
+		}
+	}
+}
+
+func (f *elfFile) setSymbols(largeIndices table) {
 	entrySize := byClass[elf.Sym32, elf.Sym64](f)
 	f.symbols = func(r *reader, yield func(Symbol) bool) {
-		for i := uint64(1); i < entries.size/entrySize && r.err == nil; i++ {
-			at := entries.offset + i*entrySize
-			e := f.symbol(r, at)
-			s := Symbol{Name: r.name(names, uint64(e.Name)), Value: e.Value, Global: elf.ST_BIND(e.Info) != elf.STB_LOCAL}
+		for i, e := range f.rawSymbols(r) {
+			at := f.symbolTable.offset + i*entrySize
+			s := Symbol{Name: r.name(f.symbolNames, uint64(e.Name)), Value: e.Value, Global: elf.ST_BIND(e.Info) != elf.STB_LOCAL}
 			if f.isMarker(e, s) {
 				continue
 			}
@@ -183,10 +220,11 @@ func (f *elfFile) setSymbols(entries, names, largeIndices table) {
 
 func (f *elfFile) symbol(r *reader, at uint64) elf.Sym64 {
 	if f.Bits == 64 {
-		return record[elf.Sym64](r, "a symbol", at)
+		b, order := r.view("a symbol", at, elf.Sym64Size), r.order
+		return elf.Sym64{Name: order.Uint32(b), Info: b[4], Other: b[5], Shndx: order.Uint16(b[6:]), Value: order.Uint64(b[8:]), Size: order.Uint64(b[16:])}
 	}
 	n := record[elf.Sym32](r, "a symbol", at)
-	return elf.Sym64{Name: n.Name, Info: n.Info, Shndx: n.Shndx, Value: uint64(n.Value), Size: uint64(n.Size)}
+	return elf.Sym64{Name: n.Name, Info: n.Info, Other: n.Other, Shndx: n.Shndx, Value: uint64(n.Value), Size: uint64(n.Size)}
 }
 
 // isMarker reports whether a symbol only names a file or a section, or marks where code and data change places.

@@ -1,8 +1,9 @@
 // Package objfile reads object files of any common format as one model: ELF, PE and COFF, Mach-O,
-// universal binaries and Metal libraries, and the objects that lie inside their sections.
+// universal binaries and Metal libraries, and the objects that lie inside their sections. It also opens
+// containers: archives, CUDA fat binaries, and clang's offload bundles and offload binaries.
 //
-// Opening a file reads only its tables of sections. Symbols and contents are read when they are asked
-// for, so a file of any size can be listed, and a [File] may be used from many goroutines.
+// Opening a file reads only its tables of sections and members. Symbols, contents and the members themselves
+// are read when they are asked for, so a file of any size can be listed, and a [File] may be used from many goroutines.
 //
 // The standard library's debug packages supply the records and their constants. Their readers are not
 // used, since they hold whole symbol tables in memory, give no offsets in errors, and in the case of
@@ -27,42 +28,35 @@ type File struct {
 	closer io.Closer
 }
 
-// A Format is a kind of file.
-type Format string
-
-// The formats. Only a [File] can be universal, and only an [Object] unknown.
-const (
-	ELF          Format = "ELF"
-	PE           Format = "PE"
-	COFF         Format = "COFF"
-	MachO        Format = "Mach-O"
-	MetalLibrary Format = "Metal library"
-	Universal    Format = "universal binary"
-	Unknown      Format = "unknown"
-)
-
-// An Object is a file, a slice of one, or a file within a section.
+// An Object is a file, a slice of one, a file within a section, or a member that has been loaded.
 type Object struct {
 	Format    Format
 	CPU       CPU
 	Type      string // such as "executable", "shared library" or "relocatable"
 	Bits      int    // 32 or 64; zero if the format does not say
 	BigEndian bool
-	Name      string // in a Metal archive, the function that this is the native code of
+	Name      string  // in a Metal archive, the function that this is the native code of
+	Member    *Member // what it was loaded from, if anything
 
-	Offset int64 // like every offset here, from the start of the outermost file
+	// Offset counts, like every offset here, from the start of the outermost file or,
+	// within a compressed member, from the start of its unpacked bytes.
+	Offset int64
 	Size   int64
 
 	Segments []Segment
 	Sections []*Section
 	Library  *metallib.Library // for a Metal library
+	// Members are those of a container. Containers of one format that follow each other, as a linker
+	// leaves them in a section, count as one.
+	Members []*Member
 
-	// Err says why a slice or an inner object could not be read. It then has no sections or symbols.
+	// Err says why a slice, a member or an inner object could not be read. It then has no sections or symbols.
 	Err error
 
-	source  io.ReaderAt
-	extent  int64 // how much of Size its tables account for
-	symbols func(r *reader, yield func(Symbol) bool)
+	source      io.ReaderAt
+	extent      int64 // how much of Size its tables account for
+	symbols     func(r *reader, yield func(Symbol) bool)
+	entryPoints func(r *reader) []EntryPoint
 }
 
 // A Segment is a range of memory that the loader sets up.
@@ -88,8 +82,9 @@ type Section struct {
 }
 
 var (
-	// ErrUnknownFormat is the cause when a file or a slice is of no format that this package reads.
-	ErrUnknownFormat = errors.New("not an ELF, PE, COFF or Mach-O file, a universal binary or a Metal library")
+	// ErrUnknownFormat is the cause when a file, a slice or a member is of no format that this package reads.
+	// If the format is recognised all the same, the error names it.
+	ErrUnknownFormat = errors.New("not an object file (ELF, PE, COFF, Mach-O), a library, a container of GPU code, PTX, LLVM bitcode or SPIR-V")
 	// ErrNotFound is the cause when a lookup finds nothing.
 	ErrNotFound = errors.New("not found")
 	// ErrAmbiguous is the cause when a lookup finds several things.
@@ -131,7 +126,7 @@ func Open(name string) (*File, error) {
 // NewFile reads the first size bytes of r. An error is a [*FormatError]. A slice or an inner object
 // that cannot be read is no error here: it is listed with the others, and has its own Err.
 func NewFile(r io.ReaderAt, size int64) (*File, error) {
-	format, objects, err := newOpener(r, size).open(0, size, 0)
+	format, objects, err := newOpener(r, size).open(0, size, 0, true)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +141,7 @@ func (f *File) Close() error {
 	return f.closer.Close()
 }
 
-// All yields every object, each before those inside it.
+// All yields every object, each before those inside it. It loads members as it comes to them, and keeps none.
 func (f *File) All() iter.Seq[*Object] {
 	return func(yield func(*Object) bool) { walk(f.Objects, yield) }
 }
@@ -161,12 +156,20 @@ func walk(objects []*Object, yield func(*Object) bool) bool {
 				return false
 			}
 		}
+		for _, m := range o.Members {
+			if !walk([]*Object{m.Load()}, yield) {
+				return false
+			}
+		}
 	}
 	return true
 }
 
 // Open returns a reader of the object's bytes.
 func (o *Object) Open() *io.SectionReader { return io.NewSectionReader(o.source, o.Offset, o.Size) }
+
+// Data returns all that [Object.Open] reads.
+func (o *Object) Data() ([]byte, error) { return readAll(o.Open()) }
 
 // Section returns the one section of o that has the name: see [Section.Is].
 // Otherwise the error wraps [ErrNotFound] or [ErrAmbiguous].

@@ -59,7 +59,7 @@ func testArchive(magic uint32) []byte {
 }
 
 func TestKernels(t *testing.T) {
-	cpu := CPU{"applegpu", "g14g", objtest.AppleGPU, 402}
+	cpu := CPU{Name: "applegpu", Model: "g14g", Type: objtest.AppleGPU, Subtype: 402}
 	want := []Kernel{
 		{"add", "compute", cpu, []byte("add code"), nil},
 		{"odd_end", "compute", cpu, []byte("second"), []byte("set up")},
@@ -114,7 +114,7 @@ func TestSectionWithoutContentsHoldsNoKernel(t *testing.T) {
 func TestApplesArchive(t *testing.T) {
 	f := must(Open(judge.Corpus(t, "metal", "universal", "archive-g13s-macos13.bin")))
 	defer f.Close()
-	want := []Kernel{{"_Z18julia_identity_613v", "compute", CPU{"applegpu", "g13s", 0x1000013, 530}, []byte{0x88, 0}, nil}}
+	want := []Kernel{{"_Z18julia_identity_613v", "compute", CPU{Name: "applegpu", Model: "g13s", Type: 0x1000013, Subtype: 530}, []byte{0x88, 0}, nil}}
 	if got := must(f.Kernels()); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}
@@ -157,7 +157,7 @@ func TestCode(t *testing.T) {
 func TestBadSlicesHideNoOther(t *testing.T) {
 	good := objtest.MachO(macho.CpuAmd64)
 	data := objtest.Universal(objtest.Fat,
-		objtest.Slice{CPU: 7, Data: good[:40]}, objtest.Slice{CPU: 999, Data: []byte("!<arch>\n")},
+		objtest.Slice{CPU: 7, Data: good[:40]}, objtest.Slice{CPU: 999, Data: []byte("anything")},
 		objtest.Slice{CPU: objtest.AMDGPU, Data: good}, objtest.Slice{CPU: 12, Data: good})
 	var got []string
 	for _, o := range must(parse(data[:len(data)-1])).Objects {
@@ -228,7 +228,7 @@ func TestSharedNamesDoNotMultiply(t *testing.T) {
 
 func TestOpenNamesTheFile(t *testing.T) {
 	_, err := Open("file_test.go")
-	wantError(t, err, "file_test.go: offset 0: not an ELF")
+	wantError(t, err, "file_test.go: offset 0: not an object file")
 	if _, err := Open("absent"); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}

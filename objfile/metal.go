@@ -31,7 +31,7 @@ func (f *File) Kernels() ([]Kernel, error) {
 	holder := map[*Object]Kernel{}
 	for o := range f.All() {
 		// A slice of another kind is no fault, but a function's object must be readable.
-		if o.Err != nil && (o.Name != "" || !errors.Is(o.Err, ErrUnknownFormat)) {
+		if o.Err != nil && (o.Name != "" || !errors.Is(o.Err, ErrUnknownFormat) && o.Err != ErrNotInFile) {
 			faults = append(faults, o.Err)
 		}
 		if o.Err != nil || !o.isGPUCode() {
@@ -56,11 +56,12 @@ func (f *File) Kernels() ([]Kernel, error) {
 }
 
 func (k *Kernel) read(o *Object) (err error) {
-	if k.Code, err = o.optionalCode(mainSymbol); err == nil {
+	k.Code, err = o.optionalCode(mainSymbol)
+	if err == nil {
 		k.Prologue, err = o.optionalCode(prologueSymbol)
 	}
 	if _, placed := errors.AsType[*FormatError](err); err != nil && !placed {
-		return &FormatError{o.Offset, err}
+		return errorAt(o.source, o.Offset, err)
 	}
 	return err
 }
@@ -130,7 +131,7 @@ func (p *opener) openFunction(s *Section, function namedRange, depth int) []*Obj
 	if start == end || !slices.Contains(stageSections, s.Name) && !p.startsObject(start, end) {
 		return nil
 	}
-	_, objects, _ := p.open(start, end-start, depth) // each object holds its own error
+	_, objects, _ := p.open(start, end-start, depth, false) // each object holds its own error
 	for _, o := range objects {
 		if o.Format != MetalLibrary {
 			o.Name = function.name

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 )
 
 const (
@@ -25,6 +26,7 @@ type reader struct {
 	err        error
 	extent     uint64 // the end of the furthest part that was checked
 	nameBudget int64
+	memory     []byte   // the object's bytes, if they are in memory already
 	pages      [32]page // tables and their names are read in small pieces, by turns
 }
 
@@ -39,6 +41,9 @@ type table struct{ offset, size uint64 }
 func (o *Object) reader() *reader {
 	r := &reader{source: o.source, base: o.Offset, size: uint64(o.Size), order: binary.LittleEndian}
 	r.nameBudget = nameAllowance + nameRatio*o.Size
+	if u, ok := o.source.(*unpacked); ok {
+		r.memory = u.data[o.Offset:][:o.Size]
+	}
 	if o.BigEndian {
 		r.order = binary.BigEndian
 	}
@@ -48,7 +53,7 @@ func (o *Object) reader() *reader {
 // fail blames an offset, or the object's end if the offset is past it.
 func (r *reader) fail(offset uint64, format string, args ...any) {
 	if r.err == nil {
-		r.err = &FormatError{r.base + int64(min(offset, r.size)), fmt.Errorf(format, args...)}
+		r.err = errorAt(r.source, r.base+int64(min(offset, r.size)), fmt.Errorf(format, args...))
 	}
 }
 
@@ -67,6 +72,9 @@ func (r *reader) holds(what string, offset, count, itemSize uint64) bool {
 
 // from returns the bytes from offset, which must be in range, to the end of its page.
 func (r *reader) from(offset uint64) []byte {
+	if r.memory != nil {
+		return r.memory[offset:]
+	}
 	start := offset &^ (pageSize - 1)
 	p := &r.pages[offset/pageSize%uint64(len(r.pages))]
 	if p.data == nil || p.start != start {
@@ -94,9 +102,40 @@ func (r *reader) bytes(what string, offset uint64, n int) []byte {
 	return data
 }
 
+// view is bytes without the copy where none is needed. The result is valid until the next read.
+func (r *reader) view(what string, offset uint64, n int) []byte {
+	if n > 0 && r.holds(what, offset, uint64(n), 1) {
+		if rest := r.from(offset); len(rest) >= n && r.err == nil {
+			return rest[:n]
+		}
+	}
+	return r.bytes(what, offset, n)
+}
+
+// peek returns up to n bytes, as many as the object has, and does not count them towards the extent.
+func (r *reader) peek(offset uint64, n int) []byte {
+	if offset >= r.size {
+		return nil
+	}
+	extent := r.extent
+	data := r.bytes("the object", offset, int(min(uint64(n), r.size-offset)))
+	r.extent = extent
+	return data
+}
+
+// skipZeros returns the offset after the padding that starts at one.
+func (r *reader) skipZeros(offset uint64) uint64 {
+	const maxPadding = 64 << 10
+	end := min(r.size, offset+maxPadding)
+	for offset < end && r.from(offset)[0] == 0 {
+		offset++
+	}
+	return offset
+}
+
 // record reads a value whose size in the file is that of its fields, with no padding.
 func record[T any](r *reader, what string, offset uint64) (v T) {
-	if _, err := binary.Decode(r.bytes(what, offset, binary.Size(&v)), r.order, &v); err != nil {
+	if _, err := binary.Decode(r.view(what, offset, binary.Size(&v)), r.order, &v); err != nil {
 		r.fail(offset, "%s: %w", what, err)
 	}
 	return v
@@ -105,24 +144,31 @@ func record[T any](r *reader, what string, offset uint64) (v T) {
 func sizeOf[T any]() uint64 { return uint64(binary.Size(new(T))) }
 
 // name reads the string at index in a table that holds has checked. The table's end may stand for the NUL.
-func (r *reader) name(names table, index uint64) string {
+func (r *reader) name(names table, index uint64) string { return r.nameUpTo(names, index, "\x00") }
+
+// nameUpTo is name for a table whose strings end at any of the given bytes.
+func (r *reader) nameUpTo(names table, index uint64, ends string) string {
 	if index > names.size {
 		r.fail(names.offset, "a name is said to be %d bytes into a string table of %d", index, names.size)
 	}
-	var name []byte
+	var name strings.Builder
 	for ended := false; !ended && index < names.size && r.err == nil; {
-		var part []byte
-		rest := r.from(names.offset + index)
-		part, _, ended = bytes.Cut(rest[:min(uint64(len(rest)), names.size-index)], []byte{0})
-		name, index = append(name, part...), index+uint64(len(part))
-		if len(name) > maxName {
+		part := r.from(names.offset + index)
+		part = part[:min(uint64(len(part)), names.size-index, maxName+1)]
+		if end := bytes.IndexAny(part, ends); end >= 0 {
+			part, ended = part[:end], true
+		}
+		name.Write(part)
+		index += uint64(len(part))
+		if name.Len() > maxName {
 			r.fail(names.offset+index, "a name is longer than the limit of 1 MiB")
 		}
 	}
-	if r.nameBudget -= int64(len(name)); r.nameBudget < 0 {
+	r.nameBudget -= int64(name.Len())
+	if r.nameBudget < 0 {
 		r.fail(names.offset+index, "the names add up to more than the limit of %d times the object's size", nameRatio)
 	}
-	return string(name)
+	return name.String()
 }
 
 // fixedName reads a field that has no NUL when the name fills it.
@@ -134,10 +180,22 @@ func fixedName(field []byte) string {
 // addSection checks that the section's contents lie in the object.
 func (o *Object) addSection(r *reader, s *Section, offset uint64) {
 	s.source = o.source
-	if s.InFile && r.holds(fmt.Sprintf("section %q", s.FullName()), offset, s.Size, 1) {
+	what := "a section"
+	if s.InFile && (offset > r.size || s.Size > r.size-offset) {
+		what = fmt.Sprintf("section %q", s.FullName()) // which is too slow to do for every section
+	}
+	if s.InFile && r.holds(what, offset, s.Size, 1) {
 		s.Offset = o.Offset + int64(min(offset, r.size))
 	}
 	o.Sections = append(o.Sections, s)
+}
+
+// contents returns where in the object one of its sections lies.
+func (o *Object) contents(s *Section) table {
+	if !s.InFile {
+		return table{}
+	}
+	return table{uint64(s.Offset - o.Offset), s.Size}
 }
 
 func readAll(r *io.SectionReader) ([]byte, error) {

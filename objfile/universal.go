@@ -40,7 +40,7 @@ func isUniversal(head []byte) bool {
 
 func (p *opener) readUniversal(whole *Object, depth int) ([]*Object, error) {
 	if p.budget <= 0 {
-		return nil, &FormatError{whole.Offset, errOverlap}
+		return nil, errorAt(p.source, whole.Offset, errOverlap)
 	}
 	r := whole.reader()
 	r.order = binary.BigEndian
@@ -55,9 +55,10 @@ func (p *opener) readUniversal(whole *Object, depth int) ([]*Object, error) {
 		o := p.newObject(whole.Offset+int64(start), int64(min(e.Size, r.size-start)))
 		o.CPU = machoCPU(e.CPU, e.Subtype)
 		if start < e.Offset || uint64(o.Size) < e.Size {
-			o.Err = &FormatError{o.Offset, fmt.Errorf("the slice, of %d bytes at %d, runs past the end, at %d", e.Size, e.Offset, whole.Offset+whole.Size)}
+			o.Err = errorAt(p.source, o.Offset, fmt.Errorf("the slice, of %d bytes at %d, runs past the end, at %d", e.Size, e.Offset, whole.Offset+whole.Size))
 		} else {
-			p.read(o, depth)
+			o.Format = o.detect()
+			p.readWhole(o, depth)
 			o.CPU = machoCPU(e.CPU, e.Subtype) // loaders choose by the table, not by the slice's own header
 		}
 		slices[i] = o

@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"github.com/gokiln/kiln/objfile"
 )
 
 // maxInputSize is the most that is read from one file or from standard input.
@@ -24,7 +26,7 @@ type format struct {
 	name   string // as in "a Metal library"
 	match  func(data []byte) bool
 	weak   bool // tried last, for a format that has no signature
-	dis    func(w io.Writer, in *input, opts disOptions) error
+	dis    func(in *input, opts disOptions, add func(printable)) error
 	verify func(in *input, opts verifyOptions) error
 }
 
@@ -35,6 +37,10 @@ func registerFormat(f *format) { formats = append(formats, f) }
 
 // recognise returns the format of the input.
 func (in *input) recognise() (*format, error) {
+	kind := objfile.Detect(bytes.NewReader(in.data), int64(len(in.data)))
+	if kind != objfile.Unknown && !kind.IsRead() {
+		return nil, fmt.Errorf("%s: the format is %s, which Kiln does not read", in.name, kind)
+	}
 	for _, weak := range []bool{false, true} {
 		for _, f := range formats {
 			if f.weak == weak && f.match(in.data) {
@@ -101,7 +107,8 @@ func readCapped(f *os.File) (data []byte, err error) {
 	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		return readWhole(f, info.Size())
 	}
-	if data, err = io.ReadAll(io.LimitReader(f, smallStream)); err != nil || len(data) < smallStream {
+	data, err = io.ReadAll(io.LimitReader(f, smallStream))
+	if err != nil || len(data) < smallStream {
 		return data, err
 	}
 	err = withCopy(io.MultiReader(bytes.NewReader(data), f), maxInputSize, errInputTooLarge, func(copied *io.SectionReader) error {

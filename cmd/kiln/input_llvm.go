@@ -41,15 +41,10 @@ func (in *input) llvmModules() ([]*llvm.Module, error) {
 	return []*llvm.Module{m}, nil
 }
 
-func disLLVM(w io.Writer, in *input, _ disOptions) error {
+func disLLVM(in *input, _ disOptions, add func(printable)) error {
 	modules, err := in.llvmModules()
-	for i, m := range modules {
-		if i > 0 {
-			io.WriteString(w, "\n; The next module of the file.\n")
-		}
-		if err := text.Print(w, m); err != nil {
-			return err
-		}
+	for _, m := range modules {
+		add(printable{in.name, "ll", func(w io.Writer) error { return text.Print(w, m) }})
 	}
 	return err
 }

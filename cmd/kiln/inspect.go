@@ -16,23 +16,32 @@ import (
 func init() {
 	register(&command{
 		name:    "inspect",
-		args:    "[-json] file",
-		summary: "show what is in an object file, Metal library or SPIR-V module",
-		help: `Inspect prints what an ELF, PE, COFF or Mach-O file, a universal binary, a Metal library
-or a SPIR-V module holds, with the objects nested in it. "-" is standard input.
+		args:    "[-brief] [-arch A] [-member M] [-json] file",
+		summary: "show what is in an object file, a library, a container of GPU code or a module",
+		help: `Inspect prints what a file holds, with the objects nested in it: ELF, PE, COFF, Mach-O, a universal
+binary, an archive, a Metal library, a CUDA fat binary, one of clang's offload bundles or binaries,
+PTX, LLVM bitcode or SPIR-V. "-" is standard input.
+
+A GPU's code in a container is listed by its model and kernels; -member shows all of it.
 Damaged parts are listed with the rest, and make the exit status 1.`,
 		setup: func(flags *flag.FlagSet) func([]string) error {
+			var options inspect.Options
+			addWhereFlags(flags, &options.Arch, &options.Member)
+			flags.BoolVar(&options.Brief, "brief", false, "list only the objects, without unpacking a GPU's code")
 			asJSON := flags.Bool("json", false, "print JSON and not a tree")
-			return func(args []string) error { return runInspect(args, *asJSON) }
+			return func(args []string) error { return runInspect(args, options, *asJSON) }
 		},
 	})
 }
 
-func runInspect(args []string, asJSON bool) error {
+func runInspect(args []string, options inspect.Options, asJSON bool) error {
 	// Nearly all that a listing allocates is garbage at once, so collecting sooner keeps it small.
-	debug.SetGCPercent(50)
+	// The memory that members are unpacked in must not raise the bar.
+	const percent, garbage = 50, 8 << 20
+	debug.SetGCPercent(percent)
+	options.Reserved = func(size int) { debug.SetGCPercent(min(percent, 1+100*garbage/size)) }
 	return withBinary(args, func(file *io.SectionReader) error {
-		report, err := inspect.New(file)
+		report, err := inspect.New(file, options)
 		if err != nil {
 			return err
 		}
@@ -57,7 +66,8 @@ func withBinary(args []string, use func(file *io.SectionReader) error) (err erro
 	name, f := "<stdin>", os.Stdin
 	if args[0] != "-" {
 		name = args[0]
-		if f, err = os.Open(name); err == nil {
+		f, err = os.Open(name)
+		if err == nil {
 			defer f.Close()
 		}
 	}
@@ -81,8 +91,8 @@ func withRandomAccess(f *os.File, use func(*io.SectionReader) error) error {
 		return use(io.NewSectionReader(f, 0, info.Size()))
 	}
 	// A stream that is no binary at all may be endless, so look before copying.
-	stream := bufio.NewReader(f)
-	head, err := stream.Peek(64)
+	stream := bufio.NewReaderSize(f, inspect.HeadSize)
+	head, err := stream.Peek(inspect.HeadSize)
 	if err != nil && err != io.EOF {
 		return err
 	}

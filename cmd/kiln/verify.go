@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
+
+	"github.com/gokiln/kiln/internal/binary/inspect"
 )
 
 type verifyOptions struct {
@@ -18,6 +20,7 @@ func init() {
 		summary: "check LLVM IR, AIR, a Metal library or Kiln IR",
 		help: `Verify checks each file and reports every failure with its place. It prints nothing
 for a valid file. Files are recognised by their content; "-" is standard input.
+Of a program, an archive or a container of GPU code, it checks the LLVM IR inside.
 Warnings do not change the exit status.`,
 		setup: func(flags *flag.FlagSet) func([]string) error {
 			var opts verifyOptions
@@ -46,12 +49,10 @@ func runVerify(paths []string, opts verifyOptions) error {
 }
 
 func verifyFile(path string, opts verifyOptions) error {
-	in, f, err := loadKnownInput(path)
-	if err != nil {
-		return err
-	}
-	if f.verify == nil {
-		return fmt.Errorf("%s: is %s, which \"kiln verify\" does not check", in.name, f.name)
-	}
-	return f.verify(in, opts)
+	return eachInput(path, inspect.Query{}, func(in *input, f *format) error {
+		if f.verify == nil {
+			return refusal{fmt.Errorf("%s: is %s, which \"kiln verify\" does not check", in.name, f.name)}
+		}
+		return f.verify(in, opts)
+	})
 }

@@ -35,7 +35,7 @@ func reports(t *testing.T, data []byte) (tree, asJSON string, err error) {
 	var outputs [2]strings.Builder
 	for i, write := range []func(*Report, *bufio.Writer){(*Report).WriteTree, (*Report).WriteJSON} {
 		var r *Report
-		if r, err = New(fileOf(data)); err != nil {
+		if r, err = New(fileOf(data), Options{}); err != nil {
 			return "", "", err
 		}
 		w := bufio.NewWriter(&outputs[i])
@@ -103,7 +103,7 @@ func TestFind(t *testing.T) {
 		{Arch: "amdgpu"}:                     "\n  slice 2 (amdgpu)\n  slice 3 (amdgpu)",
 		{Arch: "3"}:                          "the list of load commands runs past the end",
 		{Arch: "4"}:                          `no slice "4"; the file has 0 (applegpu g13s), 1 (air64), 2`,
-		{Arch: "air64", Symbol: "_agc.main"}: `no symbol "_agc.main" in slice "air64"`,
+		{Arch: "air64", Symbol: "_agc.main"}: `no symbol "_agc.main" in arch "air64"`,
 		{Section: "__data"}:                  `no section "__data", but part of the file could not be read: offset`,
 	} {
 		if _, err := Find(fileOf(archive), q); err == nil || !strings.Contains(err.Error(), want) {

@@ -42,7 +42,8 @@ func (r *Report) library(o *objfile.Object, errs *[]error) (*LibraryEntry, []lis
 	note(err)
 	sources, err := l.Sources()
 	note(err)
-	if entry.InstallName = link.Name; sources != nil {
+	entry.InstallName = link.Name
+	if sources != nil {
 		entry.LinkCommand = sources.LinkCommand
 	}
 	finder := newArgumentFinder(l)

@@ -1,9 +1,12 @@
 package inspect
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/gokiln/kiln/internal/binary/spirv/scan"
 	"github.com/gokiln/kiln/objfile"
 )
 
@@ -14,64 +17,166 @@ type fileEntry struct {
 
 func (e fileEntry) String() string { return fmt.Sprintf("%s, %d bytes", e.Format, e.Size) }
 
-func (r *Report) file(f *objfile.File, size int64) node {
-	return node{fileEntry{f.Format, size}, []list{r.objects(f.Objects, f.Format == objfile.Universal)}}
-}
-
-func (r *Report) objects(objects []*objfile.Object, slices bool) list {
-	index := -1
-	return listOf("objects", objects, func(o *objfile.Object) node {
-		if index++; slices {
-			return r.object(o, new(index))
+func (r *Report) objects(objects []*objfile.Object, at position, areSlices bool) list {
+	return list{"objects", func(yield func(node) bool) {
+		for i, o := range objects {
+			var slice *int
+			if areSlices {
+				slice = new(i)
+			}
+			if n, listed := r.object(o, at, slice); listed && !yield(n) {
+				return
+			}
 		}
-		return r.object(o, nil)
-	})
+	}}
 }
 
 type objectEntry struct {
-	Slice      *int           `json:"slice,omitempty"`
-	Function   string         `json:"function,omitempty"`
+	Slice    *int   `json:"slice,omitempty"`
+	Member   string `json:"member,omitempty"`
+	Name     string `json:"name,omitempty"`
+	Function string `json:"function,omitempty"`
+
 	Format     objfile.Format `json:"format"`
 	Type       string         `json:"type,omitempty"`
 	CPU        string         `json:"cpu"`
 	Model      string         `json:"cpu_model,omitempty"`
+	Features   string         `json:"cpu_features,omitempty"`
 	CPUType    uint32         `json:"cpu_type"`
 	CPUSubtype uint32         `json:"cpu_subtype"`
+	Triple     string         `json:"triple,omitempty"`
 	Bits       int            `json:"bits,omitempty"`
 	BigEndian  bool           `json:"big_endian,omitempty"`
-	Offset     int64          `json:"offset"`
-	Size       int64          `json:"size"`
+
+	Offset       *int64              `json:"offset,omitempty"`
+	Size         int64               `json:"size"`
+	Compression  objfile.Compression `json:"compression,omitempty"`
+	UnpackedSize int64               `json:"unpacked_size,omitempty"`
+
+	// Bitcode may be sound and yet too old or too new to read, so this is not counted as damage.
+	KernelsError string `json:"kernels_error,omitempty"`
 	*LibraryEntry
+}
+
+func newObjectEntry(o *objfile.Object, at position) objectEntry {
+	e := objectEntry{Function: o.Name, Format: o.Format, Type: o.Type, Bits: o.Bits, BigEndian: o.BigEndian, Offset: new(o.Offset), Size: o.Size,
+		CPU: o.CPU.Name, Model: o.CPU.Model, Features: o.CPU.Features, CPUType: o.CPU.Type, CPUSubtype: o.CPU.Subtype}
+	if m := o.Member; m != nil {
+		e.Member, e.Name, e.Offset, e.Size, e.Compression, e.UnpackedSize = at.number, m.Name, nil, m.Size, m.Compression, m.UnpackedSize
+		if m.InFile {
+			e.Offset = new(m.Offset)
+		}
+	}
+	return e
 }
 
 func (e objectEntry) String() string {
 	label := when(e.Function != "", plain(e.Function)+": ")
 	if e.Slice != nil {
 		label = fmt.Sprintf("slice %d: ", *e.Slice)
+	} else if e.Member != "" {
+		label = "member " + e.Member + when(e.Name != "", " "+plain(e.Name)) + ": "
 	}
-	cpu := fmt.Sprintf("%v (type %#x, subtype %#x)", objfile.CPU{Name: e.CPU, Model: e.Model}, e.CPUType, e.CPUSubtype)
-	return label + phrases(when(e.CPU != "", cpu), string(e.Format)+when(e.Format == objfile.Unknown, " format"), e.Type,
-		when(e.Bits != 0, fmt.Sprintf("%d-bit", e.Bits)), when(e.BigEndian, "big-endian"), e.LibraryEntry.summary(), place(uint64(e.Size), e.Offset))
+	if e.Offset == nil {
+		return label + cmp.Or(when(e.Size > 0 || e.Name != "", fmt.Sprintf("%d bytes, not in the file", e.Size)), "unreadable")
+	}
+	cpu := objfile.CPU{Name: e.CPU, Model: e.Model, Features: e.Features}
+	// The numbers of NVIDIA's and AMD's ELF say nothing that the model does not.
+	hasNumbers := e.CPUType != 0 && (e.Model == "" || e.Format != objfile.ELF) || e.Slice != nil
+	numbers := when(hasNumbers, fmt.Sprintf(" (type %#x, subtype %#x)", e.CPUType, e.CPUSubtype))
+	return label + phrases(when(e.CPU != "", plain(cpu.String())+numbers), cmp.Or(when(e.Size == 0, "empty"), formatName(e.Format, cpu)), e.Type,
+		when(e.Triple != "", "for "+plain(e.Triple)), when(e.Bits != 0, fmt.Sprintf("%d-bit", e.Bits)), when(e.BigEndian, "big-endian"),
+		e.LibraryEntry.summary(), place(uint64(e.Size), *e.Offset), when(e.Compression != "", fmt.Sprintf("%d unpacked from %s", e.UnpackedSize, e.Compression)),
+		when(e.KernelsError != "", "kernels unknown ("+escape(e.KernelsError)+")"))
+}
+
+func formatName(format objfile.Format, cpu objfile.CPU) string {
+	switch {
+	case format == objfile.Unknown:
+		return "unknown format"
+	case format == objfile.ELF && cpu.Is("cuda"):
+		return "ELF cubin"
+	case !format.IsRead():
+		return string(format) + " (not read)"
+	}
+	return string(format)
 }
 
 func place(size uint64, offset int64) string {
 	return fmt.Sprintf("%d bytes at offset %d", size, offset)
 }
 
-func (r *Report) object(o *objfile.Object, slice *int) node {
-	entry := objectEntry{slice, o.Name, o.Format, o.Type, o.CPU.Name, o.CPU.Model, o.CPU.Type, o.CPU.Subtype, o.Bits, o.BigEndian, o.Offset, o.Size, nil}
-	errs := new([]error)
-	// A universal binary may hold anything, such as a static library, without being damaged.
-	if slice == nil || !errors.Is(o.Err, objfile.ErrUnknownFormat) {
-		*errs = append(*errs, o.Err)
+func holdsObjects(s *objfile.Section) bool { return s.Objects != nil }
+
+// object describes o. One outside the selection is listed only as the way to others, or for its damage.
+func (r *Report) object(o *objfile.Object, at position, slice *int) (n node, listed bool) {
+	at = r.selection.enter(at, o)
+	entry, errs := newObjectEntry(o, at), &[]error{o.Err}
+	entry.Slice = slice
+	// A universal binary or an archive may hold anything, without being damaged.
+	if slice != nil || o.Member != nil {
+		errs = &[]error{damageOf(o)}
 	}
-	lists := []list{listOf("segments", o.Segments, segmentNode), listOf("sections", o.Sections, r.section), symbols(o, errs)}
+	var lists []list
+	switch {
+	case o.Format.HasMembers():
+		lists = []list{r.members(o, at)}
+	case at.selected() && !r.options.Brief:
+		lists = r.details(o, at, &entry, errs)
+	default:
+		holders := slices.DeleteFunc(slices.Clone(o.Sections), func(s *objfile.Section) bool { return !holdsObjects(s) })
+		if !at.selected() && len(holders) == 0 && damageOf(o) == nil {
+			return node{}, false
+		}
+		lists = []list{r.sections(holders, at)}
+	}
+	return node{entry, append(lists, r.faults(errs))}, true
+}
+
+func (r *Report) details(o *objfile.Object, at position, entry *objectEntry, errs *[]error) (lists []list) {
+	if o.Format == objfile.SPIRV {
+		module, err := scan.Summarise(o.Open())
+		*errs = append(*errs, inMember(o, err))
+		return spirvLists(module)
+	}
+	// Bitcode that stands beside an object's own code is nearly always the host's, and costly to read.
+	if hasKernels(o) && (o.Format != objfile.Bitcode || o.Member != nil || o.Offset == 0) {
+		lists = append(lists, kernels(o, entry, errs))
+	}
+	lists = append(lists, listOf("segments", o.Segments, segmentNode), r.sections(o.Sections, at), symbols(o, errs))
 	if o.Library != nil {
 		var more []list
 		entry.LibraryEntry, more = r.library(o, errs)
 		lists = append(lists, more...)
 	}
-	return node{entry, append(lists, r.faults(errs))}
+	return lists
+}
+
+// inMember makes an error that counts from the start of an object name the object's place in the file.
+func inMember(o *objfile.Object, err error) error {
+	if err == nil || o.Member == nil {
+		return err
+	}
+	return &objfile.FormatError{Offset: o.Member.Offset, Err: fmt.Errorf("in the member: %w", err)}
+}
+
+// kernels reads an object's kernels at once, and completes the entry of bitcode from its contents.
+func kernels(o *objfile.Object, entry *objectEntry, errs *[]error) list {
+	if o.Format != objfile.Bitcode {
+		found, err := o.EntryPoints()
+		*errs = append(*errs, err)
+		return listOf("kernels", found, kernelNode)
+	}
+	module, err := summariseBitcode(o)
+	if err != nil {
+		entry.KernelsError = shortened(err.Error())
+	}
+	entry.Triple = shortened(module.triple)
+	if entry.CPU == "" && module.triple != "" {
+		cpu := objfile.TargetCPU(strings.TrimSuffix(module.triple+"-"+module.model, "-"))
+		entry.CPU, entry.Model = cpu.Name, cpu.Model
+	}
+	return listOf("kernels", module.kernels, kernelNode)
 }
 
 type segmentEntry struct {
@@ -106,15 +211,17 @@ func (e sectionEntry) String() string {
 	return fmt.Sprintf("%-26s address %#x, %s", plain(e.fullName), e.Address, contents)
 }
 
-func (r *Report) section(s *objfile.Section) node {
-	entry := sectionEntry{s.Segment, s.Name, s.Address, s.Size, nil, s.FullName()}
-	if s.InFile {
-		entry.Offset = &s.Offset
-	}
-	if s.Objects == nil {
-		return node{entry: entry}
-	}
-	return node{entry, []list{r.objects(s.Objects, false)}}
+func (r *Report) sections(sections []*objfile.Section, at position) list {
+	return listOf("sections", sections, func(s *objfile.Section) node {
+		entry := sectionEntry{s.Segment, s.Name, s.Address, s.Size, nil, s.FullName()}
+		if s.InFile {
+			entry.Offset = &s.Offset
+		}
+		if !holdsObjects(s) {
+			return node{entry: entry}
+		}
+		return node{entry, []list{r.objects(s.Objects, at, false)}}
+	})
 }
 
 type symbolEntry struct {

@@ -9,15 +9,27 @@ import (
 	"io"
 	"iter"
 
-	"github.com/gokiln/kiln/internal/binary/spirv/scan"
 	"github.com/gokiln/kiln/objfile"
 )
 
 // A Report describes one file. It reads the file while it is written, and holds no more than one branch of the tree.
 type Report struct {
+	options   Options
+	file      *objfile.File // nil for SPIR-V
+	selection *selection
+	ring      []byte // where members are unpacked
+
 	root        node
 	firstDamage error
 	damaged     int
+}
+
+// Options say how much of a file is described.
+type Options struct {
+	Arch, Member string // as in a [Query]
+	Brief        bool   // only the objects, so that no device code is unpacked
+	// Reserved, if it is not nil, is told when the report sets aside so many bytes until its end.
+	Reserved func(size int)
 }
 
 // A node is an entry and the lists beneath it.
@@ -65,64 +77,52 @@ type fault string
 func (f fault) String() string { return string(f) }
 
 func (r *Report) fault(err error) fault {
-	if r.damaged++; r.firstDamage == nil {
+	r.damaged++
+	if r.firstDamage == nil {
 		r.firstDamage = err
 	}
 	return fault(escape(err.Error()))
 }
 
-// Damage returns an error if writing the report met parts that could not be read.
+// Damage returns an error if writing the report met parts that could not be read, or nothing that the options choose.
 func (r *Report) Damage() error {
 	switch r.damaged {
 	case 0:
-		return nil
+		if r.file == nil {
+			return nil
+		}
+		return r.selection.unmet(r.file)
 	case 1:
 		return errors.New(escape(r.firstDamage.Error()))
 	}
 	return fmt.Errorf("%s (and %d more faults)", escape(r.firstDamage.Error()), r.damaged-1)
 }
 
-// New prepares the report on a file.
-func New(file *io.SectionReader) (*Report, error) {
-	r := new(Report)
-	var err error
-	if scan.Match(headOf(file)) {
+// New prepares the report on a file. It can be written once.
+func New(file *io.SectionReader, options Options) (*Report, error) {
+	f, err := objfile.NewFile(file, file.Size())
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{options: options}
+	if f.Format == objfile.SPIRV {
 		r.root, err = r.spirv(file)
 		return r, err
 	}
-	f, err := open(file)
-	if err == nil {
-		r.root = r.file(f, file.Size())
-	}
-	return r, err
+	var start position
+	r.file = f
+	r.selection, start = newSelection(f, options.Arch, options.Member)
+	r.root = node{fileEntry{f.Format, file.Size()}, []list{r.objects(f.Objects, start, f.Format == objfile.Universal)}}
+	return r, nil
 }
 
-func headOf(file *io.SectionReader) []byte {
-	head := make([]byte, 4)
-	n, _ := file.ReadAt(head, 0) // whoever reads on meets the error
-	return head[:n]
-}
+// HeadSize is how much of a file [Recognise] needs.
+const HeadSize = 64 << 10
 
-// open says, of a file that is no object file, what it is if that helps.
-func open(file *io.SectionReader) (*objfile.File, error) {
-	f, err := objfile.NewFile(file, file.Size())
-	if !errors.Is(err, objfile.ErrUnknownFormat) {
-		return f, err
-	}
-	switch head := headOf(file); {
-	case scan.Match(head):
-		return nil, errors.New("offset 0: a SPIR-V module has no parts to extract")
-	case string(head) == "BC\xc0\xde" || string(head) == "\xde\xc0\x17\x0b":
-		return nil, errors.New(`offset 0: this is LLVM bitcode, which "kiln dis" prints`)
-	}
-	return nil, errUnknown
-}
-
-var errUnknown = errors.New("offset 0: not an object file (ELF, PE, COFF, Mach-O), a universal binary, a Metal library or a SPIR-V module")
-
-// Recognise returns an error if no file that begins with head, of 64 bytes where it has as many, can be read.
+// Recognise returns an error if no file that begins with head can be read.
 func Recognise(head []byte) error {
-	if _, err := open(io.NewSectionReader(bytes.NewReader(head), 0, int64(len(head)))); err == errUnknown {
+	_, err := objfile.NewFile(bytes.NewReader(head), int64(len(head)))
+	if errors.Is(err, objfile.ErrUnknownFormat) {
 		return err
 	}
 	return nil

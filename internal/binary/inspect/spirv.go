@@ -55,13 +55,19 @@ func (r *Report) spirv(file *io.SectionReader) (node, error) {
 	if m == nil {
 		return node{}, err
 	}
-	return node{moduleEntry{"SPIR-V", file.Size(), m.VersionName(), m.Generator, m.Bound, m.BigEndian}, []list{
+	return node{moduleEntry{"SPIR-V", file.Size(), m.VersionName(), m.Generator, m.Bound, m.BigEndian}, append(spirvLists(m), r.faults(&[]error{err}))}, nil
+}
+
+func spirvLists(m *scan.Summary) []list {
+	if m == nil {
+		return nil
+	}
+	return []list{
 		listOf("capabilities", m.Capabilities, func(c spec.Capability) node { return textNode(c.String()) }),
 		listOf("extensions", m.Extensions, textNode),
 		listOf("entry points", m.EntryPoints, func(e scan.EntryPoint) node {
 			return node{entry: entryPointEntry{e.Name, e.Model.String(), e.GroupSize}}
 		}),
 		listOf("bindings", m.Bindings, func(b scan.Binding) node { return node{entry: bindingEntry(b)} }),
-		r.faults(&[]error{err}),
-	}}, nil
+	}
 }

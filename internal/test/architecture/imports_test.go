@@ -37,7 +37,7 @@ var mayReach = map[string][]string{
 	"metal":                   append([]string{"llvm", "metallib", "internal/backend", "internal/backend/manifest"}, middle...),
 	"llvm":                    {"internal/test/judge"}, // for the helpers of its tests
 	"metallib":                {},
-	"objfile":                 {"metallib"},
+	"objfile":                 {"metallib", "github.com/klauspost/compress", "github.com/pierrec/lz4", "github.com/tinylib/msgp", "github.com/philhofer/fwd"},
 	"internal/frontend":       append([]string{"internal/frontend/structure", "internal/compiler/interp", tools, "golang.org/x/mod", "golang.org/x/sync"}, middle...),
 }
 
