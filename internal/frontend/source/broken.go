@@ -86,14 +86,16 @@ func (pkg *Package) errorIn(n ast.Node, valid validity) (found types.Error, brok
 		obj, used := pkg.Info.Uses[id]
 		if !used {
 			var defined bool
-			if obj, defined = pkg.Info.Defs[id]; defined && obj == nil {
+			obj, defined = pkg.Info.Defs[id]
+			if defined && obj == nil {
 				return true // the variable of a type switch
 			}
 		}
 		switch obj.(type) {
 		case *types.PkgName, *types.Builtin, *types.Label:
 		default:
-			if broken = obj == nil || !valid.holds(obj.Type()); broken {
+			broken = obj == nil || !valid.holds(obj.Type())
+			if broken {
 				found = pkg.causeOf(id, obj)
 			}
 		}

@@ -189,6 +189,7 @@ func (p *Program) createSSA() error {
 		if pkg.Info != nil && (!pkg.Standard || len(pkg.Errors) > 0) {
 			pkg.dropBroken()
 			p.markRoundings(pkg)
+			pkg.foldRanges()
 		}
 		pkg.ssa = p.SSA.CreatePackage(pkg.Types, syntax, pkg.Info, true)
 	}
@@ -257,6 +258,7 @@ func (p *Program) Broken(obj types.Object) *types.Error {
 	if obj != nil {
 		if pkg := p.byTypes[obj.Pkg()]; pkg != nil {
 			if err, ok := pkg.broken[obj]; ok {
+				err.Msg += p.tool.hint()
 				return &err
 			}
 		}

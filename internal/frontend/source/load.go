@@ -55,6 +55,7 @@ type Program struct {
 	Support *ssa.Package
 
 	config   Config
+	tool     goCommand
 	packages map[*packages.Package]*Package
 	loaded   []*Package // in a fixed order
 	byTypes  map[*types.Package]*Package
@@ -95,10 +96,19 @@ type File struct {
 
 // Load finds the packages that match the patterns. Those that mention no kernel get no syntax or types.
 func Load(config Config, patterns ...string) (*Program, error) {
+	tool := config.askGo()
+	p, err := load(config, tool, patterns)
+	if err != nil && tool.hint() != "" {
+		return nil, fmt.Errorf("%w%s", err, tool.hint())
+	}
+	return p, err
+}
+
+func load(config Config, tool goCommand, patterns []string) (*Program, error) {
 	listed, err := packages.Load(&packages.Config{
 		Mode:       packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule | packages.NeedForTest,
 		Dir:        config.Dir,
-		Env:        config.environment(),
+		Env:        slices.Concat(os.Environ(), config.Env, platform, []string{"GOFLAGS=" + tool.loadFlags()}),
 		BuildFlags: tagFlags(config.Tags),
 		Overlay:    config.Overlay,
 		Tests:      true,
@@ -107,7 +117,7 @@ func Load(config Config, patterns ...string) (*Program, error) {
 		return nil, listError(err)
 	}
 	p := &Program{
-		Fset: token.NewFileSet(), config: config,
+		Fset: token.NewFileSet(), config: config, tool: tool,
 		packages: map[*packages.Package]*Package{}, byTypes: map[*types.Package]*Package{},
 		files: map[*token.File]*File{}, rounding: map[token.Pos]bool{},
 	}
@@ -116,7 +126,8 @@ func Load(config Config, patterns ...string) (*Program, error) {
 	roots := requested(listed)
 	if len(roots) > 0 && config.OwnOnly {
 		first := roots[0].PkgPath
-		if roots = slices.DeleteFunc(roots, isFetched); len(roots) == 0 {
+		roots = slices.DeleteFunc(roots, isFetched)
+		if len(roots) == 0 {
 			return nil, fmt.Errorf("%s belongs to a module that you depend on, and its launchers come with it", first)
 		}
 	}
@@ -140,15 +151,6 @@ func Load(config Config, patterns ...string) (*Program, error) {
 		return nil, err
 	}
 	return p, p.createSSA()
-}
-
-// environment overrides what GOFLAGS may ask of the host's builds, and the platform cannot do.
-func (c Config) environment() []string {
-	ask := exec.Command("go", "env", "GOFLAGS") // which "go env -w" may have set
-	ask.Dir, ask.Env = c.Dir, slices.Concat(os.Environ(), c.Env)
-	flags, _ := ask.Output() // loading will meet the same error
-	const plain = " -race=false -msan=false -asan=false -linkshared=false -buildmode=default"
-	return slices.Concat(ask.Env, platform, []string{"GOFLAGS=" + strings.TrimSpace(string(flags)) + plain})
 }
 
 // isFetched reports whether the package's files are a copy that the go command keeps.

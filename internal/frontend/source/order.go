@@ -36,7 +36,12 @@ func (p *Program) delayed(fn *ssa.Function) map[ssa.Instruction]ssa.Instruction 
 	if fn.Syntax() == nil || file == nil || file.Package.Library() {
 		return nil
 	}
+	declared := fn
+	for declared.Parent() != nil && declared.Synthetic == "range-over-func yield" {
+		declared = declared.Parent()
+	}
 	o := &ordering{info: file.Package.Info, waitsFor: map[token.Pos]token.Pos{}}
+	o.copied = copiedOperands(o.info, fn.Syntax(), declared.Signature.Results())
 	o.statements(fn.Syntax())
 	index, ends := map[ssa.Instruction]int{}, map[token.Pos]ssa.Instruction{}
 	var loads []*ssa.UnOp
@@ -119,6 +124,7 @@ func withUsers(load ssa.Instruction, early func(ssa.Instruction) bool) (found []
 type ordering struct {
 	info     *types.Info
 	waitsFor map[token.Pos]token.Pos
+	copied   map[ast.Expr]bool // on their way into interface values
 }
 
 func (o *ordering) statements(root ast.Node) {
@@ -177,6 +183,10 @@ func (o *ordering) evaluatedFirst(n, whole ast.Node) (end token.Pos, first bool)
 	}
 	if o.info.Types[e].Value != nil {
 		return token.NoPos, true
+	}
+	if o.copied[e] {
+		delete(o.copied, e)
+		return o.operands(&ast.ParenExpr{X: e}), true
 	}
 	switch e := e.(type) {
 	case *ast.FuncLit:

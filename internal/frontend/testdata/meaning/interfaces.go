@@ -19,10 +19,10 @@ func (t tile) size() int64  { return t.side * t.side }
 func (s *slab) size() int64 { return s.w * s.h }
 func (f frame) size() int64 { return f.inner.size() + 1 }
 
-// Parked carries interface values and closures round the loop that makes them.
+// Escaping carries interface values and closures round the loop that makes them.
 //
 //kiln:kernel
-func Parked(i int, out []int64) {
+func Escaping(i int, out []int64) {
 	slabs := [3]slab{{1, int64(i)}, {3, 3}, {2, 9}}
 	var best, previous figure = nil, tile{1}
 	get := func() int64 { return -1 }
@@ -64,7 +64,7 @@ func manyTiles(i int) (list [70]figure) {
 }
 
 //kiln:kernel
-func ParkedInMemory(i int, out []int64) {
+func EscapingInMemory(i int, out []int64) {
 	var hit struct {
 		at    int
 		shape figure

@@ -28,9 +28,10 @@ var Kernels = map[string]func(int, []int64){
 	"Chosen": Chosen, "Carried": Carried, "Linked": Linked, "Closures": Closures, "Shapes": Shapes, "Iterators": Iterators,
 	"Defers": Defers, "Gotos": Gotos, "Big": Big, "Tables": Tables, "Strings": Strings, "Library": Library, "Casts": Casts,
 	"Errors": Errors, "LoopVariable": LoopVariable, "Sorts": Sorts, "Faults": Faults, "Random": Random, "Numbers": Numbers,
-	"Order": Order, "OrderAcrossBlocks": OrderAcrossBlocks, "OrderOfEarlierReads": OrderOfEarlierReads, "Parked": Parked, "ParkedInMemory": ParkedInMemory, "InterfaceTables": InterfaceTables,
-	"Loans": Loans, "Runes": Runes, "Parsing": Parsing, "Hashes": Hashes, "Wrapped": Wrapped, "Stubborn": Stubborn,
+	"Order": Order, "OrderAcrossBlocks": OrderAcrossBlocks, "OrderOfEarlierReads": OrderOfEarlierReads, "Escaping": Escaping, "EscapingInMemory": EscapingInMemory, "InterfaceTables": InterfaceTables,
+	"Aliases": Aliases, "Runes": Runes, "Parsing": Parsing, "Hashes": Hashes, "Wrapped": Wrapped, "Stubborn": Stubborn,
 	"Deleting": Deleting, "Renamed": Renamed,
+	"OrderOfBoxes": OrderOfBoxes, "UnevaluatedRanges": UnevaluatedRanges, "ConstantAddress": ConstantAddress,
 }
 
 //kiln:kernel

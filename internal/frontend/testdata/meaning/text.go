@@ -21,10 +21,10 @@ func digest(s string) (sum int64) {
 	return sum
 }
 
-// Loans converts between strings and bytes, and writes in every way that would show a missing copy.
+// Aliases converts between strings and bytes, and writes in every way that would show a missing copy.
 //
 //kiln:kernel
-func Loans(i int, out []int64) {
+func Aliases(i int, out []int64) {
 	b := []byte("abcdefgh"[i%4:])
 	borrowed := digest(string(b))
 	before := string(b[:i%3+1])
