@@ -56,7 +56,8 @@ func survey(t types.Type, stored bool) (buffers int64, bad types.Type, inBuffer 
 	case *types.Struct:
 		for field := range u.Fields() {
 			n, bad, inBuffer := survey(field.Type(), stored)
-			if buffers += n; bad != nil {
+			buffers += n
+			if bad != nil {
 				return 0, bad, inBuffer
 			}
 		}

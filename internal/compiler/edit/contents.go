@@ -30,6 +30,7 @@ const (
 type Summary struct {
 	Effects Effects
 	Size    int // in instructions, roughly as a device has them
+	Depth   int // of its conditionals and loops
 }
 
 // Has reports whether the code has any of the effects.
@@ -41,12 +42,13 @@ type Contents struct{ known map[*ir.Value]Summary }
 // Of summarises instructions.
 func (c *Contents) Of(values ...*ir.Value) (sum Summary) {
 	for _, v := range values {
-		s := Summary{ownEffects(v), weight(v)}
+		s := Summary{Effects: ownEffects(v), Size: weight(v)}
 		if len(v.Blocks) > 0 {
 			s = c.control(v)
 		}
 		sum.Effects |= s.Effects
 		sum.Size += s.Size
+		sum.Depth = max(sum.Depth, s.Depth)
 	}
 	return sum
 }
@@ -63,6 +65,7 @@ func (c *Contents) control(v *ir.Value) Summary {
 		inner := c.Of(block.Values...)
 		s.Effects |= inner.Effects
 		s.Size += inner.Size
+		s.Depth = max(s.Depth, inner.Depth+1)
 	}
 	if v.Op == ir.OpLoop {
 		s.Effects = s.Effects&^(Breaks|Continues) | Loops

@@ -14,6 +14,7 @@ const (
 	maxRepeated   = 3  // instructions of an arm that may be repeated to save a branch
 	maxBetween    = 8  // instructions from a flag to its test
 	maxMoved      = 2000
+	maxThreaded   = 24 // threading leaves no block deeper, or it would nest a long switch again, which lavapipe gets wrong
 )
 
 type shaper struct {
@@ -149,7 +150,7 @@ func (s *shaper) thread(b *ir.Builder, test *ir.Value, depth int) bool {
 			taken[i] = int(1 - truth)
 		}
 	}
-	if taken[0] == taken[1] || s.contents.Of(test).Size > maxMoved {
+	if taken[0] == taken[1] || s.contents.Of(test).Size > maxMoved || depth+s.contents.Of(test).Depth >= maxThreaded {
 		return false
 	}
 	if min(taken[0], taken[1]) < 0 {

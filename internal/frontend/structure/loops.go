@@ -14,14 +14,15 @@ type node struct {
 }
 
 type edge struct {
-	from, to *node // to is nil for Exit, and for a doomed successor
-	doomed   int   // a successor that never finishes, or -1
+	from, to *node // to is nil for Exit, and for a dead end
+	deadEnd  int   // a successor that never finishes, or -1
 	sets     []Stmt
 	target   *item
 }
 
 type flow struct {
 	nodes       []*node
+	items       []*item // each after its dominator, and after the loop that holds it
 	irreducible bool
 }
 
@@ -30,12 +31,12 @@ func newFlow(g Graph) *flow {
 	f := &flow{nodes: []*node{start}}
 	known := make([]*node, len(g))
 	connect := func(from *node, succ int) {
-		e := &edge{from: from, doomed: -1}
+		e := &edge{from: from, deadEnd: -1}
 		from.edges = append(from.edges, e)
 		switch {
 		case succ == Exit:
 		case len(g[succ]) == 0:
-			e.doomed = succ
+			e.deadEnd = succ
 		default:
 			if known[succ] == nil {
 				known[succ] = &node{id: succ}
@@ -62,8 +63,8 @@ func (e *edge) point(to *node) {
 func (f *flow) findLoops(r *region, nodes []*node) {
 	parts := components(r, nodes)
 	for _, part := range slices.Backward(parts) {
-		it := &item{region: r, flag: &Flag{}}
-		r.items = append(r.items, it)
+		it := &item{region: r, flag: &Flag{}, index: len(f.items)}
+		r.items, f.items = append(r.items, it), append(f.items, it)
 		n := part[0]
 		if len(part) == 1 && (n == r.header || !slices.ContainsFunc(n.edges, func(e *edge) bool { return e.to == n })) {
 			it.node, n.item = n, it
@@ -155,7 +156,7 @@ func (f *flow) singleEntry(loop *region, part []*node) (*node, []*node) {
 		part, f.nodes = append(part, n), append(f.nodes, n)
 		half := len(entries) / 2
 		for i, side := range [][]*node{entries[:half], entries[half:]} {
-			e := &edge{from: n, doomed: -1}
+			e := &edge{from: n, deadEnd: -1}
 			e.point(dispatch(side, append(slices.Clip(path), Stmt{Kind: Set, Flag: n.test, Value: i == 0})))
 			n.edges = append(n.edges, e)
 		}

@@ -5,6 +5,7 @@
 // dispatches on flags. What is left at each level has no cycles, and is laid out along its
 // dominator tree: a node with one predecessor goes in that predecessor's arm, and a join goes after
 // its dominator. Where control may be passing by on its way elsewhere, a flag guards the join.
+// Long ladders of conditions are cut up, so that their depth grows only as the logarithm.
 package structure
 
 // A Graph lists the successors of each node, and starts at node 0. A node has two if it branches.
@@ -44,7 +45,14 @@ type Stmt struct {
 // A Flag is a boolean variable.
 type Flag struct {
 	Tested bool // if not, setting it can be skipped
+	// Of flags with one Selector at most one is set, so they may share an integer that holds its Number, or 0.
+	Selector *Selector
+	Number   int
 }
+
+// A Selector stands for the flags of a node's joins, if those are many. Separate variables would each
+// have to be carried along every path, which takes space that grows as the square.
+type Selector struct{ Flags int }
 
 // A Tree is the structured form of a graph.
 type Tree struct {
@@ -56,10 +64,18 @@ type Tree struct {
 
 // Build returns the structured form of the part of g that node 0 reaches.
 func Build(g Graph) *Tree {
+	f, tree := build(g, nil)
+	if cuts := f.findCuts(); len(cuts) > 0 {
+		_, tree = build(g, cuts)
+	}
+	return tree
+}
+
+func build(g Graph, cuts []cut) (*flow, *Tree) {
 	f := newFlow(g)
 	top := newRegion(nil)
 	f.findLoops(top, f.nodes)
-	f.link()
+	f.link(cuts)
 	body, _ := layOut(top.items[0])
-	return &Tree{Body: append([]Stmt{reset(top.end)}, body...), Irreducible: f.irreducible}
+	return f, &Tree{Body: append([]Stmt{reset(top.end)}, body...), Irreducible: f.irreducible}
 }

@@ -17,6 +17,27 @@ func EqualStrings(a, b string) bool {
 	return len(a) == len(b) && CompareStrings(a, b) == 0
 }
 
+// FindString returns the index of s among n sorted strings, or -1. The table starts with n+1 offsets
+// into itself, of 4 bytes each and little-endian, and the strings lie between neighbouring ones.
+func FindString(s, table string, n int) int {
+	offset := func(i int) int {
+		return int(table[4*i]) | int(table[4*i+1])<<8 | int(table[4*i+2])<<16 | int(table[4*i+3])<<24
+	}
+	low, high := 0, n
+	for low < high {
+		middle := (low + high) >> 1
+		switch CompareStrings(s, table[offset(middle):offset(middle+1)]) {
+		case 0:
+			return middle
+		case -1:
+			high = middle
+		default:
+			low = middle + 1
+		}
+	}
+	return -1
+}
+
 // NextRune is one step of ranging over s: the rune at i, and where the next one starts.
 func NextRune(s string, i int) (rune, int) {
 	const invalid = 0xFFFD

@@ -15,14 +15,15 @@ func (t *translator) unary(op *ssa.UnOp) value {
 		return t.load(t.notNil(t.word(op.X)), t.shape(op.Type()))
 	case op.Op == token.ARROW:
 		t.refuseChannel(op.X)
-		return t.unknown(op.Type())
+		return t.poison(op.Type())
 	case op.Op != token.SUB:
 		return scalar(t.op(ir.OpNot, t.scalar(op.X)))
 	}
 	x := t.value(op.X)
 	x.words = slices.Clone(x.words)
 	for i := range x.words {
-		if x.words[i].product = false; !t.program.Rounds(op) {
+		x.words[i].product = false
+		if !t.program.Rounds(op) {
 			x.words[i].v = t.op(ir.OpNeg, x.words[i].v)
 		}
 	}
@@ -34,6 +35,9 @@ var bitwise = map[token.Token]ir.Op{token.AND: ir.OpAnd, token.OR: ir.OpOr, toke
 var arithmetic = map[token.Token]ir.Op{token.ADD: ir.OpAdd, token.SUB: ir.OpSub, token.MUL: ir.OpMul, token.QUO: ir.OpDiv, token.REM: ir.OpRem}
 
 func (t *translator) binary(op *ssa.BinOp) value {
+	if test, ok := t.frame.caseOf(op); ok {
+		return scalar(t.matches(test))
+	}
 	x, y, typ := t.value(op.X), t.value(op.Y), op.X.Type()
 	switch op.Op {
 	case token.EQL:
@@ -165,9 +169,9 @@ func (t *translator) conversion(c *ssa.Convert) value {
 		return t.castPointer(c, x.words[0])
 	}
 	if from.references == 0 || !x.words[0].mayName(t.refused) {
-		t.refuse("a kernel cannot convert between pointers and numbers", "use an index into a slice")
+		t.refuseAddress()
 	}
-	return t.unknown(c.Type())
+	return t.poison(c.Type())
 }
 
 // castPointer allows (*U)(unsafe.Pointer(p)) where the memory of *p holds a U.
@@ -182,26 +186,26 @@ func (t *translator) castPointer(c *ssa.Convert, ref word) value {
 	}
 	if !ok {
 		t.refuse("the type that this unsafe.Pointer came from is not known", advice)
-		return t.unknown(c.Type())
+		return t.poison(c.Type())
 	}
 	from, to := t.elemOf(inner.X.Type()), t.elemOf(c.Type())
 	switch {
 	case types.Identical(from.typ.Underlying(), to.typ.Underlying()):
 	case from.references > 0 || to.references > 0:
 		t.refuse("a kernel cannot cast memory that holds pointers", advice)
-		return t.unknown(c.Type())
+		return t.poison(c.Type())
 	case to.size > from.size:
 		t.refuse("this casts a pointer to "+typeName(from.typ)+" into one to the larger "+typeName(to.typ), advice)
 	case to.align > from.align:
-		ref = loosened(ref, func(*object) bool { return true })
+		ref = unaligned(ref, func(*object) bool { return true })
 	}
 	return single(ref)
 }
 
-func loosened(ref word, applies func(*object) bool) word {
+func unaligned(ref word, applies func(*object) bool) word {
 	ref.to = slices.Clone(ref.to)
 	for i, x := range ref.to {
-		ref.to[i].loose = x.loose || applies(x.object)
+		ref.to[i].unaligned = x.unaligned || applies(x.object)
 	}
 	ref.to = normalise(ref.to)
 	return ref

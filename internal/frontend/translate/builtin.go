@@ -14,10 +14,10 @@ func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
 		switch args[0].Type().Underlying().(type) {
 		case *types.Map:
 			t.refuseMap(args[0])
-			return t.unknown(result)
+			return t.poison(result)
 		case *types.Chan:
 			t.refuseChannel(args[0])
-			return t.unknown(result)
+			return t.poison(result)
 		}
 	}
 	switch name {
@@ -50,6 +50,7 @@ func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
 	case "ssa:wrapnilchk":
 		return single(t.notNil(t.word(args[0])))
 	case "ssa:deferstack":
+		return t.zero(t.shape(result))
 	case "append":
 		if grown, ok := t.appendInPlace(args); ok {
 			return grown
@@ -60,7 +61,7 @@ func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
 	default:
 		t.refuse("a kernel cannot use unsafe."+name, "reslice, or use gpu.View")
 	}
-	return t.unknown(result)
+	return t.poison(result)
 }
 
 func (t *translator) extreme(op ir.Op, args []ssa.Value) value {

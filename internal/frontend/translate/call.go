@@ -62,8 +62,12 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 		return result
 	}
 	dynamic := c != nil && c.StaticCallee() == nil
+	if t.tooDeepInMath(fn) {
+		t.check(t.b.Bool(false), "package math recursed more deeply than Kiln allows")
+		return t.unreachable(resultType(fn.Signature))
+	}
 	if t.abandoned != nil || !t.callable(fn, dynamic) {
-		return t.unknown(resultType(fn.Signature))
+		return t.poison(resultType(fn.Signature))
 	}
 	key := t.nextSite(nil)
 	key.fn, key.object = fn, via
@@ -88,7 +92,7 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 func (t *translator) enter(fn *ssa.Function, c *context) *frame {
 	f := &frame{
 		fn: fn, context: c, caller: t.frame, depth: t.frame.depth + 1, callPos: t.b.Pos, loop: t.loop, pos: fn.Pos(), library: true,
-		values: map[ssa.Value]value{}, reached: make([]bool, len(fn.Blocks)), loops: map[int]*loop{},
+		values: map[ssa.Value]value{}, reached: map[int]bool{}, loops: map[int]*loop{},
 	}
 	if file := t.program.FileAt(fn.Pos()); file != nil && fn.Syntax() != nil && !file.Package.Library() {
 		f.library, f.folder = false, file.Package.Path
@@ -121,13 +125,9 @@ func (t *translator) callable(fn *ssa.Function, dynamic bool) bool {
 	}
 	reentries := 0
 	for f := t.frame; f.caller != nil; f = f.caller {
-		if f.fn == fn && callsItselfOnce(fn) {
-			if reentries++; reentries > 1 {
-				t.check(t.b.Bool(false), "package math recursed more deeply than Kiln allows")
-				return false
-			}
-		} else if f.fn == fn {
-			if reentries++; !dynamic || reentries >= maxReentries {
+		if f.fn == fn && !callsItselfOnce(fn) {
+			reentries++
+			if !dynamic || reentries >= maxReentries {
 				t.refuse(functionName(fn)+" is recursive, and a device has no stack for that", "write it as a loop, with an array for a stack")
 				if dynamic {
 					t.abandoned = t.outermost(fn)
@@ -137,7 +137,8 @@ func (t *translator) callable(fn *ssa.Function, dynamic bool) bool {
 		}
 		dynamic = dynamic || f.dynamic
 	}
-	if t.calls++; t.calls > maxCalls || t.frame.depth > maxCallDepth {
+	t.calls++
+	if t.calls > maxCalls || t.frame.depth > maxCallDepth {
 		t.tooLarge()
 		return false
 	}
@@ -146,6 +147,16 @@ func (t *translator) callable(fn *ssa.Function, dynamic bool) bool {
 
 // callsItselfOnce holds for package math, which recurses only to reduce one special case to another.
 func callsItselfOnce(fn *ssa.Function) bool { return fn.Pkg != nil && fn.Pkg.Pkg.Path() == "math" }
+
+func (t *translator) tooDeepInMath(fn *ssa.Function) bool {
+	active := 0
+	for f := t.frame; f.caller != nil; f = f.caller {
+		if f.fn == fn {
+			active++
+		}
+	}
+	return active > 1 && callsItselfOnce(fn)
+}
 
 func (t *translator) outermost(fn *ssa.Function) (found *frame) {
 	for f := t.frame; f.caller != nil; f = f.caller {

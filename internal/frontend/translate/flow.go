@@ -24,36 +24,42 @@ type frame struct {
 	instr    ssa.Instruction
 	serial   int // of the last thing that instr made
 	pos      token.Pos
-	needless *ssa.Store // would copy a value onto itself
+	selfCopy *ssa.Store // would copy a value onto itself
 
 	*body
-	values  map[ssa.Value]value
-	reached []bool
-	flags   map[*structure.Flag]*ir.Memory
-	phis    map[*ssa.Phi]*merge
-	loops   map[int]*loop // by header
-	result  *merge
-	defers  []*deferred
+	values   map[ssa.Value]value
+	reached  map[int]bool       // by node
+	flags    map[any]*ir.Memory // by flag or selector
+	subjects map[*search]*ir.Value
+	phis     map[*ssa.Phi]*merge
+	loops    map[int]*loop // by header
+	result   *merge
+	defers   []*deferred
 }
 
 // A body is a function's blocks in structured form, and their instructions in the order that they run in.
 type body struct {
+	graph    structure.Graph // the blocks, and after them the pivots
+	pivots   map[int]pivot
+	cases    map[*ssa.BinOp]caseTest
 	tree     *structure.Tree
 	schedule [][]ssa.Instruction
 }
 
 func (c *Compiler) bodyOf(fn *ssa.Function) *body {
 	return lookup(&c.bodies, fn, func() *body {
-		graph := make(structure.Graph, len(fn.Blocks))
+		b := &body{graph: make(structure.Graph, len(fn.Blocks)), schedule: c.program.Schedule(fn)}
 		for i, block := range fn.Blocks {
 			for _, succ := range block.Succs {
-				graph[i] = append(graph[i], succ.Index)
+				b.graph[i] = append(b.graph[i], succ.Index)
 			}
 			if _, returns := last(block).(*ssa.Return); returns {
-				graph[i] = []int{structure.Exit}
+				b.graph[i] = []int{structure.Exit}
 			}
 		}
-		return &body{structure.Build(graph), c.program.Schedule(fn)}
+		b.addSearches(fn)
+		b.tree = structure.Build(b.graph)
+		return b
 	})
 }
 
@@ -69,13 +75,13 @@ func (t *translator) statements(list []structure.Stmt) {
 		then, otherwise := func() { t.statements(s.Then) }, func() { t.statements(s.Else) }
 		switch s.Kind {
 		case structure.Code:
-			t.block(f.fn.Blocks[s.Node])
-		case structure.Edge:
-			if from := f.fn.Blocks[s.Node]; len(from.Succs) > 0 {
-				t.edge(from, s.Succ)
+			if s.Node < len(f.fn.Blocks) {
+				t.block(f.fn.Blocks[s.Node])
 			}
+		case structure.Edge:
+			t.edge(s.Node, s.Succ)
 		case structure.Branch:
-			cond := t.scalar(last(f.fn.Blocks[s.Node]).(*ssa.If).Cond)
+			cond := t.condition(s.Node)
 			if f.tree.Irreducible {
 				t.b.If(cond, t.nested(then), t.nested(otherwise))
 			} else {
@@ -94,16 +100,43 @@ func (t *translator) statements(list []structure.Stmt) {
 			t.b.Break()
 		case structure.Set:
 			if s.Flag.Tested {
-				t.b.Set(t.flag(s.Flag), t.b.Bool(s.Value))
+				t.setFlag(s.Flag, s.Value)
 			}
 		case structure.Test:
-			t.branch(t.b.Get(t.flag(s.Flag)), then, otherwise)
+			t.branch(t.testFlag(s.Flag), then, otherwise)
 		}
 	}
 }
 
-func (t *translator) flag(flag *structure.Flag) *ir.Memory {
-	return lookup(&t.frame.flags, flag, func() *ir.Memory { return t.variable(ir.Bool) })
+// condition returns whether a node goes to its first successor.
+func (t *translator) condition(node int) *ir.Value {
+	if p, ok := t.frame.pivots[node]; ok {
+		return t.below(p)
+	}
+	return t.scalar(last(t.frame.fn.Blocks[node]).(*ssa.If).Cond)
+}
+
+func (t *translator) flagVariable(flag *structure.Flag) *ir.Memory {
+	if flag.Selector != nil {
+		return lookup(&t.frame.flags, any(flag.Selector), func() *ir.Memory { return t.variable(ir.I32) })
+	}
+	return lookup(&t.frame.flags, any(flag), func() *ir.Memory { return t.variable(ir.Bool) })
+}
+
+func (t *translator) setFlag(flag *structure.Flag, set bool) {
+	v := t.b.Bool(set)
+	if flag.Selector != nil {
+		v = t.choose(v, t.b.Int(ir.I32, int64(flag.Number)), t.b.Int(ir.I32, 0))
+	}
+	t.b.Set(t.flagVariable(flag), v)
+}
+
+func (t *translator) testFlag(flag *structure.Flag) *ir.Value {
+	v := t.b.Get(t.flagVariable(flag))
+	if flag.Selector != nil {
+		return t.b.Eq(v, t.b.Int(ir.I32, int64(flag.Number)))
+	}
+	return v
 }
 
 func (t *translator) block(block *ssa.BasicBlock) {
@@ -115,9 +148,18 @@ func (t *translator) block(block *ssa.BasicBlock) {
 	}
 }
 
-func (t *translator) edge(from *ssa.BasicBlock, succ int) {
-	f, to := t.frame, from.Succs[succ]
-	f.reached[to.Index] = true
+// edge notes that control can get to a node's successor, and gives that one's phis their values.
+func (t *translator) edge(node, succ int) {
+	f := t.frame
+	next := f.graph[node][succ]
+	if next == structure.Exit {
+		return
+	}
+	f.reached[next] = true
+	if node >= len(f.fn.Blocks) || next != f.fn.Blocks[node].Succs[succ].Index {
+		return // a step of a binary search, which leads to no phis
+	}
+	from, to := f.fn.Blocks[node], f.fn.Blocks[next]
 	index := slices.Index(to.Preds, from)
 	if succ == 1 && from.Succs[0] == to {
 		index += 1 + slices.Index(to.Preds[index+1:], from)
@@ -150,9 +192,9 @@ func (t *translator) carry(phi *ssa.Phi, words []word, home *loop) {
 		if w.tag != nil {
 			holder := lookup(&f.context.objects, site{instr: phi, serial: i, name: "carried"}, func() *object { return &object{size: referenceSize} })
 			t.lifeOf(holder).home = home
-			words[i] = t.park(w, holder, t.int(0))
+			words[i] = t.save(w, holder, t.int(0))
 			t.keep(filter(words[i].to, func(x target) bool {
-				return !f.tree.Irreducible || x.loan != nil || !f.declaresAbove(phi.Block(), x.object)
+				return !f.tree.Irreducible || x.alias != nil || !f.declaresAbove(phi.Block(), x.object)
 			}), home)
 		}
 	}
@@ -182,7 +224,8 @@ func (t *translator) phiMerge(phi *ssa.Phi) *merge {
 		m := t.newMerge(phi.Type())
 		m.carried = f.tree.Irreducible || slices.ContainsFunc(phi.Block().Preds, phi.Block().Dominates)
 		m.site = site{instr: phi}
-		if t.prepare(m); f.tree.Irreducible && m.memory != nil {
+		t.prepare(m)
+		if f.tree.Irreducible && m.memory != nil {
 			t.lifeOf(m.memory.to[0].object).home = f.loop
 		}
 		return m
@@ -240,7 +283,7 @@ func (t *translator) alloc(a *ssa.Alloc) value {
 			// An array argument that is only read needs no copy.
 			if user.Addr == a && spillsParameter(user) {
 				if at := t.value(user.Val).at; at != nil && len(t.objectsOf(*at)) > 0 && t.program.OnlyRead(a, user) {
-					t.frame.needless = user
+					t.frame.selfCopy = user
 					return single(*at)
 				}
 			}

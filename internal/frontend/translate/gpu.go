@@ -66,7 +66,7 @@ func (t *translator) gpu(fn *ssa.Function, args []value) (value, bool) {
 func (t *translator) groupOperation(name string, args []value, result types.Type) (value, bool) {
 	if t.request.Rank > 0 {
 		t.refuse("an element kernel has no group of threads", "make gpu.Thread the kernel's first parameter, and add group=256 to its directive")
-		return t.unknown(result), true
+		return t.poison(result), true
 	}
 	if v, ok := t.place(name); ok {
 		return v, true
@@ -138,7 +138,7 @@ func (t *translator) shared(s *shape) *object {
 func (t *translator) exchange(v value, s *shape, pass func(*ir.Value) *ir.Value) (result value) {
 	if s.references > 0 {
 		t.refuse("threads cannot exchange pointers, and "+typeName(s.typ)+" has them", "pass an index")
-		return t.unknown(s.typ)
+		return t.poison(s.typ)
 	}
 	if s.big() {
 		result = t.spill(t.zero(s), s)
@@ -157,14 +157,14 @@ func (t *translator) view(slice value, from *shape, result types.Type) value {
 	to := t.elemOf(result)
 	if from.references > 0 || to.references > 0 || to.size == 0 {
 		t.refuse("gpu.View needs element types that have a size and hold no pointers", "")
-		return t.unknown(result)
+		return t.poison(result)
 	}
 	start, length := slice.words[0], slice.words[1].v
 	if to.align > from.align {
 		aligned := t.op(ir.OpEq, t.op(ir.OpAnd, t.address(start), t.b.Int(ir.U64, to.align-1)), t.b.Int(ir.U64, 0))
 		t.check(t.op(ir.OpOr, aligned, t.op(ir.OpEq, length, t.int(0))), "misaligned view")
 		// An argument array lies wherever its own type allows.
-		start = loosened(start, func(obj *object) bool { return obj.space == ir.Argument })
+		start = unaligned(start, func(obj *object) bool { return obj.space == ir.Argument })
 	}
 	if from.size != to.size {
 		length = t.op(ir.OpDiv, t.op(ir.OpMul, length, t.int(from.size)), t.int(to.size))

@@ -66,7 +66,7 @@ func (t *translator) instruction(instr ssa.Instruction) {
 	}
 	switch instr := instr.(type) {
 	case *ssa.Store:
-		if instr != t.frame.needless {
+		if instr != t.frame.selfCopy {
 			v := t.value(instr.Val)
 			t.store(t.notNil(t.word(instr.Addr)), t.elemOf(instr.Addr.Type()), v)
 		}
@@ -156,7 +156,7 @@ func (t *translator) compute(v ssa.Value) value {
 	default:
 		t.refuse(fmt.Sprintf("Kiln cannot compile this operation (%s)", v), "")
 	}
-	return t.unknown(v.Type())
+	return t.poison(v.Type())
 }
 
 func (t *translator) noteFloat64(v ssa.Value) {

@@ -171,11 +171,11 @@ var plainForms = map[ir.Op]ir.Op{
 // atomic returns the old value. On memory that no other thread writes it is a plain access.
 func (t *translator) atomic(op ir.Op, ordering uint64, ref word, s *shape, operands ...*ir.Value) *ir.Value {
 	ref = t.notNil(ref)
-	t.endLoans(ref)
+	t.forceCopies(ref)
 	t.noteWrite(nil) // it may show what other threads wrote
 	return t.dispatch(ref, s.typ, func(obj *object) value {
 		if obj.space == ir.Buffer || obj.space == ir.Shared {
-			if ref.looseIn(obj) {
+			if ref.unalignedIn(obj) {
 				t.refuse("this atomic access goes through a cast, so it may be misaligned", "use gpu.View, which checks")
 			}
 			if op == ir.OpAtomicStore {

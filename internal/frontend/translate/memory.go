@@ -23,7 +23,8 @@ func (t *translator) move(ref word, bytes *ir.Value, slots int, part *shape) wor
 	if slots != 0 || part.references == 0 {
 		ref.to = slices.Clone(ref.to)
 		for i := range ref.to {
-			if ref.to[i].slot += slots; part.references == 0 {
+			ref.to[i].slot += slots
+			if part.references == 0 {
 				ref.to[i].slot = 0
 			}
 		}
@@ -67,7 +68,7 @@ func (t *translator) spill(v value, s *shape) value {
 
 func (t *translator) loadWords(ref word, s *shape) []word {
 	if len(t.objectsOf(ref)) == 0 && !ref.mayName(t.refused) {
-		return t.filledWords(s, t.null)
+		return t.zero(s).words
 	}
 	return t.dispatch(ref, s.typ, func(obj *object) (v value) {
 		for _, l := range s.leaves() {
@@ -83,7 +84,7 @@ func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
 		state := t.lifeOf(obj)
 		last, ok := state.known[offset+l.offset]
 		// A constant that a closure captured stays one inside loops, since a tile's shape must.
-		if ok && last.typ == l.typ && !t.closed[last.block] && (last.loop == t.loop || state.settled && l.typ == ir.I64 && last.v.Op == ir.OpConst) {
+		if ok && last.typ == l.typ && !t.closed[last.block] && (last.loop == t.loop || state.invariant && l.typ == ir.I64 && last.v.Op == ir.OpConst) {
 			return last.word
 		}
 	}
@@ -98,7 +99,7 @@ func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
 		to = union(to, []target{{object: t.null}}) // a table starts as zeros that no store wrote
 	}
 	loaded := t.reference(t.loadScalar(ref, obj, l.offset, ir.I64), t.loadScalar(ref, obj, l.offset+tagOffset, ir.U32), to)
-	return t.unpark(loaded, ref.v, l.offset)
+	return t.restore(loaded, ref.v, l.offset)
 }
 
 // cells returns the cells of obj that lie slot slots after where the reference may point.
@@ -111,8 +112,8 @@ func (w word) cells(obj *object, slot int) (cells []*cell) {
 	return cells
 }
 
-func (w word) looseIn(obj *object) bool {
-	return slices.ContainsFunc(w.to, func(x target) bool { return x.object == obj && x.loose })
+func (w word) unalignedIn(obj *object) bool {
+	return slices.ContainsFunc(w.to, func(x target) bool { return x.object == obj && x.unaligned })
 }
 
 // outside reports whether an access is sure to miss its object. A check before it has then failed.
@@ -130,7 +131,7 @@ func (t *translator) access(v ir.Value, ref word, obj *object, offset int64, ope
 	v.Mem, v.Scale, v.Offset, v.Args = t.memory(obj), 1, offset, append([]*ir.Value{ref.v}, operands...)
 	if v.Op.Writes() {
 		v.Mem.ReadOnly = false
-		t.noteWrite(keeper(obj))
+		t.noteWrite(aliasClass(obj))
 	}
 	return t.b.Emit(v)
 }
@@ -146,7 +147,7 @@ func (t *translator) loadScalar(ref word, obj *object, offset int64, typ ir.Type
 			bits |= uint64(b) << (8 * i)
 		}
 		return t.b.Kernel.Const(typ, bits)
-	case typ.Size() > 1 && ref.looseIn(obj):
+	case typ.Size() > 1 && ref.unalignedIn(obj):
 		whole := t.b.Int(typ.Unsigned(), 0)
 		for i := range int64(typ.Size()) {
 			part := t.convert(whole.Type, t.loadScalar(ref, obj, offset+i, ir.U8))
@@ -169,7 +170,7 @@ func (t *translator) store(ref word, s *shape, v value) {
 		return
 	}
 	words := t.wordsOf(v, s)
-	t.endLoans(ref)
+	t.forceCopies(ref)
 	t.dispatch(ref, nothing, func(obj *object) value {
 		if t.writable(obj) {
 			for i, l := range s.leaves() {
@@ -192,8 +193,8 @@ func (t *translator) storeLeaf(ref word, obj *object, l leaf, w word) {
 	if l.typ != ir.Void {
 		t.storeScalar(ref, obj, l.offset, w.v)
 	} else {
-		w := t.park(w, obj, t.op(ir.OpAdd, ref.v, t.int(l.offset)))
-		t.keep(filter(w.to, func(x target) bool { return !state.anywhere || x.unparked }), state.home)
+		w := t.save(w, obj, t.op(ir.OpAdd, ref.v, t.int(l.offset)))
+		t.keep(filter(w.to, func(x target) bool { return !state.anywhere || x.restored }), state.home)
 		for _, c := range ref.cells(obj, l.slot) {
 			t.add(c, w.to)
 		}
@@ -226,7 +227,7 @@ func (t *translator) remember(state *life, base *ir.Value, l leaf, w word) {
 func (t *translator) storeScalar(ref word, obj *object, offset int64, v *ir.Value) {
 	switch {
 	case outside(ref, obj, offset, v.Type):
-	case v.Type.Size() > 1 && ref.looseIn(obj):
+	case v.Type.Size() > 1 && ref.unalignedIn(obj):
 		whole := t.b.Bitcast(v.Type.Unsigned(), v)
 		for i := range int64(v.Type.Size()) {
 			t.storeScalar(ref, obj, offset+i, t.convert(ir.U8, t.op(ir.OpShr, whole, t.b.Int(whole.Type, 8*i))))
@@ -301,7 +302,7 @@ func (t *translator) mayOverlap(a, b word) bool {
 // local notes what is known of the variable that an instruction has just declared.
 func (t *translator) local(alloc *ssa.Alloc, ref word) word {
 	for _, obj := range t.objectsOf(ref) {
-		t.lifeOf(obj).settled = setOnce(alloc, alloc.Block())
+		t.lifeOf(obj).invariant = setOnce(alloc, alloc.Block())
 	}
 	return ref
 }

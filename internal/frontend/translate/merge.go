@@ -73,7 +73,8 @@ func (t *translator) give(m *merge, v value) {
 		return
 	}
 	t.prepare(m)
-	if m.given++; m.given == 1 {
+	m.given++
+	if m.given == 1 {
 		m.first = v
 	}
 	if m.memory != nil {
@@ -113,7 +114,7 @@ func (t *translator) take(m *merge) (v value) {
 	case m.carried:
 		t.prepare(m)
 	case m.given == 0:
-		return t.unknown(m.shape.typ)
+		return t.unreachable(m.shape.typ)
 	case m.given == 1:
 		return m.first
 	}
@@ -132,7 +133,7 @@ func (t *translator) take(m *merge) (v value) {
 			if m.carried {
 				w.to = t.targetsIn(t.cellOf(m, i))
 			}
-			w = t.unpark(t.reference(w.v, t.b.Get(merged.tag), w.to), t.int(0), 0)
+			w = t.restore(t.reference(w.v, t.b.Get(merged.tag), w.to), t.int(0), 0)
 		}
 		v.words = append(v.words, w)
 	}

@@ -178,7 +178,8 @@ func (t *translator) formatted(m message) value {
 	obj := t.objectAt(t.nextSite(nil))
 	obj.holdText(unknownText)
 	t.live[obj].formatted = &m
-	return value{words: []word{t.pointTo(obj), {v: t.b.Add(t.int(0), t.int(obj.size))}}}
+	length := t.poisonScalar(ir.I64, "a device can use this text only as the message of a panic", "give its parts to println, or pass it straight to panic")
+	return value{words: []word{t.pointTo(obj), {v: length}}}
 }
 
 func (t *translator) joinMessages(x, y value) value {

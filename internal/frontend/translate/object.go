@@ -29,13 +29,13 @@ type object struct {
 	dynamic types.Type
 	held    []*object // a table's closures and interface values keep their contents in memory
 
-	standIns map[site]*object // for the closures and interface values that were parked in it
-	lot      *object          // where a stand-in's contents are
-	origin   token.Pos        // of a stand-in: where its first value was made
-	nesting  int              // of a lot: how many holders it lies within
-	unparked bool
+	proxies  map[site]*object // for the closures and interface values that were saved in it
+	storage  *object          // where a proxy's contents are
+	origin   token.Pos        // of a proxy: where its first value was made
+	nesting  int              // of that storage: how many holders it lies within
+	restored bool
 
-	watched, broken bool // of a loan
+	readsMatter, copied bool // of an alias
 }
 
 // A life is an object's state in one round.
@@ -48,8 +48,8 @@ type life struct {
 	contents  []value
 	known     map[int64]stored
 	formatted *message
-	lent      int  // the clock when a loan began
-	settled   bool // no loop further in than its declaration writes it
+	since     int  // the clock when an alias was made
+	invariant bool // no loop further in than its declaration writes it
 	tile      *ir.Value
 }
 
@@ -57,7 +57,7 @@ type life struct {
 type loop struct {
 	outer  *loop
 	active bool
-	reads  []target // on loan since before the loop
+	reads  []target // aliased since before the loop
 }
 
 func (l *loop) inside(outer *loop) bool {
@@ -72,9 +72,9 @@ func (l *loop) inside(outer *loop) bool {
 // A target is an object, and which of its reference slots a pointer into it starts at.
 type target struct {
 	*object
-	slot  int
-	loose bool    // a cast may have left the pointer less aligned than its type
-	loan  *object // set if the bytes stand in for a copy of themselves
+	slot      int
+	unaligned bool    // a cast may have left the pointer less aligned than its type
+	alias     *object // set if the bytes stand in for a copy of themselves
 }
 
 // A cell gathers the targets of the references that pass through one place.
@@ -192,10 +192,10 @@ func compareTargets(a, b target) int {
 }
 
 func (x target) variety() (n int) {
-	if x.loan != nil {
-		n = 2 * x.loan.id
+	if x.alias != nil {
+		n = 2 * x.alias.id
 	}
-	if x.loose {
+	if x.unaligned {
 		n++
 	}
 	return n
@@ -218,7 +218,12 @@ func filter(to []target, keep func(target) bool) []target {
 }
 
 // add records that references to these targets reach the cell.
+// Poison stays only for this round, so that the next one meets its cause afresh.
 func (t *translator) add(c *cell, to []target) {
+	if (word{to: to}).mayName(t.refused) {
+		t.poisoned[c] = true
+		to = filter(to, func(x target) bool { return x.object != t.refused })
+	}
 	if grown := union(c.to, to); len(grown) > len(c.to) {
 		c.to = grown
 		t.again = t.again || t.loop != nil && t.read[c]
@@ -229,17 +234,21 @@ func (t *translator) add(c *cell, to []target) {
 // not made yet cannot be meant, since none outlives an iteration of the loop that makes it.
 func (t *translator) targetsIn(c *cell) []target {
 	t.read[c] = true
-	return filter(c.to, func(x target) bool {
-		return (x.permanent || t.live[x.object] != nil) && (x.loan == nil || !x.loan.broken && t.live[x.loan] != nil)
+	to := filter(c.to, func(x target) bool {
+		return (x.permanent || t.live[x.object] != nil) && (x.alias == nil || !x.alias.copied && t.live[x.alias] != nil)
 	})
+	if t.poisoned[c] {
+		return union(to, []target{{object: t.refused}})
+	}
+	return to
 }
 
 // keep checks that references may be kept in a place that was made inside home.
 // Each object has one piece of memory, which its loop uses again in the next iteration.
 func (t *translator) keep(to []target, home *loop) {
 	for _, x := range to {
-		if x.loan != nil && x.loan.watched && t.outlives(x.loan, home) {
-			t.breakLoan(x.loan)
+		if x.alias != nil && x.alias.readsMatter && t.outlives(x.alias, home) {
+			t.forceCopy(x.alias)
 		}
 		if t.outlives(x.object, home) {
 			what, advice := "this variable is made anew in each iteration, but a pointer to it", "keep a copy of the value, or declare the variable before the loop"
@@ -269,6 +278,9 @@ func (t *translator) outlives(obj *object, home *loop) bool {
 func (t *translator) tagOf(obj *object) *ir.Value { return t.b.Int(ir.U32, int64(obj.id)) }
 
 func (t *translator) pointTo(obj *object) word {
+	if obj == t.refused {
+		t.notePoisonedReference()
+	}
 	return word{v: t.int(0), tag: t.tagOf(obj), to: []target{{object: obj}}}
 }
 
@@ -300,10 +312,13 @@ func (t *translator) objectsOf(ref word) (objects []*object) {
 // It returns what the arms give, which has the type result.
 func (t *translator) dispatch(ref word, result types.Type, arm func(obj *object) value) value {
 	objects := t.objectsOf(ref)
-	switch len(objects) {
-	case 0:
-		return t.unknown(result)
-	case 1:
+	switch {
+	case len(objects) == 0 && ref.mayName(t.refused):
+		return t.poison(result)
+	case len(objects) == 0:
+		t.check(t.b.Bool(false), nilMessage) // an earlier check has failed, unless the targets are wrong
+		return t.unreachable(result)
+	case len(objects) == 1:
 		return arm(objects[0])
 	}
 	m := t.newMerge(result)

@@ -34,23 +34,33 @@ func (t *translator) userFrame() *frame {
 	return f
 }
 
+// libraryCall returns the frame of the library function that the user's code called, if this is inside one.
+func (t *translator) libraryCall() *frame {
+	user := t.userFrame()
+	for f := t.frame; f != user; f = f.caller {
+		if f.caller == user {
+			return f
+		}
+	}
+	return nil
+}
+
 // refuse reports at the user's line. Inside a library it gives up the whole call, since the user
 // can only mend the call and one message about it is enough.
 func (t *translator) refuse(message, advice string) {
-	user := t.userFrame()
-	if t.abandoned != nil {
-		return
+	if t.abandoned == nil {
+		t.record(t.refusal(message, advice))
+		t.abandoned = t.libraryCall()
 	}
-	called := t.frame
-	for called != user && called.caller != user {
-		called = called.caller
-	}
-	if called != user {
-		t.abandoned = called
+}
+
+// refusal words a refusal of the current instruction for the user's line.
+func (t *translator) refusal(message, advice string) Refusal {
+	if called := t.libraryCall(); called != nil {
 		message = fmt.Sprintf("%s cannot run on a device: at %s, %s", functionName(called.fn), t.placeName(t.frame.pos), message)
 		advice = "do this on the host, and pass the result to the kernel"
 	}
-	t.record(user.pos, message, advice)
+	return t.refusalAt(t.userFrame().pos, message, advice)
 }
 
 // refuseOnce is refuse for a mistake that is met at many places.
@@ -64,14 +74,18 @@ func (t *translator) refuseAt(pos token.Pos, message, advice string) {
 	if file := t.program.FileAt(pos); file == nil || file.Package.Library() || t.frame.library && pos == t.userFrame().pos {
 		t.refuse(message, advice)
 	} else if t.abandoned == nil {
-		t.record(pos, message, advice)
+		t.record(t.refusalAt(pos, message, advice))
 	}
 }
 
-func (t *translator) record(pos token.Pos, message, advice string) {
-	if slices.ContainsFunc(t.refusals, func(r Refusal) bool { return r.Pos == pos }) {
-		return
+// record keeps the first refusal at each place.
+func (t *translator) record(r Refusal) {
+	if !slices.ContainsFunc(t.refusals, func(earlier Refusal) bool { return earlier.Pos == r.Pos }) {
+		t.refusals = append(t.refusals, r)
 	}
+}
+
+func (t *translator) refusalAt(pos token.Pos, message, advice string) Refusal {
 	r := Refusal{Pos: pos, Message: message, Advice: advice}
 	callee := t.userFrame()
 	for f := callee.caller; f != nil; f = f.caller {
@@ -80,7 +94,7 @@ func (t *translator) record(pos token.Pos, message, advice string) {
 			callee = f
 		}
 	}
-	t.refusals = append(t.refusals, r)
+	return r
 }
 
 // alreadyRefused reports whether v, if any, came from something that was refused.
@@ -98,6 +112,10 @@ func (t *translator) refuseChannel(c ssa.Value) {
 	if !t.alreadyRefused(c) {
 		t.refuse("a kernel cannot use a channel", "write results to a slice, at an index from gpu.AtomicAdd")
 	}
+}
+
+func (t *translator) refuseAddress() {
+	t.refuse("a kernel cannot convert between pointers and numbers", "use an index into a slice")
 }
 
 func (t *translator) refuseBodiless(fn *ssa.Function) {

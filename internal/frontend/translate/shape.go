@@ -63,7 +63,8 @@ func (c *Compiler) shape(typ types.Type) *shape {
 	pointer, number := types.Typ[types.UnsafePointer], types.Typ[types.Int]
 	switch u := types.Default(typ).Underlying().(type) {
 	case *types.Basic:
-		switch s.scalar = scalarTypes[u.Kind()]; {
+		s.scalar = scalarTypes[u.Kind()]
+		switch {
 		case s.scalar != ir.Void:
 			s.size, s.align, s.words = int64(s.scalar.Size()), int64(s.scalar.Size()), 1
 		case u.Kind() == types.String:

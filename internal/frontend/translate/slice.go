@@ -129,7 +129,7 @@ func (t *translator) makeSlice(v *ssa.MakeSlice) value {
 	if !known {
 		t.refuse("the size of this slice is not known at compile time, so it would need a heap",
 			"give make a constant capacity, use an array, or pass a buffer to work in")
-		return t.unknown(v.Type())
+		return t.poison(v.Type())
 	}
 	length := t.convert(ir.I64, t.position(v.Len))
 	t.checkMade(length, t.int(capacity))

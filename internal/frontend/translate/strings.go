@@ -21,7 +21,7 @@ func (t *translator) concatenate(x, y value) value {
 	case !x.words[0].mayName(t.refused) && !y.words[0].mayName(t.refused):
 		t.refuse("joining strings"+allocatesString, "copy the bytes into a slice")
 	}
-	return t.unknown(types.Typ[types.String])
+	return t.poison(types.Typ[types.String])
 }
 
 func (t *translator) convertString(c *ssa.Convert, x value) value {
@@ -36,7 +36,7 @@ func (t *translator) convertString(c *ssa.Convert, x value) value {
 	case hasInfo(c.X.Type(), types.IsInteger):
 		encoded := t.callSupport("EncodeRune", scalar(t.convert(ir.I64, x.words[0].v)))
 		return value{words: encoded.words[:2]}
-	case ofBytes(c.X.Type()) && (onlyCompared(c) || t.constantBytes(x.words[0]) && !x.words[0].onLoan()):
+	case ofBytes(c.X.Type()) && (onlyCompared(c) || t.constantBytes(x.words[0]) && !x.words[0].aliased()):
 		return value{words: x.words[:2]}
 	case ofBytes(c.X.Type()):
 		if start, ok := t.copyOfBytes(c); ok {
@@ -58,7 +58,7 @@ func (t *translator) convertString(c *ssa.Convert, x value) value {
 	if !x.words[0].mayName(t.refused) {
 		t.refuse("converting "+typeName(c.X.Type())+" to "+typeName(c.Type())+why, advice)
 	}
-	return t.unknown(c.Type())
+	return t.poison(c.Type())
 }
 
 func (t *translator) constantBytes(ref word) bool {

@@ -18,14 +18,14 @@ var tileOps = map[string]ir.Op{
 }
 
 func (t *translator) tileOperation(op ir.Op, fn *ssa.Function, args []value) value {
-	failed := t.unknown(resultType(fn.Signature))
+	result := resultType(fn.Signature)
 	if op == ir.OpTile {
 		if t.request.Rank > 0 {
 			t.refuseTile("an element kernel has no group of threads to hold a tile", "make gpu.Thread the kernel's first parameter")
-			return failed
+			return t.poison(result)
 		}
 		zero := t.b.Kernel.Const(t.numberType(fn.TypeArgs()[0]), 0)
-		return t.nameTile(ir.Value{Op: op, Args: append([]*ir.Value{zero}, scalars(args[1:])...)}, failed)
+		return t.nameTile(ir.Value{Op: op, Args: append([]*ir.Value{zero}, scalars(args[1:])...)}, result)
 	}
 	var tiles []*ir.Value
 	for i, arg := range args {
@@ -38,7 +38,7 @@ func (t *translator) tileOperation(op ir.Op, fn *ssa.Function, args []value) val
 	case op == ir.OpTileTranspose && tiles[0].Op == op:
 		return t.referToTile(tiles[0].Args[0])
 	case op == ir.OpTileTranspose:
-		return t.nameTile(v, failed)
+		return t.nameTile(v, result)
 	case op == ir.OpTileMap:
 		t.mapTile(tiles, args[3].words[0], fn.Signature.Params().At(3).Type().(*types.Signature))
 	case op == ir.OpTileLoad, op == ir.OpTileStore, op == ir.OpTileWalk:
@@ -46,13 +46,13 @@ func (t *translator) tileOperation(op ir.Op, fn *ssa.Function, args []value) val
 	case t.suits(&v):
 		t.b.Emit(v)
 	}
-	return failed
+	return t.unreachable(result) // there is none, or the tile was nil or refused
 }
 
 // refuseTile complains at the user's line, as if the function of package gpu were built in.
 func (t *translator) refuseTile(message, advice string) {
 	if t.abandoned == nil {
-		t.record(t.userFrame().pos, message, advice)
+		t.record(t.refusalAt(t.userFrame().pos, message, advice))
 	}
 }
 
@@ -65,9 +65,10 @@ func (t *translator) suits(v *ir.Value) bool {
 }
 
 // nameTile puts the instruction that names a tile or a view at the top of the kernel, where every block sees it.
-func (t *translator) nameTile(v ir.Value, failed value) value {
-	if v.Type, v.Pos = ir.U32, t.b.Pos; !t.suits(&v) {
-		return failed
+func (t *translator) nameTile(v ir.Value, result types.Type) value {
+	v.Type, v.Pos = ir.U32, t.b.Pos
+	if !t.suits(&v) {
+		return t.poison(result)
 	}
 	name, body := t.b.Kernel.New(v), t.b.Kernel.Body
 	at := 0
@@ -99,7 +100,7 @@ func (t *translator) tileIn(ref word) *ir.Value {
 
 func (t *translator) moveTile(v ir.Value, data word, numbers []*ir.Value) {
 	objects := t.objectsOf(data)
-	if len(objects) != 1 || data.looseIn(objects[0]) {
+	if len(objects) != 1 || data.unalignedIn(objects[0]) {
 		if !data.mayName(t.refused) {
 			t.refuseTile("which buffer or shared array holds this matrix must be known at compile time, and no cast may lead to it", "")
 		}

@@ -88,21 +88,23 @@ type translator struct {
 
 // A round is one attempt.
 type round struct {
-	b         *ir.Builder
-	frame     *frame
-	loop      *loop
-	calls     int
-	again     bool
-	live      map[*object]*life
-	made      []*object // in order
-	read      map[*cell]bool
-	closed    map[*ir.Block]bool
-	variables map[*ir.Memory]bool
-	clock     int             // counts the writes emitted
-	written   map[*object]int // the clock at the last write, by keeper
-	refusals  []Refusal
-	abandoned *frame // no more is emitted until this frame has been left
-	float64s  map[*ssa.Function]token.Pos
+	b          *ir.Builder
+	frame      *frame
+	loop       *loop
+	calls      int
+	again      bool
+	live       map[*object]*life
+	made       []*object // in order
+	read       map[*cell]bool
+	closed     map[*ir.Block]bool
+	variables  map[*ir.Memory]bool
+	clock      int             // counts the writes emitted
+	written    map[*object]int // the clock at the last write, by alias class
+	refusals   []Refusal
+	poisonings []poisoning
+	poisoned   map[*cell]bool
+	abandoned  *frame // no more is emitted until this frame has been left
+	float64s   map[*ssa.Function]token.Pos
 }
 
 // Translate compiles one kernel.
@@ -130,7 +132,7 @@ func (t *translator) settle(fn *ssa.Function, body func()) {
 		b.Kernel.Group, b.Kernel.FastMath = r.Group, r.FastMath
 		t.round = round{
 			b: b, frame: &frame{fn: fn, context: t.root, pos: fn.Pos(), library: true},
-			live: map[*object]*life{}, read: map[*cell]bool{}, closed: map[*ir.Block]bool{},
+			live: map[*object]*life{}, read: map[*cell]bool{}, poisoned: map[*cell]bool{}, closed: map[*ir.Block]bool{},
 			variables: map[*ir.Memory]bool{}, written: map[*object]int{}, float64s: map[*ssa.Function]token.Pos{},
 		}
 		body()
@@ -142,6 +144,7 @@ func (t *translator) settle(fn *ssa.Function, body func()) {
 		if len(t.refusals) == 0 {
 			b.Return()
 			finishScopes(b.Kernel, t.variables)
+			t.refuseLivePoison()
 		}
 		return
 	}

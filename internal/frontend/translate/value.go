@@ -49,7 +49,7 @@ func (t *translator) value(v ssa.Value) value {
 	if known, ok := t.frame.values[v]; ok {
 		return known
 	}
-	return t.unknown(v.Type())
+	return t.poison(v.Type())
 }
 
 func (t *translator) word(v ssa.Value) word { return t.value(v).words[0] }
@@ -69,6 +69,12 @@ func (t *translator) constant(c *ssa.Const) value {
 	switch {
 	case c.Value == nil:
 		return t.zero(s)
+	case s.references == 1 && s.words == 1: // unsafe.Pointer(uintptr(n))
+		if constant.Sign(c.Value) == 0 {
+			return t.zero(s)
+		}
+		t.refuseAddress()
+		return t.poison(s.typ)
 	case isString(s.typ):
 		return t.text(constant.StringVal(c.Value))
 	case isComplex(s.typ):
@@ -123,41 +129,9 @@ func (t *translator) knownText(s value) (string, bool) {
 	return string(objects[0].data[offset : offset+length]), true
 }
 
-func (t *translator) zero(s *shape) value { return t.filled(s, t.null) }
-
-// unknown stands in for the result of what was refused, or can never run.
-func (t *translator) unknown(typ types.Type) value {
-	parts, ok := typ.(*types.Tuple)
-	if !ok {
-		return t.filled(t.shape(typ), t.refused)
-	}
-	var v value
-	for part := range parts.Variables() {
-		v.parts = append(v.parts, t.unknown(part.Type()))
-	}
-	return v
-}
-
-// filled returns the value whose scalars are zero and whose references name obj.
-// If it is big it is "at" obj, which no load reads and so gives zeros.
-func (t *translator) filled(s *shape, obj *object) value {
-	if s.big() {
-		at := t.pointTo(obj)
-		return value{at: &at}
-	}
-	return value{words: t.filledWords(s, obj)}
-}
-
-func (t *translator) filledWords(s *shape, obj *object) []word {
-	words := make([]word, s.words)
-	for i, l := range s.leaves() {
-		if l.typ == ir.Void {
-			words[i] = t.pointTo(obj)
-		} else {
-			words[i].v = t.b.Kernel.Const(l.typ, 0)
-		}
-	}
-	return words
+// zero returns a type's zero value. A big one is "at" nil, which no load reads and so gives zeros.
+func (t *translator) zero(s *shape) value {
+	return t.placeholder(s.typ, func() word { return t.pointTo(t.null) }, t.zeroScalar)
 }
 
 // fieldOf returns one field of a struct value.

@@ -91,10 +91,12 @@ func (r *run) try(k *randkernel.Kernel, executors []kerneltest.Executor) {
 	defer r.mu.Unlock()
 	r.tally.Add(&tally)
 	if f != nil {
-		if fmt.Println(f); errors.Is(f.Err, kerneltest.ErrHung) {
+		fmt.Println(f)
+		if errors.Is(f.Err, kerneltest.ErrHung) {
 			log.Fatal("giving up: that kernel still holds its device")
 		}
-		if r.failed++; r.failed <= *shrinks && *replayDir == "" {
+		r.failed++
+		if r.failed <= *shrinks && *replayDir == "" {
 			shrink(f)
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// string(b) and []byte(s) copy their bytes. A kernel borrows them instead, for as long as that cannot
+// string(b) and []byte(s) copy their bytes. A kernel aliases them instead, for as long as that cannot
 // show: nothing writes through the result, and nothing writes the original between the conversion and a
-// read. Once a loan is broken the kernel is translated again with a real copy, which needs a known size.
+// read. Once it could show, the kernel is translated again with a real copy, which needs a known size.
 
 // maxCopied is the most memory that is set aside for a copy whose length is not known.
 const maxCopied = 4096
@@ -18,17 +18,17 @@ const maxCopied = 4096
 // copyOfBytes returns the start of what a conversion between a string and bytes gives.
 func (t *translator) copyOfBytes(c *ssa.Convert) (start word, ok bool) {
 	from := t.windowOf(c.X)
-	if loan := t.objectAt(site{instr: c, name: "loan"}); !loan.broken && t.initialising == nil {
+	if alias := t.objectAt(site{instr: c, name: "alias"}); !alias.copied && t.initialising == nil {
 		for _, obj := range t.objectsOf(from.start) {
 			t.noteRead(from.start, obj)
 		}
-		loan.watched = loan.watched || isString(c.Type()) || from.start.onLoan()
-		t.live[loan].lent = t.clock
+		alias.readsMatter = alias.readsMatter || isString(c.Type()) || from.start.aliased()
+		t.live[alias].since = t.clock
 		start = from.start
 		start.to = slices.Clone(start.to)
 		for i, x := range start.to {
 			if x.object != t.null && x.object != t.refused {
-				start.to[i].loan = loan
+				start.to[i].alias = alias
 			}
 		}
 		start.to = normalise(start.to)
@@ -38,7 +38,8 @@ func (t *translator) copyOfBytes(c *ssa.Convert) (start word, ok bool) {
 	if !known {
 		size = 0
 		for _, obj := range t.objectsOf(from.start) {
-			if size = max(size, obj.size); obj.space == ir.Buffer || size > maxCopied {
+			size = max(size, obj.size)
+			if obj.space == ir.Buffer || size > maxCopied {
 				return word{}, false
 			}
 		}
@@ -49,26 +50,26 @@ func (t *translator) copyOfBytes(c *ssa.Convert) (start word, ok bool) {
 	return to.start, true
 }
 
-func (w word) onLoan() bool {
-	return slices.ContainsFunc(w.to, func(x target) bool { return x.loan != nil })
+func (w word) aliased() bool {
+	return slices.ContainsFunc(w.to, func(x target) bool { return x.alias != nil })
 }
 
-func (t *translator) breakLoan(loan *object) {
-	t.again = t.again || !loan.broken
-	loan.broken = true
+func (t *translator) forceCopy(alias *object) {
+	t.again = t.again || !alias.copied
+	alias.copied = true
 }
 
-// endLoans is called before a write through ref.
-func (t *translator) endLoans(ref word) {
+// forceCopies is called before a write through ref.
+func (t *translator) forceCopies(ref word) {
 	for _, x := range ref.to {
-		if x.loan != nil {
-			t.breakLoan(x.loan)
+		if x.alias != nil {
+			t.forceCopy(x.alias)
 		}
 	}
 }
 
-// keeper returns whose writes can change obj. It is nil for memory that threads share, since buffers may overlap.
-func keeper(obj *object) *object {
+// aliasClass returns whose writes can change obj. It is nil for memory that threads share, since buffers may overlap.
+func aliasClass(obj *object) *object {
 	if obj.space == ir.Buffer || obj.space == ir.Shared {
 		return nil
 	}
@@ -77,12 +78,12 @@ func keeper(obj *object) *object {
 
 func (t *translator) noteRead(ref word, obj *object) {
 	for _, x := range ref.to {
-		if x.object != obj || x.loan == nil || !x.loan.watched {
+		if x.object != obj || x.alias == nil || !x.alias.readsMatter {
 			continue
 		}
-		life := t.lifeOf(x.loan)
-		if t.written[keeper(obj)] > life.lent {
-			t.breakLoan(x.loan)
+		life := t.lifeOf(x.alias)
+		if t.written[aliasClass(obj)] > life.since {
+			t.forceCopy(x.alias)
 		}
 		for l := t.loop; l != nil && !life.born.inside(l); l = l.outer {
 			if !slices.Contains(l.reads, x) {
@@ -97,8 +98,8 @@ func (t *translator) noteWrite(to *object) {
 	t.written[to] = t.clock
 	for l := t.loop; l != nil; l = l.outer {
 		for _, x := range l.reads {
-			if keeper(x.object) == to {
-				t.breakLoan(x.loan)
+			if aliasClass(x.object) == to {
+				t.forceCopy(x.alias)
 			}
 		}
 	}

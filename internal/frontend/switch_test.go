@@ -1,0 +1,131 @@
+package frontend_test
+
+import (
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/internal/test/kerneltest"
+	"github.com/gokiln/kiln/internal/test/kerneltest/trial"
+	"github.com/gokiln/kiln/ir"
+)
+
+var switchCases = flag.Int("cases", 100, "how many cases the long switches have; try 1100 and 10000")
+
+// A ladder is the text of func f(x int, out *int), which chooses among many cases, and its meaning.
+type ladder struct {
+	head, rung, foot string // in a rung, # is its number
+	declaration      string // for each rung
+	meaning          func(x, cases int) int
+}
+
+// plain is the meaning of a ladder whose rung n gives 3*x + n when x is n.
+func plain(x, cases int) int {
+	if x < 0 || x >= cases {
+		return -1
+	}
+	return 4 * x
+}
+
+var ladders = map[string]ladder{
+	"values":  {head: "switch x * 7 {", rung: "case # * 7: *out = 3*x + #", foot: "default: *out = -1 }", meaning: plain},
+	"signs":   {head: "switch uint64(-x) {", rung: "case (1<<64 - #) % (1<<64): *out = 3*x + #", foot: "default: *out = -1 }", meaning: plain},
+	"else if": {rung: "if x >= # && x < # + 1 { *out = 3*x + # } else \\", foot: "{ *out = -1 }", meaning: plain},
+	"returns": {rung: "if x >= # { *out = 3*x + #; if x == # { return } }", foot: "*out = -1", meaning: plain},
+	"lists": {
+		head: "switch x {", rung: "case #, -2 - #: *out = 3*x + #", foot: "default: *out = -1 }",
+		meaning: func(x, cases int) int {
+			if x < -1 {
+				return 3*x - 2 - x
+			}
+			return plain(x, cases)
+		},
+	},
+	"strings": {
+		head: "text := [5]byte{}; at := 5; for n := x; at == 5 || n > 0; n /= 10 { at--; text[at] = '0' + byte(n%10) }\n" +
+			"if x < 0 { at = 5 }; switch string(text[at:]) {",
+		rung: `case "#": *out = 3*x + #`, foot: "default: *out = -1 }", meaning: plain,
+	},
+	"types": {
+		head: "switch box(x).(type) {", rung: "case t#: *out = 3*x + #", foot: "default: *out = -1 } }\n" +
+			"func box(x int) any { switch x {\n@case #: return t#{}@}; return nil",
+		declaration: "type t# struct{}", meaning: plain,
+	},
+	"fallthrough": {
+		head: "*out = 0; switch x {", rung: "case #: *out += #; fallthrough", foot: "default: *out -= 1 }",
+		meaning: func(x, cases int) int {
+			if x < 0 || x >= cases {
+				return -1
+			}
+			return (x+cases-1)*(cases-x)/2 - 1
+		},
+	},
+	"loop": {
+		head: "*out = -1; for n := x + 2; n >= x; n-- { switch n {",
+		rung: "case #: if n == x { *out = 3*x + #; return }", foot: "} }", meaning: plain,
+	},
+}
+
+func (l ladder) source(cases int) string {
+	repeated := func(line string) string {
+		var text strings.Builder
+		for n := range cases {
+			fmt.Fprintln(&text, strings.ReplaceAll(line, "#", fmt.Sprint(n)))
+		}
+		return strings.ReplaceAll(text.String(), "\\\n", "")
+	}
+	foot := strings.Split(l.foot, "@")
+	if len(foot) > 1 {
+		foot[1] = repeated(foot[1])
+	}
+	return "//kiln:kernel\nfunc K(i int, x []int) { var out int; f(x[i], &out); x[i] = out }\n" + repeated(l.declaration) +
+		"func f(x int, out *int) {\n" + l.head + "\n" + repeated(l.rung) + strings.Join(foot, "") + "\n}\n"
+}
+
+func nesting(block *ir.Block) (deepest int) {
+	for _, v := range block.Values {
+		for _, inner := range v.Blocks {
+			deepest = max(deepest, 1+nesting(inner))
+		}
+	}
+	return deepest
+}
+
+// Lavapipe gives wrong results from 80 levels on, and these ladders must leave room for the code around them.
+func TestLongSwitchesStayFlat(t *testing.T) {
+	const maxNesting = 40
+	devices, closeAll, err := kerneltest.Devices()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer closeAll()
+	cases := *switchCases
+	inputs := make([]int, cases+6)
+	for i := range inputs {
+		inputs[i] = i - 3
+	}
+	for name, l := range ladders {
+		t.Run(name, func(t *testing.T) {
+			p := loadText(t, map[string]string{"k.go": l.source(cases)})
+			if len(p.Errors) > 0 {
+				t.Fatal(p.Errors)
+			}
+			k := p.Kernels[0].Instances[0].IR
+			lowered, err := lower.Kernel(k, lower.Target{Name: "any", Native: func(*ir.Kernel, *ir.Value) bool { return true }})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if before, after := nesting(k.Body), nesting(lowered.Kernel.Body); max(before, after) > maxNesting {
+				t.Errorf("blocks nest %d deep, and %d once optimised", before, after)
+			}
+			c := trial.Each(len(inputs), func(i int, x []int) { x[i] = l.meaning(x[i], cases) }, inputs)
+			for _, e := range append([]kerneltest.Executor{kerneltest.Interpreter(32)}, devices...) {
+				if err := e.Try(k, c.Run(0)); err != nil {
+					t.Errorf("%s: %v", e.Name, err)
+				}
+			}
+		})
+	}
+}

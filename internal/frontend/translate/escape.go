@@ -1,0 +1,105 @@
+package translate
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+)
+
+// A closure or interface value has no identity, so one that would outlive the iteration that made
+// it is copied. Its contents are saved in storage beside the variable that keeps it, and that
+// variable names a proxy. Whatever reads the variable makes a new value from the storage.
+
+// maxNesting is how many saved values may lie inside each other. A loop that wraps a value in each iteration has no bound.
+const maxNesting = 3
+
+// save returns w as it can be kept at an offset in holder.
+func (t *translator) save(w word, holder *object, offset *ir.Value) word {
+	home := t.lifeOf(holder)
+	kept := word{v: w.v, tag: w.tag, to: slices.Clone(w.to)}
+	for i, x := range w.to {
+		if x.fn == nil && x.dynamic == nil || !t.outlives(x.object, home.home) {
+			continue
+		}
+		proxy, contents := t.proxy(holder, x.object), t.contentsOf(x.object)
+		if proxy == nil {
+			continue
+		}
+		storage := t.lifeOf(proxy.storage)
+		storage.home, storage.anywhere = home.home, home.anywhere
+		is := t.op(ir.OpEq, w.tag, t.tagOf(x.object))
+		t.branch(is, func() {
+			for n, f := range contents.fields {
+				t.store(t.field(t.slotIn(proxy, offset), f), f.shape, t.content(x.object, n, f.typ))
+			}
+		}, nil)
+		kept.tag, kept.to[i] = t.choose(is, t.tagOf(proxy), kept.tag), target{object: proxy}
+	}
+	kept.to = normalise(kept.to)
+	return kept
+}
+
+// restore replaces the proxies in a word that was read from a holder, some bytes after offset.
+func (t *translator) restore(w word, offset *ir.Value, bytes int64) word {
+	made := word{v: w.v, tag: w.tag, to: slices.Clone(w.to)}
+	for i, x := range w.to {
+		if x.storage == nil {
+			continue
+		}
+		key := t.nextSite(nil)
+		key.object = x.object
+		obj := t.objectAt(key)
+		obj.fn, obj.dynamic, obj.restored = x.fn, x.dynamic, true
+		t.live[obj].made = x.origin
+		is := t.op(ir.OpEq, w.tag, t.tagOf(x.object))
+		t.branch(is, func() {
+			for _, f := range t.contentsOf(obj).fields {
+				part := t.load(t.field(t.slotIn(x.object, t.op(ir.OpAdd, offset, t.int(bytes))), f), f.shape)
+				t.live[obj].contents = append(t.live[obj].contents, part)
+			}
+		}, nil)
+		made.tag, made.to[i] = t.choose(is, t.tagOf(obj), made.tag), target{object: obj}
+	}
+	made.to = normalise(made.to)
+	return made
+}
+
+// proxy returns what holder names in place of all values like obj, or nil if they cannot be saved there.
+func (t *translator) proxy(holder, obj *object) *object {
+	contents := t.contentsOf(obj)
+	size := times(contents.size, holder.size/referenceSize)
+	if t.initialising != nil || holder.nesting == maxNesting || size > maxLocalBytes {
+		return nil
+	}
+	return lookup(&holder.proxies, site{fn: obj.fn, shape: contents}, func() *object {
+		proxy, storage := t.newObject(""), t.newObject("saved")
+		proxy.permanent, proxy.fn, proxy.dynamic, proxy.storage = true, obj.fn, obj.dynamic, storage
+		proxy.origin = t.live[obj].made
+		storage.space, storage.size, storage.elem, storage.nesting = ir.Private, size, contents.element(), holder.nesting+1
+		return proxy
+	})
+}
+
+// contentsOf returns a struct with a field for each thing that a closure or interface value holds.
+func (t *translator) contentsOf(obj *object) *shape {
+	var fields []*types.Var
+	add := func(typ types.Type) {
+		fields = append(fields, types.NewField(token.NoPos, nil, fmt.Sprint("F", len(fields)), typ, false))
+	}
+	if obj.fn == nil {
+		add(obj.dynamic)
+	} else {
+		for _, v := range obj.fn.FreeVars {
+			add(v.Type())
+		}
+	}
+	return t.shape(types.NewStruct(fields, nil))
+}
+
+// slotIn returns the place in a proxy's storage that belongs to an offset in its holder.
+func (t *translator) slotIn(proxy *object, offset *ir.Value) word {
+	return t.element(t.pointTo(proxy.storage), t.op(ir.OpDiv, offset, t.int(referenceSize)), t.contentsOf(proxy))
+}
