@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/backend/target"
+	"github.com/gokiln/kiln/internal/test/models"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )
@@ -42,12 +42,12 @@ func branches(n int) *ir.Kernel {
 // BenchmarkCompile goes from the builder to every variant of a target's code.
 // Its time for each instruction should not grow with the kernel.
 func BenchmarkCompile(b *testing.B) {
-	for _, name := range target.Names() {
+	for _, name := range models.Targets {
 		for _, build := range []func(int) *ir.Kernel{chain, branches} {
 			for _, n := range []int{20, 1000, 10_000, 100_000} {
 				b.Run(fmt.Sprintf("%s/%s/%d", name, build(20).Name, n), func(b *testing.B) {
 					for b.Loop() {
-						must(target.Programs(build(n), name))
+						must(models.Programs(build(n), name))
 					}
 					b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/instruction")
 				})

@@ -13,7 +13,6 @@ import (
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/target"
-	checkcompile "github.com/gokiln/kiln/internal/compiler/check/compile"
 	"github.com/gokiln/kiln/internal/compiler/check/vm"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/lower"
@@ -44,7 +43,7 @@ func Compile(k *ir.Kernel) (*Kernel, error) {
 		if err := lower.Check(k); err != nil {
 			return nil, err
 		}
-		found, _ = cache.LoadOrStore(key, newKernel(k.Clone()))
+		found, _ = cache.LoadOrStore(key, newKernel(k.Clone(), key))
 	}
 	return found.(*Kernel), nil
 }
@@ -61,29 +60,23 @@ func content(k *ir.Kernel) [sha256.Size]byte {
 	return [sha256.Size]byte(hash.Sum(nil))
 }
 
-func newKernel(source *ir.Kernel) *Kernel {
+func newKernel(source *ir.Kernel, digest [sha256.Size]byte) *Kernel {
 	for _, m := range source.Arrays {
 		m.Data = append([]byte(nil), m.Data...)
 	}
-	programs := map[string]func() ([]*abi.Program, error){}
-	for _, name := range target.Names() {
-		programs[name] = sync.OnceValues(func() ([]*abi.Program, error) { return target.Programs(source, name) })
+	code := &target.Kernel{
+		Digest: func() [sha256.Size]byte { return digest },
+		Source: func() (*ir.Kernel, error) { return source, nil },
 	}
-	programs[vm.Target] = sync.OnceValues(func() ([]*abi.Program, error) {
-		p, err := checkcompile.Program(placed(source))
-		if err != nil {
-			return nil, err
+	compile := func(device abi.Target) (*abi.Program, error) {
+		if device.Name == vm.Target {
+			return target.Compile(placed(source), device) // a race is reported by its places
 		}
-		return []*abi.Program{p}, nil
-	})
+		return code.Compile(device)
+	}
 	return &Kernel{
-		source: source,
-		compiled: driver.Kernel{Name: source.Name, Programs: func(name string) ([]*abi.Program, error) {
-			if programs[name] == nil {
-				return nil, fmt.Errorf("the target %s: %w", name, kiln.ErrUnsupported)
-			}
-			return programs[name]()
-		}},
+		source:      source,
+		compiled:    driver.Kernel{Name: source.Name, Compile: compile},
 		interpreted: sync.OnceValues(func() (*interp.Program, error) { return interpret(source) }),
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/backend/target"
+	"github.com/gokiln/kiln/internal/test/models"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )
@@ -266,8 +266,8 @@ func TestLargeKernelWithLoopUpToTheIndex(t *testing.T) {
 	}
 	b.Store(out, i, x)
 	k := must(b.Finish())
-	for _, name := range target.Names() {
-		if programs, err := target.Programs(k, name); err != nil || len(programs) == 0 {
+	for _, name := range models.Targets {
+		if programs, err := models.Programs(k, name); err != nil || len(programs) == 0 {
 			t.Errorf("%s: %d programs, and the error %v", name, len(programs), err)
 		}
 	}

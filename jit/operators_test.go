@@ -12,8 +12,8 @@ import (
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/internal/test/models"
 	"github.com/gokiln/kiln/internal/test/optest"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
@@ -112,7 +112,7 @@ func TestOperatorsPassTheJudges(t *testing.T) {
 			tool, file := judge.Tool(t, command[0]), filepath.Join(t.TempDir(), "module")
 			for _, typ := range optest.Types {
 				for _, lanes := range shapes(typ) {
-					for _, p := range must(target.Programs(must(optest.Kernel(optest.Cases(typ), lanes)), name)) {
+					for _, p := range must(models.Programs(must(optest.Kernel(optest.Cases(typ), lanes)), name)) {
 						if err := os.WriteFile(file, p.Code, 0o600); err != nil {
 							t.Fatal(err)
 						}

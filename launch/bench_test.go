@@ -37,7 +37,8 @@ func BenchmarkLaunch(b *testing.B) {
 	}
 	defer d.Close()
 	x, err := kiln.Alloc[float32](d, 1)
-	k := &Kernel{Format: Format1, Variants: []string{""}}
+	k := &Kernel{variants: make([]driver.Kernel, 1)}
+	k.once.Do(func() {})
 	b.ReportAllocs()
 	for err == nil && b.Loop() {
 		a, call := float32(2), Elements(d, k, 0, 1)

@@ -32,9 +32,9 @@ func Groups(q kiln.Queue, k *Kernel, variant int, grid kiln.Grid) *Call {
 }
 
 func (k *Kernel) begin(q kiln.Queue, variant, rank, x, y, z int) *Call {
-	k.once.Do(k.prepare)
-	c := host.Begin(q, &k.variants[variant], rank, x, y, z)
-	c.Fail(k.err)
+	kernel, err := k.variant(variant)
+	c := host.Begin(q, kernel, rank, x, y, z)
+	c.Fail(err)
 	return (*Call)(c)
 }
 

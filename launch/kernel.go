@@ -3,56 +3,108 @@
 package launch
 
 import (
-	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"sync"
 
-	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/abi/embedded"
+	"github.com/gokiln/kiln/internal/abi/stored"
+	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/ir"
 )
 
-// Format1 is the format of generated code that this package runs. A generated file names the
-// constant of its own format, so that it does not compile with a Kiln that cannot run it.
-const Format1 = 1
+// A generated file names the constant of its own format, so that it does not compile with a Kiln
+// that cannot run it. An older format's constant is the advice that Go's compiler then prints.
+const (
+	Format1 = "this launcher is from an older Kiln: run 'go tool kiln gen'"
+	Format2 = 2
+)
 
 // A Kernel is what "kiln gen" made of one function.
 type Kernel struct {
 	Format        int
 	Package, Name string
-	Sources       []Source
-	Variants      []string // the compiled code, for each set of type arguments and fixed values
+	IR            *string // the kernel's archive
+	Lines         *Lines
 
 	once     sync.Once
-	variants []driver.Kernel
+	variants []driver.Kernel // for each set of type arguments and fixed values
 	err      error
 }
 
-// A Source is the part of one file that a kernel was compiled from.
-type Source struct {
-	// File is relative to the kernel's folder. If External is set, it is in another module,
-	// and starts with its package's import path.
-	File         string
-	External     bool
-	Constraint   string // on its //go:build line, unless the launcher has the same
-	Declarations string // separated by spaces
-	Digest       string
+// Lines gives line numbers to the IR of all kernels in one generated file.
+type Lines struct {
+	Table *string
+
+	once  sync.Once
+	lines stored.Lines
+	err   error
 }
 
-// prepare runs at the first launch.
-func (k *Kernel) prepare() {
-	k.variants = make([]driver.Kernel, len(k.Variants))
-	for i, code := range k.Variants {
-		k.variants[i] = driver.Kernel{Package: k.Package, Name: k.Name, Programs: func(target string) ([]*abi.Program, error) {
-			return embedded.Unpack(code, target)
-		}}
+func (l *Lines) decode() (stored.Lines, error) {
+	l.once.Do(func() { l.lines, l.err = stored.DecodeLines(*l.Table) })
+	return l.lines, l.err
+}
+
+// variant returns what a launch runs. If there is an error too, the kernel only has its name.
+func (k *Kernel) variant(number int) (*driver.Kernel, error) {
+	k.once.Do(k.prepareOnce)
+	if k.err == nil && number < len(k.variants) {
+		return &k.variants[number], nil
 	}
-	if k.Format != embedded.Format {
-		k.err = fmt.Errorf(`the launcher has format %d, and this version of Kiln runs format %d: run "kiln gen"`, k.Format, embedded.Format)
-		return
+	err := k.err
+	if err == nil {
+		err = errMismatch
 	}
-	k.err = cmp.Or(k.checkTags(), k.checkSources(launcherFile()))
+	return &driver.Kernel{Package: k.Package, Name: k.Name}, err
+}
+
+var errMismatch = errors.New(`the stored IR is not this launcher's; run "kiln gen"`)
+
+func (k *Kernel) prepareOnce() { k.err = k.prepare(launcherFile()) }
+
+// prepare runs at the first launch. The IR stays packed until a device misses its code in the cache.
+func (k *Kernel) prepare(launcher string) error {
+	if k.Format != stored.Format {
+		return fmt.Errorf(`the launcher has format %d, and this version of Kiln runs format %d: run "kiln gen"`, k.Format, stored.Format)
+	}
+	archive, err := stored.Open(*k.IR)
+	if err != nil {
+		return err
+	}
+	sources, err := archive.Sources()
+	if err != nil {
+		return err
+	}
+	all, err := k.Lines.decode()
+	if err != nil {
+		return err
+	}
+	lines := sources.Lines(all)
+	if err := checkSources(sources, launcher, lines); err != nil {
+		return err
+	}
+	digest := sync.OnceValue(func() []byte {
+		sum := sha256.New()
+		io.WriteString(sum, *k.IR)
+		sum.Write(lines.Encode())
+		return sum.Sum(nil)
+	})
+	k.variants = make([]driver.Kernel, archive.Instances())
+	for i := range k.variants {
+		code := &target.Kernel{
+			Digest: func() [sha256.Size]byte {
+				return sha256.Sum256(append(binary.AppendUvarint(nil, uint64(i)), digest()...))
+			},
+			Source: func() (*ir.Kernel, error) { return archive.Instance(i, lines) },
+		}
+		k.variants[i] = driver.Kernel{Package: k.Package, Name: k.Name, Compile: code.Compile}
+	}
+	return nil
 }
 
 // launcherFile returns the path of the generated file that called this package.

@@ -2,84 +2,116 @@ package launch
 
 import (
 	"cmp"
+	"go/build"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
-	"syscall"
-	"unicode"
 
-	"github.com/gokiln/kiln/internal/abi/embedded"
+	"github.com/gokiln/kiln/internal/abi/stored"
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 )
 
 // belongsToOthers reports whether a launcher is a dependency's, and not the user's to regenerate.
 func belongsToOthers(launcher string) bool {
-	root := embedded.ModuleRoot(filepath.Dir(launcher))
+	root := stored.ModuleRoot(filepath.Dir(launcher))
 	return strings.Contains(filepath.Base(root), "@v") || strings.HasPrefix(filepath.ToSlash(launcher), filepath.ToSlash(root)+"/vendor/")
 }
 
 // untrimmed finds a file that -trimpath has named by import path in the current folder's module.
 func untrimmed(file string) string {
-	dir, _ := syscall.Getwd() // os.Getwd would link the reading of folders
-	return inModule(embedded.ModuleRoot(dir), file)
+	dir, _ := os.Getwd()
+	return inModule(stored.ModuleRoot(dir), file)
 }
 
-// inModule returns where a file, named by import path, is in the module at root, or "".
-func inModule(root, file string) string {
+// inModule returns where a file or folder, named by import path, is in the module at root, or "".
+func inModule(root, path string) string {
 	text, _ := os.ReadFile(filepath.Join(root, "go.mod"))
-	for line := range strings.Lines(string(text)) {
-		if words := strings.Fields(line); len(words) > 1 && words[0] == "module" {
-			if inside, ok := strings.CutPrefix(file, strings.Trim(words[1], `"`)+"/"); ok && exists(filepath.Join(root, inside)) {
-				return filepath.Join(root, inside)
-			}
-		}
+	inside, ok := strings.CutPrefix(path+"/", modfile.ModulePath(text)+"/")
+	if !ok || !exists(filepath.Join(root, inside)) {
+		return ""
 	}
-	return ""
+	return filepath.Join(root, inside)
 }
 
 // inWorkspace is like inModule, for the modules of the workspace around dir.
-func inWorkspace(dir, file string) string {
-	for ; !exists(filepath.Join(dir, "go.work")); dir = filepath.Dir(dir) {
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
+func inWorkspace(dir, path string) string {
+	dir = stored.Above(dir, "go.work")
 	text, _ := os.ReadFile(filepath.Join(dir, "go.work"))
-	for line := range strings.Lines(string(text)) {
-		line, _, _ = strings.Cut(line, "//")
-		if used := strings.Trim(strings.TrimPrefix(strings.TrimSpace(line), "use "), "\" \t"); used != "" {
-			if path := inModule(resolve(dir, used), file); path != "" {
-				return path
-			}
+	work, err := modfile.ParseWork("go.work", text, nil)
+	if dir == "" || err != nil {
+		return ""
+	}
+	for _, use := range work.Use {
+		if found := inModule(resolve(dir, use.Path), path); found != "" {
+			return found
 		}
 	}
 	return ""
 }
 
-// externalFile returns where the build of the package in dir found a file of another module,
+// moduleOf returns the module that gave this program a package, or an empty one.
+func (p *program) moduleOf(path string) *debug.Module {
+	found := &debug.Module{}
+	for _, m := range p.modules {
+		if strings.HasPrefix(path+"/", m.Path+"/") && len(m.Path) > len(found.Path) {
+			found = m
+		}
+	}
+	return found
+}
+
+// externalFolder returns where the build of the package in dir found a package of another module,
 // or "" if that is unknown.
-func externalFile(dir, file string) string {
-	info, ok := debug.ReadBuildInfo()
+func (p *program) externalFolder(dir, path string) string {
+	m := p.moduleOf(path)
+	root, inside, replaced := stored.ModuleRoot(dir), path[len(m.Path):], m.Replace != nil
+	m = cmp.Or(m.Replace, m)
+	switch released := strings.HasPrefix(m.Version, "v"); {
+	case !released && !replaced:
+		return inWorkspace(dir, path)
+	case exists(filepath.Join(root, "vendor", path)):
+		return filepath.Join(root, "vendor", path)
+	case !released:
+		return filepath.Join(resolve(root, m.Path), inside)
+	}
+	escaped, _ := module.EscapePath(m.Path)
+	version, _ := module.EscapeVersion(m.Version)
+	return filepath.Join(moduleCache(), escaped+"@"+version, inside)
+}
+
+// goVersion returns the go line that the package in dir was built under, if that is known.
+func (p *program) goVersion(dir, path string) (version string, known bool) {
+	if vendor, ok := strings.CutSuffix(dir, filepath.FromSlash("/vendor/"+path)); ok {
+		list := filepath.Join(vendor, "vendor", "modules.txt")
+		return vendoredGoVersion(list, p.moduleOf(path).Path), p.madeFrom(list)
+	}
+	// A module from before go.mod has none, and the go command takes it to be old.
+	root := stored.ModuleRoot(dir)
+	if at := strings.LastIndex(dir, "@v"); at >= len(root) {
+		return "", true
+	}
+	goMod := filepath.Join(root, "go.mod")
+	text, _ := os.ReadFile(goMod)
+	file, err := modfile.ParseLax(goMod, text, nil)
+	if err == nil && file.Go != nil {
+		version = "go" + file.Go.Version
+	}
+	return version, dir != "" && err == nil && p.madeFrom(goMod)
+}
+
+// vendoredGoVersion reads the line "## explicit; go 1.22" that follows "# module version".
+func vendoredGoVersion(list, modulePath string) string {
+	text, _ := os.ReadFile(list)
+	_, entry, _ := strings.Cut("\n"+string(text), "\n# "+modulePath+" ")
+	entry, _, _ = strings.Cut(entry, "\n# ")
+	_, version, ok := strings.Cut(entry, " go ")
 	if !ok {
 		return ""
 	}
-	module := &debug.Module{}
-	for _, m := range info.Deps {
-		if strings.HasPrefix(file, m.Path+"/") && len(m.Path) > len(module.Path) {
-			module = m
-		}
-	}
-	root, inside, replaced := embedded.ModuleRoot(dir), file[len(module.Path):], module.Replace != nil
-	module = cmp.Or(module.Replace, module)
-	switch released := strings.HasPrefix(module.Version, "v"); {
-	case !released && !replaced:
-		return inWorkspace(dir, file)
-	case exists(filepath.Join(root, "vendor", file)):
-		return filepath.Join(root, "vendor", file)
-	case !released:
-		return filepath.Join(resolve(root, module.Path), inside)
-	}
-	return filepath.Join(moduleCache(), escapeCapitals(module.Path+"@"+module.Version), inside)
+	version, _, _ = strings.Cut(version, "\n")
+	return "go" + strings.TrimSpace(version)
 }
 
 func resolve(dir, path string) string {
@@ -95,19 +127,6 @@ func exists(path string) bool {
 }
 
 func moduleCache() string {
-	home, _ := os.UserHomeDir()
-	first, _, _ := strings.Cut(os.Getenv("GOPATH"), string(filepath.ListSeparator))
-	return cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(cmp.Or(first, filepath.Join(home, "go")), "pkg", "mod"))
-}
-
-// escapeCapitals spells a module as the module cache does.
-func escapeCapitals(module string) string {
-	var out []rune
-	for _, r := range module {
-		if unicode.IsUpper(r) {
-			out = append(out, '!')
-		}
-		out = append(out, unicode.ToLower(r))
-	}
-	return string(out)
+	first, _, _ := strings.Cut(build.Default.GOPATH, string(filepath.ListSeparator))
+	return cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(first, "pkg", "mod"))
 }

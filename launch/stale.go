@@ -2,67 +2,85 @@ package launch
 
 import (
 	"fmt"
-	"os"
+	"go/doc"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
-	"time"
 
-	"github.com/gokiln/kiln/internal/abi/embedded"
+	"github.com/gokiln/kiln/internal/abi/stored"
 )
 
-// builtAt is when the executable was written, or the zero time if that is unknown.
-var builtAt = sync.OnceValue(func() time.Time {
-	if path, err := os.Executable(); err == nil {
-		if info, err := os.Stat(path); err == nil {
-			return info.ModTime()
-		}
+// checkSources reports a kernel whose Go code in this program is not what its IR was made from.
+// Code that has only moved is no error: its lines are corrected.
+func checkSources(sources *stored.Sources, launcher string, lines stored.Lines) error {
+	p := thisProgram()
+	if p == nil {
+		return nil
 	}
-	return time.Time{}
-})
-
-// checkSources reports a kernel whose Go code, which the CPU runs, is not what was compiled for
-// GPUs. A file that is absent or newer than the executable says nothing about the executable.
-func (k *Kernel) checkSources(launcher string) error {
+	if err := p.checkTags(sources); err != nil {
+		return err
+	}
 	if !filepath.IsAbs(launcher) {
 		launcher = untrimmed(launcher)
 	}
 	if launcher == "" || belongsToOthers(launcher) {
 		return nil
 	}
-	dir := filepath.Dir(launcher)
-	for _, s := range k.Sources {
-		path := filepath.Join(dir, s.File)
-		if s.External {
-			path = externalFile(dir, s.File)
+	for _, pkg := range sources.Packages {
+		dir := filepath.Join(filepath.Dir(launcher), pkg.Dir)
+		if pkg.Dir == "" {
+			dir = p.externalFolder(filepath.Dir(launcher), pkg.Path)
 		}
-		if decls := declarationsIn(path); decls != nil && decls.Digest(strings.Fields(s.Declarations)) != s.Digest {
-			return fmt.Errorf(`%s is stale: %s has changed since it was generated; run "kiln gen"`, filepath.Base(launcher), path)
+		if change := compare(sources, pkg, p.read(dir, pkg), lines); change != "" {
+			return fmt.Errorf(`%s is stale: %s since it was generated; run "kiln gen"`, filepath.Base(launcher), change)
 		}
 	}
 	return nil
 }
 
-// scanned holds the file that was read last, since the kernels of one file tend to come together.
-var scanned struct {
-	sync.Mutex
-	path  string
-	decls embedded.Declarations
+// checkTags reports a kernel that was compiled from a file which this build left out. It needs no source.
+func (p *program) checkTags(sources *stored.Sources) error {
+	for _, pkg := range sources.Packages {
+		for file, expression := range pkg.Constraints {
+			if !p.includes("any.go", "//go:build "+expression+"\n\npackage p") {
+				return fmt.Errorf(`the launcher is stale: it was generated from %s, which is only for "%s"; run "kiln gen" with this build's -tags`, file, expression)
+			}
+		}
+	}
+	return nil
 }
 
-func declarationsIn(path string) embedded.Declarations {
-	scanned.Lock()
-	defer scanned.Unlock()
-	if path == scanned.path {
-		return scanned.decls
+// compare says how a package on disk differs from what the kernel knew of it, or returns "".
+func compare(sources *stored.Sources, pkg *stored.Package, found *packageOnDisk, lines stored.Lines) (change string) {
+	if found == nil {
+		return ""
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.ModTime().After(builtAt()) {
-		return nil
+	for _, key := range slices.Sorted(maps.Keys(pkg.Digests)) {
+		now, decl := sources.Digest(pkg, found.syntax, key), found.syntax.Lookup(key)
+		typeName, methods := strings.CutSuffix(key, stored.MethodsKey(""))
+		switch name := (stored.Name{Package: pkg.Path, Key: key}); {
+		case now == pkg.Digests[key]:
+			if _, listed := lines[name]; listed && decl != nil {
+				lines[name] = decl.Layout()
+			}
+		case decl != nil:
+			return fmt.Sprintf("%s in %s has changed", plainName(key), filepath.Join(found.dir, decl.File().Name))
+		case !found.whole && pkg.Digests[key] != "":
+			// What is missing may be in a file that was edited after the build.
+		case methods && found.syntax.Lookup(typeName) != nil:
+			return fmt.Sprintf("the methods of %s in %s have changed", typeName, found.dir)
+		case strings.HasPrefix(key, "init#"):
+			return fmt.Sprintf("an init function in %s has changed", found.dir)
+		case doc.IsPredeclared(key):
+			return fmt.Sprintf("%s no longer declares its own %s", found.dir, key)
+		}
+		// Any other name was there for the build to succeed, so its file has been deleted since.
 	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil
-	}
-	scanned.path, scanned.decls = path, embedded.Declare(text)
-	return scanned.decls
+	return ""
+}
+
+func plainName(key string) string {
+	name, _, _ := strings.Cut(strings.TrimSuffix(key, stored.SignatureKey("")), "#")
+	return name
 }

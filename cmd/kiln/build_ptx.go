@@ -22,6 +22,6 @@ func buildPTX(job *buildJob) ([]buildOutput, error) {
 		if job.text {
 			code.text = m.Text
 		}
-		return []buildOutput{code, {name: k.file + ".json", data: m.JSON}}, target.Dump(k.Name, abi.TargetPTX, 0, m.Text)
+		return []buildOutput{code, {name: k.file + ".json", data: m.JSON}}, target.Dump(k.Name, abi.TargetPTX, m.Text)
 	})
 }

@@ -41,7 +41,7 @@ func setupSPIRV(flags *flag.FlagSet) func(*buildJob) ([]buildOutput, error) {
 				err = spirv.Disassemble(&text, code, spirv.DisassembleOptions{})
 			}
 			outputs := []buildOutput{{k.file + ".spv", code, text.Bytes()}, {name: k.file + ".json", data: m.JSON}}
-			return outputs, errors.Join(err, target.Dump(k.Name, abi.TargetSPIRV, 0, code))
+			return outputs, errors.Join(err, target.Dump(k.Name, abi.TargetSPIRV, code))
 		})
 	}
 }

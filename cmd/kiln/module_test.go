@@ -25,7 +25,8 @@ var goEnvironment = sync.OnceValue(func() (env []string) {
 			env = append(env, name+"="+value)
 		}
 	}
-	return append(env, "GOPROXY=off", "GOFLAGS=-buildvcs=false", "KILN_CACHE=off")
+	samples := filepath.Join(judge.ModuleRoot(), "internal", "test", "compat", "testdata")
+	return append(env, "SAMPLES="+samples, "GOPROXY=off", "GOFLAGS=-buildvcs=false", "KILN_CACHE=off")
 })
 
 func goSetting(name string) string {

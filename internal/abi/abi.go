@@ -6,7 +6,10 @@
 // each; a nil buffer is two zeros, and an empty one has an address. All numbers are little-endian.
 package abi
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Offsets in the header.
 const (
@@ -72,6 +75,18 @@ const (
 	TargetSPIRV = "spirv"
 	TargetPTX   = "ptx"
 )
+
+// A Target is the device that a kernel is compiled for.
+type Target struct {
+	Name        string   // TargetSPIRV or TargetPTX
+	Features    []string // named as in the Feature constants
+	SharedBytes int      // the most that a group may have
+}
+
+// Has reports whether the device has all of the features.
+func (t Target) Has(features ...string) bool {
+	return !slices.ContainsFunc(features, func(f string) bool { return !slices.Contains(t.Features, f) })
+}
 
 // Passed returns how many bytes travel as push constants or kernel parameters.
 func (p *Program) Passed() int {

@@ -46,8 +46,8 @@ type Kernel struct {
 	Constraint string // the expression on the file's //go:build line
 	Rank       int    // 0 for a group kernel
 	Group      [3]int
-	Instances  []*Instance // none if the kernel has errors
-	Places     []token.Pos // in each of the user's declarations that it depends on
+	Instances  []*Instance  // none if the kernel has errors
+	Reach      source.Reach // the user's declarations that it depends on
 }
 
 // An Instance is a kernel with its type arguments, and perhaps some parameters, fixed.
@@ -65,8 +65,8 @@ type Fixed struct {
 	Value constant.Value
 }
 
-// ImportPath returns the path of the package that declares something at pos.
-func (p *Package) ImportPath(pos token.Pos) string { return p.program.FileAt(pos).Package.Path }
+// FileAt returns the file that holds pos.
+func (p *Package) FileAt(pos token.Pos) *source.File { return p.program.FileAt(pos) }
 
 // Load compiles the kernels of the packages that match the patterns. Earlier outputs of kiln gen
 // count as empty, and errors matter only where a kernel reaches them.

@@ -136,7 +136,8 @@ func (b *build) kernel() {
 	for _, use := range reach.Unportable {
 		b.refuse(use.Pos, fmt.Sprintf("kernel %s depends on %s, which differs between systems or processors", fn.Name(), use.What), portableAdvice)
 	}
-	if k.Places = reach.Places; !b.failed {
+	k.Reach = reach
+	if !b.failed {
 		k.Instances = instances
 	}
 }

@@ -104,7 +104,7 @@ func TestInstancesAndSources(t *testing.T) {
 	for _, instance := range p.Kernels[0].Instances {
 		names = append(names, instance.Name)
 	}
-	for _, pos := range p.Kernels[0].Places {
+	for _, pos := range p.Kernels[0].Reach.Places {
 		sources = append(sources, filepath.Base(p.Fset.File(pos).Name()))
 	}
 	slices.Sort(sources)

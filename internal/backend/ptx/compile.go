@@ -40,7 +40,7 @@ func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, lines bool) (*abi.Pr
 	}
 	w := newWriter(lowered, p.Inline, lines)
 	w.recent = g != &oldest
-	p.Requires, p.Shared = g.requires, w.placeShared(p.Shared)
+	p.Requires, p.Shared = g.requires, w.placeShared(p.Shared, unit != tiles.Unit{})
 	w.block(w.kernel.Body, nil)
 	if w.err != nil {
 		return nil, nil, w.err

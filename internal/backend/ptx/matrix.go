@@ -11,56 +11,6 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// A generation is the GPUs that one variant of a kernel is for.
-type generation struct {
-	version, architecture string
-	requires              []string
-	units                 []tiles.Unit // the first that suits the kernel is used
-}
-
-var oldest = generation{version: Version, architecture: Architecture}
-
-// The shared memory that every card of a generation grants to one group, less room for reductions.
-const sharedSM80, sharedSM90 = 96 << 10, 224 << 10
-
-// generations lists those that do better with tiles than the oldest, the best first.
-var generations = []generation{
-	{"8.0", "sm_90a", []string{abi.FeatureWGMMA}, []tiles.Unit{{Kind: tiles.WarpGroup, Shared: sharedSM90}}},
-	{"7.5", "sm_80", []string{abi.FeatureMMA}, []tiles.Unit{{Kind: tiles.Warp, Shared: sharedSM80}, {Shared: sharedSM80}}},
-}
-
-// Variants compiles a kernel for cards that are not known yet, the best form first.
-func Variants(k *ir.Kernel) (programs []*abi.Program, err error) {
-	for _, g := range generations {
-		if i := slices.IndexFunc(g.units, func(u tiles.Unit) bool { return u.Suits(k) }); i >= 0 {
-			p, _, err := g.compile(k, g.units[i], true)
-			if err != nil {
-				return nil, err
-			}
-			programs = append(programs, p)
-		}
-	}
-	p, lowered, err := Compile(k, true)
-	if err == nil && len(programs) == 0 && !k.FastMath && seeksExtremes(lowered.Kernel.Body, false) {
-		var recent *abi.Program
-		recent, _, err = generations[len(generations)-1].compile(k, tiles.Unit{}, true)
-		programs = append(programs, recent)
-	}
-	return append(programs, p), err
-}
-
-// seeksExtremes reports whether a loop takes the min or max of two float32 variables, which is one instruction since sm_80 and three before.
-func seeksExtremes(block *ir.Block, inLoop bool) bool {
-	return slices.ContainsFunc(block.Values, func(v *ir.Value) bool {
-		if v.Op == ir.OpMin || v.Op == ir.OpMax {
-			return inLoop && v.Type == ir.F32 && v.Args[1].Op != ir.OpConst
-		}
-		return slices.ContainsFunc(v.Blocks, func(inner *ir.Block) bool {
-			return seeksExtremes(inner, inLoop || v.Op == ir.OpLoop)
-		})
-	})
-}
-
 const (
 	sharedName   = "$shared"
 	swizzleAlign = tiles.SwizzleAlign
@@ -68,8 +18,8 @@ const (
 
 // placeShared puts all shared arrays in one block, where the launch must supply their memory or
 // a matrix unit needs them aligned. It returns the bytes that the kernel needs.
-func (w *writer) placeShared(bytes int) int {
-	if bytes <= abi.StaticShared && !w.recent {
+func (w *writer) placeShared(bytes int, aligns bool) int {
+	if bytes <= abi.StaticShared && !aligns {
 		return bytes
 	}
 	w.shared, bytes = map[*ir.Memory]int{}, 0

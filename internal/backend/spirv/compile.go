@@ -43,23 +43,11 @@ type Module struct {
 
 // Compile lowers and translates a verified kernel.
 func Compile(k *ir.Kernel, opts Options) (*Module, error) {
-	lowered, _, err := lowerFor(k, opts)
+	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Unit: opts.unit, Native: opts.native})
 	if err != nil {
 		return nil, err
 	}
 	return translate(lowered, opts)
-}
-
-// lowerFor also returns the optional features that the outcome rests on.
-func lowerFor(k *ir.Kernel, opts Options) (*lower.Result, []string, error) {
-	var relied []string
-	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Unit: opts.unit, Native: func(k *ir.Kernel, v *ir.Value) bool {
-		if feature, ok := nativeWith(k, v); ok && opts.has(feature) && !slices.Contains(relied, feature) {
-			relied = append(relied, feature)
-		}
-		return opts.native(k, v)
-	}})
-	return lowered, relied, err
 }
 
 func translate(lowered *lower.Result, opts Options) (*Module, error) {

@@ -1,55 +1,14 @@
 package spirv
 
 import (
-	"slices"
-
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
-	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
 const nvidiaSide = 16
-
-// matrixDevices are those whose cooperative matrices kernels get variants for: NVIDIA's cards, and lavapipe.
-// A variant asks for no more than its device has, since any other still has the plain ones.
-var matrixDevices = []struct {
-	units    []tiles.Unit // the best first
-	features []string
-	shared   int64
-}{
-	{[]tiles.Unit{
-		{Kind: tiles.Opaque, Side: nvidiaSide, Lanes: 32, Extended: true},
-		{Kind: tiles.Opaque, Side: nvidiaSide, Lanes: 32},
-		{Kind: tiles.Opaque, Side: nvidiaSide, Lanes: 32, ByteDepth: 32},
-	}, Float16, 48 << 10},
-	{[]tiles.Unit{
-		{Kind: tiles.Opaque, Side: 8, Lanes: 8, Extended: true},
-		{Kind: tiles.Opaque, Side: 8, Lanes: 8, ByteDepth: 8},
-	}, []string{abi.FeatureExactSpecials16}, 32 << 10},
-}
-
-// MatrixVariants returns those of [Variants] that use cooperative matrices.
-func MatrixVariants(k *ir.Kernel) (programs []*abi.Program, err error) {
-	for _, d := range matrixDevices {
-		for _, u := range d.units {
-			if !u.Suits(k) || tiles.SharedBytes(k, u) > d.shared {
-				continue
-			}
-			m, err := Compile(k, Options{Features: slices.Concat(d.features, Specials), TableLimit: 32, unit: u})
-			if err != nil {
-				return nil, err
-			}
-			// Only a variant that needs the extension leaves older drivers wanting another.
-			if programs = append(programs, m.Program); !slices.Contains(m.Program.Requires, abi.FeatureMatrixExtended) {
-				break
-			}
-		}
-	}
-	return programs, nil
-}
 
 func (w *writer) fragmentType(elem ir.Type, use spec.CooperativeMatrixUse) id {
 	key := declaration{op: spec.OpTypeCooperativeMatrixKHR, operands: [3]uint32{uint32(elem), uint32(use)}}

@@ -40,7 +40,7 @@ func onDevices(t *testing.T, drv driver.Driver, test func(*testing.T, driver.Dev
 
 // run launches one variant of a sample, and compares the outcome with the interpreter's.
 func run(dev driver.Device, s samples.Sample, p *abi.Program) error {
-	program, err := dev.Load(&driver.Kernel{Name: s.Kernel.Name, Programs: func(string) ([]*abi.Program, error) { return []*abi.Program{p}, nil }})
+	program, err := dev.Load(&driver.Kernel{Name: s.Kernel.Name, Compile: func(abi.Target) (*abi.Program, error) { return p, nil }})
 	if err != nil {
 		return err
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/gokiln/kiln/spirv"
 )
 
-// Dump writes one variant's code, and for SPIR-V its listing, to the folder that KILN_DUMP names, if any.
+// Dump writes a kernel's code, and for SPIR-V its listing, to the folder that KILN_DUMP names, if any.
 // The files sort after those that lowering wrote there.
-func Dump(kernel, target string, variant int, code []byte) error {
+func Dump(kernel, target string, code []byte) error {
 	dir := os.Getenv("KILN_DUMP")
 	if dir == "" {
 		return nil
 	}
-	path := filepath.Join(dir, fmt.Sprintf("%s.%s.code%d", opt.FileName(kernel), target, variant))
+	path := filepath.Join(dir, fmt.Sprintf("%s.%s.code", opt.FileName(kernel), target))
 	var err error
 	if target == abi.TargetSPIRV {
 		var listing bytes.Buffer

@@ -1,36 +1,36 @@
-// Package target compiles a kernel for each of the targets that Kiln's drivers load.
+// Package target compiles a kernel for the device that is about to run it.
+// Generated launchers and package jit both come this way.
 package target
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/ptx"
 	writer "github.com/gokiln/kiln/internal/backend/spirv"
+	checkcompile "github.com/gokiln/kiln/internal/compiler/check/compile"
+	"github.com/gokiln/kiln/internal/compiler/check/vm"
 	"github.com/gokiln/kiln/ir"
 )
 
-var backEnds = map[string]func(*ir.Kernel) ([]*abi.Program, error){
-	abi.TargetSPIRV: writer.Variants,
-	abi.TargetPTX:   ptx.Variants,
+// gpus has the back end of each kind of GPU that Kiln's drivers open.
+var gpus = map[string]func(*ir.Kernel, abi.Target) (*abi.Program, error){
+	abi.TargetSPIRV: writer.ForDevice,
+	abi.TargetPTX:   ptx.ForDevice,
 }
 
-// Names lists the targets, in alphabetical order.
-func Names() []string { return slices.Sorted(maps.Keys(backEnds)) }
-
-// Programs compiles a kernel, which it does not change. The best variant comes first,
-// and the last requires only what the kernel cannot do without.
-func Programs(k *ir.Kernel, name string) ([]*abi.Program, error) {
-	compile := backEnds[name]
-	if compile == nil {
-		return nil, fmt.Errorf("unknown target %q: the targets are %s", name, strings.Join(Names(), " and "))
+// Compile compiles a verified kernel, which it does not change.
+func Compile(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
+	if device.Name == vm.Target {
+		return checkcompile.Program(k)
 	}
-	programs, err := compile(k)
-	for i := 0; i < len(programs) && err == nil; i++ {
-		err = Dump(k.Name, name, i, programs[i].Code)
+	backEnd := gpus[device.Name]
+	if backEnd == nil {
+		return nil, fmt.Errorf("unknown target %q", device.Name)
 	}
-	return programs, err
+	p, err := backEnd(k, device)
+	if err != nil {
+		return nil, err
+	}
+	return p, Dump(k.Name, device.Name, p.Code)
 }

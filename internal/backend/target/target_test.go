@@ -12,6 +12,7 @@ import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/internal/test/models"
 	"github.com/gokiln/kiln/internal/test/samples"
 	"github.com/gokiln/kiln/ir"
 )
@@ -21,7 +22,7 @@ func compile(t *testing.T, k *ir.Kernel, name string) []*abi.Program {
 	if err := ir.Verify(k); err != nil {
 		t.Fatal(err)
 	}
-	programs, err := target.Programs(k, name)
+	programs, err := models.Programs(k, name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +54,7 @@ func accept(t *testing.T, k *ir.Kernel, name string) {
 }
 
 func TestJudgesAcceptSamples(t *testing.T) {
-	for _, name := range target.Names() {
+	for _, name := range models.Targets {
 		for _, s := range samples.All() {
 			t.Run(name+"/"+s.Kernel.Name, func(t *testing.T) { accept(t, s.Kernel, name) })
 		}
@@ -81,7 +82,7 @@ func inexact(fastMath bool, types ...ir.Type) *ir.Kernel {
 }
 
 func TestJudgesAcceptInexactOperators(t *testing.T) {
-	for _, name := range target.Names() {
+	for _, name := range models.Targets {
 		accept(t, inexact(false, ir.F32, ir.F64), name)
 		accept(t, inexact(true, ir.F16, ir.F32), name)
 	}
@@ -94,14 +95,14 @@ func TestNamesFromUsersStayText(t *testing.T) {
 		m := b.Shared(kernel, ir.U32, 2)
 		b.Store(b.Output(kernel, ir.U32), b.Local(0), b.Atomic(ir.OpAtomicAdd, m, b.Group(0), b.Group(1)))
 		b.Return()
-		for _, name := range target.Names() {
+		for _, name := range models.Targets {
 			accept(t, b.Kernel, name)
 		}
 	}
 }
 
 func TestOutputIsRepeatable(t *testing.T) {
-	for _, name := range target.Names() {
+	for _, name := range models.Targets {
 		k := inexact(false, ir.F16, ir.F32)
 		before := k.String()
 		same := func(a, b *abi.Program) bool { return bytes.Equal(a.Code, b.Code) }
@@ -112,7 +113,7 @@ func TestOutputIsRepeatable(t *testing.T) {
 }
 
 func TestUnknownTarget(t *testing.T) {
-	if _, err := target.Programs(inexact(false), "wasm"); err == nil || !strings.Contains(err.Error(), "ptx and spirv") {
-		t.Errorf("got %v, want the list of targets", err)
+	if _, err := target.Compile(inexact(false), abi.Target{Name: "wasm"}); err == nil || !strings.Contains(err.Error(), `unknown target "wasm"`) {
+		t.Errorf("got %v", err)
 	}
 }

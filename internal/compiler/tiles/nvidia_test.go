@@ -15,6 +15,7 @@ import (
 	"github.com/gokiln/kiln/internal/backend/ptx"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/test/lesser"
+	"github.com/gokiln/kiln/internal/test/models"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )
@@ -193,8 +194,8 @@ var checks = map[[2]ir.Type]func(*testing.T, *kiln.Device, shape, int, int, int,
 
 func TestShapesReachNVIDIAsUnits(t *testing.T) {
 	for _, s := range shapes {
-		if !bytes.Contains(must(ptx.Variants(must(s.kernel())))[0].Code, []byte(s.uses)) {
-			t.Errorf("%v: the best variant lacks %s", s, s.uses)
+		if !bytes.Contains(must(ptx.ForDevice(must(s.kernel()), models.Devices[0])).Code, []byte(s.uses)) {
+			t.Errorf("%v: the code for sm_90a lacks %s", s, s.uses)
 		}
 	}
 }

@@ -13,13 +13,13 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/test/judge"
 	"github.com/gokiln/kiln/internal/test/kerneltest"
 	"github.com/gokiln/kiln/internal/test/kerneltest/trial"
 	"github.com/gokiln/kiln/internal/test/lesser"
 	"github.com/gokiln/kiln/internal/test/metalrun"
+	"github.com/gokiln/kiln/internal/test/models"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 )
@@ -102,7 +102,7 @@ func TestJudgesAcceptRandomKernels(t *testing.T) {
 	architecture := regexp.MustCompile(`\.target (\w+)`)
 	eachProgram(t, 2, func(t *testing.T, _ *program, k *ir.Kernel) {
 		for _, name := range []string{abi.TargetPTX, abi.TargetSPIRV} {
-			for _, p := range must(target.Programs(k, name)) {
+			for _, p := range must(models.Programs(k, name)) {
 				path := filepath.Join(t.TempDir(), "code")
 				call := []string{"spirv-val", "--target-env", "vulkan1.3", path}
 				if name == abi.TargetPTX {

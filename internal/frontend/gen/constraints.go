@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gokiln/kiln/internal/abi/stored"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/frontend/source"
 )
@@ -43,9 +44,9 @@ func (p *planner) addOtherBuilds(cfg frontend.Config, dir string, loaded []*fron
 		if err != nil {
 			return err
 		}
-		for path, text := range p.outputs(packages) {
+		for path, output := range p.outputs(packages) {
 			if strings.HasPrefix(filepath.Base(path), scope{constraint: expression}.prefix()) {
-				p.wanted[path] = text
+				p.wanted[path] = output
 			}
 		}
 	}
@@ -65,7 +66,7 @@ func constrainedFiles(dir string) (kernels map[string]bool, outputs map[string]s
 		text, _ := os.ReadFile(path)
 		switch expression := constraintOf(text); {
 		case expression == "":
-		case bytes.HasPrefix(text, []byte(generatedMark)):
+		case bytes.HasPrefix(text, []byte(stored.GeneratedMark)):
 			outputs[path] = expression
 		case frontend.MentionsKernel(text):
 			kernels[expression] = true

@@ -9,11 +9,11 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/gokiln/kiln/internal/atomicfile"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/frontend/source"
 )
@@ -22,29 +22,12 @@ import (
 type Plan struct {
 	Packages []*frontend.Package
 	Errors   []error // each begins with its place
-	// Changes lists the files that differ from what they should be. It is empty if there are Errors.
+	// Changes lists the outputs that differ from what they should be. It is empty if there are Errors.
 	Changes []Change
 }
 
-// A Change is a generated file to write or remove.
-type Change struct {
-	Path string
-	Text []byte // nil to remove the file
-	// Stale says why the file cannot stay as it is. It is "" if the file only comes from another
-	// Go release.
-	Stale string
-}
-
-// StaleError says why the file cannot stay as it is, or is nil if it can.
-func (c Change) StaleError() error {
-	if c.Stale == "" {
-		return nil
-	}
-	return fmt.Errorf(`%s: stale: %s; run "kiln gen"`, source.ShortPath(c.Path), c.Stale)
-}
-
 // goRelease names the Go installation whose standard library kernels are compiled from, and if
-// it is another, the release that built this program and so compresses and formats the output.
+// it is another, the release that built this program and so formats the output.
 func goRelease(cfg frontend.Config) (string, error) {
 	cmd := exec.Command("go", "env", "GOVERSION")
 	cmd.Dir, cmd.Env = cfg.Dir, append(os.Environ(), cfg.Env...)
@@ -101,90 +84,39 @@ type planner struct {
 	release  string
 	packages []*frontend.Package
 	errs     errorList
-	wanted   map[string][]byte
+	wanted   map[string]*generated
 }
 
-// outputs returns the text of each generated file of the packages, and nil for one that must go.
-func (p *planner) outputs(packages []*frontend.Package) map[string][]byte {
+// outputs returns each output of the packages by its path, and nil for one that must go.
+func (p *planner) outputs(packages []*frontend.Package) map[string]*generated {
 	p.packages = append(p.packages, packages...)
-	outputs := map[string][]byte{}
+	outputs := map[string]*generated{}
 	for _, pkg := range packages {
-		for _, path := range pkg.Generated {
+		for _, path := range slices.Concat(pkg.Generated, deletedOutputs(pkg.Dir)) {
 			outputs[path] = nil
 		}
 	}
 	for _, pkg := range packages {
-		if code, ok := compile(pkg, &p.errs); ok {
-			maps.Copy(outputs, render(pkg, code, p.release, &p.errs))
+		if check(pkg, &p.errs) {
+			maps.Copy(outputs, render(pkg, p.release, &p.errs))
 		}
 	}
 	return outputs
 }
 
-func (p *Plan) compare(wanted map[string][]byte) {
-	for _, path := range slices.Sorted(maps.Keys(wanted)) {
-		text := wanted[path]
-		old, err := os.ReadFile(path)
-		old = bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n"))
-		switch {
-		case text == nil:
-			p.Changes = append(p.Changes, Change{path, nil, "its kernels are gone"})
-		case errors.Is(err, fs.ErrNotExist):
-			p.Changes = append(p.Changes, Change{path, text, "it is missing"})
-		case err != nil:
-			p.Errors = append(p.Errors, err)
-		case !source.IsGenerated(path, old):
-			p.Errors = append(p.Errors, fmt.Errorf("%s: the launchers belong in this file, but kiln did not write it; rename it", path))
-		case !bytes.Equal(old, text):
-			p.Changes = append(p.Changes, Change{path, text, whyStale(old, text)})
+// deletedOutputs returns the Go files that are gone from a folder, and have left their stored IR behind.
+func deletedOutputs(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name()+".go")
+		if !entry.IsDir() || !source.IsGenerated(path, nil) {
+			continue
+		}
+		_, errOutput := os.Stat(path)
+		_, errLines := os.Stat(filepath.Join(storeOf(path), linesFile))
+		if errors.Is(errOutput, fs.ErrNotExist) && errLines == nil {
+			paths = append(paths, path)
 		}
 	}
-	if len(p.Errors) > 0 {
-		p.Changes = nil
-	}
-}
-
-// whyStale compares two different outputs. Another Go release may compile and compress the same
-// source differently, so then only the launchers and the digests count.
-func whyStale(old, text []byte) string {
-	oldHeader, oldBody := splitOutput(old)
-	header, body := splitOutput(text)
-	switch {
-	case !slices.Equal(strings.Fields(oldBody), strings.Fields(body)):
-		return "its kernels have changed"
-	case oldHeader == header:
-		return "its compiled code is not what this version of Kiln makes of the source"
-	}
-	return ""
-}
-
-func splitOutput(text []byte) (header, body string) {
-	header, body, _ = strings.Cut(string(text), "\n")
-	body, _, _ = strings.Cut(body, codeMark)
-	return header, body
-}
-
-// Apply makes the changes. If a file cannot be written, none is replaced.
-func (p *Plan) Apply() error {
-	var files atomicfile.Batch
-	defer files.Discard()
-	for _, c := range p.Changes {
-		if c.Text != nil {
-			if err := files.AddBytes(c.Path, c.Text); err != nil {
-				return err
-			}
-		}
-	}
-	if err := files.Commit(); err != nil {
-		return err
-	}
-	// Removals come last, so that a failure loses nothing.
-	for _, c := range p.Changes {
-		if c.Text == nil {
-			if err := os.Remove(c.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return nil
+	return paths
 }

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gokiln/kiln/internal/abi/embedded"
 	"github.com/gokiln/kiln/internal/frontend"
 )
 
@@ -266,29 +265,4 @@ func (o *output) constraint(t *types.TypeParam, families []family) string {
 		return "interface{ " + union + "; " + o.typeName(t.Constraint()) + " }"
 	}
 	return union
-}
-
-// addDescription writes the kernel's launch.Kernel, and its compiled code.
-func (o *output) addDescription(families []family) {
-	fmt.Fprintf(&o.details, "var %s = %s{\nFormat: %s,\nPackage: %q,\nName: %q,\nSources: []%s{\n", o.private("Kernel", 0),
-		o.launch("Kernel"), o.launch("Format"+strconv.Itoa(embedded.Format)), o.pkg.Path, o.kernel.Func.Name(), o.launch("Source"))
-	for _, s := range o.sources() {
-		more := ""
-		if s.external {
-			more = " External: " + o.builtin("true") + ","
-		}
-		if s.constraint != "" && s.constraint != o.scope.constraint {
-			more += fmt.Sprintf(" Constraint: %q,", s.constraint)
-		}
-		fmt.Fprintf(&o.details, "{File: %q,%s Digest: %q, Declarations: %q},\n", s.name, more, s.digest, strings.Join(s.keys, " "))
-	}
-	var constants []string
-	for _, f := range families {
-		for _, v := range f.variants {
-			name := o.private("Code", len(constants))
-			constants = append(constants, name)
-			fmt.Fprintf(&o.data, "const %s = `%s`\n\n", name, o.code[v])
-		}
-	}
-	fmt.Fprintf(&o.details, "},\nVariants: []%s{%s},\n}\n\n", o.builtin("string"), strings.Join(constants, ", "))
 }

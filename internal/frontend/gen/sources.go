@@ -1,80 +1,177 @@
 package gen
 
 import (
-	"cmp"
+	"go/token"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/gokiln/kiln/internal/abi/embedded"
+	"github.com/gokiln/kiln/internal/abi/stored"
+	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/internal/frontend/source"
+	"github.com/gokiln/kiln/ir"
 )
 
-// A dependency is the declarations of one file that a kernel depends on.
-type dependency struct {
-	*sourceFile
-	keys   []string
-	digest string
+// A sourcePackage is one of the user's packages, split into declarations just as a launch will split it.
+type sourcePackage struct {
+	syntax *stored.Syntax
+	files  map[string]*stored.File // by path
 }
 
-// A sourceFile is a file of the user's, split into declarations.
-type sourceFile struct {
-	name       string // the same on every host
-	external   bool
-	constraint string
-	decls      embedded.Declarations
-	spans      []span // in order
+// A dependencies is the declarations that one kernel depends on, while they are gathered.
+type dependencies struct {
+	*generator
+	sources  stored.Sources
+	packages map[*source.Package]*stored.Package
+	decls    map[stored.Name]*stored.Declaration
 }
 
-// A span is a declaration, and the offset of its last token.
-type span struct {
-	last int
-	key  string
-}
-
-func (o *output) sources() (sources []dependency) {
-	keys := map[*sourceFile][]string{}
-	for _, pos := range o.kernel.Places {
-		place := o.pkg.Fset.PositionFor(pos, false)
-		if o.files[place.Filename] == nil {
-			o.files[place.Filename] = o.readSource(place.Filename, o.pkg.ImportPath(pos))
-		}
-		// What the front end adds to a file lies past its last declaration.
-		file := o.files[place.Filename]
-		if i, _ := slices.BinarySearchFunc(file.spans, place.Offset, func(s span, offset int) int { return s.last - offset }); i < len(file.spans) {
-			keys[file] = append(keys[file], file.spans[i].key)
-		}
+func (g *generator) dependenciesOf(k *frontend.Kernel) *dependencies {
+	d := &dependencies{generator: g, packages: map[*source.Package]*stored.Package{}, decls: map[stored.Name]*stored.Declaration{}}
+	d.sources.Selectors = slices.Sorted(maps.Keys(k.Reach.Selectors))
+	for _, pos := range slices.Compact(slices.Sorted(slices.Values(k.Reach.Places))) {
+		d.add(k, pos, func(key string) string { return key })
 	}
-	for file, list := range keys {
-		slices.Sort(list)
-		list = slices.Compact(list)
-		sources = append(sources, dependency{file, list, file.decls.Digest(list)})
+	for _, pos := range slices.Compact(slices.Sorted(slices.Values(k.Reach.Signatures))) {
+		d.add(k, pos, stored.SignatureKey)
 	}
-	slices.SortFunc(sources, func(a, b dependency) int { return strings.Compare(a.name, b.name) })
-	return sources
+	d.sources.Packages = slices.SortedFunc(maps.Values(d.packages), func(a, b *stored.Package) int { return strings.Compare(a.Path, b.Path) })
+	return d
 }
 
-func (g *generator) readSource(path, importPath string) *sourceFile {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		g.errs.add(err)
+// add notes the declarations at pos, or the part of them that keyOf names.
+func (d *dependencies) add(k *frontend.Kernel, pos token.Pos, keyOf func(string) string) {
+	file := d.pkg.FileAt(pos)
+	split, summary := d.split(file.Package), d.summaryOf(k, file.Package)
+	if split.files[file.Path] == nil {
+		return
 	}
-	file := &sourceFile{constraint: constraintOf(text), decls: embedded.Declare(text)}
-	for _, key := range slices.Sorted(maps.Keys(file.decls)) {
-		if tokens := file.decls[key]; key != "_" {
-			last := slices.MaxFunc(tokens, func(a, b embedded.Token) int { return cmp.Compare(a.Offset, b.Offset) })
-			file.spans = append(file.spans, span{last.Offset, key})
+	note := func(key string) {
+		if _, done := summary.Digests[key]; !done {
+			summary.Digests[key] = d.sources.Digest(summary, split.syntax, key)
 		}
 	}
-	slices.SortStableFunc(file.spans, func(a, b span) int { return a.last - b.last })
-
-	root := embedded.ModuleRoot(g.pkg.Dir)
-	relative, err := filepath.Rel(g.pkg.Dir, path)
-	vendored := strings.HasPrefix(path, filepath.Join(root, "vendor")+string(filepath.Separator))
-	file.name = filepath.ToSlash(relative)
-	if err != nil || vendored || embedded.ModuleRoot(filepath.Dir(path)) != root {
-		file.name, file.external = importPath+"/"+filepath.Base(path), true
+	// What the front end adds to a file lies past its last declaration.
+	for _, whole := range split.files[file.Path].At(d.pkg.Fset.PositionFor(pos, false).Offset) {
+		key := keyOf(whole.Key)
+		name, decl := stored.Name{Package: summary.Path, Key: key}, split.syntax.Lookup(key)
+		if d.decls[name] != nil || decl == nil {
+			continue
+		}
+		d.decls[name] = decl
+		note(key)
+		if decl.IsType && len(d.sources.Selectors) > 0 {
+			note(stored.MethodsKey(key))
+		}
+		for _, predeclared := range decl.Predeclared() {
+			note(predeclared)
+		}
 	}
-	return file
+	noteConstraint(summary, file, k)
+}
+
+// noteConstraint notes what decides whether a build has the file.
+func noteConstraint(summary *stored.Package, file *source.File, k *frontend.Kernel) {
+	switch expression := source.Constraint(file.Syntax); {
+	case !source.Portable(file.Path, expression):
+		summary.Files, summary.Constraints = nil, nil
+		for _, f := range file.Package.Files {
+			summary.Files = append(summary.Files, filepath.Base(f.Path))
+		}
+	case expression != "" && expression != k.Constraint && summary.Files == nil:
+		if summary.Constraints == nil {
+			summary.Constraints = map[string]string{}
+		}
+		dir := summary.Dir
+		if dir == "" {
+			dir = summary.Path
+		}
+		summary.Constraints[path.Join(dir, filepath.Base(file.Path))] = expression
+	}
+}
+
+func (d *dependencies) summaryOf(k *frontend.Kernel, pkg *source.Package) *stored.Package {
+	if d.packages[pkg] == nil {
+		d.packages[pkg] = &stored.Package{
+			Path: pkg.Path, Name: pkg.Types.Name(), Dir: d.relativeFolder(pkg.Dir),
+			Imports: importsOf(pkg, k.Reach.Imports), Digests: map[string]string{},
+		}
+	}
+	return d.packages[pkg]
+}
+
+// importsOf returns those of the used packages that pkg imports.
+func importsOf(pkg *source.Package, used map[string]string) map[string]string {
+	own := map[string]string{}
+	for _, imported := range pkg.Types.Imports() {
+		if name, ok := used[imported.Path()]; ok {
+			own[imported.Path()] = name
+		}
+	}
+	return own
+}
+
+// relativeFolder returns the way from the launchers to a folder, or "" if that is in another module.
+func (g *generator) relativeFolder(dir string) string {
+	root := stored.ModuleRoot(g.pkg.Dir)
+	relative, err := filepath.Rel(g.pkg.Dir, dir)
+	vendored := strings.HasPrefix(dir, filepath.Join(root, "vendor")+string(filepath.Separator))
+	if err != nil || vendored || stored.ModuleRoot(dir) != root {
+		return ""
+	}
+	return filepath.ToSlash(relative)
+}
+
+func (g *generator) split(pkg *source.Package) *sourcePackage {
+	if g.sources[pkg] != nil {
+		return g.sources[pkg]
+	}
+	split := &sourcePackage{files: map[string]*stored.File{}}
+	var files []*stored.File
+	for _, f := range pkg.Files {
+		text, err := os.ReadFile(f.Path)
+		if err == nil {
+			split.files[f.Path], err = stored.ParseFile(filepath.Base(f.Path), text)
+		}
+		if err != nil {
+			g.errs.add(err)
+			continue
+		}
+		files = append(files, split.files[f.Path])
+	}
+	split.syntax = stored.NewSyntax(files, pkg.GoVersion())
+	g.sources[pkg] = split
+	return split
+}
+
+// locator returns a function that finds the token at a place in the kernel's IR, and adds the
+// token's declaration to lines.
+func (d *dependencies) locator(lines stored.Lines) func(*ir.Pos) (stored.Token, bool) {
+	type place struct {
+		file      string
+		line, col int
+	}
+	tokens := map[place]stored.Token{}
+	for name, decl := range d.decls {
+		if !decl.HasCode {
+			continue
+		}
+		for number, pos := range decl.Tokens() {
+			at := place{name.Package + "/" + decl.File().Name, pos.Line, pos.Column}
+			// The names of "var f, g = ..." share their text.
+			if other, shared := tokens[at]; !shared || name.Key < other.Key {
+				tokens[at] = stored.Token{Name: name, Number: number}
+			}
+		}
+	}
+	return func(pos *ir.Pos) (stored.Token, bool) {
+		token, ok := tokens[place{pos.File, pos.Line, pos.Col}]
+		if _, listed := lines[token.Name]; ok && !listed {
+			lines[token.Name] = d.decls[token.Name].Layout()
+		}
+		return token, ok
+	}
 }

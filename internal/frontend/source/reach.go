@@ -12,14 +12,18 @@ import (
 	"strings"
 )
 
-// declaration returns the syntax that declares a package-level constant, variable or type.
+// declaration returns the syntax that declares a package-level constant, variable or type,
+// or a function's signature.
 func (pkg *Package) declaration(obj types.Object) ast.Node {
 	if pkg.declared == nil {
 		pkg.declared = map[token.Pos]ast.Node{}
 		for _, f := range pkg.Files {
 			for _, decl := range f.Syntax.Decls {
-				if decl, ok := decl.(*ast.GenDecl); ok {
+				switch decl := decl.(type) {
+				case *ast.GenDecl:
 					pkg.index(decl)
+				case *ast.FuncDecl:
+					pkg.declared[decl.Name.Pos()] = decl.Type
 				}
 			}
 		}
@@ -46,8 +50,14 @@ func (pkg *Package) index(decl *ast.GenDecl) {
 
 // A Reach is the user's declarations that some code depends on.
 type Reach struct {
-	// Places has a position in each declaration reached, imports included.
+	// Places has a position in each declaration reached.
 	Places []token.Pos
+	// Signatures has the position of each function that is named, perhaps by code that never runs.
+	Signatures []token.Pos
+	// Imports has the name of each package that is used, by its path.
+	Imports map[string]string
+	// Selectors has the names under which a new method could change the code's meaning.
+	Selectors map[string]bool
 	// Unportable has the first use of each file or constant that differs between systems.
 	Unportable []Unportable
 }
@@ -60,7 +70,7 @@ type Unportable struct {
 
 // Reach follows the given functions' syntax to the constants, types and variables that they name.
 func (p *Program) Reach(functions []ast.Node) Reach {
-	var reach Reach
+	reach := Reach{Imports: map[string]string{}, Selectors: map[string]bool{}}
 	files, seen := map[string]bool{}, map[ast.Node]bool{}
 	note := func(f *File, use token.Pos) {
 		if !files[f.Path] && !Portable(f.Path, Constraint(f.Syntax)) {
@@ -71,17 +81,23 @@ func (p *Program) Reach(functions []ast.Node) Reach {
 	var visit func(n ast.Node)
 	visit = func(n ast.Node) {
 		f := p.FileAt(n.Pos())
-		if seen[n] || f == nil || f.Package.Library() || f.Package.Info == nil {
+		if seen[n] || f == nil || f.Package.Info == nil {
 			return
 		}
 		seen[n] = true
+		addSelectors(reach.Selectors, f.Package.Info, n)
+		if f.Package.Library() {
+			return
+		}
 		note(f, n.Pos())
-		reach.Places = append(reach.Places, n.Pos())
+		if _, signature := n.(*ast.FuncType); !signature {
+			reach.Places = append(reach.Places, n.Pos())
+		}
 		for n := range ast.Preorder(n) {
 			id, _ := n.(*ast.Ident)
 			obj := f.Package.Info.Uses[id]
-			if _, ok := obj.(*types.PkgName); ok {
-				reach.Places = append(reach.Places, obj.Pos())
+			if name, ok := obj.(*types.PkgName); ok {
+				reach.Imports[name.Imported().Path()] = name.Imported().Name()
 			}
 			if obj == nil || obj.Pkg() == nil || obj.Parent() != obj.Pkg().Scope() {
 				continue
@@ -91,6 +107,11 @@ func (p *Program) Reach(functions []ast.Node) Reach {
 			}
 			if home := p.FileAt(obj.Pos()); home != nil && !home.Package.Library() {
 				note(home, id.Pos())
+				if _, ok := obj.(*types.Func); ok {
+					reach.Signatures = append(reach.Signatures, obj.Pos())
+				} else {
+					reach.Places = append(reach.Places, obj.Pos())
+				}
 				if decl := home.Package.declaration(obj); decl != nil {
 					visit(decl)
 				}

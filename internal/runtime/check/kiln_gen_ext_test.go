@@ -3,6 +3,7 @@
 package check_test
 
 import (
+	_ "embed"
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 	kilnlaunch "github.com/gokiln/kiln/launch"
@@ -266,15 +267,10 @@ func _kilnLoop_move(_lo, _hi int, _1 []int32, _2 []int32, _3 int) {
 	}
 }
 
-var _kilnKernel_move = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "move",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "2ceda06be3249c15", Declarations: "move"},
-	},
-	Variants: []string{_kilnCode_move},
-}
+//go:embed kiln_gen_ext_test/move-683a62.kirz
+var _kilnIR_move string
+
+var _kilnKernel_move = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "move", IR: &_kilnIR_move, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_scatter(_1 []byte, _2 []int32) func(_lo, _hi int) {
@@ -288,15 +284,10 @@ func _kilnLoop_scatter(_lo, _hi int, _1 []byte, _2 []int32) {
 	}
 }
 
-var _kilnKernel_scatter = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "scatter",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "d5be47440690e1b9", Declarations: "scatter"},
-	},
-	Variants: []string{_kilnCode_scatter},
-}
+//go:embed kiln_gen_ext_test/scatter-e1f924.kirz
+var _kilnIR_scatter string
+
+var _kilnKernel_scatter = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "scatter", IR: &_kilnIR_scatter, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_number(_1 []int32, _2 int32) func(_lo, _hi int) {
@@ -310,15 +301,10 @@ func _kilnLoop_number(_lo, _hi int, _1 []int32, _2 int32) {
 	}
 }
 
-var _kilnKernel_number = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "number",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "f6294a1e6db6ac45", Declarations: "number"},
-	},
-	Variants: []string{_kilnCode_number},
-}
+//go:embed kiln_gen_ext_test/number-12886f.kirz
+var _kilnIR_number string
+
+var _kilnKernel_number = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "number", IR: &_kilnIR_number, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_count(_1 []int32, _2 bool) func(_lo, _hi int) {
@@ -332,15 +318,10 @@ func _kilnLoop_count(_lo, _hi int, _1 []int32, _2 bool) {
 	}
 }
 
-var _kilnKernel_count = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "count",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "ced924f687a4cf46", Declarations: "\"sync/atomic\" count"},
-	},
-	Variants: []string{_kilnCode_count},
-}
+//go:embed kiln_gen_ext_test/count-6c3549.kirz
+var _kilnIR_count string
+
+var _kilnKernel_count = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "count", IR: &_kilnIR_count, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_tally(_1 []int32) func(_lo, _hi int) {
@@ -354,15 +335,10 @@ func _kilnLoop_tally(_lo, _hi int, _1 []int32) {
 	}
 }
 
-var _kilnKernel_tally = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "tally",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "aadceda5b298e3e7", Declarations: "\"sync/atomic\" tally"},
-	},
-	Variants: []string{_kilnCode_tally},
-}
+//go:embed kiln_gen_ext_test/tally-b01e26.kirz
+var _kilnIR_tally string
+
+var _kilnKernel_tally = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "tally", IR: &_kilnIR_tally, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_smooth(_1 []float32, _2 []float32, _3 int) func(_lo, _hi, _y, _z int) {
@@ -376,75 +352,50 @@ func _kilnLoop_smooth(_lo, _hi, _y, _z int, _1 []float32, _2 []float32, _3 int) 
 	}
 }
 
-var _kilnKernel_smooth = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "smooth",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "58e5cec7aa1d8285", Declarations: "\"github.com/gokiln/kiln/gpu\" smooth"},
-	},
-	Variants: []string{_kilnCode_smooth},
-}
+//go:embed kiln_gen_ext_test/smooth-c0f177.kirz
+var _kilnIR_smooth string
+
+var _kilnKernel_smooth = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "smooth", IR: &_kilnIR_smooth, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_rotate(_1 []int32, _2 int, _3 int) func(gpu.Thread) {
 	return func(_t gpu.Thread) { rotate(_t, _1, _2, _3) }
 }
 
-var _kilnKernel_rotate = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "rotate",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "e3b3dd0ec4856a66", Declarations: "\"github.com/gokiln/kiln/gpu\" barrier rotate separate"},
-	},
-	Variants: []string{_kilnCode_rotate},
-}
+//go:embed kiln_gen_ext_test/rotate-299bcf.kirz
+var _kilnIR_rotate string
+
+var _kilnKernel_rotate = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "rotate", IR: &_kilnIR_rotate, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_readBack(_1 []int) func(gpu.Thread) {
 	return func(_t gpu.Thread) { readBack(_t, _1) }
 }
 
-var _kilnKernel_readBack = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "readBack",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "35e302ac8afe0a21", Declarations: "\"github.com/gokiln/kiln/gpu\" readBack"},
-	},
-	Variants: []string{_kilnCode_readBack},
-}
+//go:embed kiln_gen_ext_test/readBack-ebd2da.kirz
+var _kilnIR_readBack string
+
+var _kilnKernel_readBack = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "readBack", IR: &_kilnIR_readBack, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_acrossGroups(_1 []int32, _2 int) func(gpu.Thread) {
 	return func(_t gpu.Thread) { acrossGroups(_t, _1, _2) }
 }
 
-var _kilnKernel_acrossGroups = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "acrossGroups",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "5530941433756384", Declarations: "\"github.com/gokiln/kiln/gpu\" acrossGroups"},
-	},
-	Variants: []string{_kilnCode_acrossGroups},
-}
+//go:embed kiln_gen_ext_test/acrossGroups-916446.kirz
+var _kilnIR_acrossGroups string
+
+var _kilnKernel_acrossGroups = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "acrossGroups", IR: &_kilnIR_acrossGroups, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_lastAdds(_1 []int32, _2 *int32, _3 *int32, _4 bool) func(gpu.Thread) {
 	return func(_t gpu.Thread) { lastAdds(_t, _1, _2, _3, _4) }
 }
 
-var _kilnKernel_lastAdds = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "lastAdds",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "55b33a9596b11173", Declarations: "\"github.com/gokiln/kiln/gpu\" \"sync/atomic\" lastAdds"},
-	},
-	Variants: []string{_kilnCode_lastAdds},
-}
+//go:embed kiln_gen_ext_test/lastAdds-cd8124.kirz
+var _kilnIR_lastAdds string
+
+var _kilnKernel_lastAdds = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "lastAdds", IR: &_kilnIR_lastAdds, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_handOver(_1 []int32, _2 *int32, _3 bool) func(_lo, _hi int) {
@@ -458,15 +409,10 @@ func _kilnLoop_handOver(_lo, _hi int, _1 []int32, _2 *int32, _3 bool) {
 	}
 }
 
-var _kilnKernel_handOver = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "handOver",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "0fa05820bb97acd1", Declarations: "\"github.com/gokiln/kiln/gpu\" \"sync/atomic\" handOver"},
-	},
-	Variants: []string{_kilnCode_handOver},
-}
+//go:embed kiln_gen_ext_test/handOver-c7397d.kirz
+var _kilnIR_handOver string
+
+var _kilnKernel_handOver = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "handOver", IR: &_kilnIR_handOver, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_tryLock(_1 []int32, _2 *int32, _3 int) func(_lo, _hi int) {
@@ -480,15 +426,10 @@ func _kilnLoop_tryLock(_lo, _hi int, _1 []int32, _2 *int32, _3 int) {
 	}
 }
 
-var _kilnKernel_tryLock = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "tryLock",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "19bc87421f6ae0d0", Declarations: "\"sync/atomic\" tryLock"},
-	},
-	Variants: []string{_kilnCode_tryLock},
-}
+//go:embed kiln_gen_ext_test/tryLock-53b8cc.kirz
+var _kilnIR_tryLock string
+
+var _kilnKernel_tryLock = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "tryLock", IR: &_kilnIR_tryLock, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_resetAndAppend(_1 []int32, _2 *int32, _3 bool) func(_lo, _hi int) {
@@ -502,30 +443,20 @@ func _kilnLoop_resetAndAppend(_lo, _hi int, _1 []int32, _2 *int32, _3 bool) {
 	}
 }
 
-var _kilnKernel_resetAndAppend = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "resetAndAppend",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "139d28f3a34495c2", Declarations: "\"sync/atomic\" resetAndAppend"},
-	},
-	Variants: []string{_kilnCode_resetAndAppend},
-}
+//go:embed kiln_gen_ext_test/resetAndAppend-f8d8f3.kirz
+var _kilnIR_resetAndAppend string
+
+var _kilnKernel_resetAndAppend = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "resetAndAppend", IR: &_kilnIR_resetAndAppend, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_takeTickets(_1 []int32, _2 int) func(gpu.Thread) {
 	return func(_t gpu.Thread) { takeTickets(_t, _1, _2) }
 }
 
-var _kilnKernel_takeTickets = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "takeTickets",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "ce3375ccb2b5dcaa", Declarations: "\"github.com/gokiln/kiln/gpu\" barrier separate takeTickets"},
-	},
-	Variants: []string{_kilnCode_takeTickets},
-}
+//go:embed kiln_gen_ext_test/takeTickets-cfd4a9.kirz
+var _kilnIR_takeTickets string
+
+var _kilnKernel_takeTickets = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "takeTickets", IR: &_kilnIR_takeTickets, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_drift(_1 world) func(_lo, _hi int) {
@@ -539,15 +470,10 @@ func _kilnLoop_drift(_lo, _hi int, _1 world) {
 	}
 }
 
-var _kilnKernel_drift = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "drift",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "38bc126f52d9015a", Declarations: "drift world"},
-	},
-	Variants: []string{_kilnCode_drift},
-}
+//go:embed kiln_gen_ext_test/drift-0b7a46.kirz
+var _kilnIR_drift string
+
+var _kilnKernel_drift = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "drift", IR: &_kilnIR_drift, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_cool(_1 world) func(_lo, _hi int) {
@@ -561,931 +487,32 @@ func _kilnLoop_cool(_lo, _hi int, _1 world) {
 	}
 }
 
-var _kilnKernel_cool = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "cool",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "f9c8534c5be6ca34", Declarations: "cool world"},
-	},
-	Variants: []string{_kilnCode_cool},
-}
+//go:embed kiln_gen_ext_test/cool-c34045.kirz
+var _kilnIR_cool string
+
+var _kilnKernel_cool = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "cool", IR: &_kilnIR_cool, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_copyTiles(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 int) func(gpu.Thread) {
 	return func(_t gpu.Thread) { copyTiles(_t, _1, _2, _3) }
 }
 
-var _kilnKernel_copyTiles = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "copyTiles",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "089ddfed3bd25db9", Declarations: "\"github.com/gokiln/kiln/gpu\" copyTiles"},
-	},
-	Variants: []string{_kilnCode_copyTiles},
-}
+//go:embed kiln_gen_ext_test/copyTiles-0c19a3.kirz
+var _kilnIR_copyTiles string
+
+var _kilnKernel_copyTiles = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "copyTiles", IR: &_kilnIR_copyTiles, Lines: &_kilnLines_gen_ext_test}
 
 //go:noinline
 func _kilnBind_throughTile(_1 []int32, _2 []int32) func(gpu.Thread) {
 	return func(_t gpu.Thread) { throughTile(_t, _1, _2) }
 }
 
-var _kilnKernel_throughTile = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/check_test",
-	Name:    "throughTile",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "abe4855343e14da8", Declarations: "\"github.com/gokiln/kiln/gpu\" throughTile"},
-	},
-	Variants: []string{_kilnCode_throughTile},
-}
+//go:embed kiln_gen_ext_test/throughTile-72644f.kirz
+var _kilnIR_throughTile string
 
-// The compiled code follows.
+var _kilnKernel_throughTile = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "throughTile", IR: &_kilnIR_throughTile, Lines: &_kilnLines_gen_ext_test}
 
-const _kilnCode_move = `
-eJzsWH1wW1V2v/e+F0V5KMqr8boaT9a5TU321dEqkt7Th520zZYS0oyBTJLZZgYClq0XR4ssGUn2Blg6T3ph65rUePkIbpYJxuyGlNKFwgxD2QApW8DLQpqG
-TGBSGtw0NZkUjGpoQkNAnXPfe7K+DAzwDztSJu/53nPu73zcc8697wiOLZFUr5oR0v2x1KBwRSKTutneF4kl7Jcno+qZNen+QcyR31+IFmAEv3HjhSY0kUxo
-YuOEJr5yxYQm8hOaeGrxHs07g0f+Ye+Li9569aGXHW8d+Vvdhu7XXJObyT5tvUBO3P6b6cWo8U/W30PGNS9ZrvGEjGuUnLhi7bhGEYeGYfDsk2840LAmNb7w
-618ed56494OXnNN4WJNc//fxfW+TrKYdwblxbliTxP/QhzACVtvkB+cP4XNPDk3hj/QHbMNaeP3Ysz/d43jz57PTzpN/fcdLzqPPfrBn0SQe1rzXHf/5f04v
-fu7eX73sfOUfHzp/SR4Pa67Bf/4vQNx+4My/rLrzUJ6efWMcD2vhEfzcmZeP4L8ZeofePapp5NwdTz+woAUY3/+3l/P44/PvLCk89p1hbe0ombr37vOXnHnw
-7jccL/zk43sdkz+5+w3H9Gt/95QTDWtr+acfHlqW19++k9x/8c7Hyf++/sAh7tyvCteA7ltPWVbsJyNvPv8+vvjAmVXvPb91WAtPcajw+tt//N9PvnP17U8P
-iad/89OFw5r3Ux4VXn9s467RMyfx+3gkS50O+0jWJfKjWUlE69BIliqCeyRLbYiMZF2TGI1mpUnYuJEsncSXBkaylG/sGMm6niAbR7IuHo1kXY3wIJ/5YHy2
-8rmKoX3+4X5N5F/QXDb+EY0Ka9FxjQoO6WmNOgXHQc0lOg9ptKFBPKfRhsaGQxrl0YLjGkWO78CTuOBpI7/Q6AoBACgDQE5bcd6FyCGNti1RzmnU41lyDuYZ
-T/O3DJ7jmtTWhdABTeyGicYma5oi11uFQmHJcU1CYU3T8kvYupb/MSYpsufZy1bg4CUWFsKL13hG+2ThQc01iblDGt2LJzfvxUz31zAQ/c2GjFOaq3sU1FNe
-3ozOafQofhUjEDeMzxcK7xvyNi0q6om2frSE0Z2aWPKmKLoYRh2FlWzUGoRR2/McGzWRRzXXEL/2uEY/5UStUDhv6Pl8oVBYYGisaZqdubNQKBRwcY45kYc5
-tqKhUCi8vwCg+/8QkD/hBj82SXam3dUeppTdbuhmqCbxbLDMIC1E72oST5Atr4v2XNbbtLTR1XxBo0LL0lzWi2wI2S6AtbbxrLRCamn9KEvb3BKQnAg5geR0
-VjGihsbGj7IUiQ0XNKo4HAYB2JoRAnTZbq9eRCmFRZQCqRGhRiA1NlYzNjc3A2NzM5CCCAWBFAzCqBWhOzAMW1vNdU/huYVdXV2wsKsLaH6E/EDy+6slhMNh
-YAyHYcrh2KVLwhjZQzynsrRtLxkjR3PetvvJKNlLurSc1LaPjJD7CcBsQmgTrFm3rhp069atALp1q5aT0IatCDhyGKG/IsCTwzn8Y10SznCnuWnudJa2neXO
-cMBzACM0w3gO4AMYZihCp5lZhq9sCNnnxBwh8A8kwRvoEkIS0CVpIisJ6/4UTWQlZLOh01m67A7uDu5YTuqOruk6kqPd26OnmWe1nLTsPfyX5CEMY759Kid1
-/4XrR8O61Kbh69YM6xIirUvYi2yYyklI6BYO56TuYbx9CB/OAXURrGxYAk/iZSyNwpEcRR4P0AXSBHP2RXYY2QTbjO7ah9GHOr0fj+N9OK+LYxgc5f1d71BO
-En6BH8GPsgnbjmvhxZPtALDUvRBehEeA00JbZnRXC8C0tLTkdbEFWEUkshWIz2fpCfwWPo5zWekknsJvYdcFzSucwlOYtx/LSUjD+/GVwNyCroIXaUSaAc9e
-l6IxLSzk8Qze9KPD+K6cJMziaZzHY1oY8XDa3sU04z9vfCpLke2yoZxEBwcHtZxEO37wKM5nKercmMtKaEMnuqB50YYNCAGnkx/KScjhZDo4kAMYHQ5gdDgY
-o8NhMDoMRsfXwziju/awHWnbg/fChuzBs7p4lOR1kVzQ7Xld5ACr9SrAam1lWK0bWgELso/NXdSkWfIo4e3AKSDgFATGKSCBbYoIm8KKiIScTljgNJV0Mnan
-YbawxGBv+YLs3zbY3TXZDe3vBXOeBMO+DeFue428hwFInGEv8q8EABtEyFdqP0kusB1y/hM2wcBP112HEMTNK/gVDA67Hvz1Cr7++rwu3kNmdfGuUnfN6iLU
-WdtZPSw8x7ke5w5yz3Dv6vRp7hmOn9VFIa+LAoTzbjJMniAzuqsJ8JqamqA6m6sBdTGggdIrml9nyrpnmbIez/eZso1v4lM5qfs4d4y7bkZ3NQBKQ0NDXhcb
-Z3WRmijLTBQkkMfImOZtm+JmsHCS261Lbe9yU9xZKEPoJBnlIH4/ZBdK+Isg9CFBu3OS8CE3w82yKJCCUAw+JGdJ+y5dotP4FD4MhQVt2rR+Rne1sThqa8vr
-ontWFzeABlNZOsQP82vGNO9JzoOwO5+Tuu/iR/hR/mjOe5K7iHPkAn6Ky4OGDnw050V2QSDDOWmIn+B38+P8MOQkRqMws5+f4H/Gj8LMJehTgH6E38+PaWuH
-+Ef5GRx9hP8ZPwFjUJ/w/JjGTotWQHc1tQJ6k0t0TmUp8jzOAXKTp+lElrYd5J9h2RJP3M3tyklth/h3ued44BO2DBvxfAIGLOB+sOMIx1JLQLvgtcUxxVJr
-2Ei3E2zAks7hMFNwlzH6wnw5CU3g/fh2DorpMe4YdzTn/XcuqKx5ke2l0+Gc1UUEW3tWD9Mn8EluyxO4c7cuoR9j/PfcqZyE9uF9mAe8hvOcEyx3OByjzEhX
-M5Nj+5SwOHS5EKuuD+MlUF4nuWte4mZ0V46VBTixcpA+uyCR2F8EMmQaI8iQaTyN0av6euGuBaMLDmOXa/cCFwTEPfgefOVcUDrzuiju0kGpXRgSeRmcchB4
-T+BRDATb8zxLcJvtaM67zHsn732QWdr5/U4Q5znNgTiPB7J7ghwhiFUAO7IDFS4a7AZ0UZPs2CDZ0IssleFKwg7Ci5pke5C31h3DVQsPmEQnclbVk+D88nwI
-zeoipB02KsDvgI9T/DQ7yOz3ceVLoKBMkknCSm8XuOfSrmheFzOzuthleddxH2/W6Vf19SiRYB954NdEApY5jZ1xQimBewvaMcYx7+3YAT5NPGy49GHOdCko
-smKMkwG6+TkG3dwMynu2W86yV/nqs/z4CW8Rj1UTdy2wiM4qWmh+eSuZH51zflwMfux8GBuef41sqXL9Orbk11B9f0nO6pJwkHuVO7dgVhc5C0azi5vUmwZi
-KTVtXxpVB2M96ncj0WhKTaeXb48nIxnZ/92omkim+iLxNLVm0v1qTywSTwuxRCao2L+3U00T4cpUcqAfvpHtW2JxVRMJsW+O3aKOY8efJeKxhDqOhc2xjJq2
-2dfF4mqmN5bZMdDt6Un2repN3hiLJ1axRyyRUVOJSHxVzw6158YbMmo6s+pGNZVQ42k28PQm7Z2xhNps36LuzHTGElF1J00OZGhyO01FEr0qvfbW27bRH8Yy
-O2hcTfRmdtBbbxOv6VdTkUQ0zdtiQQX+o69RCTew96opGo0NxqIq7b6Z3qKmkl+PiKVf0U70mS2TY1+kZXL4iq/aLqk3SuqNknqjpN4oqTdK6o2SeqOk3iip
-N0rqjZJ6o6TeKKk3SuqNkm9eo8RW0Sipt0V+29oiB79IW+TxzV+mI1JvhdRbIfVWSL0VUm+F1Fsh9VZIvRVSb4XUWyH1Vki9FVJvhdRbId+8Vghf0Qqpdz6+
-MZ0PW39mp9X3SA6qrO8x0+kZVFPpWDJBgx5Z8GQYJ0333RAKCB5zj29Ix25RaVARBM/2WFylPrr8y5u0XPAMxtKx7rhKPSooQ0EZydMfSUX6qCcSj/UmaJh6
-usO0NZLqHehTE5n0tWHvtj8QPCn1pkQmFqX+QNBNfW7qE24VFnlSai/19KfUKL2sf41f+aPV1ly37KeXpdYEvCVTQYVeloqac/GoIdaTNqa9bnrtnNCVSnhb
-DSZfOVNQqcXkL2fy12SSy5lC/jKmAaZ9uJxHruAxgEJlTMDRM5iJeDJJT2882R2JW3xhN+OugdBeLiYQnB/E52Uo7TVQfBUwind+GL8B42uvtlkOlMP4grWM
-Vip8HJ5fliK7jRXVsipR/EzlvuSgSQctezKRWNSzs2ze56aXZczZnsGMJy37zW31M1kgyhNP9lAf9cnUFxIWpdVMv0e9yeDqN613U+9qYVEimbECGHD7vVWg
-hgHyamFRJBqFeVDdbUmTq/gDBvxqU2w8Y6jd73dTJjlQop5CA8KiZMrKDcVtBrAJMEcxQA26t4wSdM/R5SqhTHnFTf0+JaSE5aACex5JRC2bAdEwXC4nAKBB
-9VdZGCyqUT4fKrq/XAnGzx6hco/Dgv5guWBIFEN6qBSI7Vy727TY75O9IW9Qkf3li1mCGBBg6NrfgynanYrQ1k6/uYNGEDEoth9hCK6BuCeetOKLTbe7qc/r
-V8oW+cBTJt1XTmGbBvRQMFzlAHOdz3JBBdVY67eopfbIbmt5v89vWSSbFlUoJ1tC/IFgOUWxKAGfmYdWkhp0SHqoUdtWz+WKqZuxNGAkS0lWyaXp4AvO2Vee
-KD4WE4ZqFRRWEQ38Ckr7nD+AklKtimEULkNaoJxieDhUg2J4N1yDYjis3aJAEPwwFlVNctSwB2QWHW3WWjNDzULiK3OpYYNfMVzqY4dGFTKTDDpXIitlyHIt
-ZHOzfEpNZFYIwOZK5GAZcqAWctBEDtZEZr4Fn1Uih8uQQ7WQQyYyi7C1EFZmCAfZjmRWC62dwY6Kulipgb+YRRUa+M26b2jgZ6U3U6rBtYxpGzNAqWGbX54P
-WSlDlmsjKyuhUhjwtQLJH5gPPlgGH6gNH1zp9yphAz5YCz40H3y4DD5UGz68UvaGTOeE5rZD6RBaO/0dpXXEwCsWTSj+A0GlqAZLJH8NilwsmJWqy0aKhctq
-rXVFM3bVYInK3hqFC0TOV7iMRGg3CheEXMAMufCcjeGO0nsFqOmF6XaIxP5UpLcvQpcnkgOJVDIeX15dt9nuyWZ9ABFBUwSrsuafDNFX7kjDJljpq+Eto1h6
-a7lLsdbNlXjLW+YNwAhYufQQNm49Rv5afH5T45ClsVKpsdJRs96b0oKlYHLZhUQ2os5k8ZkHmkU0jnDg8e5cZ/685s/SOaGa571ZWuSSXQxbCgeqL2pmwASr
-KXJRl7nybzrTOGbkGvvAHCaXOCbIHBPoMFAsV4QqzAXGjsqbi8+0O1RUpKzUlTObCWt611t1nS25IPh9xQscu86vhSnLReGyazNoCFiRTLLPk1LjkZ1q1NPb
-P2ClVE8kbX62ySErrdzmOvgwqEoxo+wCs9e8mfj91l2L7eWOVPErwFs0X7bukwOy3ySbEaPUuHtbbquA81lX+BpopizFuIHH+62vDbgYsU9X45I/VwkHzEqo
-yCvNKi63z8tg+iQ8H4NsVNLAvPQgoyvzq+A1GPzzMfhMBBZqfm9HsZr5WDkzb7Kmo5Si3yvOBiVQemorSo1TGz7dmMzAtsp4hTAr3qv9ZWEGIr9YmCmB0jAz
-VK0VZsY3TKAkzKwLMDsySuNirizVCgyDqlTXB8WqjRVwxrS3NpoZtKHPiaXPYDAND35OLM1PNyNh3mAsjaWSHWp3U/nzoqudRZcyF11+f3V0hYvuroyu9tKb
-R4WC1s1DaTdEyasrT2E4IYtll2niK8b5bUK94/kN6HgKTA5rdB6yOzemkr2pSJ99UyRxo7lzhJCGTWpvLJ1RU+lww+XJRDoTSWTSPCLOzT2ReCSVFkSLocVx
-zfbtaTXTxbZYREUCNQkbKwnLTYKGKymtJqW/krDCJIwWl1yl9iVTMTXN26+O9Km2aDpjiXNszqRiUdWODEo61WOhFini93p61HRaTfMOhnMzEcAu1c7Q7UjY
-GI/0qOWTjj9PQcgiB6Ol+Vu+/G52+OSvtFpBzsuT8YG+RHop3+zsctltLV0bW7o2di/VsIZFBE/4hxD8R0slQlYSQogsk0AgsBQtQIhDCxHCMgoElq5YvHjl
-okvQEln+FqOW/AhC6P8DAAD//5m4gMo=`
+//go:embed kiln_gen_ext_test/lines.csv
+var _kilnTable_gen_ext_test string
 
-const _kilnCode_scatter = `
-eJzUWH2QU9d1v/dKFo9nWbxZbzLqDhG3IJjHogrp6UmrXbYtwQ51GAo7LEPdYmprV28X2VpJfnpLCP6YJ72NZ2fTrAkY3DRuoEBc1/VgjzvtOKkDFGcwsV2H
-wR7s8bQ2JRQzjos1mwRsIKFz7n1Pq8+a5r/gsZ7ePef8zrnn/O65R+vxbkzpo5ohFgsZfZv4lZyhf10YS2Vywh35tPYfSrGwDbvIojnoFozg3xB/oAOmRA6Y
-UucBU0oeMKWZOw+Y0mO+p0z/yUHyPfMukbz3jdcv3IY6V911Au83I2Sh6SZkyqTkwre+ecJ3cc/uOVOm3Hn8J/96xvfenl+c8F3AU6bs/+zakx+QkmmewuX9
-rilTlvZX3nkTzxw8+VP8JFvw/MC86JvYeUzaeeiAZ8pM3vXXP/ruXu+735+54HsfgE//6Bd7557EU2bknjPf/9mF247seeVV32s/OHjl1go46Hvm4k+XP36s
-Qj96Zz+eMpN/ceTiq6fwdyY/pLt3mia5/M2X9t0SmDLlO//nww9P4V9dufI+/tnzR+dMmSuP47N7dl+59eLf7X7He/zb1/Z4T3579zveC//+j//iQ1PmSvdL
-fz+5oGJ98Dh56vrjL5BfvbXvmOvyKzfWoylTzl4CsMv7Pv0Nvnz0KER9CqMbb33wxz//pw/XfeOlSen869+dM2VGfkjQjbeeH5jYefF9/AlE+wT+1rtHP8HX
-9l1cfuno3dMl6vMK0yW/5N5ZkiW0Gk2XqCqGpkvUg8h0yf8ERjtL8hNQoOkS3XF7fLpE3Z190yX/IQKSQwQh9LQpuY+bfo/7WZOKK9EZk4re4Esm9Ynel02/
-5Dtm0o4O6bJJOzo7jpnUjW45Y1LkXQSfxA+fHnLYpEtEAKAMAPk81XU/IsdM2j1PvWzScHjeZVhnOl1f4DrPmNLIGVPuzpqmWZnHREECn0JlHtO44YJH569v
-fdn0P4Fdx0w6cnJwhIXyHQwifxdHOmf6R47jYybtenUQXTbpBH4UnTFlNHTjxo1P5rGvgsAeHZ/yV8mUap4UFb4Ab4mjy9mbP8mCWcHRmaQOxceNZDd7WcBF
-c9CzJp1w5UF0yBWYc8akB12kg2O8bPoPkUOwhcfIycEjLraJ3wO7HWdd6GNTdhPkqViSUC5Fvji/09911aRiYH65FEEehDxXAcSzvyQvkQPBT0u0OySDyIeQ
-D0Q+X5Mi6ujs/LREkdRx1aSq18sFoNaFEKDHBKHZiFIKRpSCKIhQEETBILzNR+heeJvvBFXGs3arV68Gu9WrQeZHyA8iv7/ZQSAQAMVAAJa83glLFl/DJ3H4
-XIl2v4Ffw6fLke5T+Dh+A7+JzbLcfRofw6cw4BQQKoBROg1v/Qj1w1t/f7OPFzH8B27gCXIZIRnkMssaRYjCG99lve26devAcN06syyjCjYJOlCSxdV3wgN5
-PGjKkrv/8p7+KUtGhMw7X6LiUP/5EkWEni3LI1uH0qfKdOT+rWfLMvJg4c2yPFK4P3fJ8uvolxYtGHrFkrJmWV7wCvmMDE6WZbGMHzVhp8jTvxwebtIHxvOD
-c+BB3OjNsowCNHDJ8gcAIxAIVCwpUCnRp/Ez+AAul+Rn8XP4Gey/akbEw/g57BbeLssjL+DD2H+uRJHwlcmyTDdt2mSWZbph3YZKiSI1WS7JSFHRVTOCFAUh
-UPShybKMvD4EYXiRl0XT6QZ9SQJ9SWL6ksT1JaYvSVz/dq4fvFn9RVxfba0PKT2Ml0MKJvHdhzHLhYTqH5CZaTyFpzB8IwJhD0IuWf5dGHK1C+/Ce3HFknbh
-GUs6QCqWRMDdwlFwt3AhesO6S3yRvED+Bvv9zxH/22UZTeAJjC5Z/k4A6OyUKpbUcb5Eafd5PGHJdLuxi5wr0QWrjmCIUZw3YcnII7INejyny5EFD2+6Uzld
-jiCC1DWzKiJXEUUQCVj4c65C0u1VirbKo5CobDYLka95GwqO1qxB1035KjlL3AJIBSSAFE4061HXTVkgiCXag/6wUuJHnxH4uil71nORgNY2WX2GucyHfCCD
-xiIjnw9kvt8Qx67Z2zWM0IwldVYsCV+1hIol3e6w3sL6toolTUINgP+Ey12w8/sZYHAgWCnRQ0QOluFq6pYBsnsvQbeAjk+qCUhkAQkic4o4UQSpXVQ3o8Cj
-eZLMWNI/A0O+BMfTc438N9SZTuNpDFUhf+sC9n6MP8IdcJCEZ10zwKWDxPdvpFySDxKfj7H3Ir6IEQImncAnGJM2QhJeIxs3Vizpr1wzljTlqsnCjCVB3/d8
-ZCXFKbf/umvS/Zj7Y4tOuB9zu2csSaxYkgiE/yW+ir84S0zItGfGktyANWNJtwIYhB7segsiR91HWMSh0IuEBdzxLjlXlkf2u7/nvueS5e8AmI6Ojooldc5A
-Q+EwXwIYcNfV+XN8yfILoCYIEKo4Y0lLnCPUjyCL/f1whFCZlAmbBGHb/f2waR/Y+XwQPTR5dA7/GAO9F8jq+RJdcN80YQfnv1z2yYECdf8DfgSwu552AXhX
-F5QovQsjDyey0ERk3J7j/+lyZGubZOerMl+T7PkqZrM7m+S+WZLfBike8LxCGMH24TdwHcWAEA8/zEhI1U2Q1oG7512y/KsgO6tWra5Y0oYZS1rlZFV63WU3
-QkjrwEA1qQMDrZK65odulr41a+DN/RP+5nZDhumrbpbT/fgKi6nrck1Slfdc7Xc5v31SPe1zitun9Nf/v5RCspacZNELA08R1hlYRuHBTi10hhlLKkFrL35k
-yeKke6/7KpwWl4NjCtIG7cHxjK4VhflpbVtmWPuDVDqta8WimMkZCVXI5IykVDTyempUSwpf3q4Vifgnen68AL9OhI2ZrGZKhAiDmR3aTuz9ai6byWk7sTiY
-MbQiEVZnspoxmjG2jg+Fh/Njy0fzD2SyueXsI5MzND2Xyi4f3qoNP3CvoRWN5Q9oek7LFtlLeDQvrM3ktCXCRm27sTaTS2vbaX7coPkRqqdyoxrd/NAjW+jX
-MsZWmtVyo8ZW+tAj0vqCpqdy6aLbk0mo8D9C9u81T8HYzn+t+YrDKcPQdPaD7cj68DZNL2byOZoIx8SwwZRpcezenrgYtpNxbzGzQ6MJVRTDI5msRqN04W+/
-q4VieFummBnKajSsQTzUjkcOF1J6aoyGU9nMaI4maXgoSYMpfXR8TMsZxc09ypalYljXHswZmTRV4okQjYZoVHxInBvWtVEaLuhami4u9CuxP1rhrA3FFLpY
-74/XLiVUulhP22vZNHcbLvLlSIhunnW6TE1uaaEUrVdKqK2UlHolpV5pnAWm1uvElHodDhSvUwKN4W1GKmzkw6PZ/FAq6+glQky7BUJPvZt4oj1IkoH0NIca
-rQ9jWTTRKlalQSvZ3pPC41Xizb6U3obcRVr6atiWGvk/nPF9KbCxsfw2208kRBcPG6lMOry9bj0aoosNezWczQ/TKI320qQ4N6879ImF7BoDHVbUStTQrDzC
-AwoXY4pNi1mL+nUbb4U4t6gZhXDW4KEUIERuFFshzs3lDYfmEGMhUqsPOAWOr4aoEo1FeiIJNQaYqVzasQNH3BgEK39/cSFGh/QUDa5lium0nYN4yE6QrkJu
-xrPhbN4WscLFQzQaUdQ6m56QI43WrbPk94RoTyLZtEE15BjGmmQshqQjq9kE+GCWhbi9iYS9CZUTxak+cw9sgvOxxXGgPWg7YH57QzRib/FrmbRmG6V77cCq
-W7TPPsuJfU5667wVOXki3F2U0bERNRptA6vUwEajrXCjNq6yDBLfEjzWBlytBY+1AldscHWZEuFNrwk83gY8UQsebwUes8ETy2KRHmVLE/nt+CJNBGCgPONR
-tUnKKsQT2kJqmyntxNwuVhXX0IsZMeeF3gYJPz5MHo00yBghbQ2o4EpYs3mZqG8wCc65lJEfC+taNrVdS4dHC+NO3oZTRfvqivY45A3ZdtCKm4jMiwPKEftA
-ROO256ST7oRq1yMd7eF7B5iterWQdgl7QpQ1DTAajym22JG2guOFUOrhFH5QQNgKrpc3PF7zbMHp/JGaqsxmuVaD140zo7eq0RCSrRVtCIkfMhC2CMmRKg0O
-WTB2YFGHE7UKjL3cI8NgCo0B8S1FGgLixAdhq4DiXKo2+GMkcAAZUxsUWHntsOJVBaO2K25mNzBMJUwr0VYhyRV62inElC3VIzRLcLhvI21NOJmV9lFFuEJv
-HWYsEqLRdiZRjhmLrBCDa5N94lxdM+Broo+dwx77MLAC2KJopK+5TL3VMtW0uBinsjNENIQVbQoryaKK8V3Eos1siM3Ss9aNUuuG2dW4Udq54QWo8qfWTax6
-MGvdqHVuYvVuYu3ccKYw9UY38Wo7qXWTqHMTr3ejtnNj11GdrZPaJwbXKn21A0WsfjphxyahOjdVjI8T8RaSpDOcNN5usd6QjVsz1diTvMrLz1XSsWSLEQM2
-22bG4D07Znd8uBOcWYUVxiEjbLAmP7yTB9dGY33i3HBBT42OpejCXH48p+ez2YXN1xnfs309g5cq5eFs219VBpmoz2XSsYw2J0yNcmGLjKmKY6fEEw0J49Os
-ag+jtfc60yjYl4k6O/VCxEkn4mRjxHCg6+dc+/6wEZzbttcZZSP1bOu92etWjdRet7ziLa5bfhuAsnPdKhHHdcM1qKrVQFu0eJ7ftKo2zURO8houaZXfCa1v
-MCfv8c9p96ryOe1ebdtn7W7TFsA+vzzsm+/tanM/aOrtKuOCosw2dwU6uPPTxM5PopruhjlV7amZU9VEizkVcruZaW5pbnIqM1Tjzb+47BImqzPsSlh06FB/
-L6o3PfipdYOf2m7w40OLWjP4KYrjOtFAnd5qoK24Yyemt94ozntfpLUNR4w3/8x1zD6PiO2ZahOx7YxgEzH+eVMG39DNMzHefJ03MTEeZexL1DBRbZ4l4tHq
-FmtoGK+75OP1l3y83SUft3errGi8JaCBz7bLGGuXqhPYI+Lv9B8tReaH/aHyxx7fgJ4f1VNjwoZU7gF7R4SQjg3aaKZoaHox1HFHPlc0UjmjSIhvcDiVTelF
-QXLk873rR0aKmnEf27mEqoKALRhoFFBbYOJGyUJbUnAEf6qN5fWMVnQL61JjmiddNBxQ76ChZ9IaQUziNvKOqS0QkPTl4WGtWNSKbi+D+ToRIXhNYOAC4m+8
-YKTzq5DUwa2ZEWOl9890qBnyDmRTw1qR7Pjty9YX7UW+O/LZ8bFcUQrctzEcuG/TkGRitHKliZGEpOAiQsjSpUslhBYhhFxLJbpo0eJbl86DFfhHEEL/GwAA
-//9Btkv0`
-
-const _kilnCode_number = `
-eJzsV39sG9d9f++Rpugrc74ygsF5HvXKSvZNZmjySFGUZKxqonnZoCVeFGzeYiemxLPMhToyx5OqKEvwyFM3jW0VF0HcLDEaV008w+uctAVSD2sTIS0cJ/Uy
-I8mcrggazwkcL8lkQu2czHGj4fveURJFaQiC/VkL5uO97+f7+f5833f0+G5Pm8O6JRULWXNM+n3DMu/1jqSzhvemfEafU4uFMewin29C6zCCf78lFjTDFDLD
-lOYZpjw9cJgFTg+Qb7KbJfLzL//04nWoWUt9kxxhURJibkIqjJI3/u29o76XXnRVmNr8/Iv/fE7++cO/PCVfxBWmBv7no2+8SUqMncXlIwDwXLx8+Tl85ftT
-5/GH9uOeCkulHvnRY4d8P3ty/qL8i6995ZT8yo9+eWj9aVxhtPfjd37wFJn+6iNNFRbdfe7Jty5e9+zDP35Bfumfvv3BZ6pA33fs0r9uf3C2St99/QiusFTu
-2UsvnMV/N/UOfeggY+TKV04+vi5YYeoM/trPnruMP/rgnQ0LT22tsN5HyfmHH/rgM5e+9dDrvue//tHDvtNff+h138V/+YdnZFRhve6Tfz/VUrXffJAcvvbg
-0+S/X3181nXlxwu3ogpTT+Bp4Lr2+KXt//Xc7gpLnSVo4dU3v/De99+55csnp5S3f/oY+DvrQguvPrVr8uClX+DLeLpEZZ93uhRQ3AdLqoJ2oukSbZXC0yXq
-QWS6FDiE0cGSeggqMF2iF/D1HdMl6m7uPsoU9/Ms4HEfZ1TqRecYlXz0JKOy5PshCyjyLKN+v3KFUX+zf5ZRN1p3jlHka4FPEoBPDznB6BYJCGgvOsGoF5FZ
-RjdtaL3CaDC44QpggBgFyTGm9HH9DULzHFPb9zPGqhs4IETg01sV0gUXLMpCEyxu5uayXzf9kAUOYdcso+OnB8a5S49hEAU43PPrhYUFrr/rvdo3D7nAAn2P
-gleFFwbQFUbfxxcxOsdUNIsXFhYub+DfvV6+KB+KR5kpy1aKxq6Dp+6FbXz3xudcfPe2FI+nhzsH8SBaxyYLZdXNH1qEqAm9z1Q3QZ6qrXjLpejGzc2BTVcZ
-lYKby6Uo8iDkuQp+e46U1C1qsPXDEm0Pq1cZbVUUIQBYEKHgVUY/7wUK5EPIBzKfr4ECRaLRD0sUhSMgCiEUAlEoBE+tCP05PLW2OmqTeEmvv78f9Pr7QWYg
-ZIDIMBoNWJYFQMsSHkzaqjRDjhDfhRJtf4LMkFfK0fZj5FHyBDlKWFltP04eIccI8HwPIzQGWkfxUew4dGedQ94lM29g+ANLsIJcRQjyglR1pqRKyQSaKanI
-40GvldW+nTcGzpZp3807K7ba/he7w2+XqLQHPhEJny+rffv23Hm2TNGmTS+X1b7MzYPnyyryYu/LZRV5Nnvm7EAO/cqmf2nkqrayn5XVlu/i/8DfxVNlVfqr
-8QkGsJ1dsLhJH+hubm2ChbgRUARpcM4OBIEiGAxWbSUIUAUpXAO5qyV6DB/HT+BySf0OPoGP48BVFpWexiew2/taWUU5A6JA7pHD+JVytCU/9Df4LQw7nh0e
-WEj3OrCTSqU4DD2Gz5TVvp/g5/EsKCBZRmPTZVU6jR84BU6jW3b1T5ZV6Qx+4CXO42ub4SvZwon8fv8yIngEFr8foWl4bPZPid1J8cQZPucwhD4Jg7uOwS0Y
-OhyG5CdhuL6O4Xr/nB2YgAS3TzxQtZWJeVuZJFVbIVdtb9VWXBdKFHm/DbHTaERjZZUext/Bh3G1RFEFT0Pm0RSuYHSNqc+QM9jtBQ0fAiOSD0GhJCTxevmh
-XkiWQUWWQUH2IwRwmcNlWcA/K+D0E8JbBDyyKlxEce+8rXwDV23ld6AFPd8ib2HgUd7mC3mS8JQo0FbU+z1S5dHJP8AO11UWRbN4FiPeTBMnMZqzAwVI2iwu
-FKq2UiHztjK1PG3ztgKDyfOunZLKrsCvCHN9TN636TXyMXHP24pUtRUJOr1MGDlG5uzARuDbuHEjjDNHG1ivAzbwesumF7m34VPc20jkT7m3zS/jC2W171HX
-I67dc3bADyx+v79qK83ztkIdlhZggVP7EzJLIAjtHwk/Eug4Po7RKG+Y80ScCTdvo2cw/C3vJLEDSj4feptM860j5BlojhYaCk4ubkBg2sZ/J8CjvEmUOTsQ
-AsdCoVDVVlrnbeVGcAyyvAdBkvfsQWfsm6Uzrpdch3EgcMoVAMN0C1oKSa7aijJpq/QkHj8DbdnyR7shoh1o0laR5z3CW8PjAf8S/0lOk7+FKYn23flVXk3t
-NQKGNA064zB+AyPePV7kBSmMf37dXGOq1xF50NZqSdwTfBxeY6pngdTUkg1qf+0SMhnJDZ2YXNtaDKF5W4GCYdE7n4WzZv22jbnGi7hR5Qau8idVW/nCu7Yq
-MddB17PQca4aCfMqt+n3jGZNvejenNHHskP6DelMxtSLRSlrWMmE94vjepFIf2DmRwvwhui9PZvTmUKIdyA7oTPs+0MjlzV0hqWBrKUX3d6d2ZxuDWetA6OD
-kaH8yPbh/N3ZnLGdf2QNSzeNdG770AF96O67LL1obb9bNw09V+QPkeG8tz9r6FHv7fq41Z81Mvo4zY9aNL+fmmljWKd33Hf/XvqlrHWA5nRj2DpA77tfubWg
-m2kjU3R7sskE/Ef/j06EAT6smzSTHctmdDp4L53QzTxCztu4p2CNi3dxnzE6Mqib/G18SouM6WYxmzdoMhKXIhbH0uLIXZ0dUsRJ8F3F7IROkwlJiuzP5nQa
-o6FP73JIioxli9nBnE4jOrhDhTtqpJA20yM0ks5lhw2aopHBFG1Nm8OjI7phFe9IJvb+rhQx9XsMK5uhWkcyTGNhGpPuk9ZHTH2YRgqmnqFthR2xrt/rqe0N
-xjXaZu6Ix5dtJRO0zczs0FKwl8sIs5Gi2I6G6R1LRrclUnvrQJxOq8d0JPeuQhSrB2mJOtAoJ+qox8S1eowgiteBADE0ZqUjVj4ynMsPpnM1XCLM0aswrDCT
-iK5NkuQkHY2uaitIYsnVfNUS9ajU2paAkGs02oqvSLDGHR7JjznyaJi2DVnpbCYyXrcfC9M2y9mN5PJDNEa1BNWi0vqibhUi+j2ifgXQhyJGe6T1Rt6qNQ6o
-F2Avb9aaRAs7pYTOEKEAh1Pj+Br7ohKxHsduzhL+FTgbV0rUW4a9gtYjrU8bmdoekAiX4suJwEDBSV2YarF4tDOaTMRXKEMZBQOUsvdzbYUkHTTTtLWfAzMZ
-J2O83DwdgBsZzUVyeUfUGRbyWJSXaEknFa5JY3X7XWEh7EymGiLvDNcUEw0yvt1Vky0LAva4ZiHlBNHlBFHvUCzqsGsdyXpBzBF0xDTRZbUWFGJoMzg4e3uW
-OkT4JChjTo/Ud49g1cL0BlHhXMEZC7E4n0hcBrAeab2p12ZGLLGYgli8XsKr6VhcIeL1EQZXijoX08YlveC0k54kR1o9Umt/sluU9UvZjO6EnakVYzGLote5
-b84A6ITIrFq6wCIkKrWXm0v0NHJ2rc4ponJIu1YljUW3QYsJ6o5VqBeruJJbW8bNs70KubZNiyYcv5OrkcfXIE8sJ4+vTp7YFo92aoK8cynniW6ptV/rruvE
-VN1Bg3ExmkwsOiE6ILWKJFk7Zw2OixOYqjugtatHlFJAMjzuht7vWrv3eV4BEHX6SnP6KrUUY6p7+eDVohzc2t/VLa2PFMz08Eiahoz8qGHmc7lQw5EXWQet
-hGMi7pjgB9X5yhlj9YnUYjXN2CrZ6hLCVdKlRWt6S0PCyZagdBCZ2PLhxREFpxccXMzxOFHzOLHS40T3ygtB0xyGxmHSscYw0eqHSUfd4de4R4JVa7weRNfU
-HI7WT1XeFeJi4Z0BsXTWYknW3adaUvRA2sqPREw9lx7XM5HhwmitlYbSRecFS+ustVPY0YM3hsbW4o0J4Kgz0WOpmmme9wPm4uuBthgDv9x4qeOaI9ZEh2ta
-w92rdS1L9TI6565elS0uSu9kMleovYbEwlQTVeCvBUsTYNSZAFrHNmdyaV1rAsT00VJrAeJigsTXlCeFfG0XogKgrQWIOQwx3p5wdJ1THKtdD3DrO4la6p0V
-I1HrXDYSteSqI1HrFMEmelaOBzi6iwelixuP1hy5X/rNb7f/+7ebxFn4D7bpdfIuMz9spke8t6WNu52kEUL8t+nD2aKlm8V2/015o2ilDavoRkQeGErn0mbR
-o9QAQd+t+/cXdWsfz66CFgXUEexaKQg5ggIXeJHyx/pI3szqReK9JT2iezJFq6bqG7DMbAYwXxwa0otFqCt4oHuFru/PTCgh8u3KpYf0Ipn49Ans1hJIvimf
-Gx0xivImeV9w365BuVdBDCOE5FbSRrZu3SqHEGpDW7fKm5ramuAZ1f79bwAAAP//XsffYw==`
-
-const _kilnCode_count = `
-eJzsWn1wG8d1310cIegCwVcGQVBFodaKJF8ZBDrcHUCQchXEH6rqOo5G8rSduK4NkkcKNgjAAKgwtpMecAzLIC6j2LGsNI6j0knMKHHGTlyPIn9EoziWajuO
-qqiyx1UUlePIGsWVUcahNbJqdt7eHYgvMqqTzvQPUGMCt+/t2/d++35v9x7Nu6+PZwe1PJ/LJLLb+atT+eynXUPxRMp1Zbpfm9yYy2zHDvKhJagNI/j5hfmB
-JnWBTOqCd1IXnrt6Uhe4SV2YXrZTlw7hiUf/8SdLj7/w4EH38cPfNpzoft1/aCt5QN/Ek1c+9/ypZcgrR6fxbl0iq3SOkN06Ja9cHdutU+RAJZ2SZ5/6zmvL
-TuOSLnoP/MsTxzyv3PubZz2ncEmXAqbop2//ZNlzP3ziWc9hUOq4566pr+M3fzAunH9w0lnSo9FdT311p/vlb86c8pz4hy886zny1G92Lj2ESzrd8quH9NBr
-YKnnjfs2HTt4sIDn5u77GaElXbxu6vTP1n1xf5meeWk3LunRkadPHzyMvzL+Gr1nh66T2S/s/XpbR0mXtpfv2/RvBw8+St556Y2bZp93lPTYCXzy3nvees/p
-f7rnJfeBL719r/vQl+55yX3qp9953INKeozb+9D4yrLxyy+S+y988RHy259/fb9j9sdzn0AlXdQ5pE/p9D/f+LuSHj3vQHM//+VHf/2D16773N5x4dXnv7qk
-pEszDvD1N/f9Bx7be+6zv/qpY6JAPW7XRMEvcDsKooA2ookCXc0HJgrUichEwT+J0Y6COAk7NVGg38LvDU8UKOftmSj4j5HNEwU/hyYKfi/8Iov+YnrO2rG6
-R9eij4/gylf+dy/XzP7FL/ctXeAO6H4nt0enfAwd0ynvpnt16uHdT+p+wbNfp+3twqxO273t+3XKobZjOkXulfCb+OG3k3xPp2t5MEBj6Hs6dSGyX6fLL1k9
-q9OOjktmQQcd08XODQhN6UIMJnUSNnXaAR+u/3KYho7pIpJ1XS9fAo6gDqbkKl/CpHNMqX1uCXxwOsdk/73kSd0/iR37dTqKD20dxczHh/AR3R97FoPK2nbT
-9rTuj50AsXhwK5rV6SN4DwavkI7fmpt7w1xR3HcJDO3D58znF/FBNhCcew/TpT9ysHEp+l3dP8ZBKBccgj4395bp1Y/m5ubaTP90XXcxkObm5uZwZczJvsHY
-EjOcubk32sB05k/B8tuO5NuWyMXguCrIFna52IdHMN3k2MNKU7QEva6LHEHOsiG4igXJt8LrX35ep3zHimJBQk6EnOcBAufugrhW7Fh9rkA7A+J5na4WBFMA
-ap0IdZ7X6Ye83glD5Ldct/lYUYxdv8UPMg9CHtD0eBoMoss3bDhXoKjnchB1INQBoo4OeFqLUB88rV1rTduB5+ddc801MO+aayzNtTWaVQsEAgFQDARgyO0e
-NUT+FH4Vu6cLtPM0PoWPFKXOM/gEPo036EWx83V8HJ/BYGbKgdAsW/F+x/0OGKEIHWYDlFrruObXedEB/2Ap+AS5iBDAhERxsiDyERVNFkTkdKKjRTF2RWDD
-4SKNXXXFqwXKbwycLIqxTf6Nh4sUtbeXDLFz20DghaIYu+Uvr3qxKMaSt2x6sSgiQhwniyLq3NwJT04SPGv4t6M3DZof2V42hIxeFFcmvokT40WRH8NFPIp1
-0Nt8JXxw5LpXCxRt6gETHbQDPgiHwBJdRc8afgqWKKVlQ6AwoR21s3mIKxfoY/hx/AguFsS9eB9+HPvP6xL/JN6HOdfRooju3IHXnDX8nWDho52dZUPo3KVH
-+efwIbxl4xS+uyjyL+Bx/ByeLlDk/OPxokiTyaReFOmW/i3lAkWxq4oFEW2IofO6hDZsQGi6KMbewRfweQyY7MF78C49iqJwCN5dFFHUFwVT/uh4UUQ+PwJH
-fcgHpnw+MOXzMVM+HzOFvMgHdrxesOK1rXg5L1jxesGK18useJG3zMbAitfLrHi9thVvMyvve5dWZgxhPy4bAj5jRGNPk2fxLqyTA/CECEJe1PjlrOEfwwDy
-LWO4BFPH8YwhjME3ct5wlQ3BcdbwO0FDx04ChAZXRdtV0SGCq6IIrooic1VEYpmNgauiiI4aUf4kOUGmsH8KrENZwGcNvw+sEp+vbAh+MOqzjfp8vmmGO9sL
-X9O9OGpE2V6gGUPw/U6D3B/a4PvehUETz7cAgvsAyZXALtc/468QsOXxwG/yGgGT7Z59wDTKz5IpAlbbfw1UQe3tbOPvvBMB59E5fA4jmybZzmDZEJ4hM4Zw
-gFTtn4W484wRDRfxw3g3Gcc6ed2g+x0HHNyMIfBlQ+CBvPvIPvIkseP2sbhd1nQwuwzMgdNrl88x4gVLDvA2KAXBWZd3jEA6fgOfxP8K8LWDmfb29rIhQGpS
-y8zK6qz6vMPMKqgkJ8gsAZg/CTDDF4KgZt5VFPkZx+uOsgPW7AiUDBFNOGYJGjVEupPcTc46AIxNm9aeNfzLwegex/KOsiEsnzGEGCx6skDHuHEusEuXxri7
-uEPYNc6Vi2JsB3cXN8EdKUrHHd8l3yd7yDFHuSgi3g01HLl4npSK4hi3mytxD3AlKG8Y7YCRb3C7uUluB4y8B70D1qe4b3C79NgYt4c7hPunuEluNzxDCITj
-dukSWo3QarDu960G6z6/4DkJGD7iAMu+oO+VAu3cx+3lANLe/u84Roti59PccceTHOjxvaDG8+gVeOAh4265eScGZTePRuGj1w2Kbjcout1M0e3W2YN73Bwb
-NZ8uWq8ool34fvw1ByuaZA85UpT+3RFRL/8VJALyuD0zhoBgQ88YUTqFjzuumcJXgBGhnRkRPi2AEUFg58K04y+mYetHYJdGRkbKhnD7jCHAJ0vzIxhBmh/B
-RzB6wdjEj7WNtk1hv19v88MWl3CJHQtWYnnKhiCMGiL6Mr4TTRfoygfwAxgSaQrvxDDu/AmH2AHhPFKUVsoPcvIt4PUV114BiwXfccBiwSC6oIvfb/tyG+cC
-qQu5QOpygdDlAqELI0ZxJ3oClwvmBYUdvBd00fk8Zwpd6DncMPGIJfQgT7lg3ldE5PGAzBOx5zWuF2JVo32+avwRQJrhnmHnr+spR+0UqAmPkceIeRzcRX6J
-i22wYWN4DKrNg1DOvwTHgE/HD5NLdZw/a/gHAMSBgYGyIdxFALXee9mROE4Qeshh8+/7bcA/VCLwb7pA6cAA8K9EENAPJY+2sUp0551r5+vG8rIh+GYMYTex
-yIcew99mHDiBETqJgQUn8El86ZGidMGx/cW2v8evExjkfot1yDDEcfw7GNLzafzxafaFFAlQD83iUXIOM+YZBKjHiiAwbRbD7epN/Cau5Z0fIT8Y9/r8YNrr
-HSc8+ERN4nmpFwhwFB9lXNryNP4xhsQ9gNEBzIj3Mmlg3ief4T5ZzbyXyf8J9U7hUxjBRmYyjHeq+gT+RZulXkW89+X3clMkfzeLwCMwE543iAdseDyMeW9i
-9Cau3fVtM4YwYDNvAj/KQTZN4AlGPVTGZbNHANubzwPtPDDX44HzAm696LMDjHWjeJSxbgKXHIx1P3RWsS7wFefX8KscOB34Nn6UUWTF8TZYa8UKxjx8ukIv
-VwO7FmPeE05b+Fyj8EBF6GmQ/XCRBZ/EjHueee4tA1Svnefey7U0h3N+J7eTM0/6zwPX7pgxhIch+R8mZwyRf8Zx1FFumzEEh21UdwlbtNuGE1kt51rRr21P
-9Gkfiff3Z7VcbtVAMh3PK/JH+rVUOjsUT+aoPZLLaH2JeDLHJ1L5iOr62IiWI/yfZdPDGZ0jxHV9IqnpAiGurYnbNR27/zyVTKQ0HfNbE3kt53JtTCS1/GAi
-v224N9iXHlo3mL41kUytY78SqbyWTcWT6/q2aX233pTXcvl1t2rZlJbMsYfgYNp1bSKl9biu10by1yZS/doITQ/naXqAZuOpQY3ecMdnbqSfSuS30aSWGsxv
-o3d8RvhERsvGU/05zpmIqPAf+gM6EQD1QS1L+xPbE/0a7f00vV3Lpv8wS8T+P8QZWzROtGjLb+JiWn4vXv37tvtajb5Wo6/V6Gs1+lqNvlajr9XoazX6Wo2+
-VqOv1ehrNfpajb5Wo6/V6Gs1+lqNvkqjz1nX6Gu19Vptvf91W2/26oto6z2y9d109FqtvFYrr9XKa7XyWq28Viuv1cprtfJarbxWK6/Vymu18lqtvFYrr9XK
-a7XyWq28SiuPq2vltTp3rc7dfOfOmcmPmH07vi89nMqzxt3jNwW3a9lcIp2ikaDCB/NMleaGbuoK80Erj27KJW7XaETl+eBAIqnREF317j1exQe3J3KJ3qRG
-gxp4Q5k3YjATz8aHaDCeTAymaJQGe6N0dTw7ODykpfK5GyLqjX/CB7Pabal8op/K4UiAhgI0xN/BLw1mtUEazGS1fromc7ka2rDeHutVZLome3lEqhqKqHRN
-tv9yNQJjyX5z2WDOHJYC9Ib5RT+sRm+sVhqO0jVZpVYlHAGVnJbPBFNacBgWzCgBU09qskKodrqs1q7AHFZrdRS5Vsc0VOsHaPRtz8eD+XRwMJnujSdtPTXA
-tJtYCNcFKy1sJMKMhBsiDXWxbZCaxFAHZSjSNIg6H6ILu6CYPijhJmt11YHKIhlKb7fkUoCu6cvHE/3BkZrxUICuyVujwWS6j4ao3E3lkBWldpu5aRkpYOUG
-xJlK5+1cg/kZyfQ4mFNka49lU90GK5m3wJIDlFmSa63ABmVgf9JZOztNC6GKnXTWVg4H7Bmh9fzSeKrfFgA6plSuFXQFbGmo2iMWWDRgrSaHFKlLiqhK3eTu
-gG0hup5fGrt0Taab9mbjdPW1TLG/30ISFmYwZ1VAeDgZTKYtEdu2cICGJFmtmQNmTWmoZpw51RWgXZFoA7TdJjAN0IakgG2xu1HIgIzawqrwQnLAnpwJhawI
-Q7IVYq27lSXkcKRWELIE4ZBs5qaduKZYDtAbgIeVOqHdZjvGCgUoSFUZGKUR0xHF8iPSkJ5ZzU5900SXnVaA/KcS/RY9s/1MADqVWMwEMzfeZFRXjdM506xq
-Oh29sQrNnOk020uJoRFS6whh5ll43mFFoopJOVvFTF6IyYwuvJ5ffW2kp5lSF4jCPYtAE10MGpaUIWkhbFgugVIdNuYMC5zuZuBETHBCUhN0uqvQidSiI5t5
-1r0YOlHGYKmCDoMg2tNEyUSnazF0QtJi8Ji5EVoIHlMCWvX4yFX4MNY0ABS1AJIbAZLlKoCidQApLHp5EYBkVnNlpQJQN6AQknqaaJkIdS+KkLwYQt2VutEU
-IJO93Y0AqdUAKU0AgkxgAKlNAKril1x34MiMX/Ji/JIZdeR5fsEOQaA9TdRMhEKhHn5pDMqRjQoElNXyTKj2WGVRtaVV9UiRqdxVjZkcWrQemZwEpXrMItWY
-ha1j2kILUgbU8+mhYFZLxke0/uBgZtjGdL4UQwIxXCM3snVkFkGkpw4uFk7UDie6WDjq4jXEJBFo1cdTXWEB5up4whcdj11pomY8rFaGos3ikUP2wSwtFs/v
-Ij1LebmR9HJ1UWQlrCqe6EXH023GI0tmPFGIR5aaxmOnW005qI9HkRalqJmNoFQfTnUNk0M14Sihiw1HsY52WWbhKIxpMjDNIo/aAwM91bcFRam5KsH1Zjii
-Vhw2Xx2UJhLVvik1BBkOWHarrljW24ZsRRg2P9Qm9xNFXfB+YmYLKEBOxWDA3pSqCiGrPdWXarjSS2ycndyZbHxwKE5XpdLDqWw6mVzVeC1m26dYBzGsYlMT
-8sOqYlDQYKAWy4g9M9QEMNP5cDPEKivO3+VswMwbpmzdjCPV5ZldmW2F+ZsoeGzfihWpzmNFWuz4URqPn/mXACVUvZJk3VxtoZnAoCONbLR+JOun+jWNOW2Z
-UuTKTip2uajk2vwlW+myFm6URCu+VHGQOWhOUqKNG2FyVOmuIKOoDBmlx7RiIW+qVYULij31byx23FINKNahxrhlvpUxZCHOCtSRmlc/1XprXYjkffGc1T1Q
-K/f3gDUPXm4buKIwfqo2wrDJdgVjoOS2ZStvskolBuYmw0uRLbFqSRv3RbVe5aU6c6r9etrMmsl8gHxpTktm7PAjASqzV3fzBTaXry4KN7DX7Q/LVsjqggrm
-saQqCykoZmGUF5Sb57QaXnAF86BQuxZSsE561SRbdL70KuyVwnoRtYDqquBedxwo1ae10uyFSLWutEqTNyKl6sam1l1pWYnKKIvd2FguZ5T5G5t5jih1NzZT
-zbyxKSHrUqZI9rtq46k/X0nUempVVxIzo5nOxVQSE0ObPsAw+0xQQ40Z271QJQlLTSpJ2CQXmxSWmlQSUxKqIKWyC54aqqsk3Q2VRJUbK4m550p300rSPV9J
-olacdo1nfJivJGH5YitJWKmuJGF5gUpi7lZYma8kamWXI7XUV+VKDE24HzYLgyo3om9Vhe46c8oilSRsssMk+3wlCcNdMUCVi6kk4YV5blaS8IKl5iIrCTvO
-f69KEmYEUyNVlzi1oZLYlbjx3c+qtxZWas3FMnzR9+SwdU9Ww6ZP7J6sSg33LLgCzV842NuBXPH8M3zrLz+tv/yw/2ebWWF/7znq8mzOpgez8SHXlnjqVis5
-CCHtW7TBRC6vZXOb2q9Mp3L5eCqfcyJy+BLP1r54Mp7NOQVbhbo/MTCQ0/I3szwSUEWwyhJsrhestgQZJiBI+Lg2lM4mtBxxXRcf0tzsT0A5e7Z7az6b6Ndc
-SPhYX5+Wy2k5jgcnNBeb7kL85mS8TyM1g+6/ykISuz+WTw8l+jxXpod6EymNQ26mm+Nuf/dQ98jdv89sRUaeK9PJ4aFUTv3b5Z6b/S5nx83XUw/6G1R5/Ote
-FelYQDo2/6FYTEAI1Y0hFa0llxFCyDr41YW6CFkP32Ikpq6mCF2GPowQfi9CXR9A70doPYohhGMqWr70siVL0bJ169D7w11dXR/84PoPfBBdGrsspq5AVT8d
-SLa/EoTQ/wQAAP//H0hV/w==`
-
-const _kilnCode_tally = `
-eJzUV31sVNeVv/d5Mgwvj+HtrJeMWGQujs2+eCfDe28+PDaIJR/r9UregLC1Gy0QGM88mxHjmcl7z44Dm3BnXhIhs0scsYSskiWUpoQmVUqTKqINqVzaAiXk
-QwkxCKUJpRQQSWHkpBQ5tK7OfW9sj8eWUNR/OpbfnXfPOb/zO+eec+8dt9AR17s1kzdyKb2P/+eMqT/q6YmnMp77sknt3CIj14eruDtnodswgs8lZH/2UZHb
-R8XqfVQ82P4C9R9v5/bQVp47++Q7F+egajX2Ad5LZa6WujhugBLu8pO/OTpnBA9QqfrIL98a9p7d9eVR70U8QOXA0bdfvTTn8rtf/2LOiR+9ddT7ASjV7Pzv
-Ay/ir97YJo5+e597gMZiz739/LPCme+MXPR++j/bj3o/fPvLZ2cfB3tybXfr8LFjeTw2tvt9jgxQafmBy+8veXqoSK6c3osHaKzrJ5ePfYD/b9slsnOQUu76
-9kMv3lYzQOXHi7tbPz527Afcn05fW3/9naoBuuIkPrdr5x9uv/ytnaeFI898vUs4/szO08LFd19904sG6ArXoZe3LSxanz3NvXDz6YPc7z96cajq+s/GVqIB
-Ko1gRA9Q8rtrWwdorIjR2Eef/dPnb1x64MlD28QL7zw/a4DKlzFw/XL3r/FTh248/tt3q3bkiVfw7Mj7RddgXhJRC9qRJ3V8YEeeuBG3I+8fxGgwLw1C7nfk
-yf/iv43syBNXdfN+KrqOUL/b9Qol/Ao0TAkvLDhEiZcXDlO/6B2ixOcTr1Piq/YNUeJCtw1TgoS/hyfnh6ebe42SxTwAkBXoNUo8iBuiZP7cuuuU1NTMvQ46
-AIxq5tj6DGEuPF2uA1RcO0ylhg2U0uJcpub3wtNTZBrusSoYfGOzmD51Hab+QVw1RIl+vF1njHZhEAU+n2Wjn6f+tSfxECXSsXZ0nZI9+DnMcH38MJXQ5rGx
-sWvgSEIeDxuiN2y/yTvgLTh2O5v1/rGKjTXLmXBZjLFeWopAQjVlIF6RqUku9rLQFs1CX1DJxSF30RI9hbw8b0G1f/4oJXzNgkJeRm6E3KOA596blxZLNXU3
-8qQhII1SUieKtgDUahCqGaXkTo+nwgjV1oERIrUgkhACYyRJ8LYYoXZ4W7wY3lwILRtlGQez1R2rwWz1akdx44RiOX6gIQCKgQBMCcITlsQP4w/xKXw+TxrO
-4GH8YUFu+ASfxGfwWUwLUsOn+AT+BAPQCxihPjAbxINsohahVnivra3083MMf+AKxvJg9uUlPhpG+/IScrvRhTzhH2ijBWnhdrxlO37CktDWrVsHLKnhwbbA
-hTxBwsJzBWntQ//+n+cKEnJx7vcK0trkQ51XLX8X+soiyY1dRUvcQAsSIneQbQWJ79NNeHOvCFFmsRxQ6giY15AaGDgXeg/0a8lVy08AhRBStEQCBj7kY3bI
-VcyTffglvAcX8tJ+fAC/hP2jVOZfwQewy3OqIK39Hn4F+4Hxg4sRDNw8e3DZw9+hq5ZfBnhJDhctUR6xxDdx0RK5UctTtMSq83mCPP+wrSCRTCZDCxLp6Ooo
-5gm6v7WQl9C996NTVoz/Al/BHf4O0PVy2woSErwICApIAF1BAF1BAF0YEAJNwdYU/lKaNuElI5a4smiJC2G5PC/j3Zixegie3McYgHzeKATCX8D7MUD5NgGU
-z4dGqYz6+xE6VZBgvGr5c5CZ/lyuaIlH8IglDk1OzYglQpe5r1gx/oecfz/3OneQ+8Iir3EHOdeIJfJFS+RhLQ/hQ/jH+Krlnwdw8+bNg950rLkRS5wDaMB3
-8fyfMrrBG4xoUA4CUU/1cXy+IK09yZ3g2q5afh+g+Hy+oiVWj1gicVAWAspTltQwzJ3gOlgp1W7nrlp+AfQFQShaonfEEgOgD3G3IIi7pQWdtFr5y9xFrsPv
-P8/5IfqWFjThyFu0RPEJSyJH8Fm8lzufJwvD90LB3sQDHFSR+7scWye3GxaotcUEdPkrqEkky+gmlZ6tGuVcHpB6kAeksLGwjewmlTwYsZV1o/pi3t6BWNvd
-pJL7/zlb5kHhCrOXHJkXeUHm9YLM6wWZN1wyq/T2Kw6hEUuE9GF7Jf8Gkv1fvgSz+D4uN4H6OowPwyk2YolLi5Z41xVL4l/njnBnIe1VJRzqEVdrD/emdM1w
-LUhqfamEdnc8mdQ1w+BTGTMa9tzTrxkc/y96tjcHVwtPRyqtUZHjPO2pzVpO+NdMOpXRcnx7ytQMztOSSmtmd8rc2NsZTGR7lnRnN6XSmSXskcqYmp6Jp5ck
-NmqJTetNzTCXbNL0jJY22EuwO+tpS2W0Vk+H1m+2pTJJrZ9ke02S7SJ6PNOtkTVbHltHHkmZG0lay3SbG8mWx8SVOU2PZ5KGy52KhuEfIeeG5c6Z/fb9ijfj
-6fSj7IK1Rwn2abqRymZINBjigyZTJUbP+sYIH3RCX2+kNmskGub5YFcqrRGF1H7zmGr5YF/KSHWmNRLUgA1hbKRgLq7He0gwnk51Z0iMBDtjpC6ud/f2aBnT
-WBOJrruLD+rawxkzlSRqJBogSoAo/BZ+dlDXukkwp2tJUp9bpqjLl5bmOkMqqdeXhZVJU9EwqdeTy9QmmEsnbbdBw56WA2TNhNN/DMfWTaOklCup4TKlXuYz
-Wq4TUst1bKBQmRJoJPrMeNDMBrvT2c54uqQXDjDtaRAiU/jKM4NEGUikkmpoSjxKdDqu6hRXsZk9qbYrdTpfjVNyxwj3ZPscuRwg9QkznkoG+8vmlQCpN53Z
-RJ8ZNEKqsxoq86Us5WfHk0mYBy8BW3A3TBsbdQeEpTEUIDAbTGcTRCGhKInK/OysXqoLB4495QpnkfF5QzNzwbRpI+eAtg0fmSwDm5yNpQaIqoTkRjkaDqlA
-NpMsVSy4ZAg5ILZiUX1OJZ16nNS1qU5UNv3GgJMgPQq56U0H01lHFAvYckVWw2U2TYGSVCmbVxhOU4A0RmMVUSrKeE7LwwwFSpBKpZCFb+My6aQIIW3MOBd2
-Iow4EZazVVTHgRqJlgtKniOKahdVqeJscThA1kCfrCux0h52WLFSBLlcVgpKxAEsrxDFVlcr5lnulVDFfKwUNFu6+lzUiQvo65q5lK9rizbbi/VIKqk5Zkkb
-LhIg4/Hb1cfgnE5tdBrALmnF4Ro3sz1BXUvH+7VksDvXW0rERK5U2U5GbB1z0rS00r29hNEK9/bqOf6byvyryi37V23/iswIqMo0BOwKg6xOZaBOYsDKaBKF
-0C1TcOpBUW0KoekosJKCBZxKITyZQqicQuSWKUQdCmGbQmSiIMLNfF2b2jy5vtXy3oZ27I2Gx6myYlUbp5FES61dEV5jwMGdtCeUzi+7zGyVpBKdpqPU2Iwd
-ZQPH7I5aUZ9rdEo+NhFhrHny3q02Md26tqZmfnYwp8e7e+KkNpPtzejZdLq2YiNh7MAobDuIOQ5Y6ztfGZ5SnsSQXDJUpslUky2cJlXquN3EtuNkSnU2b7sv
-lNgkrkwj1xSYpObsAU0lvuGpfMPN9uZRQlfHrZXKY8P26eg4uVbkEna07HgMqfZyzFSXibjh3IVCodLCBhw7uABULLLdoKAsOzu2opRcx0pboBNFaJwoO9lY
-4kOqIw7Z3cRasPyUCUUcuylwtoE8PZpzs4DMwmVyomTXsHsH3MUY8ciMCva2GJoRIWTvGTMChKI2QHRGD/a+F2osX6GYs8jTmSgOZoxVCXSP00hK6fCAk97J
-T+N4uqdsXOrk00MtPz5Ct3x8hJ3jo5SopqVTexk6bbyymxhNuUT5Mf6v+AcSz/ywn0VnXN5VerZbj/d4Vsczm5x4OI7zrda6U4ap6Uad775sxjDjGdPgOG97
-Ip6O64ZLLMkXCCu7ugzN3MDiFtG4oMYRrCoJ/k3ryeopSMYD8R5NSGR7M6ZRUhLaTT2V1DxIvCeR0AwDcgu+NA8z9wj/oUMihXvMbE8qgYRV6XhCM7jN3zyl
-zaEo8t6XTff2ZAy+umbDqk6eYgo/nXnCLVq0iEcI4UX8/CrnO3z+HAAA//9MVAKT`
-
-const _kilnCode_smooth = `
-eJzsWn9wG1V+f+95EcoilMWnY1RPcN6lJrM1QpZWq9U6ydzlIHBcm4aM7U5vymSIbG0cDbIkVnLOwDCzskLP4wMTYMilIQM+Hxy0pVx6l2NyLQcu0JDj0lyG
-HyaTUsilNGRSGlRDA5cwk873vV1Z0sr0Cgx/KQxa7ft+3uf7673ve1+NRd9A0hw2imIhnza3iddli+Zt3pFkOuu9NpcyDsUK+W24jfzhxegijOBfjj/QjCWR
-GUsKzFjSy9fNWJIwY0knLt1pRSbx1N/v/uclbx760Uu+N4/8ddmD9ljBg/3kYesGkRy769cnL0WBa254jUxbEbLCwgKZtig5dt3aaYuiNjRpUXLy5+fPXnrq
-h22Tlhx4/lf/OOc/9uAHB/wn8aQlB393/gdvk5JlHcHj0wCQfluewAhNWrLn4AcfzeKzP5s4jj8uP+KZtPQbdv3yoZ2+o4/Nn/S/dc/3D/hf+eUHO5ccxJNW
-ZPPcY/9+8tJnH3zhJf/Lv/jRR5dUYDCAECKTFt2DJyqP3/gDRj+Fnzj1m557Zyv09BvTYIAfIcvyTlr6YfzsqZeO4L+aeJc+sMOyyNnv73/kos5JS86//68v
-VfD5j95deuEnPZPW2iPk+IMPfHTJqR8+8Ibv+fvOP+g7eN8Db/hO/svfPu1Hk9ZaYf/jE8sr5bfvJXs+uXcv+Z9XH5ltO/vChRvBJfOE49xOPHX0uffxJ4+c
-6vmv574zaelWG7rw6tvf+M+fvbvhrv0T0ju/fujiSStyQEAXXv3Jxu07Tr2F/xtPlajf550qBSVhR0mW0PVoqkRVMTRVoh5EpkrBCYJ2lOQJghBIJshX4lMl
-KgRWTZWCAyAZQAj92JKE562gR/gbi4pr0ZxFRV9ov0X9ou8ZKyj5Zy3a3i6dtWh7oH3WogK6aM6iyHcVfJJl8OkhT1l0pQgElBEgv6c6HkRk1qLdS9WzFg2H
-l56FcYbp/AOOYXiy8D3wFfYdw6cY4uNPWNI+PGfJ3bPYsqzKUkagfRU+vRkGSbPvl7JPNrWjDT4F8owVnCBtsxY9hg/2H8PMg3uYIt02/oQV3IePgJXqS/3o
-rEXvJ3cTNGfJaA++cOHC+0vZd68XPWkFT5O1z1jBgeOAXnaw/wRhfExhZonjg4ym8Bib5M+xx6rLwHgUuobp3YtXwptS5WVIifm0Ic5elnPRxeg9SxYI8lTK
-kne8FLl8WSDYcc6iYuey8VIEeRDynAOdnumSvFLu7Pq4RLtDMoj8CPlB5Pe7gKg9EPi4RJHUfs6iqs/HBQDrRKjznEVjPp97UlcXsKOurv+LPcDZAwEQdSHU
-BSI+rR7Y3d0NwO5uEGkIaSDSNDd/BKF/wvAaicCrgNB77FUQgGbs9jGgGRsDmYLQGhApilufrukA1HUY8vm2l2XxKJkjs+REiXYfI0fJK+OR7rfIEXKMvEms
-cbn7ODlM3iJAlEEoA7M2b3bTmqYJtKZpjcto0ESA2I0Rep3ZuBvvxjCiI7QS3nXdduGKBQ/m8FE8h4FkDs8xtIzQoTYAyPJMSRavX4dmSjLyeNiDXETYw4Pe
-KVFxcPM7JUoJeadEl7e3v1OiiCTYyBoYIX/Cvm+0xuXlz5FfkX/DJ0oUvY5fx2CtB3l2Wbp4N57EAxM4CJMlqUpECZkYl7sfxVN4BuC0M/y1iXEZCUsQTBYE
-NFmWu5/Em4uTZRmR9Qn2IEv5wzwxLu/DT+Pbf4yPjNN9eD9+Gp9g04Qj4+D5YZA/i/fjZ/Bx+Po8/imexYfBLI/nTDl4AKMPy/RFfBAfwJWyNAsmLJeTmYlx
-eXl4g8Ls34HLzBHv9/D9GGzzl7AfnmQHvoMJdmEPM5Z4wK/13zg+LqPwyjC4KgTgRZDAEqQoynHuFLwJiA0SDzlTDupgh67rlbKkA1cH6rA4plKiu8kespOM
-l+SHyTTZQ4LnrIg4Q6aJ4H0NnHqUzJAgoJeh7zFLSScLHhH44wq0y9LRDEboYYzA8D/esIrZfxF7I8R5ANq37jvWwtvCA3KVfxH8pxHtRZaq7u4pXCnRgYG+
-8ZI8MDCAzlmR42RgAAEYXQ6JRYHLGUEABSolivyB8ZKMfH5AIp+PA30M6PNx9cgHQCgObOz/DYTMiY/jF1imSCd3TeCPK2DmcmnNL3BTF8+Ug0+x9SA/hX8K
-y+EpPF+WnmyrlCVyruytlKU2MEPdAkHoOop5FDrpGYgCUlWwRFXRJ5Z8qO0sEbwAFpnNosh0iEgEpCgCUhQBKdq+fZE4buvfgfH/AW4kwGvPefIAFCF0mpxm
-T/JIG1BJvinmhvhU2zQUpOXksbb7GEB8so3hHmc40X8PC6mA9zC8b1/bNKmUaH/nb/B4Se7v7IQUvE3yeYReG5fRKXwKQ0QHIaCn8OBgpSy9TObL0kFSE8/5
-sgTHjud0WRf3CMEpYbewS3ivTHcKuwRhviyJlbIkwp55guwlS8+UgwGgCwQCMGm+LAnANV+WLgEysL6r43es+oQPwSsV/BaBgvAh+Zh8G74QLQCb7mmynzwN
-+64d+Nrb2ytlKTBfljptvitsPiQRbZel0x0EoZ3kRRb8r6/7LWGFIXAtWNa18jEWGM9lLCceDzrOHktBT8flHWfKwQ5Q0tHRUSlLy+bLEmxyCB3qQ5C4vj50
-qHyD+KZwTNhOgsE5IQjx6+tDC+b5K2VJ2l6W6f1kHj8B2Vl+zQaoNXfjh/H2sow8DwkI3PZABYI3NrizbnAnH7yrbvAu4ZXxyPJHyYf4z/pfGY8ggk6TecK/
-YcyfXq/zDg72bZxh633d9jawft06WHb78GmMmP9e5AWp1wtCrxeEXsJFHtRbKfFrAIvTJ5bsIc6sGxab5Ud+Vjr8IPL7QeSPLK4rgdB8WYJ8Yr7GLoPk/CW+
-/AAv4j8nMGeAzRnwennNehm/jFnpQKKH76xB185q72PM36qUpfjpsizuFp4QDsMabXN0WV6pz7h1NG0aBe+ylLEtPWRcnUylTKNQWLElk0sWY8rVKSObM0eS
-mQJ1Rgp5YyidzBTEdLaoqd5vjhkFQfyWmRvNQ1fjHUhnDAtLxNufvt3Yi33fzmbSWWMvFvvTRaMgeK9PZ4zicLq4dXQwPJQb6RnO3ZLOZHvYRzpbNMxsMtMz
-tNUYuuXmolEo9tximFkjU2Av4eGcd306a/R5B4yx4vp0NmWM0dxokea2UDOZHTboTXfcuYl+N13cSjNGdri4ld5xp3Rj3jCT2VRB8KQ1Ff5HX4gRGz+nEehT
-O9D9v08Hevi6z9t9tvrOVt/Z6jtbfWer72z1na2+s9V3tvrOVt/Z6jtbfeeX1Xd6GvrOVpf5pXaZ079Pl7m3/7M0mK3OstVZtjrLVmfZ6ixbnWWrs2x1lq3O
-stVZtjrLVmf5ZXWWQkNn2Wokv5hG0pMvjvE20lcYyeWKW1kjOfUX4W2GWUjnslQLx8RwkWFpYeTmRFwM2ym4uZC+3aCaKorhLemMQaN0xWd3aoUY3pYupAcz
-Bg0bYA7l5sjhfNJMjtBwMpMezlKdhgd12pU0h0dHjGyxcJOub/ojMWwat2aL6RTV1BBVQjQq3iEuCZvGMA3nTSNFr8yvUWJfX+2MDcYUeqW5JhGvGdJUeqWZ
-WqPpMJZJca3hAh+OhOhNCzqvimubmoCi9aCE0gyk1IMUtRlIrQfFmjL11oP0SB1olLkYbVCnNgVpDaB6m0Zt7+r1AWRoWzEZLubCw5ncYDLjAJVIiOObkCgN
-MdLUT+FRQnxKE55YA4+qL84T4zyxqNvzeKKeJqo181xrCOKn6NJiIT7DrSsRa8g8S8VIbpsth6gNFZPpVHisbjwaolcWXaNKFX1b3XjMRt/GTQwXYoq9XlQe
-TWdcU0HGAgMC1YWPM7x7XOPZdfOwCZoLn2D4iBvPiBKrxSXJVMoe00Nc8dUO/aim2o6lGI9eB+914ODVSHLMHo6yBdgbok2UMg3RiMvKaJSZ2euewdmiYNHI
-aCb83XTKqIqioao6BmCm2duFrzqbNwZ1JpMbolGqRmhU5VyZXBXN1w2PFTOvloqnzsbUUkVpXFySM53iFeU5U6qZqxHZaYtXs1cjs9Vq1UzVyPRQDQTCUzCK
-+XCmyI3L871us0IasrmiU3LB9XzENYWbZ9uj1k8BF/NAk8ymnDHwnnPFarjYhsvbivUQVaKxSCKiqbGG2aCHU8RXi0vWfu3KvEYHzSTtWq/YUba3GYsuT6Wy
-upofW8gyABBNrZ/FDLDF9RIWMeZrVHPxsajGQlR1Sdiahsl6HR0vqra0QcSWGABirmXt1NDawMGkPLOOW68o7mmx6hKqn6aHqrYosfpAg2mMNq+7pvEtYhva
-MI/tED6RL/waEVjPidn2guxFFTt99YlQVMey+jQocWfcLslOveZSOPnYkbXJsdm41bGZxQAQkbrNqyi1JUhJOPxXR+tqk8JDpboFLIdK3CWIVYPEBAv1LMbj
-luCWOIWDi1h+OaBaohak3AV9ESkPWe8iUha4WENt4yK2d7nqaLxexMLB9TaK+JpXm4mYDVwjEzUWWr4eQW816/YdwT7V7GUeq8vxFjZZjdg5ZlcNFzN3M+Fm
-1uqY482Yozaz1pSZh0J3M+t1zIlmzIrNrDdl5uHqdTHzbFWZe5sxxzhzjK34hXOktyH9qrqw092LQ42HqnuuiVQLVXdeE2lioRY0LCyVRUZttkRU5rMabyKK
-MyO50kYR06ImqqK1sK/tAgJV2TSKq8Wu9doqd5T5Ilbd+eNLuHqtZIdSsTbKLL7qJjY90iR/fKGrTfKn1THHmzNrnLnZhYRvPwhII7Nex5xozqxzZqUZM79r
-RV3MaqSOubcpsxrhzLGFkKurxK71yqraWh1X6o/ghgugypIZbyZRnPO3arYjiYVs4urB7bRYPIuqfdLVXwbisfrDu1EfS2A81kTCS2MzSxINR36dkF98Ywun
-vmNlb2hBnlITTc6wuPopZxhzEhARe/Gr9uLXFzKhr6ptIOJxBu5a37tKXBLOm8nhkSRdkc2NZs1cJrPCfbTzWMS5Y6AibqtgObS/MsZoQ7o1Z2aT2z7f1PF4
-fTj4fraFKdV9HbXvsKrquvbYcn6PtXnUhuuGHnIo8tGE7Y3ueKM2eqOuanotsC1VqooWTnNbxJccIGrPc1vILbcxvQ3u8+uujVFV13WY3w8dXHSxCm+zabWx
-aFRlB0pbTJXd5ccX2rv6/qYmrqzWc9vyir0QlagTV62uf43rPCrJYm4kbBqZ5JiRCg/nR501P5Qs2L/exHur6z5kT4SG3rUH+GkYt9tBuEIqzhWSXaQLW02n
-lnEO5lOsWmZiii3WbI91d0tsL8tEAx3PRqQ5m71Aet1ssWpIa8gc7fHmbHxJaO7GVrPXTLyBjpscbc7Gs65F3WyJ6soqGJm8nTRND9Eo+90N0twgY0Hg6pgt
-LkSCecb909SmCD6bxUVLNEWwaPKYatoColhbK29iP9BcpfCjWVscwM/BRGQxQEzhgOiiAH5GJ5RFVfBFm4gtBohyBk1npQZKtF2to85dBVpGO5dqdWk0HM52
-8u0LITsCGy+ECfv40OKbGn9YaNCiVTdHo5ZE7RVA05peAbQE91hd3XjawElQra29zMeI4++dYusH/s/9l2JMD/tV/x+8/o1mbthMjnj7ktlb7LASQtr7jOF0
-oWiYBb392ly2UExmiwUBI3//UDKTNAui5AA6fTdu2QIVlsVfQlUBtQWbGwUrbMEO3CjpsiWWS7LSlkxXJX9qjOTMNCR4Q3LE8KQKRUefr79oplOGF3FJwRyq
-0lZF0jeHhoxCwSgIPkZ0GxHBM8PL6L1I3JhJDhn1g74/N2FFIR+TFYTbP3s+V6mRzzU7ivzX5jKjI9lChxDyCp2bN7KPwQ4LO/8h5DxRh0wIIT09hJB4PN5B
-2N//4avhI97RcUnbVZf09CyJfhVkaOEfwP43AAD//3zAZHQ=`
-
-const _kilnCode_rotate = `
-eJzcen2QE+d9//OshBCbQ97wu1z009ycn1yAWY5F7LNvWh2xc7HbxPUQzBjXZYKxozsth7BOOku6M35LVlrD0DMFDPFLYtd2qVPH9oShSV+Ia5OLmyZOoa7H
-SUnr6dgUM5i6GXyDHYwvTOk8z7MrafV2V2fyT2FOut3v6/N9eb77fPZCXTelCqNWiS+OZwqT/O/nSoW7wmOpTC58bT5tza4ujk/CAPfZhWABBOTfIPsCB22B
-O2gL3QdtIX3QFoIHbeHHN7o3ucft6CsbQk/Y63nujR3HziwGQp+5E/4395Qtc/025LgpG3GnX/rzR7rOPhSYsk3h0Zcee7jrX799/kzkzT954CeR1196/+FF
-r8ApW+x7+Wd/dyLyxkPv/yRyhlxHP/rNI29xZdt+DVaeCkzZInfmvfd+CC98f9dJeNF5MjRlm4NHz/70NfjNXe+gA/tsm7vwwJEnF/RN2aL5nbP/vHrvo+OX
-3kFTNrofVk6/s4f70+CULS4Hl5+x0bn3vj5liz0Hdk/vhf/2/MUn4H+888OFU7YYA5cPnLXhk98g5r4HPzp2+bY3f3pxL1c5/tjCKXtoljv50IEPP3H2zw78
-suvlB3/zUNcrDx74ZdeZf3r+byJgyh4KHnlm15Uzzlt7uccv7T3M/frnT04HLvz95RvAlG3+KgAu//ytz//X999Zt+PILuH0MaJQfiN44ttvn1l89EcHPlz8
-6s8eOLEY7CkjocfYU0bhRav2lKOx4L6yGANfJPcRL+0pRxWwrywqAJA7L3P/T91TRsHuwb+wheDLdjQUfM5G/BA4ZKMuPjRtowjXdcFGEYE7YSO+Rz5ioyjf
-86IdjUUJUYgQYkSYtlEQXHHCRqBrNfnklpLPEHfIRksBfM5GA0Pggo0WxyhP9LMv2lFl8bSN4kc2XENlv/AdW9h4wha1W8OAsAyEyGf39iM22ga2TdtI+dGG
-7RdsNLkuRPnvpLbuobZ27wjQ76/Tzw8detUlMA9O2CJYvwCQryBHVXdzNUrfvYwCKSV2JaXI5FZ35fLl966gt6NDr9vRjRUq1k0NfzXGVJyyoxtnuWkbfQAX
-kPVdhBfhAiL9BLzsiovgYThE1RyCfeSyl90Nh+lXRKA0U6cXVzLSQvArWwxyIDTjCOFZG3UtESplGS3v6186ayPY01MpyyAEQGiWeBF6qizKihi/WEaaocza
-iOvqIgxLAFhI2EMhlx1V2UFPNHqxjEA31TQAwAAhDQyQq+UALCdXy5eTqy4AusgVU+mzCYaHh4mS4WFC6gagm5C6u5sZY7EYYYzFCCkGQIyQYrGdjsifhP8O
-34Sny0g7BU9CQt8PAdgPCcd+uB82K/seJP+JPvLNfLvfEflKwA68y50qI+3+QCXwekXWdgVmufsDOwN2RdSmAhe5XQGi7QUIwNtU7hA8RPUHAfgauQ4Gif6j
-cBoepfqPwqOULgJwnCMMoniwLPLdS8DBsghEEcyU0br111fK4o03re+ftWX+5puC4V9UxI1fubn/tQraeMtX7IoInuW+yz3LzZQRWNJTKYtAWAJmbRkIAgC/
-qNAKeK2CQCRCLvgr1pELnn+1Im6cvKV0vCJu3D657ZwTvRt84KDt99494wilWSc84wiwUhaN5UsXX7LRFOwfmnbQbrgb7oN2RVxhLjZPl9GKLz1LQjvApYnu
-q2++mnwFQZCYuOYactEdC5Avjt3r6TlVRuCv4X/CXRVRex2+Cl8j2gaufhhevdsRtdPwcXgKnqqIG8/AE/A0PFkRN74LjbPw1YoIJqfg5DknWiJ+lkrbZxxh
-knjS9xJ8EO5xRP4i/ABeID6DcQAu2Wh8MTjnRCOEfU0kMuMIkWkHAQDPO8IlOOMI3DknGibUYDg44wihF3bI/G5uigPd5x2Brv9dx+T3cP02t5vbyZ13hIUz
-jrDwXcdcx52E8A8J+cvcWxBsBK9X5BXFzHtckVjvBafhrC3yj3IPc0MkP8tt7gQ850SjxFh3tHfGEfqpK+C8IyDXkxAhciFuxhGCL+yQQS8A1GbIdQREQX8M
-nXeEBTOOsMBzYlPViVuJE6C3dyfXy5x4G16ykfk4R4KwhCj//0t6ZhwhVrUcrbccrFmOAtBTb7gbxHpijYb/GFYt74bUdDTaEyWWo2z5QNMAWbymaeecaA9d
-ek9sxhH6qg70tl96n3/lfbG+Rgf21hzYD8GuirhiP9RvIBajvX/LEYdQb1/v6TICM/A4KbeBgQ/gZ0ixDSyfpc1ymDvMVcqifv1u7l/gJVv8RuAs93vh846Q
-mnGEzaRQX4EOLfbwr7lj3B5HBAfh0xCQrgg/wJG22PYYDe91NLzXrZ1xhEOwurzDsE2A1wHwA19qrwfr165vXOD7tQVeYBG+ft0PuHUsxDsDJMTbttEQoycC
-H3AfI8hPB+aM8kc1Jy5Bt8KeDrgVtiNwyUbaC4HfTYU9w1VNP8c1VBhb/u+4wr5bc+AwRywN9BzgNpysiOBb3PHAX0Kvxs450W6i/wWumyy497wjEC9ojd37
-D7TExF2BD7njznX8/uC+4DX9/eP9ZFP8R+44txd6e5QQ4WccgUyagSdgBf4VPFVGK3bD3UGyzz4KH4f3OyIIHQsAUpmhEKns0DEyeoB5mjsIibX4TIDEJx4H
-l2zxOfgi/DwNUBiECTUcJsRwmBDDEFBSCHx2hqojpFCIkEJh4Eop7aQiIEJIkQghRSKEFFFAW1uPBGkyyBYM2WRZvKsigjfhJBN5HjbL/DgwRGSeISn7Jkek
-7LBwo3XHRKZgFcO9aWsyM2KtSqXTBatY5DO5kqFFx6yxfOGuVWP5tJVdUpwYHi3kJ8aL4S9st4oh/kvkgjzsh2/KZC2O47o2bE0VrLQdDG/I3G1Nw64/yGUz
-OWsa8hsyJavIhb+YyVql0Uxp68RwfCQ/tno0f3smm1tNPzK5klXIpbKrR7ZaI7ffVrKKpdW3W4WclS3Si/hoPrw2k7P2wPBN1vbS2kwubW1H+YkSym9BhVRu
-1EKb7rlvM7ozU9qKslZutLQV3XOfcMO4VUjl0sVgKGNo5AcA90AUGi9tZ8ehrkK+lCpZ9ED0rQMwPmkVipl8DhlxlY+XKDMqjt2W0Pm4G57bipm7LWRoPB/f
-kslaCKP+j7+sfj4+mSlmhrMWilvEH8T8EePjqUJqDMVT2cxoDpkoPmyipanC6MSYlSsVNyWNzSv4eMG6I1fKpJGhSQhLCPP38IviBWsUxccLVhotG/+cYl69
-xrs3rCpoWeFzWNfq7hkaWlZIf05R6b0iTaJnFRvM7Bi+jRE2KbqxeQ2/KJtm7sWLTFyW0KaacysTio9pgjFhHxPhGJkspeKlfHw0mx9OZT0+RaLcPg3Uc81v
-BVNXxvKTLlmX6jxtlk76pTWz1UIaTJhyKya9gYlqKlql8XjOYsbGsUkTIrcIQ4MfhtY+ElimoUi2CmaiwYkOWkwW0ERzTLCu+NUosj+mxIFSJh3fToojmx9B
-GCUwwmo9D5bQspFSyuXKpqvmKZUYIEmtxsi6w40RXZzCgpTLl7ySJerG5RaaVFfTSq1ZF60ZtUmXSnQpTdyaa3lZQfPz64Sf3Evl0t49Q/Kc0tfwi/IF735C
-8ojqGn7R0GeWjSfQcCGFlq4lBgtWaQ2/dK0yyC8am8jGs3l3EUSARJUaSafdu0QXqd9lBcMNf5HeN9mKiiW3MentTcsKic2E11zDLxpOFeLFu3IjlK+mkFUO
-8bqQZIVBRN0CxvR+WvYIhuaaS6tUCteSrasoUYseFR9n5UR2nDo+vZkv6fEpDQkmvo0nOxtxfdTntIIVj7HRDE0+Vpoql6x5wtDcSKVpRjAJBknUnZm05VES
-khtJw8uWuwGwCCQkZKhebWVLnj+0uFyWevIEI+uSu2EqWJUTsqGpir/eMCs4jX7qbmlhw60trbYcQ0NYqV2ZCOuul6wEFLfUsKufbf+Y5VhxnfekDRJZX6Wy
-hTSVKlsA/cBaq9rEOi1OuTG/ZBmmuwqjjshW4atj0gBeNGibYdPXFiREhI8p00mjGYMNVULMJV1zZp05Ayk6v6i4dUuW2osPb8ne5YXG9CJmSEjFEtKUpJY0
-EkpSX+OLbNLlIyJr2ihTGD0pIbOjMgVLVZWK3FYbTSbh1TprU6WqTkVpq41tgKqElM7adKmmU2urjXYQ4cWdtSWkmk7/PocZKVHNaYLk1Bxs5JHJ7cRgqwqR
-myqEiBB+fZA0YXbcc8OsZY+1WmKNr4uUhkZQaG5I3/g7QZWrnaC4I7quE5YVSCg2EbbNvjCoLJXUC7Vpq6XNjt26xfL8+yTZok9Utb5PkiQYWG7VKFjxLCrz
-axWVLpssZY5eUQ2pumZVb1dCKs0/4e3cLKop1XQm2mqjCSO8nZtFk6WazmQ7bRptJsLbuVk0Rarq1HBbbbSZCG/nZtE0qaZT9WeVkbRqYsnAJqkbbOSi7YLx
-YKtKUZsqhcgQgaS/XzS9LoNspiY7Dg6t9TOOVnvI0YxWg0NjTzWa3mlyYG3eLUF34MaW0Mz6liBRIDo7DQ9szK8ldJZ5fc6W0LFUDavedsfXacAJb+eW0FWp
-qlNvu+PrtGYIb+eW0HWpprPtjq/TDBPezi2hJ6SaTqOtNtqAhLdzS+hJqaazIauMlKwllj4UYGOwkYu1hD7YqlLkpkohMlRA9feEIddSSPnGFbnzEDFw6yFi
-KLVHf9xiiBjs1GMo/iFi0HwyN+qf41oNEXP+HYNbdIyh+zqGjlRsdpwi9cHo1DIGzSUFLzq3jGFKtUW33fcNWgWEt3PLJGSpprPtvp+gGSO8nVsmoUhVnYm2
-+36CthTh7dwyCU2q6VTbaqMFk9DmapmEIdV06v60MpJRyyytdEUebORiLZMcbFUqalOpEBkqkBj0HbxqU8J1rcXpihFoXhjZX0eqrwcTybqaoAd3BfvOenrd
-ic4937JTJbFQ7UIXI3FBJwa40BNwseTBD+58SmOFDqhEbZuh46Nuehgq0oymEyY7csnzPrmZcsuTm0mdJ8Q5Tm6m0nIAm2p1qzGVVgPYVOc+uSnK/HcTpcVu
-Ymr1u4lCn1wUpdP8VbT5bSamMb/Tm5moPv+bbWeSSYuQsHbeSsykVFVptj0LJpm15FxbSRJLVZ3Jtk8GSZpewtt5K0mqUlVnsu2TQZI2EOHtvJUkdammU/Pn
-lJH0WlppXyjaYCMX3UoUdbBVnchNdUJkqAD2T9+kUcsghUnqi7LV8E2y/ODGjkia1Y5IJloM32SSDt+k6R++WKa2mRvJJiDLN32V+UMditoK6pCxr2FYQFqi
-HbXxO1+8Q2ZYkDwPyEPWpNrKsdx2MmGZQUOEv3PrYNmQ6jW3PRxi2R0Vxlz9g2VTqtfc9kkBy+xMT/g7NxF2kVRPc9vHBcxmC+Xv3EmYDRtPMx029Ql3qUot
-6fSZS2mAQ2TF66cGQMStI7W5jqgUFWnARDBWfemlw12ZAx9sBxDWI4RtIEIXI8S45aOrN2vU+cMfitaqd/w4oUIfcNSWAIg3bNR54h+YYYU0bnO1DsP2vBC3
-RwyxCxnOjRliFzR0NbeHDTHDDfHcwCFWVKlOc3vsEDPwEM+NHmIG9VU1tz1OYoYg4rkhRMwwxKrmBhQRu9QajqjSBwzVD43gKpSoNmAjbhnJzWVEpWjrNMAj
-WDF96aWQYv0zS6uBhBmm2DyRcB2oiFuiitiFFXEjrohVN9fMnzmgRfV/gaPorXrLjy2qdOKrLYGU6lxS54mkYIYu4nnAi5hhgd7a2yOMmEGMeG6MEaumVK+5
-/RBRXWB4TqARM1Swqrn9EGFgI54bbcQMGvQ0twccMUMc8dyQI2aYY1VzwwBRXWoNd1Tpw4jqB1lwFXhUG1EWvdVcYsgjZtCjqvoOjYrse+3mvlpLsDNa87s1
-to14bJ3OjljTfWXD3hPrjcfHIaLTK17T92Ica+5sSZXyY/GClU1tt9Lx0fEJ79A4kipWM5Dw3oFLniR789zwDptVqMY2J9o6ivdKWWNbfKF6XtWrS6Uji544
-VcUlY8195a83v/tlUFmaDeY6hSx2cmt9unsuNpr16bWXybUT84R3YjZXKpq76mRbDtPlMNtxqG7kdNyWw3A52vshuxyKP4+6ys7ZLYWwp5Yd9Mmjg/tiXzXr
-3uy7IUx65dkALiiyD1xItnjVzMau3CzKcAlXg9Ial1C8wmL96Dl5H/9/42+1eGqI/oHWi3xkfSE/WkiN1Ra15EZrNFMsWYXi0JJr87liKZUrFXnAfS1ow8iG
-kVQ2VSiGBY9padcNW7YUrdI+SNcugCpluUuxmyiiS3mqiTLgUg5XKV+2xvKFjFUMhtelxqxQuliqqu3aUCpk0lYY8BvGUyNWiIrYQSB8YWTEKhatYqiLSt/F
-8cRtK0wZwl1/VCBJAVXi+mxqxPLzAHYz2FqQ0oqhuz9+QgcN47eSNn8b6QQGkWvz2YmxXFEG62O3poM8/US33nILuCUc7Pvq+mEZABuSHxvWfiH/yC/0V1la
-ya1axXGYU1WOSyQSn1gZ4birrrpKjl0ZAKs+A8BCoC4EIJGAK1cCAOBVMlh5xapVn/wk/pSqfvpTiUQisXLRqk8TCQAADwDgQA8AoA8tBRwxFQQA/E8AAAD/
-/5pIZxE=`
-
-const _kilnCode_readBack = `
-eJzUV39sG+UZ/u5q3Os393oyUWSFkHwrCbsZ7+pfsZ00YqEwVlDWZnEGkdqqXOyvzlH77NxdQihj+s4GVKUjBFVlTK1KVwGrGKqqgVD/4EfGJOgEQx2ggPYH
-RQwFJKZidSywgNTpvbPTukk2if01S/mc733e93mf7/le+2Svb0g1ctTCZkkzJvCPdMu4Vyiomi7cXMzSD5rN0gS3hr9uLbqKQ/A6hNzXcSbxx5nUdJxJp9JH
-WOBMmj/K+jD/1wffmF+PmqLHuWMszG8UeH6KyfzHhw685nvgwcMvrEdTTPZ/8NypGX5u5v0Zbp6bYnLgX1//6hxvM3aWKx9bM8VS0cdfOvyY7/2nLsyLHzx8
-4DXx7Zf+8di6M9wUS/lf/vT1s9yv939CDs4wxi8cOP3EVW1TTL5x+v1XPufmDz9+jvvis1e8U0yOPgyRr5/4dNP5V4anWN9R7sNDB7/8zqe/Ofie79VHvz7k
-O/Powfd883/+3QsimmJ9ntO/3d9erZx7hD/yzSOn+H++88TsmoU/XtyOpljqSQ5dfOfcDz977pNtD57eL338xuG1Uyw8zc899bf59S//4eCX69/604G59Wja
-JqJPmLYDkmfGliV0K0Q6sDJtBxJoxpYTCEEkf3XXtE08TT3TdsCAuIEQeppJnldZwOt5hhHch+YYwT75NCMi9r3IApI4y4jfLy0w4m/yzzLiQVfNMYJ834OV
-74DVy59k5HoMBKQPnWREQPwsIy0bOhYYaWvbADmt173IAok1s4wEzqQDDs/mE0wanGNycFiArijohbWZm2Mykr+6ePHzDU7Y3+L2+IgFBo9ys4wMvZ5GC4yU
-SggygxdrmTISJPQiCxgEep9Jn+ScLg9zUL71WkhIETdPWPZGkOKFjdjuxtaivzPZwyNvtSIJZTvc3NoUaFlkBLe1lu0w8iLkXQRV3mO2fL3c1vGVTYIheZGR
-DkmChGaE1i4ycp3XW0vvWEpHLa2tX9kEBVoACiIUBCgYhJ2MEJAgWV7WBQ0PD0PZ8DCEfL4HKjJ+mnuSm+Y+sknwBPc093Y5HHyWO8qd4J7hWFkOnuSOcM9y
-QLQVoa1Q1dsLOw9Cu2Hn8QBt/7Z+oO3vr6mZ5lw5x20ZJ+KoapOtt99StuX+bbcHFlkYD2zzCO+W5cGhgcDZMhm8Y4iVZZS+M121CfI3l20ZSX60yMJIkhB6
-tywjUUJnywSJImzwhkHYYPxWWR4s3aG/WZYHjVL2fCVgoS8qxJiwqhVJX6wI1YrEfWwTvC/0YVke/MXP931YlpFnu/etsoya5KbzlYAfCvz+5mpFavrIJuia
-IqwdaH9ZDj7PneJ+DyagnXfvrNrEuGtn2ZaNkbvQN0ye5X7JeaQLFekhrlqReKjyI1h5BE1ueZxLn68EtgD9li1bqhWp70JFgne+apMx/1jZlsckP3qzshW/
-zZ3legOBuwNwttEy99PzlYAIhaKIqxXJBwoSPQnwhpzgwBxCQEL4Z2gtYAISABMEgAQBIOFahFaDRlaHVBcSkQiQKAIkigCJC9zqZX/hELpQkUSw23V9PTix
-E1xEesmpw90YLMQYLMQY6vBDHBIuVKTt1Yp0E9QxQRqkY+OaQU1Pa5ZOaBn6AzWbNahpYk23EnHhpklqevGPjeJ4SeB5YUjLU57nhbS2jx7jfLfpeU2nxzic
-1ixq8sKtWp5aOc0aHR9RMsXCplxxr5bXNzmLplvU0NX8pswozezdbVHT2rSXGjrNm85GyRWFfk2nRzhhiE5a/ZqepZOkOG6R4h5iqHqOkh333b+L3KNZoyRP
-9Zw1Su67X9peooaqZ02PV0vE4Q+h2hPKW7Im3eeTZFA1u0XN7HWeUXPXKBPUMLWiThJKDCuWk03Mwu5kF1Zqx99tavsoScQxVvZoeUoiZOO3P9dGrExopjaS
-p0ShIIjUBclKSTXUAlHUvJbTSYooIynSoRq58QLVLXNHKrzr+1gx6JhuaVkSD5FIiETwfXidYtAcUUoGzZLOUm8kduPmemwkFiWdRm8kclkoESedRrY3EodY
-Pus2VUw3HA6RHZda3pCM7ro8adxNijQkQUZmwlIVq6jk8sURNV/Pi4ac7AYGR1CssUsksVKXeGNSIr56oy6nUXwlqVccKLU6SSTiyg0v19vdSBINA4uSL2ZI
-hCSTJJLE6wrFiVpyOEQ6LS2rTLo89SYOBs6BMVBvUquk0DEXKUEVwNBdL1r12wRNpfAKTNEa0w3x5VyO79FlXDHgii7Ljtc6dxqxxnxwtQSmqnq2HkuE6qK6
-NuN1RaMeT4bqIJD0fbezlCQjhko6+qGhQa3NuKM/2nPJtRTpci5CMWPR2vA5QrLhusC8VROYChGQbsQvR6Ci1B2qzWw0Egsnw4l4LNooF67fIegsddd0RcI1
-YfFldwhyxhPxmsNZp2l48xWaC+N55R4tS+tZiZB75ynonM3WpykZujSYCRBu1e8PDgtXl9zlgOCXKygGHsV7/ouq1Iqqrkjqric1+lUb8e4lo/sgVvMDVF6a
-4i53fFSrWFAMmlcnaVbJlcbrh8ioZu3LJVEf6ZBb5Y5R44hFnIlMuJTOJURrTVMN1kD2DuejeEM0vqt+hkuiki7DygUppyC5Gh5zFcYbCFP/gTCWcApWVxh2
-8O4GQhi4yGoVEZcRvmE6+lM9S5+LRM/ysXItWz5XkdhlgxWJrjhZkZg7Wikgj9X73I//nx/g2GnkPLOf94oDRjFnqIWlo/gHaU4zLWqYG/03F3XTUnXL5JGY
-zqh51TA9Uh1v9W3fs8ek1gznnFpCS0hbDWFLyE9ooWho1PQI29QC9WZNaynFl7YMLUslhNMlNUO99ZKbMhlqmtT0+Jzie3kMCqjk4k23gQvpUW2P1ee70wCX
-ER7IqxnamFfHfA5mevZ9+0voSSb/p+oUEm8u5scLuokH2u4aGMGIwU95jEh7eztu8aGr2zFqhf8RQjxC6N8BAAD//+vg5Y8=`
-
-const _kilnCode_acrossGroups = `
-eJzsWH1wG+WZf9+1EOutEDuuK3YYj/NinGSjqIr2w/Ja9lBz9HL0Jgc5nGk9BC7I1sZRkCWxK7uOKXMrbUgzLg3JhTDmYyDN9ArTcp5M7+aamdI7T+iR3DQF
-DnJphzKQyaUhE4KrCdeU5nLk5nl3V9aHlXAt99+ZQcq+z9fv+fq9kvyBDUljTC9wZj5tTHJ/mi0Y29jxZDrL3pFL6SciZn4StzC3Xo+uwwj+1jhv6IDFMwcs
-vv2Axb805D4wz1rC0SH/c9Z6jnn70Z+duQG1y9oZfI7Zb8WYrkGGmbFizOFv7/3dDWd+/uPvBt/9d/tHQTRjie2H//XHJ4Jv7/vo1eAZPGOJwu9fmf1n5pnT
-Rx44+/or/hlL9J/5Ufl5vHv2jfyHP7hlxtK02Z8882Tgl3974Uzw3W9/69Xgmz/56MnWo3jG0tr+6eyRN/BTO98ne3dbFnPxW4eev65zxhJve/Hs62sen81f
-fp9AQHTlBYss/OavZyzhp/inv26ZsWLv4t9/s/wefuHo7Lt4x/xNaMYaPIVP7tv7u8+d/c7eXwQO7/mvfYGje/b+InDm5z/4R4A96Dv0ws5lZfu9x5lnLz9+
-kPntW8/Pt1x85crdaMbS3sHoylvvfemDv3//rkcP7eRP/+yZ62es2NZd++dfx9bL5YN437HHk2hXkQQD7K6iwPt2F0UerYWTbi6yq0j8iNlVFAbQ7qI4gBCc
-fx9/vmdXkfjaE9+zeN9hS/D7vm8RbhCdsAgXiByySJALvGwJfHDeIm1t/EWLtLW3zVvEh647YREUWA2vTDe8+pk5i6zgwAEZRHMWYREzb5Gbb+y+aJHOzhsv
-gg44Rl23vmwJAy3zFuk8OtRJvd3+osUPn7DE8F+xVCXsh9d2/oQlopiG4M2HqSTUSoPF4Kj98JUrv7mRHt/8BQdDlQpzyhKGT+F5i/wNPjKELlrkH/Acpr7u
-vFIxjHfCK9fvmYsoEaM6LEvfgjxVE330YZkjuh4dssgvGfQYZLgd+99hLsL7duyn2fyKwojseLTlvCX6GOQv2zxbKsZCHe3CzZcswnV2lIox5EfIfwnC+vcX
-xRViZ/fHRRKOiJcs0s3zjgDUOhC6/pJFbnWe/AiFK0aIdHV9XCSok4Ao7IrCYXhqR6gdntrb4SmEUAieQqEdtsg9h5/Gz+LTRRLej5/DICcIEZAT0oAMTU9P
-Q5Dp6VpHjYodHR2g2NEBR4HAdlvkzuGz+E18qkjC5/E5/GYpFi7jU/g8XsBWSQxfwCdxmcYfRGgQrFS10e3atWvB7dq1IBIRggohUTxQFLm4ig4UReT3o3KR
-3LX+z0tF8Z4N64VLVoz76gYfe7wkDt/7VeGNEhm+716rJKI9eB/eg8tFgtpCpaKI+DZ0yYohnkfoeIk2+40SQcEgPHA3DsMDx71WEocn7yscK4nDU5NbF2xh
-Gv2nTaa+MV22+cIlmy3bPGSzbMXnV5wukmU3PXS6SAhz36kiQZtGd5bE8G78GN4FKiR4b/AxWwwfwDN4Pz5VEoe/i5/AB/DJkjj8Io58D79WEpF6p7pgCzLE
-kOV42eZV8LTiK4CfIPKYLaLucPdJeHoab4OIg7ct2AIBg05CyjZPAEDYt7Mkos1b1oDdl0e+DEnP4lkMacM7TRz+MYgu2PwxXLZ5BnT8f0dV/H50zL6T286U
-mD8RhLwAFXkCz+GvLdjCAIS6bUAr23xiuy2SFbcMnCqSZQ8ch5FaRlpOFwlinoKEkazK4DRykjqNRNBlS5xjnmB8LEhZxIKUZUHIsiBkMUIg8qPv0D7B1FM0
-ly3R73NkLDqIG+z+2zUMoiDIgkGQBYMgC/6Q8Qwb432TQVCAAejiBZvvL9t8/zlb495hPsGvYWEnA5kPH8FowRaGIfHh4eGyzT8JCT3NtLehyxZZYIRBcMmg
-8GWLOA6fgIrieZvMMrPMBWbBFtrBeh9uF8o2H7pg8+1QcjDj0KrLFuHCYIbKNt8ybxOEkOMRXbJE7hPmMjMIQLoOM+EFWwiCq0M4yJVtnndHEKpu7KSTqMb3
-MDADvuMYhoC2G8bPnz5Ge5xIlIriU4wgQgUSRxk6AkcA8L/BrpLt+C3aPTbJwrgdx6cxgoE7jo/TOnRA+I4OmLUyjRAKOrUfobUP0d0KheiIzQHpgv8LiyP2
-K2ZxxFwF5Gygqq5asAUB/AsCFCi03RbRSxAXRky0YLiWqW1w6v+QgUPk90Pq/g8ZgNClPgwhOj6hITo6IEMt/iV3ptiGkbrauLGe7GCjrGIXbBBtQ02jucMm
-uMN2U9nmbzpna2g3nsNvYjSHoQaJ3zJQ5AQUIZFIlG1+A521wCMwa99YhepH7R530hACOw7s/pILlm0+cMHmOW/KWDplbPMpQzvwDky7IBxtqUzZ1pohgykw
-6DAtC7+K9zBePLYST/C6HHumxZmyOUz7vHVrpcuCsMpzz1P3cFeg1Hmnn6kU9DN1nqFN/qCmyR9Ak0nXv+AztCUdZ1sW27zubEvzyv8f9Pk/cPNwEm0M1AQ7
-lbsB1uSHGDs8pJSYBiL62GHij5iyzf+aASuL5e/RH5pIG7rp70jpk+lR/YvJVMrQTZNLZwtxVRjXx3PGti+O51J6hr19Sjf93J8ZuYn8IMOwG9IZnWGYwNCW
-pKGneHYoPa0fxIGvZDPprH4Qc0Ppgm762LXpjF4YSxe2TIxER3Pja8ZyD6Yz2TX0JZ0t6EY2mVkzukUffXBTQTcLax7UjayeMelDdCzHrktn9Zcwu0GfKqxL
-Z1P6FMlNFEhuMzGS2TGdbHz4kfvJ19OFLSSjZ8cKW8jDj/B353UjmU2ZPn86rsL/6DNBcfCPRYHcLy7+fGHK+doiJEeNnGnSmpr068vba6OTumGmc1kSjypc
-tEAtiDm+qbeHi7rd2WSmp3USVzkuujmd0YlEuv7w3Lq46GTaTI9kdBLVARSpBiVG80kjOU6iyUx6LEs0Eh3RSHfSGJsY17MFc6Om3b+Kixr6Q9lCOkUUOUKk
-CJG4h7nWqKGPkWje0FNkeX5Alm7r985GFJksNwbU3qqjuEqWG6kBRaFnJp0pL6gUd6KOK5s2avf3c62ZlIMqajpmsQjZuIhpda9cozThKEk1SqAxOllIRgu5
-6FgmN5LMeHpyhGrXeKCA1dooUvz+Rp2eWh11Sbh9tUpabEm4tXhXx9XmkCUXs7SUn3hdtKu46XXcxBvzAlG1F5liHs9NevK+CO0PNC+TGyUS0XqIpFarxCJk
-+WghmU5Fp2pNI2R5wT3NpCqQqEyOkI3QEghm6oV8VH/IkeTBG4hj/VxrNlfw5gyc5WNLeFJcT6vVRl+0ekqDLwV8yQ3aqht5uaHW6veAPpwlsynvLB7xQPX0
-c605wzuHSjtCpZ9rHbxleb6XjBhJ0r0OAhp6oZ/rXicnuNZkKuVmANq0iEaP08GoqcjuSDmNi3nncRVkcAQ5GL1VXYkTSarvEdhMxFU3ToomCDMwPpGJfj2d
-0j1BT8SBoQBGAObOM0UGUkXyqpUpOMK8FlnUUKqkdOTyfRF3fWVJifXG4qrjerF+EiRMneT73EJJMbdSan8DdFoHqRadFqlgT9VVQuFap3KGRz40lqff14AV
-FnJRK9bQA80VezAlF2ZNJd22SLQvWoSoLlZvA9VI9T4rNYPs2EL8jVTV20DnnJaSRnfC9sAExRM1myY5M54s5Majhp5JTump6Fh+wgswmjRdbpYqixdx7Zxp
-r90EB6bkbiFNWnaT1kB5i1HJq6dSO9ph2jZFdsVONVJS41x79WistusRBHCLLa46rU3vall1oKtNFTRHQWmmoLjJ99SyVdzJdmmTuGMSbxo05ij01vrUIkRq
-ZiK5PjXop5aoa3kMTnsSi1PdS/e7rk+0vlJVmxS3TbSwi0DkWCU55wb2gEh9FIRcpy41VV/tlF+WAJ8US3CtI0kjam7LjjogqvZDkmudypViLI1Bpi7lepeZ
-VLX+ckN2GF/qa+R7Z6pAQfIKonpg1EX6ldSqumokXj+CsjOcmkc3Tlg6l32O64a1pxwBdvV731ez91rNMJjeMLgF6KnsuAIwq1H2EEVqIEU5tgQrylIVLdK+
-NuVF2UHlWixBjK4TubKRtKQ9Xkk9AszkKh+xlIpFXSHkGgKUlyJAudflpjoClOklI/dWqiNRCpRqOVDWPi0Hyn3VHChrTTjQidpXtVxxL/E6EpQX67QECSrO
-vSI3kqAiuXZ17uLe5bmUN7eA8UZvyqciTqUpIbnEqTRnQadiSnNmdSiNwv5f0KSiXpsmFZX2vJYn5bhLlNI1mbK3nikrH8tqqU/puTpTKrW3hhK/FlMqcfqJ
-b0mm9DZJrmVKpffqTKn0UpfXZEpFa86UdOoVrYopNQ9MFVPKDUxZxxB91QwSqyFMhcqgRZKbbp8XIV6Trhr7tJurStWbq8aW3lyHFtWqZsveJ0u5fnN7K/iX
-2DXV3bXehl1TXZ6T6txpV9lc1WFACqHO26f7yKM23Tt3c9Wme+durtpzjc1Vm3+qWnJz1XiENA3qbq7qLABsrjdVlLlrL44+79aquzdc9vTujb4lvr04NCo1
-mjo2roc63vPuXo/T+gCY4mF8hPv/H8U+qx/FOBqI/gZ21h9cb+TGjOR4pbBt9+hjabOgG2ak7Y5c1iwkswWTGQwOjSYzScP08568I3D35s2mXtiNae15VJF0
-uhKrQUJcyf6K5C/08ZyR1k2GvSs5rrOpZCFZsQ4MFYx0SmcRf/voqG6auunjAIbOUmsWceszyVGdqTkMfM2AzqMAlZm+6T+87Akt/kdZayh4Ry4zMZ41Q6wv
-2PnA+lTnA+tHQhZ2/kMI0ZdQF8MwK1euZFatWhWiv6zjlS3oulWhm7/Q0rpy5crPVc7hj0EI/U8AAAD//3m/uGQ=`
-
-const _kilnCode_lastAdds = `
-eJzsWn+QU9d1vvdKCPEiyy/rDVEIXa63C35eK+L91EoLIXJNKWbWmDEM9RRso109FjlaSZYEWTtx+6RnyGZjYxwwcWNcO+uJQ4lru7UnZVLH3toxJo7rUOIh
-1ONJKKXYJWSj2VDqEBI65773JD1JGydO/ulMwV7x7jn3nHO/851zzxP4AuuShWG9xBXz6cI27k+zpcKd/pFkOuu/LpfS9/cX89uwh/zxbDQLI/j1ResDTRg8
-mTD4zgmDj00Y/Lmb7AWyzwgdXuv7G+Nmjry1/XunL0OdN918LzlG9nkfM0TSnSBk3BDI8e0PvxqsPPD4N4No3BA6zrz82OXH7znCn8bjhhg+sX33q8HTvzp5
-LPD2I49//jI0boj8g6//rIofMY7zZ78x9jRmevy///LSMh6BgWW7793/KD737Bh/4fEJ37gRu/mhbz+8N3D8a9Ongz+674uHgke//fO9cw7jcSPW8cK7rx7B
-fz32Dt29yzDI+S8efHRWF5jY/+73F9//UP7iO3TcEDrRpa8bdOpnfzVuiLdPvfPi9/HpLx8sk1/dP/Yi4cYNcc34iac3/RCWfg1Lc8aNxBg58eDu//nQu1/d
-/cPASw/88sHA4Qd2/zBw+l++wc6Y8B78+tiCqvnj+8m+i/c/Q/77B49Oes6/fOlGNG7QJ8lr23e/etk0Hjdo77597916/H7PuBF7l6BLP/jxp37y7Durtx8c
-40997+HZ44ZYxV848fSm4y+P/T3+xaVHN/0n3lmmwYB/ZznEe3eVBR6tQDvLdDkX3lmmPkR2lkMb0a6ysBEhWH8GX6HtLFNvZ/8TBu99yQj5vAcMyiXQMYNy
-gaUHDRrkAs8bIT44adCODv68QTs6OyYN6kWzjhkUBZbAT9IDP33kKYMu4sAAZQZQkFjr8JPz1XQERCYN2n/58vMGXbbs8vOwzvS7Fj9vhDZ6Jg3adXhtF/OS
-3G/wo8cMofcv/Uyll5np5OGn/0OOeQH9SQzBhxdbH59kyoIID/MNw6hezhbmsVD8C6x9J43Q6BiE8hB+dS06b9Bv4ecw0+uZyzQOedgZf8E+yL3bPQcM+gTJ
-oYMG/Q45RNZPGnSV7zA5b9BVqyCuQ6T7vu2WMp40KIfwMYO+QvI+CKOKv3/p0s8uZ/H5/ewjyFthetnDAks0G8wfwq+Qo2DjeYwO4/OwcAgjhsh93jeN0OhB
-71EjNHrOe9YQvAT5qibvr5TFufM7Q/MuGJTrml8pi8iHkO8CHMT3WFlYJHT1vFemvWEBREGEgiAKBlsUUUdn53tlivgOEHEIcSDiuFZFnueZIn/BoMsDAUsA
-aiGErrlg0OusJx9Cq+qburq6YFNXF4h6EeoFUW8vPHUi1AlPnZ3w5EfID09+f6vngYEBMDIwAKJuhBCIurt3mAJ3HL+Jj+FTZdr7Fj6OQS7Y/gWh1dCaNWvA
-0Jo1sBQI3GMK3C6yk7yHT5Zp75fILnK0IvbuIWPkS+QwNipC716yg+whYKgHoR7YFQrtNAXuAHmC7CfHKsLok+QACRkVAfV+FyP4XM0j0J/ACHXAhgk8ge1I
-9uJ6KK9j+A3RwKcduGAFPlEWuPXr0ERZQD4fqpZpNn97pSwUSvnQBUPktpW8/jcrwuhd20JHKnT0c3eB2/tI14O4WqaoY24FktWBLhgi4nmE3qww7h2pQP7h
-gbt8FB447o2KMLoXf24Pfr0ijD6E9+JxPGWGvoLROZM+hPfhr+Cqye/BF0x/1eQBjwWLrlh0qkwXXHnlqTJF5AsAPCU7AT60Nj1WEXpfwi/gSVClNEPBWSwe
-A2exGDx4rTC83ntNofdt/Dx+C5+sCKM/wofw2/iNioBWDcbggxDviYowehqHT7FlH5k7ZYbWQFxr1qyrmvxNYxVhgfhREWKKiMMQU/99LJruw3isIlChcAcE
-IfS8wEDZh/dhgAU+0UVDeIwMLvdPmaHlYHL58uVVk18+bfJPkarJk0mTPkeeI98k0yaPqibvgdBv558GcAKwIRAAQIJguKcHzPb0oDfNGHeIfIcMfpMMQlRh
-8R8hHiSvA3B24g4wMncKPwcce4KsXLHiSxDRWTy/E1006AnyNklMm3wAkJ40KUIIDBPgunCEnCInSeJYRUD9/S+RKTMUgTAikUjV5MVpk1erJu89Y8a482Tj
-GXKOTJOzJq2SaYKmTZ6rmjx3oiKgPfg10jFlhjphc2dnqGryvmmT98KZp03+Q3BUCDkWGYMD3w50pssWTxA46IoVlbLwEyzIjFc7yA6SAGayemUt7k0zhlav
-RugAgePzm3bjaZMHPOecMQXuHNnruQhePHDAaZOfVTX52dMmf3fV5O8EiAY2gDvvs3g/hmC7e74LeHdDrN3d3VWT/wdILKIhVmWBdQHwHgqB91AIcjoO08m0
-yT8HrGUxe/+JgNjrRa+bK7lnPE95BkOhXTgEqUhtfhaAnAv2587tqJp85z2mQA/ge/Hsk2W6oOdHBFi1tOceU0C+nxIEMfp8gI/vp3BEJD6PRfASPsu8hMMQ
-hPg2+RQL0I/8LnguGoIfIybyoYdZeNAvWYVfNASfH9nbDpCZ9gURoxw0cQEFgyAKqmhGb7s9DI65NuAfqZr8R6D6DpI3ANn1cPLteP1fVE0+O23yGUANkLn1
-BwRNmSE/yE9hP9ADAn3SMw9gppP4ZWJzc9VFgxLmxF+n7ZQZ6oCtxQ7w3Dlt8gAug8iPrr9oUP8q5BRWM9FfIa/h1zDrWPSoZ9WUGQqCqT04CCTm7UY0bfIf
-q5r8VWfMGPoOvm4CP0Am8RkzliVVDzrmsRrev3qud7YHghBBbNrkozbV4QaFEjmOj2NkP/scdcKceafMkA8ef058TAz4rv+yp1IWvuERlwGj0FP4KWsiBo/d
-FS9yTOz1BIPQISA1m9Fs2Mr/2sP6Mg+52bzH41DB38KEf8auvMFRL2NKf0dsLSi10/g0RuhvWbEF9+NHoHLpt/AR78kypS/gz7NUdtN3vUcrItpPniMM57M4
-+CiBLG6c8DoHn2VXo2fa5KF0AEo0kFnvne+UKSyQvgUDs6bMUC+c78re3qrJr66UhUkcOAQdlQZ+4m1hxYCLFRzsHOAA3IDFhuOeGh24dn0PFQoWF7of8TrQ
-hhiyDVTohOScNWkqVctkpSy8iDtfwV/1XjCEQ6SzE0HrPEKOMGLb7Q/2cdPQxq3eecPSx/Ho0rvOgszrtM2TFQGd9Rhe1vt/U9+E1vQUeZKwnnnzf5CqF1K2
-aY+Hdc1Fhoe1zTfIG4RhwYOpX3pYu+8AzcB/eeHcgQAj1hgeqxNrxYoak7/irfNq/vP439jdxu+YVWdWBb+EZ6bWNSwtvTZyVzvM8r7j9Elg1g68AyP0npe1
-2XP4RWL38Y+dMQV6hJwlJ2p9/IwZW73sMTz3RmHKDM2HCOfPn181+ZXTJv9h2wsc8QZgkB8t2IXn24DNaSQbeR3f7L/BoQjHKLK5nuEXwdfXvLBg+Pmb9Du2
-pgt60T8/pW9LD+mfSKZSBb1Y5NLZUlT1p7OlWGhEH8kV7vzESC6lZ/zXjupFH/dnhdzWfIIQ/7p0RieEBNZuSRb0lOhfm75Lr+LA9dlMOqtXMbc2XdKLPv+K
-dEYvDadLW7YORoZyI4uHc59OZ7KL2Y90tqQXssnM4qEt+tCnbyvpxdLiT+uFrJ4psofIcM4/kM7qk9i/Th8tDaSzKX2U5raWaG4zLSSzwzrd8Nm7b6GfSZe2
-0IyeHS5toZ+9m78xrxeS2VTR60tHVfgf/UGieM2KYjCd3ZbMpFPUAofasNFcgWbTGZrPMXs0pRf0zXpBzw7pfxj3Rz+we2R/PeHLl0atLyf4TLJYujaVKrIv
-KMb1yDa9UEznsjQaUbhIiWnT4shtfRoXsR3cVkzfpdOoynGRzemMTiXa/cEP1M1FtqWL6cGMTiM6BESdgIRIPllIjtBIMpMeztIYjQzGaE+yMLx1RM+Wihsk
-Wbzlai5S0O/IltIpqshhKoWpxH2WmxMp6MM0ki/oKbowv1SVly1x1gYVmS4sLI2KDUtRlS4spJYqMbZWZCR2vEpRy+2Icpsl2CDd8hu0ordtiIE8k7KCjxQt
-42KYbqiHfk2f7FLaailJbqWY2E5JdivFo+2UFJcSaAxtKyUjpVxkOJMbTGYcPTXMtF0WGECq24vU5IXpaG4dte3Bm5Rkte3Bm+CJqjOHLElha4vLTowuLEhK
-U9ASQ7mol/KRrG4FnZf6wraq2C4QtV0KZghEswJRl3BzRnLbbFDAfp0s7fIntktgexeydVa5XahKk53YzGYUy4wituZQaeKczA5cP46ihhmrW3CUY2EqWiC6
-BYrCyhAEkUxuiEo0HqWS1mhUDNOFQ6VkOhUZdWMXpgtL9momVTsEkwHtgbC1jOp32A7BGojBYzZXcqoejOXFNpYU29I1bWzJYUuhyZYCtuQWbdX2vLCguvWB
-GXlYS2ZTzlo07ASlLeHm5ArOOvDREkIZJq5cmO+jg4Uk7RkAhwW9tITrGZD7uTnJVMo+AWgzEAtaHWVJlKimMApEiops1x9je0pb0rweY+uisx5VQQZLzHas
-JXmgtTWq2gGkmNkoJG9rJvKZdEp3BMxuNEwVCB4itttAPGxLFakRRhDmrVjcnIHTKKILVDCRj7XslsSw3RZd2zUqxd18YNhLNcJmSlZseYll0I4w6k6axDLP
-NPLxJpEaritIDVbtsKzuIIapLClinxhVLUgaDFiMsMxodu6lqJ181Z2CuAV1JmfnKd6Cs1VBDAwmlFpybndOsTFtdtYtDGC3attzmpwSbmy6sl2vtje4ceHk
-JafCYH0D23YLMwj6CWi69qmiDaeKUUnm5gwmC5HindkhyF7PQLS/8dR9DfkUqdTXXH8SY45NHIZezPYTa2VSQ9iqFfZmmIgixaHIcH4rnLqUG4kkh9gkDEvO
-mep1Bzllp9Os06lu7FnpgI7UWla2MLqkpZSsC6mvgdc2LS1CWhtTkqWQyTuhxKwuy8gTt3JgXTlwF26Ae8iKMQawxvob4FCopLpxhxZZ37ywAK4tE61tnxEM
-FBzMZdHGXHLVn0pluRF0eyNEI0n9DdVimWX8snUkizSy5BgGnO0/ysyA2u+qdEVuw+iYY7GZ0XEXo2OuG8KOVbLzHL/lg9BEtu8qWWIpkCU3LqrUyBpZceJU
-3MVlgSEr9bNb4Mn98FPsd5YVWFVddQN0b2KZLDs9oaEpW76tnp2S5ZYeZm1y1GoJl528OBdAJlcbWFTHYhPqstaIuqy2uTrkqF3NzVutO8y2IEfdKKkztSDZ
-KgC5gTwaAxB6TH3mALOik9aCnkmO6qnGtA4li/Y7A8RnjSBhe5917zdNEFY+ow0Fojh4sctrS6F2sFgNXpZ7ljJFtsXOsWMtfby2r8lc3Llx2lmzhHK8xZoi
-1rJbB3GrDaIiwcTOThSbUSFmKfTNpKDITEGZ0YUStSzEZ3QhWhYk92zacv00bJEsm4rVMGKsaLR+10TAyJpnvGeXR23uEt1u7HkQVpydbMBrpFacTWlif/P1
-1kSOaNOFJTvXvSy7fdqsbOjq1tEUKxuK5laPzqh+jb0hygKEOdLV+RMN9Sy732SUvhq87WPoYybVZpMNl4llJxa2d7UWC+M4KEgOILUkRBumX3fJsjeMtglh
-l50U73+fucEqhpaXlD47BM0JIeZ2wiolL2u1rMsWAoxcchuvzFrctsaKsmkmAQVnZFGa0I//tn1JFRv7khJv35cU6z1FrHNPcfIO3Phd6k6VwlR+n7pT2WWl
-OIlzEGQzuFK/0xQ29Slqf2NPV+UPOJ+pims+U92zscruJlVpO5/Z8Kit85mitJ/PFPu7E+uOZGdqmM9UrT6fsczOMJ+p7E5S5Oa5twW0BtrZoIn9bdipMNzl
-vtaBz03GmDujM/cPK8qoW73v/dqNyipDibW0G+CdMzCqYsP8YBlmNxsgXpsBrHVGagtx1R26Js7QpdQ4i0RjYKlicyQuv5rU3q8m1/1qUpveplmM0+TW3qaw
-AUFT6r1NcRqL2vBmr7J5TlX6W6ZwTZ1xCldY3wSFGqhO31SjM0zh9ldBam3Y6xlQGU3yheTwSJJ2Z3Nbs4VcJtPd8oasWiOCvde+NlQnjVrT5cg6EOvFNl9V
-1pY1sf3QXh8eLcSYm6YRUIk2To/s8mue2TX73UxhX6ex+7wWoPtu1aK/bWfV+ho7qxZt31lVFpXWV0+G6ry5aOrv1lm1WJgq79NZNQtNtb8N6A2d1QYdGsvv
-3Ee1uOsFRtNmeIGxk9NXS1v9FcbFNpgUnLBYY1ChMTDaOg1JizaRyPpGLF7fqLLzNF8osWY11k/VtmrWeKBqrb2x1XGsybGqOhE7ExvkwSlijY0AUMNs4W7u
-//+C7P/6X5BxzAP7O7G3PhxcU8gNF5IjtYR23KQPp4slvVBc13FdLlssJbOlog8lSHDtUDKTLBSDvKNBAzdu3lzUS7swyzqPapJuW2K0SHpsyTMtkkW25LEW
-iWBLjrRIem3JZIskbEtOWBKC+BsAqLRe9PtXJ0d0Lp8slIq1MANrS4V0SvcjS6hnU3qqFk+TsJQrJTM1xzUhtzafHNJ9jrtrh4b0YlEvBjjATfezdX/gzwtQ
-DyjAormTcGsyySGduHQ6rwd+r92S3lxK2PqBa0u5kfRQ4MZCSi8UuTW5TKYYvC43MpjO6l7HmM9ljFiBtDHWpO+dUR9ZCj5XdM5ubzvh+4beEDTbXvTf9cHr
-oT8e/dzvsVsSpd9vu/L7bddQ8LpcZutItrhy3jy/t2vT+ls3pubdGtx0szcyb31q3fxbEb1148Z1sIA2Dq40sPMbJRBCBkY8SiQSBubZP9w0MEIowaME+8PK
-CCGEaPCL9JE4PCQShMB/9uecRGLlIs9ihBCeo2lXozloAULoqsRVCMURSiTwx5EyGyUSK+ddccXCK7SPapr28b6PxT/+R5+Mo0Ti6kTiqkQikfhEAiuJRGKl
-9U/9UUcnQosQIgghL/KhFQhFYyv8CHEIiQih/w0AAP//0sgZGA==`
-
-const _kilnCode_handOver = `
-eJzsWQ2QG9V9f+9JyGIr5I19McJQ+SHOZm1kWfuhjzsbEIZSp+MacnbdBmxj3WnvTqCTxEp3MQGmK61tnAPOBsYevgpXO6UUOgxtpolDDfHADHgaEjyE2oRp
-iYd6HM+FHOJCjOvS0Pm/3dW3sIHMtJ0JzJ28+//+/3//33t35/KsS2pDapEr5NPaGPdH2aJ2h3skmc66r82l1FOxQn4MO8hls9B5GMF/d5sfaK/Ok70637VX
-5/9+rfVAHtd9h9a6ntBXceSdbT86cQHqWrlqK5nUwySgOwkZ1wVyeNuvX/U88bNnn/KicV2YM/PKoZ3kwIHX6Ak8rgu+/3zl4R+Sx46/tvnkG6+4xvXwitf/
-4d5Tnpe27XvVc3z3Y99nNvNOfL/yJN718OH8r569dFyPr3r4xcf2eN7+m5kT3nfvv/dV75sv/nrP+YfwuB6f89LJ1w7jR3b8gj60S9fJqXv3P3mef1ynO/Dx
-3f+xx1PZvQ9ibBr/6Ghe3zVZIo/828c/JBVIZOzpk28s23mwQqeOTuJxPaGTY7sf+vgPTv71Q0c9Lz/wX7s9hx546KjnxI+f/R6klHDu/9sdCyrGz3eSxz/Z
-+Tz5zU+fPOg49cqnN6BxPfwcvn/y4Bv4052TJfIoBPgAAryLkf60Tn/1wV+O6+H+CdDQD1Sex7tf35lE43r8GEGf/vTnV//yu79Ys23/Dv74jx6bNVGiXo97
-ouTjnbtKAo+uRxMlqnDBiRJ1ITJR8q1Gu0rCaoTg/X48NzJRos6u3qd03vmy7nM5n9Epl0BHdMp5hP069XKeA7qP9x7U6Zw5/Cmdzumac1CnTnTeEZ0iz+Xw
-nfjgu4s8p9NFHDigzAHykup7HyIHdbpktnJKp6HQ7FPwnun4Lz6g+1Y7DurUf2itn3n++tM6P3xEF5ZoCB3RBeQmTDMYYN7eccCH+0OH6RsUQr/99NMPZjOl
-AAvprjDpkpLjPd03rEPoSfzaWnRKpy/jA9jU3MhSPL6VvKn7hvcyO/67v8Fv6b7h59lT1z/PrsV4Bn9cDRI8s9UB77pPO9jzonu2sXhdZr3n1ayuP+owS5jF
-PoYp07+rFx48s02Rm314efS+LjgJclUM3l0uhedd0uWbf0annP+ScimMXAi5zoBf12RJWCT4u0+X6JKgACIvQl4Qeb0timhOV9fpEkX8nDM6VTweUwBqPoQu
-PqNT2XxyIdRbM/L7/WDk94MoiFAQRMHghCFw23EZb8VHysLwDrwd+84WPpFIgKdEAkQBhAIgCrDva9ZsNQRunGwnO8h7JbrkPjJO3iyHl0wQndxHNL0sLNlF
-VkwQsNyOEdqOwSoebw3yHIb/IQ586mUB9d5HEOj1IdQHen198NSFUBc8dXU1+mj1qGkauNO0vSWBu/46tLckIJcLVUp00+abyiWhP7XZd0YPc4Mpp/utsjB8
-66Bv2vBl0EcGvTWbrxj84IzBZyoGT84Y7orBO94qC4hbfNPhMh0eKx4rC8NbtOCxsoCcbnS4DBn9pCwMP47HtvykLCCyyPl6WRiexON4DJ6dpPt1+MCIPTmd
-YBmid8GTy+maNnwrIfLKlVdVDP46vSws2IlL5M92lAXuJfwCPsBa4tpy2/ES5V7Gj2Iwn79o/rTh84Gdz3dJxeB9MwZ/U1PGf7EVf2Pa8LlBy+2G19yMwXsr
-Bu+cMuLcu9h3GL+D38ZTRhwRhAh636BH8NsYWVpeCNwdcE0YAurv7weXfgFNGz4/ePT751cM3lMpUfQgRuWSgHbhBzF61Qhzp/BHuM8H+l4v6HtB3+udAz5n
-DN5Xl+eMwV9Qga8SRfR7GNxQCk5QgKLfYvARCPROG74A+AgE/BWDl2YM/qsVg2eNSWAEDUmlUo2B+BmDXweBZgx+rRWJVAz+61OGwL2Dv0OeIVOGgMjVUK0D
-vE0Z8U1942TNuvXTho8DTxwH27wZcuvthdR6e9EZPYym8BROIL0s0HBGJyDmOBBzHPpEF94mh8l17hkwNHg8Y/BqxeCToOU8H7ScTtByvogR9GYJBPo7vCRU
-MfgJzHz1WL4OGcIJ0ufrmzH4XRhKYT6Q5eNfjDg3TaZI3/sENJBV407Q3InN9i4ANF1ikEfweyWKBgfhO9lHdpQF+gLej1+ADlLuH8kB/F5ZGP6EnCGP4mnD
-RyGnjzClFYN/Eyp4HjdB69Z+2oSsacPngsedxAVtdkGu4X9iAw2H0evGKu5xx6OOPp9vj4MhY34AsNkFJs+Qrq6KwXfBOK9buQosheMELAUBWjX4MLkauo3c
-yA1CtxtkbjfI3EcJggkGoNdmgnNnDD5YMfjElBHf+B38bZLdi/c2gPw0Po2ddSBfMM//IQGUn8KnMYLsVq5Etb1cCfUxgP6S1AH0LXwEo//GHWE+rwPMvSbM
-vV7mxeu1YO719tZ8cBWD988Y/Fwb5oIJ83fxMYxq8IQCPDMG32sBvacO6LEpVtAkeRczoF/eAPToOCnuwytqQ3QC+QAlTZGlS2uvPXCczRj8aht/gjlTQYCZ
-ou14u3lThAoEoaexAs9WQ6BPkZ/hp+CIWPASPu44XqJohoy8WQ4veJrcg3+AvwEQjF58wgHO/cccZXaAwWiLxx2o49j/ymnKXGguyOAUYBz/iS64HnfadoEW
-O2ybPYBb7O6pCt0tMhNl3hrK2CidDxBrG4EW9pA9xPTgyd3OIj9BaqE9L+AEsphr1ozBfxt2ahus2yro2LOOVdDjE7BuJ6vbzt3vtMgAur1+fbXX69dXEVd2
-ms2GwPPzJ1hd/NPMjuch8vwfO6/uWBjq3MeqKNBZ1KaNDzo6t9Hdvo3/SuqI8UmSgNpCUNuHjpBUMfirbHaZWyMX/gNslQitWbmy2hpzd1lrDjm9tYMMzWJm
-U3WdoTaztMv1QpbryuZcf+Cwcj1kCO8TxJTYmk4bvnkQ9DXnPFh9gc3P3BZrft3d1SS7u6tJvl+XpN9KcuK8WpJ+X+d+Olj4eHOO/+6oHRJo3HGfw0wzVjH4
-xTMGvw+auI9xk+7m+9TbR9OaWnBdklLH0gPq0mQqpamFApfOFqOKb0QdyWl3LB3JpdSM+5otaoFwf6zlRvPwo557XTqjsn+sTX9LncSer2Uz6aw6ibm16aJa
-4NzXpzNqcShdHB7tDw3kRpYN5W5LZ7LL2Ld0tqhq2WRm2cCwOnDbLUW1UFx2m6pl1UyBPYSGcu7V6ax6ErvXqVuK/ensWDKTTlEzIWplSXMazaYzNJ9j/mhK
-1dRBVVOzAyr6nYSfMsOvTmdT6haaGy3S3CDVktkhld58590b6TfTxWGaUbNDxWF65938DXlVS2ZTBacrHVXg63eTxcz/iSw++t8dxekvHB5Zv/9w5YtbzN9+
-8MPJbOqGMVVjvwHZsT40pmqFdC5LoyGZCxWZNi2M3BKLcCErwC2F9LdUGlU4LjSYzqhUpIEvXlCAC42lC+n+jEpDKiRE7YSEUD6pJUdoKJlJD2VpnIb647Q7
-qQ2NjqjZYuHmeHjjYi6kqbdni+kUlSLRIBWDVOTu5M4PaeoQDeU1NUUX5lfIsauW2+/6ZYku1FZE6l9FFbpQS60Qo/AukzLDhgrm63CQ3lwLeoUS31ivNGoq
-iY1KkWg7JalBCTQGxorJUDEXGsrk+pMZW08OMu0GD3G6UJMbg8QkcFFQi/lQVg2NQl35SNDUC7cpRGk0l5TGHFlfmnRkqV0dkXbFti8lykqJtOQpiWxW4VYB
-JN+Uv+Ur1jSIcOewcRY21lqf1DQose2gxKZOxztHEpWgadEmVnPDWcIjuTFLHg7ShQPFZDoV2tLwXgzShUXrbSZVjWf6DNKbASHVyau3W40DbyCGziUW5sO0
-X0vS7tWAIk0tLue6V0u9dTaQfV4MWtgFo1AmN0BFKopRKsnc+dlc0d4fKQi69SoxKvZYzjJFy5k5OFiY5c0ihQ3bEtU5BnTkARzJbMp+FwvaEeVGAczUlCrL
-ufNzmv2+J2h7khoNREjHNOtpsBDFoLUqLSZmqcxQFFvqEM3NVIJUEuVwLBxV5GYHSrDmBgpIXAovrWFA4slUypol21XWMng/MpoJZXKWiK1NJAic1mAC5ZtC
-0URkqCBL1n6bmFfqk2bAEFkcZhk3sSFGrHyiNXBEe+vGq9BYM7zEqOUlbBcVtZzELfAWWIY9pkYdms1t7l7d01tfCZsBE4pWB01iZq1j0qjcgnGR1ShKdVnE
-rSxEiy41NZPcoqZCQ/lRe3Msx3LH1RF7gpaCtTxij+1VqXVIVHrhu9TbsiqDcLKGCgMQ1MwiOcBukm2yUMwsovVZFEzmY1AABdEqTrKXWIxaLbVRZi4J6FkK
-rMNi1GqxOQpz8D2mv0ZMSGaXI0EqhsNW0ZJkR4u3jSY3R4v3Ng0ePLbMHoZZtexhhuFea3gxm6TCreRSYz6rmqjZOcbFcHGoCdnrK5SNLFiUUR2EMH3H4Dle
-NzRJpGK0PnOoL9beqekyZs3DXhtJqktXkli6de7iVseLncBoAoC5jldbA9ME1/WZKlQKN7i2htkEuHOKxFoviYDhWG8V1ErDUpoQrFIS8MtoVLGEKTZhNqom
-gTVmi8S+mU6pVYkYtNzWmMy6jZiLbmmkxPpDg2nkJetklaq8BiC1qVSq20xJ6UhelqtI1ZVNHFJ1mNHWs4+B05bHGyAtWT6SxdxIu64PJAvWqktVwgladnD9
-aCEfiRGrJNelZjOrHG5A5ag1UFGBqwSzUhpzi1SR12oimjiQItAxOVyDgBRv6V4NcZBdI59LMYvPZRHs8lpyaCRJA9ncaFbLZTKBhvNKYoQNJo0sL5lYirdl
-ecuop64jNsvLyllYXg53ZHkzphyusrxks7xcdw7KUdgQWflSLC+LHVleZrsCCjbLyzbLy028KzWzPFw2QK2B5WUTWNF2NC+z5QKNGs3LNrCVcNtwclM4Jdzb
-DAhw2YIJGGfNlJGZLFlEL9lEr0itRF93e5LNe599x4Ns7UNJaYS6LJ/rGspK/RrKcoc1NAWgbINOlu3QAI/CsFa98ptsEg5S1gZGhrJkSWWLaiIt9zM5Wnc7
-zuTtQmLmD0L2hbf9uptnmxxr7EHc+gGqrYl5djFMtVWQJVMh2lHBJAw58vlISO4JUuksJCSzw0iJ1p1DsHDNR74SPqcjX2F0pEjVI9/kOCnaeugDouypNvK6
-Ip4roBSpHlCK2AlQ7PhS6o4c2T67Io2MqsifNUerRrnRRDn76Js2Rol8hokFBqXx+qZEP8vEHKXSET/t4aHEgrQjzi14KOzOFqk7o5TGu6YS/+wbG5tt/Y0t
-0ubGVn/IR5qS7DlXMETCDWDo6QQGxgqRcB0Yqql9zgZGxCBVztLACKPfSN1+RZSGBkakc7+jst5ZuZp+29xRG5rZuFmRc6bqSANVRzpStfnTcT1V2zem6Oe8
-MUUiQdqR3+xmMjaJ1qEx0ojGSPQL38oj7KeVCLuVSxE7wt3c7/+88Ps/L/y//vMCxyKwvyi8/RXvjVpuSEuOuPuS2dssVBNC5vSpQ+lCUdUKfzLn2ly2UExm
-iwU3Iodne71rB5KZpFbgeFsn4LlhcLCgFjezDeBRVdBtCW5sFiyyBDpulgiWJN8sWGIJdpkmBPF/CpWn1YLTvSY5orpTyWLSjudZW9TSKdWNTNFgJjlk+62K
-+GsGBtRCQS14PMzTHYSDylQ38+/u+hqgbO1werCY8FxTzI2kBzw3aClVK3A35jKZAuJuzCQH1M5GTQpW/Hbe/1wDorD0nZ2zsPSq6TJ919n0reSbzNznaGbV
-jDzMqsDd9cXh2yuK0S9nHvtS5pL45cylL2euIO+1uczoSLawZv78Tci7ed38TWiDk27agDagDZv8m9f5N6/f4N+8fpN38/oN3s3r+9foWMcI8SiRQAiZD+w/
-HaMEfLF/gJx9rQmSpYSIhERIjJDlyx2xWcuWea8kJJFI1H+tEa5Acx3oQoQuis1CaPmlMbLM/VV02WXo8sTlaPFFF6IrEhehpYk187+ydOlcUbwwEoldfPHy
-5ctjsWXLLrjyyj9M4MSCxGWJyxOLE4sTVyTWIBRlac1DixDyB9Ai5FYQIgg5VyPkuh4h92qEOITQ/wQAAP//lzqdUA==`
-
-const _kilnCode_tryLock = `
-eJzsew+QFGeZ9/v29EyGzjB0xpVv3C+1vOJC+tsMk57unj8LlJkYky/mQ0KFVPzqlEuGnWaZy+zM2DO7bmKs65lG3Fpxg4YglxCyYiQcUpz/zqJiVMQIMdFI
-IUcSjkLESDjMbaY2XpIjMXv1vG/3zr9d4dCy7q5mKWe23+f/733e5336WSP47kgZ/XpJKBYyxpBwU65k3OsdSGVy3hvzaX3yxmJhCLu4D1yB3BjBzz+xL7TT
-FLmdptix0xSfvWmnKfI7TfHUXHuV22rKI3jsmw//ZM7Jn331sO/kkb+3PGi7GXxmtWeHeYvAnfjsc2fnoo4P3fI4N27K3EKT57hxk3AnbkqOmwS50KhJuHM/
-fe7wnFNf+GfPqCl1HPzp9477Tzz0+iH/WTxqyqEXv//Id+ee/cOZ476Tj371c3PRqCmLnzP35x/5zuG7zr4+tQM/+/NHrhg1pfCDm3Y/hn//7RHxwld3ekbN
-xC3bvv/IVt+LX5s86z/1hc8f8h/9/utb5zwDOsnGc1OP4d8/98QR7s0XpvZxLz0HGoK5nz30PdBk7D73i+seOFAl518Yx6Nm4mH8g3OHj+C/G3mFPLjZNLk3
-Pr//MXfXqCkfxH945bD8wpf3l7l3Hxj5ITdn1EyOc6cfevDNK8995cEXfAe/+PZDvme++OALvrM///p3/WjUTPL7nxhZULV+9QC3/Z0HvsH92y8fO+B648dT
-t6FRU3qWR+Zuk/zra387aiYO8Wjql7+6/nfffmXlZ/ePiC9TF+V9/LuvHJZf/PHIN/G/Tz1292/xWJn4fd6xclDkN5clEd2MxspEE0JjZeJB3Fg5eAyjzWXp
-GGzmWJm8iN8THSsTvmPpWDm4zbVqrBzk0Vg52AEf3B/9oHyexrWmR+/sj7tMkT9oBj38HpMISXTcJIJP2m8Sv+B7ygyK/gMmCQTEN0wS6AgcMAmP3MdNgnzX
-wCcXhE8Pt88kiwVQQKgC5Oem14OIO2CSnnnaGyYJh+e9AeuUp/MqxkO1zXd+l3oKCO02RQMWAtccNyXkw5jq5OFBqphmdR4V6vHDp7c6j8pOuajE1BXwxZv8
-U2bwGHYdMMku/MzqXZh6/hJVtPx3VzBrZ8ygMQ7eJQ6vRm+Y5Aw+ialrAQFMbcZvTk29No+uzK9uoPq5z5sYaE/htxjhOP7sBupN5yCsr5y6EsG3/w8uSl4c
-gyfyQfoQ5PaawQt88rhJqrxoTk29yZz94dTUlJu5bZqml9qZmpqawtNrHvobrF3Bopyaeg0kXuOH3rbXvAAe+gGeR+17vcwNkRqWKHT+BYx0BXrVlHgOeaqW
-6K2U5flXdwQ7L5hE6Lq6UpaRByHPBcDHM16WFktd3W+VSU9IApIfIT+Q/P4WRhTo6HirTJAYuGASzedjBGDrRAi0q15vqxAhBIQIAZIPISrm882gPRAAxkAA
-SLcidCuQbr0VnhYj9GUMj4sXwyOPUA6eeB7kSkMlkCuVgBRDaJRyxmKtFpYvXQ6cy5czFzZYkrCH28Xt5s6USc9ebg93tCL37OPGub1cwaxIPd/gdnD7OLMi
-oZt/jRHoe5JD6EdU/z5uH7fRkoQX+WP8cf7lMuk5wb/IA88ejNBJF/DswXswrBCEzlEhBoIHIW/NqVEe/oFf8A10CSEJ6JK0sywJN38Y7SxLyONBL5fJgrdd
-b7uOVSSjlCscqRBjqGRWpAVv44X/iI9VJCQg35EKQYLwcpmg7sDpimRswMEK3mYmhFE8gm+v4I14U0USNuH7RmEV8cgtIBANRK4E0UBg1JJ6tuBPhJ6vSMZW
-PGTiUUtCfOJDz1ckxBOIFHXecLoioc6hTljz8PSL81wJi17BSxe5jgkruAej31tkN96L9+CqJT6OAcrl/2v5SEUSnsTfxfvpgqfUD188Z4DuxTKo6erugi+O
-R6CNLCQTVpCAMkJI1RIJCARQgMohvlomZ/E5fAZXytJ5/Co+h4MXTFmYwK9i3gvB3f0t/DGINo08c9CmioTWf2g9ix4h+szP5xuf+abn99rPbgPBLxxC/Ay/
-TFjBJHgpJT9ctcTkpCWOclVL5C5Y3qolus6UCfJcM1KRyP33329WJLK2tLZaJuj2OytlCa26Hf3MukU4yD3FbcQ/4A5wG3EQJALcSEVCYgBBtCISQUIUQUIU
-QQL5RNoqAK+P8vp8lNeHfMALZ42uUV7ff5oXABy+g35xvqavCSu4DgIeXre2aonrQcX8+aBi/nx0wZTRGB7DSTCwoGvFCxjIXgRkrxe9Y0oV17vch73gi+QG
-XyQJWInw/0wOWIUAsAoCetZKCGOuTS6AJThpieuqloidjOBoRiyk3l9lew+mu7oQNdzxN1MthoEGZrsoBF1dzGxmBzMr18xSLWjSEoltsoua7OqCJKQmr5vJ
-5Ah+lLs0m5/DTzGjK2cw2jWb0Y/OZHQX/t4lGv0aPsGMZmczyhK2zE1a4lcggxeABe+/4K9DqUT+Mxi+uEddoDXgfwpTtXtdT1K1gSk4iCgQoP51d19Ps2UM
-b8GQLwoEM4aVWNUSj4OBY/VHZNIS4c7ynIct54Pvukb5Ef68Rc8Xh161yEZ+hOcnLdFftUQ/eEWufoUbsyRhG7+F38ofY2E6oHV1dVYtkaZ2iMISCqFDlizs
-4h/nN+IgcPv9wO0Hbr8/AFonLTHY6NLcqiXOhYL0KneEm+AmrKAA/IIgVC2x0+GftMQlIADnaTFHcV/5NIVo5aqVgJBXnuDOVCTjaf4g/4kJKxgAJYEAGO2Y
-tMSkreR6UHK0IqNx7it4nMPbTLnnCD+Chef5TZbUc5I/wp+gdXi766wLvrlOqEAnOOQ5zTnFiKN16yy3w3WW7lnoTqjjR137XBOuDZZEDnFPc4c4AODWW///
-hBUMgy/hcLhqifKkJebAl9NlcoF/hz/JbzPlI7yMcLgKN4rbdFfcRyvyEX75Rn7pw3wVbh4fBo+9gsCNVqQL/Bb3u/yX3KNQJTDaDCvb3FvcW92bYeVK9C5o
-3u7e5t5mJi/wO9wjOL3dvdW9BZ6p91B/ZdSNUDdoD87vBu3zg6L/dJmg8PtA8fzw/BNl0rPPvZcWj4LRtaEi9XzLfZD/hhu4hAJwCQI6AQ8C7Mpw7mlMi56A
-NsBXwXeaFr1RVghP0AdaDn0+uzhuYE+XzFeR0C58CIfgMn2Gf4Y/WpF/wWva6id4m3/SEhFs8HkrQY7gI/zwUVzYZEloI5575ZmKhMbxOO4AbeJLvA+i9gkP
-4yq/gV51j1KU+d/yvHebmSCjGLlG8SEXWA0G/4EmxZfwlzBcmnv5j+7hJ6xghV7CFQz/qpa4AU9aIv2NntVTmB6LU/gUpjV/h2uHC32Ne4J7i6endgvegj9W
-S1U4deIGS0I78AYMGb5gN96NwSxBsOz5kZvmvcdztCIvCM8J/5qGvfLOlWAs/CwPxsJhKE3HuCe56+nd40VeWre8tbrlxbSoIQ/6CS3e0GbSHugdU/K8ziNb
-7hhuEbxgE/3IDzRoY+kZf8eU/DE0q70IrX2BWu276uUyISt42N1NeAw/QdtA4U2XQAunYBdOgCydRtBDvskAS6ehnKQBrnQ6XbXE4Qkr6IHHl9weWtpAQccU
-RaKjg2ro6KiHvKNjuiBNuP1OnUPdb7muolf/42777n/HlMKKg5O3BaZraUjDtZDmAgv/ELXM87Q4b3dtd7H72Zf7hbv59vANJ6HpREkEMCST7Pb4Lf8wjUHY
-y9ddHwdcB1zsAnlP1RLdk5b4G6jrv+HOW5Iwym/hX/WctyTELQYWl+OU6RVv1z85mDH0onB1Wh/K9OlLUum0oReLC9dl86mSqixJ67m8MZDKFomzUizofZlU
-tihkcqWYFhzQB/LGvUsG8mk9671hWC9ywv818oMFk+c47x2ZrG6KHOddnblPH8e+j+SymZw+joXVmZJe9HhvzmT1Un+mtH5wbbgvP3Bdf/6eTDZ3Hf3I5Eq6
-kUtlr+tbr/fdc1dJL5auu0c3cnq2SB/C/XnvikxOH+G8d+jDpRWZXFofJvnBEsmvI0Yq16+Tj3/6M2vIpzKl9SSr5/pL68mnPyPeVtCNVC5d5D2ZmAb/Q39O
-L0LA368bJJ0ZyqR1svZecp9u5P88NkaZjbWZ3FAqm0kTBj2xt4zkDZLLZEkhT/WRtG7o63RDz/XpCP3RAdipSxmAPX/Tn2v41R57tcde7bFXe+zVHnu1x17t
-sVd77NUee7XHXu2xV3vs1R57tcde7bFXe+z1Fxx7eZvGXu0h1//YIdehSxly7V39p8y32oOt9mCrPdhqD7bag632YKs92GoPttqDrfZgqz3Yag+22oOt9mCr
-PdhqD7b+goMtT9Ngqz3H+u83x/IUSsNsiuUvGfeuyPfdQwdZm/XwkG4UM/kciYVVIVyizKQ4cFc8KoRt/XcVM/fpJKYJQnhdJquTCFl4+fEsFMJDmWJmbVYn
-YR38IbY/UriQMlIDJJzKZvpzJEHCaxOkO2X0Dw7ouVLx4wl5zf8Rwob+yVwpkyZKNBYikRCJCJ8W5oQNvZ+EC4aeJosKy1X1g8uctbWqQhYZy+OJuqWYRhYZ
-6eVRGdayaWY2XGTLcoh8vGb0Wi2xpp5pkDFFGpmisTUzaFIamRRtJia1kSmuNJqj3icaeVRlJpdiDUzA0TdUSoVL+XB/Nr82lXX44iHKPYOGJjOaPLuSXqok
-MRMyiZmgmVlLhKmJJFpDjjUhHInNFLOmNXIlZrelRUNMYgZbTS4rNPCB/JBNl0NkUV8plUmHhxvWIyGyqGSv9g2VwkVVsXdVobYUyLhsvo9ESERViBIV5hT1
-UiGsf5KxFeSQnQHyMmFOLl9yEhgUF2AtlU6DVrLIUENM7ZLIsmYtiqOF0urUgExBaXFOY/yOnmyJhVPQQoQ6BAilM06QFDbVWR/I5BzQQoxY7w+FusCAjrCo
-puNXidrgHMgXosuEOXnDOZDMMRYOjT6XdrghaRksaoOIvanTEdWJJEKOnNYCQXzaRiMENB9pZPFGZRFAhqnsbaJQrxg9Vq+QYhFh0URDRImoclyOaarSJE93
-ydYCtOT7YZGsNVKke4ViJwHDnLpH9whOzMBgNpzNO7lIl3tDJCIrWoMQVW3TI40U6hzQ47FEC0bUMZbEjSBFtFBNbWsaReie2Lqb9iRCd50qKESiTrAxO9gm
-v6fNKNFYIyXqUKIUsWx6+qwzOpRCqHRr6nOTOUd3Hhjk1sNZS3qbLdJ6HKC8Ob41UejuMN8aKYpcQ6TxECkMxDg7RnXrDL1EyzrdE7DUtE79ATuwnoQ4bUwB
-OUMvLRO6V8SWspz5VCat23JplhbgxjT4dmmmntl1PiLbdY/VIiXK4KtbiTHL66DjCBf7wv2FQdBXyg+EU320h4QlZ5v6UkX7XlbibKsikTUhWzNoWzaDpxQS
-AKbZU7XeU6XRr0SLp72X6akq256qzFOaB0rvTJ6yzVBbPY3We6o1+KVGmj1Vlcv1VLU9jVJPVbqTtOy0eEpLHSRPs6fxek9jjX5pLZ5GL9dT+6BG4sxTCpwa
-rb/h2KllYMeZ4SYadRJ2p5XGDp6qzkhjsNiVgNahhH1mEi33Vq3C2BE7adu7pvGWpo6q9nmGbrcmZfNThgYLGlHk1r1RZjuZSv3JVJp2opeF07QTxVLY0LOp
-YT1dvw9rbacUdvbUXigSiaUNZTGm2Nj02thEWi/1ZnA0eWZwNFZO5YuAo0UuAZzZioFSXwyUxmKgKZcDDjvumgLgROSZ0VFkBx3l4uios6DDrhT1Yuhol4DO
-bAVIqS9ASmMB0qKXgw4rMVqUoqPMgk7EQUe7ODqxWdChBUmLXQyd+CWgM1vRU+qLntJY9LTE5aDDypqWoOhoS6dvYm2p0L0C0Kr1NFpjbwet2GBMm/aZ1hWt
-dwZKr9PXNcepsma+sSV0XjpZDWEsaXqLNTdRUXnWJoqdvqhdcpOw4OxwXbsRof3G9MtStO6Cs1fYeexeEYlD4hSMVP9AiizM5QdzRj6bXdjQ80XpwQYlEbul
-ZFdIlOY6UGNqq6NMSKvVeGW6sZZZzLNs3yIjGp09fmYzWotfc7QqtfgVhe4ylIzGBpmdwqhdvEA86ojDgo0kTRpFa0iSaMyRjLRmgsp2ZaZ7XlUduVor7WSC
-/e7E6qYaqWvn7bfLWKiOT7E9dlp2ekwaPI4tneGlN1uYthelQxv2wsreTmtvc2q83hZtBOhO29REyGGSh2+2f2T7x/E7p9tvXvZpVhO1XXJ6YiXe8rITdSy3
-UhI1Z+reiumxY1LRGQ6synaqdxodhaEDmQ5aHDRizQED51JhTk7vn+bprblWj6RmTw9scsyBE94KHBaG9PSV2/BqymqKwyO3BB6TbXrjKxwtOOxVHGKiwDrN
-gdp4wGP2hUsbwRkOWq0RjKnOYQvZcouMWKTl4LF6FVNr51l1bl7a3xbXG9PjHmU6OtUZgQyqik2OMcC11uFILFqLul4dOx/yzNrYLmqqs0N2+PEQUVi202FO
-7dYatC8ILXqtorGQo7MyJBiDNhuDqqxxBhYz02NMQWxWCzJjSMzGELE1xCE9VaV2j6ly/SsluynTGkUDsqfpftXq71et8X6N9Ta/VMTly3ypiEdYLml2MlF7
-8dYXAHYHxiN1yeQ0KmprowJ0p0yrsYY0j19ymscb0jw+a5pTQrw+zZ0LVp11k+p3sc43LUTUi+xrXKN7majbVyjiza1ZPDpzaxZn87LoRVqzeOyPtGZO6iRm
-S53e+tRJNCZK/DJaM812iqW01tKpQEvR0qzABVy77qhoZBq1zwjtv4D9F/8LmEAt0L96fcfnX2Xk+43UgPf2VO4ee9c4jgvcrvdniiXdKN4SuDGfK5ZSuVLR
-gzjsX92XyqaMoiA6HMR327p1Rb10N91fEU0TFtqEVc2Ebptg4mbKYptSaCZINmHztMhHIe6MXuS9K1MDupDN991TdAz6VpeMTFr3Ikrzr89n07rhUAvTVPGG
-vj69WNSLXgGi0r1Ut9f3MQMS03dDKT+Q6fPdZoCwsCqfzRaRj5q9lxNWZVN9Otcg1/ERSL7V6zPrSslLZrSNIcbHX9wR5KOcRc/9l59ISyOq8qeJq3+auIb8
-N+azgwO5Yriz0393Jxf0cFLX3eivOv/af/cd/J13rg2b2MQigs/aP4SSSSSiZDKZROEejlvCsZ9lHOKSXJLjkslkeDFGyI0i73MjhN7vQui96Bp07ZXJcOe8
-eUvmvQep6H+/b9my938g+YFk8hp0bTJM/w+EEkIa++8WQghxiPcghP4jAAD//xD6Kq4=`
-
-const _kilnCode_resetAndAppend = `
-eJzsWH9sG+d5/r5PNENfafqq0gohGPI3TfauKn3iHckTJRuJ7GyZCygxYQXZkNSOKN1ZvoQ6Mncn1Umc7iPPaQ2lk51mMTK4aD0XawJv6ILW6Iw1zTSncDy0
-W9oksItgaA3XcFzHczll81LHiIf3uyMl6seaZf1nwCT4jvze533e933e9/vu5HD0voI9ZriCUzbtSeEPLNd+LDJeMK3IXSXd+HaXU57ELeR3b0MrMIKff0P+
-zzEmkmNMjB9j4l8PBV/IV1nizFD4a2ybQN5+6oeXVqH41m0nyVGWIp0sRMgUS5GLzx05F7381OzpaPUfvHPRf3mmZYpJ8VP/+L2zsbefe+907BKeYlLil984
-uvrIxdeGL7/+aniKSeIHLxyqkKnnWf4dfyH8xt8fePSL7Mf0xjeOhadYbtvz3z9yOPrTv5y9FPvZnz59OvbG9987vPIMULW9ePn1noMzNXrl3FE8xXLdr1x+
-7cf4zw+8Q589xBi5/vTJr6/omGKpt/DswTMH8dmDP2Hkb790/qF3D7ZMMXoV+/kC0zcxYi8y+q+/+pMpltqMbr35N/n9hy7/DP8KaF/C6NabP7/z3e+8c+9T
-Jw+IF3945LYpNnCCnH/u2f/8xOW/ePZc9NQzHzwXPfPMs+eil/7pr74bQ1NsIHTyhQPrat7PD5Kv3jz4EvmPN78+03L91Vvb0RRLzeAqOzl863u1l/DhHx0s
-oOkKjUUj05WEGDpUkUR0N6xkhOR0hYYRma4kdHSoIukIwfpV/KnsdIWG4v3fZGLoFEuEQ8cZFQbQWUaFqHSS0ZgQfZklxNgMo62t4nVGW+OtM4yG0IqzjKLo
-78GVJOAaJt9idIMABJQToBhprCcQmWG0e3XmOqOyvPo6rKOzTOq+F6EXmZgHIF11lkmolYncuW3Vyyyht8wwqp0Z0nhIE9ZT++DaPgHYkVuf4Nh4yA/EP7fx
-z2+3wG3De/wWXlG3S2jkXAsERpHb0AWWyJ+AvF7Grw2h64xexzXMCTvb4arW9rcAdJjyRfq6/zW22ieI8FvMT1f7zFwI6U50lUkhgsI1T4xUK6m2tfFE+w1G
-hY611UoKhREK3wB0+GhF2iB1dL1fod1JCUwxhGJgisUWAVFrPP5+hSKx9QajmWjUNwCMIkRvMJr2nUSENoFNFAOKHXMUmqYBhaaBaRdCu8C0a9fiWLquA1DX
-wRRHKA6meHzak4Qr+BK+jM9WpfxVfAUnAJBAaCMAEokA/oAPb+ZdHGVwcBCiDA7C0tq1+z1JeIX8HXmZXKjQ7hnyCnmjmuo+RU6QGXIvq0rdPyCbTxGgOY4R
-Oo7BaxpP48XEL2H4BW64s6qEDuHDLehYRRLu/n24oXAYvVWV8js2A/G6X5OnW36JL1Qo+gX+Bb+TVQeqUvfI54ZZVaLC2nCtQif32tWK9Pi+vYkbLCV8YV8o
-8lZVQvLW7DUvUcXo3z3K8H78RVzzxH2znliFD+SGF6l5YsusJ8IwhK94OeErOFHF0/jL+IqXQwQhgq56dAp/GYdmPTFW88QYpJRJRac9Cd1zzz0QpaMDXfMS
-HRCko6O95onRWoUiGVUrEkrK6LSXEo7jF/HDCQDHYgCOATgWawXCWU9MNGezquaJq85Xpfx38Z/hE/ialxAALwhCzRPb6/hZT9wIDqDgBoJAmJFtB6oSGtFH
-QJhIasWFqpT/KT6NzwJHJ3B0dnbWPLFr1hPzAcd24IDMMmu1f65K+Wv4PL4K+DbAt7VBjolrXiIMX4/gMJcKCnyAF/jAA+hH3jZhP6mShxOJDzEvcsMdoHsr
-eJzArcDQClkO75rB4CmdwOAqSegmk46Tr5BQBMwRFAFrJALGSASMEYLQrCd+oeaJ2NfnkwBpawNIWxtA2j7AA4C5veaJK655ia0Q9Tt469aaJ34OwMJPeDRB
-gERRPs+ffJBlPt9oxX4SqzcXpdBt4CZe5W6iCEHab+A7ERjDfo6wYfic3mRSOMJz3DOX4yqAhNYBJBRCb3k5oUaukoevkYcvVqgwS07jixVKyXF8viqhGXwe
-fwn0ppAIpV01T0zNeiKF/gBR3M8/Huf5y3Ijf1meN0owGtH9nkR39O+4UKHr3sA38X5PQqHX/NEIhS5W6LquVwlUkUMWMNPjBJgphTJy9yO0XBc6UVD8mkXF
-h+teXYu8cN3rabzIzWsYF+v5AuaCxuYJCnrd8QMC032YwC/4dnwbf4szd3SAd0cHeHccIHwcfg07/F18xZOEafw8fp9c8SRENoCppU7MIuIO49EJ0zac8Frd
-mDRHjY0FXbcNxxFMy9UyiXFjvGQ/tnG8pBvFyJa9hkOEP7RLE2V4EYrcZxYNJhISGTIfN47i6GetomkZR7EwZLqGE47cbRYNd8x090yMyKOl8Z6x0iNm0erh
-F9NyDdsqFHtG9xijjzzkGo7b84hhW0bR4V/ksVJk0LSMYyRyn7HXHTQt3dhLSxMuLe2mdsEaM+iDTzy5k37edPfQomGNuXvoE0+K28uGXbB0JxQ2tQz8Q7+V
-LL7mZzFiWpOFoqlTXxYaaEVLNrXMIi2XOB/VDdvYbdiGNWr8dsIf+9jhUfBiHC67e/3X4rW24RjuFkvfUi4bls5fkD/skScN2zFLFtXktCC73Ic64w/1ZgU5
-CPOQYz5uUC0jCPJus2hQhXZ+/LI6BXnSdMyRokFlA9KizWlJcrlgF8apXCiaYxbNUXkkR7sK9tjEuGG5zoO51M5PC7JtPGq5pk7VrJakSpIqwhPCStk2xqhc
-tg2dri9vVtJ3bKqvjaRVut7enE7NW9IydL2tb1Y5rKj7YWXHX04l6YNzQT+Tye2cD5rwQUozKKs1g3hMtRmTVpci0ppAgBiddAuyW5LHiqWRQrGO601y9BL5
-KgtyUTPNcXJ0vb0Q08tzcQy3LFuGn26ZRwBganEpyoJaFG1JURagcsuXo6STvscSsbIL6kktGSuzVAeWCZb1g2WW4ulb0O7U8jxqyufp2ySsHC9NBvnC4qhb
-MHV5b9O6kqTr3WCVK2086hOVAxpfablYGqUKVTJZqgkrC7oeuHOBOFL1EwLnwKarsJ5evM6dFEhjoih/3tSNuiGT9CmVlAoqQJhgfHxtuF1P+wLVq+auoDPM
-3875ZfCBgQLBDFUMrC8rdMQu0K5BSNc23E1C16DaP1+QrA+dW9D4Qtdgul9YKZftwth4gXZapQnLLhWLnZvmq8GHM5ukUFvB0oNdnUv6Ji29KDmuUC5I7nfW
-l9Ugu2AH2UaxsNfQ5bHyRL1cn7Jv2XK5tn2NctMBYW6u3Fy/0DWo9QeORTdw5NpqSZrxHTOBowJE/scMeCup/vkVK6nATVncZl63tkSb+wIfNas1d9ln8+16
-dtNcitxeDjZIMJiKn2i2nqi6IFFoa2NsVdo7p5TPpjXYUkG7goMZ8ubWcm/Qllw9Rmb+VkjTtG9O1c1a89ZKB9RuaXypVo4WnKCdSmN8k4EfHGaLest1UTJz
-49JXDwzthYfX3JZ4kB9fcCxxp2xzZiD+ci6K5rtoXMVcf2NwFC3YKI5P0usnMkfi1EmyPkMv98r0Nx0fqtosmtq825TcRxatr0m03DKi+eOi9M2ppjRCL6vB
-0rLByZr+DbKp/KxQ1TnZ1FSTbKrib5bd8BIkO6NQXL3ewih/451f79xWU9XkfHXV+o5z0mqwf9TgcZWqW7RMEFRX+LSr6rw95Z/yipKcs+v1Q7JxSmaaBch8
-1Oao2fnNUTPLNYcfgGp2XnPqR6AKm8nZYzcegb2NRNONZ01aDcxqsJt7FzjlksHL0lI+AWNusZC5hhpLj0dm55ycSwJyPkBbDpBWfcCyGzcdjFPv/3BE+/zp
-+m9HtI+PpTZvRGGPNk7pYGRUJRlMXf1ZXH/B4E2rv2eoypJngBoUmN604OG63u5d+HiFx0jj8E5DQpl6bk8K//+n3f/dP+0EHoH/HXdCiOXt0phdGI/sKFiP
-BA0lhLTuMMZMxzVsZ3PrXSXLcQuW64QR+fDWrVvrYkOjhWLBdgSxjqLR7bt3O4Y7zNsvooahMzDkFxq6AgPDCy0bAkt5oUEKDId8F4LEe6B203BCkXsL40ak
-aDpuPV50yLVN3YggbiJWnbSxLm4ZHTUcx3DCUU7zGBGgLCPCySPxz8KQDe0xd7sD0T+yYYhRA5gvFkaN34iPbnFL4+ZodLutG7Yj5EvFohO7qzQ+YlpGCH1E
-EhTlOCe07+PPTb+SSf/v3LModlepODFuObS9XdgVG74/NvzHgtwxfP8IZZhhEYloQEQDAwMMowFEuwnZSHp6iEIIIX19fXTDpxFqQWtWoNvTGKEVfbR9dcvG
-T/as+ZSyZk329r6WPooQivH/qCNwCSGE/isAAP//eBBovQ==`
-
-const _kilnCode_takeTickets = `
-eJzcWH1wHOV5f971+XzanI6NccVVpeKtkOlKPp9u9/ZOe7IGDkNp6TjGRRqqsQ30dLeWL9wXuytFBkz2bvFUI6gxtnGgZAJ4CqFOh2GC63E8QBSSSSgQQhxq
-MmkmeByPoUDsG7U1xPFEnefdvZNOXyZp/4pnfKf3fZ7n97zPx/v8XsnrH0jpw5rJG6WsPsr/RcHUd/jyqWzBd0Mxo43/uVEaJcu4q1fAcgLsn/t10BK4g5aw
-6qAlZA5aguegJXzvVneT+6oVfK3f+zVrE8/9bNcbZ5pBaFMfIru5p6wI124RjpuwRO6DXf9xwv/cM08caX79x0+smLBU4bGXnzjg/+kzU2cCv/iHB78fOP7y
-fx1oeo1MWOKVP/vuyWnyzeq7e8gvf4S6YvDXv/nKe1zZst4mlaeWIdyZc+e+Tc6/OH6SfGo/6Z2w1N5XPvjB2+Tx8ffpvj2WxZ1/8OiTy9smLFF97oMfdT/8
-WOni+3TCog+RM08/+Gzg9UcQJATTX7fo2XNfnrDElfsemnyYPDt51fQ3vo0eN//6jek7nz7694J18SsrJqzkBHfy0X2ffO6Dp/e963/1kd886n/tkX3v+s/8
-8BtHAjBhJT1Hvz5+VdV+72HuqxcffoH7n588Obns/Henb4EJS/0tgemfvHfdRy++v3HX0XHh9BsYUuRj7sQzvzzT/Mp39n3S/Na/PXiiGXaXqdAS312mvqa1
-u8vBVs+estgKN+E+5UO7y0EZ9pRFGQB3jpPLo7vL1LOq91lL8LxqBb2eQxblk/C8Rf28d9KiAc5/3qIBgTthUb4ldNSiQb7lJSvYGkShEEBhQJi0qAcuO2FR
-8K/BT64DP73c8xbtAHLIol1JOG/R5lamE7z6JSsoN09aNHy0fz2zvf45Sxg8YYnKHT5AlS7vUYuWIDRpUfU7/feft+h9A16muRPF1yxjXh7a5Xx/mX1+YrOV
-T3B8n7BEuHU54JeHY1/ei9PT5y5j+NfcdtwKDv6U4M+rduBna6tjdsoKDk5wkxa9fzkeuUIqZDkab512jUWgSYahtuFilbPn87GvgMBEkRhbXOWIVsDHlujh
-wFu1Bd8Fi/pXCpVyhF7T1t5xwaKkpaVSjoAXwHsBT+B9qixGZDH8aZkqcfmCRTm/HxVWAqxAda/XVad1dWgJBj8tU1jFkLoAulDU1YWrEEAIV6EQrnwAeALw
-+eb5hEwmgyCZDIoGAAZQNDAwX3Hz5s2ouHkzbvn9D9giv5fbw10gp8pU2c/t5Y5XIspj3AS3nzvAWRVR+UdunHuMQ6A+gDxaRSK48gBsxJXHg7DJ9UmETSZR
-JAKME5SJ4sGyyK9aCQfLIogiVMt046a/rpTFWwc2tV+wIvxtAx7fOxVxcPNt7W9X6ODWzVZFhG+Rl8m3SLVMYWVLpSyCsBIuWBEQBIB3KqxMb1coBAK44C/b
-iAuef6siDo5uNd+siINjo188awfvgf+26dh991Rtwbxg+6q2QE5WxEGLrFp/1g76UOrz4TZfKYt9oS64aNE9pD05ZQsVgtqTNt1L9pIDxKqIndc2X4vukoNJ
-/PKAB73eeOPJigh97WNn7WAfAvb1Jau2cO2kTQEIO+vj5BEy486DTTReEfm3yNfImwSDSwI6Tv4LgSlbuBH9nrWDflT/vF+o2kKAgaHQX7UFroblYVjeY7si
-/ClyksD6KVtgMX5oq/xp0n6CnCI/J1O2sKJqCys+tNWN3BFCOlH8Be5fCYTgdJnyH5L48Uqkc83VPyZr8TBtAO/YKl8lZ8lesp98jBmD+DESOWsHW1mArW1V
-W+g4XaZd8jEyXhG7Nt2ftypiV4X8glRYzSbJJAa2Ln6AwEVL/Cdu/Y2+KVtox9Oj3PPvLG6PB960/4o/xD3HrW9vL7VjtrYf4OCsHexFT7298aotqKfLFILw
-gC12iR3XnirTTlHEFgmFQ4glVriK01kXLTH0PLkOUOgDHwrxmrC7fdESfRuAibzwJyjCayiC14si79+Aa9U1z+oHxJEFIICyQABlgQDKAq9zsKi3f+ZYxXqx
-IFO2kKjaQgIb5vukb8oWYlVbkJyyYtQDj7KoBzDqgYGBqi28ipnt/OLOAnZm4FeYR3qMHGMt8j3i9giP+j8kfKBqC/56k/Buk3hZk3i5qi14ju2KwBHiyL1u
-j8A3CbxEDpNjeL7lVVtYXuuR90i9SU4ROF6JwGFyhMARVrUgaxA4TA4TgMMEq6MfZl1yhBwhL+K5guh5igSvrNoCRQUesE+69nLYKNC3tg/T1deHPdJyiMN8
-9UESz9ZWb5H/5GZaBPaT/c4ThF3AQ8ug5iQYXFW1hZYHbBF2Ex1OlSnsJrsJrj3nOLb2eE6XaSf9FU4yaAsPI3rr+DJEb21F122nuOvczvDN64xrFm8ab03U
-NU9EaqLAPFEKFvXltkzQbZkrqrZwBbbM2BFcfoRV/wgLs3Hzz7nHydbgWTuoYhJUVa3awiucO+Lwy/IJt2p3j2R1zfBdmdFGs2ltbSqT0TXD4LMFM64E81q+
-qO9Ymy9mtNxKY2RoWC+OlAzf9WOa4eX/Ehf4ZvMNZHMax3H+/u0pXcv4fP3Ze7QXiP/mQi5b0F4gfH/W1AzOd1M2p5nDWXP7yFA4Xcx3DxfvyuYK3ewjWzA1
-vZDKdae3a+m77jQ1w+y+S9MLWs5gi/Bw0bchW9AOc74BbczckC1ktDFaHDFpcRvVU4VhjW65d+ft9EtZczvNaYVhczu9d6dwS0nTU4WM4fFm4wr+B3Cftd6S
-OeY8alvM1F3aQDZ9l2Ya7G07dXN4VNONbLFA4+EoHzaZATXyd/bE+LCboTuN7D0ajSs8H96WzWlUou2/f2jtfHg0a2SHchoNa3gmOutMYriU0lN5Gk7lssMF
-qtLwkEo7UvrwSF4rmMYWVb29kw/r2t0FM5uhcSVEpRCV+Hv5prCuDdNwSdcydHWpT45du662NxSV6Wq9LxaftRVX6Go90yf1sD2D1bLmVIo7XvPSnY5gi3L7
-Or4pl3HOFjYc40iIbpk52ZoeuUFpxFGSGpRQIz1qpsJmMTycKw6lcjU9OcS0GxDYsZVGL1IcMfLFUVccC80653zrnkZrRV0okGijkhpBJUMzS+GC5uCUpDhL
-dGSBCOccMK4sHmSMBakslKY5yVQXB5EkJ1WR+dFGG7O9Ro40JisSoqvNbCY8hjXPFdNUolJMprIyWwnh02bKVctl6u6ZVA7RLViueoq0u90UITiK8VyFolnr
-RIQrRRZAirpIa5T5WKwbovOwooglz9NWXM+rdaVRH/Ndwr1UIVPbi4dqh4qt45uKem2/J1QTRtfxTck/W13qoUN6inZsQIe6Zq7jOzbIva7vnOn6VkNOXiXX
-SHWNFDfxBos17oRimO5NY9tbVuux29E8jtBKL980lNLDxo5CmimnMhk3U8wHq3rPTOFiUdozkwjWyaVEyG1naZZebL6eFKkpynOKxRLDWqveHwqNzQrasXdu
-ayREZSka6YnElajsxi/JbgLiszEkKilzwmssoaS4eYzUcBQXR53Tqwm+KT+SC+eKbmpZzGqIxpXFE5zABKu9c3KHbhKul9khxxQqyXNOi6Ws5Yh1lRRvKLDk
-Ht1BY/6kSO+cIrC4IjWP8iyPcSrHGuBkp4bG9m05dojw0LbcDneQS9FQTSUeonjnFTmhJOI9ciLm9o2L4rADWiyKxUYSKqpLQ8VremizKFpPyNVVlkZTQzOY
-PYuisdKirrwkmhwJzWAmFkOTWSZQV1oaTQ7VMWWpscgOhFyvsySxQuNUaNSKsH2pd6HGkeY1DtqgQaJ37rVLj5qo5xKVHHWuXUPjRPEq5Uq109dLHmHOYo03
-WUrwTdu0QloLG+lw2kxh5GYxH06l2csQt2oXaGb8yLHQzFWSlXVzR6BTdZl1klwbnlJtekpsEo7kwl/KZjT3lJl4zUKpDTqH2xiSS5ONF0yOuzfCrLGIe8Mz
-Pc654jNVibLsK72zWU3ucS4oC1fXcqkxLRMeLo3U0NIpo9Yoao3iQq6dwytzBhZrN9StT6za6GejgVUurtQCdrSdi6PXonXGNV482bUYicquUHaEiYaQR9yQ
-JWmNrNw+A7mgguooLIoQdQOMNjwRopE6VS1gEmcm0UUV5IijIDViynNrN8tEcjFlVrR4L35GextZKcF6uWfOHGavAXbhnbzHECHe+7vQjnPNZ9GOXB/Pl+Kd
-aPQzEE/UacUlqUf+7NQjSwtQT1SZTT0S4x55ae6Rl+KeaHwJ7omy68BUluaeqOoOouii8z3KWhwVl+YeJVLTQ5vF0BTmDXWX5h5FDtUxlUXjVFh1UXdp7lGU
-0AzmoiyrsImmKJfiHiUemsGMNVbZgZiZcjKjDLmRe1CLcY88h3vczpHmdQ7asB5N9DYQidJTq5/CHt3S/wORKOosIlF65k9J512pqOvmPjhl99dDuU6A7LLW
-3pryQhzjPJPQ5xyScV4xLstI0YaUKInFaEZyBq4yM29kdrnlRp6JRT4rz8Sk2TwTiyzMMw7nx6RZIypaizreSCdSrJ6kBQgl5qZwDgc5jzB8yi9k4zw4Zgit
-/hSJKfVKLEVPTimXoKeYfAl6iimXIKNY9Hcjo1js0mQUY1dCZmQkzyEj2bkP8kJkhH3YsSHW647beqHUWb9BIhewn3fyfxB/WuOZI/antLf4wCa9OKyn8jMx
-rbxVG84apqYbN628oVgwzFTBNHiwyG+np6ev4jyB/nQql9INr1BT7PDfsm2boZl7CItfgLrkGldizZOIruSpuuQLWr6oZzXD49uYymvejGHWjf39pp7NaD7g
-+0uptOZlJj4Qrk+nNcPQDK+fGe/geDyb5pTBt+pmzFT/9uw2M+n/Wx0rAXXFTblUWrukvv96s5jPpv236BlNN/hNxVzOCNxQzA9lC5oHPiMI+Jme4bnv9++A
-Xikm/9/MFQjcUMyN5AuGmmm9w8ff1npHBmBr6x3bYSsEALjBcNvfbRpSwSJgkWTScv5YbxFIAoAAkHT3VOjq5Li1XHc3x0W5GMclgGvieI7jksmkCn7ohMuX
-Q/dlV0Q/B38EiauWgY9cDQDLkiq0djY3Q3N3d7cU/Xws1pNI/PE66XJI/imzBD86DAJAF7R7oANXCgcAHgD43wAAAP//JLhjqA==`
-
-const _kilnCode_drift = `
-eJzUWX9wFNd9f+/pOJb1cmwVlbnRqKeHLNGtuCx7t6fTSbgNqVWFzqi2xiITZjA1J+0iXTjdnfdWQHCcvrslKSNjWYEhUDtjY9IShXg8tJ7pkNRJNKQ1ckwM
-IRnw+A+HMB6sAarcCFdlsFp13nt70p3u1PH4v8Cwq33fz/fz/fm+72nwStvj1qBpi9lMwton/lXKtr4mDMcTKeHRtGG+tjGb2Qdr0MOrwSoI6B+Bv8BpIqPT
-RK47TeRzfd8l/qk+9DLZJqL3v/nOrbWg7i+3vQVPEQ01EQ9CowSjqbffuSVNw1Gi1F14+9+u+d4/fu8t3y04SrTgzI9yF9deeP6Hcw+9d/zenDT9as0o0eSF
-hZ9lyL9fuQxnvzd1GZ44VTNKFPXYkYlX4MdvHJYffO+0d5TEtp38yUvfkd77p9lbvg+ef+4t39Wf3PvOminKiqfvvDoO539+MQcXFk5cRniUKLGJ6cubX5gs
-4NvXT8FREtvx0+mLV+A/HP4IHxsnBM09d/6VVYFRohkf3fld4yd/f/JX6P71hdfR+++8tHqUbL0Abxw/9t8PTb967Lp04dufHJemvn3sunTrlz/8Vx8YJVs9
-579/uLHg/PYF9N35F86h//r1K5M1cz9feByMEuUUAmSC4P/8/d+NktgZBBZ+/dsv3Hnjo8e+ef6w/CFj186i6Tu/a5x/Y5qgexdP9L79y5dWj+WwTxLGcn7Z
-M55TZNANxnI4IgbHctgL0FjOfxSC8ZxylFZkLIcPfq5tLIc9dZ1niOy5QPxez1mCxa3gGsGi1HyeYJ8ovUn8sm+S4NpaeY7g2rraSYI9YNU1goH0MH0iP316
-0esEbxQpAWYEwOddXPcDNElw67rIHMGqum6OrjNM/R9zzASRjWtEaf0qIaSwjomaEH0KhXUMsVBDX3X/89CbxH8U1kwSbEz1GcyVE5Ax1XKmm8RvXICTBDdc
-7ANzBB+C3wDXiAKMhYWF369jPwoCe9Xe558ykUveGPwYrqWfBxY2seXWn9Ww5c4YC3kLN0MlgTI6H9dWPOyjkYtWg7tE8SDgLTiykM9p6xvq/PUPCBYDDfmc
-BrwAeB9QPu+pnLJRCTTfz+HWoEJFPgB8VOTzVQBBbV3d/RwGcu0DgiOSxAUUVg8AZdcFoVIJY0yVMKaiJgCaqKipiX41ALCLfjUUnSJwSa+rq4vqdXWVGAD1
-9f+PAbokSYccRfwFnILqzRxuvQR/Aa/mtdYr8AK8BN+FJK+0XoWT8AqkPB9AAH7MTF6FV6HrX/eSf+V2voXoX2qKvqlcAUChckU5nVPE7i5wOqcArxeMOkrr
-3z4Z/DCHxd30CZB2I68Ye3b3X8ljY2jPjbwCvFB4N68YqaHkjOPPgI8dnLIyBUf+KskrjV/+2pcP5xWRwK9/g1Bs5+fpy4NiVLOheTV9IQ94N6+AAA7MOP4A
-JQgEAgVHDhRy+B/hGXgK5nPKBDwLz0D/A6KJr8Gz0CP8Jq8Yr8PXoJ+69VjjzRwGwpcO5xW8Y8cOklfw9t7thRwG0c58TgGRKHhANBCJAECBPnA4rwDJB6gz
-EpCYT3UeipdlipdlhpdljpcZXpY5/nMc3/xp8Q9zfKQ6nmZJaPkKhSCusPSacfxHIE1I0xE4DguOfATOOvKLqODI6IEjFBy5hpoLMHOBAFXD0p9b1A7tLwXU
-14N5okygo8gjUKTIkKLIDIhAZHaefJQqSBJVkCSqICEeh8TzJHH4zl4GH/rCp4MP9jC4vaUanHv/HA3nBzSwP6Fp8C7A5yGrzyX2QjnE8uirpYEJY+g9SLl8
-36cNAXw+lsOeHgB+k1fAOXgO0oR103ydg93dBUeepfwFWJKuWUemk8R724mJM8h/A91Ft9FdB0+j28gz68hiwZFF2pS34TQcRzOOfz3lW79+PZ0/rjaadeS1
-lI06vbH+R8zZ4GnmrKqehMzbup/Cm3nF+FbNoZonZxx/LaWpra0tOHLdrCNjl6aR0tAO/gACtiXW/wc1KlK0KFJvpFlHbqVoGnoXyLOBAi4528RTNS/XnIR+
-/4s1fpqAri6wZMdXcGT5kKPgD+Gb8H/RzRxuDG+ldpqn0CFHAd7riJXM66VF6u5iPaOdRZRe02iV8vBFyLoTCECgUjoS2ayeJ4rgirygpZDjs5PNi3mieC+j
-olqkQu2aK/MBH6ukzy3kPFF8kZWt/QoBMOvINHmQF/KPaK4Pen8Amco9WK5D+2ICTkB3d/0LGmaNyT6x55/RweUtWTfDLXQUHPlPbzuKeBfNo6O0W2qKNokg
-P2E+PZKwzKynwTD3JQbMz8cNwzKzWTGRsqMR4YsHzCwSv2SlRzL0AiZsTyRNIiMk9CUOmuNQ+utUMpEyx6HYl7DNLBK6E0nTHkzYQyP96kB6ePNgem8imdrM
-HomUbVqpeHLzwJA5sPcp28zam/eaVspMZtmHOpgWehIpcxIJ280Ddk8iZZgHcHrExuk92IqnBk2885lnd+H9CXsIJ83UoD2En3lWfjxjWvGUkfV4E9EI/QeA
-exX1ZuwD/CIqGlZij81uoi+3qftMK5tIp3BU1UXVZlCcHX6qvU1U3eifyiYOmjgaEUV1TyJp4hBu+uxBNYnqvkQ20Z80sWpSbzDzRlEzcSs+jNV4MjGYwjGs
-9sdwc9waHBk2U3Z2Z3t415+JqmU+nbITBg63RYM4FMQh8RlxjWqZg1jNWKaBWzKPhPS/2FJc69fDuMV6RI+ULEUjuMUyHtE76FrS4GbVLF/WgnjnktFNkdiu
-KqBQOSgaqQYKl4PC5aAR5likHKOHyzGcqBxEEQP77Lhqp9XBZLo/nizi2oIMXYUhuiwobWWSdkYSrXQ1vMzXULSar7pejoqtbEmPBLlGpS19WRXCzOHh9D5X
-rgVxy4AdTxjqgbL1UBC32O6qmkwP4BAORTWst4tr0lax8HrQrQ6tNvdOzepht2wrrbtaW8Q1WdPOqEmbm8xQV7gSjSOVtottSH3JaKV4ypPh/HoQh0O61q5F
-IzrljKeMoh41xJWpYOuGloyO+604bu5hQMNwY2XVZtZpxYdHkmoy7YqiQS4PaeFImQ4rLpOGytZjQS5sj8YqAowEi4p6hYz5ECvKSoKgNphmps0NIuoG4bZn
-sRWY+Y4g3kn7d1fRgPm0a4DZ7QjiynqEWOhGyI19f8IwXTajGM1i7LzuHcGl/o6VeZHlzRPibnTsqsLJzVWSUqVF1pBWjTbMaUOhTbQeVcnDK5DrpeThauS6
-S65vCmt8VlWQR1Ygbyslj1Qjj7jkbZt0rZ2NJqrvCpk6D5/FXSLiHRauJmLmeFzLRaxs3Fsm2tqSaXebho4jy7S3iM090c4qIUZXCLG9NERKQs+fpRBZcO27
-mMW2aqlboZNCpa0UilXn7eDlZuTRKuThFToqXNpRYa0qeTjEy83I26uRr9BR4dKOCoerk+u83Iw8tpT5SKfY3BPuLJ0bPBGLQ4ju0JFoZNEJXsuOKpK24gyq
-cJz3TkfZ8CoeqK7bUf5qqzJJaFJXGCWsllTu9lbM7a2SCGOdpYcJLYRGlzs6xTVqxooPDsdxUyo9krLSyWRTxTBkuaBKEW6gwzXANq77I+MLlSeR14oqhqpk
-irtdNVWLBsNt0fJM6Xw4coQRbi/xlSEy7vQs4rjDIa3ocWS5x5HOinNSX5y/5QecOxFdajfZoVCROlp2YNNGYGPATg+rlpmMHzANdTAzUqzqQDzrXuFo1Xll
-g64evZJUVJlPHQrW3IMnFC6aZht1yFq8fyw5ys5glnk97IrdZtNDlTeEmKu3jM69OVRn45XQy3fciLvj9Mgmd1KEYysC+G7ntawG0PmOXdGCHuXyjhUtaAzA
-4lqqkO72ZVWVEOekSaL57VzcSaHimKZ3Ejc/bYvpXjaU9GjJUNLbqpxEunuG6tHyQ0hnTcgzH9a3VJhsX9FkrNRke9U5qPOMs/tp+VSge3Zxh3SweLVi7M+K
-f9i/I4rMEPvNsLDK12ulB634sPBEPLXXDQkhVPuEOZjI2qaVbfb1DcSTcStLf3Hma/XS43v2ZE17NwtXBouCBlfQu1wQcAUELpdgV5IpCv7GHE5bCTPrER6L
-D5u+/WomGR8wi8RSn20lDFMATCrtV4fMuF2kWBTKXxwYMLNZM+sRqfOmwMgFUPYlfcWixQFSLzWQRV//7PXpDEU14Hs0nRwZTmXFwO7e3n6RsP/sEZs2bNiw
-QQSAPuvdnwECAPxfAAAA///qvabT`
-
-const _kilnCode_cool = `
-eJzUWX1sU9d7PufENZdbY+7SDFkoM4eQVHfgmvvhr4S2o5SyTqIUkYhVZRSc+BI8HNu9dkL6tR370i4KLE3FSlmL+sG2lrVSla5bRVvKGNWArV+MVlChqu1Q
-RxllYKVdVgW2TO+514mdOFLV/35G3Ot73ud93s/znmvF7emIm91GXsxlk2afeE86bz4i9MSTaeHuTMLY1ZLL9uE6smQOugkj+Ewg+3OQSeQgkxoOMmmk/QDz
-nWonL7J7RXL+yY8uzkMNWuzv8ctMIU3MRcggo+TEB9dPzEODTG44/i/vn/Wef/bHE96LeJApgavv/tNZz/F/u/7P8/713fdPeE/jQSb79+459BL+6e0Bafyv
-DroHWSy2/4MX9nm+/JvRi96v/3z3Ce+ZD37cN/cU6NNLP7wyjG98eLKAJyae+4zQQSbHDl36bPnTx0r08rmX8SCLPXD00snT+C8Hvqd7hxkjY7sPv3STf5Ap
-nd+D7vUPT75F/u/ctS1jH9UNspUj+Ntn9/7PzZde2XvOc/yZ6896Tj2z95zn4idvvONFg2yl6/BrA4tK1jdPkwM3nh4h//35S8fqxj6cuB9ie5EgdojR/7r2
-p4Ms9tcETXz+ze/98Pb36548PCB999ELcwaZ8jqx/b323L/jpw7//Cf/8UndUIF6PcJQwSe5hguyhNagoQJtFgNDBepGZKjgK2I0XJCLUIChAu2/JTxUoK6G
-tleZ5DrOfG7X64yKK9FZRkVP82FGvaLnCPNJ3mOM1tdLY4zWN9QfY9SFbjrLKPIsgSuhcHWTNxm9VQQCuhK9yaiAyDFGF85vHmPU758/BhggRv7ftvGHmNRx
-lslLH2SMleZzUROBq1CazxETdXBr+N+bjzBfEdcdYzRxqj3Bzf8ZBpFvoc10gfk6RjBYO9mOxhgt4sfRWSajzomJiWvz+VdB4Lf6n+1HiUkVd4oeXATXThHW
-Hp1YxmXyP9ZxWSzGY11h2wKJv4rTa1PILv6wyBbNQVeY7CLIXbIkoVhQFjQ2+BaOMyr6G4sFBbkRco8Dn/vlgnyr7G/+uUCXBuRxRpslyRYAzI+Qf5zRJYIw
-Qwk1NYMSok0gakKoCURN/KkRofvgqbFsKzultnr1alBbvRpEPoR8IPL5ZvL7/X4A+sEB5PHssmTxMH4HL7xQoEvfw4fxmaKy9Cgewe/hI5gV5aXH8Jv4KAae
-rzFCRzConcFnsOPe6in3qu08ReAfmII7yGWEIBNIlg8WZDESQgcLMnK70aAlL123NvBdgYrr4YoI/bYod2xcv+F0kXY8sPHboozcWPi0KHc89MAfXbV8W9FP
-Fn2oc2vJkh5kRXlR+872gaIsZlNpBtC22+DmIjFQbGyeAzfiQp8WZeSn/quWzw/6fr+/ZEn+UoH+Bd6Hh3GxIO/Hz+N92DfOFPEAfh67hC+KcseL+AD2XShQ
-JNwzUJTpxo0bWVGmG9ZtKBUoCsWKBRlpITTOFKRpCAHQiwaKMvJ4EbjhQR7uTYML8JIEeEnieEmy8RLHS5KNv8XGN/9S/BIbH6qNh/SILSJAiK0wdbtq+fZg
-SEXTHjyMS5a0B49a0iApWRIZt4SSJdWBOcrNUQpq1HNHPdiBDpRRYyO6weT9pEhcAiBFjhRFbkBEttWH7gEFjwcUPB5Q8BA7Do+dJ48N37yBw//4rl8GT67j
-8L47asFt73dDOH8Lgf0OpME9gXdjXp+P+Y0UCM+jtx4CE4bIlxi4vK9BKyCvl+dw3TqEvijKaASPYEjYGsjXCF6zpmRJo8BfwhXpGrUkGAzuy1ZM/Jr4TpOv
-yHlyxaJfkvPENWpJYsmSRGjHy/gSHiZXLd8C4FuwYAGME0ebjFrSPGADp29d+C53NnCQOxsMPo+5tw1H8YWi3DFGfiJrr1q+eqCpr68vWVLDqCVRh2YR0IC9
-hQv+AawJABME8FUctSQZYBDzKgQhr1qFPrbuFYfq9tQNYJ9voM4Hka9ahaYMeEuWJO2yZPodPooZtMci5U7Ysp+SQ2SXJSP3ScKL5XZDeVavygK9cogAv6JA
-fRjej3lfIgEJIIUhyIfuDSYLjsiNWkoFe1ryEXGDye5PSFktNEPtC0fmRV5eQ69TwhtM9oZmt/YZQWjUkiBt2C7hb0GW+91vYK7yI67WgY54Fb9qO7lI+Dvy
-n5j3JH+mrrfIGJ7ejg1XbBvRkiW1XLZk8StyhTDolLqyVSZIG4yHe5OmkXM1Joy+ZJdxWzyRMI1cTkym85GQcFe/kSPi75uZ3iy8LAkdyZTBJEKE9uSjxjD2
-/EE6lUwbw1hsT+aNHBHWJFNGvjuZ397bGezK9CzvzuxIptLL+SWZzhtmOp5a3rXd6NqxJW/k8st3GGbaSOX4Q7A7I6xNpo0TROgw+vNrk+mE0U8zvXma2UbN
-eLrboJsee2Iz3ZnMb6cpI92d304fe0K6P2uY8XQi53InIyH4j5Dz2ujO5vudl8auTCbFXxrP6sE+w8wlM2kaCepiMM+RNNezJRoWg07wW3LJRw0aCYlicFsy
-ZVCVNv36mJrEYF8yl+xMGTRogDMUnJGD2bgZ76HBeCrZnaYxGuyM0ea42d3bY6TzuU1RbfPvikHTeDidTyaoFo4EqBqgqviYODdoGt00mDWNBG3J3q7qd64o
-r3XqGm0xb9e1iqVIiLaYidv1GKylErbZYM5eVgJ005TRZZHQ5hogtRqkVYN6uc1QNUbXqjE2kV4FAkRXXz4ezGeC3alMZzxVxoUCHF2DIVxtJhyZnSTCScIz
-XdW0ahI1UtPXaajY7JZ03fZXq2ErNi13CtD0ZPocuRKgLV35eDIR7K9aVwO0Je+sBlOZLqpSNaJTPSzOzZjlmmoBpzpQSNu7YE7XnLJps6zbzqorxLk5I58N
-pvK2ySy4YitB4tOZfLnDwEBWqcQDT9bm1wJUU3UlqkRCPP54OlHWA0O2MghWLm7J6rTTjNPmtRyYSDixhgNOIswQ5KA3FUxlHBGvYThAVUULVelEA2WpWrUe
-C9jCaCQ2I8BQoKyoz5BxH2JlWUUQYINrZsNOEBEniJBd7XIrcPOtAboJ+ndz2YDxsGOA220NUMUJcWcyYThKiajj2GSIdnm5O04bR6uM5eweUWxrvDOnc7bW
-5lSVCtLWWqSqTaoqyyDptahVdRZurYJbVWuRaw65tkxTQjX9VvVZyEOV5Hotct0hDy3TlSifP6DvCLk6RH+bWi3glYeQpgvs7tJmCni5wBoXrGzJRp2OiKwQ
-55pGfoXYvDbSViO08CyhRSpDgzaDY2MqNB5UZDO3GqqVsln6R61sIDVamzdml5mTh2uRz9JIWmUjqa01yTXFLjMnj9Qg12bpJK2ykzS1Nrlml5mTR6cyH2oT
-m9dqbZVDwU7E5ISBcdgbCU06wTtOjdWQhMoDZobjdtfEqiaTc1pqjtth+1ZrTKizzwnuquoMipUt2ZjTW7GpCGNtlScFFEKB5dY2cW4wa8a7e+K0KZ3pTZuZ
-VKppxqTj9QSlkG2g1TGgwlB2vnI+tTqJdq1AUa2RqagtrJWqWFlPC0emZao1MIVIaJEKXzki60wrB+fsNlUpexya7nGobfohZc+qMoOTU1UtM0SqDl3oBIDE
-85meoGmk4v1GItid7S0Xryuec96woDPsAgYcPXitmFFMeyICWHEOD1Urm+bn03Zz8h1iKlR+jvIE65ojdppJr3HKO93WOo3OeSuozRa12ao3Vq+zsXR9mTMQ
-7IrUBNibWgvPBtDtjanNKrfnmRad1YJiA2LVFWq126+mijMjIRWQ37bJDaOWpzG8Vzj5CU2me9rs0cMVs0cP1ThodOfc1cPVZ4ydc718xkwzGJnVYLTSYKTm
-sNOjPDReseqtDxtzchvYkSvlyJ8Qf7N/voncEP/VNuz2rjcz3Wa8R9gQT+9wQiKE1G8wupO5vGHmmr3tXfFU3MzBb1p7baHn/m3bckZ+Kw9XQpOCRkewfrrA
-7wgYni6hjiRbFtxn9GTMpJFzCeviPYZ3ZzCbincZZWJPe95MJgwBcalnZ3C7Ec+XKSaF0l1dXUYuZ+RcHk73CBEhCEPgRgRUc9XzhyYUC3nWg8EcefzX16tN
-jejIe3cm1duTzon+revXd4qM/ylFbFq8ePFiESG4+p3viCCE/j8AAP//OpNvcg==`
-
-const _kilnCode_copyTiles = `
-eJzsfA10HNV56L13RqPVshZTVRV6PlSZqrbf2izL7uzs7KwgdMuPH/EhhGI/omeE0Vq7suWsfthdq4YQOtoRfqpKDeHH9QM3OA41jslzHMMjPuAkrkOI4xjj
-UtfhER/iOtRw/KhQFeK4rp/9znfvnd2dmRXQkPN6TrtSvDN7v5/73e9+f/d+Cv7AsnR+VbboL4wM5Ef9Nw4V8/f4BtMDQ77rhzPZw/+tMDKKBfL7jagBI/i5
-n9AH2mrKZKspt2415YM3bjVlcaspvzWHj5KNZmQj2fCtJ37QdPzQ134YOH7k65aENpvtB5ZKXzFv9ZM3H/jxqTlI7lixAe8Xt5gR0pkiZIupkDdvTG0xFSSg
-STNIXvmO9ReXbv+rnx8LnMKTpiFv+s6TGwNv/NXMqea3/vzPXml+/Tu/2Nh0AE+awcutD36Y2j390DRGk6ax4LX3f7VTem3La6+RpybevYgfeeOZLQ0/xJNm
-ZPGBV7/2TsPEA1/7i8B3v/XsqTmH/+b70qSZWn7i8Ud/dcm7X330J4H9X/6XxwMHvvzoTwKnXn32hWY0aabEPc9MfGra+tlDZPP5h3aRX/7tU/uEM9+/+DkE
-DP/emgC9TJrBkUcf3P4U/uC5Cfnc17ZKk6axZsMb37vY+MKmd3eSX/z39icPDcMigpHt77521UObRs6/o0yawVZ08RlTmXr/TybNyBo0duB7J/DfvfOzp7B1
-BAQLXvf+T39o+k49twv/6P/ub5w0gwr6S7MbJh5FXzG7Yd5IzzTgPDH+xveEUxe/9xD+EahqD0EX//Znf/B/nnvnlgf2TMhv//jJxklT2d5w6m+eXQ+Liszg
-Pwfpvj2+a5/wD0B2EITbJJyk65k0IwvsCYImpq+TpvGiQOX5Xy9PvI9PvHTxlq3jZ+Ufvfpk44YxRW7TN4wpvqYrN4y1zxUfHgvORYvRhjHluiaAiq1dG8ba
-b0cPjwVvRwjGI6hhw1j7dgmGtkt0rP08hm/nQZ/bTFncb7ZL4g5T8afQTlMJ+KV9ptJMAmdMpVkmx0zF35baYyrt/ra9ZvvcdgDKzQBslveZioguPWYqKPAH
-8EkU+JTITlOZh/AOU1mUQjDSTNg4fPrb2Pt2U+4+abZ3L99nKtdcis6YSip16TEzqPUjdMwMImkao71m++1z9plK24Gl/XSuLEBkH2B/NkJZL7kahiLvY/qt
-U4LPVhnGQj7KR9xC6NPPvrYmqr+1+aq/LfofBFOSrYTw4b2mMkU0Db4t+Dqb4wXcD49Uga6jwV5ZEHX/V8rF18hYK/QhX8oG2QzNMnrdbO/eLe4xlW0iel7Y
-ZyoHhb9e+rx4xlR2i88LEl3mcyJwvXfyAQGIRs7iipQKWvnTcaGizkBT5b2i5iDK/IAtu+u3MAz2c7RvmO1mY+qYqZyRrl14zFR+KRGDQfaa7dulMzD/MbJ/
-6YZGKshlADuFr9hpKsd9ZyTYkPP4QbLPVM5i9BihOBTzpaWvivtMReKi30zeM4MiQdK0JfvOmMpb4luidM5UAi1yaSyiLOjonHfOVHBbW2ksgiSEAIYkactY
-MKIGw2fHFE1XAdSMUDOAmps9iKiltfXsmILkFgD5EfIDyO/3IsqyTBFlxmncCvpX9s47OaZomZWvlyLa6uWZfrMU1NbcvtosBZHYKk6PKfniUGksOLqu2HnO
-jPjvXSf6ACYjeXpMQQG5NBZE/gA6Z0aQ34/QyTEFdbbDJ/FPWEFtEk/gtkkrqD2I1+NJfM5USCQCkt2A0BWwcknico5W5FyyZAnIuWQJgDoR6gRQZyd8a0Wo
-Fb61toIUvagXpOjtBSl6e6kUvb0IAcyP/AADPQRBtGoJV/eWJURr1qBJ+lgDVK2oFahaW4GqtZVStbZ+NMfLWyscOzoox46ODqBqQ21ABTscRG1tlKqt7aM5
-drRVOCoK5agoClCFURiowmGgCocpVTj80Rz1cIWjYVCOhmGAVs9ghM7A5qAz+Ax2Go7XjPYQ+IUdgifMupug3QTm3U12E5gZnnRu+vKRkr1IdpOKbHvJXkKl
-g5e9BAQ4jhE6TgU8jo9jr0gnMfyCSPAEeAChAMADgRoO09ICqC0tH+VZrcyzwBoiqB+hfgD193sRc7kcIOZyAEohlAJQKuVFXLx4MSAuXgwqOYe3S98U4e08
-/qmEto4F/a0t8ED3349AWf8s/LMA6oInVRh9QUdLwe7teBvuPFJSunfg7RhY/H3jmhuABtYRRM3NFL+5mWLD80gJYPDFP2czhm9+/+FSsPtlvAPvx4dKwe5X
-8Mt4D56y2g9g9IGlvIIP4gN42pL343OWb9qSYZqFC+YsgJ16VfixMFEKam/iY/gNPFEKog6xY5NpaJvIRrLsMdI/XgpqL5DnyZt4k2kgBaFOKsi9+c/Dgyjo
-9VIEHcMnMXkEJkf3jo5jGBIxWgxPIiHxBAhFHsQvExB3PV6Px8FFn8FrYMJlaz5jloKL7luP79tZCk6RaXKEvEe2jgUXncAnMAGUYGAf1c0CBe0sBZFvwVpQ
-rs+HJtg3MLKvk2+SZwm8EULGreCip8kWcoIO+Px+EPaWW6kBt10TPlEKoptMIoE4N90En0QA4Zd1LwP85uxnKZ/7NcZu7clSsHuz8ITQD6iBlpMQVJ8juzG8
-EKQcLgXRCXwGn8DwRj4vTFntJ6juYQVvg+5PUpCvp2nKavcBxOcTIZXATq8nc2Cr15P1BB2ybvK/KOwRNuHOzu/iThBbVa+fstqbgai5uXnakpthFbdmVgBt
-cC/102AQnTeDJ4QDAgvrPkQ5+3wlpqfzZtD3TYLQjCV/VwATmLHkOdOWPGfGkhunLVkAbPH7lJcoghRI02i1DhJoGpqy2jWQQNO0aUu+adwKouLV/wjOvnAb
-2UbeHlP8F4SXQe9I+jamwUCS3obPb4M5LNyPpbfJ19kmogUwW+dpOltnJwi34BSPLrUExwwkocumx1gkCyJJApDks6kWzE51vYcqaYN8HtC1VEdLuIo+M23J
-nzltGd3PizuFXcJucUYAfSz+3wIoZDEoZPHixdOW/AgujQUPC22t6LypvCJ2poAlQaPnTYVp/WEwArzPUg4KB4WD4pTV3grUuLV12pJpSvGjtedNxT8K2K0c
-GSHEGKFzZtB/TDwqpmD+zv3iqG0S86hJyNyzwUe3E9RA8qD7FUeFjVbE/7bY2rkJj1vBhf1/XMIbrKD/XfGUeFCYtIILj+BDeIZtG9pNNsBTeog6jSRJG60I
-an5dRIiOo4fZuE+aKAUXnscmOQoBYxH5U/KX1EvJWtj3RfeNwBdxQjgsgBmIPvpVJOOl4MK95JjwPAG3OYWvP0xfyCjz4seJxeLP43gXfWk5KrSMl4KLblqj
-wrJGkLRRuBv27QV8Fj+KIRC8R94jLwsQC+CN8gkZCLj2RpcA0eW2Kh7ED1JvlU6LvxLAi4+So9R6838tAtx3CaythMfxvbC6lraLdKe34czb4owlPw/btw2f
-tozffxOnd+Cj+BFy2jIQiSGC6Mu3MHtbSFRE0HuWUpLGJdjLNthgmDp43TVTVvs+Ghf24X34ZeApzVgyBAIyY8mXgSOC1BpCKQQvBEny3SBe+DpY+A3X7qZp
-mrSLoMye7iTwbX2/YaMI0cUUJoQPqIv5SCMMiIiii/9Jpg+yg+5Xau42mqvERfeAeucFt1KzCSMUhmy9aPnl11Nxd0nfbwC8uW3/SEDZxeIC0HSxSPXceQNN
-7YGbrqkKuWfwIelG+C6Se0F9q3fgxymPlsATVOvrRmk8nvNlTKkulxnxfJiwo4PmNn+Ahtc/lU43wBoWL+mdstp7QWltvT3TlrySlk5GanpM2S5NERpF3iSH
-yJu0UDkjTTVMNaRA8evAIU5bxhnpYXy6YR/eiNdNWe0h4CSGQtOWHGZlHQ0CLdQH5RaabWWZ+myIM0Ay6pVDU1a7DLSd1DtbZixZhn2DZd7+2zRMkj+BZLjo
-ReGs+HPydAMklJ3iDnGnyPMhS4yQEGcsGcFmn7aMH0utz4nXtrZAStor/oBcEEEJ3d2QIU38gPQC9YVi/jnIosi3VaJJy+cD7q1/1AYq6r19ErL9PJBuHM+b
-N23JC2i2WbrSm22ekbr+DALeM1JXF43zF4QLQjnSRzaTWslmyUvC39G6UD5Gg6UsQ7A8KHx69kDqoyrsAhXS0EheEmYazpvKLoECaPI5bRmHpGuOifOu16kP
-yQghqhJyOXqSOk85NwV+CsxfFfwHhH9qALE7O8tCd3ZCNO6km9PZOW3JOsSzF/Bqmp/QNnKyEXzoLN6GaaAba6zOT2ONkJ9W+Jb9QoC1LGKppGN9IyymowMW
-s+iQOPtCPzo7SYxlbSpvdvrJh0x2XKTaMypqtUSq1pvoeGLakhNUqzdo0mapk2qVlLVKQKuVtOKjaYUZAE1ri0edWc20C8YHraD/Ld9j0iYaKR4uJ5jUEz5w
-1il8uuFX1G4fwY/QQmcCT+GfYxpYL4VqM7iZTDRAvrmAL+AUpJMLQknc1nCU+v1aIGl+h5QEWj+dJqSynwumLXkeuMAu/A6mkYekjzZCwdh+nLRDrBYbfgD7
-u6hDp1rToD4/7ruAX8asaPQFwHSf9t12S2kseExcckz8p4bzZnDZmpRvxpK3QBSGQ9DCh8le0KnfD/VD+7amrU1Q4UusJoJU3i5CtFYhckCgz/xD42Z8yPcV
-/J6lfEP4hgAb4J+2ZD9k2ifwlK+EIYEeEA+LiApu7BNLUJ0tDD8lajSO++ipYC7a7IOTBT+NnZGUdeM0w272naVJa/X/lGYaISCIvyA0Z4qIBvzlmeVTVvty
-UNTy5bdPW7IC8f3ynwgP0ZxL5tN8/F28lcYQ8WlxJ0y/SHlDoLW/RLO2JNEkIT2CJSrTH4G2/gUv6y6NBR8gi27+ctN5M3hbF2qcseQO+/QgzXvNB3t3//3b
-odhVQARFUaYtuXPGkufz8olMW/L1p62gf3fTdNMHTTPgywwSnbbkGLNEkMj/VSE1Y8m/BIJfktNWcNGzwkvCPachOYiIPvYL8FxInsTI5gPGafrk27J3rx3I
-Zwv+yzPZ0YG+7JXpTCafLRQ6+3PD6WJMvTKTHRrOD6ZzBcUeKYxk+wbSuYJ/YKioa+2D2cHh/D1XDg5nsjnfH67LFiT/f8kPrx1JEeJbNpDLEkICS1en89mM
-7Fs6cG/2CAl8Zig3MJSdxoGlIwO5XMG/dKCYLfh8iwdy2eKqgeLqtSvDfcODV60a/sJAbugq+jEwVMzmh9K5q/pWZ/u+cFcxWyhe9YVsfiibK9Av4VXDvpsH
-hrKHiW9Zdl3x5pH00EBflzKYLuYH1inDa4vKcL+STw+tysLLQLGgZNLFNPpNznldITfQl1VWDq8dyhScU97xxS91ffFLd8qfG8nm00OZgigN6Br8+80IcPTf
-YNFHP8Gi0Yc2P178OM2Pwzf+xhof9ZZHveVRb3nUWx71lke95VFvedRbHvWWR73lUW951Fse9ZZHveVRb3nUWx71lke95VFvedRbHvWWx7+vlofP1fKoNzjq
-DY7/Lw2OrR+nwfGNpZ+ot1FvatSbGvWmRr2pUW9q1Jsa9aZGvalRb2rUmxr1pka9qVFvatSbGvWmRr2pUW9q1Jsa9aZGvalRb2r8+2pqSK6mRr2HUe9hfLIe
-hjRSXMc6GC19wyP3gLUUaBvjsa/i8Gg2XxgYHlL0cMwfLlJ8pTB4VyLuD3MDvKswcG9W0TW/P9w/kMsqUaXz119Upz88OlAYWJnLKuEsiKSURQqGR9L59KAS
-TucGVg0phhJeaSjz0vlVawezQ8XCHVHduHOhP5zP3j1UHMgoMTWkRENK1P9Ff1M4n12lhEfy2Ywyf+SaRPTaq+2xlTFVmZ+/Jlk9pGvK/HzmmqgaoYMF6jX2
-tFGdzTuo3nWHcSfAc8N96ZwHHOfgXIaJHV7L2EZCyh0Voa/QNQdSgSFFnUgJtRaS6kSKqpFa88UcWIDRN1pMh4vD4VW54ZXpnI2nhSi2gwPVjeaaRr/TixN3
-4mhGLXkTLkbxmqtKuldVk1fUpaFoTK+pIpe2o5pWU0euNRqzqykWZ3rSvEpwSc62o5AtjoSHsgxlRDWoTUau9jcNDo9yuqgRouZUQ35Ndys/UmuZmuFCi9S0
-qrhLG0ZN1cadFnNFsqZmE25eNY3PcBlGNKrOrlpDDzGaGoyikXgtv6nNKBphnKKRuEPRCaro+F2OwUhImV8cyITXcVdWokpUTyia6tiikDK/r5jmaLlMeUIK
-BUeEXSjvd/Zuvt/AHMCw4UPDRTsCAbuRSA1OMc7pihq81BBDcPGKAS/Vg63xmefnNSc+2O8IjKWHMvYYqIsJBQobztvjiZANhLiQ+r35IwllZT6tzLsZJsxn
-i1f7592sdvmb0pkMXwHVPLDKx9n+wKZwWIb6jg7qX5sL//FAJmsDKJUeUgwOyw3bdmaEyvBMAqDpdeUYQLULAQNUUli7sgxQQ3aMAFoXVSxk40SqtEahI0bI
-ZuyFJUM2OYPlRsostZDCZAH6kaRDh1TKkTLAQRe36YDD/BHDDdfLcLpr0bJQuSKz9RG+Rr5g3WVmKqWKurSTcJM4NR7lStBDCjWTTKYMSZbVc2WU060esL1O
-ZaJwJDVSYWwjqB6EKuZqrKzfWsxZeuJICS/vuBs+nLcTucqsh8unak4g1waTTQWjLazOl9kyXQCSHnPS8VVw3ka1A7KdYaKo3Dyph/AUEvFO6dxUnov53idc
-u8psweXWUebDMaftUQfmoLhD/lg0VOVDUefiYkw0jkN3qgrIFsZxElXSMz/h9hPzhiq68yNRw0MCaZoLEvECo2VgzBm2qAYpMWC5YDQucg9I8uilxnj4csU/
-aj2cHVU3RY5zZN2ZRPh+FocHw/lsLr0umwmvGllrx/G+dIHXlIadFUKMikViV0yn5mMwlnRSnU9KlVSszg530OoDygqgSTpLiEhIic5GEdUpBah23s1Gl3/e
-zXoXI7aXT6MPNUQ2eQwwtS7HDNGPu+6oWr1wFqBqrJxqxI7CdOl2bmE2UHHCmF4OSDHVTioxlYO5n8V0DinEVB5SuBvREFfNrhz/anHj5V3Cy417uh2juVoS
-IYWdM+xAW3PPuC60WREMhhCbDSGmMgR9VgS+yfGPYTcfaiUJ2PtopKaFGACLdXn2ksbCSNVWJu2tVJ1maufqIj9U2QJE+fqdVq1GZkW/gmlUpTYdhRJkZTof
-Ltwz1FcRQrOF0Jxco2VfqSkERBIgcvPMZarx5+dVZudRw1uqscgNCFEuTCxiC6NXKqco+GG55kwqatTfNDgwZGfEmFHOiIbHHHmmixk8kjHfY2nSDgZg82w4
-XjVchU1NGoAqj/BsmDoIY6XqTkYGZ6Q6GVEDAKBWzYirgbFLOihYaoGpnSKxrAKcHCKxnMOIqNfa2Z9BqaiAo3qqmZhdbTDZnECN5ZUEg7mKVY3NFvFSsczH
-4JlYsgYpE7fGhCwkMXhGK9etbBl0l9QKbTkPMqOy82As7oXxGMRgrjnjZQ1Q1dkGl4gosaQHmQVHRqJ5i0ONqZOjaYaztIwzlcQjHMlZeceZ3uLRSkVkQ5ha
-AKFG7Rdn0nAkzfAUf3Hdg+AsIWgtwqe42uFj8UR5Zq+P8cQT99Y4Mc1BVn0co6VETPNkFp52It5ZmJvHYw6Dp3pmoFj1NrArGWYHSWa3zmMKF1ozmGtVHWmj
-SRYG7aXz8GJc7RxOVgqxqmE94r620FgcnXdzNFEdxgxFjXjUxdau8wMbxEQYtM+SkXLhEaUZRo18aFzUuZUl+XmxYmE6szCdW5hTz9xtddVpezrzRa4NzQ1l
-G82RNM3hsMyNGd9YxOuUBrc6zVW30s2lYPBq14TM2Pm8NEJUUdKNtyndouqOhcRd0ERZaVcaziigqm4v143q/aKWWc2KWQhH0pLOGJBgu5OIcBbOHUrwUwPf
-ocqpIhGrnlLzuhwPt4mYJ3okmK4StaNHgimUI9G1OKNHQvcgVInF1MaZxJ1nqATTAGcQd9WZCaYmQHKdHQ2edjjvpOfsyE3ViHjOjkbUM2VV8KEGOaKpztnU
-UJXm4y4gUzvHcS3eYCrhODXiKk9ngOc66mnsmknzkpTvNBKqy7bpYVVj102xqz0RgJZRdmGpqi69MF3yK0Rdc9yt9TNvjbNziZG4k8cxPk4XoVVOP6wAVNUu
-N1akP8J/KEK0iwml2bWdqrmEMhxCxWsJleBCGS6hKA11A86bnslUrcuN5RIq1uXxbSpj1JZRd8Z1I8m9hoPjlIve5U4rmlG2Iu/VGK8K4qr3bixZPtrTsDGi
-OW/HaKnAmDOQg7Z88k9yNDeCWkZgt5cR7+IoGl1UvMt90cLrFfZpJF0XpfQ6IO66PUvG3CTO0JnkLlGdmyvzcW9j1MmYa0J6yIo7r3DizJGoY8dd1xa07uFy
-UvuFnY7bNwiq4cJm/kU/42VsOwnHnMnd3sqPPu7HY9XH/Xj5ytl5ImJZKR6rnBHjhj2z+q+66gAtzXpM5odYUBQw7nIdFFglCZmk7KlsnN1aMxmdPQPQWs3T
-YpxPlXD4LdhztUdWg6I1QLbV6EwxfOeSVPxIl5szhCEPTwgDXm7UFKnZJ50hgy3SKRrzX2rq1WxY0kvqFcHo5YBqOG6G4sbHNpWkw1SMWUyFCZOsMhU76rNT
-USXFJhNlZ6txl2OXm967HL3KfavZGbZv1+LGUmTSe0zgxWHUeTMEFRyYaiWIfMjNkD47AruU0CMfcTOkz351xAxV/zhu9mFOpTOn0txOpc/iVHqVU+lOp9Jn
-cyqdT+V0KrDZWZwKLHdWp4pTEwKzdd/lOBdgzLKAZNUCjBo3QLQHCnjeGyBme4lI5QZIt6uEWNUNUAwS7bryqY/VzvxgVX3kSSbL2ddrf7yySyY9xRa384T3
-mEqteUR3XZpTS+awWNw7ETP0ZPlowYRmty/UFROOQyyrmhm8fJLhIGocgJDw6o4SJHhIrBaPna1p1tPdLUw2yhZgZzfdzoUxb2MxGrFPN7VuhqIRpjrNbpO4
-zhzRCFd6nMOj7jM6q+5jWuVuqaBrHJaJRqgqEwk3V35lzblHIzFnRRmNJDjA7nCrtZgbDuZlWvtkb/Nw9hhGVepTdzDUO0PKF+1soSW/VGkN0BQQgxRQKLI/
-fbHJEixUaZytC8ZvbDVnNk8kuY/GIE1VLhrZEQmgzvtBVjrZ4w43ZmcYIDQcbsyOL+wu0lCdIC1Uvj40vAzj9lzOuMDqeXb4s/9YobLY+XmD1fQG/buJym0B
-Ow0wZzVintsCiIlMRsNJxm6CWKPIeyuo25cMRtLlELTc1lkL37Adws6kmvemNBr9UIfgnWbNqHlZGo1W1uUm5Omx3JV3uxLv09iuRJsgHvbx8vrd7LknRG3y
-qJs9N3e7HURv4Kv9wm542z5FO4AVvyg7Be8PGNQDNOefPSQd9uqMZ+wqJMlvzelfUdi5gJZz/JW6gebsurE7hGSlNIzR0lCLdIHLeNJa1SVcTHVpgV/acPfw
-3gPqes17wHIqrroHZPw8l4GQvyo3eayPBHGC5rov+f9Vf5R6hNT/GvU/6F+j+ukc9O9P3/1U86354VX59GDZbFpuy64aKBSz+cJGoeX64aFCMT1ULLTIiPjw
-hYsXL34qdf+lzUv70rl0vjBXtpFDgc/19xeyxYcxNTMZlSFhDjE9kAiHbPFAVA7Z5YFoHLLPA9E55IgHYnDItAfSxSEnPJBrbKmJG3KtvVIPJGWvxwO5zl6P
-B3KDvZ4y5LPZweH8QLYg+m5JD2blTKEYviFdTJe1GFhazA9ksj7E4IV8XzX8RAUu/2FfX7ZQyBbEAOV5D5vC13zdPXSvkf/WXLovy0cDn89DOCgDAxRYEO/7
-9Q22K6onPxF5IoKarx/OrR0cKowLPl9ICs2dSwKEdDT3Sj7R3+Jv8flaRPifX2wRa4wEAi2BuWJHc3MgEAgozb2K4l/R3JtBCCkrenqCwQz9v/7clvGJos/n
-E6WQFAooK1APmwZ9wnkq/EWEUM/KccHEzl+ZP5Ab8Jv7lWW5/IrYp0ylMjH9MNl/PYe/1/4tAykr9G8gsFNO+hgX1mNS9ZMiv85Piv5LUeIUPBibVMqFxb9f
-0vzJ5qni/wh9jAsIXXIJEjASGvDvITS/4TKE//NCoREJl2D8240YNX4qgXAJl7BjbP58JKArEWpAk0wdPT0YXYpSW/Ek7kEolRI24FSTIJi4hBtTJv6d30ld
-hvEIyqP5CK1MNTXCfCiHUO63fhfhYtHB/NMIj47OMt0eUjXdHrKXpI4RQSiONqY2kh1k7lEB1jRXuEK4KhqL4+TV6NMpoXdlpj/Tj4V+1NiP5mRQPzKxZ6iE
-MV6Nepq24BUr8AYMgvesSE3iDRilVqTg575UKrV8eYr/9KM147g4in63p6lnTk8qlerp6cE9PSm0InWpd8KiZ2SUTXeUrFiB95LiaM+KFCwHJqtMwl7GBW56
-N6Fl3egT/DxmG/FW/DQuCbNgvYHRKYzQBxhNkAfJJ5kPvV1Fzl43gwj/LwAA//8fFJ0e`
-
-const _kilnCode_throughTile = `
-eJzsWH9wG1V+f+9ZUZStrCw+Y1QTfO98dm6jCFkrrWTZcTlxUMq17pHBGcOQhESy1raKLJndtUlCQ5+0hklNGgKBkJYrhDQcDHflcu3NTSaT43zQoZQLkOGu
-ocPcHEyaxplcmtG4R5L6Mk3n+3Yle2X75gr98+REq/e+3+/n+/v73qzbuyGlDamGoI9mtXHhD/OGtt0zksrmPbcVMursan10HNeRLy9HyzCCj8t6oENMJIeY
-2HiIid/psxfkm8z/dp/7ebZeIB89+pOz9Uhs2Ysv4e+TgyxMWv2ETDKJnHtx3+X683/75lvCB9/7tnuSJcQDP3xuv/ffXpo56/vFXz3+lu+DH/7X/hVv40km
-rfro5Ve2lC9/l7l++V1glfz//etnPyZFxk7i0sG6SSaJB8sfvodn/u7t9/GzsJG4/fVz/3wS//WuabpvL2Pk0uNHX1jWMskk5eL0NP3V5fdX7t79pnuS0b34
-7IuPf8v3zpN1kyz8Dj710r+frX/9x/su17/3L4+fqkeTLDGB0bWffvzVX/7j9DcePbpLPPOT55ZPMun7+D+np0/iT1+48j/40x/9yD3JkkfIJ8/su/x7517c
-96H3jSd//Yz37Sf3feg9++63f+BDkyzpOvryri+WzY+fIN+8+sQR8ulPX5iqu/TmtbvQJJNO4BfKH7bMXnvifXzm2rPL9xSp2BTfU6SeFTfvKfqbXXuLUjO6
-A+0p+nvQ3qLUgxDaU6QHyApgdTV2f4uJrjeY3+16lVEhiV5j1Cu4pxj1Ee8lRn0iOcWo0BQ+yqhfaDrO/M1+IIo+IPrEKUZdaOUpRpG3A75JG3y7yWuMtiH8
-KqOBJIIdn9va57/XHmf+nvopRhNH+3o5wp+8wsT0KSYpwx7OHuDsjf6jjBrImGI08uO+Er7EqKat4AJFzBmWc9QvcM27H63jz7/g38WJulNMQnc0cbxVnCTw
-raCA4OFZjo4yOoiapxhNo3MAPjjImf9Y4Kh+y+LTzJ8+QqYYvWXZNDDdcssyEL/vi2iK0YD3HOb2TGPY3GE5+xRugpVvpaXIwx8+kdO6b7rAJBdB7rIpei4x
-Ggh4Zxn1NoilYpiubmltm2UUNzWVimHkRsg9Cza4DxalcEQKXSlSJR4Bkg8hH5B8vgWMqKGx8UqRIrEBSB6EbgSSx2MzBuYYfT4fMFoYAZsUCMBqPULrYbV+
-PaxcCH0JVi6XDRKcA5nA8Ac48Fwo67Stv78fWPv7YcvrnTAl4Sj5AZnEp4tUOUaOkg9KYeV1coQcI8cJK0nKFHmNvE4A6C2M0HMY5I7hY9iGPkfmsE9g+AN4
-eLKShI7jExgdKkpCYwMqF+m9920oFaVN99/XOsvCwtb7XZ6flaR0ZmvryRJND2ZA4sm6l+r+FZeLFDU0lYoSEhvQLAsjUUToZyWew5MliBgshJX3wkIQ3itJ
-aYYHHzlRktIlzLBx0fRPYPQrk5bwY3gCl03xkVnTUzZFXCpK8dVt9VcZfRq3Jj8pSen9uHH8oulvBPbGxsayKTaxkrQm/tU46Peh3fgqoz6EZkzxACDhKZMe
-xofxK3iPKQnfwY2v4k9KEmr+G9xx0fQ3A0xzc0vZFFfNmGJz2RQJeNN7fakoxfzSzhPmncJxfAz3trbuaAUvvrbpnoum3wdyPp9QNkUvK0mBnn/CPSC3eheY
-jFavRleZ9Al+B7s8ECYP8gAViorX91UmeXZyG31g4owp1pdNsR7wgy9jdNH0B0FBMBgsm2IPBEEU0VVG+xECBIICVxklHKDb9hEhfNH0iyDWJUJYGmZMUQR/
-uE605iqjngBIoLIp1nEJGwzNMkl4jEyQJBjQMoMDFQ/v5R6KdjImTAl95S9x834zLDxFGlt795gSGkbLJk1J2E+eIk+TXSVJOED2k8N4V0lCrmXjkJru2+Nn
-ilR5gzwP9IAU+R4UW0BqC0JM0mmI9B1387r5Of45TqIzRYq8CBC8XgTh8yIIMiIN07zUoAGhG7mIz4eQ5UzVpQkiQIj9p8kJUg2Xn/hmTPHPyqa46byZEC6S
-1klygZwnF0x6jpwnrhlTBF8FcDL9Br5nvxlG6Y8IAjvWrG7rAU/abt1DuCEenmU/OsTb6aGHJkqSwOoO4yvkNNR0XSuru2j6d0AId+zYATUK3jS6IR6oQXOX
-itK7uOFd3HKV0d34HwikBXLGu9B1498TSMQknsT3VnIq8lxCTm+0K4aUTXHNeVMSLpC9dU/XzZhiXbUUeGK96DKZZRLaj/djHtP1j0Dll3EZr5wr4QaosBlT
-7KmU/t3XwLmYeID4Tph3cnZ++wCTVq0q4prqnzClwJ3hC+R0ka4p4RIvEtc0QaeLMP/OFOmatv+AoAXiz+ArXAGd4VmhFNrgND5JEFqqR6hFcqPrgeSGuCG3
-G0hud0WqbYEUrkhdwwvEPq0SPQto7XMdaVV8/ZkiDfSc5WU7/hjmdYuaD5PnuR/NzSDb3AyyzfckEcgwj3i3+uBYVlN196qMOp4dUG9OZTKaqutCNm/EFf+I
-OlLQtt88UsioOc+t21TdLfyRVhgb9RPi2ZDNqYQQb99wSlMze7GnL7tDncLer+dz2bw6hYW+rKHqLs8d2ZxqDGWN4bF0aKAw0jFUeCCby3fwr2zeULV8Ktcx
-MKwOPLDFUHWj4wFVy6s5nS9CQwVPbzavniWeDeo2o3c0lc8OdNORlKFlt9HCmEELg1RL5YdU+JE1dJpJGSn0/6LzvK0zm8+oNbo2PrxzM30oawzTnJofMobp
-wzvFu0ZVLZXP6C53Nq7Af4Tsm7N71Nhm3ZubjGGtMDY0DKHj1+dfrAuNq5qeLeRpPBQVQgYXoPrIls6YELJzsUXP7lBpXBGE0GA2p1KZtn5211qF0HhWz6Zz
-Kg2pYBOdZ5MUGk1pqREaSuWyQ3maoKF0graltKGxETVv6Bu74pvXCCFNfTBvZDNUjgSpHKSy8LCwIqSpQzQ0qqkZ2j7aI3fesq6yl45GaLvWE4vP24ortF3L
-9MhdfE/nBVRRKsctrSPyFouwMa5s/g1s0S0bE5yeKwykcgvIMZucy1i+hXRLeThIN855trYzshiT7GRKOJHGLKaIgwk4BsaNVMgohIZyhXQqV+GLBjm3A4HH
-JurUIscBY6QwbpOV4LxgLKJfqTFyaQti3AJloQVyDUYk7DRBjgd5pBfRHq/RHl5afSdXH3cgR8NBnqRFkOWYE9oqg8WhwUAu4gAPB2m7kc2EtlnoFRHLpSDd
-CEkBTF01RkPqgxZlFKSAHF4nrMgXjEpRy0GgLYIUsZHWKguxIkGLoQYLSmE0soBbsTW3a1EnPyRuFPKWymcqe+CxZRQ4XdAq+xBliwggyS+1j3bStJaibb2g
-UFONdUJbb6RbWDEylgvlCrYTvDTCQcqVZDL2Lo8qt6oSWJ3vd1oe6YbdlHx7Y7sW3wy8nRXHcobtWGIeOliUsC2CtcOMxKJmdFXNSDjMkMNL2NG1VklwU+Qw
-eKt0CyvSKS2kb88PcAEIozWXZNnW2GmPECpTubOLyvI8H6DGRruCVLYaSAYv2ke7bCecBS3b2U4ZhZGQpuZS29RMaGh0rFIzAym9ojpaKcGgLWfl3VkTslWO
-UQsVgieHbcUJy/V5xQhwMeheLqM4DYsFqbyEhGwlDtqnrTfRLbT1xrsXGFKJVNUO2bYDgjxf0YLqsBVVtHQ62RNLsq9VLIEEmCWHa7M4LwdyxInZVfV1cRO6
-OGKkFjGXmc/frkXCQVtqYV6s1g5bing8IhVjlLlGk6H29GGtAsiDCKGMOMowErGDKzu3o/Z2xGpxe5e3giUSida2UIQXKfBE5khWv0R4P4MNCbu/7H0+mW1q
-zJZ6KJtRbXqGtyVwVfvSGru8Me25nnCMRhs4YZV41+ZFQK3KXgTVqjQbVg4vhttl4cqyNXQdSax0cSJM5UgNTTesa0JlUEStVokkFqXZ9Rfpch5Z1tnQ1ivH
-HLmNWh0s1yYxGp2/78hVlGcSBCOOgReNBavFEnXOwqidJU5akPxoZ0VXjRTPYJRHPNppRXTO2XYtagU0yi8P+lja3lag9LhMbN5M160GgJHEB3N1IEQrDZCo
-rTzFciVWW3kKR7ep8VpvFB454HF6oyjVA0GJLjb/FStxUavNE90O4dj8dNQ0tYUZs/LBfVIqhyd4absX50cozCNnVYDoHBcfpnK8dsZUy1Pm5el0OL7o+ad0
-zvkbd4wpO4pWmymd9gUJrq/VLrMinFhXe55VDjNOz9jzVI5V3HUOVKXrtz3VYuH5p5rStcSpxh2NzT9N4hXN4DvvKnsaRKt2RiO2f2PRiE2OWbNCjtYIKUH7
-kr+YjOUyH9M8WtGIfeGPRavBWPRgtcpKWfLgtS4dsaWO2WjEokeXolunUyzyfzrYY/ao/w0He0zhFQtnUeUCWLkBOiayVWeJhRM5EZx/y+503MJiCy4Wdhdm
-ZDsescp5uFP43UuEz/gSQeCK+EuD3aJvvVYY0lIj1Tg23K0OZXVD1fRMw22FvG6k8obu9bW4iIh8fQOpXErTPWKFabX3rsFBXTXscIuoSpFsCltACdiUIwso
-QZtysEr5U3WkoGVV3eP5RmpEdWd0owrr7TO0bEb1IE5yGYWqcJUi9I2mBlSPDWat3HzFMBJvHRhQdV3VRS/Xsp0I4J7N7vF9bTsPCaqh2lqW4HI5MBq/Drnq
-G84OGknvPRrUXy2jE+63ELAYK7tuYX0uNaA6Tbcla22zeWuAFttc1AzOp7v//LOXcbfc2fW5xBPhzycuI99thdzYSF7vF1q2ZhoEwevxuDZsyGT6+1GD4HG5
-Nrjp/R5Xv6v5/k1oU2ZDqGVrf7o/yTBCSfgwzHAyCQtrnUwmkbWX5O+KgQMlUX+IdHSQyge45hbWv+QNyWQzJ/V7r0MduP0rGC1HCCeTN910E8L4hutWyDfD
-zhcQSuJkshMhVJfsb67r6LjuuuvR79+A/yCZTGKU/HL7GlSXrENJefnyznW2TV3Jrcl+NO9DEHK5rZ8ehHoQEhC6/U7UhrwIIR9C6H8DAAD//831M2M=`
+var _kilnLines_gen_ext_test = kilnlaunch.Lines{Table: &_kilnTable_gen_ext_test}

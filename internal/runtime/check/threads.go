@@ -1,11 +1,10 @@
 package check
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"sync"
 
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/compiler/check/vm"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/host"
@@ -54,11 +53,11 @@ func (c *checker) kernel(of *driver.Kernel) *kernel {
 }
 
 func load(k *driver.Kernel) (*vm.Program, error) {
-	programs, err := k.Programs(vm.Target)
-	if len(programs) == 0 {
-		return nil, cmp.Or(err, errors.New(`its launcher has no code for that; run "kiln gen"`))
+	p, err := k.Compile(abi.Target{Name: vm.Target})
+	if err != nil {
+		return nil, err
 	}
-	return vm.Decode(programs[0].Code)
+	return vm.Decode(p.Code)
 }
 
 // manners says for each of a launch's Uses how the kernel reaches it, if that is known.

@@ -8,8 +8,10 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
-	"github.com/gokiln/kiln/internal/abi/embedded"
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/cputhread"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
 	"github.com/gokiln/kiln/launch"
@@ -215,13 +217,15 @@ func TestAKernelBuiltAtRunTime(t *testing.T) {
 	})
 }
 
-func TestALauncherThatCannotBeCheckedSaysSo(t *testing.T) {
+func TestAKernelThatCannotBeCheckedSaysSo(t *testing.T) {
 	r := open(t, "cpu")
-	k := &launch.Kernel{Format: launch.Format1, Name: "Old", Variants: []string{embedded.Pack(nil)}}
+	k := &driver.Kernel{Name: "Odd", Compile: func(abi.Target) (*abi.Program, error) { return nil, errors.New("no code") }}
 	for range 2 {
-		r.must(launch.Elements(r.dev, k, 0, 1).RunElements(func(lo, hi int) {}))
+		call := (*launch.Call)(host.Begin(r.dev, k, 1, 1, 1, 1))
+		r.must(call.RunElements(func(lo, hi int) {}))
 	}
-	if r.must(r.dev.Sync(r.Context())); strings.Count(r.printed(), `kernel Old: its launcher has no code for that; run "kiln gen"`) != 1 {
+	r.must(r.dev.Sync(r.Context()))
+	if strings.Count(r.printed(), "kernel Odd: no code") != 1 {
 		t.Errorf("printed %q", r.printed())
 	}
 }

@@ -80,12 +80,12 @@ type Span struct {
 	Offset, Size int64
 }
 
-// A Kernel is the compiled forms of one kernel.
+// A Kernel is a kernel that is yet to be compiled.
 type Kernel struct {
 	Package, Name string
-	// Programs returns the forms for a target, the best first. A driver takes the first whose
-	// requirements the device meets; if none does, the error wraps ErrUnsupported and names what is missing.
-	Programs func(target string) ([]*abi.Program, error)
+	// Compile is all that the runtime knows of the compiler. It returns the best code for a device,
+	// which may still require what the device lacks. Callers share the program, and must not change it.
+	Compile func(abi.Target) (*abi.Program, error)
 }
 
 // A Program is a kernel that a device has loaded. Only that device's driver knows its type.

@@ -17,73 +17,100 @@ const (
 	tools  = "golang.org/x/tools"
 )
 
-var (
-	middle   = []string{"ir", "internal/abi", "internal/compiler/arith", "internal/abi/minifloat", "internal/compiler/emulate", "internal/compiler/opt", "internal/compiler/uniform", "internal/compiler/lower", "internal/compiler/tiles", "internal/atomicfile"}
-	hostSide = []string{".", "gpu", "internal/abi", "internal/runtime/host", "internal/runtime/profile", "internal/runtime/check", "internal/runtime/driver", "internal/runtime/cputhread", "internal/abi/embedded", "internal/atomicfile", purego}
-)
-
-// mayReach lists, for a folder and all below it, the folders and modules that it may import, directly or not.
-var mayReach = map[string][]string{
-	".":                       hostSide,
-	"launch":                  hostSide,
-	"kilntest":                hostSide,
-	"algo":                    append([]string{"launch"}, hostSide...),
-	"gpu":                     {"internal/runtime/cputhread", "internal/abi"},
-	"ir":                      {"internal/abi/minifloat", "internal/abi/intrinsic"},
-	"internal/compiler/opt":   append([]string{"internal/compiler/interp"}, middle...),
-	"internal/compiler/lower": middle,
-	"spirv":                   append([]string{"internal/binary/spirv", "internal/backend", "internal/backend/manifest"}, middle...),
-	"ptx":                     append([]string{"internal/backend/ptx", "internal/backend", "internal/backend/manifest"}, middle...),
-	"metal":                   append([]string{"llvm", "metallib", "internal/backend", "internal/backend/manifest"}, middle...),
-	"llvm":                    {"internal/test/judge"}, // for the helpers of its tests
-	"metallib":                {},
-	"objfile":                 {"metallib", "github.com/klauspost/compress", "github.com/pierrec/lz4", "github.com/tinylib/msgp", "github.com/philhofer/fwd"},
-	"internal/frontend":       append([]string{"internal/frontend/structure", "internal/compiler/interp", tools, "golang.org/x/mod", "golang.org/x/sync"}, middle...),
+// parts are the folders of internal, each with the others that it may import. What is not one of
+// them, such as abi, is a helper: all may import it, and it imports none of them.
+var parts = map[string][]string{
+	"frontend": {"compiler"},
+	"compiler": {},
+	"backend":  {"compiler", "binary"},
+	"runtime":  {},
+	"binary":   {},
+	"test":     {"frontend", "compiler", "backend", "runtime", "binary"},
 }
 
 func within(path string, trees ...string) bool {
 	return slices.ContainsFunc(trees, func(tree string) bool { return path == tree || strings.HasPrefix(path, tree+"/") })
 }
 
-// short returns a path relative to the module, or "" for the standard library.
+// short returns an import path relative to the module, if it is in it.
 func short(p *packages.Package) string {
 	switch {
-	case p.Module == nil:
-		return ""
 	case p.PkgPath == module:
 		return "."
+	case within(p.PkgPath, "internal"): // the standard library's
+		return "std/" + p.PkgPath
 	}
 	return strings.TrimPrefix(p.PkgPath, module+"/")
 }
 
+// partOf returns the part that a package is in, or "".
+func partOf(path string) string {
+	for part := range parts {
+		if within(path, "internal/"+part) {
+			return part
+		}
+	}
+	return ""
+}
+
+// forbidsImport says why one package may not import another, or returns "".
+func forbidsImport(from, to string) string {
+	own, other := partOf(from), partOf(to)
+	forTests := own == "test" || strings.HasSuffix(from, "test")
+	switch {
+	case to == "C":
+		return "Kiln uses no cgo"
+	case within(from, "examples", "algo") && within(to, "internal"):
+		return "a user's program could not"
+	case (to == "testing" || other == "test") && !forTests:
+		return "that is for tests"
+	case other == "frontend" && own != other && !forTests && !within(from, "cmd", "vet"):
+		return "only commands and vet read Go source into types"
+	case within(from, "internal") && other != "" && other != own && !slices.Contains(parts[own], other):
+		return "the parts of internal do not stand on each other that way"
+	}
+	return ""
+}
+
+// forbidsReach is like forbidsImport, for packages that are imported through others too.
+func forbidsReach(from, to string) string {
+	other := partOf(to)
+	switch {
+	case from == to || strings.HasSuffix(from, "test"):
+	case (from == "." || within(from, "gpu", "internal/runtime")) && (other == "compiler" || other == "backend"):
+		return "the runtime knows the compiler only as driver.Kernel's function"
+	case within(from, "ir", "llvm", "metallib", "objfile") && other != "" && other != "binary":
+		return "it knows neither Go nor any device"
+	case within(from, "spirv", "ptx", "metal", "internal/compiler", "internal/backend", "internal/frontend") && within(to, purego):
+		return "that would make a compiler's program dynamically linked"
+	case within(from, "launch", "jit", "algo") && within(to, tools, "go/types"):
+		return "a program that launches kernels reads no Go source into types"
+	}
+	return ""
+}
+
 func TestImportRules(t *testing.T) {
 	all, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps,
 		Dir:  judge.ModuleRoot(),
 	}, "./...")
-	if err != nil || len(all) < len(mayReach) {
+	if err != nil || len(all) < len(parts) {
 		t.Fatalf("found %d packages: %v", len(all), err)
 	}
 	for _, p := range all {
 		from := short(p)
 		for _, direct := range p.Imports {
-			if within(from, "examples", "algo") && within(short(direct), "internal") {
-				t.Errorf("%s imports %s, which a user's program could not", from, short(direct))
-			}
-			if direct.PkgPath == "C" {
-				t.Errorf("%s uses cgo", from)
+			if reason := forbidsImport(from, short(direct)); reason != "" {
+				t.Errorf("%s imports %s, but %s", from, short(direct), reason)
 			}
 		}
 		for dep := range packages.Postorder([]*packages.Package{p}) {
-			to := short(dep)
-			for folder, allowed := range mayReach {
-				if to != "" && within(from, folder) && !within(to, folder) && !within(to, allowed...) {
-					t.Errorf("%s reaches %s", from, to)
-				}
+			if reason := forbidsReach(from, short(dep)); reason != "" {
+				t.Errorf("%s reaches %s, but %s", from, short(dep), reason)
 			}
 			// Generated code in the generator would stop it from building when the format changes.
 			if within(from, "cmd/kiln") && slices.ContainsFunc(dep.GoFiles, generatedByKiln) {
-				t.Errorf("%s reaches generated launchers in %s", from, to)
+				t.Errorf("%s reaches generated launchers in %s", from, short(dep))
 			}
 		}
 	}

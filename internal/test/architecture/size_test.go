@@ -2,6 +2,7 @@ package architecture
 
 import (
 	"encoding/json"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,7 +58,7 @@ func goCommand(t *testing.T, args ...string) string {
 func build(t *testing.T, sources map[string]string) (size int64, symbols string) {
 	dir, replace := t.TempDir(), map[string]string{}
 	write := func(name, text string) string {
-		path := filepath.Join(dir, name)
+		path := filepath.Join(dir, filepath.Base(name))
 		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
@@ -77,26 +78,59 @@ func build(t *testing.T, sources map[string]string) (size int64, symbols string)
 }
 
 func TestLaunchingAddsLittleToAProgram(t *testing.T) {
-	launcher, err := os.ReadFile(filepath.Join(judge.ModuleRoot(), "kiln_gen_ext_test.go"))
-	if err != nil {
-		t.Fatal(err)
+	read := func(path string) string {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	output := filepath.Join(judge.ModuleRoot(), "kiln_gen_ext_test")
+	sources := map[string]string{
+		"main.go":     withKiln,
+		"kiln_gen.go": strings.Replace(read(output+".go"), "package kiln_test", "package main", 1),
+	}
+	stored, _ := filepath.Glob(filepath.Join(output, "*"))
+	for _, path := range stored {
+		sources[filepath.Join(filepath.Base(output), filepath.Base(path))] = read(path)
 	}
 	before, _ := build(t, map[string]string{"main.go": withoutKiln})
-	after, symbols := build(t, map[string]string{
-		"main.go":     withKiln,
-		"kiln_gen.go": strings.Replace(string(launcher), "package kiln_test", "package main", 1),
-	})
+	after, symbols := build(t, sources)
 	t.Logf("%d bytes grow by %d", before, after-before)
-	if after-before >= 2_000_000 {
-		t.Errorf(`the program grows by %d bytes, and 2 MB is the limit; "go tool nm -size" shows what is heavy`, after-before)
+	if after-before >= 8_000_000 {
+		t.Errorf(`the program grows by %d bytes, and 8 MB is the limit; "go tool nm -size" shows what is heavy`, after-before)
 	}
 	for path, want := range map[string]bool{
 		module + "/launch.": true, module + "/internal/runtime/driver/cuda.": true,
-		tools: false, module + "/ir.": false, module + "/internal/frontend": false, module + "/internal/compiler/opt.": false,
-		module + "/internal/binary/spirv.": false, module + "/internal/backend/ptx.": false, " go/types.": false, "github.com/google/pprof": false,
+		module + "/internal/backend/ptx.": true,
+		tools:                             false, " go/types.": false, module + "/internal/frontend": false,
+		module + "/llvm": false, "github.com/google/pprof": false, " testing.": false,
 	} {
 		if strings.Contains(symbols, path) != want {
 			t.Errorf("links %s: got %v", path, !want)
 		}
+	}
+}
+
+// Everything that "kiln gen" writes is committed, and so weighs on each clone and each download of the module.
+func TestGeneratedFilesAreSmall(t *testing.T) {
+	var total int64
+	root := judge.ModuleRoot()
+	err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && (path == "build" || path == ".git") && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if err != nil || entry.IsDir() || !strings.Contains(path, "kiln_gen") {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			total += info.Size()
+		}
+		return err
+	})
+	t.Logf("%d bytes", total)
+	if err != nil || total == 0 || total >= 2_500_000 {
+		t.Errorf("launchers and stored IR come to %d bytes, and 2.5 MB is the limit (%v)", total, err)
 	}
 }

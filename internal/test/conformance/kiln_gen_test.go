@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	_ "embed"
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 	kilnlaunch "github.com/gokiln/kiln/launch"
@@ -374,15 +375,10 @@ func _kilnLoop_add(_lo, _hi int, _1 int32, _2 []int32) {
 	}
 }
 
-var _kilnKernel_add = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "add",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "c512950073857068", Declarations: "add"},
-	},
-	Variants: []string{_kilnCode_add},
-}
+//go:embed kiln_gen_test/add-7e9e5a.kirz
+var _kilnIR_add string
+
+var _kilnKernel_add = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "add", IR: &_kilnIR_add, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_chain(_1 []uint32, _2 []uint32) func(_lo, _hi int) {
@@ -396,15 +392,10 @@ func _kilnLoop_chain(_lo, _hi int, _1 []uint32, _2 []uint32) {
 	}
 }
 
-var _kilnKernel_chain = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "chain",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "71b362cde1509ff8", Declarations: "chain step"},
-	},
-	Variants: []string{_kilnCode_chain},
-}
+//go:embed kiln_gen_test/chain-941488.kirz
+var _kilnIR_chain string
+
+var _kilnKernel_chain = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "chain", IR: &_kilnIR_chain, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_churn(_1 int, _2 []uint32) func(_lo, _hi int) {
@@ -418,15 +409,10 @@ func _kilnLoop_churn(_lo, _hi int, _1 int, _2 []uint32) {
 	}
 }
 
-var _kilnKernel_churn = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "churn",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "6e369ce81e97bbd3", Declarations: "churn step"},
-	},
-	Variants: []string{_kilnCode_churn},
-}
+//go:embed kiln_gen_test/churn-88b207.kirz
+var _kilnIR_churn string
+
+var _kilnKernel_churn = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "churn", IR: &_kilnIR_churn, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_mark(_1 []byte) func(_lo, _hi int) {
@@ -440,15 +426,10 @@ func _kilnLoop_mark(_lo, _hi int, _1 []byte) {
 	}
 }
 
-var _kilnKernel_mark = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "mark",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "2a575275afa4e003", Declarations: "mark"},
-	},
-	Variants: []string{_kilnCode_mark},
-}
+//go:embed kiln_gen_test/mark-6201eb.kirz
+var _kilnIR_mark string
+
+var _kilnKernel_mark = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "mark", IR: &_kilnIR_mark, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_mark2(_1 gpu.XY, _2 []int32) func(_lo, _hi, _y, _z int) {
@@ -462,15 +443,10 @@ func _kilnLoop_mark2(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []int32) {
 	}
 }
 
-var _kilnKernel_mark2 = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "mark2",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "cbe87873f2455a04", Declarations: "\"github.com/gokiln/kiln/gpu\" mark2"},
-	},
-	Variants: []string{_kilnCode_mark2},
-}
+//go:embed kiln_gen_test/mark2-f59846.kirz
+var _kilnIR_mark2 string
+
+var _kilnKernel_mark2 = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "mark2", IR: &_kilnIR_mark2, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_mark3(_1 gpu.XYZ, _2 []int32) func(_lo, _hi, _y, _z int) {
@@ -484,30 +460,20 @@ func _kilnLoop_mark3(_lo, _hi, _y, _z int, _1 gpu.XYZ, _2 []int32) {
 	}
 }
 
-var _kilnKernel_mark3 = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "mark3",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "8c36a95bd8b8727e", Declarations: "\"github.com/gokiln/kiln/gpu\" mark3"},
-	},
-	Variants: []string{_kilnCode_mark3},
-}
+//go:embed kiln_gen_test/mark3-da2213.kirz
+var _kilnIR_mark3 string
+
+var _kilnKernel_mark3 = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "mark3", IR: &_kilnIR_mark3, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_countGroups(_1 []int32) func(gpu.Thread) {
 	return func(_t gpu.Thread) { countGroups(_t, _1) }
 }
 
-var _kilnKernel_countGroups = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "countGroups",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "fd097b2f3d2fe9d9", Declarations: "\"github.com/gokiln/kiln/gpu\" countGroups"},
-	},
-	Variants: []string{_kilnCode_countGroups},
-}
+//go:embed kiln_gen_test/countGroups-ef9c95.kirz
+var _kilnIR_countGroups string
+
+var _kilnKernel_countGroups = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "countGroups", IR: &_kilnIR_countGroups, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_poke(_1 int, _2 []int32) func(_lo, _hi int) {
@@ -521,15 +487,10 @@ func _kilnLoop_poke(_lo, _hi int, _1 int, _2 []int32) {
 	}
 }
 
-var _kilnKernel_poke = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "poke",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "989b7e57f05ab3a4", Declarations: "poke"},
-	},
-	Variants: []string{_kilnCode_poke},
-}
+//go:embed kiln_gen_test/poke-d138d5.kirz
+var _kilnIR_poke string
+
+var _kilnKernel_poke = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "poke", IR: &_kilnIR_poke, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_misbehave(_1 int, _2 int, _3 *int64, _4 []int32) func(_lo, _hi int) {
@@ -543,30 +504,20 @@ func _kilnLoop_misbehave(_lo, _hi int, _1 int, _2 int, _3 *int64, _4 []int32) {
 	}
 }
 
-var _kilnKernel_misbehave = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "misbehave",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "e412b3afd10b352d", Declarations: "\"math/bits\" misbehave"},
-	},
-	Variants: []string{_kilnCode_misbehave},
-}
+//go:embed kiln_gen_test/misbehave-1fa219.kirz
+var _kilnIR_misbehave string
+
+var _kilnKernel_misbehave = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "misbehave", IR: &_kilnIR_misbehave, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_beforeBarrier(_1 []int32) func(gpu.Thread) {
 	return func(_t gpu.Thread) { beforeBarrier(_t, _1) }
 }
 
-var _kilnKernel_beforeBarrier = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "beforeBarrier",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "aa0433b57de62d46", Declarations: "\"github.com/gokiln/kiln/gpu\" beforeBarrier"},
-	},
-	Variants: []string{_kilnCode_beforeBarrier},
-}
+//go:embed kiln_gen_test/beforeBarrier-dc49d6.kirz
+var _kilnIR_beforeBarrier string
+
+var _kilnKernel_beforeBarrier = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "beforeBarrier", IR: &_kilnIR_beforeBarrier, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_peek(_1 int, _2 []int32, _3 []int32) func(_lo, _hi int) {
@@ -580,30 +531,20 @@ func _kilnLoop_peek(_lo, _hi int, _1 int, _2 []int32, _3 []int32) {
 	}
 }
 
-var _kilnKernel_peek = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "peek",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "047aa85660dfe626", Declarations: "peek"},
-	},
-	Variants: []string{_kilnCode_peek},
-}
+//go:embed kiln_gen_test/peek-1ce898.kirz
+var _kilnIR_peek string
+
+var _kilnKernel_peek = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "peek", IR: &_kilnIR_peek, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_reverse(_1 []int32) func(gpu.Thread) {
 	return func(_t gpu.Thread) { reverse(_t, _1) }
 }
 
-var _kilnKernel_reverse = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "reverse",
-	Sources: []kilnlaunch.Source{
-		{File: "kernels_test.go", Digest: "82597c4e6226b5dc", Declarations: "\"github.com/gokiln/kiln/gpu\" reverse roomy"},
-	},
-	Variants: []string{_kilnCode_reverse},
-}
+//go:embed kiln_gen_test/reverse-b2d7f2.kirz
+var _kilnIR_reverse string
+
+var _kilnKernel_reverse = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "reverse", IR: &_kilnIR_reverse, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_scalars(_1 bool, _2 int8, _3 uint16, _4 float64, _5 complex64, _6 padded, _7 struct{}, _8 gpu.Float16, _9 uintptr, _10 []int64) func(_lo, _hi int) {
@@ -617,15 +558,10 @@ func _kilnLoop_scalars(_lo, _hi int, _1 bool, _2 int8, _3 uint16, _4 float64, _5
 	}
 }
 
-var _kilnKernel_scalars = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "scalars",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "3ee9636812638435", Declarations: "\"github.com/gokiln/kiln/gpu\" padded scalars"},
-	},
-	Variants: []string{_kilnCode_scalars},
-}
+//go:embed kiln_gen_test/scalars-9818e4.kirz
+var _kilnIR_scalars string
+
+var _kilnKernel_scalars = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "scalars", IR: &_kilnIR_scalars, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_large(_1 wide, _2 []int32) func(_lo, _hi int) {
@@ -639,15 +575,10 @@ func _kilnLoop_large(_lo, _hi int, _1 wide, _2 []int32) {
 	}
 }
 
-var _kilnKernel_large = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "large",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "b22100714270234b", Declarations: "large wide"},
-	},
-	Variants: []string{_kilnCode_large},
-}
+//go:embed kiln_gen_test/large-d35c41.kirz
+var _kilnIR_large string
+
+var _kilnKernel_large = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "large", IR: &_kilnIR_large, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_references(_1 *padded, _2 string, _3 label, _4 *[4]int32, _5 []int32) func(_lo, _hi int) {
@@ -661,15 +592,10 @@ func _kilnLoop_references(_lo, _hi int, _1 *padded, _2 string, _3 label, _4 *[4]
 	}
 }
 
-var _kilnKernel_references = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "references",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "0d06210b9672e301", Declarations: "label padded references"},
-	},
-	Variants: []string{_kilnCode_references},
-}
+//go:embed kiln_gen_test/references-07a0b0.kirz
+var _kilnIR_references string
+
+var _kilnKernel_references = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "references", IR: &_kilnIR_references, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_twins(_1 scene) func(_lo, _hi int) {
@@ -683,16 +609,10 @@ func _kilnLoop_twins(_lo, _hi int, _1 scene) {
 	}
 }
 
-var _kilnKernel_twins = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "twins",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "974d11590fff6fb0", Declarations: "\"github.com/gokiln/kiln/internal/test/conformance/shapes\" \"image\" matrix padded pair scene twins"},
-		{File: "shapes/shapes.go", Digest: "0c3c0b4ffa369ab3", Declarations: "Table Table.At numbers"},
-	},
-	Variants: []string{_kilnCode_twins},
-}
+//go:embed kiln_gen_test/twins-97590a.kirz
+var _kilnIR_twins string
+
+var _kilnKernel_twins = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "twins", IR: &_kilnIR_twins, Lines: &_kilnLines_gen_test}
 
 func _kilnLaunch_rowSums(q kiln.Queue, extent int, m matrixArg[float32], dim int, out *kiln.Buffer[float32]) error {
 	_variant := 2
@@ -762,15 +682,10 @@ func _kilnLoop1_rowSums(_lo, _hi int, _1 matrix[int32], _2 int, _3 []int32) {
 	}
 }
 
-var _kilnKernel_rowSums = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "rowSums",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "62431e7d1bda833f", Declarations: "matrix rowSums"},
-	},
-	Variants: []string{_kilnCode_rowSums, _kilnCode1_rowSums, _kilnCode2_rowSums, _kilnCode3_rowSums, _kilnCode4_rowSums, _kilnCode5_rowSums},
-}
+//go:embed kiln_gen_test/rowSums-31c567.kirz
+var _kilnIR_rowSums string
+
+var _kilnKernel_rowSums = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "rowSums", IR: &_kilnIR_rowSums, Lines: &_kilnLines_gen_test}
 
 func _kilnLaunch_widen(q kiln.Queue, extent int, extra int8, src *kiln.Buffer[int8], dst *kiln.Buffer[int32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_widen, 0, extent)
@@ -818,15 +733,10 @@ func _kilnLoop1_widen(_lo, _hi int, _1 uint8, _2 []uint8, _3 []int64) {
 	}
 }
 
-var _kilnKernel_widen = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "widen",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "9ed5543e690353a3", Declarations: "\"github.com/gokiln/kiln/gpu\" widen"},
-	},
-	Variants: []string{_kilnCode_widen, _kilnCode1_widen},
-}
+//go:embed kiln_gen_test/widen-f826b6.kirz
+var _kilnIR_widen string
+
+var _kilnKernel_widen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "widen", IR: &_kilnIR_widen, Lines: &_kilnLines_gen_test}
 
 func _kilnLaunch_applyAll(q kiln.Queue, grid kiln.Grid, a appliedArg[doubler]) error {
 	call := kilnlaunch.Groups(q, &_kilnKernel_applyAll, 0, grid)
@@ -846,15 +756,10 @@ func _kilnBind_applyAll(_1 applied[doubler]) func(gpu.Thread) {
 	return func(_t gpu.Thread) { applyAll[doubler](_t, _1) }
 }
 
-var _kilnKernel_applyAll = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "applyAll",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "f8aea929e1c072da", Declarations: "\"github.com/gokiln/kiln/gpu\" applied applier applyAll doubler doubler.apply"},
-	},
-	Variants: []string{_kilnCode_applyAll},
-}
+//go:embed kiln_gen_test/applyAll-b412d7.kirz
+var _kilnIR_applyAll string
+
+var _kilnKernel_applyAll = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "applyAll", IR: &_kilnIR_applyAll, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_signOf(_1 float32, _2 bool, _3 []uint32) func(_lo, _hi int) {
@@ -868,15 +773,10 @@ func _kilnLoop_signOf(_lo, _hi int, _1 float32, _2 bool, _3 []uint32) {
 	}
 }
 
-var _kilnKernel_signOf = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "signOf",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "581d4f25ad9e6c12", Declarations: "\"math\" signOf"},
-	},
-	Variants: []string{_kilnCode_signOf, _kilnCode1_signOf},
-}
+//go:embed kiln_gen_test/signOf-b6ce2c.kirz
+var _kilnIR_signOf string
+
+var _kilnKernel_signOf = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "signOf", IR: &_kilnIR_signOf, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_collide(_1 int32, _2 int32, _3 int32, _4 int32, _5 int32, _6 int32, _7 int32, _8 int32, _9 int32, _10 int32, _11 []int32) func(_lo, _hi int) {
@@ -890,15 +790,10 @@ func _kilnLoop_collide(_lo, _hi int, _1 int32, _2 int32, _3 int32, _4 int32, _5 
 	}
 }
 
-var _kilnKernel_collide = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "collide",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "fc27d4fd5ff11c23", Declarations: "collide"},
-	},
-	Variants: []string{_kilnCode_collide},
-}
+//go:embed kiln_gen_test/collide-acd9e5.kirz
+var _kilnIR_collide string
+
+var _kilnKernel_collide = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "collide", IR: &_kilnIR_collide, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_nameless(_1 float32, _2 []int32) func(_lo, _hi int) {
@@ -912,1345 +807,12 @@ func _kilnLoop_nameless(_lo, _hi int, _1 float32, _2 []int32) {
 	}
 }
 
-var _kilnKernel_nameless = kilnlaunch.Kernel{
-	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/conformance",
-	Name:    "nameless",
-	Sources: []kilnlaunch.Source{
-		{File: "parameters_test.go", Digest: "a946c153e1cdff42", Declarations: "nameless"},
-	},
-	Variants: []string{_kilnCode_nameless},
-}
+//go:embed kiln_gen_test/nameless-17d72f.kirz
+var _kilnIR_nameless string
 
-// The compiled code follows.
+var _kilnKernel_nameless = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "nameless", IR: &_kilnIR_nameless, Lines: &_kilnLines_gen_test}
 
-const _kilnCode_add = `
-eJzUWX1sVFWbP+d0HC7XYbhbGzJhy3C2tuYujMO9d25npsV1ESvqpmpDq0tUlGnnUiZMZ8Y709r1Y3NnLq5NXSsfQlwlyGJUolkk+0FYRWjQKLuuHysuEv9A
-goqsr8FJfd9iKqZvnnPu0Jl2JjHxrxfCvb3n+T2/5/M85zS4PT0xs9/IidlMwhwSb0nlzL8TBmKJlHBzOm7sb8lmhnAduXYeugoj+EP4C+2zJLLPkhr2WdLB
-7t2W70Q32WPdJpIvnvjg/ALUoEX/He+1FNJkuQgZtXzk+LaX3KOW3HD8v9465f1i54/vec/jUUv2/e8Hp6fxL5c+Poa/gW/30WMHN0y8fvpjfPblfe5RKxp9
-7u0XdnlOvzxx3nvm6afe83769o+75p/Ao5bSeerlr84vOLrznfe9//2fL126ugj60f0XPl7xzHiRfvf5XjxqRdcdvfD+J/ifRr6lO7ZaFpl86vCLV/lHLbnj
-m1dP78Wj4/Srn4/PG7VWHcRnd+64dPWFf97xuef4tp93ek5s2/G55/yHrx/yolFrlevwqyNLi/aXz5Ddl585SP5w8sXxusl3pu9Co5ZvC/nl9RchtrP4PJBO
-fvvl0smn3gHnXyNo+uSXf/27f/v2zicOj0hff/DCvFFL2V6Hpk++0bVl64Uz+Ac8lqdejzCW90murXlZQmvQWJ42i4GxPHUjMpb3FTDampcLkPexPB2+pnUs
-T10N7a9Ykuu45XO7XrOouAqdsqjoaTxsUa/oOWL5JO+4RevrpUmL1jfUj1vUha46ZVHk+XN4Eh883eSARa8TgYCuQgcsKiAybtHFC5snLer3L5wEDBAj/wKO
-329JPacsedm9lmUVFzJRE4GnUFzIENN18Gr45eojlq+A68YtGj/RHWfmn8Qg8tVzpnOWr+cgBmvvd6NJixbwY4yuXjxlySg+PT39A/DLSBDYq/4n/ilZUtmb
-or9hnm2cD2t/P72cyeRjdUwWjbKIV3KLIPFXcHo5hexiH0u5aB763pJdBLmLtiQU8sqixgbf4imLiv7GQl5BboTcU8Dn3puXr5P9zT/l6bKAPGXRZkniAoD5
-EfJPWfRaQZijhJqaQQnRJhA1IdQEoib21YjQHfDVWLKVmVHr6OgAtY4OEPkQ8oHI55vL7/f7AegHB5DHs8WWxTfxIXwYn8vTZUfwm/jTgrJsHB/ER/BRbBXk
-ZcfxATyOgeh+hO4Hra4u+BrBCG2EzxE8gh1nO2acrbT6jwT+gmF4g1xGCPKCZHlfXhbDOtqXl5HbjUZtedmdnYGv81Tsgici9GxB7rmna+0nBdqz7p6zBRm5
-sfBRQe55YN39F23fBvR7mz7Qu6FoS/daBXnp3Q/fPVKQxUwyZQG0/Xp4uUgUFBub58GLuNBHBRn5qf+i7fODvt/vL9qSv5inz+JdeCsu5OXn8PN4F/ZNWYq4
-Gz+PXcJnBblnD96NfefyFAm3jhRkum7dOqsg056unmKeonB7IS8jPYymLAXpOkIA9KKRgow8XgRueJCHedPgArwkAV6SGF6SOF5ieEni+Gs4vvnX4q/leL06
-HtLjbfEChHCFmddF27cdQyqatuNduGhL2/GELW0lRVsiU7ZQtKU6MNfMzDU3gxr1/FU92KEU7FCKLlvyHjJCXAIgRYYURWZARCKz03s7KHg8oODxgIKH8Dg8
-PE8eDo/dw+CpW34dfGAtgz9yUzU4934bhPMGBLYE0uB+gjyNWX0+ZS/yJGF59NZDYMKz5AwGLu+/QCsgr5flcO1ahD4ryOgQPoQhYWsgX4fwmjVFW/oJ+Cdx
-WbombAnGhPs7Oyp+TXynyDlylnxv0zPkLHFN2JJYtCUR2rGIL+Jd5KLtWwR8ixYtguHiaJMJW1oAbOD0dYuPMWcD+5mzweAezLxteBefK8g9l8kU6bxo++qB
-pr6+vmhLDRO2RB2apUAD9hYvegusCQATBPBVnLAlGWAQ82oEIa9ejf7Hvk18tm573Qj2+cbqfBD56tVoxoC3aEvSFlumF/C7+AJ4tlS5EbbsZ+QA2WLLyP0h
-YcVyu6E8HaszQK8cIMCvKFAfCz+HWV8iAQkghZHIRvBlSxYckRu1FPN8drIRcdmS3SdJSU2fo/aFI/MiL6uh1ynhZUv26rWt/R9BaMKWIG2Yl/DPIMvD7jcw
-U7mEK3WgI17Br3AnlwqHyP9j1pPsm7r+g0zi2e3YMMFtRIq21PKdLYvnyAT5B+iUupJVS5DWGg8NJkwj62qMG0OJPuP6WDxuGtmsmEjlwrpw07CRJeKtZnow
-A9cnoSeRNCyJEKE78YiR8dyeSiZSRkbsTuSMLBHWJJLGUH8it2mwN9iXHljRn96cSKZWsEcilTPMVCy5oi+d2pg2B2KpPmPFZsNMGcnsgzkjmwv2p4XORMpo
-EHqM4VxnIhU3hml6MEfTG6kZS/Ub9L5HH19PH07kNtGkkerPbaKPPi7dlTHMWCqedbkTYR3+IeRcI92Z3DC/RLpj8Ti7Q/6rHhwyzGwinaLhYEgM5hiQZgce
-jLSKQSfyB7OJRwwa1kUxuDGRNKhKm35DSE1icCiRTfQmDRo0wBkai8flYCZmxgZoMJZM9KdolAZ7o7Q5ZvYPDhipXPa+1vD6vxSDpvFQKpeIU601HKBqgKri
-o+L8oGn002DGNOK0JXODGrpxZWmtN6TRFvOGUPlSWKctZvyGUBTWknFuNpjly0qA3jdjdLkeXV8FpFaCNL0CNMhs6pWYkFaJ4UShChAg+oZysWAuHexPpntj
-yRJODzB0FYbWWf4qtUnCjKS1Ih7mqjrb13CVeLRKX5er4aoBaZWoaG13QiEelFbFVtusBLOoBtJDjlwJ0Ja+XCwRDw5XrKsB2pJzVoPJdB9VqapQXRXnp81S
-3bWAU0EoNncO0uCUVquxzn1VV4rzs0YuE0zmuMUMeMKVoDipdK7UhWAgo5TjgSfD+bUA1dSQElHCOgs/loqX9MAQVwbBqr9oyYRorxmjzZ0MGI87obYGnDyY
-OqRgMBlMph0Rq3NrgKqKplfoRAIlqVqxHg1wYSQcnROgHigphubImA/RkqwsCLDBNDOtThBhJwidF7vUCcw8FBt6fH3JgPGQY4DZbQtQxQnx4UTccJTiEcex
-KyHy8jJ3nFaPVBhzel3h1lhjzuZsq86pKmWkbdVIVU6qKssh6dWoVbUGt1bGrarVyDWHXFuuKXpVv9VQDXK9nDxUjTzkkOvLQ0qEzSjQd4SswDx6Va8U8TZS
-q4lYZXhcs0WsOtxbJlrVkok4nRFeKc43jdxKsbkz3F4lxNYaIYbLQ4R2gxNmJkQWXHg9s9haLXU1+kgtbyQ1Up03ysvNyMPVyGs0lFbeUGpbVXJN4eVm5JEq
-5FqNjtLKO0pTq5NrvNyMPDqTeb1dbO7U2suHA4/hyqSBsTgY1q84wWvZVkWilwbNHMd5W7VVTCjnZNUct1v5q9q40JSa84LVDOQK762o01tlEUbbyw8MyKEC
-y23t4vxgxoz1D8RoUyo9mDLTyWTTnInHcgFKTvO2OQZUGM7Oj4xPrUwirwkoqlUyFeHCaqmKlvS01vCsTLUFZhBxLVzmK0NknKnl4FTusKqUPNZne6y3zz6s
-+PYuMTg5VdUSQ7ji7IV6AySWSw8ETSMZGzbiwf7MYKl4fbGscxuD4vICBhw9uF3MKSafIABWnENE1Uqm2Tm1ybxylZgJlZ2nLMEhzRE7PRWqctpHHL1ZdM7t
-oDobT3iocmMNOhsrFFruDAQtUhPANzUvWTVAiG9MraaczzMtWtOCwgFtFRWCLNX02pmRId4LsEucDaOWpjHcL5z86FfSPWv2hFrLZk9Ir3LghJyjMtRaedaE
-+CVq5kCZZTJc02Sk3GS46rgLRXhw2srZmx+25pWN0MbiVUqxPy7+Kf+mJ/ZtMvo2s9/w3nV5u8x0vxkbENbGUpudgAgh9WuN/kQ2Z5hZ6u3uiyVjZtYlldYW
-e+7auDFr5DawYCV0RdDoCLpKgjuMgbSZgAzcGRswyHBJ7unOmYm4ISDppr4+I5s1si4RzBgC0xRQxZfnb01II/J0JWN9RpY89hsy2a4qyHtzOjk4kMqK/g1d
-Xb2ixf5jRPQvWbJkiYgQPBc7PyOCEPpjAAAA///Jr15d`
+//go:embed kiln_gen_test/lines.csv
+var _kilnTable_gen_test string
 
-const _kilnCode_chain = `
-eJzUWXtsW9d5P+eQoegbmr5jVY81HPlUleVrmaF5H3xIzjwncTNt0BIj9rYCsZ1Q4pVMhyKZS0pV8xguSQcV5E5Rkdnw1ix23GQLvCDJUKzwNidR3c7JlrQ1
-ksIx3C3VNEMxvMwmnNYOHA8avnPu5ZtYgf61CNYhz/f7ft/zfOfYcXl2xY0xPS/kskljUvhqOm98wz0eT6bd92YS+rVNuewkdpCvdKDbMIL/YnxBx02RHDfF
-zuOm+PrO50z/OzvJ8+agQC48/e7SStR5z+BFfMwMkW7TSciMScmZFw4eXvlveMaUOk//yz+d81449OkZ7xJ89/98+egCKZjmWVw85pgxJXGxNI0RmjEl19LV
-q2/h69+bXsCflY66ZszY4JE3vnPYc/6la0vej/7s4Bnv+298enjFO3jGDO0+99J/Lq1889AP3/b+6z9898btZeAefPnSTzc/M1+mlz88hmfMWPbNS2+fxX8x
-/TF9ds40yfWDJ4/e1jVjSruu/vztMv78xserll/bMGNuW8ALh569cfulF5790HP6258f8rzz7Wc/9Cz9+G+/70Uz5jbnyb+ZXlcu/eIZ8tytZ14nv/rg6Lzj
-+g+XHwCfpyrefwvPnn/rKr519NLm/37razNm7DJByx/84nf/63sf3//0yWnx4rvf6ZgxQ5cdaPmD13YcmLv0Eb6KZwvU63HPFvyic64gieg+NFugmhCYLVAX
-IrMF/wmM5grSCSjDbIEewV8Izxaos3Pgr03Redr0u5wnTCpsQ+dMKnh6TprUK3hOmX7RO29Sn0+8blJfp2/epE502zmTIs9X4Dfxw28XedWkvQIQUEaAvK7K
-vh+ReZP2rdKumzQYXHUd9hlmzRc55mVT3H/OlPoeN02zvIqJFAK/3eVVDLHsgEVc7oDFaTqZ7H86Tpn+E9gxb9In39n5JHPsNQwi6uO8i6Z//wKeN2n32zvR
-dZMex89hdM6UkLG8vHx1FfvodrPFtYppfu3AkXfZB+HFv3/ln5k58YUf3zjTwQkBmZ0W2eo1RVRdKUp8Eb4NLG9iu2LBiWHtvocFck+M+bWlSqPUmfdyDsnJ
-vqzjog70iSk5CXKVS6K7WAitXtvpX3PTpELX2mIhhFwIuW4Cn+tYQeqVuno+K9C+gAQiL0JeEHm9TUDk6+z8rECR6LtpUs3j4QKArUEI2FW3u1mJUgpKlIJI
-QUgBkaLAtx6ExuFbT4+ldgRX9Xbv3g16u3eDjCJEQcRZ6g309vYCsLcXtjyeAyVJuISXcHCxQPsu40v4/WKo7wpewJfxJ9gsSn1l/BG+goHHQMgApdHRZtap
-qSlgnZoyixLaN4UAMYcRSgBkDs8xgghCw/A9EmkmeA/DD3DACnIJIQnkknS8IAn3bUfHCxJyudDFAhX27r5YoIhsPlCUhGH/XrMorfsU/wofxDMlqW90d2Cm
-JCEiiItFaX8q4T9bpPvTKdAQRaZHF4rS/nzWOFukyO3+SVHaP5WeXChCJ8A35BJcV0p+E6NfluifFrGJyyXxcYhM+pI0XZSEOfwtPAvZQa4/+B1YnGQQ1Nf2
-dcBCnAhYumjXlZK/C0i6urrKJbELoCISmQZylgv0FH4Tn8TFgjSPT+M3sf+mGRJ+hE9jp/tnRWn/Gfwj7D9QlNDooAYLQZ18cfLlCxcLlJo4NV2U6OjoqFmU
-6P1772fsbmBH27YXCxLaug3dNENo61YEuUM+Mg1u+BAAPR0eWIj/dsBDF0vI62V4r5fjvQzv9XL8b69h+N4v/Zr49RLDaxta4qeL0jrvHQOgQLyofoGidnq2
-MnWC6pcrJf+LrDp9L+KXoTov4msl8TQpl0Rys+Qul0THYoGi7B9BanqD/ZCaru4e8CEWAx9iMXTLlBbJPxKnG5ACsyoIzICABJZE0Vnn9C1T8hKEAM6dtGIU
-VnF4168Jv4PDAy3h3PvvQjg/gMDugDS43iCfYyASb7GF/IDl2CdOQmDun5Bpwrh+imvym80i9LOihM7j8xgSthfydR7v3VsuicfJtZJ4rDZd10oiTD/X5VJM
-eNXhP+Z4xXHC8UmJvuw44XBeK4lCuSQK0Nx/SY6QeXKl5F8NfKtXr4aZaWkD60pgA6d71/wHczawyJwNBv+YOdu5hBeLErpAFsj2KyW/D1h8Pl+5JHZeK4nU
-YlkHLAeKEjWJ+iqBfHk9A2Ce9jztYGdspQhn7BSBn2YeBXggJ0MIUjI0hN4rDQqXHEuO17Hfv+jwQ2aGhlBV01suieKBkkRnyUf4DLTPuoHBiwW67gK+jg+U
-JOT6poMV0+WCb87D/JvTCT0veBniJRsBe66XHO8XQ+ueJ7/Ec+QIeb8YQgRhzNdvOtz8w6yDzZFdu3aBt9uvEHB3+3Zoh+fxexixlnEjN0jhvmAX2S1TchMu
-cqH+coFfLGw63jIlF7G1BttpeZG3qfm09rYOORC6VhIhuZj3y29BSQ9j8V3mvfvviJudzMvk31nWBQG0BYE14hl8BvOj7vlzPACtIQhb4WA6/wqzk+k8SF4n
-jf74v8+N3l0uiZsvlyThFccpxwXoU4fthukWH9Qfm0gaes65NqFPJkf0O+OJhKHnckIynY9o7run9BwRfs/ITGThjevelUzppkiIe2fycX0Oe34/nUqm9Tks
-7Ezm9Rxx35dM6ZNjyfy+ieHgSGZ881jm0WQqvZn9SqbzupGOpzaPZNKjGWM8nh7RNz+qG2k9lXs4r+fywbGMeyiZ1rvcu/Sp/FAyndCnaGYiTzOj1Iinx3T6
-0BNP7aFfT+b30ZSeHsvvo088JT6Q1Y14OpFzupIRDf4gZL32Xdn8FH/rCyP77Mf+4leDk7qRS2bSNBJUhWCeQWlu/OFoWAha0T+cSz6u04gmCMHRZEqnMu3+
-DYLqFoKTyVxyOKXToA7uUOaOFMzGjfg4DcZTybE0jdHgcIz2xI2xiXE9nc89FFX2bBSChv5YOp9MUCUcCVA5QGXhCWFF0NDHaDBr6Am6PnuXHNu6xd4bVhW6
-3rgrHK7Zimh0vZG4S4vAXirBzQZzfDsUoA9VjW7SYntagOR6UERrBVLqQUo9aII5FqvHqEo9hhOF60CAGJnMx4P5THAslRmOp2xcJMDQLRiiDUGF2pPEGEm0
-BYncwBKOtGeROY0cbQ5ZjdTTyJFWMWsNdYi1t6XJAa7RbCvcwKKwwMczk5Y8FKDrR/LxZCI4VbcPjHlrd2QyH8ypilVVhdlSmvZVtg8u5CaGYZ+uN7QABQMG
-oOOJhLUbDthwDVoylRmhMpXDNBwVVmQMuzs5n1JhrUq0QFUugz09nw2m8pw9ywyGAxR00pm8fSYgoGyoyetIhaV+P1qJ0mZneckyf5hStJ4f3MmyONMJew8c
-5YbVWiIwkA0HrFAUWQ1FQxFNbVAGI5wB+nnbl9dnI3TYiNOeITubvFL9AauMRgwqOJEKpjJ2Edl2f4DKIUWrU5JZx3C5XC9hEYI8Gok1hR8NVJSjTULW8Vw/
-Wh8L+Mh0szErln4rlga3VJtfCUfqJZotCcsKb3P7DHA5jAiYAHtst/THLLesKK2WqDanHKn0oSzXS6JViVoviVUlWr2kvypRrEJ8PZnQLXGCicFkJWJrTjDv
-rKHT3yIyJcQjk0Ob7mQDtJHZqmW0mVqpoWYhNnHLFrfSjpsHFGvm1mq51VbcisWtteNmRwDy1sgdqeUOt+JWLe6IxW0PEYWqsYZDoDBPIYtyJKKFlXDjKVGY
-H5CKdgDmD8TTDsD6BZyqAqqtq7BAwA05JKv9IU1R1HoA6w1wow1A5UM00h7AWgDcqANsg+a3DhocJ0PPbxF6hiIDtVNXU2tKM2GVpt8+bQ2lUXi32pcb9Cs8
-aKq1eYiB9jB3YluamRW5HbNSy6zIrZmVTTDKOH1/K3q1Hb1WR6+2ptc2KSEtxujVUCv6cDv6SB19uDV9ZJMaiiqcXq7WQxsQeoaUgbqCKnVTHe6miYhWcYPP
-J6WFJGZP9CbX+XxS6i4D653G+8uCJFjdGk+cqrafr6ykAAhZPSdbPRerxhgbqH1dqBoD9wz1QytmjfjYeJx2pzMTaSOTSnU33Sx8koGWZplQLBNs1lofGaPc
-kMiwrSk3Z4sfG1VrkS61YrF6E9nZ4i8PjkiwPqm8QNjVLlsAtfKGAI9V22Ot0WNtwLpILH7eqiGLpME4fzcA5k656VFhTWULFGqWh2s9k+svaTZ2OUWWTV3w
-2n5zyJG656Ea5dWO5zPjQUNPxaf0RHAsO2E3zUg8Z/3FQ43ZjROw9OAB3NxEXBCzmujLsGObZs+QfYZ91tRIJYjqEVAVS6zyJmYm6p90Wk1Ga+n4U09uyWa9
-rNVog06skudWSlZnxJpdsDoj3EDXb1e8FZtV0/5mttoyp7JWaTSWHh4ss5flL5UaBM81M8p8bUbEKs9cZqQZwJVZdjStimiaeZq8yZrXWqQtgE9cLdoOoPKZ
-qcXaAnh3aa3vIzDBr6RwqK6LwzIfCy1VZM4ZltkZhflljTIZ7k/7/rf+RqJUTmXDxWBVnPeL1urlGrbeSZr6f79lwowtrLR+aIRZpwCm7hXQfNXXOK5VzlKj
-4+HaG01rU90wz5G2pXG6w+StzLl+lraQncKnhP/f/4okjOzTRx5l/3Z01uXdYWTGjPi4+8F4+lErJEKI70F9LJnL60Yu4Ls3k87l4+l8jmDvzpF4Km7k3KIt
-X+t5YHQ0p+cfYaGLqCLosgQ7GgXUEpi4UdJtSbK24A/18YyR1HNO9/3xcd2VM0ZsUs/OvJFM6G7EJYlc3tatSMS7R0b0XE7POQXwWndbiA7G7kYexv4NYkn5
-rudPDKgY8uxIxUf0HHnyNyjagBxG3nszqYnxdM7ncnY9sqPrkR3DPhPDD0LwB/l6CNmwgWzcuNG3FiHk2IA2bvShFSs2bOiAPf4/7RFBCP1vAAAA//8/oA6S`
-
-const _kilnCode_churn = `
-eJzUWX1sG+d5f98TTZ2uLHNlBYFzZOkNKwlXlaHvgx8nS1CVNvOywk0Ey8iEpl5CiWeJMEUyR0rRkmU48txCoDXFgWPDWbLW1RrHaIYuwJDBw9pEczxZs+PY
-SzLHMIbGs1vbcAOVYzs5cN15eN47SqRJNX/kr8owj/c+37/n9zx3gpyuHVF9TMtymXRcn+L+OJnV/4KdiMaT7NdTMe2Fjkx6CjcwX2pEGzCCn/9B1s+8wTPz
-Bt88b/CvD71seJeGmO8ZD3HMxe+cvvp51CyrS/iwITI+w8EwBYMwiz947VX3f+GCITQf//d/Oe++eODXi+6rcO/9j9MX7uDf3Tz7Fv4F3DvffOv1J0qvXTiL
-L70y7ywYqnropy8ddF14pXTV/bO/3rvofu+nvz7YtIQLhup58/rJc/jFmWtk/z7DYFb2Hvv+hraCQdL/feXOVz8+3VAwxD34/CtXrn7+zQNvn3Sf+ue/u/m5
-IsRIH71+dvNzC0Vy48PDcE9+8eqFw7iwQK789nhjwRg4gS8d2H/zc9d/sP9D1/Hnf3vAtfT8/g9dV8+89k9uVDAGHMdenWkvmh89x7x8+7nXmf99//sLDStv
-33kEFQzhr66Cq5VrH7Wv7H0b0p9n0J33P/rqL//x2sPfOTbD//z0S40FQ5yF038Y3LPv+s/wr/Bcjrhd7FzOyzv25QQebUVzOdLB+edyxImYuZy3D+3LCX0I
-wfks/mJoLkcczVuOGLzjuOF1On5kEG4AnTcI5yLHDOLmXD8xvLx7wSAeD79iEE+zZ8EgDrThvEGQqx0+mVb4dDI/NkgXBw7IAPqxQVjELBhk4z0dKwZpa7tn
-BXTAMfLd+xPD29ewYJC2paE26u2BowY/fN4QukeQpeKxXNIgTeXvAhINwyjeY6lQIVtsgIv7WoOldNnwDp/ACwbJnhxCKwY5iPdhBJYP3rxz51eW5Vbj0GkM
-Xxw/fOPv/60RpIOfNFCR+saZm4v0pPst66RFpTn0ruXQdg91yLL04uapmuCgN+2WqJFexE3oY0NwMMhZNHk2nxNbWpu9G28ZhGtrzedE5ETIeQvcOg/nhC6h
-reOTHOn2C7cM0sHzlgDUWhFqvGWQL1l3ToS6V40Q8fk+yRHURkDkQ8gHIp+vxjsSBAEUBQFELoRcIHK5ahU9Hg8oejy1HlsQaoG7lpZas/7+fjDr77f87jEF
-7h18Crsu50j3u/gd/F5e7D6HT+B38YiRF7rfw8fxOQxu8hihPAarqalPK+JHGP5BHLiCXEAI8EKCMJ8TuHAQzecE5HSiYo48PPiNfE7YvmPQe8sQuUd3ONgP
-8sLwtx71Lpveb6PfmORbf/5E0eQfLZn8t4smz9wy2aLJN1zOC8PZEb1gCt3fxXuw/+c5ws3QC2KGL+WF4Vk8gwv4XJ4Mz+FZXDAFxDFbL+WBEOy7eWH4IJ7D
-L+Bl09sHQfr61KLJ9xt5of3+vfj+mbzAHcU/xEewkReQU9fA0Luxcdn0toB6S8vGosm3lEx+e2VOOYKc983kBSKKogGX7pdxMUfQLN6H8zkBFfAsRrcMERVw
-ASMEyQ5/AVyrz+PhZdOrgm9VDRZNfkvJ5PuLJu+4YarcCr6Er+MSLuIbpoqYkxgx6GOTLOMiRiWTdxdN3r3HFJDoT8+aAvd/eAXfxjN5ob27uxtK8ot+qINp
-+lcM0bqKGC2b3i6I1tXVXTT55pLJe6CSkslvglJKJs8UTf7eG6bAlfB3mVnmhikghoFwDUWTx3Dbhh0lk99QNPlGyKt1Cfe0YQDhawhAaPF+GUDwdJ6nIAwM
-AAQDA+i2IXyPeYFxsBZs34QMnS/hSbB0TcEncwWyR7xrEBxwJZzHl/MCOoaXsGfZ9PogcZ/PVzT5Q7hk8g9V9ADq6/a9AY1lQY1l4ZgrmTxcGUik6yxtRlcX
-esd8iFtkTjBf83oXGO8HeQFRSJdNbzPYNjfzRZP37DEFMhw8D5W1y4cY6NrUMQx4O3+HEW26E+Dd+uA3wL14hAH3ogiFPvogQiBjEQsylgURy4KIxZbIiTqL
-OWuJ0Jm4bQjOM7hsFqwx+8CWuZEbZG43yNxukLmD60c7wyBoXjM0z8Lqi4Dx0+wj1OJFXG0CLD2FT2EEaIwAGu/jkZGiyU+XTH7cJiY6ik9hgzmCl4CYhDnJ
-WMRcxIuUGmVito/va/hPPGsKCCSLlJodf4MpNzt+g/8Wpow4Ghdpl+fxPP7CsuntgKAXmQ4BelAyed7m570V/PwjoOERfBwvACEJ46jkZ3trQyU/2zcuMU+1
-QmzS/CIGaiL+l5iHqlUVqlZVAGrgYANCAJDB8tu1JyfjupZxtMa0qfiodn80FtO1TIaLJ7PhIPvAtJZhuD/RU5NpeOlhd8QTGv0yFH9aM7DrT5OJeFIzMDcU
-z2oZht0aT2hTY/Hs+ORIYDQ1sXkstTueSG6mH/FkVtOT0cTm0VRyV0qfiCZHtc27NT2pJTKPZ7VMNjCWYrfFk1o3u0Obzm6LJ2PaNElNZklqF9GjyTGNPPbM
-szvJU/HsOEloybHsOHnmWf6RtKZHk7GMwxkPB+E/QvbrnzOdnbZe/rjR8Undevu7GApMaXomnkqScEDhAlmqSjITj0dCXMCu/vFM/GmNhIMcF9gVT2hEIr7P
-UJSPC0zFM/GRhEYCGqRDaDpCIB3VoxMkEE3Ex5JEJYERlXRE9bHJCS2ZzTwWDu78MhfQtSeT2XiMyKGwn0h+InHPcE0BXRsjgbSuxUhnuk9S+nvLZyOKTDr1
-PiVScRQOkk491qdIcJaIWWEDGetY9JPH1oJ+JRTeWak0aSlJVUqgMTqVjQayqcBYIjUSTZT1ZD/VrhNGqQ4TFHfWUQpWK8nB6lxoaaFqHUWul2/krmjq+imr
-NOVIbSC5uuivSPWR6anW+j2RZNFCp6dOrLsSlik8E6kpWw6Wo9loPBaYrjqX/KQza58mYqvxLJ9+8hhEBU8ZLZsOaE9akjTNQ/YTsZdrGuhMi2REj5KObXIv
-16Rr2V6uY5u8hWsKJFKjRCKyRFTbQSJrNSot+YlVi9LLNaX0MsNCfruJQCsLhkBGke3uKuucW/rB3rUgVpaUS9QIZMlUtsx3OEvLVZHD/rX4SqUnmq4VIewn
-sqSIETEcVMA6moyVPYKh5RZCDdzXmQ7ZmMB9NBazIaVhaOUhaMNkIpBI2aKI35LLoXCVCaUXFUo1FVJ3arnCgc502I4aXutEeIsV6Kl4TLNdxnpsu9XkbCpa
-PbEI3VOHET0WIyRxZ00TJLEWO5pjxG61JNrIROwc1Woi0m712GcZ60yhFOvY1lPBJoVIEa4pM66XDWnTwBxGcBpaap2H/atuJUDbdiDJRFHvwl6y8IX9GA4H
-Q3KoqgMSBQR0JFFSesSgLCu9VQlJlrqdNUUXcq9tmOWpZw2PzrRqwyHJ1XhQzkkAki2nSEgwWHejJqk1sEGUVdMeailWW0pUKbiqFAEltY4OtY5UdCBElFpK
-Wbp1OCVXcEqiiGQrSUX5JO+kyUhrrA1uqeyAtfhW5waYNxkOroam9cpiHUmwPDc16Yb8tt+1ebOfIRZxbI2YVLlXrOXV469Qswevp9zF4FoNUnC9JWhtFXtk
-bEc2HaTyMpXCVXyQ7XUbzaYmArqWiE5rscBYerKM5Wg0YxNfVsp722/bwaOoZodbDZMVe4vfByfl0MAnOmE2IpHVROnioygrsi2Wre0oRWp2gmxDGL7LnUUG
-sb43G321LlNkEZ7pNPHQugqqpRBcT0GxkFHWlYctB+F1I4iWQqS6Q6o98fVMJNunSokBY1YmSXk/wzKyH/PSKgHvGia5cpjkeryWrdmvtbSaZDug+6vmcW9v
-d+uliRKi/FwXqwpVLOas7mo7Qshe1rIEtE/r0bGJKPElU5NJPZVI+HrXX+EKTRrcVq9wJehfDacov3+FK5RrYFFvhSuUVaDzaSvcLsZiIdQk1cy/vdJsHcWe
-W7kMVrAaLOstJLy6Z2WZghTcUgupEq6FlAZaM5aocfVDQKF7hM6SPb90ZctiHS3Zehb01FvnFQyMrMtAtZKBkXoM7KnPQCt+2QFlT+2kKNZkKWJ5iz7L/WH/
-BsmNjmuju+nvjec2uAf11JgenWC3R5O77ZIYhvFs18bimaymZ4h7aDSaiOoZB18+2+h6ZNcu4B8tl0erglZb8ERZ8E1tIqXHAYGHoxMaM12Wu4ayejymsYh/
-YHRUy2S0jIODMBpLLVnEDSaioxpTdej6Mx3QRC4qyzj+8jMAukWWPpt5CLm/nkpMTiQzXNsTg4MjnEH/6sK1bdq0aROHEHxutL8jBiH0/wEAAP//kaKQXw==`
-
-const _kilnCode_mark = `
-eJzUen1wHOV9/7MvOp8Xcd5RFLhRbPn5iRO/rXSc9/32ZJqYCXVAY4yLNW4a5OCTbi1dOd0deyfH5aXZuzWpR25txx48teMaR4TEk6QukzLgtsbxGCa4QIGC
-x/Y4M2CEkDXCcW4UKqhj4s7zPHvSrW4dTSd/BYZb3X6+38/39fk+z3NDoLEnaQ2YRa6QT1tbuD/LFq2/Dg4l09ngV3Mp86peyG+hGPq2RaCBAuifXeQBRm2e
-HrX55lGbN0ZtfvruUZv/TuigHT69nj5k38PRF558feJm0Cwb71GHbZFus1maHrEhfeHJvS/eDEZsofnUf/z72dCFp37zi9AENWIL4f96/fx16vNP3/o59RH6
-Hjjx8+c2Tf/k/FvUxWdHAyO2YfzDS9/b13j+2emJ0Ht/v+MXoXde+s2+xaepEVtcc/bZDyduPvHUy6+GXvvXZz69qYL0jSOTb63YdbICp84dpkZsI39i8tW3
-qf3bL8G9u22bntlx7OmG1hFbyH70o/OHqZGT8MPfnlo0Yq+6QF18au+nN01+f++5xlPf/e1Tjae/u/dc48R//uSFEBixV7HHfrR9ecV5fxd98Nqu5+j/fvfp
-k8zMy9fvRyG9wkwgrplL7y+f2fEy8vkwC66/+/5XPv6XS2ufPLadH3/9e4tGbPFwA7j+7j+v27Z78j3q19TOEgw1BneWwjy7uyTwYDXYWYIRLrqzBAOA3lkK
-H6DA7pJwAGV+ZwmOUl/QdpYg29y1sxTuRkg3AOCHNs+essMB9sc25FaBszbkGpces2GIazxuh/nQSRs2NfEzNmxqbjppQxY0nLUhaPwS+qTD6DNAH7Xh7Rwi
-gKvAURsGAX3Shi1LIjM2bG1dMoNkEDFovZnIH7H5nrO20PEN27YrSzDURqPPYGU5lrjOoAd//Vb0YG12oUfw81uP2+EDFHPSho+fXv84dvRpCkHhTzBX0wcM
-sT1mh3suUCdtGH11PZix4U+pH1LYgyburC2AndT169d/vQT82IanqRw4boe7J5F0y+n1UxSmpZDYUpsF6Bn6Pz7HKfcPo/zB/nNLfvfREf64DWfYjg70Mrjj
-8/3nlnz+0REef/t4EY7gBeZW9FV4gcU5usXABVhJwkFI6xJMGQwSUzwOR2Dxl+UEWgQu2wJLg0DF4YPlknjL0uZwy1Ubcq1LyyURBAAIXEV8gcMl4XahNfJZ
-CXZEhas2jPA8AZBYKwCtV214WzBYpwTaIkgJwDYEtQHQhqA2/E0F4D70TVVdte3UnF5vby/S6+1FWAcAHQjq6Kg3IIoiEhRF9KqxcZsjcOPURWqMGivBjglq
-nHqnLHZMUReoCWqSsstCx2XqPDVFIaLTDACnGaR3nDnO1DvoNVRh0L/IFnoiXAAA5QIIwmhJ4HQVjJYEEAiAEUfoWLsmOl6C3Dr0CWh4sSz0bFj3wNtl2PP1
-DRfLAghQwTfLQs83v957xQlvAp848Jt9myoO/w27LCz/9vepb28vC1w+k7WRbNcd6MHSBtJcGlmEHjQL3iwLoBW2XnHCrYigtbW14vCtSJQHPNYA7O97VErw
-p9RR6ghVLgnPUT+jjlLhq7bIPU/9jGKDZ8pCzwvU81R4T1ng/o2yjlF7kNVmsIcYX/BxGxgrQRB8xC4LcMOjGyol2N19T7kkdHd3g6u2OEl1d4MGJNIEkD9N
-oAm7dQtyC/C3lEu4Z6/aIgiFAOYKYUHuixwWjGDBUAgLhvwEbyOC8oKCEhFctaDgV4jg2gUF7yOCvQsKPkgE/+qGgstDf4fadjnX+I/UPkfkJuhxOrx5rAQn
-qcDgWAleoui/RBTBIL3PEdFqBwTsI+B6X7CXgPf5ghsI+DVfcB0B7/IFuwm40he8m4CaL/hlD/j/fx8I/qjBK054nEbLtWucnqQrDj9OTzv8GFNxePqqE6w4
-PDNWgq9SwY9ptHJCv6JO06g3dlO70TrFT3DNFq4wRxiWxksMd1IQBNGD/g79MYXkOQ5JcxyS5Yh5wBHJJ+kZCsvupi8tJLuLniayB+gPF5LdT18hsj+g319I
-9hl6isgepX+5kOw/0RNE9hh9biHZF+kxInuKftdXluT4Q5T0Ekr6MrS4Ap8yv0IbBmh8BWUf0P/DbC8L8E3mDeZNBpWB286+zVRK8F7+b5lySbiXx5PpEjVB
-TVAgcKYsgD3MHgZcccKDqLZ7mMHBisNfZqYdfqq2tNMOj/bawJRjcOfZ8GvsWfYMe9mB77BnWHba4bmKw3NovI8xY0zzFSfcjOiam5uR0rTDs4hr2uFvQmTI
-80jLfuxx9CC7vSyAjtiLuG0C/GFmrCz0XGan2DVXnDCPaHierzh807TDL3VpvoRojpaFGfYzdor9hB0tCfAEe4KlEdctzZ/R28pCh90wxf6ORU7dLuzDe8fS
-8N3vlEVwiDnCHGAOIfvLIyLq86PUUcrtdBZrhL74FnvFCUeQ+UgkUnH426cdfhUyj4rTC8p4rwdvOPdwow2HGw5T4fDBhjBKaG8vmIsfO77NEeAbzAjzBoNX
-WCSC9tYx9hC7zRFA4CUW90EggDxcfc9qxC/+gC3jMwKq/kHqDAUC7lpBKDqv4CV6zRaCFMANFADtlRI52OC9/JotBD5ggbvE1Dq1SRcLgZBngl+zhZBaVau3
-9joLwLTDo7JSpDW+gK3/ktmBurYb2+8OBMhOeYI6QZG9cu1a3J7DqPSNB9hDaEsANmVXsx74GzJ8aGyYu8R6p08A98Yz7Guol0FLC/KopQV5BGdY0DDt8H9e
-cfg/nXIE7iw7zu5Bb5iqj3aQf8B8ZDhtmYXg0pS5Jd1v3pFMpSyzUODS2aKuBtPZosEXijkrOWAawbu2mgWa+5qVG86jy1qwJ50xbUjTwfXpR818473ZTDpr
-5rn16aJZoIOr0xlzy0C6ODjcF+vPDa0YyD2czmRX4I90tmha2WRmRX8uuzlnDSWz/eaKh00ra2YKDxXNQjE2kAuuSWfNrmCPubW4Jp1NmVthbrgIc5uhlcwO
-mPDBx57YCL+VLg7CjJkdKA7Cx57g78+bVjKbKrCBtK6i/wBwb6+BfHHr7N3VehjfXZ/fENtiWoV0Lgv1mMLFilgSFoYeimtczE3EQ4X0oybUVY6LbU5nTCjB
-tj8gpjYutiVdSPdlTBgzkTcQeSPE8kkrOQRjyUx6IAsNGOszYCRpDQwPmdli4UFN3/gnXMwyH8kW0ykoa3oUSlEocY9xi2OWOQBjectMwfb8nZL65ZXVd32K
-DNutOxNSzStdhe1W6k4tjt5lUsRsrEBei1H44JzRTtXY6CMkeYVk1SM0jG2qXhlF9soQIsUjhCT6txSTsWIuNpDJ9SUzVTk1iqV9GLR5/oo3JtExiVbvatzw
-kki6n6+a19lO48aWNOKvptTbMublRcYOD+W2uLgYhe39xWQ6FdvqeS9FYXvRfRvL5PqhBOUEVCRucc6qllSOusVBdSTOxQqK7FZNvsF7hWit5BYXzGI+likS
-i3nkCVFCYWRzxWqDIQN5sVYe8eQJvxyFsqSIcVFXFXkltziZTVX1kCGijIBV/689r8A+Kwkja7BgKuWGqkXdPFgqSsFwJpbJuRAuoRaFsqgaHp14tIpKnvdG
-lIBSPCHXRahGq5pKHYadMKpYTRTICNbMa24UuhuF6rGccMllTfe8l0QX0CRv2JLkAnHdG5skV4MQZa8NSakisiF6kWpskqbopAurLUpwtG7QwtpYjdx8xI0c
-JwThiNEyq40r6bMBSV4AKyR8AJw+FG8dgpODAp6PyDg7KOI6BKcHRVyH4PygiOsQxa0iAVAVyUCUcXpQSLKmeRFceCnug5D2MnwQkrKED4JTIIs+CE6BLNUj
-Cll4sg+CUyArVQSt42FddYNNYS/i1TYgIwHbdydf3NsHBmKUSRtUZ1ktXcKHjjSvy5fw4VMInyR2ypruQ+o2+TxWuYZVknxoVZdW7tQk2Y9W8aNVa2kVH1p3
-EUhqZ1z3S4Gk+dHqtbSaD63u0uqdaMX68fqVSqqtleRXrLjLa3Si9e7H61czubZmkl/RDMIri51oWvjwyn5Vk2urJvtVLeHyyp1o/G70DCgVe6VgDjLVZttc
-xdbUuUUzp0S2I1xs2bs2VPxSlX2UcBso+FPWvUq4vqrqo4TDUjAux71KuHiq7qNE9gusKhteJVwZ1ahX0kgiMKmc8ChpOBGaTyI0kghiT/Qq4URoPokgpxIF
-e6J456GGA9V8EqHhaFBJ5mlghzWfLGjYK1SPeRrYsOaTAp1s9tp8DR3Hr/vEr+P4USXmaeDgdZ/gdRw8KsM8DRy57hO5Tg4bdZHr5KzhE7mOI9fqItdx5LpP
-5HEcuVYXeZwsuNnIV7Xn4+4pQ8c7XHElF1mjd9WvVL9BKNcOQhmfdYo1KxWvUXUj9iTus/j9hqBcOwTxUqyn1PEegGkTPrR+M1CunYF43dXTGngPwBmVfGj9
-RqBSOwLxIqujVUS8B2BapZ5W8ZuASu0ExCuqnlYmewDm9dmzFb96KbX1UnzrpahkD8C8PkVT/Iqm1BZN8S2aopM9APP6VE3xq5pSWzXFt2qKQfYArC3NtbDa
-xUXWyF2eNYGzOnv+n+8Aqa9cj5AdRXKvDN9Kp8xZhBRP9twb3Kss2VJckZQq+pyV48oNz8rkeqGQs/Kq9rzhLlJjLkKjq/YaF1exbGRNootbHMtbyYGhJGzL
-5oazVi6Taau7hpBo1Sg0iIGEawDfHdw/MZ80L4laVdFnjZC9Mq76pUqt6s3dW6qZ0qJzEim19jqFJfLu4dCVk4jDklj1WJ3vsdpF7A+mZ6/5+iyDuFUSNSkR
-Xx2/O66ooirVXAVd4Xi0qkOO94XhvlnMqHVFjdddViW33nN3g7l2Jns1xu5wmc1MfvZuL0ZrLSTwpXY2yYrsysXdXxu8m3OcLJ/ZvWOeU3Kt125LSXI1gbrn
-B4F4gnRdspgbillmJrnVTMUG8sPV3u1PFlyjhljt36ir127FjbpeJmdoJCy6F1upej+XsPSgNZsDadZRRa4L3SCoJtX91GBUA5xH5/404c9Gfp/QZO9YUWQc
-k6Z2utPVuLEAGeuGdCMBhcylGxK489BQbmiBDGJD9VTIcLd1XxXJ5dTwUkBDwp0Xkt7l6UZyNEvpc5mbd8w23OuGpnlP2AbuNYNc271HWAM3rxGvP5AYuDsQ
-7j2QJHDXGwmPhuugPt/BuunvHgMS4sr5sxBNqtm5kMDxi9VcPMH9Mf/WzPUPmv3kJ+ZX2NA6KzdgJYeCDySzD7sB0TTd9IA5kC4UTasAQ+v7k5mkVWD56ruW
-xvs3by6YxU04WB7MAktdYF0VuM8cyllplIG1ySGT3lrFG9cXrXTKpAF/V3+/WSiYBZZDZkySPxp4vjX+hYXSCBrXZZL9ZoF+/A/IZJecAKGv5jLDQ9kC17pp
-3bo+zsb/RxjXumzZsmUcAOizxf0b0ACA/w0AAP//cXy5YA==`
-
-const _kilnCode_mark2 = `
-eJzUWnGQG9V5f+9pLa8Xeb29aKjqMefH5c7ZXJW1tLvSSWdP4hjqmqkbXI5pJqUOlk97Z411kpB0zgFlZiWZjOdwj4uNXQo35Opgx4Mb6k5nWqdNiAeY4IIL
-SaDG9XSMxxjjoRTUCz2IceLO997T3a2kyz/JP4Vhn/Z93/f7fu/7vve9tzf4A3enisNOWSkVMsXdyh/kysX75ZFUJifflk874+FSYTf2kc8uRUswgn+SfECH
-XY0cdrXgYVc7MTDlhk4PkKfczQo5//ArV5aj4MbN02TajZAuF0tk3KXk/MMH/ml5etzVg8//67+cVc8f/PmP1St43NX1n75y7gb+5cev/Qi/A+/+5350YvvM
-8XOv4YtHDvvH3cTmx3/45KHAuSMzV9QLf/nIj9Wf/fDnh5adxuNuZPvZI29fWf7cwRdeUl/+/nc+vqkOk0GEEBl39fSxq6+tffRUnb735jTgqgi5rjzuJp7G
-z1196Sf4r/e+Sw9Mui6ZfeTkt5d0jrv60DvfPTeNx0/Rtz99eem4u2GKXDx44OObrv7NgTcDz3/r04OB09868Gbgyr8d/0cVjbsbpJPf3bu6XnvrUTJ1/dET
-5H9f//Yp3+wLN+5E465+CV8BrNl331o9+8gLsIp/JujG62996b/+4d2vPHxyr3b5lSeXjruRsz504/W/27pn8uoF/D94okLVgDxRCWnSZEXX0CY0UaG2Ep6o
-UD8iE5XQBYwmK/oFSMFEhb6BPxObqFAp2H/U1aTn3ZBfesalygZ01qVKQD/pUlUJ/MANaeopl3Z0aLMu7Qh2nHKphJacdSkKfA6eJARPP3nWpWsUAKAMAKnK
-3HwIkVMu7V1hz7rUMFbMwjzT6fw9rsP0yfxv7TPHXG0Sn3X13kPYdd36Cqa+5mZ4ylmmmGG/l7MnhudKHzwl8gM3dAH7Trn0BD49cAIzvm8zDWMVd3HJDU3i
-KcbppQE069IL+BxGZ10d7cc3btz4cAX7LctsKI+xQc2z4c8ijMl13AlvqzyaqsZkiRh7Wc1FS9H7ri4R5K/XNLlaidwcCYaMay5VzEi1EkF+hPzXgJR/uqKv
-6TcTn1Ro7/r+ay61AwEuALVOhDqvudQKBFqMUHd39ycVirq7QaQipIJIVVsVg8EgKAaDIIojFAdRPN5qFkHorzC8RhhHCaHn2askAczYA2MAMzYGMh0hE0S6
-3urPCBugaMByUSCwp6YrT5PDZB+5VKG9R8nT5GfVSO8zZIocJceIW9V7/5Y8QZ4hAHQFI/Q1MDuPz2OY6EJoDbx3dQlGt8wT2kcmyD4CrvaRfUSw+qZvntZx
-CaHjErwfl45LrUQ/9d3w/dIHAL/wfeo7XNGVTbejwxUd+f1sIEsIG/zocoUqO7ZfrlBKyOUKXd3RcblCEeljM+vdqr76e/g7+Hv4UoWiI/gIBh35j5j0T/dW
-9d5vYhfvwW5Vp4r2u+M1vXccby+P13REevvYQFZcquqTeD9+YC/+SZVO4sfwfnwRph7HE/gQfhV+PoEfw4/jD2qhKYw+qtEn8FN4Ctdr2iFAXk2/tHFvVV+9
-Rl/jVnXkH/oaDPK2nXurOlK/qsJAhv6ETeb8MEjEDzw33HqxqiODGrAkKQgvkia9WtWRaZrsTULwJiE2Sfzkg1ooAQQSiUS9piUAayVa6XKdeoXW8Qx+H1cr
-+kd4Fs/g0DU3onyCZ7EkvwHLuIY/wSGgs0FexVh1IjZIfLgFAVL3F9fCQAjyDhDToUm8t6rTSPZZFtLe3j24XqHo9s3Vio423o6uuRG0cSMCXaQSAA2ozD6A
-AqAIu0lHgQBTDAS4YoArBn47ipAQWWXRJgHSZiDtlzeXXH0KT0Nup/BMTauTek0j12pyvab5gEPXEuDQ1QVmNJB8iq0f9gibvO7qvyJXiSSDqsLoKgrzoCAF
-NBUFNBUFNBXCl/Xb1ONMnwTqr8Mi+iAc/nfwh2yDTJNpaAWI/JRBaYEy2xgXyXVWx+RN8t9MT7nA1f6De1RLMEi4ypIeuEKus1V3HodKQ52dLPZf/zpCb1R1
-9CJ+EUMwt0IsX8Rbt9Zr2lEyU9OeXhjKmZoG/dn/Xi2hvOoLnfKd8b3se79GT/te9kkzNU2p1zQFtsAeso+s+KAWCgJcMBgEo5maJgHWTE27CcCAe/fKf2fU
-jV9Blqmk/ie+VNXRq+RZ8jn4QeJB2EP7yWNkP2yjDsDr6Oio17TgTE3rFHi3AB6sNmE+DLhI05bDVv3zy9ATEKUPflALqWCrqmq9pmkzNS0MthCQTQjisWkT
-OlPbrFQlVzqPQ6HrvhCEZdMmNO+VWe6p6fR9fAZXIdar4xshxd1oT01H/r/3IViLH7oEvAGR9f0ui7rxHAEvhgEp34+PYlbySEYySGUZhLIMQlmI/Oiz9Qo/
-11iDve7qfrlhZS5mpSIVRHA+6UhVQaSai/v6kCA0U9Mgnpjn+HcgjAVtD9t18i+w1wZK5hg+hsWGPUl28X14kJWcyqap9H0y6WtmcfOEj7laV69pn3+vpitn
-fOd9H0FF+RrOXVm7y7lvNFN0StKqtLM7M+h8IZVOF51SScnkynFb/vKYU5KUPyzmRwtw35XvzmQdF2tEHsg84EzjwB25bCbnTGNlIFN2SkTelMk6u4cz5Z2j
-O4zB/Mja4fyuTDa3lj0yubJTzKWyawfzuaF8cSSVG3TW7nKKOSdburfslMrGcF7eksk5G+S7nbHylkwu7YzR/GiZ5odoMZUbdug9Dz60jX4jU95Js05uuLyT
-PviQdmfBKaZy6ZLkz8Rt+A8hcfP3F8pj/N6vjKSKu0x28T9zh7HbKZYy+RyNG5ZilJkqLY3c2xdTDLH6e0uZBxwatxXFGMpkHRqlXb/BoroUY3emlNmRdajh
-AB3K6OhGIVVMjVAjlc0M52iCGjsStDtVHB4dcXLl0j2JyLbPK0bRuS9XzqRp3A5TM0yjyoPKMqPoDFOjUHTStKewPpr44rrG3A7LpD3F9XFzwVTcpj3F9PqY
-DXPZNPdqlPh0NEzvmff5+33mtjZKplfJtNsp2V4ly4s0yoglvTp2pI1O1GpS8nobFby9WqAyuLucMsp5Yzib35HKzinaYa7fDiTmdRW3fw1OnOPEWhnHIl6Y
-aLwdYzvh1Uos7stOhrlFG199TbmItMtFEyGb+RrJ7xYgkTDtGSynMmljzDMfDdOecsusOad9v2feEtr383UYJcsU/nnIzcZ83AYZTIFJ0W7Rj/HltsyLkLfi
-MIP4OmVZKp0Wc31hDvSFhvpo3BZE0wynrwU+weAjrfAMC4I/Mpo1svlGVLk+J9XXcM5FPGFcASrNyOYHaZRaJrUtZVm+2NiF0UhYbCix4AWiaHiBRtQr4wZC
-BRiXnHLByJa5/wK34WFMrlOW5fLlRnsAk8JCC1ZjBQFohqkZtSJ9kbhtQb5SuXTDEHLFrUGw4daegkV3FFO0e4sp1i6Khjlnj+R8yISMEQaNuO01Yv6F2Cth
-xcPFVgseW6IVpnaLhKUFjBNeOJZLIY15RSxdoGC1lEY0OVfCc3EDowJjJ9gnW8zMyFxivWax8BwXM+KNM1BjsIVYixknn2hnlpgz6/MKgDkHTYi8JUXevCkw
-ow1O3gSYZmPe5J2l0Zu4FPoua6vbGmyd+wRbXgmgEVmwd7iZPR+ARIuQRYfzaRWy1HFSrcIFAUp42oHJgybS5RWx3HKnTSKLryDeTsToCYemIPKNTNppNA2R
-3QQvThZPsXl5W2gcIH2eqApwU0SVN+pmZE442YIsyq2BnGyHLPLFz4lmZB5zWHUzsrkQ2Yy2Q7YFstkWmbV6CFozsu1BttohxwQyq7EFKWA2lsnj7BWx4FsW
-D5RXxMJv2XylXhELrMWbStQjsllowWPTPI9YX8s8YwW+muZ5HJJ8fgNsErEb4fgqOuV1SveWeH+bAMYWKScz7gkgaxrlhQFkoYtvY0dtpF1q+hYrJ0+hmn3t
-kRMcOdoOOblIOVmeQmUJakW2Ihy53ebiu69NOVmeQmVJbINscmRrPuR2v9K9xexf2Phs23OQNd0heG3ZdhuJ3TjF5lg3JLGwwJ07/sR9wRJ8+ZFteTuzHfMe
-gc3+WP7sWBsJL/V2TJJNB+dCIa918JrwsuTFLuRpK9nmPLDjv+Y8YOagERG1HxW1n5hPRKJ/4Z3S7mPK3VuS/coyo1BMDY+kaFcuP5or5rPZrpYDkp/EYGUL
-F6ZwwXq0+MkQo03ZTjQs21wYbQHbFA4rPC9Msx3gvYZFuYJIrtkq572vgeM9t9ndhkMUoo3VxBqrsZtXY/c3X09tD3qkibu4Y9uCYeudXXxzxFquimJvCYRG
-G4s3mMU9HwWxKM92qpwfMYpONjXmpI3hwmijagZTJfGRGjPnKicsDOFTqrWK+M3eFFV0K8w0fEMdlXYW576b5plaja+PUcsU4pgIe+vaY/aCtS+A6wuLT+R2
-aCKgrZ8VsfnPlvlWNCpakZ2Ez2e2IntRBd5iY9ZiCqKfxeKLKvD2H4st6oL32lifN3ni+GprEhWYCVZ+sG3FDo7G50tRRC4WmUtEU7+ORRf2a5bu5uM/luSF
-EYt6j/84A42xOrW9Z3ycoYJCdF0LF3NRLpaHi9n27IhZbNnx6LrmPgU9ZG5XJlkkIo2oPKT8//7TmTK40xncxf5gdn2JurWYHy6mRuS7UrldYkmEkI67nOFM
-qewUS3rHbflcqZzKlUsEqQODqWyqWJK0hnxV4M6hoZJTnsRs7Rqak3QKiTsn+WNnJF/MOCVJ/kpqxCFjcwqBgXIxk3ZkpAwUUoMOEYLtzJAi7cuDg06p5JT8
-AQZxP1GAh6Nx4OAdEJGBnZmh8gbEJTKTyN63wFeLkA0U2JpNDTol8he/QUL6LROpt+WzoyO5kna3LHVu37p1h+Zi/i9CCGmUENLT09OjrbwFIYRxj4bQrUvZ
-DPt/EYiEEPq/AAAA//+mwD8v`
-
-const _kilnCode_mark3 = `
-eJzUWn+QG9V9f+9pTyyLkDdX9dBQih8X+7K1FVn7Qyvp8FAnkMShx+HanpYZxkPk0/qsWieJlc4xUGZWtzh1jmIIBOqS1LiuMQwwiac/6ZQ4N4YCDRRc4xwe
-OvyoIQdDqas5WsM4bt35vrf6sdIenU7yT82gp32fz/u+7+/3VnPhyOa8PWnVpVq1aO+UvlKu27eJU/liWby2UrAW1Fp1Jw6Rz1+EBjCCf7/HB3TQkclBR44d
-dOQjm77vxF/cRPY76yXyxu6XFi5FsY03nSUHnBQZdrBAZh1K3tj9wN9cum3WUWLH/uHv5qNvPPjx89EFPOso2X966dQF/F+fvPpj/DN4Dh/98ZFvLD556lX8
-zqMHw7NO9qZ9P/reQ5FTjy4uRN+65+7noyd+9PFDF7+IZ52UPf/ouwuXHn3w2ReiP/nbP/vkkiZMxhBCpDMq9+HHP3h1zb1zTfrh6wdggyhCjiPOOorsfcm+
-g49+8MJx/Md73qcP3Oc45OzdTz8ycOWso1R/9tipA3h2jr778xMXzTrrFsk7Dz7wySUf/OkDr0eOfefnD0Ze/M4Dr0cW/vHJv46iWWed8PRje5Y33bfvJd8/
-f+8R8p+vPTIXOvvshRvRrKOcwQsg6+z7by8/e/ezYNdxgi689vZv/utfvD++++k98nsvfe+iWSd1v4AuvPbDDXfd98Fb+GO8t0GjEXFvIy4L9zUUGX0V7W3Q
-66TE3gYNI7K3EX+CoPsayhMEIUAeJr+S3tugQmz0sCMLx5x4WHjCodI6NO9QKWI87dCoFHnGicvROYcODspnHToYG5xzqIAG5h2KIjp8EgqfYfIDh45IIIAy
-AShK+Dx8SlKboyAy59DRZdeddeg11yw7C/OMT1d2+N1ru7/Ll807yqojGOPHHfllPO8oaHjGcZrLGLr2cvgUtzO+xb5/jn3G2OevwudwCD4F8owTf4KE5hz6
-EX5x00eYGfVDJiWr8P1OO/GX8SIoa7ywCZ116CGynyDY8il84cKFf1/GvosiG+q72BCtsGFbilm0hwzC0xU+ZlRmWDbNHpZz6CL0kaMIBIWbrizONFJD62Lx
-a845VPryuplGCoURCp8DpcIHGsrI9V9e/2mDrhq7/pxDr4tEOAA0ihA959Bro9G+RWhkZOTTBkUjIwBFEYoCFESMxWJAjMX+T8QxhMYAGhvrXyYjJMOTLMNT
-CqF3MTymUvAoILSXwKMggND9+ADej0HufrwfA0FDaC3gmtavQtbMAjWbhalI5C5Xkc6RT8nlpxt01XlyjpyYSa1yQovkPPlv4swoq2ZCTeKEQM4iRqgGqxbw
-AttmGCETnoeHPa1WdpTaRx4m+wjstI/sI4ArCB0KAUFR4PGeAYTuGYDnewbuGejX803hX4S3BRDwz8Kbwv/m2EHuWHnwYEORfmczOthQUDjMBjJA2NB+eq9B
-pbr9XoNSAt+XDw72fEfkBjaz0ZlRlr+JX8Nv4tMNin6Kf4qBI+YZWtozo6x6Ch/GT2BnRqGSfJkzoyCBjABHuoNx9rAFBLOH8J4ZBcmxCNAi0dysq6yaw/a3
-8KyrIDIeYwO5gQ/LfMO38OkZ5WX8Cj6Aj+LjM/RlfBy/gt+BuZP4J/gEfgW+zuPj+CQ+48ZPYfQfLp3Hb+BTuOnKJ0C/5SMWKLw8sSoF+4fvx7thGonfxt/F
-oFjUxVEYyf34DgY8jMNsfBBLzLB9WABjxr/yzoyCTGqCo4QYPAiy8MqMgkZHR2EuzObCYhjmwuEwYwgD8CQMMCKRQ2wIiWfc+HrQdf369U1XXg/7DKNhth0S
-mg36DDlKniYzDWWOHCNHSfyck5KeI8eIIJ4Ei58nz5E4KL1BZlZdOb4GBoKSfBD4sBIo0voIM48g/wAUSfo1p/PUGSBs9hy4h6YM5ka6atV+3GxQNL5xpqGg
-sXF0zkmhsTEEXBQle1hs2foIigAxEgFiJMKIkQgnRjgx8sshQnjF6G8zpSMkYCC5QPPOuPHDLFUUSOKmKx/Gi678fKjpyuScKzZdOQQ6DA+ADsPDsIxGco8z
-+6Hm2eR5RzkZOhoSRKBKTF1J4l5FEjAlCZiSBEyJcLN+mTyu6aOg+r+BEV8Dd4SfJN8mULTHyXE2kj8KsfKL1FmxHg49BK5ZTv4k9AcMlw6FGO0RRpOiNRgE
-PMOCHnmqRX8stJvRIz8IMS/8FfbcALHYuhWhkzMKOoFPYHDuZvDtCbx5c9OVnyOLrnyMdLl20ZXh6Ap/6Galx4X4w8Jh4ZDwkUsPCocEYdGVpaYrS1A83yUH
-yWVn3HgMxMViMVi06MoCyFp05UtAGPhn5PnQCOg2cjnoLEQXoGugj8hb5LfgCxmNQdUdIIfIAQITwhfYhCAIZ9z4EAgfGhpqunJ80ZWHPeFXgXBwxbroS2yT
-WCzBPLN2GatSIQc9YXsTmhFSlMeg/QyCqMHBwaYrxxZd2QBRrGQQ+Gp8HL3srpfeE04Lh0k8/pYQB5eNj6POymjTleW7XIV+ik/heeF0gy6/5npIhxXoLldB
-YVdAYGc4zNqNy6p87egfsrxMnoR2gZJJSI/9+M8xKw8kIhFQUQRQFAEUPSiMPt9s8OsAOzPOO0pYbK3SlloVRVGA4CxSUDQKUFRbeq/dIYQWXRl8gnn8Pwdu
-rApvsAoVdxP/GkinI/gI9or7ObKD1+yTrCCibJoKf08Oh3q1GDrEt7q26crqh64iHRb+UpiHhAq1NndEeaN163TRtmrCFQVrZ3HC+mK+ULCtWk0qluumIX5p
-l1ULS1+zK9NVeLsQNxdLloNlIm4q3m4dx5Gvl0vFsnUcS5uKdatGxK8WS9bOyWJ9+/TW5ERlas1kZUexVF7DPorlumWX86U1E5Xytoo9lS9PWGt2WHbZKtVu
-qVu1enKyIo4Vy9b14mZrV32sWC5Yu2hluk4r26idL09a9OY77txCv1msb6clqzxZ307vuFO+sWrZ+XKhJoSLpgH/I+S9Z4Wr9V38LUuayts7dPaatXhTcqdl
-14qVMjWTupSsMyqtTd2SSUtJz/pbasXbLWoakpTcVixZVKXDv4BRw1JyZ7FW3FqyaNICdShTR0lW83Z+iibzpeJkmWZpcmuWrsjbk9NTVrleu1lNGVt+Q0ra
-1q3lerFATSNBtQRVpTuki5O2NUmTVdsq0JXVtZp+zdWtua26RlfaazPprinToCvtwlozC3OlAt82WePTWoLe3Nl0dc7cEkDS/STNCCKl/SRdCyJl/CQj5SNN
-M+3Vnu2MbBCpR1JaCyBpPdal/dZNey4wfCygTOys55P1SnKyVNmaL7WJ6QTnBwkx/Vtls58hJ8PlmP0amz22q4Eamz12fcZeIJCt6N8rk+oJayooYj0kMzD2
-qp+UYcGYquz0dkol6MqJer5YSO7yzasJurLeN6u12bf55nWP7Z812uzbuROSNV3z9OLx0lvzpgEYTMEiO93HNxk/3c9ngNnH53HM9M1neXz75TAge7V0cb5Q
-8OZyCS7oi6pHnzYNz7QCw3J94tUUk6/2y+eImgIPTZeSpUo7QGqiLbDAcKaBB2qJLo7ZA/IEAk5bxS5V+JpUgCrMx2rAEm+3gLCoLGCq5qn/zWLBakNmor2W
-Ce1WkceBUwpQnclSZYKqVM9QXbq4Yrd6oMoDo7fD3AV5rsm2Q9rBNM/fuXZYuzDuAK0Tki6MW6p1fNSFcSW0LmfUrHo1Wapzq6pcIFdHBX3KlXqr5YPAaqpr
-CSv2qrednqCaqqcyKdPQQdl8udBaCJvy1QCsu2plVadb7TxdMaZ5LvUKkwWPJ5PeSSYP5FEyEtQ0/Kt4jDjsR5gdPHiZPnnMr3qCGr0I9yoszvrEcY96aM4P
-Mb8y9TW/TRqfVBNU78tJrdMp2i6FRVWexMwurb9faJ2G4V+WTnS0NP0hgCVMbDVAXqeh+OWxeW6alvHLA89yof3LmGM9u3vUYJ2C65HrQVh+cLxnL1Z+fEdW
-g5BAquZlkD8XtGzLBf5M0HKtee9Eah1XvMXDacNO2i0tY6xbPWN4IwJGqqvCTapqnWbHhagdb3VaHYdYCnoE1Q/pXZC/RetGF5TzQ+kuqCt/PZTlh95pWn6U
-RZXvG4AyB+rGEiivmbS/HfIDkZUF31o1/RDTk+/bC3HPZIMg7plcG/J1195GzQMPSrQTwut4Xvv0Lj9ZX/i9nQwv/LktAUeAzgwDG3ok62q3ZD0VJDnNJetq
-oGRmPLigV7Luk6wFSTY9yXqgZBY/Q++XnPZJNoIkZzzJrBi64sE9zCX789tgPjbS3FE+KM29Z3JL/RDzn5Hhqvoh7plsp4y9ed5mc33z/GaV6ptnKqW9drAO
-qtlrG5BQtlW/WloxZo4GONBcIp30jM+BIAbetjoOZK7LbGH7Bt0oeK4HpZMvUfVssOQcl6wHSOYVGJBOhi9RWez6JRsql2wESdaWSCfDl6gsvgGSdS453XG5
-MSqtGNNGuzt02vSf/T13Up53aTMAaR/8bbVbiJnwBLdvDN7VzfAU9q5uad9Zkc74bw29+7EApoMQ3h0DNOFV0HXX8IFqwts169eSV4GHF9Ipv5ZZ/42jRxde
-KelswGmXzn3GacfdnOOnHRSM4RVMthO97Gj3m5DJj8YVY7lR6eJk1c5PTuXpcLkyXbYrpdJw3+2AX9RMr7Rgi7S3BbuBe1+ZRNWfIqbaWhnw0sJbgNnzjsEb
-gAcWWEH677ut23um7ybm4Rxoyem5mPA7CbsGqZn+tbyieSgKPZcado1sSchxT2iplieMXk8Yo0tdPjxDze69et5U0p4RHifd957Gk6nF6/WhZ0bW85TvKFbT
-fW+zXtbm+l8UvETuvNCAzWrLZtP3gm0aPAfz9cpU0rZK+V1WITlZnW7l8kS+5v3sZKbb+ZzwFq60Tb0vt/lLD7BT3iVSa10iVdZtt9vtny9SbU31dnHpmgeb
-3I9mqv9NPtNle5c4rwEHS+N+NftfWc2Oozpdddrrqqa+WjO4wZklCVlOMJci6Bon5JYkmJyQXXKLFCNkUr7gZbwTN3CJymVmVJbY0Ey8vqK2TmJ4E/M8Z7QD
-0XP0mL6bjBl0k8loPDHMnptMhhVJhqeD/06SYfsBoevu29rRXFIX36XADL4UmPxSkDGu7u2e0Nna9Z5jnki1vHKn9P/713BpYrs1sYP9Bn4+HN1gVybt/JS4
-MV/e4ZlECBncaE0Wa3XLriUHr62Ua/V8uV4jKLppIl/K2zVBbuFXRG7ctq1m1ecws11GbeRKDznSRm6wpip20aoJ4nh+yiK72oTIprpdLFgikjZV8xMW8QCH
-r0wh+UsTE1atZtXECJNxG5FAEUvmkmNfB5ds2l7cVl+HehieqCAmZ4gMEf1Pkd+1IXAosqGUn7Bq5Pd/gdiN6hkUvbZSmp4q14Y2bxYFUbjyGxs2bB1ycPd/
-CCE0RAn7t3r16tVDlw/8OvujL4xXD6Hl6KqBL1zK5hHhfwwmhBFC/xMAAP//eG2keA==`
-
-const _kilnCode_countGroups = `
-eJzUWH9sG+UZ/u5q3OvNdW9ehLwSpR8lKbfgXX3ny9lNqmLExropa6ukyxCkFMf+6p6wz+buEkIZ22cbUBWmUuhQJ41AyVhBQ0JMSKgwVmVsa7vyU6Mr0jSJ
-rusKYlVrdV2pQrdM793ZteOETeKvueqdv/d53uf98b3fnRV/YHPKzBKbt4q6OcZ/3bDNe7l8Sje4mwsZcuoaqzjGLGKvW4yuYhB8DiL3M0UFdooKbVNUeHHw
-CRo+Msg+SZM8+6cH3zi9FLUpVWYfjbIrOR87QUX20K+e/3DpR5OPfbL041//ZPEEFUOXH95dOP/JiY2VaVhHIy7jrU9/t/ToK788FHyXmaBix54fPvcUc+Gl
-ncLMT6f8EzSx/vjP/np66cHJhw8Fj/5r4lDgyO+ffzl4Gqhrn/vondWP/Lh4+UM8QcU2NPssxWfP/WCCihxClHINX6Lj5/auP374cImZnd37DosnaDSEEGIn
-aFSt7l3/x8OHf8H++/1zWy+8sWiCJs8wJx7f88kXPnp6z/uB1x/99PHAkUf3vB84/dbzLwfRBE36Djy7c0W18sEj7BOXH3mR/ed7T00vuvib2Y1ogiYuMGj2
-vQ9u/PtLH2548MBO4dQbTqVjEP0fe//CPHTg0vf/9taiXSUcDHC7SmHBt7skCugWtKuEO/nIrlK4F+0uib0IgeVV5kuxXSXsa+vdTwXf6zTs9/2cYj6JjlPM
-B8QDFAf5wGs0LASnKQ6FhIsUh9pC0xT70FXHKUaB6+HKdsLVz75A8SoeBHASvUAxh9hpipcv67xIcUfHMuDg616j4d5F0xS3Hxlsd3RufI4KQ8ep2D3MQVTU
-7YdrmwBXjm24LnODOGHZ2ncRmZdmZ88tc1yloGs+ScNDZ5hpip9kDg+iixQfZA4yCMjdsx5ZRKucItG6DrgG+64IYhfnOOcWFBya6HMWK1xoMTpDRR+L/NWK
-wJVL0avb28LLZyjmO9rLpSjyI+SfAT3/vpK4SuzovFTC3RFxhuJOQQDCcoQWz1B8Hc97dLFORx0YXyph1N4BUDdC3QB1d8OqDaE2WLW1wYpDiIMVx/23VVM+
-aHh4GAIMDwMUQCgAUCDQSgyFQkAMhQCSEJIAkqRWoqqqQFRVV+mBishfYM4zf2ZOlnD3ReYC84dytHuGOcNcZC4xtCx2X2Y+ZmYYEOpHqB+8kslW2YGBAZAd
-GABI9JokilMlkddUNFUSEYtY71Yt4f4N68slcdPAhvAMjfKbB3zcsbI4dOvm8LtlPHTbrbQsoknmaWaSqUJRV5dLIhJCaIZGkSAgdKzs7PW7ZYyCQVjwy4Zg
-wfNvl8Uh+zbzzbI4NGZvP1sJj6MLFTy2Y7xaEcyZCletCFDUilVfXAUxOJbzbqdKmN/PPMOccpp4soRR31a4sp07y2L3QeZV5jXoEPLdQMsilh5gJGe1fCe4
-c5yzuJa6ixNlcehN5igTOVEWkW+SmWLeLovoDvOOs5XwMOQzPHxntSLcAbFWtp0qYdwpgE7v2iwoJLQEVP0M8wwDdcMdHask+J3sQ2wynDxfEY4x1YrAnq2E
-NVC7StOqFUE9XxHgDt1FgVcc10AAvVlZz/+IfYxNhsNGGFq1n5lmvnO2Eg6C67eCfLUiwBBg6fqvnSzhFcNPQgtWiMseqIjIP8kgqMzvh1T9k9A6tC65DkIo
-l5wQioIuU/G37H7W57YScYDCLDvH8jIVOQYhgPzo+qojBpDfD5CfcyEOaQt5BVEQoGAQoGAQoKBW82qN9RSL0PmKEISNdvd7KbTWjLkeNzZ7HKskkGkix+Xm
-akXoARfKCQPk7lHdJJavPUPG9DT5aiqTMYll8bphayp30zix/Pw3zMJokfOx3GY9R1iW5Qb1HWQfE/imkdMNso/hB3WbWCx3i54jY1nd3j46IqUL+dXZwl16
-zljtXHTDJqaRyq1OF4xtBTOfMtJk9V3ENEjO2moTy5ayBa5fN8gQt5mM2/26kSHjuDBq48I2bKaMLMG333f/FnyPbm/HOWJk7e34vvuFjUVipoyM5fPrmgr/
-EfJe8v6iPe6+4q9OF0YN2ynCct70R0VpjJiWXjCwJsV4yXYcsJXfGu/hJa8DWy19B8GayvPSNj1HsIxXfo7SVvLSmG7pIzmCJQJJ4YakRKmYMlN5LKVyetbA
-CSyNJHBnysyO5olhW7cnolu+wksmuduw9QxWI1iJYJm/j18imSSLpaJJMriruFZW1vXVbCMxBXeZa5V4g0lTcZeZWatoYMtl3KCS5ZqjEXz7lZA3xJUtjaRR
-lyQ3kYCRHrNTkl2QsrnCSCpX4ykRh92k4CTU0xxF1ra0crRmjpqYh5No5vQo83DkOSX1NAfz6o41kxR1PpLaTIrN35w5LE1duEFyj9shdR4dZU7eic/osxxx
-PVqrV+YWFgUZKVdIYxmrCpbj/JJ8YcxjRyO4K22n9Iw03tdol+v2e5vsSt2+ww1dy8tBITSkBREtYhclcreLFCEOwJCwUbBrowthitF5lFRP6Qa1VcsZMrVF
-KwZaSgtb9SJ3mT3NfNiJIuxDysjUbFqklhSQC2bNHo/UwFgfvyR5bVcxjkfMFO7sh4Amsfv4zn6ll1+SymS8CsDFaa+p9TXa10S89pqJJrvs2Jza5Ki78ZIV
-U7xJlN2TFWsFnNIyqgeMaqqnl3EmTZZbAc0BYg1TEcNKgl+SH81J9+gZUuPFI/W0mtjuDM0RTQBtTZNmTHHr886SU7grmkk0ySlrWuRkp3Oy0iwYd5PMFWqa
-bnaetNO2z0zS7WK8SVSVm7L0+ukJy/V5ytnu2SsmIg20aAvsphKNYEWOReNRTY0pzSPmVOaoFNd4syRHvWFSW7dX9cL1NeyP5VXjbqQawWptkrwa3CbXnjWa
-d4JdN7DCUKTsQl4ySS41TjJStjhaO38NE6m5h1COb3ECwZFw84zBuKu9/JJkVzHh5a41Pz/i7vlcKEo6ZXmvKjlRe2hEPD/3pDafYm8ME66q0zTZCwyzZG03
-68Vf2SCn9c4IxBQPlr1RSbR0Wole6XSjXH1D51HzHsPymlY15cp82I2PNqdUGV43znFfmJBw+7FmIULMbZiiLEjQXIK8YIioS4g1P+FVdz7mdZE9TRUGINFb
-f/RpvfWTWXtDKfVzNGc6lVjjdDr5z33yKM7Ux1tdPR9XAbJoGGzlfx5sxRtspcetpgdKiNWquZ//f/71y6e3k/Rdzq/d077gJrOQNVP5eimhAZLVLZuYlhgc
-TKdyKdPyCTXb8sDGbdssYu9mnEoFVEfaPYTWkW+TfMHUofoNqTwJOL9prTorMGibeoZwSLgpnSaWRSyWh3CEc/y5wHdNaF3gJruQ19MosCmXShOL/d7naGKv
-GkPBmwu50bxhCZyP83XcuWlEoEztH0JI6GBZlu3q6hJ8zl/3mC6Bu+bL1y4BC6p//hMAAP//M/r21g==`
-
-const _kilnCode_poke = `
-eJzUWH1sG+UZf9+L616uxj1CFFlVlbwLTnYL3tV3ti/Oh7bwMcakLFQECaQSNU58SY5ebHO+hAyo9NpXtCploawUbaKDLnxVMLFKk1C38RG1CDpgpRRUKpig
-KqV0DBUrsIBCUabnPtI4TvYP+2dB3Pne5/f8fs/X+96p/sDNKWNYNbl8TjPGuZ9kTOMX7GhKy7DXZtPqKZLPjeMq5sq1aA1G8Pc+cv6mKc9MU752mvIHe/fR
-0NFe5hF6A8e8d+/r5y5DtXLyKN5Po0wj9THMJCXM6RfePxlAk1SoPfy3v54Mvrf3i1eC5/AkFUJvvX5qAX/71Zsv4Y/h2f/iSwf7Z5859SY+/cS0f5Imk795
-4eGHAqeemD0X/OBXu14Jnnjhi4eqj+JJGuo+/FbVJI32n3zio3OXvbj3yKvB1/782FfrSkBzzYHzb266f6ZEPn13P56kyfSL5189jn+78xOyZzelzNyuQ4+u
-qZ+kQs/HT53ajydnyEffHF47Sbtexqf37vlq3fnf73k3cPiBb/YGjj6w593Aub8/81wQTdIu36GndjaUrA/vZ/ZdvP8g8++3H52pmjuycCNkthOfA665Tz5s
-mNt1BEL/B0YLb3/443/96ZOeew/t5M++/vDaSRp9nkELb/9x847d5z/An+OpAgkG2KlCiPftLgg8uh5NFUiYi0wViB8xU4XQFEa7C8IUlH+qQO7DVySmCsRX
-2/4k5X2Hacjve5oSrgudpIQLkEOUBLnA8zTEB2coqanh5yipqa2ZocSH1pykBAUa4MpshKufeZaSZg4ISBd6lhIWMTOUbFgfnqOkvn79HGCAGNVXO/gDlO+B
-X0H3+SQVWtKU0tJ6GxZi4MqW1tvWhSq41X277nkamsJVM5Tkjvbm7FD2YDCROoflDA31vIxnKGl8tRfNUfIQ3o3RSSogfWFh4fP19k+WtW/i146Sfrn9tLDO
-Xm1+qcpeVZJ2cB2LwSFS5h3kbZjgsx8aHNNa9BkVfAzylyyeLRaidRtrQxvmKeHqNxYLUeRHyD8PfP79BaFZqA9/XSAtEWGekjDPOwaA1SNUP0/JlSxb4YQa
-w+CESCOYgggFwRQMVgJra2sBWFsLphBCITCFQi7/LfBUX++63XPJrbOzE9w6O8FEECJgIqSSv7m5GYDNzbAUCOywBO4N/BoOnCmQlmP4DXyiGG05gV/Gx/Bx
-TItCyzv4MD6Bgec+jJAOXhRTeyGM0HXwHA5XyjyH4T9QgjvYBYSgYkgQpgsCp8TRdEFAfj86XRR6NndHJi2hZaA/croooLq65LGi0DOyeeiCFbodfWmREf32
-ksWnaVFo6NuF+3YWBe6u8QlaFJD/ula4+ZhrzhYIV8T9QFC/oR5ujA8dKwqIxMkFK0SAhxBSsnhSKpD9eBrvw8WC8Dh+Ek/j0DyNcgfwk9jHvlMUep7GB3Do
-bIGglisuWKEwuDaGhZLFh2ct/llcsnhm3mJLFl91tkBIS//OokD6+/tpUSC33XpbCRrRVSwIqL0TXaTCaXyrjwW2ANpZFBAXQBAyhzgAchwAOQ6AHEIIcJyD
-4/4XOCfOK2ct/tqSxTdACf2/wxY+UyAoHocrcwQDDR8QIX7uBN6NgYjvAyKeR/M0ikZGEHqnKMD9ghUasnsyNFSy+D/gWYt/emlFZi0etpH/UyvJTTOhB5n9
-zCPMZxbZxzzC+GYtnitZPAftmcbT+HF8wQrVAV1dXR1sPtebmbX4y4AN4m3ekIU4xXN2nGLUjpOtHT9TFHr+whxi+i9YoRrgqKmpKVl87Sy02OFoAI4LVsgP
-5n9iv9/VaAY7ZNmFIMuuLvSGdQN3nDnGPIhDodeYECTb1YU85iJTEyxZPL/DEsiv8fbjzJkCaRA7zxZIg751hyUgfwOCGP1+6IsfyoyuuyYHCvJpGDMky9CR
-Ip5kkN0uFrFghbPCPpsuUoHFjsmPvl8qOIeKvUMuUsHPel7Kal5BFAQTnCkCCgbBFFRW1/olg9CsxUPBsNO5y6G6Ex/jLbbLY7jSp8N2ScA8fWoJ3H7mIHMY
-qlzlkVCWv0m9Y0wz1LxvY1od1wbVH6bSaUPN5zktYypx9uoJNc9wPzWyYzn4LGBv1nSV8gzD9mp3qRQHfpbRtYxKMdermWqeYa/XdHV8WDNHxgbEwezopuHs
-Nk3PbLIvWsZUjUxK3zSYzQxljdFUZlDdtE01Mqqe32qqeVMczrLdWkZNszerE2a3lkmrEyQ7ZpLsEDFSmWGVbLl7ex+5UzNHiK5mhs0Rcvd2/sacaqQy6bzP
-rylx+B8h9wPJnzMn3M+jXHaban8efXmVOK4aeS2bIYoY40TTRpL86NbWBCe6yW/Na3epRIlznDik6SqRSON3yKmRE8e1vDagq0RUIRoC0QhiLmWkRomY0rXh
-DEkScSBJwiljeGxUzZj5LUq87wecaKh3ZEwtTeSEEiFShEjc3Vy1aKjDRMwZapo05Tol6Ucd3tpATCZNRqecXLKkxEmTke6U22BNTzuyYt5ZjkbIlkuiVyWU
-vhVAUjkoHl0JJJeD5HgZaMwObBkmJpdjHKJ4GQgQg+NmSjSz4rCeHUjpHi4RsdErMCjL4k2uTtJqkyiVoUrJchJJWSlWOVGO+i9KshJxPFYoyzIW2S7waHbc
-tUcjpGnQTGlpcaJsXYqQJtNdFfXsIJFIIkpiXHVeNXOibjrSuWjEbSL0u4OrzhreUMQibudcS7mf4xGLEFmKRVujSjwmd3DVqUzaGz1wtNlzUgdX3fW9ppxM
-BowUCXfbwHTajdOWsaOA9dExXdSzrikecexSVI6X+djdta1S2bpdxUSEtCpJp9RiPia7M+g0U16aCPjkYhGPsLXCZksonm1JcoC3PXNxN7mEm5w7cl577bBg
-WmAm+zwB9Q5XwOZORki0Itw2py/A3pRTXHIYRUM1O7hwt9LuFOtOLa2CG6CTEcdxsVhOIx0qJ/+kOyOOhxSNEDtr0wsY1iHWtj67utGOShUpurKMJC3RcTwv
-CUmrCUmSoyStpCSvohRbqiSXK8mrKsUcJXklpfgqSomlSvFypdiqSglHKXapXfF2Ltwtty8dVkdzcfKh/WNK3DWmJXs0bMnlllZv8Bez8CzJiMu7ZMd4x7Q7
-UEnn1rrCmEKyq8ypI5lwBrWrKdfqDmTyUobJ9rLTR7Gx4e62dq5azBmp4dEUacxkxzJGVtcbK3aaE7niNKCrKZd0BexuuT9tPmlZEVs9R6myUnLUMa5QKlny
-/OSEUl4p2TnyHERaalsSq43IOZX0YE68bV688eXxxtttQNQDKOWndJtT05SZHRUNVU9NqGlxODfmdWYwlXff25CM052I6wfvoYpOObsTwFH3ZJIWpW30iLH4
-0ol5Z39scQBjsmt105djFSeTm7i0jCwecT8ZViJz3yXxSrL4pfeLuXQct9hvRfhSsPORVwUkHYC0GiAmO4D4qgDFAcRWlYg6gERZ52R35lZ0kVxOxR4B2Bru
-LpG8cxtecm7lWr02LDt85OSSw0duLTt8wGnlw8crSGvH8v0Iu2VxOtvsaKJeZNu5/++veW5wRB3cZn/EH/MFNxvZYSM1yt6UymxzU2IYpuYmdVjLm6qRbwz2
-Dqb0lJH3897ahsCNQ0N51dxsp8ujRcNG15Bbbqh3Df2e4efqaNbQoDQ9qVGVmfDsgV7T0NIqi/irBwfVfB7KDPoqa3uygVsMqCgKbNZTg2qeuec7FLU9EUXB
-a7P62Ggmz9b3bx5gKUYIsaShoYHdgNY0sBvhl/Nvvv8JAAD//zpgkYc=`
-
-const _kilnCode_misbehave = `
-eJzsfQ2cFNWV771VNT1FTdNUZmdne1kylCOQ3rEd66urq5HlTYwaNz9ieEJ4+zNqZmB6mDbDzKS7mRhi2JouYnAk4/i5+BFDUBMf+ZAkys/wkGXRIE95xqhR
-g4bwkBhf4sPObEKQNcv7nXuruquqP2YUzS/7FvjR03Xvueeeez7+59x7a1QIL+/Jrk7nhdxwJjsiXDSYz36eX9OTGeQ/MtSbvvkbODc8glnm7EbUgBH8WcqR
-H2irJTJbLbFlqyU+edFWS+S2WuKRmbdb8jg7/r07fzTjlQP3PhF+5Zn/bofQ3VZ0/zLmHusSgTn4padem4laVvY/xG2xZKbd4hhmiyUxBy/q2mJJiEVjVow5
-eP9d3ww/+fUbXos8icesWPPr9255kHnzhs1z54xZsej/fmr7BHPTgSdEoBUnrJfE33xr44P4l0AqzkKk9c1TL4pvQOtr0Bra/c8bP3ud9Yx08t6toTHL7N/8
-6F23h1+6f/K1yKGv3LAv8uyj/3r7jP14zJKufeH+f90XRmNW9Gb8Ch6z5BP4hftffW3m7tseeyLy5A/v/UNTERgewQ+8/uPzbtxTlH794hY8ZpkbmN2vP/EM
-vmPjr6RbJiyLOX7DI19raBuzurZzh2+75Q9Nr3/9lhfDe2/6t9vC+2+65cXwa//rWzsiaMzq4h755sa5RfsXNzJ3v33jdub3z31tD3v8sVOfgEUUBGQ9YEn/
-981/HLNMS0CnnvvFf/nND3516Zce2SgefequxjFL3tyETj334NINE68fwm/i8VEpEubHR6MiNzEaE9HFaHxUWi7Ex0elEGLGR6OHGDQxGjvEIITGR6OXLh0f
-jXLwrQU+mLofhI4vPYb8vXy9R2k/+xeJ8VGJa1k4PhpdWOoTpp41MNc7mTU67/+7iS7+xMRobAdHrbdi6bua9R1N2PbuVvafco71fyovOMC+36v5hiVye61o
-iNtmSUIXesGShHD8EUuKCOFdVlSM7LGk5mbxuCU1tzTvsSQONbxgSSh8Dnwyc+AzxHzXkhYIwEAiDFBEoO3wKczwfGdK9CZi9ljSx2YtP25Jl1466zi0k7Gz
-P+DSxzrWI/SAJVoYWkSm1I7aGAQ/Ir4fId9TM+XWPbM8akXx1Kk3Z5HmpYQZX5xFek+x8KP1j027rOghht1jSRPM/mUTDFnuq2Ts8lHLKs4igqiLoEFqJe1c
-nPCLMt+2ojvZrhcsaTsrWqdO/aERmrl/PnXqFNEXZ1mWxROdnTp16hQutYXIN2gjI5pPnTr1JhnBW5Y1BiMeZC+4xbJu5o9YUQtv5/ZY0m78xDJ03JKeZQ+w
-aJcV3cFJeyzpd8z+ZXc2EpnfCoFsTzfuoas9FpoDz52nmsjjXkzWy5MF7MM/ZonCeJ6qTyQ0MY48zKVdjaTtZoZ/w4pxDAoVbZEvjMqtc1qis09aktA2pzAq
-oxBCoZOgz9CW0diCWNu8E6NSRzwGXRGEItAViVQQouaWlhOjEhKboUtASIAuQagkFEWREIrTJjxpScvDYdoBZLMRAnmX8XzlIEmSYJAkQZeIEAx25vITtra2
-AmFrK3R1I9QNXd3dlYR9fX1A2NcHXUsRWgpdS5fCUxtC32Tgsa3NGXeAKQ/M5/MwMJ+HvjhCOeiKx6+zY8Jm9lb2dvboqNRxJ7uZhfateCveYMeER7gd3OIj
-o1LHTu4R7tmC3LGL287t5NZbhVjHbu6KXZxViKGjzHkImH5/BkLbZsDwCX6CKGMOQnsxNMxxbcmXBbIE+AsywU/ojyEUg/5YbOtoTOjrRVtHYygUQs8XYhYu
-4GvXP1+IoeZW9ExBsvDt+FZ8GDo24/WLnilIiPsAdAt/2fY0tG7Bd+J78BH4uhXfjNcDhSDBJ8M+XYghHvFAHkEReApFQvDEfeIcoAg3V9AJSxdCGx+BhxAK
-QVc4Ej5ciKH4h1cQ5kJN5i2UeevHKXMY1HwB2liIdbyEF+3GoMMnGuRXGegI/ddLNgIHUYJm/jweGnmZB0atza3AoaXlACzrJL4T344PFGKIQQx0R9ui0B29
-CNpCfWEyNxeCJw41wRMX4oioEUIhzPZR/LWXgqcU8xwKaAuFSVtIIG0hZ9S5Vfgu8vFlHAr69HfkiePgB8NdBKu77G58GRnBXHrMju5k0O9s6RFmF7OTKdri
-Q4xViM3tXdi7sRCbe/VJfDWoJXQUv0jUxjFH8NFRae5Hvwa+gNqWtx0mfBHwk9qlY3ZUAnaSJBVtUSqOSkVmknmDKYzGfsccZyaZ6ElLFk4wxxmOWOwB/BpO
-H7Oj7TCovX1B0RbbJ23xbZCEOWnzRVtkj9nREHT/AYcIZsE48Ze4yDxbkNGD+H78VbZlsyV3TLDjrLCJ3WTHOu5mJ9g7IcDQkvvwZssUtrDj7GX3sEeZzZaJ
-GIQYtKkQE+5jB7eyR0YldAu+BY/ZsY5t7N3sA+wGOyZ9Gd+AiwxMFbuHuZ45ZkdVkGE7o6pFW1QnbdEEEQ+PSjvZXezd7GZLnmBlhOUiuMrj7B52L/tsQZ5g
-Fy/cxuxgiuDSYQwS84LAjBViO9nn2d3ss+wY6A+jCWh5iX2efYGdgJYm9O/A+hX2JXaz1bWTPcSOs72vsC+wz8MzWQLHbbZkNA+hecA92joPuLdGxQiwbI1H
-D45KHcfYN9iNhZj0DfwAXr6hEOuYZB9gi+zhUQmZK8aoUAdHIZisQkzahrfibRjCISygDfDjY2EgDYeBNBxGB8mDRR7CG2nbBvo0bbpCDO3F+/DHwIGP4/1g
-xRtZXX+M+RnjDJi0RQSG/7VtdmzhvsHuYO/hHgG7ouswGzlSiKECO8EShuINbBiWHRbG2K3E4JvwJlDz3NAdOCQURyX0NH4WF0Zj6AB+GqO3rdhe7rscxx+z
-oxMYLIom8AQu2uLNeNIWyTcwKlq8BpTbj9DVoNz+q896tiBvZ9sfx+keaOD+cYwYk+OEjRgWfcnHB4glNxFTIguP4wImlvwKBlOiAi5gsJyFEbLw+vV+K0YR
-igLfltYosG1puRkLwK+5LQO6vOIKUOLlV5A1f2wbcymIGHuezCwI60sWRJdffrnXfPvx+2K/9eshJaD164ntVPVH7Mtspe3QejSB109gMvB6jtiJz23gtnBg
-p3XrwErcHTgXAiv1I7BRfz9YqP8ahI7Z0X5inv7+oi1ePWmL/a5pYr/BoDLIxaCypc/ir2NineZvM+mXMTHPr/Cka58i0ZL6FF5ODPQ7aqC+47ifmOf31Dz9
-/WCQPoT6enunMM1J1zQ/IaFz8cWgoAsvJgoytzEmkXEXQ23zWjm80IUXXug1znbmfTFOfz8xTn+/Y5zvcI9xVYzTj/r7+8mw3zqmeRm/wW1sODrqjAXbvIwr
-jdNf3zjPMT7j7GSuZ6hxbmXTjxEc5H7MHGQc47xE1KT+gKHGeYWhxjnEUOP8nHmnxjnCOMb5IVPbOPex1DhPMzWNs5n9kxjntoZvNdQ1zs8aqHEeY55vKPqN
-8xhT1TiTtngTW7TFr7CumW5hiJ1OsCDBnJ80iMBG/EXDuB0Trmvc0Hg7u9GOCRsbjzLXNRItnmBfYV4mzFsI85YWYN7SghC0caSN46CNQ9Nvm7TFkyAY4xYJ
-EVIktBVHpR2ceBRqhB1cs4hOWrK0g9vBIR7kjN8NgjzMCa8CwcMcLwC/2QtOWxbJEWUBiNKyAEqPeTBh9K4Q/GA+uaEQm3vFgdDlMF4k40URxotzTnvuBc7c
-c4ga5kSLtjgbJp29AuqTxzkE/7ylCtrHHcf7OKhV9nH7uDE7hh7nrmduYDbYMbSHe5yDmh3t4fZwEJytwPa+UOvsoi22Ttqi6kbnFvyjBgib/Rih/QQp9+M7
-ud/SCB259l/Y7SyJ0Ae5nZwToY9w4Nnb8F3sAQKkzC6OxOghvJs7TDPcoxyJ0sP4MMlwhzBCh/Ar+BU8Razu5QQIl114F6k5duJd+HpmQyEmXfad0HIQd8Gm
-Rphy9oKWcpzuxPDXG6qFxvepSNneeAcD0XoIH8IkXmX596EbGqvE6yG8jzuMD+HD+MioNHflSjD7CDH7yAiYfaSACWp2E9Ts7i7a4spJW+x27dJ+byNo6BKE
-LgENXXKS+wlHqsdodBvzJEXNGxvubHBssrkBlhB/i1tCLHJ3A7HIVfc0dBN7fLWB2KO7G/R/FUJXXXHFFJbY2kAssXgxqGHRYqKGRXc0LiJGeKPSCIsWLfJa
-4Mj7Y4HubgKW3d2O8n/a+Jtqyu9G3d3dR8iCQe/dRO/d3aD37u76ard5n9oPNnyvIaj2NxtOumo/QdX+swaq9rcdtf+7o/Y/vmO1F0JV1P6Wo/YD/FRq38v/
-SdT+MP8U/96q/VW/2neGbgoF1f7j0MGQWyOEiNp/GKJqfyVE1X4oRNX+89A7VfuRamr/GU/V/u0ZU6l964w/idpvm/GtGe9c7ZO2+DBsnh9mJm3xb4q2+DeT
-tji/aIvzJ21xbtEW507a4luQht9i6f76Q5O2+FHogH2/8IcZ9/JHRiWJh0/EfFkAQefMfh1EkYTbhYd4kg5/gp18eNKS577AvsCiRkhAt7K3srCdz4Plb2Xz
-+aItPsNP2uLTvGdDP2mLsJEP/do253Y815jtWPeGLU003dzETdqiULRFAfRh6hsFN5e1trbCzt8ZCEubCYxA4gWzbyGidm4jonbKnSAp33InDxvFscaxxnXH
-7GgzcGlubi7aYoub+x2FlM4XviWUzxeM386g5wsrVqCWzZZ8I7sJw+YONqFbGh/iZ0K2PsxuFyBJH2IR/PPl68Ps7/FhcrawQIdsDbSbSLY+zB5mSbZu3S2Q
-g4U2mPwZoa0NiqFJW7zQjZMCHiDHCnMQnlMkhyUnG39LI6W93T1V4G7k7+TdvEAgYxO+o/HbNFffzZNY2Y3v4ffQXP1VnkTLHryHZOfdGKHdGDLwVBmCd+rq
-txoPkkJiC8nBy1fMBhe+B3+n8R5MauvFtLQe58vxc8VlG30J+6X3B7fG8DiOQQjtxXuxU1//VPiNUBlE0mb8UNOlm/HFYM5BTI4UNuAN+PPkSOGOJudIYXPT
-9qaj5AiXVNxrv8yTo7ijMx7Fj+JjdvRqMNzVV19dtMWBSVuEnwxEx35MgnI/3o/RAfsS4UD4yfBRJhrdF46C3a+9Nl32yEjRFsUN5GjjpiYE1cMmvAnDrO1v
-NYEY874pbOefI0hw4ZILgX3HBgHYd3RAzBeYnwoIWfQMFHp5Hjp5Hjp5RLtC6H/OgL5QqEAPeN+2YqG9YXfcSzMqBmLaF0ER6IpEoCsSga6IWXs6heAPBBmm
-of4BUv/+nPcUwGcTmjtw0RZtUOIK0MODTSsuL9riMXKoCJq4jdT+y1eM2zG0LbQthDaSL2gbSQorNodXPEWOOddFkKvLzWES3s2TtlhgXFPMoUA1Zw4YAoox
-+ANGGBmBgRFSf0cAc8JghBEEJkAjI8QAn4S52q4P/xNzgHidic4BntHXif6jUViP/vWwq2O+QsX11P/ITLfzpcpO7PZFKrr+rvZ0FxDVRsrqn0nU/4MZHvV/
-kNAA7s08ZkcNWP8/hY2FRVtcDvpcQvTJQ/MLYZ53QPcqV53NVJ3NzUSdS5aU1LlkSTV1LqHqXLKEnMQiUOeSyIMzYrCATkeZDzWVldlx18x3p8wNkXenzOtx
-7fnGcTV17uC4uxrJTpXjyE71cfZxlu5UOzdFyE6Vd3eqJCjCccLmL51MsxhU9NPw4sVFW7wM5hSoSgWhjkq3zoyAGBEQdQFqJBn4RFN5Rzr7h3XW8bUmIsBK
-zzrckLlrZjPk1Xayz354Znnbu485OXM/DbCWkhS7HCnc/EnM90fXfCB9Z2dJ+s7Oag6xjjrEunUwVRuCptAK0hQim+7QCvCRAm55aOZTAnxlEP4m43whK1xE
-3WbezjDMO28eLHHR9+u4DVPHbd5lCNpM7ekmmOpB+KUmTxDOJzRQnc04ZkcvACX9j5kXXFC0xStACyYpJcY5BP98VcUEdxxPcFCfXXABVBUT3IMCPQO45ECE
-6P0f/qHPLZpujZQOAPJuSfEM+6UmyO8nWIROkL3+CXYs/D2eHAAs2RZ5rsk5AfhaeFvYqSoeIPn3IPsy/za9rfh2mFQV49x3wxMcqSq+EyZVxQQ3wUEdQUXf
-xG3ipqgqvh8mlfgb9JYC/Zp9g31Q2FCISbfil2feTgqKBW9HKgryy+5hTzLeimIy8r5UFBvZLbPoEcA4N845dfkvI/8WqVKXj3OwevikRwAQPI/jyOJjdvQq
-sMZVVwGKdnvRdD0N/fXrSfA8jh/HpfAZGEgHwgdKkLZXIx+aBXO3/Qt7P0sA+Y2ZDiC/bcUm8P+pgwP72ArPPGZHW2CKh2e1RIu2OG/SFltc4YTfzvTgUnt7
-SbT29lJkvzSLygZTzqaBKW6KeHDpUfHd4TmqE5iodmCeqJOLbwhXD8wXw57A3DmLEN0L1clteNIWryza4pWTtpgr2mJu0hY/WbTFT07a4ptA8SZQnF20xbN/
-bceEW5vua9rRNGmLrDuFxYuXpT+7NpNN5/g5vemRzKr0uT29vdl0LtfeNzDUk9fUc3vTg0PZNT0DOcltyQ2nV2V6BnJCZjBv6PyHr0nnGOGj2aG1wxbHMPzy
-zEDaEhmGX5ZZl96Ow38/OJAZTG/HwrJMPp2L8hdnBtIjqzP5/rUrO1cNrTlv9dBnMgOD55GPzGA+nR3sGThv1dBgH0w7uCp93mfS2cH0QO7T+XQu37l6iF+S
-GUxn+eXpa/JLMoO96WukobV5aahPyvYMrk5Ln/rCF6+UPpfJ90sD6cHV+X7pC18UPzGczvYM9ua4UMbQ4R96L6WIA/3qdFbqzYxketPSys9L69LZofdojpE/
-i5VSKToG06t78pmRtJTrz/TlpZ41Q2sH8+/RFOv+LBZKpViZGRzpGcj0SmvSa4ayn5ecoJCGstJgZkAaHiL8pN50Nt2XzqYHV6Xfo+nXk+nbh3sGM6sWSkOD
-0vDa7PBQ7r1iX8B/Fkp2xLggN5BZlZZWDq0d7M1VSLPwC1+88n2T4DoqgeSG7tBIOts3MPS595b9+4sMG0/XmKjua/pPTuct/acvOt039EsZKBTIQGfyzZl8
-cybfnMk3Z/LNf4588/3p5Jvty95NqinlGC6QY86klDMp5UxKOZNSzqSU/+ApJTScv4YmlOY1mdzKdH/PSJpklcNHcOdIOpvLDA1KRqcmdOYJvZRb8+lkQuh0
-ouLTucy6tGTogtDZlxlIS4rUfhpLaxc6RzK5zMqBtNSZBpmkkkyxzuGebM8aqbNnILN6UDKlzpWmNK8nu3rtmvRgPvcp07zyb4XObPqzg/lMr6QmjLikxCVF
-+IIwozObXi11DmfTvdL84UWKrC8+321cqanS/OwiRdc8bYYuzc/2LjIVaBvopRN3rqXNclz6VHnacxLGlV6iHCVS/ESmXI1I9RMZ+pVVptP8REm1GifdT6RX
-nS4RIDKrCh5YnhoQiqgrILimVhNc8esASFaN5Hs680OdqweGVvYMlAjVOKWvxsSstvwafFKUj1mFj1rVatX5qEqcDqlcuGn42ShGtZUnA5OZtedK0rmSVeZK
-BYyqEqOuGRpx+uW4NH9VvifT23mNrx045p3WzoGhVZIiJQwpKczIpfPDnenPUksPy3HHcWQPXVJSUkFCKmGCEg4O5d04AqsNg80I+UCeLmlYi0uUteIn14Hc
-O5dZKVPClQnG9gz2umONuMsg4WGQkhS1PDvlkKwhrAmDk/62lMvQMxO4vzNVqjyVIVfKqiiusGqABVUMYaSU9JP+rKMfRYs7KOJRhqFIiuETTiEyKJpfZCVR
-4uqd0fDM6NGQoVYRO+mKHWRNVKQkPcP1KsNT7nDdL4NKZ6eSeFWXkFQl6CNOhDmeFXAroj414D2qVmLsnVQvT6pqnkmr+Ltacq6AyVU6nLBSvdpLliUvWU+t
-5WAqUZ+arIgHNeUGBPBes3agc2DIBVvDVQNRZm9vCRXiDvIDTWWEya4HAWkFUzPu5BbTzzTlGWVWMlU8cwbUrBGTkGmHtYBhNGIYDWJgKFtq1EtRFOhIlDq0
-wBzECnSgFnAJDfQxbPg5EX3THjPAigS2w9D0jdLl8qiAALoSL43VA8bVaUj716KTlTtdgWjQqQIIS13zD0uUhwVFoDhHxwZ0oCepq/t5ESU4XQEt6HQllKXp
-Z5YgaiAJrswsQaR1ugKYliDiUpYJxT9MKw8LrCdBIZuMTQTgJkHUoPrXkyDSOl2B9STIKh2WgWGmZ1jAdxNUZjrY7wyGXB4WkNyguiBjDTnQR9ZDKTStIpAM
-GkKAxqqiyUnZ0LWANg2yCIcPcOg6Cxqlldkead4S1Q1bks0JNxK0ajnSaRdwgX5FVnXfGIJ0pFfxtRO4ScSlpGHSgqQzp6kObCQdqb3rgUHDRiLuskxWdhKW
-htvpXSONWaJcw3DXmHTWqNNyx62FaG0Vlz5FqsErvTmTTkMwzaSg2wXPDh9gnE3nzxfmLTEWBsodmFB26Mwpahwj5cL6uTRjDwyXCmKN7CNoL1BSH3L2CJCQ
-FafecX3I7XLQHXLFNRc7f2Tnj7vEwbTjNkmHiVFaZNIVPuWUd65ASZiywoBO8Zus6PCK15spVYlkTWRQidlaQ3d6exXqPqAMKgQQzVuSWkh5uKLovtUD1cKK
-6Z3qXi/plc6vga7JWFowEcXCHpD6BFARd0hdSWi0kiRJmMhcGCgkwdoJR2EEqKtXiY6ySwYloRkQWC9la2JNKi4JAOgiCTDXP+B2GI57kMLLu0ASUcSepPZU
-6i4vWVa0QhSpLgxUn7BARXFXqFfUjuVwGlxV2mCqNKZU5crKZTp1glpXLrMsFzWwvjBQHxK5Uq5cRkXlF5g1VVKuv0Mtbxpya1c6OqR1Iu1S6vqH6vHUBBHU
-gwdGCQ/UkouYFYVeOaihFlT8TuB00BoS+qcT0tTz1UQ5pFV3ejem3S2nQfc8JAo11WlWHQZGZY9WEq8c0qSEdQaRajgQ03QQyRVOpiExrbhB7cqieVYPRB5F
-mpKSqJDFUYpW1z7UKOZC+EyQT418KvCZrIfdqjoFeCe1muAN5boHvJOaD7yhNHfgS036Le3U2KR4n4alKWRoctnSpWyu+dEb6uwq6K3SZKEplT3JsoAeW5Po
-paPUZBVb0/5y+ILZQRo/gAOZRwNAVgHgKg1Z1fTjGyzWAXBCQZVb0wE0uSwKQThVrQfhqjEVhCfqQLimVIFwsoshXQEI11yHJ5y8S6QVluZCeKLuAj1xRQPH
-qAvhqjktCNfqQLhGdaDVhXCymXKmpCY260K4Jk8B4ZpRA8K1ZBUIJ/s0p0sz6grqcdYUCKrJdSFcU+tAuFYLwl2dTRPCnbD0QLjhTq/5IVyrCuEaDR6tEsJ1
-uQqE69QPySC9SllGdttZvZzsNBLWmuaHcM0P4Zo+BYTrNNFodSNYVwkvFQBbTZHPJPkkcK4q9TBcM6bC8GRNDNcCGJ70YbhWxnAtgOGOhrVpYjith3QPhru7
-DMLYg+F6dQzXaR7SKzFc18sCeoxN92nUpHoVYxOJ9HL8QoSANH4M10yfBoCsAsN1x48DGK4nSxhODwqIcmt7QLlK1ahjGfUwXJenwvBUHQzXzSoYrtPIMCsw
-PCE7TqKn/Eskpxqkm2J43Soy4QksAkG6XBfDdXVaGK7XwfAEDT29LoYn1JJcOkmeuloXw3V9CgxPaDUwPKFXwfAEPQIgXYm6GJEoO6tO9gu6XhfDdaMOhuu1
-MFx3jnKnh+Gmc9NRxnDThSU96cdwvSqGJ2jw6JUYnkhWwXByGuUMSlQpzWjAJ8rZTidhrSf9GK77MVw3p8DwhHMyX98+1KsNQGydFOA6KcA1gudaoh6GJ6a6
-KDKVmhiu+zHcVHwYrpcxXA9geMJpnh6GmzSYEmUMN90dFwltD4YnqmO44WTlSgw3lLKAZWOTQzxnlKFUMTZxBqMcvwmSRROKH8N106cBIKvAcOdgUQ9guKGX
-MJxQUOXW9ACjXKbqxBkScj0MT+hTYLip1cFwI1EFw50zw0QFhhuukxhGYIlUiUkHw826Lm6UAytBICih18XwhDEtDE/UwXD39LAuhpPzLWdKEtEJoy6GJ8wp
-MDwp18Bw53TLj+H0MIJ2kdvmmoImPc5KfdGsi+GGXAfDE7UwPOG4xjQx3DmT82C4u8E2FD+GJ6piuHtGUInhSb0KhtPdJR2UrFKa0fyZLGc7g4S1ofgxPOHH
-cEOdAsOd7Ub9HJs0CC8ZEDtBKvAEqcATFM9TC0tH4jopzBd6rwBonV26Twgui/QmqyQtmtQU5wric5nedKknFXf4eu4h3PtNx0Wd+DCrnPon6xz7m9QK5XN/
-s+RzuufgH+K7/PoDFJXkXMsg2Ww427N6TY/UPji0djA7NDDQXnGHYdLrixS9hYVZ3C2eB0oMqnTTp0xaWcDIKshP8wWpN4Mqo0kDxqnEIb0acy59aSIzvNcx
-TpKlJUfplskR2b1YScoBkZNyvZyenOpszTRr5nRD9+d005fTAeWdjGbo/tA3nCUY0wt96jwE/Z3FuhCZDJytGWbVnO7UJVUuvZx6gQhYDn6a0ugos0qU0Kxm
-em4kyCY8GThbMxI+DQBZRU53cM0I3B2YiVJOJxRUuZ7btRS9pXVvLrugxVWK4XsbyHT01pMfWtOZTQ/0XJPu7Vw9vNaNwlU9OSf9muVIjDsD52dNoyIqU1Qx
-blSeBS3u3KQ26c+6+OckRsVTHJTBzjVsqvIqy3MXAEpx3odS4pJKXW5Y8a0xpVJZypC51oHMpHKOqpPlpFT/EK3eEJMO0WoRaFRFqZocNIPqMFVzCply0GsR
-KJRDimz3kmYZ1JNQNtRMDmY5JSXp0LrHrOZUW/SUWqe8S1Ur71IETlOV5V3KLe9SgfIuRTAm5ZZ3qcBteYpWtV5f11zxA0ZNTdfXFVn2OXsqVcvZ6T2oLHu8
-3a08TN3v7c59T3VvV2TnTb8qF46yWs3fFVmLS3pc0txX1zyv+Mn61B6vyHpgUGJqn1fkxBROr8jqFF6vyMrpur0ik9Ld1Mt+b6r1/D5VTtVJsq0x65/cmJVV
-v9fl6Gt2utfnSiFjBrRqTN/pkj6nI0Ore50Rd+lLXucWJRR0PF6n1fU6mr+TWhWvS1X1Okg7RlxKlF4/9KxVUabhdooSGFQXnR23U2o7lausmlhacjvztN3O
-ectB9rgdQG+5aHVyO2waal6sO294JvW6N+ueNxpMsjswvftBTTIdj3Uru0ACUxR92n6nJPx+R99wqOZ39J0FJeHxu9L8NZXn1a5XQCMuJadUOClSU544T9U/
-2kxN+YaBkqyxL1acVx78G2OFvpLgdCpK4D2mFH2v01dqufcCqQAUqPK0TaIqfpPQdxyqmYRKpyoek5TetpCDWJCohwXO6wTJKppx3idQAuyMiuTvZUdr16RR
-hV25MPBCi2rEpVRcMksv+Po6qe+RtyWqE1ADkZcvygT1kEit6X4u7Kg1IcOFHbV2Eei4sFoTuqYNO6pBX57y4E7KrJfuFKV8mpQi6JGa4n0Xud5tKWyxq57S
-ODc0ZAs+9VaNlEnOKGevpshySYLAhSnsnisPahTndQNTruzSql2ZKvSy3xmnaFVuTemhh6J532bTqcYDF6fJpO/ARpGnujlVNCeokhXq9f1WgRIvvyOeclVT
-eptL9u/ZFE2bNpBouh9I6A1xFSBxqkwywEUSRS69kCSbgXDTYPuqOFvY4TqhNF0n1xyVevYyimz49KsTxbjVPcnGPrVMv9TSAqWWVqvUIlW2M6CslrIIgayr
-mdOogLRAXtBS06iAtJR/kHsRXRed9ICG9HoFmgtY+rTKcy9X2HbXRDnXvvT9AIW8uejal7wPWuelTjpEJu8UpMgppkk+k+Q+KqlUnOzNz5qeEy56qmq4E35R
-OPPr6Gd+Hf3Mr6Of+XX0M7+O/h/219GFVf3pVZ8hv4D+u+bI0uzQ6mzPGv6ynsHPOLjOMEzzZenVmVw+nc11N39kaDCX7xnM58KI4UK8EFm2qmegJ5sLiy7R
-gvAn+vpy6fxSkgREVOqIOR3dwY4Op8PCwZ640zMc7Oh0OrZUDJGdnolSz8chjjPpHMdf2rMmzQy7PMPL8tlMb1pEtP2a0kCng0fih1etSudy6Vw4TJh8nhFg
-uWmesOZb/h60vwzgsCv837KQ4lCJcOlAz6r01PSUjqN0IhXZSxdgyL1DAULvkJ6fmp7Q5YRrT8OFFyaSpzc8dVrDDeX0hidOb7iJIh8ZGli7ZjDXN3v2VbMj
-3W3dS6+YfZXkfol0LyVfIt2zr2pzGwlZW/fSlX0WtjCysEj+93co8F1E7lcx2FVqQgj1qYzGMEkmlUox5zNMF9PV1UU+yRf4Vm5kaE9XX7wJNSH0QTQ39Rfo
-LxCajz7U9TfoA+icc9C5XWfB81yEkijVdS46F6HL4W9X3+y/0v76r5MzUqnUB88/66yuD3R1dZ3d9aGurr/q6ur60Lldf9s1X+s6u6ur67yu88/vUrrOhXkQ
-aqH/NaVetID8ZHqRiRCHUKiX/MeWSCPfi3opGRLIv4fuww/dhxH6fwEAAP//DZ6zew==`
-
-const _kilnCode_beforeBarrier = `
-eJzcWH9sG9Udf+/qutebcU/Gqo4opG9tkt1Sc/XZju2kFZgf6wB1aUm6LFJVdRf7xTmwz+buEkKB7dk3piyFUlRasVGNroLCCqrQkKaMlRGVCcrKgAEKqEOj
-KqUgNoJVRkBZp0zv7pzE+cE//DdL8em9z/f7+X6+n/e9Oyte33ZFz2KTM4qqPsh9TzP1O9m8omrs9YUMPllnFAfhMmbdCrAcAvp5GjifI4RnjhA+eITwT3e5
-C+YQEU51eX9NbuSYM/eevnAZCEYOw1HmMAkzawlkmBESZv584NnJy84f2P+Q7/wrp8d95+EIEYMnX/njuP/Mgc9f8l+ga+Fvp9+dhv/98vUX4IdwhCQjDz//
-yEHfu49fvOD/x/17XvK/+fznB1eeokjgTx+//Ab85fBHaP8+QpjJPaOPLm8YIeLVF54g++C5/R+/Bt+7/0XvCBHDHz7x7mH4xUfvr/liD91IHYJnD+z/8lsf
-/2b/O76TD/7ngO/Ug/vf8V3461O/94MRkvKMPjG8pmK9/wBz6NIDzzBfvPXo2LLJF6e3ghGSPA7B9FvvX/PPZz/quHd0mD9/+pEVIyR8kPn0s9dXnXmKfAA/
-mX7hpx/AvSXk97F7SwLv2VcSebAZ7C2hRk7aWxLiYF9JjANAd269vHVvCXmC7UcJ7zlJBK/nGEFcCowTxPnEUYL8nO8EEXj/GEGBAD9JUCAYGCPIA5aPEwR8
-36HfTCP99jLHCWrmKAFKgeMEsYAZI6huVeMkQQ0Nq2hM/boTRIgvGyNIONUl2DwbnyR85zgRW3pYWhW0eOn36sFxIgLxq+npz1bZ2/xOp8Y5InQegmMEdb7c
-BSYJ0jRgR07PRIpX2pruu3cZvUq/oFcRbAnbcSy74IJAi4cu/GucvRVglKCjDDhOqzwMvceYSXp9GHptvb9l/kVEDwO8FYtny6Xw6vqgUDdFENdQXy6FgRcA
-7xRV6j1cEpvFhsavSqglJE4R1MjzNGA1ACumCFrn9brhjTPhoK6+/qsSAkIdhVoAaKFQSwtdNQPQTFfNzQuqgO7ubprW3U23fL6fWSL3GDwC74PnSqjlKHwM
-vlkOtxyDh+BR+CQkZbHlafgreAxSok4AqDawebNLG56l7enpobQ9PbVqjpRELh4DlRK68eYbyiVxS8fNwhQJc9s6POzbZbFz+zbhjTLq7N5OyiK45Ye3VEoI
-BFaXSyLgA2CKhAHPA/B2WQR+HrxRRsDvpwtuVSddcNxrZbGz2K29WhY79WJmwhJM8G8L6YNmxeK1KYutWDw8X0Lc7tDZstj5k7t3ny2LwLPV+1pZBEExOGEJ
-AZoQCKyuWHzwXAkBNj9cFluegcdhD5XU099TcduiPdqSenpSYMxCz8Hn4AlIUW45RTkOXCLiGByFN7AXLf7nsGLxDKUMAlr1uoOwa8ISUrReKpWqWPzVFOTA
-cFkEDQ2AVmsADZQv2Ej5gkG7WkMDABctniYwFPTugRT1esGr1o3ce/AM3CQItwrUFv0+eMuEJdTREnV1tCWBsjZvbqaJ6Hd2IkJUZnsJXmOXZAFLQZalGMtS
-jL0SLAn1Lg0pDuQHfgr5/RTy+ynkJ8zSaX+Hdn919KguWvwVFYu/4hMryR1jxuEpKJyFtLOOxyGYsIQO2llHR0fF4m8tl8QJGAyASwSdYIQUZWRA4yWCGJuv
-n/KNWQgAUD3lrHPKFy0+QM20NYB1lwhiG2kGqFj8MifDIQNTROT+wpxiUlQCeohpnLAEP2Uahn6uYvG8O2G0J+mOckn8FPrraVPSBExRyj/QGXgZ0jDC8p34
-9gFVx4a3PoMH1TS+SslkdGwYnKqZ8ZiQx/mCfudV+UIG59hrh7Dh5b6vFwaK9H3EbldzmGEYX1e/ouMMz3apu/Fh6LtJy6kaPgy5LtXEBsNuVnN4MKua/QO9
-UrqQ35At3KbmtA32l6qZWNeU3IZ0Qesr6HlFS+MNt2Fdwzljl4kNU8oW2C2qhh+C7HY8ZG5RtQweQoUBExX6kK5oWYx23HXPTnSHavajHNayZj+66x5+axHr
-ipYxPF41HqN/ALivam/RHHJe1HW9uK+g4+sUXVexbr+xP1krDWLdUAsaiktRTjLtFGTkdyVaOcm1Zpeh7sYoHuM4qU/NYSSjtd+gu7WcNKgaam8OIwlTWahG
-ligVFV3JI0nJqVkNJZHUm0SNip4dyGPNNHYkwzu/y0k6vl0z1QyKx0JIDiGZu4tbKek4i6SijjOoqbhJbr16Y3WvNxpBTfomuW3OVjyGmvTMJjli7xn2iVaL
-ynGnaj66a0dy50ZuZS7jqJIMJy0cQjtmNa1PRGqCBpwguSaIRqQHTUUyC1I2V+hVctW4SMiOrmGwBUdrq8jxxarMC4rHli4UswtFF5M6r6Hk0iSy7MgNL9Qr
-R2pZImFKky8MVvFYyPaUGp4rpJGMEjEkx+eGhEOoyVQz0pDDXi3tpIfQDmoXJTWwWZTw7Q5SpFkUppq0glmdAaq0GF6EKeIyrY8t5LJPI7KAK0q5IguiY27l
-Jj1aG99K42MbuZWKlqnuxUNVUa0buZUFvbqfCFVBSpL6dlMxgXp1BTVuoQV1bG7kGrdE2u0TkYxoxJ1C5zjDVU0509WUDKE4lavH5kI0pdgWcqc3IkfDiXA8
-Fo3USqSDYDM0FdtcLXLYFUPp8gM56Q41g10jM7RNemh2p5lMdUjiodl5a605AMPOa3UOwB7o6ii0IlnmVvYqumTcqaVt/6tQHEW5lfThMctB02M7aQHK7wiM
-Up9i7XOnK+mYNhCPVRUnbMULnHHHOjHjqd267LYeX6T15OKtt81pPblI6wmn9bbqreHs2oYlZjpppZ3E2+feGUlnJBWzkJd0nFOGcEbKFgeq5GnFcB9zbdXb
-JORkOaNZO7ayPeVtDqXdacTtlEqedXrAdVqW10cct8O1d3TYoVg8I2lnyEsGRB2NsVpK+Wsoo3GHUl6yZtgJiNRyRkNoyRTZ5bSnJ9k+71TCdLe1ff6YzrMz
-6s7CjJ1R1055nl+tM805b5yqENlxV26tDY8vGb7eTYhTfXK4fd6dk5ozvPPNSMyYsbiGhE0ZmU+Zy8yNb9LlZMjNWjhezmMx6RSyDYlVxcRmH2ny3Hv1a+9x
-u8tou5t5D/f/8cuMS/fj9G3277Bhr3+bXsjqSn62qUAnzqqGiXVjbeD6gmaYimYaDPB3pZWcohsevorX+7b29RnY3AftvnkwgzS4CJlBfkB/36rUiw4lj5mh
-mQBfl6mrGcwC/tp0GhsGNjwcrYRZO5UF3LacksZMzWbwJupBV7/aZ6Z8P9KpycBnxxmeu7+Bz+2J2DdLjwP/9YXcQF4zfA0/3pbZ1usjzj+kfGgN/fh84PI1
-y9f46p0VRRgAwP8CAAD//zuWs2Q=`
-
-const _kilnCode_peek = `
-eJzUWX1sVFd2v/d5Mjy/DI+3XgtNLa+5a8bk1UzH896Mn8eGtmxDXVaiBOGUXZmPMHgeZsp4ZvLe2GEhqe7M82Ytr+p4S6DZ3RQo1baotJuVtkK0JcHyZhe6
-u91SsnJQUhHLdQmiKYycFpBD5erc92Y8X04r5a8m8rt+5/zO75xzz7nnPgu359moMahnBDMdN0aE305mjK/xQ9F4kn86FdM/2mCmR3Adt34VegIj+M9jL+gc
-lbhzVGo8R6Uf9L1Ovdf6uNN0m8C99/Wf3V6NGn9r27/gszTItVIXx41Tws2evHBxNRqncuP0P/z9jPjeyY9/It7G41T2vr90ZpbLUnod587WjVNZmrPGMAKo
-+/b9+1fwgx+OzeJH1hn3OI1se+3N757y3Pzewm3x1h9+8yfijTc/PlV/DY9T797pf64bp8H0zPf+9fbqt07+6Kr407/9s4dP5sHFjvN3/qnjlak8ufvuWTxO
-I8m37ly9jr899iE5MUkp9+Cbl8480TJO5d7771/N408efrhm6Y2nxumWm3j25ImHT9750xPveqa/9clJz7VvnXjXc/sfL1wU0Tjd4rr0F2Pr8tYHr3CvP37l
-B9x/vXNmqu7Bj5aegdC1YhKjeOLmlfv48Zk7Hf9x5avjNPIdDi2988Fv/vsPP9zx9Utj0vzPvrtqnAZH69DSO2/sHJ28cwvfxxNZInr4iaxXck1mZQn1ooks
-CQv+iSxxI24i6z2P0WRWPg/FmMiSSfz5zokscTX2/DmVXNPU63b9JSXCFjRDieCRL1EiCp7L1CuJU5Q0NEgPKGlobJiixIWemKEEeZ6CJ9cMTzf3fUo2CEBA
-GAES3UW5F3FTlLSvCT+gJBBY8wDkDNP0ORtznkr7mU29/T5D5XaKKaX5NQzn4+DJ59cw9VIdLI3//eRl6j2P66YoOXat7xiL668xo11r08xR7/6beIqS5qt9
-6AEl38GvYsbX4J6hMjq0tLR0HxzIiOeLfmSkPrKFIpVKVoJivwJvPUsbmbT9Sh2T9kTgSTYVI0dqCaeMRNtYdrGXdbZqFfqIyi4OufOWxOeywbXNjd6mRUqE
-luZcNojcCLkXgc99NitvkFt8j7Kk3S+DSkRIBJUoVgFRQ2PjoyxBUsMiJWGPx1YArAkhYA/xfLURIQSMCPnf2Btt9sZGUPkQ8oHK54O3ZoRMeGsuRH8KL9v1
-9vaCXW9vSSSoqelTIgGRxzNqycIcvoVn8VyWtM/jOXwjF2y/g2/ieXwb05zcfhfP4DsYiIIINSyH43aCs2k1TQNaTaM5Gfk0BAg4ZTGAjOExRqAh1A/vmlYd
-19sY/gcOWEEvIySDXpbPZWWhdys6l5WR241mc/L+A3v945bcbqRhQRwnzWeJMLJ5PksQF57Nyaipafv1HNn/4rFf5OT9f3DgRZDxmP9FTkbuFvc9y/syRv9p
-kVE8hl/GeUuikOu64z/GXxnLycIp/Ef4VZAg986nYXFxO4Ch2bcKFs6FgKiFtNyzvC3A09LSkreklnyW/B2+jC/iXFZ+C0/hy9i7SIPCNJ7CLv6XOXn/23ga
-eyHKHZ+fzxKy4ffHcjLp7++nOZns3rU7nyUosjkH+xlBizSINA2he5Z3N/ho3d2ft6TdC5a0CBFzixaft6S6uSxB/i+P5WTU6kOULa3A09oKPK2t6DGVX+Me
-YRcPSAEBUhAYUkACS05ygQG0o4xEEQxEhBDARQYXRRu+xoa3/B/hX7Dh/ppwO/rfW7AkM29JX4Ddd3+ML0AbIumv2MI9xEDXIKmwPfwodwkzpm9ghwp2qL8f
-oV/mZDSJJzFs1V7Yqkm8d2/ekm7gBUu6XrpZC5YE08B914oI85x3hpvjZrmPLHKLm+VcC5Yk5C1JgBL/FF/DeXzP8q4FvrVr18IMcay5BUtaDWwQ9Iamb7Ng
-/a9xEGwgsJsF23gaz+Xk/Y+5RS59z/I2AEtDQ0PekhoXLIk4LOuAhbXr2gsctNQ8/vV58CoAXhAgHM+CJbUDHnLfiiD1rVvRz61twqm6V+u+j73eyTov7MDW
-rWjZk5i3JGnUksk0fh1PQ4Tr1C3zWbLuMv4bPGrJyP0mx0rmdsObi7AXlwt6U/gTjiE6HADI3B03csF1N/ALb+Ofw4hAHMLO+gbH279c5NiR6f/qy6xOW09z
-TrCPqXwKT2PE2oJHPGhhSrLx/ZjKPGer3Kg7n7XHKTvpj6ns5gpW21ayEpFY1WDhlX39mENowZKgFNjuis9B4SbwH3PfYPHz/4bLraDNLuPLGNln5zRnt7dP
-AJQgAEoQgLth1ubuzlvSU3dhsnIL3Bg0XV3BG+WlXfrzw3FDN13NMX0kPqD/WjQWM3TTFOLJjBbmv3RUNznhd4zUcBo+0Phn4wmdShzH98WP6Wex58vJRDyp
-n8VCXzyjmxzfG0/oI4PxzOHhg4GB1FDHYOpIPJHsYI94MqMbyWiiYyCVPJQyhqLJAb3jiG4k9YT5XEY3M4HBFL89ntTPYf5Z/WhmezwZ04+S1HCGpA4RI5oc
-1Mme4y/tIy/EM4dJQk8OZg6T4y9Jz6R1I5qMmS53XAvDD0LOt6o7nTnqfKmmdf0I+1K9qAVGdMOMp5JEC4SEQIYhiTn0XFenEHCyf86MH9OJFhaEwKF4QicK
-af0MSbUKgZG4GT+Y0ElAh2gIRCMH0lEjOkQC0UR8MEkiJHAwQnxRY3B4SE9mzD2R4L5fFQKG/nwyE48RtVPzE8VPFOG4UB8w9EESSBt6jLSlNyvab2wqyA6G
-VNJmbA6FSkRamLQZsc2hbpAlYrbbgGmLg36yZ9npxk5tXw2QUg7qUmuB1HJQOFgLFCoHqeEy0DCLPlyOCZV7G7aJtDIQIAZGMtFAJhUYTKQORhMFXJefoWsw
-RCrijaxM0s1IIjVIlIqstfDKLErIb5tUp6yUp7NR0WrlHKrYvU+JOBT22xbVvkIVJVdZoYZSI44+6CdtA5loPBY4WiZX/KQt40gDidQAUUhEIUpYqDf1TDqQ
-yNi+00G/0w3QXZuE+pRRaEEnphqaTv+yXrGTCpgh1ekadQW5zQQpFiOASNMQqW0EumQqUzgqIEsDTzQZK8iAhMWcVjdVpmIH1OknqhIKdgW1cEgtN4a4bYbw
-JqF+yxfb0p3koBElvu0MGIs5e8fyYxsDuKHhRCCRclSa39YrQTVcZsM6l2mVMnnEbyu7tEhV5pq/YFi9K0wcKehKkgAZs0x3OUlEnCTCdvcUWou57/aTPXCu
-9hUc6M87Dtgp6faTYFWhFKcnnNxfiMd00LKqMhU8i9k7p4VV0Tl6SrAsEtsWEHsYEmLZ0pbudsKG027omU2Cb7vWU+Jy2HEZdnap0qPdhYVjCloY38sumbPO
-fSxgZVMNYm0F4q4yYq02cddGaIFPYY+swN5dxh6pzd69UQ2GIyuzq8Ha7KpSyq4Ga7KrysZQsEtdZnd2P9wj+LarPaXdq6hlRwH6ZFgLF6NgWjYhKzWhwkmo
-ijzsd3hLjlDhTrJLakNiaqhGP0NmKzS005shu6W3gMDpsMhyjpGesiEZZmDf9u4eoT6QNqKDQ1HSmkwNJ41UItFaParY9oJV2HGhOC7YJji/MkalYiM7C5ZK
-jd2y50a41nZ1FezUTq1ityL+ZURM7SyJliHSdvEKuJATsVqIOFwZcbincqIW+ihSHOklg4gdTHsWKwXycIFcK7+MuuyiRDOpoYChJ6JH9VhgMD1cqO1A1HS+
-heDY2PX1O3Zw3VbX2t7OiFPrL4Kk4JodqcNG8Uh0F3MIFTs1pDpq5ziq3dXXmDMFK+hCtlipyeYcv1CwwkYpXLK1bOwqhWpcpKHiHC4lc+7q2mTOpa1Wk3UW
-L3JTT6SdwtidZ6eq2ndrBcCuANslFmkVIFK8vpmLKr1tal/y4SIgU3qs97BPoI3OOFW1FQH2RFS7VgKE7KGmRlYEaDage0UXQQZgFVzuXyigspKJYnNCAaH7
-eoqzRilcZ/D14BSvs9AJFYM7pJXcn6HOGvcn1J15ZB+bFbRdxR6v5I2UXgihrpoXQsjeV9Y15cMRBldxTHSzpIKFBF8S/p//vSkMHNYH7D8zp93iTiM1aESH
-+F3R5BEnJ47jGnbpg3EzoxumLPYNRBNRwxSkgqzJ88yhQ6ae2cnylVBR0ewo0pWKFkdxoFJBHMUkrtS0Ohpa1PyuPpQy4rrp4ndEh3S3aQwUWD19GSMe03lk
-a2JmpmhcVElfGhjQTVM3XQIkpPOMlkceRvs1rkzq+YoBlUOenYnogG5yL36G4vVEFCQ+nUoMDyVNseXAzpYDOw+KFCMEP0j0rV/PtbW1iU2ofj1qaxOb16+v
-g3f2z1IcQuh/AgAA///U4dB6`
-
-const _kilnCode_reverse = `
-eJzcWH1wFFW2v7cZhk6/Yega5lFTVEgukvD6hXGY7plMJoHS+PT5fFYexITHSxUPcDLTJC0zPWN3J0L8qDszusUGRSzExRVXlvKDVSvl6pZLrahZrFL8Ylml
-gFIXLRbRqt1ip3BFKxuXrXO7Z5LJh//436aK7up7zvmd3/mdc2/34PasSxh9qiWYOc0YFP5Tt4ztfCah6fz12ZT68hIzN4jncMvmobkYwd9RZP8dpCJ3kIr+
-g1R8vtt54PbTwLFu989op8B9dN+7F+Yjv3IAj+Iz3AEa5q6imOOGKeHO733ptOf8+8+5h6nkP/r2K6e8H+396k3vBTxMpcDv3z1zBX/3ze9ex5/jYRpX9r36
-2COeM09duuA9+8DON70fvPrVIzXHwOJ77cu3TuBHd3xB9uymlLu88/ATc+uGqXTNhWfobnxuz5fH8ScPvAE5wp8/c+YA/vqLT+u/3gkL7fvxZ3v3fPMvX/58
-z2nP0Yf+ttdz7KE9pz0X3n/uZS8apu2uw8/sqC8VP32Q2z/+4Avc1x8+MTrn8htX1qJhSl7DhfvPHMePHjnkHqbxExhd+fDTa//00hdr7ju8Qzz/7mPzhmn4
-N9ypp/54Yf5rv93zzfzjb+88NR/tyhOvh9+VD4iu3XlJRDfCSoMQ2pUPxNDuvBRDCFZuW9i8K09c/ranqeg6SgNu17OUCO3oFCWCRzpMiVfwHKEB0TtKic8n
-XqbE5/eNUuJCc09Rgjz/BleuAa5uboSS5QIAkHY0QgmPuFFKFi9ouExJXd0C8KlddoQGYnNGKQkc6w4wnFWHqNh1ikpNPTxkRU1uuC4aPEUlJH175cpfFrBl
-caOd4xwNdO3Ho5R0vdWNLlOi64h5Xql4SmefwIcpGcFoBPyI+0V8mRJC3CzdLzH4CK8/zu7uVzhWwP33zYF7+4/hLiE9zEB5ftqNoCYXPHjr7bV56DAl+zAS
-Ryl5GKN3uMvwuA+jP1PJxSF3qSjyhXx4Ua0/sHiMEqGutpAPIzdC7jFI7z6Ql5ZLdQ3f5klTUBqjpEEUwWERQvPGKFnmdjvuDRV3tLi29ts8QYHFYGpCqAlM
-TU3wtByh5fC0fPm0LGj9+vUQtn49LHk89xYl4Ul8EN+Pz+VJ09P4SfxBIdz0LN6Pn8aHMC1ITc/jn+JnMQBZCMUhqr/fgf2PCdihoSGAHRqqZnMwLwmxKCrl
-yU0331DISx1rbg6M0bDQucbFnyxIXes6AycKpGv9OlqQ0C3/e0spT5BvUSEvIdGHxmgYiSJCJwsS8oroRIEgrxcehAVd8CAIxwtSV269/l5B6jJyqYvFgIX+
-WiTGoFUqivpYkS8VRXw+T4Sh4GcFqeueu4Y+K0jItdZ9vCAhv+S/WAz4IMDnW1Qqiv5zeYL4zI6C1PQCHsE9QKmnvwco9fQApZ4eRqmnpx3tKEj1i+5IF/LS
-oM8zgscpOYYP4/bRInkHv4Pfw/cWJOE4viu2A9juwwjCBSSMUUk4iT/A7ZBKAhTC81shkYQkSCRJhbw04Kn9NR6n0ll8Et/AXyqKP8KloshBjICgglt/hbsv
-FgObgPumTZtKRfH/bSOk8/sRAPqRHwD9fkjt9zPmq1cjxlx4CTPq7pVngXp4NbpUFAGGgxDhFxhIuNr+gN8r3iT8HY/j1YHAbQFQ/mE8gm+5WAzUQeq6usWl
-olgL2Zr6myCUnIRQRAgap9I1j+NrGRUe8WDkebDxPNj4JWhWU+/spoRt8iIvmLxeMHm9YPIe5GYP+w4jqLAOxuFSUVxSKopLoJqOtzC6WAx0QDEdHR2loshk
-EUU0Tknvx3bbONQwTgnHEG4DhNEiQQjiRIjTRH+pKPouFUURBGRZ0bJxSvgGiEClojjHjrDB0BgFGR/GbKzrXuQaLhYDXkDagb1CqSiKztzeW5DQk5g1DN1z
-hGPh4k/wJxwAiCKCju/Gk2co3heH0uNxNkOj+GNunErxI1w7EDkNM/Q5BnDKi13q7QOaoZru2pQ6qCXVqxOplKGapqDpViwayKiZrLH96kw2pab567applv4
-LyM7kIP3KL9OS6scx3m6+xOGmtpN5/Ld2pB6AHv+W09runoAC92apZocf6OWVgf7NKt/oDeUzGZW9mW3aml9JbtouqUaeiK9MpnVt2SNTEJPqiu3qoaups3N
-lmpaob4s36Hp6suYX6duszo0PaVuI9kBi2S3ECOh96lkw513byR3aFY/Sat6n9VP7rxbXJtTjYSeMl1uLRaFfwg5nxnunLXN/sjwGuqgapgq+844tCIED1pW
-J7FQRAhZzJmYmc0tzULIkWWzqQ2pJBYVhNAWLa0SmVz1A+q6SggNaqbWm1ZJSAVCxCEkhXIJI5EhoURa69NJnIR646QhYfQNZFTdMjfEwxv/XQgZ6u26paVI
-LBokcpDIwp1CTchQ+0goZ6gp0phbLTdfs6q81htRSKOxOiJPWopFSaORWi3H2JrJ+lhOKsfsrBlls23YEA23xsIbv8czunlDHOzplM0/ZNoJwkGyYYL9ihal
-ymnAdpKrnMAjOWglQlY21JfO9ibSZT8lyLyrEFhpkeoscmymLFOcYtHZE0VZosgqoSaTHXRyxIKTBJmpCKUaPz47vByxC1GmV6JMEUxhqk+wUJQgUxtakc4m
-iUxaw6Q5OtklHCSNlpYKbbPRy6mZDZQGIQHUVK1cSL3dtuQgCszhVUKNnrXKcyQHwTYDkuIgrYhOx2J9UqZhQdU5ZZp31MncaESq/ZvBP7pKqEnoqfJaLFgm
-1bxKqMka5fWWYNkIIO1LG3MtpNdIkIYOSGio1iqhoUNpm1BNJorM+hMyI4ozrXbbw2WGacthGA+SGGtZdLIJQnKtQWfKFTkSbgnHohGlmrAMwgJCY67VYSaH
-HWoAlxlIh+7QUqojawqKhhayulOp8sjEghNz2VzVDpPFNdvtYIMPkOmsA9ji4MWi4TIiWwdGBkNtgaIsZ2MzuA2NRnwjmJonjZlCZFmo6U0YIXO7nmS9LZsi
-RI4LNeZAr0OmtaxXeCobpgazT6EjyxU+sjNukwg1GrI9b7K8cQbNWmbWLD5JM6fISZqBXHaVbB/aHYnAmERnHJOBWLScr7VcW/Us2DWkWitTxJotO82OzUDc
-lmM6cwfJpi6HZ+g3HCEbmOe0jsvRWVouN09oHJ2p6XKzrUekokcz6BFrm3y8yDF7YyesbCZkqOnENjUV6ssNlPklE6bzwpFbyqdN0Imzt3j19pfZaQG+FckU
-R7J4VdMGnKbJkRVKdGNlvCaIxW2ImSOcVs8KGbFZRqshW78HMhKzIVtnzRlmDko1TQXe17OFyDamIoPu8TahoaO5beoWnCJfxOl2Rb2Io548JW+kUovTdSev
-YleuVL/ulOis7its9ZUokJTDbVNOhfZJQ8+21iTQ5krtM3Ng8yYrUyEnTgMHJxZ0oqaPE5t+cJDLgkTLZKITrwJ58iafen4pLbMeYAo7VJjDlN2ltFZ2lxKf
-4QSLhG3OrTOdYJU9O/UgaJ58EERnPMScXRsJQ12RNqfEu4V/lo92IdmvJreyD/WRed5OI9tnJDITZfm61D7NtFTDbPBdn9VNK6FbJnePtzuZSCcM0yWW7bWe
-tVu2mKq1G7O6RVSx1DkWWrH8D/z40VTTxa9JZFRuW8XB020ZWkrlkdCdSyRVNwugdC4Sr0smVdNUTV6AzCrPLDzyMKjtnL1KBXvZ838GSD1h7UwnkuoUJ1S1
-yk+JZDbTddcP6FNbq/zDwiPIe302PZDRTV/drZ2dKXdnZ6+Psv+qZVcfqa+vr+eWLl3q86CFC+vnon9d6quFtYWwhhD8GHa5EUL/CAAA///BRY6u`
-
-const _kilnCode_scalars = `
-eJzsfA2UU9W1/znnJiFeQ7yN0zHyt3g6Ar2laUjuvfkYGPlPabXTZ0rngavte34RZsIQm0likqHUqu8mmfJmjYjf1CpL6dTaPmtpn3VZtYo860NqaetCF7p4
-fsBAgVoLs0bFeTh23trn3mTyPSAotr2dTu7N2fvsvc8+v7PPOb9xYbddHE71RDJ8OhlNreIviGdS37L2hqNx6+cT3ZFXL0onV2GOnDcNmTGC/9kIe6AhVSBD
-qiDoT/htHlKFliFVuOWCIVUw6Y27p29QnduWkrvVDp7s+s5v909HTclVm8lG1UNaVBMhG1VKdl1AN6oUIe2zHT65KypbLFcMqpTsv+H6rdOf+s1d0wZVsemp
-3/xqp33X7W9ute/Hg6ro2vvmd18jWVV9Duc2coOq6HnuwOEn8ZFfDOzGY/l7LINqcNUdT9y13vbSD0f321+94fqt9h1PvLn+tG14UHX246fwoOp5CO/84d79
-0zff/utn7M8++oN3Th8By90/PviHeTduGaGvv7gRD6rBNXjzwWeew98bOEBvvUlVyZHrH7nHPHNQdd6JCai/84cnD+N33zlwxsTPPjWotj9Gdt9+6zunH/z+
-rS/anrr53dtt226+9UXb/t/95GE7GlTbTY/8aODckfxrN5IN4zf+nLz9/D1buCO/nvgKGlSdKTKoOpvgI2MdVMUBbgxMj99zcN5fnvz6oBoc5tDE86/9/z//
-4sDi7zwyIOz7LWTGs92EJp7/WWf/TQdfxYfxuiy126zrsk7BdFNWFNCFaF2WLudd67LUgsi6rPMQRjdlxUMww+uy9Gl8pm9dlpqa5q/LOkMgCTGB89LOdVkn
-gbeL4cMGH+vY99LG+1TB9JTqtJjuVynfjnaqlLcFH1Gpnbc9rjoF+xaVOhzCEZU6mhxbVGpC5p0qRbYAfJIZD6hO2g6vvP1+ldJzEXu3waeFbFLpfB7sNi1j
-7fazWfsw92NVCMGr9RVO02S9yP0qnZtAm1QqIbJFpV8/Y/kRlV566RlHQIdZOOdjO1Vx4QBGaKcqIgthD9NUD4rmmgt+RNTy1sTE4TNY8yzm2DpyBpNOsGCa
-3zv9cdV5CHNbVHoL3rb0FsxG/SYGoeuv7MH/AWv2hlVn6DGINfjMUnREpb/H2zB6XHWGlC0qFbYt3UJY5+uZn+5PaJ0eUJ05rh1C2Y8P67GIaIZQeDygOr96
-BagmmyejbhMqtOBBN2rjuG42fHNPnM6+LeImu/3TMxzTtAtMNMfEvmjTpPjfUEUTQZaRvGDNZT3Nnian+6hKecmTy3qQBSHLUTBk2ZgV57dJwbEsXdjedlSl
-y+fP1wSg1oFQx1GVhq3WdXmRz2EVd+zMiaF+nMNOkM9FaC5oz51bZRStWr16LEtRZhWIZiE0C0SzZsG3mQj9EsPXmTP1fi/jyY4dHR3QsaMDZC0IfRNELS39
-eZHfQO4kz+HhLF15N9lAQN6E0CbWt6mpOoS2tjaw1AbjQjZbf15Ec+b823CWfnrOnB05z8Kt5DHyNBnAak5cuI08QrYyk19H6BfMZCgEPUIhNJylZ4ZCILMh
-dAfRrFW7u/LKK8eydB+JXQmyJEJJkCWTNXKzatVYlu4lWnIewAhdB8IH8ANYH9SiemPaiuEHhgVPkM9BaA7I58yBb3vMCO0xw/c95j3msSz9xK/MT5hBwiPE
-QzvPD2cp2kv+SPS5mKlNxbq8iAKtaGdORL4AApkdITvI7PbqOCZM8DOWpTPbFpZbh6T9iPyIQNoWLlw4lBX5TAoNZUVksaDf58TQGtyPF+/OiaFBPIDbn8vR
-0Fq8Bu/OMQV4mEwNH9tzYuhhvBYP4t/nRCRJi+BBiKnRA7q2OPpZDwtpOZR3PovRW3m6DW/Hz+KRvPA0oEC+6tf4qoGcyO/CO/FL0IIsK/4FHibSvS9L+WH8
-EAt0pjgTHsQEA0K0hR7KOynYo5SO5AU6kqUqyZFxnMuK/WQNyRHnUdXDD5A1xGR9AYZOBojzUN7ZAp1aWuaM5IWW0bywlozkBXI0bx3JC9yhvNMC4jy2QLN1
-OEsvewQ/gtfmRf5eMkQ2kv6cyN9H7iUbyb4sVS5MjWRpCIAqhkIhNK6KO8iPiUkYzQtQBvChvHMR2EOLFo3khS8ACoJobV5EwSDqz7HHPmgLjmQpakK5rIgc
-TWDGEURoNC8s0o04mBGHYyQvNIERBzPicDAjDgcz4nCMMAkz4mBGHMyI46QZGc5SpSn1cpYuvI+7l3s5SxHJcmpOVLbj2HYMPcVu6CmK0FO0I8TmEyEQQX1j
-eBtXRQs6EZEVzQCR1QoiqxVE1qYP0Rf5AHyNZelj3AZu3v4spePcUW44S+XYDwnMkIpVzOaIvcAswQvYavoTngOzsGwXzAJqfh03g23YG0Q0dy7Ynnv533hi
-6vkSPgBfWhW4AY/mhZ9ChToXCpTlefy/BJAf+yvMCiJ/4QZyorKeu41bz8DPj3N3cCNZepEA9V28SBDQUdWDRsgIQeiFnKi9Hco7+wmswLe4fjIA1eUhbjQv
-PMiVlB+9bFhezwf5QbNz3DRgXmN+I0/7zWvMptG8wI/kBR6q4P3c/dwDUK2awWJzczMUK703Gc0L08EaBD9nxjsQO3LfZBrIicjtcUPE1qa/kuGcGBoybzQ/
-VCwNDq00jEIx1cycW1oT7zIVa6Lc/GeGzAfxgxoy2QsgE14O5Z126GCygz37aF5QwB4kfDErLIsXo+35Dn6r+WnzW9jp3GJ2QpYWL0aFSDabHPaRvCDAVLW3
-38oqC93HQV9KYbKum+DQNA0ZA6QKGsVJ/i2uj6hduF4/O7KDCLZgEdntILIfNBdsPkGqbF5vmiyR2kx+DLYF039BxCGTCZRMT3HIqqd0OqCpG+ooWke+ppdR
-2NUeNC3950N55xLIwZIlXx3JC5nRvJDSs3eR4yKAl8MB2UPLlrGbKGRu2TJUyLndDhiBc5ey3XzebjNMFh3i9mWprOI3TTtyHnmU+w+8lovBaDzaupqx2QSj
-mTEDAnXlsJZai57asqHeY2mQ27uLwl3VQlyQ2atEcoPczmOptU+mdjpTvZ07G1LMVEO66heQVTMzo8oKYQUWjRC0nz1G2KKY/4wZULwZb9ZQzF5gW1/4oAUs
-Of6Ef852uWXPWmB6llmt5bOzfDQvLCnMzjkHIIsXnXPOMU0PuhzBaQ3Nus8Ck0P/07Ij50GXWy0vc/BC0BdZCLNU8+0cm6O7zZNz5G84RxON5mj8fc7RzbjB
-JK3H9WZpRtUsXVuYpbYqM5cjdrbrZGlm56ZFiy4cyQtL9JMQS7PtGUjERTYbS3NnZzHNnZ210typpbmzE6pTJ4LcLrYe4Oaw5K7nFkAQzjdYbp1OiGJWskFq
-fzetQWq3T3t/qd3TKLWfrpfZZFVmh3D9BfAaYXaehwr+3+T1vMgPmO8wb582mhe4gm3VKiyJXNUXTUXSM87pjqyKdkU+G+7uTkXSafuKWCKc8fpb9OdnuyPx
-RKo3HEvTQksq0RfvjsZ7ig3pZKQrGo6ltT6yVNlHlooqmnm/0qI/K1X9SlGVj8YzXj98+hVrNJ4JWj+3OpIm/BdTib6kaiLEenE0FlEFQqxLo1dHdmPbl+Kx
-aDyyG/NLo5lI2mK9MBqLXNMTzazsW+7uSvTO60l8IxqLz2Mf0XgmkoqHY/O6EvEVEEG8KzIvGU6FeyOZSCp9RSaSzrh7EtZQNB5xWS+OrM6EovHuyGqa6MvQ
-xAqaCsd7IvSSb197Gf1mNLOSxiLxnsxK+u1rha8kI6lwvDttskT9CvyikxaI56MSiHSCgaCGbOzWU8zGWpDBwBoMrMHAGgyswcAaDKzBwBoMrMHAGgyswcAa
-DKzBwBoMrMHAGgyswcAaDOzJYmCbTyIDW5dvNdhVg13V2dUdX65kV53l7Kqjglldf8GQKgwfG6ParnGp/4j8aUeRP70TWwdVsb+SQH21JoG67QMhUKUigboM
-Pkzw0VLBol5afJtpUKkfGpU6f5JKfYkwKvXxmlQqaC07qEVjyanjExZ4M6mqOmbdqdJmy8TExJOn7VTpxy0TN47/kkl5VWDBPz9RwqMuN+jXjxD96i7Qr8wn
-amlh9GtLi06/HsL16Nf29vaxLH2MLGoHGZwC1zPd9Xg9rtbegOFnLEsfJXfiDfik87CvmBF6hfGwr5hfYTzsL82P1uBhHyW/OiEe9l0T/NTjYd/D72GDh/2I
-8LDsHMw4BxM7B5uQRvyYtDZTo7YChwuX9Qs7Xs7ShePkKGG39ReJmhOVIRwb0kjP+SWkZ7tBeh6zaDhL5RWPElh+Axz7yYv8C9wObgYgUliLWwbzIv8y9wK3
-i9udpfRVbgc3mBPpMPcqt5sby1J5DbeGAzjmyCjuJztyHvlevAnfhl8gbMWgG6ANmUw2OzihiA7Ag/oH83CXnjGWpc1NjAx3LVybF9FL+CWNCmAvcGV8SVsM
-yty3yVyY+zV4ZxnX2tkJQ+rshCF19uO/8Qn58MnWT43mhS+WUK1va1TrUY1q/ROjWm/hbuJu0ajWMe42jWrdU0q1vkHe0KlW9nYo79zPqNYRbj95HQrIz7nR
-vLCpHtW6xuwcM/Wbc+Y38lQ158qp1o34IfzgsVGtb2pU69pyqvUoo1rvNm84dqr1u6VU64GTQLU+Zd7CqNbHq6jWx8qo1kc1qnV3KdX6bpFq3fShUK37ilTr
-3mo65N/rUK1PlFKtmyup1g6Nar1WL96wcW06mVTrNvN5L2tU6zadaj1sgrqzlfwPOYjfxqVc62O1udZN1WO9qxGPd+eJcq01kluHa735uLlWWAb+rAVK7hFy
-B3fuAHs5QnywTmxDpjYov2NknJy9O0vRLdx6qOoIFjkay9KPj5NxVr5fx8P4BxgS+YX95o34qKm8plt5cNCs1fTmZlbTmxz3wb7QLAgQA2VFfRfepS0d9gLH
-hX991gJrs+V6y8OM371mmPG71zDiMQ6TG48DFK4bzQvxAiSCexm/GwwyTFxzTRET11xTi3i8Wud3N2v87m8YvyvtMX8f/wSXMbzjphc1hvfhEoZ3yd2NkPHd
-RjTkbe+ThvwpbgCNB+swvDfXYHi/V+Qhl1fZufqYKN7XTpzi3atTvLdwYUbx9ltqUbw1cvvHRrnd9z5z+16j3NaheG/m1uOq3G5uwPG+q3G8h2Hr2MM43n7z
-beZ99TheewXHa/C0Bk875X8F+4HytAZDazC0BkNrMLQGQ2swtAZDazC0BkN7yglBg6H9iE2IwdAaDK3B0BoMrcHQGgytwdD+fTO0tmNlaA1C9h+VkN10vITs
-2JIpuFiDhDVIWIOENUhYg4Q1SFiDhDVIWIOEPeWcn0HCfsQmxCBhDRLWIGENEtYgYQ0S1iBh/75JWL7mP4VgcK7/CJyrJZlZrTGu9nRXOBZOpRnpqq50r4qk
-0tFEnPrdMu/OMGWa7r0i4OPdOk6uSEevjlC/wvPuFdFYhHppy4mNrIV3r4qmo8tjEeqOQExUj0l0M2XqDseiPXEapO7lQTornOrp643EM+lLvF7psk/z7lTk
-qngm2k0ln99FvS7q5b/Nn+ZORXqoO5mKdNPZyTZZWbig0Lbc66ezV7ZJJS2yRGen2nylTX6Fzk51t8lBaIt1a5G401qzx0UvmYzjM16PclmpVl+Qzk75y3Vk
-P6ikI5mkOx5x94HHpNel6XlquJDKu0sVHljEgQoXUrmOZkguUwKNrlWZsDuTcPfEEsvDsYKe4mLaZaHAOLxKhZdALS8Vo23113cUYI78ZUZgSlJeX4WnYJmn
-FVp3b0VmFE+teLzBcq1gsEb+JG/FPPprmZIq0hysPzQp6NJ61PBVEZBUHvYKplSBK1/FhGpZqoiG2XHHEl3USyUv9UqVQKzIl68GED0uTc9TYspHpdZqWFZ4
-95fDkgGmHHCfCTCV3sQqPRGAs65MONrtXl3W7nPR2Rm9tRCDhwa8/GnheHdhIUsufdkkS0OVqF8fUSyjTUVSdlE2qG7QiycyBQPgPSmV9FWor7Kvj1URvW+5
-yO+iUh1RwEXlomgyiVXWgy6q1DHR6qK+OiKvx0X9RVkiVRiPlyWDjQqWbkmqvFqumNxXIZJdRQV/hYiZ0hQCFSKfq6gQrBD5XUWF1gpRwDWpUGNc+opxUckr
-ewIevyJLFQZaXZNmwG/7J6GRLk+F6awQU+7u1jHEjLHsQuy9fTF3LKGLwArIvR5JKevjZThhYl+5gIEAxAF/UFvy7rQs6SvBq+FAKh0RW0uSx1W06q0h1qx6
-i+JSdLMZYQaSklcfqiTpQ1W0lVaoOFqMsNigeBfXdOSqgiOGRlCArLdDg24IpjwVySzgZ4X88ysXG3OpKwbL1pg3oOfAr0AeYPQMrV4IDDZyLTBID4QUuIwl
-yAdugg3deD1T+QlO7ScIfryexo6kqRy1Tu2olTmSGjtSpnKk46OhJ8gL2JpfWq1kSbPV51d0DHTrYPLpGE1dHWWeCvulVpXY2MvEeme2XDy14/hMUI/Ee4rk
-Xr+uIJ86BUnRFepM1slWmNw7/Dpu+rx+ba5XaqjRZ3KFLLlXaGcCKK8rPQuqYcZWqKzXtcIerm0k2h5XDRu9Jzumef11IpYlPeJTqKB4dIXAKVQoIDj44Sjo
-dVuZz88KQQ0q2a4CZZtfZY3QKlsNibZf+fT98pvR7khRotWVQNmmWbie6NufBiLJU2tvCtbfm1iYoFDYm5RC5SzZnLywO00eEGEIWkUMQEVMpsI9vWHaEk/0
-xVOJWKyleqvVtqdWF1V0L77CqQHc6g7ZxiF5ynKp7+GtLuqtkTBtY22tlTGl0E/y+SsSpp3sNI1uqfRgwDSSkrYqC3p6xP5CxFJlxI13IGnKHUjz59VTUzgb
-SP6yQ7mkXwrCmUSvOxWJhVdHut09yb7CTHeF0/rtWSqeRFx6P7hfVc88Q6lUOJVAxIGC62C5a0XTmVwS0H4Ju2UVCiYbZUkXX6Mu2jKSfOVd/A266BWoMieB
-Rl203UQK1A1DqyiVg9WhVrOLvkNJ7OQhwVlKXyASLJC6xwcIG4Aw1fFBam10fJA9DY8PsrdwfCg9xwZd2jVKu14AjoP6JMuesnGD9WPDFziaxJcWVS18scGA
-chFfhasCu1ikV6aKxIh+k3NRuTC4PlnSpbqwKJk8+MtyyRUtliwMRGE3w+JtqxFq5XLUyseAWrmuTR2jsjwFIrXRHzsiZbjqToFImSFMliYRKXtqI7Jw0AMM
-NzyFyZ4pTkDe2icgGerKSm/1CUibrooTkKyUnIBY6mpBWzs7BcrIAqmcj2A4TAYKV2IopJ4C3CpmOXjMSG8tQ3qwDtK1lSe3TiJd9hZc+yuQ7m+AdEVb4KxP
-OdIVby2kKxIjOqQCQ1Aqkhm3USQPGi0CRS5nhRpWew09ijLFIlDqllB9ESj1XZQsgkaQVyQGc38J5JU6kC8c6mVvFSHU4LTLYFOKMJbo1iJ9AhArbPJy+ZJV
-fMcKMcVfCjHFVw9ibO0o/hKIFc4JWiZLIBZoBDFNKAeqIRasCbFWRnYV6aSGOGotZxE9U+PIN9WGr9RFQQFHx7m9+7wuWrdA68jyednB3lOCrGAdZBVuJRW7
-Qp0rQ/kJGg63k0fJADtPF48U1/LG3/r+7v7Wx3etjHR9Q/tXbs6wd6YSPalwr3VJOP4NfZ4JIY4lkZ5oGkJY5Ph8Ip7OhOOZtB0Rk8XK2+xLtT/HWYSClmj7
-yooV6Uimg6GCoKJgri54DjOJMClx6ZItRcmXI72JVDSStloXh3sjlkRfpqhiW5pJRbsjAuKXJsNdEaILluldy1uTrNVT0bpR82NCwue6uiLpdCQt2JjHb5l4
-GE9EQzRp+hLkd+nK6IpMO9IkguamVGL7WgrgjvjOGPjQ9XRXx6tPj1PfM5W+qVy//Tj1O49Tf1l9fRvTT1ty+MQWwHxJOnETyomb8CH75xOxvt54Wrn4HP7y
-mcs6q/+/XBEEAakY1f1FipsQL5Fl4vORQIC0tpIFC8j555P29nZlBpqGzkJnn4X+31noE2ehc89CnzwLnXcWmt2uoDORd5osn+bznR4ITG9tPWPBgo+df/6Z
-0AshZEeIIGRCyIKQFSEeIRtrRP8XAAD//4/o73w=`
-
-const _kilnCode_large = `
-eJzMWHFsG9d5f++Rpqkzy1xUISM8R3pTpPYmsee745EiZU9REszLBi0xIq0LYrsJJZ5lRhTJkCfXa2bgkacUApsojl2nXhI4mre2Rto5QVsMXubWghvEXrrV
-hjM4WQbEgiM4Xpo4hNLJhuvNw/fuKJEi1RXoP1WQe3rv+77f93vf973vPcvjG4rnRg1TyGeTud3CH6fN3F95x+PJtPe+TMJ4vTuf3Y1d5K61aA1G8KPbAzrC
-RHKEiS1HmPja4EsscGaQHGb3C+S9p352+XOoRX88O8MU0s7chJQYJe8+deCa7y1cYlLLqX/55wv+9w5+9qb/Mi6xfmXu4IFr66787YF3fKee+9VB35nnDrzj
-u/xv3/tHPyqxfvfx7061la2Lz5KXbj77Gvnvt1+edS3+9NaDqMSkrR989q2LpMDYOVyccZWY5Dn34acn8eIPp+bwdetlT4lFs4d+/OLzvne/vXDZ//4z33jT
-f/7Hnz3fdAaXmDKJL3z7g8uf+8nBn572v/VPf3dtXRnI9R+9cnbjs7Nl+tE7M7jEort+cuX0Ofw3Ux/SA/sYI4vfOP7ymtYSk47ia2dPfop/de3D2269+sUS
-k6bxdVi4+fKVjZ+cfLjEoqcIuvX2xbt/8cMPH3jq+JQ4/7MX15aY8roL3Xr71a2T+668jz/F0wXq93mnCwHRva8giWgLmi7Q9qa10wXqbumdLgSiaF9BiiIE
-6xG0ZrpAPYh8h4nuUyzgcb/CqNCPLjAq+PqPM+oXfCdYQPTPMtrcLC4y2tzSPMuoG625wCjy3Q1fshm+HnKM0S8IAED70VEmypdYQFZmGd1wG1pklNLbQC1w
-5wUmdfUhdIFJyDO3F51ggahrltHAmcE+jvxHIBG96Bij/YjMMrr+9OD2RUYjEYBBHiCH+j5v+4Sv+GobmGw5VLz16W1cuv4HbTB4y9yl55aLq91aC4Obubns
-f/is+SWuKRzkg7uffx8EuMP4VQdPQoKXD3ec3ctH8bq97GdizRi91W3PD/8+H92ED+0XWzmr/eQo9+J5sa1CXkJBG8pre/CLXFNy80mbLVqLPmaSmyBP2RK9
-xYJyx4aWwPobjAqtG4oFBXkQ8twAPM9MQfqC1NpxvUC7ghIsNTdPWpLQG4leKtCuzb3ni0pXv7K5jxWlrnuD/awoIfcd7nKB/tnAlmJBemDrQOAGU4SHtrq9
-IBORWC5Q5BOLBQkJPnSDKUgQELpUoKg9AF8iTFlS1/BjvpIldSW+MnyD0e2RiE0GqH0ZoS/fYHSb11tHFD2yffv1AkUPPwKiLoS6QNTVBbMOhJ7BMO3ocOyO
-42XDoaEhMBwaAo7zGM1jYDmP5zHwhJEz5b8g0BGQABqCwPch1OzjYzyPl3aCruKrGJWcX65iHoR9pECAxdMEoQ3A4mnyNF9QEJohsKAo9bs7ReA/4AkjyCWE
-eE4k6UhBEtIpdKQgIY8HzReo8HU8iSeLkjCFA1/H4P80Po1/gS8VJXkaP42n8Dzwb4MvoXNFSf4m3of343NFKj+Pv4l/XpTkQ3gaP4/nihLyrvH+vCghj+C5
-agVmMPqlRQ/jI3gGly3xBdhT23fxB/jxqaIkvIa/j4/xbXruDfNyIP0AsUFaCwNxI0Bqpa1XrUArALW2tpYtsdWpDm6BoIDQ2BgEd2yMB3dsDKF/L0ryHH4f
-ByaLEtr+Fg7CSFCLPbjt4fNTRQn1RaEgkbRZmrYkYREv4F/ylPzFICtK1Ps97AUH7e3goL2dO2hvRwhMWwgkuE2YxWunLQmJzTynIhCjnpM4UOYzMBRFbiiK
-tqHoGJ7Dv8cNxWrDs1j6fw3n8BfrDS/iaEPDq1bAhOh1mHvKlmguWOIPSNkSyQ3LW7ZEFyDI+amiRKOpFIRC2080ANI0ANI0dJNJc4QRtxdUfZyI4KvUNs9C
-M8+C3w8Gfj8Y+EW7wv1c3e+31W+31elvqN5mq8sN1W36+QVLfA5q604IjOcA+Q+ePfE9+1x9iwBesx0h79+Ty/y0+v8BO1gQo8cf5/WCTuATGIKVgmCdwKlU
-2RIZWbDE/8VV4VqwROiEno+sqPB9V+Cw6xXXUdfHFv2O66jLvWCJQtkSBSjfRbyIH7lqBVoArqWlBYwWLNENWAuWuA7AgHPH+pOca9dxzjUYHOJcm9+AA4h+
-RH5EXFetQDOgNDc3ly2xZcESWx2UOwFlsijRS/gKLhHwS+klfmBnyRk+d6/7LwLn6AVyiLxAagndsWCJGkBBVAYQBGVgAP2rdb9w2TXvOocDgTlXAGIzMICW
-SfjLlihOWhI97iq5ui8VaFvvFvDYsW7SkpDnPwlPpccDM/cVe+Z28ybiO19U2k65Zlyvu065zhcVRBDGMLrRB8RrL3xEPoHAoK9sn+LZ6nuTALG+Psj8IXze
-6atexE8mNHd+gd1kkpfYIg8KlQv2LcCb3E0medwVq3tXs/Ijf12d6av7+oQgtGCJkBFs18btU0WpbT8OnOVtzht5h8AhPUaO8RDQhx/mx/QZ92VS4wdq8A38
-BuZHnIq380Mo7Ce118ZNJgWmXdzlPWVL3PiRJQmvuI673oWKdFVIMK/4kPHERDJn5N0bEsbu5IjxpXgikTPyeSGZNiO69549Rp4If5LLTGThIesdSqYMJhLi
-HUx+zSjv9f1pOpVMG2XsG8wmU6m8MJg0jTzxbkmmjL8eTZq7Joblkcz4xtHMWDKV3sg/ybRp5NLx1MaRTHpnJjceT48YG7PxXHzcMI1c/lHTyJvyaMY7kEwb
-fd4hY485kEwnjD00M2HSzE6ai6dHDbrtyb076FeT5i6aMtKj5i765F7xwayRi6cTebcnGdHhf4Sct70na+6xX/ZCChb40/7cZnm3kcsnM2kakUOCbHJVmh9/
-tCcsyE4cHs0nv2bQiC4I8s5kyqAqbf/t9tUuyLuT+eRwyqCyAYwoZyTJXJXK8VRyNE2jVB6O0o54bnRi3Eib+W26Eovs+ENBzhlPpM1kgmrhSJCqQaoKTwpN
-cs4YpXI2ZyRoZ3az2tO3qbI2HNJoZ26zrlUtRXTamUs4a6mE7ViesJeVIN227LZbV6LRHZuEppHdZlw2M/JoKjMcT1WU1SA3sWEcUXpEzttSLUi3gVJ3VNE5
-yJIvRyFU60vTa5QmOPVIrU5I29GAdLhGaXW+Ec43vJJvZTfhKsLKr9m1DaOG69lqPbV01UgjuqEVm/o1EQ71BG2Lel+h2Irwccrjmd2OXAnSzhEznkzIe2rW
-IWmmszqy25TzIc1JiGb72iQ05SeGYR28BCkA5TSon1RmhKo0pFI9JjRlcpVS0oNONiHpYG2YWTll2ghZJUi/pCkKr5VQnU99yap2PbzMxUHj7LMchhtB+NMZ
-s1L2QD6rbhKa4ulEZQ0ogf/ObDUtHtqs7VgPUk0NKT1KRA9ptcbAwEbQNwlN/X/QmQ3T4VycdgxwxUTCiSfPEI8RJGl8IiWnMo4oGrTlqqLpNTaxYEWq1qyr
-HCcWpD2RaN3WI8GKZbhOxknY1uHabYAXbprtcbYRdbZRS0lVHXgtHKkVaI4grGo1J8cRh+xTwyudkzKecEhxriBXakpK1YNUjcW4NFYrCS9LVLVWFKkSabWi
-niqR4uTgq8mE4cgTdnD0IF3asV230eByE+upa2I2dtTeXbQ7xDe4Etp2Gq6DtlPhYMdWwY45/UZZBdxOCex8JbpWhc4D1QBeUxx4bTV4fmIheivh9Wr40Crw
-qgOvO/D9ndmYU1lQQDnD3CR0DER6qxxPOI57nIpa6ddJiNNfISVwZdqOwSv3F93BaUc3NQCONQbWlBrgWENgTemGc2qjxxqga+oq6Fo1uqY2Rte6NbgGeS9V
-GqGHVkHXa9BDjdH17pDSo9no6nL09V6hY0DrrT7ONtulfgVddyKiL7HgfVfTGkgilXZVx7wn6OBW9bnKG8BOqa2S0CINGoi2egOxT5HmdJB+WHAqLLq8x2hv
-9e0G4VJgOdYrNMnZXHx0PE7b05mJdC6TSrXX3yc8qZrTHMCF6rjgXcb5lSOqKwIZrliqDaIVs4UNwhVSKnbLnbbyILKPnK2R0KqvAK6RdQ5+Rc9hrFUY6ysZ
-671Oo3TwteVOmQipdXei3RG4mqYoSv0DIeLI6y31amIrblKVX6UcPKtWwly5TNVIzesECgYcx83MuJwzUvE9RkIezU5UamYknncetVqsUjdBxw7eX/U1xDmD
-suLcf2qk4poHeFdu6bEVWtpEaOkEhDRH7GQlVP+GqaRDXQHnvG0aozmZ1FfYhJcy0MjIIRiup6BXZyaVrbwROZzNj6tk1dAKDR4ee2+hUEONHufJBSXRUIGH
-HihXic3qQ76Nv2S7nebK6TdWsPsjf+02VAjZLS7Us6qCXQ2h6KouFFshVlN1umKf4oYmqo2p20cK2o3TedSay825Ve1oaPWXdihWdatygg1uVd25VUOxqksb
-3pPOS1tZqtAV6LpafU3oSsNrQlftnaibVrZMaGdLzSPGN6dUNrpX+E3/DHD37/ifAYSRXcbIGP/H/5E1/q25zGguPu59KJ4eczZHCGl+yBhN5oGC1HxfJp03
-42kz7z7cNtPmHxyJp+K5vFusqLT6Hty5M2+Yc3t5IES0JKGO5NyS5M+N8UwuaeTd3gfi44YnM2EuqfgGzVwyYXiRMJiNjxjEEdzPTdleJN4zMmLk85ACoGB4
-ucDr+8schBn5tqbiI0aeFPFvF+rekIr892VSE+PpvN/T+ljrY1uH/QwzjBhGCPnbyV2ks7PTvx6hu1Bnpx+tuWsNzFHl5/8CAAD//zgwdWg=`
-
-const _kilnCode_references = `
-eJzsWg+QG9V5f+9JluVFlhdVuQrj+h5X27M18nr/naQ7w/UCTkIYBy6Y0hmDg+XT+qyik8RKZ8zfrrSHuR6JMX/MmD/jXC8kuJABDzDkhjrGk3bA5V88wBgm
-k4JxXaAmMZqDmMSQuPO93dVJJ51yrdumnalv0Grf932/7/e+9/3Z1eALXJk0BvQiV8injS3cV7JF40b/YDKd9V+cS+nHuwr5LdhD/nQumoMR/LvLvqBxkyfj
-Jh8eN/nEuMlPrh43+W3Bh83IwbVkt3kJR352+8vvz0fhe/Au/AwZMyXSYXoJGTUFcmzn04cDx3Z+8mzgpVc9o6YQeufpEZOcPH36LvIvL8NC5L2X9+4gd7/y
-Io9GTYHfZr7Nf/T4yJP4XzHczkds9TePPn/t+5+c3o1fevWhuaOmlDm286EXg/tv/94LgWM7H/pREJQo+rfPn3wSv/f4rrlgMrLng8sqT088j0tj4MZ38PmR
-67eZh+ip7437Rs3ELrzrxw/dH3j7+5PvB9/5zp0vBF//8Sf3zzuIR00p9Z3KjzaYO8ZK5IGff/Y8qQCRdXs+/OnKuw5U6PG3xvCombhl/4cvHsIPjHxA791h
-muTknRPfnbN41OzdS47svPezsz7823vfCvzk7s93Bg7efe9bgfdfffxZ4NjrnXh0pL1ivXsXefiLu/aSX73x3QOek/9w+nLgX/Ygc49Jf/nxX4+a0lMedPqN
-J/uGd3z4Dv4YHP6OoNNvvPvnHz39wWW3T4zwx15+aO72Eg0G/NtLEd67oyTw6Ktoe4kOYy66vUR9iGwvRbYRtKMkbCMIgWgX/qPO7SXqDXdvL0VEkIhMEFkH
-39chhH5g8t6fmBGf9zGTcr3osEm5wAUTJg1ygX1mhA8eMGkoxJ80aSgcOmBSL5pz2KQosAo+SRg+feQJky7jAIAyABTk7HX45Hw138kM63Nqvn+pirkZkQMm
-vWnBMD5p0ttuW3ASBOiwKSwfwwjtMflxfNgUEIfZxd/B7HvOdrEEtPzI6dMfL2CUKBP6KwuY9LQHLm2/PWufGdlGPAdMOoIPrh3BbIN3kqNmZBzvBedtL65F
-J006jh/G4BilPmaI+8yISA+YNHxw7XOEGT1AHjPpJMmBaN0krF2FPrVFjF12LqPxM+yBu26eoSkf2uSu5OBOPH0Wu1ttR2nO1D7WvOVh+ssjTCHWDTehBWzN
-72eXII9+YQpegnwVi/eXS1LbonBk4SmTcosXlUsS8iHkOwWAvrGSsExYvOTXJbo8KoAoiFAQRMFggyIKhcO/LlHEh0DEIcSBiOMaFXmeZ4r8/wXFUyYdxoGA
-LQG9HoR6TpnUwtFoo9nq1avBbPVqEFGEKIgohbvFCP0Uw+3ixY7dp7iJISwtWzZsCdwEeZaIR0t0+XNkgrxelpbvI3vJc2QMm2Vh+X4S3UfMsoDCEoLLRRIC
-1HcIQk8QwJggEwRWwggxzHC4nm0j998R+AMWcB0vCdz9+D6MxksC8vnQsRLlduML3iwL4/gRHB3Db5YFRCR0qEzH8R78A2CFPsCX342PgMoT+IdMGXE8GikL
-y5/BtzzFVDjKHYFL+01w55VugDvvSu9rYLUfT+B9+FCZokhk1BKWv44P4QteAcmb+BG8B79WFlBk0Xy4EDLHvkQAoGNLB9z5yOITVuQoRp9a9Ag+ho/iisX/
-HPy2a9xePFIW2nuMHnDsu+Zy5p+sO1ai6Jr7gDVa3LEYLsSLAIx20BNWhAIWpbRi8bRSorvIg+Q+Ui4JD5Pd5EESOWVK3BjZTbx+2KzxDL4Dn7AiHWDU0bGs
-YvEdkxb/CKlYPDll+SsW7zlhRXwgvtXHym/S4uEKZ0kvvfTSSomKolguCaIoolOmREUR+YHiVbdVSnRFgC+XhBVcAH1hCofJIeIFe+TAigCLRLFi8dKkxYsO
-LFqEEMAGAgAbCAAsamtDcKSorQ1g/WcBrN8PsOE2hGpAwww0HK5YfNukxYdd0LADSmtAw2EbNBxmoO01oOH/EKg2M6jaHPRYiVL/L1mGha66ymSn+BGulOgI
-Dl1SLgkjOBwCuEmyaBGaf7RE2/P5YyXa3vZN0G37yjCplOgdmG8rl4Q7cJAH/I5FiNWWj7FiNcNK4QtT8KEzEw02iMh/g68TVmQDRDqw4ZqKxW8ETR7tgaiw
-DghdDlT5bhbHDRWLh+Tl2eHwfMXiQ2ASsMFZ+qAAS70AYha8YxFgFoFAxeKDrS0C/zkLu3RuJ5MW/32opXaoaN/f48/x0RKlmczREkXkMzJSFuhjZA95jFUT
-t83zQ8L2+hvsbPaUKd3tueUW5INiHSbDBLkVfpLQJRWLPwguXqgtV6c+fcetBPesN7LH+4z3Ke8vLLrX+5TXO2nxXMXiWUfbT/aTA+SEFWkDvLa2ttrqnrT4
-+YAGvJctvJMAYfFBz0hZQKIkAlt/+B5yFDrda95XvIcgRiHACYVCFYsPT0L3sXHaa5vI33mqXWSZW0T8neSf4YzFnoPQqMSeHtZIenrsRjKB7/e6p0xYeINQ
-WKEXQXlFKIResS7hPvVOer9NIpET3giEqq8PuYQOeRgjlhndb5I3WYSFsgciLAhwcCPwAOSk5Xuehrz8FWHn2jF1rmeDjvefwD/yekHJ+7atdF7F4hcA6Yt2
-woBAezzf+IsTVkQBIooSq1j8VZMWfyXsHDCCFwJEMAhbQL297N0E6Pf2Av0gWAWDcGCBYUugo56/wffMgVZw27cxOKEbhi0B+XLoKOMMS77c62Wp/R5PCb9E
-jsPpoRja7QVfS/azLS9ZAnyVjfaG/cgPMr8fRHaT8ldjcU5DKPyulTCz1TcbrL7WIrhrWNiCU7Gdz1R/i4dYS3yfZFlLZK7gYrfEMTyGWVNE3d1sRj/qcfoh
-PBoJcAH0UGzm9rWedZt1EOLbvevWVSz+r+y6tttNXWE/jxlLUMKTFv8uDOl38XFL4J7x/qP3Ht+kxXvcHZh+/gr9+qG0oRf8i1L6lnS/viKZShl6ocCls8WY
-5k9niwm+UMwZyQE94f/yVr1AuK8ZuaE8vGL6r0xndJMnxL82fZNewYGvZzPprF7B3Np0US/4/F9NZ/RbBtLFzUMbxf7c4MqB3HXpTHYl+0hni7qRTWZW9uey
-m3LGYDLbr6/MJ43koF7UjcK1Rb1QFAdy/jXprL7Gf6W+tbgxnd2SzKRTdFAfzBk3UocpzRk0m87QfI5B0pRu6Jt0Q8/26+i/jEHf/xIGa9LZlL6V5oaKNLeJ
-GsnsgE6vvvnW9fSGdHEzzejZgeJmevOt/OV53UhmUwWvLx3T4D+EnJ8ffPniVvvHh3CVZYH9BDHcJ27RjUI6l6UxUeXEItOnhcFr452c6Oz12kL6Jp3GNI4T
-N6UzOpVpx5ltroMTt6QL6Y0ZnYo60KJTtASR6VMxmUkPZGmCihsTdEnSGBga1LPFwtWyIq3/M0409OuzxXSKKp2xKJWjVOZu5uaJhj5Axbyhp+jS/AVKZ88q
-d22jqtClxgWaVLMU0+hSI+WsZVK2X3HIXpai9Oopr+dr0vpapYKtJNcrxbRmSkq9UqIeyXGnTlNKNFPS6pVkqam/znqtrlgzqFi9Umes6fam7U+p9zfEYjqN
-uao0cyfXa4FK/5ZiUizmxIFMbmMyU1XUorZ+M5DOZmcyA07MxulshpNoFuwZcLpsnEQTHEVtFsTmOIq9L0VtDKAybVty0wNTp2m14Kzae1c7m/iatnWFhXAw
-t8WRS1G6tL+YTKfErXXrcpQuLTqr/VuKYkFVnCRR7Pis4uYV9GJe1K+3WeSlqFNFUoNIjjoZDyIxk+unMlUTNMbNy+aKbvUCbl6eUtAkqqrcvGQq5WZnPOqU
-4Iqq90zRcaFGazQaCNhnodkEBocyYibngiaiTgnJsVW2NyeoXS5pUGrw1xl1igo06w1lqUbWyDRWgysDn2Q25cYA+DPoPJCpCQ6wzMdXcfNyhtvGZOcg5Kqf
-nOGqA3d2IHml3gHjZovVaRI5WpVPN7KPhik0RkJ2tqJEqSKrUlyKaep0AC06BQN+e8+DRbrRSNIlaxQ3fCzx2FGxCKpTZ2WLWMy1KJUlRauzYSFlUrlunaVD
-LErjsURDGiec6NXuB4zycmfUhUw0Ctl63BXW7pGdHTPOs1Rie4w7e9TsynTLlrHritKrWQNcX5uvthvGrsvO1164d3AA2NCLq7gla2LdU7UUp3GmJzlqibo6
-U6Ra526rjzvuY9XOUhMdJ4dlSDkY4I6pqtg2XetZsCXgkWjBQ5Z+PxFFaknETm9FaklEBiKy1IqJMgsmcksmdr0pcksmCmOitGKizYKJ0pKJXXGK0pKJypho
-3bUNVYk5WDGN6QMKS3elvoUpdpNyZ1hnXfZm+8WhBHjQbJJK7PwVchOWdoucieT5mk1T+0PJE7a8839A7h6ATGXJbgxu72OdwhUrMBFhBNtHA71mxUzZdr6s
-2Pgxdsw1zaCZl0QLL/HZeIkzL4mWXhSphZfEbLwkwIsitfaitPDSNRsvXcwLlKjTSbVuWOiunRyKVDeGILOHYpojTClsALD9Tpck3CkEk+uGdEqvSrqiDm7N
-+HLKXbW7ra2SUhJNhkW1NzWbFja0PDUuutxgaVPzQoFWMPWABy2G9W+lE+KdN5IDg0nakc0NZY1cJtPRMPrskICZZntR3I7GCDtfWToqifpgqq6l3BgxVbaF
-TUKmKq6d0hmbFjG7BdoaKVWqYcs08orzzKlOjXmgLDuUmUUtZbXV8FBnMTxUrVXLdjqpqrkPBi6yVvfUDX2XPRIWc4OioWeSW/WUOJAfcn31JwvOi60Sr+ZD
-1DGEF4uG3FDsGMad3DgPVlzfsbpKGXIqRY3BSwKzStST67IPsKmJHLNNWHGpsaniUiHtZpxSkKAQ37oppWnTw+cWSP0jF8sr9uTPnljhfFV3b/XUVXm2cVWV
-urg62dkkruxAVaUmrm6H0lg2bjaqb2dx992E5RHLf1VxpG4ixxtSRrVTJj4NLOG+BDUDs0eu2vi0q9a+jWTybljiUapEqeq+DjRPBicS2owK9qRTZ0RQ7cY7
-c76pdvKonbNJyFbpp7I5pUk16VdtRU78umqfbOT6TgtPNRBgBtrlPNW0eLhQE62Hvyq1HP5ai1GmzmaUqazaNKWhsUPPnWpwnawnV2vyVu7/f+L9gzM48594
-uf7Nev917DfdkbODfUZuwEgO+q9IZq9zTpYQErpCH0gXgMJFoYtz2UIxmS0WfIjg4Nr+ZCZpFMK8q0EDl2/aVNCLG1gO8Kgq6HAEfdMFSxyBiadLljmS/HSB
-4AjGGkyWO5IdDZKoIznQIBEdyd4GieRIjjRIFEdyqCr5BqRAWi9w/suSgzrJu9sNrC0a6ZQuIXu94O7JWSfOeqZKvF7gyw0Vq/wcEbVFfkMvFKs8HJkf8V/u
-79cLBb0Q4OB0dN5R4W2m4a9DxqzdnN5U7EUBxvpGn63pZxr+Wo3AXxpQuq4i4foyyX6d2PrEQbZjQKbQapX8jtLvB29ux8/WzltvF2lhx/QLvjI+szrsVhNn
-DKFJZw6hoODFuczQYLYgLFy48FvX9AU39HkXb4BL37f6Ngomhj+EEI+Q/Y23/29RQSMkHo+Tri5CLryQ9LJ/Qsccjyf+Jxi1fwmhc+aipUvnLu0VFp5zbjwe
-P7er69w/vvDC8xxNhBAXQggRhJAXIZ9/GYcQ+vcAAAD//4Avf8Y=`
-
-const _kilnCode_twins = `
-eJzse3t0G9W5794z8kQZFDF1fb10vXztXd/EdzCukEYjaWy8WjfQNGWlbhZJc7tCCCjWxFYrS0JSQkhfI8kBVycnCY9CeByShkJT6OFxOAvCISXmUUhDEt4J
-p6QlBAihcIKPoWlqXHzWt/eMrGcSFpy/Tkmimdnft3/f+9vfSAvBsTiUHNDTYioRSa4Wvx5LJ6+yD4UiMfsF8bA++Z1UYjXmuf87A9VhBP8t4+gFbTMkbpsh
-NWwzpMZthtS2zZDGL9xmSFc7bzNcuxdxtxvzRe736549Ogs1hPPcJm6r4eHaDBvH5Q3CHfvDs0dnHcV5Q2544nePHnD+/mcfPu2E596eo4+8e6Pj2O+evfrs
-Q+vvfnrWq/s+/u2sPY88+rTzeZw35i84+sgbNzjGf3b9w85Do/95RHzigXsOOo7+7cgBx6F/uuOaWShv9M5e94sDrVO/3HEfd/PH996PN+48FnvzvY3Sc4Bu
-2/HLkdax3OsbudsmN97P/fmlLaP8iSenvo3yxvz5CBk2MC1v9C7YP/mP+/HGVz950Ha9semyE7s+2MVPfXjNFEZ5Q9uLjz7y8585nnrgnqN1b/3m0Yedjz1w
-z9FZ+194UsgbWrNhbN+FMw1Pbj65i3v71h3xt+8bFfKGZ5g7+sjP/zzr2Lo3T5z1xLV33OXcs+/WGXlDPoGvX799C/7owRFp4o5tgCDvm/znx/CNI88YMx87
-9sx+bt2rU6/zW7byecPTNjX18B+x8dSxjfzb//rq6/iNezbPyBue2YZx+Df4zl9v3Tpzz0e7F25x5A1P49h7N9dP/uWmN+yv3TS2BR+8ns8b8prtx547b+Po
-GPnTwa04b2i34MeOPfM8vnnkHXL9JsPgTvzDji11LXmj93Zuauqa53Dutt17bbfcP7rwpyd3SSMn/3If2O8Zxh+89/gL+K9v3vSG/dBL7+zHc/KGR0Lo9s1G
-4nfg5QsNYzf+xeatW2de88C1V7z98C89tw6PHMZH94EN2tTUV+99653n7e8cvvnJuifu/FDIG/N38uD4qamD0vv3jNyHIRPmNyM0xZvxMLBhjO7DWyYPvmQ7
-brxAxu7b6DF2bH4dTz3L5w3tOu6D926u/3jq9dftv3r1mb51O0akt56l7n2CR8Z2g/zHBz/JG9pTmDrlHmOr/fHXWgHYc5Ibey/zIn7w5amvjg/f8qbt8Ts/
-FDZkiNNh35BxSbZNGVlC89CGDLl45owNGWJr6N6QcQ2iTRl5ECFYvwujug0ZIiBuQ8a11waUvZBFdxmS7QnDJdjuNojYiw4YRHT07jCIU3TsNFySc9Qg9fXS
-CYPUN9SPGsSG6g4YBDm+Cp+cCz4F7l6DtIsAQCgAcjrZOnyKYtG9wO63G9LyI4Zr+eWjBllwNjphkIULzwZSw/85YMgdMYQOGDISDA7tNFyD/KhBXLsXxaj0
-IaBIdspQP0gvovkklzy5Sp6+az3da5DDGHGjBsnjZxZN4hMGuQvfhUEHJFCmtjtt1IiHMAePTfv5aSSC1P9lmSMjbfvk1Adn0+V2ap99jFohTPFwafzbWcA1
-9wOTq6BNw0YT8iRHrw47utsgu/k4hVr8CaY+fA1PO66p/m6DaBKli7sBXkZ9N+FixTzPMammaiWuIfOtp52Ga6/tGHj0MX73osd46tMXMFDn7XZQoHvxOfDo
-njqLblJ38XR5CUWXKLqbmWNn6E6ml2yjD62MNAO9b8g2DgljOcmezXgaPQ0u94RBRMWTzXiQgJAwAdoKWzNye7eincyQjp5uIIkIiRM0cSoYkSRJJzMESdIZ
-M07QdBzOyeL3Vg4eyZCO6PdezHo6EpdHY0ZW7kguSxhZGdkabWMZsvaHq7MZ+ccG/qFrwvCIWWxgmx3IEpLGMgQ5pGxGRqIDTRgeJIoIHckQ1OaCT04cyckd
-1+FN2JHPyR034A34Ogxb61E9bK2vh6319XRrfT1CQBORCDTQXwa8Ytim+gIsam5GeXpp/p+JOGGQSQxVyuIL0X4KI9QwYZCPcSH6D+Hp8O/B8AcyAK4gtQf1
-gNSeHpDa00Ol9vScXqMLe6Y1mjePajRv3jwQqSKkgkRVrUy/7u5uEN5NE7odoXYgtbfDUwtCb3Pw2NJi7svz0xsvuugi2HjRRaDXWrQW9Fq7FvRau5bqtXbt
-6XXO4rXTSg/jYUzVhpth6gvpELePgxvna9z7HMCALjJqaaEwLS1MhAM5aNY7gOZgWe9wUBG7+Y4O0H4FQitA+RUrKn0wODgIpgwOAlbHVv4vHPA0IdQEPE1N
-RzJE0zQgzt7CP82DqL4+ENXXR0X19Z3W0im+pXHa0izOMkvhJsss/SP/HA9iuxHqBrEsIqWKLl26FBRduhR2NDcz2//Kj0BLQJoGYjWNitW00zu/V5vWaO5c
-qs/cuXOpMltt19rozRbbv1BwQgCAEApAyOnBZTIN3tFBwTs6OijmHtujFLz5YR6BjYcwQvfSkjiED2FYURBaAs+KYvpAmvbBDRz8ATfAFegyQjLQZRme1s1A
-aN0MeF43Y92MSh++IhwUDgqw/yXhFWFbRhY3cOs5tC0jI0FAh7Py8s3cjdxefBhUlTbSK/cw/i69om+wSxguLYew9nJWXr6fG+Ziz2fJ8ue5/RwY+u/cK9zf
-bHDHcb/G+7Py8qPcZm47tx/29rELV3ppYRcb4MpNediEBG728ZzrJIc+ypET3AR3khvLSeNQDq2vcOJ13EhWFkf4Yf5qHrwprB2i5wO35q0METfxhzmqY3sL
-1diGAJG0keM5FwFAQshYTiIQvxyX4yCCcKUxpDfo5ayMwr/G3zGyMpk3bx5wQinRcAJXRwdCI1kZLb988ZEMad2Fd+H1OVmc4E/yJ/jhrCxO8hP8CdCttaOx
-460MQYkHObhwE/itDCENh/BIViaKMgMkNLubQQI0LNq+QMK8eTTPWu1ftB+hCb4+BwmuDWfppWrSj2Tl1rktV9Oa6m7rBp7mZuBpbqY8zc0sd5u6m4AGnU5G
-7e2U1t7OaO1N7XDh2m8FRVvz+GGqMDkAviez257AYxmy16a4szCZqgpsPsarKqoDNbfibSC9VWqVjudcO2n4mndyoxC9ndx4Tnq5biwncRM5+1hOgmbyrK3B
-lc3Iz9rqG9CkIf+x7sU6mx2UsyFQzmaDVRiAz3SNQT8Ksl4Dqa3U4I38Pu5IhpCWFlqZB3nw/i343/AtoC4Rj/LHaYeV7qPZIElg1ju8240ESIW93F4OHc+5
-OsGevVxn51hOyvPjOWmELzJnPCfBHCX8KaeJGwSXIawX8sL7OTIi5AXbeE4Sx3KSCBlp8Aaf5Y/nXI2A19jYCNOXuRsUnwVo4Mb2Jqo2ck+AwsjtcYO29oaX
-uSNZefldwi+Ew9zxnKseYOrr68dyUsM4JDaDaQUYSE/pZg6y5xP8CQ5C/tAbiG76QxvA22ly2e00uex27XjO1QCQu/iGhrGc1Diek1TApM0fmc1/b26+uEfY
-LWzjXa6nBBe4qa8PWdoc5eudYzlJGs7J5P26UXwJHcLupjXQPoGHczIS3sW0WwoCLArvssVNJYub8ItZT+tE3Q78EDdR92LWgzi0g/8tz+7wT80b+37BXKG5
-f/ny9ZClqPf3PCjb2wvJcTu+BbMUtyOaYXY7EO12INo5RhKQfyzDphfaEicNWeCsXRfW2uVETiA5nUByOoHkVGrL6kJoPCdBtDDLnC9Q0ffxr/ElwqEsR/Eo
-ZoV9G36Eu40Wl3icPwwNkNh+g9+FPCG2X/GbcIkKsNfpNFvIVs4OHXCHbWDgeM6VxRAgOHuvxmM56UY8npOy2IqvdLPNrIC9ufloE97EvqeB8NKH4zmXE/Y7
-nZDOjmF6kP/EHGiy0CvgmYZyfnEk50OAflyfx3lcFCoiL/gGPWL32MwzdtKQL3xBsKJhr4gGqh2oV2dYtAtrBVFgkSohfau2sIyNhso5HapZtOfs4s2mA26+
-+GIWoGU32PbA2d7qXJCgo0Fz2WhA82ExDcUyGxxGfeDIvr6Lx3LS8vGc1FeIwZO4KAbLlhUisGxZNf8veYjVzJIl4OklD7FCChV7P0SXgsVLQQjD5bblL80w
-44HMWtphLw6QsgXfQVOr4/468wCcNOT599fV9trpa+lTRuhBXFvYudUj9GZxhMCDEBjHdvwybRDcssepcdxv+T/b6Hnm+IinBxoboI/xDgc70OhM2Cru5p8W
-judcS8Hz79YtXTqWk75HTy/pD3X0+DJjNThYiNXgYCFWLwpOUNAJIhvXce9Sf0qf1JlBnjRkT2dtC6/F1MTBchNf4otOPoOnTDfBefRT/k85WVwv3CbcMHMc
-jllzo2GXLtavWBVJ6imxOayvjvTrXw6Fw0k9lRIjsbQ3AJ8B1R6JpTUplY4nQwO6Zv/aGj3Fid9IxlclDBvH2RdHorohcZx9UWStPmpzfDMWjcT0MexYlIhE
-oylxUSStp+z2eZGo/sOBSHpw1Qp3f3zovIH49yPR2Hn0IxJL68lYKHpefzy2Mp4cCsX69fMSoWRoSE/rydRlaT2Vdg/E7QsiMX0Dti/W16QXRGJhfQ2Jr0qT
-+EqSDMUGdHLJD350Kbkykh4kUT02kB4kP/iR9O2EngzFwimbEAmo8A9RTdZ8Gk1Sg6GEnjIvlh7Nn4can4dDNn0uDvkcQ7MiElsdikbCZEgfiievImZKkXiS
-xCJRkohTTBLWk/pKPanH+nWEzF8JhER6DfuNQExfGYml6I8Ee4bcq/VkKhKPkYDbJ7rTlJWkhi4L+kW3iX5ZKrJWJwFVFN0rI1GdeEnbZwlxmwmjfDqYSse0
-ie7VkVRkRVQnbh0MI9Qw2U1ZiTsUjQzEiEbcKzQyO5QcWDWkx9KpSxRNu/Qc0Z3Ur4ilI2Gi+AOdxNtJvOIPxJnupD5A3ImkHiZzEj1K11fOt9ZW+BQyJ9nT
-pRQtBVQyJxnu8ftgLRpmct0ptuztJJdMSz1X81xahUkpZfJ61GpcvjIuRavGpZZxaVWx/KVciqcqVqCMSynFWsW4gmVcQaUallbKFaiqVlcZlK8qlNdTxlam
-Fo1RmU/LkEzVvaU+BZb+1emQOx13D0TjK0LRAqPayfirgVQ403MKoAAD8pfYRTUuN8vbVWa9BkzludIVqGpYWVBYTGqopDGVgiXCvAGQVhY1r7eqGxVveWqe
-wgOK0sn2VAMqy3FmXA0cFhKlWkiUspB4g6cCYiFR/NWAypPbeyog5kglWAXI561aJdWBfMxFPm9lWvvKLasafrXMj1ptWSpzo+qrlKWWl2PV5lWWtSqVNRRf
-bYJ4Osmc/nQoEnavKVn3dpI5aXPVHY33Ey/xqsTvF2em9HTCHU0zBRMe2pahZVmMCgl6ia+CkXGZuXx+OVXpJB7m1AqSzyIpRRIU4g2UM6oWo1qB4e802xd0
-TYuqX2FSWYIFO4mnxAZFnBmLp61zJtgJnOeLM+NJ60zxMpu8noJRRTSWIyYL7AvFwhYWeAE8NyfhLSWAhoyqlBKoDEb2lVG8nQW6WkZSOgsM/jKSr7PAEKxw
-l9VOlU6ieH2eoCeg+soV8ndOw4Dc3i/BIlmRDJHZCyhzOGwVRaeZaElYH1oVdUfjVg53MrrXo6gle2jEKNVbsk5j5e8kwYDGaga6s5nrQTMcxfbApoTX2jUn
-Gawk0m0Bi1hsI40E3Zyg7ZfaqJk2qqzYrHKl2kE/psfRpcVJxsTQ7NOKkqxQUdMo7KTpMlEC51Ic02HmKUQTiqVcl+kZk0LdbNKVkkz2auWuMiPsqfChl5WK
-Zsq9MhLWTfwwswAYCqEyG6tZAGZxd51faRI48RLKemmp0tT5TBtvoNpG0xmKUuEKJpZJ9Zb6QmFeoOCKpwosnHIUVi3VR6FOZNuVyoZTAaOaMLTNFzncGyxB
-pU41sdUSVMVTwkjTkLHTYaY0OArL8C6LEFCt2Cg0NvRoKwqMz2yc5sFXGphVMK8oZsb6yuJi4jF1IBl6IYPNzIc4JfX0+eLsBYHuso4JM/+0hyi0cilFAen/
-fVRTH7VbnL1A6S7pPp6S9gOOWxVQTWLYR4Pi81ShFLpPoRAsir/TxC1qW9ZbADtMGEvYV61J0FmjRpdgOQ0cHuZ0xWM6XZs2UusuPqlhGvHAchfEIpEMDQyF
-SFssviqWjEejbRX9jiU37FJNEV5TBO0a5i1F9JZ50mft9FZxV5ARq/lLs/Yp/kCZu9iZzDjCvkCRtik2GJizVtd0bweVFUtltVxltbu4vQYCp+6Dvuk+WNqT
-e+ckrEZP+1KRvwMsOKF0fMid1KOhNXrYPZBYZQW5P5Qy30PBJWagO82NMCFWBp351RxA4JBRfJZsCHtqMFkYBz3WGOUrJLNPMammF9XKrm66rxzMnF+qgpmS
-VG8FmLWtDIwFyl8djBFVpRLMV5geU3o0YY0FKh0r6XjiKSOx4utic2cFlflYY6NgBZXmKNOfCq5goB5kpqvT0tPFBXwJncrhrZZy+WsyaIwhUIvBbF9qsCZD
-gDFoNUV4GENXLQaviaDS0oC+YbYQLzTu8tPM7znF4OEvGjz8npLDwk+j6682ecB7gDXwmXnitzK4bIpQA8VThOqvcmr7fUxBNVB6WvnZGEk//WXzMX0PTSjW
-5AzNQ7WmVE9JYfv9Z1rY/kBJYfv9tQqbEvyBosIuTMhKWfmwo12pWj5+RqSZUlo+fq3walQMZrbT6mCsF6iV83Og+BWsUBMBGlcmiHLQd5NiBhZ+qiMFpwzT
-fg34mP2nKqOAr3SLeqotrLAC6mkKK+A9TWEFlDMprCKt/OzkO1WpBfxQXooyXWqKp0qpBQI1x9pAcHqsDQRK8jxAF1m2B4JVCiTQVX2sDdLIsu2Broqxtrhc
-6NuOar0yQrkErJRVS7wR9J5puQSVknIJemuVC7U8qBSVS9CSHSjLcJbEXVUzPMjOFLWr8g1RLQzQRWB+lveB6mCsX/krD9VgoPBuXwzGTke1OhgrZH/loRo0
-215paQWpmUHzm41EGVWjegd9NahUEaYkRa9goHXL7KOKJWpWlFmlwZoHjVmTWs2iNWtSO11Nap+yJjVocqepSc1H6zBQVJNqlZrUzuxlTmMOo77XTvUyp1HX
-M3a/UnrY+ZXiN7MqL2aaOTv6ldJK1ugOEzpY/n0V1EyhXLVSR3Wdabl2eUrKVeuqVa5UFeAulKs1MvtqN++qUezysnHgVFHs8kLkfJ6iKMJAU/O1UCu1n31p
-6/MV3he66BxUgPuReIY/7I7a/v6L7t9/0T3jX3TF/kG9//v0d9zrmpwLk/GBZGjIfnEo9n0z1TiOq79YH4ikQPiS+gvisVQ6FEunbIhzLuoPRUPJlCxZDC2O
-b69cmdLTBqZJKaEChZiUrRWUNpOyqYIy26Q8X0FpNymjFRTZ0oArp3SYlLGKPZ2WbhV73JZuFRSPpVsFRbF0q6ColgYVlIBJOVxB0Szd+HJKt6VbBaXH0qCC
-8hWTcn8Fpdeyp4Iy19pjK6dcaOlWoHwL8i+ipxrtfaEhvTnlHgqlk5E17gv0aDRViLNjUToZCet2RLnaUu4Foav0ZMrtcS8JRVfpqUJwazF6SxnHyhiFlPuy
-QuBKSa6U++uxcMo9L5JMpQuBKuVpMnkW6f3xWLgQmQqgxaEVUd2djF9ZsIwv5WlMub85FBrQ3QsjawqON1k4xuJMuRfH06FowZMFBHFRItSvcyZhIfWwp2z1
-MAtWL5K+1t+vp1J6yumgIbjKIUJt6naT0U757A3fhI61aDCyMt2LxIVRgDIZGQMyt9uqEUt2m4zcmTKKjNF2WkZnCSOrB84iSqcT5/j/STj8kIPypYTN3Gc5
-drq9aifpD0WjepiE0uSzNezuoJLFnxXC+9khFOS8IB5dNRRLuZtaLl9Y9td5+cIVbgMbGKFq/ySEkPtqzPX2Vv7tdQ/jc9CXz0Hnnoe8XuTzIf/Z6Atnoa5e
-d9Os3t7/19v7Jfr5v3t7v9jb64cN7P8l5hCyISQgZEdIRMiBEPqvAAAA//+WvNgm`
-
-const _kilnCode_rowSums = `
-eJzsen+QVNWV/723m6bn2TTvO05NdVE43O8ssI+h07x+7/WvgU2IjIakZhNWrDW18sNm+jF02dPddvcgiei+7sbU7EiGiRvRAKVIVYxrbbm6qXXVoLCaKK6K
-rLHQsEYpwqqrWZyCLBBkma1z73s987pfoymt2vzRM/re9D3nfM7Pe+85XQi+65OFQb0kFPPpwmbhmmyp8B3vUDKd9a7IpfRTsWJ+M3aRP5mJZmAEP9v4C+0z
-RLLPEDv2GeK/XrPPEN37DPHErD1G4NBqcr+xUiDH7nz5vVmo4+qVFbLXkEm34SZkr0HJsWuW7zUocqFRYzk5+czP/ln48J92n7vilcc/2en74NUfnLni0I8/
-esiDRg2p47mXfnbUf+yeMy/438Ojhhw89tSP3vC99fjuc1e8dc+Zs74PHnSNGpL0mzP3vkvKhnEEV/bCgufI+x8fwGd/OnIcn68+4Bk14ivve2b3Tt9bPz79
-nv+d79/1gv/1Z87sbDsEkPLFj166G7/3m58cId9/+7W/PveAa9SgW4499dQ9sw792/OeUUPa+PAHry3ZcXCCfvjmXjxqxMfwsx+8eAT/aOR9+rfjhkHO3vXk
-AzO6Rg15L/4EsP4DsM6/OfkoOfby7pmjxvKL+OKbbx7Alz46t/5v9hr4+PPl1P0PH9zhBf/dT/5kZN5E9d0dZM/FHY+R//7lAwddZ5+f/BZ4XyHnXjvwMf7k
-3PuzJ//hT0cNaTs+DwsXH/hgyX8d+PaoEb/PhSZ/+e5XPvrp+9+888kR8STTJ+90cZ92nJ/EZ168d9VLr+6eOVamfp93rBwQ3eNlSUTXorEy1YTgWJl6EBkr
-Bw5hNF6WDkFux8r0CXxlZKxM3R29Y+VAH1D6GCGgrBorBwiyPXpR49ou9vSjhwzR/ZwR8LgfMaiwHB01qOALPmlQv+DbbwRE/0GDtreLZw3a3tF+0KBuNOOo
-QZFvMTzJXHh6yKMGXSgAAGUAyC/U1gOIHDRoz2ztrEFDodlnYZ3xzLmK88BTnM3+7rRWpB4DE/SwIY7io4aEApcmJz+ezaQ0pt07wQUmXUx6cia83Iab0f5n
-5n4jcAi7Dhp0Fz60ehdmVr+KgUhNFSeMwCi+BJTuF1ejswY9iJ/GTEG7BzSWJk2NEvJ60d8bgV1k+X4j0DcOznQdWn03YaCAOU6unXfUoDvIqvk189Ej+DyX
-9hvitDdFqavgU+/kYraqHHCx1avj8AwsnQLoqSln0lxYcrMP8zhpJvqtIbkJ8kxURW+lLHfO7QjMuWBQoWtupSwjD0KeC4Dn2VuWFkpd88+XaU9QApIfIT+Q
-/P4GRtTe0XG+TJHYfsGgms/HCcA2ByFAV73eRiFKKQhRCqROhDqB1NnZyDh37lxgnMss1BDSgKRp8Gk+Qndh+Dh/vin3BJ4SXLduHQiuWwc0ihAFEtdn17Bw
-4UJgXLgQlny+bVVJGCHbyPfIiTLtGSUj5PWK3DNGLuFRsp0YFalnnFzEYwSAHsYIPcx07sF7cCP0oxh+AR3eRkVCe/CjGAHjOEYoBZzjeJxJhhD6K/gcCjXi
-/BzDL+DAG+gSQhLQJWlfWRKu7UP7yhLyeNDJMhXWrTlZpogsOVmmlGhGRZr3C/Iy+Tt8okzRg/hBfLJM5wUCjEpGKlLPHZu2GhWJzqVzR6tSzza8JjhalRCR
-RPYiy05UpFG8HVfwBpBs/zOGTo/D6t14DI/jIxU6in+I78aHYW0n3o5/iI9XJOSd4T1ckZBH8JyqBu7H6HdVugfvxffjiap4H4RjnhSTRirSPPlqGYLj2XQj
-vNxkI0jPlWbCi7gRgHTRrlPVQBdgdHV1TVTFLmAVkcgkkHuiTI/ht/FRXClL7+Dj+G0cuGDIwgl8HLu9b4BdJ/EJHBipSCjuCcOLdKARjs9eV0LsaAWP4pGK
-RHvW7QID6aqbVk2UaV/f1ZWy1NfXhy4Y8jjp60PAjDohfKijE4ENHahjokyRv6NSlpDPD5zI5+OMPsbo8zFGH/IBo8/HGH1/OGOlIu0ih8lD5BVSAct9yP5i
-ps0AoE5uWifqhBf5xgrACwQALxBgeIEAV+xniv1+rvjr1zH+b/8F88gP/H7ukd/vxH/DTYx/4/rPyK9nGX9pyJEf3Oh1dzJviN/+OlUNHGOF1HMMvwN1dAyf
-roo7XRNVkVyoeieqogvK/AXyDdAXCjF9QWkPBk3BIGgKBtFFQ3rCNeZye4FXYPkXBMYqIIEVlOi2mXbRkPwEIWD3o2meCLM5e9dnZL+Kswcd2bn9vwKHzoFr
-V8EO8fzA9TicREj8R/Yi97gAsF18hNWnd5/rWTJRpiv8d5JKWVrBw7iDpFIIvVGR0BgZI+hUNbAOYjZG1q2bqIpvkdNV8SiZFrLTVRHuBM+H1bhQcQd+5zLc
-l1y/rdKLrksu9+mqKExURQE24xFymJwlp6qBTsDr7OyEm8SUBtRZgAZmL5xzLzM3+ISLJ+IvmbUde8gJsMq10zXjVDXQDijt7e0TVbHjdFWkJso8QGEbwbPb
-xY4C+itARX7ffxL47HYjdjTMEuFoOE1OkQnSCKcAHAS6H0Gg+/vRK9WVwn730+7DOBB4wh2AAPX3oylJ/0RVFLdVJfoc2UeeAwfm9a6EQ+8wfppsq0rI83sX
-y6rHA0Xt+b2LLZ61LZ51vV6R58H+/Dk5DJcHIgizw7+/f8IF9izb4wKDli2DzO/E0KAB2Yu8QIXrkt3jFw3JSzjJg8ITZX6vsmP+oiF52iyp5Q1SJqAf+Rvq
-bHlzXc+7EDpdFSF8mBfG/4MkVLCwh5nv/TUBoT4m1Of18sNwP96P+Z7dRd4iX2FpQ9b5xbb5PtduV9ON7ienIHV3QAKuvKMCdX837IA7zOSt8P/aZRb2K9WV
-aDvezkcVyB37cKoa8IPwXuyHMoX7G21tYwnZuhUSsrWNJenfrSSBTdKKt1llzPmeG2yaMwcC8OURtxVtb0O0cfNE/KImtryB9kqN5m+gfa25tjDLhH8qE7Mg
-rqvaeO7+BadseYDkrWESr0L8DuAPq5JguMfdz844XRVdForhFa/TbxlOF/Sid25K35we0L+UTKUKerHYvTGTS5ZU5UspPZsrDCUzRWqtFPP6QDqZKQrpbCmq
-eb+6RS8S4WuF3HAeZj/v9emMboiEeFenv6s/hn1fz2bSWf0xLKxOl/Si23ttOqNvHUyXNg1vCA3khpYM5m5OZ7JL2COdLemFbDKzZCCX3QhqswP6knyykBzS
-S3qhuL6kF0uhwZy3P53V78fe6/Utpf50NqVvobnhEs1tpIVkdlCnN952+1p6a7q0iWb07GBpE73tdvFbeb2QzKaKbk86qsH/6AuzZN/ntQRddjg/9lmG88PX
-/AGDeWskb43krZG8NZK3RvLWSN4ayVsjeWskb43krZG8NZK3RvI/ppHcUzeStwbw/6MB/LnPMoA/tvpTZu/W0N0aultDd2vobg3draG7NXS3hu7W0N0aultD
-d2vobg3df0xDt7tu6G7N2F/0jO3Jl7bwCVsq5G5dPTxUXG9+sbE+lR5S2MT9yA2hzXqhmM5laTSkCqESk6TFofWxiBAyU7O+mP6uTqOaIIQ2pjM6DdPuz+dn
-txDanC6mN2R0GtLBQOpkoBRikjSUzKQHszROQxvidH6yMDg8pGdLxRvj8bWLhFBBvyVbSqeoEokGaThIw8JtQluooA/SUL6gp+iC/LJw4stLrbUNqkIXFJZF
-1WlLUY0uKKSWRTVYy6S42lCRL8tBeuOU0sWR6FoHprCdKS47MSl2JkVzYorYmTQ70jCzPm7nURU7j2mSXR2wDGwuJUOlXGgwk9uQzNQY1SDndwLR6syJXwYn
-wnE0Bxy1zveY0hxH5faoSqPjWl0ywlEnzyN1Rl/G5gi3OaI16orU5VRhmRjKbTbpcpAuGCgl06nQFtt6OEgXlMzVgc2lUFFVzNwqTJfSsM79la31qAY0FgIg
-qEuFtmQqZa5pQQ70pbDJPhzVTMUpRtMa4E0XG+GjQID1oeFMKJOzKjAWrIGlorBJMrkBGqaxBA3HTFM4YzxosoenuOJhGhHacgVrUyWCZuWbHk5RwnJwiiFs
-J4WD0zjAwqJeyocyJa45z9e5erXB32gN0b4eq4XfQmNxyzNlTCi2VGjL5krWuQFW5wEnmU1Za5ASpj9vA2Jm8ZCB8UpYlWNyVGM1PE0aUsEhIE3L//+CfIRu
-KCTp/H7FzDJPJQsK8zI+lR6zvNhyIkjDsqLZhHjUOD1sp7D4Az0WjTf4Hw3WhGMNRBY0Lh+z+wLhZ7L5mOlL3PSlzizVwlciUTtFsygR6/Cxdienw1nIDqi1
-ll36LaZdLELAINsqVAlPVTPHmObd9FLnRO6d6kxk9cVtbCQmpuJiEW9Np3Rra5lqo0FaC4ZZ2rwKrbMyanN7IxNWZNPt2FonZG5WrBE5YUOOOyGHTeSEE7LC
-KyfegKyEpyMrshOywpGVsCMyr79EI7JqQ1ackFUTmRUByBayFokfhnKQyhtl86eBh0GDB5fhYckCIy/Dw/IGxth4GjzVmuRdidg81Zw8jZueRhZrjlGMNsm8
-YqspxbGmEiZ2rAl2vFnubVWlOFWVatarknDGVuUm2VdtdaU61ZVqVqwa5ti2nKisrMwqiDdQWW2Z+U80ULkUC6nakG2VS7G4qnCWLl+QT5inG4S3oJeWCvP7
-o711917NdfNGVmsnXL3rps9mqwNUaIynXGdOR9YyA5SlDsjRZsgxG3LUGTm2GK4PDq86wcebwSds8HFn+MRiRdbiHF5zgNfkJvBaeDq8JjvCa+HFqhxTOHxk
-Kh1arzC/X+mdfsXwMNVu0vqGiRUQi1E9RbVu0QbTtaCJO+0CNhsijWeVs6Q01eFOg/Q0u9P41Q0cMi+5sGzWXHzKyXjv9GYT8iTDcgJKMV9IDg4laXc2N5wt
-5DKZ7sZeh8VXNfc5qAibKtgNbP7JEMN1kUxYkk6dJ99Hcad4xSy5qevfChfv4DSz4Wzs8/j9avEppsWKZbFWb7HW26wXMBUmpuNFGho4cxIy2WS7tRG5Rgw3
-SvKUmzxyfT9cxxyZbka4scWearJYH8HtyoetlEWtAERtgwfsHWZzKTcUKuiZ5BY9FRrMD1sFOJAsmtOvptSKMGgKwmzVWJAsM8Atmy1eOGbpZjt/U6E2SIVr
-AVCtCWdYVUwy306pSGNTrlmBq4MzJwZnNHOiaZykeB2m6sGm0uqExssv0jhIWPWZYIHJ5K04s/LghjOWfFi1c/Ay4E4zeJOjNP0suJGNn4vNU5grcWTg52hE
-bsag8pNQizZliHKGSFMVMlcRttUT5CDcTCTMMSEHUAy9tfMpDJeiNbGY8Y/W4l933EdsnUvEqXOJmP1fJNZw/0d4b+7Uk01THm+q3NbaRJxam4g5gUQSDu0H
-d8s0IlK/5WGj1oY72R7Y2GfdqJG4baPycDltVOZkJD5to1rDGGuqp22GqFw7fBw2gxmTqNw4VVtydXBmD+eIZhKjTavILP5o09q2ir/p7jCL/9Nq/zImONZ+
-VAlS5VNqP8pqX1Gmal+RG2o/OnWF1ZVfVJ3e6kQVx1YnaibeftLz7kxN1O6/BNt5smXJ7ULra/Qv8J+qDWzSB25m35ZX2vyrCrnBQnLIe10ye7MZYEJI+3X6
-YLoINsTbV+SyxVIyWyp6EHH7Vw8kM8lCURAtDur71saNRb20iqVCRDVCt0nI1xPmm4Sb6gkLTcJeXE+RTMp4jfLn+lCukIZUfzM5pPuHQiv0TKZoIftWlwrp
-lO5FjOrJDZdqADWS+NWBAb1Y1ItuAZzSvQzai3wM+jtEWJVJDujERvTdUID6Qj5GK7or+PNltjeW+NwQ8TDyr8hlhoeyxW7kdXfdtMpN161Zg9Z03bRqQzcy
-MPwixJ8I/kAIdfcQQpYsIURV1bZFvkgk0j1nEUIIz0BIVfGiRSgS6UZt+IolS668UlVVdZELeJD509E5BxEE/6H/DQAA//8RfHhd`
-
-const _kilnCode1_rowSums = `
-eJzsen+QE+d5//uuFiHWstjv+eZGXwYfb69AlkMR0u5qVzpTl5iz62RocjWZJFPMYXHaO0R00kXSEfKzK4mkl0tyXCkhDlBM8CR2M53UaVKKazu+2JkYNzam
-2MUu42JKKGawi2/ABQZffJ3nfXd1t9KKkMEz/UeHrT29z/N8np/vs+/7gOD/ZDI/YBSFwlA6v0W4O1vMf8E3mExnfatzKeP4nYWhLdjD/eFcNAcj+HmCPdAB
-U+QOmGLrAVP8l7sPmCJ/wBRP37rXDB5ey+0z7xW4E1/79dlbUetd95a5/WaE6zB5jttvEu7E3av2mwR50Ki5ijvz1BP/JJz/xz1XbnnhJ+/t8p978a8u3XL4
-B28d9KJRU2p95vknjgdOfOfSrwJn8agZCZ14/Huv+F/7yZ4rt7z2nUuX/ee+7xk1Jek3l777BlcyzaO4vB8WvEfffOdpfPmnI6fw1cpD3lEzfu+DT+3Z5X/t
-BxfPBk5++5u/Chx76tKueYcBMjL11vM78NnfPHKU+/brL/3FlYc8oybZeuLxx79z6+F/fdY7akr9j557acX2iUly/tX9eNSMj+Gfn3vuKP7eyJvkr8dNk7v8
-zUMPzWkfNSP78XuA9V+AdfXV6R9zJ369Z+6ouWoKT7366tP4/beubPjGfhOferaU2vfoxPRc8J8/9MjIosnKG9u5vVPbH+P+5+WHJjyXn53+BHj/S+7KS0+/
-g9+78ub86b//0KgpjeOrsDD10LkV//30Z0bN+EkPmn75jT9+66dvfvxrh0bEM1Rf5HUP82n71Wl86bnv9jz/4p65YyUS8PvGSkGRHy9JIroHjZWIKoTGSsSL
-uLFS8DBG4yXpMOR2rEQO4ttiYyXCt3aNlYLdQOmmhKDcM1YKcsjx0YXq11a6rO2jnwH42Ix+aIr8M2bQy//IJMIqdNwkgj90yCQBwf+kGRQDEyZpaREvm6Sl
-tWXCJDyac9wkyL8cPrmF8OnlfmySpQIAEAqAAkJ1PYi4CZN0zlcvmyQcnn8Z1inPgtsZD3yK8+nvbfaK1GliHj1qiqP4uCmh4NT09DvzqZRKtfsmmcC0h0pP
-z4UHb/KU9tu5T5rBw9gzYZLd+PDa3Zha/SIGIrFUnDaDo/h9oHQ8txZdNskE/mdMFbR4QWNx2tIoIZ8P/Z0Z3M2tetIMdo+DM+2H1+7gKChgjnP3LAK+EewD
-gO3cDry46gdKTTKUgCnOehKUuh2+dU0vp6stv/XQ5+I7KfGeOHwG75iB6azaQkEYhsTTL4sYaS5625R4DnknK6KvXIq0LWwNLrhmEqF9YbkUQV6EvNcAz7u/
-JC2V2hdfLZHOkASkAEIBIAUCdYyopbX1aokgseWaSVS/nxGAbQFCgK74fPVChBAQIgRIbQi1AamtrZ5x4cKFwLiQWqgipAJJVeHbYoS+ieHr4sWW3EE8I9jb
-2wuCvb1AIwgRIDF9Tg1Lly4FxqVLYcnv31aRhBFuG/d17nSJdI5yI9yxcqRzjHsfj3Lf4syy1DnOTeExDoDOY4TOU50n8UlcDz2J4Q+gw9MsS+gknsQIGHdi
-hFLAuRPvpJJhhHrhezhcj3MYwx/AgSfQJYQkoEvSgZIk3NONDpQk5PWiMyUi9N5/pkQQt+JMiRBONcvSor/0fNvzt/h0iaDv4+/jMyWyKBikVG6kLHV+ddOX
-zbJEFpKFoxWpcxu+PzRakRAnifTBrTxdlkbxt3AZbwTJlj+i6OQUrO7AY3gcHy2TUbwT78BHYG0X/hbeiU+VJeSb4ztSlpBX8F6oBPdh9G6F7MX78T48WREf
-hHAsknRppCwtitwVgeB4N62DB8/1g/RCaS48OB4BSDtpv1AJtgNGe3v7ZEVsB1YRiVQC8ZMlcgK/jo/jckk6iU/h13HwmhkRTuNTmPe9AnadwadxcKQsobg3
-Cg+uFY0wfPq4DWJHyngUj5Ql0tm7GwwkPQ/0TJZId/dd5ZLU3d2NrpmRca67GwEzaoPwodY2BDa0otbJEkGB1nJJQv4AcCK/nzH6KaPfTxn9yA+Mfj9l9P/+
-jOWytJs7wv2Qe4Erg+V+5HxQ0+YAUBszrQ21wYP72GrACwYBLxikeMEgUxygigMBpvij91H+z/wZ9SgA/AHmUSDgxv/pByh//4Yb5DeylL846MoPbnTxbdQb
-LuB81PnWWthGNxY/ivmG3olUuygy7d/Afqp+N77lBu39Hl5AJR7F//8GJR7BEpU4iD/U0MeVXUFXHy9Ugns5KPTOvdx+brIi7uUuVsTXPJMVkbtW8U1WRA9s
-5RHPx0BjOEw1hqRPgaJQCBSFQmjKlK56jnp4H7AKtMQFgXIKSKABE3mHZVOmFOAQAvYAmuWKMJ+xt98g++2MPeTKzszfA/48Dp7dDk3A+7LnEjRbJL5LH9yr
-HgBsEd+mW9B3xmN6JktkdeA5rlySVrMobudSKYReKUvoKHeUQxcqwV4I2VGut3eyIu72XKyID86O2MWKCK897/lKXPglHzzIP8NP8G9XyM/5CZ6/WBGFyYoo
-QL/Z4Rn3HPJcqATbAK+trQ1elpY02H0roIHZSxf8OzU3dNXD8vApam3rSe40WOV5zTPnQiXYAigtLS2TFbH1YkUkFsoiQKF73fsfHtrtyB6edjT/Svjq9SLW
-2N6kVJ41wUOexzw/q7EteLEiaoAK8e5BEO+eHvRC5V6hPMeccwQHg1N8EOLU04Nm7AlMVkRxW0UiI56z3AjU06I710B7P4bf57ZVJOR9iqfJ9XqhuL1P8XTx
-kGPxEH+sHFm003OOG/Xs9BwrRxCHMN2NH+s5SPO/8rQHDFq5EgpgN34BI+qWD/mACgcDemKZMiUfx0heFJ0ssRMEjcKUKXnn2VKr6qQswAAK1JXbqsa6vsEj
-dLEiQlIwq4//B7n4Ohb2UvN9D3tAqJsKdft8rO1P4AnMdu4+7iRXwjR9yG7VdLuf8/ynp+F+D3A/o8nciW8Tj9Cn8CC+UAmW6ZuxjMv46/Bm3IUvVsQytlK6
-uuVhHqq+pQVyisbxOLvSQUbplwuVYADkAwEoYTi+IBPPo2kysQkve/hOs/c3dvbgG/8P7BvPA4vQSjl+4cjvLyC/aAwLrS9Z2f3i67ydZvbcPsfHftk1h0bu
-rtUHaAAiZ8FqFIlAvD9zlreT66tL7nXyXiWtakwK1JGSjXX9OU17YCbtt0ION1uF8rDnqzSJx/hnwYduQYDsCwJN4ubNLImbA5tpt5vH8n6JO+ZxvKSnTKmt
-i6r5N0jhc/h8RRKe4Y/xI96LFdFjqzZ94n3G54bTeaPgW5gytqT7jA8nU6m8USh09GdyyaIifzhlZHP5wWSmQOyVwpDRl05mCkI6W9RU30e2GgVO+JN8bngI
-7uu+T6YzhilynG9t+ovGY9j/0WwmnTUew8LadNEo8L570hnjywPp4qbhjeG+3OCKgdxn05nsCvqRzhaNfDaZWdGXy/aD2myfsWIomU8OGkUjX9hQNArF8EDO
-tyadNfZh3yeNrcU16WzK2Epyw0WS6yf5ZHbAIOu+9JX15PPp4iaSMbIDxU3kS18RPzFk5JPZVIH3pjUV/kcfmCUHbtYSdN2ByjM3MlA5cvfvMUxpjlGaY5Tm
-GKU5RmmOUZpjlOYYpTlGaY5RmmOU5hilOUZpjlGaY5TmGOVmxijemjFKc2jyfzQ0+dGNDE0eW/s75iXNQUlzUNIclDQHJc1BSXNQ0hyUNAclzUFJc1DSHJQ0
-ByXNQUlzUNIclNzMoISvGZQ05yIf9FzEO1TcyqYiUj73+bXDg4UN1jBqQyo9qNApybv94S1GvpDOZYkWVoRwkUqSwuAGPSaErdRsKKS/aBBNFYRwfzpjkCjp
-uDk/O4TwlnQhvTFjkLABBhI3A6UwlSThZCY9kCVxEt4YJ4uT+YHhQSNbLKyLx9cvE8J543PZYjpF5JgWItEQiQpfEuaF88YACQ/ljRRZMrRSjt55h722UZHJ
-kvzK+OwlTSVL8qmVug5rmRRTGy6w5UiIrJtRujymrXdhijqZ4hE3JtnJJKtuTDEnk+pEGqbWx508iuzksUxyqgOWvi3FZLiYCw9kchuTmSqjEmL8biBqjTnx
-6+DEGI7qgqPWRFGXG+Oo0RATqXdcrfE8qrl5rik12WisS1NDTKJeVyxRky6aicHcFoseCZElfcVkOhXe6lgH64vWat+WYrigyFZuZapLrltn8Y/Y65oKNFii
-BDAtmUpZa9ReOUQ+HLXYhzXVUpyiNLUOnqUlVg+vAQHWB4cz4UzOrkA9VAVLabBJMrk+EiV6gkR1yxTGGA9Z7PIMVzxKYsK8XN7eVImQVfmWhzOUaCQ0wxB1
-klgFWBxgYcEoDoUzRaZ5iK0z9Uqdv1oV0bmuV8Nvo9G4DVFlVEi/Q5iXzRXtvgFWDwFOMpuy1yAlVP+QA4iaxUIGxstRJaJHNFWRndKQCgYBaVr1B0uGYmRj
-PkkWr5GtLLNU0qBQL+Mz6bHKiy4nQiQakVWHEIsao0edFBp/oOtavM5/LVQV1uuINGhMXnf6AuGnskO65Uvc8qXGLMXGl2Oak6LalJjdfOzdyejQC2mDWm/b
-ZXzOsotGCBgijgqVozPVzDBmeTe71BmReae4E2l9MRvriYmZuNjEz6dThr21LLVaiFSDYZU2q0K7V2oOt/upsByx3NbXuyEzs/R65IQDOe6GHLWQE27IMquc
-eB2yHJ2NLEfckGWGLEddkVn9JeqRFQey7IasWMi0CEA2n7VJrBlGQiTSH7F+6ngoNHhwHR6aLDDyOjw0b2CMg6fOU7VB3uWYw1PVzdO45WlsueoaRa1B5mVH
-TcmuNZWwsPUG2PFGuXdUlexWVYpVr3LCHVuJNMi+4qgrxa2uFKtilSjDduREoWVlVUG8jkpry8p/oo7KpGhIlbpsK0yKxlWJuvkkN8iz4qhoxa2iFc3ySWEn
-kzpstUGeFUcNKW41pOgWdqwBttYgz4qjhhS3GlKs+lT0BtjxRnl21JDiWkNWfSoJhu3IhkoLiIVc0eqotIpY3BW9jsqkaEiVuhpRmRQ1TIEaWbVkKGG9xUBR
-3ijeISxeo3XVnG+qrtsnr+oLtsZ1pqB6pKVnhuJs19dRpvX05OZoKDay2gg55kBW3ZFjy+GYwOCjbvBaI3jdAa+5w+vL5YgaZ/CyG3y8EXzCAR93h08sVyK6
-zOCVmXSoXcLiNXLX7KMEC1P1xFRzMI5Rgqq6UKL2aanW9JgcsnBnHbTsOxrLKmNJxaIuZxf1OmcXdkRTrcPLKliwai4+42S8a/alAvIUgeUElOJQPjkwmCQd
-2dxwNp/LZDrqz7TUL9XqT6AiaqmgJy3rV4oYrYmkbku63DBi7IqhucUrZsvNHPPscLETecy6iCh15/moFUitekIHi2XbYrXWYrWr0ZnPUqjPxovVHdStG6/F
-FqmxNl4lRusl2Rnf4qmVTFQl6y8HVvezeCLOszQ9LjKzhqJ2xjTbf81xv4StQ8WLucFw3sgktxqp8MDQsF1/fcmCNeSIRao1GLIE4QpdX480DsAdsU7yUd3W
-Tbk35av35UjVf8W+yA4rskVmuymlRervoFaGa+GYQMQdjWVJq7/JsTKkQZwNJlfD74bG4q/VX7/tMmGXn8yQff9nUWFHfCs/NRy0CpjTFN7iKM5uBevolGG5
-1YSZElcG1kZj8UYMCmuEMbUhg8YYGtsQYQwJRz1BSqONRKIMU2P7DnqS1Z6i8E60L6ZW/GPV+Nd0e02bfQDQYi4HAM066Gla3euf5VWrPcLXKNcbKo87lOtu
-yq07hhZ3OWWyEZFlhFI76ajZ5PHZjSdaPzyZteUTIbsrDNFdBlvePnvQO9asFMVudMtrmmPLs5S4bHl219O0mS0v2+8gegubva0SVZ9ctpUVdy1RP4axY+GE
-01kHibqjMV16zc7Wo9Xe6SJkIeouEx9brgZOvk7XsYh6fZ/QZ+Z0s5qAroaITAfPkM0aGg0/C4TuzkErhQWR+lHPQWlsPKW4MlB4FjldnuG4ThfSGzOwLqRr
-v6ML6Q37mNWF9IZ9bHYXul7P0VXoM7I803PkSF3P0ZVG215XZ297XXHZ9rp16dBVl0tHnO0QiqInard9jRWx6haptUKbfc6tibt9ztWZw3HnpmdHc1WvHn4S
-tO9G7Hh8RWj+XdkH+G+I+zYZfZ+lfyVWnhfoyecG8slB333J7GetAHMc13KfMZAugA3xltW5bKGYzBYLXsR5A2v7kplkviCINgfxf6K/v2AUe2gqRFQldFiE
-oVrCYovwQC1hqUXYj2spkkUZr1L+1BjM5dOQ6o8nB43AYHi1kckUbGT/2mI+nTJ8iFK9ueFiFaBKEj/S12cUCkaBF8Apw0ehfchPob/ACT2ZZJ/BOYj+T+eh
-vpCf0gp8Gd9cZrv0xE1DxKMosDqXGR7MFjqQj29/oIcnvfffj+5vf6BnYwf9JwImRoh9IvgFIdTRyXHcihUcpyjKvGX+WCzWsWAZQgjPQUhR8LJlKBbrQPPw
-LStW3HaboijKMg/wIOuntW0B4hD8h/43AAD//5efuJQ=`
-
-const _kilnCode2_rowSums = `
-eJzsO31wG9Wd7z3LQlGFsujSjM7NOA9XuIujCml3tbtyOC6FkONm0uJzcr0OBIhir221suRKsuu21+tKC4zHlAAFUg7SJpfrJ/QopXMtXGnIAAduGkLaciHH
-UZpLKWRCa3yhl1ADyc3vvZXkldahFKb3j6zprvR+35/vvV+KP7AxXRg2Sv7iWKYw4b80Vyp82jeazuR8l+QHjacvKY5N4Dby/rNQO0bw95/8hXaZAtllCst2
-mcLeS3eZgmeXKRw5e5sZ34W3fvfOf1/y3L5/fiLw3IFvWV603QzPbCBfMS/zk2ev+8mLZ6NlF1/2CNlpxkmX6SFkp0nJs5eu2WlS1IamzTh54Uc//IH/2L/e
-dfI9+777+rbA0SdvaZs2xWWP/PiHB4PP3v7q48EX8bQZ7znx+i+2k1s8X3jh5DWn79kKKOKvXv3SL0nZNA/gyk5Y8B546ZWH8YnvTR3Gr1k7vNOmftkdP7pr
-W+DQ146/GHz+xhseD/7sR69uWzKDp009tPvoEwfwP069RG+92TTJiRse2NHeOW3GN77x8o+/iF/81TcOkBufe+rzJ3e0TZvhO/DM1172Tpv03/CzDz54+9kz
-P33UO22Kd+NvHn3qgpv2zNFjz+wEJR/CrwP1r4H6tWdO30ue/cldZ02ba3aTw7ffevI9R//p1mcCj9zy+u2BmVtufSbw4pP3fD+Ips01nge+MbVyzvrlTWT7
-GzfdR/735zv2tJ149PTlaNoUd7edfOrhV/DrJ19aevo7H5g2xfWvwe83dhy94LcPf2za1Gfa0emf//IvX/7eSx+57oEp4QUmMX69h9tx02un8atPfKnvx0/e
-ddbWMg0GfFvLYcFzc1kU0Dq0tUwVf3RrmXoR2VoOr0c3l8X1CMH6Cfxnya1l6lnWu7UcnscAmccMFA70AQ/4FjrjQ0RVvPqjq/YtAo/9GH3dFDyPmGGv526T
-+teggyb1B6IPmDToDzxkhoXgHpOGQsIJk4aWhfaY1IPaD5oUBVbBk6yAp5fca9JuPzCgjAEK+mvrYUT2mLRnqXLCpLHY0hOwznA6P/CQGV7ftseknTMbOhnn
-v/mmKYwAjNr0B02xZwojhh8KVdcoCr6fPZfXsNBG0zTnljJElSnom2v7thmeImsOmvQU7jjddtCkb2LP2Yx9Nyc8YoZHdoN6z+MnNqATJjXJPEbArnTy9OlX
-lqKHzPA8PoX3mDQ8s2EfYUp+GOA9PoYWeqsXRffjlfDyB+HZD1qgK2hd72N4po2h97zJ350XMbKhDmZzCpbinFPE8xtT9BDknbMEX6UcX75iWbhj3qT+zhWV
-chx5EfLOA1/vzrLYLXZGXivTnqgIoCBCQQAFg02IKLRs2WtlioTQvEmVQIADAC2M0PvmTSrzX16EeutEnZ2dQNTZCSCKEAUQpc3cu7u7AbG7G0AhhEAKCoWa
-EcPhMCCGwwBagdAKAK1oNgx1dXUBYlcXgFSEVACpKvxah9A6+LVuXTNZBcMHKOEN64HAtZbof5w8RqbxkTLtmSGPk59V4j17yW4yQ6awWRF79pGHyF4C3I4S
-hI4SoHuOPEea+c8S+AB/eJsVER0mswQBYh9C32US+/rgZxdC/fCLW+BF6BCus5mcnAQek5MAiyAUAVAksqss+tetRbvKIvJ60VyZXr35ikpZ3DK4OTxvxv1D
-gx7f0xVx5OND4VkrnEW/s+jHc2NzljB03BKyc5ZA5i3fnCW0vVCm/go28QtlisiGF8qUko8dqYgjd+IpfAesrly+zKyIK2/w3Oi5B99h6v6v4l14404cBlx/
-AOzy/Tk6Uqboy/jLnGA5Y0OmKmLPHnw33g2Oox0X+Q5U6Mhj+E48bYk9j2MTR6ctEZF1AnuRTfzVdaQiIqX3nH0VceQAfgzvZzyXfZ4puPZwRRw5iH+Gn8YH
-KhQtu3B/RRx5Fh/Ah/BhUKTdt78iIq/fO2uFJ8DoiYnCnCVMggXRT6+bqogrpbUS6Oz9Nt7BaMLiWbNWeDkgL1/eMWcJy49bwhew00WoJwy4/v/CPbNW2A/I
-fj9UXWCqIqIOrwwsV/ztI/i4JQCP4DFLnyLbyTS5ltxBtpFjlv4mJv+DEUG/sehtZBvxHLeEIGACZaiCf4jB7o9unsazVjgCAiIREcr6uCWAIHLcEs4BbQDf
-f84+8Artuw1PVUS67orbmIvFNcpcmc5j+FRgc4APmjfjp/g3VKmIU+QI2U4OEzBqOQLtly1HwHMZgjgjsuK9c2WKQssrZREJIaBGgsBIkbBOADKBkQkCIwu+
-rxtenqiHkYWALMTJQiFOFhJCQBZiZKEQJ1vFDPdcdAaykAvZX3CyvrdJdjkn2/I2ydKcrPQ2yYqc7Hp8RjrISf/38MuQM2TOEpYes8Qpcgd5vu3r5JglvokJ
-QcctoW3OEvAxSzyFZ/Cj2FOFsLor41OYBW2G3NoG+TODZ/AhtuR5Bn+R5YrnEA7MWrCt/86iM3g/3gu5fYQVfPQRyB8UjQI7GvgSDoDCoggKiyJTWBS5wuJy
-ESiCzNBgkBuKmKFkD34QA6EgsKQRnEkTcUmah/FervgBvOMMpIIL6VP4Pk56GH/5jKTHwUruPP0UvpPsbRO2k8OYlyJBlwC7lcHggwQqezf5qucq5q5/IUe5
-3+4lvlkr3A9u6+/vn7OEjaBMpB+UiUS4x37LPQaNG/YhpkJXF1ehK9S1qMe+SG4gi+tOQff+murxjYfxRH9V7/dDUkBnEBkwEO+P91RhrLvAboQWdJeVnT8l
-d7N6774IVOnuZrp71/hAg0gENIhEmAaRCNcgQiMsO+8l3/GAd/r7r561wuuZK9b3zVlC+LglLLe70rnQlewcXskS9WY8S46653AXhsb3MuD+ljAD6H+TJ0kX
-7LfoWs96UDAWYwpGpOdZ/cRioGEsht4wxe+339nu8fG+vBJU9P7a82gb0AYeYy/ysoclS4DtuNQ/7znACuMQPoRfIrNWWAEjFEWZs4QXQevH2hZ0+lkr7AX4
-tzxe0NDHitpnVXu195ilo7XoYNvFI8cs/ReYlO2GPjS00OGoKxQBr330oz9lmeoN+kAFUYStuAv47/N0dQPycUsIgPi5Mv09XvuMp1IWf4/XrkX7rMv8b7TP
-t/eHwyfaw09XRHRb+7Z2NGuFQ0AeDoEo4VpLpI+17Ww75TlSpiv7drfDRrkVD11ricj7g3a2J3u9EHjvD9pBkd6Lv8ayLra3ve7SQgmx1PSi0FyZn/TYkeIN
-U/TiKuh+0gTzcZgPxQHk8wHI5wOQzyYLoOvaABYIACwQAFggXmV5ThPHV9oRuDEEycIDcg4E4B+6tjE3+v6j7f42tr8xYfBiSbsf7+dbG9qPh/bD9rkJnHTO
-ps1zljB23BI22Yl6HV6QqRbkI7p4P34cvvwCk/zCRH0eX4/HIOxnzVnCkmOW/jy+FlfwWddjdmYw8bnCrBUOgJzPBCCEX4Euvh3Xgtlxsp0Fs6MDgokmJtiV
-HSI5MQFxDAJpMOiHIwTEK7uNxyubhXhlt7WzIF5XDSLYrxxsu5H5s+PbzGsdHeC1C+/1/nHxu6e9Cow3we6vwXgEHcAPLR7B0xhVC8GO4NkQwSvO5aky/gVP
-Q/wgW3YRhADZ9An9xifHMwWj6FsxaExkBowPpgcHC0ax2DWUzadLsvTBQSOXL4yms0VaXSmOGQOZdLboz+RKquL70KRRJP6/KuTHx0wPIb6NmazBvmzIfMa4
-Dwf+OpfN5Iz7sH9DpmQUPb51mazx98OZ0sj4lthAfvSC4fwnMtncBeyRyZWMQi6dvWAgnxsCsbkB44KxdCE9apSMQvGaklEsxYbzvvWZnPEV7NtoTJbWZ3KD
-xiTNj5dofogW0rlhg1752c9dRT+VKY3QrJEbLo3Qz35OuHzMKKRzg0WPN6Mq8D/0rmmy651qgs44j9rzh8yj9l/6TmdRrSlUawrVmkK1plCtKVRrCtWaQrWm
-UK0pVGsK1ZpCtaZQrSlUawrVmkK1plB/iimUt2EK1Zo5/T/NnL75h8yc7tvwx4ybWnOm1pypNWdqzZlac6bWnKk1Z2rNmVpzptacqTVnas2ZWnOm1pypNWdq
-zZn+FHMmT8OcqTVWerfHSt6x0iQfKnUW8p/aMD5avMae5bH50t2F2IRRKGbyOarGZH+sxIhocfQaLemP2VG5ppj5jEFVxe+PDWWyBk3QrndmYpc/NpEpZrZk
-DRozQDfaoJsYY0Q0ls5mhnNUp7EtOo2kC8Pjo0auVLxS16863x8rGJ/MlTKDVEqqUZqI0oT/s/4lsYIxTGNjBWOQnjd2oSRdtLq6tkWW6HmFC1PKgiVVoecV
-Bi/UZFjLDnKxsSJfjkfplXWhq5LqVS5ICSeSHncgjXMkyYEEGAMTpXSslI8NZ/Nb0tkqnhxl2C5iFKcYSXHTRXUiqa5IKSeS0qAwc1LCqfAqWXKzKqE1sNIX
-tyyhRzmJCx+lQSVNWpxPMh7lJM1Kaw3qJFQ3pVW5IWCLy1KVKKdolqU3xoN5cTQ/YcNBy4FSOjMYm3SsJ6L0vJK9mh2syWMw8DnkAHAqGqWxmPFJDhljNktR
-Gl/tX7LmvLE43VJI08h6yJOCUVrtj6yXepkRsaIs2XHmqaSsblznNsWr66oCMOZZAAB+LJsfoAmqqTQZtzXJljj1WCJKeQDUJsbJ2np6cNBmqkY54IMJ8EJ6
-0l7WohzmogUDaQ4mLHNkmwmgj6uK7bJBBtObdEkxXVLN7BNMewCMjmdj2XytihPRGrvBRLwq3wZK0QU42gIXpWhC8y/J5UvVhgOYY4k6hp6gSf+SfKHaaRJ2
-WGpBWADiizZGwgnjzrVRVCdMjS5ASa1uDJnNj9uQ5KS2tsCOqyw3uZB7ajDRDEjUMqsqiGcpU4CTJYBsgVtAxTGQnc4NVtcg0lwDdSErprMdBzVKpYQc1+Kq
-IktOaogwZwHRX3PueWMpuyoUO3h2wTHzuVJSPew2kPkTUKSk6iTjxnB4k6W2kcmaqWtgzZav1qtS7W2spgZXqrV4Ngio1llCta1LJGz2uiP9pEQ9k7niel21
-VFMx14sqkaqWpmY3qCHehOJRGh+K2382iJNICVaxkfUpMGuskB4eTdOuXH48V8hns12OmpWY54BiofeK3DiWihwjkbK9J9nm8SDV1eG4DYrInPlq/xKbiKmV
-kHodrkk5FOLB0muU4LVPZQaNWmdgDgG0WgLZe7ddCHZOphyd29ZS5a2b7wJAW8hVQVrU9iqguciVEovJlRbKZTo3ydVtudIqpVkyN4jL190ky4tJVhySZRfJ
-ctyWrPAN1CFZ5iYx+XLcTXJyMcmqQ3LSTbK9TUrqqoTULJrZxBWQJTfR2mKidYdozU20YovW7bOFUzQzylZAcRO9WIbJjgyT3DJMtjNMjq9ySTKZGWUr4JZk
-8mJJJjuSTHZLMtlOMlmyT51O0TzKXAG3LJMXyzLZkWWyW5YpdpbJyiqpOc0UHmWmgBJ3tB9FqrYfvakHOnsdsGnqcsCg1lxSrLfEex385Wr3lJ1yeduTXdse
-o+EYirx68ValLGxVDfzVKv/mgxrbJeRqG1WaTilNgeEHPpfAOIpQditCdmJnqE1R4Qd03ryUlFtCaIvJdVSg7FaByYQtV3dpeEkmk8tPurV4O1WaJSuOApTd
-CjApc8lK3KXhJVlQbfmyi2Seqm6SHfWnuNVfMmlLltwaXpIfsbkCyTMku8Lczo459WRXmFxFre+kMst2pbeZVJJcSCWOLzuqI8kjrDurwD7ZcE35DeAMRZDU
-60Wg6I4iSKaq7CX3IlCqRaC+ZRHYhaw3B8bRnRS37qTaO5HSnIoqr3Vupds2xGvcTa6j+BS34lPtbUhRXYpAZYy5fLW5SdSDqrKcV5OOoKosT5Opej4kWXzV
-3mZSRXMhhVABlROf2aQ6D3Eqd06C4WuLnSgXSw81VU8PVXNzMGefanawo8sobl1Gs7cdpbnSNWYlN0hz7jmaFLXNcsl6FhWOwY/0sFa9xscdR16VaaYtON0y
-n0pxF59qCRefavW9K6Ex9+oO0gR3jV7DYkjNOAuvAZH1Wm/DpbbmcfsqnkxUbx4NHk/aV0/eZFlnLpYWevxKhnQVI9fqtyeld+GNTGu4yDUMApIMrMkukNol
-rkljHhXH9c++8vO2amMMJpWmW7V9dbPxFDukajWkC0czUtMtkHWpKqqy6IXOVkVbKKn5TlcPmpZ0u7vZXHT78iYl30at2bR8nFJVRG+6ridsCMdrmJ6odtwb
-tgPbjbwM1fpQCdyoVX2jO4ZnGrdhSbqUH40VjGx60hiMDY+NV3NpIF20h7xa9XzCkkrjFaU1zdX4nQ+Q49VrdnWKwO4txZFCbRaYqJko19JPlmywbuvfPC3R
-q3QN7HhNxN25caAqNXOTax6ul9C4XUKqAgf0KBO6KILOERblIPM61OVFEVSOIC0qIs4RFEfs9KQdfjeShM2TbTYyNLpq7bCuZI9sbM8la4Fo6DOqY+tU3bZO
-3b5Gqc3nVp33TsZdryaiXs0G51RCY5J0rdZB4WYPWL2N5WhjNRQiy/g6MTNbcu6xGutaWv1kxk9aktKE5WzTktzYp52lak8z7G5iz66k6uxKbgjaH1xwuqPg
-9MUKjl+u9AUFJ1X7ILu3LqyQettzKZGUXXBa8+jXLrhGdva2787NLjj9Leoq9VZ1lXqrukosjsBrIPU26yol82PwmeoqxVJHVut1JSvNdZWq7XgNdaXFF+7f
-asplJ+XHokQzKXeszUFz3/o17hpNqe6Zn/O3/gX4XfwPCwZGjIFPsH/t3b8k2FfIDxfSo77+dO4TtoMJIaF+YzhTBB16Q5fkc8VSOlcqehAJbhhIZ9OFYkCo
-InQGLh8aKhqlPhYJAdUA1AaMNQK6bMDmRkDEBpi4EdJtQ3Y2QUQbcnMN8mFjNF/IQA58JD1qBEdjlxjZbLEqM7ChVMgMGj7EoN78eKnGoAYSPjQwYBSLRtHj
-B3MNH2PtQwHG+tPE35dNDxjEAQz8XQESDwUYrOip4HcW8l4t9Y5Z6AkUvCSfHR/NFbvp1cjn6dzc56FXb9qENnVu7tvSbWKETAwf/mb/TxX26u45nxBCEglC
-ksnkklUBTdO6O9DSVQgh3I5QMolXrUKa1h05//yz8dJE4r1Lk8lkclU74KFOZP+FOzqRFyGCEPq/AAAA//8ab0qU`
-
-const _kilnCode3_rowSums = `
-eJzsWH2QW9V1v/dKluWHLL8uOzsaz7K+2a7d57WifZ+S1t4kDjSEdjbBwzJtJrYX5NXzWoNWEpLWOAbaJ8mkW4Uuy2cSYLBxmYbSTmJKSqBxgksywR4+SxiT
-8TDgcTaYIdTsGGp7zJbtnHufPp70lDADf9YLeqv7+53fPfecc+89b32BaxP5SbMoFHKp/G7hK5li/lv+qUQq478imzQfNQq53dhD/nQ5WoYR/NvLH+igJZKD
-lth90BIPjT1ohY6OkYesqwRy4rbn316Jui+/qkwOWDLpt7yEVK04mf/ZT38ivPvvD5y/5NWn//EnvvnFg/etPHEMVy2p+9ljPz0ePHHvB78Kvo2rlhw+8fT3
-Xwv85vEHzl/ym3s/OBd452FP1ZKk337w3bdIybJeweUDMOB75fT7z+BzT8ycxBcq+31VK37lj5feehOfef/4++T2107P+u985kdLnjuPgqa8+Ptjd+G3f/uD
-V8g/vPHy357f76ladM+Jp5++d+XR//qFr2pJOx995+WhO44s0HdfP4CrVnwW//yd517B3585Te+esyxy7jtP7V/WV7XkA/gj0PodaF14femH5MTzDyyvWps/
-xifvvfv8Je88fPfrgWfv/OjewNE773498PaL//JkEFWtzd6nfjCzZqHy1h3kwcU7DpH/+fX+I55zv1i6GlUtaQGff/mZ9/FH50+vWvrRn1Ut6XZ8AQYW978z
-9N/PfKNqxb/tQUu/futLv3/i9Ndve2pGnGdTyvs8fFl3XFjCHzz33S3HXnxg+WyJBgP+2VJI9M6VJBFdiWZLVBfCsyXqQ2S2FDqK0VxJOgppnC3RJ/GlxmyJ
-ers3/pMlep+1Qj7vYxYVNqPjFhUC4acsGhQCh62QGDxi0a4u8ZxFu7q7jljUi5YdtygKbIBP0gufPvJDi64TQIAyARQU6uMhRI5YdHCVfs6ikciqczDOOKsv
-4xz4FFex33tqI9KghQl61BKr+LglodDHS0vvr2JWOpvdv8ANljzMemk5PLyWl2H/u/ywFTqKPUcsej8+OnY/Zl6/iAGk9hSnrFAVfwxI/3Nj6JxFj+D/wGyC
-Lh/MWFyyZ5SQ38/G92Fv3Tv0PXyBg0FLbHpSlLwMvm1c2sBG1Wc8bPTyOHyGNjUEBpu0JRTkxpKXfVnDoeXoPUvyEuRbqIj+cknu6e0Orb5oUaGvt1ySkQ8h
-30XQ8x0oSeukvoELJToYlgAKIhQEKBhsI6Ku7u4LJYrErosW1QMBDgBtNUKgrvn97UaUUjCiFKAehHoA6ulpJ/b29gKxl3moI6QDpOvwbQCh72D4OjBg2z2J
-G4bj4+NgOD4OGEWIAsTnc86wbt06IK5bB0OBwL6KJMyQfeTb5FSJDlbJDHm1LA/Oko9xldxOrLI0OEcW8SwBofswQvexOau4itulH8TwA+rwtMoSquIHMQLi
-HEYoCcw5PMcsIwh9E75HIu06v8TwAzrwBFxCSAJckg6WJOHKP0cHSxLy+dB8iQrj2+ZLFJGh+RKlRLfK0ponyNPkn/GpEkUP44fxfImuCYUYSmbK0uDf7LrF
-Kku0l/ZWK9LgPrwtXK1IiEgie5CRU2Wpim/HZbwDLLu+wNTpSRi9C8/iOfxKmVbxPfgu/BKM3Ydvx/fgk2UJ+Zf5XypLyCf4zlRCD2H0YYU+iA/gh/BCRfwe
-hGONFJNmytIa+XIZguPbtRUeXrITrHul5fAgXgQifbTvTCXUBxp9fX0LFbEPqCISmQXyLpToCfwGPo7LJelNfBK/gUMXLVk4hU9ir/818Gsen8KhmbKE4j4F
-HqQbzXB99rgUYkfLuIpnyhIdHL8fHKRbrt+yUKLoi5eXSxIa+SK6aMloZAQBFwUheigQROBCAAWAGAgAMRBgxECAEwOcGPgMicucRHiQuAJ82KISCgYZPxhs
-djVouxrbzPhXfukT8r/ydca/9mufkD+2jfF3bHXlQ979YyOMEgg6H2cqcKl8WKGDR/ELUCZH8dmKuM+zUBHJxYp/oSJ6oIp/TP4S5otEQIz2fWMAJgqHYaJw
-GC1a0iOeReL1A1Vg2RUE5pmABFYuotfh2aIlBQlCQA+ipoUIqzi97xPSL+P0sCudu/8crOd3sLLLIA6+JbIfzhkkHmAPUvGAYBffHtQ/5/lXwsQ+wE1RTCYR
-eq0soUW8iNGZSmgcIraIx8cXKuKvyNmK+EvSFLCzFREOfN+7lbiw4Amd8pzxvOd5r0Lf9bzn8Z6tiMJCRRRgp/2cHCbz5Ewl1AN6PT09cE3Y1qC6EtTA63Wr
-b2Pehh/x8DT8FXO2u0pOgVdkn2fZmUqoC1S6uroWKmL32YpIbZU1oMKq1/f3HrbP6XOgioKB1wl893oR2/crRdj3J8kb5E3SLqeCHIRmFEFkRkfRC5WrhMe8
-j3pfwqHQI94QBGh0FDUsgwsVUdxXkeghMkcOwQLWbLwKTrSX8KNkX0VCvtMellSfD0rad9rDBucdg/OeV8vymsPkHvJv5DDcDIggzE720dE3PeDPSNXDzooR
-SPx9GLojgP3IDyjcheySXrQkP+GQD7GNC5cmO8MXLcm3oma1uc3KFgyiYFuZbe481+MehM5WRAgf5oXxJ5CEMhb4xeR/njiNoNAO48MY8Q2EmjcQmfX8ncf1
-cGKb23OX50wldAuE/dJbLCj2OSj7W2opCx7z2E6/ULmKXZ3sPeA1dj9WWUkHwfghHITihCsZ7V3B0rB3L6Rh7wqWmmO11ED50S98FbRXn2Xaq1fDqkc+9NRC
-7G8LMe4c/ce9NWxzG/ZUHQu2YV/pPJvCwh9shH8lhHXLCp6w/8Q72jL2TWbxPITvZ/jdiiSc8XzseWzZ2YroqalYfvEa88bpVN4seHuT5u7UhPn5RDKZNwsF
-IZUpRnX/l/eYBSJ8NZ+dzsHrk//aVNq0REL8Y6m95iEc+ItMOpUxD2FhLFU0C17/lam0ectkqrhrekdkIjs1NJm9IZXODLGPVKZo5jOJ9NBENrMzm59KZCbM
-oVwin5gyi2a+cF3RLBQjk1n/aCpjPoT915p7iqOpTNLcQ7PTRZrdSfOJzKRJt95863Z6U6q4i6bNzGRxF735VvHqnJlPZJIFry8V1eF/9Jl5cvDTeoLs11pf
-rriHv9QO5LM3jU1PFa5LZYqael0yNaWyV9wD10Z2m/lCKpuh0YgmRIrMjhamrosZQsROzHWF1F6TRnVBiOxMpU2q0P5Pt8p+IbI7VUjtSJs0YoJ7tN09KcLs
-aCSRTk1maJxGdsTpQCI/OT1lZoqFrfH49vVCJG/emCmmklQ1omGqhKki3CysiOTNSRrJ5c0kXZsbUYa/uKk2tkNT6dr8iBFvGorqdG0+ORLVYSyd5NNGCnxY
-DtOtjUk3GNHtLiTFSYrLbiTVSVJ1N5LhJOlOpWnmfdzJ0VQnx3bJOR1QJnYXE5FiNjKZzu5IpOtELcz5biJ6izvxP6BjcB3dRUdrWXtM7ayjcX80tX3hWtQp
-o0TdVm60OP0HfDa4z4bePpcea0kXy8RUdreNy2G6dqKYSCUjexzjSpiuLdqjE7uLkYKm2rlV2Vxq2zhfr1wbj+qAsRAAoG0SViSSSXtMD3Ohzys2fTqq2xMn
-Gaa3ydtLbJePAgDjU9PpSDpbq8BYuC6WjMImSWcnqEJjw1SJ2a5wYjxs05UGK65QQ1iRzdc21XDYrnx7hQ1EkcMNguKElHATAzwsmMVcJF3kM+f4OJ9ea1tv
-tK7oHI/Vw19TY3HLscmYUWyTsCKTLdbODfA6BzqJTLI2Bilh8+ccQswtHjJwXlU0OSZHdVbDTdaQCi4Badr8ubU5g+7IJ+jAqGpnmaeSBYWtMt5Ij11ebHg4
-TBVZ1R1GPGocV5wIiz/gsWi8bf3RcN041gayoHH7mHMtEH5mm4vZa4nba2lxS6vpq0bUieg1xKgdPrXdyXE4C9kBtb3ml3mj7ReLEBBkR4WqSqOauUbT6ppL
-nYN8dZo7yOqL+9gODjfiUgNvSiXN2tayp42GaT0YdmnzKqydlVHHsrmxKtvLjm13U+ZuxdqVhx3KcTdlxVYedlNWeeXE25RVpVlZld2UVa6sKq7KvP6G25U1
-h7LqpqzZypqrst4hzqrhUNbdlHVb2digu2pHO0RadeRQdc2hXbpqrIN2vFOsHVlUXbMYtbWH3bU1uUO0NUceNdc8xri2pnDtxsXDPeY1Uj94bIj5zKtENRwQ
-94XnX406Ic5nFaCyI2Rtbtg+QYCZN4ubhIHR6MaWu6W+XPvW0+qnSOty7XXa7QSg0Ho2lssWamxnDsQ3uShHOynHHMpRd+XYBjiiufywm3y8k/ywQz7uLj+8
-QZX1OJNnqWyV1+UO8rrSLK/LrvK6skGTYyqXVxrp0DcKA6PqxuZjXFMdt1VrU8JQTXVBtNpN1ea6HrZ1my45u+nQeVY5JalrLveGpnW+N/j1CAyZl5wi2zUX
-bywyvrG5oYMCk2F4GEoxl09MTiVofyY7ncln0+n+9n6CxResdHsKxZ6C3XL2r0xRaYmkUbN06+6iHHSLV6xm17hia+HiXZJuN3XtvRS/w2o81fZYrXmst3qs
-b+x039oTDjfrGW1Nkv22YdNkp7eGXAeVdkuecpsjt/acLWSj2Q2lvY1tNDLsruZ+5ZRayqK1AEQdzT3sfOZzMTsVyZvpxB4zGZnMTdcKcCJRsN8wYXfbRRi2
-DeH9pb0gORC3C/JzMFKbm+38Xfn6y4pSD0BjP2mqDdunhtHe+Op2Hy23yNlduauafUgY7W8reqOZbxZrpNVNjaNGe7Ne28fDLDDpXO3li6WPO84oOUVrYfDt
-wBataw1Gsfks2Mpe8TbYpzCvflcCP0f1aCeCxk9CXe1IiHKC0nEKmRNijnqC+uxootiacbbx4FCyzycFLsXaW4Ed/2g9/i3HveHoVgy3bgWs2Jz1jrNJON5R
-2NGqGG6timG3ssZwazvBa5mfAkbbXoYdWH8zkh0Rg6r9ZDvQ0Bw7kJe72w5kKzS0ph1Ye5NhHWlTlUfl+qniUuWG/c4st7+C106jFjm7IXNX4xmNdq4oXtXG
-H6tqQ/8jVd256nkBGh0J7kUNFddxo9hFbcSgkFW1UdSq3FbU0cbd1FJ7Ua25h4mqrj1M1E68sqn1Ooertn6xDbMtJdc8uVX4/78/f3Z/fxYmdpkTN7A/NJdX
-BLfks5P5xJT/mkTmBjvAhJCua8zJVAF8iHddkc0UiolMseBDxBscm0ikE/mCINYYNHD1zp0Fs7iFpUJEdaDfBnKtwIANXN8KrLOBA7gVkWxkro58zZzK5lOQ
-6q8npszgVOQKM50u1JQDY8V8Kmn6EUN92eliXaAOiV+emDALBbPgFWBRpp9J+1GASX+LCFvSiQmTOMDAX+ehvlCAYQVvGX+6zG6MDX9qibiCgldk09NTmUI/
-8nv7rt/ipePbtqFtfddv2dGPLAw/CPFPBL8ghPoHCSFDQ4RomrZifcAwjP7V6xFCeBlCmobXr0eG0Y9W4EuGhi69VNM0bb0HOMj+192zGhEE/6H/CwAA//+t
-TlKz`
-
-const _kilnCode4_rowSums = `
-eJzseX+QG8WVf/doLMuDkOe7bG3p6zLrvr21M14r8mhmNKO1HeKEi8OlHNjCVC51ttfIq/FaoJWEpDVO+HEjyeE2gltssMkFKDA+CnLHFTjJhcAlMQ6pgDkM
-+IzPUC4KfI7PUIRbtkyydpkNe/W6Z7QaacS5Cv48L2hW/d77vNfvV7+e9QevSxaGzZJQzKcL24SvZUuF7wRGkuls4Mpcyjy8spjfhn3cn89FczCCfz9mD7TP
-Erl9lti5zxL3r3vQCh9axz1kXSVwJ7738plLUedXr6pwey2Z67F4jqtZCe70r37xc+H9nz1w7pKjz/7Dz/2np/fdd+mJV3DNkjqff+kXx0Mn9nz0QugMrlly
-5MSzPzwWfPPHD5y75M09H00F33vEV7Mk6Xcf/eAdrmxZR3BlLyz4j7z74XN46qdjJ/H56sP+mpVY8y8z77yNJz48/iF317F3xwO7nntqxrfrMGDK079/6R58
-5nePH+H+7q3X/ubcw76aRbafePbZPZce+vff+GuWtOVH7722/O6Dk+T9N/bimpUYxwfee/EI/uHYu+TenZbFTd35zMNzumuWvBd/DFj/BVjn35h5kjvx8gNz
-a9bqT/DJPfeeu+S9R+59I/j8ro/3BA/tuveN4JlXnng6hGrWav6Zx8cWTVbfuZt7cPru/dwfX3/4oG/qNzPXoJol/YQ799pzH+KPz707f+apL9QsaSc+DwvT
-D7+3/L+f+3bNShz2oZnX3/ny73/67tXfe2ZMPE1Vyv/mY9u6+/wM/ujFHwy89MoDc8fLJBQMjJfDIr+zLIloDRovE02IjJeJH3Hj5fAhjHaWpUMQxvEyeRpf
-Fh8vE75zxWOWyD9vhf38P1lEWI2OW0QIRp6xSEgI/tIKi6GDFunoEKcs0tHZcdAiPJpz3CIouAw+uYXw6eeetMgSAQAIBUAhob4eRtxBi/TN16YsEo3On4J1
-yrPgcsYDn+J8+nuXsyL1WZhHP7LEGj5uSSg8PTPz4XwqpVHtgUkmMOOj0jNz4cFbPKX9ae4vrfAh7DtokfvxoXX3Y2r1KxiIxFZxygrX8CdA6XlxHZqyyEH8
-r5gq6PCDxtKMrVFCgQB9bAtQ8guYrxuJUpOMJWSJDU+CUpfDtxUzy+hqx5989Nl7BSWuScBneOUsTJ9LUYhhSDz9soiR5qIPLInnkH+yKgYqZblrYWd4wQWL
-CN0LK2UZ+RHyXwA8/96ytETq7j1fJn0RCUghhEJACoVaGFFHZ+f5MkFixwWLaMEgIwDbAoQAXQ0EWoUIISBECJC6EOoCUldXK+PChQuBcSG1UENIA5Kmwbde
-hO7E8LW315Z7Gs8KDg4OguDgINAIQgRITJ9bw5IlS4BxyRJYCgZ3VCVhjNvB3cGdKpO+GjfGHa3IfePcJ7jG3cVZFalvJzeNxzkAehMj9CbVeRgfxq3Qb2P4
-AXR4WhUJHcZvYwSMuzFCKeDcjXdTyShCg/A9Gm3FOYThB3DgCXQJIQnokrSvLAlr/gLtK0vI70eny0QY3HC6TBC3/HSZEE6zKtKiP3Ifc/+IT5UJegQ/gk+X
-yaJwmFK5sYrUd/vWW62KRBaShbWq1LcDb4jUqhLiJJE+uFWnKlIN34UreDNIdnyJopOTsHoPHsc78ZEKqeHd+B78Kqzdh+/Cu/HJioQCcwKvViTkF/wT1fBD
-GP2hSh7Ee/FDeLIq/j24Y5FkSGMVaZH8VRmc49+6Hh48twWkF0pz4cHxCEC6SfdENdwNGN3d3ZNVsRtYRSRSCcRPlskJ/BY+jitl6W18Er+FwxcsWTiFT2I+
-cAzsOo1P4fBYRUIJfwweXCcaY/j0cRn4jlRwDY9VJNI3eD8YSAauH5gsE3TFVytlCa26Al2wZLRqFQJeFALvoWAIgQlBFATGYBAYg0HKGAwyxiBjDH6OjHPc
-jPDgEjHghxKVUChE+UOhRlNDtqnGasq/5ssXyf+1qyn/dd+8SP51Gyj/5vWe/BD3wLpVlCUYcj8Aq4vurasLGIk/RvfGb4cAo3AYsMJhihUOM90i1S2KTPfN
-zBdj+JKLNPZv8QIqcR/+/xcpsQdLVOJR/IX2GzQClIcLuR8T1XCNgyTuq3Hj3GRVrHFnq+ILvsmqyF2oBiarog/KdIr7BmiMRqkTuv+6FxRFIqAoEkHTlnTG
-d8DHB4BVoOkrCNQ2AQnUXSLvsmzakkIcQsAeQg1bEeYz9u6LZL+csUc82Zn534f9PA47uxz84P+17z+hkSLxFH1wv/UBYId4gpZX4KhvgqNgP+MavJhKIXSs
-IqED3AEOTVTDg+CxA9zg4GRVHPOdrYp3NDrsbFWEE83/fjUh/IQPP8rv55/kP6iSf+af5PmzVVGYrIoCtBLL9wn3mG+iGu4CvK6uLjgHbWkw+1JAA6uXLHiR
-Whs542Nh+BY1tvMwdwqs8r3gmzNRDXcASkdHx2RV7DxbFYmNsghQaHn6X/bRRka+z9NmFVwFX/1+xHrWf1Aqz/rbY76HfPuabAufrYo6oIKHBhA4aGAAHa5e
-JUzyE/yrOBx+nw+DnwYG0Kw9ocmqKO6oSmSKO8ZNwT4WXbEWOvdR/AG3oyoh/xM8ja3fD7ntf4Kni4+5Fh/jj1bkRRXfce48V/EdrciIQ5ieYN8YeJSGf9UR
-H+2JqyD+9+PDmCY+CqAAUOHMp8PItCUFOEbyI9qgYDigXpi2JP88R2p1i5QNGEKhlmxb3V7XOR9CZ6siBAWz/Ph/EIs7sPAgNT+wy+cWgnw7iA9ixOoINdYR
-d8z3is+zCdMa971JI3gPvkx8lT6F+/BENWzRk87CFt4BJ91ufLYqWtiJY8fdPGB1dEAg0TgeZ1ciCCP9MlENh0A+FIK8hXEE3T6Phub22yE0t8+j4brTCRd8
-4/eybzwPHEIn5XjKFdCnIKDoLix0/soO5/ZDvBNX9vyYD7BfKnNoca740tfBYPkoNViWwb/fOso7wQy0BPNT4lwnrW5PCrWQNrXX9W0a5tBsmC+F8N1gJ8Yu
-3600fgf4X9P4CQKICgKN3w032PHbdJjWaWge7bL8Lo53xXrakrpWUDWvQ/R+i9+vSsJ+/iD/hzlnq6LPUW0FxGvNm0bTBbPIL0yZ29JD5heTqVTBLBaFdLak
-a4GvbDeLnPD1Qm40DxfawHXpjGmJHBdYl/6uuR8H/zKbSWfN/VhYly6ZRT6wJp0xbx1Ol7aObo4O5UaWD+duTGeyy+lHOlsyC9lkZvlQLrslVxhJZofM5flk
-ITlilsxCcVPJLJaiw7nA2nTWfAgHrjO3l9amsylzO8mNlkhuCykks8MmWX/LbRvJzenSVpIxs8OlreSW28Rr8mYhmU0VeX9a1+B/9LlZsu+zWoLsFw3+fGk7
-e83QW8jdvG50pLgpnS2pyqZUekRlLx2GotvMQjGdyxI9qgrREpUjxZFNRlyI2oHZVEx/1yS6JgjRLemMSWKk57PtskeIbksX05szJomaYB5pNU+KUjkSTWbS
-w1mSINHNCdKbLAyPjpjZUnF9IrFxqRAtmDdlS+kUUeJ6hMQiJCbcIsyLFsxhEs0XzBRZnF+lxK5Y6axtVhWyuLDK0BuWdI0sLqRWGQasZVJMbbTIluUIWT+r
-dFlc3+jBFHMzJWQvJsXNpGheTHE3k+ZGGqXWJ9w8quLmsU1yqwOWoW2lZLSUiw5ncpuTmTqjGmH8XiBakzmJT8GJMxzNA0dr8qKhtMfRYhEm0rpxrcmcmO61
-c11tikZ7XboWYRKtuuJNkVBoJEZy22y6HCGLh0rJdCq63bUO1pfs1aFtpWhRVezYKlSX0rLO/C8767oGNFiiBDAtmUrZa9ReJUK+GLPZR3XNVpyiNK0FnoUl
-3gqvAwHWR0Yz0UzOyUAjUgdL6VAkmdwQiRGjn8QM2xTGmIjY7MosVyJG4sK8XMEpqv6Infn2DmcpMTkyyxBzk1gG2BxgYdEs5aOZEtOcZ+tMvdqyX72O6F43
-6u530Kjf8lQZFTJWCvOyuZLTN8DqPOAksylnDUJC9eddQNQs5jIwXompsiHrmqq4pSEUDALCtPrPFufjZHMhSXrXKnaUWSipU+guE7PhsdOLLvdHSExWNJcQ
-8xqjx9wU6n+gG3qiZf96pC5stBCp05i84d4LuJ/K5g17Lwl7L01mqQ6+EtfdFM2hxJ3m41Qno0MF0ga10bHLvMm2i3oIGGRXhiqx2WxmGA27a0x1RmS7U72J
-NL+Yja3E/lm/OMSb0ynTKS1brR4hdWfYqc2y0OmVumvbTFiR7W0bG72QmVlGK3K/CznhhRyzkfu9kBWWOYkWZCXWiKzIXsgKQ1Zinsgs//pbkVUXsuKFrNrI
-qiey1sbPStyFrHkhazZyfJnmia238bTiiqHiGUM7dRWjDXaina9dUVQ8o6jb2P3e2KrcxtuqK46qZxwNhq3GGPbswcMsZjlSbzw2idrMskSJu0jMFhZ/RXeT
-GD/NAMXw2ofSJraqK2tUr6xR7XxUVXb6t2BrbWKruvJG9cob1c5INd4GW28TW9WVN6pX3qh2TqpGG+xEu9i68kb1yhvVzkm1n2E3hIJazCKsKm4StZlFWHWP
-IswWFmHVnRHMGhZhFTJi9eJ8v306wLYLZmml0LtWX9E0N9S360w09YOrabsaSwFnVKRncalxu+sp00ZqgL7SA1lrhxx3IWveyPFlcPwyeMMLXm8Hb7jgdW94
-Y5kiawkGn/CCT7SD73fBJ7zh+5epsqEw+P7ZcGgrhN61yorGI1qTXZNI08AZpwRN9qDEnCmk2fS4ErFxGwYY5+7DospYUvGYx0ygxdrPBGz0AQ6ZpVxMtnMu
-MbvJxIrGYR0STIblfkjFfCE5PJIkPdncaLaQy2R6WmdFui+Q0mwVMVsFnWDsXylirMmTqiPpMbnH2eiuePkr7sjNjk+Ou9ikG7cHfLVlTo7ZjtTrky9YrDgW
-a80WayvazVK2QqMRL94yANs3SZtNbrI2USfGWiXZ7GzzNEv21yVbh26749k8sntGpWMYMysfcyKmO/vXXfc2zR4mk6XcSLRgZpLbzVR0OD/q5N9Qsmi/PND0
-eg5GbEG4mrbmI/UDcMv2hBwzHN20MrcW6vdQub5/1bkgjqqKTbabhi633Gk026nNcKz+ZW805iq99YbE6pk6sRFMqbvfA41VekpvvdY6ZcwuFZm8c69mhUAN
-j7MrltrEwaqBbprC2xylxlawnt7el9lNON6egbXRuNaOQWWNMC63ZdBZmPvbqpAZQtyVT/R1VDuRGMOEioZkWFFvTzE4E50Ln+3/eN3/Td1e1xsPfT3ucejH
-7YFO1zeubAE22gInXMCGF3DCBk40T4qsFFkToInpOuKbqjfR2FFirW8bGmq5P+KUe56WD9SyM1TQS8ms76GcLq6W9ZirllkdetQyG3z12GwtK87hQq8tjfXS
-X9+TR73Y1aT3t763sLun7oYzWFHGvNFY3zSaStaI1ZuilxALq9HaAOyEivc3wSmf0k7sLDJaG4A+280bqhvco9A3tRBNN43tlTlC1z052NsaapAe9+RgtIhj
-QCsDg6eeo8bbHJ/SXoy2zcFuL0bbSrfbi6H8L+3FaN/BGtrLpzUTSCnIxtlmosgtzcRQ29W8oTXWvKF61Lxh304MrfkGYVApVvmG1lzzTSbE6/XRbILeOL0a
-cc/p1bD95e627KagqfWRhjojJjvOuE34v78qfX5/VRKGtppDN9I/H1XmhQYKueFCciRwbTJ7o+1gjuM6rjWH00WwIdFxZS5bLCWzpaIfcf7QuqFkJlkoCqLD
-QYLXbNlSNEsDNBQiqhN6bEK+mdBrE65vJiyxCXtxM0WyKTvrlG+aI7lCGkJ9dXLEDI1ErzQzmaKDHFxXKqRTZgBRqj83WqoD1EniV4aGzGLRLPICbMoMUOgA
-ClLo73DCQCY5ZHIuYvCvCpBfKEhpRb6CP1tkVxj9nxkiEUOhK3OZ0ZFssQcF+O7rB3gyuGED2tB9/cDmHmRh+EGIfSL4BSHU08dx3PLlHKeq6rylwXg83rNg
-KUIIz0FIVfHSpSge70Hz8CXLl192maqq6lIf8CD7X2fXAsQh+A/9TwAAAP//jBarfA==`
-
-const _kilnCode5_rowSums = `
-eJzsWn2UG9V1f2+kFfJEyIO69VG3PuthIzbDWpE1H5oZrTnUMS6lPdvEXTtpTjAf8mq8q0QrbSTtZpMUZ6QBjrtxjIFACNCYOB9QmqQkpA04wfgYYpaGGIdw
-DMchCXEIuE6y0VlSQ41b99z3nj5GmjWl5M96D5rVu9/3/u59780SCG3OlMatCl+eypVm+D8vVEofD05mcoXgZcWsNb+uPDWDfdw7z0M9GMG/Z+kD7bUFbq8t
-9O61hQc23W4n9+Jd37zz+8teeOpLT4ReOPKPTgDdbUfnN3FfsK/guWM3/ODl81Hv+iv2c/fYSW7A9nPcnJ3kXnrku9/hT/7LXa+945mHv/SdQHbOlnoPPvnd
-o+Fjt716KPwynrOTQ6fe+Ond3M3+G194+tHA9V/0zdmS9MtXP/dzrmrbR3DtHlgIHHnld4/iUw/ueBG/7uwJzNnmFXc8ctftoee/svhy+Gef+fSh8DOPvHr7
-snk8Z5uR/SeeOII/v+MV8dbdts2d+vRDe3r65+zk5jO/fvIW/PIv7z3CfeaFpz/12h7fnB29A89/5deBOVvch489/PBt58//6LHAnC3dj+878fSamw7UxZPP
-3QNOPoTfAOlfgfTrz539BnfsB3edN2ev28e9eNutr73jxBdvfS508OY3bgvN33zrc6GXf/hP/xpGc/Y6/0P37lhVd35+E3f3mZse4P7jx3sO+E49dvZ9aM6W
-vu177elHf4ffeO2V5Wf/+V1ztjTyOnw/s+fEmt8++sE529zfg87++Od/9usHX3nvDQ/tEF4iFpO2n8Zx0+tn8atPfG7jkz+867xdVTEcCu6qRgX/7qokoMvR
-rqqo8fFdVTGAuF3V6AjaXZVGEIL1RfxHqV1V0d87/FVb8B+0owH//bbIr0NHbZEPxR+yxTAf+p4dFcIHbDESEU7ZYqQ3csAW/ajnqC2i0Gr45FbCZ4D7hi0O
-8qBAJApQmG+uRxF3wBaHlmunbDGRWH4K1glP/7u+Z0dHfAdssX9+Uz/R/Df32cIE0EQmf9SWhnZgRPgjkcaaiMLvJJ8rmlxos23b9eWEUScOBus+ePR9xk8U
-DlLW43Z0Yh84dAw/sQmdssUz+BRGoGDqtbNnf7ec/BoLkkfkzR4i+hpeBQ8+DJ+jxOCHxJZTJ/G8j7AP/Rd99l9KxLb1kYDSsJSkmmL+39iSn0OBuiMEa9Xk
-ipW90b7Ttsj3r6xVkyiAUOA06A3cU5UGpf7Y61VxKC4BKYxQGEjhcBcjivT2vl4VkRA5bYtaKEQJwBZF6E9P26JKvwUQGm4J9ff3g1B/P5BEhEQgiWK39sHB
-QWAcHARSBCGwgiKRbsZoNAqM0SiQViK0EkgruwNDAwMDwDgwACQdIR1Iug7f1iO0Hr6tX98ttn37dhDbvh2WQqHrHYk/yB3g5vDxqjj0OHeQe6aWHDrE7eMe
-53ZguyYNzXMPcYc4UHScQ+g4B3JHuaNct+oTHPyAdnjaNQkd405wCBg3IvRNDJwbN8LXAYRG4Rt1PoDQ87ilZnZ2FnTMzgIthlAMSLHY3qrEX74B7a1KKBBA
-9ap49bUfqlWlrdlro6ftJL8t6w8+W5MmPrwtuuBE8+j3jvjhwlTdEbYtOkK+7gjcaSdYdwTfS1WRr2Ebv1QVEbfppaooch88XpMm7sQ78B2wumpFr12TVlX9
-jv9efIdt8l/Ge/Hme3AUePkQxBX8E3S8KqLP489TgRVEDbejJg0dwPfj/ZA4se/S4JGaOPE4vhPPOdLQIWzj+JwjIe5ygTy4LfQxcLwmIW34gqdq0sQR/Dg+
-THT2foo4uOHFmjRxFD+Dn8VHaiLqveRwTZo4ho/g5/GL4EhP8HBNQgE+sOBEZyDomZlS3RFmIYL4xy/fUZNWKRsU8DnwNbyHyESl8xac6ApgXrGir+4IKxYd
-YSd2pwgNRYGX/wkeWnCiPDDzPDRcaEdNQisCKqiMvn8/XnSEFXVH4E86Jn8HF72e+yx3C3fSMRGHEId+44i7uVs4/6IjhOuOEAapyPbvYAh5dMuNeMGJiqBb
-FGPQzIuOADa4RUe4ABwBdv6CeUiIOLIb76hJ4uUf2E2yK63T6lURLeJTuFaVUB0vYnTaTqI6rmOEIPzgmiAEIiDwOCzAmhhIBkAnt2I5CAsCiAoCERQEJtbT
-1xITmNhyIuYf9IMYtK2EIhEiFok0xIi1CBGLRKjYKipmvkUxmYr91VsUu4yKbXmLYu+nYoW3KDZOxWx8TjmS7XvxvwNOuLojLD/pSPxnuWd9e7mTBP1o0RF8
-dUfA8PUgfgT72Trps+t+j4mG/dzf+wAzB/FB/AxZ8v8I7yD48D+DQwtOdB4Djg7iefw4QPkF0t/x7wFmUDxOXA7djEPgqySBr5JEfJUk5utuTIIMU7iEaZA3
-YYqXffhBfA7E7MfdkHmQif4b3nMu0fs9RB9josfwP5xL9D5I6guYJs9En+UO+EK3c8fIF45Dl5EUBnqf80Enf5u7038Vyde93M9o4u7jggtOdBTyNjo6WneE
-zeBKbBRcicVoyl6hKYNBDVsO8WBggHnwslfKfsWc38ndwJ3D+d3Q5KMN35Obj+GZUeb4OwETUt0RJFgIJUeTQ4xCBgpsPqh9oKz4PtcLfgxeCn4MDlI/1gXB
-eiwG1mMxYj0WY9a/ylFgcl/3Q25GR69ecKIjJBEjG+uOEGVTDXy8EAYRQ+8qwOZufII77oXeAQxz7hfA+EsyAsUn/Y9xA7CzotO+EXAukSDOxZRnSdckEuBd
-IoHO2NLXenb3+IN0Aq8CLwM/8T/sA9nQPvLgfuEnIAmRvVXk6/5DpCeex8/jn3ILTlSDADRNA/iDx/t8bTN9wYkGgL7HHwAHg6SVg//pY4kMgL8b0FO+9RMn
-HVPkpmiut21zZXogEoN8feADPyI9GAgHwQFJgi13gPSff2AQmBcdIQTGIcgNP/RDlBs2oKecK/jFnnrPaDT6m57oszUJzfXs7EELTjQCwtEIGBKudyRxv+9O
-3+/9x6viqo3f7oHtcBfedr0jocDXe8jOGwhAwQNf7wE3htd/hRhKHOhppbNUQRT/KFKv0qMcOTicsaUAbpC+xXXRgpQWREkgBYNACgaBFGRiIXSDD2ihENBC
-IaCFkg2VF3Rp/FUPgiRGACa0GBdA8rcP3EKSGHza9y2fyxZA9TA+3NjGdvqgTbdAhi7Ycm3dEaYWHWELQ+cNuA2eDoHh+sP4EPwicsV2eK66EU8BPs+rO8Ky
-k4656npcPO9GTI4ENr5QWHCiIbDxiRBU7gswW+7GjRr2/Zaktq8PaohmZui9tybBrwtONAyC4TAP5wMoU34nLVM+D2XK7+whtXvDz2oH8I1vuI1E3bc3wDSf
-saVLvhz4v1Xtiz0NYrKLdl+TRuvmIr5n6bqdxagBfla386FuH7qQAmR6p78LIXs5hIDVDgqj1kencyWr7F+ZtWZyY9a7M9lsySqX+VyhomvB98xaZY7/i1Jx
-egpu/sHNubxFftmU+4T1AA79ZSGfK1gPYH5TrmKV/cHLc3nr78ZzlYnprYmx4uSa8eJHcvnCGvKRK1SsUiGTXzNWLGwrliYzhTFrzVSmlJm0KlapfE3FKlcS
-48XgSK5gfQEHN1uzlZFcIWvNisXpiljcJpYyhXFLvPKT110lfixXmRDzVmG8MiF+8jrhfVNWKVPIlv2BnK7Bf+gP5snet+sJYq9pAlOVWfqSpq9U/Nim6cny
-NblCRVXI25r/nkrMWKVyrlgQ9YTKJypERCxPXmOk+ASryTXl3CcsUdd4PrEtl7dEWRx4ewEO8ImZXDm3NW+JCQs8E12eSQkiIiYy+dx4QTTFxFZTjGVK49OT
-VqFSvtI0r7qYT5SsjxYquayopPS4KMdFmf8kvyxRssbFxFTJyooXTV2iKJeubaxtVRXxotIlaa1tSdfEi0rZSwwV1vJZajZRpsvJuHhly+jqlH6VB5PsZjKT
-LqZpyqS4mIBjbKaSSVSKifF8cWsm3+BT44Tbw4zmNqNoXr7obibdkyntZtI6HCZJkt0Or1YVr6hko0OVuXRkshmnIh56tA6XDGVpPalknIp0O210uCPrXk7r
-akfBlrala3Eq0W3L7KwHyeJkcYbRwcuxSiaXTcy61uW4eFGFreazTXuEBjkHDICmslWZSlgfpZQpErMSF5Nr+WXrLppKiltLGTE2AjgpWZW1fGxEGSZBJMqq
-wupMoaSt7VynMSUb67oGNJJZIAB/Il8cE2XR0MVUknmSr1DpKTku0gLoXYpTzfVMNsuU6nFKeLcMWcjMsmUjTmkeXhCS4VJCkKMyJcA+rWssZVlCM7t8SRNf
-0t3qZeI9ECan84l8sdnFcrypLisnG/YZUYm38RhtKUqLssEvKxQrjYEDnFNyi8OUxRS/rFhqTBqZlaVZhDYSXWQcsptGk8tYdDdNj7expNd2lozpozGkqCjz
-FtRRl9WuFNJMZeVugtxEVsMQRSlxgIrJINaWFnBxCmxnCtnGGlSaeqC3qyI+szrocVGR1aSR1DVVcUtDhakKqP66Cy+aSrOu0FjxWMOR8KlTSqvsjEjyCSxK
-SneL0WAovStSFmSqGeo6WGP29VZX6sOd3dSRSr1Zzw4DjT6TdRadLDP1pgt+itxCMnXcbLmW7mrmVlPJ6UZrGmxA0XUlSduybUUmK7GRNEQzVcqMT2bEgUJx
-ulAq5vMDrlZVSMJAoj1pZRoTQSDlkNMsaQqLitamZZPydjiiUuVr+WVMiLglK8OujKRdDtEamU1JSNbHclmrORBIHoCtiRu2ZTP8MyimXQObKdfpxKbDv82o
-EWeZBB4Po4q8lFGl3ShxuMuoyYwqq7UOszQUatz0MqsuZVZzmVU9zKpJZlajO2bLrEqDIcbVpJfZ1FJmdZfZlJdZtikq+mpZ6bBLoqHWVcXLrrGUXdNl1/Cy
-qzG7JjtGtNkl4TDrmpfdpSCluiCleEFKZZBSk6s7UaWScJh1L1SpS6FKdaFK9UKVylClKuxo2WaXVpZa94KVuhSsVBesVC9YaQxWqrZa6cCVRitLrGtJN0lp
-jBmza8S5Rxmo6ZpmoKA5RNJkhiSHXfrVxnBU3XbpeFM9xxuRoRyaunbpkaS1j6QO/XpDf/c5jGwCamNcal2HkK6q0POcR1VcXad6dR05kBNWd0no4ZsOKS3t
-BQVjKaOullO9Wi4lM6Nm52BLEYPUeMpriDOQdJvVXB2nenVcSqVmtWTnYEuRWjLjqodZilAvs66G07waLpViZpWuwZaip2ZqPXUOgGsk2+Tk0rZIjGp6a5dU
-CcK14W5RRfEQVSi/6uqIFC2s6UY+O6xQT+mh/hzAT5kt4GumO+R0Q73iDXytAXz9TYHPmtfsroprHGle40hn243WgUCdNjcN0WuvoU3tZdTVbZpXt+lsr9H0
-TuDrRCs1rnePhFbldIJzPeUqp07gmUq3kJAildWHu0U1w0MUigRSbn4SkO4+muk0MzLhN5Y6Jy4FDD3dAoZueGWXqk93Z9c1VjSvsWKwHUbr6G6DhEijMdzb
-i6HEWUweYCcloRz0cA5rjQt5R1aIW0bbgZUkVEl6JNSQPRJqtLYp2SC5NV2iMs2L2eQiTN085JxsDHfcSptZZnfplNy4OnRkOcXujnSYkglcrrRn+UrCdBUR
-N1rXH224/UpldNzEOm7yKUI2VA9K8xbW5TEthuv+xu7sdIgyjmxK67oWs7sX49NYJfVGJdvfrShd1zgykxqs2pI3MuaK0W6p+1LWqpWRart8MWGTlU9JvYW2
-YrL0NUjDvtl1zZYZhfJ1vPXQWbk7Zj7LHu04vfUyCLJnNFJiul56GTSGZZlKcTJRsvKZWSubGJ+abkBoLFNmL2eNxsGDYMmg/WN0vQ+jlzZgTjaux43bP7mB
-lCdKzXd4cjNEtYk6VWFkk/nf/ZbDbMh1qKOtkPTWRom60q1NbWa41TnTrHN0Dc7ccWJ0SQaTMiypQaXtZ6pLMuiUQVnSRJIyaK7amSlWfi8Rmekk+4oKY63R
-MmQGsVctLHOpZiE6xovu2iJ1ry3SZNciveNAatIxSVSbDRSaDSi4TzcGMWMazWEJV3PgGu5sQcbV0YUE7i1hErPi3ksNMqmM1tmLnqUUrYuLtrTaOZLd7cle
-QbDBwd4zKY33TGpHof7XTWa6msxcqsnoTclsazKlMfLI9bO9K1oTzqMt0qzJjO7XtKzJOtWxXd1bG2sy8016Kf1mvZR+s16Sl2aguE+/xV5Kq/R8e65eShPE
-qHqrl1Stu5fSzc2to5eMZPtWrac9Nk168JG7RWlimQbDe5c3aGoMrbE9Xsf//19q/3B/qeXHJqyxj5C/yx5eFt5YKo6XMpPB0UzhIyzBHMdFRq3xXBl8GI5c
-ViyUK5lCpexHXHjTWCafKZVDQoOhP/S+bdvKVmUjqYSAmgSREaY6CQOMcG0nIcYINu6kDDLKPV0UiVF2Nyl/bU0WSznAwHszk1Z4MnGZlc+XGzZDmyqlXNYK
-IkINFKcrTQVNkvCesTGrXLbKfh7CtYJEdRCFiOqPc/zGfGbM4lzE0N+WAHgoRGhlfw2/vZIPG+m3rcKUUfiyYn56slAeFK9GQX//tRv94tVbtqAt/ddu3Dpo
-Y4RsDD/0Sf53EvIYHLqY4zhOljkulUotWx0yDGOwDy1fjRDCPQilUnj1amQYg7GLLz4fL5flP16eSqVSq3uAD/Uj9i/a148CCHEIof8JAAD//6dw++4=`
-
-const _kilnCode_widen = `
-eJzUV31sW9d1v/eRYegX+vmVUwzCUOnrz73JDM33wUdKDlY3zbLM8BTDNrwCjhdT4pPMhCKZR8p1kwa95FMzjUsVBbGHrPXq1EGTLAESw/UMbwsSz+0W100z
-z0nlIC1W18scw01lQt3kzHWh4dz7KPFLwIb+NQvm47vnd37n85576QvsTNnDVkksFjL2fvEPciX7y/6RVCbn/0I+bR2PFAv7sUdYczu6DSP4F+cPdJTKwlEq
-dx2lcvIolWfuPUrlJ6XDNHR2h/Ater8ofPi1H15Zirruuf9d/DyNCaupVxCqNClMf+eFqcBPf3PuytKrP//vQ0t/+q/ffMGHqlTpOvODf5iSPjz0q3+WruAq
-VUI/mTtySShTeh5XnvdUqSJfdsYxAqjvyvXrb+HZ745fwp86R3xVmrzvx1f/bPOtl16iePbVZ47h2V9c/JVwFldp7MGp7/z7laVvHvre29K5v3vhxh01oL7n
-5av/svHp0zVy7eLzuEqTA29effs8/qvxj8mzk5QKs39x6sht4SpV7r3+k7dr+Nc3Pl429/rvVunmc/jSoWdv3HH1289eDJx55teHAmefefZi4MqPXj0poSrd
-7D310vjKmvOzp4XDt54+JvzXe0dOe2a/N/cAqlJySjj38xdeks6A+YN4PpKn8MQHb13Ht45c3fjLt75YpckZAc2997PP/eK7H/d/7dS4/NEPv3l7lcY+8qC5
-917fNjZ59d/wdTxRJlLAP1EOyd7JsiKj+9BEmRhiZKJMfEiYKIcOYzRZVg5DpSbKpIJ/Jz5RJt6uvolyyASJiRB6kcreMzTk875CibgZTVEiBtaeokQSA2/Q
-kCydpiQYlGcpCXYFT1PiRbdNUYICa+BTCMGnT3iNkvUiEBBGgCTf/HoICacp6VlmzFISjS6bhXWGWXEnx7xM5aEpqvSUKKW1ZUwUEeDTX1vGEHMeeHT95o43
-aOgw9pymJHd2R4658m0MolCQM12moaFz+DQlK97egWYpeQo/idEUVdDA3Nzc9WXoFUpO4jx6g4bMKYCFzu74ADMeDKhu6mVoqelJ0BevMSsrfske3SI3Boid
-N+5gSPnTZa6G3PAkaOhOeHv4rY3sbXOSxbFpQX89V/P7uRZXUrzsZSUX3Y4+oYpXQL6aI/sr5djy7q7QipuUiOHuSjmGfAj5bgKf7/mysl4Jr/20THoiCogk
-hCQQSVIbEAW7uj4tEyQHb1JiBAJcALAVCAG77ve3KxFCQIkQEEUQioAoEoG3boSG4a277lQVL+j19/eDXn8/yEIIhUAUCrUbCIfDAAyHYSkQGHMU8QI+j6OX
-y6TnfXwBX6jEej7A5/D7eArTitLzIT6LP8DAYyNkg9LQ0OUyOYnTadep7ianGkwdxPAH1uBJKwoawwcxAuAkRmgIkJN4kpH3ILQT3nt62nlOY/gDHniCXEFI
-AbmiHC0r4n33oqNlBfl8qOooPX/6YKTqKEgQ5I/KRByIfFQmSIhdqihD+wbS5ytk6OF9sORfeamiIJ+IzlfAzrsVZch+uABr/jvkd0Hk9007ocfQfzrkwFce
-qzlyiVaUlRfxIWHHeEURq/hJPM6C8t2bgIdXuAe0uyPL4CF4EZCESXjaCYWBJBwO1xw5XCuT1/Ax/AqulJXj+AQ+hkM3aUw8iU9gr//9ijJ0Cp/Eoctl8rd4
-998AP+nv76+ViWkalbJimia6SWNT2DTRbZfLBAUR2A6iIHNhubcGHbe8UmadfpPGkCQhBECJAcU7RQZcy4DQtQogOgDXcKC2KHClvPcpRxEPC98QnhPGKor4
-LeGw8JwAFD7pKYfVY6zCHv+XNWk1rEkSW5OYMytjwRg4I/hQ82PaCR3DkNvVx/AJXHPkY3jGkc8KNUcWbjr+miN7LpcJWf8qHq8o5EMMf5BREl1fK5P4rl2V
-shLftQvdoso14bTg9YMDATQO8Qd4GhBPQ7A5DbeoIgn1dI3PO4rEz3A4+V/CV3J4tCOcR/A6hPQjCO6zkArfPwl/znIsV9lD+IEAhEFZhsD8U8JfCozrP/BC
-xX6MJ/AERr73KwqaxtMY8rYX0jaN9+6FrAkzjvxaY9ZmHBlmoe+akxRPekIve054jns+ccgxz3GPd8aRxZoji9DmLwsvClPCtBNaDnzLly+HCepqA+tSYAO/
-16+4gcHfyDXmbyT6VfDXF7yFL1eUoXc85zwPTjshGVhkWa45cnAGNgtn+SywgLlQ19c9rPWegCY5jA9j1ibsC9u6iG3ds8IZ4Sx4FQS+YDBYc+SuGUeOAR+k
-ZwuC7GzZgt5x7henPZ94juJQ6KonBBnasgUtaEo1R5bHHIW8ItzE74BtpHwfw/w46JnwjEH3ft3De9kHb95l7MXrvVCJrTwuVIXh4oVKDAnoOc+LkAe0ayfF
-4EFyVgAXkkmo9iT+e4xYR/iRH6RwMrAj6xZV/K7Ih+6qlfkRwjbLLar4AnWtu9u0BC6SkNTWW8bitv7ag9CMI0PCMO+FzzDb/yh8FWYQM276fHwGncAnMJ9C
-27dDPcbwGK8H+wJVl8Y8MpT7G9hbgHp75/A4hB8PBmHrBYNgNPQmN/q5miPfdc1RxBOe73suQQ966m5Qv7zdenQ0Y1tFf3fa2p8ZtO5KpdO2VSyKmVzJNPyZ
-XCkpF0t5OzVsJf2fP2AVBfEP7fxoAS7C/p2ZrEVlQfDvyDxmTeLAH+WymZw1icUdmZJVFPz3ZbLWV4YzpX2jA9HB/MjG4fwjmWxuI/vI5EqWnUtlNw7mc0N5
-eySVG7Q2FlJ2asQqWXbxoZJVLEWH8/6tmZz1GvbvtA6UtmZyaesAyY+WSH6I2KncsEV2P/7EHvKlTGkfyVq54dI+8vgT8gMFy07l0kWvL2Ma8B8h9/eBr1A6
-wH8dkC9l0lbuIYgPPnSN/VJ4sy+637KLmXyOmFFdjJaYFimOPJSIi1E3NQ8VM49ZxDREMTqUyVpEJat/uxhXi9H9mWJmIGuRqNXROSXKtEg0lc0M50iSRAeS
-ZG3KHh4dsXKl4u6Etuf3xKhtPZorZdJEi5sRokaIKj4uLona1jCJFmwrTdYV7laTv7+pvjaga2SdfbeeaFgyDbLOTt9taLCWTXOz0SJfjkXI7gWjG4zkng4g
-tRlkGp1AWjNIawaNMsfizRhda8ZwomYQIAb3l1LRUj46nM0PpLJ1nBlh6A4MiZagYouTJBlJoimeJFlnq62ump1cVVssxc3FLanclJpoT4tmNNOoHY3pLcaS
-i9vSuS29gy1db6kTS85Ifr8rj0XIusFSKpOOHmhaVyNkXcldjWbzg0QlyQRRE+KSvF3vMT3iNgI01qZGiRFZkKvc7WhR19zeWdBoXnf5NolLilapEM2WuC8F
-8JEr6ZvEJbl8qb4XwMlCO48xb7eZh1EYHXjAcAHspnLp+hrguAG9kQgMFOIRN0hN1WOJmGnoLcrQq5wB+nXzqnUFkwzYKbJ2KwOm026WWU+z8AA3MpqNZvOu
-KBHhcjWmGU06rNZMqjat90a4MGEm2yJPROqKepuMLffWZQ1BwBrTLCTdIHrdIAzeZ/Um5A0DowW26Z66BetR14LKIoTPeq1GTcNVS3O365G4e4cpuJu1t8kY
-360qt6XWd3ojIQjbGbUGRlXtQKm5lNoGbX5bN9HqnWiNRlq9A63u0hob4qrWiTbeidZspI13oDVcWnNDwmSDAbSLvBBMmWeB6TaIeNtonUTMGA+yVcRKxENl
-os1QUrcVzE3iEtsqbRLXbjX7eAvDyTcfXr0rjeYINV7h+pCEGsM56oaoayw6LbaH2TQ3tRNr6iLEWiOxpnYm1jbAtuLsiU7s+iLsRhO73pnd2KDFjCRnT3Zi
-jy/Cbjaxxzuzmxv0WELj7L0L2Tf6xLVbtb7GicCTPD9eWjpPY82gddiSWrI+Xdo87424vA1jyb0Q6LykHJLWkh1mhKYuPiNYPQEQcztMdTssuRBjsq/xiIJS
-x2C5t09cEi3YqeGRFFmdy4/m7Hw2u7pt0PG+By3DNaG5JlSYyu5Xxqi2JFKva6rt2dK551qHdOnzFrW42ZItfthxRFqPNXjLEAXVBSwciuCxXvfYaPXY6Gs9
-pdzh5DLE2k4xPnrqcrV5+LMpwikK85u+fojxHblQiDivWqqUH4naVjZ1wEpHhwuj9eIPporuTRU6nDdAxNWD21B7M/DWNN1mWAUrddPscNtnz199FoJkhzAr
-jq65Yt7jad1ov4O4Vya9hY7nRO3Mxltbj7fo8G0b66jj7grdZEFmC/VrmTp/F9F4olvkvHP4sRxbQJQaN9RudvXb4A4ytuM6A/gs0hKLAXQ+TnR1UQAvGIuv
-swk+qlk6FxoDirMop+pyGqx9YWu7u1w1+5rGot7bcBrqHQ5ZKBoj7W0+CXlheEnVxguWe0mNzbdOyyA21MZBbMQ6DmJD5f637AVeOH1+e/aykGL18J4Q////
-BBcH91mDj7Bf2wd90jY7P2ynRvzbU7lH3LAEQQhut4YzRfBhvbRjMJVN2UW/XF9bEXhgaKholfaykGU0L+h2BdtaBWFXQHGrhLiSQl3wx9ZI3s5YRa+/PzVi
-+Yr2YJ00sKNkZ9KWgLgkXSzVdV2JH8mfHxy0ikWr6BXBa4sXRUABxvplga/62ao/8Cc2VAgFtmVTg1ZRqODfrkp9yQSSvpDPjo7kilJ477bw3m0DEsUIwX8k
-rV61SlizZo2E0KpVaM0aacWqVR7+jhASEEL/EwAA///+B4Rw`
-
-const _kilnCode1_widen = `
-eJzUWH9sG9d9f+/IMPSZoW+aohGGSz//3FVmafLudKRsY3PSTMsKTTGsAAvmuA4lniQ2FMkcT67qJMA7nuto3KA4s4NhmFE7CtoEXusYaeu5m2d7ThG7bpd6
-jqsEadd6muEIWWYTbqcErgsN3/eOEn/pr/7VCLrTve/n+/n+eN/v973YF3g8ZQ4bllgsZMy94p/kLPMr/tFUJuf/fD5tTG8qFvZij7DufnQfRvDfZv5CU1QS
-pqjUPkWl5BSV7jwyRaUDwSM0dKlf+Bp9VBQ++OoPbz6A2h9+9B18jMaEtdQrCGWaFG59/dXpwM9+c/zvHvjZf7z1y+VXv/fqh76RMpXbL/zgX6aDH7z8y7eD
-N3GZyqGfzh+9LtiUXsGlY54ylaUZZwIjVKay7+bt2+fw3LcnruNPnaO+Mk32/GT2he33Xrv4Y1w6c/GqQPdfeUN4qkxjT05//b9vPnD25bcuBi9/79VPlleA
-+eHXZ3+8+cXzFfLRe8dwmSYHzs5evIL/fuJDcuggpcLcX58+el+4TOVHbv/0YgX/+pMPV8y/8Ydluv0yvv7yoU+Wz75y6L3AhZd+/XLg0kuH3gvc/Pd/PBVE
-Zbrde/q1idUV5xcvCkfuvXhS+L93j573zL01/xgqU/I14fJ/vfpa8AKYP4AXAjmIJ98/dxvfOzq7+X/PPVGmyVkBzb/7iz/+n29/2PfV0xPSjR/+w/1lGvvA
-g+bffWPH/oOzP8e38aRNggH/pB2SvAdtWUI9aNImmhiZtIkPCZN26AhGB235CGzUpE1K+Pe7Jm3ibd8yaYd0kOhMEBqHv8cRQt+gkvcCDfm8xykRt6NpSsTA
-+tOUBMXAGRqSgucpaWuT5ihpa287T4kX3TdNCQqsg6cQgqdPOEHJRhEICCNAQd/CeggJ5ynpXKHNURKNrpiDdYZZ+SDHvE6loWkqd1qU0soKJooI8PRXVjDE
-vAde7b9ZfoaGjmDPeUpyl/pzzJVXMIhCbZxphoaGLuPzlKy82I/mKPkbfACjaSqjgfn5+dsr0HFKTuE8OkND+jTAQpf638eMBwNqFfUydLDuTdATzL4sciMg
-6bm9HFjGvwvaFtrHON5goo7KaleZ1L/nH2NkuQfh6y/P8UC3JVloWxepN65gcL+fa0kMJnvZB2f2348+prJXQL6KI/lLdqxjVXto5V1KxPCqkh1DPoR8d4HP
-d8yWN8rh9Z/apDMigyiIUBBEwWATELW1t39qEyS13aVECwS4AGArEQJ21e9vViKEgBIhIIogFAFRJAJfqxAahq9VVafKeFGvr68P9Pr6QBZCKASiUKjZQDgc
-BmA4DEuBwH5HFq/iKzg6Y5POa/gqvlqKdb6PL+NreBrTktz5Ab6E38fA8wRCT4BSb++MTU7hL3wBFmWEZFiU5WZTBzD8gDV405KM9h7ACHCHMUI5AB7Ghxl3
-J0I74Luzs5nm+xh+gAbe9UanbFnseQRN2TLy+VDZkTu/+GSk7MhIEKQbNhEHIjdsgoTY9ZI8NDKQvlIiQ18agSX/6uslGflEdKUEdt4pyUPmlwqw5l8uvQMi
-v++WE9qHfuWQ8ef2VRzJoiV59Q/wC0L/REkWy/gAnmAx+R5JwMsrPAzaqyIr4CV4EZCESfiWEwoDSTgcrjhSuGKTE/gkPo5Ltvwm/g4+iUN3aUw8hb+Dvf5r
-JXnoND6FQzM2+S5+6EXgJ319fRWb6LpWsmVd19FdGpvGuo7um7EJakNguw21MRc6vBUouI6SzQr9Lo2hYBAhAAYZUHxQZMD1DAhFKwOiBXAdBypLAld3/C0G
-vBBnz2DtEzK1soP5JAio/nXDJuRtfAuzfRFqn7ec0BSGVK2dwt/AFUeawncc6Z+FiiMJdx1/xZE8MzYhnX+FJ0oy+RGGH0iQLOsVm4z3Plqy5fG+XnSPyjPC
-m4JX4gmaKMlI4nmSkMSiCvE8tbt5ukfloFCNHuBBNwl/wJOwsT4JS8I3cLjWEs4jeAVCOgfBfQaS5PtXwRaASCqxl/BvAhC2S9shMPGKMClUbPItLP0n1Mu3
-sMQ29Sd4Ak9g5LtWktEsnsXolhMagcTN4pGRiiMdF+440uu1ebvjSDDbfB85SfGkJzTlOeH5pudjhxz3fNPjveNIYsWRRKjbKeGYcAV2ogP4Ojo6YCK62sD6
-ALCB5xtX3mbbH73BPI7EXmF74WubwzMleehtz/c9T95yQhLQSJJUcaS2O1D+nOYzQAP2Qu0vwKaull7C8OlFrPfOCmeEs+BFENSDwWDFkaQ7jhQBdUhuD4Lk
-9vSgHzmPijc8M54pHAr93BOCjPT0QD7aQLOtjWnud2RyTPgVvgCm0PprUHurz+LDeL8jI98LHraVPh98eVewD6/3aim2+nVhvzBcvFqKIQFNeo5A3GjnjufA
-geTHAniQTML2TuKzGN0PUj/ygxQGOztx7lHZjxGrDh/6XMXmJwCbVfeo7AtwkR9ta9ISuCiIgk3FpFW1mm0d8iB0x5HaKo6E+db/HrP9T8KzMEOYcd3n4zPk
-JD6J+RTZuRO2VJwTAtCdX5yEBkOHsXeAbek8PoChwSQJGkxi/dLxpgdBXWytONJnP3Jk8YTnrGca6sxTtU390k7jmbGMaRT9q9LG3syg8blUOm0axaKYyVm6
-5s/krKRUtPJmathI+h8aN4qC+KdmfqwAV1v/45msQSVB8Pdn9hkHceDPctlMzjiIxf6MZRQFf08mazw3nLFGxgaig/nRzcP5pzPZ3Gb2yOQsw8ylspsH87mh
-vDmayg0amwspMzVqWIZZ3GMZRSs6nPf3ZnLGCex/3Bi3ejO5tDFO8mMWyQ8RM5UbNsiuZ5/fTb6csUZI1sgNWyPk2eelxwqGmcqli15fRtfgFyH3xu8rWOP8
-vr/2y5m0kdszBgHu4bHC5f+dbdG9hlnM5HNEj6pi1GJqpDi6J9ElRt3c7Clm9hlE10QxOpTJGiRO1v52Qa4Vo3szxcxA1iBRA7wjTd7JUaZGoqlsZjhHkiQ6
-kCTrU+bw2KiRs4q7Esruz4pR03gmZ2XSROnSIyQeIXHxWXFZ1DSGSbRgGmmyobAtnvyjrdW1AVUhG8xtaqJmSdfIBjO9TWNr2TQ3Gy3y5ViE7Fo0uklL7m4B
-iteDdK0VSKkHKfWgMeZYVz1GVeoxnKgeBIjBvVYqauWjw9n8QCpbxekRhm7BkGgIKrY0SZKRJOpIkmSDGW90VW/lqtKQmS59aUuKEuEqzWlRtHqaeEtjWoOx
-5NK2NG5La2FLVRv2iSVnNL/XlcciZMOglcqko+N16/EI2WC5q9FsfpDESTJB4glxWd6s1pgacQsBCmtrrUSLLMrj3O1oUVXc2lnUqF93+baKy4qGVYhmLe5L
-AXzkSupWcVkub1V7AZwsNPNoC3breRiF1oIHDBfAbiqXrq4BjhtQa4nAQKEr4gapxNVYIqZraoMy1CpngHrdvmZDQScDZoqs72XAdNrNMqtpFh7gRsey0Wze
-FSUiXB6PKVqdDithJo3XrXdHuDChJ5siT0SqimqTjC13V2U1QcAa0ywk3SC63SA0XmfVIuQFA6MF2nR31YLxjGshziKEZ3WvxnTNVUtzt6uRuAOIKbjN2l1v
-jHVrnNuKVzu9lhCEzYxKDWM83oJScSmVTcpCW9fRqq1otVpatQWt6tJqm7riSivarla0ei1tVwtazaXVNyV0NhhAu8g3ginzLDDdGhEvG6WViBnjQTaK2Bbx
-UJmIdZuuueK0y6q3kHDSRAsJ50w2SxReLLDr26F03JIDdtOwtorre/UtvFXgiK2mUVHdCm/IpMI3qDqMWfVb1VTCtNjFQLt5phNbWzB3LcGs1zF3tWbWNykx
-LenSJ1vRJ5agT9bRJ1rTJzdpsW7dpe9uRd/dml6N1dF3t6RXY5v0uOYmR4kt7oC2RVzfq2ypnT582xZGWUOVq6walRbtryrVSdbouqpGXN6aEehePlT3gOEn
-Bpu+jfNIiS89j7g3cT6PoMribpUlF2NMbqk9DiFRMVju3iIuixbM1PBoiqzN5cdyZj6bXds0VHmPgZbmmlBcE3Fw1v2TMcYbEqlWNeMtstXFha3SpVf1lC69
-IVuJyCIirWo13jJEIe7mMbFwAIPHatVjrdFjbUvjiegOQpch1nRi8jFXlcfrDxo2sThFgQ0YsF49MNlcqdmILr5rKSs/GjWNbGrcSEeHC2PVzR9MFd1bMTQo
-L4CIqwc3r+ZiYC4BOOaecvFE1TQ7SEfMhaZJLgTBSo5tjqq4YsXNcrL5vlPVa6Drjri37VZsXKh21+tovG9jLXXcptZ4+rOF6hUwvnDvUXiiG+S8VvkVILaI
-sGobahe7Zm5yR6WSXBLAh13DwKoBqAoDqPElAXzDWHytTcQ4QK0rDBgJS3LGXU6NlS+0ttvlcX1L3VzU1JqTV000n7zQgYxUrT91eXPx/mx1SGr83qnXXPNc
-i4ud0TCjtboTRmt9wmju9Ne0rY3zCmbJQud2s2hj1cifF3/3/y1AHBwxBp9m/9d/2BfcYeaHzdSof2cq97QbliAIbTuN4UwRfNgY7B9MZVNm0S9V11YGHhsa
-KhrWUyxkCS0IVrmCHY2CsCuguFFCXEmhKvhzYzRvZoyi19+XGjV8RXOwShrot8xM2hAQl6SLVlXXlUhIemhw0CgWjaJXBK8NvikCCjDWrwh8VeK2An9hwg6h
-wI5satAoCiX82+3SlmQCBT+fz46N5orB8FM7wk/tGAhSjBD8ouDaNWuEdevWBRFaswatWxdcuWaNh38jhASE0P8HAAD//9SiofI=`
-
-const _kilnCode_applyAll = `
-eJzUVn1sFNe1v3dYlmHeMowcy28VIXPjD968zb5hZnZ2vTYozzRKQiqaWNhNrBBCxruDGbLeXWbGxoBD7+5CZW1TY0RQUxIljlvlo6kiqlYNUSNESQWuQsFK
-IqeKKiVCFkFNSrakoZGD6uremV28/mj/yF81YlbnnN85v/M5u/5Al271Gg5nZ01rgLsn7Vj72D7dTLN3Z5LGyBo7OwCXMY0rwHIIyN9p4P6NY4EZx0LtOBZO
-dj6HgxOdzPN4M8d8ePidK6tArRq/AMewzDT4GKaI48zZ3xbOr7p++PK5VaePfj3F/+4Xr73EgyIWa8/+/jdT/IfHvzjHX4FFLAZnj5zQn50+//jVS2/7i1j0
-H7v5w7tGn5nM/uW1O4o4Hnv10NWT8MoLo2Pwo0JJ+OsXbxxZPgGLOF5z+ur5Sfjj4U/QsVGMmRs/OPXC8voiFu965eql9Ueeyd78BBE2MPsyRtc+/14Ry+fg
-2Tdf/HLV6cM/OReYPv7sGySd9gn48fFjf/+vqy8e+yBw9ujXxwMTR499ELjyh9d+Tc2+Uy8Pry0VPjrCPHfzyEnmy/deOLPsxtuzD4IiRp/Bs2++eXzV1ReX
-FXH8CgSz7330/5/+8pMHDp8aFqbfeXZFEcsj8NNjp3n8VukkPH7hiA5GcogPsCO5oOAbzYkCuJdomrjwSA75ATOSC24EozlxIwBEPwpvi47kkK+27SUs+M7i
-oN/3M4y4djCFERcQT2HEc4G3cFDgz2BUUyPcwKimtuYMRj6wfAojEPgf8mSayNPPvI7ROo4EQO3gdYxYwJzB6PbVTTcwqq9ffYNgSGDQ0PgWDm5cdgaj+onO
-ehpt0ytY6J7CYugxlkJCfvKsFaawCORlgHz4ILXUraRkMlHV/mN29vPVrrqVqte4mVzGwe4JeAajwfOd4AZGJ+DTkAaRZiseoWVE0U5rBVIDeda0ElX9agpl
-WfrBCxQg+qiw1jWtAJ9h0ccAf6kgsPmcXLemNnj7DEZc/Zp8TgZ+APwzJBH/WE5cJ9Y3fZVDobA4g1GTILgGAlsDwIoZjBpdyQ9AqOIEUEPDVzkE6hExhTxT
-KESkWgBqiVRbS6Q6AOqIVFf3/YLIPQ9PwOfgdA6FxuDzkNgbAGgg9oaGBZmBoaEhQjI0RFSBwKGCyE3Ci/AUvJxDoXfhJHw3L4em4AR8F74PcV4M/RGeg1Nw
-bkr19URqAyBKpLY2j2TgFsnu3bsJye7dxCQCQNoARHE8J3IxDYznROD3g1IOPdDx7XxO3NrVEZzBMvdQl499Py92P/JQcDKPuh99BOdFsPfA3lIOgZq6fE4E
-Qg2YwTIQBADez9M5TeYR4HkicKu7icBxF/Ni98CjzoW82D04sPtaIbgf/K2ABof2lwqCM1NgSwWBFLZ23W3rpnNo7X/vmc4hxDx6OYfAPfcP58XQKHwKjhAI
-4h/hnyqIoXFYhGPwcl7s/il8Go7Dj/Ni9ysw/BK8mBeBtlm7VgiqhENVY6WCoA3nxbVNy5sIR0PTd6dzCHRIw3kRiV2dJKjYNAZJSQcPkpIOHqQlHTwIAPHj
-uC7iJ/AC8asjOhQIUD//Kj9xq6OdqKsDN7H4FbwGfez1gvBzWCoIDCkhfT/pGnsf+3FeBA9Nwn3XCsEuklxXV1epIGy9XhDIJ0NCCa9C2lUBXChs5orMMPOt
-YDAbJN08AX8FH75WCPLElee5UkEgu4I2S49dzqG16E9k4daG7z1UEIH/EgSE2u8nOfsvkdaB+BiMEw75z5RDlkm+7RIAND3AEhvLEhPLEhMLXZMfNJdy7rXQ
-LbmJRT9b9tKW8uIBT0w8T0w8T0y8tjTXUQaA6wWBJ6vgbsSq4bwInIDr8XC1B5lPERahNyGLToh7Bu4jw/HtocPx/QgOw/kp1J10efRSQegkPJgVthp7+k3L
-sH1rksaAmTD+T08mLcO2OTPtxDR206Bh+7n7rEx/1scwbJeZMhiGYTvN/cYYDNyfTplpYwxynaZj2Ax7r5kyhnpNZ1d/j5TI9K3vzTxhptLr6cNMO4aV1lPr
-E5n0zozVp6cTxvqsbul9hmNY9g7HsB2pN8NuMdPGRch2GYPOFjOdNAZRpt9BmZ3I0tO9Btp24MntaK/p7EIpI93r7EIHnhQezBqWnk7aPr8Z08h/ALxvf3/W
-GXS/+5Gezab2bUqldiQz/T0pw6K/A4ZFacCwbDOTRjEpwkkO9UJ2346WKCd5rdhhm/sNFNM4TtpppgykoIZvVmMDJw2YttmTMpBkLJqcKFEvJOkpszeN4kjq
-iaMm3ert7zPSjr0tLm//X06yjD1px0wiNYyUMFK4A9xKyTJ6kZS1jCRqzm5UIndtKOt6Iipqtjaq0TmqmIaareRGtYXoUkmXVLJdtRxG225R3tmibp8L6ndB
-ShWIIBIDji45Gak3lenRU2WcGqboqgg0Ia2aRYltX4iJVmO0+GKZtFSDYtrSycRpMi1VNVMiRZ0XRF605nlU8aWZFJdKaVlYlDqvvyrlklKZBFKQIkeQEuVW
-9mUGPLgcRs0JRzeT0uCGuXoljJodT5tKVuhdijDaRnpPAtuGk5WMPa4lS6IRs7yBW5nOOOWFIcGy8iKRIl6kO7WFsehoIwtiRUgsdQFa85ibLa0aHyV4otPT
-ybIuFi4nFd3ArcxYZX1LuGyMbOBWtt/RnG1BPZaOmrYQQstwNnBNW9Q2bqWeTHoVEDRtohV1p0VG7q16Cx2SXNbHNG8dkqQGq8XT98c0L1aSFhEjc+hPSXvN
-pFE2RMMuFUmDcHunRMmJUSn3I+W4tqy7IC4gMsdKFyjbGvYuUVUicosc0yJqdYcUUhINkm31WqHIXi80L8FUxqsnPj87qqUc1KTMrchrAbW2hpHm+ZQXm7bS
-u6TWqo3xTkl2V0aZu9atKtJa5yWlKGEPXp2WQpvvWdXq04gtzNMFLpKoOidRhfbfmZspzVHdTllI/93WRcgCaW0LBu8lVT1dRQtXZp9UFg7RTa0MI2vWTpTe
-lGLV56y5h6Q7mT7JMlL6oJGUerP95ZQTuu29yZVo+brDnp97UtXn5pZPsHJ5PVSPOE7Au6xKo6KVLOmS0cojqmdW3A1VFh6P0uL5zQsXK6/uYtG8ccQWRmut
-NOnWnPrLc4rfqWpuuS1LAuIuILYUIOI1rHVJQMwFxJekkClAlasmpyreeS/morgxVYXsVbyt8o6KtVWuody31vIyzVtkde7F0eznv3xU91YWeron4AVQlUWu
-VS1/Vaj/5lpVegAEXn2tqvtej/yLa71VowtbrEZtTo1qZLEao0vU6K6bF0CNLnrnqjcFjbQ+Up7Ck9x/+q9cLrHLSDxBf9Dml/MdVqbX0vsq5dRsNXpNm7Cv
-q7k7k7YdPe3YjI/vTOgp3bJ9Qtm+JvDgzp224YxCWrkAKpZ6z4Irlu8YfRnLJN14QO8zWF3qylQwgU7HMpMGC4RNiYRh24bt4wiZwVJvFlRJgYct0lYQ6Ejp
-CcNmDsFv1to2RY4A/u5Mqr8vbfOsr/7xjo4eHkPyDwAAeMQwjY2NjTwRIGzkb79teUUGDADgnwEAAP//CdMARA==`
-
-const _kilnCode_signOf = `
-eJzUWH9sG+Xdf56La65X1z3yWpFV9XUeglPuzev3enc5O06K+hrQ+FF1tGuqrdBV7cW+uLfaZ3N3CQFG9dgXpsirQqCUAato140NDQlQkVAGVYlgG2UMqAZq
-pU4aVUFpxFhqBZZWoVum5+7cxk1SJvHXUtWX+34/n8/353M+xR/YohhZ1WLMomb0M9/SLeMBOq9oOn1bIaM+899msR82UDdeB5ZAQH5eB+7PYcxShzEbOozZ
-l7sP4PDxbupZfCdDnX7k3fHlICQlX4WHsEC1YB9FVXCSGn/u9fHlzz791SMrzlyaGV8+8c4LpwKggrnQm++8fjJ4ev8Xvw+Owwrmwp988ZOPqRLGJ2D5UEMF
-c/4T586/AadfGToDL9oH/RWcTLw3cfAE/N0XQ83/HBnZsX/v6FjDcVjBwuaTz30yvvzY/rfeDv7hNz+/sKxK9KTnJz5Y8+hYFX126hCs4OSWYxNvn4BPD51D
-+0YwpqZ/PHpwSaSCuQ0XPnjjPPzqwrkVsy/dVMGpI/DM/n0Xlk38bN+pwJuPfbU/cPyxfacC4++98GoQVHDKN/qroeaq/fGj1IFLj75M/f3Dg2MN02/NbiQl
-5S4SqUsHJ9b87Y2tFZx8EYLZDz/+/7++cu7uR0aH2E/f/el1FSwMU2D2w5c2DY5M/AWeh8MlFAzQw6Uw6xspcSy4HQyXUJSJDZeQH1DDpfAeMFLi9gBA7A/+
-V3y4hHyhrl9i1vcmDvt9v8aISYGTGDEBNIpRkAkcxWE2OIZRYyM7jVFjqHEMIx9YchIjEGgmn9Qq8umnXsRoNUMEUAq8iBENqDGMVq6ITmMUiayYJhhwEnNt
-6wB4HrMpQope71JPYg40YYyrK0ho0ESRT7q6wvHONji2fyw7isN7GsYw2nm8e6eThA2JJ9LkipzF4dQROIYRersbTGM0CPeQeGAQzp6fPe8qb7qeWPjZZc6d
-3HAlfOKDBgdN0/MuCLT5yE2w2bVdBz7HnI8C/qrN0uWS0LQqFF45gxETWVUuCcAPgH+G6PoPlbjVXCR6sYTaYtwMRlGWdR0EFgUgOoPRjcHgPBLg2toulhBY
-zRFXEwBNxNXURO4iANxB7iIRj5a7Quvq6iK0ri4PGKkDztGPRklSIEoSAIHAoM0xr8FRGDhbQm1H4WvwT2Wh7Rg8Ao/CdbjMtY3Bl+ExSGSKAGwinEyG3IUA
-kMldKDQ/RAWSfyQKuRJ/GwBtxN/WdrjEMQkZHC5xwO8HZ8pc6tZ1sTNlDoRC3PtlLrX11u9O2uF7wZc22vr9e6s2uwWXueZ7HrhnqMwxP+jdhcsc8Ms3kYuP
-kj4tIcbYTOiRlRFyoXzg/TIHkIQm7TAiKgihqs2iagmNwMfhXlgucU/AJ+HjMDyDBeYp+CT00R+VudQz8CkYnrTDLYTU0rK6arMtUzZ7AFZtlpqx6arNNlRL
-CAhyucQBXgCXMPdbGPbRxOgDxOjzEaMPAPDv2lzdG6Zs9paqzTaTqnriS8+WEAiHySe1Hw6VOVTUi7jMIeYX0CAqbDtRYVkwgwWwfj0AH5U5cp20w+tJ9uvX
-r6/a7DCcstm9c9Ofslmyt/7P7CTzJQyPwylYhZ/baBJWoW/KZpmqzTKki4NwEP4ITtrhJiLX1NREtt1jU1M2u5yokbmsXvkdkiY/StIEvMCTNOnQ1rNlLrWX
-qlCbJ+1wI9FobGys2mxoikzC1WgmGpN22E/c70C/34tBGk+RKlNOr1Ip8Ef7TuYwdYgahOHwASpMik2lQE35LGwMVm2WJb2TpZ2E2XKETBm0tJA2GwAA4qOB
-MymaJi6aJi76G7mCIEhc5AxzIBgkruBxanHanyEAUzZL+gDdgVzvrMQLcM5O7HYw8arN3viZzTFTsEw9QbrVUGNhmt2s3tenGarpW5VR+7W0+n9KJmOopslo
-upWQ6VsGVJNi7jAKfUXyvUlv0XIqZimK7tYeVDEM3KXnNF3FkOnWLNWk6Nu1nPrDrGbt6uvh04X8mmxht5bT1zgfmm6phq7k1qQLem/ByCt6Wl1TVAwlr1qq
-Ye6wVNPiswV6g6arpyG9RR2wNmh6Rh1AhT4LFXqRoehZFW176OHt6H7N2oVyqp61dqGHHmY3FlVD0TOmz68lZPIfAO8twl+0Btx3CGRqWX1j744BYUdBt4w+
-1XmfGI/y/aphagUdJfh2hrccFjLzOzriDO81Y4epPaiihMwwfK+WU5GIWr5ZjS0M36+ZWk9ORby6YHIc77AQr+S0rI6SiO9JoqhiZPvyqm6Z2xLy9v9heEO9
-T7e0DJLiiRgSY0hkHmKW8oaaRXzRUDOotXizKK5bW7P1tEuo1bhZ6phjSsio1cjcLMaJLZdxw/KmaxZiaNuVoP8bT2xfACTWgyS5DtTnxJTqMe1SPcYVqgcR
-RLrfUnirwGdzhR4lV8O1xxz0AgpyfRg5ubhI3BGR56cqdtSLiImFchXb61HXiCTKMZexQFuuSlgSiEy+0O/5hRhqTVuKluEH6uxiDLVanpXPFdJIRKLQiRLM
-UlO1inzOcmMXhRgSnODC2qtdYsybnSS2Cx1CQm4nDVX0TG1zpJgr0FoU1zJLUze0FiXUYygousEBZjJeLs40nCjEnu/L8bmC53IKb48hUZDkOo7TfMcr1tkT
-MdfZkUi67eTNdsnbsw434bmFEE6xPVYT7Jjnc0Ikar45xRG8wyzKXnFxrzhvI2ojdNJKxtA2snfbawHU+7wAjnYyhkh/U63FhCeSWMssNVRrLRPdkOiaO7hO
-F0oeAlcCEO34dqLUWT9l4dpoUaiHi18DF+vh0tfApStFyF1MdIPUNXdUYv3cyaz6ErLnzDh9cTb+KkdHbehkUe7XMmrNkYx5onOWxXvAdMYuAzIdC4yHHLBF
-5uOGky8PqMMbUPJKbcm6AYlxBxvd0NnFLOWLhpLNK6hFL/TpRiGXa5m3YW7a8RiS3QBJL4DTPe9XR0+8qn2JGlGc3yRRcJ0LtEkUazwpnqhvExnoZUSmc06q
-DqDotrGGctPtrKUrX52u3OUAhBogUb883s4rViHPG2pOGVAzfLbYVxtMWjG9bxuxszacmMcjj9h5g/JK9s4HOZDi5dDJutDSoqdClMmXj7OR9SdDWvRkEErS
-pdSfDmnR0yHK5OvLoUj1lPZrURIupX3RNAQXINdreguyIEX0NOPOwMgeeyst1j90pMS1T7p01Wydh6kzcHcAnY6mUNN/mPnPfy1k0rvU9G7nDfC0L7jJKGQN
-JU9vVvTdXlkURTVuVrOaSXJoabytoJuWolsmBYLdaSWnGKaPrflXBTb29pJ1dspnwWVHxHPsrDm+reYLhkY6creSV/2FPquGCHRbhpZRacDekk6rpkn6SwKp
-tMOlQ3eRkrt3ab1WKvA9g7QVBDbllLRqUoPwm7W2SxQ6QfC2Qq4vr5t0ZOemHhpDAACNmpub6ZVgSTO9ivzm/p3tXwEAAP//XyLsvA==`
-
-const _kilnCode1_signOf = `
-eJzsWH9sG+d5/r4Tw5zO9PmqCQaXGvJnhvJuKnvmHSmSkgWPTeosMTRHiAJ0gJHFlHiSLqGOzN1J9fKj+MhLAEPNlHSOvQTNak9zPMMr2qAtMnVtE8FFHa/N
-HKMuFM8YHEM1ZMNLbU7ZbEPxoOG9O1qkZGsO/Nc2yjDP/N73eZ/313d6YC7weMYYVC3OLGjGKLdVt4w/Z4czms4+mM+qh0JmYRQ3MPffi+7BCH5mkPszQQVm
-ggrNE1T45dYJKvgmqDCz+k0aPN7LfIc+zDFnXvrV7GrUrKT+FR+gUSZEfQxzgBLmzNb0AUpQAxqjhJl96yezq7/zRsMYFZuP/tNPpvkzez89xs/iMSoGf/vp
-X33MFCk9iUsHwMF/8sKV9/DVH+4+h6/b+/1jNJV6/Wff3hc4/dbcLH/2L755jP/1zz7d13gcj9Hg9rM/bhij0Z3Tb/12dvW7e3/+Pv/LH//ttVVlCPzA4Ysf
-bnplqkwufXQAj9FU9t2L75/Eb+y+QPa8Silz9ZuT++9pGaNB43f/ALR91z587wr+7NqFNQvf/4Mxmj6Nz+3dc23Vxb/Z81Hg6Lc+2xs4/q09HwVm//nv3+HR
-GE37Jv9u9/qy/fErzJs3Xnmb+c9T+6carv584VE0RsXX8HWIdWP/xU2/e+9Px2jqE4wWTn38R//2wwvbX5rcLZz/1bfvHaPREwxaOPX9nhdfvXgWX8HjRcIH
-2PFiUPC9WhQF9BAaL5IwFxkvEj9ixovBcYxeLYrjMJ7xIjmAf699vEh8zZ2HqOA7SoN+3xFKuDSapoQLkElKeC7wUxoU+ClKmpqEq5Q0NTdNUeJD90xTggLr
-4ZNZB59+5nuUbOQgAEmj71HCImaKkvvWhK9S0tKy5ir4oGkqtm1B6DAV0gAKNzrQSw3wYP+9wQ00TUW0kVJaXgOJoCDjWMtrHOuC47T2v1b9lAbHccMUJYXj
-vQUnpz3YiSl8lwbfxU78QAQ+fa1u3BkaTJ/GU5Qk3u9FVyk5gg9iyAhN4oUrC1dcNv0LcCItrHK+balKKf1hg+PNssseBLX54Au/3j27F31CRR+D/GVbYEvF
-6Np1zcH75inhWtaVilHkR8g/D3H9B4riRrElfL1I2iLiPCVhQXAN4BZGKDxPyf08P26LXPfD26ZLYnp7dxBsPEI8ePL8soAokUpdLxIUT4ApiFAQTEEH1oLQ
-1+BbS4sHe34R1tXVBbCuripuFIbcXsPhEBwKCDnpCcJy0s7OzutFsgevddgCgRdtkTuHz+LATJG0zeBz+NelaNt5fBrP4C20JLbN4ml8HkOc1zFCOoBexi87
-B80IbYHvzc3LaX6A4Q/kCU+wtyHUBva2tomiyCXiaKIoIr8fnSuJ6Qe2RE6WSLpn+wclMd3X88C5kojCodSJkpge6hu4bAefQv9hk6HcU2VbyNKSuD6/H+d3
-l0Tu2dFdtCQi/1eT8PAxD5wvEq6Ed0KAlnUt8GB86ERJRCRELttBAnEIIWVbIGW4WBP4TVwqigfxITyBg/M0yh3Gh7CP/U1JTB/Bh3Hwsh0MASgU2li2hdCc
-LXwXl22BmbfZsi00XLaDfjDv8DOwQ9eLZP0v8C/wi7aIfv+Lk7hcJOihbaWiiL76ELpBxUv4GPaxc7YAG4cv28FOAKPOzrItOFONIoBKUQRIHgGS5wHJSwjN
-2UKnh+MdHM+XbUG47rgCjueX43gHx98Nzq31hTlb+GuofT30eh/e2jhTJCiRgE/mX/DukkgO4gl8ENOSSLiL+JBTvfAIxBQENE+j6BvfQOg3JRGelb6ewU5j
-j+I5W5iq7qzXJP8lO8VNMsEjzDvMj5hPbPID5keMb84WuLItcDDgSTyJ/xFqWwvx1q5dC4Pw0MycLayGaLA0G+97CUOy0g1IFklRCTJlm1/GMyUxfZI5wey8
-bAebIEpTU1PZFprnYE3cKOurp11kbo4b9Tgd7OmBijgwruKgadycLUQBC03Y5jR22zb0gf0wV2YuM6/hYPASE4RebNuGKqxvM03OYKC/W7qeAmSoDOuJQiGY
-yfPXMEJgZBELRpYFG8uCjUV3Y+IR7ywAX7UA+xpuD3uDcbajaXE7vgA+vlNOtj4fOPk+wI7TF8u20DhnC/eXbeH+S7bIvcMcY05DTxsqcMoKj6nPjGiGarLr
-suqo1q9+OZPNGqpphgZy+YwVU76cVfW8MZzJmaRyYhbUfi2TMzlNtxJx9iu7VJPh/tjIjxRAl7CPazmVCgzD9mrPqhQHHtFzmq5SzPVqlmoy7ENaTn1+ULOG
-Rvqk/vzwpsH801pO3+R8aLqlGnomt6k/rw8Ard6vbipkjMywaqmG+aSlmpY0mGe7NV09g9nH1V1Wt6Zn1V0kP2KR/AAxMvqgSnY898IT5OuaNURyqj5oDZHn
-XhAeLahGRs+aPr+WiMNfhFaUa395J3LtxNbPIdXqIq0u0uoirS7S6iKtLtLqIq0u0j6/SPMvEWn/zyTZ/IY7kGRv9/4Paqwuw+oyrC7D6jKsLsPqMqwuw+oy
-7PPLMN8SGfZ/RXX5C9YuV3MFTG1Qf3TAUV0nvySNqoap5XWSkGKcZDm+xBx+MtnOSV4LnjS1Z1WSiHOcNKDlVCKT0N1VFuKkUc3U+nIqkVRIibgpiZLjS6RM
-ThvUSYpIfSkSzhiDI8Oqbpk7EvEn/pCTDPUZ3dKyRGlPRIgcITL3HNcoGeogkQqGmiWthS45vmVz5awvppBWo0vpqDpKxEmrke2S2+Esl3VpJdM9jkbIjkXS
-L7Unnqh2GkmRVkOpdYlHwcVUrYKkq9IIEBbkiOsXvQWDXAtX4rUMTsKxWp+YUuvjBqrNAzz6R62MZOWlwVy+L5Or+MUijnd1hAGHRV5SbCxxK5r4knJTt2dq
-d5jiy+tRljDJt2SSl5S9ApMcj7iIW3AllzTYmc9wftSzRyOktd/KaFlpV805zMzyTqVcvp/IRI52kIQ325zlcheiERJ1yGG4et6q7J0SgcFv5hrzRuUIOu+e
-RzcvDeMVECGKHIsmo4l4DCaU0bMVMDTTjQANTW9oLbSTPiNDwt2OYzbr5e0EcjKCZgyP5KRc3jM584hHiBxV4jWYRKRilWvOkxHXmEyk3NZLZkzxFjflJlxd
-iLPriUglYGqZzYmXrNiqioNgDrKQ9IpLecV521MZt5NWR4TsgEW+edHUZzyCjohrhv6mWwsdXpDEZq7RUK3NXLg70Vk1ziSME9hkzzFVO2wlxTWaQ0ZlI5xr
-DLck5pRtVWcFCbU/4TjIwJNakUeOrkik3BmRAkRydGUmZUWm2J0xxRwmZWWm+IpM8TtjijtM8c6bA4t3cuFuYF5cS7m9ZsdhL0cScc+YdXZPbl9uSFYWHC7F
-17WsWjGkIl7QqovhvZ2dhXIdsslbrKKcuO0uyk6C4OBtoxytdKpqH2VYyKq3TtJxD3fLSWh2wcgMDmdISM+P6EY+lwstu1LeUiYjJO6xVOahAK1HmIKQSrS2
-i6kKUl7eKy/55C26tciotCdqu+UurueR7ahK1nEoVOzKzXcHJKxUElaWJrzywikrL1xHzcKlWwuV9iuJmhe9IrsTylj5YclQc5ldalYaLIxUBt2fMT3doCiV
-YUc8HPwqWz5451Ip3u97J+NYhTpVSx1zfZbfBjkOSsCJE6uFxFeCpFxIvBbSvgIkpriQ9lpIYiVIwoUkbptG1HVI1sZMuZt2S4jsxXTnnlq8/grcj9u+LToc
-l/iyKwTbvbhMSedC3Qz6Ave/X8Fz/UNq/9OObH/9Hr7HyA8amWH2sYz+tFcWwzBNj6mDmgk5hJsezOumldEtk0F8b38mlzFMv1Cxrws8OjBgqlaPUz6Dbhpa
-PEPBMQiLBuIZdlYMf6IO5w0NWrU9M6z68yNWxSPQaxlaVmWR8JX+ftU0ofGQgco6WLb5EehF75A2YKUDXzOg3yjQk8v0qybzIr67nnfK0Q7EP5jPjQzrJvdn
-LTt7+jhEMUKIQ6ENGzZw6+5D927gUAv8m3X/h/m/AwAA//8ixTVa`
-
-const _kilnCode_collide = `
-eJzUWX9sU9d3v/fmYV4ernnzoshC1LmlCXtjnvGP52cnIJb+ou2U0YqgrWoHxcQvwatju7ZDWbuya79UjVIWArSIUQYMNoro1FFVWqnajvSHKGu3ltIKug6t
-UZZSxFBqpZSylC3Tue+ZxD9gk6rvH98g3nvnnvM553POvef4WbbZ10QzPXpOyqbjmU3Sfclc5k/F3mg8Kd6TiunjLdn0JlxH7pyL5mAEfz8h8+8gk8lBJjcc
-ZPKxzr3MdaqT7GMPSOTr5z65cBtqCEReJAeYjyxiAiGDjJKT7/7HydvObH/VNsiUhvf/6e2zjq9f+uGk4wIeZD7PmbcOvWkbvz521n7+rw49fxsaZIp759Yj
-+/GVNwbkqUMHbYMsEtn97su77F/97eQFx7//xQsnHWfe/WFX/SmAL+6/fOLv5369e7SIt49Pb8NFPMiUwJGLny3dNlKkl84dwIMssuYfL350Gv/lwHd05zBj
-5OoLx/fPcQ8yug9Phz/ntFxH8RgeZNT586ETqfOf1w0yat/64Ylt+N/gWelG3xqjq4zzJ+YOMuq6cuiYPA7WkrH1mG9iGzigknHllRHbzmHu7ffZdTLIfO9g
-A9j96+7jefI/2wZOkPpB1j5MRl/a+dO8i3+985z9/e0/v2Q/tX3nOfuFf3n1HxxokLULx18ZaCoa32wje69vO0Z+/GL/SN3VD6YfgrqcxujCq6PJXZdPQFGO
-EDT9xTe/959vfLfqueMD8vgnL88dZL6PsVmRDwdex/81vX/9t3goTx12cSjvkoXhvCKjlWgoT5slz1Ce2hAZyru2oOG8sgUhWP8K/2ZoKE+FhrbDTBbeZy6b
-cJRRqR2dZVSy+44z6pDs7zCX7Bhh1OmUrzLqbHCOMCqgOWcZRfalcCUeuNrIa4wulsABbUevMSoiMsLogvnNVxl1u+dfBRt0lilLViB0hMntAGq+w4SeZQpq
-ZIwV50No1EjgKhbnc+10HV/773nvMNeWuhFG15/qXM9JGBg0Lic348aCgyOFmRWb81bPEo8kCTPPsoklY8zVPgwZbPmoE11ldAyfx5ycsx7YjuPp76e/B7oK
-8kzP4/fVn9XxuyjWuNmbTGkuuswUgSBb0ZDFQt7XuLDBtWCKUcm9sJD3IRtCtikgYDuQVxYr7uZrebrEo0wx2izLpgLMmhFqnmL0ToejCoSUJUuu5SlarICq
-EaFGUDU2guRG6H6Q3G4LlpiBtbW1AaytDVQuhFygcrlAkhCSQJIkkESERJBEoI/sCNlBstv/L6ncy60kGSGeqyxXZ1fA8A+Ywt303m8o0h6yi+wmY3m6ZC/Z
-Q84UfEv2kWGyl6xgBWXJATJE9hFwNowRug9Q/bgfw4ITodtBdjpBEhBygiQIEOswPoIP81iH8WFurVh1UZSDeUXSVHQwryCbDY0WlPa7V3hGCwpqaFA+LSjt
-j9z9hxOG61F0xaCP/PGjRUNewwpK01v4HH4LDxQU6U+6N7KCgmzqb8FNIIHxPJUyq8GDe4EbbkRAnxYURAN0wnBRcEQpLRoyLebpMN6Bt+JCXnkR78I7sGuK
-+aTdeBcWxC8LSvsevBu7Bgp8T8H78hUaSE6nEyQ7cYJkt9uZeauWJPvzmPG7xEXJxiXJkhrLpJWWNGG4GAaaixjux0VDZnjSkKfgiUwZYtGQ64p5iobxi0Ac
-DeFhjK4z5W/INSyIoBEQrAsCrAoIof/vmun8zycNeT8EawI+bW/i7XgsDycYruRHKDq9t30H5EWlfnIGgyt5J+ciy2iK+dBRfBQj9GVBMZ8mDFcH5HMUd3QU
-DXkC0rk8O51JQ4Y2tl0yItKXxHWSnCGnyWWDfkpOE2HSkKWiIUuwlWN4HK+aMFwN4K6hoQFAk4YsgK9JQ54HzuB4NC94nZP27CZQW4/XA2xF53E8VlDaL5GL
-ZPWE4XKCF6fTWTTkhklDdltebgcvAwWlyf4efg/SbLK/jfnGC+bGCx9jgYvmXgtCTcnc+ZJo7vwNqbFMWmlJE4ZrMXB6hSxeXDRkZdKQ7wVSUOF1fLPWrUP/
-bDwgHajbV9ePXa49dS6o8rp1qJTOKHE6ioYsQ76KogDS/XcEoG437PNW/A1GCOKJiB8WmD58uF5nioh+icqO7KCCIQUNACr7SN3NYV8QhCYNGcqPzYPwG/xU
-foBnHcutplFn0ZDvumQo0hkySnbAgakrwZgor9af7Itn9KywMKZvinfpvxuNxTJ6NivFkzlNFe/arGeJdH8m1ZeGlytxTTyhM5kQsTP+tD6C7Q8mE/GkPoKl
-znhOzxJxZTyh/1lPPLexb4O3K9W7tCf1RDyRXMov8WROzySjiaVdqWR3KtMbTXbpS9PRTLRXz+mZ7OM5PZvz9qTEjnhSv4DFNfrmXEc8GdM301Rfjqa6aSaa
-7NHpY888u5Y+Fc9tpAk92ZPbSJ95Vn4orWeiyVhWsMU1Ff4jZL1q2tK5zeaLpqMrlUjEYzp/17wW8m7SM9l4Kkk1b1Dy5rgxzfY+Hg5JXqsGj2fjT+tUUyXJ
-2x1P6NRPF/2y1BZJ3k3xbHxDQqdeHThRi5Pi5cbUG03Ee5I0Qr0bIrQ5munp69WTuexjrdra35a8Gf3JZC4eo4GQ5qF+D/VLz0j13ozeQ73pjB6jLenlfv+K
-ZaW1DcEAbcks14KzljSVtmRiy/0hWEvEzLDerLns89DHZoL+TiSytoaRv9wooJYZ9fGYgXKbYKDcxnRUbgQWXZtyUW8u5e1JpDZEEyW7oIdbl1HhUVrLo6i+
-tdU2/gq6Qa2WUbDCk1rLSKswitQyquAUCtQwClSUJ1SLUyBUbqTVyi4QqTCqxSlYUYJwzd1QK/bed/MNCfENUau3PVThxK/VilRZ7cjNI/lVj4mojqVVnkNO
-uDe1ydL7PLSlKxeNx7yby9b9HtqSs1a9iVQX9VO/P0TDUn1Wz6W9iZwZO+3zUB8P7ltWqfJ7rD4I+IO+sE9Tg3A4o8lYqQsDHtNBS9q/TKpvv6MlHaAbMlHa
-3MENYzGLCz/ZPAqs9/YlvImUpeKJBz3U7wuoZRhefK71l61rHlMZ1iJmOWH3rZ4Nm4RnJwKYdNBTchiu0vEQWkk3Kzmw58i0aiUXspKzTkRpCzktOKDQw2tL
-AfQnrQDcd8RDfTOpWz3EK9LqoaViWcsBj9XPYFIFMksS9NBgOYqnZ2HVKhSvDHS2Wo6KeGaw4UpUgBOEVg+VoQImN44NVDEM8GpD72vlKM7cxAaCVSheJhgG
-4XIUZ25htSpUq8eaDpEyVNA8bCa2tRIV5FWCcdFajuLMTSw/6u0tac3acwid0XPLpOYOrU2qh085c/sBCjsfWsthkNivSGmFV9uk5o5AW1l/qWUNBk3Rp6mW
-MsYrG1SrFeFSd0F1norH9JIi4rGczupK61ORF9w0iIVr9EEwdNNG4OFA7zNLG7ZKG5nJLdI2e4QFNW7b3NHaJtV705loT2+ULkqm+pKZVCKxqKqVTdrWIW9v
-SUesAH4oivXI/fkryhcuAf3VRTK7NKjVKJPZo4ALhLTyMpmNaFnEWmdR5QZps4wlK5Nua4muWklXbas8wZGaoyPYOjM6gpHKY6/6ao8O1bTnWLWqndVA7dGh
-8mYxsWqgCqXWHh2qOdZNbNWYUrXao0PlG2Rhq4aAGqk9OlQzIxNbVY2Qr/boCJkZcWyoqhqhm4yOkPkRw7Eha3T4SvuplX0wh6wOiOZSvd6Mnohu1mPennRf
-qY+6olnrjRbefs1e8lg4ePWo6ivzhIY0q7HugJVS6Eh56LBpMzNm+qwx41fhBZf7CZdDIreCRExIRZTWW0CCARPSWgbRfLeCaByi3ZyGzzTwl/sMmP1cE+K3
-fAZ4f8HYsSaQ/1bTPRRcVjmfYHrcaNdW7sFX8vas9Ov/tVLq2qh3PWH+bCE4Hs6kejLRXnF1NPmElRYhxLla74lngcMi5z2pZDYXTeayBDk6u6KJaCYryCX9
-QvtD3d1ZPXcM8/xldEPjtjQHbmj+QO9NZeJQk1XRXh2+pQcDN4zsnbkMfMNF8l1dXXo2C0WGaLrI4WLDg5B358Z4d67d/kcZqC2yP5yIdulZ0o9/WX3b/P4Q
-ctyTSvT1JrOie/3DG0SGEUIibWpqEhegOU3iQngyf9H53wAAAP//WRaU4Q==`
-
-const _kilnCode_nameless = `
-eJyUUm+IE8cbnqxx3ZtfDEN+qYQ2XF/aXNle45Lb5GK4u8q12quVqxVPiij+2dyO6eImWWf3UmspzCYIctpDaJUWS5UTi/hBBD9oQeWwUKX9UqQcUkoRW6xg
-kaDlaq9fymQT9fBTZ2F35nmeed5nZl85stFgJeph17FYDb9R8dgHStmwKsqqqkmPY9ephRZJLy5Bi0NIjJUoGNOcSNOcxKc5OTv2BU9cG5O+5MNY+mnf97eX
-IrIsdZxnpBd4WJImuSr9vO/ubOTG4aPno2iSq9Hr50/tmDt38/mbJ6flSV5Y9tmlo0ciN07evx395eMD30avX3pwpOtaaJKr8U8PnjoWenBuP/n7REuaunzn
-6g+hz/f/Dp8c4lyaO3Dh2OLuSa7qd0/cqB49eIf89s+VJZM8w2ZP/np76eXD31yNfvf1ib/+1wxN+UCW5aZ8kJE05YPStXzKT0D4kK8CGkFTfiKJDvlqEiH0
-FSfhKzwhh09zwMPoDIcIlmc4RKXIHIcokeY4IBnNcsDJ5AUO3Th5kSege4ZDnMTnOMSjZIZDGD0zywFFnhNvWTrDQUWh0xy0YXSRJ5L/n+GQuDCmt5R9pzhZ
-I3Sp6CxXC9t4WNij2KJg7x9cDUtIbjaIMs8hEiPzApbrfual3pSqznMIxeN1P4NkhOSAO+6ruXxaf+hDYSAvqBRCKUGlUmIVQygmVrHYU9vQwNDQQx9QYWDa
-V3E8hqZ9Fckyavqwcnig7quvrx5W53kGj6wOKz/W1TVrR9R7jcQo+rMBa9etbzbIyP0GGW02iDTfUJoNsojXVbwp/u4tHwqbN93yAUmv7q+rhR2bt/G6quFR
-+VZdXeMV2b1Gole49Pb2Nhskfb9Bep9wER+ukA1094TFqBtOmrRmjdPlhmky6rrYqnj5nPLaHupK+E1WnXBE8ykbLZu2JmPWXupE3qrYVoU6qN31suPtCXqe
-VIwytanrtvq+jrUaZa5VrUBey2LNa6nBLW9f0Y+1dsXtrrWXQj6HsVazXKtoU9Co8IKOl6o5BjPKoBm2VapAAbRiAVIGK02UacVzt/Tnt76MNUZ3VzzLBL0/
-n4a+NPThD3GXxmgJNIdRE3qcIX3lYAcqZnXoYUP9TyD5HPQwc2iFgGwzqKlNBGgmDVseV9w6iLvGa56heVWtZFeLht3R9aVb6gUOrUrZBQavZPWtT2rcYHd+
-oUjPCVG5Wmt7ZNLQM+4ZlqntWYCLol4btc1HiVqcnoYtIpdwcqnnaHR3wDjCTdAi7HCPk4EiMyA1qg/iLka9QZwa1Qdwl2Gabadcuh2BZYPjizO3OVMXeO5p
-PCvwPpF2wtbet0zaIVpuubT4W4NBlfYd9Kcf0Wa2E9r2AtoJ7jfQ5IPgfe3gucfBcwPt6Uf4P3YyHn+Pju9qNe9ZKbqeVUvMKCsbjMqutockSbENtGS5HmVu
-d3Rs3LAN5oZJB3s28s7OnS71drT8CXpEJNvE+g7xNi1XmUVdSVlnlKlisJLekUTGPGaZVEEouqpqT5QrrlSUUOdB6N8AAAD//y9V+NE=`
+var _kilnLines_gen_test = kilnlaunch.Lines{Table: &_kilnTable_gen_test}

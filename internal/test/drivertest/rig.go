@@ -34,13 +34,13 @@ func Kernel(code []byte, spills bool) *driver.Kernel {
 	if spills {
 		p.Size, p.Inline, p.Spills = SpillSize, 80, true
 	}
-	return &driver.Kernel{Name: "step", Programs: func(string) ([]*abi.Program, error) { return []*abi.Program{p}, nil }}
+	return &driver.Kernel{Name: "step", Compile: func(abi.Target) (*abi.Program, error) { return p, nil }}
 }
 
 // Step returns a launch of the test kernel.
 func Step(p driver.Program, extent [3]int, out driver.Span, k, rounds uint32) *driver.Launch {
-	programs, _ := p.Kernel().Programs("")
-	args, le := make([]byte, programs[0].Size), binary.LittleEndian
+	code, _ := p.Kernel().Compile(abi.Target{})
+	args, le := make([]byte, code.Size), binary.LittleEndian
 	le.PutUint64(args[64:], out.Memory.Address()+uint64(out.Offset))
 	le.PutUint64(args[72:], uint64(out.Size/4))
 	le.PutUint32(args[len(args)-8:], k)

@@ -47,8 +47,8 @@ func runOn(d *host.Device, k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error
 		return nil, err
 	}
 	defer host.Close(&memory)
-	programs := func(name string) ([]*abi.Program, error) { return target.Programs(k, name) }
-	call := host.Begin(host.RefTo(d.Queue), &driver.Kernel{Name: k.Name, Programs: programs}, k.Rank, l.Extent[0], l.Extent[1], l.Extent[2])
+	compile := func(t abi.Target) (*abi.Program, error) { return target.Compile(k, t) }
+	call := host.Begin(host.RefTo(d.Queue), &driver.Kernel{Name: k.Name, Compile: compile}, k.Rank, l.Extent[0], l.Extent[1], l.Extent[2])
 	for i, a := range l.Args {
 		if !a.Buffer {
 			call.Value(a.Value, a.Align)

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/internal/test/models"
 )
 
 // judges has, for each target, the outside program that must accept its code, and the ways to call it.
@@ -22,7 +22,7 @@ var judges = map[string]struct {
 }
 
 func TestJudges(t *testing.T) {
-	for _, name := range target.Names() {
+	for _, name := range models.Targets {
 		t.Run(name, func(t *testing.T) {
 			if judges[name].tool == "" {
 				t.Fatal("the target has no judge")
@@ -34,7 +34,7 @@ func TestJudges(t *testing.T) {
 					k := kernelFor(t, &c)
 					if text := k.String(); !built[text] {
 						built[text] = true
-						programs, err := target.Programs(k, name)
+						programs, err := models.Programs(k, name)
 						if err != nil {
 							t.Fatal(err)
 						}

@@ -1,9 +1,10 @@
-// Package lesser lets a GPU stand in for lesser ones in tests, so that it runs the variants of a
-// kernel that it would pass over: those for sm_80 and sm_75, and Vulkan's with lesser matrix units or none.
+// Package lesser lets a GPU stand in for lesser ones in tests, so that it runs the code
+// that they would get: that for sm_80 and sm_75, and Vulkan's with lesser matrix units or none.
 package lesser
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -70,11 +71,14 @@ func (d device) Info() driver.Info { return d.as.lessen(d.Device.Info()) }
 
 func (d device) Load(k *driver.Kernel) (driver.Program, error) {
 	fewer := *k
-	fewer.Programs = func(target string) ([]*abi.Program, error) {
-		programs, err := k.Programs(target)
-		return slices.DeleteFunc(slices.Clone(programs), func(p *abi.Program) bool {
-			return p.Shared > d.as.shared || slices.ContainsFunc(p.Requires, d.as.hides)
-		}), err
+	fewer.Compile = func(t abi.Target) (*abi.Program, error) {
+		info := d.Info()
+		t.Features, t.SharedBytes = info.Features, info.MaxSharedBytes
+		p, err := k.Compile(t)
+		if err == nil && (p.Shared > t.SharedBytes || !t.Has(p.Requires...)) {
+			return nil, fmt.Errorf("kernel %s is %w on the stand-in", k.Name, driver.ErrLacking)
+		}
+		return p, err
 	}
 	return d.Device.Load(&fewer)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/internal/test/models"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -42,7 +43,7 @@ func TestJudgesAcceptEveryVariant(t *testing.T) {
 			t.Errorf("%s changes on its way through text", k.Name)
 		}
 		for _, name := range []string{abi.TargetPTX, abi.TargetSPIRV} {
-			programs, err := target.Programs(k, name)
+			programs, err := models.Programs(k, name)
 			must(t, err)
 			for _, p := range programs {
 				required[k.Name] = append(required[k.Name], p.Requires...)
@@ -70,22 +71,22 @@ func TestJudgesAcceptEveryVariant(t *testing.T) {
 	}
 }
 
-// A variant that asks for one feature too many is never chosen, and no result shows it.
-func TestDevicesTakeTheirMatrixVariants(t *testing.T) {
+// Code that asks for one feature too many is passed over, and no result shows it.
+func TestDevicesUseTheirMatrixUnits(t *testing.T) {
 	for _, kernel := range load(t, "tiletest").Kernels {
 		k := kernel.Instances[0].IR
 		element, ok := map[string]string{"productHalf": "f16", "productWholeBytes": "i8", "sweep": "f16"}[k.Name]
 		if !ok {
 			continue
 		}
-		programs, err := target.Programs(k, abi.TargetSPIRV)
-		must(t, err)
 		for _, device := range kiln.Devices() {
 			unit := func(feature string) bool { return strings.HasPrefix(feature, "matrix-"+element+"-") }
-			first := slices.IndexFunc(programs, func(p *abi.Program) bool {
-				return !slices.ContainsFunc(p.Requires, func(feature string) bool { return !slices.Contains(device.Features, feature) })
-			})
-			if slices.ContainsFunc(device.Features, unit) && (first < 0 || !slices.ContainsFunc(programs[first].Requires, unit)) {
+			if !slices.ContainsFunc(device.Features, unit) {
+				continue
+			}
+			p, err := target.Compile(k, abi.Target{Name: abi.TargetSPIRV, Features: device.Features, SharedBytes: device.MaxSharedBytes})
+			must(t, err)
+			if !slices.ContainsFunc(p.Requires, unit) {
 				t.Errorf("%s runs %s without its matrix unit", device.Name, k.Name)
 			}
 		}

@@ -7,13 +7,15 @@
 // Every program that launches kernels links this package, so it knows nothing of the IR.
 package vm
 
-import "github.com/gokiln/kiln/internal/abi/embedded"
+import (
+	"bytes"
+	"encoding/gob"
+)
 
 // Target is the name under which a Program travels among a kernel's compiled forms.
 const Target = "check"
 
-// A Program is a kernel as code for a register machine. Generated files hold it, so its fields
-// and the numbers of its operations are part of [embedded.Format].
+// A Program is a kernel as code for a register machine.
 type Program struct {
 	Rank      int
 	Group     [3]int // 1, 1, 1 for an element kernel
@@ -155,62 +157,17 @@ const (
 	Ballot
 )
 
-// stored is a Program in a form that compresses well: its code is in columns, with each register
-// counted from the one that was written last.
-type stored struct {
-	Program Program
-	Columns [6][]int32
-}
-
 // Encode returns the bytes that Decode reads.
 func (p *Program) Encode() []byte {
-	s := stored{Program: *p}
-	s.Program.Code = nil
-	var last Instruction
-	for _, in := range p.Code {
-		for i, n := range [...]int32{int32(in.Op), int32(in.Bits), distance(in.To, last.To), distance(in.X, last.To), distance(in.Y, last.To), in.Z} {
-			s.Columns[i] = append(s.Columns[i], n)
-		}
-		if in.To != 0 {
-			last = in
-		}
-	}
-	return embedded.Marshal(&s)
-}
-
-// near is how far from the last result a register is still counted from it. Those further off
-// are mostly constants and parameters, whose own numbers repeat.
-const near = 32
-
-func distance(register, from int32) int32 {
-	if d := register - from; -near < d && d < near {
-		return d
-	}
-	return register + near
-}
-
-func register(distance, from int32) int32 {
-	if distance < near {
-		return from + distance
-	}
-	return distance - near
+	var data bytes.Buffer
+	gob.NewEncoder(&data).Encode(p) // plain data always encodes
+	return data.Bytes()
 }
 
 // Decode reads what Encode wrote.
 func Decode(data []byte) (*Program, error) {
-	var s stored
-	if err := embedded.Unmarshal(data, &s); err != nil {
-		return nil, err
-	}
-	var last int32
-	for i, op := range s.Columns[0] {
-		c := &s.Columns
-		in := Instruction{Op(op), uint8(c[1][i]), register(c[2][i], last), register(c[3][i], last), register(c[4][i], last), c[5][i]}
-		if s.Program.Code = append(s.Program.Code, in); in.To != 0 {
-			last = in.To
-		}
-	}
-	return &s.Program, nil
+	p := &Program{}
+	return p, gob.NewDecoder(bytes.NewReader(data)).Decode(p)
 }
 
 // A Manner is how a kernel reaches a buffer.

@@ -160,12 +160,12 @@ func TestOnlyPartsOfOneLaunchOverlap(t *testing.T) {
 	})
 }
 
-func TestChoiceOfProgram(t *testing.T) {
+func TestAProgramMustFitTheDevice(t *testing.T) {
 	onFake(t, func(t *testing.T, f *fake, d *Device, q *Queue) {
 		good := &abi.Program{Requires: []string{abi.FeatureInt64}, Group: [3]int{256, 1, 1}, Inline: 120, Spills: true}
 		bad := &abi.Program{Requires: []string{abi.FeatureFloat64}, Group: [3]int{4, 1, 128}, Shared: 1025, Inline: 128, Spills: true}
-		if p := must(d.Load(kernelOf(bad, good, new(abi.Program)))); p.(*program).Program != good {
-			t.Error("the first program that fits was not chosen")
+		if p := must(d.Load(kernelOf(good))); p.(*program).Program != good {
+			t.Error("a program that fits was not loaded")
 		}
 		const want = "kernel k is not supported on fake: it needs float64, 512 threads in a group (the limit is 256), " +
 			"128 threads along Z (the limit is 64), 1025 bytes of shared memory (the limit is 1024), 136 bytes of arguments (the limit is 128)"

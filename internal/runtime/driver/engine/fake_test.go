@@ -118,8 +118,8 @@ func openFake(t *testing.T) (*fake, *Device, *Queue) {
 	return f, d.(*Device), must(d.NewQueue()).(*Queue)
 }
 
-func kernelOf(programs ...*abi.Program) *driver.Kernel {
-	return &driver.Kernel{Name: "k", Programs: func(string) ([]*abi.Program, error) { return programs, nil }}
+func kernelOf(p *abi.Program) *driver.Kernel {
+	return &driver.Kernel{Name: "k", Compile: func(abi.Target) (*abi.Program, error) { return p, nil }}
 }
 
 func launchOf(d *Device, extent [3]int) *driver.Launch {

@@ -24,11 +24,11 @@ func (d *Device) Load(k *driver.Kernel) (driver.Program, error) {
 	if err := d.failure(); err != nil {
 		return nil, err
 	}
-	chosen, err := d.traits.choose(k)
+	code, err := d.traits.compile(k)
 	if err != nil {
 		return nil, err
 	}
-	pipeline, err := d.backend.Compile(chosen)
+	pipeline, err := d.backend.Compile(code)
 	if err == nil {
 		err = d.backend.Check()
 	}
@@ -36,8 +36,8 @@ func (d *Device) Load(k *driver.Kernel) (driver.Program, error) {
 		return nil, fmt.Errorf("kernel %s: %w", k.Name, d.note(err))
 	}
 	var tables uint64
-	if len(chosen.Tables) > 0 {
-		memory, err := d.Upload(chosen.Tables)
+	if len(code.Tables) > 0 {
+		memory, err := d.Upload(code.Tables)
 		if err != nil {
 			return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 		}
@@ -45,7 +45,7 @@ func (d *Device) Load(k *driver.Kernel) (driver.Program, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	p := &program{chosen, k, pipeline, uint32(len(d.programs)), tables}
+	p := &program{code, k, pipeline, uint32(len(d.programs)), tables}
 	d.programs = append(d.programs, p)
 	return p, nil
 }
@@ -59,19 +59,16 @@ func (d *Device) lookup(number uint32) (kernel string, sites []abi.Site) {
 	return d.programs[number].kernel.Name, d.programs[number].Sites
 }
 
-// choose returns the first of a kernel's programs that the device can run.
-func (t *Traits) choose(k *driver.Kernel) (*abi.Program, error) {
-	programs, err := k.Programs(t.Target)
+// compile returns the kernel's code for the device, if the device can run it.
+func (t *Traits) compile(k *driver.Kernel) (*abi.Program, error) {
+	p, err := k.Compile(abi.Target{Name: t.Target, Features: t.Info.Features, SharedBytes: t.Info.MaxSharedBytes})
 	if err != nil {
 		return nil, err
 	}
-	lacks := []string{"code for the target " + t.Target}
-	for _, p := range programs {
-		if lacks = t.lacks(p); len(lacks) == 0 {
-			return p, nil
-		}
+	if lacks := t.lacks(p); len(lacks) > 0 {
+		return nil, fmt.Errorf("kernel %s is %w on %s: it needs %s", k.Name, driver.ErrLacking, t.Info.Model, strings.Join(lacks, ", "))
 	}
-	return nil, fmt.Errorf("kernel %s is %w on %s: it needs %s", k.Name, driver.ErrLacking, t.Info.Model, strings.Join(lacks, ", "))
+	return p, nil
 }
 
 func (t *Traits) lacks(p *abi.Program) (lacks []string) {

@@ -117,7 +117,7 @@ func _kilnLoop_Saxpy(_lo, _hi int, _1 float32, _2 []float32, _3 []float32) {
 
 var _kilnKernel_Saxpy = kilnlaunch.Kernel{
 	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/compat/testdata/format1",
+	Package: "github.com/gokiln/kiln/internal/compat/testdata/format1",
 	Name:    "Saxpy",
 	Sources: []kilnlaunch.Source{
 		{File: "kernels.go", Digest: "9d3b936891bcf7e8", Declarations: "Saxpy"},
@@ -139,7 +139,7 @@ func _kilnLoop_Paint(_lo, _hi, _y, _z int, _1 Picture, _2 string, _3 [1200]int32
 
 var _kilnKernel_Paint = kilnlaunch.Kernel{
 	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/compat/testdata/format1",
+	Package: "github.com/gokiln/kiln/internal/compat/testdata/format1",
 	Name:    "Paint",
 	Sources: []kilnlaunch.Source{
 		{File: "kernels.go", Digest: "d46574efd1130d21", Declarations: "\"github.com/gokiln/kiln/gpu\" Paint Picture squares"},
@@ -203,7 +203,7 @@ func _kilnLoop1_Count(_lo, _hi, _y, _z int, _1 int, _2 *float32) {
 
 var _kilnKernel_Count = kilnlaunch.Kernel{
 	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/compat/testdata/format1",
+	Package: "github.com/gokiln/kiln/internal/compat/testdata/format1",
 	Name:    "Count",
 	Sources: []kilnlaunch.Source{
 		{File: "kernels.go", Digest: "fc9fc4a4e7e1d6c3", Declarations: "\"github.com/gokiln/kiln/gpu\" Count"},
@@ -218,7 +218,7 @@ func _kilnBind_Reverse(_1 []int32) func(gpu.Thread) {
 
 var _kilnKernel_Reverse = kilnlaunch.Kernel{
 	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/compat/testdata/format1",
+	Package: "github.com/gokiln/kiln/internal/compat/testdata/format1",
 	Name:    "Reverse",
 	Sources: []kilnlaunch.Source{
 		{File: "kernels.go", Digest: "9cb45fd6546b3add", Declarations: "\"github.com/gokiln/kiln/gpu\" Reverse"},
@@ -233,7 +233,7 @@ func _kilnBind_Square(_1 gpu.Matrix[float32], _2 gpu.Matrix[gpu.Float16]) func(g
 
 var _kilnKernel_Square = kilnlaunch.Kernel{
 	Format:  kilnlaunch.Format1,
-	Package: "github.com/gokiln/kiln/internal/test/compat/testdata/format1",
+	Package: "github.com/gokiln/kiln/internal/compat/testdata/format1",
 	Name:    "Square",
 	Sources: []kilnlaunch.Source{
 		{File: "kernels.go", Digest: "d09cc4ed138ce93d", Declarations: "\"github.com/gokiln/kiln/gpu\" Square"},

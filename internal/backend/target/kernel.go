@@ -1,0 +1,74 @@
+package target
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/gob"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/diskcache"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A Kernel compiles its IR once for each kind of device, and keeps GPU code between runs.
+type Kernel struct {
+	// Digest sums up all that Source returns, places included.
+	Digest func() [sha256.Size]byte
+	// Source returns the verified IR. It is not called if the cache has the code.
+	Source func() (*ir.Kernel, error)
+
+	programs sync.Map // from a device's description to its func() (*abi.Program, error)
+}
+
+// Compile returns the code for a device. Any number of goroutines may call it.
+func (k *Kernel) Compile(device abi.Target) (*abi.Program, error) {
+	description := fmt.Sprint(device)
+	once, _ := k.programs.LoadOrStore(description, sync.OnceValues(func() (*abi.Program, error) {
+		return k.throughCache(device, description)
+	}))
+	return once.(func() (*abi.Program, error))()
+}
+
+func (k *Kernel) throughCache(device abi.Target, description string) (*abi.Program, error) {
+	// Whoever watches the compiler wants it to run. Code for the CPU is never taken from a file.
+	watched := os.Getenv("KILN_DUMP") != "" || os.Getenv("KILN_VERIFY") == "1"
+	if watched || gpus[device.Name] == nil || compilerVersion() == "" {
+		return k.compile(device)
+	}
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %x", compilerVersion(), description, k.Digest()))
+	if entry := diskcache.Get(key); entry != nil {
+		p := &abi.Program{}
+		if gob.NewDecoder(bytes.NewReader(entry)).Decode(p) == nil {
+			return p, nil
+		}
+	}
+	p, err := k.compile(device)
+	if err != nil {
+		return nil, err
+	}
+	var entry bytes.Buffer
+	if gob.NewEncoder(&entry).Encode(p) == nil {
+		diskcache.Put(key, entry.Bytes())
+	}
+	return p, nil
+}
+
+// compile turns a mistake of the compiler into an error, since it runs inside users' programs.
+func (k *Kernel) compile(device abi.Target) (p *abi.Program, err error) {
+	defer func() {
+		if os.Getenv("KILN_TRACE") != "" {
+			return
+		}
+		if r := recover(); r != nil {
+			p, err = nil, fmt.Errorf("internal error in compiling for %s: %v (KILN_TRACE=1 shows where)", device.Name, r)
+		}
+	}()
+	source, err := k.Source()
+	if err != nil {
+		return nil, err
+	}
+	return Compile(source, device)
+}
