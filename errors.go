@@ -23,6 +23,12 @@ var (
 //	File    string // the source file, without its folder
 //	Line    int    // for a fault in the standard library, the line that called it
 //	Message string // in Go's words, such as "integer divide by zero"
+//	Calls   string // the calls that led from the kernel to that line, innermost first, one on each line
+//
+//	Rank          int    // of an element kernel, and 0 for a group kernel
+//	Index         [3]int // the X, Y and Z of the element that faulted
+//	Grouped       bool   // the kernel is a group kernel
+//	Group, Thread [3]int // the group that faulted, and the thread in it
 //
 // A fault belongs to its queue. The launches behind it there are skipped, the next call that
 // waits on that queue returns it, once, and the device stays usable.

@@ -29,9 +29,13 @@ const (
 	ReportLogFull  = 40 // u32: not zero if output was dropped
 	// The log is a run of entries, ended by zeros or by its end: 1 + the site's index as a u32,
 	// the program's number as a u32, and a u64 for each operand.
-	ReportLog  = 48
-	LogSize    = 1 << 18
-	StatusSize = ReportLog + LogSize
+	ReportLog = 48
+	LogSize   = ReportPlace - 8 - ReportLog // a full log is ended by zeros too
+	// Where the fault was, for each axis: the group as a u32, and as another the thread in it, or
+	// for an element kernel the index less the first of the group's tile.
+	ReportPlace = StatusSize - 3*PlaceStride
+	PlaceStride = 8
+	StatusSize  = ReportLog + 1<<18
 )
 
 // A Site is a check or a print in a kernel.
@@ -40,21 +44,10 @@ type Site struct {
 	Line     int
 	Text     string   // with the placeholders of the IR's check and print
 	Operands []string // their IR types: bool, integers, f32 or f64
-}
-
-// A Fault is what would have been a panic in Go.
-type Fault struct {
-	Kernel  string
-	File    string // without its folder
-	Line    int
-	Message string
-}
-
-func (f *Fault) Error() string {
-	if f.File == "" {
-		return fmt.Sprintf("kiln: kernel %s: %s", f.Kernel, f.Message)
-	}
-	return fmt.Sprintf("kiln: kernel %s: %s:%d: %s", f.Kernel, f.File, f.Line, f.Message)
+	Calls    string   // as in a Fault
+	// Rank and Tile are the program's, and say how to read ReportPlace. Tile is zero if that is not written.
+	Rank int
+	Tile [3]int
 }
 
 // Fault returns the fault that the site reports for these operands.
@@ -70,7 +63,7 @@ func (s *Site) Fault(kernel string, operands []uint64) *Fault {
 		short := Site{Text: what + bounds + "]", Operands: s.Operands}
 		message = short.Format(operands)
 	}
-	return &Fault{Kernel: kernel, File: s.File[strings.LastIndexByte(s.File, '/')+1:], Line: s.Line, Message: message}
+	return &Fault{Kernel: kernel, File: s.File[strings.LastIndexByte(s.File, '/')+1:], Line: s.Line, Message: message, Calls: s.Calls}
 }
 
 // Format fills the placeholders in the site's text. "{}" shows an operand as Go's println does,
@@ -154,16 +147,32 @@ func ReadReport(report []byte, lookup Lookup) (output string, fault *Fault) {
 		log = log[8+8*len(site.Operands):]
 	}
 	if le.Uint32(report[ReportLogFull:]) != 0 {
-		fmt.Fprintf(&out, "kiln: further output was dropped: a queue holds %d KiB between waits\n", LogSize>>10)
+		fmt.Fprintf(&out, "kiln: further output was dropped: a queue holds %d KiB between waits\n", StatusSize>>10)
 	}
 	if index := int64(le.Uint32(report[ReportSite:])) - 1; index >= 0 {
 		kernel, sites := lookup(le.Uint32(report[ReportProgram:]))
 		fault = &Fault{Kernel: kernel, Message: "the fault record is damaged"}
 		if index < int64(len(sites)) {
 			fault = sites[index].Fault(kernel, words(report[ReportOperands:], 2))
+			fault.Place = sites[index].place(report)
 		}
 	}
 	return out.String(), fault
+}
+
+func (s *Site) place(report []byte) Place {
+	if s.Tile == [3]int{} {
+		return Place{}
+	}
+	var group, within, index [3]int
+	for axis, pair := range words(report[ReportPlace:], 3) {
+		group[axis], within[axis] = int(uint32(pair)), int(pair>>32)
+		index[axis] = group[axis]*s.Tile[axis] + within[axis]
+	}
+	if s.Rank == 0 {
+		return AtThread(group, within)
+	}
+	return AtIndex(index[:s.Rank]...)
 }
 
 func words(data []byte, n int) []uint64 {

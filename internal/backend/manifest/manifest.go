@@ -90,6 +90,7 @@ type Status struct {
 	Site      int    `json:"siteOffset"`
 	Program   int    `json:"programOffset"`
 	Operands  int    `json:"operandsOffset"`
+	Place     int    `json:"placeOffset"`
 	LogFull   int    `json:"logFullOffset"`
 	LogOffset int    `json:"logOffset"`
 	Sites     []Site `json:"sites"`
@@ -101,6 +102,7 @@ type Site struct {
 	Line     int      `json:"line"`
 	Text     string   `json:"text"`
 	Operands []string `json:"operands"`
+	Calls    string   `json:"calls,omitempty"`
 }
 
 // A Layout says where a back end put the lowered kernel's parameters.
@@ -125,7 +127,7 @@ func New(source *ir.Kernel, lowered *lower.Result, p *abi.Program, layout Layout
 		Parameters: []Parameter{},
 		Status: Status{
 			Size: abi.StatusSize, Gate: layout.place(lowered.Gate, 0), Report: layout.place(lowered.Report, 1),
-			Site: abi.ReportSite, Program: abi.ReportProgram, Operands: abi.ReportOperands,
+			Site: abi.ReportSite, Program: abi.ReportProgram, Operands: abi.ReportOperands, Place: abi.ReportPlace,
 			LogFull: abi.ReportLogFull, LogOffset: abi.ReportLog, Sites: []Site{},
 		},
 	}
@@ -143,7 +145,7 @@ func New(source *ir.Kernel, lowered *lower.Result, p *abi.Program, layout Layout
 		m.Parameters = append(m.Parameters, layout.parameter(param, lowered.Kernel.Params[lowered.Header+i].Mem, lowered.Header+i))
 	}
 	for _, s := range p.Sites {
-		m.Status.Sites = append(m.Status.Sites, Site{s.File, s.Line, s.Text, append([]string{}, s.Operands...)})
+		m.Status.Sites = append(m.Status.Sites, Site{s.File, s.Line, s.Text, append([]string{}, s.Operands...), s.Calls})
 	}
 	return m
 }

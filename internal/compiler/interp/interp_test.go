@@ -104,7 +104,7 @@ func TestPrintAndFault(t *testing.T) {
 	var output strings.Builder
 	_, err := run(t, b, interp.Launch{Extent: [3]int{2, 3}, Output: &output}, 1)
 	fault, ok := errors.AsType[*abi.Fault](err)
-	if !ok || *fault != (abi.Fault{Kernel: "k", File: "k.go", Line: 7, Message: "1 of 1"}) || output.String() != "0,0 1,0 0,1 " {
+	if !ok || *fault != (abi.Fault{Kernel: "k", File: "k.go", Line: 7, Message: "1 of 1", Place: abi.AtIndex(0, 1)}) || output.String() != "0,0 1,0 0,1 " {
 		t.Errorf("got %v after the output %q", err, &output)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -69,7 +70,9 @@ func (t *thread) run() error {
 		case codeCheck:
 			if r[in.x] == 0 {
 				site, operands := t.site(in)
-				return site.Fault(t.kernel.Name, operands)
+				fault := site.Fault(t.kernel.Name, operands)
+				fault.Place = t.place()
+				return fault
 			}
 		case codePrint:
 			if err := t.print(in); err != nil {
@@ -91,15 +94,23 @@ func truth(b bool) uint64 {
 
 func (t *thread) site(in *instruction) (site *abi.Site, operands []uint64) {
 	v := in.source
-	site = &abi.Site{Text: v.Text}
-	if v.Pos != nil {
-		site.File, site.Line = v.Pos.File, v.Pos.Line
-	}
+	site = new(edit.Site(v))
 	for i, arg := range v.Args[len(v.Args)-len(in.shown):] {
 		site.Operands = append(site.Operands, arg.Type.String())
 		operands = append(operands, t.registers[in.shown[i]])
 	}
 	return site, operands
+}
+
+func (t *thread) place() abi.Place {
+	var unit, local [3]int
+	for axis := range unit {
+		unit[axis], local[axis] = int(t.registers[regUnit+axis]), int(t.registers[regLocal+axis])
+	}
+	if t.kernel.Rank == 0 {
+		return abi.AtThread(unit, local)
+	}
+	return abi.AtIndex(unit[:t.kernel.Rank]...)
 }
 
 func (t *thread) print(in *instruction) error {

@@ -107,7 +107,7 @@ func TestGroupFaults(t *testing.T) {
 			f.me, f.one = f.Local(0), f.Int(ir.I32, 1)
 			build(f)
 			got, err := launch(mustLower(t, finish(t, f.Builder)), launchOf(1, irtrial.Words(1, 1, 1, 1, 1, -1, 1, 1), irtrial.Int(1<<62)))
-			if err != nil || got.Fault == nil || !strings.HasSuffix(got.Fault.Error(), "k.go:7: index out of range [-1]") {
+			if err != nil || got.Fault == nil || !strings.Contains(got.Fault.Error(), "k.go:7: index out of range [-1] (in thread ") {
 				t.Errorf("got the fault %v, and %v", got.Fault, err)
 			}
 		})

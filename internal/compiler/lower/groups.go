@@ -77,6 +77,7 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 	} else if m.rank == 2 && new(edit.Contents).Of(parts.general...).Has(edit.Loops) && !walksMemory(parts.general) {
 		k.Group = patch
 	}
+	l.spread = spread{m.axis, m.copies, m.step}
 	l.Program.Tile = k.Group
 	l.Program.Tile[m.axis] *= m.copies
 
@@ -165,6 +166,7 @@ func (m *mapping) each(b *ir.Builder, first [3]*ir.Value, code []*ir.Value) {
 		index := m.nth(b, first, n)
 		b.If(m.inside(b, index), nil, b.Break)
 		m.copy(b, index, code)
+		m.noteCopy(n, b.Block.Values...)
 		for v := range b.Block.All() {
 			if v.Op == ir.OpReturn {
 				v.Op = ir.OpContinue

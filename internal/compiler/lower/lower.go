@@ -21,7 +21,9 @@ type lowering struct {
 	element  bool               // the source is an element kernel
 	sites    map[siteKey]int    // indices in Program.Sites
 	polls    map[*ir.Value]bool // checks that only notice another thread's fault
-	zeroed   []*ir.Memory       // shared arrays that may be read before they are written
+	spread   spread
+	copyOf   map[*ir.Value]*ir.Value // for a check, which of its thread's indices it belongs to
+	zeroed   []*ir.Memory            // shared arrays that may be read before they are written
 }
 
 // Kernel lowers a copy of a verified kernel.
@@ -31,7 +33,7 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 	}
 	k = k.Clone()
 	clearFlags(k)
-	l := &lowering{Result: Result{Kernel: k}, element: k.Rank > 0, sites: map[siteKey]int{}, polls: map[*ir.Value]bool{}}
+	l := &lowering{Result: Result{Kernel: k}, element: k.Rank > 0, sites: map[siteKey]int{}, polls: map[*ir.Value]bool{}, copyOf: map[*ir.Value]*ir.Value{}}
 	p := opt.NewPipeline(k, t.Name)
 	tiled := tiles.Used(k)
 	var staging []*ir.Memory
@@ -57,6 +59,7 @@ func Kernel(k *ir.Kernel, t Target) (*Result, error) {
 		p.Run(opt.Folding...)
 	}
 	makeNative(p, k, t)
+	p.Run(opt.Pass{Name: "places", Run: l.reportPlaces})
 	if p.Err() != nil {
 		return nil, p.Err()
 	}

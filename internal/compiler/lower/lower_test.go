@@ -72,7 +72,7 @@ func TestLayout(t *testing.T) {
 func TestFaultKeepsLineAndOperands(t *testing.T) {
 	k := counter(t, 1)
 	got := agree(t, k, mustLower(t, k), launchOf(2049, irtrial.Ramp(2048)), true)
-	if want := "kiln: kernel counter: k.go:5: index out of range [2048] with length 2048"; got.Fault == nil || got.Fault.Error() != want {
+	if want := "kiln: kernel counter: k.go:5: index out of range [2048] with length 2048 (at index 2048)"; got.Fault == nil || got.Fault.Error() != want {
 		t.Errorf("got %v, want %s", got.Fault, want)
 	}
 }

@@ -9,20 +9,21 @@ import (
 )
 
 type siteKey struct {
-	file, text, operands string
-	line                 int
+	file, text, operands, calls string
+	line                        int
 }
 
 // site returns the number by which the report names a check or a print.
 func (l *lowering) site(b *ir.Builder, v *ir.Value, operands []*ir.Value) *ir.Value {
-	site := abi.Site{Text: v.Text}
-	if v.Pos != nil {
-		site.File, site.Line = v.Pos.File, v.Pos.Line
+	site := edit.Site(v)
+	site.Tile = l.Program.Tile
+	if l.element {
+		site.Rank = l.Program.Axes
 	}
 	for _, operand := range operands {
 		site.Operands = append(site.Operands, shownAs(operand.Type).String())
 	}
-	key := siteKey{site.File, site.Text, strings.Join(site.Operands, " "), site.Line}
+	key := siteKey{site.File, site.Text, strings.Join(site.Operands, " "), site.Calls, site.Line}
 	if l.sites[key] == 0 {
 		l.Program.Sites = append(l.Program.Sites, site)
 		l.sites[key] = len(l.Program.Sites)
@@ -78,6 +79,7 @@ func (l *lowering) report(b *ir.Builder, checks []*ir.Value) {
 				word(b, ir.OpStore, l.Report, abi.ReportOperands+4*int64(j), w)
 			}
 		}
+		l.markPlace(b, checks)
 		word(b, ir.OpStore, l.Report, abi.ReportProgram, l.program)
 		word(b, ir.OpStore, l.Report, abi.ReportSite, record[0])
 	}, nil)

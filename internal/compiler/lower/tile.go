@@ -174,6 +174,7 @@ func (m *mapping) tile(b *ir.Builder, first [3]*ir.Value, p *path) {
 			for n, c := range copiers {
 				if !s.exit {
 					m.copyOne(b, c, indices[n], s.value)
+					m.noteCopy(b.Int(ir.U32, int64(n)), c[s.value])
 					continue
 				}
 				for j, result := range s.value.Results {

@@ -28,27 +28,61 @@ func Catch(run func() error) (err error) {
 	return run()
 }
 
+// Described is a panic that has been recovered on its way, to learn where it was.
+type Described struct{ Fault *abi.Fault }
+
 // Describe turns a recovered value into a fault at the user's line.
 // It must be called by the deferred function, while the stack still holds the panic.
 func Describe(value any) *abi.Fault {
+	if described, ok := value.(Described); ok {
+		return described.Fault
+	}
 	fault := &abi.Fault{Message: fmt.Sprint("panic: ", value)}
 	if err, ok := value.(runtime.Error); ok {
 		fault.Message = strings.TrimPrefix(err.Error(), "runtime error: ")
 	}
-	chain := make([]uintptr, 256)
+	chain := make([]uintptr, 1024)
 	frames := runtime.CallersFrames(chain[:runtime.Callers(1, chain)])
-	var stdRoot string
+	var stdRoot, callee string
 	for panicked, more := false, true; more; {
 		var frame runtime.Frame
 		switch frame, more = frames.Next(); {
 		case frame.Function == "runtime.gopanic":
 			panicked, stdRoot = true, strings.TrimSuffix(frame.File, "runtime/panic.go")
-		case panicked && isUsers(frame, stdRoot):
-			fault.File, fault.Line = path.Base(frame.File), frame.Line
+		case panicked && callsKernel(frame):
 			return fault
+		case !panicked || !isUsers(frame, stdRoot):
+		case callee == "":
+			fault.File, fault.Line, callee = path.Base(frame.File), frame.Line, functionName(frame.Function)
+		default:
+			caller := functionName(frame.Function)
+			fault.Calls += abi.CallLine(callee, caller, frame.File, frame.Line)
+			callee = caller
 		}
 	}
 	return fault
+}
+
+// callsKernel reports whether a frame lies outside the kernel: in its launcher, or in whatever else runs it.
+func callsKernel(frame runtime.Frame) bool {
+	const self = module + "/internal/runtime/cputhread."
+	return strings.Contains(frame.Function, "._kiln") || frame.Function == "reflect.Value.call" ||
+		frame.Function == self+"Catch" || frame.Function == self+"(*thread).main"
+}
+
+// functionName turns the runtime's name for a function into the one that compiled code has:
+// "example.com/geo.(*Ray[...]).At.func1" into "a function in geo.Ray.At".
+func functionName(symbol string) string {
+	name := strings.NewReplacer("[...]", "", "(*", "", ")", "").Replace(path.Base(symbol))
+	name, _, _ = strings.Cut(name, "-range") // the body of a loop over a function
+	for i, part := range strings.Split(name, ".") {
+		number, literal := strings.CutPrefix(part, "func")
+		if i > 1 && literal && number != "" && strings.Trim(number, "0123456789") == "" {
+			outer, _, _ := strings.Cut(name, "."+part)
+			return "a function in " + outer
+		}
+	}
+	return name
 }
 
 const module = "github.com/gokiln/kiln"

@@ -105,7 +105,7 @@ func TestFaultsKeepTheirLineAndLeaveNothingRunning(t *testing.T) {
 			}
 		})
 		want := abi.Fault{File: "group_test.go", Line: c.line, Message: c.message}
-		if fault, ok := errors.AsType[*abi.Fault](err); !ok || *fault != want {
+		if fault, ok := errors.AsType[*abi.Fault](err); !ok || fault.File != want.File || fault.Line != want.Line || fault.Message != want.Message || fault.Thread != [3]int{5} {
 			t.Errorf("got %v, want %v", err, &want)
 		}
 		for tries := 0; runtime.NumGoroutine() > before; tries++ {
@@ -125,7 +125,7 @@ func TestABarrierThatSomeMissIsAFault(t *testing.T) {
 			}
 		})
 		want := abi.Fault{File: "group_test.go", Line: line, Message: "not all threads of the group reach this barrier"}
-		if fault, ok := errors.AsType[*abi.Fault](err); !ok || *fault != want {
+		if fault, ok := errors.AsType[*abi.Fault](err); !ok || fault.File != want.File || fault.Line != want.Line || fault.Message != want.Message || fault.Thread[0] == leaver {
 			t.Errorf("got %v, want %v", err, &want)
 		}
 	}

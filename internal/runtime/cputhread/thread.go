@@ -1,5 +1,7 @@
 package cputhread
 
+import "github.com/gokiln/kiln/internal/abi"
+
 // A Thread is one thread of a group, and the underlying type of gpu.Thread.
 type Thread struct{ state *thread }
 
@@ -129,6 +131,7 @@ func (t *thread) main() {
 func (t *thread) exit() {
 	if value := recover(); value != nil && t.group.fault == nil {
 		t.group.fault = Describe(value)
+		t.group.fault.Place = abi.AtThread(t.group.place, t.place)
 	}
 	t.status = ended
 	t.group.ended.release()

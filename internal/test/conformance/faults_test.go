@@ -17,7 +17,7 @@ func faults(t *testing.T, err error, kernel, comment, message string) {
 	t.Helper()
 	before, _, _ := strings.Cut(kernelSource, "// fault: "+comment)
 	want := kiln.Fault{Kernel: kernel, File: "kernels_test.go", Line: 1 + strings.Count(before, "\n"), Message: message}
-	if got, ok := errors.AsType[*kiln.Fault](err); !ok || *got != want {
+	if got, ok := errors.AsType[*kiln.Fault](err); !ok || got.Kernel != want.Kernel || got.File != want.File || got.Line != want.Line || got.Message != want.Message {
 		t.Errorf("got %v, want %v", err, &want)
 	}
 	says(t, err, fmt.Sprintf("%s: kernels_test.go:%d: %s", kernel, want.Line, message))

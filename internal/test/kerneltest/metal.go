@@ -157,7 +157,7 @@ func (c *metalKernel) run(name string, l *trial.Launch) (*trial.Outcome, error) 
 	}
 	var sites []abi.Site
 	for _, s := range m.Status.Sites {
-		sites = append(sites, abi.Site(s))
+		sites = append(sites, abi.Site{File: s.File, Line: s.Line, Text: s.Text, Operands: s.Operands, Calls: s.Calls, Rank: m.Rank, Tile: m.Tile})
 	}
 	got := &trial.Outcome{Memory: d.Memory[:len(l.Memory)]}
 	got.Output, got.Fault = abi.ReadReport(d.Memory[statusAt:], func(uint32) (string, []abi.Site) { return name, sites })

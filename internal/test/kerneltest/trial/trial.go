@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,7 +38,11 @@ func (c *Case) Run(lanes int) *Trial {
 	args := append([]reflect.Value{{}}, values...)
 	for unit := range c.Extent[0] * c.Extent[1] * c.Extent[2] {
 		err := cputhread.Catch(func() error { return c.runUnit(unit, lanes, args) })
-		if fault, ok := errors.AsType[*abi.Fault](err); ok && !slices.Contains(t.Faults, *fault) {
+		if fault, ok := errors.AsType[*abi.Fault](err); ok {
+			if !fault.Grouped {
+				index := []int{unit % c.Extent[0], unit / c.Extent[0] % c.Extent[1], unit / c.Extent[0] / c.Extent[1]}
+				fault.Place = abi.AtIndex(index...)
+			}
 			t.Faults = append(t.Faults, *fault)
 		}
 		if err != nil && c.Waits {
@@ -78,7 +83,6 @@ func (t *Trial) Check(got *Outcome) error {
 }
 
 func (t *Trial) checkFault(got *abi.Fault) error {
-	describe := func(f abi.Fault) string { return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message) }
 	switch {
 	case got == nil && len(t.Faults) == 0:
 		return nil
@@ -90,6 +94,14 @@ func (t *Trial) checkFault(got *abi.Fault) error {
 		return fmt.Errorf("fault %q, but Go has %q", describe(*got), describe(t.Faults[0]))
 	}
 	return nil
+}
+
+var callPlace = regexp.MustCompile(`\S+\n`)
+
+// describe gives what two reports of one fault must agree on. Go stops a group at its first fault, so
+// another thread's would not be listed; and its runtime has its own names for inlined function literals.
+func describe(f abi.Fault) string {
+	return fmt.Sprintf("%s:%d: %s, at index %v of group %v, through %q", f.File, f.Line, f.Message, f.Index, f.Group, callPlace.FindAllString(f.Calls, -1))
 }
 
 // checkOutside looks at the guards, which not even a launch that faults may write.
