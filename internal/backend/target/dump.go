@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/compiler/opt"
+	"github.com/gokiln/kiln/internal/compiler/pass"
 	"github.com/gokiln/kiln/spirv"
 )
 
@@ -19,7 +19,7 @@ func Dump(kernel, target string, code []byte) error {
 	if dir == "" {
 		return nil
 	}
-	path := filepath.Join(dir, fmt.Sprintf("%s.%s.code", opt.FileName(kernel), target))
+	path := filepath.Join(dir, fmt.Sprintf("%s.%s.code", pass.FileName(kernel), target))
 	var err error
 	if target == abi.TargetSPIRV {
 		var listing bytes.Buffer

@@ -36,6 +36,9 @@ type Summary struct {
 // Has reports whether the code has any of the effects.
 func (s Summary) Has(e Effects) bool { return s.Effects&e != 0 }
 
+// Summarize describes instructions. To ask about many that nest, use a [Contents].
+func Summarize(values ...*ir.Value) Summary { return (*Contents)(nil).Of(values...) }
+
 // Contents summarises code, and remembers conditionals and loops as they were when first asked about.
 type Contents struct{ known map[*ir.Value]Summary }
 
@@ -57,10 +60,21 @@ func (c *Contents) Of(values ...*ir.Value) (sum Summary) {
 func (c *Contents) Forget(v *ir.Value) { delete(c.known, v) }
 
 func (c *Contents) control(v *ir.Value) Summary {
-	s, ok := c.known[v]
-	if ok {
-		return s
+	if c == nil {
+		return c.inside(v)
 	}
+	s, ok := c.known[v]
+	if !ok {
+		s = c.inside(v)
+		if c.known == nil {
+			c.known = map[*ir.Value]Summary{}
+		}
+		c.known[v] = s
+	}
+	return s
+}
+
+func (c *Contents) inside(v *ir.Value) (s Summary) {
 	for _, block := range v.Blocks {
 		inner := c.Of(block.Values...)
 		s.Effects |= inner.Effects
@@ -70,10 +84,6 @@ func (c *Contents) control(v *ir.Value) Summary {
 	if v.Op == ir.OpLoop {
 		s.Effects = s.Effects&^(Breaks|Continues) | Loops
 	}
-	if c.known == nil {
-		c.known = map[*ir.Value]Summary{}
-	}
-	c.known[v] = s
 	return s
 }
 

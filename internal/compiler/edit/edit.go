@@ -8,31 +8,6 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// A Table holds a T for each value, the zero T until one is set. It grows with the kernel.
-type Table[T any] struct{ items []T }
-
-// NewTable returns a table with room for the values that k has now.
-func NewTable[T any](k *ir.Kernel) Table[T] {
-	return Table[T]{make([]T, k.NumValues(), k.NumValues()*5/4+32)}
-}
-
-// Get returns v's entry.
-func (t *Table[T]) Get(v *ir.Value) (item T) {
-	if v.ID < len(t.items) {
-		item = t.items[v.ID]
-	}
-	return item
-}
-
-// Set changes v's entry.
-func (t *Table[T]) Set(v *ir.Value, item T) {
-	if v.ID >= len(t.items) {
-		t.items = slices.Grow(t.items, v.ID+1-len(t.items))
-		t.items = t.items[:cap(t.items)]
-	}
-	t.items[v.ID] = item
-}
-
 // Replacements says which values stand for which.
 type Replacements struct{ to Table[*ir.Value] }
 
@@ -57,15 +32,23 @@ func (r *Replacements) Get(v *ir.Value) *ir.Value {
 	return last
 }
 
+// Release forgets all replacements, and lets another table have their memory.
+func (r *Replacements) Release() { r.to.Release() }
+
 // Args replaces v's operands.
 func (r *Replacements) Args(v *ir.Value) {
 	for i, arg := range v.Args {
-		v.Args[i] = r.Get(arg)
+		if r.to.Get(arg) != nil {
+			v.Args[i] = r.Get(arg)
+		}
 	}
 }
 
 // Block replaces the operands of everything in block.
 func (r *Replacements) Block(block *ir.Block) {
+	if r.to.items == nil {
+		return
+	}
 	for v := range block.All() {
 		r.Args(v)
 	}
@@ -76,6 +59,7 @@ func (r *Replacements) Block(block *ir.Block) {
 // replace it, or nil to drop it.
 func Rewrite(k *ir.Kernel, block *ir.Block, visit func(b *ir.Builder, v *ir.Value) *ir.Value) {
 	var replaced Replacements
+	defer replaced.Release()
 	var walk func(*ir.Block)
 	walk = func(block *ir.Block) {
 		b := &ir.Builder{Kernel: k, Block: block}
@@ -132,6 +116,29 @@ func appendExits(exits []*ir.Value, block *ir.Block, op ir.Op) []*ir.Value {
 		}
 	}
 	return exits
+}
+
+// Contains reports whether a block, or one inside it, has an instruction with that operation.
+func Contains(block *ir.Block, op ir.Op) bool {
+	for _, v := range block.Values {
+		if v.Op == op {
+			return true
+		}
+		for _, inner := range v.Blocks {
+			if Contains(inner, op) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Innermost returns the innermost loop around the blocks of v, which itself lies in loop.
+func Innermost(v, loop *ir.Value) *ir.Value {
+	if v.Op == ir.OpLoop {
+		return v
+	}
+	return loop
 }
 
 // Uses counts the uses of each value.

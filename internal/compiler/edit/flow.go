@@ -11,11 +11,7 @@ func flows(block *ir.Block, owner, loop *ir.Value, visit func(from, to *ir.Value
 			visit(v.Args[i], to)
 		}
 		for _, inner := range v.Blocks {
-			if v.Op == ir.OpLoop {
-				flows(inner, v, v, visit)
-			} else {
-				flows(inner, v, loop, visit)
-			}
+			flows(inner, v, Innermost(v, loop), visit)
 		}
 	}
 }
@@ -51,7 +47,13 @@ type edge struct {
 
 // NewSpread returns a Spread over the values of k, with no edges and no marks.
 func NewSpread(k *ir.Kernel) *Spread {
-	return &Spread{first: NewTable[int32](k), edges: make([]edge, 0, 2*k.NumValues()), marked: NewTable[bool](k)}
+	return &Spread{first: NewTable[int32](k), marked: NewTable[bool](k)}
+}
+
+// Release lets other tables have the Spread's memory. It must not be used again.
+func (s *Spread) Release() {
+	s.first.Release()
+	s.marked.Release()
 }
 
 // Edge makes a mark on from spread to to.

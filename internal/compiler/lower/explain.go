@@ -38,9 +38,14 @@ func Explain(k *ir.Kernel) (*Explanation, error) {
 		e.Indices = program.Tile[0] * program.Tile[1] * program.Tile[2] / edit.Threads(lowered.Kernel)
 	}
 
-	k = k.Clone()
-	p := opt.NewPipeline(k, "")
-	variants, _ := optimize(p, k, Target{})
+	k, err = workingCopy(k)
+	if err != nil {
+		return nil, err
+	}
+	variants, err := Optimize(k, Target{}, nil)
+	if err != nil {
+		return nil, err
+	}
 	x := &explainer{Variants: variants, used: edit.NewSpread(k)}
 	for i := range x.origins {
 		x.origins[i] = edit.NewSpread(k)
@@ -62,7 +67,7 @@ func Explain(k *ir.Kernel) (*Explanation, error) {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
 	})
 	e.Notes = slices.CompactFunc(e.Notes, func(a, b Note) bool { return a.File == b.File && a.Line == b.Line && a.What == b.What })
-	return e, p.Err()
+	return e, nil
 }
 
 // The things that can make a value unknown before a kernel or loop starts, the most telling first.

@@ -61,7 +61,7 @@ func (l *lowering) lowerFaults(k *ir.Kernel) {
 		return
 	}
 	l.flagged = true
-	s := &skeleton{checker: c, health: health{bare: true}, info: uniform.AnalyzeVariants(k, l.variants.Fallbacks), votes: all.Has(edit.SubgroupOps),
+	s := &skeleton{checker: c, health: health{bare: true}, info: uniform.AnalyzeVariants(k, l.optimizer.Fallbacks), votes: all.Has(edit.SubgroupOps),
 		levels: map[*ir.Value]uniform.Level{}, unsteady: edit.NewSpread(k), uses: edit.Uses(k)}
 	edit.Flows(k, s.unsteady.Edge)
 	s.survey(k.Body, uniform.Thread)

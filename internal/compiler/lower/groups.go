@@ -69,12 +69,12 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 	k.Rank, k.Grid, k.Group = 0, [3]int{}, groupSizes[m.rank]
 	parts := l.split(edit.Take(k.Body))
 	hot := findPath(parts.fast, parts.start)
-	if parts.guard != nil && hot != nil && !new(edit.Contents).Of(parts.general...).Has(edit.Loops) {
+	if parts.guard != nil && hot != nil && !edit.Summarize(parts.general...).Has(edit.Loops) {
 		k.Group, m.copies, m.step = tileGroupSizes[m.rank], hot.copies(), tileGroupSizes[1][0]
 		if m.rank > 1 {
 			m.axis, m.step = 1, 1
 		}
-	} else if m.rank == 2 && new(edit.Contents).Of(parts.general...).Has(edit.Loops) && !walksMemory(parts.general) {
+	} else if m.rank == 2 && edit.Summarize(parts.general...).Has(edit.Loops) && !walksMemory(parts.general) {
 		k.Group = patch
 	}
 	l.spread = spread{m.axis, m.copies, m.step}
@@ -112,7 +112,7 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 func (l *lowering) split(body []*ir.Value) variants {
 	at := slices.IndexFunc(body, func(v *ir.Value) bool { return !v.Op.Pure() && (v.Op != ir.OpLoad || v.Mem.Space != ir.Argument) })
 	choice := body[at]
-	fast := slices.Index(choice.Blocks, l.variants.Fast)
+	fast := slices.Index(choice.Blocks, l.optimizer.Fast)
 	if fast < 0 || at != len(body)-2 {
 		return variants{general: body}
 	}

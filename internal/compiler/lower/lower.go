@@ -1,156 +1,115 @@
 package lower
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/emulate"
 	"github.com/gokiln/kiln/internal/compiler/opt"
+	"github.com/gokiln/kiln/internal/compiler/pass"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
-	"github.com/gokiln/kiln/internal/compiler/uniform"
 	"github.com/gokiln/kiln/ir"
 )
 
-// A lowering is the work on one kernel for one target.
+// A lowering is the work on one kernel for one target: what its passes find, and leave for each other.
 type lowering struct {
 	Result
 	header
+	target    Target
+	optimizer *opt.Optimizer
+
+	element  bool // the source is an element kernel
+	tiled    bool // the source has tiles
 	flagged  bool // failed threads go on, steered by a flag
-	variants opt.Variants
-	element  bool               // the source is an element kernel
-	sites    map[siteKey]int    // indices in Program.Sites
-	polls    map[*ir.Value]bool // checks that only notice another thread's fault
-	spread   spread
-	copyOf   map[*ir.Value]*ir.Value // for a check, which of its thread's indices it belongs to
-	zeroed   []*ir.Memory            // shared arrays that may be read before they are written
+	emulated bool // some instruction was rewritten for the target
+
+	staging []*ir.Memory       // shared arrays that tiles brought in
+	zeroed  []*ir.Memory       // shared arrays that may be read before they are written
+	sites   map[siteKey]int    // indices in Program.Sites
+	polls   map[*ir.Value]bool // checks that only notice another thread's fault
+	spread  spread
+	copyOf  map[*ir.Value]*ir.Value // for a check, which of its thread's indices it belongs to
+}
+
+// newLowering starts work on k itself, and not on a copy.
+func newLowering(k *ir.Kernel, t Target) *lowering {
+	return &lowering{
+		Result:    Result{Kernel: k},
+		target:    t,
+		optimizer: opt.NewOptimizer(opt.Options{MayOverlap: t.Bindings}),
+		element:   k.Rank > 0,
+		tiled:     tiles.Used(k),
+		sites:     map[siteKey]int{},
+		polls:     map[*ir.Value]bool{},
+		copyOf:    map[*ir.Value]*ir.Value{},
+	}
 }
 
 // Kernel lowers a copy of a verified kernel.
-func Kernel(k *ir.Kernel, t Target) (*Result, error) {
-	if err := refuseTargetOps(k); err != nil {
+func Kernel(source *ir.Kernel, t Target) (*Result, error) {
+	k, err := workingCopy(source)
+	if err != nil {
 		return nil, err
 	}
-	k = k.Clone()
-	clearFlags(k)
-	l := &lowering{Result: Result{Kernel: k}, element: k.Rank > 0, sites: map[siteKey]int{}, polls: map[*ir.Value]bool{}, copyOf: map[*ir.Value]*ir.Value{}}
-	p := opt.NewPipeline(k, t.Name)
-	tiled := tiles.Used(k)
-	var staging []*ir.Memory
-	if l.variants, staging = optimize(p, k, t); p.Err() == nil {
-		l.zeroed = slices.DeleteFunc(opt.NeedZeros(k), func(m *ir.Memory) bool { return slices.Contains(staging, m) })
+	l := newLowering(k, t)
+	runner := pass.Runner{Kernel: k, Label: t.Name}
+	if err := runner.Run(l.pipeline()...); err != nil {
+		return nil, err
 	}
-	l.StagesTiles = len(staging) > 0
-	if !tiled {
-		p.Run(opt.Pass{Name: "barriers", Run: lightenBarriers})
-	}
-	p.Run(
-		opt.Pass{Name: "header", Run: l.addHeader},
-		opt.Pass{Name: "groups", Run: l.mapToGroups},
-		opt.Pass{Name: "uniform", Run: l.expandUniform},
-		opt.Pass{Name: "polls", Run: l.addPolls},
-		opt.Pass{Name: "faults", Run: l.lowerFaults},
-		opt.Pass{Name: "prints", Run: l.lowerPrints},
-		opt.Pass{Name: "entry", Run: l.addEntry},
-	)
-	if l.flagged {
-		p.Simplify()
-	} else {
-		p.Run(opt.Folding...)
-	}
-	makeNative(p, k, t)
-	p.Run(opt.Pass{Name: "places", Run: l.reportPlaces})
-	if p.Err() != nil {
-		return nil, p.Err()
-	}
-	l.Program.Group, l.Program.Shared = k.Group, int(arrayBytes(k, ir.Shared))
-	return &l.Result, nil
+	l.Program.Group = k.Group
+	l.Program.Shared = int(arrayBytes(k, ir.Shared))
+	result := l.Result // a copy, so that the passes' findings can be collected
+	return &result, nil
 }
 
-// optimize runs the passes before lowering proper. It also returns the shared arrays that tiles brought in.
-func optimize(p *opt.Pipeline, k *ir.Kernel, t Target) (opt.Variants, []*ir.Memory) {
-	tiled := tiles.Used(k) // such a kernel is large, and brings its own fast paths
-	staging := expandTiles(p, k, t.Unit)
-	p.Simplify()
-	if p.Err() == nil {
-		p.Fail(refusals(k))
-	}
-	return p.Optimize(opt.Options{MayOverlap: t.Bindings, OneVersion: tiled}), staging
+// Optimize runs the passes that come before lowering proper, on k itself. It keeps its rank, its
+// parameters and its checks. After, unless it is nil, is called after each pass.
+func Optimize(k *ir.Kernel, t Target, after func(pass string)) (opt.Variants, error) {
+	l := newLowering(k, t)
+	runner := pass.Runner{Kernel: k, Label: t.Name, After: after}
+	err := runner.Run(l.optimizing()...)
+	return l.optimizer.Variants, err
 }
 
-// makeNative emulates what the target lacks. Folding may bring such operations back, so it does not come last.
-func makeNative(p *opt.Pipeline, k *ir.Kernel, t Target) {
-	if t.Native == nil {
-		return
-	}
-	expand := opt.Pass{Name: "emulate", Run: func(k *ir.Kernel) { p.Fail(emulate.Expand(k, t.Native)) }}
-	values := k.NumValues()
-	if p.Run(expand); k.NumValues() == values {
-		return
-	}
-	p.Simplify()
-	p.Run(expand)
-	p.Run(opt.Tidying...)
-}
-
-// Check returns what Kernel would refuse for every target, as [ir.Error] values joined together.
-func Check(k *ir.Kernel) error {
-	if err := refuseTargetOps(k); err != nil {
-		return err
-	}
-	if tiles.Used(k) {
-		return checkTiles(k)
-	}
-	if !converges(k) {
-		return nil
-	}
-	k = k.Clone()
-	if err := opt.Simplify(k); err != nil {
-		return err
-	}
-	return refusals(k)
-}
-
-// Warnings returns the likely mistakes in a verified kernel.
-func Warnings(k *ir.Kernel) []*ir.Error {
-	k = k.Clone()
-	if tiles.Outline(k); opt.Simplify(k) != nil {
-		return nil // Kernel reports it
-	}
-	return uniform.Analyze(k).Races()
-}
-
-// refuseTargetOps keeps the compiler's own instructions, whose text back ends trust, out of its input.
-func refuseTargetOps(k *ir.Kernel) error {
+// workingCopy returns a copy of the compiler's input that has nothing which only the compiler may make.
+// Back ends trust such things, and those in a dump may not hold for another target.
+func workingCopy(source *ir.Kernel) (*ir.Kernel, error) {
+	k := source.Clone()
 	for v := range k.Body.All() {
 		if v.Op == ir.OpTarget {
-			return &ir.Error{Pos: v.Pos, Message: "only the compiler may make a target instruction"}
+			return nil, &ir.Error{Pos: v.Pos, Message: "only the compiler may make a target instruction"}
 		}
-	}
-	return nil
-}
-
-// clearFlags drops the flags of a kernel that was read from a dump. They may not hold for another target.
-func clearFlags(k *ir.Kernel) {
-	for v := range k.Body.All() {
 		v.Flags = 0
 	}
+	return k, nil
 }
 
-func converges(k *ir.Kernel) bool {
-	return new(edit.Contents).Of(k.Body.Values...).Has(edit.Convergent)
+func (l *lowering) expandTiles(k *ir.Kernel) (err error) {
+	if err := checkTiles(k.Clone()); err != nil {
+		return err
+	}
+	l.staging, err = tiles.Expand(k, l.target.Unit)
+	l.StagesTiles = len(l.staging) > 0
+	return err
 }
 
-func refusals(k *ir.Kernel) error {
-	if !converges(k) {
-		return nil
-	}
-	var errs []error
-	for _, err := range uniform.Analyze(k).Refusals() {
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
+// findUninitialized notes the shared arrays that must start as zeros. Tiles fill their own.
+func (l *lowering) findUninitialized(k *ir.Kernel) {
+	own := slices.DeleteFunc(slices.Clone(k.Arrays), func(m *ir.Memory) bool {
+		return m.Space != ir.Shared || slices.Contains(l.staging, m)
+	})
+	l.zeroed = opt.NeedZeros(k, own)
 }
+
+// emulate rewrites the instructions that the target lacks.
+func (l *lowering) emulate(k *ir.Kernel) error {
+	before := k.NumValues()
+	err := emulate.Expand(k, l.target.Native)
+	l.emulated = l.emulated || k.NumValues() != before
+	return err
+}
+
+func converges(k *ir.Kernel) bool { return edit.Summarize(k.Body.Values...).Has(edit.Convergent) }
 
 // arrayAlign is where each array starts.
 const arrayAlign = 16

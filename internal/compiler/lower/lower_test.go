@@ -169,7 +169,7 @@ func TestDump(t *testing.T) {
 	k := counter(t, 1)
 	k.Name = "../counter"
 	mustLower(t, k)
-	for _, pass := range []string{"00-source", "*-version", "*-faults"} {
+	for _, pass := range []string{"000-source", "*-version", "*-faults"} {
 		files, _ := filepath.Glob(filepath.Join(dir, "___counter.test."+pass+".kir"))
 		if len(files) != 1 {
 			t.Fatalf("%s: got the files %v", pass, files)

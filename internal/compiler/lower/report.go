@@ -87,7 +87,7 @@ func (l *lowering) report(b *ir.Builder, checks []*ir.Value) {
 
 // lowerPrints makes each print claim room in the log and fill it.
 func (l *lowering) lowerPrints(k *ir.Kernel) {
-	if !new(edit.Contents).Of(k.Body.Values...).Has(edit.Prints) {
+	if !edit.Summarize(k.Body.Values...).Has(edit.Prints) {
 		return
 	}
 	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {

@@ -5,9 +5,9 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// relaxAtomics drops the ordering of atomic operations where no thread can observe it: if none
+// RelaxAtomics drops the ordering of atomic operations where no thread can observe it: if none
 // looks at what one gave, or if there is only one and nothing that it could publish comes before it.
-func relaxAtomics(k *ir.Kernel) {
+func RelaxAtomics(k *ir.Kernel) {
 	var contents edit.Contents
 	if !contents.Of(k.Body.Values...).Has(edit.Atomics) {
 		return

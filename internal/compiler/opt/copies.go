@@ -10,7 +10,8 @@ import (
 func removeCopies(k *ir.Kernel) {
 	many := &ir.Value{}
 	var sources edit.Table[*ir.Value]
-	var onward edit.Table[[]*ir.Value]
+	defer sources.Release()
+	onward := map[*ir.Value][]*ir.Value{}
 	var work []*ir.Value
 	give := func(to, source *ir.Value) {
 		if old := sources.Get(to); old != source && old != many {
@@ -27,8 +28,8 @@ func removeCopies(k *ir.Kernel) {
 			give(to, from)
 			return
 		}
-		first := onward.Get(from) == nil
-		onward.Set(from, append(onward.Get(from), to))
+		first := onward[from] == nil
+		onward[from] = append(onward[from], to)
 		if first && from.Op == ir.OpSelect {
 			flow(from.Args[1], from)
 			flow(from.Args[2], from)
@@ -38,13 +39,15 @@ func removeCopies(k *ir.Kernel) {
 	for len(work) > 0 {
 		v := work[len(work)-1]
 		work = work[:len(work)-1]
-		for _, to := range onward.Get(v) {
+		for _, to := range onward[v] {
 			give(to, sources.Get(v))
 		}
 	}
 
 	var replaced edit.Replacements
+	defer replaced.Release()
 	visible := edit.NewTable[bool](k)
+	defer visible.Release()
 	arrive := func(v, source *ir.Value) {
 		visible.Set(v, true)
 		if source != nil && source != many && (source.Op == ir.OpConst || source.Op == ir.OpParam || visible.Get(source)) {

@@ -5,11 +5,13 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// divide replaces division by a value that a loop does not change, and 64-bit division by a
+// ReduceDivision replaces division by a value that a loop does not change, and 64-bit division by a
 // constant, with multiplication by the reciprocal. Devices have no instruction that divides.
-func divide(k *ir.Kernel) {
+func ReduceDivision(k *ir.Kernel) {
 	var replaced edit.Replacements
+	defer replaced.Release()
 	depths := edit.NewTable[int](k)
+	defer depths.Release()
 	// Before holds a builder for the place before each loop around the block, the outermost first.
 	var walk func(block *ir.Block, before []*ir.Builder)
 	walk = func(block *ir.Block, before []*ir.Builder) {

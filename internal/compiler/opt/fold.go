@@ -17,30 +17,27 @@ type folder struct {
 	contents edit.Contents
 	depth    int // of rules that call each other
 
-	known   map[uint64]available
-	numbers map[*ir.Memory]uint64
-	scope   int
-	closed  []bool              // by scope
-	epochs  [ir.Private + 1]int // change whenever a space may have
-	clock   int
-}
-
-// available is an instruction whose value can be used again.
-type available struct {
-	like, value  *ir.Value // differ where like is a store
-	scope, epoch int
+	known  valueTable
+	scope  int32
+	closed []bool                // by scope
+	epochs [ir.Private + 1]int32 // change whenever a space may have
+	clock  int32
 }
 
 func newFolder(r *ranges, out *ir.Block) *folder {
-	return &folder{ranges: r, out: out, known: map[uint64]available{}, numbers: map[*ir.Memory]uint64{}, closed: []bool{false}}
+	return &folder{ranges: r, out: out, closed: []bool{false}}
 }
 
-// fold does all that one walk can with ranges and the instructions already seen: it folds
+// Fold does all that one walk can with ranges and the instructions already seen: it folds
 // constants and identities, drops repeated instructions and checks that cannot fail, forwards
 // stores and loads, and straightens branches.
-func fold(k *ir.Kernel) {
+func Fold(k *ir.Kernel) {
 	f := newFolder(newRanges(k), k.Body)
-	f.start, f.known = &ir.Block{}, make(map[uint64]available, measure(k).instructions)
+	defer f.release()
+	defer f.replaced.Release()
+	defer f.known.release()
+	f.start = &ir.Block{}
+	f.known.reserve(count(k.Body))
 	f.fill(k.Body, nil, nil)
 	k.Body.Values = slices.Insert(k.Body.Values, 0, f.start.Values...)
 }
@@ -48,7 +45,7 @@ func fold(k *ir.Kernel) {
 // fill folds a block in a scope of its own.
 func (f *folder) fill(block *ir.Block, owner, loop *ir.Value) {
 	out, scope, epochs := f.out, f.scope, f.epochs
-	f.out, f.scope = block, len(f.closed)
+	f.out, f.scope = block, int32(len(f.closed))
 	f.closed = append(f.closed, false)
 	end := f.run(edit.Take(block), loop)
 	if end.Op == ir.OpYield || end.Op == ir.OpBreak {
@@ -142,59 +139,33 @@ func (f *folder) pure(v *ir.Value) *ir.Value {
 const maxRuleDepth = 12
 
 // place emits an instruction, here or at the kernel's start, and makes it available.
-func (f *folder) place(v *ir.Value, atStart bool, epoch int) {
+func (f *folder) place(v *ir.Value, atStart bool, epoch int32) {
 	out, scope := f.out, f.scope
 	if atStart && f.start != nil {
 		f.out, scope = f.start, 0
 	}
 	f.emit(v)
 	f.out = out
-	f.known[f.hash(v)] = available{v, v, scope, epoch}
+	f.known.put(available{v, v, scope, epoch})
 }
 
-func (f *folder) lookup(v *ir.Value, epoch int) *ir.Value {
-	if a, ok := f.known[f.hash(v)]; ok && !f.closed[a.scope] && a.epoch == epoch && same(v, a.like) {
+// lookup returns an earlier value that v would repeat, or nil.
+func (f *folder) lookup(v *ir.Value, epoch int32) *ir.Value {
+	if a := f.known.get(v); a.value != nil && !f.closed[a.scope] && a.epoch == epoch {
 		return a.value
 	}
 	return nil
 }
 
-// hash is equal for instructions that are the same.
-func (f *folder) hash(v *ir.Value) uint64 {
-	const prime = 0x9e3779b97f4a7c15
-	if edit.Accesses(v) {
-		h := (uint64(v.Args[0].ID)*prime+uint64(v.Offset))*prime + uint64(v.Scale)
-		return (h*prime+f.number(v.Mem))*prime + uint64(edit.Accessed(v))
+// count returns the number of instructions in a block and those inside it.
+func count(block *ir.Block) int {
+	n := len(block.Values)
+	for _, v := range block.Values {
+		for _, inner := range v.Blocks {
+			n += count(inner)
+		}
 	}
-	h := (uint64(v.Flags)<<16|uint64(v.Op)<<8|uint64(v.Type))*prime + v.Imm
-	if v.Mem != nil {
-		h = h*prime + f.number(v.Mem)
-	}
-	if v.Op.Commutes() {
-		x, y := uint64(v.Args[0].ID), uint64(v.Args[1].ID)
-		return (h*prime+min(x, y))*prime + max(x, y)
-	}
-	for _, arg := range v.Args {
-		h = h*prime + uint64(arg.ID)
-	}
-	return h
-}
-
-func (f *folder) number(m *ir.Memory) uint64 {
-	if f.numbers[m] == 0 {
-		f.numbers[m] = uint64(len(f.numbers) + 1)
-	}
-	return f.numbers[m]
-}
-
-// same reports whether two pure instructions give one value, or two accesses reach one place with one type.
-func same(a, b *ir.Value) bool {
-	if edit.Accesses(a) {
-		return edit.Accesses(b) && a.Mem == b.Mem && a.Args[0] == b.Args[0] && a.Scale == b.Scale && a.Offset == b.Offset &&
-			edit.Accessed(a) == edit.Accessed(b)
-	}
-	return a.Op == b.Op && a.Type == b.Type && a.Imm == b.Imm && a.Flags == b.Flags && a.Mem == b.Mem &&
-		(slices.Equal(a.Args, b.Args) || a.Op.Commutes() && a.Args[0] == b.Args[1] && a.Args[1] == b.Args[0])
+	return n
 }
 
 // conditional returns the terminator that ends the current block, if the conditional makes one.

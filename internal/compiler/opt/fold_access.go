@@ -28,7 +28,7 @@ func (f *folder) access(v *ir.Value) {
 		f.emit(v)
 		f.clobber(v)
 		if v.Op == ir.OpStore {
-			f.known[f.hash(v)] = available{v, v.Args[1], f.scope, f.epochs[space]}
+			f.known.put(available{v, v.Args[1], f.scope, f.epochs[space]})
 		}
 	case space == ir.Constant && fixed && v.Type.Lanes() == 1:
 		var word [8]byte

@@ -7,11 +7,12 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// hoist moves out of each loop what is the same in every round, from the top level of its body.
+// Hoist moves out of each loop what is the same in every round, from the top level of its body.
 // Loads and checks move only if the first round is sure to reach them with nothing seen to happen.
-func hoist(k *ir.Kernel) {
+func Hoist(k *ir.Kernel) {
 	var contents edit.Contents
 	inside := edit.NewTable[*ir.Value](k) // the loop that a value was last seen to stay in
+	defer inside.Release()
 	edit.Rewrite(k, k.Body, func(b *ir.Builder, loop *ir.Value) *ir.Value {
 		if loop.Op != ir.OpLoop {
 			return loop
@@ -43,9 +44,9 @@ func hoist(k *ir.Kernel) {
 // maxLifted is the size of the largest conditional that gives up its indices.
 const maxLifted = 24
 
-// liftIndices moves the arithmetic of positions out of small conditionals that load, such as the taps of a stencil
+// SpeculateIndices moves the arithmetic of positions out of small conditionals that load, such as the taps of a stencil
 // near a border. The taps can then share it, and loops can hoist it.
-func (o *optimizer) liftIndices(k *ir.Kernel) {
+func (o *Optimizer) SpeculateIndices(k *ir.Kernel) {
 	var contents edit.Contents
 	var walk func(block *ir.Block)
 	walk = func(block *ir.Block) {

@@ -66,9 +66,12 @@ type narrower struct {
 	replaced edit.Replacements
 }
 
-// narrow computes in 32 bits each 64-bit value that fits them, or whose upper half nothing wants.
-func (o *optimizer) narrow(k *ir.Kernel) {
+// Narrow computes in 32 bits each 64-bit value that fits them, or whose upper half nothing wants.
+func (o *Optimizer) Narrow(k *ir.Kernel) {
 	n := &narrower{ranges: newRanges(k), whole: edit.NewSpread(k), shown: map[*ir.Value][3]width{}}
+	defer n.release()
+	defer n.replaced.Release()
+	defer n.whole.Release()
 	n.assumed, n.carried = o.assumed, o.carried
 	n.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
 		n.classify(v, o.fitting[v])
@@ -199,11 +202,7 @@ func (n *narrower) block(block *ir.Block, owner, loop *ir.Value) {
 		results := v.Results
 		v.Results = n.owned(results)
 		for _, inner := range v.Blocks {
-			if v.Op == ir.OpLoop {
-				n.block(inner, v, v)
-			} else {
-				n.block(inner, v, loop)
-			}
+			n.block(inner, v, edit.Innermost(v, loop))
 		}
 		for i, to := range edit.Receivers(v, owner, loop) {
 			v.Args[i] = b.Convert(to.Type, v.Args[i])

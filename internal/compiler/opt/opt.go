@@ -1,65 +1,44 @@
-// Package opt is the optimiser. Its passes keep what a kernel writes and prints, and which fault
+// Package opt holds the optimiser's passes. They keep what a kernel writes and prints, and which fault
 // each thread meets first. They may change what a launch that faults leaves in its buffers.
+//
+// Each pass is an exported function, or a method of [Optimizer] if it shares findings with others.
+// The table that puts them in order is in package lower. Two analyses serve several passes:
+//
+//   - ranges.go gives each integer an interval of constants, which holds for every launch;
+//   - bounds.go gives it an interval whose ends are computed at run time, which holds behind a guard.
 package opt
 
 import (
+	"slices"
+
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/pass"
 	"github.com/gokiln/kiln/ir"
 )
 
-// simplifying is one round of simplification. Each pass makes work for the others: a promoted
-// pointer gives constant positions, and a threaded flag gives dead results.
-var simplifying = []Pass{{"promote", promote}, {"copies", removeCopies}, {"fold", fold}, {"dead", edit.RemoveDead}, {"reshape", reshape}}
-
-// Folding is the part of a round that code without flags needs.
-var Folding = []Pass{{"promote", promote}, {"fold", fold}, {"dead", edit.RemoveDead}}
-
-// Tidying turns variables into values and drops dead code. Unlike folding, it brings in no operation
-// that the kernel did not have, if each variable is used with one type.
-var Tidying = []Pass{{"promote", promote}, {"dead", edit.RemoveDead}}
-
-// maxRounds keeps the time in proportion to the kernel.
-const maxRounds = 10
-
-// Simplify turns a valid kernel's variables into values, folds what it can, and drops dead code.
-func Simplify(k *ir.Kernel) error {
-	p := NewPipeline(k, "")
-	p.Simplify()
-	return p.Err()
+// Simplification turns variables into values, folds what it can, and drops dead code. Each pass makes
+// work for the others: a promoted pointer gives constant positions, and a threaded flag gives dead results.
+var Simplification = pass.Pass{
+	Name: "simplify",
+	Group: []pass.Pass{
+		{Name: "promote", Run: Promote},
+		{Name: "copies", Run: removeCopies},
+		{Name: "fold", Run: Fold},
+		{Name: "dead", Run: edit.RemoveDead},
+		{Name: "branches", Run: simplifyBranches},
+	},
+	Rounds: 10, // keeps the time in proportion to the kernel
+	Enough: isStraightLine,
 }
 
-// Simplify does what the function of that name does.
-func (p *Pipeline) Simplify() {
-	before := measure(p.kernel)
-	for range maxRounds {
-		if before.branches == 0 {
-			p.Run(Folding...)
-		} else {
-			p.Run(simplifying...)
-		}
-		after := measure(p.kernel)
-		if after == before || after.branches+after.variables == 0 {
-			return
-		}
-		before = after
-	}
+// Simplify runs [Simplification] on a valid kernel.
+func Simplify(k *ir.Kernel) error { return pass.Run(k, Simplification) }
+
+// isStraightLine reports whether a kernel has neither branches nor variables.
+func isStraightLine(k *ir.Kernel) bool {
+	return !hasVariables(k) && !slices.ContainsFunc(k.Body.Values, func(v *ir.Value) bool { return len(v.Blocks) > 0 })
 }
 
-// A measurement changes with nearly any change to a kernel.
-type measurement struct{ instructions, operands, branches, variables int }
-
-func measure(k *ir.Kernel) (m measurement) {
-	for v := range k.Body.All() {
-		m.instructions++
-		m.branches += len(v.Blocks)
-		for _, arg := range v.Args {
-			m.operands += arg.ID
-		}
-	}
-	for _, array := range k.Arrays {
-		if array.Space == ir.Private {
-			m.variables++
-		}
-	}
-	return m
+func hasVariables(k *ir.Kernel) bool {
+	return slices.ContainsFunc(k.Arrays, func(m *ir.Memory) bool { return m.Space == ir.Private })
 }

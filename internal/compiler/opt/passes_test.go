@@ -1,4 +1,4 @@
-package opt
+package opt_test
 
 import (
 	"encoding/binary"
@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/compiler/interp"
+	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/internal/test/irtrial"
 	"github.com/gokiln/kiln/ir"
 )
@@ -137,11 +139,9 @@ func TestPasses(t *testing.T) {
 			s := newSample()
 			c.build(s)
 			s.Return()
-			p, _ := watch(t, s.Kernel, launches()...)
-			p.Simplify()
-			variants := p.Optimize(Options{})
-			if p.Simplify(); p.Err() != nil {
-				t.Fatal(p.Err())
+			variants, _ := optimize(t, s.Kernel, lower.Target{}, launches()...)
+			if err := opt.Simplify(s.Kernel); err != nil {
+				t.Fatal(err)
 			}
 			got, hot := counts{}, s.Kernel.Body
 			for v := range s.Kernel.Body.All() {
@@ -162,7 +162,7 @@ func TestPasses(t *testing.T) {
 }
 
 func TestOverlappingBuffers(t *testing.T) {
-	for _, options := range []Options{{}, {MayOverlap: true}} {
+	for _, bindings := range []bool{false, true} {
 		b := ir.NewElementKernel("running", 1)
 		in, out := b.Input("in", ir.I32), b.Output("out", ir.I32)
 		b.For(b.Int(ir.I64, 1), b.Len(in), func(i *ir.Value) {
@@ -170,16 +170,14 @@ func TestOverlappingBuffers(t *testing.T) {
 		})
 		b.Return()
 		same := irtrial.Ramp(30)
-		p, _ := watch(t, b.Kernel, interp.Launch{Extent: [3]int{1}, Args: []interp.Arg{same, same}},
+		optimize(t, b.Kernel, lower.Target{Bindings: bindings}, interp.Launch{Extent: [3]int{1}, Args: []interp.Arg{same, same}},
 			interp.Launch{Extent: [3]int{1}, Args: []interp.Arg{same, irtrial.Ramp(30)}})
-		p.Simplify()
-		p.Optimize(options)
 		marked := false
 		for v := range b.Kernel.Body.All() {
 			marked = marked || v.Flags.Has(ir.Unaliased)
 		}
-		if p.Err() != nil || marked == options.MayOverlap {
-			t.Errorf("%+v: %v\n%v", options, p.Err(), b.Kernel)
+		if marked == bindings {
+			t.Errorf("with bindings %v:\n%v", bindings, b.Kernel)
 		}
 	}
 }
@@ -199,7 +197,7 @@ func TestRelaxAtomics(t *testing.T) {
 		s := newSample()
 		c.build(s)
 		s.Return()
-		relaxAtomics(s.Kernel)
+		opt.RelaxAtomics(s.Kernel)
 		for v := range s.Kernel.Body.All() {
 			if v.Op.Atomic() && v.Imm != c.want {
 				t.Errorf("%s: the ordering is %d, want %d", name, v.Imm, c.want)
@@ -238,7 +236,7 @@ func TestNeedZeros(t *testing.T) {
 		c.write(s, func(i *ir.Value) { s.Store(shared, i, s.n) })
 		s.result(s.Load(shared, s.input()))
 		s.Return()
-		if err := Simplify(s.Kernel); err != nil || (len(NeedZeros(s.Kernel)) == 1) != c.want {
+		if err := opt.Simplify(s.Kernel); err != nil || (len(opt.NeedZeros(s.Kernel, []*ir.Memory{shared})) == 1) != c.want {
 			t.Errorf("%s: want %v: %v", name, c.want, err)
 		}
 	}

@@ -37,15 +37,16 @@ type promoter struct {
 	stored   map[*ir.Value][]*slot // by a conditional or loop, and possibly read after it or in its next round
 }
 
-// promote turns private arrays that are only reached at constant positions into SSA values.
-func promote(k *ir.Kernel) {
-	if !slices.ContainsFunc(k.Arrays, func(m *ir.Memory) bool { return m.Space == ir.Private }) {
+// Promote turns private arrays that are only reached at constant positions into SSA values.
+func Promote(k *ir.Kernel) {
+	if !hasVariables(k) {
 		return
 	}
 	p := &promoter{k: k, slots: findSlots(k), stored: map[*ir.Value][]*slot{}}
 	if len(p.slots) == 0 {
 		return
 	}
+	defer p.replaced.Release()
 	p.findStores()
 	p.block(k.Body, nil, nil)
 	k.Arrays = slices.DeleteFunc(k.Arrays, func(m *ir.Memory) bool { return p.slots[m] != nil })

@@ -1,10 +1,12 @@
-package opt
+package opt_test
 
 import (
 	"flag"
 	"testing"
 
 	"github.com/gokiln/kiln/internal/compiler/interp"
+	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/internal/test/irtrial"
 	"github.com/gokiln/kiln/ir"
 )
@@ -14,8 +16,8 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the first random kernel")
 )
 
-// watch returns a pipeline that requires k to do after each pass what it does now.
-func watch(t *testing.T, k *ir.Kernel, launches ...interp.Launch) (p *Pipeline, faults int) {
+// optimize optimises k, and requires it to do after each pass what it does now. It also returns how many launches fault.
+func optimize(t *testing.T, k *ir.Kernel, target lower.Target, launches ...interp.Launch) (_ opt.Variants, faults int) {
 	t.Helper()
 	wants := make([]irtrial.Outcome, len(launches))
 	for i, l := range launches {
@@ -27,10 +29,10 @@ func watch(t *testing.T, k *ir.Kernel, launches ...interp.Launch) (p *Pipeline, 
 			faults++
 		}
 	}
-	p = NewPipeline(k, "")
-	before := k.Clone()
-	p.after = func(pass string) {
-		if measure(k) == measure(before) && len(launches) > 1 {
+	before := k.String()
+	variants, err := lower.Optimize(k, target, func(pass string) {
+		after := k.String()
+		if after == before {
 			return
 		}
 		for i, l := range launches {
@@ -39,24 +41,23 @@ func watch(t *testing.T, k *ir.Kernel, launches ...interp.Launch) (p *Pipeline, 
 				err = got.Differs(wants[i], true)
 			}
 			if err != nil {
-				t.Fatalf("%s: launch %d after %s: %v\n%v\n%v", k.Name, i, pass, err, before, k)
+				t.Fatalf("%s: launch %d after %s: %v\n%v\n%v", k.Name, i, pass, err, before, after)
 			}
 		}
-		before = k.Clone()
+		before = after
+	})
+	if err != nil {
+		t.Fatalf("%s: %v\n%v", k.Name, err, k)
 	}
-	return p, faults
+	return variants, faults
 }
 
 func TestRandomKernels(t *testing.T) {
 	var runs, faults int
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		k, launches := irtrial.Random(seed)
-		p, faulted := watch(t, k, launches...)
+		_, faulted := optimize(t, k, lower.Target{}, launches...)
 		runs, faults = runs+len(launches), faults+faulted
-		p.Simplify()
-		if p.Optimize(Options{}); p.Err() != nil {
-			t.Fatalf("seed %d: %v\n%v", seed, p.Err(), k)
-		}
 	}
 	if t.Logf("%d of %d launches faulted", faults, runs); *seeds >= 100 && (faults < runs/10 || faults > runs*2/3) {
 		t.Error("the generator has lost its balance")

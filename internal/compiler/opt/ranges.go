@@ -16,7 +16,7 @@ const maxMemory = 1 << 56
 type ranges struct {
 	k       *ir.Kernel
 	entries edit.Table[rangeEntry]
-	less    map[[2]*ir.Value]bool // whether one value is below another, as spans read them
+	less    map[pair]bool // whether one value is below another, as spans read them
 	undo    []rangeChange
 	budget  int
 	assumed map[*ir.Value]span // what some values may be taken to lie in
@@ -38,18 +38,26 @@ type rangeChange struct {
 }
 
 func newRanges(k *ir.Kernel) *ranges {
-	return &ranges{k: k, entries: edit.NewTable[rangeEntry](k), less: map[[2]*ir.Value]bool{}, lengths: map[*ir.Memory]*ir.Value{}}
+	return &ranges{k: k, entries: edit.NewTable[rangeEntry](k), less: map[pair]bool{}, lengths: map[*ir.Memory]*ir.Value{}}
 }
 
+// release lets another walk have the memory.
+func (r *ranges) release() { r.entries.Release() }
+
+// A pair is the IDs of two values. It is quicker to hash than two pointers.
+type pair uint64
+
+func pairOf(a, b *ir.Value) pair { return pair(a.ID)<<32 | pair(b.ID) }
+
 func (r *ranges) of(v *ir.Value) span {
+	if e := r.entries.Get(v); e.defined {
+		return e.span
+	}
 	if v.Op == ir.OpConst && bounded(v.Type) {
 		if n, ok := v.Int(); ok {
 			return exactly(n)
 		}
 		return exactly(int64(v.Imm))
-	}
-	if e := r.entries.Get(v); e.defined {
-		return e.span
 	}
 	return spanOf(v.Type)
 }
@@ -228,12 +236,12 @@ func (r *ranges) decide(op ir.Op, a, b *ir.Value) (truth, known bool) {
 	if q, d := r.exactOffset(b); p == q {
 		x, y = exactly(c), exactly(d)
 	}
-	below, related := r.less[[2]*ir.Value{a, b}]
-	above := r.less[[2]*ir.Value{b, a}]
+	below, related := r.less[pairOf(a, b)]
+	above := r.less[pairOf(b, a)]
 	if op == ir.OpEq {
 		return x.exact() && x == y, x.exact() && x == y || x.meet(y).empty() || below || above
 	}
-	if x.hi < y.lo || below || c < 0 && r.less[[2]*ir.Value{p, b}] {
+	if x.hi < y.lo || below || c < 0 && r.less[pairOf(p, b)] {
 		return true, true
 	}
 	return false, x.lo >= y.hi || related || above
@@ -272,7 +280,7 @@ func (r *ranges) mark() int { return len(r.undo) }
 func (r *ranges) restore(mark int) {
 	for _, c := range slices.Backward(r.undo[mark:]) {
 		if c.above != nil {
-			delete(r.less, [2]*ir.Value{c.v, c.above})
+			delete(r.less, pairOf(c.v, c.above))
 		} else {
 			r.entries.Set(c.v, c.old)
 		}
@@ -384,10 +392,11 @@ func (r *ranges) refineLess(a, b *ir.Value, less bool) {
 }
 
 func (r *ranges) relate(a, b *ir.Value, less bool) {
-	key := [2]*ir.Value{r.root(a), r.root(b)}
+	a, b = r.root(a), r.root(b)
+	key := pairOf(a, b)
 	if _, known := r.less[key]; !known {
 		r.less[key] = less
-		r.undo = append(r.undo, rangeChange{v: key[0], above: key[1]})
+		r.undo = append(r.undo, rangeChange{v: a, above: b})
 	}
 }
 

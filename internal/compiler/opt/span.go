@@ -22,16 +22,23 @@ func bounded(t ir.Type) bool { return ir.Bool <= t && t <= ir.U64 }
 
 func scalarInt(t ir.Type) bool { return ir.I8 <= t && t <= ir.U64 }
 
+var typeSpans = [...]span{
+	ir.Void: anything,
+	ir.Bool: {0, 1},
+	ir.I8:   {math.MinInt8, math.MaxInt8},
+	ir.I16:  {math.MinInt16, math.MaxInt16},
+	ir.I32:  int32Span,
+	ir.I64:  anything,
+	ir.U8:   {0, math.MaxUint8},
+	ir.U16:  {0, math.MaxUint16},
+	ir.U32:  {0, math.MaxUint32},
+}
+
 func spanOf(t ir.Type) span {
-	switch {
-	case t == ir.Bool:
-		return span{0, 1}
-	case !bounded(t) || t.Bits() == 64:
-		return anything
-	case t.IsSigned():
-		return span{-1 << (t.Bits() - 1), 1<<(t.Bits()-1) - 1}
+	if int(t) < len(typeSpans) {
+		return typeSpans[t]
 	}
-	return span{0, 1<<t.Bits() - 1}
+	return anything
 }
 
 func exactly(n int64) span { return span{n, n} }
@@ -62,8 +69,8 @@ func (s span) mul(o span) (span, bool) {
 	product := span{math.MaxInt64, math.MinInt64}
 	for _, x := range [...]int64{s.lo, s.hi} {
 		for _, y := range [...]int64{o.lo, o.hi} {
-			p := x * y
-			if x != 0 && (p/x != y || x == -1 && y == math.MinInt64) {
+			p, ok := mul64(x, y)
+			if !ok {
 				return anything, false
 			}
 			product = product.union(exactly(p))
@@ -73,6 +80,12 @@ func (s span) mul(o span) (span, bool) {
 }
 
 func add64(x, y int64) (int64, bool) { return x + y, (x+y > x) == (y > 0) }
+
+func mul64(x, y int64) (int64, bool) {
+	high, low := bits.Mul64(uint64(x), uint64(y))
+	signedHigh := int64(high) - x>>63&y - y>>63&x
+	return int64(low), signedHigh == int64(low)>>63
+}
 
 // filled returns the least number of the form 2^n - 1 that is not below a natural number.
 func filled(n int64) int64 { return 1<<bits.Len64(uint64(n)) - 1 }

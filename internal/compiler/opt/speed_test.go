@@ -1,4 +1,4 @@
-package opt
+package opt_test
 
 import (
 	"encoding/binary"
@@ -8,6 +8,8 @@ import (
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/interp"
+	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/test/irtrial"
 	"github.com/gokiln/kiln/ir"
@@ -70,11 +72,9 @@ func TestUsualKernelsTakeCleanFastCode(t *testing.T) {
 			if err != nil || before.Fault != nil {
 				t.Fatal(err, before.Fault)
 			}
-			p := NewPipeline(k, "")
-			p.Simplify()
-			variants := p.Optimize(Options{})
-			if p.Err() != nil || variants.Fast == nil {
-				t.Fatalf("no fast variant: %v", p.Err())
+			variants, err := lower.Optimize(k, lower.Target{}, nil)
+			if err != nil || variants.Fast == nil {
+				t.Fatalf("no fast variant: %v", err)
 			}
 			for block := range variants.Fallbacks {
 				b := &ir.Builder{Kernel: k, Block: block}
@@ -114,7 +114,7 @@ func argument(p ir.Param, n int) interp.Arg {
 	return interp.Arg{Bytes: append(make([]byte, 0, len(data)+1024), data[:len(data)-3]...)}
 }
 
-func leftovers(k *ir.Kernel, variants Variants) (checks, wide map[int]bool) {
+func leftovers(k *ir.Kernel, variants opt.Variants) (checks, wide map[int]bool) {
 	checks, wide = map[int]bool{}, map[int]bool{}
 	used := edit.NewSpread(k)
 	edit.Flows(k, func(from, to *ir.Value) { used.Edge(to, from) })
@@ -134,7 +134,7 @@ func leftovers(k *ir.Kernel, variants Variants) (checks, wide map[int]bool) {
 		case v.Pos == nil:
 		case v.Op == ir.OpCheck:
 			checks[v.Pos.Line] = true
-		case used.Marked(v) && v.Op.Lanewise() && v.Op != ir.OpConvert && is64(v.Args[len(v.Args)-1].Type):
+		case used.Marked(v) && v.Op.Lanewise() && v.Op != ir.OpConvert && v.Args[len(v.Args)-1].Type.Signed() == ir.I64 && v.Args[len(v.Args)-1].Type.IsInt():
 			wide[v.Pos.Line] = true
 		}
 	}

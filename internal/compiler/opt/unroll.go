@@ -14,10 +14,11 @@ const (
 	maxUnrolledArray = 6000
 )
 
-// unroll replaces loops that make a few rounds, known in advance, by that many copies.
+// Unroll replaces loops that make a few rounds, known in advance, by that many copies.
 // The copies keep their tests, inside a loop that never continues: simplification does the rest.
-func (o *optimizer) unroll(k *ir.Kernel) {
+func (o *Optimizer) Unroll(k *ir.Kernel) {
 	trips, counted, r := map[*ir.Value]int{}, map[*ir.Value]bool{}, newRanges(k)
+	defer r.release()
 	follows := func(v *ir.Value) bool {
 		base, _ := offsetOf(v)
 		return counted[base]
@@ -50,7 +51,7 @@ func (o *optimizer) unroll(k *ir.Kernel) {
 		size := inside.Size * (trips[loop] - 1)
 		// What unrolling saves is a few instructions a round, and the arithmetic of positions.
 		small := size <= maxUnrolled && inside.Size <= maxUnrolled/4 && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops)
-		if !small && (!frees[loop] || size > maxUnrolledArray) || !o.afford(size) {
+		if !small && (!frees[loop] || size > maxUnrolledArray) || !o.unrollBudget.spend(size) {
 			return loop
 		}
 		copies, carried := &ir.Builder{Kernel: k, Block: &ir.Block{}}, loop.Args

@@ -12,9 +12,9 @@ import (
 // maxWindow is how many accesses are searched for neighbours.
 const maxWindow = 64
 
-// vectorize joins loads, and stores, of neighbouring places where the first is aligned for all.
+// Vectorize joins loads, and stores, of neighbouring places where the first is aligned for all.
 // Loads move up to the first of them and stores down to the last, past nothing that bears on them.
-func vectorize(k *ir.Kernel) {
+func Vectorize(k *ir.Kernel) {
 	var contents edit.Contents
 	joined := map[*ir.Value][]*ir.Value{} // for each access, those that it joins, by their offsets
 	leads := map[*ir.Value]bool{}         // the accesses where the joined ones go

@@ -19,13 +19,14 @@ const (
 	maxVersions        = 2  // guarded loops inside each other
 )
 
-// versionKernel gives the kernel a fast variant, and keeps it as it was for the launches or groups that fail the guard.
-func (o *optimizer) versionKernel(k *ir.Kernel) {
-	all := new(edit.Contents).Of(k.Body.Values...)
+// VersionKernel gives the kernel a fast variant, and keeps it as it was for the launches or groups that fail the guard.
+func (o *Optimizer) VersionKernel(k *ir.Kernel) {
+	all := edit.Summarize(k.Body.Values...)
 	if all.Size > maxVersionedKernel || all.Size > maxVersionedAlways && accesses(k)*sparse < all.Size {
 		return
 	}
 	values, r := edit.Take(k.Body), newRanges(k)
+	defer r.release()
 	b := &ir.Builder{Kernel: k, Block: k.Body}
 	for len(values) > 0 && (len(values[0].Args) == 0 && values[0].Op.Pure() || launchLoad(values[0])) {
 		edit.Append(b, values[0])
@@ -112,7 +113,7 @@ func accesses(k *ir.Kernel) (n int) {
 
 // test finishes a guard, and returns its condition. The guard's own arithmetic can be narrow too:
 // where a stand-in does not fit, the condition is false whatever the rest of it finds.
-func (o *optimizer) test(p *prover) *ir.Value {
+func (o *Optimizer) test(p *prover) *ir.Value {
 	for _, s := range p.standIns {
 		o.assumed[s.value] = p.of(s.value)
 	}
@@ -161,7 +162,7 @@ func (p *prover) limitBuffers(body *ir.Block, every bool) {
 }
 
 // apply makes a region what it can be behind the prover's guard.
-func (o *optimizer) apply(p *prover, block *ir.Block) {
+func (o *Optimizer) apply(p *prover, block *ir.Block) {
 	maps.Copy(o.fitting, p.fitting)
 	for _, v := range p.inRange {
 		o.inRange[v] = true
@@ -178,10 +179,15 @@ func (o *optimizer) apply(p *prover, block *ir.Block) {
 	drop(block)
 }
 
-// versionLoops does the same for each loop whose checks a guard at its start can remove.
+// VersionLoops does the same for each loop whose checks a guard at its start can remove.
 // Such a guard differs between threads, so the loop must have no barrier or subgroup operation, nor a return before one.
-func (o *optimizer) versionLoops(k *ir.Kernel) {
+func (o *Optimizer) VersionLoops(k *ir.Kernel) {
 	var contents edit.Contents
+	all := contents.Of(k.Body.Values...)
+	if !all.Has(edit.Checks) {
+		return
+	}
+	converges := all.Has(edit.Convergent)
 	guards := map[*ir.Value]int{} // around each loop; past the limit for those to leave alone
 	var mark func(block *ir.Block, count int)
 	mark = func(block *ir.Block, count int) {
@@ -198,14 +204,14 @@ func (o *optimizer) versionLoops(k *ir.Kernel) {
 		}
 	}
 	mark(k.Body, 0)
-	converges := contents.Of(k.Body.Values...).Has(edit.Convergent)
 	r := newRanges(k)
+	defer r.release()
 	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
 		if v.Op != ir.OpLoop || guards[v] >= maxVersions {
 			return nil
 		}
 		if inside := contents.Of(v); !inside.Has(edit.Checks) || inside.Has(edit.Convergent) || converges && inside.Has(edit.Returns) ||
-			inside.Size > maxVersionedLoop || !o.afford(guardSize+inside.Size) {
+			inside.Size > maxVersionedLoop || !o.copyBudget.spend(guardSize+inside.Size) {
 			return nil
 		}
 		instead := o.versionLoop(r, v)
@@ -217,7 +223,7 @@ func (o *optimizer) versionLoops(k *ir.Kernel) {
 	})
 }
 
-func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
+func (o *Optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
 	p := newProver(r, r.seen)
 	p.pos = loop.Pos
 	p.walk([]*ir.Value{loop}, nil)
@@ -248,7 +254,7 @@ func (o *optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
 	return append(p.out.Values, choice)
 }
 
-func (o *optimizer) addFallback(block *ir.Block) {
+func (o *Optimizer) addFallback(block *ir.Block) {
 	o.Fallbacks[block] = true
 	for v := range block.All() {
 		switch v.Op {
@@ -261,7 +267,7 @@ func (o *optimizer) addFallback(block *ir.Block) {
 }
 
 // inherit gives copies what is known of their originals.
-func (o *optimizer) inherit(c edit.Copier) {
+func (o *Optimizer) inherit(c edit.Copier) {
 	for original, copied := range c {
 		if w := o.fitting[original]; w != wide {
 			o.fitting[copied] = w

@@ -5,10 +5,10 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// markWrapping flags each loop whose counter moves away from a limit, and gets there only by
+// MarkWrapping flags each loop whose counter moves away from a limit, and gets there only by
 // wrapping round, as an unsigned j does in "for j < n { j-- }". NVIDIA's assembler unrolls such a
 // loop as if it moved towards the limit, for CUDA and Vulkan alike, so back ends must prevent that.
-func markWrapping(k *ir.Kernel) {
+func MarkWrapping(k *ir.Kernel) {
 	for loop := range k.Body.All() {
 		if loop.Op != ir.OpLoop {
 			continue

@@ -29,15 +29,13 @@ type zeroing struct {
 	effort int
 }
 
-// NeedZeros returns the shared arrays of which a byte may be read before it is written.
-func NeedZeros(k *ir.Kernel) []*ir.Memory {
-	z := &zeroing{k: k, needed: map[*ir.Memory]bool{}, lanes: map[*ir.Value][]uint64{}}
+// NeedZeros returns those of some shared arrays of which a byte may be read before it is written.
+func NeedZeros(k *ir.Kernel, arrays []*ir.Memory) []*ir.Memory {
+	z := &zeroing{k: k, arrays: slices.Clone(arrays), needed: map[*ir.Memory]bool{}, lanes: map[*ir.Value][]uint64{}}
 	var state []coverage
-	for _, m := range k.Arrays {
-		if m.Space == ir.Shared {
-			z.arrays, z.needed[m] = append(z.arrays, m), m.Size() > maxTracked
-			state = append(state, coverage{new(big.Int), new(big.Int)})
-		}
+	for _, m := range arrays {
+		z.needed[m] = m.Size() > maxTracked
+		state = append(state, coverage{new(big.Int), new(big.Int)})
 	}
 	if len(z.arrays) == 0 || len(z.arrays) > 64 {
 		return z.arrays
@@ -59,7 +57,7 @@ func (z *zeroing) block(block *ir.Block, state []coverage, active []uint64) {
 			z.block(v.Blocks[0], slices.Clone(state), active)
 		case v.Op == ir.OpIf:
 			z.conditional(v, state, active)
-		case edit.Accesses(v) && v.Mem.Space == ir.Shared && !z.needed[v.Mem]:
+		case edit.Accesses(v) && slices.Contains(z.arrays, v.Mem) && !z.needed[v.Mem]:
 			z.access(v, &state[slices.Index(z.arrays, v.Mem)], active)
 		}
 	}

@@ -176,7 +176,7 @@ func (e *expander) loadedNext(t *tile, rest []*ir.Value) bool {
 	for v := range (&ir.Block{Values: rest}).All() {
 		if v.Op != ir.OpTileTranspose && slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return e.view(arg).tile == t }) {
 			i := slices.Index(rest, v)
-			return v.Op == ir.OpTileLoad && i >= 0 && !new(edit.Contents).Of(rest[:i]...).Has(edit.Breaks|edit.Continues)
+			return v.Op == ir.OpTileLoad && i >= 0 && !edit.Summarize(rest[:i]...).Has(edit.Breaks|edit.Continues)
 		}
 	}
 	return false

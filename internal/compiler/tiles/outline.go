@@ -73,7 +73,7 @@ func Disagreements(k *ir.Kernel) (errs []*ir.Error) {
 
 // CheckSource refuses the instructions that only Expand may make.
 func CheckSource(k *ir.Kernel) error {
-	if has(k, ir.OpTarget) {
+	if edit.Contains(k.Body, ir.OpTarget) {
 		return &ir.Error{Message: "kernel " + k.Name + ": it has been lowered for one target, and holds that target's instructions"}
 	}
 	return nil

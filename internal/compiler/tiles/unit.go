@@ -47,16 +47,7 @@ const (
 )
 
 // Used reports whether k has tiles.
-func Used(k *ir.Kernel) bool { return has(k, ir.OpTile) }
-
-func has(k *ir.Kernel, op ir.Op) bool {
-	for v := range k.Body.All() {
-		if v.Op == op {
-			return true
-		}
-	}
-	return false
-}
+func Used(k *ir.Kernel) bool { return edit.Contains(k.Body, ir.OpTile) }
 
 // Suits reports whether k can use the unit, and would gain by it.
 func (u Unit) Suits(k *ir.Kernel) bool {

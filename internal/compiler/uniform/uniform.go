@@ -26,8 +26,11 @@ type node struct {
 	level  Level
 	cause  int32     // the node that gave it its level
 	branch *ir.Value // for the point just inside a conditional
-	next   []int32
+	// The edges that leave it form a list, in the order in which they were made. Edge 0 stands for none.
+	first, last int32
 }
+
+type edge struct{ to, next int32 }
 
 // Info is what is known of a kernel.
 type Info struct {
@@ -35,6 +38,7 @@ type Info struct {
 	fallbacks map[*ir.Block]bool
 	values    int // nodes 1 to values are the values with IDs from 0
 	nodes     []node
+	edges     []edge
 	reach     edit.Table[int32]
 	heads     map[*ir.Value]int32
 	arrays    map[*ir.Memory]int32
@@ -47,7 +51,7 @@ func Analyze(k *ir.Kernel) *Info { return AnalyzeVariants(k, nil) }
 // other arm of its conditional, so it does not matter which of them a thread takes.
 func AnalyzeVariants(k *ir.Kernel, fallbacks map[*ir.Block]bool) *Info {
 	n := k.NumValues()
-	info := &Info{kernel: k, fallbacks: fallbacks, values: n, nodes: make([]node, 1+n), reach: edit.NewTable[int32](k),
+	info := &Info{kernel: k, fallbacks: fallbacks, values: n, nodes: make([]node, 1+n, 1+n+n/8), edges: make([]edge, 1, 1+n), reach: edit.NewTable[int32](k),
 		heads: map[*ir.Value]int32{}, arrays: map[*ir.Memory]int32{}}
 	for i := range info.nodes {
 		info.nodes[i].level = Group
@@ -75,9 +79,17 @@ func (info *Info) Rounds(loop *ir.Value) Level { return info.nodes[info.heads[lo
 func id(v *ir.Value) int32 { return int32(v.ID + 1) }
 
 func (info *Info) link(from, to int32) {
-	if from != 0 {
-		info.nodes[from].next = append(info.nodes[from].next, to)
+	if from == 0 {
+		return
 	}
+	n, added := &info.nodes[from], int32(len(info.edges))
+	info.edges = append(info.edges, edge{to: to})
+	if n.first == 0 {
+		n.first = added
+	} else {
+		info.edges[n.last].next = added
+	}
+	n.last = added
 }
 
 func (info *Info) join(from ...int32) int32 {
@@ -209,7 +221,8 @@ func (info *Info) propagate() {
 			}
 		}
 		for ; len(queue) > 0; queue = queue[1:] {
-			for _, to := range info.nodes[queue[0]].next {
+			for e := info.nodes[queue[0]].first; e != 0; e = info.edges[e].next {
+				to := info.edges[e].to
 				if n := &info.nodes[to]; n.level > level {
 					n.level, n.cause = level, queue[0]
 					queue = append(queue, to)

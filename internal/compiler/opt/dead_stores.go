@@ -7,9 +7,9 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// dropOverwritten drops each store whose place the next store reaches too, with nothing between that could see it.
+// RemoveDeadStores drops each store whose place the next store reaches too, with nothing between that could see it.
 // A sum that a stretched loop keeps in a slice is then stored once for all its rounds.
-func dropOverwritten(k *ir.Kernel) {
+func RemoveDeadStores(k *ir.Kernel) {
 	var walk func(block *ir.Block)
 	walk = func(block *ir.Block) {
 		last := -1

@@ -10,10 +10,10 @@ import (
 // The most instructions in a round of a loop that is stretched to eight, four and two rounds.
 const maxEightfold, maxFourfold, maxStretched = 32, 48, 128
 
-// stretch puts before each small counted loop that loads one that makes several of its rounds at a
+// UnrollPartly puts before each small counted loop that loads one that makes several of its rounds at a
 // time. The old loop makes the last few. A device's own compiler unrolls too, but cannot move a load
 // past a check or a store, and does not know that a 32-bit index will not wrap round.
-func (o *optimizer) stretch(k *ir.Kernel) {
+func (o *Optimizer) UnrollPartly(k *ir.Kernel) {
 	var contents edit.Contents
 	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
 		if inside := contents.Of(loop); inside.Size <= maxStretched {
@@ -24,15 +24,15 @@ func (o *optimizer) stretch(k *ir.Kernel) {
 
 // stretchBy takes more rounds at a time the shorter they are. Many loops are short rows, so
 // half as many follow once if they remain, and so on down to two.
-func (o *optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
+func (o *Optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
 	c, ok := o.stretchable(loop, inside)
 	count := 2 << (boolInt(inside.Size <= maxEightfold) + boolInt(inside.Size <= maxFourfold))
-	if !ok || !o.afford(count*inside.Size) {
+	if !ok || !o.copyBudget.spend(count*inside.Size) {
 		return
 	}
-	s := &stretcher{optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args), strides: strides(b, loop, c)}
+	s := &stretcher{Optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args), strides: strides(b, loop, c)}
 	s.repeated(b, count)
-	for count /= 2; count > 1 && !isConst(c.limit) && o.afford(count*inside.Size); count /= 2 {
+	for count /= 2; count > 1 && !isConst(c.limit) && o.copyBudget.spend(count*inside.Size); count /= 2 {
 		s.once(b, count)
 	}
 	loop.Flags |= ir.NoUnroll
@@ -41,7 +41,7 @@ func (o *optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary
 
 // A stretcher emits the rounds that go before a loop.
 type stretcher struct {
-	*optimizer
+	*Optimizer
 	loop    *ir.Value
 	c       counter
 	inside  edit.Summary
@@ -49,12 +49,12 @@ type stretcher struct {
 	state   []*ir.Value // what the loop would carry after the rounds so far
 }
 
-func (o *optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
+func (o *Optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
 	body := loop.Blocks[0]
 	gains := slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return o.loadsEarly(v, inside) })
 	// With no store or check between them, a device's compiler overlaps loads in conditionals too.
 	gains = gains || inside.Has(edit.Loads) && !inside.Has(edit.Stores|edit.Atomics|edit.Checks)
-	if inside.Has(edit.Convergent|edit.Returns|edit.Prints) || new(edit.Contents).Of(body.Values...).Has(edit.Loops) ||
+	if inside.Has(edit.Convergent|edit.Returns|edit.Prints) || edit.Summarize(body.Values...).Has(edit.Loops) ||
 		!gains || !continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
 		return counter{}, false
 	}
@@ -76,7 +76,7 @@ func onlyExits(exit *ir.Value) bool {
 }
 
 // loadsEarly reports whether v is a load that may run some rounds ahead of its loop.
-func (o *optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
+func (o *Optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
 	return v.Op == ir.OpLoad && v.Mem.Space != ir.Private && (o.inRange[v] || !loop.Has(edit.Checks)) && !loop.Has(clobbers(v))
 }
 
@@ -154,7 +154,7 @@ func strides(b *ir.Builder, loop *ir.Value, c counter) map[*ir.Value]*ir.Value {
 }
 
 // roundsLeft returns what emits, in a loop that b is about to emit, whether a counter will pass its test in each of the next count rounds.
-func (o *optimizer) roundsLeft(b *ir.Builder, c counter, count int64) func(b *ir.Builder, now *ir.Value) *ir.Value {
+func (o *Optimizer) roundsLeft(b *ir.Builder, c counter, count int64) func(b *ir.Builder, now *ir.Value) *ir.Value {
 	t, fits := c.carried.Type, o.fitting[c.exit.Args[0]] != wide
 	tested := func(b *ir.Builder, now *ir.Value) *ir.Value {
 		if c.tested == c.next {

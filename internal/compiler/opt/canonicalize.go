@@ -7,10 +7,11 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// rebase makes a loop that steps its counter before it does anything else, as Go's range over a
+// CanonicalizeCounters makes a loop that steps its counter before it does anything else, as Go's range over a
 // slice does, carry the stepped value. Devices' compilers then know it for a counted loop.
-func rebase(k *ir.Kernel) {
+func CanonicalizeCounters(k *ir.Kernel) {
 	var replaced edit.Replacements
+	defer replaced.Release()
 	edit.Rewrite(k, k.Body, func(b *ir.Builder, loop *ir.Value) *ir.Value {
 		if loop.Op != ir.OpLoop {
 			return loop

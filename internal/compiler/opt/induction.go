@@ -17,9 +17,9 @@ var (
 // maxGuesses is how often the kernel is walked for guesses that hold.
 const maxGuesses = 12
 
-// induct bounds the 64-bit carried values that are not counters, such as the ends of a binary search.
+// BoundCarried bounds the 64-bit carried values that are not counters, such as the ends of a binary search.
 // It guesses a span for each, and widens those that a loop's start or a round leaves, until none does.
-func (o *optimizer) induct(k *ir.Kernel) {
+func (o *Optimizer) BoundCarried(k *ir.Kernel) {
 	guesses := map[*ir.Value]span{}
 	innermost := map[*ir.Value]*ir.Value{} // the loop to which a loop or a continue passes its operands
 	var collect func(block *ir.Block)
@@ -62,6 +62,7 @@ func (o *optimizer) induct(k *ir.Kernel) {
 			}
 			return nil
 		})
+		r.release()
 	}
 	o.carried = guesses
 }

@@ -23,10 +23,11 @@ type shaper struct {
 	contents edit.Contents
 }
 
-// reshape simplifies control flow: it joins a conditional that sets a flag to the one that tests
+// simplifyBranches simplifies control flow: it joins a conditional that sets a flag to the one that tests
 // it, turns cheap conditionals into selects, and undoes loops that never come round.
-func reshape(k *ir.Kernel) {
+func simplifyBranches(k *ir.Kernel) {
 	s := &shaper{k: k}
+	defer s.replaced.Release()
 	s.block(k.Body, 0)
 	s.replaced.Block(k.Body)
 }

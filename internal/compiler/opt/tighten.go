@@ -8,9 +8,9 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// clip shortens loops that do nothing unless a test such as 0 <= x+dx && x+dx < w passes, as at the border
+// TightenLoops shortens loops that do nothing unless a test such as 0 <= x+dx && x+dx < w passes, as at the border
 // of a convolution, to the rounds in which it does. The test is then gone.
-func (o *optimizer) clip(k *ir.Kernel) {
+func (o *Optimizer) TightenLoops(k *ir.Kernel) {
 	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
 		if w := o.findWindow(loop); w != nil {
 			o.shorten(b, w)
@@ -30,7 +30,7 @@ type window struct {
 
 const maxClipped = 400 // instructions
 
-func (o *optimizer) findWindow(loop *ir.Value) *window {
+func (o *Optimizer) findWindow(loop *ir.Value) *window {
 	body := loop.Blocks[0]
 	effects := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v.Op.Pure() })
 	if len(effects) != 2 || len(body.Values) > maxClipped || !continuesAtEnd(loop) {
@@ -56,7 +56,7 @@ func (o *optimizer) findWindow(loop *ir.Value) *window {
 		return nil
 	}
 	idle := slices.IndexFunc(w.work.Blocks, func(arm *ir.Block) bool { return len(arm.Values) == 1 })
-	inside := new(edit.Contents).Of(w.work)
+	inside := edit.Summarize(w.work)
 	if idle < 0 || inside.Has(edit.Escapes|edit.Convergent) || inside.Size > maxClipped || !w.keepsState(w.work.Blocks[idle], atTop, outside) {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (w *window) keepsState(idle *ir.Block, atTop bool, outside func(*ir.Value) 
 
 // splitTests reports whether a condition has a truth just when some tests pass, each of which
 // is the same in all rounds or compares what moves with the counter to what does not.
-func (o *optimizer) splitTests(w *window, cond *ir.Value, truth bool) bool {
+func (o *Optimizer) splitTests(w *window, cond *ir.Value, truth bool) bool {
 	outside := w.slopes.outside
 	switch {
 	case len(w.tests) == maxTests:
@@ -156,7 +156,7 @@ func (w *window) bounds(b *ir.Builder) (start, stop *ir.Value) {
 }
 
 // shorten rebuilds the loop with its new bounds, and with its test first.
-func (o *optimizer) shorten(b *ir.Builder, w *window) {
+func (o *Optimizer) shorten(b *ir.Builder, w *window) {
 	start, stop := w.bounds(b)
 	body := w.loop.Blocks[0]
 	w.loop.Args[slices.Index(body.Params, w.carried)] = start
