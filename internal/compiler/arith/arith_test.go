@@ -16,7 +16,7 @@ func TestEvalAgreesWithTheOracle(t *testing.T) {
 			switch {
 			case c.Op == ir.OpSelect: // its condition is not of the case's type
 				continue
-			case typ == ir.F64 && (c.Op == ir.OpPow || c.Op == ir.OpSin || c.Op == ir.OpCos): // plain math.Pow, Sin and Cos
+			case typ == ir.F64 && (c.Op == ir.OpSin || c.Op == ir.OpCos): // plain math.Sin and Cos
 				continue
 			case typ == ir.F64 && ir.OpRsqrt <= c.Op && c.Op <= ir.OpTanh:
 				limit = 2

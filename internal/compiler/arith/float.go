@@ -32,7 +32,7 @@ var binary = map[ir.Op]func(x, y float64) float64{
 	ir.OpMul: func(x, y float64) float64 { return x * y },
 	ir.OpDiv: func(x, y float64) float64 { return x / y },
 	ir.OpRem: math.Mod,
-	ir.OpPow: math.Pow,
+	ir.OpPow: pow,
 	ir.OpMin: func(x, y float64) float64 { return min(x, y) },
 	ir.OpMax: func(x, y float64) float64 { return max(x, y) },
 }

@@ -28,7 +28,13 @@ type reduction struct {
 	parts []uint
 }
 
-const tanhNear = 0.75
+const (
+	tanhNear = 0.75
+	ln2Rest  = math.Ln2 - 0x1.62e42fefa39efp-1 // what rounding to float64 takes from it
+)
+
+// likeGo reports whether a function of x must be no less accurate than package math's, which costs a few more steps.
+func (x num) likeGo() bool { return x.Type == ir.F64 && !x.b.kernel.FastMath }
 
 func (x num) constants() *precision {
 	if x.Type == ir.F64 {

@@ -51,10 +51,20 @@ func expNear(r num) num {
 	return r.polynomial(append([]float64{1, 1}, r.constants().exp...))
 }
 
+// preciseExpNear is expNear for a pair. Only its last addition errs by more than a tenth of a unit.
+func preciseExpNear(r pair) num {
+	linear := exactSum(r.high.float(1), r.high)
+	rest := r.high.mul(r.high).mulAdd(r.high.polynomial(r.high.constants().exp), r.low.mulAdd(r.high, r.low))
+	return linear.high.add(linear.low.add(rest))
+}
+
 func exp(x num) num {
 	c := x.constants()
 	if x.supports(ir.OpExp2) && (x.b.kernel.FastMath || x.fuses()) {
 		return expFromExp2(x)
+	}
+	if x.likeGo() && !x.fuses() {
+		return preciseExp(pair{x, x.float(0)})
 	}
 	x = x.clamp(c.expLimit)
 	whole, n := x.nearest(math.Log2E)
@@ -77,14 +87,42 @@ func expFromExp2(x num) num {
 func exp2(x num) num {
 	x = x.clamp(x.constants().expLimit * math.Log2E)
 	whole, n := x.nearest(1)
+	if x.likeGo() {
+		return preciseExpNear(pair{x.float(math.Ln2), x.float(ln2Rest)}.times(x.sub(whole))).scale(n)
+	}
 	return expNear(x.sub(whole).times(math.Ln2)).scale(n)
 }
 
 func tanh(x num) num {
 	a, square := x.abs(), x.mul(x)
+	power := a.add(a).op(ir.OpExp)
 	near := a.mul(square).mulAdd(square.polynomial(x.constants().tanh), a)
-	far := a.add(a).op(ir.OpExp).add(x.float(1)).roughRecip().mulAdd(x.float(-2), x.float(1))
+	far := power.add(x.float(1)).roughRecip().mulAdd(x.float(-2), x.float(1))
+	if x.likeGo() {
+		near, far = preciseTanhNear(a), preciseTanhFar(power)
+	}
 	// Dividing by the very large is not accurate on all devices, and gives 1 here in any case.
 	far = x.float(20).lt(a).choose(x.float(1), far)
 	return a.lt(x.float(tanhNear)).choose(near, far).withSignOf(x)
+}
+
+// preciseTanhNear sums the series with its term in a³ as a pair.
+func preciseTanhNear(a num) num {
+	c, square := a.constants(), exactProduct(a, a)
+	cube := square.times(a)
+	term := cube.times(a.float(c.tanh[0]))
+	factor := square.high.mulAdd(square.high.polynomial(c.tanh[1:]), a.float(-c.twoThirdsLow/2))
+	head := exactSum(a, term.high)
+	return head.high.add(cube.high.mulAdd(factor, head.low.add(term.low)))
+}
+
+// preciseTanhFar returns 1 - 2/(power+1), and makes good what the sum and the quotient lose.
+func preciseTanhFar(power num) num {
+	one := power.float(1)
+	divisor := exactSum(power, one)
+	quotient := divisor.high.roughRecip()
+	product := divisor.times(quotient)
+	missed := one.sub(product.high).sub(product.low).mul(quotient)
+	result := exactSum(one, quotient.times(-2))
+	return result.high.add(missed.mulAdd(one.float(-2), result.low))
 }

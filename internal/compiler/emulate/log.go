@@ -30,6 +30,19 @@ func logTail(f num) num {
 	return s.mul(z.mulAdd(z.polynomial(append([]float64{2.0 / 3}, c.atanh...)), f.neg()))
 }
 
+// compensatedLog returns e ln(2) + ln(1+f). It adds the three large terms of
+// e ln(2) + f - f²/2 + s (f²/2 + 2 atanh(s)/s - 2), for s = f/(2+f), with nothing lost.
+func compensatedLog(f, e num) num {
+	c := f.constants()
+	s, half := f.div(f.add(f.float(2))), f.times(-0.5)
+	z := s.mul(s)
+	tail := z.mulAdd(z.polynomial(append([]float64{2.0 / 3}, c.atanh...)), half.mul(f).neg())
+	head := half.mulAdd(f, f)
+	lost := half.mulAdd(f, f.sub(head))
+	whole := exactSum(e.times(c.ln2High), head)
+	return whole.high.add(s.mulAdd(tail, e.mulAdd(f.float(c.ln2Low), lost.add(whole.low))))
+}
+
 func log(op ir.Op, x num) num {
 	fast := x.b.kernel.FastMath
 	if op == ir.OpLog && fast && x.supports(ir.OpLog2) {
@@ -38,9 +51,12 @@ func log(op ir.Op, x num) num {
 	c := x.constants()
 	f, e := splitLog(x)
 	var result num
-	if op == ir.OpLog {
+	switch {
+	case op == ir.OpLog && x.likeGo():
+		result = compensatedLog(f, e)
+	case op == ir.OpLog:
 		result = e.mulAdd(x.float(c.ln2High), f.add(e.mulAdd(x.float(c.ln2Low), logTail(f))))
-	} else {
+	default:
 		// f itself is most of f * log2(e), and needs no rounding.
 		result = f.mulAdd(x.float(math.Log2E-1), logTail(f).times(math.Log2E)).add(f).add(e)
 	}
@@ -108,12 +124,27 @@ func preciseExp(p pair) num {
 	low := x.eq(p.high).choose(p.low, x.float(0))
 	whole, n := x.nearest(math.Log2E)
 	r := exactSum(whole.mulAdd(x.float(-c.ln2High), x), whole.mulAdd(x.float(-c.ln2Low), low))
-	linear := exactSum(x.float(1), r.high)
-	rest := r.high.mul(r.high).mulAdd(r.high.polynomial(c.exp), r.low.mulAdd(r.high, r.low))
-	return linear.high.add(linear.low.add(rest)).scale(n)
+	return preciseExpNear(r).scale(n)
 }
 
+// pow rounds squares, reciprocals and square roots of a float64 correctly, as Go does.
 func pow(x, y num) num {
+	if !x.likeGo() {
+		return generalPow(x, y)
+	}
+	is := func(exponent float64) num { return y.eq(y.float(exponent)) }
+	result := x.mul(x)
+	instead := func(cond num, power func() num) {
+		result = cond.branch(func() []num { return []num{power()} }, result)[0]
+	}
+	root := is(0.5).and(x.float(0).lt(x)) // the powers of -0 and -Inf are not their roots
+	instead(root, func() num { return x.op(ir.OpSqrt) })
+	instead(is(-1), func() num { return x.op(ir.OpRecip) })
+	instead(root.or(is(-1)).or(is(2)).not(), func() num { return generalPow(x, y) })
+	return result
+}
+
+func generalPow(x, y num) num {
 	a, one := x.abs(), x.float(1)
 	var result num
 	if x.b.kernel.FastMath {

@@ -11,10 +11,16 @@ import (
 
 func sinCos(op ir.Op, x num) num {
 	c := x.constants()
-	r, quadrant := reduceAngle(x.abs())
+	angle, quadrant := reduceAngle(x.abs())
+	r := angle.high
 	z := r.mul(r)
 	sin := r.mul(z).mulAdd(z.polynomial(c.sin), r)
 	cos := z.polynomial(append([]float64{1, -0.5}, c.cos...))
+	if x.likeGo() {
+		sin = r.add(r.mul(z).mulAdd(z.polynomial(c.sin), angle.low))
+		head := exactSum(x.float(1), z.times(-0.5))
+		cos = head.high.add(z.mul(z).mulAdd(z.polynomial(c.cos), r.neg().mulAdd(angle.low, head.low)))
+	}
 	if op == ir.OpCos {
 		quadrant = quadrant.plus(1)
 	}
@@ -26,27 +32,38 @@ func sinCos(op ir.Op, x num) num {
 }
 
 // reduceAngle returns r, of at most about π/4, and n modulo 4, such that a = r + n π/2.
-func reduceAngle(a num) (r, n num) {
+// Only a float64 gets a low part.
+func reduceAngle(a num) (r pair, n num) {
 	// Without an exact FMA, the parts of π/2 must be short enough for their products to be exact.
-	plan := a.constants().unfused
+	plan, mulAdd := a.constants().unfused, ir.OpMaybeFMA
 	if a.fuses() {
-		plan = a.constants().fused
+		plan, mulAdd = a.constants().fused, ir.OpFMA
 	}
 	whole, n := a.nearest(2 / math.Pi)
-	r = a
+	r = pair{a, a.float(0)}
 	rest := new(big.Float).SetMantExp(pi(), -1)
-	for _, bits := range plan.parts {
+	for i, bits := range plan.parts {
 		part := new(big.Float).SetPrec(bits).Set(rest)
 		rest.Sub(rest, part)
 		value, _ := part.Float64()
-		if a.fuses() {
-			r = whole.op(ir.OpFMA, a.float(-value), r)
-		} else {
-			r = whole.mulAdd(a.float(-value), r)
+		lessPart := func(x num) num { return whole.op(mulAdd, a.float(-value), x) }
+		switch {
+		case i == 0 || !a.likeGo(): // the first difference is exact
+			r.high = lessPart(r.high)
+		case i == 1:
+			high := r.high.sub(whole.times(value)) // not fused, so that taking it away again is exact
+			r = pair{high, lessPart(r.high.sub(high))}
+		case i < len(plan.parts)-1:
+			r = exactSum(r.high, lessPart(r.low))
+		default:
+			r.low = lessPart(r.low)
 		}
 	}
-	reduced := a.float(plan.limit).lt(a).branch(func() []num { return reduceLargeAngle(a) }, r, n)
-	return reduced[0], reduced[1]
+	if a.likeGo() {
+		r = exactSum(r.high, r.low)
+	}
+	reduced := a.float(plan.limit).lt(a).branch(func() []num { return append(reduceLargeAngle(a), a.float(0)) }, r.high, n, r.low)
+	return pair{reduced[0], reduced[2]}, reduced[1]
 }
 
 // reduceLargeAngle is Payne and Hanek's method. It multiplies the significand by only those bits

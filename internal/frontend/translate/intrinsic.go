@@ -56,14 +56,37 @@ func (t *translator) math(name string, args []value) (value, bool) {
 	if op, ok := exactMath[name]; ok {
 		return scalar(t.op(op, scalars(args)...)), true
 	}
-	// Hosts do not agree on Exp's last bit either, and its portable code takes four times as long.
-	if name == "Exp" && t.initialising == nil {
-		return scalar(t.op(ir.OpExp, scalars(args)...)), true
-	}
 	if typ, ok := mathCasts[name]; ok {
 		return scalar(t.b.Bitcast(typ, args[0].words[0].v)), true
 	}
+	if t.initialising != nil {
+		return value{}, false // a table gets the bits of Go's own code
+	}
+	if op, ok := transcendentals[name]; ok {
+		return scalar(t.op(op, scalars(args)...)), true
+	}
+	switch name {
+	case "Sincos":
+		return tuple(scalar(t.op(ir.OpSin, scalars(args)...)), scalar(t.op(ir.OpCos, scalars(args)...))), true
+	case "Mod":
+		return scalar(t.op(ir.OpRem, scalars(args)...)), true
+	case "Max":
+		return scalar(t.mathExtreme(ir.OpMax, math.Inf(1), scalars(args))), true
+	case "Min":
+		return scalar(t.mathExtreme(ir.OpMin, math.Inf(-1), scalars(args))), true
+	}
 	return value{}, false
+}
+
+// mathExtreme is math.Max or math.Min. Unlike the built-in functions, they let one infinity win even over NaN.
+func (t *translator) mathExtreme(op ir.Op, infinity float64, operands []*ir.Value) *ir.Value {
+	winner, result := t.b.Float(ir.F64, infinity), t.op(op, operands...)
+	for _, x := range operands {
+		if x.Op != ir.OpConst || x == winner {
+			result = t.choose(t.op(ir.OpEq, x, winner), winner, result)
+		}
+	}
+	return result
 }
 
 // transcendentals are the functions of package math that package gpu has too.
@@ -72,8 +95,7 @@ var transcendentals = map[string]ir.Op{
 	"Sin": ir.OpSin, "Cos": ir.OpCos, "Tanh": ir.OpTanh, "Pow": ir.OpPow,
 }
 
-// deviceMath emits a user's call of one of those as the device's function, where that is much faster and as exact.
-// float32(math.Exp(float64(x))) and its kin are the very definitions of package gpu's functions.
+// deviceMath emits float32(math.Exp(float64(x))) and its kin in float32. They are the very definitions of package gpu's functions.
 func (t *translator) deviceMath(c *ssa.Call, args []value) (value, bool) {
 	fn := c.Call.StaticCallee()
 	if fn == nil || fn.Pkg == nil || fn.Pkg.Pkg.Path() != "math" || t.initialising != nil {
@@ -93,9 +115,6 @@ func (t *translator) deviceMath(c *ssa.Call, args []value) (value, bool) {
 			operands[i] = t.convert(ir.F32, x)
 		}
 		return scalar(t.convert(ir.F64, t.op(op, operands...))), true
-	case op == ir.OpTanh, t.b.Kernel.FastMath:
-		// Tanh rests on Exp. The others keep Go's bits, on which int(math.Log(8) / math.Log(2)) and the like depend.
-		return scalar(t.op(op, operands...)), true
 	}
 	return value{}, false
 }
