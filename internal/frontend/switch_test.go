@@ -129,3 +129,34 @@ func TestLongSwitchesStayFlat(t *testing.T) {
 		})
 	}
 }
+
+func TestSwitchesHaveALimit(t *testing.T) {
+	for _, name := range []string{"values", "else if"} {
+		p := loadText(t, map[string]string{"k.go": ladders[name].source(12_001)})
+		if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), "more than 12000 cases") {
+			t.Errorf("%s: got %v, want one refusal of the size", name, p.Errors)
+		}
+	}
+}
+
+func TestLongChainsOfConditions(t *testing.T) {
+	const terms = 5000
+	var some, all strings.Builder
+	for n := range terms {
+		fmt.Fprintf(&some, "is(x, %d) ||\n", 2*n)
+		fmt.Fprintf(&all, "!is(3, %d) &&\n", 2*n)
+	}
+	p := loadText(t, map[string]string{"k.go": `
+func is(x, y int) bool { return x == y }
+var none = ` + all.String() + ` true
+//kiln:kernel
+func K(i int, x int, out []bool) { x += i; out[i] = (` + some.String() + ` false) == none }`})
+	if len(p.Errors) > 0 {
+		t.Fatal(p.Errors)
+	}
+	c := trial.Each(8, func(i, x int, out []bool) { out[i] = (x+i)%2 == 0 && x+i < 2*terms }, 2*terms-5, make([]bool, 8))
+	interpreter := kerneltest.Interpreter(32)
+	if err := interpreter.Try(p.Kernels[0].Instances[0].IR, c.Run(0)); err != nil {
+		t.Error(err)
+	}
+}

@@ -187,7 +187,9 @@ func (p *Program) createSSA() error {
 			}
 		}
 		if pkg.Info != nil && (!pkg.Standard || len(pkg.Errors) > 0) {
+			pkg.refuseLongSwitches()
 			pkg.dropBroken()
+			pkg.regroupChains()
 			p.markRoundings(pkg)
 			pkg.foldRanges()
 		}
