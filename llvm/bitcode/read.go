@@ -11,7 +11,7 @@ import (
 	"github.com/gokiln/kiln/llvm/internal/summary"
 )
 
-// Read reads the one module in a bitcode file, bare or wrapped, from LLVM 14 to 22 or from
+// Read reads the one module in a bitcode file, bare or wrapped, from LLVM 3.3 to 22 or from
 // Apple's Metal compilers. The name begins each error. The module may still need verifying, and
 // does not refer to data.
 func Read(name string, data []byte) (*llvm.Module, error) {
@@ -255,6 +255,7 @@ func (r *reader) module() {
 	for _, a := range r.addresses {
 		a.expr.Args[1] = item(r, "block", a.expr.Args[0].(*llvm.Function).Blocks, a.block)
 	}
+	r.upgradeDebugInfo()
 	r.readSummary()
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/gokiln/kiln/llvm"
@@ -15,11 +16,25 @@ import (
 func (r *reader) fieldsOf(kind llvm.NodeKind, marks uint64) []string {
 	fields := ""
 	switch n := len(r.Ops); {
-	case kind == llvm.DISubprogram && marks&4 == 0 && marks&2 != 0:
+	case kind == llvm.DISubprogram && marks&4 == 0:
+		owner := "unit"
+		if n < 18 {
+			owner = ""
+		} else if marks&2 == 0 {
+			owner = oldLinkField
+		}
 		fields = "scope name linkageName file line type isLocal isDefinition scopeLine containingType virtuality virtualIndex flags " +
-			"isOptimized unit templateParams declaration retainedNodes thisAdjustment thrownTypes"
-	case kind == llvm.DISubprogram && marks&4 == 0, kind == llvm.DIGlobalVariable && marks>>1 == 0:
-		r.fail("a %v from before LLVM 4 is not supported", kind)
+			"isOptimized " + owner + " templateParams declaration retainedNodes thisAdjustment thrownTypes"
+	case kind == llvm.DIGlobalVariable && marks>>1 == 0:
+		fields = "scope name linkageName file line type isLocal isDefinition " + oldLinkField + " declaration align"
+	case kind == llvm.DICompileUnit && r.version < 2:
+		withLink := slices.Clone(nodeLayouts[kind].fields)
+		withLink[slices.Index(withLink, "-")] = oldLinkField
+		return withLink
+	case kind == llvm.DILocalVariable && marks&2 == 0 && n > 7:
+		fields = "- scope name file line type arg flags"
+	case kind == llvm.DIImportedEntity && n < 6:
+		fields = "tag scope entity - name" // a line means nothing without a file
 	case kind == llvm.DIGlobalVariable && marks>>1 == 1:
 		fields = "scope name linkageName file line type isLocal isDefinition - declaration align"
 	case kind == llvm.DINamespace && n == 4:
@@ -56,7 +71,11 @@ func (r *reader) debugNode(n *llvm.Node) {
 		if !r.more() {
 			break
 		}
-		if v := r.next(); name != "-" {
+		switch v := r.next(); name {
+		case "-":
+		case oldLinkField:
+			r.old.links = append(r.old.links, oldLink{n, r.operand(v)})
+		default:
 			r.field(n, &kind.Fields[kind.Index(name)], v, sizesAreMetadata)
 		}
 	}

@@ -42,10 +42,8 @@ func (r *reader) moduleRecord() {
 		r.addGlobal(r.variable())
 	case moduleFunction:
 		r.addGlobal(r.function())
-	case moduleAlias, moduleIFunc:
+	case moduleAlias, moduleOldAlias, moduleIFunc:
 		r.addGlobal(r.alias())
-	case moduleOldAlias:
-		r.fail("aliases from before LLVM 3.8 are not supported")
 	}
 }
 
@@ -159,7 +157,11 @@ func (r *reader) function() *llvm.Function {
 
 func (r *reader) alias() *llvm.Alias {
 	a := &llvm.Alias{Global: llvm.Global{Name: r.symbol(), ValueType: r.typ()}, IFunc: r.Code == moduleIFunc}
-	a.Typ = r.pointerTo(a.ValueType, r.next())
+	if r.Code == moduleOldAlias {
+		a.Typ, a.ValueType = a.ValueType, r.pointee(a.ValueType)
+	} else {
+		a.Typ = r.pointerTo(a.ValueType, r.next())
+	}
 	r.globalRefs = append(r.globalRefs, globalRef{&a.Target, r.next()})
 	if a.Linkage, a.Visibility = r.linkage(), upTo(r, llvm.Protected); !a.IFunc {
 		a.DLLStorage, a.ThreadLocal, a.UnnamedAddr = upTo(r, llvm.DLLExport), upTo(r, llvm.LocalExec), upTo(r, llvm.LocalUnnamedAddr)

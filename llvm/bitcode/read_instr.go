@@ -36,6 +36,9 @@ func (b *bodyReader) blockRest() {
 
 // operandsOf pushes the operands of the current record, and sets the other fields of in.
 func (b *bodyReader) operandsOf(in *llvm.Instr) {
+	if b.oldOperandsOf(in) {
+		return
+	}
 	if b.Code < uint64(len(instrOps)) {
 		in.Op = instrOps[b.Code]
 	}
@@ -106,9 +109,12 @@ func (b *bodyReader) pad(in *llvm.Instr) {
 		b.typedRest()
 		return
 	}
-	if in.Typ = b.typ(); b.flag() {
-		in.Flags = llvm.Cleanup
-	}
+	in.Typ = b.typ()
+	b.clauses(in)
+}
+
+func (b *bodyReader) clauses(in *llvm.Instr) {
+	b.flagIf(in, llvm.Cleanup)
 	for range b.next() {
 		b.next()
 		b.push(b.typed())
@@ -160,6 +166,15 @@ func (b *bodyReader) atomic(in *llvm.Instr) {
 	}
 }
 
+// access reads what follows the operands of a load or a store.
+func (b *bodyReader) access(in *llvm.Instr, isAtomic bool) {
+	in.Align = b.alignment(b.next())
+	b.flagIf(in, llvm.Volatile)
+	if isAtomic {
+		b.atomic(in)
+	}
+}
+
 func (b *bodyReader) memory(in *llvm.Instr) {
 	switch in.Op {
 	case llvm.OpAlloca:
@@ -170,16 +185,18 @@ func (b *bodyReader) memory(in *llvm.Instr) {
 	case llvm.OpFence:
 		b.atomic(in)
 	case llvm.OpLoad, llvm.OpStore:
-		if pointer := b.typed(); in.Op == llvm.OpStore {
-			b.push(b.typed(), pointer)
-		} else {
-			b.push(pointer)
+		pointer := b.typed()
+		isAtomic := b.Code == funcAtomicLoad || b.Code == funcAtomicStore
+		switch {
+		case in.Op == llvm.OpStore:
+			b.push(b.typed())
+		case len(b.Ops) == 2 || isAtomic && len(b.Ops) == 4: // before LLVM 3.7, a load does not state its type
+			in.Typ = b.pointee(pointer.Type())
+		default:
 			in.Typ = b.typ()
 		}
-		in.Align = b.alignment(b.next())
-		if b.flagIf(in, llvm.Volatile); b.Code == funcAtomicLoad || b.Code == funcAtomicStore {
-			b.atomic(in)
-		}
+		b.push(pointer)
+		b.access(in, isAtomic)
 	case llvm.OpCmpXchg:
 		b.push(b.typed())
 		b.pair()

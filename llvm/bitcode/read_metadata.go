@@ -1,8 +1,6 @@
 package bitcode
 
 import (
-	"slices"
-
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/internal/bitstream"
 )
@@ -13,6 +11,7 @@ type metadataState struct {
 	named     map[string]*llvm.NamedMetadata
 	listName  string
 	locations map[location]*llvm.Node
+	old       oldDebugInfo
 }
 
 // A location is the contents of a DILocation, by which equal ones are shared.
@@ -26,7 +25,7 @@ func (s *metadataState) init() {
 }
 
 var nodeKinds = func() map[uint64]llvm.NodeKind {
-	kinds := map[uint64]llvm.NodeKind{mdDistinct: llvm.MDTuple}
+	kinds := map[uint64]llvm.NodeKind{mdDistinct: llvm.MDTuple, mdOldNode: llvm.MDTuple}
 	for kind, layout := range nodeLayouts {
 		kinds[layout.code] = kind
 	}
@@ -35,30 +34,35 @@ var nodeKinds = func() map[uint64]llvm.NodeKind {
 
 // metadataBlock reads a block twice, as constants does. In a function, body resolves values.
 func (r *reader) metadataBlock(block *bitstream.Reader, body *bodyReader) {
-	again, i := *block, len(r.metadata)
-	r.records(block, func() { r.declareMetadata(body) })
+	again := *block
+	var empty []*llvm.Node
+	r.records(block, func() {
+		if kind, isNode := nodeKinds[r.Code]; isNode {
+			n := r.slabs.nodes.New()
+			n.Kind = kind
+			r.metadata, empty = append(r.metadata, n), append(empty, n)
+		} else {
+			r.declareMetadata(body)
+		}
+	})
+	if r.version < 2 {
+		r.old.nodes = append(r.old.nodes, empty...)
+	}
 	r.records(&again, func() {
 		if _, isNode := nodeKinds[r.Code]; isNode {
-			for ; ; i++ {
-				if n, ok := r.metadata[i].(*llvm.Node); ok {
-					r.fillNode(n, body)
-					break
-				}
-			}
-			i++
+			r.fillNode(empty[0], body)
+			empty = empty[1:]
 		} else {
 			r.moduleMetadata()
 		}
 	})
 }
 
+// declareMetadata reads a record that is not a node's.
 func (r *reader) declareMetadata(body *bodyReader) {
-	if kind, ok := nodeKinds[r.Code]; ok {
-		n := r.slabs.nodes.New()
-		n.Kind, r.metadata = kind, append(r.metadata, n)
-		return
-	}
 	switch r.Code {
+	case mdOldLocalNode:
+		r.metadata = append(r.metadata, r.oldLocalNode(body))
 	case mdOldString:
 		r.metadata = append(r.metadata, llvm.MDString(r.rest()))
 	case mdStrings:
@@ -162,7 +166,11 @@ func (r *reader) operands() []llvm.Value {
 func (r *reader) fillNode(n *llvm.Node, body *bodyReader) {
 	switch n.Kind {
 	case llvm.MDTuple:
-		n.Distinct, n.Ops = r.Code == mdDistinct, r.operands()
+		if r.Code == mdOldNode {
+			n.Ops = r.oldOperands()
+		} else {
+			n.Distinct, n.Ops = r.Code == mdDistinct, r.operands()
+		}
 	case llvm.DIArgList:
 		n.Ops = make([]llvm.Value, len(r.Ops))
 		for i := range n.Ops {
@@ -172,10 +180,8 @@ func (r *reader) fillNode(n *llvm.Node, body *bodyReader) {
 			body.track(&n.Ops[i])
 		}
 	case llvm.DIExpression:
-		if version := r.next() >> 1; version < 3 && r.more() {
-			r.fail("a DIExpression from before LLVM 5 is not supported")
-		}
-		n.Ints = slices.Clone(r.Ops)
+		version := r.next() >> 1
+		n.Ints = r.expression(version, r.Ops)
 	default:
 		r.debugNode(n)
 		if n.Kind == llvm.DILocation && !n.Distinct {

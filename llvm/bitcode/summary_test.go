@@ -31,8 +31,7 @@ func requireSameSummary(t *testing.T, data []byte, want ...string) {
 	}
 }
 
-func TestSummariesWithMemProf(t *testing.T) {
-	const src = `target datalayout = "e-m:e-i64:64-n8:16:32:64"
+const memProfModule = `target datalayout = "e-m:e-i64:64-n8:16:32:64"
 target triple = "x86_64-unknown-linux-gnu"
 declare ptr @_Znam(i64)
 define internal ptr @grab() {
@@ -47,7 +46,9 @@ define void @main() {
 !0 = !{!{i64 -1, i64 2, i64 4}, !"cold"}
 !1 = !{!{i64 -1, i64 3, i64 4}, !"notcold"}
 !2 = !{!{i64 -1, i64 5, i64 3, i64 4}, !"cold"}`
-	data := llvmtest.Must(t, "opt", 22, []byte(src), "-thinlto-bc")
+
+func TestSummariesWithMemProf(t *testing.T) {
+	data := llvmtest.Must(t, "opt", 22, []byte(memProfModule), "-thinlto-bc")
 	requireSameSummary(t, data, "stackIds: (5, 3, 4)", "callsites", "tail: 1")
 	if _, err := bitcode.Write(read(t, data)); err == nil {
 		t.Error("wrote what LLVM 14 cannot hold")
