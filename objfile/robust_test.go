@@ -19,34 +19,43 @@ func isFormatError(err error) bool {
 	return ok
 }
 
-// useAll reads all that there is to read. Each error must have an offset within the file.
-func useAll(t *testing.T, data []byte) {
+// useAll reads all that there is to read, and returns how many bytes that unpacked. Each error must have an offset within the file.
+func useAll(t *testing.T, data []byte) (unpackedSize uint64) {
 	check := func(err error) {
-		if e, ok := errors.AsType[*FormatError](err); err != nil && (!ok || e.Offset < 0 || e.Offset > int64(len(data))) {
+		e, placed := errors.AsType[*FormatError](err)
+		if err != nil && err != ErrNotInFile && (!placed || e.Offset < 0 || e.Offset > int64(len(data))) {
 			t.Fatalf("in %d bytes, an error without a proper offset: %v", len(data), err)
 		}
 	}
 	f, err := parse(data)
-	if check(err); err != nil {
-		return
+	check(err)
+	if err != nil {
+		return 0
 	}
 	if _, err := f.Kernels(); !errors.Is(err, ErrNotFound) {
 		check(err)
 	}
 	inFile := func(r *io.SectionReader) {
-		if _, offset, size := r.Outer(); offset < 0 || size < 0 || offset+size > int64(len(data)) {
-			t.Fatalf("%d bytes at %d lie outside a file of %d", size, offset, len(data))
+		source, offset, size := r.Outer()
+		if whole, ok := source.(interface{ Size() int64 }); offset < 0 || size < 0 || ok && offset+size > whole.Size() {
+			t.Fatalf("%d bytes at %d lie outside their file", size, offset)
 		}
 	}
 	for o := range f.All() {
 		check(o.Err)
 		inFile(o.Open())
+		if o.Member != nil {
+			unpackedSize += uint64(o.Member.BufferSize())
+		}
 		for _, s := range o.Sections {
 			inFile(s.Open())
 		}
+		_, err := o.EntryPoints()
+		check(err)
 		var last Symbol
 		for s, err := range o.Symbols() {
-			if check(err); s.Kind == Defined {
+			check(err)
+			if s.Kind == Defined {
 				last = s
 			}
 		}
@@ -54,6 +63,7 @@ func useAll(t *testing.T, data []byte) {
 			inFile(code)
 		}
 	}
+	return unpackedSize
 }
 
 func smallFiles() [][]byte {
@@ -85,11 +95,9 @@ func FuzzNewFile(f *testing.F) {
 		f.Add(must(os.ReadFile(path)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		useAll(t, data)
-		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; used > 2<<20+2000*uint64(len(data)) {
+		var unpacked uint64
+		used := allocatedBy(func() { unpacked = useAll(t, data) })
+		if used > 2<<20+2000*uint64(len(data))+50*unpacked {
 			t.Fatalf("%d bytes of input took %d of memory", len(data), used)
 		}
 	})
@@ -128,7 +136,8 @@ func TestLargeFileIsNotHeldInMemory(t *testing.T) {
 		if err != nil || s.Name != "name" {
 			t.Fatalf("got %v, %v", s, err)
 		}
-		if count++; count == symbols && heap()-before > 1<<20 {
+		count++
+		if count == symbols && heap()-before > 1<<20 {
 			t.Errorf("the listing holds %d bytes", heap()-before)
 		}
 	}
