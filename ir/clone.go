@@ -3,7 +3,7 @@ package ir
 import "slices"
 
 // Clone returns a copy of a valid kernel, with the same IDs. The two share only what is never
-// changed: places, and the Data of constant arrays.
+// changed: places, and the Data and Floats of memories.
 func (k *Kernel) Clone() *Kernel {
 	out := *k
 	c := cloner{values: make([]*Value, k.values), memories: map[*Memory]*Memory{}}

@@ -61,10 +61,11 @@ type Memory struct {
 	Space Space
 	// Elem is the type of an element. For a record it is the unsigned integer of the record's alignment.
 	Elem     Type
-	Stride   int64  // bytes in an element
-	Count    int64  // elements; zero for a buffer, whose length is OpLen
-	ReadOnly bool   // for a buffer: the kernel never writes through this parameter
-	Data     []byte // for a constant
+	Stride   int64    // bytes in an element
+	Count    int64    // elements; zero for a buffer, whose length is OpLen
+	ReadOnly bool     // for a buffer: the kernel never writes through this parameter
+	Data     []byte   // for a constant
+	Floats   []Floats // for a record: those of its fields that are floats
 }
 
 // Size returns the bytes in an array, and zero for a buffer.

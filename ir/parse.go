@@ -189,6 +189,7 @@ func (p *parser) memory(space Space) *Memory {
 	if m.Stride = int64(m.Elem.Size()); p.accept("stride") {
 		m.Stride = p.signed(64)
 	}
+	m.Floats = p.floats()
 	m.ReadOnly = space == Buffer && p.accept("readonly")
 	m.Name = p.name(label)
 	if at := p.at; p.accept("data") {

@@ -115,6 +115,11 @@ func (p *printer) memory(m *Memory, name string) {
 	if m.Stride != int64(m.Elem.Size()) {
 		fmt.Fprintf(&p.out, " stride %d", m.Stride)
 	}
+	word := " floats "
+	for _, f := range m.Floats {
+		p.write(word, f.String())
+		word = ", "
+	}
 	if m.ReadOnly && m.Space == Buffer {
 		p.write(" readonly")
 	}

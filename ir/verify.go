@@ -153,7 +153,7 @@ func (c *verifier) declare(m *Memory, first, last Space) string {
 	}
 	c.memories[m] = true
 	c.bytes[m.Space] += m.Size()
-	return ""
+	return checkFloats(m)
 }
 
 // define makes v visible. It is false if v's ID is not its own.

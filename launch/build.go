@@ -26,19 +26,19 @@ var thisProgram = sync.OnceValue(func() *program {
 		return nil
 	}
 	p := describe(info)
-	if path, err := os.Executable(); err == nil {
-		if file, err := os.Stat(path); err == nil {
-			p.built = file.ModTime()
-		}
+	path, _ := os.Executable()
+	if file, err := os.Stat(path); err == nil {
+		p.built = file.ModTime()
+	}
+	// The test of a command has the command's own path.
+	if strings.HasSuffix(info.Path, ".test") || strings.HasSuffix(strings.TrimSuffix(path, ".exe"), ".test") {
+		p.tested = strings.TrimSuffix(info.Path, ".test")
 	}
 	return p
 })
 
 func describe(info *debug.BuildInfo) *program {
 	p := &program{modules: info.Deps}
-	if tested, ok := strings.CutSuffix(info.Path, ".test"); ok {
-		p.tested = tested
-	}
 	// The release's own tags and default experiments are linked in. The rest is in the settings.
 	c := &p.context
 	*c = build.Context{GOOS: runtime.GOOS, GOARCH: runtime.GOARCH, Compiler: runtime.Compiler, ReleaseTags: build.Default.ReleaseTags}

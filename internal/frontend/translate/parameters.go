@@ -52,7 +52,7 @@ func (t *translator) parameter(name string, s *shape, taken map[string]bool) val
 	case s.size == 0:
 		return value{}
 	case s.references == 0:
-		obj := t.parameterObject(&ir.Memory{Name: name, Space: ir.Argument, Elem: s.element(), Stride: s.size, Count: 1})
+		obj := t.parameterObject(&ir.Memory{Name: name, Space: ir.Argument, Elem: s.element(), Stride: s.size, Count: 1, Floats: s.recordFloats()})
 		obj.size, obj.frozen = s.size, true
 		return t.load(t.pointTo(obj), s)
 	}
@@ -80,7 +80,7 @@ func (t *translator) parameterObject(m *ir.Memory) *object {
 }
 
 func (t *translator) buffer(name string, elem *shape) (data, length word) {
-	m := &ir.Memory{Name: name, Space: ir.Buffer, Elem: elem.element(), Stride: elem.size, ReadOnly: true}
+	m := &ir.Memory{Name: name, Space: ir.Buffer, Elem: elem.element(), Stride: elem.size, ReadOnly: true, Floats: elem.recordFloats()}
 	obj := t.parameterObject(m)
 	absent := t.op(ir.OpEq, t.bufferAddress(obj), t.b.Int(ir.U64, 0))
 	data = word{v: t.int(0), tag: t.choose(absent, t.tagOf(t.null), t.tagOf(obj)), to: []target{{object: t.null}, {object: obj}}}
