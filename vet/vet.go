@@ -14,6 +14,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/frontend/gen"
+	"github.com/gokiln/kiln/internal/frontend/recording"
 	"golang.org/x/tools/go/analysis"
 )
 
@@ -39,6 +40,9 @@ func buildTags() []string {
 
 func run(pass *analysis.Pass) (any, error) {
 	u := newUnit(pass)
+	for _, m := range recording.Check(pass.Files, pass.TypesInfo) {
+		u.report(m.Pos, m.Message)
+	}
 	if !u.anchor.IsValid() {
 		return nil, nil
 	}

@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"flag"
+	"slices"
 	"strings"
 
+	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/internal/frontend/recording"
 	"github.com/gokiln/kiln/vet"
 	"golang.org/x/tools/go/analysis/unitchecker"
 )
@@ -28,7 +31,8 @@ The go command can run the same checks:
 				if plan == nil {
 					return err
 				}
-				return cmp.Or(err, reportAll(append(plan.Warnings(), staleOutputs(plan)...)))
+				misdirected, loadErr := recording.Find(frontend.SplitTags(*tags), patterns...)
+				return cmp.Or(err, reportAll(slices.Concat(plan.Warnings(), misdirected, staleOutputs(plan))), loadErr)
 			}
 		},
 	})
