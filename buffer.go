@@ -48,7 +48,7 @@ func Borrow[T any](d *Device, src []T) (*Buffer[T], error) {
 // Scratch returns a buffer of n elements with any contents, for work on q alone. Close it as soon
 // as that work is queued: q then lends the memory again, so calling Scratch often costs little.
 //
-// Under [Record] the graph keeps the memory, and must then not run on two queues at once.
+// Under [Record] the graph keeps the memory, and its runs on different queues take turns.
 func Scratch[T any](q Queue, n int) (*Buffer[T], error) {
 	return newBuffer[T](func(v *host.View, size, _ int) error { return host.Scratch(v, host.QueueOf(q), n, size) })
 }
@@ -186,11 +186,14 @@ func (b *Buffer[T]) At(i int) (T, error) {
 }
 
 // Address returns the device's address of the first element, for other code that uses the same
-// device. It is valid until the buffer is closed, and zero for a nil buffer.
+// device. It is valid until the buffer is closed, which the garbage collector then never does.
+// It is zero for a nil buffer.
 func (b *Buffer[T]) Address() (uint64, error) { return host.Address(b.inner()) }
 
 // Close frees b, once the work queued so far has ended, and closes its views. Closing a view
 // closes only that view, and frees nothing. Closing twice is harmless.
+//
+// The garbage collector frees a buffer that no view or graph refers to, but it may be long in coming.
 func (b *Buffer[T]) Close() error {
 	host.Close(b.inner())
 	return nil

@@ -134,3 +134,14 @@ func (d *Device) Close() error {
 	}
 	return d.device.Close()
 }
+
+// Shutdown is like [Device.Close], but stops waiting when ctx ends. Its error then wraps ctx's,
+// and names the kernel that is still running. The device is closed all the same: calls that were
+// waiting for it return [ErrClosed], and a later Close returns at once. No driver can stop a
+// kernel, so the device's memory is freed, and borrowed slices let go, only if that one ends.
+func (d *Device) Shutdown(ctx context.Context) error {
+	if d == nil {
+		return nil
+	}
+	return d.device.Shutdown(ctx)
+}

@@ -31,5 +31,6 @@ var (
 //	Group, Thread [3]int // the group that faulted, and the thread in it
 //
 // A fault belongs to its queue. The launches behind it there are skipped, the next call that
-// waits on that queue returns it, once, and the device stays usable.
+// waits on that queue returns it, once, and the device stays usable. Reading what a skipped launch
+// should have written, or what was copied or computed from that, gives an error that wraps the fault.
 type Fault = abi.Fault

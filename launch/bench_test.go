@@ -7,13 +7,17 @@ import (
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/driver/cpu"
 	"github.com/gokiln/kiln/internal/runtime/host"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 // These are the CPU's driver, with queues that drop launches.
 type (
 	idleDriver struct{ driver.Driver }
 	idleDevice struct{ driver.Device }
-	idleQueue  struct{ driver.Queue }
+	idleQueue  struct {
+		driver.Queue
+		latest marks.Ticket
+	}
 )
 
 func (d idleDriver) Open(index int) (driver.Device, error) {
@@ -23,10 +27,14 @@ func (d idleDriver) Open(index int) (driver.Device, error) {
 
 func (d idleDevice) NewQueue() (driver.Queue, error) {
 	q, err := d.Device.NewQueue()
-	return idleQueue{q}, err
+	return &idleQueue{q, marks.Ticket{Epoch: new(marks.Epoch)}}, err
 }
 
-func (idleQueue) Launch(*driver.Launch) error { return nil }
+func (q *idleQueue) Launch(l *driver.Launch) error {
+	q.latest.Number++
+	l.Ticket = q.latest
+	return nil
+}
 
 // BenchmarkLaunch times what a launch of saxpy costs before it reaches a GPU's driver.
 func BenchmarkLaunch(b *testing.B) {

@@ -30,9 +30,8 @@ func runDevices(args []string) error {
 	for _, d := range devices {
 		printDevice(d, err == nil && d.Name() == chosen.Info.Name())
 	}
-	for _, why := range unusable {
-		name, reason, _ := strings.Cut(why.Error(), ": ")
-		fmt.Printf("%-9s not usable: %s\n", name, reason)
+	for _, u := range unusable {
+		fmt.Printf("%-9s not usable: %v\n", u.Driver, u.Reason)
 	}
 	return err
 }

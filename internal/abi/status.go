@@ -23,6 +23,7 @@ const (
 	GateLock      = 12 // u32: held during a 64-bit atomic operation, on a target that has none
 	GateSize      = 16
 
+	ReportLaunch   = 44 // u32: the header's number of the launch that has faulted, or 0
 	ReportSite     = 16 // u32: 1 + the index in Sites of the fault, or 0
 	ReportProgram  = 20 // u32
 	ReportOperands = 24 // 2 x u64, each the operand's bits, extended with zeros

@@ -82,6 +82,7 @@ func (l *lowering) report(b *ir.Builder, checks []*ir.Value) {
 		l.markPlace(b, checks)
 		word(b, ir.OpStore, l.Report, abi.ReportProgram, l.program)
 		word(b, ir.OpStore, l.Report, abi.ReportSite, record[0])
+		word(b, ir.OpStore, l.Report, abi.ReportLaunch, l.launch)
 	}, nil)
 }
 

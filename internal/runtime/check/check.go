@@ -29,7 +29,7 @@ func Watch(d *host.Device) error {
 	}
 	if effort > 0 {
 		d.Observe(&checker{
-			effort: int64(effort), lanes: max(d.Info.Lanes, 1), device: d.Info.Name(), will: newWill(),
+			effort: int64(effort), lanes: max(d.Info.Lanes, 1),
 			queues: map[*host.Queue]*queue{}, kernels: map[*driver.Kernel]*kernel{},
 			pending: map[driver.Memory]usesByQueue{}, open: map[*host.Allocation]*origin{}, said: map[string]bool{},
 		})
@@ -41,8 +41,6 @@ func Watch(d *host.Device) error {
 type checker struct {
 	effort int64
 	lanes  int
-	device string
-	will   *will // tells of the open buffers if the device is never closed
 
 	mu      sync.Mutex
 	queues  map[*host.Queue]*queue
@@ -57,9 +55,8 @@ type checker struct {
 type queue struct {
 	*host.Queue
 	clock
-	turn  sync.Mutex // keeps other work from coming between a rehearsal and its launch
-	fault error      // that a rehearsal's read has taken, and the program has yet to see
-	race  error      // the first since the last wait
+	turn sync.Mutex // keeps other work from coming between a rehearsal and its launch
+	race error      // the first since the last wait
 }
 
 func (c *checker) queue(of *host.Queue) *queue {
@@ -100,9 +97,7 @@ func (c *checker) submit(q *queue, steps []*host.Event, replay *host.Event, do f
 	queued := 0
 	catchUp := func(to int) (err error) {
 		for ; queued < to && err == nil; queued++ {
-			if step := steps[queued]; step.Op != host.OpLaunch || !c.faulted(q) {
-				err = q.RunStep(step)
-			}
+			err = q.RunStep(steps[queued])
 		}
 		return err
 	}
@@ -110,25 +105,25 @@ func (c *checker) submit(q *queue, steps []*host.Event, replay *host.Event, do f
 		if err := catchUp(before); err != nil {
 			return err
 		}
-		err := q.Driver().Read(context.Background(), dst, from)
-		if isFault(err) {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			q.fault = err
+		if err := q.Driver().Peek(context.Background(), dst, from); err != nil {
+			return err
 		}
-		return err
+		if fault := q.Driver().Epoch().Fault(); fault != nil {
+			return fault // the launch will be skipped
+		}
+		return nil
 	}
 	for i, step := range steps {
 		w := workOf(step, replay)
 		c.use(q, step, w)
-		if step.Op != host.OpLaunch || c.faulted(q) {
+		if step.Op != host.OpLaunch || q.Driver().Epoch().Fault() != nil {
 			continue
 		}
 		if err := c.rehearse(q, step, w, func(dst []byte, from driver.Span) error { return fetch(i, dst, from) }); err != nil && !isFault(err) {
 			return err
 		}
 	}
-	if queued == 0 && !c.faulted(q) {
+	if queued == 0 {
 		return do()
 	}
 	return catchUp(len(steps))
@@ -137,13 +132,6 @@ func (c *checker) submit(q *queue, steps []*host.Event, replay *host.Event, do f
 func isFault(err error) bool {
 	_, ok := err.(*abi.Fault)
 	return ok
-}
-
-// faulted reports whether launches must be skipped, as the driver would do had it kept the fault.
-func (c *checker) faulted(q *queue) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return q.fault != nil
 }
 
 func (c *checker) wait(q *queue, e *host.Event, do func() error) error {
@@ -158,11 +146,7 @@ func (c *checker) wait(q *queue, e *host.Event, do func() error) error {
 	if e.Op == host.OpCloseQueue {
 		delete(c.queues, q.Queue)
 	}
-	switch {
-	case err != nil:
-	case q.fault != nil:
-		err, q.fault = q.fault, nil
-	default:
+	if err == nil {
 		err, q.race = q.race, nil
 	}
 	return err
@@ -172,11 +156,9 @@ func (c *checker) closeDevice(do func() error) error {
 	err := do()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.will.revoke()
-	c.will = nil
 	complain(c.unclosed())
 	for _, q := range c.queues {
-		err = cmp.Or(err, q.fault, q.race)
+		err = cmp.Or(err, q.race)
 	}
 	return err
 }

@@ -89,16 +89,6 @@ func TestRacingQueues(t *testing.T) {
 				r.Errorf("got %v", err)
 			}
 		},
-		"a graph's scratch memory": func(r *rig, a, b *kiln.Stream, _ *kiln.Buffer[int32]) {
-			g, err := kiln.Record(r.dev, func(q kiln.Queue) error {
-				x, err := kiln.Scratch[int32](q, 8)
-				return errors.Join(err, launchNumber(q, 8, x, 3), x.Close())
-			})
-			r.must(err)
-			r.must(g.Launch(a))
-			r.must(g.Launch(b))
-			r.expect(b, "in a graph launched at "+here(-2), "in a graph launched at "+here(-1))
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEach(t, func(r *rig) {
@@ -107,4 +97,16 @@ func TestRacingQueues(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAGraphsScratchMemoryIsNoRace(t *testing.T) {
+	onEach(t, func(r *rig) {
+		a, b := r.stream(), r.stream()
+		g, err := kiln.Record(r.dev, func(q kiln.Queue) error {
+			x, err := kiln.Scratch[int32](q, 8)
+			return errors.Join(err, launchNumber(q, 8, x, 3), x.Close())
+		})
+		r.must(err)
+		r.must(errors.Join(g.Launch(a), g.Launch(b), g.Launch(a), a.Close(), b.Close()))
+	})
 }

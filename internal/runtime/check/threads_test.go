@@ -181,6 +181,9 @@ func TestAFaultStillReachesTheNextWait(t *testing.T) {
 		if fault, ok := errors.AsType[*kiln.Fault](r.dev.Sync(r.Context())); !ok || !strings.Contains(fault.Message, "out of range") {
 			r.Errorf("got the fault %v", fault)
 		}
+		if _, err := dst.At(0); err == nil {
+			r.Errorf("the launch behind the fault was skipped in silence")
+		}
 		if got, err := dst.At(0); got != 0 || err != nil {
 			r.Errorf("the launch behind the fault left %d: %v", got, err)
 		}

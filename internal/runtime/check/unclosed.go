@@ -6,7 +6,7 @@ import (
 	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
-// An origin is a line that makes buffers, with those of them that are open.
+// An origin is a line that makes buffers, with those of them that have not been closed.
 type origin struct {
 	line    string
 	buffers int
@@ -28,12 +28,12 @@ func (c *checker) account(e *host.Event) {
 	if o == nil || a.Origin == host.Wrapped {
 		return
 	}
-	o.buffers, o.bytes = o.buffers+change, o.bytes+int64(change)*a.Size
-	text := c.unclosed()
-	if text != "" {
-		text = "kiln: the program ended without closing device " + c.device + "\n" + text
+	if e.Dropped {
+		// It stays in the count. This line is for a program that never closes its device.
+		c.say("dropped "+o.line, fmt.Sprintf("%s: a buffer of %d bytes was left to the garbage collector", o.line, a.Size))
+		return
 	}
-	c.will.set(text)
+	o.buffers, o.bytes = o.buffers+change, o.bytes+int64(change)*a.Size
 }
 
 func (c *checker) origin(line string) *origin {
@@ -46,7 +46,7 @@ func (c *checker) origin(line string) *origin {
 	return c.origins[len(c.origins)-1]
 }
 
-// unclosed lists the lines that made buffers which are still open. The caller holds the lock.
+// unclosed lists the lines that made buffers which have not been closed. The caller holds the lock.
 func (c *checker) unclosed() (text string) {
 	for _, o := range c.origins {
 		if o.buffers == 1 {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 // The errors that callers tell apart. Drivers wrap them with the cause.
@@ -19,6 +20,8 @@ var (
 	ErrDeviceLost  = errors.New("device lost")
 	ErrClosed      = errors.New("closed")
 	ErrUnsupported = errors.New("not supported")
+	// ErrAbandoned is the ErrClosed of a call that was waiting when the program gave up on its device.
+	ErrAbandoned = fmt.Errorf("the device was %w before its work had ended", ErrClosed)
 	// ErrLacking is the ErrUnsupported of a valid kernel or call, which another device may serve.
 	ErrLacking = fmt.Errorf("%w", ErrUnsupported)
 )
@@ -62,6 +65,9 @@ type Device interface {
 	NewQueue() (Queue, error)
 	// NewGraph prepares commands to be replayed on any queue of the device.
 	NewGraph(commands []Command) (Graph, error)
+	// Abandon makes all waits, now and later, fail with ErrAbandoned, and starts no further work.
+	// It returns at once with the kernels that may be running. It is safe during Close and after it.
+	Abandon() (running []*Kernel)
 	// Close waits for all queues, and frees everything that was made from the device.
 	Close() error
 }
@@ -103,6 +109,8 @@ type Launch struct {
 	Buffers []Use
 	// Host is the kernel as Go code, for the CPU device.
 	Host HostKernel
+	// Ticket is set by the queue that takes the launch.
+	Ticket marks.Ticket
 }
 
 // A Use is a span that a launch can reach.
@@ -138,16 +146,21 @@ type Graph interface {
 // but waits when the queue is far ahead of the device. Work starts soon without a further call.
 //
 // After a fault, launches are skipped until Wait or Read has returned it, as an *abi.Fault, once.
-// Those two also write what kernels printed to standard error.
+// That ends an epoch. Those two also write what kernels printed to standard error.
 type Queue interface {
+	// Epoch returns the epoch that a launch would join now.
+	Epoch() *marks.Epoch
 	Launch(l *Launch) error
 	Write(dst Span, src []byte) error
 	// Read does not touch dst once it has returned, even when ctx ended the wait.
 	Read(ctx context.Context, dst []byte, src Span) error
+	// Peek is Read, but leaves a fault with the queue. With an empty dst it only waits.
+	Peek(ctx context.Context, dst []byte, src Span) error
 	// Copy moves bytes as Go's copy does: the spans may overlap.
 	Copy(dst, src Span) error
 	Clear(dst Span) error
-	Replay(g Graph) error
+	// Replay returns the ticket of the graph's first launch. The others have the numbers that follow.
+	Replay(g Graph) (marks.Ticket, error)
 	// After makes later work wait for what other, a queue of the same device, holds now.
 	After(other Queue) error
 	Wait(ctx context.Context) error

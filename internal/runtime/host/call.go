@@ -10,6 +10,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 // A Call is one launch while its arguments are gathered: Begin, then Value or Buffer for each
@@ -19,8 +20,9 @@ type Call struct {
 	queue   *Queue // nil unless entered
 	kernel  *driver.Kernel
 	launch  driver.Launch
-	buffers []*View  // in use until Run ends
-	names   []string // of the buffers
+	buffers []*View     // in use until Run ends
+	names   []string    // of the buffers
+	uses    []marks.Use // of the buffers
 	err     error
 }
 
@@ -112,7 +114,7 @@ func (c *Call) Buffer(name string, v *View, writes bool) {
 	if c.err != nil {
 		return
 	}
-	span, err := v.use(c.queue.device, writes)
+	span, err := v.use(c.queue, writes)
 	if err != nil {
 		c.err = fmt.Errorf("argument %s: %w", name, err)
 		return
@@ -122,6 +124,9 @@ func (c *Call) Buffer(name string, v *View, writes bool) {
 		address = v.alloc.address + uint64(v.offset)
 		c.buffers = append(c.buffers, v)
 		c.names = append(c.names, name)
+		c.uses = append(c.uses, marks.Use{})
+		use := &c.uses[len(c.uses)-1]
+		use.Set, use.Lo, use.Hi, use.Writes = &v.alloc.marks, span.Offset, span.Offset+span.Size, writes
 	}
 	c.pad(abi.BufferAlign)
 	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, address)
@@ -148,16 +153,19 @@ func (c *Call) submit(code driver.HostKernel) (err error) {
 	if l.Program, err = c.queue.device.load(c.kernel); err != nil || min(l.Extent[0], l.Extent[1], l.Extent[2]) == 0 {
 		return err
 	}
+	if err := c.queue.checkNotRecording(); err != nil {
+		return err
+	}
 	c.pad(8)
 	l.Host = code
 	if c.queue.needsEvents() {
 		return c.queue.give(c.event())
 	}
-	return c.queue.driver.Launch(l)
+	return c.queue.launch(l, c.uses)
 }
 
 func (c *Call) event() *Event {
-	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, Uses: make([]Use, 0, len(c.buffers))}
+	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, Uses: make([]Use, 0, len(c.buffers)), marked: slices.Clone(c.uses)}
 	for _, use := range c.launch.Buffers {
 		if i := len(e.Uses); use.Memory != nil {
 			e.Uses = append(e.Uses, c.buffers[i].useOf(c.names[i], use.Writes))
@@ -178,7 +186,7 @@ func cloneLaunch(l *driver.Launch) *driver.Launch {
 func (c *Call) end() {
 	for i, v := range c.buffers {
 		v.done()
-		c.buffers[i] = nil
+		c.buffers[i], c.uses[i].Set = nil, nil
 	}
 	if c.queue != nil {
 		c.queue.leave()
@@ -188,6 +196,7 @@ func (c *Call) end() {
 		l.Buffers[i].Memory = nil
 	}
 	c.queue, c.kernel, c.buffers, c.names, c.err = nil, nil, c.buffers[:0], c.names[:0], nil
-	l.Program, l.Host, l.Args, l.Buffers = nil, nil, l.Args[:0], l.Buffers[:0]
+	c.uses = c.uses[:0]
+	l.Program, l.Host, l.Ticket.Epoch, l.Args, l.Buffers = nil, nil, nil, l.Args[:0], l.Buffers[:0]
 	calls.Put(c)
 }

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 var (
@@ -35,11 +35,17 @@ type Device struct {
 	gate      gate
 	recent    [64]atomic.Pointer[loaded] // some of programs, by their kernel's address
 	observers atomic.Pointer[[]Observer] // nil if there are none
+	ledger    marks.Ledger
+	recorders recorders
+	closed    chan struct{} // when everything has been freed
+	abandoned chan struct{} // closed when Shutdown gives up
+	abandon   sync.Once
 
-	mu       sync.Mutex
-	queues   map[*Queue]struct{}
-	programs map[*driver.Kernel]*loaded
-	memory   MemoryStats
+	mu             sync.Mutex
+	queues         map[*Queue]struct{}
+	programs       map[*driver.Kernel]*loaded
+	memory         MemoryStats
+	nextCollection int64 // is when this many bytes are in use
 }
 
 // MemoryStats is described by its namesake in package kiln.
@@ -50,7 +56,7 @@ type MemoryStats struct {
 
 func newDevice(info Info, opened driver.Device) (*Device, error) {
 	d := &Device{Info: info, driver: opened, queues: map[*Queue]struct{}{}, programs: map[*driver.Kernel]*loaded{}}
-	d.gate.empty = make(chan struct{})
+	d.gate.empty, d.closed, d.abandoned = make(chan struct{}), make(chan struct{}), make(chan struct{})
 	var err error
 	if d.Queue, err = d.newQueue(); err != nil {
 		opened.Close()
@@ -97,7 +103,7 @@ func (d *Device) newQueue() (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{device: d, driver: opened}
+	q := &Queue{device: d, driver: opened, drained: make(chan struct{})}
 	q.gate.empty = make(chan struct{})
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -124,28 +130,6 @@ func (d *Device) count(buffers int, bytes int64) {
 	d.memory.Buffers += buffers
 	d.memory.InUse += bytes
 	d.memory.Peak = max(d.memory.Peak, d.memory.InUse)
-}
-
-// Close waits for the calls in progress and for all queues, and frees everything.
-func (d *Device) Close() error {
-	if !d.gate.shut() {
-		return nil
-	}
-	return failed("close", d.tell(&Event{Op: OpCloseDevice}, d.close))
-}
-
-func (d *Device) close() error {
-	err := d.Queue.driver.Close()
-	for q := range d.queues {
-		if q != d.Queue {
-			err = cmp.Or(err, q.driver.Close())
-		}
-	}
-	d.queues, d.programs = nil, nil
-	for i := range d.recent {
-		d.recent[i].Store(nil)
-	}
-	return cmp.Or(err, d.driver.Close())
 }
 
 // loaded is a kernel's place in a device's table. A failed load is tried again, since memory

@@ -66,12 +66,18 @@ func (i Info) Name() string {
 	return i.Driver + ":" + strconv.Itoa(i.Index)
 }
 
-// List returns every device, and for each driver that has none, an error that says why.
-func List() (devices []Info, unusable []error) {
+// An Unusable is a driver that has no device.
+type Unusable struct {
+	Driver string
+	Reason error
+}
+
+// List returns every device, and the drivers that have none.
+func List() (devices []Info, unusable []Unusable) {
 	for _, d := range drivers() {
 		found, err := d.list()
 		if err != nil {
-			unusable = append(unusable, fmt.Errorf("%s: %w", d.name, err))
+			unusable = append(unusable, Unusable{d.name, err})
 		}
 		devices = append(devices, found...)
 	}
@@ -104,9 +110,12 @@ func bestFirst(devices []Info) []Info {
 		}
 		return 1
 	}
-	driver.SortShort(devices, func(a, b Info) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(devices, func(a, b Info) int { return rank(a) - rank(b) })
 	return devices
 }
+
+// elementGroupThreads is the size of an element kernel's groups. Vulkan lets a device stop at half that.
+const elementGroupThreads = 256
 
 // OpenBest opens the device that KILN_DEVICE names, or else the best GPU that works, or else the CPU.
 func OpenBest() (*Device, error) {
@@ -122,6 +131,9 @@ func OpenBest() (*Device, error) {
 		for _, info := range bestFirst(devices) {
 			if info.Software || d.name == CPU {
 				break
+			}
+			if info.MaxGroupThreads < elementGroupThreads {
+				continue
 			}
 			if opened, err := d.open(info); err == nil {
 				return opened, nil

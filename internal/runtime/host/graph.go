@@ -1,12 +1,14 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 var (
@@ -17,11 +19,13 @@ var (
 
 // A recording is the work that will become a graph.
 type recording struct {
-	mu     sync.Mutex
-	steps  []*Event
-	allocs []*Allocation
-	blocks []*block // of scratch memory, which outlive their buffers
-	seen   map[*Allocation]bool
+	mu          sync.Mutex
+	steps       []*Event
+	allocs      []*Allocation
+	blocks      []*block      // of scratch memory, which outlive their buffers
+	scratch     []marks.Range // that those buffers took up
+	seen        map[*Allocation]bool
+	misdirected bool // work for it went to a running queue
 }
 
 // add copies what the caller of e may reuse.
@@ -34,6 +38,10 @@ func (r *recording) add(e *Event) {
 	for _, u := range e.Uses {
 		if u.lender != nil && u.lender.recording == r {
 			r.keep(u.block)
+			if !r.seen[u.Allocation] {
+				r.seen[u.Allocation] = true
+				r.scratch = append(r.scratch, marks.Range{Set: &u.marks, Hi: u.Size})
+			}
 		} else {
 			r.reach(u.Allocation)
 		}
@@ -51,6 +59,7 @@ func (r *recording) addGraph(g *Graph) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.steps = append(r.steps, g.steps...)
+	r.scratch = append(r.scratch, g.scratch...)
 	for _, a := range g.allocs {
 		r.reach(a)
 	}
@@ -59,14 +68,16 @@ func (r *recording) addGraph(g *Graph) {
 	}
 }
 
-// A Graph is recorded work. It does not keep its buffers open, but owns its scratch memory.
+// A Graph is recorded work. Its steps keep its buffers from being collected, but not from being closed.
+// It owns its scratch memory.
 type Graph struct {
 	lease
-	device *Device
-	driver driver.Graph // nil if there are no steps
-	steps  []*Event
-	allocs []*Allocation
-	blocks []*block
+	device  *Device
+	driver  driver.Graph // nil if there are no steps
+	steps   []*Event
+	allocs  []*Allocation
+	blocks  []*block
+	scratch []marks.Range
 }
 
 // Record returns the graph of what work gives its queue.
@@ -76,13 +87,19 @@ func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
 	}
 	q := &Queue{device: d, recording: &recording{seen: map[*Allocation]bool{}}}
 	q.gate.empty = make(chan struct{})
-	err := work(q)
+	err := d.recorders.record(q, work)
 	q.gate.shut()
 	if d.enter() == nil {
 		q.spares.close()
 		d.leave()
 	}
-	g := &Graph{device: d, steps: q.recording.steps, allocs: q.recording.allocs, blocks: q.recording.blocks}
+	g := &Graph{device: d, steps: q.recording.steps, allocs: q.recording.allocs, blocks: q.recording.blocks, scratch: q.recording.scratch}
+	if err == nil && q.recording.misdirected {
+		err = failed("record", errWrongQueue)
+	}
+	// Scratch buffers lead back to the recording, which must not keep their owners from the collector.
+	q.recording.steps = nil
+	slices.SortFunc(g.blocks, func(a, b *block) int { return cmp.Compare(a.number, b.number) })
 	if err == nil {
 		err = failed("record", g.prepare())
 	}
@@ -154,10 +171,28 @@ func (q *Queue) replay(g *Graph) error {
 		q.recording.addGraph(g)
 		return nil
 	}
-	if q.device.observed() {
-		return q.device.tell(&Event{Op: OpReplay, Queue: q, Steps: g.steps}, func() error { return q.driver.Replay(g.driver) })
+	if err := q.checkNotRecording(); err != nil {
+		return err
 	}
-	return q.driver.Replay(g.driver)
+	defer giveBack(g.blocks)
+	if err := q.takeOver(g.blocks); err != nil {
+		return err
+	}
+	for _, r := range g.scratch {
+		q.device.ledger.Overwrite(r) // what an earlier run left there means nothing
+	}
+	if q.device.observed() {
+		return q.device.tell(&Event{Op: OpReplay, Queue: q, Steps: g.steps}, func() error { return q.runGraph(g) })
+	}
+	return q.runGraph(g)
+}
+
+func (q *Queue) runGraph(g *Graph) error {
+	first, err := q.driver.Replay(g.driver)
+	if err == nil {
+		q.device.markReplay(g, first)
+	}
+	return err
 }
 
 func (g *Graph) done() {
@@ -170,6 +205,7 @@ func (g *Graph) done() {
 	for _, b := range g.blocks {
 		b.drop()
 	}
+	g.steps = nil
 }
 
 // Close frees the graph once its queued replays have run.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 // An Observer watches what a device is asked to do, once the call has been found valid.
@@ -49,8 +50,11 @@ type Event struct {
 	Kernel  *driver.Kernel  // of OpLaunch
 	Context context.Context // of OpRead
 	Took    time.Duration   // by the call that OpAlloc tells of
+	Dropped bool            // OpFree is of a buffer that was collected, and never closed
 	Other   *Queue          // that OpAfter waits for
 	Steps   []*Event        // of OpReplay, as they were recorded, with inner graphs spelled out
+
+	marked []marks.Use // Uses, of OpLaunch
 }
 
 // A Use is the part of an allocation that an Event reaches.
@@ -59,10 +63,12 @@ type Use struct {
 	Offset, Bytes int64
 	Writes        bool
 	Name          string // of a kernel's parameter
+
+	owner *View // keeps the buffer from being collected
 }
 
 func (v *View) useOf(name string, writes bool) Use {
-	return Use{v.alloc, v.offset, v.size(), writes, name}
+	return Use{v.alloc, v.offset, v.size(), writes, name, v.owner}
 }
 
 // Observe tells o of every event until stop is called. It is nearer to the driver than
@@ -112,7 +118,7 @@ func (d *Device) tell(e *Event, do func() error) error {
 }
 
 func (a *Allocation) tell(op Op, took time.Duration) {
-	_ = a.device.tell(&Event{Op: op, Took: took, Uses: []Use{{Allocation: a, Bytes: a.Size}}}, func() error { return nil })
+	_ = a.device.tell(&Event{Op: op, Took: took, Dropped: a.dropped.Load(), Uses: []Use{{Allocation: a, Bytes: a.Size}}}, func() error { return nil })
 }
 
 // Driver returns the driver's side of d, for an observer.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 type diary struct{ events []*Event }
@@ -67,7 +68,7 @@ func TestObserverSeesEveryCall(t *testing.T) {
 	if !slices.Equal(ops, want) {
 		t.Fatalf("got %v, want %v", ops, want)
 	}
-	if got := seen.events[2].Uses; !slices.Equal(got, []Use{{whole.alloc, 4, 8, true, "x"}}) {
+	if got := seen.events[2].Uses; !slices.Equal(got, []Use{{whole.alloc, 4, 8, true, "x", &whole}}) {
 		t.Errorf("the launch uses %+v", got)
 	}
 	if steps := seen.events[6].Steps; !slices.Equal(steps, seen.events[1:2]) {
@@ -78,7 +79,11 @@ func TestObserverSeesEveryCall(t *testing.T) {
 // dropping is a queue that takes work and does nothing.
 type dropping struct{ driver.Queue }
 
-func (dropping) Launch(*driver.Launch) error                     { return nil }
+func (q dropping) Launch(l *driver.Launch) error {
+	l.Ticket = marks.Ticket{Epoch: q.Epoch(), Number: 1}
+	return nil
+}
+
 func (dropping) Write(driver.Span, []byte) error                 { return nil }
 func (dropping) Read(context.Context, []byte, driver.Span) error { return nil }
 func (dropping) Copy(_, _ driver.Span) error                     { return nil }

@@ -25,6 +25,7 @@ type Queue struct {
 	driver    driver.Queue
 	recording *recording // in place of driver
 	gate      gate
+	drained   chan struct{} // closed when Close has waited for the work
 	spares    spares
 	shared    atomic.Bool
 }
@@ -95,27 +96,32 @@ func (q *Queue) give(e *Event) error {
 			q.recording.add(e)
 			return nil
 		}
-		return q.run(e.Command)
+		return q.run(e, e.Launch)
 	})
 }
 
-func (q *Queue) run(c driver.Command) error {
+// run queues the work of e. If that is a launch, it is l.
+func (q *Queue) run(e *Event, l *driver.Launch) error {
+	var err error
 	switch {
-	case c.Launch != nil:
-		return q.driver.Launch(c.Launch)
-	case c.Src != nil:
-		return q.driver.Copy(c.Dst, *c.Src)
-	case c.Clear:
-		return q.driver.Clear(c.Dst)
+	case l != nil:
+		return q.launch(l, e.marked)
+	case e.Src != nil:
+		err = q.driver.Copy(e.Dst, *e.Src)
+	case e.Clear:
+		err = q.driver.Clear(e.Dst)
+	default:
+		err = q.driver.Write(e.Dst, e.Data)
 	}
-	return q.driver.Write(c.Dst, c.Data)
+	if err == nil {
+		q.device.markTransfer(e)
+	}
+	return err
 }
 
 // RunStep queues one step of a graph, for an observer that takes an OpReplay on q apart.
 func (q *Queue) RunStep(step *Event) error {
-	c := step.Command
-	c.Launch = cloneLaunch(c.Launch) // the driver writes to it, and other queues may replay it too
-	return q.run(c)
+	return q.run(step, cloneLaunch(step.Launch)) // the driver writes to it, and other queues may replay it too
 }
 
 // Sync waits for the queue's work.
@@ -131,10 +137,15 @@ func (q *Queue) Sync(ctx context.Context) error {
 }
 
 func (q *Queue) wait(ctx context.Context) error {
+	epoch := q.driver.Epoch()
+	var err error
 	if q.device.observed() {
-		return q.device.tell(&Event{Op: OpWait, Queue: q}, func() error { return q.driver.Wait(ctx) })
+		err = q.device.tell(&Event{Op: OpWait, Queue: q}, func() error { return q.driver.Wait(ctx) })
+	} else {
+		err = q.driver.Wait(ctx)
 	}
-	return q.driver.Wait(ctx)
+	q.device.noteFault(err, epoch, nil)
+	return err
 }
 
 // After makes later work on q wait for what other holds now.
@@ -184,9 +195,13 @@ func (q *Queue) Close() error {
 	if !q.gate.shut() {
 		return nil
 	}
+	defer close(q.drained)
 	q.spares.close()
 	d.mu.Lock()
 	delete(d.queues, q)
 	d.mu.Unlock()
-	return failed("close", d.tell(&Event{Op: OpCloseQueue, Queue: q}, q.driver.Close))
+	epoch := q.driver.Epoch()
+	err := d.tell(&Event{Op: OpCloseQueue, Queue: q}, q.driver.Close)
+	d.noteFault(err, epoch, nil)
+	return failed("close", err)
 }

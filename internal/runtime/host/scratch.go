@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"math/bits"
 	"slices"
 	"sync"
@@ -28,7 +29,13 @@ type block struct {
 	driver.Memory
 	size   int64
 	owners atomic.Int32
+
+	number uint64     // gives the order in which the turns of several blocks are taken
+	turn   sync.Mutex // is held while a graph that uses the block is being queued
+	user   *Queue     // that the latest such graph was given to
 }
+
+var blockNumbers atomic.Uint64
 
 func (b *block) drop() {
 	if b.owners.Add(-1) == 0 {
@@ -64,7 +71,7 @@ func (s *spares) take(d driver.Device, size int64) (*block, error) {
 	}
 	s.mu.Unlock()
 	memory, err := d.Alloc(size)
-	b := &block{Memory: memory, size: size}
+	b := &block{Memory: memory, size: size, number: blockNumbers.Add(1)}
 	b.owners.Store(1)
 	return b, err
 }
@@ -99,5 +106,40 @@ func (r *recording) keep(b *block) {
 	if !slices.Contains(r.blocks, b) {
 		b.owners.Add(1)
 		r.blocks = append(r.blocks, b)
+	}
+}
+
+// takeOver puts q behind the other queues on which graphs may still be using the blocks, which are
+// in order of their numbers. Even if it fails, giveBack must follow.
+func (q *Queue) takeOver(blocks []*block) error {
+	for _, b := range blocks {
+		b.turn.Lock()
+	}
+	followed := q
+	for _, b := range blocks {
+		if b.user != nil && b.user != q && b.user != followed {
+			if err := q.follow(b.user); err != nil {
+				return err
+			}
+			followed = b.user
+		}
+		b.user = q
+	}
+	return nil
+}
+
+// follow is After for a queue that may have been closed.
+func (q *Queue) follow(other *Queue) error {
+	err := q.after(other)
+	if errors.Is(err, errStreamClosed) && !q.gate.closed() {
+		<-other.drained
+		return nil
+	}
+	return err
+}
+
+func giveBack(blocks []*block) {
+	for _, b := range blocks {
+		b.turn.Unlock()
 	}
 }

@@ -23,7 +23,7 @@ func (q *Queue) with(v *View, writes bool, work func(driver.Span) error) error {
 		return err
 	}
 	defer q.leave()
-	span, err := v.use(q.device, writes)
+	span, err := v.use(q, writes)
 	if err != nil {
 		return err
 	}
@@ -54,10 +54,17 @@ func (u Use) span() driver.Span {
 }
 
 func (q *Queue) write(to Use, src []byte) error {
+	if err := q.checkNotRecording(); err != nil {
+		return err
+	}
 	if q.needsEvents() {
 		return q.give(&Event{Op: OpWrite, Uses: []Use{to}, Command: driver.Command{Dst: to.span(), Data: src}})
 	}
-	return q.driver.Write(to.span(), src)
+	err := q.driver.Write(to.span(), src)
+	if err == nil {
+		q.device.ledger.Overwrite(to.extent())
+	}
+	return err
 }
 
 // Read waits for the queue's work, and copies src to the n elements in dst.
@@ -80,24 +87,38 @@ func (q *Queue) Read(ctx context.Context, dst []byte, n int, src *View) error {
 }
 
 func (q *Queue) read(ctx context.Context, dst []byte, from Use) error {
-	span := from.span()
+	span, epoch := from.span(), q.driver.Epoch()
+	var err error
 	if q.device.observed() {
-		return q.device.tell(&Event{Op: OpRead, Queue: q, Context: ctx, Uses: []Use{from}}, func() error { return q.driver.Read(ctx, dst, span) })
+		err = q.device.tell(&Event{Op: OpRead, Queue: q, Context: ctx, Uses: []Use{from}}, func() error { return q.driver.Read(ctx, dst, span) })
+	} else {
+		err = q.driver.Read(ctx, dst, span)
 	}
-	return q.driver.Read(ctx, dst, span)
+	return q.device.checkRead(err, epoch, from)
 }
 
 // Clear queues the zeroing of dst.
 func (q *Queue) Clear(dst *View) error {
 	return failed("clear", q.with(dst, true, func(to driver.Span) error {
-		switch {
-		case to.Size == 0:
+		if to.Size == 0 {
 			return nil
-		case q.needsEvents():
-			return q.give(&Event{Op: OpClear, Uses: []Use{dst.useOf("", true)}, Command: driver.Command{Dst: to, Clear: true}})
 		}
-		return q.driver.Clear(to)
+		return q.clear(dst.useOf("", true))
 	}))
+}
+
+func (q *Queue) clear(to Use) error {
+	if err := q.checkNotRecording(); err != nil {
+		return err
+	}
+	if q.needsEvents() {
+		return q.give(&Event{Op: OpClear, Uses: []Use{to}, Command: driver.Command{Dst: to.span(), Clear: true}})
+	}
+	err := q.driver.Clear(to.span())
+	if err == nil {
+		q.device.ledger.Overwrite(to.extent())
+	}
+	return err
 }
 
 // Copy queues a copy of src to dst. One of them may be on another device, whose own queue then
@@ -112,19 +133,30 @@ func (q *Queue) Copy(dst, src *View) error {
 		}
 	}
 	return failed("copy", writer.with(dst, true, func(to driver.Span) error {
-		return reader.with(src, false, func(from driver.Span) error {
+		return reader.with(src, false, func(driver.Span) error {
 			switch err := sameLength(Len(dst), Len(src)); {
 			case err != nil || to.Size == 0:
 				return err
 			case reader != writer:
 				return cross(writer, dst.useOf("", true), reader, src.useOf("", false))
-			case q.needsEvents():
-				uses := []Use{dst.useOf("", true), src.useOf("", false)}
-				return q.give(&Event{Op: OpCopy, Uses: uses, Command: driver.Command{Dst: to, Src: new(from)}})
 			}
-			return q.driver.Copy(to, from)
+			return q.copy(dst.useOf("", true), src.useOf("", false))
 		})
 	}))
+}
+
+func (q *Queue) copy(to, from Use) error {
+	if err := q.checkNotRecording(); err != nil {
+		return err
+	}
+	if q.needsEvents() {
+		return q.give(&Event{Op: OpCopy, Uses: []Use{to, from}, Command: driver.Command{Dst: to.span(), Src: new(from.span())}})
+	}
+	err := q.driver.Copy(to.span(), from.span())
+	if err == nil {
+		q.device.ledger.Copy(to.extent(), from.extent())
+	}
+	return err
 }
 
 // cross copies between devices through host memory.

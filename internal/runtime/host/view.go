@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"sync/atomic"
 	"time"
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/driver/cpu"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 var (
@@ -38,8 +40,13 @@ type Allocation struct {
 	device  *Device
 	memory  driver.Memory
 	address uint64
-	lender  *Queue // of scratch memory
-	block   *block // that it lent
+	lender  *Queue      // of scratch memory
+	block   *block      // that it lent
+	strayed atomic.Bool // it is scratch memory, and another queue has used it
+	marks   marks.Set
+	cleanup runtime.Cleanup // frees it when its owner is collected
+	exposed atomic.Bool     // its address has been taken
+	dropped atomic.Bool     // the cleanup has closed it
 }
 
 // done ends a use. The caller is inside the device's gate.
@@ -50,10 +57,13 @@ func (a *Allocation) done() {
 	if a.device.observed() {
 		a.tell(OpFree, 0)
 	}
-	if a.lender != nil {
-		a.lender.spares.put(a.block, a.device.Info.Memory/spareShare)
-	} else {
+	switch {
+	case a.lender == nil:
 		a.memory.Free()
+	case a.strayed.Load():
+		a.block.drop() // the lender's order does not cover the other queue's work
+	default:
+		a.lender.spares.put(a.block, a.device.Info.Memory/spareShare)
 	}
 	if a.Origin != Wrapped {
 		a.device.count(-1, -a.Size)
@@ -66,7 +76,7 @@ type View struct {
 	offset int64 // in bytes
 	stride int64
 	length int
-	owner  bool // closing it frees the allocation
+	owner  *View // the first view, whose closing or collection frees the allocation
 	closed atomic.Bool
 }
 
@@ -138,17 +148,19 @@ func (v *View) own(d *Device, n, stride int, a *Allocation, get func(size int64)
 		began = time.Now()
 	}
 	var err error
-	if a.memory, err = get(a.Size); err != nil {
+	if a.memory, err = d.allocate(a.Size, get); err != nil {
 		return err
 	}
 	a.address = a.memory.Address()
 	if a.Origin != Wrapped {
 		d.count(1, a.Size)
 	}
-	v.alloc, v.stride, v.length, v.owner = a, int64(stride), n, true
+	v.alloc, v.stride, v.length, v.owner = a, int64(stride), n, v
+	a.cleanup = runtime.AddCleanup(v, (*Allocation).drop, a)
 	if observed {
 		a.tell(OpAlloc, time.Since(began))
 	}
+	runtime.KeepAlive(v)
 	return nil
 }
 
@@ -188,6 +200,7 @@ func Overlap(v, w *View) (some, all bool) {
 // Slice makes v a view of the elements of from between lo and hi, which are in range.
 func Slice(v, from *View, lo, hi int) {
 	v.alloc, v.offset, v.stride, v.length = from.alloc, from.offset+int64(lo)*from.stride, from.stride, hi-lo
+	v.owner = from.owner
 	v.closed.Store(from.closed.Load())
 }
 
@@ -204,6 +217,7 @@ func Cast(v, from *View, stride, align int) error {
 		err = fmt.Errorf("a length of %d bytes is not a multiple of the new element's %d", from.size(), stride)
 	default:
 		v.alloc, v.offset, v.stride, v.length = from.alloc, from.offset, int64(stride), int(from.size()/int64(stride))
+		v.owner = from.owner
 	}
 	return failed("view", err)
 }
@@ -212,8 +226,10 @@ func Cast(v, from *View, stride, align int) error {
 func Address(v *View) (uint64, error) {
 	address, err := v.address()
 	if err == nil && address != 0 {
+		v.alloc.exposed.Store(true)
 		err = v.alloc.device.share()
 	}
+	runtime.KeepAlive(v)
 	return address, failed("address", err)
 }
 
@@ -255,25 +271,38 @@ func Close(v *View) {
 		return
 	}
 	v.closed.Store(true)
-	if a := v.alloc; v.owner && a.device.enter() == nil {
-		defer a.device.leave()
-		if a.close() {
-			a.done()
-		}
+	if v.owner == v {
+		v.alloc.cleanup.Stop()
+		v.alloc.free()
+		runtime.KeepAlive(v)
 	}
 }
 
-// use holds v's memory for a call on d, until done. The caller is inside the device's gate.
-func (v *View) use(d *Device, writes bool) (driver.Span, error) {
+// free frees a once no call is using it.
+func (a *Allocation) free() {
+	if a.device.enter() != nil {
+		return
+	}
+	defer a.device.leave()
+	if a.close() {
+		a.done()
+	}
+}
+
+// use holds v's memory for a call on q, until done. The caller is inside the device's gate.
+func (v *View) use(q *Queue, writes bool) (driver.Span, error) {
 	switch {
 	case v.empty():
 		return driver.Span{}, nil
-	case v.alloc.device != d:
+	case v.alloc.device != q.device:
 		return driver.Span{}, fmt.Errorf("the buffer belongs to another device (an opening of %s)", v.alloc.device.Info.Name())
 	case writes && v.alloc.Origin == Borrowed:
 		return driver.Span{}, errBorrowed
 	case v.closed.Load() || !v.alloc.acquire():
 		return driver.Span{}, errBufferClosed
+	}
+	if lender := v.alloc.lender; lender != nil && lender != q {
+		v.alloc.strayed.Store(true)
 	}
 	return driver.Span{Memory: v.alloc.memory, Offset: v.offset, Size: v.size()}, nil
 }

@@ -113,11 +113,11 @@ func (w *watcher) allocated(e *host.Event) {
 	w.changed()
 }
 
-func (w *watcher) freed(a *host.Allocation) {
+func (w *watcher) freed(a *host.Allocation, dropped bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if b := w.buffers[a]; b != nil {
-		w.retire(a, b, false)
+		w.retire(a, b, dropped)
 		w.changed()
 	}
 }

@@ -20,7 +20,7 @@ import (
 	pprof "github.com/google/pprof/profile"
 )
 
-const self = "github.com/gokiln/kiln/internal/profile_test."
+const self = "github.com/gokiln/kiln/internal/runtime/profile_test."
 
 func must[T any](v T, err error) T {
 	check(err)
@@ -164,8 +164,9 @@ func borrow(d *kiln.Device) *kiln.Buffer[uint32]   { return must(kiln.Scratch[ui
 
 func TestMemoryByStack(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d *kiln.Device, dir string, _ func() error) {
-		forget(d)
+		defer runtime.KeepAlive(forget(d))
 		once, busy := useOnce(d), keepBusy(d)
+		defer runtime.KeepAlive(once)
 		check(quickly(d, once))
 		for range 30 {
 			scratch := borrow(d)

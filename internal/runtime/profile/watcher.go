@@ -68,7 +68,7 @@ func (w *watcher) Observe(e *host.Event, do func() error) error {
 	case host.OpAlloc:
 		w.allocated(e)
 	case host.OpFree:
-		w.freed(e.Uses[0].Allocation)
+		w.freed(e.Uses[0].Allocation, e.Dropped)
 	case host.OpLaunch, host.OpWrite, host.OpCopy, host.OpClear, host.OpReplay:
 		if !e.Queue.Recording() {
 			return w.submit(context.Background(), e, do)
@@ -89,16 +89,10 @@ func (w *watcher) Observe(e *host.Event, do func() error) error {
 
 // read waits for the queue before it takes its turn, so that other goroutines can go on launching.
 func (w *watcher) read(e *host.Event, do func() error) error {
-	fault := e.Queue.Driver().Wait(e.Context)
-	if _, isFault := fault.(*abi.Fault); fault != nil && !isFault {
-		return fault
+	if err := e.Queue.Driver().Peek(e.Context, nil, driver.Span{}); err != nil {
+		return err
 	}
-	err := w.submit(e.Context, e, do)
-	// The queue has given up its fault, so a cancellation must not take its place.
-	if fault != nil && err != nil && err != e.Context.Err() {
-		return errors.Join(fault, err)
-	}
-	return cmp.Or(fault, err)
+	return w.submit(e.Context, e, do)
 }
 
 func (w *watcher) submit(ctx context.Context, e *host.Event, do func() error) error {

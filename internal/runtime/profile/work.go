@@ -2,7 +2,6 @@ package profile
 
 import (
 	"runtime"
-	"strings"
 
 	"github.com/gokiln/kiln/internal/runtime/host"
 )
@@ -39,7 +38,7 @@ func (w *watcher) workSite(q *queue, e, replay *host.Event) *site {
 // insideRecord returns the frames of the function that kiln.Record was given, and of its callees.
 func insideRecord(frames []runtime.Frame) []runtime.Frame {
 	for i, f := range frames {
-		if i > 0 && strings.HasSuffix(f.Function, "kiln/internal/host.(*Device).Record") {
+		if i > 0 && host.IsRecord(f) {
 			return frames[:i-1]
 		}
 	}

@@ -68,6 +68,7 @@ func TestFaultBelongsToItsQueue(t *testing.T) {
 		holds(t, y, 1)
 		faults(t, s.Sync(t.Context()), "poke", "index", pastNil)
 		ok(t, s.Sync(t.Context()), launchAdd(s, 1, 100, x), s.Sync(t.Context()))
+		skipped(t, x)
 		holds(t, x, 101)
 		ok(t, launchPoke(s, 1, 0, nil))
 		faults(t, s.Close(), "poke", "index", pastNil)

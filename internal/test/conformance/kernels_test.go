@@ -43,6 +43,9 @@ func countGroups(t gpu.Thread, counts []int32) {
 	gpu.AtomicAdd(&counts[(g.Z*n.Y+g.Y)*n.X+g.X], 1)
 }
 
+//kiln:kernel
+func sum(i int, total *int32, x []int32) { gpu.AtomicAdd(total, x[i]) }
+
 // The tests of faults find these lines by their comments.
 
 //kiln:kernel

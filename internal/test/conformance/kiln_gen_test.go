@@ -85,6 +85,17 @@ func launchCountGroups(q kiln.Queue, grid kiln.Grid, counts *kiln.Buffer[int32])
 	return call.Run()
 }
 
+// launchSum queues [sum], to run once for each index below the extent.
+func launchSum(q kiln.Queue, extent int, total *kiln.Buffer[int32], x *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_sum, 0, extent)
+	kilnlaunch.Pointer(call, "total", total, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_sum(kilnlaunch.HostPointer(total), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
 // launchPoke queues [poke], to run once for each index below the extent.
 func launchPoke(q kiln.Queue, extent int, at int, x *kiln.Buffer[int32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_poke, 0, extent)
@@ -474,6 +485,23 @@ func _kilnBind_countGroups(_1 []int32) func(gpu.Thread) {
 var _kilnIR_countGroups string
 
 var _kilnKernel_countGroups = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "countGroups", IR: &_kilnIR_countGroups, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_sum(_1 *int32, _2 []int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_sum(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_sum(_lo, _hi int, _1 *int32, _2 []int32) {
+	for _x := _lo; _x < _hi; _x++ {
+		sum(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen_test/sum-09f5ff.kirz
+var _kilnIR_sum string
+
+var _kilnKernel_sum = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "sum", IR: &_kilnIR_sum, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_poke(_1 int, _2 []int32) func(_lo, _hi int) {

@@ -64,3 +64,41 @@ func TestGraphsOwnTheirScratch(t *testing.T) {
 		}
 	})
 }
+
+func TestAGraphsScratchOnTwoQueues(t *testing.T) {
+	eachDevice(t, func(t *testing.T, d *kiln.Device) {
+		const n, rounds = 1 << 14, 40
+		total := upload[int32](d, 0)
+		inner := must(kiln.Record(d, func(q kiln.Queue) error {
+			ones := must(kiln.Scratch[int32](q, n))
+			return errors.Join(kiln.Clear(q, ones), launchAdd(q, n, 1, ones), launchSum(q, n, total, ones), ones.Close())
+		}))
+		outer := must(kiln.Record(d, inner.Launch))
+		done := make(chan error)
+		for _, g := range []*kiln.Graph{inner, inner, outer} {
+			go func() {
+				var errs []error
+				for range rounds / 10 {
+					s := must(d.NewStream())
+					for range 10 {
+						errs = append(errs, g.Launch(s))
+					}
+					errs = append(errs, s.Close())
+				}
+				done <- errors.Join(errs...)
+			}()
+		}
+		ok(t, <-done, <-done, <-done)
+		holds(t, total, 3*n*rounds)
+	})
+}
+
+func TestScratchThatStraysIsNotLentAgainUnderItsWork(t *testing.T) {
+	eachDevice(t, func(t *testing.T, d *kiln.Device) {
+		s, temp, dst := must(d.NewStream()), must(kiln.Scratch[int32](d, 1)), upload[int32](d, 0)
+		ok(t, temp.Write([]int32{1}), s.After(d))
+		busy(t, s)
+		ok(t, kiln.Copy(s, dst, temp), temp.Close(), relay(d, upload[int32](d, 0), 2), d.Sync(t.Context()), s.Close())
+		holds(t, dst, 1)
+	})
+}

@@ -91,7 +91,9 @@ func useBuffer(s *kiln.Stream, random *rand.Rand) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(random.IntN(200))*time.Microsecond)
 	defer cancel()
 	if err = kiln.Read(ctx, s, got, b); errors.Is(err, context.DeadlineExceeded) {
-		err = s.Sync(context.Background())
+		if err = s.Sync(context.Background()); faulty && kiln.Read(context.Background(), s, got, b) == nil {
+			return errors.New("a skipped launch went unreported")
+		}
 	}
 	fault, faulted := errors.AsType[*kiln.Fault](err)
 	if faulted != faulty || !faulted && err != nil || faulted && fault.Message != fmt.Sprintf("index out of range [%d] with length %[1]d", n) {

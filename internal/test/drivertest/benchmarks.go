@@ -34,7 +34,7 @@ func (s Subject) Benchmark(b *testing.B) {
 		{"Launch", 0, func() error { return q.Launch(plain) }},
 		{"LaunchSpilled", 0, func() error { return q.Launch(spilled) }},
 		{"LaunchAndWait", 0, func() error { return andWait(q.Launch(plain)) }},
-		{"GraphOf100", 0, func() error { return q.Replay(g) }},
+		{"GraphOf100", 0, func() error { return replay(q, g) }},
 		{"ReadWord", 0, func() error { return q.Read(ctx, data[:4], a.part(0, 4)) }},
 		{"AllocLaunchFree", 0, func() error {
 			fresh := r.zeros(64)

@@ -169,7 +169,7 @@ func (s Subject) exercise(ctx context.Context, d driver.Device, do func(step fun
 	do(func() error { return q.Write(a, []byte{1, 0, 0, 0, 2, 0, 0, 0}) })
 	do(func() error { return q.Launch(step(spilled, 2)) })
 	do(func() error {
-		return q.(driver.Timer).Time(func() error { return q.Replay(g) }, func(time.Duration) {})
+		return q.(driver.Timer).Time(func() error { return replay(q, g) }, func(time.Duration) {})
 	})
 	do(func() error { return q.Launch(step(plain, 2)) })
 	do(func() error { return other.After(q) })

@@ -89,6 +89,11 @@ func (r *rig) newQueue() driver.Queue {
 	return q
 }
 
+func replay(q driver.Queue, g driver.Graph) error {
+	_, err := q.Replay(g)
+	return err
+}
+
 func bytesOf(words []uint32) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
 }

@@ -168,11 +168,11 @@ func graph(r *rig) {
 	}
 	g, err := r.device.NewGraph(steps())
 	r.ok(err)
-	r.ok(r.queue.Replay(g))
+	r.ok(replay(r.queue, g))
 	r.check(r.queue, a)
 	other := r.newQueue()
 	for range 3 {
-		r.ok(other.Replay(g))
+		r.ok(replay(other, g))
 		steps()
 	}
 	g.Free()
@@ -181,7 +181,7 @@ func graph(r *rig) {
 	g, err = r.device.NewGraph([]driver.Command{{Launch: faulting(r, r.zeros(9))}, {Launch: a.launch(r.plain, 1, 1)}})
 	r.ok(err)
 	for _, q := range []driver.Queue{r.queue, other, other} {
-		r.ok(q.Replay(g))
+		r.ok(replay(q, g))
 		r.wantFault(q.Wait(r.Context()), 9)
 	}
 	r.check(r.queue, a)
@@ -232,7 +232,7 @@ func timing(r *rig) {
 	timed(func() error { return r.queue.Read(r.Context(), bytesOf(large.want), large.Span) })
 	timed(func() error { return r.queue.Clear(large.Span) })
 	timed(func() error { return r.queue.Copy(large.part(0, 1<<20), large.part(1<<20, 1<<20)) })
-	timed(func() error { a.expect(1, 5000); return r.queue.Replay(g) })
+	timed(func() error { a.expect(1, 5000); return replay(r.queue, g) })
 	timed(func() error {
 		r.step(r.queue, r.plain, a, 1, 5000)
 		r.ok(r.queue.Wait(r.Context()))

@@ -5,6 +5,7 @@ package cpu
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/cputhread"
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 // Driver has one device.
@@ -24,7 +26,7 @@ type cpuDriver struct{}
 func (cpuDriver) Devices() ([]driver.Info, error) { return []driver.Info{info()}, nil }
 
 func (cpuDriver) Open(int) (driver.Device, error) {
-	return &device{queues: map[*queue]struct{}{}}, nil
+	return &device{queues: map[*queue]struct{}{}, abandoned: make(chan struct{})}, nil
 }
 
 func info() driver.Info {
@@ -45,7 +47,8 @@ func info() driver.Info {
 }
 
 type device struct {
-	reserved atomic.Int64
+	reserved  atomic.Int64
+	abandoned chan struct{} // closed by Abandon
 
 	mu     sync.Mutex
 	queues map[*queue]struct{}
@@ -58,19 +61,44 @@ func (d *device) Reserved() int64 { return d.reserved.Load() }
 func (d *device) Load(k *driver.Kernel) (driver.Program, error) { return &program{kernel: k}, nil }
 
 func (d *device) NewQueue() (driver.Queue, error) {
-	q := &queue{device: d}
+	q := &queue{device: d, epoch: new(marks.Epoch)}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.queues[q] = struct{}{}
 	return q, nil
 }
 
-func (d *device) Close() (err error) {
+func (d *device) allQueues() []*queue {
 	d.mu.Lock()
-	queues := d.queues
-	d.queues = nil
-	d.mu.Unlock()
-	for q := range queues {
+	defer d.mu.Unlock()
+	return slices.Collect(maps.Keys(d.queues))
+}
+
+func (d *device) isAbandoned() bool {
+	select {
+	case <-d.abandoned:
+		return true
+	default:
+		return false
+	}
+}
+
+func (d *device) Abandon() (running []*driver.Kernel) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for q := range d.queues {
+		if p := q.running.Load(); p != nil {
+			running = append(running, p.kernel)
+		}
+	}
+	if !d.isAbandoned() {
+		close(d.abandoned)
+	}
+	return running
+}
+
+func (d *device) Close() (err error) {
+	for _, q := range d.allQueues() {
 		err = cmp.Or(err, q.Close())
 	}
 	return err

@@ -8,7 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 // A queue makes its callers wait when it holds this much.
@@ -23,6 +25,7 @@ type task struct {
 	code    driver.HostKernel
 	graph   graph
 	work    func()
+	ticket  marks.Ticket // of the launch, or of a graph's first
 
 	staged int
 	spent  *time.Duration // where its time is added, if that is wanted
@@ -39,16 +42,17 @@ func clearTask(dst []byte) task { return task{work: func() { clear(dst) }} }
 
 // A queue has a goroutine for as long as it has tasks.
 type queue struct {
-	device *device
+	device  *device
+	running atomic.Pointer[program]
 
-	mu     sync.Mutex
-	tasks  []task // from head on, they are running or waiting
-	head   int
-	staged int
-	fault  error // that nobody has seen
-	// skip counts the tasks, from head on, that were queued before the last fault was seen.
-	skip  int
-	spent *time.Duration // for the tasks of the call of Time that is in progress
+	mu       sync.Mutex
+	tasks    []task // from head on, they are running or waiting
+	head     int
+	staged   int
+	fault    error // that nobody has seen
+	epoch    *marks.Epoch
+	launches uint64
+	spent    *time.Duration // for the tasks of the call of Time that is in progress
 }
 
 func (q *queue) pending() int { return len(q.tasks) - q.head }
@@ -72,7 +76,7 @@ func (q *queue) mark() <-chan struct{} {
 	return q.signal(q.pending())
 }
 
-func await(ctx context.Context, done <-chan struct{}) error {
+func (q *queue) await(ctx context.Context, done <-chan struct{}) error {
 	if done == nil {
 		return nil
 	}
@@ -81,17 +85,25 @@ func await(ctx context.Context, done <-chan struct{}) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
+	case <-q.device.abandoned:
+		return driver.ErrAbandoned
 	}
 }
 
-// add queues t once there is room.
+// add queues a task that launches nothing.
 func (q *queue) add(ctx context.Context, t task) error {
+	_, err := q.addLaunches(ctx, t, 0)
+	return err
+}
+
+// addLaunches queues a task of n launches once there is room, and returns the ticket of the first.
+func (q *queue) addLaunches(ctx context.Context, t task, n uint64) (marks.Ticket, error) {
 	q.mu.Lock()
 	for q.pending() >= maxTasks || q.pending() > 0 && q.staged+t.staged > maxStaged {
 		room := q.signal((q.pending() + 1) / 2)
 		q.mu.Unlock()
-		if err := await(ctx, room); err != nil {
-			return err
+		if err := q.await(ctx, room); err != nil {
+			return marks.Ticket{}, err
 		}
 		q.mu.Lock()
 	}
@@ -99,13 +111,14 @@ func (q *queue) add(ctx context.Context, t task) error {
 	if q.head >= maxTasks || q.pending() == 0 {
 		q.tasks, q.head = slices.Delete(q.tasks, 0, q.head), 0
 	}
-	t.spent = q.spent
+	t.spent, t.ticket = q.spent, marks.Ticket{Epoch: q.epoch, Number: q.launches + 1}
+	q.launches += n
 	q.tasks = append(q.tasks, t)
 	q.staged += t.staged
 	if q.pending() == 1 {
 		go q.serve()
 	}
-	return nil
+	return t.ticket, nil
 }
 
 // serve runs tasks until there are none.
@@ -113,9 +126,9 @@ func (q *queue) serve() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for q.pending() > 0 {
-		t, skip := q.tasks[q.head], q.fault != nil || q.skip > 0
+		t := q.tasks[q.head]
 		q.mu.Unlock()
-		fault := t.run(skip)
+		fault := q.run(&t, &t.ticket)
 		q.mu.Lock()
 		if fault != nil {
 			q.fault = fault
@@ -126,42 +139,78 @@ func (q *queue) serve() {
 		q.tasks[q.head] = task{}
 		q.head++
 		q.staged -= t.staged
-		q.skip = max(q.skip-1, 0)
 	}
 }
 
-func (t *task) run(skipLaunches bool) (fault error) {
+// run does a task, whose launches take their numbers from next.
+func (q *queue) run(t *task, next *marks.Ticket) (fault error) {
 	if t.spent != nil {
 		defer func(start time.Time) { *t.spent += time.Since(start) }(time.Now())
 	}
 	switch {
 	case t.work != nil:
 		t.work()
-	case t.program != nil && !skipLaunches:
-		return t.program.run(t.code)
+	case t.program != nil:
+		fault = q.runLaunch(t, *next)
+		next.Number++
 	}
 	for i := range t.graph {
-		if err := t.graph[i].run(skipLaunches || fault != nil); err != nil {
-			fault = err
-		}
+		fault = cmp.Or(fault, q.run(&t.graph[i], next))
 	}
 	return fault
 }
 
+func (q *queue) runLaunch(t *task, ticket marks.Ticket) error {
+	if ticket.Epoch.Fault() != nil || q.device.isAbandoned() {
+		return nil
+	}
+	q.running.Store(t.program)
+	defer q.running.Store(nil)
+	err := t.program.run(t.code)
+	if err == nil {
+		ticket.Epoch.Pass(ticket.Number)
+		return nil
+	}
+	fault, ok := err.(*abi.Fault)
+	if !ok {
+		fault = &abi.Fault{Kernel: t.program.kernel.Name, Message: err.Error()}
+	}
+	ticket.Epoch.Fail(ticket.Number, fault)
+	return err
+}
+
 func (q *queue) takeFault() error {
+	if q.device.isAbandoned() {
+		return driver.ErrAbandoned
+	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	fault := q.fault
 	if fault != nil {
-		q.fault, q.skip = nil, q.pending()
+		q.fault, q.epoch = nil, new(marks.Epoch)
 	}
 	return fault
 }
 
-func (q *queue) Launch(l *driver.Launch) error { return q.add(context.Background(), launchTask(l)) }
+func (q *queue) Epoch() *marks.Epoch {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.epoch
+}
 
-func (q *queue) Replay(g driver.Graph) error {
-	return q.add(context.Background(), task{graph: g.(graph)})
+func (q *queue) Launch(l *driver.Launch) (err error) {
+	l.Ticket, err = q.addLaunches(context.Background(), launchTask(l), 1)
+	return err
+}
+
+func (q *queue) Replay(g driver.Graph) (marks.Ticket, error) {
+	steps, launches := g.(graph), uint64(0)
+	for i := range steps {
+		if steps[i].program != nil {
+			launches++
+		}
+	}
+	return q.addLaunches(context.Background(), task{graph: steps}, launches)
 }
 
 func (q *queue) Copy(dst, src driver.Span) error {
@@ -184,10 +233,14 @@ func (q *queue) Write(dst driver.Span, src []byte) error {
 }
 
 func (q *queue) Read(ctx context.Context, dst []byte, src driver.Span) error {
-	if err := q.copyInTurn(ctx, dst, bytesOf(src)); err != nil {
+	if err := q.Peek(ctx, dst, src); err != nil {
 		return err
 	}
 	return q.takeFault()
+}
+
+func (q *queue) Peek(ctx context.Context, dst []byte, src driver.Span) error {
+	return q.copyInTurn(ctx, dst, bytesOf(src))
 }
 
 // copyInTurn queues a copy and waits for it. If ctx ends first, the copy never happens.
@@ -203,7 +256,7 @@ func (q *queue) copyInTurn(ctx context.Context, dst, src []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := await(ctx, copied); err != nil && claimed.CompareAndSwap(false, true) {
+	if err := q.await(ctx, copied); err != nil && claimed.CompareAndSwap(false, true) {
 		return err
 	}
 	<-copied
@@ -232,15 +285,16 @@ func (q *queue) Time(work func() error, report func(time.Duration)) error {
 }
 
 func (q *queue) Wait(ctx context.Context) error {
-	if err := await(ctx, q.mark()); err != nil {
+	if err := q.await(ctx, q.mark()); err != nil {
 		return err
 	}
 	return q.takeFault()
 }
 
 func (q *queue) Close() error {
+	err := q.Wait(context.Background())
 	q.device.mu.Lock()
+	defer q.device.mu.Unlock()
 	delete(q.device.queues, q)
-	q.device.mu.Unlock()
-	return q.Wait(context.Background())
+	return err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -197,7 +196,7 @@ func features(capability int, version int32) []string {
 	if capability >= 89 {
 		names = append(names, abi.FeatureFloat8)
 	}
-	driver.SortShort(names, strings.Compare)
+	slices.Sort(names)
 	return names
 }
 

@@ -34,6 +34,9 @@ type Device struct {
 	deferred      []deferral
 	deferredBytes int64
 
+	teardown sync.Mutex // keeps Abandon from streams that are being freed
+	drained  bool
+
 	sweeping sync.Mutex
 	sweeper  *time.Timer // nil once the device is closed
 }
@@ -88,6 +91,9 @@ func (d *Device) destroy() {
 		q.unlock()
 	}
 	d.backend.Drain()
+	d.teardown.Lock()
+	d.drained = true
+	d.teardown.Unlock()
 	for free := range d.adopted {
 		(*free)()
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
 // A graph of this many steps runs for longer than a submission takes.
@@ -14,14 +15,21 @@ const manySteps = 16
 
 // A graph is recorded anew for each queue that replays it, since launches name their queue's status.
 type graph struct {
-	device *Device
-	steps  []func(*encoder, *Queue) error
-	owned  []Region
-	seals  bool // it may hold a group kernel that can fault
+	device   *Device
+	steps    []func(*encoder, *Queue) error
+	launches []graphLaunch
+	owned    []Region
+	seals    bool // it may hold a group kernel that can fault
 
 	mu         sync.Mutex
 	recordings map[*Queue]Recording
 	frees      []func() // of the recordings
+}
+
+// A graphLaunch is a launch in a graph, with the number that its header has in every replay.
+type graphLaunch struct {
+	program *program
+	header  uint32
 }
 
 // NewGraph implements driver.Device.
@@ -83,6 +91,7 @@ func (g *graph) addLaunch(l *driver.Launch) error {
 	c.args = slices.Clone(c.args[:p.Inline])
 	g.seals = g.seals || len(p.Sites) > 0 && p.Axes == abi.GroupAxes && p.Tile == [3]int{1, 1, 1}
 	number := graphNumbers | g.device.graphLaunches.Add(1)
+	g.launches = append(g.launches, graphLaunch{p, number})
 	g.steps = append(g.steps, func(e *encoder, q *Queue) error { return e.launch(&c, q, number) })
 	return nil
 }
@@ -118,20 +127,21 @@ func (g *graph) recordingFor(q *Queue) (Recording, error) {
 }
 
 // Replay implements driver.Queue.
-func (q *Queue) Replay(replayed driver.Graph) error {
+func (q *Queue) Replay(replayed driver.Graph) (marks.Ticket, error) {
 	g := replayed.(*graph)
 	if err := q.device.failure(); err != nil || len(g.steps) == 0 {
-		return err
+		return marks.Ticket{}, err
 	}
 	recording, err := g.recordingFor(q)
 	if err == nil {
 		err = q.begin(context.Background())
 	}
 	if err != nil {
-		return err
+		return marks.Ticket{}, err
 	}
 	q.add(load{commands: min(len(g.steps), manySteps)})
-	return q.end(q.stream.Replay(recording), len(g.steps) >= manySteps)
+	first := q.note(len(g.launches), nil, g)
+	return first, q.end(q.stream.Replay(recording), len(g.steps) >= manySteps)
 }
 
 func (g *graph) Free() {

@@ -49,8 +49,8 @@ func (q *Queue) Launch(l *driver.Launch) error {
 	}
 	urgent := q.rested || float64(c.groups[0])*float64(c.groups[1])*float64(c.groups[2]) >= manyGroups
 	q.rested = false
-	q.launches = q.launches%(graphNumbers-1) + 1
-	return q.end(q.encoder.launch(&c, q, q.launches), urgent)
+	l.Ticket = q.note(1, c.program, nil)
+	return q.end(q.encoder.launch(&c, q, headerNumber(l.Ticket.Number)), urgent)
 }
 
 // beginWithSpill is begin, followed by a copy of the arguments to the device.

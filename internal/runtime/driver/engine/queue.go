@@ -48,8 +48,8 @@ type Queue struct {
 	timerSet  bool
 	timed     *timing // of the call of Time that is in progress
 	laps      []lap
-	launches  uint32
 	encoder   encoder
+	history
 }
 
 type load struct {
@@ -74,6 +74,7 @@ func (d *Device) addQueue() (*Queue, error) {
 		q.batchSize, q.delay = batchCommands, batchDelay
 	}
 	q.encoder = encoder{device: d, to: stream}
+	q.beginEpoch()
 	q.timer = time.AfterFunc(time.Hour, q.submitLate)
 	q.timer.Stop()
 	d.mu.Lock()
@@ -296,6 +297,7 @@ func (q *Queue) retire() {
 	if ended <= 0 {
 		return
 	}
+	q.settle(done)
 	for _, l := range q.flying[:ended] {
 		q.ahead = load{q.ahead.commands - l.commands, q.ahead.bytes - l.bytes}
 	}

@@ -102,8 +102,16 @@ func (q *Queue) write(dst Region, src []byte) error {
 
 // Read implements driver.Queue.
 func (q *Queue) Read(ctx context.Context, dst []byte, src driver.Span) error {
+	if err := q.Peek(ctx, dst, src); err != nil {
+		return err
+	}
+	return q.status(ctx)
+}
+
+// Peek implements driver.Queue.
+func (q *Queue) Peek(ctx context.Context, dst []byte, src driver.Span) error {
 	if len(dst) == 0 {
-		return q.Wait(ctx)
+		return q.finish(ctx)
 	}
 	r := regionOf(src)
 	if r.mapped() {
@@ -111,19 +119,15 @@ func (q *Queue) Read(ctx context.Context, dst []byte, src driver.Span) error {
 			return err
 		}
 		if q.copyIfIdle(ctx, dst, r.bytes()) {
-			return q.status(ctx)
+			return nil
 		}
 	}
-	err := inPieces(r.Size, func(offset, size int64) error {
+	return inPieces(r.Size, func(offset, size int64) error {
 		if err := ctx.Err(); err != nil && offset > 0 {
 			return err
 		}
 		return q.readPiece(ctx, dst[offset:], r.slice(offset, size))
 	})
-	if err != nil {
-		return err
-	}
-	return q.status(ctx)
 }
 
 func (q *Queue) readPiece(ctx context.Context, dst []byte, src Region) error {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -123,11 +124,16 @@ func (q *Queue) status(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	q.retire()
 	if err := q.stream.Clear(q.gate); err != nil {
 		return q.device.note(err)
 	}
 	q.add(load{commands: 1})
 	output, fault := abi.ReadReport(q.report.bytes(), q.device.lookup)
+	if fault != nil {
+		q.Epoch().Fail(cmp.Or(q.faulted, q.launches), fault)
+		q.beginEpoch()
+	}
 	clear(q.report.bytes())
 	if output != "" {
 		_, _ = io.WriteString(os.Stderr, output) // as println, which cannot fail

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -76,12 +75,15 @@ func newAdapter(in *instance, handle vk.PhysicalDevice) (*adapter, error) {
 	if !slices.Contains(names, abi.FeatureDeviceAddress) || has.v12.TimelineSemaphore == 0 {
 		return nil, fmt.Errorf("%s lacks Vulkan's buffer device addresses or timeline semaphores, which Kiln needs", model)
 	}
+	if !slices.Contains(names, abi.FeatureInt64) {
+		return nil, fmt.Errorf("%s lacks 64-bit integers in shaders, which every kernel needs", model)
+	}
 	matrices, err := a.matrixFeatures(in)
 	if err != nil {
 		return nil, err
 	}
 	names = append(names, matrices...)
-	driver.SortShort(names, strings.Compare)
+	slices.Sort(names)
 	a.describe(model, names)
 	return a, nil
 }

@@ -175,7 +175,7 @@ func (in *instance) findAdapters() error {
 	if len(in.adapters) == 0 {
 		return unusable
 	}
-	driver.SortShort(in.adapters, func(a, b *adapter) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(in.adapters, func(a, b *adapter) int { return a.rank() - b.rank() })
 	return nil
 }
 

@@ -2,10 +2,8 @@ package vulkan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
 )
 
@@ -107,7 +105,7 @@ func (f *features) enable(has *features, p *properties) (names []string) {
 		}
 	}
 	names = append(names, p.features()...)
-	driver.SortShort(names, strings.Compare)
+	slices.Sort(names)
 	return names
 }
 
@@ -118,14 +116,30 @@ func (p *properties) features() (names []string) {
 	if p.v11.SubgroupSupportedStages&vk.ShaderStageComputeBit != 0 && p.v11.SubgroupSupportedOperations&operations == operations {
 		names = append(names, abi.FeatureSubgroups)
 	}
+	// A module may set a mode for one width of float alone only if the device keeps that width apart
+	// from the others. Denormals are kept for all the widths that are tied together, or for none.
+	denormals16, denormals32, denormals64 := p.v12.ShaderDenormPreserveFloat16, p.v12.ShaderDenormPreserveFloat32, p.v12.ShaderDenormPreserveFloat64
+	switch p.v12.DenormBehaviorIndependence {
+	case vk.ShaderFloatControlsIndependence32BitOnly:
+		denormals16 = min(denormals16, denormals64)
+		denormals64 = denormals16
+	case vk.ShaderFloatControlsIndependenceNone:
+		denormals16 = min(denormals16, denormals32, denormals64)
+		denormals32, denormals64 = denormals16, denormals16
+	}
+	// Kiln's modules set the rounding of float16 and of no other width.
+	var rounding16 vk.Bool
+	if p.v12.RoundingModeIndependence == vk.ShaderFloatControlsIndependenceAll {
+		rounding16 = p.v12.ShaderRoundingModeRTEFloat16
+	}
 	for name, on := range map[string]vk.Bool{
 		abi.FeatureExactSpecials16: p.v12.ShaderSignedZeroInfNanPreserveFloat16,
 		abi.FeatureExactSpecials32: p.v12.ShaderSignedZeroInfNanPreserveFloat32,
 		abi.FeatureExactSpecials64: p.v12.ShaderSignedZeroInfNanPreserveFloat64,
-		abi.FeatureDenormals16:     p.v12.ShaderDenormPreserveFloat16,
-		abi.FeatureDenormals32:     p.v12.ShaderDenormPreserveFloat32,
-		abi.FeatureDenormals64:     p.v12.ShaderDenormPreserveFloat64,
-		abi.FeatureRounding16:      p.v12.ShaderRoundingModeRTEFloat16,
+		abi.FeatureDenormals16:     denormals16,
+		abi.FeatureDenormals32:     denormals32,
+		abi.FeatureDenormals64:     denormals64,
+		abi.FeatureRounding16:      rounding16,
 	} {
 		if on != 0 {
 			names = append(names, name)

@@ -2,11 +2,9 @@ package vulkan
 
 import (
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
 )
 
@@ -36,6 +34,6 @@ func (a *adapter) matrixFeatures(in *instance) (names []string, err error) {
 			names = append(names, abi.MatrixFeature(elements[s.AType], int(s.MSize), int(s.KSize), int(lanes)))
 		}
 	}
-	driver.SortShort(names, strings.Compare)
+	slices.Sort(names)
 	return slices.Compact(names), err
 }

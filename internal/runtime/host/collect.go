@@ -1,0 +1,80 @@
+package host
+
+import (
+	"errors"
+	"runtime"
+	"runtime/metrics"
+	"time"
+
+	"github.com/gokiln/kiln/internal/runtime/driver"
+)
+
+// Go's collector frees the buffers that a program drops. But it paces itself by Go's heap, where a
+// buffer is a few words, so a device starts it too: when the memory in use has doubled, and when
+// an allocation does not fit. A program that closes its buffers pays only as it reaches a new peak.
+
+const (
+	// No collection is started below the lesser of these.
+	firstCollection = 1 << 30
+	collectionShare = 8 // a part of the device's memory
+
+	// cleanupPatience bounds the wait for cleanups, since the program's own may block.
+	cleanupPatience = time.Second
+)
+
+// drop frees an allocation whose views have all been collected, unless other code may hold its address.
+func (a *Allocation) drop() {
+	if !a.exposed.Load() {
+		a.dropped.Store(true)
+		a.free()
+	}
+}
+
+// allocate calls get, and makes room for it by freeing the buffers that the program has dropped.
+func (d *Device) allocate(size int64, get func(size int64) (driver.Memory, error)) (driver.Memory, error) {
+	if size > d.Info.MaxAllocation {
+		return get(size)
+	}
+	if d.collectionIsDue(size) {
+		d.collect(size)
+	}
+	memory, err := get(size)
+	// The buffers that a dropped graph held go in the collection after its own.
+	for range 2 {
+		if !errors.Is(err, driver.ErrOutOfMemory) {
+			break
+		}
+		d.collect(size)
+		memory, err = get(size)
+	}
+	return memory, err
+}
+
+func (d *Device) collectionIsDue(size int64) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	inUse := d.memory.InUse
+	return inUse > 0 && inUse+size > max(d.nextCollection, min(firstCollection, d.Info.Memory/collectionShare))
+}
+
+// collect frees dropped buffers, ahead of an allocation of size bytes.
+func (d *Device) collect(size int64) {
+	runtime.GC()
+	awaitCleanups()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// The CPU's memory is the machine's, which may give way before an allocation fails.
+	live := d.memory.InUse + size
+	d.nextCollection = live + max(min(live, (d.Info.Memory-live)/2), size)
+}
+
+// awaitCleanups returns when those that are queued now have run.
+func awaitCleanups() {
+	counts := []metrics.Sample{{Name: "/gc/cleanups/queued:cleanups"}, {Name: "/gc/cleanups/executed:cleanups"}}
+	metrics.Read(counts)
+	queued, deadline := counts[0].Value.Uint64(), time.Now().Add(cleanupPatience)
+	for counts[1].Value.Uint64() < queued && time.Now().Before(deadline) {
+		time.Sleep(50 * time.Microsecond)
+		metrics.Read(counts)
+	}
+}

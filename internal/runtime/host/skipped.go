@@ -1,0 +1,67 @@
+package host
+
+import (
+	"fmt"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/marks"
+)
+
+// This file tells the device's ledger of the work that queues accept. Package marks has the idea.
+
+func (u Use) extent() marks.Range {
+	return marks.Range{Set: &u.marks, Lo: u.Offset, Hi: u.Offset + u.Bytes}
+}
+
+func (q *Queue) launch(l *driver.Launch, uses []marks.Use) error {
+	err := q.driver.Launch(l)
+	if err == nil {
+		q.device.ledger.Launch(l.Ticket, uses, (*filler)(l))
+	}
+	return err
+}
+
+// A filler is a launch as a marks.Filler.
+type filler driver.Launch
+
+func (f *filler) Filled(int) int64 { return 0 }
+
+func (d *Device) markTransfer(e *Event) {
+	if e.Op == OpCopy {
+		d.ledger.Copy(e.Uses[0].extent(), e.Uses[1].extent())
+	} else {
+		d.ledger.Overwrite(e.Uses[0].extent())
+	}
+}
+
+// markReplay marks the steps of a graph, whose first launch has the given ticket.
+func (d *Device) markReplay(g *Graph, next marks.Ticket) {
+	for _, step := range g.steps {
+		if step.Op != OpLaunch {
+			d.markTransfer(step)
+			continue
+		}
+		d.ledger.Launch(next, step.marked, (*filler)(step.Launch))
+		next.Number++
+	}
+}
+
+// noteFault follows a wait that began in an epoch and gave err. If it was a read, that was of the given set's allocation.
+func (d *Device) noteFault(err error, epoch *marks.Epoch, read *marks.Set) {
+	if fault, ok := err.(*abi.Fault); ok && fault == epoch.Fault() {
+		d.ledger.Returned(epoch, read)
+	}
+}
+
+// checkRead follows a read that began in an epoch and gave err, and returns what the caller should get.
+func (d *Device) checkRead(err error, epoch *marks.Epoch, from Use) error {
+	if _, isFault := err.(*abi.Fault); err != nil && !isFault {
+		return err
+	}
+	d.noteFault(err, epoch, &from.marks)
+	if fault := d.ledger.Read(from.extent()); fault != nil && err == nil {
+		return fmt.Errorf("the buffer's contents depend on a launch that was skipped or cut short, because of this fault: %w", fault)
+	}
+	return err
+}
