@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/abi/params"
 	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/runtime/host"
@@ -20,26 +21,26 @@ import (
 
 // pass adds the arguments to call. On the CPU device it also returns them for the interpreter.
 func (k *Kernel) pass(call *host.Call, args []any) (onCPU []interp.Arg, err error) {
-	params := k.source.Params
-	if len(args) != len(params) {
-		return nil, fmt.Errorf("the kernel has %d parameters, but the launch gives %d", len(params), len(args))
+	declared := k.source.Params
+	if len(args) != len(declared) {
+		return nil, fmt.Errorf("the kernel has %d parameters, but the launch gives %d", len(declared), len(args))
 	}
-	for i, p := range params {
+	for i, p := range declared {
 		name := p.Name
 		if name == "" {
 			name = strconv.Itoa(i + 1)
 		}
 		var arg interp.Arg
+		size, align := params.Slot(p)
 		switch {
 		case p.Value != nil:
 			var bytes [8]byte
-			size := p.Value.Type.Size()
 			arg.Bits, err = scalarBits(p.Value.Type, args[i])
 			binary.LittleEndian.PutUint64(bytes[:], arg.Bits)
-			call.Value(bytes[:size], size)
+			call.Value(bytes[:size], align)
 		case p.Mem.Space == ir.Argument:
 			arg.Bytes, err = arrayBytes(p.Mem, args[i])
-			call.Value(arg.Bytes, p.Mem.Elem.Scalar().Size())
+			call.Value(arg.Bytes, align)
 		default:
 			arg, err = passBuffer(call, name, p.Mem, args[i])
 		}

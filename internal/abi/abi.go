@@ -1,47 +1,8 @@
 // Package abi states what compiled kernels and the drivers that launch them agree on:
 // the argument block, the fault record and the description of a compiled program.
-//
-// The argument block is a header followed by the kernel's parameters in order, each at the next
-// multiple of its alignment. A buffer is its address and then its length in elements, 8 bytes
-// each; a nil buffer is two zeros, and an empty one has an address. All numbers are little-endian.
 package abi
 
-import (
-	"encoding/binary"
-	"slices"
-)
-
-// Offsets in the header.
-const (
-	GateOffset    = 0  // u64: address of the queue's gate
-	ReportOffset  = 8  // u64: address of the queue's report
-	LaunchOffset  = 16 // u32: not zero, and unlike that of the launches around it
-	ProgramOffset = 20 // u32: the driver's number for the program, copied into reports
-	extentOffset  = 24
-)
-
-// BufferSize and BufferAlign describe a buffer parameter.
-const (
-	BufferSize  = 16
-	BufferAlign = 8
-)
-
-// GroupAxes is the number of axes in a group kernel's header. An element kernel has its rank.
-const GroupAxes = 3
-
-// ExtentOffset locates the i64 that holds the whole launch's size along an axis:
-// indices for an element kernel, and groups for a group kernel.
-func ExtentOffset(axis int) int { return extentOffset + 8*axis }
-
-// BaseOffset locates the u32 that is added to the device's group number along an axis.
-// It lets a driver split a launch that is too large for one dispatch.
-func BaseOffset(axes, axis int) int { return ExtentOffset(axes) + 4*axis }
-
-// HeaderSize returns where the parameters start.
-func HeaderSize(axes int) int { return BaseOffset(axes, axes) }
-
-// Align rounds offset up to a multiple of align, a power of two.
-func Align(offset, align int) int { return (offset + align - 1) &^ (align - 1) }
+import "slices"
 
 // StaticShared is the most shared memory that PTX declares. A launch supplies all of a larger amount.
 const StaticShared = 48 << 10
@@ -119,18 +80,4 @@ func (p *Program) GroupsAlong(axis, n int) int {
 		return max(min(n, 1), 0)
 	}
 	return (n-1)/p.Tile[axis] + 1
-}
-
-// SetExtent writes the extent into an argument block.
-func (p *Program) SetExtent(block []byte, extent [3]int) {
-	for axis := range p.Axes {
-		binary.LittleEndian.PutUint64(block[ExtentOffset(axis):], uint64(extent[axis]))
-	}
-}
-
-// SetBase writes the first group of one dispatch into an argument block.
-func (p *Program) SetBase(block []byte, base [3]int) {
-	for axis := range p.Axes {
-		binary.LittleEndian.PutUint32(block[BaseOffset(p.Axes, axis):], uint32(base[axis]))
-	}
 }

@@ -165,7 +165,7 @@ func (l *Layout) parameter(p ir.Param, lowered *ir.Memory, index int) Parameter 
 	case p.Mem.Space == ir.Argument:
 		return Parameter{Name: p.Name, Kind: "array", Type: p.Mem.Elem.String(), Offset: &offset, Size: p.Mem.Size(), Stride: &p.Mem.Stride}
 	case l.Bindings == nil:
-		offset += 8
+		offset += abi.BufferLength
 	}
 	return Parameter{
 		Name: p.Name, Kind: "buffer", Type: p.Mem.Elem.String(),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
@@ -205,7 +206,7 @@ func (w *writer) instruction(v *ir.Value) []operand {
 	case ir.OpAddress:
 		return w.loadAtEntry(w.offsets[v.Mem], ir.U64)
 	case ir.OpLen:
-		return w.loadAtEntry(w.offsets[v.Mem]+addressSize, ir.I64)
+		return w.loadAtEntry(w.offsets[v.Mem]+abi.BufferLength, ir.I64)
 	case ir.OpVector:
 		return w.Flatten(v.Args)
 	case ir.OpExtract:

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/params"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/internal/compiler/lower"
@@ -87,24 +88,20 @@ func (a *arguments) divide(limit, annexSize int, indexed bool) {
 
 // bind numbers the buffers, then the status and the annexes, and closes up the block without addresses.
 func (a *arguments) bind(r *lower.Result) {
-	a.offsets, a.size, a.bindings = make([]int, len(r.Offsets)), 0, map[*ir.Memory]int{}
+	a.offsets, a.bindings = make([]int, len(r.Offsets)), map[*ir.Memory]int{}
+	var layout abi.Layout
 	for i, p := range r.Kernel.Params {
-		var size, align int
-		switch {
-		case p.Mem == nil:
-			size, align = p.Value.Type.Size(), p.Value.Type.Scalar().Size()
-		case backend.IsStatus(r, p.Mem):
+		if backend.IsStatus(r, p.Mem) {
 			continue
-		case p.Mem.Space == ir.Buffer:
-			a.bindings[p.Mem] = len(a.bindings)
-			size, align = 8, 8
-		default:
-			size, align = int(p.Mem.Size()), p.Mem.Elem.Scalar().Size()
 		}
-		a.offsets[i] = abi.Align(a.size, align)
-		a.size = a.offsets[i] + size
+		size, align := params.Slot(p)
+		if p.Mem != nil && p.Mem.Space == ir.Buffer {
+			a.bindings[p.Mem] = len(a.bindings)
+			size -= abi.BufferLength
+		}
+		a.offsets[i] = layout.Add(size, align)
 	}
-	a.size = abi.Align(a.size, 8)
+	a.size = layout.Size()
 	status := len(a.bindings)
 	a.bindings[r.Gate], a.bindings[r.Report], a.spill.Binding = status, status, status+1
 }
@@ -174,7 +171,7 @@ func (w *writer) bufferWord(m *ir.Memory, offset int, suffix string) id {
 }
 
 func (w *writer) length(m *ir.Memory) id {
-	return w.bufferWord(m, backend.Either(w.opts.Descriptors, 0, addressSize), "_length")
+	return w.bufferWord(m, backend.Either(w.opts.Descriptors, 0, abi.BufferLength), "_length")
 }
 
 // address returns where a buffer starts. A binding has no address, so it is given one that is

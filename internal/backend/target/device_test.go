@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/params"
 	writer "github.com/gokiln/kiln/internal/backend/spirv"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/driver/cuda"
@@ -45,25 +46,22 @@ func run(dev driver.Device, s samples.Sample, p *abi.Program) error {
 		return err
 	}
 	l := &driver.Launch{Program: program, Extent: s.Extent, Args: make([]byte, abi.HeaderSize(p.Axes))}
-	pad := func(align int) { l.Args = append(l.Args, make([]byte, abi.Align(len(l.Args), align)-len(l.Args))...) }
 	le, spans := binary.LittleEndian, map[int]driver.Span{}
 	for i, param := range s.Kernel.Params {
+		size, align := params.Slot(param)
 		switch arg := s.Args[i]; {
 		case param.Value != nil:
-			pad(param.Value.Type.Size())
-			l.Args = append(l.Args, le.AppendUint64(nil, arg.Bits)[:param.Value.Type.Size()]...)
+			l.Args = abi.AppendValue(l.Args, le.AppendUint64(nil, arg.Bits)[:size], align)
 		case param.Mem.Space == ir.Argument:
-			pad(param.Mem.Elem.Size())
-			l.Args = append(l.Args, arg.Bytes...)
+			l.Args = abi.AppendValue(l.Args, arg.Bytes, align)
 		default:
-			pad(abi.BufferAlign)
 			spans[i] = driver.Span{Memory: must(dev.Upload(arg.Bytes)), Size: int64(len(arg.Bytes))}
 			defer spans[i].Memory.Free()
-			l.Args = le.AppendUint64(le.AppendUint64(l.Args, spans[i].Memory.Address()), uint64(spans[i].Size/param.Mem.Stride))
+			l.Args = abi.AppendBuffer(l.Args, spans[i].Memory.Address(), int(spans[i].Size/param.Mem.Stride))
 			l.Buffers = append(l.Buffers, driver.Use{Span: spans[i], Writes: true})
 		}
 	}
-	pad(8)
+	l.Args = abi.EndBlock(l.Args)
 	q := must(dev.NewQueue())
 	defer q.Close()
 	if err := q.Launch(l); err != nil {

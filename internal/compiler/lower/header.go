@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/params"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
@@ -16,10 +17,8 @@ type header struct {
 
 // addHeader adds the header's parameters, and lays out the argument block.
 func (l *lowering) addHeader(k *ir.Kernel) {
-	axes := abi.GroupAxes
-	if l.element {
-		axes = k.Rank
-	}
+	axes := abi.Axes(k.Rank)
+	offsets, size := params.Offsets(k)
 	source := k.Params
 	k.Params = nil
 	b := &ir.Builder{Kernel: k}
@@ -42,24 +41,8 @@ func (l *lowering) addHeader(k *ir.Kernel) {
 	}
 	l.Extent, l.Header = l.extent[0], len(k.Params)
 	k.Params = append(k.Params, source...)
-
-	end := abi.HeaderSize(axes)
-	for _, p := range source {
-		size, align := layout(p)
-		l.Offsets = append(l.Offsets, abi.Align(end, align))
-		end = abi.Align(end, align) + size
-	}
-	l.Program.Axes, l.Program.Size = axes, abi.Align(end, 8)
-}
-
-func layout(p ir.Param) (size, align int) {
-	switch {
-	case p.Value != nil:
-		return p.Value.Type.Size(), p.Value.Type.Scalar().Size()
-	case p.Mem.Space == ir.Argument:
-		return int(p.Mem.Size()), p.Mem.Elem.Scalar().Size()
-	}
-	return abi.BufferSize, abi.BufferAlign
+	l.Offsets = append(l.Offsets, offsets...)
+	l.Program.Axes, l.Program.Size = axes, size
 }
 
 // word returns an access to a fixed place in the gate or the report.

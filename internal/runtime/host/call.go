@@ -1,7 +1,6 @@
 package host
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"math/bits"
@@ -37,10 +36,7 @@ func Begin(q Queuer, k *driver.Kernel, rank, x, y, z int) *Call {
 	c := calls.Get().(*Call)
 	extent := &c.launch.Extent
 	c.kernel, extent[0], extent[1], extent[2] = k, x, y, z
-	axes := rank
-	if rank == 0 {
-		axes = abi.GroupAxes
-	}
+	axes := abi.Axes(rank)
 	*(*[headerRoom]byte)(c.launch.Args[:headerRoom]) = [headerRoom]byte{}
 	c.launch.Args = c.launch.Args[:abi.HeaderSize(axes)]
 	queue := QueueOf(q)
@@ -94,18 +90,10 @@ func (c *Call) OnCPU() bool { return c.err == nil && c.queue.device.Info.Driver 
 // Extent returns what Begin was given.
 func (c *Call) Extent() [3]int { return c.launch.Extent }
 
-// pad aligns the next argument to a power of two.
-func (c *Call) pad(align int) {
-	for len(c.launch.Args)&(align-1) != 0 {
-		c.launch.Args = append(c.launch.Args, 0)
-	}
-}
-
 // Value adds a scalar or an argument array.
 func (c *Call) Value(data []byte, align int) {
 	if len(data) > 0 {
-		c.pad(align)
-		c.launch.Args = append(c.launch.Args, data...)
+		c.launch.Args = abi.AppendValue(c.launch.Args, data, align)
 	}
 }
 
@@ -128,9 +116,7 @@ func (c *Call) Buffer(name string, v *View, writes bool) {
 		use := &c.uses[len(c.uses)-1]
 		use.Set, use.Lo, use.Hi, use.Writes = &v.alloc.marks, span.Offset, span.Offset+span.Size, writes
 	}
-	c.pad(abi.BufferAlign)
-	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, address)
-	c.launch.Args = binary.LittleEndian.AppendUint64(c.launch.Args, uint64(Len(v)))
+	c.launch.Args = abi.AppendBuffer(c.launch.Args, address, Len(v))
 	c.launch.Buffers = append(c.launch.Buffers, driver.Use{})
 	use := &c.launch.Buffers[len(c.launch.Buffers)-1] // filled in place, which spares a slow copy
 	use.Memory, use.Offset, use.Size, use.Writes = span.Memory, span.Offset, span.Size, writes
@@ -156,7 +142,7 @@ func (c *Call) submit(code driver.HostKernel) (err error) {
 	if err := c.queue.checkNotRecording(); err != nil {
 		return err
 	}
-	c.pad(8)
+	l.Args = abi.EndBlock(l.Args)
 	l.Host = code
 	if c.queue.needsEvents() {
 		return c.queue.give(c.event())

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/params"
 	"github.com/gokiln/kiln/internal/compiler/check/vm"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
@@ -46,30 +47,22 @@ func flatten(s *slice, byTile func(*ir.Value) bool) *vm.Program {
 }
 
 func (f *flattener) parameters() {
-	end := abi.HeaderSize(abi.GroupAxes)
-	if f.Rank > 0 {
-		end = abi.HeaderSize(f.Rank)
-	}
-	take := func(size, align int) int {
-		end = abi.Align(end, align) + size
-		return end - size
-	}
+	offsets, _ := params.Offsets(f.kernel)
 	var arguments []func()
-	for _, p := range f.kernel.Params {
+	for i, p := range f.kernel.Params {
+		offset := offsets[i]
 		switch m := p.Mem; {
 		case m == nil:
-			size := p.Value.Type.Size()
-			if offset := take(size, size); f.keeps(p.Value) {
-				f.Scalars = append(f.Scalars, vm.Scalar{Register: int(f.register(p.Value)), Offset: offset, Size: size})
+			if f.keeps(p.Value) {
+				f.Scalars = append(f.Scalars, vm.Scalar{Register: int(f.register(p.Value)), Offset: offset, Size: p.Value.Type.Size()})
 			}
 		case m.Space == ir.Argument:
-			offset := take(int(m.Size()), m.Elem.Scalar().Size())
 			arguments = append(arguments, func() { f.addMemory(m, vm.Memory{Space: vm.Argument, Offset: offset, Size: m.Size()}) })
 		default:
-			offset, length := take(abi.BufferSize, abi.BufferAlign), f.allocate(2)
+			length := f.allocate(2)
 			f.addMemory(m, vm.Memory{Name: p.Name, Offset: offset, Stride: m.Stride})
 			f.lengths[m] = length
-			f.Scalars = append(f.Scalars, vm.Scalar{Register: int(length), Offset: offset + 8, Size: 8}, vm.Scalar{Register: int(length + 1), Offset: offset, Size: 8})
+			f.Scalars = append(f.Scalars, vm.Scalar{Register: int(length), Offset: offset + abi.BufferLength, Size: 8}, vm.Scalar{Register: int(length + 1), Offset: offset, Size: 8})
 		}
 	}
 	for _, add := range arguments {

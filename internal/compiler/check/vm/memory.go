@@ -63,8 +63,8 @@ func (m *machine) bind() {
 		b := &m.bound[i]
 		b.size, b.grain = memory.Size, 3
 		if memory.Space == Buffer {
-			pair := m.Args[memory.Offset:][:abi.BufferSize]
-			b.address, b.size = number(pair[:8]), int64(number(pair[8:]))*memory.Stride
+			address, length := abi.ReadBuffer(m.Args, memory.Offset)
+			b.address, b.size = address, length*memory.Stride
 		}
 		m.arrays[memory.Space] = max(m.arrays[memory.Space], int64(memory.Offset)+memory.Size)
 	}
