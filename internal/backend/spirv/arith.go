@@ -32,11 +32,11 @@ func (w *writer) lanewise(v *ir.Value) []id {
 		case scalesByTopBit(v):
 			result[lane] = w.scaleByTopBit(v, args)
 		case comparesDoubled(v):
-			result[lane] = w.compareVeiled(v, args, mayBeDoubled)
+			result[lane] = w.compareOpaque(v, args, mayBeDoubled)
 		case w.comparesCounterWithStep(v):
-			result[lane] = w.compareVeiled(v, args, func(x *ir.Value, _ int) bool { return x.Op != ir.OpConst })
+			result[lane] = w.compareOpaque(v, args, func(x *ir.Value, _ int) bool { return x.Op != ir.OpConst })
 		case testsForOverflow(v):
-			result[lane] = w.compareVeiled(v, args, isWidenedProduct)
+			result[lane] = w.compareOpaque(v, args, isWidenedProduct)
 		case v.Op == ir.OpConvert:
 			result[lane] = w.convert(args[0], t, v.Type.Scalar())
 		case v.Op == ir.OpShl || v.Op == ir.OpShr:
@@ -113,7 +113,7 @@ func (w *writer) intOperator(op ir.Op, t ir.Type, args []id) id {
 			return x
 		}
 		// NVIDIA's driver takes the result never to be negative, but the least integer stays as it is.
-		return w.veiled(w.extended(spec.GLSLSAbs, typ, x), t)
+		return w.opaque(w.extended(spec.GLSLSAbs, typ, x), t)
 	case ir.OpMin:
 		return w.extended(backend.Either(signed, spec.GLSLSMin, spec.GLSLUMin), typ, args...)
 	case ir.OpMax:

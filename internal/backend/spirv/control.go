@@ -116,7 +116,7 @@ func (w *writer) repeat(v *ir.Value) {
 
 	w.open(first)
 	if v.Flags.Has(ir.Wrapping) {
-		w.veilCounters(body)
+		w.hideCounters(body)
 	}
 	w.block(body, nil)
 

@@ -7,6 +7,7 @@ import (
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -45,16 +46,16 @@ func mayBeWidened(v *ir.Value, depth int) bool {
 	return true
 }
 
-// veiled returns the integer x in a form of which no driver knows any bit.
+// opaque returns the integer x in a form of which no driver knows any bit.
 // The zero that it adds in is the sign of the launch's extent.
-func (w *writer) veiled(x id, t ir.Type) id {
-	if w.veils[t] == 0 {
+func (w *writer) opaque(x id, t ir.Type) id {
+	if w.opaqueZeros[t] == 0 {
 		restore := w.atEntry()
 		high := w.loadBlock(backend.Position{Offset: int64(w.args.offsets[w.args.scalars[w.lowered.Extent]] + 4)}, ir.U32)[0]
-		w.veils[t] = w.resize(w.op(spec.OpShiftRightArithmetic, ir.I32, high, w.word(31)), ir.I32, t)
+		w.opaqueZeros[t] = w.resize(w.op(spec.OpShiftRightArithmetic, ir.I32, high, w.word(31)), ir.I32, t)
 		restore()
 	}
-	return w.op(spec.OpBitwiseXor, t, x, w.veils[t])
+	return w.op(spec.OpBitwiseXor, t, x, w.opaqueZeros[t])
 }
 
 // comparesDoubled reports whether v is like 2*x < y, with signs. If NVIDIA's driver finds y to be
@@ -64,10 +65,10 @@ func comparesDoubled(v *ir.Value) bool {
 		(mayBeDoubled(v.Args[0], lookDepth) || mayBeDoubled(v.Args[1], lookDepth))
 }
 
-// compareVeiled veils the side opposite the risky one, which costs nothing where that is the same for all threads.
-func (w *writer) compareVeiled(v *ir.Value, args []id, risky func(v *ir.Value, depth int) bool) id {
+// compareOpaque hides the side opposite the risky one, which costs nothing where that is the same for all threads.
+func (w *writer) compareOpaque(v *ir.Value, args []id, risky func(v *ir.Value, depth int) bool) id {
 	t, other := v.Args[0].Type.Scalar(), backend.Either(risky(v.Args[0], lookDepth), 1, 0)
-	args[other] = w.veiled(args[other], t)
+	args[other] = w.opaque(args[other], t)
 	return w.operator(v.Op, t, args...)
 }
 
@@ -78,7 +79,7 @@ func (w *writer) comparesCounterWithStep(v *ir.Value) bool {
 		return false
 	}
 	for side, tested := range v.Args {
-		counter, offset := edit.Shifted(tested)
+		counter, offset := linear.SplitBits(tested)
 		threshold, known := v.Args[1-side].Int()
 		if (v.Op == ir.OpLe) == (side == 0) {
 			threshold++
@@ -90,11 +91,11 @@ func (w *writer) comparesCounterWithStep(v *ir.Value) bool {
 	return false
 }
 
-// veilCounters hides that a loop counts. NVIDIA's driver unrolls one that does, even if asked not to.
-func (w *writer) veilCounters(body *ir.Block) {
+// hideCounters hides that a loop counts. NVIDIA's driver unrolls one that does, even if asked not to.
+func (w *writer) hideCounters(body *ir.Block) {
 	for _, carried := range body.Params {
 		if w.loop.steps[carried] != 0 && carried.Type.Lanes() == 1 {
-			w.Define(carried, []id{w.veiled(w.Scalar(carried), carried.Type)})
+			w.Define(carried, []id{w.opaque(w.Scalar(carried), carried.Type)})
 		}
 	}
 }
@@ -160,7 +161,7 @@ func (w *writer) scaleByTopBit(v *ir.Value, args []id) id {
 	if v.Op == ir.OpShl {
 		args[factor] = w.constant(t, 1<<(t.Bits()/2-1))
 	}
-	args[factor] = w.veiled(args[factor], t)
+	args[factor] = w.opaque(args[factor], t)
 	return w.operator(ir.OpMul, t, args...)
 }
 

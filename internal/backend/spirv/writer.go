@@ -23,16 +23,16 @@ type writer struct {
 	err     error
 
 	backend.Values[id]
-	arrays     map[*ir.Memory]*cells
-	bindings   map[bindingView]id
-	bases      map[*ir.Memory]id
-	addresses  backend.Addresses[id]
-	fragments  map[uint64]id // variables of cooperative matrices, by number
-	combiners  map[ir.Op]id  // functions that reduce them
-	hiddenZero id
-	veils      map[ir.Type]id
-	builtins   map[spec.BuiltIn]id
-	files      map[string]id
+	arrays      map[*ir.Memory]*cells
+	bindings    map[bindingView]id
+	bases       map[*ir.Memory]id
+	addresses   backend.Addresses[id]
+	fragments   map[uint64]id // variables of cooperative matrices, by number
+	combiners   map[ir.Op]id  // functions that reduce them
+	hiddenZero  id
+	opaqueZeros map[ir.Type]id
+	builtins    map[spec.BuiltIn]id
+	files       map[string]id
 
 	// The function is variables, then prologue, then body. Code goes to out, one of the last two.
 	variables, prologue, body section
@@ -45,19 +45,19 @@ type writer struct {
 
 func newWriter(lowered *lower.Result, opts Options) *writer {
 	w := &writer{
-		module:    newModule(),
-		opts:      opts,
-		lowered:   lowered,
-		kernel:    lowered.Kernel,
-		survey:    newSurvey(lowered, opts.unit),
-		arrays:    map[*ir.Memory]*cells{},
-		bindings:  map[bindingView]id{},
-		bases:     map[*ir.Memory]id{},
-		veils:     map[ir.Type]id{},
-		builtins:  map[spec.BuiltIn]id{},
-		fragments: map[uint64]id{},
-		combiners: map[ir.Op]id{},
-		files:     map[string]id{},
+		module:      newModule(),
+		opts:        opts,
+		lowered:     lowered,
+		kernel:      lowered.Kernel,
+		survey:      newSurvey(lowered, opts.unit),
+		arrays:      map[*ir.Memory]*cells{},
+		bindings:    map[bindingView]id{},
+		bases:       map[*ir.Memory]id{},
+		opaqueZeros: map[ir.Type]id{},
+		builtins:    map[spec.BuiltIn]id{},
+		fragments:   map[uint64]id{},
+		combiners:   map[ir.Op]id{},
+		files:       map[string]id{},
 	}
 	w.Values = backend.NewValues(w.kernel, w.constant, w.parameter, w.fail)
 	w.out = &w.body

@@ -2,8 +2,8 @@ package opt
 
 import (
 	"math"
-	"slices"
 
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -37,7 +37,6 @@ func (b bound) with(o bound, lo, hi *ir.Value) bound {
 
 const (
 	maxSteps      = 200     // for one question
-	maxTerms      = 8       // of a sum that is taken apart
 	maxMultiplier = 1 << 26 // larger ones belong to hashes, not to indices
 )
 
@@ -114,7 +113,7 @@ func (p *prover) operator(v *ir.Value) bound {
 	case ir.OpAdd, ir.OpSub, ir.OpNeg:
 		return p.fitted(v.Type, p.summed(v))
 	case ir.OpMul, ir.OpShl:
-		if n := multiplier(v); n != 0 {
+		if n := linear.Multiplier(v); n != 0 {
 			return p.fitted(v.Type, p.product(p.evaluate(v.Args[0]), p.between(n, n)))
 		} else if v.Op == ir.OpMul {
 			return p.fitted(v.Type, p.product(p.evaluate(v.Args[0]), p.evaluate(v.Args[1])))
@@ -186,69 +185,30 @@ func (p *prover) negated(b bound) bound {
 	return b
 }
 
-type term struct {
-	value    *ir.Value
-	negative bool
-}
-
 // terms takes a sum apart, as far as values of which something is known.
-func (p *prover) terms(v *ir.Value) (terms []term, constant int64) {
-	work := []term{{value: v}}
-	for len(work) > 0 {
-		t := work[len(work)-1]
-		work = work[:len(work)-1]
-		x := t.value
-		_, known := p.facts[x]
-		base, c := offsetOf(x)
-		switch {
-		case x != v && known, len(terms)+len(work) >= maxTerms:
-			terms = append(terms, t)
-		case c != 0 && exactly(c).within(int32Span):
-			if t.negative {
-				c = -c
-			}
-			constant += c
-			work = append(work, term{base, t.negative})
-		case x.Op == ir.OpAdd, x.Op == ir.OpSub:
-			work = append(work, term{x.Args[1], t.negative != (x.Op == ir.OpSub)}, term{x.Args[0], t.negative})
-		case x.Op == ir.OpNeg:
-			work = append(work, term{x.Args[0], !t.negative})
-		default:
-			if i := slices.Index(terms, term{x, !t.negative}); i >= 0 {
-				terms = slices.Delete(terms, i, i+1)
-			} else {
-				terms = append(terms, t)
-			}
-		}
-		if p.steps--; p.steps < 0 {
-			return append(terms, work...), constant
-		}
-	}
-	return terms, constant
+func (p *prover) terms(v *ir.Value) linear.Form {
+	return linear.Of(v, func(t linear.Term) bool {
+		_, known := p.facts[t.Value]
+		p.steps--
+		return p.steps >= 0 && linear.Additive(t) && (t.Value == v || !known)
+	})
 }
 
 // summed bounds a sum. What is known of x+dx serves for y*w + x + dx too.
 func (p *prover) summed(v *ir.Value) bound {
-	terms, constant := p.terms(v)
+	form := p.terms(v)
 	for _, f := range p.recent() {
-		if len(f.terms) < 2 || f.value == v {
-			continue
-		}
-		rest := slices.Clone(terms)
-		for _, t := range f.terms {
-			if i := slices.Index(rest, t); i >= 0 {
-				rest = slices.Delete(rest, i, i+1)
-			}
-		}
-		if len(rest) == len(terms)-len(f.terms) {
-			terms, constant = append(rest, term{value: f.value}), constant-f.constant
+		if len(f.form.Terms) >= 2 && f.value != v {
+			form, _ = form.Substitute(f.value, f.form)
 		}
 	}
-	sum := p.between(constant, constant)
-	for _, t := range terms {
-		b := p.evaluate(t.value)
-		if t.negative {
+	sum := p.between(form.Offset, form.Offset)
+	for _, t := range form.Terms {
+		b := p.evaluate(t.Value)
+		if t.Scale == -1 {
 			b = p.negated(b)
+		} else if t.Scale != 1 {
+			b = p.product(b, p.between(t.Scale, t.Scale))
 		}
 		if !b.full() {
 			return bound{}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -24,7 +25,7 @@ func CanonicalizeCounters(k *ir.Kernel) {
 		end, test := body.Terminator(), body.Values[first].Args[0]
 		for i, carried := range body.Params {
 			next := end.Args[i]
-			if base, step := offsetOf(next); base == carried && step != 0 && test.Op == ir.OpLt && slices.Contains(test.Args, next) {
+			if base, step := linear.Split(next); base == carried && step != 0 && test.Op == ir.OpLt && slices.Contains(test.Args, next) {
 				stepped := k.New(ir.Value{Op: ir.OpCarried, Type: carried.Type, Owner: loop, Pos: carried.Pos})
 				inside := &ir.Builder{Kernel: k, Block: body, Pos: next.Pos}
 				rest := edit.Body(body)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -62,7 +63,7 @@ carried:
 func (c *counter) findLimit(tests []test, outside func(*ir.Value) bool) {
 	for _, t := range tests {
 		for side, tested := range t.less.Args {
-			if base, _ := offsetOf(tested); (base == c.carried || tested == c.next) && outside(t.less.Args[1-side]) {
+			if base, _ := linear.Split(tested); (base == c.carried || tested == c.next) && outside(t.less.Args[1-side]) {
 				c.exit, c.tested, c.limit = t.exit, tested, t.less.Args[1-side]
 				c.down, c.inclusive = (side == 1) == t.truth, !t.truth
 				return
@@ -173,7 +174,7 @@ const maxSlowStep = 8
 func (r *ranges) counterSpan(c counter) (span, bool) {
 	t, op := c.carried.Type, c.next.Op
 	first, step := r.of(c.first), r.of(c.step)
-	if _, n := offsetOf(c.next); n != 0 {
+	if _, n := linear.Split(c.next); n != 0 {
 		step = exactly(n)
 	}
 	if first.lo >= 0 && (op == ir.OpShr || op == ir.OpDiv && step.lo > 0) {
@@ -196,7 +197,7 @@ func (r *ranges) counterSpan(c counter) (span, bool) {
 	if c.down {
 		edge, ok = exactly(r.of(c.limit).lo).add(exactly(gap))
 	}
-	_, offset := offsetOf(c.tested)
+	_, offset := linear.Split(c.tested)
 	testOp, testStep := op, step
 	if c.tested != c.next {
 		testOp, testStep = ir.OpAdd, exactly(offset)

@@ -4,16 +4,16 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
 // A fact is a change to what a prover knows of a value, from a condition on the way.
 type fact struct {
-	value    *ir.Value // nil if the condition was not understood
-	old      bound
-	had      bool
-	terms    []term
-	constant int64
+	value *ir.Value // nil if the condition was not understood
+	old   bound
+	had   bool
+	form  linear.Form // of value
 	// A condition on a compound value may be what keeps an index with the same sources in range.
 	// A bound that has not used it is then likely to be too wide.
 	sources uint64
@@ -167,7 +167,7 @@ func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 		}
 	}
 	old := p.evaluate(v)
-	if x, c := offsetOf(v); c != 0 {
+	if x, c := linear.Split(v); c != 0 {
 		// The sum does not wrap round if its bound was worked out from the term's.
 		if sum := p.fitted(v.Type, p.shiftedBy(p.evaluate(x), c)); sum.full() {
 			before := p.shiftedBy(limits, -c)
@@ -199,7 +199,7 @@ func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 	f := fact{value: v}
 	if f.old, f.had = p.facts[v]; len(v.Args) > 0 {
 		f.sources, f.direct = old.sources(), old.direct
-		f.terms, f.constant = p.terms(v)
+		f.form = p.terms(v)
 	}
 	p.learnt, p.facts[v] = append(p.learnt, f), b
 	p.era++
@@ -228,7 +228,7 @@ func (p *prover) multiple(v *ir.Value, depth int) int64 {
 	}
 	limit := min(v.Type.Bits()-2, 20)
 	zeros := func(arg int) int { return bits.TrailingZeros64(uint64(p.multiple(v.Args[arg], depth-1))) }
-	switch n := multiplier(v); {
+	switch n := linear.Multiplier(v); {
 	case isConst(v):
 		return 1 << min(bits.TrailingZeros64(v.Imm), limit)
 	case depth == 0:
@@ -249,13 +249,13 @@ func (p *prover) count(c counter) {
 	}
 	p.steps = maxSteps
 	first, limit, step := p.ordered(c.first), p.ordered(c.limit), p.evaluate(c.step)
-	_, stride := offsetOf(c.next)
+	_, stride := linear.Split(c.next)
 	if stride != 0 {
 		step = p.between(stride, stride)
 	} else if c.next.Op == ir.OpSub {
 		step = p.negated(step)
 	}
-	_, offset := offsetOf(c.tested)
+	_, offset := linear.Split(c.tested)
 	// A counter that falls is worked out as its negative, which rises.
 	turn := func(b bound) bound { return b }
 	if c.down {

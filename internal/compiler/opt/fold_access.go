@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -76,7 +77,7 @@ func (f *folder) peel(v *ir.Value) bool {
 		return false
 	}
 	wide := index.Type.Bits() == 64
-	if x, c := offsetOf(index); c != 0 && movable(c) {
+	if x, c := linear.Split(index); c != 0 && movable(c) {
 		_, exact := f.exactOffset(index)
 		// The sum is in range of the memory, which may show that the other term cannot have wrapped round.
 		before, ok := f.reach(v).sub(exactly(c))
@@ -92,56 +93,61 @@ func (f *folder) peel(v *ir.Value) bool {
 			return true
 		}
 	}
-	factor := f.factor(index, 4, false)
+	form := f.multiples(index, false)
+	factor := commonFactor(form)
 	if wide && factor == 1 {
 		// Positions wrap round as 64-bit indices do, so any factor could move. But cutting an index to 32 bits is right only
 		// if its scale has not brought it back into range, as an odd factor can. The size of an element is trusted not to.
-		factor = gcd(f.factor(index, 4, true), max(v.Mem.Stride, 1)/gcd(max(v.Mem.Stride, 1), v.Scale)<<16)
+		form = f.multiples(index, true)
+		factor = gcd(commonFactor(form), max(v.Mem.Stride, 1)/gcd(max(v.Mem.Stride, 1), v.Scale)<<16)
 	}
 	if factor <= 1 || factor > maxScale/v.Scale {
 		return false
 	}
-	v.Args[0], v.Scale = f.divided(index, factor), v.Scale*factor
+	v.Args[0], v.Scale = f.divided(form, factor), v.Scale*factor
 	return true
 }
 
-// factor returns a positive constant by which each term of a sum has been multiplied.
-func (f *folder) factor(v *ir.Value, depth int, mayWrap bool) int64 {
-	if depth == 0 || len(v.Args) != 2 {
-		return 1
-	}
-	if _, ok := unwrapped(v.Op, v.Type, f.of(v.Args[0]), f.of(v.Args[1])); !ok && !mayWrap {
-		return 1
-	}
-	if v.Op == ir.OpAdd || v.Op == ir.OpSub {
-		return gcd(f.factor(v.Args[0], depth-1, mayWrap), f.factor(v.Args[1], depth-1, mayWrap))
-	}
-	if n := multiplier(v); n > 0 {
-		return n
-	}
-	return 1
+// multiples reads an index as a sum of products with constants, such as 12*y + 3*x.
+func (f *folder) multiples(index *ir.Value, mayWrap bool) linear.Form {
+	return linear.Of(index, func(t linear.Term) bool {
+		v := t.Value
+		isSum := v.Op == ir.OpAdd || v.Op == ir.OpSub
+		if t.Scale != 1 && t.Scale != -1 || !isSum && linear.Multiplier(v) <= 0 {
+			return false
+		}
+		_, exact := unwrapped(v.Op, v.Type, f.of(v.Args[0]), f.of(v.Args[1]))
+		return exact || mayWrap
+	})
 }
 
-// multiplier returns the constant that v multiplies its first operand by, or 0.
-func multiplier(v *ir.Value) int64 {
-	if v.Op != ir.OpMul && v.Op != ir.OpShl {
-		return 0
+// commonFactor returns a positive number that divides each scale of a form. It is 1 if the form has an offset.
+func commonFactor(form linear.Form) int64 {
+	factor := int64(0)
+	for _, t := range form.Terms {
+		factor = gcd(factor, max(t.Scale, -t.Scale))
 	}
-	n, ok := v.Args[1].Int()
-	switch {
-	case ok && v.Op == ir.OpMul:
-		return n
-	case ok && 0 <= n && n < int64(v.Type.Bits()-1):
-		return 1 << n
+	if form.Offset != 0 || factor <= 0 {
+		return 1
 	}
-	return 0
+	return factor
 }
 
-func (f *folder) divided(v *ir.Value, factor int64) *ir.Value {
-	if v.Op == ir.OpAdd || v.Op == ir.OpSub {
-		return f.op(v.Op, f.divided(v.Args[0], factor), f.divided(v.Args[1], factor))
+// divided emits a form with each scale divided by a factor.
+func (f *folder) divided(form linear.Form, factor int64) (sum *ir.Value) {
+	for _, t := range form.Terms {
+		op, scale := ir.OpAdd, t.Scale/factor
+		if scale < 0 && sum != nil {
+			op, scale = ir.OpSub, -scale
+		}
+		product := f.op(ir.OpMul, t.Value, f.int(t.Value.Type, scale))
+		if sum == nil {
+			sum = product
+		} else {
+			sum = f.op(op, sum, product)
+		}
 	}
-	return f.op(ir.OpMul, v.Args[0], f.int(v.Type, multiplier(v)/factor))
+	return sum
 }
 
 func gcd(a, b int64) int64 {

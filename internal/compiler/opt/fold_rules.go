@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/arith"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -256,8 +257,8 @@ func (f *folder) sum(op ir.Op, x, y *ir.Value) *ir.Value {
 	if isConst(y) {
 		return nil
 	}
-	p, c := offsetOf(x)
-	q, d := offsetOf(y)
+	p, c := linear.Split(x)
+	q, d := linear.Split(y)
 	switch {
 	case op == ir.OpAdd && (c != 0 || d != 0):
 		return f.plus(f.op(op, p, q), c+d)
@@ -288,9 +289,9 @@ func rowsBetween(end, start *ir.Value) (*ir.Value, int64) {
 		return nil, 0
 	}
 	for i, n := range end.Args {
-		base, c := offsetOf(end.Args[1-i])
+		base, c := linear.Split(end.Args[1-i])
 		if j := slices.Index(start.Args, n); j >= 0 {
-			if other, d := offsetOf(start.Args[1-j]); other == base {
+			if other, d := linear.Split(start.Args[1-j]); other == base {
 				return n, c - d
 			}
 		}
@@ -302,7 +303,7 @@ func (f *folder) withConstant(op ir.Op, x, y *ir.Value) *ir.Value {
 	t, s, n := x.Type, f.of(x), f.of(y).lo
 	ones := y == f.int(t, -1)
 	log, power := powerOfTwo(n)
-	base, c := offsetOf(x)
+	base, c := linear.Split(x)
 	switch {
 	case n == 0 && slices.Contains([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpOr, ir.OpXor, ir.OpShl, ir.OpShr}, op),
 		n == 1 && (op == ir.OpMul || op == ir.OpDiv),

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -162,7 +163,7 @@ func (r *ranges) related(v *ir.Value, s span) span {
 
 // addend returns the span of the second operand, reading a large unsigned constant that is added as a negative one.
 func (r *ranges) addend(v *ir.Value) span {
-	if _, c := offsetOf(v); c != 0 {
+	if _, c := linear.Split(v); c != 0 {
 		return exactly(c)
 	}
 	return r.of(v.Args[1])
@@ -255,18 +256,9 @@ func (r *ranges) root(v *ir.Value) *ir.Value {
 	return v
 }
 
-// offsetOf splits an integer into a value and a constant, with a sign, that is added to it.
-func offsetOf(v *ir.Value) (*ir.Value, int64) {
-	if v.Op != ir.OpAdd || !scalarInt(v.Type) || v.Args[1].Op != ir.OpConst {
-		return v, 0
-	}
-	unused := 64 - v.Type.Bits()
-	return v.Args[0], int64(v.Args[1].Imm) << unused >> unused
-}
-
-// exactOffset is offsetOf for sums that do not wrap round.
+// exactOffset is linear.Split for sums that do not wrap round.
 func (r *ranges) exactOffset(v *ir.Value) (*ir.Value, int64) {
-	if x, c := offsetOf(v); c != 0 {
+	if x, c := linear.Split(v); c != 0 {
 		if _, ok := unwrapped(ir.OpAdd, v.Type, r.of(x), exactly(c)); ok {
 			return x, c
 		}
@@ -336,7 +328,7 @@ func (r *ranges) refine(v *ir.Value, s span) {
 			r.refine(v.Args[0], s)
 		}
 	case ir.OpAdd:
-		if x, c := offsetOf(v); c != 0 {
+		if x, c := linear.Split(v); c != 0 {
 			_, exact := r.exactOffset(v)
 			if before, ok := s.sub(exactly(c)); ok && (exact != 0 || before.within(spanOf(v.Type))) {
 				r.refine(x, before)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -20,7 +21,7 @@ func (o *Optimizer) Unroll(k *ir.Kernel) {
 	trips, counted, r := map[*ir.Value]int{}, map[*ir.Value]bool{}, newRanges(k)
 	defer r.release()
 	follows := func(v *ir.Value) bool {
-		base, _ := offsetOf(v)
+		base, _ := linear.Split(v)
 		return counted[base]
 	}
 	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
@@ -117,7 +118,7 @@ func (r *ranges) trips(c counter) int {
 	}
 	t, now, limit, doubts := c.carried.Type, r.of(c.first), r.of(c.limit), 0
 	step := r.of(c.step)
-	if _, n := offsetOf(c.next); n != 0 {
+	if _, n := linear.Split(c.next); n != 0 {
 		step = exactly(n)
 	}
 	if from, to, ok := r.aroundOneValue(c); ok {
@@ -126,7 +127,7 @@ func (r *ranges) trips(c counter) int {
 	for round := 1; round <= maxTrips+1 && doubts <= 1; round++ {
 		next := binarySpan(c.next.Op, t, now, step)
 		tested := next
-		if _, offset := offsetOf(c.tested); c.tested != c.next {
+		if _, offset := linear.Split(c.tested); c.tested != c.next {
 			tested = binarySpan(ir.OpAdd, t, now, exactly(offset))
 		}
 		low, high := tested, limit
@@ -150,7 +151,7 @@ func (r *ranges) trips(c counter) int {
 func (r *ranges) aroundOneValue(c counter) (from, to int64, ok bool) {
 	x, from := r.exactOffset(c.first)
 	y, to := r.exactOffset(c.limit)
-	_, step := offsetOf(c.next)
+	_, step := linear.Split(c.next)
 	_, neverWraps := r.counterSpan(c)
 	return from, to, x == y && step > 0 && !c.down && neverWraps && x.Type.IsSigned() && x.Type.Bits() >= 32 &&
 		exactly(from).union(exactly(to)).within(span{-maxTrips, maxTrips})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -160,7 +161,7 @@ func (o *Optimizer) roundsLeft(b *ir.Builder, c counter, count int64) func(b *ir
 		if c.tested == c.next {
 			return b.Add(now, c.step)
 		}
-		if _, offset := offsetOf(c.tested); offset != 0 {
+		if _, offset := linear.Split(c.tested); offset != 0 {
 			return b.Add(now, b.Int(t, offset))
 		}
 		return now

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -16,8 +17,8 @@ func MarkWrapping(k *ir.Kernel) {
 		steps := edit.Steps(loop)
 		for _, t := range exitTests(loop.Blocks[0]) {
 			for side, tested := range t.less.Args {
-				counter, _ := edit.Shifted(tested)
-				other, _ := edit.Shifted(t.less.Args[1-side])
+				counter, _ := linear.SplitBits(tested)
+				other, _ := linear.SplitBits(t.less.Args[1-side])
 				goesOnAbove := (side == 1) == t.truth
 				if step := steps[counter]; step != 0 && steps[other] == 0 && goesOnAbove == (step > 0) {
 					loop.Flags |= ir.Wrapping
