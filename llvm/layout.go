@@ -187,7 +187,8 @@ func (l *Layout) Align(t *Type) uint64 {
 	case IntKind:
 		return l.intAlign(t.Bits)
 	case PointerKind, TargetKind:
-		if key = (layoutKey{'p', t.AddrSpace}); l.aligns[key] == 0 {
+		key = (layoutKey{'p', t.AddrSpace})
+		if l.aligns[key] == 0 {
 			key.n = 0
 		}
 	case VectorKind, X86MMXKind:

@@ -131,10 +131,12 @@ func TestReplace(t *testing.T) {
 	f := m.Function("f")
 	f.Blocks[0].Instrs[0].Args[0] = m.Variable("table").Init.(*llvm.Aggregate).Elems[0]
 	with := map[llvm.Value]llvm.Value{m.Variable("old"): m.Variable("new")}
-	if f.Replace(with); strings.Count(text.String(m), "@new") != 2 {
+	f.Replace(with)
+	if strings.Count(text.String(m), "@new") != 2 {
 		t.Errorf("replacing in one function should change one use, though its constant is shared:\n%s", text.String(m))
 	}
-	if m.Replace(with); strings.Count(text.String(m), "@old") != 1 {
+	m.Replace(with)
+	if strings.Count(text.String(m), "@old") != 1 {
 		t.Errorf("only the definition should be left:\n%s", text.String(m))
 	}
 }

@@ -216,7 +216,8 @@ func (n *Node) Clone() *Node {
 func (n *Node) Subprogram() *Node {
 	// The second walker moves at half speed, and is met again only in a cycle.
 	for slow, step := n, 0; n != nil && n.Kind != DISubprogram; step++ {
-		if n = n.Child("scope"); n == slow {
+		n = n.Child("scope")
+		if n == slow {
 			return nil
 		}
 		if step%2 == 1 {

@@ -116,7 +116,8 @@ func (f *Function) IsDeclaration() bool { return len(f.Blocks) == 0 }
 // SetSignature gives f the function type sig. The parameters at the front whose types stay the
 // same are kept, and the rest are new. Calls to f are left as they are.
 func (f *Function) SetSignature(sig *Type) {
-	if f.ValueType = sig; f.Typ.Elem != nil {
+	f.ValueType = sig
+	if f.Typ.Elem != nil {
 		f.Typ = Pointer(sig, f.Typ.AddrSpace)
 	}
 	old := f.Params

@@ -144,7 +144,8 @@ func (f *Function) Clone(sig *Type) (*Function, map[Value]Value) {
 	}
 	copies := map[Value]Value{}
 	for i, p := range f.Params[:min(len(f.Params), len(c.Params))] {
-		if c.Params[i].Name = p.Name; p.Typ == c.Params[i].Typ {
+		c.Params[i].Name = p.Name
+		if p.Typ == c.Params[i].Typ {
 			copies[p], c.Attrs.Params[i] = c.Params[i], f.Attrs.Param(i)
 		}
 	}

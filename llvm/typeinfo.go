@@ -180,7 +180,8 @@ func (t *Type) Append(b []byte, labels map[*Type]string) []byte {
 		b = append(strconv.AppendUint(append(b, '['), t.Len, 10), " x "...)
 		return append(t.Elem.Append(b, labels), ']')
 	case VectorKind:
-		if b = append(b, '<'); t.Scalable {
+		b = append(b, '<')
+		if t.Scalable {
 			b = append(b, "vscale x "...)
 		}
 		b = append(strconv.AppendUint(b, t.Len, 10), " x "...)

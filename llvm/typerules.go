@@ -162,7 +162,8 @@ func (in *Instr) terminatorType() (*Type, error) {
 	switch in.Op {
 	case OpBr:
 		if len(args) == 3 {
-			if args = args[1:]; in.arg(0) != I1 {
+			args = args[1:]
+			if in.arg(0) != I1 {
 				return nil, errors.New("branch condition must have 'i1' type")
 			}
 		}

@@ -109,7 +109,8 @@ func (in *Instr) addressType() (*Type, error) {
 			shape = it
 		}
 		if i > 0 {
-			if t = indexInto(t, index); t == nil {
+			t = indexInto(t, index)
+			if t == nil {
 				return nil, errors.New("invalid getelementptr indices")
 			}
 		}

@@ -48,7 +48,8 @@ func (uses Uses) addBody(f *Function) {
 
 func (uses Uses) add(user Value, slot *Value) {
 	v := *slot
-	if uses[v] = append(uses[v], Use{user, slot}); len(uses[v]) > 1 {
+	uses[v] = append(uses[v], Use{user, slot})
+	if len(uses[v]) > 1 {
 		return
 	}
 	if wrapper, ok := v.(*MDValue); ok {

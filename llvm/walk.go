@@ -131,7 +131,8 @@ func (m *Module) Nodes() []*Node {
 	var all, stack []*Node
 	seen := map[*Node]struct{}{}
 	visit := func(root *Node) {
-		for stack = append(stack, root); len(stack) > 0; {
+		stack = append(stack, root)
+		for len(stack) > 0 {
 			n := stack[len(stack)-1]
 			stack = stack[:len(stack)-1]
 			if _, ok := seen[n]; ok || n == nil {

@@ -28,7 +28,8 @@ func Read(r io.ReaderAt, size int64) (*Library, error) {
 		parts = append(parts, &s.Data.span)
 	}
 	var err error
-	if l.layout.gaps, err = gapsIn(c.blob(c.end-c.at), parts); err != nil {
+	l.layout.gaps, err = gapsIn(c.blob(c.end-c.at), parts)
+	if err != nil {
 		return nil, err
 	}
 	for i, place := range l.layout.regions {

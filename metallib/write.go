@@ -40,7 +40,8 @@ func (l *Library) layOut() ([]*Blob, error) {
 	offsets := make([][regionCount]int64, len(l.Functions))
 	for region := range parts {
 		var err error
-		if parts[region], err = l.layOutRegion(region, offsets); err != nil {
+		parts[region], err = l.layOutRegion(region, offsets)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -184,7 +185,8 @@ func (f *Function) encode(style Style, offsets [regionCount]int64, hashes hashCa
 	}
 	replaced, size := f.Module != stored.module, stored.moduleSize
 	if replaced {
-		if size = 0; f.Module != nil {
+		size = 0
+		if f.Module != nil {
 			size = f.Module.size
 		}
 	}

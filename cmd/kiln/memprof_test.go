@@ -72,7 +72,8 @@ func TestMemProfOfProfiledProgram(t *testing.T) {
 		"cold, 65536 bytes: grab(int) at p.cpp:2:54 [_Z4grabi] < archive() at p.cpp:3:55 [_Z7archivev]",
 		"notcold, 64 bytes: grab(int) at p.cpp:2:54 [_Z4grabi] < scratch() at p.cpp:5:22 [_Z7scratchv]",
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
 

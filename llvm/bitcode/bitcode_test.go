@@ -57,6 +57,14 @@ func forEachRelease(t *testing.T, test func(t *testing.T, release int, src strin
 	t.Run("corpus", func(t *testing.T) { run(t, llvmtest.Thinned(llvmtest.Corpus(t))) })
 }
 
+func TestJoinedFiles(t *testing.T) {
+	f, g := llvmtest.Assemble(t, 22, "define void @f() { ret void }"), llvmtest.Assemble(t, 14, "define void @g() { ret void }")
+	modules, err := bitcode.ReadAll("joined", slices.Concat(f, g, make([]byte, 12), f, make([]byte, 12)))
+	if err != nil || len(modules) != 3 || modules[1].Function("g") == nil || modules[2].Function("f") == nil {
+		t.Errorf("got %d modules, and %v", len(modules), err)
+	}
+}
+
 func TestLLVMReadsWhatWeWrite(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, release int, src string) {
 		if release != 14 {

@@ -25,7 +25,8 @@ func Read(name string, data []byte) (*llvm.Module, error) {
 	return modules[0], nil
 }
 
-// ReadAll is [Read] for a file that may hold several modules, as those for split LTO do.
+// ReadAll is [Read] for a file that may hold several modules, as those for split LTO do,
+// or several files one after another, as a linked section .llvmbc does.
 func ReadAll(name string, data []byte) (modules []*llvm.Module, err error) {
 	data, start, err := unwrap(data)
 	if len(data) > llvm.MaxInputSize {
@@ -78,6 +79,7 @@ func findModules(top *bitstream.Reader) (readers []*reader) {
 				}
 			})
 		}
+		top.SkipToNextFile()
 	}
 	if len(readers) == 0 {
 		top.Failf("there is no module")
@@ -135,7 +137,8 @@ func (r *reader) check(err error) {
 // entries makes each entry of a block the current one in turn.
 func (r *reader) entries(block *bitstream.Reader, each func()) {
 	outer := r.in
-	for r.in = block; block.Next(&r.Entry); {
+	r.in = block
+	for block.Next(&r.Entry) {
 		each()
 	}
 	r.in = outer
@@ -248,7 +251,8 @@ func (r *reader) module() {
 		r.fail("a function's body is missing")
 	}
 	for _, ref := range r.globalRefs {
-		if *ref.slot = item(r, "value", r.values, ref.id); !llvm.IsConstant(*ref.slot) {
+		*ref.slot = item(r, "value", r.values, ref.id)
+		if !llvm.IsConstant(*ref.slot) {
 			r.fail("a global holds something that is not a constant")
 		}
 	}

@@ -21,7 +21,10 @@ func (r *reader) constants(block *bitstream.Reader) {
 	r.records(block, func() {
 		if r.Code != constSetType {
 			r.values = append(r.values, r.constant(t))
-		} else if t = r.typ(); !t.IsFirstClass() || t == llvm.Label || t == llvm.Metadata {
+			return
+		}
+		t = r.typ()
+		if !t.IsFirstClass() || t == llvm.Label || t == llvm.Metadata {
 			r.fail("a constant cannot have type '%v'", t)
 		}
 	})
@@ -67,7 +70,8 @@ func (r *reader) measureConstant(v llvm.Value, depth int) measure {
 	}
 	if e != nil {
 		t, err := e.ResultType()
-		if r.check(err); t != e.Typ {
+		r.check(err)
+		if t != e.Typ {
 			r.fail("a constant %v has type '%v', not '%v'", e.Op, t, e.Typ)
 		}
 	}
@@ -241,7 +245,8 @@ func (r *reader) expr(e *llvm.Expr) {
 		}
 		r.addresses = append(r.addresses, blockAddress{e, r.next()})
 	case constPtrAuth, constPtrAuth2:
-		for set(llvm.OpPtrAuth, ref(), ref()); r.more(); {
+		set(llvm.OpPtrAuth, ref(), ref())
+		for r.more() {
 			e.Args = append(e.Args, ref())
 		}
 		for last := len(e.Args) - 1; last > 1 && last < 5 && isNull(e.Args[last]); last-- {
@@ -271,12 +276,14 @@ func (r *reader) addressExpr(e *llvm.Expr) {
 		marks := upTo(r, 1<<20)
 		e.Flags, e.InRange = llvm.Flags(marks&1)*llvm.InBounds, &llvm.InRange{Arg: marks>>1 + 1}
 	case constGEP, constRangeGEP:
-		if e.Flags = r.flags(e.Op); r.Code == constRangeGEP {
+		e.Flags = r.flags(e.Op)
+		if r.Code == constRangeGEP {
 			bounds := r.ranges(1)
 			e.InRange = &llvm.InRange{Start: bounds[0].V, End: bounds[1].V}
 		}
 	}
-	for e.Args = []llvm.Value{r.typedConstantRef()}; r.more(); {
+	e.Args = []llvm.Value{r.typedConstantRef()}
+	for r.more() {
 		e.Args = append(e.Args, r.typedConstantRef())
 	}
 	if e.Elem == nil {

@@ -172,7 +172,8 @@ func completeSubprogram(n *llvm.Node, hasFlags bool) {
 		n.SetInt("flags", n.Int("flags")&^oldMain)
 		flags |= main
 	}
-	if n.SetInt("spFlags", flags); flags&virtual != 0 {
+	n.SetInt("spFlags", flags)
+	if flags&virtual != 0 {
 		n.SetInt("virtualIndex", n.Int("virtualIndex"))
 	}
 	n.Distinct = n.Distinct || flags&schema.SPDefinition != 0

@@ -45,7 +45,8 @@ func (r *reader) body(block *bitstream.Reader, f *llvm.Function) {
 	}
 	for _, slot := range b.forwards {
 		ref := (*slot).(*forward)
-		if *slot = item(r, "value", r.values, ref.id); (*slot).Type() != ref.typ {
+		*slot = item(r, "value", r.values, ref.id)
+		if (*slot).Type() != ref.typ {
 			block.Failf("a value of type '%v' is used as '%v'", (*slot).Type(), ref.typ)
 		}
 	}
@@ -218,7 +219,8 @@ func (b *bodyReader) instr() {
 	in.Args = b.keep()
 	var err error
 	in.Typ, err = in.ResultType()
-	if b.check(err); in.Typ != llvm.Void {
+	b.check(err)
+	if in.Typ != llvm.Void {
 		b.values = append(b.values, in)
 	}
 	if len(b.bundles) > 0 {

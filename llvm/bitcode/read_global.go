@@ -14,7 +14,8 @@ const maxAddrSpace = 1<<24 - 1
 func (r *reader) moduleRecord() {
 	switch r.Code {
 	case moduleVersion:
-		if r.version = r.next(); r.version != 1 && r.version != 2 {
+		r.version = r.next()
+		if r.version != 1 && r.version != 2 {
 			r.fail("modules of version %d are not supported", r.version)
 		}
 	case moduleHash:
@@ -27,7 +28,8 @@ func (r *reader) moduleRecord() {
 		r.layout, err = llvm.ParseLayout(r.m.DataLayout)
 		r.check(err)
 	case moduleAsm:
-		if r.m.Asm = r.rest(); r.m.Asm != "" && !strings.HasSuffix(r.m.Asm, "\n") {
+		r.m.Asm = r.rest()
+		if r.m.Asm != "" && !strings.HasSuffix(r.m.Asm, "\n") {
 			r.m.Asm += "\n"
 		}
 	case moduleSourceName:
@@ -93,7 +95,8 @@ func (r *reader) pointerTo(t *llvm.Type, space uint64) *llvm.Type {
 
 // pointee returns what a typed pointer points to, for records too old to state it.
 func (r *reader) pointee(t *llvm.Type) *llvm.Type {
-	if t = t.Scalar(); !t.IsPointer() || t.Elem == nil {
+	t = t.Scalar()
+	if !t.IsPointer() || t.Elem == nil {
 		r.fail("expected a typed pointer, not '%v'", t)
 	}
 	return t.Elem
@@ -103,7 +106,8 @@ func (r *reader) variable() *llvm.Variable {
 	v := &llvm.Variable{Global: llvm.Global{Name: r.symbol(), ValueType: r.typ()}}
 	marks := r.next()
 	space := marks >> 2
-	if v.Constant = marks&1 != 0; marks&2 == 0 {
+	v.Constant = marks&1 != 0
+	if marks&2 == 0 {
 		space, v.ValueType = uint64(v.ValueType.AddrSpace), r.pointee(v.ValueType)
 	}
 	v.Typ = r.pointerTo(v.ValueType, space)
@@ -132,7 +136,8 @@ func (r *reader) function() *llvm.Function {
 	if sig.Kind != llvm.FuncKind {
 		r.fail("a function has the type '%v'", sig)
 	}
-	if f.CallConv = upTo(r, llvm.CallConv(schema.CallConvs.Max)); !r.flag() {
+	f.CallConv = upTo(r, llvm.CallConv(schema.CallConvs.Max))
+	if !r.flag() {
 		r.bodies = append(r.bodies, f)
 	}
 	f.Linkage, f.Attrs, f.Align = r.linkage(), optionalItem(r, "attribute list", r.attrLists), r.alignment(r.next())
@@ -163,7 +168,8 @@ func (r *reader) alias() *llvm.Alias {
 		a.Typ = r.pointerTo(a.ValueType, r.next())
 	}
 	r.globalRefs = append(r.globalRefs, globalRef{&a.Target, r.next()})
-	if a.Linkage, a.Visibility = r.linkage(), upTo(r, llvm.Protected); !a.IFunc {
+	a.Linkage, a.Visibility = r.linkage(), upTo(r, llvm.Protected)
+	if !a.IFunc {
 		a.DLLStorage, a.ThreadLocal, a.UnnamedAddr = upTo(r, llvm.DLLExport), upTo(r, llvm.LocalExec), upTo(r, llvm.LocalUnnamedAddr)
 	}
 	a.DSOLocal, a.Partition = r.flag(), r.symbol()
@@ -215,7 +221,8 @@ func (r *reader) attr() llvm.Attr {
 	case attrArgs[form] != known.Arg || known.Arg == schema.NoArg:
 		r.fail("the attribute %s has the wrong kind of argument", a.Name)
 	case form == attrInt:
-		if a.Int = r.next(); a.Name == "memory" {
+		a.Int = r.next()
+		if a.Name == "memory" {
 			a.Int = r.memoryEffects(a.Int)
 		}
 	case form == attrType:

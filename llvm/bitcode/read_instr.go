@@ -84,7 +84,8 @@ func (b *bodyReader) computation(in *llvm.Instr) {
 		vector := b.typed()
 		b.push(vector, b.value(vector.Type().Scalar()), b.typed())
 	case llvm.OpExtractValue, llvm.OpInsertValue:
-		if b.push(b.typed()); in.Op == llvm.OpInsertValue {
+		b.push(b.typed())
+		if in.Op == llvm.OpInsertValue {
 			b.push(b.typed())
 		}
 		for b.more() {
@@ -94,7 +95,8 @@ func (b *bodyReader) computation(in *llvm.Instr) {
 		b.push(b.value(b.typ()))
 		in.Typ = b.typ()
 	case llvm.OpPhi:
-		for in.Typ = b.typ(); len(b.Ops) > 1; {
+		in.Typ = b.typ()
+		for len(b.Ops) > 1 {
 			b.push(b.valueByID(uint64(int64(len(b.values))-bitstream.DecodeSigned(b.next())), in.Typ), b.block())
 		}
 	default:
@@ -132,14 +134,16 @@ func (b *bodyReader) terminator(in *llvm.Instr) {
 		}
 	case llvm.OpSwitch:
 		t := b.typ()
-		for b.push(b.value(t), b.block()); b.more(); {
+		b.push(b.value(t), b.block())
+		for b.more() {
 			b.push(b.constantRef(), b.block())
 		}
 	case llvm.OpIndirectBr:
 		b.push(b.value(b.typ()))
 		b.blockRest()
 	case llvm.OpCleanupRet, llvm.OpCatchRet, llvm.OpCatchSwitch:
-		if b.push(b.value(llvm.Token)); in.Op == llvm.OpCatchSwitch {
+		b.push(b.value(llvm.Token))
+		if in.Op == llvm.OpCatchSwitch {
 			if handlers := b.next(); handlers < uint64(len(b.Ops)) {
 				in.Flags = llvm.Unwinds
 			}
@@ -266,10 +270,12 @@ func (b *bodyReader) callMarks(in *llvm.Instr) (hasType bool) {
 
 func (b *bodyReader) call(in *llvm.Instr) {
 	c := &llvm.Call{Attrs: optionalItem(b.reader, "attribute list", b.attrLists), Bundles: b.bundles}
-	if in.Call, b.bundles = c, nil; b.callMarks(in) {
+	in.Call, b.bundles = c, nil
+	if b.callMarks(in) {
 		c.Sig = b.typ()
 	}
-	if c.Callee = b.typed(); c.Sig == nil {
+	c.Callee = b.typed()
+	if c.Sig == nil {
 		c.Sig = b.pointee(c.Callee.Type())
 	}
 	b.track(&c.Callee)

@@ -75,7 +75,8 @@ func (r *reader) declareMetadata(body *bodyReader) {
 		}
 	case mdKind:
 		id := r.next()
-		if r.kinds[id] = r.rest(); r.kinds[id] == "" {
+		r.kinds[id] = r.rest()
+		if r.kinds[id] == "" {
 			r.fail("a kind of metadata has no name")
 		}
 	case mdName, mdNamed, mdGlobalAttach, mdIndex, mdIndexOffset:
@@ -174,7 +175,8 @@ func (r *reader) fillNode(n *llvm.Node, body *bodyReader) {
 	case llvm.DIArgList:
 		n.Ops = make([]llvm.Value, len(r.Ops))
 		for i := range n.Ops {
-			if n.Ops[i] = item(r, "metadata", r.metadata, r.next()); n.Ops[i].Type() == llvm.Metadata {
+			n.Ops[i] = item(r, "metadata", r.metadata, r.next())
+			if n.Ops[i].Type() == llvm.Metadata {
 				r.fail("a DIArgList holds metadata")
 			}
 			body.track(&n.Ops[i])

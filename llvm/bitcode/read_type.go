@@ -46,7 +46,8 @@ func (r *reader) typeTable(block *bitstream.Reader) {
 		default:
 			tr.current = measure{}
 			t := tr.record()
-			if r.check(t.Check()); !t.Identified {
+			r.check(t.Check())
+			if !t.Identified {
 				tr.measures[t] = tr.current
 			}
 			typed = typed || t.IsPointer() && t.Elem != nil
@@ -122,10 +123,12 @@ func (r *typeReader) record() *llvm.Type {
 func (r *typeReader) namedStruct() *llvm.Type {
 	id, packed, fields := uint64(len(r.types)), r.flag(), r.parts()
 	t := r.ahead[id]
-	if delete(r.ahead, id); t == nil {
+	delete(r.ahead, id)
+	if t == nil {
 		t = llvm.NamedStruct("")
 	}
-	if t.Name, r.name = r.name, ""; r.Code == typeNamedStruct {
+	t.Name, r.name = r.name, ""
+	if r.Code == typeNamedStruct {
 		t.SetBody(packed, fields...)
 	}
 	r.m.Types = append(r.m.Types, t)

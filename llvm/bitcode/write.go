@@ -171,7 +171,8 @@ func writeNames(out *bitstream.Writer, block uint64, names []string) {
 // enumerate numbers the globals, constants and metadata, on which all other numbers depend.
 func (w *writer) enumerate() {
 	var err error
-	if w.layout, err = llvm.ParseLayout(w.m.DataLayout); err != nil {
+	w.layout, err = llvm.ParseLayout(w.m.DataLayout)
+	if err != nil {
 		w.fail("%v", err)
 	}
 	for _, tag := range []string{"deopt", "funclet", "gc-transition", "cfguardtarget", "preallocated", "gc-live", "clang.arc.attachedcall"} {
@@ -211,11 +212,13 @@ func (w *writer) declareDebugFuncs() (added []llvm.GlobalValue) {
 			if !in.Op.IsDebugRecord() || w.debugFuncs[in.Op] != nil {
 				continue
 			}
-			if w.global, w.pos = f, in.Pos; in.Op == llvm.OpDbgAssign || in.Op == llvm.OpDbgDeclareValue {
+			w.global, w.pos = f, in.Pos
+			if in.Op == llvm.OpDbgAssign || in.Op == llvm.OpDbgDeclareValue {
 				w.tooNew("%v", in.Op)
 			}
 			name := "llvm.dbg." + strings.TrimPrefix(in.Op.String(), "#dbg_")
-			if w.debugFuncs[in.Op] = w.m.Function(name); w.debugFuncs[in.Op] == nil {
+			w.debugFuncs[in.Op] = w.m.Function(name)
+			if w.debugFuncs[in.Op] == nil {
 				w.debugFuncs[in.Op] = scratch.NewFunction(name, llvm.Func(llvm.Void, slices.Repeat([]*llvm.Type{llvm.Metadata}, len(in.Args))...))
 				added = append(added, w.debugFuncs[in.Op])
 			}

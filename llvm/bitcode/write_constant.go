@@ -45,7 +45,8 @@ func (w *writer) typeID(t *llvm.Type) uint64 {
 	case t.Identified:
 		w.typeIDs[t] = underWay
 	}
-	if w.typeDepth++; w.typeDepth > maxTypeChain {
+	w.typeDepth++
+	if w.typeDepth > maxTypeChain {
 		w.fail("a chain of types that refer to each other is longer than the limit of %d", maxTypeChain)
 	}
 	if t.Elem != nil {

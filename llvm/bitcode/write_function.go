@@ -98,7 +98,8 @@ func (w *writer) writeBody(out *bitstream.Writer, f *llvm.Function) {
 	b.localMetadata()
 	for _, block := range f.Blocks {
 		for i, in := range block.Instrs {
-			if w.pos = in.Pos; in.Op.IsTerminator() && i < len(block.Instrs)-1 {
+			w.pos = in.Pos
+			if in.Op.IsTerminator() && i < len(block.Instrs)-1 {
 				w.fail("a terminator is in the middle of a block")
 			}
 			b.instr(w.lower(in))
@@ -143,7 +144,8 @@ func (b *bodyWriter) localMetadata() {
 				parts, isList := metadataParts(arg)
 				var ids []uint64
 				for _, part := range parts {
-					if b.pos = in.Pos; llvm.IsLocal(part) {
+					b.pos = in.Pos
+					if llvm.IsLocal(part) {
 						define(part, mdValue, b.typeID(part.Type()), b.valueID(part))
 					}
 					ids = append(ids, b.operandMetadataID(part))
@@ -214,7 +216,8 @@ func (b *bodyWriter) typed(values ...llvm.Value) {
 		if v.Type() == llvm.Metadata || v.Type() == llvm.Label {
 			b.tooNew("an operand of type %v here", v.Type())
 		}
-		if b.value(v); b.valueID(v) >= b.next {
+		b.value(v)
+		if b.valueID(v) >= b.next {
 			b.put(b.typeID(v.Type()))
 		}
 	}

@@ -34,7 +34,8 @@ func (b *bodyWriter) instr(in *llvm.Instr) {
 		b.computation(in)
 		b.optionalFlags(in)
 	}
-	if b.out.Record(code, b.ops...); in.Typ != llvm.Void {
+	b.out.Record(code, b.ops...)
+	if in.Typ != llvm.Void {
 		// The reader works out some types, and may need to find them in the table.
 		b.typeID(in.Typ)
 		b.next++
@@ -105,7 +106,8 @@ func (b *bodyWriter) terminator(in *llvm.Instr) {
 	args := in.Args
 	switch in.Op {
 	case llvm.OpBr:
-		if b.blocks(args[len(args)/2:]...); len(args) == 3 {
+		b.blocks(args[len(args)/2:]...)
+		if len(args) == 3 {
 			b.value(args[0])
 		}
 	case llvm.OpSwitch, llvm.OpIndirectBr:
@@ -119,7 +121,8 @@ func (b *bodyWriter) terminator(in *llvm.Instr) {
 			}
 		}
 	case llvm.OpCleanupRet, llvm.OpCatchRet, llvm.OpCatchSwitch:
-		if b.value(args[0]); in.Op == llvm.OpCatchSwitch {
+		b.value(args[0])
+		if in.Op == llvm.OpCatchSwitch {
 			b.put(uint64(len(args)-1) - bit(in.Flags&llvm.Unwinds != 0))
 		}
 		b.blocks(args[1:]...)
@@ -151,13 +154,15 @@ func (b *bodyWriter) memory(in *llvm.Instr, code uint64) uint64 {
 		b.put(uint64(in.RMW), volatile, ordering, scope, align)
 	case llvm.OpLoad:
 		b.typed(args[0])
-		if b.put(b.typeID(in.Typ), align, volatile); ordering != 0 {
+		b.put(b.typeID(in.Typ), align, volatile)
+		if ordering != 0 {
 			b.put(ordering, scope)
 			return funcAtomicLoad
 		}
 	case llvm.OpStore:
 		b.typed(args[1], args[0])
-		if b.put(align, volatile); ordering != 0 {
+		b.put(align, volatile)
+		if ordering != 0 {
 			b.put(ordering, scope)
 			return funcAtomicStore
 		}
@@ -196,7 +201,8 @@ func (b *bodyWriter) call(in *llvm.Instr) {
 		b.optionalFlags(in)
 	}
 	for i, dest := range c.Dests {
-		if b.blocks(dest); i == 0 && in.Op == llvm.OpCallBr {
+		b.blocks(dest)
+		if i == 0 && in.Op == llvm.OpCallBr {
 			b.put(uint64(len(c.Dests) - 1))
 		}
 	}

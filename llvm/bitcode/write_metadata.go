@@ -76,7 +76,8 @@ func (w *writer) enumerateNode(root *llvm.Node) {
 	if w.nodeIDs == nil {
 		w.nodeIDs = map[*llvm.Node]uint64{}
 	}
-	for enter(root); len(stack) > 0; {
+	enter(root)
+	for len(stack) > 0 {
 		top := &stack[len(stack)-1]
 		if top.next == len(top.refs) {
 			w.nodeIDs[top.node], w.nodes = uint64(len(w.nodes)), append(w.nodes, top.nodeRecord)
@@ -173,7 +174,8 @@ func (w *writer) lowerField(r *nodeRecord, name string) {
 	case f.OrRef && f.Type == schema.Signed && isNumber:
 		r.addRef(llvm.ConstInt(llvm.I64, int64(number)))
 	case f.Type == schema.Ref, f.Type == schema.String, f.OrRef && f.Type == schema.Signed:
-		if r.addRef(n.Ref(name)); n.Kind == llvm.DILocation && name == "scope" && n.Ref(name) == nil {
+		r.addRef(n.Ref(name))
+		if n.Kind == llvm.DILocation && name == "scope" && n.Ref(name) == nil {
 			w.fail("a DILocation has no scope")
 		}
 	case n.Ref(name) != nil:

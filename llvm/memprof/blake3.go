@@ -43,7 +43,8 @@ func subtree(data []byte, chunk uint64, flags uint32) [8]uint32 {
 		for i := range words {
 			words[i] = binary.LittleEndian.Uint32(block[4*i:])
 		}
-		if data = data[n:]; len(data) == 0 {
+		data = data[n:]
+		if len(data) == 0 {
 			return compress(hash, words, chunk, uint32(n), flags|start|chunkEnd)
 		}
 		hash = compress(hash, words, chunk, blockSize, start)

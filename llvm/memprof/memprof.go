@@ -87,11 +87,13 @@ func (c *Context) read(v llvm.Value) (err error) {
 	if block == nil || len(block.Ops) < 2 {
 		return errBlock
 	}
-	if c.Stack, err = integers(block.Ops[0]); err != nil {
+	c.Stack, err = integers(block.Ops[0])
+	if err != nil {
 		return err
 	}
 	tag, ok := block.Ops[1].(llvm.MDString)
-	if c.Tag = string(tag); !ok {
+	c.Tag = string(tag)
+	if !ok {
 		return errBlock
 	}
 	for _, op := range block.Ops[2:] {

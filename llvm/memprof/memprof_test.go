@@ -44,7 +44,8 @@ func TestAttachedContextsSurviveLLVM(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m, err = bitcode.Read("test.bc", llvmtest.Must(t, "opt", 22, data)); err != nil {
+	m, err = bitcode.Read("test.bc", llvmtest.Must(t, "opt", 22, data))
+	if err != nil {
 		t.Fatal(err)
 	}
 	got, err := Allocations(m)

@@ -128,7 +128,8 @@ func (l *lexer) next() {
 			l.emit(tRecord, l.src[i:end], end)
 		}
 	case '"':
-		if l.quoted(i, tString); l.byteAt(l.at) == ':' {
+		l.quoted(i, tString)
+		if l.byteAt(l.at) == ':' {
 			l.refuseNUL()
 			l.emit(tLabel, l.tok.text, l.at+1)
 		}
@@ -140,7 +141,8 @@ func (l *lexer) next() {
 func (l *lexer) number(i int, k kind) {
 	n, end := uint64(0), i
 	for ; isDigit(l.byteAt(end)); end++ {
-		if n = n*10 + uint64(l.src[end]-'0'); n >= 1<<32 {
+		n = n*10 + uint64(l.src[end]-'0')
+		if n >= 1<<32 {
 			l.fail("invalid value number (too large)")
 		}
 	}
@@ -230,7 +232,8 @@ func (l *lexer) literal(i int) {
 	end := l.digitsEnd(i + 1)
 	switch {
 	case l.src[i:end] == "0" && l.byteAt(end) == 'x':
-		if end++; strings.IndexByte("KLMHR", l.byteAt(end)) >= 0 {
+		end++
+		if strings.IndexByte("KLMHR", l.byteAt(end)) >= 0 {
 			end++
 		}
 		for isHex(l.byteAt(end)) {
@@ -315,7 +318,8 @@ func (l *lexer) list(closing kind, item func()) {
 	if l.eat(closing) {
 		return
 	}
-	for item(); l.eat(','); {
+	item()
+	for l.eat(',') {
 		item()
 	}
 	l.expect(closing)

@@ -126,16 +126,19 @@ func (p *parser) run() (err *Error) {
 	defer func() {
 		if r := recover(); r != nil {
 			var ok bool
-			if err, ok = r.(*Error); !ok {
+			err, ok = r.(*Error)
+			if !ok {
 				panic(r)
 			}
 		}
 	}()
 	var asm strings.Builder
-	for p.next(); p.tok.kind != tEOF; {
+	p.next()
+	for p.tok.kind != tEOF {
 		if p.eatWord("module") {
 			p.expectWord("asm")
-			if asm.WriteString(p.str()); asm.Len() > 0 && !strings.HasSuffix(asm.String(), "\n") {
+			asm.WriteString(p.str())
+			if asm.Len() > 0 && !strings.HasSuffix(asm.String(), "\n") {
 				asm.WriteByte('\n')
 			}
 		} else {
@@ -149,7 +152,8 @@ func (p *parser) run() (err *Error) {
 
 // nest counts a level of nesting, which the caller undoes by decrementing depth.
 func (p *parser) nest() {
-	if p.depth++; p.depth > llvm.MaxNesting {
+	p.depth++
+	if p.depth > llvm.MaxNesting {
 		p.fail("nesting is deeper than the limit of %d", llvm.MaxNesting)
 	}
 }
@@ -229,7 +233,8 @@ func (p *parser) summaryEntry() {
 		entry.WriteString(p.src[p.tok.pos-1 : p.at])
 		p.next()
 	}
-	if copyToken(); p.tok.kind != '=' {
+	copyToken()
+	if p.tok.kind != '=' {
 		p.fail("expected '='")
 	}
 	copyToken()
@@ -246,7 +251,8 @@ func (p *parser) summaryEntry() {
 		case tEOF:
 			p.fail("found end of file while parsing summary entry")
 		}
-		if copyToken(); depth <= 0 {
+		copyToken()
+		if depth <= 0 {
 			break
 		}
 	}

@@ -97,7 +97,8 @@ func (p *parser) resolveGroups() {
 			set = set.Without("align")
 		}
 		for _, f := range use.functions {
-			if f.Attrs.Func = set; aligned {
+			f.Attrs.Func = set
+			if aligned {
 				f.Align = align.Int
 			}
 		}
@@ -234,7 +235,8 @@ func (p *parser) attrPair(name string) uint64 {
 	first := p.unsigned(name, math.MaxUint32)
 	second := first
 	if p.eat(',') {
-		if second = p.unsigned(name, math.MaxUint32); second == first && name == "allocsize" {
+		second = p.unsigned(name, math.MaxUint32)
+		if second == first && name == "allocsize" {
 			p.fail("'allocsize' indices can't refer to the same parameter")
 		}
 	} else if name == "allocsize" {
@@ -309,7 +311,8 @@ func (p *parser) captures() uint64 {
 
 func (p *parser) fpClasses() (bits uint64) {
 	if p.tok.kind == tInt {
-		if bits = p.unsigned("nofpclass", schema.FPClasses.Max); bits == 0 {
+		bits = p.unsigned("nofpclass", schema.FPClasses.Max)
+		if bits == 0 {
 			p.fail("invalid mask value for 'nofpclass'")
 		}
 		return bits

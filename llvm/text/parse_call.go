@@ -87,7 +87,8 @@ func (p *parser) arguments(in *llvm.Instr) []*llvm.Type {
 		if ellipsis || p.tok.kind == tEllipsis && !forwards {
 			p.fail("only a musttail call in a varargs function may have '...', at its end")
 		}
-		if ellipsis = p.eat(tEllipsis); !ellipsis {
+		ellipsis = p.eat(tEllipsis)
+		if !ellipsis {
 			t := p.typ()
 			p.setStack = append(p.setStack, p.attrs(schema.OnParam, t))
 			p.push(p.value(t))

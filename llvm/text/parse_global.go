@@ -14,7 +14,8 @@ import (
 func (p *parser) linkage(g *llvm.Global) (stated bool) {
 	pos := p.tok.pos
 	g.Linkage, stated = keyword(&p.lexer, llvm.External, llvm.ExternWeak)
-	if g.DSOLocal = p.eatWord("dso_local"); !g.DSOLocal {
+	g.DSOLocal = p.eatWord("dso_local")
+	if !g.DSOLocal {
 		p.eatWord("dso_preemptable")
 	}
 	g.Visibility, _ = keyword(&p.lexer, llvm.DefaultVisibility, llvm.Protected)
@@ -39,9 +40,11 @@ func (p *parser) globalDefinition() {
 	p.expect('=')
 	stated := p.linkage(&g)
 	if p.eatWord("thread_local") {
-		if g.ThreadLocal = llvm.GeneralDynamic; p.eat('(') {
+		g.ThreadLocal = llvm.GeneralDynamic
+		if p.eat('(') {
 			var ok bool
-			if g.ThreadLocal, ok = keyword(&p.lexer, llvm.LocalDynamic, llvm.LocalExec); !ok {
+			g.ThreadLocal, ok = keyword(&p.lexer, llvm.LocalDynamic, llvm.LocalExec)
+			if !ok {
 				p.fail("expected localdynamic, initialexec or localexec")
 			}
 			p.expect(')')
@@ -58,7 +61,8 @@ func (p *parser) globalDefinition() {
 func (p *parser) globalVariable(name token, v *llvm.Variable, declaration bool) {
 	space := p.addrSpace(0)
 	v.ExternallyInitialized = p.eatWord("externally_initialized")
-	if v.Constant = p.eatWord("constant"); !v.Constant && !p.eatWord("global") {
+	v.Constant = p.eatWord("constant")
+	if !v.Constant && !p.eatWord("global") {
 		p.fail("expected 'global' or 'constant'")
 	}
 	pos := p.tok.pos
@@ -104,7 +108,8 @@ func (p *parser) placement(g *llvm.Global) bool {
 	case p.eatWord("comdat"):
 		name := token{kind: tComdat, pos: pos, text: g.Name}
 		if p.eat('(') {
-			if name = p.take(); name.kind != tComdat {
+			name = p.take()
+			if name.kind != tComdat {
 				p.failAt(name.pos, "expected comdat variable")
 			}
 			p.expect(')')
@@ -149,7 +154,8 @@ func (p *parser) comdatDefinition() {
 	p.expect('=')
 	p.expectWord("comdat")
 	var ok bool
-	if c.Selection, ok = keyword(&p.lexer, llvm.SelectAny, llvm.SelectSameSize); !ok {
+	c.Selection, ok = keyword(&p.lexer, llvm.SelectAny, llvm.SelectSameSize)
+	if !ok {
 		p.fail("unknown selection kind")
 	}
 	p.m.Comdats = append(p.m.Comdats, c)
@@ -199,7 +205,8 @@ func (p *parser) callConv() llvm.CallConv {
 	if !strings.HasPrefix(word, "cc") {
 		return llvm.CallC
 	}
-	if p.next(); word == "cc" {
+	p.next()
+	if word == "cc" {
 		return llvm.CallConv(p.unsigned("cc", schema.CallConvs.Max))
 	}
 	n, err := strconv.ParseUint(word[2:], 10, 10)

@@ -15,7 +15,8 @@ func (p *parser) body(f *llvm.Function, name token) {
 		p.fail("function body requires at least one basic block")
 	}
 	p.fn, p.localForwards, p.blockForwards = f, p.localForwards[:0], p.blockForwards[:0]
-	for p.block(); p.tok.kind != '}' && !p.isWord("uselistorder"); {
+	p.block()
+	for p.tok.kind != '}' && !p.isWord("uselistorder") {
 		p.block()
 	}
 	var orders []*directive
@@ -114,7 +115,8 @@ func (p *parser) flags(op llvm.Opcode) (flags llvm.Flags) {
 func (p *parser) opcode(in *llvm.Instr) {
 	in.Op = opcodes[p.tok.text]
 	if in.Op == llvm.OpInvalid && p.tok.kind == tWord && tailWords[p.tok.text] != 0 {
-		if in.Op, in.Flags = llvm.OpCall, tailWords[p.take().text]; !p.isWord("call") {
+		in.Op, in.Flags = llvm.OpCall, tailWords[p.take().text]
+		if !p.isWord("call") {
 			p.fail("expected 'call'")
 		}
 	}
@@ -146,7 +148,8 @@ func (p *parser) attachments(in *llvm.Instr) {
 		return
 	}
 	list := p.attachStack[:0]
-	for p.ateComma = false; ; {
+	p.ateComma = false
+	for {
 		if a := p.attachment(); a.Kind == "dbg" {
 			in.Loc = a.Node
 		} else if i := slices.IndexFunc(list[:min(len(list), 64)], func(b llvm.Attachment) bool { return b.Kind == a.Kind }); i >= 0 {
@@ -211,11 +214,13 @@ func (p *parser) operands(in *llvm.Instr) {
 		p.expect(',')
 		in.Typ = p.typ()
 	case op == llvm.OpExtractValue, op == llvm.OpInsertValue:
-		for p.typedValues(1 + int(op-llvm.OpExtractValue)); p.more(); {
+		p.typedValues(1 + int(op-llvm.OpExtractValue))
+		for p.more() {
 			p.push(p.index())
 		}
 	default:
-		for p.typedValues(1); p.more(); {
+		p.typedValues(1)
+		for p.more() {
 			p.typedValues(1)
 		}
 	}
@@ -299,7 +304,8 @@ func (p *parser) exceptionOperands(in *llvm.Instr) {
 	case llvm.OpCleanupRet:
 		p.unwindTarget()
 	case llvm.OpCatchSwitch:
-		if p.labelList(); p.unwindTarget() {
+		p.labelList()
+		if p.unwindTarget() {
 			in.Flags |= llvm.Unwinds
 		}
 	default:
@@ -309,7 +315,8 @@ func (p *parser) exceptionOperands(in *llvm.Instr) {
 }
 
 func (p *parser) unwindTarget() bool {
-	if p.expectWord("unwind"); p.eatWord("to") {
+	p.expectWord("unwind")
+	if p.eatWord("to") {
 		p.expectWord("caller")
 		return false
 	}
@@ -318,7 +325,8 @@ func (p *parser) unwindTarget() bool {
 }
 
 func (p *parser) landingPad(in *llvm.Instr) {
-	if in.Typ = p.typ(); p.eatWord("cleanup") {
+	in.Typ = p.typ()
+	if p.eatWord("cleanup") {
 		in.Flags |= llvm.Cleanup
 	}
 	for p.isWord("catch") || p.isWord("filter") {
@@ -344,12 +352,14 @@ func (p *parser) memoryOperands(in *llvm.Instr) {
 	case llvm.OpGetElementPtr:
 		in.Elem = p.typ()
 		p.expect(',')
-		for p.typedValues(1); p.more(); {
+		p.typedValues(1)
+		for p.more() {
 			p.typedValues(1)
 		}
 		return
 	case llvm.OpLoad:
-		if in.Typ = p.typ(); !p.eat(',') {
+		in.Typ = p.typ()
+		if !p.eat(',') {
 			p.fail("expected comma after load's type")
 		}
 		p.typedValues(1)
@@ -359,7 +369,8 @@ func (p *parser) memoryOperands(in *llvm.Instr) {
 		p.typedValues(3)
 	case llvm.OpAtomicRMW:
 		var ok bool
-		if in.RMW, ok = keyword(&p.lexer, llvm.RMWXchg, llvm.RMWFMinimum); !ok {
+		in.RMW, ok = keyword(&p.lexer, llvm.RMWXchg, llvm.RMWFMinimum)
+		if !ok {
 			p.fail("expected binary operation in atomicrmw")
 		}
 		p.typedValues(2)
@@ -380,7 +391,8 @@ func (p *parser) orderings(in *llvm.Instr) {
 		p.expect(')')
 	}
 	var ok bool
-	if in.Ordering, ok = keyword(&p.lexer, llvm.Unordered, llvm.SeqCst); ok && in.Op == llvm.OpCmpXchg {
+	in.Ordering, ok = keyword(&p.lexer, llvm.Unordered, llvm.SeqCst)
+	if ok && in.Op == llvm.OpCmpXchg {
 		in.FailOrdering, ok = keyword(&p.lexer, llvm.Unordered, llvm.SeqCst)
 	}
 	if !ok {

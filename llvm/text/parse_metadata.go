@@ -213,9 +213,13 @@ func (p *parser) fields(n *llvm.Node) {
 		}
 		seen |= 1 << i
 		p.next()
-		if f := &kind.Fields[i]; p.isNumberField(f) {
+		f := &kind.Fields[i]
+		if p.isNumberField(f) {
 			ints[i], numbers = p.numberField(n, f), numbers|1<<i
-		} else if ops[i] = p.refField(f); ops[i] != nil {
+			return
+		}
+		ops[i] = p.refField(f)
+		if ops[i] != nil {
 			refs |= 1 << i
 		}
 	})
@@ -309,7 +313,8 @@ func (p *parser) completeNode(n *llvm.Node) {
 	problem := ""
 	switch n.Kind {
 	case llvm.DISubprogram:
-		if foldSubprogramFlags(n); !n.Distinct && n.Int("spFlags")&schema.SPDefinition != 0 {
+		foldSubprogramFlags(n)
+		if !n.Distinct && n.Int("spFlags")&schema.SPDefinition != 0 {
 			problem = "missing 'distinct', required for !DISubprogram that is a Definition"
 		}
 	case llvm.DICompileUnit, llvm.DIAssignID:

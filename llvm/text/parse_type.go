@@ -59,7 +59,8 @@ func (p *parser) baseType() *llvm.Type {
 	var t *llvm.Type
 	switch p.tok.kind {
 	case tWord:
-		if t = p.wordType(); t.Kind != llvm.TargetKind {
+		t = p.wordType()
+		if t.Kind != llvm.TargetKind {
 			return t
 		}
 	case tLocal, tLocalID:
@@ -105,7 +106,8 @@ func (p *parser) wordType() *llvm.Type {
 	word := p.tok.text
 	switch {
 	case word == "ptr":
-		if p.sawPtr = true; !p.m.OpaquePointers {
+		p.sawPtr = true
+		if !p.m.OpaquePointers {
 			p.fail("the text has opaque pointers") // parse starts again
 		}
 		p.next()
@@ -205,7 +207,10 @@ func (p *parser) parameters(result *llvm.Type, rest func()) *llvm.Type {
 		if !p.eat(tEllipsis) {
 			p.pushType(p.typ())
 			rest()
-		} else if build = llvm.VariadicFunc; p.tok.kind != ')' {
+			return
+		}
+		build = llvm.VariadicFunc
+		if p.tok.kind != ')' {
 			p.fail("expected ')' at end of argument list")
 		}
 	})
@@ -256,7 +261,8 @@ func (p *parser) typeDefinition() {
 
 // isSmall keeps names for other types from doubling the length of a type at each step.
 func isSmall(t *llvm.Type, size *int) bool {
-	if *size++; t.Identified || *size > llvm.MaxNesting {
+	*size++
+	if t.Identified || *size > llvm.MaxNesting {
 		return *size <= llvm.MaxNesting
 	}
 	for _, f := range t.Fields {

@@ -104,7 +104,8 @@ func (p *parser) intConst(t *llvm.Type, v int64) *llvm.IntConst {
 	key := llvm.IntConst{Typ: t, V: v}
 	c := p.ints[key]
 	if c == nil {
-		if c = llvm.ConstInt(t, v); len(p.ints) < 1<<14 {
+		c = llvm.ConstInt(t, v)
+		if len(p.ints) < 1<<14 {
 			p.ints[key] = c
 		}
 	}
@@ -265,7 +266,8 @@ func (p *parser) exprOperands(e *llvm.Expr) {
 		p.expect('(')
 		e.InRange = &llvm.InRange{Start: p.integer(llvm.I64).V}
 		p.expect(',')
-		if e.InRange.End = p.integer(llvm.I64).V; e.InRange.End <= e.InRange.Start {
+		e.InRange.End = p.integer(llvm.I64).V
+		if e.InRange.End <= e.InRange.Start {
 			p.fail("expected end to be larger than start")
 		}
 		p.expect(')')

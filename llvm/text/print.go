@@ -70,7 +70,8 @@ func (p *Printer) Describe(v llvm.Value) string {
 		}
 		p.instr(v)
 	case *llvm.Node:
-		if p.metadata(v); isNumbered(v) {
+		p.metadata(v)
+		if isNumbered(v) {
 			p.put(" = ")
 			p.nodeBody(v)
 		}
@@ -136,7 +137,8 @@ func (p *Printer) comma(i int) {
 }
 
 func (p *Printer) endLine() {
-	if p.put("\n"); len(p.buf) > 32<<10 {
+	p.put("\n")
+	if len(p.buf) > 32<<10 {
 		p.flush()
 	}
 }
@@ -195,7 +197,8 @@ func (p *Printer) module() {
 
 func (p *Printer) typeDefinition(_ int, t *llvm.Type) {
 	p.typ(t)
-	switch p.put(" = type "); {
+	p.put(" = type ")
+	switch {
 	case t.Opaque:
 		p.put("opaque")
 	case t.Packed:
@@ -243,7 +246,8 @@ func (p *Printer) variable(_ int, v *llvm.Variable) {
 	p.putIf(v.ExternallyInitialized, "externally_initialized ")
 	p.putIf(v.Constant, "constant ")
 	p.putIf(!v.Constant, "global ")
-	if p.typ(v.ValueType); v.Init != nil {
+	p.typ(v.ValueType)
+	if v.Init != nil {
 		p.put(" ")
 		p.value(v.Init)
 	}
@@ -260,7 +264,8 @@ func (p *Printer) variable(_ int, v *llvm.Variable) {
 
 func (p *Printer) comdatAndAlign(separator string, g *llvm.Global) {
 	if g.Comdat != nil {
-		if p.put(separator, "comdat"); g.Comdat.Name != g.Name || g.Name == "" {
+		p.put(separator, "comdat")
+		if g.Comdat.Name != g.Name || g.Name == "" {
 			p.name("($", g.Comdat.Name)
 			p.put(")")
 		}
@@ -329,7 +334,8 @@ func (p *Printer) function(f *llvm.Function) {
 func (p *Printer) blockHeader(b *llvm.Block, preds []*llvm.Block) {
 	start := len(p.buf)
 	p.local("", b, b.Name, b.Func)
-	if p.put(":"); len(preds) > 0 {
+	p.put(":")
+	if len(preds) > 0 {
 		p.put(strings.Repeat(" ", max(1, 50-len(p.buf)+start)), "; preds = ")
 	}
 	for i := range preds {
@@ -351,7 +357,8 @@ func (p *Printer) functionHeader(f *llvm.Function) {
 		p.comma(i)
 		p.typ(param.Typ)
 		p.put(" ")
-		if p.attrs(f.Attrs.Param(i)); f.IsDeclaration() && param.Name == "" {
+		p.attrs(f.Attrs.Param(i))
+		if f.IsDeclaration() && param.Name == "" {
 			p.buf = p.buf[:len(p.buf)-1]
 		} else {
 			p.value(param)
@@ -361,7 +368,8 @@ func (p *Printer) functionHeader(f *llvm.Function) {
 		p.comma(len(f.Params))
 		p.put("...")
 	}
-	if p.put(")"); f.UnnamedAddr != llvm.NamedAddr {
+	p.put(")")
+	if f.UnnamedAddr != llvm.NamedAddr {
 		p.put(" ", f.UnnamedAddr.String())
 	}
 	if f.Typ.AddrSpace != 0 || p.programSpace != 0 {

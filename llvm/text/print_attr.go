@@ -60,7 +60,8 @@ func (p *Printer) ranges(bounds []*llvm.IntConst, isList bool) {
 	p.putIf(isList, "(")
 	for i := 0; i+1 < len(bounds); i += 2 {
 		p.putIf(i > 0, ", ")
-		if p.put("("); !isList {
+		p.put("(")
+		if !isList {
 			p.typ(bounds[i].Typ)
 			p.put(" ")
 		}
@@ -74,7 +75,8 @@ func (p *Printer) attrInt(a llvm.Attr) {
 	case "uwtable":
 		p.put("sync")
 	case "allocsize", "vscale_range":
-		if p.uint("", a.Int>>32); a.Int&math.MaxUint32 != math.MaxUint32 || a.Name != "allocsize" {
+		p.uint("", a.Int>>32)
+		if a.Int&math.MaxUint32 != math.MaxUint32 || a.Name != "allocsize" {
 			p.uint(",", a.Int&math.MaxUint32)
 		}
 	case "allockind":

@@ -181,7 +181,8 @@ func (p *Printer) call(in *llvm.Instr) {
 	p.bare(" ", c.Callee)
 	p.put("(")
 	for i, arg := range in.Args {
-		if p.comma(i); arg != nil {
+		p.comma(i)
+		if arg != nil {
 			p.typ(arg.Type())
 		}
 		p.put(" ")

@@ -87,7 +87,8 @@ func (p *Printer) expression(elements []uint64) {
 	ops, operands, op := schema.Enums["OP"], 0, uint64(0)
 	for i, e := range elements {
 		p.comma(i)
-		switch operands--; {
+		operands--
+		switch {
 		case operands < 0:
 			p.enum(ops, e)
 			op, operands = e, schema.ExprOperands(e)

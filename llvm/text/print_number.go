@@ -133,7 +133,8 @@ func (p *Printer) groupID(set llvm.AttrSet) int {
 	}
 	group := string(p.buf[start:])
 	p.buf = p.buf[:start]
-	if id, ok = p.groupIDs[group]; !ok {
+	id, ok = p.groupIDs[group]
+	if !ok {
 		id = len(p.groups)
 		p.groupIDs[group], p.groups = id, append(p.groups, group)
 	}

@@ -10,7 +10,8 @@ import (
 
 // operand writes a value with its type.
 func (p *Printer) operand(prefix string, v llvm.Value) {
-	if p.put(prefix); v != nil {
+	p.put(prefix)
+	if v != nil {
 		p.typ(v.Type())
 		p.put(" ")
 	}
@@ -179,12 +180,14 @@ func (p *Printer) expr(e *llvm.Expr) {
 	case e.Op == llvm.OpICmp || e.Op == llvm.OpFCmp:
 		p.put(" ", e.Pred.String())
 	}
-	if p.flags(e.Flags); e.InRange != nil && e.InRange.Arg == 0 {
+	p.flags(e.Flags)
+	if e.InRange != nil && e.InRange.Arg == 0 {
 		p.int(" inrange(", e.InRange.Start)
 		p.int(", ", e.InRange.End)
 		p.put(")")
 	}
-	if p.put(" ("); e.Op == llvm.OpGetElementPtr {
+	p.put(" (")
+	if e.Op == llvm.OpGetElementPtr {
 		p.typ(e.Elem)
 		p.put(", ")
 	}

@@ -153,7 +153,8 @@ func (p *parser) push(v llvm.Value) { p.valueStack = append(p.valueStack, v) }
 func (p *parser) use(name token, t *llvm.Type) llvm.Value {
 	s, forwards := &p.locals, &p.localForwards
 	if name.kind == tGlobal || name.kind == tGlobalID {
-		if s, forwards = &p.globals, &p.globalForwards; t != nil && !t.IsPointer() {
+		s, forwards = &p.globals, &p.globalForwards
+		if t != nil && !t.IsPointer() {
 			p.failAt(name.pos, "global variable reference must have pointer type")
 		}
 	}

@@ -176,7 +176,8 @@ func (v *verifier) globalAttachments(g llvm.GlobalValue) {
 		if a.Kind == "kcfi_type" && is[*llvm.Function](g) {
 			v.kcfiType(a.Node)
 		}
-		if v.visit(a.Node, false); a.Kind != "prof" || !is[*llvm.Function](g) {
+		v.visit(a.Node, false)
+		if a.Kind != "prof" || !is[*llvm.Function](g) {
 			continue
 		}
 		profiles++

@@ -52,7 +52,8 @@ func (v *verifier) debugAttachments() {
 	}
 	for _, g := range v.m.Variables {
 		for _, a := range g.Metadata {
-			if v.global = g; a.Kind == "dbg" && v.debugCheck(a.Node.Is(llvm.DIGlobalVariableExpression), nil, "!dbg attachment of global variable must be a DIGlobalVariableExpression") {
+			v.global = g
+			if a.Kind == "dbg" && v.debugCheck(a.Node.Is(llvm.DIGlobalVariableExpression), nil, "!dbg attachment of global variable must be a DIGlobalVariableExpression") {
 				v.visit(a.Node, true)
 			}
 		}
@@ -83,7 +84,8 @@ func (v *verifier) functionDebugInfo(f *llvm.Function, described *nodeSet) {
 	}
 	var previous *llvm.Node
 	for in := range f.Instrs() {
-		if v.in = in; in.Loc == nil || in.Loc == previous || !v.debugCheck(in.Loc.Kind == llvm.DILocation, nil, "invalid !dbg metadata attachment") {
+		v.in = in
+		if in.Loc == nil || in.Loc == previous || !v.debugCheck(in.Loc.Kind == llvm.DILocation, nil, "invalid !dbg metadata attachment") {
 			continue
 		}
 		previous = in.Loc

@@ -95,11 +95,13 @@ func (v *verifier) unwindEdge(from, to *llvm.Instr) bool {
 	var inside llvm.Value = from
 	switch {
 	case from.Op == llvm.OpCleanupRet && len(from.Args) > 0:
-		if inside = from.Args[0]; !v.check(inside != to.Args[0], "A cleanupret must exit its cleanup") {
+		inside = from.Args[0]
+		if !v.check(inside != to.Args[0], "A cleanupret must exit its cleanup") {
 			return false
 		}
 	case from.Call != nil:
-		if inside = bundleArg(from, "funclet"); inside == nil && isIntrinsic(from.Callee()) {
+		inside = bundleArg(from, "funclet")
+		if inside == nil && isIntrinsic(from.Callee()) {
 			return true
 		}
 	}

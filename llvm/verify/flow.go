@@ -24,7 +24,8 @@ func newFlow(f *llvm.Function, index map[*llvm.Block]int32) flow {
 			g.nodes[index[next]].preds = append(g.nodes[index[next]].preds, int32(i))
 		}
 	}
-	if g.nodes[0].size = 1; len(g.nodes) > 1 {
+	g.nodes[0].size = 1
+	if len(g.nodes) > 1 {
 		g.buildDominators()
 	}
 	return g
@@ -74,7 +75,8 @@ func (g *flow) depthFirst() (visits []visit, number []int32) {
 	number = make([]int32, len(g.nodes))
 	for stack := []visit{{}}; len(stack) > 0; {
 		next := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; number[next.block] != 0 {
+		stack = stack[:len(stack)-1]
+		if number[next.block] != 0 {
 			continue
 		}
 		next.semi, next.ancestor, next.dom = next.parent, next.parent, next.parent

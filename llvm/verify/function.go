@@ -198,7 +198,8 @@ func (v *verifier) plainInstr(in *llvm.Instr) {
 		slices.SortFunc(cases, compareInts)
 		v.check(len(slices.CompactFunc(cases, func(a, b *llvm.IntConst) bool { return compareInts(a, b) == 0 })) == len(in.Args)/2-1, "Duplicate integer as switch case")
 	case llvm.OpAlloca:
-		if v.typ(in.Elem); in.Flags&llvm.SwiftError != 0 {
+		v.typ(in.Elem)
+		if in.Flags&llvm.SwiftError != 0 {
 			v.check(in.Elem.IsPointer(), "swifterror alloca must have pointer type")
 			v.check(len(in.Args) == 0 || is[*llvm.IntConst](in.Args[0]) && in.Args[0].(*llvm.IntConst).V == 1, "swifterror alloca must not be array allocation")
 		}
@@ -281,7 +282,8 @@ func (v *verifier) operand(in *llvm.Instr, slot *llvm.Value, at position) {
 	case *llvm.Node, llvm.MDString, *llvm.MDValue:
 		v.metadataOperand(in, op)
 	case *llvm.Function:
-		if v.constant(op); !isCallee && (in.Call == nil || len(in.Call.Bundles) == 0) {
+		v.constant(op)
+		if !isCallee && (in.Call == nil || len(in.Call.Bundles) == 0) {
 			v.notIntrinsic(op)
 		}
 	default:

@@ -29,7 +29,8 @@ func (v *verifier) intrinsicCall(in *llvm.Instr, f *llvm.Function) {
 		return
 	}
 	if known.matched == nil {
-		if known.matched = v.matchSignature(known.signatures, f.ValueType); known.matched == nil {
+		known.matched = v.matchSignature(known.signatures, f.ValueType)
+		if known.matched == nil {
 			return
 		}
 		v.globals[f] = known

@@ -68,7 +68,8 @@ func (v *verifier) visit(root *llvm.Node, locationsAllowed bool) {
 	if !v.visited.add(root) {
 		return
 	}
-	for v.stack = append(v.stack[:0], root); len(v.stack) > 0; {
+	v.stack = append(v.stack[:0], root)
+	for len(v.stack) > 0 {
 		n := v.stack[len(v.stack)-1]
 		v.stack = v.stack[:len(v.stack)-1]
 		v.debugNode(n)

@@ -14,7 +14,8 @@ func sameValue(a, b llvm.Value) bool {
 }
 
 func same(a, b llvm.Value, budget *int) bool {
-	if *budget--; a == b || *budget < 0 {
+	*budget--
+	if a == b || *budget < 0 {
 		return true
 	}
 	if a == nil || b == nil || a.Type() != b.Type() {

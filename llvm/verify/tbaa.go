@@ -43,7 +43,8 @@ func isScalarType(n *llvm.Node) bool {
 		if len(n.Ops) != 2 && len(n.Ops) != 3 || !is[llvm.MDString](n.Ops[0]) || !all(n.Ops[2:], llvm.IsZero) {
 			return false
 		}
-		if n = as[*llvm.Node](n.Ops[1]); n == nil || isTypeRoot(n) {
+		n = as[*llvm.Node](n.Ops[1])
+		if n == nil || isTypeRoot(n) {
 			return n != nil
 		}
 	}
@@ -61,7 +62,8 @@ func (v *verifier) accessPath(tag, base, access *llvm.Node, sized bool) {
 			return
 		}
 		found = found || isAccess
-		if base, offset = v.fieldAt(base, offset, tag.Ops[2].Type(), sized); base == nil {
+		base, offset = v.fieldAt(base, offset, tag.Ops[2].Type(), sized)
+		if base == nil {
 			return
 		}
 	}
@@ -89,7 +91,8 @@ func (v *verifier) fieldAt(t *llvm.Node, offset uint64, offsetType *llvm.Type, s
 			!v.blame(start >= previous, t, "Offsets must be increasing!") {
 			return nil, 0
 		}
-		if previous = start; start <= offset {
+		previous = start
+		if start <= offset {
 			field, rest = t.Ops[i].(*llvm.Node), offset-start
 		}
 	}

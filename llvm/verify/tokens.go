@@ -76,7 +76,8 @@ func (v *verifier) preallocatedCall(in, setup *llvm.Instr) {
 
 // coroutineInfo checks the last argument of llvm.coro.id.
 func (v *verifier) coroutineInfo(info llvm.Value) {
-	if info = llvm.StripCasts(info); llvm.IsZero(info) {
+	info = llvm.StripCasts(info)
+	if llvm.IsZero(info) {
 		return
 	}
 	g := as[*llvm.Variable](info)

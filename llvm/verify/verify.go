@@ -112,11 +112,13 @@ func (v *verifier) report(culprit llvm.Value, message string, warning bool) {
 	var pos llvm.Pos
 	switch {
 	case v.in != nil:
-		if pos = v.in.Pos; culprit == nil {
+		pos = v.in.Pos
+		if culprit == nil {
 			culprit = v.in
 		}
 	case v.global != nil:
-		if pos = v.global.Base().Pos; culprit == nil {
+		pos = v.global.Base().Pos
+		if culprit == nil {
 			culprit = v.global
 		}
 	}
@@ -155,7 +157,8 @@ func (v *verifier) describe(culprit llvm.Value) string {
 
 func (v *verifier) module() {
 	var err error
-	if v.layout, err = llvm.ParseLayout(v.m.DataLayout); err != nil {
+	v.layout, err = llvm.ParseLayout(v.m.DataLayout)
+	if err != nil {
 		v.failf("%v", err)
 		v.layout, _ = llvm.ParseLayout("")
 	}

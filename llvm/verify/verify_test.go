@@ -65,7 +65,8 @@ func TestCorpusVerdicts(t *testing.T) {
 		}
 		switch {
 		case len(f.Releases) == 0:
-			if invalid = append(invalid, f.Name); err == nil {
+			invalid = append(invalid, f.Name)
+			if err == nil {
 				missed = append(missed, f.Name)
 			}
 		case slices.Equal(f.Releases, []int{14}) && slices.Contains(misuses, filepath.Base(f.Name)):
@@ -76,7 +77,8 @@ func TestCorpusVerdicts(t *testing.T) {
 			t.Errorf("LLVM %v accepts this: %v", f.Releases, err)
 		}
 	}
-	if t.Logf("refused %d of %d invalid files", len(invalid)-len(missed), len(invalid)); len(missed) > 1 {
+	t.Logf("refused %d of %d invalid files", len(invalid)-len(missed), len(invalid))
+	if len(missed) > 1 {
 		t.Errorf("accepted %v", missed)
 	}
 }

@@ -2,6 +2,7 @@
 package bitstream
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 )
@@ -112,7 +113,8 @@ func (r *Reader) VBR(width uint) (v uint64) {
 	more := uint64(1) << (width - 1)
 	for shift := uint(0); shift < 64; shift += width - 1 {
 		chunk := r.Fixed(width)
-		if v |= chunk & (more - 1) << shift; chunk&more == 0 {
+		v |= chunk & (more - 1) << shift
+		if chunk&more == 0 {
 			return v
 		}
 	}
@@ -127,6 +129,19 @@ func Bits(data []byte) *Reader {
 
 func (r *Reader) align() { r.at = min((r.at+31)&^31, r.end) }
 
+// SkipToNextFile steps over the start of another stream, and any zeros before it, if that is what comes next at the top level.
+// A linker joins its inputs' bitcode so.
+func (r *Reader) SkipToNextFile() {
+	if r.at%8 != 0 {
+		return
+	}
+	const magicSize = 4
+	rest := bytes.TrimLeft(r.data[r.at/8:r.end/8], "\x00")
+	if bytes.HasPrefix(rest, r.data[:magicSize]) {
+		r.at = r.end - 8*uint64(len(rest)-magicSize)
+	}
+}
+
 // Next reads an entry, and reports false at the end of the block. It steps over a block, whose
 // own reader may be used at any time or never.
 func (r *Reader) Next(e *Entry) bool {
@@ -135,7 +150,8 @@ func (r *Reader) Next(e *Entry) bool {
 		case endBlock:
 			return false
 		case enterBlock:
-			if *e = (Entry{Block: r.enter()}); e.Block.ID != blockInfoID {
+			*e = (Entry{Block: r.enter()})
+			if e.Block.ID != blockInfoID {
 				return true
 			}
 			e.Block.readBlockInfo()
@@ -178,7 +194,8 @@ func (r *Reader) readBlockInfo() {
 		case defineAbbrev:
 			r.info[block] = append(r.info[block], r.abbrev())
 		default:
-			if r.record(id, &e); e.Code == setBlock && len(e.Ops) > 0 {
+			r.record(id, &e)
+			if e.Code == setBlock && len(e.Ops) > 0 {
 				block = e.Ops[0]
 			}
 		}
@@ -188,10 +205,15 @@ func (r *Reader) readBlockInfo() {
 func (r *Reader) abbrev() (a abbrev) {
 	for range r.VBR(5) {
 		var op operand
-		if r.Fixed(1) == 1 {
+		isLiteral := r.Fixed(1) == 1
+		if !isLiteral {
+			op.encoding = uint8(r.Fixed(3))
+		}
+		if isLiteral {
 			op.value = r.VBR(8)
-		} else if op.encoding = uint8(r.Fixed(3)); op.encoding == fixed || op.encoding == variable {
-			if op.value = r.VBR(5); op.value > 32 || op.encoding == variable && op.value == 1 {
+		} else if op.encoding == fixed || op.encoding == variable {
+			op.value = r.VBR(5)
+			if op.value > 32 || op.encoding == variable && op.value == 1 {
 				r.Failf("an abbreviation has an operand of %d bits", op.value)
 			} else if op.value == 0 {
 				op.encoding = literal
@@ -225,10 +247,12 @@ func (r *Reader) lookup(id uint64) abbrev {
 	if id == unabbreviated {
 		return plainRecord
 	}
-	if id -= firstAbbrev; id < uint64(len(r.inherited)) {
+	id -= firstAbbrev
+	if id < uint64(len(r.inherited)) {
 		return r.inherited[id]
 	}
-	if id -= uint64(len(r.inherited)); id >= uint64(len(r.own)) {
+	id -= uint64(len(r.inherited))
+	if id >= uint64(len(r.own)) {
 		r.Failf("a record uses an unknown abbreviation")
 	}
 	return r.own[id]
@@ -236,7 +260,8 @@ func (r *Reader) lookup(id uint64) abbrev {
 
 func (r *Reader) record(id uint64, e *Entry) {
 	a := r.lookup(id)
-	if r.Spend(uint64(len(a))); len(a) == 0 {
+	r.Spend(uint64(len(a)))
+	if len(a) == 0 {
 		r.Failf("an abbreviation is empty")
 	}
 	*e = Entry{Code: r.scalar(a[0])}
@@ -251,7 +276,8 @@ func (r *Reader) record(id uint64, e *Entry) {
 			}
 		case op.encoding == blob:
 			n := r.VBR(6)
-			if r.align(); n > r.Left()/8 {
+			r.align()
+			if n > r.Left()/8 {
 				r.Failf("the data ends too soon")
 			}
 			e.Blob = r.data[r.at/8:][:n]

@@ -24,7 +24,8 @@ func NewWriter(width uint) *Writer { return &Writer{width: width} }
 // Fixed writes a number of up to 32 bits.
 func (w *Writer) Fixed(v uint64, width uint) {
 	w.pending |= v << w.bits
-	if w.bits += width; w.bits >= 32 {
+	w.bits += width
+	if w.bits >= 32 {
 		w.data = binary.LittleEndian.AppendUint32(w.data, uint32(w.pending))
 		w.pending >>= 32
 		w.bits -= 32

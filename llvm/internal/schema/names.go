@@ -28,10 +28,12 @@ func names(what string, limit uint64, prefix, words string) *Names {
 			next, _ = strconv.ParseUint(number, 0, 64)
 		}
 		name, late := strings.CutPrefix(name, "+")
-		if name = prefix + name; late {
+		name = prefix + name
+		if late {
 			n.Late[next] = true
 		}
-		if n.Value[name] = next; n.Name[next] == "" {
+		n.Value[name] = next
+		if n.Name[next] == "" {
 			n.Name[next], n.Order = name, append(n.Order, next)
 		}
 		next++

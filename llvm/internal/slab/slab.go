@@ -10,7 +10,8 @@ type Slab[T any] struct {
 // Take returns n zeroed elements with no room behind them, so that appending copies.
 func (s *Slab[T]) Take(n int) []T {
 	if n > len(s.free) {
-		if s.chunk = min(2*s.chunk+8, 1024); n > s.chunk/4 {
+		s.chunk = min(2*s.chunk+8, 1024)
+		if n > s.chunk/4 {
 			return make([]T, n)
 		}
 		s.free = make([]T, s.chunk)

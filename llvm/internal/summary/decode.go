@@ -121,7 +121,8 @@ func (d *decoder) lastEntries(records []Record) {
 
 func (d *decoder) readModules(paths []Record) {
 	add := func(id uint64, path string, hash []uint64) {
-		if d.ops = hash; len(hash) != 5 {
+		d.ops = hash
+		if len(hash) != 5 {
 			d.ops = make([]uint64, 5)
 		}
 		d.modules[id] = len(d.entries)
@@ -131,7 +132,8 @@ func (d *decoder) readModules(paths []Record) {
 		add(0, m.Source.Name, d.Hash)
 	}
 	for i, r := range paths {
-		if d.ops = r.Ops; r.Code != codePath {
+		d.ops = r.Ops
+		if r.Code != codePath {
 			continue
 		}
 		id, path, hash := d.next(), []byte{}, []uint64{}

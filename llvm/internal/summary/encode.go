@@ -47,7 +47,8 @@ func Encode(m *llvm.Module, globals []llvm.GlobalValue, symbol func(string) []ui
 	names, entries := make([]string, len(m.Summary)), make([]item, len(m.Summary))
 	for i, text := range m.Summary {
 		s := scanner{text}
-		if e.current = s.word(); !s.eat("=") {
+		e.current = s.word()
+		if !s.eat("=") {
 			refuse("expected '='")
 		}
 		names[i], entries[i] = e.current, s.item(0)
@@ -97,7 +98,8 @@ func (e *encoder) module(entry item) {
 	if len(hash) != 5 {
 		refuse("a hash has five parts")
 	}
-	if e.ids["module"][e.current] = id; !e.combined {
+	e.ids["module"][e.current] = id
+	if !e.combined {
 		if id > 0 {
 			refuse("the summary in a module with globals can describe no other module")
 		}
@@ -288,7 +290,8 @@ func appendRange(ops []uint64, bounds item) []uint64 {
 	if lowErr != nil || highErr != nil {
 		refuse("the bounds of an offset are integers")
 	}
-	if high++; low == high {
+	high++
+	if low == high {
 		return append(ops, 0, 0)
 	}
 	return append(ops, bitstream.EncodeSigned(low), bitstream.EncodeSigned(high))

@@ -52,7 +52,8 @@ func (t numberType) format(words []uint32) (text string, length int) {
 	if t.width == 0 || t.width > 64 || t.float && t.exponentBits == 0 {
 		return "", 0
 	}
-	if length = int(t.width+31) / 32; len(words) < length {
+	length = int(t.width+31) / 32
+	if len(words) < length {
 		return "", 0
 	}
 	value, stored := uint64(words[0]), uint64(math.MaxUint32)

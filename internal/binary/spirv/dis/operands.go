@@ -32,7 +32,8 @@ func (l *line) take() uint32 {
 
 // giveUp, if it must, prints what is left as bare words, since the grammar does not say what they are.
 func (l *line) giveUp(must bool) bool {
-	for l.exact = l.exact && !must; must && len(l.rest) > 0; {
+	l.exact = l.exact && !must
+	for must && len(l.rest) > 0 {
 		l.add("!" + strconv.FormatUint(uint64(l.take()), 10))
 	}
 	return must

@@ -66,7 +66,8 @@ func Summarise(r io.Reader) (*Summary, error) {
 	m := &summariser{Summary: Summary{Header: s.Header}, entities: map[uint32]*entity{}}
 	inFunctions := false
 	for in := range s.Instructions() {
-		if inFunctions = inFunctions || in.Op == spec.OpFunction; !inFunctions {
+		inFunctions = inFunctions || in.Op == spec.OpFunction
+		if !inFunctions {
 			m.note(in)
 		}
 	}

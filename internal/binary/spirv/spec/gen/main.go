@@ -33,7 +33,8 @@ func generate(dir string) error {
 		return err
 	}
 	for i, e := range extensions {
-		if extensions[i].grammar, err = readGrammar(filepath.Join(dir, "extinst."+e.file+".grammar.json")); err != nil {
+		extensions[i].grammar, err = readGrammar(filepath.Join(dir, "extinst."+e.file+".grammar.json"))
+		if err != nil {
 			return err
 		}
 	}
