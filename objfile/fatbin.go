@@ -1,6 +1,7 @@
 package objfile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 )
@@ -33,16 +34,14 @@ const (
 	entryCompression  = 0xf000
 	entryLZ4          = 0x2000
 	entryZstandard    = 0x8000
+	entryScrambled    = 0x10000  // with a key, after any compression
 	entryArchitecture = 0x100000 // for this very GPU, as in sm_90a
 	entryFamily       = 0x200000 // for its family, as in sm_100f
 )
 
-const (
-	ltoIR  Format = "NVIDIA LTO IR"
-	tileIR Format = "CUDA Tile IR"
-)
+const ltoIR Format = "NVIDIA LTO IR"
 
-var fatBinaryKinds = map[uint16]Format{1: PTX, 2: ELF, 8: ltoIR, 0x80: tileIR}
+var fatBinaryKinds = map[uint16]Format{1: PTX, 2: ELF, 8: ltoIR}
 
 func (c container) readFatBinary(start uint64) (end uint64) {
 	const what = "a fat binary"
@@ -76,9 +75,11 @@ func (c container) readFatBinaryEntry(at, room uint64) uint64 {
 	m := &Member{Name: c.name(table{at + uint64(e.NameAt), uint64(e.NameSize)}, 0), Format: fatBinaryKinds[e.Kind], CPU: e.cpu(), InFile: true}
 	size := e.PaddedSize
 	switch method := e.Flags & entryCompression; {
+	case e.Flags&entryScrambled != 0:
+		if m.Format != ltoIR { // which always is
+			m.Format = "scrambled " + cmp.Or(m.Format, "code")
+		}
 	case method == 0:
-	case m.Format == ltoIR:
-		// NVIDIA scrambles these after compressing them, so they are given as they are stored.
 	case method == entryLZ4:
 		m.Compression = LZ4
 	case method == entryZstandard:

@@ -149,7 +149,7 @@ func TestUnpackingIsBoundedInAll(t *testing.T) {
 	members := must(parse(objtest.FatBinary(slices.Repeat([]objtest.Image{zeros}, 100)...))).Objects[0].Members
 	wantError(t, members[99].Err, "times the file's size")
 
-	inner := claiming(Zstandard, zeros.Data, size)
+	inner := objtest.CompressedBundle(objtest.BundleZstandard, zeros.Data, size)
 	outer := must(parse(objtest.CompressedBundle(objtest.BundleZstandard, pack(Zstandard, inner), uint64(len(inner)))))
-	wantError(t, outer.Objects[0].Members[0].Load().Members[0].Err, "offset 32: once unpacked, at 80: a compressed member within another")
+	wantError(t, outer.Objects[0].Members[0].Load().Members[0].Err, "offset 32: once unpacked, at 32: a compressed member within another")
 }

@@ -62,17 +62,14 @@ func (m *Member) LoadInto(buffer []byte) *Object {
 		}
 		o.source, o.Offset, o.Size = newUnpacked(data, m.Offset), 0, int64(len(data))
 	}
-	if m.Format == PTX {
-		o.Size = o.sizeWithoutPadding()
-	} else {
+	switch {
+	case m.Format == Unknown:
 		o.Format = o.detect()
-	}
-	if !o.Format.IsRead() && m.Format != Unknown {
-		o.Format = m.Format
-		if m.Format.IsRead() {
-			o.Err = errorAt(o.source, o.Offset, fmt.Errorf("the member is said to be %s, and is not", m.Format))
-			return o
-		}
+	case m.Format == PTX:
+		o.Size = o.sizeWithoutPadding()
+	case m.Format.IsRead() && m.Format != o.detect():
+		o.Err = errorAt(o.source, o.Offset, fmt.Errorf("the member is said to be %s, and is not", m.Format))
+		return o
 	}
 	newOpener(o.source, o.Size).readWhole(o, m.depth)
 	// Loaders choose by what the container says, not by the member's own header.

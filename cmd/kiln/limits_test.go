@@ -30,10 +30,15 @@ var crashed = regexp.MustCompile(`goroutine \d+|internal error|fatal error|runti
 // runCapped returns the exit status, and fails the test unless that is a result or a clear refusal.
 func runCapped(t *testing.T, dir, command string) int {
 	t.Helper()
+	return runWithin(t, capped, dir, command)
+}
+
+func runWithin(t *testing.T, caps, dir, command string) int {
+	t.Helper()
 	if runtime.GOOS != "linux" {
 		t.Skip("the caps are Linux's")
 	}
-	cmd := exec.Command("/bin/sh", append([]string{"-c", capped, "sh", "kiln"}, strings.Fields(command)...)...)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", caps, "sh", "kiln"}, strings.Fields(command)...)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, io.Discard, &stderr
 	cmd.Env = append(cmd.Environ(), goEnvironment()...)
@@ -81,7 +86,8 @@ func soundFiles(t *testing.T) map[string]string {
 func TestOddFiles(t *testing.T) {
 	const deep = 200_000
 	files := soundFiles(t)
-	maps.Copy(files, map[string]string{"elf": "\x7fELF\x02\x01\x01", "macho": "\xcf\xfa\xed\xfe", "universal": "\xca\xfe\xba\xbe", "pe": "MZ"})
+	maps.Copy(files, map[string]string{"elf": "\x7fELF\x02\x01\x01", "macho": "\xcf\xfa\xed\xfe", "universal": "\xca\xfe\xba\xbe", "pe": "MZ",
+		"archive": "!<arch>\n", "fatbin": "\x50\xed\x55\xba\x01\x00\x10\x00", "bundle": "__CLANG_OFFLOAD_BUNDLE__\xff\xff\xff", "offload": "\x10\xff\x10\xad\x01"})
 	kinds := slices.Sorted(maps.Keys(files))
 	noise := make([]byte, 4096)
 	rand.NewChaCha8([32]byte{}).Read(noise)

@@ -73,7 +73,8 @@ func (a *argumentFinder) of(f *metallib.Function) ([]argumentEntry, error) {
 		m.entryPoints, m.err = readEntryPoints(f.Module)
 		a.parsed[f.Module] = m
 	}
-	if a.users[f.Module]--; a.users[f.Module] == 0 {
+	a.users[f.Module]--
+	if a.users[f.Module] == 0 {
 		delete(a.parsed, f.Module)
 	}
 	e := m.entryPoints[f.Name]

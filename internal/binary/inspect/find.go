@@ -113,8 +113,8 @@ func (s *search) visit(at scope, outermost bool) {
 	if s.stopped || isCopy || at.selected() && s.collect(at, outermost) {
 		return
 	}
-	if at.inArch || len(s.selection.slices) == 0 {
-		s.damage = cmp.Or(s.damage, damageOf(o))
+	if (at.inArch || len(s.selection.slices) == 0) && !errors.Is(o.Err, objfile.ErrUnknownFormat) {
+		s.damage = cmp.Or(s.damage, o.Err)
 	}
 	for _, section := range o.Sections {
 		for _, inner := range section.Objects {

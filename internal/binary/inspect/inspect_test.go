@@ -35,7 +35,8 @@ func reports(t *testing.T, data []byte) (tree, asJSON string, err error) {
 	var outputs [2]strings.Builder
 	for i, write := range []func(*Report, *bufio.Writer){(*Report).WriteTree, (*Report).WriteJSON} {
 		var r *Report
-		if r, err = New(fileOf(data), Options{}); err != nil {
+		r, err = New(fileOf(data), Options{})
+		if err != nil {
 			return "", "", err
 		}
 		w := bufio.NewWriter(&outputs[i])
@@ -180,6 +181,7 @@ func TestCorpusIsSound(t *testing.T) {
 func FuzzReport(f *testing.F) {
 	archive, _, _ := testArchive()
 	f.Add(archive)
+	f.Add(testContainers())
 	for _, path := range corpusFiles() {
 		if data := must(os.ReadFile(path)); len(data) < 10<<10 {
 			f.Add(data)
@@ -189,8 +191,10 @@ func FuzzReport(f *testing.F) {
 		if _, _, err := reports(t, data); err != nil && !strings.HasPrefix(err.Error(), "offset ") {
 			t.Fatalf("an error without an offset: %v", err)
 		}
-		if _, err := Find(fileOf(data), Query{Symbol: "_agc.main"}); err != nil {
-			wantPlainText(t, err.Error())
+		for _, q := range []Query{{Symbol: "_agc.main"}, {Function: "tile", Arch: "sm_75"}, {Member: "1.0"}, {Code: true}, {}} {
+			if _, err := Find(fileOf(data), q); err != nil {
+				wantPlainText(t, err.Error())
+			}
 		}
 	})
 }

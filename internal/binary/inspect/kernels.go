@@ -62,6 +62,14 @@ type bitcodeSummary struct {
 	kernels       []objfile.EntryPoint
 }
 
+func (s bitcodeSummary) cpu() objfile.CPU { return objfile.TargetCPU(s.triple + "-" + s.model) }
+
+// isOwnBitcode reports whether an object is a file or a member of bitcode. That in a section
+// only repeats the object around it, and is costly to read.
+func isOwnBitcode(o *objfile.Object) bool {
+	return o.Format == objfile.Bitcode && o.Err == nil && (o.Member != nil || o.Offset == 0)
+}
+
 func summariseBitcode(o *objfile.Object) (summary bitcodeSummary, err error) {
 	if o.Size > maxModuleSize {
 		return summary, errLargeModule

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gokiln/kiln/internal/binary/spirv/scan"
 	"github.com/gokiln/kiln/objfile"
@@ -139,8 +138,7 @@ func (r *Report) details(o *objfile.Object, at position, entry *objectEntry, err
 		*errs = append(*errs, inMember(o, err))
 		return spirvLists(module)
 	}
-	// Bitcode that stands beside an object's own code is nearly always the host's, and costly to read.
-	if hasKernels(o) && (o.Format != objfile.Bitcode || o.Member != nil || o.Offset == 0) {
+	if hasKernels(o) && (o.Format != objfile.Bitcode || isOwnBitcode(o)) {
 		lists = append(lists, kernels(o, entry, errs))
 	}
 	lists = append(lists, listOf("segments", o.Segments, segmentNode), r.sections(o.Sections, at), symbols(o, errs))
@@ -172,8 +170,7 @@ func kernels(o *objfile.Object, entry *objectEntry, errs *[]error) list {
 		entry.KernelsError = shortened(err.Error())
 	}
 	entry.Triple = shortened(module.triple)
-	if entry.CPU == "" && module.triple != "" {
-		cpu := objfile.TargetCPU(strings.TrimSuffix(module.triple+"-"+module.model, "-"))
+	if cpu := module.cpu(); entry.CPU == "" {
 		entry.CPU, entry.Model = cpu.Name, cpu.Model
 	}
 	return listOf("kernels", module.kernels, kernelNode)

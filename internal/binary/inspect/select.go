@@ -56,7 +56,12 @@ func newSelection(f *objfile.File, arch, member string) (*selection, position) {
 // enter returns the position of an object that lies at p.
 func (s *selection) enter(p position, o *objfile.Object) position {
 	if len(s.slices) == 0 {
-		return s.enterCPU(p, o.CPU)
+		cpu := o.CPU
+		if !p.inArch && cpu.Name == "" && isOwnBitcode(o) {
+			module, _ := summariseBitcode(o) // what cannot be read is for no processor
+			cpu = module.cpu()
+		}
+		return s.enterCPU(p, cpu)
 	}
 	p.inArch = p.inArch || s.slices[o]
 	s.metArch = true
