@@ -1,9 +1,11 @@
 package launch
 
 import (
+	"crypto/sha256"
 	"go/build"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -20,6 +22,8 @@ type program struct {
 	built   time.Time // the zero time if that is unknown
 }
 
+var started = time.Now()
+
 var thisProgram = sync.OnceValue(func() *program {
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
@@ -29,6 +33,10 @@ var thisProgram = sync.OnceValue(func() *program {
 	path, _ := os.Executable()
 	if file, err := os.Stat(path); err == nil {
 		p.built = file.ModTime()
+	}
+	// "go run" reuses an executable from its cache, however old, only for the very same source.
+	if folder := filepath.Base(filepath.Dir(path)); len(folder) == 2*sha256.Size+len("-d") && strings.HasSuffix(folder, "-d") {
+		p.built = started
 	}
 	// The test of a command has the command's own path.
 	if strings.HasSuffix(info.Path, ".test") || strings.HasSuffix(strings.TrimSuffix(path, ".exe"), ".test") {

@@ -17,6 +17,7 @@ type packageOnDisk struct {
 	dir    string
 	syntax *stored.Syntax
 	whole  bool // none was left out for having been edited since
+	bytes  int  // of its files
 }
 
 // packages keeps what has been read, since kernels share their packages.
@@ -54,6 +55,9 @@ func (p *program) readNow(dir string, pkg *stored.Package) *packageOnDisk {
 	files = slices.DeleteFunc(files, func(f *stored.File) bool { return f == nil || f.Package != pkg.Name })
 	if len(files) == 0 {
 		return nil
+	}
+	for _, f := range files {
+		found.bytes += f.Size()
 	}
 	found.syntax = stored.NewSyntax(files, goVersion)
 	return found

@@ -1,6 +1,8 @@
 package launch
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"go/doc"
 	"maps"
@@ -9,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/stored"
+	"github.com/gokiln/kiln/internal/diskcache"
 )
 
 // checkSources reports a kernel whose Go code in this program is not what its IR was made from.
@@ -27,16 +30,45 @@ func checkSources(sources *stored.Sources, launcher string, lines stored.Lines) 
 	if launcher == "" || belongsToOthers(launcher) {
 		return nil
 	}
+	key, cacheable := verdictKey(sources, launcher, lines)
+	if entry := diskcache.Get(key); entry != nil && cacheable {
+		if corrected, err := stored.DecodeLines(string(entry)); err == nil {
+			maps.Copy(lines, corrected)
+			return nil
+		}
+	}
+	parsed := 0
 	for _, pkg := range sources.Packages {
 		dir := filepath.Join(filepath.Dir(launcher), pkg.Dir)
 		if pkg.Dir == "" {
 			dir = p.externalFolder(filepath.Dir(launcher), pkg.Path)
 		}
-		if change := compare(sources, pkg, p.read(dir, pkg), lines); change != "" {
+		found := p.read(dir, pkg)
+		if found == nil {
+			cacheable = false
+			continue
+		}
+		if change := compare(sources, pkg, found, lines); change != "" {
 			return fmt.Errorf(`%s is stale: %s since it was generated; run "kiln gen"`, filepath.Base(launcher), change)
 		}
+		cacheable = cacheable && found.whole
+		parsed += found.bytes
+	}
+	if cacheable && parsed > quickToParse {
+		diskcache.Put(key, lines.Encode())
 	}
 	return nil
+}
+
+// quickToParse is the bytes of source that take about half a millisecond.
+const quickToParse = 8 << 10
+
+// verdictKey names the cache's entry which says that this build of the program has passed the check.
+// That holds for good, whatever becomes of the source.
+func verdictKey(sources *stored.Sources, launcher string, lines stored.Lines) (key diskcache.Key, ok bool) {
+	summary, _ := json.Marshal(sources) // strings always encode
+	build := diskcache.BuildID()
+	return sha256.Sum256(fmt.Appendf(nil, "fresh %q %q %s %s", build, launcher, summary, lines.Encode())), build != ""
 }
 
 // checkTags reports a kernel that was compiled from a file which this build left out. It needs no source.
@@ -53,9 +85,6 @@ func (p *program) checkTags(sources *stored.Sources) error {
 
 // compare says how a package on disk differs from what the kernel knew of it, or returns "".
 func compare(sources *stored.Sources, pkg *stored.Package, found *packageOnDisk, lines stored.Lines) (change string) {
-	if found == nil {
-		return ""
-	}
 	for _, key := range slices.Sorted(maps.Keys(pkg.Digests)) {
 		now, decl := sources.Digest(pkg, found.syntax, key), found.syntax.Lookup(key)
 		typeName, methods := strings.CutSuffix(key, stored.MethodsKey(""))

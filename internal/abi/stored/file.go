@@ -51,6 +51,9 @@ func ParseFile(name string, text []byte) (*File, error) {
 	return f, nil
 }
 
+// Size returns the bytes in the file.
+func (f *File) Size() int { return len(f.text) }
+
 // At returns the declaration whose name is at an offset, or else those whose text holds it.
 // A function comes without its signature.
 func (f *File) At(offset int) (found []*Declaration) {
