@@ -22,6 +22,7 @@
 //
 //	KILN_DEVICE=cuda:1  the device that [Open] takes
 //	KILN_PROFILE=dir    write profiles there, as [Device.StartProfile] does
+//	KILN_CACHE=dir      keep compiled code there between runs, or "off"
 //	KILN_CHECK=1        look for races, and for buffers that are never closed
 //
 // Package [github.com/gokiln/kiln/kilntest] tests kernels on every device present.

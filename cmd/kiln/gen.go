@@ -17,9 +17,10 @@ func init() {
 		name:    "gen",
 		args:    "[-check] [-tags list] [packages]",
 		summary: "write the launchers of kernels",
-		help: `Gen compiles each function marked //kiln:kernel, and writes its launcher, with the compiled
-code, to kiln_gen.go in its package. Kernels in tests or under a build constraint get a file
-of their own. Commit the output: whoever imports the package then needs only "go build".
+		help: `Gen translates each function marked //kiln:kernel. It writes the launchers to kiln_gen.go in
+the package, and the kernels' IR to the folder kiln_gen beside it. Kernels in tests or under a
+build constraint get a file and a folder of their own. Commit the output: whoever imports the
+package then needs only "go build".
 
 The default package is the one in the current folder. If any kernel is refused, nothing is written.`,
 		setup: func(flags *flag.FlagSet) func([]string) error {
