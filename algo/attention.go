@@ -26,11 +26,12 @@ const maxHead = 128
 // of the batch for each head, of up to 128 columns. If there are fewer heads of keys and values than of
 // queries, each serves an equal run of them.
 //
-// It is one kernel, and needs no memory for the scores. Those and all sums are float32, and the
-// weights are rounded to T. It is fastest where rows are dense and their strides are multiples of 16 bytes.
+// It needs no memory for the scores. Those and all sums are float32, and the weights are rounded to T.
+// It is fastest where rows are dense and their strides are multiples of 16 bytes.
 //
-// Scaled scores must stay within 10⁷ of zero, past which rounding can make a row NaN. A value that is
-// not finite can spoil rows from which the causal mask hides it, since its weight of zero still multiplies it.
+// A row is computed again in float64, hundreds of times more slowly, if its greatest scaled score is
+// millions from zero or if it meets a number that is not finite. So huge scores are safe, and what
+// the causal mask hides has no effect.
 func Attention[T Half](q kiln.Queue, out, query, key, value Matrix[T], options AttentionOptions) error {
 	j := start("Attention", q)
 	args := []argument{out.check(j, output, "out"), query.check(j, input, "query"), key.check(j, input, "key"), value.check(j, input, "value")}
@@ -48,13 +49,16 @@ func Attention[T Half](q kiln.Queue, out, query, key, value Matrix[T], options A
 		j.fail("%d heads of queries, %d of keys and %d of values do not give %d", query.count(), key.count(), value.count(), out.count())
 	case head > maxHead:
 		j.fail("heads of %d columns are %w: the limit is %d", head, kiln.ErrUnsupported, maxHead)
-	case !(scale > 0) || scale > math.MaxFloat32/2:
+	case !(scale > 0) || scale > math.MaxFloat32:
 		j.fail("the scale %v is not positive and finite", scale)
 	}
 	if j.admit(args...); j.ok() && !out.empty() {
 		launch, rows := attentionKernel[T](q.Device().Info(), head)
 		p := attentionPlan{query.count() / key.count(), scale, options.Causal, key.layout(), value.layout(), query.layout(), out.layout()}
 		j.note(launch(q, kiln.Groups(ceilDiv(query.Rows, rows), query.count()), out.Data, query.Data, key.Data, value.Data, p))
+		if j.ok() {
+			j.note(launchAttendExactly(q, kiln.Groups(ceilDiv(query.Rows, maxHead), query.count()), out.Data, query.Data, key.Data, value.Data, p))
+		}
 	}
 	return j.finish()
 }
@@ -71,8 +75,10 @@ func attentionKernel[T Half](device kiln.DeviceInfo, head int) (attentionLaunche
 	}
 	lean := has("matrix-extended") && has("matrix-"+element+"-16x16x16-lanes32") && device.MaxSharedBytes >= leanShared
 	switch {
-	case head <= maxHead/2 && (lean || has("mma") && device.MaxSharedBytes >= narrowShared):
+	case head <= maxHead/2 && has("mma") && device.MaxSharedBytes >= narrowShared:
 		return launchAttendNarrow[T], manyQueries
+	case head <= maxHead/2 && lean:
+		return launchAttendLeanNarrow[T], manyQueries
 	case has("wgmma"):
 		return launchAttendWide[T], manyQueries
 	case lean:

@@ -6,8 +6,8 @@ import (
 )
 
 // Histogram sets counts[i] to the number of elements v of src for which v >= lo and (v-lo)/width
-// rounds down to i. For integers that is worked out without overflow. Other elements, NaN among
-// them, are not counted. width must be above zero.
+// rounds down to i. Floats are rounded as T at each step, but v-lo never overflows, for any type.
+// Other elements, NaN among them, are not counted. width must be above zero.
 //
 // So with lo 0 and width 1, counts[v] says how often v occurs.
 func Histogram[T gpu.Number](q kiln.Queue, counts *kiln.Buffer[int], src *kiln.Buffer[T], lo, width T) error {
@@ -39,12 +39,22 @@ func Histogram[T gpu.Number](q kiln.Queue, counts *kiln.Buffer[int], src *kiln.B
 // A sample stands for the numbers of its size and kind.
 type sample interface{ word | float32 | float64 }
 
-// A binning says where elements are counted. Adding bias makes signed integers compare as unsigned.
+// A binning says where elements are counted. Each is first adjusted by bias, as lo and width have been.
+// Adding it makes signed integers compare as unsigned. Multiplying by it keeps the span of floats finite.
 type binning[S sample] struct{ bias, lo, width S }
 
 func binningOf[S sample, T gpu.Number](lo, width T) binning[S] {
 	var bias S
-	if isSigned[T]() && !isFloat[T]() {
+	switch {
+	case isFloat[T]():
+		// Only a huge negative lo can make v-lo overflow, and what then does is past every bin of a width below 1.
+		// Halving numbers so large changes no result.
+		bias = 1
+		if float64(lo) < -0x1p100 && width >= 1 {
+			bias /= 2
+		}
+		return binning[S]{bias, S(lo) * bias, S(width) * bias}
+	case isSigned[T]():
 		bias = S(uint64(1) << (8*sizeOf[S]() - 1))
 	}
 	return binning[S]{bias, S(lo) + bias, S(width)}
@@ -52,7 +62,12 @@ func binningOf[S sample, T gpu.Number](lo, width T) binning[S] {
 
 // bin returns where v is counted, or at least bins if it is not.
 func (b binning[S]) bin(v S, bins uint) uint {
-	if v += b.bias; !(v >= b.lo) {
+	if isFloat[S]() {
+		v = S(v * b.bias)
+	} else {
+		v += b.bias
+	}
+	if !(v >= b.lo) {
 		return bins
 	}
 	if v -= b.lo; b.width != 1 {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/gokiln/kiln"
 )
@@ -28,7 +28,7 @@ var formOf = func(device kiln.DeviceInfo) form {
 	switch {
 	case device.Driver == "cpu":
 		return chunked
-	case device.Driver == "cuda", strings.HasPrefix(device.Model, "NVIDIA") && device.SubgroupSize == radix:
+	case device.Driver == "cuda", slices.Contains(device.Features, "ordered-groups") && device.SubgroupSize == radix:
 		return chained
 	}
 	return grouped

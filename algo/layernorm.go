@@ -1,14 +1,19 @@
 package algo
 
 import (
+	"math"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
 
 // LayerNorm sets each row of dst to (x-mean)/sqrt(variance+epsilon)*weight + bias, where x is that
 // row of src. weight and bias have an element for each of the cols columns, and dst may be src.
-// A nil weight stands for ones, and a nil bias for zeros. The mean and the sum of squares are
-// float32, so elements must be below about 10¹⁶, and a spread under a millionth of the mean is lost.
+// A nil weight stands for ones, and a nil bias for zeros.
+//
+// It computes in float32, with distances from the row's first element, so a constant row gives
+// exactly the bias and a small spread about a large mean is kept. A row whose variance is too large
+// or too small for that, or is NaN, is computed again in float64, far more slowly.
 func LayerNorm[T Real](q kiln.Queue, dst, src, weight, bias *kiln.Buffer[T], cols int, epsilon float32) error {
 	j := start("LayerNorm", q)
 	j.needLength("dst", dst.Len(), src.Len())
@@ -83,19 +88,49 @@ func (m moments) around(centre, weight float32) float32 {
 	return m.squares + m.count*weight*(centre-m.mean)*(centre-m.mean)
 }
 
-func normRow[T Real](s share, epsilon float32, dst, src, weight, bias []T) {
-	src = inMatrix(s, src)
+// origin returns the first element of the thread's row, to each member of the team.
+func origin[T Real](s share, matrix []T) (first float32) {
+	// A team within one subgroup meets at no barrier, so no member may read what another will write.
+	shuffles := s.team <= uint32(min(s.Lanes(), squad))
+	if row := after(matrix, s.row*s.cols); len(row) > 0 && (s.column == 0 || !shuffles) {
+		first = gpu.Convert[float32](row[0])
+	}
+	if shuffles {
+		return gpu.SubgroupShuffle(s.Thread, first, s.Lane()&^int(s.team-1))
+	}
+	return first
+}
+
+// trusted reports whether float32 has held the squares that gave a variance.
+func trusted(variance float32) bool { return 0x1p-80 < variance && variance <= math.MaxFloat32 }
+
+func normRow[T Real](s share, epsilon float32, dstRows, srcRows, weight, bias []T) {
+	src, first := inMatrix(s, srcRows), origin(s, srcRows)
+	distances := func(at int) batch {
+		b := loadBatch(s, after(src, at), first)
+		for i := range s.items {
+			b[i] -= first
+		}
+		return b
+	}
 	var rest moments
 	for at := range s.beyond(len(src)) {
-		b := loadBatch(s, after(src, at), 0)
+		b := distances(at)
 		rest.absorb(s, &b, len(src)-at)
 	}
-	held := loadBatch(s, src, 0)
+	held := distances(0)
 	mean := s.reduce(rest.count*rest.mean+held.sum(s.items), 0, plus[float32]) / float32(s.cols)
 	squares := s.reduce(rest.around(mean, 1)+held.squares(s, len(src), mean), 0, plus[float32])
-	scale := gpu.Rsqrt(squares/float32(s.cols) + epsilon)
+	variance := squares/float32(s.cols) + epsilon
 
-	dst = inMatrix(s, dst)
+	dst := inMatrix(s, dstRows)
+	if !trusted(variance) {
+		if s.column == 0 {
+			normExactly(epsilon, dst, src, weight, bias)
+		}
+		return
+	}
+	scale := gpu.Rsqrt(variance)
 	finish := func(b batch, at int) {
 		for i := range s.items {
 			b[i] = (b[i] - mean) * scale
@@ -111,23 +146,54 @@ func normRow[T Real](s share, epsilon float32, dst, src, weight, bias []T) {
 	}
 	finish(held, 0)
 	for at := range s.beyond(len(src)) {
-		finish(loadBatch(s, after(src, at), 0), at)
+		finish(distances(at), at)
+	}
+}
+
+// normExactly has one thread do a whole row in float64, which holds the square of any float32.
+func normExactly[T Real](epsilon float32, dst, src, weight, bias []T) {
+	var sum, squares float64
+	for _, v := range src {
+		sum += gpu.Convert[float64](v) - gpu.Convert[float64](src[0])
+	}
+	share := 1 / float64(len(src))
+	distance := func(first, v T) float64 { return gpu.Convert[float64](v) - gpu.Convert[float64](first) - sum*share }
+	for _, v := range src {
+		squares += distance(src[0], v) * distance(src[0], v)
+	}
+	scale := gpu.Rsqrt(squares*share + float64(epsilon))
+	// Backwards, since dst may be src and the first element is needed to the end.
+	for i := min(len(dst), len(src)) - 1; i >= 0; i-- {
+		v := float32(distance(src[0], src[i]) * scale)
+		if i < len(weight) {
+			v *= gpu.Convert[float32](weight[i])
+		}
+		if i < len(bias) {
+			v += gpu.Convert[float32](bias[i])
+		}
+		dst[i] = gpu.Convert[T](v)
 	}
 }
 
 //kiln:kernel
 func normChunk(row, cols int, epsilon float32, dst, src, weight, bias []float32) {
 	dst, src = dst[row*cols:][:cols], src[row*cols:][:cols]
-	mean := src[0] + rowSum(src, src[0])/float32(cols) // a plain sum would drift where the row is far from zero
-	scale := gpu.Rsqrt(rowSquares(src, mean)/float32(cols) + epsilon)
+	first := src[0]
+	mean := rowSum(src, first) / float32(cols)
+	variance := rowSquares(src, first, mean)/float32(cols) + epsilon
+	if !trusted(variance) {
+		normExactly(epsilon, dst, src, weight, bias)
+		return
+	}
+	scale := gpu.Rsqrt(variance)
 	if len(weight) == len(src) && len(bias) == len(src) {
 		for i, v := range src {
-			dst[i] = (v-mean)*scale*weight[i] + bias[i]
+			dst[i] = (v-first-mean)*scale*weight[i] + bias[i]
 		}
 		return
 	}
 	for i, v := range src {
-		dst[i] = (v - mean) * scale
+		dst[i] = (v - first - mean) * scale
 	}
 	for i, w := range weight {
 		dst[i] *= w

@@ -145,15 +145,7 @@ type tileRule struct {
 	tiles    int
 }
 
-var forcedCols int
-
-// forceTiles overrules the table with the columns of a tile, until it is given 0. It is for tests and bench/tiletable.
-func forceTiles(cols int) { forcedCols = cols }
-
 func prefersLarge(device kiln.DeviceInfo, elemSize, tiles int) bool {
-	if forcedCols != 0 {
-		return forcedCols == largeCols
-	}
 	i := slices.IndexFunc(tileTable, func(r tileRule) bool { return r.elemSize == elemSize && slices.Contains(device.Features, r.feature) })
 	return i >= 0 && tiles >= tileTable[i].tiles
 }

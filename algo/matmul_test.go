@@ -95,16 +95,15 @@ func TestMatMul(t *testing.T) {
 			{1, 1, 1, 1, 0, 0}, {1, 0, 3, 2, 0, 0}, {2, 3, 2, 0, 0, 0}, {1, 3, 1, 0, 0, 0}, {2, 131, 7, 37, 1, 0}, {2, 16, 24, 40, 8, 1},
 			{1, 5, 3, 67, 0, 6}, {1, 520, 2, 3, 0, 1}, {2, 5, 1, 1032, 0, 0}, {2, 3, 1, 6152, 0, 0}, {1, 37, 1, 24, 0, 0}, {2, 19, 1, 4097, 1, 0}, {1, 1, 37, 29, 0, 0}, {1, 1, 3, 512, 8, 1},
 		}
-		tilings := []int{0}
+		tilings := []int{smallCols}
 		if isGPU(r.dev.Info()) {
 			cases = append(cases, productCase{3, 521, 613, 263, 1, 3}, productCase{1, 2304, 768, 1000, 0, 0})
 		}
 		if slices.Contains(r.dev.Info().Features, "mma") {
 			tilings = []int{smallCols, largeCols}
 		}
-		defer forceTiles(0)
 		for _, cols := range tilings {
-			forceTiles(cols)
+			forceTiles(r, r.dev, cols)
 			for _, p := range cases {
 				checkProduct[gpu.Float16](r, p)
 				if r.fast { // software drivers take seconds to compile each
@@ -157,12 +156,11 @@ func TestMatMulInt8(t *testing.T) {
 }
 
 func TestLargeTilesLeaveVulkanOut(t *testing.T) {
-	forceTiles(largeCols)
-	defer forceTiles(0)
 	onEach(t, func(r rig) {
 		if r.dev.Info().Driver != "vulkan" {
 			r.Skip("other devices have the code")
 		}
+		forceTiles(r, r.dev, largeCols)
 		c, a := randomMatrix[float32](r, 1, 2, 2, 0, false), randomMatrix[float32](r, 1, 2, 2, 0, false)
 		if err := MatMul(r.dev, c.Matrix, a.Matrix, a.Matrix); !errors.Is(err, kiln.ErrUnsupported) || !strings.Contains(err.Error(), "48 KiB") {
 			r.Errorf("got %v, want a refusal that gives the limit", err)

@@ -75,9 +75,9 @@ func rowSum(row []float32, origin float32) (sum float32) {
 	return sum
 }
 
-// rowSquares is like rowSum, for the squared distances from mean.
-func rowSquares(row []float32, mean float32) (sum float32) {
-	square := func(v float32) float32 { return (v - mean) * (v - mean) }
+// rowSquares is like rowSum, for the squared distances from a mean that is itself measured from origin.
+func rowSquares(row []float32, origin, mean float32) (sum float32) {
+	square := func(v float32) float32 { return (v - origin - mean) * (v - origin - mean) }
 	for ; len(row) > 0; row = after(row, runLength) {
 		var a, b, c, d float32
 		run := upTo(row, runLength)

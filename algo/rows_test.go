@@ -125,7 +125,7 @@ func TestLayerNormOfALevelRow(t *testing.T) {
 		const cols, level = 5000, 1000.1
 		x := upload(r, slices.Repeat([]float32{level}, cols))
 		r.must(LayerNorm(r.dev, x, x, nil, nil, cols, 1))
-		near(r, "LayerNorm", asFloat64(download(r, x)), make([]float64, cols), level*4e-7, 1)
+		near(r, "LayerNorm", asFloat64(download(r, x)), make([]float64, cols), 0, 1)
 	})
 }
 
@@ -134,8 +134,9 @@ func plainLayerNorm[T Real](xs []T, cols int, epsilon float64) []float64 {
 	for row := range slices.Chunk(plain, cols) {
 		mean, variance := 0.0, 0.0
 		for _, v := range row {
-			mean += v / float64(cols)
+			mean += v
 		}
+		mean /= float64(cols)
 		for _, v := range row {
 			variance += (v - mean) * (v - mean) / float64(cols)
 		}

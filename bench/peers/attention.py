@@ -14,5 +14,6 @@ for dim in 64, 128:
         def attend():
             return scaled_dot_product_attention(*inputs, is_causal=causal)
 
-        with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
-            measure(f"{name} {dim}", "PyTorch flash", attend, lambda _: torch.allclose(attend()[:, :1].float(), want, atol=1e-3))
+        for peer, backend in ("cuDNN", SDPBackend.CUDNN_ATTENTION), ("PyTorch flash", SDPBackend.FLASH_ATTENTION):
+            with sdpa_kernel(backend):
+                measure(f"{name} {dim}", peer, attend, lambda _: torch.allclose(attend()[:, :1].float(), want, atol=1e-3))

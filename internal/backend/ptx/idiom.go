@@ -14,6 +14,8 @@ func (w *writer) idiom(v *ir.Value) operand {
 		return w.typed("rsqrt.approx.ftz", v.Type, w.Scalar(v.Args[0]))
 	case v.Op == ir.OpRecip && v.Type == ir.F32 && v.Flags.Has(ir.Approximate):
 		return w.typed("rcp.approx.ftz", v.Type, w.Scalar(v.Args[0]))
+	case isFlushedExp2(v):
+		return w.typed("ex2.approx.ftz", v.Type, w.Scalar(v.Args[2].Args[0]))
 	case v.Op == ir.OpOr && v.Type == ir.U32:
 		for i, left := range v.Args {
 			if right := v.Args[1-i]; left.Op == ir.OpShl && right.Op == ir.OpShr && rotates(left.Args[1], right.Args[1]) {
@@ -28,6 +30,16 @@ func (w *writer) idiom(v *ir.Value) operand {
 		}
 	}
 	return ""
+}
+
+// isFlushedExp2 reports whether v is 0 if x < -126, and otherwise 2 to the float32 x.
+func isFlushedExp2(v *ir.Value) bool {
+	if v.Op != ir.OpSelect || v.Type != ir.F32 {
+		return false
+	}
+	is := func(x *ir.Value, n float32) bool { return x.Op == ir.OpConst && x.Imm == uint64(math.Float32bits(n)) }
+	below, zero, power := v.Args[0], v.Args[1], v.Args[2]
+	return below.Op == ir.OpLt && power.Op == ir.OpExp2 && below.Args[0] == power.Args[0] && is(below.Args[1], -126) && is(zero, 0)
 }
 
 // rotates reports whether two shifts of a word are by constants that add up to its width.
