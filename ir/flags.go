@@ -20,6 +20,8 @@ const (
 	Approximate
 	// Cold is for a check in code that runs only when a guard has failed.
 	Cold
+	// NoDenormals is for an atomic addition of a float so large that flushing denormals cannot change the sum.
+	NoDenormals
 )
 
 // flagTable has a row for each flag, in the order of their bits.
@@ -33,6 +35,7 @@ var flagTable = [...]struct {
 	{"sharedonly", OpBarrier},
 	{"approximate", OpRecip},
 	{"cold", OpCheck},
+	{"nodenormals", OpAtomicAdd},
 }
 
 // Has reports whether any of the wanted flags is set.

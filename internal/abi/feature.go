@@ -33,6 +33,13 @@ const (
 	FeatureMatrixExtended  = "matrix-extended"  // cooperative matrices can be reduced, and change their use
 	FeatureMMA             = "mma"              // PTX for sm_80: mma and asynchronous copies
 	FeatureWGMMA           = "wgmma"            // PTX for sm_90a
+	FeatureOrderedGroups   = "ordered-groups"   // Vulkan: groups start in order, and one that has started keeps running
+)
+
+// Quirks are listed among a device's features. Each is something that the compiler must work round.
+const (
+	QuirkLoopLimit  = "quirk-loop-limit"  // a thread's loops stop after 65,535 rounds in all
+	QuirkFoldsZeros = "quirk-folds-zeros" // arithmetic with a constant zero loses signs and NaN
 )
 
 // MatrixFeature names the cooperative matrices with which a subgroup adds products of "f16" or "bf16" to a

@@ -63,6 +63,12 @@ func PieceType(v *ir.Value) ir.Type {
 // only the host reads what they guard, and only after the launch.
 func IsStatus(r *lower.Result, m *ir.Memory) bool { return m == r.Gate || m == r.Report }
 
+// AddWouldFlush reports whether a GPU's own instruction would lose a denormal that the atomic addition v must keep.
+// NVIDIA's does so for float32 in a buffer, whatever the rest of the kernel does.
+func AddWouldFlush(k *ir.Kernel, v *ir.Value) bool {
+	return v.Type == ir.F32 && v.Mem.Space == ir.Buffer && !k.FastMath && !v.Flags.Has(ir.NoDenormals)
+}
+
 // IsSmallFloat reports whether t's lanes are floats of under 32 bits.
 func IsSmallFloat(t ir.Type) bool { return t.IsFloat() && t.Bits() < 32 }
 

@@ -26,6 +26,8 @@ func (w *writer) convert(x operand, from, to ir.Type) operand {
 	switch {
 	case to == ir.F16:
 		return w.fromHalf(w.def(half, "cvt.rn.f16"+suffix(from), x))
+	case to == ir.BF16:
+		return w.fromHalf(w.def(half, "cvt.rn.bf16.f32", x))
 	case from == ir.F32 && to == ir.F64:
 		return w.def(double, "cvt"+types, x)
 	case to.IsFloat():

@@ -5,6 +5,12 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
+// native leaves out of the oldest cards' instructions the rounding to bfloat16, which came with sm_80.
+func (g *generation) native(k *ir.Kernel, v *ir.Value) bool {
+	roundsToBFloat16 := v.Op == ir.OpConvert && v.Type.Scalar() == ir.BF16
+	return native(k, v) && !(roundsToBFloat16 && g == &oldest)
+}
+
 // native reports whether the writer translates v to what the IR says of it.
 func native(k *ir.Kernel, v *ir.Value) bool {
 	t := backend.DataType(v).Scalar()
@@ -13,6 +19,8 @@ func native(k *ir.Kernel, v *ir.Value) bool {
 		return true
 	case ir.OpConvert:
 		return nativeConversion(t, v.Type.Scalar())
+	case ir.OpAtomicAdd:
+		return !backend.AddWouldFlush(k, v)
 	case ir.OpAtomicMin, ir.OpAtomicMax:
 		return t.IsInt()
 	case ir.OpSubgroupSum, ir.OpSubgroupMin, ir.OpSubgroupMax, ir.OpSubgroupPrefixSum:
@@ -33,13 +41,15 @@ func native(k *ir.Kernel, v *ir.Value) bool {
 	return !v.Op.Lanewise() || !backend.IsSmallFloat(t)
 }
 
-// nativeConversion leaves out bfloat16 and float8, which came after sm_75.
+// nativeConversion leaves out float8, and the widening of bfloat16, which is only a shift.
 func nativeConversion(from, to ir.Type) bool {
 	switch {
 	case from == to:
 		return true
 	case from == ir.F16:
 		return !backend.IsSmallFloat(to)
+	case to == ir.BF16:
+		return from == ir.F32
 	case to == ir.F16:
 		return from == ir.F32 || from == ir.F64
 	}

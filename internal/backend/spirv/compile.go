@@ -23,7 +23,8 @@ type Options struct {
 	// Some drivers copy those for each thread, and take minutes to compile a long one.
 	TableLimit int
 
-	unit tiles.Unit
+	unit      tiles.Unit
+	noFloat64 bool // the device is known to lack it
 }
 
 func (o *Options) has(feature string) bool { return slices.Contains(o.Features, feature) }
@@ -43,7 +44,11 @@ type Module struct {
 
 // Compile lowers and translates a verified kernel.
 func Compile(k *ir.Kernel, opts Options) (*Module, error) {
-	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Unit: opts.unit, Native: opts.native})
+	target := lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Unit: opts.unit, Native: opts.native}
+	if opts.has(abi.QuirkLoopLimit) {
+		target.LoopLimit = "this driver, lavapipe before Mesa 25, stops a thread's loops after 65,535 rounds in all; use a newer one, or the cpu device"
+	}
+	lowered, err := lower.Kernel(k, target)
 	if err != nil {
 		return nil, err
 	}

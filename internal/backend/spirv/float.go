@@ -66,6 +66,10 @@ func (w *writer) floatOperator(op ir.Op, t ir.Type, args []id) id {
 // floatInstruction is the device's own form of op.
 func (w *writer) floatInstruction(op ir.Op, t ir.Type, args ...id) id {
 	for i, x := range args {
+		if w.opts.has(abi.QuirkFoldsZeros) && !op.Compares() && !w.kernel.FastMath {
+			// Any operand may turn out to be a constant once the driver has unrolled loops.
+			x = w.retype(w.opaque(w.retype(x, t, t.Unsigned()), t.Unsigned()), t.Unsigned(), t)
+		}
 		args[i] = w.asFloat(x, t)
 	}
 	if op.Compares() {

@@ -1,6 +1,10 @@
 package emulate
 
-import "github.com/gokiln/kiln/ir"
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+)
 
 // storedAs returns the integers that stand for bools and optional floats in memory.
 func storedAs(t ir.Type) ir.Type {
@@ -37,23 +41,40 @@ var atomicOperators = map[ir.Op]ir.Op{
 	ir.OpAtomicAnd: ir.OpAnd, ir.OpAtomicOr: ir.OpOr, ir.OpAtomicXor: ir.OpXor,
 }
 
-// atomic retries a compare-and-swap. It compares bits, or a NaN would make it spin.
 func (b *builder) atomic(v *ir.Value, t ir.Type) num {
-	word := t.Unsigned()
-	op, computes := atomicOperators[v.Op]
+	_, computes := atomicOperators[v.Op]
 	switch {
-	case !computes && t != word:
+	case !computes && t != t.Unsigned():
 		return b.accessBits(v, t)
 	case !computes:
 		return num{}
 	}
+	flushing := *v
+	flushing.Flags = ir.NoDenormals
+	if v.Op != ir.OpAtomicAdd || t != ir.F32 || !b.native(b.kernel, &flushing) {
+		return b.retried(v, t, false)
+	}
+	// The target's own addition flushes denormals. An operand of 2^-101 or more is a multiple of 2^-124:
+	// a denormal is less than half of its last place, and no sum with it can be one.
+	tiny := b.num(v.Args[1]).abs().lt(b.num(b.Float(t, 0x1p-101)))
+	flushing.Args = slices.Clone(v.Args)
+	return tiny.either(func() num { return b.retried(v, t, true) }, func() num { return b.num(b.Emit(flushing)) })
+}
+
+// retried repeats a compare-and-swap. It compares bits, or a NaN would make it spin.
+// Where most operands are zeros, a look comes first, since threads that write nothing need not contend.
+func (b *builder) retried(v *ir.Value, t ir.Type, looksFirst bool) num {
 	access := func(op ir.Op, ordering uint64, operands ...num) num {
 		args := append([]*ir.Value{v.Args[0]}, values(operands...)...)
-		return b.num(b.Emit(ir.Value{Op: op, Type: word, Mem: v.Mem, Scale: v.Scale, Offset: v.Offset, Imm: ordering, Args: args}))
+		return b.num(b.Emit(ir.Value{Op: op, Type: t.Unsigned(), Mem: v.Mem, Scale: v.Scale, Offset: v.Offset, Imm: ordering, Args: args}))
 	}
 	return b.loop([]num{access(ir.OpAtomicLoad, ir.Relaxed)}, func(carried []num) []num {
 		expected := carried[0]
-		found := access(ir.OpAtomicCAS, v.Imm, expected, expected.as(t).op(op, b.num(v.Args[1])).bits())
+		wanted := expected.as(t).op(atomicOperators[v.Op], b.num(v.Args[1])).bits()
+		if looksFirst && v.Imm == ir.Relaxed {
+			b.exitIf(wanted.eq(expected), expected)
+		}
+		found := access(ir.OpAtomicCAS, v.Imm, expected, wanted)
 		b.exitIf(found.eq(expected), found)
 		return []num{found}
 	})[0].as(t)

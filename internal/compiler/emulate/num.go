@@ -125,6 +125,18 @@ func (cond num) branch(then func() []num, unchanged ...num) []num {
 	return results
 }
 
+// either returns the value of then where cond holds, and elsewhere that of otherwise.
+func (cond num) either(then, otherwise func() num) num {
+	b := cond.b
+	v := b.Emit(ir.Value{Op: ir.OpIf, Args: values(cond)})
+	for _, arm := range []func() num{then, otherwise} {
+		v.Blocks = append(v.Blocks, b.block(ir.OpYield, func() []num { return []num{arm()} }))
+	}
+	result := b.owned(ir.OpResult, v, b.operands(v.Blocks[0].Terminator()))
+	v.Results = values(result...)
+	return result[0]
+}
+
 // loop carries values from first on. Each round returns the next ones, or leaves by calling
 // exitIf, with values of the same types.
 func (b *builder) loop(first []num, round func(carried []num) []num) []num {

@@ -26,6 +26,7 @@ func (l *lowering) pipeline() []pass.Pass {
 		flagged    = func(*ir.Kernel) bool { return l.flagged }
 		unflagged  = func(*ir.Kernel) bool { return !l.flagged }
 		restricted = func(*ir.Kernel) bool { return l.target.Native != nil }
+		limited    = func(*ir.Kernel) bool { return l.target.LoopLimit != "" }
 		emulated   = func(*ir.Kernel) bool { return l.emulated }
 	)
 	return []pass.Pass{
@@ -64,6 +65,7 @@ func (l *lowering) pipeline() []pass.Pass {
 		{Name: "groups", Run: l.mapToGroups},
 		{Name: "uniform", Run: l.expandUniform},
 		{Name: "polls", Run: l.addPolls},
+		{Name: "probes", Run: l.addProbes, When: limited},
 		{Name: "faults", Run: l.lowerFaults},
 		{Name: "prints", Run: l.lowerPrints},
 		{Name: "entry", Run: l.addEntry},
@@ -109,6 +111,8 @@ var order = []pass.Rule{
 	{First: "header", Then: "groups", Why: "extents and the first group are parameters in the header"},
 	{First: "fold", Then: "groups", Why: "indices and extents must be at the kernel's start"},
 	{First: "uniform", Then: "faults", Why: "failed threads must keep in step at its barriers"},
+	{First: "groups", Then: "probes", Why: "the loop over a thread's indices counts too"},
+	{First: "probes", Then: "faults", Why: "a probe ends in a check"},
 	{First: "polls", Then: "faults", Why: "a poll is a check"},
 	{First: "faults", Then: "entry", Why: "the gate's test and the zeroing come before any thread can fail"},
 	{First: "entry", Then: "emulate", Why: "lowering emits operations that a target may lack"},

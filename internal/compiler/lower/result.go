@@ -21,6 +21,8 @@ type Target struct {
 	Bindings bool
 	// Unit is what multiplies tiles. It must suit the kernel, as the zero Unit always does.
 	Unit tiles.Unit
+	// LoopLimit, unless it is empty, is the text of the fault for a driver that cuts long loops short.
+	LoopLimit string
 }
 
 // A Result is a lowered kernel.

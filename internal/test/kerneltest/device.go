@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -17,6 +18,11 @@ import (
 // Devices opens every device that runs compiled kernels, those of drivers that a test has
 // registered too. The function that it returns closes them.
 func Devices() ([]Executor, func() error, error) {
+	return devicesAs(func(features []string) []string { return features })
+}
+
+// devicesAs is Devices, but compiles as if each had the features that change makes of its own.
+func devicesAs(change func(features []string) []string) ([]Executor, func() error, error) {
 	var executors []Executor
 	var opened []*host.Device
 	closeAll := func() (err error) {
@@ -36,18 +42,21 @@ func Devices() ([]Executor, func() error, error) {
 		}
 		opened = append(opened, d)
 		executors = append(executors, Executor{info.Name(), "the back end or the driver of " + info.Name(), d.Info.Lanes,
-			func(k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) { return runOn(d, k, l) }})
+			func(k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) { return runOn(d, change, k, l) }})
 	}
 	return executors, closeAll, nil
 }
 
-func runOn(d *host.Device, k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) {
+func runOn(d *host.Device, change func([]string) []string, k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) {
 	var memory host.View
 	if err := host.Upload(&memory, d, len(l.Memory), 1, l.Memory); err != nil {
 		return nil, err
 	}
 	defer host.Close(&memory)
-	compile := func(t abi.Target) (*abi.Program, error) { return target.Compile(k, t) }
+	compile := func(t abi.Target) (*abi.Program, error) {
+		t.Features = change(slices.Clone(t.Features))
+		return target.Compile(k, t)
+	}
 	call := host.Begin(host.RefTo(d.Queue), &driver.Kernel{Name: k.Name, Compile: compile}, k.Rank, l.Extent[0], l.Extent[1], l.Extent[2])
 	for i, a := range l.Args {
 		if !a.Buffer {

@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/manifest"
-	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/test/kerneltest/trial"
 	"github.com/gokiln/kiln/internal/test/metalrun"
 	"github.com/gokiln/kiln/ir"
@@ -99,9 +97,6 @@ func (m *Metal) compile(k *ir.Kernel, name string) ([]byte, *manifest.Manifest, 
 	renamed := *k
 	renamed.Name = name
 	if err := b.AddKernel(&renamed); err != nil {
-		if strings.Contains(err.Error(), "Metal has no float64") && strings.Contains(k.String(), "f64") {
-			err = fmt.Errorf("%w: %w", driver.ErrUnsupported, err)
-		}
 		return nil, nil, err
 	}
 	library, err := b.Library("")

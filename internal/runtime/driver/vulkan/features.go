@@ -104,7 +104,7 @@ func (f *features) enable(has *features, p *properties) (names []string) {
 			names = append(names, n.name)
 		}
 	}
-	names = append(names, p.features()...)
+	names = slices.Concat(names, p.features(), p.quirks())
 	slices.Sort(names)
 	return names
 }

@@ -1,0 +1,35 @@
+package vulkan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/driver/native"
+	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
+)
+
+// Values of VkDriverId. A device's name does not tell them: Mesa's NVK has NVIDIA's names too.
+const (
+	driverNVIDIA   vk.DriverId = 4
+	driverLavapipe vk.DriverId = 13
+)
+
+// quirks returns what is known of a driver that it does not say itself.
+func (p *properties) quirks() (names []string) {
+	switch p.v12.DriverID {
+	case driverNVIDIA:
+		names = append(names, abi.FeatureOrderedGroups)
+	case driverLavapipe:
+		// The bounds are the first releases that were seen to be right. One that cannot be read counts as old.
+		var major, minor int
+		fmt.Sscanf(native.GoString(&p.v12.DriverInfo[0]), "Mesa %d.%d", &major, &minor)
+		if major < 25 {
+			names = append(names, abi.QuirkLoopLimit)
+		}
+		if slices.Compare([]int{major, minor}, []int{26, 2}) < 0 {
+			names = append(names, abi.QuirkFoldsZeros)
+		}
+	}
+	return names
+}

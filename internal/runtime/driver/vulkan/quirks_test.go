@@ -1,0 +1,30 @@
+package vulkan
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
+)
+
+func TestQuirksGoByTheDriver(t *testing.T) {
+	const nvk = 24
+	for _, c := range []struct {
+		id         vk.DriverId
+		info, want string
+	}{
+		{driverNVIDIA, "580.65", "ordered-groups"},
+		{nvk, "Mesa 22.3.6", ""},
+		{driverLavapipe, "Mesa 22.3.6 (LLVM 15.0.6)", "quirk-loop-limit quirk-folds-zeros"},
+		{driverLavapipe, "Mesa 25.0.7-2~bpo12+1 (LLVM 15.0.6)", "quirk-folds-zeros"},
+		{driverLavapipe, "Mesa 26.2.3 (LLVM 23.1.1)", ""},
+		{driverLavapipe, "a build of unknown age", "quirk-loop-limit quirk-folds-zeros"},
+	} {
+		p := properties{v12: &vk.PhysicalDeviceVulkan12Properties{DriverID: c.id}}
+		copy(p.DeviceName[:], "NVIDIA GeForce RTX 3060")
+		copy(p.v12.DriverInfo[:], c.info)
+		if got := strings.Join(p.quirks(), " "); got != c.want {
+			t.Errorf("driver %d, %s: got %q, want %q", c.id, c.info, got, c.want)
+		}
+	}
+}
