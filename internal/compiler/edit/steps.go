@@ -5,7 +5,7 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// Steps returns the carried integers to which a round of a loop may add a constant, with that constant.
+// Steps returns the carried integers to which an iteration of a loop may add a constant, with that constant.
 func Steps(loop *ir.Value) map[*ir.Value]int64 {
 	steps, body := map[*ir.Value]int64{}, loop.Blocks[0]
 	for _, end := range Exits(body, ir.OpContinue) {

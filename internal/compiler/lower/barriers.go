@@ -15,36 +15,46 @@ func lightenBarriers(k *ir.Kernel) {
 	if !converges(k) {
 		return
 	}
-	const writes = edit.BufferStores | edit.Atomics
-	var contents edit.Contents
-	nearest := map[*ir.Value]bool{}
-	for _, order := range []func([]*ir.Value) iter.Seq2[int, *ir.Value]{slices.All[[]*ir.Value], slices.Backward[[]*ir.Value]} {
-		// Written says that the walk may have passed a write since a barrier. Round is the same for the ends of the loop's rounds.
-		var walk func(block *ir.Block, written, round bool) bool
-		walk = func(block *ir.Block, written, round bool) bool {
-			for _, v := range order(block.Values) {
-				switch v.Op {
-				case ir.OpBarrier:
-					nearest[v], written = nearest[v] || written, false
-				case ir.OpBreak, ir.OpContinue:
-					written = written || round
-				case ir.OpIf:
-					yes, no := walk(v.Blocks[0], written, round), walk(v.Blocks[1], written, round)
-					written = yes || no
-				case ir.OpLoop:
-					written = written || contents.Of(v).Has(writes)
-					walk(v.Blocks[0], written, written)
-				default:
-					written = written || contents.Of(v).Has(writes) && v.Mem.Space == ir.Buffer
-				}
-			}
-			return written
-		}
-		walk(k.Body, false, false)
-	}
-	for barrier, needed := range nearest {
+	s := &writeSearch{nearest: map[*ir.Value]bool{}}
+	s.order = slices.All
+	s.block(k.Body, false, false)
+	s.order = slices.Backward
+	s.block(k.Body, false, false)
+	for barrier, needed := range s.nearest {
 		if !needed {
 			barrier.Flags |= ir.SharedOnly
 		}
 	}
+}
+
+// A writeSearch walks a kernel in one direction, and finds the first barrier past each write to a buffer.
+type writeSearch struct {
+	order    func([]*ir.Value) iter.Seq2[int, *ir.Value]
+	contents edit.Contents
+	nearest  map[*ir.Value]bool // has every barrier
+}
+
+// block returns whether the walk may have passed a write since a barrier. Written is the same for
+// the block's start, and inLoop for the start and the end of an iteration of the loop around it.
+func (s *writeSearch) block(block *ir.Block, written, inLoop bool) bool {
+	const writes = edit.BufferStores | edit.Atomics
+	for _, v := range s.order(block.Values) {
+		switch v.Op {
+		case ir.OpBarrier:
+			s.nearest[v] = s.nearest[v] || written
+			written = false
+		case ir.OpBreak, ir.OpContinue:
+			written = written || inLoop
+		case ir.OpIf:
+			yes := s.block(v.Blocks[0], written, inLoop)
+			no := s.block(v.Blocks[1], written, inLoop)
+			written = yes || no
+		case ir.OpLoop:
+			written = written || s.contents.Of(v).Has(writes)
+			s.block(v.Blocks[0], written, written)
+		default:
+			written = written || s.contents.Of(v).Has(writes) && v.Mem.Space == ir.Buffer
+		}
+	}
+	return written
 }

@@ -10,7 +10,7 @@ import (
 
 // A thread whose check fails cannot return while others will wait for it at a barrier or a
 // subgroup operation. It sets a variable, and from then on runs only the kernel's skeleton: those
-// operations, the conditionals and loops that lead to them or round them, and the steady values,
+// operations, the conditionals and loops that lead to them or past them, and the steady values,
 // which are computed without touching memory. Everything else is guarded by the variable.
 //
 // At the next barrier the group agrees that a thread has failed, and returns together, so no thread
@@ -29,8 +29,8 @@ func (h health) or(other health) health {
 	return health{h.doubt || other.doubt, h.split || other.split, h.bare || other.bare}
 }
 
-// A round is a loop of the skeleton.
-type round struct {
+// A skeletonLoop is a loop of the skeleton.
+type skeletonLoop struct {
 	level uniform.Level // how many threads must stay together in it
 	exit  health        // over its breaks
 }
@@ -88,7 +88,8 @@ func (s *skeleton) survey(block *ir.Block, loop uniform.Level) {
 		default:
 			if s.holds(v) {
 				level, inner := s.level(v, loop), loop
-				if s.levels[v] = level; v.Op == ir.OpLoop {
+				s.levels[v] = level
+				if v.Op == ir.OpLoop {
 					inner = level
 				}
 				for _, block := range v.Blocks {
@@ -128,7 +129,7 @@ func (s *skeleton) level(v *ir.Value, loop uniform.Level) uniform.Level {
 	}
 }
 
-func (s *skeleton) block(block *ir.Block, loop *round) {
+func (s *skeleton) block(block *ir.Block, loop *skeletonLoop) {
 	b := &ir.Builder{Kernel: s.Kernel, Block: block}
 	returns := block.Terminator().Op == ir.OpReturn
 	values := edit.Take(block)
@@ -207,7 +208,7 @@ func (s *skeleton) guard(b *ir.Builder, run []*ir.Value) {
 	}
 }
 
-func (s *skeleton) step(b *ir.Builder, v *ir.Value, loop *round) {
+func (s *skeleton) step(b *ir.Builder, v *ir.Value, loop *skeletonLoop) {
 	switch {
 	case v.Op == ir.OpBarrier && s.doubt:
 		s.agree(b)
@@ -224,7 +225,7 @@ func (s *skeleton) step(b *ir.Builder, v *ir.Value, loop *round) {
 	edit.Append(b, v)
 }
 
-func (s *skeleton) conditional(b *ir.Builder, v *ir.Value, loop *round) {
+func (s *skeleton) conditional(b *ir.Builder, v *ir.Value, loop *skeletonLoop) {
 	if s.doubt && s.unsteady.Marked(v.Args[0]) {
 		switch s.levels[v] {
 		case uniform.Group:
@@ -237,7 +238,8 @@ func (s *skeleton) conditional(b *ir.Builder, v *ir.Value, loop *round) {
 	before, after := s.health, health{}
 	for _, arm := range v.Blocks {
 		s.health = before
-		if s.block(arm, loop); edit.Yields(arm) {
+		s.block(arm, loop)
+		if edit.Yields(arm) {
 			after = after.or(s.health)
 		}
 	}
@@ -245,7 +247,7 @@ func (s *skeleton) conditional(b *ir.Builder, v *ir.Value, loop *round) {
 }
 
 func (s *skeleton) loop(b *ir.Builder, v *ir.Value) {
-	r := &round{level: s.levels[v]}
+	r := &skeletonLoop{level: s.levels[v]}
 	body := v.Blocks[0]
 	checks := s.contents.Of(v).Has(edit.Checks)
 	head := &ir.Builder{Kernel: b.Kernel, Block: &ir.Block{}, Pos: v.Pos}
@@ -255,9 +257,9 @@ func (s *skeleton) loop(b *ir.Builder, v *ir.Value) {
 		}
 		if checks {
 			s.clearFlags(b)
-			everyRound, last := s.barriers(body)
+			everyIteration, last := s.barriers(body)
 			s.doubt, s.split = !last, !last
-			if !everyRound {
+			if !everyIteration {
 				s.agree(head)
 			}
 		}
@@ -278,17 +280,17 @@ func (s *skeleton) loop(b *ir.Builder, v *ir.Value) {
 	s.health = r.exit
 }
 
-// barriers reports whether every full round of a loop passes a barrier, and whether it passes one after its last check.
-func (s *skeleton) barriers(body *ir.Block) (everyRound, last bool) {
+// barriers reports whether every full iteration of a loop passes a barrier, and whether it passes one after its last check.
+func (s *skeleton) barriers(body *ir.Block) (everyIteration, last bool) {
 	firstContinue := slices.IndexFunc(body.Values, func(v *ir.Value) bool { return s.contents.Of(v).Has(edit.Continues) })
 	for i, v := range body.Values {
 		if v.Op == ir.OpBarrier && i < firstContinue {
-			everyRound, last = true, true
+			everyIteration, last = true, true
 		} else if s.contents.Of(v).Has(edit.Checks) {
 			last = false
 		}
 	}
-	return everyRound, last
+	return everyIteration, last
 }
 
 func (s *skeleton) clearFlags(b *ir.Builder) {

@@ -9,8 +9,8 @@ import (
 
 // The groups of element kernels by rank: for one index a thread, and for several.
 var (
-	groupSizes     = [4][3]int{1: {256, 1, 1}, 2: {32, 8, 1}, 3: {32, 4, 2}}
-	tileGroupSizes = [4][3]int{1: {256, 1, 1}, 2: {64, 2, 1}, 3: {64, 2, 1}}
+	groupSizes       = [4][3]int{1: {256, 1, 1}, 2: {32, 8, 1}, 3: {32, 4, 2}}
+	coarseGroupSizes = [4][3]int{1: {256, 1, 1}, 2: {64, 2, 1}, 3: {64, 2, 1}}
 )
 
 // patch is the group of a kernel of rank 2 that only computes. A subgroup's indices lie closer together
@@ -70,7 +70,7 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 	parts := l.split(edit.Take(k.Body))
 	hot := findPath(parts.fast, parts.start)
 	if parts.guard != nil && hot != nil && !edit.Summarize(parts.general...).Has(edit.Loops) {
-		k.Group, m.copies, m.step = tileGroupSizes[m.rank], hot.copies(), tileGroupSizes[1][0]
+		k.Group, m.copies, m.step = coarseGroupSizes[m.rank], hot.copies(), coarseGroupSizes[1][0]
 		if m.rank > 1 {
 			m.axis, m.step = 1, 1
 		}
@@ -94,9 +94,9 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 			if m.copies == 1 {
 				m.one(b, first, parts.fast)
 			} else {
-				// Testing the first index too shows the optimiser that the others do not wrap round.
+				// Testing the first index too shows the optimiser that the others do not wrap around.
 				last := m.nth(b, first, b.Int(ir.U32, int64(m.copies-1)))
-				b.If(b.And(m.inside(b, first), m.inside(b, last)), func() { m.tile(b, first, hot) }, nil)
+				b.If(b.And(m.inside(b, first), m.inside(b, last)), func() { m.interleave(b, first, hot) }, nil)
 			}
 		}, nil)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/abi/params"
-	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -55,30 +54,4 @@ func word(b *ir.Builder, op ir.Op, m *ir.Memory, offset int64, operands ...*ir.V
 		v.Imm = ir.Relaxed
 	}
 	return b.Emit(v)
-}
-
-// gateClosed emits whether the launch must do nothing.
-//
-// A plain load is enough for what earlier launches wrote, and unlike an atomic one it is served
-// by the nearest cache. Either answer will do for a fault in this launch.
-func (l *lowering) gateClosed(b *ir.Builder) *ir.Value {
-	owner, zero := word(b, ir.OpLoad, l.Gate, abi.GateOwner), b.Int(ir.U32, 0)
-	closed := b.Ne(owner, zero)
-	if l.element {
-		return closed
-	}
-	sealed := b.Ne(word(b, ir.OpLoad, l.Gate, abi.GateSealed), zero)
-	return b.Or(b.And(closed, b.Ne(owner, l.launch)), sealed)
-}
-
-// addEntry starts a group kernel with the test of the gate, and the zeroing of shared memory.
-func (l *lowering) addEntry(k *ir.Kernel) {
-	if l.element {
-		return
-	}
-	body := *k.Body
-	edit.Prepend(k, func(b *ir.Builder) {
-		b.If(l.gateClosed(b), b.Return, nil)
-		l.zeroShared(b, &body)
-	})
 }

@@ -131,7 +131,7 @@ func TestGroupPositionsUniformAndZeroing(t *testing.T) {
 	}
 }
 
-func TestTilesLoadBeforeTheyStore(t *testing.T) {
+func TestIndicesLoadBeforeTheyStore(t *testing.T) {
 	r := mustLower(t, counter(t, 1))
 	var order []ir.Op
 	for v := range r.Kernel.Body.All() {
@@ -139,8 +139,8 @@ func TestTilesLoadBeforeTheyStore(t *testing.T) {
 			order = append(order, v.Op)
 		}
 	}
-	want := slices.Concat(slices.Repeat([]ir.Op{ir.OpLoad}, tileCopies), slices.Repeat([]ir.Op{ir.OpStore}, tileCopies))
-	if !slices.Equal(order, want) || r.Program.Tile[0] != tileCopies*r.Program.Group[0] {
+	want := slices.Concat(slices.Repeat([]ir.Op{ir.OpLoad}, coarsening), slices.Repeat([]ir.Op{ir.OpStore}, coarsening))
+	if !slices.Equal(order, want) || r.Program.Tile[0] != coarsening*r.Program.Group[0] {
 		t.Errorf("the accesses with narrow indices are %v:\n%v", order, r.Kernel)
 	}
 }

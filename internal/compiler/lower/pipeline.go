@@ -103,7 +103,7 @@ var order = []pass.Rule{
 	{First: "version-loops", Then: "unroll-partly", Why: "only a load that is known to be in range may move ahead"},
 	{First: "induction", Then: "narrow", NotBetween: []string{"tighten", "unroll-partly"}, Why: "the intervals belong to the loops as they were"},
 	{First: "unroll-partly", Then: "dead-stores", Why: "the stores of neighbouring iterations must be in one block"},
-	{First: "unroll-partly", Then: "wrapping", Why: "the new loops may wrap round too"},
+	{First: "unroll-partly", Then: "wrapping", Why: "the new loops may wrap around too"},
 	{First: "narrow", Then: "divide", Why: "a 32-bit division needs a shorter reciprocal, or none"},
 	{First: "version", Then: "vectorize", Why: "the guard establishes alignment"},
 	{First: "uninitialized", Then: "faults", Why: "which thread stores where is no longer plain once failed threads skip code"},

@@ -102,7 +102,7 @@ func (l *lowering) lowerPrints(k *ir.Kernel) {
 		}
 		size, room := int64(4*len(words)), b.Int(ir.U32, abi.LogSize)
 		dropped := func() { word(b, ir.OpStore, l.Report, abi.ReportLogFull, b.Int(ir.U32, 1)) }
-		// Looking first keeps the length from wrapping round, however much is printed.
+		// Looking first keeps the length from wrapping around, however much is printed.
 		b.If(b.Lt(word(b, ir.OpAtomicLoad, l.Gate, abi.GateLogLength), room), func() {
 			at := word(b, ir.OpAtomicAdd, l.Gate, abi.GateLogLength, b.Int(ir.U32, size))
 			b.If(b.Le(b.Add(at, b.Int(ir.U32, size)), room), func() {

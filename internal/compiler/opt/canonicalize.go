@@ -8,8 +8,8 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// CanonicalizeCounters makes a loop that steps its counter before it does anything else, as Go's range over a
-// slice does, carry the stepped value. Devices' compilers then know it for a counted loop.
+// CanonicalizeCounters makes a loop that steps its counter before it does anything else, as Go's
+// range over a slice does, carry the stepped value. Devices' compilers then know it for a counted loop.
 func CanonicalizeCounters(k *ir.Kernel) {
 	var replaced edit.Replacements
 	defer replaced.Release()

@@ -8,7 +8,7 @@ import (
 )
 
 // RemoveDeadStores drops each store whose place the next store reaches too, with nothing between that could see it.
-// A sum that a stretched loop keeps in a slice is then stored once for all its rounds.
+// A sum that a partly unrolled loop keeps in a slice is then stored once for all its iterations.
 func RemoveDeadStores(k *ir.Kernel) {
 	var walk func(block *ir.Block)
 	walk = func(block *ir.Block) {

@@ -56,7 +56,7 @@ func ReduceDivision(k *ir.Kernel) {
 	replaced.Block(k.Body)
 }
 
-// byShift divides an i64 by a power of two. A shift rounds down, so a negative number is raised first.
+// byShift divides an i64 by a power of two. A shift goes towards minus infinity, so a negative number is raised first.
 func byShift(b *ir.Builder, v *ir.Value) *ir.Value {
 	x, n := v.Args[0], int64(v.Args[1].Imm)
 	raised := b.Add(x, b.And(b.Op(ir.OpShr, x, b.Int(ir.I64, 63)), b.Int(ir.I64, n-1)))
@@ -82,7 +82,8 @@ func byReciprocal(b, outside *ir.Builder, v *ir.Value) *ir.Value {
 	if v.Op == ir.OpDiv {
 		result, sign = b.Select(exact, quotient, b.Add(quotient, b.Int(u, 1))), b.Op(ir.OpXor, x, d)
 	}
-	if result = b.Convert(t, result); t.IsSigned() {
+	result = b.Convert(t, result)
+	if t.IsSigned() {
 		result = b.Select(b.Lt(sign, b.Int(t, 0)), b.Op(ir.OpNeg, result), result)
 	}
 	return result

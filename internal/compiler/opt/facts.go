@@ -1,12 +1,18 @@
 package opt
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
+
+// A condition narrows the bounds of the values in it, for as long as the walk is in its arm. In
+//
+// 	if x > 0 && x < w-1 { ... in[y*w+x+1] ... }
+//
+// x lies from 1 to min(W-1, w-2), where W is the extent. Without that fact the guard would ask for one element
+// more than the kernel reads. Each fact is logged, so that leaving the arm can undo it.
 
 // A fact is a change to what a prover knows of a value, from a condition on the way.
 type fact struct {
@@ -29,7 +35,7 @@ func (f fact) bearsOn(b bound) bool {
 
 type memoized struct {
 	bound
-	era int
+	generation int
 }
 
 type scope struct {
@@ -48,7 +54,7 @@ func (p *prover) close(s scope) {
 		}
 	}
 	p.learnt, p.context = p.learnt[:s.facts], s.context
-	p.era++
+	p.generation++
 }
 
 // maxRecent is how many facts are searched.
@@ -66,7 +72,7 @@ func (p *prover) leaving(b bound, s scope) bound {
 	return b
 }
 
-// source returns the bit that stands for a value that varies. Bits come round again, which costs only precision.
+// source returns the bit that stands for a value that varies. Bits are used again, which costs only precision.
 func (p *prover) source(v *ir.Value) uint64 {
 	if p.sources[v] == 0 {
 		p.sources[v] = 1 << (len(p.sources) % 64)
@@ -79,7 +85,8 @@ func (p *prover) learn(cond *ir.Value, truth bool, depth int) {
 	switch {
 	case depth == 0:
 	case p.invariant(cond):
-		if cond = p.materialize(cond); !truth {
+		cond = p.materialize(cond)
+		if !truth {
 			cond = p.op(ir.OpNot, cond)
 		}
 		if p.context != nil {
@@ -99,12 +106,12 @@ func (p *prover) learn(cond *ir.Value, truth bool, depth int) {
 		p.learnEqual(cond.Args[0], cond.Args[1], truth)
 		p.learnEqual(cond.Args[1], cond.Args[0], truth)
 	default:
-		p.doubt(cond, depth)
+		p.noteUnknown(cond, depth)
 	}
 }
 
-// doubt notes the comparisons in a condition from which nothing certain follows.
-func (p *prover) doubt(cond *ir.Value, depth int) {
+// noteUnknown notes the comparisons in a condition from which nothing certain follows.
+func (p *prover) noteUnknown(cond *ir.Value, depth int) {
 	switch {
 	case depth == 0:
 	case cond.Op.Compares():
@@ -113,7 +120,7 @@ func (p *prover) doubt(cond *ir.Value, depth int) {
 		p.learnt = append(p.learnt, fact{sources: p.tested[cond.Owner]})
 	case cond.Op.Lanewise():
 		for _, arg := range cond.Args {
-			p.doubt(arg, depth-1)
+			p.noteUnknown(arg, depth-1)
 		}
 	}
 }
@@ -142,6 +149,7 @@ func (p *prover) learnOrder(low *ir.Value, gap int64, high *ir.Value) {
 	}
 }
 
+// learnEqual takes in that v is, or is not, equal to other. With x from 0 to n, x != 0 raises the lower end to 1.
 func (p *prover) learnEqual(v, other *ir.Value, equal bool) {
 	b, o := p.evaluate(v), p.evaluate(other)
 	switch {
@@ -156,11 +164,12 @@ func (p *prover) learnEqual(v, other *ir.Value, equal bool) {
 }
 
 // restrict narrows what is known of v by limits that come from a comparison with other.
+// The fact goes to the simplest value that it can: x+1 < n is kept as x < n-1, which serves x-1 too.
 func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 	if limits.lo == nil && limits.hi == nil || limits.needs.has(impossible) || p.invariant(v) {
 		return
 	}
-	if v.Op == ir.OpConvert && scalarInt(v.Args[0].Type) && spanOf(v.Args[0].Type).within(spanOf(v.Type)) {
+	if v.Op == ir.OpConvert && scalarInt(v.Args[0].Type) && intervalOf(v.Args[0].Type).within(intervalOf(v.Type)) {
 		p.restrict(v.Args[0], limits, other)
 		if _, known := p.facts[v]; !known {
 			return
@@ -168,7 +177,7 @@ func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 	}
 	old := p.evaluate(v)
 	if x, c := linear.Split(v); c != 0 {
-		// The sum does not wrap round if its bound was worked out from the term's.
+		// The sum does not wrap around if its bound was worked out from the term's.
 		if sum := p.fitted(v.Type, p.shiftedBy(p.evaluate(x), c)); sum.full() {
 			before := p.shiftedBy(limits, -c)
 			before.needs = before.needs.and(sum.needs)
@@ -182,7 +191,8 @@ func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 	b := old.with(limits, p.either(ir.OpMax, old.lo, limits.lo), p.either(ir.OpMin, old.hi, limits.hi))
 	b.looseLo, b.looseHi = old.looseLo, old.looseHi
 	// A counter's own test says more than its bound does, and needs less arithmetic.
-	own := other != nil && (p.limits[v] == other || limits.hi != nil && limits.hi.Op == ir.OpSub && limits.hi.Args[0] == old.hi)
+	belowOld := limits.hi != nil && limits.hi.Op == ir.OpSub && limits.hi.Args[0] == old.hi
+	own := other != nil && (p.limits[v] == other || belowOld)
 	if limits.lo != nil {
 		b.looseLo = limits.looseLo && (old.looseLo || old.lo == nil)
 		if own && v.Type != ir.U64 {
@@ -197,98 +207,16 @@ func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 	}
 	b.facts |= 1 << (len(p.learnt) % 64)
 	f := fact{value: v}
-	if f.old, f.had = p.facts[v]; len(v.Args) > 0 {
+	f.old, f.had = p.facts[v]
+	if len(v.Args) > 0 {
 		f.sources, f.direct = old.sources(), old.direct
 		f.form = p.terms(v)
 	}
 	p.learnt, p.facts[v] = append(p.learnt, f), b
-	p.era++
+	p.generation++
 }
 
 func (p *prover) shiftedBy(b bound, n int64) bound {
 	b.lo, b.hi = p.calc(ir.OpAdd, b.lo, p.i64(n)), p.calc(ir.OpAdd, b.hi, p.i64(n))
 	return b
-}
-
-// roundedDown lowers an upper bound of v to a multiple of what v is a multiple of.
-func (p *prover) roundedDown(hi, v *ir.Value) *ir.Value {
-	n := p.multiple(v, 4)
-	if _, power := powerOfTwo(n); hi == nil || n == 1 {
-		return hi
-	} else if power {
-		return p.op(ir.OpAnd, hi, p.i64(-n))
-	}
-	return p.calc(ir.OpMul, p.op(ir.OpDiv, hi, p.i64(n)), p.i64(n))
-}
-
-// multiple returns a number that divides v. Where v may have wrapped round, that is a power of two.
-func (p *prover) multiple(v *ir.Value, depth int) int64 {
-	if n := p.multiples[v]; n != 0 {
-		return n
-	}
-	limit := min(v.Type.Bits()-2, 20)
-	zeros := func(arg int) int { return bits.TrailingZeros64(uint64(p.multiple(v.Args[arg], depth-1))) }
-	switch n := linear.Multiplier(v); {
-	case isConst(v):
-		return 1 << min(bits.TrailingZeros64(v.Imm), limit)
-	case depth == 0:
-	case n != 0:
-		return 1 << min(zeros(0)+bits.TrailingZeros64(uint64(n)), limit)
-	case v.Op == ir.OpMul:
-		return 1 << min(zeros(0)+zeros(1), limit)
-	case v.Op == ir.OpAdd, v.Op == ir.OpSub:
-		return 1 << min(zeros(0), zeros(1))
-	}
-	return 1
-}
-
-// count bounds a counter in all rounds of its loop.
-func (p *prover) count(c counter) {
-	if c.limit == nil || c.carried.Type.Bits() < 32 || c.next.Op != ir.OpAdd && c.next.Op != ir.OpSub {
-		return
-	}
-	p.steps = maxSteps
-	first, limit, step := p.ordered(c.first), p.ordered(c.limit), p.evaluate(c.step)
-	_, stride := linear.Split(c.next)
-	if stride != 0 {
-		step = p.between(stride, stride)
-	} else if c.next.Op == ir.OpSub {
-		step = p.negated(step)
-	}
-	_, offset := linear.Split(c.tested)
-	// A counter that falls is worked out as its negative, which rises.
-	turn := func(b bound) bound { return b }
-	if c.down {
-		turn, offset = p.negated, -offset
-	}
-	first, limit, step = turn(first), turn(limit), turn(step)
-	if !first.full() || !limit.full() || !step.full() {
-		return
-	}
-	ahead := p.between(offset, offset) // how far tested is beyond carried
-	edge := p.calc(ir.OpSub, limit.hi, p.i64(boolInt(!c.inclusive)))
-	if c.tested == c.next {
-		ahead = step
-	} else {
-		edge = p.calc(ir.OpAdd, p.calc(ir.OpSub, edge, ahead.lo), step.hi)
-	}
-	p.multiples[c.carried] = min(p.multiple(c.first, 4), p.multiple(c.step, 4))
-	p.multiples[c.carried] &= -p.multiples[c.carried]
-	if n, ok := c.first.Int(); ok && n == 0 && stride > 0 && stride < maxMultiplier {
-		p.multiples[c.carried] = stride
-	}
-	b := first.with(limit, first.lo, p.calc(ir.OpMax, first.hi, p.roundedDown(edge, c.carried)))
-	b.looseLo, b.looseHi, b.scaled = first.looseLo, limit.looseHi, limit.scaled
-	b.up, b.direct = b.up|p.source(c.carried), b.direct|p.source(c.carried)
-	b.needs = b.needs.and(step.needs, p.below(p.i64(-1), 0, step.lo))
-	// Neither the next value nor the tested one may wrap round.
-	for _, added := range []bound{step, ahead} {
-		sum := p.fitted(c.carried.Type, turn(b.with(added, p.calc(ir.OpAdd, b.lo, added.lo), p.calc(ir.OpAdd, b.hi, added.hi))))
-		if !sum.full() || c.carried.Type == ir.U64 && !p.natural(sum) {
-			delete(p.multiples, c.carried)
-			return
-		}
-		b.needs = sum.needs
-	}
-	p.facts[c.carried], p.limits[c.carried] = turn(b), c.limit
 }

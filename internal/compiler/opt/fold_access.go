@@ -62,13 +62,14 @@ func launchLoad(v *ir.Value) bool {
 }
 
 // peel moves one step of an index's arithmetic into the access, and reports whether it did.
+// With a scale of 4, the index 3*i + 2 first becomes 3*i with an offset of 8, and then i with a scale of 12.
 func (f *folder) peel(v *ir.Value) bool {
 	index := v.Args[0]
-	if !exactly(v.Scale).within(span{1, maxScale}) || !exactly(v.Offset).within(span{-maxOffset, maxOffset}) {
+	if !exactly(v.Scale).within(interval{1, maxScale}) || !exactly(v.Offset).within(interval{-maxOffset, maxOffset}) {
 		return false
 	}
 	movable := func(n int64) bool {
-		return exactly(n).within(int32Span) && exactly(v.Offset+n*v.Scale).within(span{-maxOffset, maxOffset})
+		return exactly(n).within(int32Interval) && exactly(v.Offset+n*v.Scale).within(interval{-maxOffset, maxOffset})
 	}
 	if n, ok := index.Int(); ok {
 		if movable(n) {
@@ -79,16 +80,16 @@ func (f *folder) peel(v *ir.Value) bool {
 	wide := index.Type.Bits() == 64
 	if x, c := linear.Split(index); c != 0 && movable(c) {
 		_, exact := f.exactOffset(index)
-		// The sum is in range of the memory, which may show that the other term cannot have wrapped round.
+		// The sum is in range of the memory, which may show that the other term cannot have wrapped around.
 		before, ok := f.reach(v).sub(exactly(c))
-		if wide || exact != 0 || ok && before.within(spanOf(x.Type)) {
+		if wide || exact != 0 || ok && before.within(intervalOf(x.Type)) {
 			v.Args[0], v.Offset = x, v.Offset+c*v.Scale
 			return true
 		}
 	}
 	if index.Op == ir.OpConvert {
 		x := index.Args[0]
-		if scalarInt(x.Type) && 32 <= x.Type.Bits() && x.Type.Bits() <= index.Type.Bits() && f.of(x).within(spanOf(index.Type)) {
+		if scalarInt(x.Type) && 32 <= x.Type.Bits() && x.Type.Bits() <= index.Type.Bits() && f.of(x).within(intervalOf(index.Type)) {
 			v.Args[0] = x
 			return true
 		}
@@ -96,7 +97,7 @@ func (f *folder) peel(v *ir.Value) bool {
 	form := f.multiples(index, false)
 	factor := commonFactor(form)
 	if wide && factor == 1 {
-		// Positions wrap round as 64-bit indices do, so any factor could move. But cutting an index to 32 bits is right only
+		// Positions wrap around as 64-bit indices do, so any factor could move. But cutting an index to 32 bits is right only
 		// if its scale has not brought it back into range, as an odd factor can. The size of an element is trusted not to.
 		form = f.multiples(index, true)
 		factor = gcd(commonFactor(form), max(v.Mem.Stride, 1)/gcd(max(v.Mem.Stride, 1), v.Scale)<<16)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/arith"
-	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -94,7 +93,7 @@ func (f *folder) conversion(t ir.Type, x *ir.Value) *ir.Value {
 		return nil
 	case x.Op == ir.OpBitcast && x.Type.Size() == t.Size():
 		return f.cast(ir.OpBitcast, t, x.Args[0])
-	case x.Op == ir.OpConvert && bounded(x.Args[0].Type) && (t.Bits() <= x.Type.Bits() || f.of(x.Args[0]).within(spanOf(x.Type))):
+	case x.Op == ir.OpConvert && bounded(x.Args[0].Type) && (t.Bits() <= x.Type.Bits() || f.of(x.Args[0]).within(intervalOf(x.Type))):
 		return f.convert(t, x.Args[0])
 	}
 	return nil
@@ -216,113 +215,4 @@ func constantChoice(v *ir.Value, depth int) bool {
 	}
 	x, y := v.Args[1], v.Args[2]
 	return isConst(x) && (isConst(y) || constantChoice(y, depth-1)) || isConst(y) && constantChoice(x, depth-1)
-}
-
-// integer simplifies an operator of two integers or two bools.
-func (f *folder) integer(op ir.Op, x, y *ir.Value) *ir.Value {
-	t := x.Type
-	if isConst(y) {
-		if simpler := f.withConstant(op, x, y); simpler != nil {
-			return simpler
-		}
-	}
-	switch op {
-	case ir.OpAdd, ir.OpSub:
-		return f.sum(op, x, y)
-	case ir.OpAnd, ir.OpOr:
-		if x == y {
-			return x
-		}
-	case ir.OpXor:
-		if x == y {
-			return f.int(t, 0)
-		}
-	case ir.OpMin, ir.OpMax:
-		if over, known := f.decide(ir.OpLt, y, x); known && over == (op == ir.OpMax) {
-			return x
-		} else if under, alsoKnown := f.decide(ir.OpLt, x, y); known || alsoKnown && under == (op == ir.OpMax) {
-			return y
-		} else if alsoKnown {
-			return x
-		}
-	case ir.OpDiv, ir.OpRem:
-		if below, _ := f.decide(ir.OpLt, x, y); below && f.of(x).lo >= 0 && op == ir.OpRem {
-			return x
-		}
-	}
-	return nil
-}
-
-func (f *folder) sum(op ir.Op, x, y *ir.Value) *ir.Value {
-	if isConst(y) {
-		return nil
-	}
-	p, c := linear.Split(x)
-	q, d := linear.Split(y)
-	switch {
-	case op == ir.OpAdd && (c != 0 || d != 0):
-		return f.plus(f.op(op, p, q), c+d)
-	case c != 0 || d != 0:
-		return f.plus(f.op(op, p, q), c-d)
-	case op == ir.OpAdd && y.Op == ir.OpSub && y.Args[1] == x:
-		return y.Args[0]
-	case op == ir.OpAdd && x.Op == ir.OpSub && x.Args[1] == y:
-		return x.Args[0]
-	case op == ir.OpAdd:
-	case x == y:
-		return f.int(x.Type, 0)
-	case x.Op == ir.OpMul && y.Op == ir.OpMul:
-		if n, rows := rowsBetween(x, y); n != nil {
-			return f.op(ir.OpMul, n, f.int(n.Type, rows))
-		}
-	case x.Op == ir.OpAdd && x.Args[0] == y:
-		return x.Args[1]
-	case x.Op == ir.OpAdd && x.Args[1] == y:
-		return x.Args[0]
-	}
-	return nil
-}
-
-// rowsBetween returns n and c if end is (i+c)*n and start is i*n, as when rows are sliced from a matrix.
-func rowsBetween(end, start *ir.Value) (*ir.Value, int64) {
-	if end.Op != ir.OpMul || start.Op != ir.OpMul {
-		return nil, 0
-	}
-	for i, n := range end.Args {
-		base, c := linear.Split(end.Args[1-i])
-		if j := slices.Index(start.Args, n); j >= 0 {
-			if other, d := linear.Split(start.Args[1-j]); other == base {
-				return n, c - d
-			}
-		}
-	}
-	return nil, 0
-}
-
-func (f *folder) withConstant(op ir.Op, x, y *ir.Value) *ir.Value {
-	t, s, n := x.Type, f.of(x), f.of(y).lo
-	ones := y == f.int(t, -1)
-	log, power := powerOfTwo(n)
-	base, c := linear.Split(x)
-	switch {
-	case n == 0 && slices.Contains([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpOr, ir.OpXor, ir.OpShl, ir.OpShr}, op),
-		n == 1 && (op == ir.OpMul || op == ir.OpDiv),
-		op == ir.OpAnd && (ones || s.lo >= 0 && filled(s.hi)&^n == 0):
-		return x
-	case n == 0 && (op == ir.OpMul || op == ir.OpAnd), ones && op == ir.OpOr:
-		return y
-	case ones && op == ir.OpXor:
-		return f.op(ir.OpNot, x)
-	case op == ir.OpSub:
-		return f.plus(x, -n)
-	case x.Op == op && isConst(x.Args[1]) && slices.Contains([]ir.Op{ir.OpAdd, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor}, op):
-		return f.op(op, x.Args[0], f.op(op, x.Args[1], y))
-	case c != 0 && (op == ir.OpMul || op == ir.OpShl && exactly(c).within(span{-maxOffset, maxOffset})): // not in a hash, where it would spoil a rotation
-		return f.op(ir.OpAdd, f.op(op, base, y), f.op(op, x.Args[1], y))
-	case power && op == ir.OpDiv && (s.lo >= 0 || !t.IsSigned()):
-		return f.op(ir.OpShr, x, f.int(t, log))
-	case power && op == ir.OpRem && (s.lo >= 0 || !t.IsSigned()):
-		return f.op(ir.OpAnd, x, f.int(t, n-1))
-	}
-	return nil
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// Hoist moves out of each loop what is the same in every round, from the top level of its body.
-// Loads and checks move only if the first round is sure to reach them with nothing seen to happen.
+// Hoist moves loop-invariant code out of each loop, from the top level of its body.
+// Loads and checks move only if the first iteration is sure to reach them with nothing seen to happen.
 func Hoist(k *ir.Kernel) {
 	var contents edit.Contents
 	inside := edit.NewTable[*ir.Value](k) // the loop that a value was last seen to stay in
@@ -38,44 +38,6 @@ func Hoist(k *ir.Kernel) {
 			}
 		}
 		return loop
-	})
-}
-
-// maxLifted is the size of the largest conditional that gives up its indices.
-const maxLifted = 24
-
-// SpeculateIndices moves the arithmetic of positions out of small conditionals that load, such as the taps of a stencil
-// near a border. The taps can then share it, and loops can hoist it.
-func (o *Optimizer) SpeculateIndices(k *ir.Kernel) {
-	var contents edit.Contents
-	var walk func(block *ir.Block)
-	walk = func(block *ir.Block) {
-		if o.Fallbacks[block] {
-			return
-		}
-		b := &ir.Builder{Kernel: k, Block: block}
-		for _, v := range edit.Take(block) {
-			inside := contents.Of(v)
-			for _, arm := range v.Blocks {
-				if walk(arm); v.Op == ir.OpIf && inside.Effects == edit.Loads && inside.Size <= maxLifted {
-					liftFrom(b, arm)
-				}
-			}
-			edit.Append(b, v)
-		}
-	}
-	walk(k.Body)
-}
-
-func liftFrom(b *ir.Builder, arm *ir.Block) {
-	stays := map[*ir.Value]bool{}
-	arm.Values = slices.DeleteFunc(arm.Values, func(v *ir.Value) bool {
-		stays[v] = !scalarInt(v.Type) || !slices.Contains([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpConvert}, v.Op) ||
-			slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return stays[arg] || stays[arg.Owner] })
-		if !stays[v] {
-			edit.Append(b, v)
-		}
-		return !stays[v]
 	})
 }
 

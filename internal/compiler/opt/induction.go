@@ -18,9 +18,10 @@ var (
 const maxGuesses = 12
 
 // BoundCarried bounds the 64-bit carried values that are not counters, such as the ends of a binary search.
-// It guesses a span for each, and widens those that a loop's start or a round leaves, until none does.
+// It guesses an interval for each, and widens those that a loop's start or an iteration leaves, until none does.
+// In "for lo < hi { m := (lo+hi) / 2; ... }", if both start small then so is m, and the first guess holds.
 func (o *Optimizer) BoundCarried(k *ir.Kernel) {
-	guesses := map[*ir.Value]span{}
+	guesses := map[*ir.Value]interval{}
 	innermost := map[*ir.Value]*ir.Value{} // the loop to which a loop or a continue passes its operands
 	var collect func(block *ir.Block)
 	collect = func(block *ir.Block) {
@@ -29,7 +30,7 @@ func (o *Optimizer) BoundCarried(k *ir.Kernel) {
 		}
 		for _, p := range block.Params {
 			if is64(p.Type) {
-				guesses[p] = span{lowerEnds[0], upperEnds[0]}
+				guesses[p] = interval{lowerEnds[0], upperEnds[0]}
 			}
 		}
 		for _, v := range block.Values {
@@ -67,11 +68,12 @@ func (o *Optimizer) BoundCarried(k *ir.Kernel) {
 	o.carried = guesses
 }
 
-// widened returns the least guess that holds a span, or with giveUp the greatest.
-func widened(s span, giveUp bool) span {
+// widened returns the least guess that holds an interval, or with giveUp the greatest.
+func widened(s interval, giveUp bool) interval {
 	lo := slices.IndexFunc(lowerEnds, func(end int64) bool { return end <= s.lo })
 	hi := slices.IndexFunc(upperEnds, func(end int64) bool { return end >= s.hi })
-	if s = (span{lowerEnds[lo], upperEnds[hi]}); giveUp || widthOf(s) == wide {
+	s = (interval{lowerEnds[lo], upperEnds[hi]})
+	if giveUp || widthOf(s) == wide {
 		return anything
 	}
 	return s

@@ -16,11 +16,11 @@ const (
 	unsigned32
 )
 
-func widthOf(s span) width {
+func widthOf(s interval) width {
 	switch {
-	case s.within(span{0, math.MaxUint32}):
+	case s.within(interval{0, math.MaxUint32}):
 		return unsigned32
-	case s.within(int32Span):
+	case s.within(int32Interval):
 		return signed32
 	}
 	return wide
@@ -49,12 +49,12 @@ func comparesWide(v *ir.Value) bool {
 	return false
 }
 
-// operandSpan returns the operands that an instruction can take as i32s.
-func operandSpan(v *ir.Value) span {
+// operandInterval returns the operands that an instruction can take as i32s.
+func operandInterval(v *ir.Value) interval {
 	if v.Op == ir.OpDiv || v.Op == ir.OpRem || v.Op == ir.OpAbs {
-		return span{-math.MaxInt32, math.MaxInt32} // the least would overflow
+		return interval{-math.MaxInt32, math.MaxInt32} // the least would overflow
 	}
-	return int32Span
+	return int32Interval
 }
 
 type narrower struct {
@@ -67,6 +67,10 @@ type narrower struct {
 }
 
 // Narrow computes in 32 bits each 64-bit value that fits them, or whose upper half nothing wants.
+//
+// A scan finds the values whose intervals fit, and the instructions that can take narrow operands. The demand
+// for upper halves then spreads back from the others: int32(a*b + c) wants none, whatever a, b and c are.
+// Each narrowed value is extended again at once, and folding drops the conversions that cancel.
 func (o *Optimizer) Narrow(k *ir.Kernel) {
 	n := &narrower{ranges: newRanges(k), whole: edit.NewSpread(k), shown: map[*ir.Value][3]width{}}
 	defer n.release()
@@ -107,7 +111,7 @@ func (n *narrower) classify(v *ir.Value, proved width) {
 	case comparesWide(v):
 		s := n.of(v.Args[0]).union(n.of(v.Args[len(v.Args)-1]))
 		w := proved
-		if s.lo >= operandSpan(v).lo {
+		if s.lo >= operandInterval(v).lo {
 			w = max(w, widthOf(s))
 		}
 		// Extending by the sign keeps the order of unsigned numbers too.
@@ -115,7 +119,7 @@ func (n *narrower) classify(v *ir.Value, proved width) {
 			n.operands.Set(v, w)
 		}
 	case edit.Accesses(v) && is64(v.Args[0].Type):
-		if s := n.of(v.Args[0]).meet(n.reach(v)); s.within(int32Span) {
+		if s := n.of(v.Args[0]).intersect(n.reach(v)); s.within(int32Interval) {
 			n.operands.Set(v, signed32)
 		} else {
 			n.operands.Set(v, widthOf(s))
@@ -127,7 +131,7 @@ func (n *narrower) classify(v *ir.Value, proved width) {
 		case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpNot, ir.OpNeg, ir.OpSelect:
 			n.modular.Set(v, true)
 		case ir.OpShl:
-			n.modular.Set(v, n.of(v.Args[1]).within(span{0, 31}))
+			n.modular.Set(v, n.of(v.Args[1]).within(interval{0, 31}))
 		case ir.OpConvert:
 			n.modular.Set(v, is64(v.Args[0].Type))
 		}
@@ -175,7 +179,8 @@ func (n *narrower) extend(b *ir.Builder, v, low *ir.Value) {
 func (n *narrower) owned(values []*ir.Value) []*ir.Value {
 	narrowed := make([]*ir.Value, len(values))
 	for i, v := range values {
-		if narrowed[i] = v; n.shrinks(v) {
+		narrowed[i] = v
+		if n.shrinks(v) {
 			narrowed[i] = n.k.New(ir.Value{Op: v.Op, Type: ir.I32, Owner: v.Owner, Pos: v.Pos})
 		}
 	}
@@ -245,7 +250,8 @@ func (n *narrower) instruction(b *ir.Builder, v *ir.Value) {
 func lowHalves(b *ir.Builder, t ir.Type, values []*ir.Value) []*ir.Value {
 	halves := make([]*ir.Value, len(values))
 	for i, v := range values {
-		if halves[i] = v; is64(v.Type) {
+		halves[i] = v
+		if is64(v.Type) {
 			halves[i] = b.Convert(t, v)
 		}
 	}

@@ -10,7 +10,7 @@ type Options struct {
 	MayOverlap bool // whatever buffers' addresses say
 }
 
-// Variants names the arms of the conditionals that the optimiser has put round fast code.
+// Variants names the arms of the conditionals that the optimiser has put around fast code.
 // Later simplification may have dissolved any of them.
 type Variants struct {
 	// Fast is the whole kernel, for launches that pass a test at its start. The extents of an
@@ -26,10 +26,10 @@ type Optimizer struct {
 	// Copies of loops may still add so many instructions: by unrolling them fully, and in all other ways.
 	unrollBudget, copyBudget budget
 
-	fitting map[*ir.Value]width // instructions whose operands a guard keeps within 32 bits
-	assumed map[*ir.Value]span  // the ranges of guards' stand-ins
-	carried map[*ir.Value]span  // the ranges of carried values, by induction
-	inRange map[*ir.Value]bool  // loads that a guard keeps within their buffers, whatever the checks before them find
+	fitting map[*ir.Value]width    // instructions whose operands a guard keeps within 32 bits
+	assumed map[*ir.Value]interval // the ranges of guards' proxies
+	carried map[*ir.Value]interval // the ranges of carried values, by induction
+	inRange map[*ir.Value]bool     // loads that a guard keeps within their buffers, whatever the checks before them find
 }
 
 // NewOptimizer returns an optimizer for one kernel.
@@ -41,7 +41,7 @@ func NewOptimizer(options Options) *Optimizer {
 		unrollBudget: 12000,
 		copyBudget:   3000,
 		fitting:      map[*ir.Value]width{},
-		assumed:      map[*ir.Value]span{},
+		assumed:      map[*ir.Value]interval{},
 		inRange:      map[*ir.Value]bool{},
 	}
 }

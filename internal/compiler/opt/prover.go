@@ -17,16 +17,16 @@ type prover struct {
 	constant map[*ir.Value]bool      // whether a value is invariant
 	passed   map[*ir.Value]bool      // by the walk
 
-	facts     map[*ir.Value]bound
-	learnt    []fact
-	memo      map[*ir.Value]memoized
-	era       int // changes with the facts
-	steps     int
-	sources   map[*ir.Value]uint64
-	tested    map[*ir.Value]uint64    // the sources in each conditional's condition
-	limits    map[*ir.Value]*ir.Value // of counters
-	divisors  map[*ir.Value]bool      // values that a check has compared for equality
-	multiples map[*ir.Value]int64     // of counters
+	facts      map[*ir.Value]bound
+	learnt     []fact
+	memo       map[*ir.Value]memoized
+	generation int // changes with the facts
+	steps      int
+	sources    map[*ir.Value]uint64
+	tested     map[*ir.Value]uint64    // the sources in each conditional's condition
+	limits     map[*ir.Value]*ir.Value // of counters
+	divisors   map[*ir.Value]bool      // values that a check has compared for equality
+	multiples  map[*ir.Value]int64     // of counters
 
 	proved  map[*ir.Value]bool  // checks that pass
 	fitting map[*ir.Value]width // instructions whose operands fit
@@ -47,7 +47,8 @@ func (p *prover) invariant(v *ir.Value) bool {
 	if ok {
 		return is
 	}
-	if is = p.outside(v); !is && len(v.Args) > 0 && (v.Op.Pure() || launchLoad(v)) {
+	is = p.outside(v)
+	if !is && len(v.Args) > 0 && (v.Op.Pure() || launchLoad(v)) {
 		is = true
 		for _, arg := range v.Args {
 			is = is && p.invariant(arg)
@@ -78,7 +79,8 @@ func (p *prover) materialize(v *ir.Value) *ir.Value {
 	return p.copies[v]
 }
 
-func (p *prover) walk(values []*ir.Value, in *round) {
+// walk proves what it can of some instructions. In is the innermost loop around them, if any.
+func (p *prover) walk(values []*ir.Value, in *openLoop) {
 	for _, v := range values {
 		switch {
 		case v.Op == ir.OpCheck:
@@ -90,7 +92,7 @@ func (p *prover) walk(values []*ir.Value, in *round) {
 		case v.Op == ir.OpIf:
 			p.branch(v, in)
 		case v.Op == ir.OpLoop:
-			scope, inner := p.open(), p.newRound(v)
+			scope, inner := p.open(), p.enterLoop(v)
 			for _, c := range counters(v, func(x *ir.Value) bool { return p.passed[x] || p.seen(x) || p.invariant(x) }) {
 				p.count(c)
 			}
@@ -116,7 +118,8 @@ func (p *prover) walk(values []*ir.Value, in *round) {
 	}
 }
 
-func (p *prover) branch(v *ir.Value, in *round) {
+// branch walks each arm under what the condition says there, and bounds the results by what the arms give.
+func (p *prover) branch(v *ir.Value, in *openLoop) {
 	const depth = 6
 	var given [][]bound
 	for i, arm := range v.Blocks {
@@ -233,7 +236,7 @@ func (p *prover) fit(v *ir.Value) {
 		if !p.natural(b) {
 			w = signed32
 		}
-		needs = needs.and(b.needs, p.inside(b.lo, b.hi, operandSpan(v)))
+		needs = needs.and(b.needs, p.inside(b.lo, b.hi, operandInterval(v)))
 	}
 	if (v.Op != ir.OpEq || p.accepted.and(needs) == p.accepted) && p.accept(needs) {
 		p.fitting[v] = w
@@ -244,7 +247,7 @@ func (p *prover) fit(v *ir.Value) {
 // condition leads to them. It forgets what the walk has learnt.
 func (p *prover) safeAnywhere() (loads []*ir.Value) {
 	clear(p.facts)
-	p.era++
+	p.generation++
 	for _, v := range p.inRange {
 		if p.locate(v) {
 			loads = append(loads, v)

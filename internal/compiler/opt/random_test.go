@@ -22,7 +22,8 @@ func optimize(t *testing.T, k *ir.Kernel, target lower.Target, launches ...inter
 	wants := make([]irtrial.Outcome, len(launches))
 	for i, l := range launches {
 		var err error
-		if wants[i], err = irtrial.Run(k, l); err != nil {
+		wants[i], err = irtrial.Run(k, l)
+		if err != nil {
 			t.Fatalf("%s: the source: %v\n%v", k.Name, err, k)
 		}
 		if wants[i].Fault != nil {
@@ -59,7 +60,8 @@ func TestRandomKernels(t *testing.T) {
 		_, faulted := optimize(t, k, lower.Target{}, launches...)
 		runs, faults = runs+len(launches), faults+faulted
 	}
-	if t.Logf("%d of %d launches faulted", faults, runs); *seeds >= 100 && (faults < runs/10 || faults > runs*2/3) {
+	t.Logf("%d of %d launches faulted", faults, runs)
+	if *seeds >= 100 && (faults < runs/10 || faults > runs*2/3) {
 		t.Error("the generator has lost its balance")
 	}
 }

@@ -84,7 +84,8 @@ func (s slopes) at(b *ir.Builder, v, counter *ir.Value) *ir.Value {
 	return b.Add(sum, b.Int(v.Type, form.Offset))
 }
 
-// stride emits what v changes by when the counter rises by step. It returns nil unless that takes a multiplication by a variable.
+// stride emits what v changes by when the counter rises by step. It returns nil unless that takes a multiplication
+// by a variable.
 func (s slopes) stride(b *ir.Builder, v, step *ir.Value) *ir.Value {
 	found := s.of(v)
 	if !slices.ContainsFunc(found.factors, func(x *ir.Value) bool { return !isConst(x) }) {

@@ -9,7 +9,11 @@ import (
 )
 
 // TightenLoops shortens loops that do nothing unless a test such as 0 <= x+dx && x+dx < w passes, as at the border
-// of a convolution, to the rounds in which it does. The test is then gone.
+// of a convolution, to the iterations in which it does. The test is then gone:
+//
+//	for dx := -r; dx <= r; dx++ {          for dx := max(-r, -x); dx < min(r+1, w-x); dx++ {
+//		if 0 <= x+dx && x+dx < w { A }  =>  	A
+//	}                                      }
 func (o *Optimizer) TightenLoops(k *ir.Kernel) {
 	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
 		if w := o.findWindow(loop); w != nil {
@@ -18,22 +22,22 @@ func (o *Optimizer) TightenLoops(k *ir.Kernel) {
 	})
 }
 
-// A window is a loop that counts up by one, and works only in the rounds that pass some tests.
+// A window is a loop that counts up by one, and works only in the iterations that pass some tests.
 type window struct {
 	counter
 	loop, work *ir.Value // work is the conditional
 	arm        *ir.Block // of work, which does it
 	tests      []test    // all must pass
 	slopes     slopes
-	results    []*ir.Value // of the loop, as its round starts
+	results    []*ir.Value // of the loop, as its iteration starts
 }
 
-const maxClipped = 400 // instructions
+const maxTightened = 400 // instructions
 
 func (o *Optimizer) findWindow(loop *ir.Value) *window {
 	body := loop.Blocks[0]
 	effects := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v.Op.Pure() })
-	if len(effects) != 2 || len(body.Values) > maxClipped || !continuesAtEnd(loop) {
+	if len(effects) != 2 || len(body.Values) > maxTightened || !continuesAtEnd(loop) {
 		return nil
 	}
 	outside := outsideOf(loop)
@@ -47,8 +51,10 @@ func (o *Optimizer) findWindow(loop *ir.Value) *window {
 	if atTop {
 		w.work = effects[1]
 	}
-	if step, _ := w.step.Int(); step != 1 || w.down || w.next.Op != ir.OpAdd || w.carried.Type != ir.I64 || !onlyExits(w.exit) ||
-		o.fitting[w.exit.Args[0]] == wide || atTop && w.tested != w.carried || !atTop && w.tested != w.next || w.work.Op != ir.OpIf {
+	step, _ := w.step.Int()
+	risesByOne := step == 1 && !w.down && w.next.Op == ir.OpAdd && w.carried.Type == ir.I64
+	testsPlainly := atTop && w.tested == w.carried || !atTop && w.tested == w.next
+	if !risesByOne || !testsPlainly || !onlyExits(w.exit) || o.fitting[w.exit.Args[0]] == wide || w.work.Op != ir.OpIf {
 		return nil
 	}
 	// A test at the end shows only that the second value of the counter fits 32 bits.
@@ -57,14 +63,14 @@ func (o *Optimizer) findWindow(loop *ir.Value) *window {
 	}
 	idle := slices.IndexFunc(w.work.Blocks, func(arm *ir.Block) bool { return len(arm.Values) == 1 })
 	inside := edit.Summarize(w.work)
-	if idle < 0 || inside.Has(edit.Escapes|edit.Convergent) || inside.Size > maxClipped || !w.keepsState(w.work.Blocks[idle], atTop, outside) {
+	if idle < 0 || inside.Has(edit.Escapes|edit.Convergent) || inside.Size > maxTightened || !w.keepsState(w.work.Blocks[idle], atTop, outside) {
 		return nil
 	}
 	w.arm, w.slopes = w.work.Blocks[1-idle], slopes{w.carried, outside}
 	if !o.splitTests(w, w.work.Args[0], idle == 1) || !slices.ContainsFunc(w.tests, func(t test) bool { return !outside(t.less) }) {
 		return nil
 	}
-	// Threads that start at different rounds would read different rows.
+	// Threads that start at different iterations would read different rows.
 	for v := range w.arm.All() {
 		if v.Op == ir.OpMul && !isConst(v.Args[1]) && (w.slopes.unit(v.Args[0]) != 0 || w.slopes.unit(v.Args[1]) != 0) {
 			return nil
@@ -73,7 +79,7 @@ func (o *Optimizer) findWindow(loop *ir.Value) *window {
 	return w
 }
 
-// keepsState reports whether idle rounds change nothing but the counter, which nothing sees after the loop.
+// keepsState reports whether idle iterations change nothing but the counter, which nothing sees after the loop.
 func (w *window) keepsState(idle *ir.Block, atTop bool, outside func(*ir.Value) bool) bool {
 	params, next := w.loop.Blocks[0].Params, w.loop.Blocks[0].Terminator().Args
 	for i, p := range params {
@@ -98,7 +104,7 @@ func (w *window) keepsState(idle *ir.Block, atTop bool, outside func(*ir.Value) 
 }
 
 // splitTests reports whether a condition has a truth just when some tests pass, each of which
-// is the same in all rounds or compares what moves with the counter to what does not.
+// is the same in all iterations or compares what moves with the counter to what does not.
 func (o *Optimizer) splitTests(w *window, cond *ir.Value, truth bool) bool {
 	outside := w.slopes.outside
 	switch {
@@ -118,26 +124,26 @@ func (o *Optimizer) splitTests(w *window, cond *ir.Value, truth bool) bool {
 	return true
 }
 
-// bounds emits the first round that works and the one after the last. In any round that runs, all that is
-// compared fits an i32, so distances fit a u32. If none runs they are nonsense, and are cut off at no rounds.
+// bounds emits the first iteration that works and the one after the last. In any iteration that runs, all that is
+// compared fits an i32, so distances fit a u32. If none runs they are nonsense, and are cut off at no iterations.
 func (w *window) bounds(b *ir.Builder) (start, stop *ir.Value) {
 	short := func(v *ir.Value) *ir.Value { return b.Convert(ir.I32, v) }
 	above := func(x, y *ir.Value) *ir.Value { return b.Convert(ir.U32, b.Sub(b.Op(ir.OpMax, x, y), y)) }
 	zero, one, first := b.Int(ir.U32, 0), b.Int(ir.U32, 1), short(w.first)
-	rounds := above(b.Add(short(w.limit), b.Int(ir.I32, boolInt(w.inclusive))), first)
+	iterations := above(b.Add(short(w.limit), b.Int(ir.I32, boolInt(w.inclusive))), first)
 	if w.tested == w.next {
-		rounds = b.Op(ir.OpMax, rounds, one)
+		iterations = b.Op(ir.OpMax, iterations, one)
 	}
-	start, stop = zero, rounds
+	start, stop = zero, iterations
 	for _, t := range w.tests {
 		if w.slopes.outside(t.less) {
 			continue
 		}
-		// Turn is the first round in which the comparison has changed for good.
+		// Turn is the first iteration in which the comparison has changed for good.
 		low, high := short(w.slopes.at(b, t.less.Args[0], w.first)), short(w.slopes.at(b, t.less.Args[1], w.first))
 		turn, becomesTrue := above(high, low), w.slopes.unit(t.less.Args[1]) > w.slopes.unit(t.less.Args[0])
 		if becomesTrue {
-			turn = b.Select(b.Lt(low, high), zero, b.Add(b.Op(ir.OpMin, above(low, high), b.Sub(rounds, one)), one))
+			turn = b.Select(b.Lt(low, high), zero, b.Add(b.Op(ir.OpMin, above(low, high), b.Sub(iterations, one)), one))
 		}
 		if becomesTrue == t.truth {
 			start = b.Op(ir.OpMax, start, turn)
@@ -151,8 +157,8 @@ func (w *window) bounds(b *ir.Builder) (start, stop *ir.Value) {
 			stop = b.Select(b.Eq(t.less, b.Bool(t.truth)), stop, zero)
 		}
 	}
-	counter := func(round *ir.Value) *ir.Value { return b.Convert(ir.I64, b.Add(first, short(round))) }
-	return counter(b.Op(ir.OpMin, start, rounds)), counter(stop)
+	counter := func(iteration *ir.Value) *ir.Value { return b.Convert(ir.I64, b.Add(first, short(iteration))) }
+	return counter(b.Op(ir.OpMin, start, iterations)), counter(stop)
 }
 
 // shorten rebuilds the loop with its new bounds, and with its test first.

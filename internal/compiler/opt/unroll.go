@@ -15,29 +15,10 @@ const (
 	maxUnrolledArray = 6000
 )
 
-// Unroll replaces loops that make a few rounds, known in advance, by that many copies.
+// Unroll replaces loops that make a few iterations, known in advance, by that many copies.
 // The copies keep their tests, inside a loop that never continues: simplification does the rest.
 func (o *Optimizer) Unroll(k *ir.Kernel) {
-	trips, counted, r := map[*ir.Value]int{}, map[*ir.Value]bool{}, newRanges(k)
-	defer r.release()
-	follows := func(v *ir.Value) bool {
-		base, _ := linear.Split(v)
-		return counted[base]
-	}
-	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
-		if v.Op == ir.OpLoop && continuesAtEnd(v) {
-			found := counters(v, r.seen)
-			for _, c := range found {
-				if n := r.trips(c); n > 0 {
-					trips[v] = n
-				}
-			}
-			for _, c := range found {
-				counted[c.carried] = isConst(c.step) && (trips[v] > 0 || c.limit != nil && (follows(c.limit) && (isConst(c.first) || follows(c.first)) || isConst(c.limit) && follows(c.first)))
-			}
-		}
-		return nil
-	})
+	trips, counted := countTrips(k)
 	if len(trips) == 0 {
 		return
 	}
@@ -50,19 +31,57 @@ func (o *Optimizer) Unroll(k *ir.Kernel) {
 		body := loop.Blocks[0]
 		inside := contents.Of(body.Values...)
 		size := inside.Size * (trips[loop] - 1)
-		// What unrolling saves is a few instructions a round, and the arithmetic of positions.
+		// What unrolling saves is a few instructions an iteration, and the arithmetic of positions.
 		small := size <= maxUnrolled && inside.Size <= maxUnrolled/4 && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops)
-		if !small && (!frees[loop] || size > maxUnrolledArray) || !o.unrollBudget.spend(size) {
+		freesArray := frees[loop] && size <= maxUnrolledArray
+		if !small && !freesArray || !o.unrollBudget.spend(size) {
 			return loop
 		}
 		copies, carried := &ir.Builder{Kernel: k, Block: &ir.Block{}}, loop.Args
 		for range trips[loop] {
-			carried = copyRound(copies, edit.Copier{}, body, edit.Body(body), carried)
+			carried = copyIteration(copies, edit.Copier{}, body, edit.Body(body), carried)
 		}
 		edit.End(copies, ir.OpBreak, edit.Zeros(k, loop.Results)...) // never reached
 		loop.Args, loop.Blocks[0] = nil, copies.Block
 		return loop
 	})
+}
+
+// countTrips returns the iterations of the loops that make a known number. It also returns the counters that
+// unrolling would make constants: theirs, and those of inner loops that follow them, as in "for j := range i".
+func countTrips(k *ir.Kernel) (trips map[*ir.Value]int, counted map[*ir.Value]bool) {
+	trips, counted = map[*ir.Value]int{}, map[*ir.Value]bool{}
+	follows := func(v *ir.Value) bool {
+		base, _ := linear.Split(v)
+		return counted[base]
+	}
+	followsOuter := func(c counter) bool {
+		switch {
+		case c.limit == nil:
+			return false
+		case isConst(c.limit):
+			return follows(c.first)
+		}
+		return follows(c.limit) && (isConst(c.first) || follows(c.first))
+	}
+	r := newRanges(k)
+	defer r.release()
+	r.scan(k.Body, nil, nil, func(v *ir.Value) []*ir.Value {
+		if v.Op != ir.OpLoop || !continuesAtEnd(v) {
+			return nil
+		}
+		found := counters(v, r.seen)
+		for _, c := range found {
+			if n := r.trips(c); n > 0 {
+				trips[v] = n
+			}
+		}
+		for _, c := range found {
+			counted[c.carried] = isConst(c.step) && (trips[v] > 0 || followsOuter(c))
+		}
+		return nil
+	})
+	return trips, counted
 }
 
 // freeingLoops returns the loops whose counters index a private array that only such counters index.
@@ -97,13 +116,8 @@ func freeingLoops(k *ir.Kernel, counted map[*ir.Value]bool) map[*ir.Value]bool {
 	return frees
 }
 
-func continuesAtEnd(loop *ir.Value) bool {
-	body := loop.Blocks[0]
-	return body.Terminator().Op == ir.OpContinue && len(edit.Exits(body, ir.OpContinue)) == 1
-}
-
-// copyRound copies instructions of a loop's body, and returns what the next round would carry.
-func copyRound(b *ir.Builder, c edit.Copier, body *ir.Block, values, carried []*ir.Value) []*ir.Value {
+// copyIteration copies instructions of a loop's body, and returns what the next iteration would carry.
+func copyIteration(b *ir.Builder, c edit.Copier, body *ir.Block, values, carried []*ir.Value) []*ir.Value {
 	for i, p := range body.Params {
 		c[p] = carried[i]
 	}
@@ -111,7 +125,7 @@ func copyRound(b *ir.Builder, c edit.Copier, body *ir.Block, values, carried []*
 	return c.All(body.Terminator().Args)
 }
 
-// trips returns the most rounds that a counter lets its loop start, or 0 unless that is nearly always the number.
+// trips returns the most iterations that a counter lets its loop start, or 0 unless that is nearly always the number.
 func (r *ranges) trips(c counter) int {
 	if c.limit == nil {
 		return 0
@@ -124,11 +138,11 @@ func (r *ranges) trips(c counter) int {
 	if from, to, ok := r.aroundOneValue(c); ok {
 		now, limit = exactly(from), exactly(to)
 	}
-	for round := 1; round <= maxTrips+1 && doubts <= 1; round++ {
-		next := binarySpan(c.next.Op, t, now, step)
+	for iteration := 1; iteration <= maxTrips+1 && doubts <= 1; iteration++ {
+		next := binaryInterval(c.next.Op, t, now, step)
 		tested := next
 		if _, offset := linear.Split(c.tested); c.tested != c.next {
-			tested = binarySpan(ir.OpAdd, t, now, exactly(offset))
+			tested = binaryInterval(ir.OpAdd, t, now, exactly(offset))
 		}
 		low, high := tested, limit
 		if c.down {
@@ -138,7 +152,7 @@ func (r *ranges) trips(c counter) int {
 		case !low.ordered(t) || !high.ordered(t):
 			return 0
 		case low.lo > high.hi || !c.inclusive && low.lo == high.hi:
-			return round
+			return iteration
 		case low.hi > high.lo || !c.inclusive && low.hi == high.lo:
 			doubts++
 		}
@@ -152,7 +166,7 @@ func (r *ranges) aroundOneValue(c counter) (from, to int64, ok bool) {
 	x, from := r.exactOffset(c.first)
 	y, to := r.exactOffset(c.limit)
 	_, step := linear.Split(c.next)
-	_, neverWraps := r.counterSpan(c)
+	_, neverWraps := r.counterInterval(c)
 	return from, to, x == y && step > 0 && !c.down && neverWraps && x.Type.IsSigned() && x.Type.Bits() >= 32 &&
-		exactly(from).union(exactly(to)).within(span{-maxTrips, maxTrips})
+		exactly(from).union(exactly(to)).within(interval{-maxTrips, maxTrips})
 }

@@ -8,30 +8,30 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// The most instructions in a round of a loop that is stretched to eight, four and two rounds.
-const maxEightfold, maxFourfold, maxStretched = 32, 48, 128
+// The most instructions in an iteration of a loop that is unrolled to eight, four and two iterations.
+const maxEightfold, maxFourfold, maxTwofold = 32, 48, 128
 
-// UnrollPartly puts before each small counted loop that loads one that makes several of its rounds at a
+// UnrollPartly puts before each small counted loop that loads one that makes several of its iterations at a
 // time. The old loop makes the last few. A device's own compiler unrolls too, but cannot move a load
-// past a check or a store, and does not know that a 32-bit index will not wrap round.
+// past a check or a store, and does not know that a 32-bit index will not wrap around.
 func (o *Optimizer) UnrollPartly(k *ir.Kernel) {
 	var contents edit.Contents
 	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
-		if inside := contents.Of(loop); inside.Size <= maxStretched {
-			o.stretchBy(b, loop, inside)
+		if inside := contents.Of(loop); inside.Size <= maxTwofold {
+			o.unrollBy(b, loop, inside)
 		}
 	})
 }
 
-// stretchBy takes more rounds at a time the shorter they are. Many loops are short rows, so
+// unrollBy takes more iterations at a time the shorter they are. Many loops are short rows, so
 // half as many follow once if they remain, and so on down to two.
-func (o *Optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
-	c, ok := o.stretchable(loop, inside)
+func (o *Optimizer) unrollBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
+	c, ok := o.partlyUnrollable(loop, inside)
 	count := 2 << (boolInt(inside.Size <= maxEightfold) + boolInt(inside.Size <= maxFourfold))
 	if !ok || !o.copyBudget.spend(count*inside.Size) {
 		return
 	}
-	s := &stretcher{Optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args), strides: strides(b, loop, c)}
+	s := &unroller{Optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args), strides: strides(b, loop, c)}
 	s.repeated(b, count)
 	for count /= 2; count > 1 && !isConst(c.limit) && o.copyBudget.spend(count*inside.Size); count /= 2 {
 		s.once(b, count)
@@ -40,17 +40,17 @@ func (o *Optimizer) stretchBy(b *ir.Builder, loop *ir.Value, inside edit.Summary
 	loop.Args = s.state
 }
 
-// A stretcher emits the rounds that go before a loop.
-type stretcher struct {
+// An unroller emits the iterations that go before a loop.
+type unroller struct {
 	*Optimizer
 	loop    *ir.Value
 	c       counter
 	inside  edit.Summary
 	strides map[*ir.Value]*ir.Value
-	state   []*ir.Value // what the loop would carry after the rounds so far
+	state   []*ir.Value // what the loop would carry after the iterations so far
 }
 
-func (o *Optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, bool) {
+func (o *Optimizer) partlyUnrollable(loop *ir.Value, inside edit.Summary) (counter, bool) {
 	body := loop.Blocks[0]
 	gains := slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return o.loadsEarly(v, inside) })
 	// With no store or check between them, a device's compiler overlaps loads in conditionals too.
@@ -70,25 +70,19 @@ func (o *Optimizer) stretchable(loop *ir.Value, inside edit.Summary) (counter, b
 	return counter{}, false
 }
 
-// onlyExits reports whether a conditional that leaves a loop tests one comparison, and does nothing else.
-func onlyExits(exit *ir.Value) bool {
-	stays, leaves := exit.Blocks[mainArm(exit)], exit.Blocks[1-mainArm(exit)]
-	return exit.Args[0].Op == ir.OpLt && len(exit.Results) == 0 && len(stays.Values) == 1 && leaves.Terminator().Op == ir.OpBreak
-}
-
-// loadsEarly reports whether v is a load that may run some rounds ahead of its loop.
+// loadsEarly reports whether v is a load that may run some iterations ahead of its loop.
 func (o *Optimizer) loadsEarly(v *ir.Value, loop edit.Summary) bool {
 	return v.Op == ir.OpLoad && v.Mem.Space != ir.Private && (o.inRange[v] || !loop.Has(edit.Checks)) && !loop.Has(clobbers(v))
 }
 
 // counter returns the counter among what the loop carries.
-func (s *stretcher) counter(carried []*ir.Value) *ir.Value {
+func (s *unroller) counter(carried []*ir.Value) *ir.Value {
 	return carried[slices.Index(s.loop.Blocks[0].Params, s.c.carried)]
 }
 
-// repeated emits a loop that makes count rounds at a time.
-func (s *stretcher) repeated(b *ir.Builder, count int) {
-	goesOn := s.roundsLeft(b, s.c, int64(count))
+// repeated emits a loop that makes count iterations at a time.
+func (s *unroller) repeated(b *ir.Builder, count int) {
+	goesOn := s.iterationsLeft(b, s.c, int64(count))
 	fast := b.Emit(ir.Value{Op: ir.OpLoop, Flags: ir.NoUnroll, Blocks: []*ir.Block{{}}})
 	b = &ir.Builder{Kernel: b.Kernel, Block: fast.Blocks[0], Pos: b.Pos}
 	for i, first := range s.state {
@@ -97,28 +91,28 @@ func (s *stretcher) repeated(b *ir.Builder, count int) {
 	}
 	carried := fast.Blocks[0].Params
 	b.If(goesOn(b, s.counter(carried)), nil, func() { edit.End(b, ir.OpBreak, carried...) })
-	edit.End(b, ir.OpContinue, s.rounds(b, count, carried)...)
+	edit.End(b, ir.OpContinue, s.iterations(b, count, carried)...)
 }
 
-// once emits count rounds, in a conditional.
-func (s *stretcher) once(b *ir.Builder, count int) {
-	b.If(s.roundsLeft(b, s.c, int64(count))(b, s.counter(s.state)),
-		func() { edit.End(b, ir.OpYield, s.rounds(b, count, s.state)...) }, func() { edit.End(b, ir.OpYield, s.state...) })
+// once emits count iterations, in a conditional.
+func (s *unroller) once(b *ir.Builder, count int) {
+	b.If(s.iterationsLeft(b, s.c, int64(count))(b, s.counter(s.state)),
+		func() { edit.End(b, ir.OpYield, s.iterations(b, count, s.state)...) }, func() { edit.End(b, ir.OpYield, s.state...) })
 	for i, first := range s.state {
 		s.state[i] = edit.AddResult(b.Kernel, edit.Last(b), first.Type)
 	}
 }
 
-// rounds emits rounds without the loop's test, and returns what the next would carry.
-func (s *stretcher) rounds(b *ir.Builder, count int, carried []*ir.Value) []*ir.Value {
+// iterations emits iterations without the loop's test, and returns what the next would carry.
+func (s *unroller) iterations(b *ir.Builder, count int, carried []*ir.Value) []*ir.Value {
 	body := s.loop.Blocks[0]
-	rounds := &ir.Builder{Kernel: b.Kernel, Block: &ir.Block{}}
+	iterations := &ir.Builder{Kernel: b.Kernel, Block: &ir.Block{}}
 	values := slices.DeleteFunc(slices.Clone(edit.Body(body)), func(v *ir.Value) bool { return v == s.c.exit })
 	early := map[*ir.Value]bool{}
 	var before edit.Copier
 	for range count {
 		copier := edit.Copier{}
-		carried = copyRound(rounds, copier, body, values, carried)
+		carried = copyIteration(iterations, copier, body, values, carried)
 		for index, stride := range s.strides {
 			if before != nil {
 				copier[index].Op, copier[index].Args = ir.OpAdd, []*ir.Value{before[index], stride}
@@ -132,16 +126,19 @@ func (s *stretcher) rounds(b *ir.Builder, count int, carried []*ir.Value) []*ir.
 	}
 	// Loads that are safe go first, with the arithmetic that needs nothing else.
 	late := map[*ir.Value]bool{}
-	for _, v := range rounds.Block.Values {
-		if late[v] = !early[v] || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return late[arg] || late[arg.Owner] }); !late[v] {
+	for _, v := range iterations.Block.Values {
+		waits := slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return late[arg] || late[arg.Owner] })
+		late[v] = waits || !early[v]
+		if !late[v] {
 			edit.Append(b, v)
 		}
 	}
-	edit.Append(b, slices.DeleteFunc(rounds.Block.Values, func(v *ir.Value) bool { return !late[v] })...)
+	edit.Append(b, slices.DeleteFunc(iterations.Block.Values, func(v *ir.Value) bool { return !late[v] })...)
 	return carried
 }
 
-// strides emits, for each index that walks down a column, how far it goes in a round. An addition then replaces its arithmetic.
+// strides emits, for each index that walks down a column, how far it goes in an iteration. An addition then
+// replaces its arithmetic.
 func strides(b *ir.Builder, loop *ir.Value, c counter) map[*ir.Value]*ir.Value {
 	found, s := map[*ir.Value]*ir.Value{}, slopes{c.carried, outsideOf(loop)}
 	for _, v := range loop.Blocks[0].Values {
@@ -154,8 +151,9 @@ func strides(b *ir.Builder, loop *ir.Value, c counter) map[*ir.Value]*ir.Value {
 	return found
 }
 
-// roundsLeft returns what emits, in a loop that b is about to emit, whether a counter will pass its test in each of the next count rounds.
-func (o *Optimizer) roundsLeft(b *ir.Builder, c counter, count int64) func(b *ir.Builder, now *ir.Value) *ir.Value {
+// iterationsLeft returns what emits, in a loop that b is about to emit, whether a counter will pass its test in
+// each of the next count iterations.
+func (o *Optimizer) iterationsLeft(b *ir.Builder, c counter, count int64) func(b *ir.Builder, now *ir.Value) *ir.Value {
 	t, fits := c.carried.Type, o.fitting[c.exit.Args[0]] != wide
 	tested := func(b *ir.Builder, now *ir.Value) *ir.Value {
 		if c.tested == c.next {
@@ -167,10 +165,10 @@ func (o *Optimizer) roundsLeft(b *ir.Builder, c counter, count int64) func(b *ir
 		return now
 	}
 	if step, ok := c.step.Int(); ok && t.IsSigned() && 0 < step && step < Small/count {
-		// With the limit lowered, the new loop is a counted one too. A limit too low for that allows no round.
-		ahead, limit, least := (count-1)*step-boolInt(c.inclusive), c.limit, spanOf(t).lo
+		// With the limit lowered, the new loop is a counted one too. A limit too low for that allows no iteration.
+		ahead, limit, least := (count-1)*step-boolInt(c.inclusive), c.limit, intervalOf(t).lo
 		if fits {
-			limit, least = b.Convert(t, b.Convert(ir.I32, limit)), int32Span.lo
+			limit, least = b.Convert(t, b.Convert(ir.I32, limit)), int32Interval.lo
 		}
 		limit = b.Sub(b.Op(ir.OpMax, limit, b.Int(t, least+ahead)), b.Int(t, ahead))
 		return func(b *ir.Builder, now *ir.Value) *ir.Value {

@@ -55,7 +55,8 @@ func Vectorize(k *ir.Kernel) {
 			}
 		}
 	}
-	if search(k.Body); len(joined) == 0 {
+	search(k.Body)
+	if len(joined) == 0 {
 		return
 	}
 	lanes := map[*ir.Value]*ir.Value{}
@@ -81,7 +82,10 @@ func emitJoined(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Va
 		lane, packed = ir.U32, ir.U32.Size()/elem.Size()
 	}
 	t := lane.Vector(len(run) / packed)
-	access := ir.Value{Op: lead.Op, Mem: lead.Mem, Scale: lead.Scale, Offset: run[0].Offset, Imm: uint64(t.Size()), Flags: lead.Flags, Args: []*ir.Value{lead.Args[0]}}
+	access := ir.Value{
+		Op: lead.Op, Flags: lead.Flags, Imm: uint64(t.Size()),
+		Mem: lead.Mem, Args: []*ir.Value{lead.Args[0]}, Scale: lead.Scale, Offset: run[0].Offset,
+	}
 	if lead.Op == ir.OpStore {
 		values := make([]*ir.Value, len(run))
 		for i, v := range run {
@@ -101,7 +105,8 @@ func emitJoined(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Va
 	access.Type = t
 	loaded := b.Emit(access)
 	for i, v := range run {
-		if lanes[v] = b.Extract(loaded, i/packed); packed > 1 {
+		lanes[v] = b.Extract(loaded, i/packed)
+		if packed > 1 {
 			lanes[v] = b.Extract(b.Bitcast(elem.Vector(packed), lanes[v]), i%packed)
 		}
 	}
@@ -142,7 +147,8 @@ func neighbours(window []*ir.Value) (runs [][]*ir.Value) {
 			for n < len(same) && int64(n+1)*size <= min(align, maxVectorBytes) && same[n].Offset == same[0].Offset+int64(n)*size {
 				n++
 			}
-			if n = 1 << (bits.Len(uint(n)) - 1); n > 1 {
+			n = 1 << (bits.Len(uint(n)) - 1)
+			if n > 1 {
 				runs = append(runs, same[:n])
 			}
 			same = same[n:]

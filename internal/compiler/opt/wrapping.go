@@ -7,7 +7,7 @@ import (
 )
 
 // MarkWrapping flags each loop whose counter moves away from a limit, and gets there only by
-// wrapping round, as an unsigned j does in "for j < n { j-- }". NVIDIA's assembler unrolls such a
+// wrapping around, as an unsigned j does in "for j < n { j-- }". NVIDIA's assembler unrolls such a
 // loop as if it moved towards the limit, for CUDA and Vulkan alike, so back ends must prevent that.
 func MarkWrapping(k *ir.Kernel) {
 	for loop := range k.Body.All() {

@@ -9,7 +9,9 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// The search below works out each position for each thread, up to these limits.
+// Shared memory starts as zeros, but most kernels write an array before they read it, and need not pay
+// for that. The search below works out each position for each thread, and notes the bytes that are sure
+// to be written before a barrier. It gives up at these limits.
 const (
 	maxTracked = 1 << 18 // bytes in an array
 	maxEffort  = 1 << 21 // lanes computed
@@ -130,7 +132,8 @@ func (z *zeroing) compute(v *ir.Value) []uint64 {
 	}
 	var args [3][]uint64
 	for i := range args[:min(len(v.Args), 1)*len(args)] {
-		if args[i] = z.evaluate(v.Args[min(i, len(v.Args)-1)]); args[i] == nil {
+		args[i] = z.evaluate(v.Args[min(i, len(v.Args)-1)])
+		if args[i] == nil {
 			return nil
 		}
 	}

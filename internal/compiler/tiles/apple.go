@@ -23,12 +23,12 @@ func (e *expander) simdPlace(axis int) *ir.Value {
 }
 
 func (e *expander) simdProduct(p *product) {
-	s, round := e.locate(p.sum), e.Side
+	s, unrolled := e.locate(p.sum), e.Side
 	if e.inRegisters(p.factors[0]) {
-		round = p.depth // variables have no index
+		unrolled = p.depth // variables have no index
 	}
-	e.rolled(p.depth, round, func(first *ir.Value) {
-		for k := 0; k < round; k += e.Side {
+	e.rolled(p.depth, unrolled, func(first *ir.Value) {
+		for k := 0; k < unrolled; k += e.Side {
 			var right [][]*ir.Value
 			for col := 0; col < len(s.offsets[1]); col += 2 {
 				right = append(right, e.simdFactor(p, s, 1, col, place{first, k}))

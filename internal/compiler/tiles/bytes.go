@@ -29,7 +29,8 @@ func (e *expander) byteLoad(p *product, axis int, outer place, k int) []*ir.Valu
 	for i := 0; i < len(words) && !p.deep(axis); i += 2 {
 		// These hold both places in turn, one at even depths and the other at odd ones.
 		even, odd := words[i], words[i+1]
-		words[i], words[i+1] = e.target(intrinsic.Permute, ir.U32, at.mem, even, odd, e.u32(0x6240)), e.target(intrinsic.Permute, ir.U32, at.mem, even, odd, e.u32(0x7351))
+		words[i] = e.target(intrinsic.Permute, ir.U32, at.mem, even, odd, e.u32(0x6240))
+		words[i+1] = e.target(intrinsic.Permute, ir.U32, at.mem, even, odd, e.u32(0x7351))
 	}
 	return words
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// neighbours is how many threads copy one stretch of a row: in chunks, a line of the cache.
+// neighbours is how many threads copy one run of a row: in chunks, a line of the cache.
 const neighbours = 8
 
 // turnFactors picks the float32 walks that are copied an element at a time, to lie transposed in
@@ -40,7 +40,7 @@ func (t *tile) piece() int {
 }
 
 // copies returns where the pieces start that this thread copies asynchronously. Neighbours take a
-// stretch between them, and then go on along their row, so that most addresses differ by a constant.
+// run between them, and then go on along their row, so that most addresses differ by a constant.
 func (e *expander) copies(t *tile) (starts [][2]place) {
 	chunk := t.piece() / t.Elem.Size()
 	across := min(max(neighbours, e.threads/t.Rows), t.Cols/chunk, e.threads)
@@ -103,26 +103,28 @@ func (e *expander) copyElements(t *tile, w window, stage *ir.Value) {
 	e.rolled(all, min(all, e.threads), func(n *ir.Value) {
 		n = e.Add(n, e.modulo(e.thread, all))
 		at := [2]place{{base: e.modulo(n, t.Rows)}, {base: e.over(n, t.Rows)}}
-		e.signal(intrinsic.Copy, t.store.mem, e.byteOf(e.find(t.store, stage, at)), e.Convert(ir.U64, e.element(w, at, false).index), e.inside(w, at), e.u32(t.piece()))
+		to := e.byteOf(e.find(t.store, stage, at))
+		from := e.Convert(ir.U64, e.element(w, at, false).index)
+		e.signal(intrinsic.Copy, t.store.mem, to, from, e.inside(w, at), e.u32(t.piece()))
 	})
 }
 
-// A sprint is the first tiles of a walk, as far as they are whole and dense, which are copied with no
+// A fastRun is the first tiles of a walk, as far as they are whole and dense, which are copied with no
 // tests. Beside a busy matrix unit each instruction takes several cycles, so the tests would take
-// longer than the product. The walk's own state is meanwhile that of the sprint's end.
-type sprint struct {
+// longer than the product. The walk's own state is meanwhile that of the run's end.
+type fastRun struct {
 	left           *ir.Memory // tiles, as a u32
 	from, down, to *ir.Memory // the cursor
 	step           *ir.Memory // bytes from one tile to the next
 }
 
-func (e *expander) newSprint() *sprint {
+func (e *expander) newFastRun() *fastRun {
 	wide := func() *ir.Memory { return e.Var(e.i64(0)) }
-	return &sprint{left: e.Var(e.u32(0)), from: wide(), down: wide(), to: e.Var(e.u32(0)), step: wide()}
+	return &fastRun{left: e.Var(e.u32(0)), from: wide(), down: wide(), to: e.Var(e.u32(0)), step: wide()}
 }
 
-func (e *expander) startSprint(t *tile) {
-	s, w, axis, size := t.walk.sprint, e.ahead(t), t.walk.axis, t.size()
+func (e *expander) startFastRun(t *tile) {
+	s, w, axis, size := t.walk.fastRun, e.ahead(t), t.walk.axis, t.size()
 	if w.mem.Space != ir.Buffer {
 		return
 	}
@@ -135,23 +137,23 @@ func (e *expander) startSprint(t *tile) {
 	e.advanceBy(t, count)
 }
 
-// copyNext begins to fill the free stage of each walk. Their sprints end together.
+// copyNext begins to fill the free stage of each walk. Their fast runs end together.
 func (e *expander) copyNext(walks []*tile) {
-	sprinting := e.Bool(true)
+	fast := e.Bool(true)
 	for _, t := range walks {
-		sprinting = e.And(sprinting, e.Ne(e.Get(t.walk.sprint.left), e.u32(0)))
+		fast = e.And(fast, e.Ne(e.Get(t.walk.fastRun.left), e.u32(0)))
 	}
-	e.If(sprinting, func() {
+	e.If(fast, func() {
 		for _, t := range walks {
-			s := t.walk.sprint
+			s := t.walk.fastRun
 			e.copyChunks(t, t.walk.free, cursor{e.Get(s.from), e.Get(s.down), e.Get(s.to)}, func([2]place) *ir.Value { return e.Bool(true) })
 			e.Set(s.from, e.Add(e.Get(s.from), e.Get(s.step)))
 			e.Set(s.left, e.Sub(e.Get(s.left), e.u32(1)))
 		}
 	}, func() {
 		for _, t := range walks {
-			e.advanceBy(t, e.Sub(e.i64(0), e.Convert(ir.I64, e.Get(t.walk.sprint.left))))
-			e.Set(t.walk.sprint.left, e.u32(0))
+			e.advanceBy(t, e.Sub(e.i64(0), e.Convert(ir.I64, e.Get(t.walk.fastRun.left))))
+			e.Set(t.walk.fastRun.left, e.u32(0))
 			e.startCopy(t, e.ahead(t), t.walk.free)
 			e.advance(t)
 		}

@@ -108,7 +108,7 @@ func (e *expander) gather(t *tile, w window, stage *ir.Value) {
 	size, all := t.Elem.Size(), t.Rows*t.Cols
 	loop := e.rolled
 	if e.layout.Shared == 0 {
-		loop = e.veiled
+		loop = e.uncounted
 	}
 	loop(all, min(all, e.threads*chunkBytes/size), func(n *ir.Value) {
 		at, part := e.chunkAt(t, n), e.Private("", t.Elem.Unsigned(), 1)
@@ -128,7 +128,7 @@ func (e *expander) write(t *tile, m matrix) {
 	w, s, values := e.window(t, m), e.locate(t), e.getAll(t.slots)
 	run, _, _ := e.pattern(1, t.Cols)
 	slots, whole := s.slots(), e.And(e.Le(e.i64(t.Rows), m.size[0]), e.Le(e.i64(t.Cols), m.size[1]))
-	wide := e.trades(t)
+	wide := e.shufflesToStore(t)
 	if wide {
 		run = chunkBytes / t.Elem.Size()
 	} else if e.Kind == Opaque && e.layout.Lanes == warpLanes && t.Cols > 1 {

@@ -127,13 +127,14 @@ func (e *expander) groupProduct(p *product) {
 		e.signal(intrinsic.GroupMulAdd, mem, args...)
 	}
 	e.signal(intrinsic.GroupCommit, mem)
-	if e.refillBehind(1); !e.streaming {
+	e.refillBehind(1)
+	if !e.streaming {
 		e.release(p.sum)
 	}
 }
 
-// trades reports whether writeChunks can store t.
-func (e *expander) trades(t *tile) bool {
+// shufflesToStore reports whether writeChunks can store t.
+func (e *expander) shufflesToStore(t *tile) bool {
 	return (e.Kind == Warp || e.Kind == WarpGroup) && !e.bytes && t.Elem.Bits() == 16 && t.Cols >= 32
 }
 

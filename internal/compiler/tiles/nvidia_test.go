@@ -88,7 +88,8 @@ func (s shape) kernel() (*ir.Kernel, error) {
 		}
 		b.Op(ir.OpTileNext, as)
 		b.Op(ir.OpTileNext, bs)
-		if b.Op(ir.OpTileMulAdd, sum, left, right); s.twice {
+		b.Op(ir.OpTileMulAdd, sum, left, right)
+		if s.twice {
 			b.Op(ir.OpTileNext, again)
 			b.Op(ir.OpTileMulAdd, second, left, other)
 		}
@@ -154,7 +155,8 @@ func check[T, R gpu.TileElement](t *testing.T, dev *kiln.Device, s shape, m, n, 
 	for at, got := range must(args[0].(*kiln.Buffer[R]).Download()) {
 		row, col, want := at/stride, at%stride, float64(untouched)
 		if row < m && col < n {
-			if want = sums[row*s.cols+col]; s.twice {
+			want = sums[row*s.cols+col]
+			if s.twice {
 				want *= 2
 			}
 			if s.reduced {

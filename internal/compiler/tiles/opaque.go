@@ -24,11 +24,11 @@ func (u Unit) Piece() int { return min(cmp.Or(u.ByteDepth, chunkBytes), chunkByt
 
 // opaqueProduct gives each subgroup the products of whole fragments.
 func (e *expander) opaqueProduct(p *product) {
-	round := p.depth
+	unrolled := p.depth
 	if e.layout.Lanes < warpLanes && !e.inFragments(p.factors[0]) {
-		round = e.Depth() // the unit is software, and its compiler is slow
+		unrolled = e.Depth() // the unit is software, and its compiler is slow
 	}
-	e.rolled(p.depth, round, func(first *ir.Value) { e.opaqueSteps(p, first, round) })
+	e.rolled(p.depth, unrolled, func(first *ir.Value) { e.opaqueSteps(p, first, unrolled) })
 }
 
 func (e *expander) opaqueSteps(p *product, first *ir.Value, depth int) {
@@ -114,7 +114,8 @@ func (e *expander) fragmentPlaces() (within [2][]*ir.Value) {
 	if e.Kind != Opaque {
 		return within
 	}
-	numbers := e.target(intrinsic.FragmentSum, e.Sum().Vector(e.parts), e.numbered, e.u32(int(e.Sum())), e.u32(0), e.u32(0), e.u32(e.Side*ir.F32.Size()), e.flag(false))
+	element, zero, stride := e.u32(int(e.Sum())), e.u32(0), e.u32(e.Side*ir.F32.Size())
+	numbers := e.target(intrinsic.FragmentSum, e.Sum().Vector(e.parts), e.numbered, element, zero, zero, stride, e.flag(false))
 	for _, number := range e.lanes(numbers) {
 		n := e.Convert(ir.U32, number)
 		within[0], within[1] = append(within[0], e.over(n, e.Side)), append(within[1], e.modulo(n, e.Side))

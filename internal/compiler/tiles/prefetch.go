@@ -69,7 +69,7 @@ func (e *expander) loadThroughRegisters(t *tile, w window) {
 
 // arriveThroughRegisters is arrive for walks of one stage. One branch leaves out all that is slow.
 func (e *expander) arriveThroughRegisters(stepped []*tile) {
-	e.meet()
+	e.sharedBarrier()
 	slow := e.Bool(false)
 	for _, t := range stepped {
 		e.deliver(t, t.walk.prefetch)
@@ -80,7 +80,7 @@ func (e *expander) arriveThroughRegisters(stepped []*tile) {
 			e.If(e.missed(t.walk.prefetch), func() { e.gather(t, e.ahead(t), e.u32(0)) }, nil)
 		}
 	}, nil)
-	e.meet()
+	e.sharedBarrier()
 	for _, t := range stepped { // after the barrier, which may wait for loads
 		p := t.walk.prefetch
 		e.advance(t)
@@ -88,21 +88,4 @@ func (e *expander) arriveThroughRegisters(stepped []*tile) {
 		e.Set(p.limits[p.axis], e.Op(ir.OpMax, left, e.Int(ir.I32, 0)))
 		e.fetch(t, p, e.ahead(t).matrix)
 	}
-}
-
-// veiled is rolled, to a power of two, for code that seldom runs. NVIDIA's Vulkan driver unrolls any loop whose
-// rounds it can count, whatever it is told, and that costs the code around it registers.
-func (e *expander) veiled(n, step int, body func(i *ir.Value)) {
-	if n == step {
-		body(e.u32(0))
-		return
-	}
-	counter := e.Var(e.thread)
-	e.Loop(func() {
-		i := e.Get(counter)
-		body(e.Sub(i, e.thread))
-		next := e.Add(i, e.u32(step))
-		e.Set(counter, next)
-		e.If(e.Eq(e.And(next, e.u32(n)), e.u32(n)), e.Break, nil)
-	})
 }

@@ -40,16 +40,16 @@ func (p *product) deep(axis int) bool {
 
 // plainProduct gives each thread the outer products of a few columns of a and rows of b at a time.
 func (e *expander) plainProduct(p *product) {
-	s, step, round := e.locate(p.sum), min(p.depth, maxRun), min(p.depth, maxRun)
+	s, step, unrolled := e.locate(p.sum), min(p.depth, maxRun), min(p.depth, maxRun)
 	if p.factors[0].Elem == ir.F32 {
-		round = min(p.depth, 4*maxRun) // so that one step's loads overlap another's arithmetic
+		unrolled = min(p.depth, 4*maxRun) // so that one step's loads overlap another's arithmetic
 		if !p.deep(0) && !p.deep(1) {
 			step = 1 // nothing is gained by reading ahead in depth
 		}
 	}
-	e.rolled(p.depth, round, func(first *ir.Value) {
+	e.rolled(p.depth, unrolled, func(first *ir.Value) {
 		sums := e.getAll(p.sum.slots)
-		for k := 0; k < round; k += step {
+		for k := 0; k < unrolled; k += step {
 			a, b := e.plainFactor(p, s, 0, place{first, k}, step), e.plainFactor(p, s, 1, place{first, k}, step)
 			for d := range step {
 				for i, x := range s.slots() {

@@ -138,7 +138,8 @@ func newProgram(seed int) *program {
 func (p *program) patch(r *region, elem ir.Type, rows, cols int) patch {
 	about := func(n int) int { return oneOf(p, n, n, n, n, n+3, n-1, n/2, p.rand.IntN(n+1)) }
 	m := patch{r, elem, len(r.bytes) + oneOf(p, 0, 0, 0, 1)*elem.Size(), about(rows), about(cols), 1, oneOf(p, 1, 1, 1, 1, 2)}
-	if m.rowStride = m.cols*m.colStride + oneOf(p, 0, 0, 1, 16); p.chance(5) {
+	m.rowStride = m.cols*m.colStride + oneOf(p, 0, 0, 1, 16)
+	if p.chance(5) {
 		m.rowStride, m.colStride = 1, m.rows
 	}
 	if !p.chance(3) { // the fast copies need all of this
@@ -233,10 +234,14 @@ func (p *program) tile(elem ir.Type, rows, cols int, others ...operand) operand 
 	x.turned = p.Op(ir.OpTileTranspose, x.name)
 	if p.chance(2) {
 		p.walk(&x)
-	} else if p.clear(x); !p.chance(4) {
-		p.load(oneOf(p, x, x, x.T()))
+	} else {
+		p.clear(x)
+		if !p.chance(4) {
+			p.load(oneOf(p, x, x, x.T()))
+		}
 	}
-	if p.tiles = append(p.tiles, x); turn {
+	p.tiles = append(p.tiles, x)
+	if turn {
 		return x.T()
 	}
 	return x
@@ -263,10 +268,12 @@ func (p *program) product() {
 			})
 		})
 	}
-	if multiply(); p.chance(2) {
+	multiply()
+	if p.chance(2) {
 		p.repeat(p.rand.IntN(7), func() {
 			for _, x := range []operand{a, b} {
-				if p.interrupt(); x.next != nil {
+				p.interrupt()
+				if x.next != nil {
 					x.next()
 				}
 			}

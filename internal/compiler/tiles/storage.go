@@ -32,13 +32,15 @@ type storage struct {
 
 func (l *layout) arrange(t *tile) *storage {
 	s := &storage{TileShape: t.TileShape, swizzled: l.Kind == WarpGroup && t.factor, bytes: t.Rows * t.Cols * t.Elem.Size()}
-	if s.turned = t.turned; s.turned {
+	s.turned = t.turned
+	if s.turned {
 		s.Rows, s.Cols = t.Cols, t.Rows
 	}
 	if s.swizzled {
 		s.bytes = max(s.bytes, SwizzleAlign)
 	} else if s.Cols*t.Elem.Size() >= chunkBytes {
-		if s.padEvery = 1; l.Kind == Plain && !s.turned {
+		s.padEvery = 1
+		if l.Kind == Plain && !s.turned {
 			s.padEvery = maxRun
 		} else if l.bytes {
 			s.padEvery = 2
@@ -106,15 +108,15 @@ func (e *expander) find(s *storage, stage *ir.Value, at [2]place) position {
 	return position{s.mem, e.Add(index, within), size, offset * size}
 }
 
-// meet is a barrier for the tiles' own memory.
-func (e *expander) meet() { e.Emit(ir.Value{Op: ir.OpBarrier, Flags: ir.SharedOnly}) }
+// sharedBarrier is a barrier for the tiles' own memory.
+func (e *expander) sharedBarrier() { e.Emit(ir.Value{Op: ir.OpBarrier, Flags: ir.SharedOnly}) }
 
 // publish is the barrier between writing a storage and reading it.
 func (e *expander) publish(s *storage) {
 	if s.swizzled {
 		e.signal(intrinsic.GroupPublish, s.mem)
 	}
-	e.meet()
+	e.sharedBarrier()
 }
 
 // share makes sure that t's elements are in its storage.
@@ -125,7 +127,7 @@ func (e *expander) share(t *tile) {
 	if t.store == nil {
 		t.store = e.newStorage(t, 1)
 	}
-	e.meet()
+	e.sharedBarrier()
 	s := e.locate(t)
 	for i, x := range s.slots() {
 		e.put(e.find(t.store, e.u32(0), s.place(x)), e.Get(t.slots[i]))
@@ -138,7 +140,7 @@ func (e *expander) clear(t *tile) {
 		e.Set(m, e.Kernel.Const(t.Elem, 0))
 	}
 	if t.staged() {
-		e.meet()
+		e.sharedBarrier()
 		for _, at := range e.chunks(t) {
 			e.put(e.find(t.store, e.u32(0), at), e.Kernel.Const(chunkType, 0))
 		}

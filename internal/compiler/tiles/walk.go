@@ -12,7 +12,7 @@ type walk struct {
 	state    []*ir.Memory // start, size and stride
 	prefetch *prefetch    // the next tile, where there are no asynchronous copies
 	free     *ir.Value    // the stage that the last step left
-	sprint   *sprint      // if there are asynchronous copies
+	fastRun  *fastRun     // if there are asynchronous copies
 }
 
 func (e *expander) newWalk(t *tile) *walk {
@@ -23,7 +23,7 @@ func (e *expander) newWalk(t *tile) *walk {
 	if t.staged() && t.store.stages == 1 {
 		w.prefetch = e.newPrefetch(t, w.axis)
 	} else if t.staged() {
-		w.sprint = e.newSprint()
+		w.fastRun = e.newFastRun()
 	}
 	return w
 }
@@ -57,8 +57,9 @@ func (e *expander) startWalk(t *tile, m matrix) {
 			e.advance(t)
 			e.signal(intrinsic.CopyCommit, t.store.mem)
 		})
-		e.startSprint(t)
-		if e.Set(t.store.stage, e.u32(last)); e.early(t.store) {
+		e.startFastRun(t)
+		e.Set(t.store.stage, e.u32(last))
+		if e.early(t.store) {
 			e.await(t.store, last-1)
 		}
 	} else if t.staged() {
@@ -86,7 +87,8 @@ func (e *expander) arrive() {
 		e.arriveThroughRegisters(stepped)
 		return
 	}
-	if e.refill(); !e.early(first) {
+	e.refill()
+	if !e.early(first) {
 		e.await(first, first.stages-2)
 	}
 	for _, t := range stepped {
@@ -113,7 +115,7 @@ func (e *expander) refillBehind(products int) {
 	if e.early(first) {
 		e.await(first, first.stages-3)
 	} else if e.streaming {
-		e.meet()
+		e.sharedBarrier()
 	}
 	e.copyNext(e.refills)
 	e.signal(intrinsic.CopyCommit, first.mem)

@@ -52,7 +52,8 @@ func (info *Info) culprit(at int32, known map[int32]*ir.Value) *ir.Value {
 	found, ok := known[at]
 	if !ok {
 		n := &info.nodes[at]
-		if found = n.branch; found == nil || isFlag(found.Args[0]) {
+		found = n.branch
+		if found == nil || isFlag(found.Args[0]) {
 			if earlier := info.culprit(n.cause, known); earlier != nil {
 				found = earlier
 			}

@@ -51,8 +51,16 @@ func Analyze(k *ir.Kernel) *Info { return AnalyzeVariants(k, nil) }
 // other arm of its conditional, so it does not matter which of them a thread takes.
 func AnalyzeVariants(k *ir.Kernel, fallbacks map[*ir.Block]bool) *Info {
 	n := k.NumValues()
-	info := &Info{kernel: k, fallbacks: fallbacks, values: n, nodes: make([]node, 1+n, 1+n+n/8), edges: make([]edge, 1, 1+n), reach: edit.NewTable[int32](k),
-		heads: map[*ir.Value]int32{}, arrays: map[*ir.Memory]int32{}}
+	info := &Info{
+		kernel:    k,
+		fallbacks: fallbacks,
+		values:    n,
+		nodes:     make([]node, 1+n, 1+n+n/8),
+		edges:     make([]edge, 1, 1+n),
+		reach:     edit.NewTable[int32](k),
+		heads:     map[*ir.Value]int32{},
+		arrays:    map[*ir.Memory]int32{},
+	}
 	for i := range info.nodes {
 		info.nodes[i].level = Group
 	}
@@ -73,7 +81,7 @@ func (info *Info) Value(v *ir.Value) Level {
 // Reach returns how many threads reach an instruction together.
 func (info *Info) Reach(v *ir.Value) Level { return info.nodes[info.reach.Get(v)].level }
 
-// Rounds returns how many threads start each round of a loop together.
+// Rounds returns how many threads start each iteration of a loop together.
 func (info *Info) Rounds(loop *ir.Value) Level { return info.nodes[info.heads[loop]].level }
 
 func id(v *ir.Value) int32 { return int32(v.ID + 1) }

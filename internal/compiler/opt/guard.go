@@ -55,23 +55,25 @@ type guard struct {
 	indices  map[need]int
 	accepted needSet
 	context  *ir.Value
-	standIns map[*ir.Value]standIn
+	proxies  map[*ir.Value]proxy
 }
 
-// A standIn equals a value if the needs are met, and has a range to match.
-type standIn struct {
+// A proxy equals a value if the needs are met, and has a range to match. That of a length is
+// int64(int32(length)), with the range 0 to Small-1: the product of two such cannot overflow.
+type proxy struct {
 	value *ir.Value
 	needs needSet
 }
 
 func newGuard(r *ranges) *guard {
-	return &guard{folder: newFolder(r, &ir.Block{}), indices: map[need]int{}, standIns: map[*ir.Value]standIn{}}
+	return &guard{folder: newFolder(r, &ir.Block{}), indices: map[need]int{}, proxies: map[*ir.Value]proxy{}}
 }
 
 func (g *guard) need(n need) needSet {
 	i, ok := g.indices[n]
 	if !ok {
-		if i = len(g.needs); i < impossible {
+		i = len(g.needs)
+		if i < impossible {
 			g.needs, g.indices[n] = append(g.needs, n), i
 		}
 	}
@@ -87,6 +89,7 @@ func (g *guard) accept(needs needSet) bool {
 	return true
 }
 
+// holds returns what it takes for a condition, which the guard has computed, to be true.
 func (g *guard) holds(cond *ir.Value) needSet {
 	switch g.of(cond) {
 	case exactly(1):
@@ -99,7 +102,8 @@ func (g *guard) holds(cond *ir.Value) needSet {
 
 // below returns what it takes for x + gap < y. Either may be nil, for unknown.
 func (g *guard) below(x *ir.Value, gap int64, y *ir.Value) needSet {
-	if x = g.calc(ir.OpAdd, x, g.i64(gap)); x == nil || y == nil {
+	x = g.calc(ir.OpAdd, x, g.i64(gap))
+	if x == nil || y == nil {
 		return only(impossible)
 	}
 	if truth, known := g.decide(ir.OpLt, x, y); known {
@@ -121,8 +125,8 @@ func (g *guard) split(x *ir.Value) (*ir.Value, int64) {
 	return g.exactOffset(x)
 }
 
-// inside returns what it takes for the numbers from lo to hi to lie in a span.
-func (g *guard) inside(lo, hi *ir.Value, s span) needSet {
+// inside returns what it takes for the numbers from lo to hi to lie in an interval.
+func (g *guard) inside(lo, hi *ir.Value, s interval) needSet {
 	return g.below(g.i64(s.lo), -1, lo).and(g.below(hi, -1, g.i64(s.hi)))
 }
 
@@ -139,18 +143,19 @@ func (g *guard) calc(op ir.Op, x, y *ir.Value) *ir.Value {
 	return g.op(op, x, y)
 }
 
-// cut returns a stand-in for an i64 that has a range of 32 bits: a small one, if natural is set.
-func (g *guard) cut(v *ir.Value, natural bool) (*ir.Value, needSet) {
-	if v == nil || g.of(v).within(int32Span) && (!natural || g.of(v).within(span{0, Small - 1})) {
+// proxyFor returns a proxy for an i64 that has a range of 32 bits: a small one, if natural is set.
+func (g *guard) proxyFor(v *ir.Value, natural bool) (*ir.Value, needSet) {
+	if v == nil || g.of(v).within(int32Interval) && (!natural || g.of(v).within(interval{0, Small - 1})) {
 		return v, needSet{}
 	}
-	s, ok := g.standIns[v]
+	s, ok := g.proxies[v]
 	if !ok {
-		limits := span{math.MinInt32, math.MaxInt32}
+		limits := interval{math.MinInt32, math.MaxInt32}
 		if natural || g.of(v).lo >= 0 {
-			limits = span{0, Small - 1}
+			limits = interval{0, Small - 1}
 		}
-		if limits = limits.meet(g.of(v)); limits.empty() {
+		limits = limits.intersect(g.of(v))
+		if limits.empty() {
 			return nil, only(impossible)
 		}
 		s.value = g.k.New(ir.Value{Op: ir.OpConvert, Type: ir.I64, Args: []*ir.Value{g.convert(ir.I32, v)}})
@@ -161,79 +166,25 @@ func (g *guard) cut(v *ir.Value, natural bool) (*ir.Value, needSet) {
 		}
 		g.emit(s.value)
 		g.set(s.value, limits)
-		g.standIns[v] = s
+		g.proxies[v] = s
 	}
 	return s.value, s.needs
 }
 
-// makePositive replaces a stand-in that may be zero by one that is not, and reports whether it did.
+// makePositive replaces a proxy that may be zero by one that is not, and reports whether it did.
 func (g *guard) makePositive(old *ir.Value) bool {
 	if old.Op != ir.OpConvert || g.of(old).lo != 0 || g.of(old).hi < 1 {
 		return false
 	}
-	for v, s := range g.standIns {
+	for v, s := range g.proxies {
 		if s.value == old && v != old {
 			positive := g.k.New(ir.Value{Op: ir.OpConvert, Type: ir.I64, Args: []*ir.Value{old.Args[0]}})
 			g.emit(positive)
-			g.set(positive, span{1, g.of(old).hi})
-			g.standIns[old] = standIn{value: old} // so that its range is remembered
-			g.standIns[v] = standIn{positive, s.needs.and(g.need(need{kind: needTrue, x: g.op(ir.OpLt, g.i64(0), old)}))}
+			g.set(positive, interval{1, g.of(old).hi})
+			g.proxies[old] = proxy{value: old} // so that its range is remembered
+			g.proxies[v] = proxy{positive, s.needs.and(g.need(need{kind: needTrue, x: g.op(ir.OpLt, g.i64(0), old)}))}
 			return true
 		}
 	}
 	return false
-}
-
-// condition emits the test of the accepted needs.
-func (g *guard) condition() *ir.Value {
-	widest := map[need]int64{}
-	var needs []need
-	for i, n := range g.needs {
-		if !g.accepted.has(i) {
-			continue
-		}
-		gap := n.gap
-		n.gap = 0
-		if old, seen := widest[n]; seen {
-			gap = max(gap, old)
-		} else {
-			needs = append(needs, n)
-		}
-		widest[n] = gap
-	}
-	needs = g.withoutImplied(needs, widest)
-	// A value that is below a length needs no test against a constant that no length reaches.
-	ceilings := map[need]int64{}
-	for _, n := range needs {
-		if n.kind != needLess || isConst(n.y) {
-			continue
-		}
-		if top, ok := exactly(g.of(n.y).hi).sub(exactly(widest[n])); ok {
-			ceilings[need{x: n.x, context: n.context}] = top.lo
-		}
-	}
-	all, merged := g.int(ir.Bool, 1), g.int(ir.U64, 0)
-	for _, n := range needs {
-		met := n.x
-		switch gap := widest[n]; {
-		case n.kind == needSmall:
-			merged = g.op(ir.OpOr, merged, g.convert(ir.U64, n.x))
-			continue
-		case n.kind == needTrue:
-		case isConst(n.y) && gap != math.MinInt64:
-			if top, ok := ceilings[need{x: n.x, context: n.context}]; ok && top <= -gap {
-				continue
-			}
-			met = g.op(ir.OpLt, n.x, g.i64(-gap))
-		case gap == -1:
-			met = g.op(ir.OpLe, n.x, n.y)
-		default:
-			met = g.op(ir.OpLt, g.plus(n.x, gap), n.y)
-		}
-		if n.context != nil {
-			met = g.op(ir.OpOr, g.op(ir.OpNot, n.context), met)
-		}
-		all = g.op(ir.OpAnd, all, met)
-	}
-	return g.op(ir.OpAnd, all, g.op(ir.OpLt, merged, g.int(ir.U64, Small)))
 }

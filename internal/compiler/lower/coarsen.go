@@ -7,14 +7,15 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
+// This is thread coarsening.
 // A device reaches its memory's speed only with several loads in flight for each thread. Indices
 // are independent, so a thread runs several in lock step, an instruction at a time: the loads of
 // all of them come before the first store.
 
 const (
-	tileCopies   = 4
-	maxTiledSize = 160 // instructions; a longer kernel has enough of its own to overlap
-	maxTiledRead = 128 // bytes an index; more would run out of registers
+	coarsening       = 4   // indices for each thread
+	maxCoarsenedSize = 160 // instructions; a longer kernel has enough of its own to overlap
+	maxCoarsenedRead = 128 // bytes an index; more would run out of registers
 )
 
 // A path is the way that most indices take through a light kernel.
@@ -34,16 +35,16 @@ type step struct {
 }
 
 func (p *path) copies() int {
-	if max(p.read, p.written) <= 2 && len(p.steps) <= maxTiledSize/4 {
-		return 2 * tileCopies
+	if max(p.read, p.written) <= 2 && len(p.steps) <= maxCoarsenedSize/4 {
+		return 2 * coarsening
 	}
-	return tileCopies
+	return coarsening
 }
 
 // findPath returns nil for a kernel that should keep one index a thread. The code begins with start, which all indices share.
 func findPath(code, start []*ir.Value) *path {
 	var contents edit.Contents
-	if all := contents.Of(code...); all.Size-contents.Of(start...).Size > maxTiledSize || all.Has(edit.Loops|edit.Prints|edit.PrivateStores) {
+	if all := contents.Of(code...); all.Size-contents.Of(start...).Size > maxCoarsenedSize || all.Has(edit.Loops|edit.Prints|edit.PrivateStores) {
 		return nil
 	}
 	p, quiet := &path{}, true
@@ -80,7 +81,7 @@ func findPath(code, start []*ir.Value) *path {
 			p.written += edit.Accessed(v).Size()
 		}
 	}
-	if !ok || p.read > maxTiledRead {
+	if !ok || p.read > maxCoarsenedRead {
 		return nil
 	}
 	return p
@@ -147,8 +148,8 @@ func busyArm(contents *edit.Contents, v *ir.Value) *ir.Block {
 	return v.Blocks[boolInt(weight[1] > weight[0])]
 }
 
-// tile emits the path for all of a thread's indices, and returns if they all took it.
-func (m *mapping) tile(b *ir.Builder, first [3]*ir.Value, p *path) {
+// interleave emits the path for all of a thread's indices, and returns if they all took it.
+func (m *mapping) interleave(b *ir.Builder, first [3]*ir.Value, p *path) {
 	copiers, indices := make([]edit.Copier, m.copies), make([][3]*ir.Value, m.copies)
 	for n := range copiers {
 		copiers[n], indices[n] = edit.Copier{}, m.nth(b, first, b.Int(ir.U32, int64(n)))

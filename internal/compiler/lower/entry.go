@@ -1,0 +1,86 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// gateClosed emits whether the launch must do nothing.
+//
+// A plain load is enough for what earlier launches wrote, and unlike an atomic one it is served
+// by the nearest cache. Either answer will do for a fault in this launch.
+func (l *lowering) gateClosed(b *ir.Builder) *ir.Value {
+	owner, zero := word(b, ir.OpLoad, l.Gate, abi.GateOwner), b.Int(ir.U32, 0)
+	closed := b.Ne(owner, zero)
+	if l.element {
+		return closed
+	}
+	sealed := b.Ne(word(b, ir.OpLoad, l.Gate, abi.GateSealed), zero)
+	return b.Or(b.And(closed, b.Ne(owner, l.launch)), sealed)
+}
+
+// addEntry starts a group kernel with the test of the gate, and the zeroing of shared memory.
+func (l *lowering) addEntry(k *ir.Kernel) {
+	if l.element {
+		return
+	}
+	body := *k.Body
+	edit.Prepend(k, func(b *ir.Builder) {
+		b.If(l.gateClosed(b), b.Return, nil)
+		l.zeroShared(b, &body)
+	})
+}
+
+// zeroShared makes the group clear the shared arrays that need it.
+func (l *lowering) zeroShared(b *ir.Builder, body *ir.Block) {
+	k := b.Kernel
+	// Clearing with the type that the kernel uses lets a back end give the array that type.
+	types := map[*ir.Memory]ir.Type{}
+	for v := range body.All() {
+		if !edit.Accesses(v) || v.Mem.Space != ir.Shared {
+			continue
+		}
+		t, old := edit.Accessed(v).Scalar(), types[v.Mem]
+		if old == ir.Void || t.Size() < old.Size() && (v.Op.Writes() || v.Mem.Size()%int64(old.Size()) != 0) {
+			types[v.Mem] = t
+		}
+	}
+	arrays := slices.DeleteFunc(l.zeroed, func(m *ir.Memory) bool { return types[m] == ir.Void })
+	if len(arrays) == 0 {
+		return
+	}
+	thread, threads := threadNumber(b), int64(edit.Threads(k))
+	for _, m := range arrays {
+		t := types[m]
+		count := m.Size() / int64(t.Size())
+		clearAt := func(step *ir.Value) {
+			index := b.MulAdd(step, b.Int(ir.U32, threads), thread)
+			b.Emit(ir.Value{Op: ir.OpStore, Mem: m, Scale: int64(t.Size()), Args: []*ir.Value{index, k.Const(t, 0)}})
+		}
+		steps := b.Int(ir.U32, count/threads)
+		if count/threads <= 8 {
+			for step := range count / threads {
+				clearAt(b.Int(ir.U32, step))
+			}
+		} else {
+			b.For(b.Int(ir.U32, 0), steps, clearAt)
+		}
+		if rest := count % threads; rest != 0 {
+			b.If(b.Lt(thread, b.Int(ir.U32, rest)), func() { clearAt(steps) }, nil)
+		}
+	}
+	b.Barrier()
+	edit.Last(b).Flags = ir.SharedOnly
+}
+
+// threadNumber returns the thread's place in its group, counted with X fastest.
+func threadNumber(b *ir.Builder) *ir.Value {
+	n := b.Local(2)
+	for axis := 1; axis >= 0; axis-- {
+		n = b.MulAdd(n, b.Int(ir.U32, int64(b.Kernel.Group[axis])), b.Local(axis))
+	}
+	return n
+}
