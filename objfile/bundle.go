@@ -93,9 +93,9 @@ func (c container) readCompressedBundle(start uint64) (end uint64) {
 
 // textBundleComment returns what begins a comment in the text that head bundles, or "" if it is no such bundle.
 func textBundleComment(head []byte) string {
-	for _, comment := range []string{"//", "#", ";"} {
-		if bytes.HasPrefix(head, []byte("\n"+comment+textBundleStart)) {
-			return comment
+	for _, comment := range []string{"\n//", "\n#", "\n;"} {
+		if rest, ok := bytes.CutPrefix(head, []byte(comment)); ok && bytes.HasPrefix(rest, []byte(textBundleStart)) {
+			return comment[1:]
 		}
 	}
 	return ""

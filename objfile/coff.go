@@ -27,9 +27,9 @@ func isBigCOFF(head []byte) bool {
 
 // isCOFF must do without a magic number: an object has a known machine and no optional header.
 func isCOFF(head []byte) bool {
-	var h pe.FileHeader
-	_, err := binary.Decode(head, binary.LittleEndian, &h)
-	return isBigCOFF(head) || err == nil && coffMachines[h.Machine].bits != 0 && h.SizeOfOptionalHeader == 0
+	const headerSize, optionalSizeAt = 20, 16
+	le := binary.LittleEndian
+	return isBigCOFF(head) || len(head) >= headerSize && coffMachines[le.Uint16(head)].bits != 0 && le.Uint16(head[optionalSizeAt:]) == 0
 }
 
 type coffFile struct {

@@ -2,6 +2,7 @@ package objfile_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"log"
 
@@ -28,4 +29,24 @@ func ExampleNewFile() {
 		fmt.Println(object.Format, "at offset", object.Offset)
 	}
 	// Output: Metal library at offset 0
+}
+
+// All goes into sections and containers, and unpacks one member at a time.
+func ExampleObject_EntryPoints() {
+	file, err := objfile.Open("libcublas.so")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer file.Close()
+	for object := range file.All() {
+		kernels, err := object.EntryPoints()
+		if err := errors.Join(object.Err, err); err != nil {
+			log.Print(err)
+		}
+		for _, k := range kernels {
+			if k.Resources != nil {
+				fmt.Println(object.CPU.Model, k.Name, k.Resources.Registers, k.Resources.SharedMemory)
+			}
+		}
+	}
 }

@@ -66,7 +66,7 @@ func (c container) readFatBinaryEntry(at, room uint64) uint64 {
 		c.fail(at, "an entry has a header of %d bytes and contents of %d, where the fat binary has room for %d", headerSize, e.PaddedSize, room)
 	case uint64(e.CompressedSize) > e.PaddedSize:
 		c.fail(at, "an entry of %d bytes is said to hold %d compressed ones", e.PaddedSize, e.CompressedSize)
-	case uint64(e.NameAt)+uint64(e.NameSize) > headerSize:
+	case e.NameSize > 0 && uint64(e.NameAt)+uint64(e.NameSize) > headerSize:
 		c.fail(at, "an entry's name lies outside its header")
 	}
 	if !c.holds("an entry of a fat binary", at, headerSize+e.PaddedSize, 1) {

@@ -31,7 +31,7 @@ type Member struct {
 	depth  int
 }
 
-// ErrNotInFile is the cause when a member of a thin archive is loaded.
+// ErrNotInFile is the cause when a member of a thin archive is loaded or opened.
 var ErrNotInFile = errors.New("a thin archive only names the member, which is a file of its own")
 
 const maxMembers = 1 << 20
@@ -44,30 +44,13 @@ func (m *Member) Load() *Object { return m.LoadInto(nil) }
 // LoadInto is [Member.Load], but it unpacks into buffer if that has the length [Member.BufferSize].
 // The object is then valid only until the buffer is changed.
 func (m *Member) LoadInto(buffer []byte) *Object {
-	o := &Object{Format: m.Format, CPU: m.CPU, Member: m, Offset: m.Offset, source: m.source}
+	o := m.contents(buffer)
 	switch {
-	case m.Err != nil:
-		o.Err = m.Err
+	case o.Err != nil:
 		return o
-	case !m.InFile:
-		o.Err = ErrNotInFile
-		return o
-	case m.Compression == "":
-		o.Size = m.Size
-	default:
-		data, err := m.unpack(buffer)
-		if err != nil {
-			o.Err = errorAt(m.source, m.Offset, err)
-			return o
-		}
-		o.source, o.Offset, o.Size = newUnpacked(data, m.Offset), 0, int64(len(data))
-	}
-	switch {
 	case m.Format == Unknown:
 		o.Format = o.detect()
-	case m.Format == PTX:
-		o.Size = o.sizeWithoutPadding()
-	case m.Format.IsRead() && m.Format != o.detect():
+	case m.Format.IsRead() && m.Format != PTX && m.Format != o.detect():
 		o.Err = errorAt(o.source, o.Offset, fmt.Errorf("the member is said to be %s, and is not", m.Format))
 		return o
 	}
@@ -76,6 +59,36 @@ func (m *Member) LoadInto(buffer []byte) *Object {
 	o.CPU.Name = cmp.Or(o.CPU.Name, m.CPU.Name)
 	if m.CPU.Model != "" {
 		o.CPU.Model, o.CPU.Features = m.CPU.Model, m.CPU.Features
+	}
+	return o
+}
+
+// Open returns a reader of the member's bytes, unpacked, whatever they are and however damaged. PTX loses the zeros that pad it.
+func (m *Member) Open() (*io.SectionReader, error) {
+	o := m.contents(nil)
+	if o.Err != nil {
+		return nil, o.Err
+	}
+	return o.Open(), nil
+}
+
+// contents returns the member as an object that has its bytes, and is yet to be read.
+func (m *Member) contents(buffer []byte) *Object {
+	o := &Object{Format: m.Format, CPU: m.CPU, Member: m, Offset: m.Offset, source: m.source}
+	switch {
+	case m.Err != nil:
+		o.Err = m.Err
+	case !m.InFile:
+		o.Err = ErrNotInFile
+	case m.Compression == "":
+		o.Size = m.Size
+	default:
+		data, err := m.unpack(buffer)
+		o.Err = errorAt(m.source, m.Offset, err)
+		o.source, o.Offset, o.Size = newUnpacked(data, m.Offset), 0, int64(len(data))
+	}
+	if m.Format == PTX {
+		o.Size = o.sizeWithoutPadding()
 	}
 	return o
 }

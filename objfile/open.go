@@ -120,7 +120,7 @@ func (p *opener) read(o *Object, depth int) {
 		o.Err, o.Segments, o.Sections, o.symbols, o.entryPoints = r.err, nil, nil, nil, nil
 		return
 	}
-	p.openSections(o, depth+1)
+	p.openSections(o, r, depth+1)
 }
 
 func readLibrary(o *Object, r *reader) {
@@ -143,7 +143,7 @@ var (
 	bitcodeSections   = []string{".llvmbc", ".llvm.lto", "__bitcode"}
 )
 
-func (p *opener) openSections(o *Object, depth int) {
+func (p *opener) openSections(o *Object, r *reader, depth int) {
 	if o.CPU.Name == cudaCPU {
 		return // a library has millions of such sections, and none holds an object
 	}
@@ -164,7 +164,7 @@ func (p *opener) openSections(o *Object, depth int) {
 			s.Objects = p.openContainers(s, depth)
 		case slices.Contains(bitcodeSections, s.Name) && p.newObject(s.Offset, s.fileSize()).detect() == Bitcode:
 			_, s.Objects, _ = p.open(s.Offset, s.fileSize(), depth, true)
-		default:
+		case isScannedFor(formatOf(r.peek(o.contents(s).offset, headSize))): // by the page, since most sections are small
 			s.Objects = p.scan(s, depth, o.isGPUCode())
 		}
 	}
@@ -204,9 +204,12 @@ func (p *opener) scan(s *Section, depth int, expected bool) []*Object {
 	return found
 }
 
-// startsObject leaves out COFF, which has no magic number, and the formats that do not say where they end.
 func (p *opener) startsObject(at, end int64) bool {
-	format := formatOf(p.newObject(at, end-at).head(headSize))
+	return isScannedFor(formatOf(p.newObject(at, end-at).head(headSize)))
+}
+
+// isScannedFor leaves out COFF, which has no magic number, and the formats that do not say where they end.
+func isScannedFor(format Format) bool {
 	return slices.Contains([]Format{ELF, PE, MachO, MetalLibrary, Universal, FatBinary, OffloadBundle, OffloadBinary}, format)
 }
 

@@ -138,7 +138,7 @@ func (s *search) visitMember(at scope, m *objfile.Member) {
 	switch {
 	case isDeviceCode(m) && !s.wants(m.Format, m.CPU):
 	case isDeviceCode(m) && s.wantsObjects():
-		s.addObject(at, m.Format, m.CPU, m.Load)
+		s.add(at, Part{Where: at.where, Format: m.Format, CPU: m.CPU, Open: m.Open})
 	default:
 		at.object = m.Load()
 		s.visit(at, false)
@@ -169,14 +169,14 @@ func (s *search) addBytes(at scope, where string, format objfile.Format, part *i
 	s.add(at, Part{Where: where, Format: format, CPU: at.object.CPU, Open: func() (*io.SectionReader, error) { return part, err }})
 }
 
-func (s *search) addObject(at scope, format objfile.Format, cpu objfile.CPU, load func() *objfile.Object) {
-	s.add(at, Part{Where: at.where, Format: format, CPU: cpu, Open: func() (*io.SectionReader, error) {
-		o := load()
-		if errors.Is(o.Err, objfile.ErrUnknownFormat) {
-			return o.Open(), nil
-		}
-		return o.Open(), o.Err
-	}})
+// addObject adds at's object. A member is given even if it is damaged, since its container says where it ends.
+func (s *search) addObject(at scope) {
+	o := at.object
+	if o.Member != nil {
+		s.add(at, Part{Where: at.where, Format: o.Format, CPU: o.CPU, Open: o.Member.Open})
+	} else {
+		s.addBytes(at, at.where, o.Format, o.Open(), damageOf(o))
+	}
 }
 
 // collect adds the matches in a selected object. It reports whether the whole object is one.
@@ -210,12 +210,13 @@ func (s *search) collect(at scope, outermost bool) (whole bool) {
 	case s.Function != "":
 	case s.Query == Query{}:
 		isSlice := outermost && at.where != ""
-		whole = (isSlice || o.Member != nil && o.Member.Size > 0) && !o.Format.HasMembers()
+		isMember := o.Member != nil && (o.Member.Size > 0 || o.Member.CPU.Name == "") // a bundle's entry for the host is empty
+		whole = (isSlice || isMember) && !o.Format.HasMembers()
 	default:
 		whole = true
 	}
 	if whole {
-		s.addObject(at, o.Format, o.CPU, func() *objfile.Object { return o })
+		s.addObject(at)
 	}
 	return whole
 }

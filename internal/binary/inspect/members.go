@@ -53,7 +53,7 @@ func (r *Report) summary(m placedMember, buffer []byte) node {
 }
 
 // ringSize is how much memory members are unpacked in, unless one of them needs more.
-const ringSize = 40 << 20
+const ringSize = 32 << 20
 
 // summarise yields the summaries in order. Nearly all the time goes to unpacking, so it works ahead
 // on all cores, each member in the next stretch of one ring of memory.

@@ -107,6 +107,21 @@ func outlineOf(t *testing.T, data []byte, options Options) string {
 	return strings.Join(root.outline(), " ")
 }
 
+func TestDamagedMemberIsExtracted(t *testing.T) {
+	const cut = "\x7fELF\x02\x01\x01"
+	for _, data := range [][]byte{
+		objtest.Archive(objtest.Member{Name: "a.o", Data: []byte(cut)}),
+		objtest.FatBinary(objtest.Image{Kind: objtest.ImageELF, Flags: objtest.ImageZstandard, Data: encoder.EncodeAll([]byte(cut), nil), UnpackedSize: uint64(len(cut))}),
+	} {
+		if got := must(io.ReadAll(must(Find(fileOf(data), Query{Member: "0"})))); string(got) != cut {
+			t.Errorf("got %q", got)
+		}
+		if _, _, err := reports(t, data); err == nil {
+			t.Error("the listing shows no damage")
+		}
+	}
+}
+
 func TestListingOfContainers(t *testing.T) {
 	for want, options := range map[string]Options{
 		"0 0.0 tile 0.1 tile 0.2 other 1 1.0 1.0.0 1.0.1 fill 2 3 fill": {},
@@ -127,7 +142,7 @@ func TestListingOfContainers(t *testing.T) {
 func TestMembersShareTheRing(t *testing.T) {
 	var images []objtest.Image
 	var want []string
-	for i, size := range []int{15, 1, 0, 15, 15, 2, 41, 0, 9} {
+	for i, size := range []int{15, 1, 0, 15, 15, 2, 33, 0, 9} {
 		name := fmt.Sprint("k", i)
 		images = append(images, packedPTX(75, ptxWith(name)+"//"+strings.Repeat(name, size<<19)+"\n.entry last"+name))
 		want = append(want, fmt.Sprint(i), name, "last"+name)

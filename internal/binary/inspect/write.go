@@ -63,9 +63,19 @@ func writeJSON(w *bufio.Writer, n node, newline string) {
 
 func unprintable(r rune) bool { return !strconv.IsPrint(r) || r == utf8.RuneError }
 
+// hasUnprintable passes quickly over ASCII, which is nearly all that a listing prints.
+func hasUnprintable(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return strings.ContainsFunc(s[i:], unprintable)
+		}
+	}
+	return false
+}
+
 // escape replaces whatever a terminal might act on with JSON's escapes.
 func escape(s string) string {
-	if !strings.ContainsFunc(s, unprintable) {
+	if !hasUnprintable(s) {
 		return s
 	}
 	var out []byte
@@ -83,7 +93,7 @@ func escape(s string) string {
 
 // plain returns a name from a file as it is, or in Go's quotes if it is empty or not all printable.
 func plain(name string) string {
-	if name == "" || name[0] == '"' || strings.ContainsFunc(name, unprintable) {
+	if name == "" || name[0] == '"' || hasUnprintable(name) {
 		return strconv.Quote(name)
 	}
 	return name
