@@ -79,7 +79,8 @@ func (d *argument) describeBuffer(a air.Argument, space int) {
 	if space < len(air.SpaceNames) {
 		d.Space = air.SpaceNames[space]
 	}
-	if d.Access = "read_write"; a.Has("air.read") {
+	d.Access = "read_write"
+	if a.Has("air.read") {
 		d.Access = "read"
 	}
 	d.Size, _ = a.Int("air.arg_type_size")

@@ -3,8 +3,8 @@
 //
 // A [Builder] collects kernels and modules into one [Library]. Both kinds of input go through
 // the same [Passes], which take LLVM IR to AIR, Apple's dialect of it. [CheckLibrary] and
-// [CheckModule] apply AIR's rules to anyone's output. docs/metal.md in the repository says
-// what the input may hold and how to launch the output.
+// [CheckModule] apply AIR's rules to anyone's output. In the repository, docs/porting.md says
+// what LLVM IR may hold, and docs/metal.md how to launch the output.
 //
 // Apple does not document AIR. The output is checked by LLVM and run on a CPU, but none of it
 // has been run on Apple hardware.
@@ -22,11 +22,11 @@ import (
 
 // Options say what to compile for.
 type Options struct {
-	// MacOS is the oldest release that loads the library: 12 to 15, or 26. Zero means 15.
+	// MacOS is the oldest release that loads the library: 12 to 15, 26 or 27. Zero means 15.
 	// Older ones have no fences, so atomic operations that must order other accesses are refused there.
 	MacOS metallib.Version
-	// Kernels names the entry points of an LLVM module. If it is empty, they are the functions
-	// with calling convention 103, and a module that has none gives a library of plain functions.
+	// Kernels names the entry points of an LLVM module. If it is empty, they are the kernels of OpenCL, CUDA
+	// or HIP and the functions with calling convention 103. A module that has none gives a library of plain functions.
 	Kernels []string
 	// ArgumentBuffers describes a struct that holds pointers as a Metal argument buffer.
 	// Otherwise the host writes raw GPU addresses into it.
@@ -50,7 +50,7 @@ func (o Options) config() (pass.Config, error) {
 }
 
 func unknownMacOS(text string) error {
-	return fmt.Errorf("unknown macOS version %q: the known ones are 12 to 15 and 26, or in full, such as 12.1", text)
+	return fmt.Errorf("unknown macOS version %q: the known ones are 12 to 15, 26 and 27, or in full, such as 12.1", text)
 }
 
 // ParseMacOS reads a release that can be compiled for, such as "14" or "12.1".

@@ -88,7 +88,7 @@ func command(t *testing.T, name string, args ...string) []byte {
 	t.Helper()
 	out, err := exec.Command(judge.Tool(t, name), args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		t.Fatalf("%s: %v\n%s", name, err, exit.Stderr)
+		t.Fatalf("%s: %v\n%.1000s", name, err, exit.Stderr)
 	}
 	return must(out, err)
 }

@@ -15,7 +15,7 @@ import (
 // A Pass is one step from LLVM IR to AIR.
 type Pass struct{ step pass.Pass }
 
-// Passes returns the steps in order: target, references, builtins, spaces, lower, arguments and module.
+// Passes returns the steps in order: target, references, library, numbers, builtins, spaces, lower, arguments and module.
 // Each leaves a valid module, which holds all that the next needs to know.
 func Passes() []Pass {
 	var passes []Pass

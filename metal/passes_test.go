@@ -82,7 +82,8 @@ func TestPasses(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	eachCase(t, "refusals.txtar", func(t *testing.T, _ string, source []byte, opts Options) {
 		got := fmt.Sprint(must(NewBuilder(opts)).AddModule(parse(t, source)))
-		if expect(t, source, got); strings.Contains(got, "internal error") {
+		expect(t, source, got)
+		if strings.Contains(got, "internal error") {
 			t.Error(got)
 		}
 	})
@@ -164,8 +165,8 @@ func TestParseMacOS(t *testing.T) {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", "0", "11", "16", "27", "10.15", "14.", "14.1.1.1", "14.256", "-14", "sonoma"} {
-		if _, err := ParseMacOS(text); err == nil || !strings.Contains(err.Error(), "12 to 15 and 26") {
+	for _, text := range []string{"", "0", "11", "16", "28", "10.15", "14.", "14.1.1.1", "14.256", "-14", "sonoma"} {
+		if _, err := ParseMacOS(text); err == nil || !strings.Contains(err.Error(), "12 to 15, 26 and 27") {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
@@ -180,7 +181,7 @@ func TestFailingModuleIsKept(t *testing.T) {
 		return nil
 	})
 	_, path, found := strings.Cut(fmt.Sprint(err), "the failing module is in ")
-	if !found || !strings.Contains(err.Error(), `"builtins" pass`) {
+	if !found || !strings.Contains(err.Error(), `"library" pass`) {
 		t.Fatalf("got %v", err)
 	}
 	if kept := string(must(os.ReadFile(path))); kept != input {

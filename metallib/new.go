@@ -18,13 +18,14 @@ var targets = map[uint16]Target{
 	14: {Version{1, 2, 7}, Version{2, 6, 0}, Version{3, 1, 0}},
 	15: {Version{1, 2, 8}, Version{2, 7, 0}, Version{3, 2, 0}},
 	26: {Version{1, 2, 9}, Version{2, 8, 0}, Version{4, 0, 0}},
+	27: {Version{1, 2, 9}, Version{2, 9, 0}, Version{4, 1, 0}},
 }
 
-// TargetFor returns the versions that Apple's tools write for a release of macOS: 11 to 15, or 26.
+// TargetFor returns the versions that Apple's tools write for a release of macOS: 11 to 15, 26 or 27.
 func TargetFor(macOS Version) (Target, error) {
 	t, ok := targets[macOS.Major]
 	if !ok {
-		return t, fmt.Errorf("unknown macOS version %v: the known ones are 11 to 15, and 26", macOS)
+		return t, fmt.Errorf("unknown macOS version %v: the known ones are 11 to 15, 26 and 27", macOS)
 	}
 	return t, nil
 }

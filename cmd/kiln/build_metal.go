@@ -18,7 +18,7 @@ func init() { registerTarget("metal", setupMetal) }
 
 func setupMetal(flags *flag.FlagSet) func(*buildJob) ([]buildOutput, error) {
 	var opts metal.Options
-	flags.Func("macos", "the oldest `release` that loads the library: 12 to 15 or 26, or in full, such as 12.1 (default 15)", func(text string) (err error) {
+	flags.Func("macos", "the oldest `release` that loads the library: 12 to 15, 26 or 27, or in full, such as 12.1 (default 15)", func(text string) (err error) {
 		opts.MacOS, err = metal.ParseMacOS(text)
 		return err
 	})

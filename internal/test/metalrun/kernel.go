@@ -66,7 +66,8 @@ func (p *Program) retarget(m *llvm.Module) (string, error) {
 	var table []llvm.Value
 	for i, n := range entries {
 		f, k := n.Ops[0].(*llvm.Function), &kernel{index: i, maxThreads: 1024}
-		if p.kernels[f.Name] = k; meets[f] {
+		p.kernels[f.Name] = k
+		if meets[f] {
 			k.meets = 1
 		}
 		if limit, ok := n.Ops[len(n.Ops)-1].(*llvm.Node); ok && len(n.Ops) > 3 {
@@ -82,7 +83,7 @@ func (p *Program) retarget(m *llvm.Module) (string, error) {
 	m.NewVariable("kiln_kernels", all.Typ, 0, all).Constant = true
 	m.RemoveNamed("air.kernel")
 
-	s := standIns{declared: map[string]bool{}}
+	s := standIns{declared: map[string]bool{}, memoryOrders: hasMemoryOrders(m)}
 	for _, f := range m.Functions {
 		if !f.IsDeclaration() {
 			f.Linkage, f.Visibility, f.Name = llvm.Internal, llvm.DefaultVisibility, "metal."+f.Name // apart from the C library's
@@ -96,6 +97,13 @@ func (p *Program) retarget(m *llvm.Module) (string, error) {
 		}
 	}
 	return declarationOfAIR.ReplaceAllString(text.String(m), "") + s.String(), nil
+}
+
+// hasMemoryOrders reports whether the module is of AIR 2.9 or later.
+func hasMemoryOrders(m *llvm.Module) bool {
+	return slices.ContainsFunc(m.Named("air.version"), func(n *llvm.Node) bool {
+		return n.Ops[0].(*llvm.IntConst).V == 2 && n.Ops[1].(*llvm.IntConst).V >= 9
+	})
 }
 
 var declarationOfAIR = regexp.MustCompile(`(?m)^declare .*@air\..*$`)
@@ -145,7 +153,8 @@ func (k *kernel) bind(b *llvm.Builder, f *llvm.Function, nodes *llvm.Node) error
 		if kind == "buffer" || kind == "indirect_buffer" {
 			bound := buffer{t.AddrSpace == threadgroupSpace, number(n, "air.location_index"), number(n, "air.buffer_size"), number(n, "air.arg_type_align_size")}
 			index := bound.slot
-			if k.buffers = append(k.buffers, bound); bound.threadgroup {
+			k.buffers = append(k.buffers, bound)
+			if bound.threadgroup {
 				index += slots
 			}
 			args[position] = b.Cast(llvm.OpIntToPtr, word(entry.Params[0], index), t)
@@ -170,7 +179,8 @@ func (k *kernel) bind(b *llvm.Builder, f *llvm.Function, nodes *llvm.Node) error
 				v = b.Op(llvm.OpInsertElement, v, lane(i), llvm.ConstInt(llvm.I32, int64(i)))
 			}
 		}
-		if args[position] = v; v.Type() != t {
+		args[position] = v
+		if v.Type() != t {
 			return fmt.Errorf("parameter %d is a %v, but is described as %s", position, t, typeName)
 		}
 	}

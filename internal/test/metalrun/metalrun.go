@@ -50,6 +50,7 @@ type Program struct {
 
 // Load compiles libraries, whose kernels must differ in name, with one run of each tool.
 // Optimize runs LLVM's optimiser first, as Apple does, which exposes undefined behaviour.
+// Without it, each access is checked to be in the address space that its pointer names.
 func Load(optimize bool, libraries ...[]byte) (_ *Program, err error) {
 	p := &Program{}
 	if p.dir, err = os.MkdirTemp("", "metalrun"); err != nil {
@@ -67,6 +68,9 @@ func Load(optimize bool, libraries ...[]byte) (_ *Program, err error) {
 	m, err := text.ParseStrict("linked.ll", string(linked))
 	if err != nil {
 		return nil, err
+	}
+	if !optimize {
+		checkSpaces(m)
 	}
 	source, err := p.retarget(m)
 	if err != nil {
@@ -99,7 +103,7 @@ func (p *Program) link(libraries [][]byte) ([]byte, error) {
 		for _, blob := range l.Modules() {
 			name := fmt.Sprintf("%d.air", len(args))
 			stored, err := blob.Bytes()
-			if err = errors.Join(err, os.WriteFile(filepath.Join(p.dir, name), stored, 0o666)); err != nil {
+			if err := errors.Join(err, os.WriteFile(filepath.Join(p.dir, name), stored, 0o666)); err != nil {
 				return nil, err
 			}
 			if len(args) > 2 {
@@ -150,7 +154,8 @@ func (p *Program) Run(d Dispatch) error {
 	job := []int{k.index, k.meets, len(d.Memory), d.Grid[0], d.Grid[1], d.Grid[2], d.Group[0], d.Group[1], d.Group[2]}
 	for _, offsets := range [][]int{d.Buffers, d.Threadgroup} {
 		for slot := range slots {
-			if job = append(job, Nil); slot < len(offsets) {
+			job = append(job, Nil)
+			if slot < len(offsets) {
 				job[len(job)-1] = offsets[slot]
 			}
 		}

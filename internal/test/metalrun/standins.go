@@ -12,6 +12,16 @@ import (
 type standIns struct {
 	strings.Builder
 	declared map[string]bool
+	// memoryOrders says that barriers and atomic operations have the operand that AIR 2.9 added.
+	memoryOrders bool
+}
+
+// withOrder returns the parameters, with that operand between them if there is one.
+func (s *standIns) withOrder(before, after string) string {
+	if s.memoryOrders {
+		return before + ", i32 %added, " + after
+	}
+	return before + ", " + after
 }
 
 // A family is the intrinsics whose names match a pattern, and how to write one from the submatches.
@@ -42,11 +52,11 @@ var families = []family{
 	}},
 	{named(`wg\.barrier`), func(s *standIns, _ []string) (string, string, string) {
 		s.declare("void @kiln_barrier()")
-		return "void", "i32 %flags, i32 %scope", "call void @kiln_barrier()"
+		return "void", s.withOrder("i32 %flags", "i32 %scope"), "call void @kiln_barrier()"
 	}},
 	{named(`simdgroup\.barrier`), func(s *standIns, _ []string) (string, string, string) {
 		s.declare(simdRoutine)
-		return "void", "i32 %flags, i32 %scope", "call i32 @kiln_simd(i32 0, i32 0, i32 0, i32 0)"
+		return "void", s.withOrder("i32 %flags", "i32 %scope"), "call i32 @kiln_simd(i32 0, i32 0, i32 0, i32 0)"
 	}},
 	{named(`simdgroup_matrix_8x8_multiply_accumulate(\.v64f32){4}`), (*standIns).multiplyAccumulate},
 	{named(`atomic\.fence`), func(*standIns, []string) (string, string, string) {
@@ -150,7 +160,7 @@ func (s *standIns) convert(m []string) (result, params, body string) {
 func (s *standIns) atomic(m []string) (result, params, body string) {
 	t, op := typeFor(m[4]), m[2]
 	pointer := t + map[string]string{"global": " addrspace(1)* %p", "local": " addrspace(3)* %p"}[m[1]]
-	const rest = ", i32 %order, i32 %scope, i1 %volatile"
+	rest := s.withOrder(", i32 %order, i32 %scope", "i1 %volatile")
 	switch {
 	case op == "load":
 		return t, pointer + rest, fmt.Sprintf("%%r = load volatile %s, %s", t, pointer)
@@ -186,7 +196,8 @@ const simdRoutine = "i32 @kiln_simd(i32, i32, i32, i32)"
 func (s *standIns) simd(m []string) (result, params, body string) {
 	s.declare(simdRoutine)
 	kind, t, operand := slices.Index([]string{"u.i32", "s.i32", "f32"}, m[2]), typeFor(m[2][len(m[2])-3:]), "0"
-	if params = t + " %x"; strings.HasPrefix(m[1], "shuffle") {
+	params = t + " %x"
+	if strings.HasPrefix(m[1], "shuffle") {
 		params, operand = params+", i16 %lane", "%lane"
 	}
 	return t, params, fmt.Sprintf("%%v = bitcast %s %%x to i32\n%%n = zext i16 %s to i32\n"+

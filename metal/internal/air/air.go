@@ -55,6 +55,7 @@ var (
 	SpacesInMetadata = metallib.Version{Major: 2, Minor: 5} // of AIR
 	ModernIR         = metallib.Version{Major: 2, Minor: 6} // of AIR: fneg, freeze, poison, bfloat and noundef
 	VersionedTriple  = metallib.Version{Major: 2, Minor: 8} // of AIR
+	MemoryOrders     = metallib.Version{Major: 2, Minor: 9} // of AIR: a further operand of barriers and atomic operations
 	FloatAtomics     = metallib.Version{Major: 3}           // of the language
 	Fences           = metallib.Version{Major: 3, Minor: 2} // of the language
 )
@@ -160,6 +161,16 @@ const (
 	MarkValue = MarkPrefix + "value"
 	// MarkType is on a pointer, and has Metal's name for the pointee.
 	MarkType = MarkPrefix + "type"
+	// MarkBuffer is on a variable that the host must provide, and names its address space.
+	MarkBuffer = MarkPrefix + "buffer"
 	// MarkFields is on a pointer to a struct, and has a type name and a name for each field, between spaces.
 	MarkFields = MarkPrefix + "fields"
 )
+
+// FloatFormat returns how many bits of a float or a double are its fraction, and its exponent's bias.
+func FloatFormat(t *llvm.Type) (fraction, bias int) {
+	if t.Scalar() == llvm.Double {
+		return 52, 1023
+	}
+	return 23, 127
+}

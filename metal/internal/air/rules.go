@@ -74,7 +74,7 @@ func (c *checker) function(f *llvm.Function) {
 	if strings.HasPrefix(f.Name, BuiltinPrefix) {
 		c.fail(f, "%s must become a parameter of the kernel", Name(f))
 	}
-	if isBarrier(f.Name) && c.version.Major >= 2 && !f.Attrs.Func.Has("convergent") && !f.Attrs.Func.Has("noduplicate") {
+	if IsBarrier(f.Name) && c.version.Major >= 2 && !f.Attrs.Func.Has("convergent") && !f.Attrs.Func.Has("noduplicate") {
 		c.fail(f, "the barrier %s is not convergent", Name(f))
 	}
 	for in := range f.Instrs() {
@@ -85,7 +85,8 @@ func (c *checker) function(f *llvm.Function) {
 	}
 }
 
-func isBarrier(name string) bool { return name == "air.wg.barrier" || name == "air.simdgroup.barrier" }
+// IsBarrier reports whether an intrinsic of this name is a barrier.
+func IsBarrier(name string) bool { return name == "air.wg.barrier" || name == "air.simdgroup.barrier" }
 
 type slot struct {
 	threadgroup bool

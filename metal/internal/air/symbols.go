@@ -32,6 +32,12 @@ func (s *Symbols) Add(f *llvm.Function) {
 	s.globals[f.Name], s.module.Functions = f, append(s.module.Functions, f)
 }
 
+// Function returns the function of that name, or nil.
+func (s *Symbols) Function(name string) *llvm.Function {
+	f, _ := s.globals[name].(*llvm.Function)
+	return f
+}
+
 // Declare returns the function of that name, which it declares if need be.
 // It panics with an *Error if the module uses the name for something else.
 func (s *Symbols) Declare(name string, sig *llvm.Type) *llvm.Function {

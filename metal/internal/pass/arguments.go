@@ -143,7 +143,8 @@ func (d *describer) structInfo(t *llvm.Type, names []string, location *uint64) *
 		used := uint64(1)
 		if elem.Kind == llvm.StructKind {
 			var inner *uint64 // a nested struct counts from its own start
-			if used = 0; location != nil {
+			used = 0
+			if location != nil {
 				inner = &used
 			}
 			info = append(info.text("air.struct_type_info"), d.structInfo(elem, nil, inner))

@@ -2,6 +2,7 @@ package pass
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gokiln/kiln/llvm"
@@ -25,19 +26,13 @@ var atomicNames = map[llvm.RMW]string{
 	llvm.RMWMax: "max.s", llvm.RMWMin: "min.s", llvm.RMWUMax: "max.u", llvm.RMWUMin: "min.u",
 }
 
-// retried has, for each operation that AIR lacks, how the word %new comes from %old and %x, or the float %f from %a and %b.
-var retried = map[llvm.RMW]string{
-	llvm.RMWNand: "%both = and i32 %old, %x\n%new = xor i32 %both, -1",
-	llvm.RMWFAdd: "%f = fadd float %a, %b",
-	llvm.RMWFSub: "%f = fsub float %a, %b",
-	llvm.RMWFMax: "%f = call float @air.fmax.f32(float %a, float %b)",
-	llvm.RMWFMin: "%f = call float @air.fmin.f32(float %a, float %b)",
-}
-
 // lowerAtomic turns LLVM's atomic instructions into AIR's, which are relaxed, between fences where they must order more.
 func (u *unit) lowerAtomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 	if in.Ordering == llvm.NotAtomic {
 		return in
+	}
+	if in.Op != llvm.OpFence && isUnshared(in.Args[addressOperands(in)[0]]) {
+		return u.unsharedAtomic(u.in(b), in)
 	}
 	orders := max(in.Ordering, in.FailOrdering) > llvm.Monotonic
 	if orders && u.Language.Compare(air.Fences) < 0 {
@@ -64,14 +59,17 @@ func (u *unit) atomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 		pointer, operands = in.Args[1], in.Args[:1]
 	}
 	t := pointer.Type().Elem
-	if t != llvm.I32 && t != llvm.Float {
-		u.refuse(in, "Metal has no atomic operations on %v, only on i32 and float", t)
+	if !slices.Contains([]int{8, 16, 32}, t.Bits) {
+		u.refuse(in, "Metal has no atomic operations on %v, only on numbers of up to 32 bits", t)
 	}
-	if space := spaceOf(pointer); space != air.Device && space != air.Threadgroup {
-		u.refuse(in, "Metal has no atomic operations on %s memory", air.SpaceNames[space])
+	if t.Bits < 32 {
+		return u.retry(u.in(b), in, pointer, operands)
 	}
 	if in.Op == llvm.OpAtomicRMW && in.RMW == llvm.RMWFAdd && spaceOf(pointer) == air.Device && u.Language.Compare(air.FloatAtomics) >= 0 {
 		return u.callAtomic(b, "add", t, pointer, operands[0])
+	}
+	if in.Op == llvm.OpAtomicRMW && atomicNames[in.RMW] == "" {
+		return u.retry(u.in(b), in, pointer, operands)
 	}
 	pointer = pointAt(b, pointer, llvm.I32)
 	operands = mapped(operands, func(v llvm.Value) llvm.Value { return bitcast(b, v, llvm.I32) })
@@ -83,12 +81,8 @@ func (u *unit) atomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 	case in.Op == llvm.OpCmpXchg:
 		old := b.Call(u.compareAndSwap(pointer.Type()), pointer, operands[0], operands[1])
 		return b.InsertValue(b.InsertValue(llvm.Undef(in.Typ), old, 0), b.Cmp(llvm.IntEQ, old, operands[0]), 1)
-	case atomicNames[in.RMW] != "":
-		return bitcast(b, u.callAtomic(b, atomicNames[in.RMW], llvm.I32, pointer, operands[0]), t)
-	case retried[in.RMW] == "":
-		u.refuse(in, "Metal has no atomicrmw %v", in.RMW)
 	}
-	return bitcast(b, b.Call(u.retryLoop(in.RMW, pointer.Type()), pointer, operands[0]), t)
+	return bitcast(b, u.callAtomic(b, atomicNames[in.RMW], llvm.I32, pointer, operands[0]), t)
 }
 
 // atomicFamily returns how the names of atomic operations on a pointer start, and their scope.
@@ -138,28 +132,36 @@ done:
 }`)
 }
 
-func (u *unit) retryLoop(op llvm.RMW, pointer *llvm.Type) *llvm.Function {
-	u.compareAndSwap(pointer)
-	step := retried[op]
-	if strings.HasPrefix(step, "%f") {
-		step = "%a = bitcast i32 %old to float\n%b = bitcast i32 %x to float\n" + step + "\n%new = bitcast float %f to i32"
+// addMemoryOrders gives barriers and atomic operations the operand that they gained in AIR 2.9, just before their last.
+// For a barrier it is the order, and for an atomic operation the memory that it orders.
+func (u *unit) addMemoryOrders() {
+	calls := u.calls()
+	for _, f := range u.functions((*llvm.Function).IsDeclaration) {
+		operand, last := 0, len(f.Params)-1
+		switch {
+		case air.IsBarrier(f.Name) && len(f.Params) == 2:
+			operand = sequential
+		case len(f.Params) != oldAtomicOperands(f.Name):
+			continue
+		}
+		f.SetSignature(llvm.Func(f.ValueType.Elem, slices.Insert(slices.Clone(f.ValueType.Fields), last, llvm.I32)...))
+		f.Attrs.Params = nil
+		for _, call := range calls[f] {
+			call.Args = slices.Insert(call.Args, last, i32(operand))
+			call.Call.Sig, call.Call.Attrs.Params = f.ValueType, nil
+		}
 	}
-	return u.atomicRoutine(op.String(), pointer, `
-declare float @air.fmax.f32(float, float)
-declare float @air.fmin.f32(float, float)
-declare i32 @FAMILY.load.i32(POINTER, i32, i32, i1)
-declare i32 @kiln.cmpxchg.SPACE(POINTER, i32, i32)
-define i32 @routine(POINTER %p, i32 %x) {
-entry:
-  %first = call i32 @FAMILY.load.i32(POINTER %p, i32 0, i32 SCOPE, i1 true)
-  br label %retry
-retry:
-  %old = phi i32 [ %first, %entry ], [ %found, %retry ]
-  `+step+`
-  %found = call i32 @kiln.cmpxchg.SPACE(POINTER %p, i32 %old, i32 %new)
-  %swapped = icmp eq i32 %found, %old
-  br i1 %swapped, label %done, label %retry
-done:
-  ret i32 %old
-}`)
+}
+
+// oldAtomicOperands returns how many operands an atomic operation has up to AIR 2.8, or -1 for another name.
+func oldAtomicOperands(name string) int {
+	switch _, isAtomic := atomicSpace(name); {
+	case !isAtomic:
+		return -1
+	case strings.Contains(name, ".load."):
+		return 4
+	case strings.Contains(name, ".cmpxchg."):
+		return 7
+	}
+	return 5
 }

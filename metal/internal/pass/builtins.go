@@ -16,7 +16,8 @@ func (n needs) include(other needs) (changed bool) {
 	for i, t := range other {
 		if t != nil && n[i] != nil {
 			lanes := max(t.Len, n[i].Len)
-			if t = llvm.Int(max(t.Scalar().Bits, n[i].Scalar().Bits)); lanes > 0 {
+			t = llvm.Int(max(t.Scalar().Bits, n[i].Scalar().Bits))
+			if lanes > 0 {
 				t = llvm.Vector(lanes, t)
 			}
 		}

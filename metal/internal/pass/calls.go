@@ -108,9 +108,6 @@ func (u *unit) numberFunctions() {
 		return slices.ContainsFunc(uses[f], func(use llvm.Use) bool { return !isCallee(use) })
 	})
 	for i, f := range taken {
-		if f.IsDeclaration() && !air.IsIntrinsic(f.Name) {
-			u.refuseUndefined(f, f)
-		}
 		numbers[f] = llvm.ConstCast(llvm.OpIntToPtr, i64(uint64(i+1)), f.Typ)
 	}
 	if len(taken) > 0 {
@@ -123,6 +120,7 @@ func (u *unit) numberFunctions() {
 		}
 	}
 	dispatchers := map[*llvm.Type]*llvm.Function{}
+	var stray []*llvm.Instr // calls that can have no target
 	u.rewriteAll(func(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 		if in.Call == nil || in.Callee() != nil {
 			return in
@@ -131,20 +129,26 @@ func (u *unit) numberFunctions() {
 			u.refuse(in, "Metal has no inline assembly")
 		}
 		if dispatchers[in.Call.Sig] == nil {
-			dispatchers[in.Call.Sig] = u.dispatcher(in, taken)
+			dispatchers[in.Call.Sig] = u.dispatcher(in.Call.Sig, taken)
+		}
+		if sig := in.Call.Sig; sig.Variadic || !slices.ContainsFunc(taken, func(f *llvm.Function) bool { return f.ValueType == sig }) {
+			stray = append(stray, in)
 		}
 		number := b.Cast(llvm.OpPtrToInt, in.Call.Callee, llvm.I64)
 		in.Call.Callee, in.Call.CallConv = dispatchers[in.Call.Sig], llvm.CallC
 		passArguments(in, number)
 		return in
 	})
+	// A function whose address is only stored, as for the message of a panic, has just dropped out.
+	u.prune()
+	for _, call := range stray {
+		if slices.Contains(u.m.Functions, call.Block.Func) {
+			u.refuse(call, "Metal has no function pointers, and this call's target is not among the module's functions")
+		}
+	}
 }
 
-func (u *unit) dispatcher(call *llvm.Instr, taken []*llvm.Function) *llvm.Function {
-	sig := call.Call.Sig
-	if sig.Variadic || !slices.ContainsFunc(taken, func(f *llvm.Function) bool { return f.ValueType == sig }) {
-		u.refuse(call, "Metal has no function pointers, and this call's target is not among the module's functions")
-	}
+func (u *unit) dispatcher(sig *llvm.Type, taken []*llvm.Function) *llvm.Function {
 	f := (&llvm.Module{OpaquePointers: u.m.OpaquePointers}).NewFunction("kiln.dispatch", sig)
 	f.Linkage = llvm.Internal
 	u.symbols.Add(f)
@@ -158,7 +162,8 @@ func (u *unit) dispatcher(call *llvm.Instr, taken []*llvm.Function) *llvm.Functi
 			continue
 		}
 		choice.AddCase(llvm.ConstInt(llvm.I64, int64(i+1)), b.AtEnd(f.NewBlock("")).Block())
-		if result := b.Call(callee, args...); sig.Elem == llvm.Void {
+		result := b.Call(callee, args...)
+		if sig.Elem == llvm.Void {
 			b.Ret()
 		} else {
 			b.Ret(result)
@@ -188,7 +193,8 @@ func (u *unit) memoryFunction(name string, args []llvm.Value) *llvm.Function {
 			continue
 		}
 		types[i] = u.m.PointerTo(llvm.I8, t.AddrSpace)
-		if name += fmt.Sprintf(".p%d", t.AddrSpace); !u.m.OpaquePointers {
+		name += fmt.Sprintf(".p%d", t.AddrSpace)
+		if !u.m.OpaquePointers {
 			name += "i8"
 		}
 	}

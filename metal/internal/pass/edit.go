@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/metal/internal/expr"
 )
 
 // A rule returns what stands for an instruction: itself, a value made with b, or nil if it just goes.
@@ -22,7 +23,8 @@ func (u *unit) rewrite(f *llvm.Function, apply rule) {
 			b.Loc = in.Loc
 			v := apply(b, in)
 			for _, added := range block.Instrs[start:] {
-				if added.Pos = in.Pos; v == llvm.Value(added) && added.Typ != llvm.Void {
+				added.Pos = in.Pos
+				if v == llvm.Value(added) && added.Typ != llvm.Void {
 					added.Name = in.Name
 				}
 			}
@@ -92,6 +94,13 @@ func (u *unit) mapOperands(f *llvm.Function, change func(b *llvm.Builder, in *ll
 			phi.Args[i] = done[from]
 		}
 	}
+}
+
+// appendTo adds an instruction as it is, although its operands may not have their final types yet.
+func appendTo(b *llvm.Builder, in *llvm.Instr) *llvm.Instr {
+	in.Block = b.Block()
+	in.Block.Instrs = append(in.Block.Instrs, in)
+	return in
 }
 
 // prepend puts what fill builds at the start of f.
@@ -199,15 +208,7 @@ func dropUnusedCasts(f *llvm.Function) {
 func i32(n int) llvm.Value    { return llvm.ConstInt(llvm.I32, int64(n)) }
 func i64(n uint64) llvm.Value { return llvm.ConstInt(llvm.I64, int64(n)) }
 
-// splat returns a constant of type t with c in each lane.
-func splat(t *llvm.Type, c llvm.Value) llvm.Value {
-	if !t.IsVector() {
-		return c
-	}
-	return llvm.ConstAggregate(t, slices.Repeat([]llvm.Value{c}, int(t.Len))...)
-}
-
-func number(t *llvm.Type, n int64) llvm.Value { return splat(t, llvm.ConstInt(t.Scalar(), n)) }
+func number(t *llvm.Type, n int64) llvm.Value { return expr.Splat(t, llvm.ConstInt(t.Scalar(), n)) }
 
 func bitcast(b *llvm.Builder, v llvm.Value, t *llvm.Type) llvm.Value {
 	if v.Type() == t {

@@ -35,10 +35,15 @@ func (o operand) next() llvm.Value {
 	switch f := o.user.Callee(); {
 	case f != nil && !f.IsDeclaration() && o.index < len(f.Params):
 		return f.Params[o.index]
-	case slices.Contains([]llvm.Opcode{llvm.OpGetElementPtr, llvm.OpBitCast, llvm.OpAddrSpaceCast, llvm.OpPhi, llvm.OpSelect, llvm.OpFreeze}, o.user.Op):
+	case passesPointerOn(o.user.Op):
 		return o.user
 	}
 	return nil
+}
+
+// passesPointerOn reports whether an instruction's result points into the same object as an operand.
+func passesPointerOn(op llvm.Opcode) bool {
+	return slices.Contains([]llvm.Opcode{llvm.OpGetElementPtr, llvm.OpBitCast, llvm.OpAddrSpaceCast, llvm.OpPhi, llvm.OpSelect, llvm.OpFreeze}, op)
 }
 
 // from yields the uses of a pointer and of those made from it, the nearest first.
@@ -61,7 +66,8 @@ func (uses flow) from(pointer llvm.Value) iter.Seq[operand] {
 // pointee guesses what a pointer points to from up to limit uses, or from all if that is negative. It may return nil.
 func (uses flow) pointee(pointer llvm.Value, limit int) (accessed *llvm.Type) {
 	for use := range uses.from(pointer) {
-		if limit--; limit == -1 {
+		limit--
+		if limit == -1 {
 			break
 		}
 		switch in := use.user; {

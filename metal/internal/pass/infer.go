@@ -146,7 +146,8 @@ func (n *inference) countLeaves(t *llvm.Type) int {
 		for _, part := range tracked(t) {
 			count += n.countLeaves(part)
 		}
-		if n.leaves[t] = count; count > 1<<16 {
+		n.leaves[t] = count
+		if count > 1<<16 {
 			n.refuse(nil, "a value has over %d members that may be addresses", 1<<16)
 		}
 	}

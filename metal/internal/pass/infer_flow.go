@@ -12,7 +12,8 @@ func (n *inference) visit(c *instance) {
 	if c.round == n.round {
 		return
 	}
-	if c.round = n.round; !c.isRoot {
+	c.round = n.round
+	if !c.isRoot {
 		n.reached = append(n.reached, c)
 	}
 	n.active[c.f]++
@@ -55,6 +56,9 @@ func (n *inference) write(c *instance, in *llvm.Instr) {
 	t, at, stored := in.Args[0].Type(), n.pointer(c, in.Args[1]), n.pointer(c, in.Args[0])
 	if t.IsAggregate() || n.countLeaves(t) == 0 {
 		return
+	}
+	if t.Scalar().IsPointer() && at.spaces.has(air.Device) {
+		n.escaped = n.grow(n.escaped, stored)
 	}
 	if source, ok := in.Args[0].(*llvm.Instr); ok && source.Op == llvm.OpLoad && t.IsVector() {
 		n.copy(at, n.pointer(c, source.Args[0]), int64(8*t.Len))

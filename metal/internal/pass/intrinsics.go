@@ -2,11 +2,11 @@ package pass
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
+	"github.com/gokiln/kiln/metal/internal/expr"
 )
 
 // renamed maps LLVM's intrinsics to those of AIR that take the same operands and mean the same.
@@ -22,8 +22,6 @@ var renamed = func() map[string]string {
 	return names
 }()
 
-var overloads = regexp.MustCompile(`(\.(v\d+)?([if]\d+|bf16|p\d+\w*))+$`)
-
 // lowerIntrinsic replaces a call of llvm.*, other than the copies and fills that AIR has too.
 func (u *unit) lowerIntrinsic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 	f := in.Callee()
@@ -36,7 +34,7 @@ func (u *unit) lowerIntrinsic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 	case "memmove":
 		return u.move(b, in.Args[0], in.Args[1], resize(b, in.Args[2], llvm.I64, false))
 	}
-	name := overloads.ReplaceAllString(strings.TrimPrefix(f.Name, "llvm."), "")
+	name := air.IntrinsicName(f.Name)
 	result := expansion{u, b}.intrinsic(name, in.Typ, in.Args)
 	if result == nil {
 		u.refuse(in, "Metal has nothing that does the job of %s", air.Name(f))
@@ -146,6 +144,8 @@ func (e expansion) reduce(name string, args []llvm.Value) llvm.Value {
 	}
 	return total
 }
+
+func (e expansion) value(v llvm.Value) expr.Value { return e.in(e.Builder).Of(v) }
 
 func (e expansion) pair(t *llvm.Type, first, second llvm.Value) llvm.Value {
 	return e.InsertValue(e.InsertValue(llvm.Undef(t), first, 0), second, 1)

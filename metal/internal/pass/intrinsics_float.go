@@ -7,7 +7,7 @@ import (
 )
 
 func (e expansion) float(name string, result *llvm.Type, args []llvm.Value) llvm.Value {
-	x, t := args[0], args[0].Type()
+	x := args[0]
 	if other, ok := renamed[name]; ok {
 		return e.callAIR(e.Builder, other, args...)
 	}
@@ -22,15 +22,6 @@ func (e expansion) float(name string, result *llvm.Type, args []llvm.Value) llvm
 		return e.Cast(llvm.OpFPToSI, e.callAIR(e.Builder, "rint", x), result)
 	case "minimum", "maximum":
 		return e.extreme(name == "minimum", x, args[1])
-	case "powi":
-		return e.callAIR(e.Builder, "pow", x, e.Cast(llvm.OpSIToFP, args[1], t.Scalar()))
-	case "ldexp":
-		return e.callAIR(e.Builder, "ldexp", x, resize(e.Builder, args[1], args[1].Type().WithScalar(llvm.I32), true))
-	case "sincos":
-		return e.pair(result, e.callAIR(e.Builder, "sin", x), e.callAIR(e.Builder, "cos", x))
-	case "modf":
-		whole := e.callAIR(e.Builder, "trunc", x)
-		return e.pair(result, e.copySign(e.choose(e.Cmp(llvm.FloatOEQ, x, whole), llvm.Zero(t), e.Op(llvm.OpFSub, x, whole)), x), whole)
 	case "is.fpclass":
 		return e.inClass(x, args[1].(*llvm.IntConst).Uint64())
 	case "fptosi.sat", "fptoui.sat":
@@ -89,16 +80,17 @@ func (e expansion) inClass(x llvm.Value, classes uint64) llvm.Value {
 	return result
 }
 
-func (e expansion) saturate(x llvm.Value, to *llvm.Type, signed bool) llvm.Value {
-	if x.Type().Scalar() != llvm.Float {
-		x = e.Cast(llvm.OpFPExt, x, x.Type().WithScalar(llvm.Float))
+func (e expansion) saturate(v llvm.Value, to *llvm.Type, signed bool) llvm.Value {
+	x := e.value(v).Signed(signed)
+	if x.Width() < 32 {
+		x = x.To(llvm.Float)
 	}
-	op, least, most, bits := llvm.OpFPToUI, int64(0), int64(-1), to.Scalar().Bits
+	low, high := 0.0, math.Ldexp(1, to.Scalar().Bits)
 	if signed {
-		op, least, most, bits = llvm.OpFPToSI, signBit(to), ^signBit(to), bits-1
+		low, high = -high/2, high/2
 	}
-	bound := func(v float64) llvm.Value { return splat(x.Type(), llvm.ConstFloat(llvm.Float, v)) }
-	result := e.choose(e.Cmp(llvm.FloatOLE, x, bound(float64(least))), number(to, least), e.Cast(op, x, to))
-	result = e.choose(e.Cmp(llvm.FloatOGE, x, bound(math.Ldexp(1, bits))), number(to, most), result)
-	return e.choose(e.Cmp(llvm.FloatUNO, x, x), number(to, 0), result)
+	result := x.To(to.Scalar())
+	result = x.Le(x.Const(low)).Pick(result.Least(), result)
+	result = x.Ge(x.Const(high)).Pick(result.Largest(), result)
+	return x.Ne(x).Pick(result.Int(0), result).IR
 }

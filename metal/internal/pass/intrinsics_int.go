@@ -26,7 +26,11 @@ func (e expansion) integer(name string, result *llvm.Type, args []llvm.Value) ll
 	case "ctlz":
 		return e.unless(spare == 0, llvm.OpSub, call("clz", extend(x, false), llvm.ConstBool(false)), spare)
 	case "cttz":
-		return call("ctz", e.unless(spare == 0, llvm.OpOr, extend(x, false), 1<<width), llvm.ConstBool(false))
+		bits := e.value(extend(x, false))
+		if spare > 0 {
+			bits = bits.Or(bits.Int(1).Left(int(width)))
+		}
+		return call("ctz", bits.IR, llvm.ConstBool(false))
 	case "bitreverse":
 		return call("reverse_bits", e.unless(spare == 0, llvm.OpShl, extend(x, false), spare))
 	case "bswap":
@@ -37,6 +41,10 @@ func (e expansion) integer(name string, result *llvm.Type, args []llvm.Value) ll
 		return swapped
 	case "fshl", "fshr":
 		return e.funnel(name == "fshl", x, args[1], args[2])
+	case "sshl.sat", "ushl.sat":
+		value, count := e.value(x).Signed(signed), e.value(args[1])
+		limit := value.Below(0).Pick(value.Least(), value.Largest())
+		return value.Shl(count).Shr(count).Eq(value).Pick(value.Shl(count), limit).IR
 	case "scmp", "ucmp":
 		less, greater := llvm.IntULT, llvm.IntUGT
 		if signed {
@@ -50,7 +58,7 @@ func (e expansion) integer(name string, result *llvm.Type, args []llvm.Value) ll
 		value, overflows := e.checked(name[1:4], signed, x, args[1])
 		limit := number(t, 0)
 		if signed {
-			limit = e.choose(e.is(x, llvm.IntSLT, 0), number(t, signBit(t)), number(t, ^signBit(t)))
+			limit = e.choose(e.is(x, llvm.IntSLT, 0), e.value(x).Least().IR, e.value(x).Largest().IR)
 		} else if name == "uadd.sat" {
 			limit = number(t, -1)
 		}
@@ -83,12 +91,14 @@ func (e expansion) checked(op string, signed bool, x, y llvm.Value) (value, over
 	differ := func(a, b llvm.Value) llvm.Value { return e.Op(llvm.OpXor, a, b) }
 	switch op {
 	case "add":
-		if value = e.Op(llvm.OpAdd, x, y); signed {
+		value = e.Op(llvm.OpAdd, x, y)
+		if signed {
 			return value, e.is(e.Op(llvm.OpAnd, differ(value, x), differ(value, y)), llvm.IntSLT, 0)
 		}
 		return value, e.Cmp(llvm.IntULT, value, x)
 	case "sub":
-		if value = e.Op(llvm.OpSub, x, y); signed {
+		value = e.Op(llvm.OpSub, x, y)
+		if signed {
 			return value, e.is(e.Op(llvm.OpAnd, differ(x, y), differ(value, x)), llvm.IntSLT, 0)
 		}
 		return value, e.Cmp(llvm.IntULT, x, y)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
+	"github.com/gokiln/kiln/metal/internal/expr"
 )
 
 // lower leaves only what Apple's own compiler writes.
@@ -16,11 +17,14 @@ func (u *unit) lower() {
 	u.typePointers()
 	u.clearThreadgroupMemory()
 	u.removeTraps()
-	u.rewriteAll(u.lowerIntrinsic)
 	u.rewriteAll(u.lowerAtomic)
+	u.rewriteAll(u.lowerIntrinsic) // after atomic operations, which may call some
 	u.rewriteAll(u.lowerInstruction)
 	u.mergeCasts()
 	u.prune()
+	if u.AIR.Compare(air.MemoryOrders) >= 0 {
+		u.addMemoryOrders()
+	}
 	u.lowerAttributes()
 }
 
@@ -48,7 +52,8 @@ func (u *unit) clearThreadgroupMemory() {
 		if v.Typ.AddrSpace != air.Threadgroup {
 			continue
 		}
-		if zeroed[v] = llvm.IsZero(v.Init); !zeroed[v] && !isSpecial(v.Init) {
+		zeroed[v] = llvm.IsZero(v.Init)
+		if !zeroed[v] && !isSpecial(v.Init) {
 			u.refuse(v, "%s is in threadgroup memory, which cannot have an initial value", air.Name(v))
 		}
 		v.Init, v.Linkage, v.Visibility = llvm.Undef(v.ValueType), llvm.Internal, llvm.DefaultVisibility
@@ -89,7 +94,7 @@ func (u *unit) lowerInstruction(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 	case op == llvm.OpFRem:
 		return u.callAIR(b, "fmod", in.Args...)
 	case op == llvm.OpFNeg && old:
-		return b.Op(llvm.OpFSub, splat(in.Typ, llvm.ConstFloat(in.Typ.Scalar(), math.Copysign(0, -1))), in.Args[0])
+		return b.Op(llvm.OpFSub, expr.Splat(in.Typ, llvm.ConstFloat(in.Typ.Scalar(), math.Copysign(0, -1))), in.Args[0])
 	case op == llvm.OpFreeze && old:
 		return in.Args[0]
 	case op == llvm.OpPtrToAddr:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/llvm"
+	"github.com/gokiln/kiln/metal/internal/expr"
 )
 
 // normalize leaves only what the roots reach, in forms whose pointers can be retyped one by one:
@@ -32,7 +33,7 @@ func (u *unit) normalize() {
 var (
 	// hints are intrinsics that can go, and identities those that return their first argument.
 	hints = regexp.MustCompile(`^llvm\.(lifetime|assume|invariant\.(start|end)|experimental\.(noalias|convergence)|prefetch|donothing|` +
-		`sideeffect|fake\.use|var\.annotation|pseudoprobe|stacksave|stackrestore)\b`)
+		`julia\.gc_preserve_(begin|end)|sideeffect|fake\.use|var\.annotation|pseudoprobe|stacksave|stackrestore)\b`)
 	identities = regexp.MustCompile(`^llvm\.(expect|(launder|strip)\.invariant|threadlocal\.address|(ptr\.)?annotation|ssa\.copy|` +
 		`arithmetic\.fence|canonicalize)\b`)
 )
@@ -78,7 +79,7 @@ func (u *unit) simplifyConstants() {
 			}
 		case *llvm.Expr:
 			if c.Op == llvm.OpSplat && !c.Typ.Scalable && c.Typ.Len <= maxPieces {
-				with[c] = splat(c.Typ, c.Args[0])
+				with[c] = expr.Splat(c.Typ, c.Args[0])
 			}
 		}
 	}
@@ -119,7 +120,8 @@ func (u *unit) unfold(b *llvm.Builder, user *llvm.Instr, v llvm.Value) llvm.Valu
 		}
 		var all llvm.Value = llvm.Undef(c.Typ)
 		for i, elem := range c.Elems {
-			if elem = u.unfold(b, user, elem); c.Typ.IsVector() {
+			elem = u.unfold(b, user, elem)
+			if c.Typ.IsVector() {
 				all = b.Op(llvm.OpInsertElement, all, elem, i32(i))
 			} else {
 				all = b.InsertValue(all, elem, i)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
+	"github.com/gokiln/kiln/metal/internal/expr"
 	"github.com/gokiln/kiln/metallib"
 )
 
@@ -30,7 +31,9 @@ type Pass struct {
 var All = []Pass{
 	{"target", (*unit).setTarget},
 	{"references", (*unit).passByReference},
-	{"builtins", (*unit).passBuiltins}, // after references, or builtins would become buffers
+	{"library", (*unit).supplyLibrary},  // after references, or variables would come among the values
+	{"numbers", (*unit).replaceNumbers}, // after library, whose functions use such numbers
+	{"builtins", (*unit).passBuiltins},  // after references, or builtins would become buffers
 	{"spaces", (*unit).inferSpaces},
 	{"lower", (*unit).lower},                 // after spaces, which choose the intrinsic for an atomic operation
 	{"arguments", (*unit).describeArguments}, // after lower, which settles what pointers point to
@@ -59,7 +62,11 @@ type unit struct {
 	layout   *llvm.Layout
 	symbols  *air.Symbols
 	pointers map[*llvm.Type]bool // what holdsPointers has found
+	tags     *tagging            // only while the spaces pass settles a module that has mixed pointers
 }
+
+// in returns a builder of expressions that writes where b does.
+func (u *unit) in(b *llvm.Builder) expr.Builder { return expr.Builder{IR: b, Symbols: u.symbols} }
 
 func (u *unit) refuse(at llvm.Value, format string, args ...any) {
 	panic(air.Errorf(u.m, at, format, args...))

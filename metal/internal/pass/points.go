@@ -16,6 +16,7 @@ const deviceOnly = spaceSet(1) << air.Device
 
 func (s spaceSet) has(space int) bool { return s&(1<<space) != 0 }
 func (s spaceSet) mixed() bool        { return bits.OnesCount8(uint8(s)) > 1 }
+func (s spaceSet) single() bool       { return s != 0 && !s.mixed() }
 func (s spaceSet) first() int         { return bits.TrailingZeros8(uint8(s)) }
 func (s spaceSet) last() int          { return bits.Len8(uint8(s)) - 1 }
 
@@ -23,7 +24,7 @@ func (s spaceSet) last() int          { return bits.Len8(uint8(s)) - 1 }
 // Integers of 64 bits have facts too, since compilers copy pointers in them.
 type fact struct {
 	spaces spaceSet
-	object *object // nil for device memory, which holds only pointers to itself, and for mixed spaces
+	object *object // nil for device memory
 	offset int64
 }
 
@@ -63,6 +64,8 @@ func (o *object) offsets() []int64 { return slices.Sorted(maps.Keys(o.cells)) }
 type heap struct {
 	objects int
 	changed bool
+	// escaped has the pointers that may have been stored in device memory. Besides those, it holds only pointers to itself.
+	escaped fact
 }
 
 func (h *heap) allocate(space int, typed bool) fact {
@@ -80,9 +83,12 @@ func (h *heap) join(a, b fact) fact {
 		return a
 	case a.spaces == 0:
 		return b
-	case a.spaces != b.spaces:
-		return fact{spaces: a.spaces | b.spaces}
+	case b.object == nil:
+		return fact{a.spaces | b.spaces, a.object, a.offset}
+	case a.object == nil:
+		return fact{a.spaces | b.spaces, b.object, b.offset}
 	}
+	a.spaces |= b.spaces
 	if a.offset != b.offset {
 		a.offset = anyOffset
 	}
@@ -117,14 +123,15 @@ func (h *heap) store(at, stored fact) {
 }
 
 func (h *heap) load(at fact) (loaded fact) {
+	if at.spaces.has(air.Device) {
+		loaded = h.join(fact{spaces: deviceOnly}, h.escaped)
+	}
 	o := at.object.root()
-	switch {
-	case at.spaces == 0:
-		return fact{}
-	case o == nil:
-		return fact{spaces: deviceOnly}
-	case at.offset != anyOffset:
-		return h.join(o.cells[at.offset], o.cells[anyOffset])
+	if o == nil {
+		return loaded
+	}
+	if at.offset != anyOffset {
+		return h.join(loaded, h.join(o.cells[at.offset], o.cells[anyOffset]))
 	}
 	for _, offset := range o.offsets() {
 		loaded = h.join(loaded, o.cells[offset])

@@ -7,42 +7,21 @@ import (
 
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
+	"github.com/gokiln/kiln/metal/internal/library"
 )
 
 // refuseTypes refuses the first use of a type that lacks returns a name for, at any depth.
 func (u *unit) refuseTypes(lacks func(*llvm.Type) string) {
-	seen := map[*llvm.Type]bool{nil: true}
-	var check func(at llvm.Value, t *llvm.Type)
-	check = func(at llvm.Value, t *llvm.Type) {
-		if seen[t] {
+	u.eachType(func(at llvm.Value, t *llvm.Type) {
+		what := lacks(t)
+		if what == "" {
 			return
 		}
-		seen[t] = true
-		if what := lacks(t); what != "" {
-			if g, ok := at.(llvm.GlobalValue); ok {
-				what += ", which " + air.Name(g) + " uses"
-			}
-			u.refuse(at, "Metal has no %s", what)
+		if g, ok := at.(llvm.GlobalValue); ok {
+			what += ", which " + air.Name(g) + " uses"
 		}
-		check(at, t.Elem)
-		for _, field := range t.Fields {
-			check(at, field)
-		}
-	}
-	// Instructions come first, since they have the more exact place.
-	for _, f := range u.m.Functions {
-		for in := range f.Instrs() {
-			check(in, in.Typ)
-			check(in, in.Elem)
-			for _, arg := range in.Args {
-				check(in, arg.Type())
-			}
-		}
-	}
-	for _, g := range u.m.Globals() {
-		check(g, g.Base().Typ)
-		check(g, g.Base().ValueType)
-	}
+		u.refuse(at, "Metal has no %s", what)
+	})
 }
 
 func (u *unit) checkSpaces() {
@@ -106,5 +85,5 @@ func (u *unit) refuseUndefined(at llvm.Value, g llvm.GlobalValue) {
 	case isBuiltin:
 		u.refuse(at, "%s is undefined: Metal has no such builtin", air.Name(g))
 	}
-	u.refuse(at, "%s is undefined, and Metal supplies only the functions air.*", air.Name(g))
+	u.refuse(at, "%s is undefined%s", air.Name(g), library.Advice(g.Base().Name))
 }

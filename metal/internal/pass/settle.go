@@ -25,8 +25,7 @@ func (u *unit) settleResult(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 		if result := in.Call.Sig.Elem; result != in.Typ {
 			call := in.Clone()
 			call.Name, call.Typ = "", result
-			b.Block().Instrs, call.Block = append(b.Block().Instrs, call), b.Block()
-			return u.coerce(b, call, in.Typ)
+			return u.coerce(b, appendTo(b, call), in.Typ)
 		}
 	case llvm.OpBitCast, llvm.OpAddrSpaceCast:
 		if u.holdsPointers(in.Typ) {
@@ -103,7 +102,7 @@ func (u *unit) coerce(b *llvm.Builder, v llvm.Value, t *llvm.Type) llvm.Value {
 		}
 		return all
 	case spaceOf(v) != t.Scalar().AddrSpace:
-		return b.Cast(llvm.OpIntToPtr, b.Cast(llvm.OpPtrToInt, v, t.WithScalar(llvm.I64)), t)
+		return u.moveToSpace(b, v, t)
 	}
 	return b.Cast(llvm.OpBitCast, v, t)
 }

@@ -9,6 +9,7 @@ import (
 
 // inferSpaces puts each pointer in the address space that it points to, since Metal has no pointer
 // that can reach them all. A function that is given pointers to different spaces is copied for each.
+// A pointer that still has no one space gets a tag.
 func (u *unit) inferSpaces() {
 	u.normalize()
 	u.checkSpaces()
@@ -19,6 +20,7 @@ func (u *unit) inferSpaces() {
 	for _, c := range n.reached {
 		n.check(c)
 	}
+	u.tags = n.chooseTags()
 	copies := n.copyInstances()
 	for _, v := range u.m.Variables {
 		v.Typ = llvm.Pointer(v.Typ.Elem, u.homeOf(v))
@@ -29,6 +31,12 @@ func (u *unit) inferSpaces() {
 		n.retype(c, copies)
 	}
 	u.redeclare()
+	if u.tags != nil {
+		u.tags.calls = u.calls()
+		for _, f := range u.definitions() {
+			u.applyTags(f)
+		}
+	}
 	for _, f := range u.definitions() {
 		u.settle(f)
 	}
@@ -76,6 +84,9 @@ func (n *inference) retype(c *instance, copies map[*instance]copyOf) {
 	}
 	for old := range c.f.Instrs() {
 		in := f.local(old).(*llvm.Instr)
+		if n.tags != nil {
+			n.noteMixed(c, old, in)
+		}
 		in.Typ = n.inSpaces(old.Typ, c.facts[old])
 		if callee := c.callees[old]; callee != nil {
 			in.Call.Callee = copies[callee].Function
@@ -85,14 +96,22 @@ func (n *inference) retype(c *instance, copies map[*instance]copyOf) {
 }
 
 // inSpaces returns t with each pointer in the space of its fact.
+// Among tags, one whose space is mixed or unknown is held as a pointer to device memory.
 func (n *inference) inSpaces(t *llvm.Type, facts []fact) *llvm.Type {
+	if !n.holdsPointers(t) {
+		return t
+	}
+	if facts == nil {
+		facts = make([]fact, n.countLeaves(t))
+	}
 	switch {
-	case facts == nil || !n.holdsPointers(t):
-		return t
-	case t.IsPointer() && facts[0].spaces == 0:
-		return t
-	case t.IsPointer():
+	case !t.IsPointer():
+	case facts[0].spaces.single():
 		return llvm.Pointer(t.Elem, facts[0].spaces.first())
+	case n.tags != nil && t.AddrSpace == air.Thread:
+		return llvm.Pointer(t.Elem, air.Device)
+	default:
+		return t
 	}
 	return withParts(t, mapped(tracked(t), func(part *llvm.Type) *llvm.Type {
 		own := facts
@@ -137,54 +156,42 @@ func atomicSpace(name string) (int, bool) {
 	return air.Device, strings.HasPrefix(name, "air.atomic.global.")
 }
 
-// check refuses pointers that have no one space, and writes that their space does not allow.
+// check refuses writes that a pointer's space does not allow.
 func (n *inference) check(c *instance) {
 	for in := range c.f.Instrs() {
-		if spaces := n.mixedIn(in.Typ, c.facts[in]); spaces != 0 {
-			n.refuse(in, "this pointer may point to %s or to %s memory, and Metal must know which", air.SpaceNames[spaces.first()], air.SpaceNames[spaces.last()])
+		if pointer := writtenThrough(in); pointer != nil {
+			n.checkWrite(in, n.pointer(c, pointer))
 		}
-		switch {
-		case in.Op == llvm.OpStore:
-			n.checkWrite(c, in, in.Args[1])
+		if in.Op == llvm.OpStore {
 			n.checkStoredPointer(c, in)
-		case in.Op == llvm.OpAtomicRMW, in.Op == llvm.OpCmpXchg, memoryIntrinsic(in) != "":
-			n.checkWrite(c, in, in.Args[0])
 		}
-	}
-	if spaces := n.mixedIn(c.f.ValueType.Elem, c.facts[c.f]); spaces != 0 {
-		n.refuse(c.f, "%s may return a pointer to %s or to %s memory, and Metal must know which",
-			air.Name(c.f), air.SpaceNames[spaces.first()], air.SpaceNames[spaces.last()])
 	}
 }
 
-// mixedIn returns the spaces of the first pointer in a t that has several, or none.
-func (n *inference) mixedIn(t *llvm.Type, facts []fact) spaceSet {
-	if facts == nil || !n.holdsPointers(t) {
-		return 0
+// writtenThrough returns the pointer through which an instruction writes, or nil.
+func writtenThrough(in *llvm.Instr) llvm.Value {
+	switch {
+	case in.Op == llvm.OpStore:
+		return in.Args[1]
+	case in.Op == llvm.OpAtomicRMW, in.Op == llvm.OpCmpXchg, memoryIntrinsic(in) != "":
+		return in.Args[0]
 	}
-	if t.IsPointer() && facts[0].spaces.mixed() {
-		return facts[0].spaces
-	}
-	for _, part := range tracked(t) {
-		if spaces := n.mixedIn(part, facts); spaces != 0 {
-			return spaces
-		}
-		facts = facts[n.countLeaves(part):]
-	}
-	return 0
+	return nil
 }
 
-func (n *inference) checkWrite(c *instance, in *llvm.Instr, pointer llvm.Value) {
-	at := n.pointer(c, pointer)
+// checkWrite lets a mixed pointer pass if its only targets in constant memory are true constants, which no valid program writes.
+func (n *inference) checkWrite(in *llvm.Instr, at fact) {
 	if !at.spaces.has(air.Constant) {
 		return
 	}
 	for _, v := range n.m.Variables {
-		if n.variables[v].object.root() == at.object.root() {
+		if n.homeOf(v) == air.Constant && n.variables[v].object.root() == at.object.root() && !(v.Constant && at.spaces.mixed()) {
 			n.refuse(in, "this writes to %s, but Metal's only writable variables are in threadgroup memory, address space 3", air.Name(v))
 		}
 	}
-	n.refuse(in, "this writes to constant memory")
+	if !at.spaces.mixed() {
+		n.refuse(in, "this writes to constant memory")
+	}
 }
 
 // checkStoredPointer refuses a pointer that would be taken for one to another space when it is loaded.

@@ -13,8 +13,8 @@ var kernelConventions = []llvm.CallConv{air.CallKernel, 71, 76, 91}
 
 // setTarget makes the module one for AIR, marks its kernels, and drops what only another target has.
 func (u *unit) setTarget() {
-	m := u.m
-	u.checkOrigin()
+	m, origin := u.m, u.origin()
+	u.checkOrigin(origin)
 	m.Triple, m.DataLayout = air.Triple(u.MacOS, u.AIR), air.DataLayout
 	m.RemoveNamed("air.version")
 	m.AddNamed("air.version", llvm.Tuple(air.Int(u.AIR.Major), air.Int(u.AIR.Minor), air.Int(0)))
@@ -22,6 +22,7 @@ func (u *unit) setTarget() {
 	m.AddNamed("air.language_version", llvm.Tuple(llvm.MDString("Metal"), air.Int(u.Language.Major), air.Int(u.Language.Minor), air.Int(0)))
 
 	u.dropLinkerDetails()
+	u.readAnnotations()
 	u.markKernels()
 	u.resolveAliases()
 	for _, f := range m.Functions {
@@ -32,7 +33,9 @@ func (u *unit) setTarget() {
 			}
 		}
 	}
+	declared := u.declaredSpaces(origin) // while the functions still have their metadata
 	u.separateKernels()
+	u.translateOrigin(origin, declared)
 }
 
 func convention(c llvm.CallConv) llvm.CallConv {
@@ -42,27 +45,15 @@ func convention(c llvm.CallConv) llvm.CallConv {
 	return llvm.CallC
 }
 
-// checkOrigin refuses code whose sizes and offsets were worked out for an unlike machine.
-func (u *unit) checkOrigin() {
-	if layout, err := llvm.ParseLayout(u.m.DataLayout); err == nil && (layout.BigEndian || layout.Size(llvm.Ptr) != 8) {
-		u.refuse(nil, "the module is for %q, but Metal needs one for a little-endian target with 64-bit pointers", u.m.Triple)
-	}
-	if strings.TrimSpace(u.m.Asm) != "" {
-		u.refuse(nil, "Metal has no assembly language, and the module holds some")
-	}
-	for _, name := range []string{"llvm.global_ctors", "llvm.global_dtors"} {
-		if v := u.m.Variable(name); v != nil && v.ValueType.Len > 0 {
-			u.refuse(v, "Metal runs no constructors or destructors, and %s lists some", air.Name(v))
-		}
-	}
-}
-
 func (u *unit) dropLinkerDetails() {
 	m := u.m
 	m.Comdats, m.Summary, m.Asm = nil, nil, ""
 	m.Variables = slices.DeleteFunc(m.Variables, func(v *llvm.Variable) bool { return strings.HasPrefix(v.Name, "llvm.") })
 	for _, global := range m.Globals() {
 		g := global.Base()
+		if _, isVariable := global.(*llvm.Variable); isVariable && g.Linkage == llvm.Common {
+			g.Linkage = llvm.Internal // so that it can become a constant
+		}
 		g.Comdat, g.Section, g.Partition, g.DLLStorage, g.ThreadLocal = nil, "", "", llvm.NoDLL, llvm.NotThreadLocal
 		// For Mach-O, clang starts a name that was given with asm("...") in this way.
 		g.Name = strings.TrimPrefix(g.Name, "\x01")
@@ -93,8 +84,7 @@ func (u *unit) markKernels() {
 	defined := u.definitions()
 	for _, name := range u.Kernels {
 		if !slices.ContainsFunc(defined, func(f *llvm.Function) bool { return f.Name == name }) {
-			names := mapped(defined[:min(len(defined), 20)], func(f *llvm.Function) string { return air.Printable(f.Name) })
-			u.refuse(nil, "no function called %q is defined: the first of %d are [%s]", name, len(defined), strings.Join(names, ", "))
+			u.demangleKernel(name)
 		}
 	}
 	for _, f := range u.m.Functions {
@@ -110,6 +100,23 @@ func (u *unit) markKernels() {
 	}
 }
 
+// demangleKernel gives the one function that C++ knows by this name that name.
+func (u *unit) demangleKernel(name string) {
+	list := func(functions []*llvm.Function) string {
+		return strings.Join(mapped(functions[:min(len(functions), 20)], func(f *llvm.Function) string { return air.Printable(f.Name) }), ", ")
+	}
+	defined := u.definitions()
+	matches := u.functions(func(f *llvm.Function) bool { return !f.IsDeclaration() && name != "" && air.SourceName(f.Name) == name })
+	switch {
+	case len(matches) == 0, u.m.Function(name) != nil, u.m.Variable(name) != nil:
+		u.refuse(nil, "no function called %q is defined: the first of %d are [%s]", name, len(defined), list(defined))
+	case len(matches) > 1:
+		u.refuse(nil, "%d functions are called %q: choose among [%s]", len(matches), name, list(matches))
+	}
+	matches[0].Name = name
+	u.symbols = air.NewSymbols(u.m)
+}
+
 // separateKernels gives code that calls a kernel a copy to call, since the kernel's parameters will change.
 func (u *unit) separateKernels() {
 	uses, copies := u.m.Uses(), map[llvm.Value]llvm.Value{}
@@ -120,7 +127,8 @@ func (u *unit) separateKernels() {
 			}
 			copies[f], _ = u.duplicate(f)
 		}
-		if f.CallConv = llvm.CallC; !IsExported(f) {
+		f.CallConv = llvm.CallC
+		if !IsExported(f) {
 			f.Linkage = llvm.External
 		}
 	}

@@ -60,13 +60,14 @@ func (u *unit) leaveOnTraps(f *llvm.Function, flag llvm.Value, reports map[*llvm
 		block.Instrs, f.Blocks = nil, append(f.Blocks, block)
 		b.AtEnd(block)
 		for _, in := range instrs {
-			if b.Loc = in.Loc; isTrap(in.Callee()) {
+			b.Loc = in.Loc
+			if isTrap(in.Callee()) {
 				b.Store(llvm.ConstInt(llvm.I8, 1), flag)
 				leave(b)
 				b.AtEnd(f.NewBlock("")) // for the rest, which nothing reaches
 				continue
 			}
-			in.Block, b.Block().Instrs = b.Block(), append(b.Block().Instrs, in)
+			appendTo(b, in)
 			if reports[in.Callee()] {
 				passArguments(in, flag)
 				in.Call.Attrs.Func = in.Call.Attrs.Func.Without(memoryAttrs...)

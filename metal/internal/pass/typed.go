@@ -109,7 +109,8 @@ func (y *typing) function(f *llvm.Function, guesses map[llvm.Value]*llvm.Type) {
 	f.Typ = llvm.Pointer(f.ValueType, f.Typ.AddrSpace)
 	resign(f, y.convert(f.ValueType.Elem))
 	for in := range f.Instrs() {
-		if in.Typ = typeOf(in); in.Elem != nil {
+		in.Typ = typeOf(in)
+		if in.Elem != nil {
 			in.Elem = y.convert(in.Elem)
 			pointee := in.Elem
 			for i := 2; i < len(in.Args); i++ {

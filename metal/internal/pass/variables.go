@@ -11,7 +11,8 @@ import (
 // Each address in a value becomes a pointer to bytes, so that no variable's type depends on another's.
 func (u *unit) retypeVariables(convert func(*llvm.Type) *llvm.Type) {
 	for _, v := range u.m.Variables {
-		if v.ValueType = convert(v.ValueType); v.Init != nil {
+		v.ValueType = convert(v.ValueType)
+		if v.Init != nil {
 			v.ValueType = u.constantType(v, v.Init, convert)
 		}
 		v.Typ = u.m.PointerTo(v.ValueType, v.Typ.AddrSpace)
@@ -52,13 +53,17 @@ func (u *unit) constantAs(v *llvm.Variable, c llvm.Value, t *llvm.Type) llvm.Val
 	if base == nil {
 		return llvm.ConstCast(llvm.OpIntToPtr, i64(uint64(offset)), t)
 	}
-	if c = base; base.Typ != t {
+	c = base
+	if base.Typ != t {
 		c = llvm.ConstCast(llvm.OpBitCast, base, t)
 	}
-	if offset != 0 {
-		c = llvm.ConstGEP(llvm.I8, c, i64(uint64(offset)))
+	offset += u.tags.tag(base.Typ.AddrSpace)
+	if offset == 0 {
+		return c
 	}
-	return c
+	moved := llvm.ConstGEP(llvm.I8, c, i64(uint64(offset)))
+	moved.Flags = 0 // a tag takes it out of bounds
+	return moved
 }
 
 // address returns a constant pointer in v's value as a variable, or nil, and an offset.

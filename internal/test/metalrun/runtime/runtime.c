@@ -37,7 +37,7 @@ extern void (*const kiln_kernels[])(char **buffers, uint32_t *builtins);
 extern char __start_threadgroup[] __attribute__((weak)), __stop_threadgroup[] __attribute__((weak));
 
 static struct job job;
-static char *buffers[2 * SLOTS];
+static char *memory, *buffers[2 * SLOTS];
 static struct thread threads[MAX_THREADS], *current;
 static jmp_buf scheduler;
 
@@ -79,6 +79,23 @@ static void run(struct thread *t) {
 	context.uc_stack = (stack_t){.ss_sp = reserve(STACK), .ss_size = STACK};
 	makecontext(&context, thread_main, 0);
 	setcontext(&context);
+}
+
+enum { THREAD, DEVICE, CONSTANT, THREADGROUP };
+
+// kiln_check fails unless an address is in the space that its pointer names. On this processor any would work.
+void kiln_check(int space, char *address) {
+	extern char __executable_start[], _end[];
+	int in_buffers = address >= memory && address < memory + job.size;
+	int in_threadgroup = address >= __start_threadgroup && address < __stop_threadgroup;
+	int in_tables = address >= __executable_start && address < _end && !in_threadgroup;
+	int allowed[] = {
+		[THREAD] = !in_buffers && !in_threadgroup && !in_tables,
+		[DEVICE] = in_buffers,
+		[CONSTANT] = in_buffers || in_tables,
+		[THREADGROUP] = in_buffers || in_threadgroup,
+	};
+	if (!allowed[space]) fail("an access is outside the address space of its pointer");
 }
 
 void kiln_barrier(void) { wait_as(AT_BARRIER); }
@@ -199,7 +216,7 @@ static int start_group(int64_t number) {
 
 int main(void) {
 	if (fread(&job, sizeof job, 1, stdin) != 1) fail("the job is cut short");
-	char *memory = reserve(job.size);
+	memory = reserve(job.size);
 	if (fread(memory, 1, job.size, stdin) != (size_t)job.size) fail("the memory is cut short");
 	for (int i = 0; i < 2 * SLOTS; i++) buffers[i] = job.offsets[i] < 0 ? 0 : memory + job.offsets[i];
 	int64_t groups = 1;
