@@ -7,6 +7,7 @@ import (
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/cputhread"
 	"github.com/gokiln/kiln/internal/runtime/host"
 )
@@ -32,8 +33,9 @@ func Groups(q kiln.Queue, k *Kernel, variant int, grid kiln.Grid) *Call {
 }
 
 func (k *Kernel) begin(q kiln.Queue, variant, rank, x, y, z int) *Call {
-	kernel, err := k.variant(variant)
+	kernel, image, err := k.variant(variant)
 	c := host.Begin(q, kernel, rank, x, y, z)
+	c.SetImage(image)
 	c.Fail(err)
 	return (*Call)(c)
 }
@@ -98,6 +100,15 @@ func (c *Call) RunRows(loop func(lo, hi, y, z int)) error {
 // RunGroups ends a call on the CPU, with groups of x by y by z threads.
 func (c *Call) RunGroups(x, y, z int, thread func(gpu.Thread)) error {
 	return c.inner().Run(&groups{cputhread.Grid{Groups: c.inner().Extent(), Size: [3]int{x, y, z}}, thread})
+}
+
+// Locate is deferred by a loop over indices, with the X that it has come to and the other axes. It notes them in a panic.
+func Locate(x *int, rest ...int) {
+	if value := recover(); value != nil {
+		fault := cputhread.Describe(value)
+		fault.Place = abi.AtIndex(append([]int{*x}, rest...)...)
+		panic(cputhread.Described{Fault: fault})
+	}
 }
 
 type elements struct {

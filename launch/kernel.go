@@ -14,6 +14,7 @@ import (
 	"github.com/gokiln/kiln/internal/abi/stored"
 	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -30,9 +31,11 @@ type Kernel struct {
 	Package, Name string
 	IR            *string // the kernel's archive
 	Lines         *Lines
+	Variables     []any // pointers to the package variables that it uses
 
 	once     sync.Once
 	variants []driver.Kernel // for each set of type arguments and fixed values
+	readers  []reader        // for each of those, if there are Variables
 	err      error
 }
 
@@ -51,16 +54,23 @@ func (l *Lines) decode() (stored.Lines, error) {
 }
 
 // variant returns what a launch runs. If there is an error too, the kernel only has its name.
-func (k *Kernel) variant(number int) (*driver.Kernel, error) {
+func (k *Kernel) variant(number int) (*driver.Kernel, *host.Image, error) {
 	k.once.Do(k.prepareOnce)
-	if k.err == nil && number < len(k.variants) {
-		return &k.variants[number], nil
-	}
 	err := k.err
-	if err == nil {
+	switch {
+	case err != nil:
+	case k.readers == nil && number < len(k.variants):
+		return &k.variants[number], nil, nil
+	case number < len(k.readers):
+		var now *reading
+		now, err = k.readers[number].read()
+		if err == nil {
+			return now.kernel, &now.image, nil
+		}
+	default:
 		err = errMismatch
 	}
-	return &driver.Kernel{Package: k.Package, Name: k.Name}, err
+	return &driver.Kernel{Package: k.Package, Name: k.Name}, nil, err
 }
 
 var errMismatch = errors.New(`the stored IR is not this launcher's; run "kiln gen"`)
@@ -104,7 +114,15 @@ func (k *Kernel) prepare(launcher string) error {
 		}
 		k.variants[i] = driver.Kernel{Package: k.Package, Name: k.Name, Compile: code.Compile}
 	}
-	return nil
+	if sources.Variables == nil || !readsVariables {
+		return nil
+	}
+	unsure, err := checkWitnesses(sources, launcher)
+	if err != nil {
+		return err
+	}
+	k.readers, err = k.newReaders(sources.Variables, unsure, func(i int) (*ir.Kernel, error) { return archive.Instance(i, lines) })
+	return err
 }
 
 // launcherFile returns the path of the generated file that called this package.

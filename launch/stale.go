@@ -24,10 +24,8 @@ func checkSources(sources *stored.Sources, launcher string, lines stored.Lines) 
 	if err := p.checkTags(sources); err != nil {
 		return err
 	}
-	if !filepath.IsAbs(launcher) {
-		launcher = untrimmed(launcher)
-	}
-	if launcher == "" || belongsToOthers(launcher) {
+	launcher = editable(launcher)
+	if launcher == "" {
 		return nil
 	}
 	key, cacheable := verdictKey(sources, launcher, lines)
@@ -39,11 +37,7 @@ func checkSources(sources *stored.Sources, launcher string, lines stored.Lines) 
 	}
 	parsed := 0
 	for _, pkg := range sources.Packages {
-		dir := filepath.Join(filepath.Dir(launcher), pkg.Dir)
-		if pkg.Dir == "" {
-			dir = p.externalFolder(filepath.Dir(launcher), pkg.Path)
-		}
-		found := p.read(dir, pkg)
+		found := p.readBeside(launcher, pkg)
 		if found == nil {
 			cacheable = false
 			continue
@@ -69,6 +63,26 @@ func verdictKey(sources *stored.Sources, launcher string, lines stored.Lines) (k
 	summary, _ := json.Marshal(sources) // strings always encode
 	build := diskcache.BuildID()
 	return sha256.Sum256(fmt.Appendf(nil, "fresh %q %q %s %s", build, launcher, summary, lines.Encode())), build != ""
+}
+
+// editable returns where a launcher's file is, or "" if its source is not this user's to change.
+func editable(launcher string) string {
+	if !filepath.IsAbs(launcher) {
+		launcher = untrimmed(launcher)
+	}
+	if launcher == "" || belongsToOthers(launcher) {
+		return ""
+	}
+	return launcher
+}
+
+// readBeside is read for a package that a launcher depends on.
+func (p *program) readBeside(launcher string, pkg *stored.Package) *packageOnDisk {
+	dir := filepath.Join(filepath.Dir(launcher), pkg.Dir)
+	if pkg.Dir == "" {
+		dir = p.externalFolder(filepath.Dir(launcher), pkg.Path)
+	}
+	return p.read(dir, pkg)
 }
 
 // checkTags reports a kernel that was compiled from a file which this build left out. It needs no source.

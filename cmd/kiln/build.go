@@ -23,11 +23,12 @@ func registerTarget(name string, t buildTarget) { buildTargets[name] = t }
 
 // A buildJob is one call of "kiln build".
 type buildJob struct {
-	path   string // the input, as it was given
-	file   *input // nil if that names a Go package
-	kernel string // the only one to compile, unless empty
-	tags   string
-	text   bool // outputs need their text
+	launched bool   // the kernels are wanted as their launchers run them, with the program's package variables
+	path     string // the input, as it was given
+	file     *input // nil if that names a Go package
+	kernel   string // the only one to compile, unless empty
+	tags     string
+	text     bool // outputs need their text
 }
 
 // A buildOutput is a file to write.
@@ -46,7 +47,8 @@ func init() {
 For each it writes the code, such as KERNEL.spv or KERNEL.ptx, and KERNEL.json, which describes
 the arguments. With -S it prints the code as text, and -o may be left out.
 With -explain it prints the checks and 64-bit arithmetic that remain, by line, and the memory
-that each kernel takes; -target may then be left out too.
+that each kernel takes; -target may then be left out too. It then describes the kernels as their
+launchers run them, and says which package variables each launch reads, and why.
 
 For metal the input may also be LLVM text or bitcode, whose entry -kernel names, and the output
 is one INPUT.metallib with its INPUT.json.
@@ -97,7 +99,7 @@ func setupBuild(flags *flag.FlagSet) func([]string) error {
 		case *dir == "" && !job.text && !*explaining:
 			return usageError("give -o to write files, or -S to print text")
 		}
-		job.path, job.tags = args[0], *tags
+		job.path, job.tags, job.launched = args[0], *tags, *target == ""
 		if err := job.open(); err != nil {
 			return err
 		}

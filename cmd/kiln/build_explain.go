@@ -22,6 +22,16 @@ func explain(job *buildJob) ([]buildOutput, error) {
 		if e.Guarded {
 			text = append(text, "\ta test at the start picks the fast code, described here, or else the code as written\n"...)
 		}
+		for _, v := range k.uses.Live {
+			text = fmt.Appendf(text, "\teach launch reads package variable %s, which %s\n", v.Name, inert(v.Why))
+		}
+		for _, v := range k.uses.Constants {
+			if v.Doubt == "" {
+				text = fmt.Appendf(text, "\tpackage variable %s is a constant\n", v.Name)
+			} else {
+				text = fmt.Appendf(text, "\tthe kernel needs the first value of package variable %s, so each launch compares it: it %s\n", v.Name, inert(v.Doubt))
+			}
+		}
 		if len(e.Notes) == 0 {
 			text = append(text, "\tno checks and no 64-bit arithmetic remain\n"...)
 		}

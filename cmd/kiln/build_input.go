@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gokiln/kiln/internal/abi/variables"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/ir"
 )
@@ -19,6 +20,7 @@ type buildKernel struct {
 	*ir.Kernel
 	file  string            // what its files are called, without a suffix
 	place func(error) error // ties a later stage's error to the input
+	uses  variables.Uses
 }
 
 // open reads the input if it is a file. Anything else is left for the go command to find.
@@ -95,7 +97,7 @@ func (job *buildJob) irKernels() (kernels []buildKernel, others []string, err er
 	}
 	for _, k := range all {
 		if job.kernel == "" || job.kernel == k.Name {
-			kernels = append(kernels, buildKernel{k, outputName(k.Name), place})
+			kernels = append(kernels, buildKernel{k, outputName(k.Name), place, variables.Uses{}})
 		} else {
 			others = append(others, outputName(k.Name))
 		}
@@ -115,7 +117,7 @@ func outputName(kernel string) string {
 
 // goKernels leaves out the kernels of tests, unless one is asked for by name.
 func (job *buildJob) goKernels() (kernels []buildKernel, others []string, err error) {
-	packages, err := frontend.Load(frontend.Config{Tags: frontend.SplitTags(job.tags)}, job.path)
+	packages, err := frontend.Load(frontend.Config{Tags: frontend.SplitTags(job.tags), Running: job.launched}, job.path)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -128,7 +130,7 @@ func (job *buildJob) goKernels() (kernels []buildKernel, others []string, err er
 			}
 			for _, instance := range k.Instances {
 				if job.kernel == "" || job.kernel == k.Func.Name() || job.kernel == instance.Name {
-					kernels = append(kernels, buildKernel{instance.IR, instance.Name, place})
+					kernels = append(kernels, buildKernel{instance.IR, instance.Name, place, instance.Uses})
 				}
 			}
 			others = append(others, k.Func.Name())

@@ -3,6 +3,7 @@
 // Go parameters become IR parameters in order. A bool, integer or float is a scalar. A slice,
 // pointer or string is a buffer. Any other type without those is an argument array, unless its size
 // is zero. A struct or array that holds buffers is its fields or elements, each by these rules.
+// If the kernel has live package variables, their image comes last.
 package frontend
 
 import (
@@ -11,6 +12,7 @@ import (
 	"go/types"
 	"strings"
 
+	"github.com/gokiln/kiln/internal/abi/variables"
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/internal/frontend/translate"
 	"github.com/gokiln/kiln/ir"
@@ -23,6 +25,8 @@ type Config struct {
 	Env     []string // added to the process's
 	Overlay map[string][]byte
 	OwnOnly bool // leave out the packages in the module cache and in vendor folders
+	// Running says that launchers will run the kernels, and can read package variables for them.
+	Running bool
 }
 
 // SplitTags reads a list of build tags as the go command does.
@@ -37,6 +41,7 @@ type Package struct {
 	Generated        []string // earlier outputs that this build includes
 
 	program *source.Program
+	running bool
 }
 
 // A Kernel is a function that is marked //kiln:kernel.
@@ -46,8 +51,9 @@ type Kernel struct {
 	Constraint string // the expression on the file's //go:build line
 	Rank       int    // 0 for a group kernel
 	Group      [3]int
-	Instances  []*Instance  // none if the kernel has errors
-	Reach      source.Reach // the user's declarations that it depends on
+	Instances  []*Instance          // none if the kernel has errors
+	Reach      source.Reach         // the user's declarations that it depends on
+	Variables  []translate.Variable // that any of its forms uses, perhaps more than once
 }
 
 // An Instance is a kernel with its type arguments, and perhaps some parameters, fixed.
@@ -57,6 +63,15 @@ type Instance struct {
 	Fixed     []Fixed // none for the general variant, which is the last with its TypeArgs
 	Signature *types.Signature
 	IR        *ir.Kernel
+	Uses      variables.Uses
+	// General is the form for a program whose constant variables differ from the source's. It may be nil.
+	General *Form
+}
+
+// A Form is IR, and the package variables that a launch looks at for it.
+type Form struct {
+	IR   *ir.Kernel
+	Uses variables.Uses
 }
 
 // Fixed is the value that a variant is compiled for. The parameter keeps its place.
@@ -81,7 +96,7 @@ func Load(config Config, patterns ...string) ([]*Package, error) {
 	compiler := translate.NewCompiler(program)
 	var packages []*Package
 	for _, root := range program.Roots {
-		p := &Package{Path: root.Path, Name: root.Name, Dir: root.Dir, Fset: program.Fset, Generated: root.Generated, program: program}
+		p := &Package{Path: root.Path, Name: root.Name, Dir: root.Dir, Fset: program.Fset, Generated: root.Generated, program: program, running: config.Running}
 		if root.Types != nil {
 			p.compile(compiler, root)
 		}

@@ -110,7 +110,9 @@ func (b *build) kernel() {
 	reached := []ast.Node{b.decl}
 	var instances []*Instance
 	for _, v := range b.variants(fn) {
-		result := b.compiler.Translate(v.request(k, b.directive))
+		request := v.request(k, b.directive)
+		request.Running = b.running
+		result := b.compiler.Translate(request)
 		for _, r := range result.Refusals {
 			b.failed = true
 			b.Errors = append(b.Errors, b.refusal(r))
@@ -122,7 +124,12 @@ func (b *build) kernel() {
 			}
 		}
 		b.warnOfFloat64(v.Signature, result.Float64)
-		v.IR = result.Kernel
+		v.IR, v.Uses = result.Kernel, result.Uses
+		k.Variables = append(k.Variables, result.Variables...)
+		if general := result.General; general != nil && ir.Verify(general.Kernel) == nil {
+			v.General = &Form{general.Kernel, general.Uses}
+			k.Variables, reached = append(k.Variables, general.Variables...), append(reached, general.Functions...)
+		}
 		instances, reached = append(instances, &v.Instance), append(reached, result.Functions...)
 	}
 	for _, decl := range b.file.Syntax.Decls { // what the type arguments name

@@ -18,6 +18,7 @@ type Sources struct {
 	// through an embedded field, and those of the methods of its interfaces.
 	Selectors []string `json:",omitempty"`
 	Packages  []*Package
+	Variables *Variables `json:",omitempty"`
 }
 
 // A Package is the part of one package that a kernel depends on.

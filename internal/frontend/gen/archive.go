@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/stored"
+	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -30,20 +31,22 @@ func archiveName(kernel string) string {
 
 // addDescription stores the kernel's IR, and writes the launch.Kernel that embeds it.
 func (o *output) addDescription(families []family) {
-	var instances []*ir.Kernel
+	var instances []*frontend.Instance
+	var kernels []*ir.Kernel
 	for _, f := range families {
 		for _, v := range f.variants {
-			instances = append(instances, v.IR)
+			instances, kernels = append(instances, v), append(kernels, v.IR)
 		}
 	}
 	name, dependencies := o.kernel.Func.Name(), o.dependenciesOf(o.kernel)
-	archive, err := stored.Pack(stored.Members(&dependencies.sources, instances, dependencies.locator(o.lines)))
+	variables, general := o.addVariables(instances, &dependencies.sources)
+	archive, err := stored.Pack(stored.Members(&dependencies.sources, append(kernels, general...), dependencies.locator(o.lines)))
 	if err != nil {
 		o.errs.add(err)
 	}
 	o.embed(o.private("IR", 0), archiveName(name), archive)
-	fmt.Fprintf(&o.details, "var %s = %s{Format: %s, Package: %q, Name: %q, IR: &%s, Lines: &%s}\n\n", o.private("Kernel", 0),
-		o.launch("Kernel"), o.launch("Format"+strconv.Itoa(stored.Format)), o.pkg.Path, name, o.private("IR", 0), o.linesName("Lines"))
+	fmt.Fprintf(&o.details, "var %s = %s{Format: %s, Package: %q, Name: %q, IR: &%s, Lines: &%s%s}\n\n", o.private("Kernel", 0),
+		o.launch("Kernel"), o.launch("Format"+strconv.Itoa(stored.Format)), o.pkg.Path, name, o.private("IR", 0), o.linesName("Lines"), variables)
 }
 
 // addLines stores the table of lines, once all kernels have added to it.

@@ -60,7 +60,11 @@ func (o *output) paramName(i int) string {
 func writtenBuffers(f family) (writes []bool) {
 	for _, v := range f.variants {
 		i := 0
-		for _, p := range v.IR.Params {
+		params := v.IR.Params
+		if len(v.Uses.Live) > 0 {
+			params = params[:len(params)-1] // package launch adds their image
+		}
+		for _, p := range params {
 			if p.Mem == nil || p.Mem.Space != ir.Buffer {
 				continue
 			}

@@ -8,6 +8,7 @@ import (
 // addHostCode writes what the CPU device runs. The loop along X is a top-level function that
 // takes the arguments by value, because only in that shape does Go inline the kernel and keep them
 // in registers. Binding them is a function too, so that they reach the heap only on the CPU.
+// The loop stores its index for a fault to name, which unlike counting in memory delays nothing.
 func (o *output) addHostCode(f family) {
 	instance := f.general()
 	kernel := o.kernel.Func.Name()
@@ -21,6 +22,7 @@ func (o *output) addHostCode(f family) {
 	}
 	bind := fmt.Sprintf("//go:noinline\nfunc %s(%s)", o.private("Bind", f.number), strings.TrimPrefix(params, ", "))
 	first := o.typeName(instance.Signature.Params().At(0).Type())
+	rest := []string{"", "", ", _y", ", _y, _z"}[o.kernel.Rank]
 	bounds, index := "_lo, _hi, _y, _z", first+"{X: _x, Y: _y, Z: _z}"
 	switch o.kernel.Rank {
 	case 0:
@@ -33,5 +35,6 @@ func (o *output) addHostCode(f family) {
 	}
 	loop, boundParams := o.private("Loop", f.number), bounds+" "+o.builtin("int")
 	fmt.Fprintf(&o.details, "%s func(%s) {\nreturn func(%[2]s) { %s(%s%s) }\n}\n\n", bind, boundParams, loop, bounds, args)
-	fmt.Fprintf(&o.details, "//go:noinline\nfunc %s(%s%s) {\nfor _x := _lo; _x < _hi; _x++ {\n%s(%s%s)\n}\n}\n\n", loop, boundParams, params, kernel, index, args)
+	fmt.Fprintf(&o.details, "//go:noinline\nfunc %s(%s%s) {\ndefer %s(&_lo%s)\nfor _x := _lo; _x < _hi; _x++ {\n_lo = _x\n%s(%s%s)\n}\n}\n\n",
+		loop, boundParams, params, o.launch("Locate"), rest, kernel, index, args)
 }

@@ -57,7 +57,7 @@ func Make(cfg frontend.Config, patterns ...string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg.OwnOnly = true
+	cfg.OwnOnly, cfg.Running = true, true
 	packages, err := frontend.Load(cfg, patterns...)
 	if err != nil {
 		return nil, err

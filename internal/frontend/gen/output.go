@@ -93,9 +93,10 @@ type generator struct {
 type output struct {
 	*generator
 	scope   scope
-	imports map[string]string // the name for each path
-	taken   map[string]bool   // names that an import may not have
-	kernel  *frontend.Kernel  // that errors are reported at
+	imports map[string]string     // the name for each path
+	taken   map[string]bool       // names that an import may not have
+	linked  map[*types.Var]string // the names under which it reaches other packages' unexported variables
+	kernel  *frontend.Kernel      // that errors are reported at
 
 	launchers, details strings.Builder
 	lines              stored.Lines

@@ -7,8 +7,11 @@ import (
 )
 
 // dropBroken removes the function bodies and initialisers that go/ssa could not build, such as
-// those that call a launcher. They matter only if a kernel reaches them, or they write a table.
+// those that call a launcher. They matter only if a kernel reaches them.
 func (pkg *Package) dropBroken() {
+	if len(pkg.Errors) > 0 {
+		pkg.syntax() // while it still has all the code
+	}
 	pkg.broken = map[types.Object]types.Error{}
 	valid := validity{}
 	for _, f := range pkg.Files {
@@ -17,7 +20,6 @@ func (pkg *Package) dropBroken() {
 			case *ast.FuncDecl:
 				if err, ok := pkg.errorIn(decl, valid); ok && decl.Body != nil {
 					pkg.broken[pkg.Info.Defs[decl.Name]] = err
-					pkg.dropped = append(pkg.dropped, decl.Body)
 					decl.Body = nil
 				}
 			case *ast.GenDecl:
@@ -65,7 +67,6 @@ func (pkg *Package) dropBrokenVariables(decl *ast.GenDecl, valid validity) {
 			for _, name := range spec.Names {
 				pkg.broken[pkg.Info.Defs[name]] = err
 			}
-			pkg.dropped = append(pkg.dropped, spec)
 		}
 	}
 }

@@ -61,6 +61,7 @@ type Program struct {
 	byTypes  map[*types.Package]*Package
 	files    map[*token.File]*File
 	rounding map[token.Pos]bool
+	onlyRead map[token.Pos]bool // by parameter
 }
 
 // A Package is one Go package. A requested one includes its own tests.
@@ -81,9 +82,10 @@ type Package struct {
 	once     sync.Once
 	failure  error
 	broken   map[types.Object]types.Error
-	dropped  []ast.Node
 	ssa      *ssa.Package
-	uses     map[ssa.Value][]ssa.Instruction
+	indexed  *syntaxIndex
+	literals map[*types.Var]ast.Expr // the initialisers that are only data
+	huge     []ast.Spec              // those that were too large to check
 	declared map[token.Pos]ast.Node
 }
 
@@ -119,7 +121,7 @@ func load(config Config, tool goCommand, patterns []string) (*Program, error) {
 	p := &Program{
 		Fset: token.NewFileSet(), config: config, tool: tool,
 		packages: map[*packages.Package]*Package{}, byTypes: map[*types.Package]*Package{},
-		files: map[*token.File]*File{}, rounding: map[token.Pos]bool{},
+		files: map[*token.File]*File{}, rounding: map[token.Pos]bool{}, onlyRead: map[token.Pos]bool{},
 	}
 	packages.Visit(listed, nil, p.add)
 	var wanted []*Package

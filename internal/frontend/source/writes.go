@@ -6,303 +6,373 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
-// A Write is a place where memory is changed, or where its address is lost from sight.
-type Write struct {
+// The rule by which a variable never changes: each mention of it is in a list of forms that only read.
+//
+// A mention is followed outwards, through fields, elements and addresses. It ends well in a value that
+// holds no pointers. One that does hold some may be compared, measured, ranged over or copied from, and
+// may be given to a variable, or to a parameter of a known function, whose mentions obey the rule in
+// turn. All else is a doubt, so a form that nobody thought of costs speed and not a result.
+//
+// The rule reads syntax, because code that calls a launcher has no SSA form until that is generated.
+
+// A Doubt is a place where memory is changed, or where a pointer to it is lost from sight.
+type Doubt struct {
 	Pos token.Pos
 	How string // completes "it ..."
 }
 
-// A trail is a value that leads to the watched memory. At distance 0 it holds pointers into it.
-// At distance n it points to other memory that holds values at distance n-1.
-type trail struct {
-	value    ssa.Value
-	distance int
-	via      *entry
-}
-
-// An entry is the call through which a trail came into its function.
-type entry struct {
-	call  ssa.CallInstruction
-	outer *entry
-	depth int
-}
-
-const (
-	maxDistance  = 4
-	maxCallDepth = 16
-	maxTrails    = 1 << 20
-)
-
-// A watch follows the pointers to some memory through the program.
+// A watch applies the rule to some memory.
 type watch struct {
-	p        *Program
-	deep     bool            // what the memory points to is watched too
-	trusted  bool            // the standard library keeps its own tables, even when it hands them out
-	allowed  ssa.Instruction // the store that fills the memory
-	seen     map[trail]bool
-	found    *Write
-	anywhere entry // a call whose caller is not followed
+	p         *Program
+	deep      bool // what the memory points to is watched too
+	trusted   bool // the standard library keeps its own tables, even when it hands them out
+	anonymous bool // the memory stands in for a copy of itself, so even its address must not be compared
+	doubt     *Doubt
+	aliases   []types.Object // the package variables and functions that give pointers to the memory
 
-	typesKnown bool
-	dynamic    []types.Type // of the interface values that lead to the memory
-	invoked    []invocation
+	seen     map[holder]bool
+	entered  map[*types.Func][]mention // the calls that give a function pointers to the memory
+	returned map[*types.Func]bool      // the functions that may give them back
+	dynamic  []types.Type              // what an interface value that leads to the memory may hold
+	invoked  []mention                 // the methods that are selected from such values
 }
 
-// An invocation is a method call on an interface value that leads to the watched memory.
-type invocation struct {
-	trail
-	call ssa.CallInstruction
+// A holder is a variable that may hold pointers to the memory.
+type holder struct {
+	declared token.Pos
+	setting
 }
 
-// WriteTo returns a place that may change a package variable, or what it points to,
-// after its initialiser has run. It returns nil for a table that nothing modifies.
-// dynamic lists the types of the interface values that the variable leads to.
-func (p *Program) WriteTo(g *ssa.Global, dynamic []types.Type) *Write {
-	w := &watch{p: p, seen: map[trail]bool{}, typesKnown: true, dynamic: slices.Clone(dynamic), trusted: p.byTypes[g.Pkg.Pkg].Standard}
-	// An error value is handed around freely, and by convention never changed.
-	w.deep = !types.Identical(g.Object().Type(), types.Universe.Lookup("error").Type())
-	if p.filledByToolchain(g.Object()) {
-		w.write(g.Pos(), "is filled by the Go toolchain")
-	}
-	w.follow(trail{value: g})
-	return w.found
+// A setting is what is known of the call that some code runs in.
+type setting struct {
+	passed bool   // the pointers came into the function as an argument
+	plain  uint64 // has a bit for each of its type parameters that stands for a type without pointers
 }
 
-// OnlyRead reports whether nothing but the store, which may be nil, writes through v or keeps it.
-func (p *Program) OnlyRead(v ssa.Value, store ssa.Instruction) bool {
-	w := &watch{p: p, seen: map[trail]bool{}, allowed: store}
-	w.follow(trail{value: v})
-	return w.found == nil
+// A mention is an expression that is a part of the watched memory, or may hold pointers to it.
+type mention struct {
+	inspector.Cursor
+	pkg  *Package
+	part bool // it is a part, so assigning to it is a write
+	setting
 }
 
-// NeverWritten is like OnlyRead, but also watches the memory that v leads to.
-func (p *Program) NeverWritten(v ssa.Value) bool {
-	w := &watch{p: p, seen: map[trail]bool{}, deep: true}
-	w.follow(trail{value: v})
-	return w.found == nil
+func (m mention) typ() types.Type { return m.pkg.Info.TypeOf(m.Node().(ast.Expr)) }
+
+// outer returns the enclosing expression, which is a part or else holds pointers.
+func (m mention) outer(part bool) mention { return mention{m.Parent(), m.pkg, part, m.setting} }
+
+func (p *Program) newWatch(deep bool) *watch {
+	return &watch{p: p, deep: deep, seen: map[holder]bool{}, entered: map[*types.Func][]mention{}, returned: map[*types.Func]bool{}}
 }
 
 func (w *watch) write(pos token.Pos, how string) {
-	if w.found == nil {
-		w.found = &Write{pos, how}
+	if w.doubt == nil {
+		w.doubt = &Doubt{pos, how}
 	}
 }
 
-func (w *watch) escape(pos token.Pos) {
+func (w *watch) escape(m mention) {
 	if !w.trusted {
-		w.write(pos, "is handed to code that could write it")
+		w.write(m.Node().Pos(), "is handed to code that could write it")
 	}
 }
 
-func (w *watch) follow(t trail) {
-	if w.found != nil || w.seen[t] || !holdsPointers(t.value.Type()) {
+// judge follows a mention outwards.
+func (w *watch) judge(m mention) {
+	if w.doubt != nil {
 		return
 	}
-	if t.distance > maxDistance || len(w.seen) > maxTrails {
-		w.escape(t.value.Pos())
+	if m.typ() == nil {
+		w.escape(m)
 		return
 	}
-	w.seen[t] = true
-	if g, ok := t.value.(*ssa.Global); ok {
-		w.followGlobal(g, t.distance)
-		return
-	}
-	for _, user := range *t.value.Referrers() {
-		w.use(t, user)
-	}
-}
-
-func (w *watch) followGlobal(g *ssa.Global, distance int) {
-	home := w.p.byTypes[g.Pkg.Pkg]
-	if g.Object().Exported() && !home.Standard && home.Name != "main" {
-		w.write(g.Pos(), "is exported, so any importer could write it")
-	}
-	for _, pkg := range w.p.loaded {
-		if pkg == home || pkg.bodies && !pkg.Library() && g.Object().Exported() {
-			for _, user := range w.p.usesIn(pkg)[g] {
-				w.use(trail{value: g, distance: distance}, user)
-			}
-			w.scanDropped(pkg, g.Object(), distance)
+	_, isArray := m.typ().Underlying().(*types.Array)
+	mayBeArray := isArray || isTypeParameter(m.typ())
+	switch kind, _ := m.ParentEdge(); kind {
+	case edge.ParenExpr_X, edge.SelectorExpr_Sel:
+		w.judge(m.outer(m.part))
+	case edge.SelectorExpr_X:
+		w.selector(m)
+	case edge.IndexExpr_X, edge.StarExpr_X:
+		if mayBeArray || w.leadsOn(m) {
+			w.judge(m.outer(m.part || !isArray))
+		}
+	case edge.SliceExpr_X:
+		if mayBeArray || w.leadsOn(m) {
+			w.judge(m.outer(false))
+		}
+	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
+		if m.part {
+			w.write(m.Node().Pos(), "is written")
+		}
+	default:
+		if unary, ok := m.Parent().Node().(*ast.UnaryExpr); ok && unary.Op == token.AND {
+			w.judge(m.outer(false))
+		} else if w.leadsOn(m) {
+			w.value(m)
 		}
 	}
-	if !home.Standard {
-		w.scanExcluded(home, g.Object())
+}
+
+// leadsOn reports whether the watched memory can be reached from a copy of m's value.
+func (w *watch) leadsOn(m mention) bool { return (w.deep || !m.part) && m.holdsPointers(m.typ()) }
+
+func (w *watch) selector(m mention) {
+	selection := m.pkg.Info.Selections[m.Parent().Node().(*ast.SelectorExpr)]
+	if selection == nil {
+		w.escape(m)
+		return
+	}
+	method, ok := selection.Obj().(*types.Func)
+	switch {
+	case !ok && (!selection.Indirect() || w.leadsOn(m)):
+		w.judge(m.outer(m.part || selection.Indirect()))
+	case !ok:
+	case types.IsInterface(method.Signature().Recv().Type()):
+		if w.leadsOn(m) {
+			w.note(m.typ())
+			w.invoked = append(w.invoked, m.outer(false))
+		}
+	case w.leadsOn(m) || isPointerType(method.Signature().Recv().Type()) && !isPointerType(m.typ()):
+		w.enter(callOf(m.outer(false)), method, method.Origin().Signature().Recv())
 	}
 }
 
-func (w *watch) use(t trail, user ssa.Instruction) {
-	next := func(v ssa.Value, distance int) { w.follow(trail{v, distance, t.via}) }
-	switch user := user.(type) {
-	case *ssa.Store:
-		w.store(t, user)
-	case *ssa.UnOp:
+// callOf returns the call of a function or method, or else the function itself.
+func callOf(function mention) mention {
+	if kind, _ := function.ParentEdge(); kind == edge.CallExpr_Fun {
+		return function.outer(false)
+	}
+	return function
+}
+
+// value judges where a value that holds pointers to the memory goes.
+func (w *watch) value(m mention) {
+	w.note(m.typ())
+	kind, i := m.ParentEdge()
+	switch parent := m.Parent().Node(); kind {
+	case edge.ExprStmt_X, edge.DeferStmt_Call, edge.GoStmt_Call:
+	case edge.BinaryExpr_X, edge.BinaryExpr_Y, edge.SwitchStmt_Tag, edge.CaseClause_List:
+		if w.anonymous {
+			w.escape(m)
+		}
+	case edge.TypeAssertExpr_X, edge.CompositeLit_Elts:
+		w.judge(m.outer(false))
+	case edge.KeyValueExpr_Value:
+		w.judge(m.outer(false).outer(false))
+	case edge.AssignStmt_Rhs:
+		assign := parent.(*ast.AssignStmt)
+		if len(assign.Lhs) == len(assign.Rhs) {
+			w.assign(m, assign.Lhs[i])
+		} else {
+			w.define(m, assign.Lhs...)
+		}
+	case edge.ValueSpec_Values:
+		if spec := parent.(*ast.ValueSpec); len(spec.Names) == len(spec.Values) {
+			w.assign(m, spec.Names[i])
+		} else {
+			w.escape(m)
+		}
+	case edge.RangeStmt_X:
+		w.define(m, parent.(*ast.RangeStmt).Key, parent.(*ast.RangeStmt).Value)
+	case edge.CallExpr_Args:
+		w.argument(m, parent.(*ast.CallExpr), i)
+	case edge.ReturnStmt_Results:
+		w.result(m)
+	default:
+		w.escape(m)
+	}
+}
+
+// note remembers a type that an interface may come to hold.
+func (w *watch) note(t types.Type) {
+	if !slices.ContainsFunc(w.dynamic, func(known types.Type) bool { return types.Identical(known, t) }) {
+		w.dynamic = append(w.dynamic, t)
+	}
+}
+
+// assign goes on to the variable that m is assigned to.
+func (w *watch) assign(m mention, to ast.Expr) {
+	name, ok := to.(*ast.Ident)
+	if ok && name.Name == "_" {
+		return
+	}
+	if v, ok := m.pkg.Info.ObjectOf(name).(*types.Var); ok && v.Kind() != types.ResultVar {
+		w.hold(v, m.setting)
+	} else {
+		w.escape(m)
+	}
+}
+
+// define is assign for the pieces of m. Their types are known only if the variables are new.
+func (w *watch) define(m mention, names ...ast.Expr) {
+	for _, to := range names {
+		name, _ := to.(*ast.Ident)
+		if to == nil || name != nil && name.Name == "_" {
+			continue
+		}
+		if m.pkg.Info.Defs[name] != nil {
+			w.assign(m, to)
+		} else if t := m.pkg.Info.TypeOf(to); t == nil || m.holdsPointers(t) {
+			w.escape(m)
+		}
+	}
+}
+
+// hold judges the mentions of a variable that may hold pointers to the memory.
+func (w *watch) hold(v *types.Var, in setting) {
+	if w.seen[holder{v.Pos(), in}] || !in.holdsPointers(v.Type()) {
+		return
+	}
+	w.seen[holder{v.Pos(), in}] = true
+	if v.Kind() == types.PackageVar {
+		in = setting{}
+		w.aliases = append(w.aliases, v)
+		w.outsiders(v)
+	}
+	for _, m := range w.p.mentions(v) {
+		m.setting = in
+		w.judge(m)
+	}
+}
+
+func (w *watch) argument(m mention, call *ast.CallExpr, i int) {
+	info := m.pkg.Info
+	if to := info.Types[call.Fun]; to.IsType() {
+		if isUnsafe(to.Type) {
+			w.escape(m)
+		}
+		w.judge(m.outer(false))
+		return
+	}
+	switch callee := typeutil.Callee(info, call).(type) {
+	case *types.Builtin:
+		w.builtin(m, callee.Name(), i)
+	case *types.Func:
+		signature, params := callee.Signature(), callee.Origin().Signature().Params()
+		selector, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+		_, spread := m.typ().(*types.Tuple)
 		switch {
-		case user.Op != token.MUL:
-			next(user, t.distance)
-		case t.distance > 0:
-			next(user, t.distance-1)
-		case w.deep:
-			next(user, 0)
-		}
-	case *ssa.MakeClosure:
-		for i, bound := range user.Bindings {
-			if bound == t.value {
-				w.follow(trail{value: user.Fn.(*ssa.Function).FreeVars[i], distance: t.distance})
-			}
-		}
-	case ssa.CallInstruction:
-		w.call(t, user)
-	case *ssa.Return:
-		w.result(t, user)
-	case *ssa.Convert:
-		if basic, ok := user.Type().Underlying().(*types.Basic); ok && basic.Kind() == types.Uintptr {
-			w.escape(user.Pos())
-		}
-		next(user, t.distance)
-	case *ssa.BinOp:
-		if w.allowed != nil {
-			w.escape(user.Pos()) // a copy that shares its original's memory must not be compared with it
-		}
-	case *ssa.MakeInterface:
-		if typ := user.X.Type(); !slices.ContainsFunc(w.dynamic, func(known types.Type) bool { return types.Identical(known, typ) }) {
-			w.dynamic = append(w.dynamic, typ)
-			for _, in := range w.invoked {
-				w.method(in, typ)
-			}
-		}
-		next(user, t.distance)
-	case *ssa.Panic, *ssa.DebugRef:
-	case ssa.Value:
-		next(user, t.distance)
-	default:
-		w.escape(user.Pos())
-	}
-}
-
-// Root returns the variable that an address lies in, or the pointer that it was derived from.
-func Root(address ssa.Value) ssa.Value {
-	for {
-		switch v := address.(type) {
-		case *ssa.FieldAddr:
-			address = v.X
-		case *ssa.IndexAddr:
-			address = v.X
+		case copiesOnly[callee.Origin().FullName()] && m.isFlatSlice():
+		case spread || signature.Recv() != nil && (info.Selections[selector] == nil || info.Selections[selector].Kind() != types.MethodVal):
+			w.escape(m)
 		default:
-			return address
+			w.enter(m.outer(false), callee, params.At(min(i, params.Len()-1)))
 		}
-	}
-}
-
-func (w *watch) store(t trail, store *ssa.Store) {
-	root := Root(store.Addr)
-	_, global := root.(*ssa.Global)
-	initialises := global && store.Parent().Synthetic == "package initializer"
-	if store.Addr == t.value && t.distance == 0 && !initialises && store != w.allowed {
-		w.write(store.Pos(), "is written")
-	}
-	if store.Val != t.value {
-		return
-	}
-	via := t.via
-	for arg := via.argumentFor(root); arg != nil; arg = via.argumentFor(root) {
-		root, via = Root(arg), via.outer
-	}
-	switch root := root.(type) {
-	case *ssa.Alloc, *ssa.Global:
-		w.follow(trail{root, t.distance + 1, via})
-	case *ssa.FreeVar:
-		if variable := captured(root); variable != nil {
-			w.follow(trail{value: variable, distance: t.distance + 1})
-			return
-		}
-		w.escape(store.Pos())
 	default:
-		w.escape(store.Pos())
+		w.escape(m)
 	}
 }
 
-// captured returns the outer function's variable that a closure's free variable stands for, or nil.
-func captured(free *ssa.FreeVar) *ssa.Alloc {
-	fn := free.Parent()
-	if fn.Parent() == nil || len(*fn.Referrers()) != 1 {
-		return nil
+// copiesOnly has functions that tables are often given to, and whose bodies the rule cannot follow.
+var copiesOnly = map[string]bool{
+	"slices.Clone": true, KilnPath + ".Upload": true, KilnPath + ".Borrow": true, "(*" + KilnPath + ".Buffer[T]).Write": true,
+	"fmt.Print": true, "fmt.Printf": true, "fmt.Println": true,
+}
+
+func (w *watch) builtin(m mention, name string, i int) {
+	switch {
+	case slices.Contains([]string{"len", "cap", "min", "max", "print", "println"}, name):
+	case i == 0 && (name == "copy" || name == "clear" || name == "append" || name == "delete"):
+		w.write(m.Node().Pos(), "is written")
+	case m.isFlatSlice() && (name == "copy" || name == "append" && m.Parent().Node().(*ast.CallExpr).Ellipsis.IsValid()):
+	default:
+		w.escape(m)
 	}
-	if closure, ok := (*fn.Referrers())[0].(*ssa.MakeClosure); ok {
-		switch bound := closure.Bindings[slices.Index(fn.FreeVars, free)].(type) {
-		case *ssa.Alloc:
-			return bound
-		case *ssa.FreeVar:
-			return captured(bound)
+}
+
+// enter follows pointers into a function.
+func (w *watch) enter(call mention, fn *types.Func, param *types.Var) {
+	fn = fn.Origin()
+	switch {
+	case !call.callee().holdsPointers(param.Type()):
+	case fn.Pkg() != nil && fn.Pkg().Path() == "sync/atomic":
+		w.write(call.Node().Pos(), "is used atomically")
+	case !w.p.hasSource(fn):
+		w.escape(call)
+	case !slices.Contains(w.entered[fn], call):
+		w.entered[fn] = append(w.entered[fn], call)
+		if w.returned[fn] {
+			w.called(call)
+		}
+		w.hold(param, call.callee())
+	}
+}
+
+// callee returns the setting of the function that m calls.
+func (m mention) callee() setting {
+	in := setting{passed: true}
+	call, ok := m.Node().(*ast.CallExpr)
+	if !ok {
+		return in
+	}
+	name, _ := call.Fun.(*ast.Ident)
+	if qualified, ok := call.Fun.(*ast.SelectorExpr); ok {
+		name = qualified.Sel
+	}
+	for i, t := range slices.Collect(m.pkg.Info.Instances[name].TypeArgs.Types()) {
+		if !m.holdsPointers(t) {
+			in.plain |= 1 << i
 		}
 	}
-	return nil
+	return in
 }
 
-func isFlatSlice(t types.Type) bool {
-	if t == nil {
-		return false
-	}
-	slice, ok := t.Underlying().(*types.Slice)
-	return ok && !holdsPointers(slice.Elem())
-}
-
-// holdsPointers reports whether memory can be changed through a value of type t.
-func holdsPointers(t types.Type) bool {
-	switch t := t.Underlying().(type) {
-	case *types.Basic:
-		return t.Kind() == types.UnsafePointer
-	case *types.Array:
-		return holdsPointers(t.Elem())
-	case *types.Struct:
-		for field := range t.Fields() {
-			if holdsPointers(field.Type()) {
-				return true
-			}
+// result follows pointers out of a function: to the calls that brought them, or else to every call.
+func (w *watch) result(m mention) {
+	fn := m.function()
+	switch {
+	case fn == nil:
+		w.escape(m)
+	case m.passed && !w.returned[fn]:
+		w.returned[fn] = true
+		for _, call := range w.entered[fn] {
+			w.called(call)
 		}
-		return false
-	case *types.Signature:
-		return false // a closure's variables are followed from where it is made
+	case m.passed || w.seen[holder{declared: fn.Pos()}]:
+	case fn.Signature().Recv() != nil || fn.Exported() && fn.Pkg().Name() != "main":
+		w.escape(m)
+	default:
+		w.seen[holder{declared: fn.Pos()}] = true
+		w.aliases = append(w.aliases, fn)
+		w.outsiders(fn)
+		for _, use := range w.p.mentions(fn) {
+			w.called(callOf(use))
+		}
 	}
-	return true
 }
 
-// usesIn returns the instructions of a package that name each package variable and function.
-func (p *Program) usesIn(pkg *Package) map[ssa.Value][]ssa.Instruction {
-	if pkg.uses != nil {
-		return pkg.uses
+// called judges what is done with the result of a call.
+func (w *watch) called(call mention) {
+	if _, ok := call.Node().(*ast.CallExpr); ok {
+		w.judge(call)
+	} else {
+		w.escape(call)
 	}
-	pkg.uses = map[ssa.Value][]ssa.Instruction{}
-	pkg.ssa.Build()
-	var operands []*ssa.Value
-	var scan func(fn *ssa.Function)
-	scan = func(fn *ssa.Function) {
-		for _, block := range fn.Blocks {
-			for _, instr := range block.Instrs {
-				operands = instr.Operands(operands[:0])
-				for _, operand := range operands {
-					switch v := (*operand).(type) {
-					case *ssa.Global, *ssa.Function:
-						pkg.uses[v] = append(pkg.uses[v], instr)
-					}
+}
+
+// finish follows the methods of interface values into every type that those may hold.
+func (w *watch) finish() *Doubt {
+	for done := 0; done != len(w.invoked)+len(w.dynamic); {
+		done = len(w.invoked) + len(w.dynamic)
+		for _, m := range w.invoked {
+			wanted := m.pkg.Info.Selections[m.Node().(*ast.SelectorExpr)].Obj()
+			for _, t := range w.dynamic {
+				if isTypeParameter(t) {
+					w.escape(m)
+				}
+				found, _, _ := types.LookupFieldOrMethod(t, false, wanted.Pkg(), wanted.Name())
+				if method, ok := found.(*types.Func); ok && !types.IsInterface(method.Signature().Recv().Type()) {
+					w.enter(callOf(m), method, method.Origin().Signature().Recv())
 				}
 			}
 		}
-		for _, inner := range fn.AnonFuncs {
-			scan(inner)
-		}
 	}
-	scan(pkg.ssa.Func("init"))
-	for _, f := range pkg.Files {
-		for _, decl := range f.Syntax.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok {
-				if fn := p.SSA.FuncValue(pkg.Info.Defs[decl.Name].(*types.Func)); fn != nil {
-					scan(fn)
-				}
-			}
-		}
-	}
-	return pkg.uses
+	return w.doubt
 }

@@ -70,7 +70,7 @@ func (t *translator) forceCopies(ref word) {
 
 // aliasClass returns whose writes can change obj. It is nil for memory that threads share, since buffers may overlap.
 func aliasClass(obj *object) *object {
-	if obj.space == ir.Buffer || obj.space == ir.Shared {
+	if obj.space == ir.Buffer && obj.live == nil || obj.space == ir.Shared {
 		return nil
 	}
 	return obj

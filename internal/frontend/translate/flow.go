@@ -282,7 +282,7 @@ func (t *translator) alloc(a *ssa.Alloc) value {
 		case *ssa.Store:
 			// An array argument that is only read needs no copy.
 			if user.Addr == a && spillsParameter(user) {
-				if at := t.value(user.Val).at; at != nil && len(t.objectsOf(*at)) > 0 && t.program.OnlyRead(a, user) {
+				if at := t.value(user.Val).at; at != nil && len(t.objectsOf(*at)) > 0 && t.program.OnlyRead(user.Val.(*ssa.Parameter)) {
 					t.frame.selfCopy = user
 					return single(*at)
 				}

@@ -22,6 +22,7 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 	case path == source.GPUPath:
 		return t.gpu(fn, args)
 	case method:
+		return value{}, t.runsOnce(fn)
 	case path == "errors" && obj.Name() == source.Comparable:
 		return t.dispatch(args[0].words[0], types.Typ[types.Bool], func(obj *object) value {
 			return scalar(t.b.Bool(types.Comparable(obj.dynamic)))
@@ -193,7 +194,7 @@ func (t *translator) atomic(op ir.Op, ordering uint64, ref word, s *shape, opera
 	t.forceCopies(ref)
 	t.noteWrite(nil) // it may show what other threads wrote
 	return t.dispatch(ref, s.typ, func(obj *object) value {
-		if obj.space == ir.Buffer || obj.space == ir.Shared {
+		if aliasClass(obj) == nil {
 			if ref.unalignedIn(obj) {
 				t.refuse("this atomic access goes through a cast, so it may be misaligned", "use gpu.View, which checks")
 			}

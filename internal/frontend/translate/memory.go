@@ -91,6 +91,9 @@ func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
 	if l.typ != ir.Void {
 		return word{v: t.loadScalar(ref, obj, l.offset, l.typ)}
 	}
+	if obj.live != nil {
+		return t.loadLive(ref, obj, l)
+	}
 	var to []target
 	for _, c := range ref.cells(obj, l.slot) {
 		to = union(to, t.targetsIn(c))
@@ -182,10 +185,16 @@ func (t *translator) store(ref word, s *shape, v value) {
 }
 
 func (t *translator) writable(obj *object) bool {
-	if obj.space == ir.Constant {
-		t.refuse("this writes to package variable "+obj.name+", which is read-only on a device", "pass it to the kernel as a slice or pointer")
+	const advice = "pass it to the kernel as a slice or pointer"
+	switch {
+	case obj.space == ir.Constant:
+		t.refuse("this writes to package variable "+obj.name+", which is read-only on a device", advice)
+	case obj.live != nil:
+		t.refuse("this writes to a package variable, which is read-only on a device", advice)
+	default:
+		return true
 	}
-	return obj.space != ir.Constant
+	return false
 }
 
 func (t *translator) storeLeaf(ref word, obj *object, l leaf, w word) {
@@ -265,7 +274,9 @@ func (t *translator) inPieces(s *shape, refs []word, visit func(piece *shape, re
 func (t *translator) newVariable(typ types.Type, name string) word {
 	s := t.shape(typ)
 	ref := t.pointTo(t.allocate(s, name))
-	t.store(ref, s, t.zero(s))
+	if t.initialising == nil || t.loop != nil || !s.big() { // an initialiser's memory starts as zeros
+		t.store(ref, s, t.zero(s))
+	}
 	return ref
 }
 
@@ -291,7 +302,7 @@ func (t *translator) address(ref word) *ir.Value {
 func (t *translator) mayOverlap(a, b word) bool {
 	for _, x := range t.objectsOf(a) {
 		for _, y := range t.objectsOf(b) {
-			if x == y || x.space == ir.Buffer && y.space == ir.Buffer {
+			if x == y || x.space == ir.Buffer && y.space == ir.Buffer && x.live == nil && y.live == nil {
 				return true
 			}
 		}

@@ -23,7 +23,11 @@ type object struct {
 	elem   ir.Type
 	data   []byte
 	frozen bool // nothing writes it while a reference to it is in use
+	text   bool // it holds constants, which not even the host can write
 	cells  map[int]*cell
+
+	live  *shape // it stands for all values of this type in the image of package variables
+	boxed bool   // it stands for all interface values there that hold its dynamic type
 
 	fn      *ssa.Function
 	dynamic types.Type
@@ -154,12 +158,11 @@ func (t *translator) lifeOf(obj *object) *life { return lookup(&t.live, obj, fre
 
 // allocate returns private memory with unspecified contents.
 func (t *translator) allocate(s *shape, name string) *object {
-	limit := int64(maxLocalBytes)
-	if t.initialising != nil {
-		limit = maxObjectBytes
+	if t.initialising != nil && !t.withinLimits(s.size, s.size) {
+		return t.refused
 	}
-	if s.size > limit {
-		t.refuse(fmt.Sprintf("a value of type %s takes more than the %d KiB that one variable may have", typeName(s.typ), limit>>10),
+	if t.initialising == nil && s.size > maxLocalBytes {
+		t.refuse(fmt.Sprintf("a value of type %s takes more than the %d KiB that one variable may have", typeName(s.typ), maxLocalBytes>>10),
 			"keep it in a buffer, and use it through a slice or pointer")
 		return t.refused
 	}
@@ -170,6 +173,9 @@ func (t *translator) allocate(s *shape, name string) *object {
 
 // memory returns the IR's array for an object, and declares it on first use.
 func (t *translator) memory(obj *object) *ir.Memory {
+	if obj.live != nil {
+		return t.imageMemory()
+	}
 	l := t.lifeOf(obj)
 	if l.memory != nil {
 		return l.memory

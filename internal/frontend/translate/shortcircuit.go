@@ -13,8 +13,10 @@ import (
 // decidingBlocks returns the blocks of the expression that a phi ends. All but the first may be skipped.
 func decidingBlocks(phi *ssa.Phi) []*ssa.BasicBlock {
 	blocks := []*ssa.BasicBlock{phi.Block().Idom()}
+	seen := map[*ssa.BasicBlock]bool{blocks[0]: true}
 	for work := slices.Clone(phi.Block().Preds); len(work) > 0; work = work[1:] {
-		if !slices.Contains(blocks, work[0]) {
+		if !seen[work[0]] {
+			seen[work[0]] = true
 			blocks, work = append(blocks, work[0]), append(work, work[0].Preds...)
 		}
 	}

@@ -1,215 +1,273 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
+	"go/ast"
 	"go/types"
 	"maps"
 	"slices"
 
-	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
 )
 
-// A table is a package variable that nothing modifies. Its initialiser is translated like a
-// kernel and run in the interpreter, and all the memory that this fills becomes constant.
+// A kernel sees a package variable as the running program has it. One whose first value can be computed
+// (evaluate.go), and that nothing changes (source/writes.go), is a constant. Any other is live (live.go).
+
+// A table is a package variable's first value.
 type table struct {
-	object  *object
-	problem string
+	global   *ssa.Global
+	object   *object
+	problem  string // why the value is not known
+	tooLarge bool   // that is one of the limits
+	doubt    string // why it may not stay
+
+	holds     source.Contents
+	grounds   source.Grounds
+	inputs    []*table   // that it was computed from
+	functions []ast.Node // the user's that computed it
+	shares    *object    // the variable that its closure shares with one that writes it, if that is all the doubt
 }
 
-func (t *translator) table(g *ssa.Global) *object {
-	known := t.tables[g]
-	if known == nil {
-		known = &table{object: t.refused}
-		t.tables[g] = known
-		known.problem = t.evaluate(g, known)
+func variableOf(g *ssa.Global) *types.Var { return g.Object().(*types.Var) }
+
+func (t *translator) tableOf(g *ssa.Global) *table {
+	if t.tables[g] == nil {
+		t.evaluate(g)
 	}
-	if known.problem != "" {
-		t.refuseOnce("package variable "+g.Name()+" "+known.problem, "pass its value to the kernel as an argument")
+	return t.tables[g]
+}
+
+// global returns a pointer to a package variable.
+func (t *translator) global(g *ssa.Global) word {
+	if t.elemOf(g.Type()).size == 0 {
+		return t.pointTo(t.permanentObject(permanentKey{space: ir.Constant}, func(obj *object) { obj.holdText("") }))
+	}
+	if t.initialising != nil {
+		return t.pointTo(t.input(g))
+	}
+	named := t.canReach(g)
+	if named && !slices.Contains(t.named, g) {
+		t.named = append(t.named, g)
+	}
+	if why := t.whyLive(g); why != "" {
+		return t.liveVariable(g, why)
+	}
+	known := t.tableOf(g)
+	switch {
+	case known.problem != "":
+		t.refuseVariable(known, known.problem)
+	case named && known.shares != nil:
+		t.shareCaptured(known)
+		t.use(known)
+		return t.pointTo(known.object)
+	case known.doubt != "" && !(named && t.comparable(known)):
+		t.refuseVariable(known, known.doubt)
+	default:
+		t.use(known)
+		return t.pointTo(known.object)
+	}
+	return t.pointTo(t.refused)
+}
+
+// canReach reports whether launches can look at a variable.
+func (t *translator) canReach(g *ssa.Global) bool {
+	return t.request.Running && t.program.Nameable(variableOf(g))
+}
+
+// whyLive says why launches must read a variable, if there is a running program to read it from.
+func (t *translator) whyLive(g *ssa.Global) string {
+	if why, ok := t.whys[g]; ok || !t.canReach(g) {
+		return why
+	}
+	// A sure doubt spares computing a value that would not be used.
+	var why string
+	if doubt, _ := t.program.Changes(variableOf(g), source.Contents{Writable: !t.leadsToCode(g.Type())}); doubt != nil {
+		why = t.describeDoubt(doubt)
+	}
+	if why == "" || t.pinned[g] {
+		known := t.tableOf(g)
+		why = cmp.Or(known.problem, known.doubt)
+		if t.general && why == "" {
+			why = "differs from its value in the source"
+		}
+		if known.tooLarge || known.problem == "" && (t.pinned[g] || known.shares != nil || known.doubt == "" && !t.comparable(known)) {
+			why = ""
+		}
+	}
+	t.whys[g] = why
+	return why
+}
+
+func (t *translator) refuseVariable(known *table, reason string) {
+	advice := "pass its value to the kernel as an argument"
+	if !t.request.Running && !known.tooLarge && t.program.Nameable(variableOf(known.global)) {
+		advice = "code that is built ahead of time has no running program to read it from, so " + advice
+	}
+	t.refuseOnce("package variable "+known.global.Name()+" "+reason, advice)
+}
+
+// use notes that the kernel depends on a first value, and so on what that was computed from.
+func (t *translator) use(known *table) {
+	if slices.Contains(t.constants, known) {
+		return
+	}
+	t.constants = append(t.constants, known)
+	t.functions = append(t.functions, known.functions...)
+	for _, input := range known.inputs {
+		if input.doubt == "" { // or else the doubt is this one's too, and each launch compares it
+			t.use(input)
+		}
+	}
+}
+
+// input returns a variable that an initialiser uses.
+func (t *translator) input(g *ssa.Global) *object {
+	if !t.program.HasBodies(g.Pkg.Pkg) {
+		t.refuse("it reads "+g.Pkg.Pkg.Name()+"."+g.Name(), "")
 		return t.refused
+	}
+	if obj := t.member(g); obj != nil {
+		return obj
+	}
+	known := t.tableOf(g)
+	if known.problem != "" {
+		t.initialising.tooLarge = t.initialising.tooLarge || known.tooLarge
+		t.refuse("package variable "+g.Name()+" "+known.problem, "")
+		return t.refused
+	}
+	if !slices.Contains(t.initialising.inputs, known) {
+		t.initialising.inputs = append(t.initialising.inputs, known)
 	}
 	return known.object
 }
 
-// evaluate fills in a table, or says what stands in the way.
-func (t *translator) evaluate(g *ssa.Global, into *table) (problem string) {
-	s := t.elemOf(g.Type())
-	if s.size == 0 {
-		into.object = t.permanentObject(permanentKey{space: ir.Constant}, func(obj *object) { obj.holdText("") })
-		return ""
-	}
-	if !t.program.HasBodies(g.Pkg.Pkg) {
-		return "belongs to package " + g.Pkg.Pkg.Path() + ", which cannot run on a device"
-	}
-	if err := t.program.Broken(g.Object()); err != nil {
-		return fmt.Sprintf("does not compile (%s: %s)", t.placeName(err.Pos), err.Msg)
-	}
-	g.Pkg.Build()
-	code, together := t.startOf(g.Pkg).initialiser(g)
-	problem = t.initialise(g, code, into)
-	var dynamic []types.Type
-	for _, obj := range reachable(into.object) {
-		if obj.dynamic != nil {
-			dynamic = append(dynamic, obj.dynamic)
-		}
-	}
-	for _, variable := range together {
-		w, asked := t.writes[[2]*ssa.Global{g, variable}]
-		if !asked {
-			w = t.program.WriteTo(variable, dynamic)
-			t.writes[[2]*ssa.Global{g, variable}] = w
-		}
-		if w != nil {
-			return fmt.Sprintf("may change: it %s (%s)", w.How, t.placeName(w.Pos))
-		}
-	}
-	return problem
+func (t *translator) describeDoubt(d *source.Doubt) string {
+	return fmt.Sprintf("may change: it %s (%s)", d.How, t.placeName(d.Pos))
 }
 
-// initialise runs the code that gives g its value.
-func (t *translator) initialise(g *ssa.Global, code []ssa.Instruction, into *table) (problem string) {
-	sub := &translator{world: t.world, request: Request{Name: "init", Rank: 1}, initialising: g, root: &context{}}
-	init := g.Pkg.Func("init")
-	sub.settle(init, func() {
-		f := sub.enter(init, sub.root)
-		f.pos, f.library = g.Pos(), t.program.FileAt(g.Pos()).Package.Library()
-		f.folder = g.Pkg.Pkg.Path()
-		into.object = sub.allocate(t.elemOf(g.Type()), g.Name())
-		sub.shortCircuit(code)
-		sub.leave()
-	})
-	if len(sub.refusals) > 0 {
-		r := sub.refusals[0]
-		return fmt.Sprintf("cannot be computed at compile time (%s: %s)", t.placeName(r.Pos), r.Message)
-	}
-	return sub.freeze(g.Name())
-}
-
-// A start is an index of a package's initialiser, so that each table costs only its own part of that.
-type start struct {
-	stores map[ssa.Value][]ssa.Instruction // by the root of their address
-	order  map[ssa.Instruction]int
-}
-
-func (c *Compiler) startOf(pkg *ssa.Package) *start {
-	if s := c.starts[pkg]; s != nil {
-		return s
-	}
-	s := &start{map[ssa.Value][]ssa.Instruction{}, map[ssa.Instruction]int{}}
-	for _, block := range inOrder(pkg.Func("init")) {
-		for _, instr := range block.Instrs {
-			s.order[instr] = len(s.order)
-			if store, ok := instr.(*ssa.Store); ok {
-				root := source.Root(store.Addr)
-				s.stores[root] = append(s.stores[root], store)
+// judge finds the doubts of variables that were computed together. Those that share memory share them.
+func (t *translator) judge(tables []*table) {
+	own, owners := map[*table]string{}, map[*object][]*table{}
+	for _, known := range tables {
+		known.holds = contentsOfTable(known.object)
+		doubt, grounds := t.program.Changes(variableOf(known.global), known.holds)
+		if doubt == nil {
+			doubt = t.program.Captured(known.holds)
+		}
+		if doubt != nil {
+			own[known] = t.describeDoubt(doubt)
+		}
+		known.grounds = grounds
+		for _, obj := range reachable(known.object) {
+			if obj.space != 0 && !obj.text {
+				owners[obj] = append(owners[obj], known)
 			}
 		}
 	}
-	c.starts[pkg] = s
-	return s
-}
-
-// initialiser returns the instructions that give g its value, and the variables that get theirs from them.
-func (s *start) initialiser(g *ssa.Global) (code []ssa.Instruction, together []*ssa.Global) {
-	together = []*ssa.Global{g}
-	taken, work := map[ssa.Instruction]bool{}, slices.Clone(s.stores[g])
-	for len(work) > 0 {
-		instr := work[len(work)-1]
-		if work = work[:len(work)-1]; taken[instr] {
-			continue
-		}
-		if store, ok := instr.(*ssa.Store); ok {
-			if other, ok := source.Root(store.Addr).(*ssa.Global); ok && other != g {
-				together = append(together, other)
-				continue
+	for _, known := range tables {
+		known.doubt = own[known]
+		for _, input := range known.inputs {
+			if known.doubt == "" && input.doubt != "" {
+				known.doubt = "is computed from " + input.global.Name() + ", which " + input.doubt
 			}
 		}
-		taken[instr] = true
-		for _, operand := range instr.Operands(nil) {
-			if made, ok := (*operand).(ssa.Instruction); ok {
-				work = append(work, made)
+		sound := known.doubt == ""
+		for _, obj := range reachable(known.object) {
+			for _, other := range owners[obj] {
+				if sibling := other.global.Object(); other != known && !slices.Contains(known.grounds.Aliases, sibling) {
+					known.grounds.Aliases = append(append(known.grounds.Aliases, sibling), other.grounds.Aliases...)
+					known.grounds.Readers = append(known.grounds.Readers, other.grounds.Readers...)
+				}
+				if known.doubt == "" && own[other] != "" {
+					known.doubt = "shares memory with " + other.global.Name() + ", which " + own[other]
+				}
 			}
 		}
-		if v, ok := instr.(ssa.Value); ok {
-			work = append(work, *v.Referrers()...)
-		}
-		if phi, ok := instr.(*ssa.Phi); ok {
-			for _, block := range decidingBlocks(phi) {
-				work = append(work, block.Instrs[len(block.Instrs)-1])
-			}
+		if sound && known.doubt != "" {
+			known.shares = sharedByClosures(known, tables)
 		}
 	}
-	return slices.SortedFunc(maps.Keys(taken), func(a, b ssa.Instruction) int { return s.order[a] - s.order[b] }), together
 }
 
-// freeze runs an initialiser, and turns the objects that it made into constants.
-func (t *translator) freeze(name string) (problem string) {
-	contents := map[*ir.Memory][]byte{}
-	for _, obj := range reachable(t.tables[t.initialising].object) {
-		if obj.fn != nil && slices.ContainsFunc(obj.fn.FreeVars, func(v *ssa.FreeVar) bool { return !t.program.NeverWritten(v) }) {
-			return fmt.Sprintf("may change: it holds a function that writes its own variables (%s)", t.placeName(obj.fn.Pos()))
+// contentsOfTable sums up what a table leads to.
+func contentsOfTable(table *object) (holds source.Contents) {
+	sealed := map[*object]bool{} // the text of errors.New, which no code can write
+	all := reachable(table)
+	for _, obj := range all {
+		switch {
+		case obj.dynamic != nil:
+			holds.Dynamic = append(holds.Dynamic, obj.dynamic)
+			sealed[obj.held[0]] = types.TypeString(obj.dynamic, nil) == "*errors.errorString"
+		case obj.fn != nil && len(obj.fn.FreeVars) > 0:
+			holds.Closures = append(holds.Closures, obj.fn)
 		}
 	}
-	for _, obj := range t.made {
-		if obj.permanent = true; obj.space == ir.Private {
-			obj.name, obj.space, obj.frozen, obj.data = name, ir.Constant, true, make([]byte, obj.size)
-			contents[t.live[obj].memory] = obj.data
+	for _, obj := range all {
+		for _, c := range obj.cells {
+			writable := func(x target) bool { return x.space != 0 && !x.text }
+			holds.Writable = holds.Writable || !sealed[obj] && slices.ContainsFunc(c.to, writable)
 		}
 	}
-	limitLoops(t.b)
-	launch := interp.Launch{Extent: [3]int{1, 1, 1}}
-	for _, p := range t.b.Kernel.Params {
-		launch.Args = append(launch.Args, interp.Arg{Bytes: contents[p.Mem]})
-	}
-	if err := interp.Run(t.b.Kernel, launch); err != nil {
-		return "has an initialiser that fails: " + err.Error()
-	}
-	return ""
-}
-
-// limitLoops makes a finished kernel fail where it would keep the compiler waiting.
-func limitLoops(b *ir.Builder) {
-	prepend := func(block *ir.Block, emit func()) {
-		b.Block = &ir.Block{}
-		emit()
-		block.Values = append(b.Block.Values, block.Values...)
-	}
-	var count *ir.Memory
-	values := slices.Collect(b.Kernel.Body.All())
-	prepend(b.Kernel.Body, func() { count = b.Var(b.Int(ir.I32, 0)) })
-	for _, v := range values {
-		if v.Op != ir.OpLoop {
-			continue
-		}
-		b.Pos = v.Pos
-		prepend(v.Blocks[0], func() {
-			n := b.Add(b.Get(count), b.Int(ir.I32, 1))
-			b.Set(count, n)
-			b.Check(b.Le(n, b.Int(ir.I32, maxIterations)), fmt.Sprintf("its loops run past the limit of %d iterations", maxIterations))
-		})
-	}
+	return holds
 }
 
 // reachable returns the objects that a table may lead to.
 func reachable(table *object) []*object {
-	seen := map[*object]bool{}
-	var visit func(from *object)
-	visit = func(from *object) {
+	seen, work := map[*object]bool{}, []*object{table}
+	for len(work) > 0 {
+		from := work[len(work)-1]
+		work = work[:len(work)-1]
 		if seen[from] {
-			return
+			continue
 		}
 		seen[from] = true
-		for _, held := range from.held {
-			visit(held)
-		}
+		work = append(work, from.held...)
 		for _, c := range from.cells {
 			for _, x := range c.to {
-				visit(x.object)
+				work = append(work, x.object)
 			}
 		}
 	}
-	visit(table)
 	return slices.SortedFunc(maps.Keys(seen), func(a, b *object) int { return a.id - b.id })
+}
+
+// leadsToCode reports whether a value of the type can hold or point to a function or an interface value.
+func (c *Compiler) leadsToCode(typ types.Type) bool {
+	seen := map[*shape]bool{}
+	var visit func(typ types.Type) bool
+	visit = func(typ types.Type) bool {
+		s := c.shape(typ)
+		if seen[s] {
+			return false
+		}
+		seen[s] = true
+		switch u := typ.Underlying().(type) {
+		case *types.Signature, *types.Interface:
+			return true
+		case *types.Struct:
+			return slices.ContainsFunc(s.fields, func(f field) bool { return visit(f.typ) })
+		case interface{ Elem() types.Type }:
+			return visit(u.Elem())
+		}
+		return false
+	}
+	return visit(typ)
+}
+
+// runsOnce reports whether a call is the standard library's of a sync.Once whose work has been done at compile time.
+func (t *translator) runsOnce(fn *ssa.Function) bool {
+	method, ok := fn.Object().(*types.Func)
+	if !ok || !t.frame.library || method.Name() != "Do" || method.FullName() != source.OnceDo {
+		return false
+	}
+	call, ok := t.frame.instr.(*ssa.Call)
+	if !ok || len(call.Call.Args) != 2 || call.Call.StaticCallee() != fn {
+		return false
+	}
+	_, global := source.Root(call.Call.Args[0]).(*ssa.Global)
+	_, plain := call.Call.Args[1].(*ssa.Function)
+	return global && plain
 }

@@ -15,6 +15,7 @@ import (
 	"go/constant"
 	"go/token"
 
+	"github.com/gokiln/kiln/internal/abi/variables"
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
@@ -23,13 +24,14 @@ import (
 
 // Limits on one kernel.
 const (
-	maxValues      = 1_000_000 // operations, once all calls are inlined
-	maxCalls       = 200_000
-	maxCallDepth   = 200
-	maxRounds      = 100
-	maxIterations  = 1 << 25 // of all the loops that compute one table
-	maxObjectBytes = 1 << 24 // in one variable or table
-	maxLocalBytes  = 1 << 18 // in one variable of a thread
+	maxValues          = 1_000_000 // operations, once all calls are inlined
+	maxCalls           = 200_000
+	maxCallDepth       = 200
+	maxRounds          = 100
+	maxIterations      = 1 << 25 // of all the loops that compute one table
+	maxObjectBytes     = 1 << 24 // in one variable or table
+	maxEvaluationBytes = 1 << 28 // that the code which computes one table allocates
+	maxLocalBytes      = 1 << 18 // in one variable of a thread
 )
 
 // A Request asks for one instance of a kernel.
@@ -41,6 +43,7 @@ type Request struct {
 	Unchecked bool
 	FastMath  bool
 	Fixed     map[int]constant.Value // by parameter
+	Running   bool                   // launchers will run the kernel, and can reach the program's package variables
 }
 
 // A Result is a kernel, or why there is none.
@@ -49,6 +52,12 @@ type Result struct {
 	Refusals  []Refusal
 	Functions []ast.Node  // the user's functions that were reached
 	Float64   []token.Pos // in each of them, the first arithmetic on float64
+
+	Uses      variables.Uses
+	Variables []Variable // those in Uses
+	General   *Result    // the form for a program whose constant variables differ from the source's, if there is one
+
+	named []*ssa.Global // that it met, and that launches can reach
 }
 
 // A Compiler translates the kernels of one program.
@@ -56,23 +65,28 @@ type Compiler struct {
 	program *source.Program
 	shapes  typeutil.Map
 	bodies  map[*ssa.Function]*body
-	writes  map[[2]*ssa.Global]*source.Write // by table, and variable that shares its initialiser
+	fillers map[*ssa.Global][]*ssa.Function
 	starts  map[*ssa.Package]*start
 }
 
 // NewCompiler returns a compiler for the program.
 func NewCompiler(p *source.Program) *Compiler {
-	return &Compiler{program: p, writes: map[[2]*ssa.Global]*source.Write{}, starts: map[*ssa.Package]*start{}}
+	return &Compiler{program: p, fillers: map[*ssa.Global][]*ssa.Function{}, starts: map[*ssa.Package]*start{}}
 }
 
 // A world is what a kernel shares with the initialisers of the tables that it reads.
 type world struct {
 	*Compiler
+	policy
 	objects   int
 	null      *object // what nil names
 	refused   *object // what a refused value names, so that its uses raise no further complaint
 	permanent map[permanentKey]*object
 	tables    map[*ssa.Global]*table
+	constants []*table               // whose first values the kernel depends on
+	named     []*ssa.Global          // the variables that it has met, and that launches can reach
+	whys      map[*ssa.Global]string // why each of those is live, or ""
+	image     image
 	functions []ast.Node
 	reached   map[ast.Node]bool
 }
@@ -81,7 +95,7 @@ type world struct {
 type translator struct {
 	*world
 	request      Request
-	initialising *ssa.Global // set when the kernel computes a table
+	initialising *evaluation // set when the kernel computes a table
 	root         *context
 	round
 }
@@ -103,20 +117,23 @@ type round struct {
 	refusals   []Refusal
 	poisonings []poisoning
 	poisoned   map[*cell]bool
+	imageParam *ir.Memory
+	unboxing   int    // how many interface values from the image are being read, one inside another
 	abandoned  *frame // no more is emitted until this frame has been left
 	float64s   map[*ssa.Function]token.Pos
 }
 
-// Translate compiles one kernel.
-func (c *Compiler) Translate(request Request) Result {
-	w := &world{Compiler: c, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}}
+// translate compiles one form of a kernel.
+func (c *Compiler) translate(request Request, policy policy) Result {
+	w := &world{Compiler: c, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}}
 	w.null, w.refused = w.newObject("nil"), w.newObject("refused")
 	w.null.permanent, w.refused.permanent = true, true
 	t := &translator{world: w, request: request, root: &context{}}
 	t.settle(request.Func, func() { t.inline(request.Func, nil, t.parameters(), nil) })
-	result := Result{Refusals: t.refusals, Functions: w.functions}
+	result := Result{Refusals: t.refusals, Functions: w.functions, named: w.named}
 	if len(t.refusals) == 0 {
 		result.Kernel = t.b.Kernel
+		result.Uses, result.Variables = t.uses()
 	}
 	for _, pos := range t.float64s {
 		result.Float64 = append(result.Float64, pos)

@@ -42,14 +42,18 @@ func (t *translator) value(v ssa.Value) value {
 	case *ssa.Const:
 		return t.constant(v)
 	case *ssa.Global:
-		return single(t.pointTo(t.table(v)))
+		return single(t.global(v))
 	case *ssa.Function:
-		return single(t.pointTo(t.permanentObject(permanentKey{fn: v}, func(obj *object) { obj.fn = v })))
+		return single(t.pointTo(t.functionObject(v)))
 	}
 	if known, ok := t.frame.values[v]; ok {
 		return known
 	}
 	return t.poison(v.Type())
+}
+
+func (t *translator) functionObject(fn *ssa.Function) *object {
+	return t.permanentObject(permanentKey{fn: fn}, func(obj *object) { obj.fn = fn })
 }
 
 func (t *translator) word(v ssa.Value) word { return t.value(v).words[0] }
@@ -85,10 +89,13 @@ func (t *translator) constant(c *ssa.Const) value {
 }
 
 func (t *translator) number(typ ir.Type, c constant.Value) *ir.Value {
-	var bits uint64
+	return t.b.Kernel.Const(typ, constantBits(typ, c))
+}
+
+func constantBits(typ ir.Type, c constant.Value) (bits uint64) {
 	switch {
 	case typ == ir.Bool:
-		return t.b.Bool(constant.BoolVal(c))
+		bits = uint64(boolInt(constant.BoolVal(c)))
 	case typ == ir.F32:
 		f, _ := constant.Float32Val(constant.ToFloat(c))
 		bits = uint64(math.Float32bits(f + 0)) // no constant is minus zero
@@ -101,17 +108,21 @@ func (t *translator) number(typ ir.Type, c constant.Value) *ir.Value {
 	default:
 		bits, _ = constant.Uint64Val(constant.ToInt(c))
 	}
-	return t.b.Kernel.Const(typ, bits)
+	return bits
 }
 
 // text returns a constant string.
 func (t *translator) text(s string) value {
+	if t.initialising != nil {
+		pool, offset := t.pooledText(s)
+		return value{words: []word{t.advance(t.pointTo(pool), offset, 0, t.shape(types.Typ[types.Byte])), {v: t.int(int64(len(s)))}}}
+	}
 	obj := t.permanentObject(permanentKey{space: ir.Constant, text: s}, func(obj *object) { obj.holdText(s) })
 	return value{words: []word{t.pointTo(obj), {v: t.int(int64(len(s)))}}}
 }
 
 func (obj *object) holdText(s string) {
-	obj.name, obj.space, obj.elem, obj.frozen = "text", ir.Constant, ir.U8, true
+	obj.name, obj.space, obj.elem, obj.frozen, obj.text = "text", ir.Constant, ir.U8, true, true
 	obj.data, obj.size = []byte(s), int64(len(s))
 }
 

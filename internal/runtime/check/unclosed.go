@@ -25,7 +25,7 @@ func (c *checker) account(e *host.Event) {
 		// The driver reuses freed memory only once all queued work has ended. A queue lends its scratch memory again at once.
 		delete(c.pending, a.Memory())
 	}
-	if o == nil || a.Origin == host.Wrapped {
+	if o == nil || !a.Origin.Counted() {
 		return
 	}
 	if e.Dropped {

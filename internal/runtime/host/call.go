@@ -22,6 +22,7 @@ type Call struct {
 	buffers []*View     // in use until Run ends
 	names   []string    // of the buffers
 	uses    []marks.Use // of the buffers
+	image   *Image
 	err     error
 }
 
@@ -125,6 +126,9 @@ func (c *Call) Buffer(name string, v *View, writes bool) {
 // Run queues the launch and ends the Call. Code is needed only if OnCPU.
 func (c *Call) Run(code driver.HostKernel) error {
 	defer c.end()
+	if c.err == nil && c.image != nil {
+		code = c.addImage(code)
+	}
 	if c.err == nil {
 		c.err = c.submit(code)
 	}
@@ -182,7 +186,7 @@ func (c *Call) end() {
 		l.Buffers[i].Memory = nil
 	}
 	c.queue, c.kernel, c.buffers, c.names, c.err = nil, nil, c.buffers[:0], c.names[:0], nil
-	c.uses = c.uses[:0]
+	c.uses, c.image = c.uses[:0], nil
 	l.Program, l.Host, l.Ticket.Epoch, l.Args, l.Buffers = nil, nil, nil, l.Args[:0], l.Buffers[:0]
 	calls.Put(c)
 }

@@ -44,6 +44,7 @@ type Device struct {
 	mu             sync.Mutex
 	queues         map[*Queue]struct{}
 	programs       map[*driver.Kernel]*loaded
+	images         map[*driver.Kernel]*imageCopy
 	memory         MemoryStats
 	nextCollection int64 // is when this many bytes are in use
 }
@@ -56,6 +57,7 @@ type MemoryStats struct {
 
 func newDevice(info Info, opened driver.Device) (*Device, error) {
 	d := &Device{Info: info, driver: opened, queues: map[*Queue]struct{}{}, programs: map[*driver.Kernel]*loaded{}}
+	d.images = map[*driver.Kernel]*imageCopy{}
 	d.gate.empty, d.closed, d.abandoned = make(chan struct{}), make(chan struct{}), make(chan struct{})
 	var err error
 	if d.Queue, err = d.newQueue(); err != nil {

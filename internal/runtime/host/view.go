@@ -26,10 +26,14 @@ type Origin uint8
 const (
 	Allocated Origin = iota
 	Uploaded
-	Borrowed // and so read-only
-	Lent     // by a queue, as scratch memory
-	Wrapped  // owned by other code, and not counted
+	Borrowed    // and so read-only
+	Lent        // by a queue, as scratch memory
+	Wrapped     // owned by other code, and not counted
+	OfVariables // an Image
 )
+
+// Counted reports whether the memory is one of the program's buffers, which it should close.
+func (o Origin) Counted() bool { return o != Wrapped && o != OfVariables }
 
 // An Allocation is device memory and the count of calls that use it.
 type Allocation struct {
@@ -65,7 +69,7 @@ func (a *Allocation) done() {
 	default:
 		a.lender.spares.put(a.block, a.device.Info.Memory/spareShare)
 	}
-	if a.Origin != Wrapped {
+	if a.Origin.Counted() {
 		a.device.count(-1, -a.Size)
 	}
 }
@@ -152,7 +156,7 @@ func (v *View) own(d *Device, n, stride int, a *Allocation, get func(size int64)
 		return err
 	}
 	a.address = a.memory.Address()
-	if a.Origin != Wrapped {
+	if a.Origin.Counted() {
 		d.count(1, a.Size)
 	}
 	v.alloc, v.stride, v.length, v.owner = a, int64(stride), n, v

@@ -95,7 +95,7 @@ func (w *watcher) allocated(e *host.Event) {
 	a := e.Uses[0].Allocation
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.ended || a.Origin == host.Wrapped {
+	if w.ended || !a.Origin.Counted() {
 		return
 	}
 	find := func(t *table, name, queue string) *site {

@@ -27,7 +27,7 @@ func fill(s []int)      { s[0] = 1 }
 func rows() []int       { return returned[:] }
 func first(s []int) int { return s[0] }
 
-func init() {
+func later() {
 	assigned++
 	fill(filled[:])
 	alias[1] = 2
@@ -67,15 +67,15 @@ func Tables(i int, x []int) {
 	x[0] = setElsewhere  // ERROR "named in a file that this build leaves out"
 	x[0] = environment   // ERROR "environment cannot be computed at compile time"
 	x[0] = failing       // ERROR "failing"
-	x[0] = next()        // ERROR "holds a function that writes its own variables"
-	x[0] = len(embedded) // ERROR "embedded may change: it is filled by the Go toolchain"
-	x[0] = fine[i] + dep.Lookup(i) + int(letters[i]) + apply(fine[:], first)
+	x[0] = next()        // ERROR "next may change: it is written"
+	x[0] = len(embedded) // ERROR "embedded is filled by the Go toolchain; code that is built ahead of time"
+	x[0] = fine[i] + dep.Lookup(i) + int(letters[i]) + first(fine[:])
 	x[0] = viaLocal[i]        // ERROR "viaLocal may change: it is written"
 	x[0] = viaRange[0][i]     // ERROR "viaRange may change: it is written"
-	x[0] = viaFunction[i]     // ERROR "viaFunction may change: it is written"
+	x[0] = viaFunction[i]     // ERROR "viaFunction may change: it is handed"
 	x[0] = tallies[i].count() // ERROR "tallies may change: it is written"
 	x[0] = boxed.n            // ERROR "boxed may change: it is written"
-	x[0] = kept[i]            // ERROR "kept may change: it is written"
+	x[0] = kept[i]            // ERROR "kept may change: it is handed"
 }
 
 type counter interface {
@@ -104,8 +104,8 @@ var (
 
 func apply(list []int, f func([]int) int) int { return f(list) }
 
-func init() {
-	os.Stdout.Write(letters)
+func laterStill() {
+	fmt.Println(letters)
 	apply(viaFunction[:], func(list []int) int { list[0]++; return 0 })
 }
 

@@ -1,0 +1,287 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ssa"
+)
+
+// The questions that the translation asks of the rule in writes.go.
+
+// Contents is what a package variable leads to once it has been initialised.
+type Contents struct {
+	Writable bool            // memory besides its own that Go code could write
+	Dynamic  []types.Type    // in interface values
+	Closures []*ssa.Function // that have captured something
+}
+
+// Grounds is what the finding that a variable never changes rests on, besides the mentions of its name.
+type Grounds struct {
+	Readers []*types.Func  // they are lent the variable, and only read it
+	Aliases []types.Object // other top-level names through which it could be written
+}
+
+// Changes returns a place that may change a package variable, or what it leads to, after the packages' initialisation.
+func (p *Program) Changes(v *types.Var, holds Contents) (*Doubt, Grounds) {
+	w := p.watchVariable(v, holds.Writable)
+	for _, t := range holds.Dynamic {
+		w.note(t)
+	}
+	w.outsiders(v)
+	for _, m := range p.mentions(v) {
+		m.part = true
+		fillers, helpers := p.filling(v, m)
+		if fillers == nil {
+			w.judge(m)
+		}
+		w.aliases = append(w.aliases, helpers...)
+	}
+	doubt := w.finish()
+	return doubt, Grounds{slices.Collect(maps.Keys(w.entered)), w.aliases}
+}
+
+func (p *Program) watchVariable(v *types.Var, deep bool) *watch {
+	w := p.newWatch(deep)
+	w.trusted = p.byTypes[v.Pkg()].Library()
+	return w
+}
+
+// Fillers returns the functions that may write a package variable before anything can depend on it:
+// init functions, and in the standard library those that are given to a sync.Once.
+func (p *Program) Fillers(v *types.Var) (fillers []token.Pos) {
+	for _, m := range p.mentions(v) {
+		m.part = true
+		more, _ := p.filling(v, m)
+		fillers = append(fillers, more...)
+	}
+	slices.Sort(fillers)
+	return slices.Compact(fillers)
+}
+
+// filling returns the fillers that a mention runs in, and the functions by which they come to it, if it runs
+// in no other code and does more than read.
+func (p *Program) filling(v *types.Var, m mention) (fillers []token.Pos, helpers []types.Object) {
+	if m.pkg.Types != v.Pkg() {
+		return nil, nil
+	}
+	visited := map[*types.Func]bool{}
+	fillers = p.fillersOf(m, visited)
+	if len(fillers) == 0 {
+		return nil, nil
+	}
+	w := p.watchVariable(v, true)
+	w.judge(m)
+	if w.finish() == nil && len(w.invoked) == 0 {
+		return nil, nil
+	}
+	for fn := range visited {
+		helpers = append(helpers, fn)
+	}
+	return fillers, helpers
+}
+
+// fillersOf returns the fillers that some code runs in, or nil if it may run elsewhere too.
+func (p *Program) fillersOf(m mention, visited map[*types.Func]bool) (fillers []token.Pos) {
+	for c := range m.Enclosing((*ast.FuncLit)(nil)) {
+		if literal := (mention{Cursor: c, pkg: m.pkg}); literal.runsOnce() {
+			return []token.Pos{c.Node().Pos()}
+		}
+		return nil
+	}
+	fn := m.function()
+	switch {
+	case fn == nil || fn.Exported() || fn.Signature().Recv() != nil || strings.HasSuffix(p.FileAt(fn.Pos()).Path, "_test.go"):
+		return nil
+	case fn.Name() == "init":
+		return []token.Pos{fn.Pos()}
+	case visited[fn]:
+		return []token.Pos{}
+	case !m.pkg.Library() && p.excludedNames(m.pkg)[fn.Name()].IsValid():
+		return nil
+	}
+	visited[fn] = true
+	for _, use := range p.mentions(fn) {
+		var more []token.Pos
+		if kind, _ := use.ParentEdge(); kind == edge.CallExpr_Fun {
+			more = p.fillersOf(use, visited)
+		} else if use.runsOnce() {
+			more = []token.Pos{fn.Pos()}
+		}
+		if more == nil {
+			return nil
+		}
+		fillers = append(fillers, more...)
+	}
+	return fillers
+}
+
+// runsOnce reports whether m is the argument of a sync.Once's Do in the standard library. In the user's
+// code the host may run it too, at a time when Kiln would have to read the variables that it fills.
+func (m mention) runsOnce() bool {
+	call, ok := m.Parent().Node().(*ast.CallExpr)
+	if !ok || !m.pkg.Library() {
+		return false
+	}
+	selector, _ := call.Fun.(*ast.SelectorExpr)
+	selection := m.pkg.Info.Selections[selector]
+	if selection == nil {
+		return false
+	}
+	method, ok := selection.Obj().(*types.Func)
+	return ok && method.FullName() == OnceDo
+}
+
+// OnceDo is the full name of the method that runs a filler.
+const OnceDo = "(*sync.Once).Do"
+
+// Captured returns a place where one of the closures may change what it has captured.
+func (p *Program) Captured(holds Contents) *Doubt {
+	w := p.newWatch(true)
+	for _, t := range holds.Dynamic {
+		w.note(t)
+	}
+	for _, fn := range holds.Closures {
+		literal, ok := fn.Syntax().(*ast.FuncLit)
+		if !ok {
+			w.methodValue(fn)
+			continue
+		}
+		pkg := p.FileAt(literal.Pos()).Package
+		for _, free := range fn.FreeVars {
+			for _, c := range pkg.syntax().uses[free.Pos()] {
+				if literal.Pos() <= c.Node().Pos() && c.Node().Pos() < literal.End() {
+					w.judge(mention{Cursor: c, pkg: pkg, part: true})
+				}
+			}
+		}
+	}
+	return w.finish()
+}
+
+// methodValue judges what a bound method does with its receiver.
+func (w *watch) methodValue(fn *ssa.Function) {
+	method, ok := fn.Object().(*types.Func)
+	if !ok || !w.p.hasSource(method.Origin()) {
+		w.write(fn.Pos(), "holds a function that could write its own variables")
+		return
+	}
+	w.hold(method.Origin().Signature().Recv(), setting{})
+}
+
+// OnlyRead reports whether a parameter is neither written nor kept, and its address never compared.
+func (p *Program) OnlyRead(param *ssa.Parameter) bool {
+	file := p.FileAt(param.Pos())
+	if file == nil || file.Package.Info == nil || param.Parent().Syntax() == nil {
+		return false
+	}
+	answer, known := p.onlyRead[param.Pos()]
+	if !known {
+		w := p.newWatch(false)
+		w.anonymous = true
+		for _, c := range file.Package.syntax().uses[param.Pos()] {
+			w.judge(mention{Cursor: c, pkg: file.Package, part: true})
+		}
+		answer = w.finish() == nil
+		p.onlyRead[param.Pos()] = answer
+	}
+	return answer
+}
+
+// FilledByToolchain reports whether a //go:embed or //go:linkname line gives the variable its value.
+func (p *Program) FilledByToolchain(obj types.Object) bool {
+	file := p.FileAt(obj.Pos()).Syntax
+	for _, group := range file.Comments {
+		for _, c := range group.List {
+			if words := strings.Fields(c.Text); len(words) > 1 && words[0] == "//go:linkname" && words[1] == obj.Name() {
+				return true
+			}
+			if strings.HasPrefix(c.Text, "//go:embed") && c.Pos() < obj.Pos() && !namesBetween(obj.Pkg().Scope(), c.Pos(), obj.Pos()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func namesBetween(scope *types.Scope, from, to token.Pos) bool {
+	return slices.ContainsFunc(scope.Names(), func(name string) bool {
+		pos := scope.Lookup(name).Pos()
+		return from < pos && pos < to
+	})
+}
+
+// Nameable reports whether generated code can reach a package variable. It can, through //go:linkname if
+// need be, unless the variable is the standard library's or some hosts do not build its file.
+func (p *Program) Nameable(v *types.Var) bool {
+	file := p.FileAt(v.Pos())
+	return file != nil && file.Package.bodies && !file.Package.Library() && Portable(file.Path, Constraint(file.Syntax))
+}
+
+// builtWith reports whether every build that has the code at user also has that at pos.
+func (p *Program) builtWith(pos, user token.Pos) bool {
+	file, other := p.FileAt(pos), p.FileAt(user)
+	constraint := Constraint(file.Syntax)
+	return (!strings.HasSuffix(file.Path, "_test.go") || strings.HasSuffix(other.Path, "_test.go")) &&
+		(constraint == "" || constraint == Constraint(other.Syntax)) && Portable(file.Path, constraint)
+}
+
+// Implementers returns the types that the packages declare for an interface, as far as the code at user can count on them.
+func (p *Program) Implementers(iface *types.Interface, user token.Pos, packages ...*types.Package) (list []types.Type) {
+	for _, pkg := range packages {
+		for _, name := range pkg.Scope().Names() {
+			obj, ok := pkg.Scope().Lookup(name).(*types.TypeName)
+			if !ok || obj.IsAlias() || types.IsInterface(obj.Type()) || iface.NumMethods() == 0 {
+				continue
+			}
+			named, ok := obj.Type().(*types.Named)
+			if !ok || named.TypeParams().Len() > 0 || !p.builtWith(obj.Pos(), user) {
+				continue
+			}
+			for _, t := range []types.Type{named, types.NewPointer(named)} {
+				if types.Implements(t, iface) {
+					list = append(list, t)
+				}
+			}
+		}
+	}
+	return list
+}
+
+// Root returns the variable that an address lies in, or the pointer that it was derived from.
+func Root(address ssa.Value) ssa.Value {
+	for {
+		switch v := address.(type) {
+		case *ssa.FieldAddr:
+			address = v.X
+		case *ssa.IndexAddr:
+			address = v.X
+		default:
+			return address
+		}
+	}
+}
+
+// FunctionValues returns the packages' functions of some type that they use other than by calling them. It is like Implementers.
+func (p *Program) FunctionValues(signature *types.Signature, user token.Pos, packages ...*types.Package) (list []*types.Func) {
+	isValue := func(m mention) bool {
+		if kind, _ := m.ParentEdge(); kind == edge.SelectorExpr_Sel {
+			m = m.outer(false)
+		}
+		return callOf(m) == m && slices.Contains(packages, m.pkg.Types) && p.builtWith(m.Node().Pos(), user)
+	}
+	for _, pkg := range packages {
+		for _, name := range pkg.Scope().Names() {
+			fn, ok := pkg.Scope().Lookup(name).(*types.Func)
+			if ok && types.Identical(fn.Type(), signature) && slices.ContainsFunc(p.mentions(fn), isValue) {
+				list = append(list, fn)
+			}
+		}
+	}
+	return list
+}

@@ -1,0 +1,63 @@
+package translate
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A policy says which of the package variables that launches can reach are live.
+type policy struct {
+	general bool                 // even those that seem never to change
+	pinned  map[*ssa.Global]bool // but not these, if their first values are known
+}
+
+// Translate compiles one kernel. If that takes package variables for constants, it also compiles a general
+// form that reads them, for a program in which they turn out to have other values, as the linker's -X gives.
+func (c *Compiler) Translate(request Request) Result {
+	fast := c.withFewestPinned(request, false)
+	if !request.Running || len(fast.named) == 0 || fast.Kernel != nil && len(fast.Uses.Constants) == 0 {
+		return fast
+	}
+	general := c.withFewestPinned(request, true)
+	switch {
+	case general.Kernel == nil:
+	case fast.Kernel == nil:
+		return general
+	case len(general.Uses.Live) > len(fast.Uses.Live):
+		fast.General = &general
+	}
+	return fast
+}
+
+// maxTrials is the most variables that are tried one at a time.
+const maxTrials = 16
+
+// withFewestPinned falls back on first values where a kernel needs them at compile time, as for the size
+// of a make. A launch then fails if the variable has another value.
+func (c *Compiler) withFewestPinned(request Request, general bool) Result {
+	first := c.translate(request, policy{general: general})
+	if first.Kernel != nil || len(first.named) == 0 {
+		return first
+	}
+	pinned, best := map[*ssa.Global]bool{}, first
+	for best.Kernel == nil {
+		if !slices.ContainsFunc(best.named, func(g *ssa.Global) bool { return !pinned[g] }) {
+			return first
+		}
+		for _, g := range best.named {
+			pinned[g] = true
+		}
+		best = c.translate(request, policy{general, pinned})
+	}
+	named := best.named
+	for _, g := range named[:min(len(named), maxTrials)] {
+		pinned[g] = false
+		if freer := c.translate(request, policy{general, pinned}); freer.Kernel != nil {
+			best = freer
+		} else {
+			pinned[g] = true
+		}
+	}
+	return best
+}

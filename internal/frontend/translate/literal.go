@@ -1,0 +1,143 @@
+package translate
+
+import (
+	"encoding/binary"
+	"go/ast"
+	"go/constant"
+	"go/types"
+
+	"github.com/gokiln/kiln/internal/frontend/source"
+)
+
+// An initialiser that is only data goes straight into its table's bytes, and emits no code. Its slices and
+// pointers share one object for each type, as all strings of an initialiser share one. So neither the
+// translation nor an access by a kernel grows with the number of rows.
+
+// A filler writes one literal.
+type filler struct {
+	*translator
+	info  *types.Info
+	pools map[*shape]*object
+}
+
+// A spot is a place in an object that is being filled.
+type spot struct {
+	*object
+	offset int64
+	slot   int
+}
+
+func (t *translator) fillFromLiteral(obj *object, s *shape, e ast.Expr, info *types.Info) {
+	obj.data = make([]byte, obj.size)
+	f := &filler{t, info, map[*shape]*object{}}
+	f.fill(spot{object: obj}, s, e)
+}
+
+func (at spot) put(offset int64, size int, bits uint64) {
+	var bytes [8]byte
+	binary.LittleEndian.PutUint64(bytes[:], bits)
+	copy(at.data[at.offset+offset:], bytes[:size])
+}
+
+func (f *filler) fill(at spot, s *shape, e ast.Expr) {
+	literal := source.LiteralIn(e)
+	if literal == nil {
+		f.constant(at, s, f.info.Types[e].Value)
+		return
+	}
+	switch s.typ.Underlying().(type) {
+	case *types.Pointer:
+		f.pooled(at, f.elemOf(s.typ), literal)
+	case *types.Slice:
+		var length int64
+		for i := range source.Elements(f.info, literal, s.typ) {
+			length = max(length, i+1)
+		}
+		elem := f.elemOf(s.typ)
+		if to, ok := f.reserve(at, elem, length); ok {
+			f.elements(to, s.typ, elem, literal)
+		}
+		at.put(referenceSize, 8, uint64(length))
+		at.put(referenceSize+8, 8, uint64(length))
+	case *types.Array:
+		f.elements(at, s.typ, s.elem, literal)
+	default:
+		for i, element := range source.Elements(f.info, literal, s.typ) {
+			if part := s.fields[i]; part.name != "_" {
+				f.fill(spot{at.object, at.offset + part.offset, at.slot + part.slot}, part.shape, element)
+			}
+		}
+	}
+}
+
+func (f *filler) pooled(at spot, elem *shape, literal *ast.CompositeLit) {
+	if to, ok := f.reserve(at, elem, 1); ok {
+		f.fill(to, elem, literal)
+	}
+}
+
+func (f *filler) elements(at spot, typ types.Type, elem *shape, literal *ast.CompositeLit) {
+	for i, element := range source.Elements(f.info, literal, typ) {
+		f.fill(spot{at.object, at.offset + i*elem.size, at.slot}, elem, element)
+	}
+}
+
+// reserve makes room for some elements in their pool, and writes a reference to them.
+func (f *filler) reserve(at spot, elem *shape, count int64) (to spot, ok bool) {
+	pool := lookup(&f.pools, elem, func() *object {
+		obj := f.allocate(f.shape(types.NewArray(elem.typ, 0)), "")
+		obj.data = []byte{}
+		return obj
+	})
+	size := times(elem.size, count)
+	if !f.withinLimits(pool.size+size, size) {
+		return spot{}, false
+	}
+	to = spot{object: pool, offset: pool.size}
+	pool.data = append(pool.data, make([]byte, size)...)
+	pool.size += size
+	f.refer(at, pool, to.offset)
+	return to, true
+}
+
+func (f *filler) refer(at spot, to *object, offset int64) {
+	at.put(0, 8, uint64(offset))
+	at.put(tagOffset, 4, uint64(to.id))
+	f.add(lookup(&at.cells, at.slot, fresh[cell]), []target{{object: to}})
+}
+
+func (f *filler) constant(at spot, s *shape, c constant.Value) {
+	switch {
+	case c == nil:
+	case isString(s.typ):
+		text := constant.StringVal(c)
+		pool, offset := f.pooledText(text)
+		f.refer(at, pool, offset)
+		at.put(referenceSize, 8, uint64(len(text)))
+	case isComplex(s.typ):
+		part := s.fields[0].scalar
+		at.put(0, part.Size(), constantBits(part, constant.Real(c)))
+		at.put(s.size/2, part.Size(), constantBits(part, constant.Imag(c)))
+	default:
+		at.put(0, s.scalar.Size(), constantBits(s.scalar, c))
+	}
+}
+
+// pooledText returns where a constant string of the current initialiser is.
+func (t *translator) pooledText(s string) (*object, int64) {
+	e := t.initialising
+	if e.text == nil {
+		e.text, e.texts = t.newObject(""), map[string]int64{}
+		e.text.permanent = true
+		e.text.holdText("")
+	}
+	offset, known := e.texts[s]
+	if !known && t.withinLimits(e.text.size+int64(len(s)), 0) {
+		offset, e.texts[s] = e.text.size, e.text.size
+		e.text.data, e.text.size = append(e.text.data, s...), e.text.size+int64(len(s))
+		if m := t.lifeOf(e.text).memory; m != nil {
+			m.Data, m.Count = e.text.data, e.text.size
+		}
+	}
+	return e.text, offset
+}

@@ -1,0 +1,129 @@
+package frontend_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/frontend"
+)
+
+func loadRunning(t *testing.T, text string) *frontend.Package {
+	t.Helper()
+	path, _ := filepath.Abs(filepath.Join("testdata", "overlay", "k.go"))
+	return load(t, frontend.Config{Running: true, Overlay: map[string][]byte{path: []byte("package overlay\n" + text)}}, "./testdata/overlay")
+}
+
+// Each case declares V, which a kernel reads as the expression says, and does something with it on the host.
+func TestWhichVariablesAreConstants(t *testing.T) {
+	const array, slice, pointers = "var V [4]int", "var V = []int{1, 2}", "var V = []*box{{}}"
+	type variable struct{ declare, read, host string }
+	constants := []variable{
+		{array, "V[i]", "_ = V[1] + len(V); c := V; c[0]++; for range V {}"},
+		{array, "V[i]", "_ = sum(V[:]) + sum(tail(V[:])); p := &V; _ = p[0]; Launch(V[0], V)"},
+		{array + "; func init() { set(V[:]); fillV() }; func fillV() { V[1] = 2 }", "V[i]", ""},
+		{array + "; func rowV() []int { return V[1:] }", "V[i]", "_ = rowV()[0]"},
+		{slice, "V[i]", "c := slices.Clone(V); copy(c, V); c = append(c, V...); _ = slices.Max(V); fmt.Println(V)"},
+		{slice, "V[i]", "each(V, func(int) {})"},
+		{pointers, "V[i].get()", "for _, b := range V { _ = b.get() }"},
+		{"var V getter = &box{}", "V.get()", "_ = V == nil"},
+		{`var V = errors.New("x")`, "len(V.Error())", "sink = V"},
+		{`var V = "fast"`, "len(V)", "sink = V[1:]"},
+	}
+	live := []variable{
+		{array, "V[i]", "V[0] = 1"},
+		{array, "V[i]", "(V)[0]++"},
+		{array, "V[i]", "for V[0] = range 3 {}"},
+		{array, "V[i]", "set(tail(V[:]))"},
+		{array, "V[i]", "tail(V[:])[0] = 1"},
+		{array, "V[i]", "p := &V; func() { p[0] = 1 }()"},
+		{array, "V[i]", "s := struct{ p *int }{&V[0]}; *s.p = 1"},
+		{array, "V[i]", "m := map[int][]int{0: V[:]}; m[0][0] = 1"},
+		{array, "V[i]", "ch := make(chan *int); ch <- &V[0]"},
+		{array, "V[i]", "fmt.Sscan(\"1\", &V[0])"},
+		{array, "V[i]", "*(*int)(unsafe.Pointer(&V)) = 1"},
+		{array, "V[i]", "clear(V[:]); Launch()"},
+		{array, "V[i]", "Launch(V[:])"},
+		{array, "V[i]", "a, b := both(V[:]); _ = a; b[0] = 1"},
+		{array, "V[i]", "named(V[:])[0] = 1"},
+		{array + "; func init() { sink = func() { V[0] = 1 } }", "V[i]", ""},
+		{array + "; func init() { fillV() }; func fillV() { V[1]++ }", "V[i]", "fillV()"},
+		{array + "; func rowV() []int { return V[1:] }", "V[i]", "rowV()[0] = 1"},
+		{array + "; var aliasV = V[:]", "V[i]", "aliasV[0] = 1"},
+		{"var V, otherV = both(make([]int, 2))", "V[i]", "otherV[0] = 1"},
+		{"var baseV = 1; var V = baseV + 1", "V", "baseV++"},
+		{slice, "V[i]", "slices.Sort(V)"},
+		{slice, "V[i]", "_ = append(V[:1], 2)"},
+		{slice, "V[i]", "generic(V)"},
+		{slice, "V[i]", "switch s := any(V).(type) { case []int: s[0] = 1 }"},
+		{pointers, "V[i].n", "for _, b := range V { b.bump() }"},
+		{pointers, "V[i].n", "f := V[0].bump; f()"},
+		{pointers, "V[i].n", "(*box).bump(V[0])"},
+		{pointers, "V[i].n", "var b bumper = V[0]; b.bump()"},
+		{pointers, "V[i].n", "each(V, (*box).bump)"},
+		{pointers, "V[i].n", "bumpAll(V)"},
+		{"var V box", "V.n", "V.bump()"},
+		{"var V struct{ *box }", "V.n", "V.n = 1"},
+		{"var V getter = &box{}", "V.get()", "V.(bumper).bump()"},
+		{"var V = len(os.Args)", "V", ""},
+	}
+	var text strings.Builder
+	text.WriteString(`import ("errors"; "fmt"; "os"; "slices"; "unsafe")
+type (box struct{ n int }; getter interface{ get() int }; bumper interface{ bump() })
+func (b *box) get() int { return b.n }
+func (b *box) bump() { b.n++ }
+var sink any
+func sum(s []int) (n int) { for _, x := range s { n += x }; return n }
+func set(s []int) { s[0] = 1 }
+func tail(s []int) []int { return s[1:] }
+func both(s []int) ([]int, []int) { return s, s }
+func named(s []int) (r []int) { r = s; return }
+func generic[S ~[]int](s S) { s[0] = 1 }
+func each[T any](s []T, f func(T)) { for _, x := range s { f(x) } }
+func bumpAll[T bumper](s []T) { s[0].bump() }
+`)
+	all := append(constants, live...)
+	for i, v := range all {
+		one := fmt.Sprintf("%s\nfunc hostV() { %s }\n//kiln:kernel\nfunc kernelV(i int, out []int) { out[i] = %s }\n", v.declare, v.host, v.read)
+		text.WriteString(strings.ReplaceAll(one, "V", fmt.Sprint("v", i)))
+	}
+	p := loadRunning(t, text.String())
+	if len(p.Errors) > 0 || len(p.Kernels) != len(all) {
+		t.Fatalf("%d kernels, and %v", len(p.Kernels), p.Errors)
+	}
+	for i, k := range p.Kernels {
+		if uses := k.Instances[0].Uses; (len(uses.Live) > 0) != (i >= len(constants)) {
+			t.Errorf("%+v: the live variables are %+v", all[i], uses.Live)
+		}
+	}
+}
+
+func TestTablesHaveLimits(t *testing.T) {
+	calls := strings.Repeat("part() + ", 500)
+	for text, want := range map[string]string{
+		"var table [1<<22 + 1]int32":      "more than the limit of 16 MiB",
+		"var table = []int32{1 << 22: 1}": "more than the limit of 16 MiB",
+		"var table = [...]int32{" + calls + "0}\n" + "func part() int32 { return make([]int32, 4<<20)[1] }": "allocates more than the limit of 256 MiB",
+	} {
+		p := loadRunning(t, text+"\n//kiln:kernel\nfunc K(i int, x []int32) { x[i] = table[i] }")
+		if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), want) {
+			t.Errorf("%.40s: got %v, want %q", text, p.Errors, want)
+		}
+	}
+}
+
+func TestTheRowsOfATableShareTheirMemory(t *testing.T) {
+	var rows strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&rows, "{\"row %d\", []int8{%d}},\n", i, i%100)
+	}
+	p := loadRunning(t, "var table = []struct{ name string; list []int8 }{"+rows.String()+"}\n"+
+		"//kiln:kernel\nfunc K(i int, x []int8) { x[i] = int8(table[i].name[i]) + table[i].list[i] }")
+	if len(p.Errors) > 0 {
+		t.Fatal(p.Errors)
+	}
+	if k := p.Kernels[0].Instances[0].IR; k.NumValues() > 200 {
+		t.Errorf("the kernel has %d values", k.NumValues())
+	}
+}

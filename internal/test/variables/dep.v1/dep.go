@@ -1,0 +1,27 @@
+// Package dep is a dependency whose variables kernels read. The dot in its path is escaped in the linker's names.
+package dep
+
+var (
+	Exported = [2]int{1, 2}
+	hidden   = []int{10, 20}
+	zeroed   struct{ name *string }
+	doubles  [100]int
+)
+
+func init() {
+	for i := range doubles {
+		doubles[i] = 2 * i
+	}
+}
+
+// Set changes the variables that only this package can name.
+func Set(list []int, name string) { hidden, zeroed.name = list, &name }
+
+// Sum reads all of the variables.
+func Sum(i int) int {
+	n := Exported[i%2] + hidden[i%len(hidden)] + doubles[i]
+	if zeroed.name != nil {
+		n += len(*zeroed.name)
+	}
+	return n
+}

@@ -1,0 +1,174 @@
+package launch
+
+import (
+	"fmt"
+	"go/token"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gokiln/kiln/internal/abi/stored"
+	"github.com/gokiln/kiln/internal/abi/variables"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/host"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A reader gives the launches of one instance their package variables.
+type reader struct {
+	latest atomic.Pointer[reading]
+
+	mu    sync.Mutex
+	forms []*form // those that have not been ruled out, the fastest first
+}
+
+// A form is compiled code, and the variables that it uses.
+type form struct {
+	variables.Uses
+	kernel    *driver.Kernel
+	source    func() (*ir.Kernel, error)
+	constants []variables.Root
+	watched   []variables.Root // the constants that each launch compares
+	live      []variables.Root
+}
+
+// A reading is the variables at one time, and the form that suits them.
+type reading struct {
+	*form
+	image           host.Image
+	constants, live *variables.Snapshot
+}
+
+func (r *reading) current() bool { return r.constants.Current() && r.live.Current() }
+
+// read allocates nothing unless a variable has changed.
+func (r *reader) read() (*reading, error) {
+	if latest := r.latest.Load(); latest != nil && latest.current() {
+		return latest, nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := &reading{}
+	if latest := r.latest.Load(); latest != nil && latest.form == r.forms[0] && latest.constants.Current() {
+		now.form, now.constants = latest.form, latest.constants
+	} else if err := r.choose(now); err != nil {
+		return nil, err
+	}
+	if err := now.capture(); err != nil {
+		return nil, err
+	}
+	r.latest.Store(now)
+	return now, nil
+}
+
+// choose finds the first form whose constants are the program's.
+func (r *reader) choose(now *reading) error {
+	for {
+		f := r.forms[0]
+		differing := f.differing()
+		if differing < 0 {
+			now.form, now.constants = f, variables.Watch(&f.ConstantLayout, f.watched)
+			return nil
+		}
+		if len(r.forms) == 1 {
+			return fmt.Errorf("package variable %s is not as its source first sets it, and the kernel could be compiled only for that value; "+
+				`run "kiln gen" if the source has changed, or else pass the value as an argument`, f.Constants[differing].Name)
+		}
+		r.forms = r.forms[1:]
+	}
+}
+
+// differing returns the number of a constant that has another value in the program, or -1.
+func (f *form) differing() int {
+	for i, root := range f.constants {
+		if variables.Fingerprint(&f.ConstantLayout, variables.Host{Layout: &f.ConstantLayout}, root.At, root.Type) != f.Constants[i].Fingerprint {
+			return i
+		}
+	}
+	return -1
+}
+
+func (r *reading) capture() (err error) {
+	roots := slices.Clone(r.form.live)
+	for i := range roots {
+		if r.Live[i].Captured {
+			roots[i].At = variables.CapturedBy(roots[i].At)
+		}
+	}
+	r.live, err = variables.Capture(&r.LiveLayout, roots, r.Size)
+	if err != nil {
+		return err
+	}
+	r.image = host.Image{Inline: r.Inline, Record: r.record}
+	if len(roots) > 0 {
+		r.image.Data = r.live.Image
+	}
+	return nil
+}
+
+// newReaders returns a reader for each instance. Unsure has the constants whose packages no longer show that they are.
+func (k *Kernel) newReaders(all *stored.Variables, unsure map[stored.Name]bool, source func(number int) (*ir.Kernel, error)) ([]reader, error) {
+	if len(all.Names) != len(k.Variables) {
+		return nil, errMismatch
+	}
+	var err error
+	rootOf := func(v variables.Variable, l *variables.Layout, sized bool) variables.Root {
+		pointer := reflect.ValueOf(k.Variables[slices.Index(all.Names, stored.Name{Package: v.Package, Key: v.Name})])
+		// A variable that is reached through the linker shows no size.
+		if size := int64(pointer.Type().Elem().Size()); sized && size != 0 && size != l.Types[v.Type].HostSize {
+			err = fmt.Errorf(`the launcher is stale: package variable %s has another type; run "kiln gen"`, v.Name)
+		}
+		return variables.Root{Name: v.Name, At: pointer.UnsafePointer(), Type: v.Type}
+	}
+	readers := make([]reader, len(all.Forms))
+	for i, forms := range all.Forms {
+		for _, described := range forms {
+			f := &form{Uses: described.Uses, kernel: &k.variants[described.Number]}
+			f.source = sync.OnceValues(func() (*ir.Kernel, error) { return source(described.Number) })
+			for _, c := range f.Constants {
+				root, doubted := rootOf(c.Variable, &f.ConstantLayout, true), unsure[stored.Name{Package: c.Package, Key: c.Name}]
+				f.constants = append(f.constants, root)
+				if c.Watched || doubted || !all.HasWitness(c.Package, c.Name) {
+					f.watched = append(f.watched, root)
+				}
+			}
+			for _, v := range f.Live {
+				root := rootOf(v.Variable, &f.LiveLayout, !v.Captured)
+				root.Offset = v.Offset
+				f.live = append(f.live, root)
+			}
+			readers[i].forms = append(readers[i].forms, f)
+		}
+	}
+	return readers, err
+}
+
+// checkWitnesses returns the constants that the program's source may have come to write. It is an error if a
+// launch could not see such a write.
+func checkWitnesses(sources *stored.Sources, launcher string) (unsure map[stored.Name]bool, err error) {
+	p, launcher := thisProgram(), editable(launcher)
+	if p == nil || launcher == "" {
+		return nil, nil
+	}
+	unsure = map[stored.Name]bool{}
+	for _, w := range sources.Variables.Witnesses {
+		i := slices.IndexFunc(sources.Packages, func(pkg *stored.Package) bool { return pkg.Path == w.Package })
+		found := p.readBeside(launcher, sources.Packages[i])
+		if found == nil {
+			continue
+		}
+		holds := w.Holds(found.syntax)
+		if !holds && sources.Variables.IsPartial(w.Package, w.Key) {
+			return nil, fmt.Errorf(`the launcher is stale: code in %s that could write package variable %s has changed; run "kiln gen"`, found.dir, w.Key)
+		}
+		// Only its external tests can import package main.
+		imported := token.IsExported(w.Key) && p.tested != ""
+		unsure[w.Name] = !holds || !found.whole || imported
+	}
+	return unsure, nil
+}
+
+// readsVariables is false on a host whose Go lays out values otherwise than a kernel, and which only runs Go code.
+const readsVariables = unsafe.Sizeof(uintptr(0)) == 8
