@@ -28,7 +28,7 @@ var matrixUnits = []tiles.Unit{
 func ForDevice(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
 	opts := Options{Features: trusted(device), TableLimit: 32, noFloat64: !device.Has(abi.FeatureFloat64)}
 	for _, unit := range matrixUnits {
-		if !hasUnit(device, unit) || !unit.Suits(k) || tiles.SharedBytes(k, unit) > int64(device.SharedBytes) {
+		if !unit.Suits(k) || !hasUnit(device, unit, k) || tiles.SharedBytes(k, unit) > int64(device.SharedBytes) {
 			continue
 		}
 		opts.unit = unit
@@ -36,7 +36,6 @@ func ForDevice(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
 		if err != nil {
 			return nil, err
 		}
-		// The unit may lack the type of the kernel's factors.
 		if device.Has(m.Program.Requires...) && m.Program.Shared <= device.SharedBytes {
 			return m.Program, nil
 		}
@@ -56,12 +55,12 @@ func trusted(device abi.Target) []string {
 	})
 }
 
-// hasUnit reports whether the device has matrices of the unit's shape, for some type.
-func hasUnit(device abi.Target, u tiles.Unit) bool {
+// hasUnit reports whether the device has matrices of the unit's shape, for each type that k multiplies.
+func hasUnit(device abi.Target, u tiles.Unit, k *ir.Kernel) bool {
 	if u.Extended && !device.Has(abi.FeatureMatrixExtended) {
 		return false
 	}
-	return slices.ContainsFunc([]ir.Type{ir.F16, ir.BF16, ir.I8}, func(element ir.Type) bool {
-		return device.Has(abi.MatrixFeature(element.String(), u.Side, u.Depth(), u.Lanes))
+	return !slices.ContainsFunc(tiles.FactorTypes(k), func(element ir.Type) bool {
+		return !device.Has(abi.MatrixFeature(element.String(), u.Side, u.Depth(), u.Lanes))
 	})
 }

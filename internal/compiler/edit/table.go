@@ -72,7 +72,7 @@ func Scratch[T any](n int) []T {
 	if old, ok := poolOf[T]().Get().(*[]T); ok && cap(*old) >= n {
 		return (*old)[:n]
 	}
-	return make([]T, n, n+n/2) // kernels grow
+	return make([]T, n, 2*n) // kernels grow
 }
 
 // Recycle takes back what Scratch gave.

@@ -19,54 +19,74 @@ type available struct {
 // It is a hash table with linear probing. Go's map would need a key built for each question, and is
 // several times slower here, where the compiler spends most of its time.
 type valueTable struct {
-	slots []available // a power of two, and at most half full
-	used  int
+	entries []available
+	slots   []hashSlot // a power of two, and at most half full
+}
+
+// A hashSlot has enough of an entry's hash that a search seldom looks at a wrong entry.
+type hashSlot struct {
+	hash  uint32
+	entry uint32 // 1 + the index in entries, or 0 if the slot is empty
 }
 
 // reserve makes room for n instructions.
 func (t *valueTable) reserve(n int) {
+	if t.entries == nil {
+		t.entries = edit.Scratch[available](n)[:0]
+	}
 	old := t.slots
-	t.slots = edit.Scratch[available](2 << bits.Len(uint(n)))
-	for _, a := range old {
-		if a.like != nil {
-			*t.slot(a.like) = a
+	t.slots = edit.Scratch[hashSlot](2 << bits.Len(uint(n)))
+	for _, slot := range old {
+		if slot.entry != 0 {
+			*t.find(slot.hash, nil) = slot
 		}
 	}
 }
 
-func (t *valueTable) release() { edit.Recycle(t.slots) }
+func (t *valueTable) release() {
+	edit.Recycle(t.entries)
+	edit.Recycle(t.slots)
+}
 
 // get returns the zero available if there is none.
 func (t *valueTable) get(v *ir.Value) available {
-	if t.used == 0 {
-		return available{}
+	if len(t.entries) > 0 {
+		if slot := t.find(hash(v), v); slot.entry != 0 {
+			return t.entries[slot.entry-1]
+		}
 	}
-	return *t.slot(v)
+	return available{}
 }
 
 func (t *valueTable) put(a available) {
-	if 2*t.used >= len(t.slots) {
-		t.reserve(max(t.used, 16))
+	if 2*len(t.entries) >= len(t.slots) {
+		t.reserve(max(len(t.entries), 16))
 	}
-	slot := t.slot(a.like)
-	if slot.like == nil {
-		t.used++
+	h := hash(a.like)
+	slot := t.find(h, a.like)
+	if slot.entry != 0 {
+		t.entries[slot.entry-1] = a
+		return
 	}
-	*slot = a
+	t.entries = append(t.entries, a)
+	*slot = hashSlot{h, uint32(len(t.entries))}
 }
 
-// slot returns the slot that holds an instruction like v, or the empty one that would.
-func (t *valueTable) slot(v *ir.Value) *available {
-	mask := uint64(len(t.slots) - 1)
-	for i := hash(v) >> 32; ; i++ {
-		if slot := &t.slots[i&mask]; slot.like == nil || same(v, slot.like) {
+// find returns the slot of an instruction like v, or else the empty one that it would take. V may be nil.
+func (t *valueTable) find(hash uint32, v *ir.Value) *hashSlot {
+	mask := uint32(len(t.slots) - 1)
+	for i := hash; ; i++ {
+		slot := &t.slots[i&mask]
+		if slot.entry == 0 || slot.hash == hash && v != nil && same(v, t.entries[slot.entry-1].like) {
 			return slot
 		}
 	}
 }
 
 // hash is equal for instructions that are the same.
-func hash(v *ir.Value) uint64 {
+func hash(v *ir.Value) uint32 { return uint32(hash64(v) >> 32) }
+
+func hash64(v *ir.Value) uint64 {
 	const prime = 0x9e3779b97f4a7c15
 	var h uint64
 	if v.Mem != nil {

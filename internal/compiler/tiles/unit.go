@@ -49,8 +49,19 @@ const (
 // Used reports whether k has tiles.
 func Used(k *ir.Kernel) bool { return edit.Contains(k.Body, ir.OpTile) }
 
+// FactorTypes returns the types of element that k multiplies.
+func FactorTypes(k *ir.Kernel) (types []ir.Type) {
+	for _, v := range newSurvey(k).products {
+		types = append(types, v.Args[1].TileShape().Elem)
+	}
+	return types
+}
+
 // Suits reports whether k can use the unit, and would gain by it.
 func (u Unit) Suits(k *ir.Kernel) bool {
+	if !Used(k) {
+		return false
+	}
 	s := newSurvey(k)
 	if u.Kind == Plain {
 		return slices.ContainsFunc(s.tiles, (*tile).staged)
