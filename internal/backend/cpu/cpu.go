@@ -1,0 +1,62 @@
+// Package cpu compiles a kernel to vector code for a processor.
+//
+// Package spmd maps the kernel to lanes, package mir allocates registers, and packages amd64 and
+// arm64 select and encode instructions.
+package cpu
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend/cpu/amd64"
+	"github.com/gokiln/kiln/internal/backend/cpu/mir"
+	"github.com/gokiln/kiln/internal/backend/cpu/spmd"
+	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/ir"
+)
+
+// A target is all that differs among instruction sets.
+type target interface {
+	Machine() *mir.Machine
+	Selector(*mir.Func) mir.Selector
+	Assemble(f *mir.Func, listing *strings.Builder) *mir.Code
+}
+
+var targets = map[abi.InstructionSet]target{
+	abi.AVX2:   amd64.Target{},
+	abi.AVX512: amd64.Target{Wide: true},
+}
+
+// Compile compiles a verified kernel, which it does not change.
+func Compile(k *ir.Kernel, options abi.MachineOptions) (*abi.MachineProgram, error) {
+	p, _, err := compile(k, options, nil)
+	return p, err
+}
+
+// Assembly returns the code that Compile makes, as LLVM's assembler reads it.
+func Assembly(k *ir.Kernel, options abi.MachineOptions) (*abi.MachineProgram, string, error) {
+	var listing strings.Builder
+	p, _, err := compile(k, options, &listing)
+	return p, listing.String(), err
+}
+
+func compile(k *ir.Kernel, options abi.MachineOptions, listing *strings.Builder) (*abi.MachineProgram, *spmd.Report, error) {
+	t := targets[options.Set]
+	if t == nil {
+		return nil, nil, fmt.Errorf("unknown instruction set %q", options.Set)
+	}
+	lowered, err := lower.CPU(k, lower.Target{Name: string(options.Set), Native: spmd.Native}, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	m := t.Machine()
+	f := mir.NewFunc(m, abi.FrameHeader)
+	p, report, err := spmd.Emit(f, m, t.Selector(f), lowered, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	t.Assemble(f, listing).Fill(p)
+	p.FrameSize, p.Constants = f.Frame()
+	return p, report, nil
+}

@@ -1,0 +1,266 @@
+package spmd
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/backend/cpu/mir"
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+// Where lanes agree, a conditional or a loop is the same in machine code. Where they may not, the
+// arms run one after the other under masks, and a loop runs until no lane is left in it.
+// Lanes that break, continue or return leave their values in variables and drop out of the mask.
+// When the mask is empty the code goes to rejoin, the next place where other lanes may be waiting.
+
+// A loop is the innermost one around the code.
+type loop struct {
+	*mir.Loop
+	diverges         edit.Effects
+	exit             *mir.Label
+	carried, results []variable
+	next             variable // the lanes that will make the next round, if they may differ
+	left             variable // the lanes that have left by a break, if some may return instead
+}
+
+// block emits code. Yield is called for a yield that ends it.
+func (g *gang) block(block *ir.Block, yield func(args []*ir.Value)) {
+	if g.fallbacks[block] {
+		g.fallback++
+		defer func() { g.fallback-- }()
+	}
+	for _, v := range block.Values {
+		if !g.f.Reachable() {
+			return
+		}
+		switch v.Op {
+		case ir.OpIf:
+			either(g.branches[v.ID], g.branchingIf, g.maskedIf)(v)
+		case ir.OpLoop:
+			g.emitLoop(v)
+		case ir.OpYield:
+			yield(v.Args)
+		case ir.OpBreak:
+			g.emitBreak(v)
+		case ir.OpContinue:
+			g.emitContinue(v)
+		case ir.OpReturn:
+			g.f.Jump(g.rejoin)
+		default:
+			g.emit(v)
+		}
+	}
+}
+
+func (g *gang) setAll(vars []variable, args []*ir.Value, set func(variable, value)) {
+	// Computing a value may take variables of its own, so all are computed first.
+	for i, x := range g.getAll(args) {
+		set(vars[i], x)
+	}
+}
+
+func (g *gang) readAll(values []*ir.Value, vars []variable) {
+	for i, v := range values {
+		g.values[v.ID] = g.read(vars[i])
+	}
+}
+
+// activeLanes returns the mask as a value, even if all lanes are active.
+func (g *gang) activeLanes() value { return either(g.masked(), g.mask, g.int(ir.Bool, 1)) }
+
+func (g *gang) noLanes() variable { return g.variableFor(g.int(ir.Bool, 0), varyingShape) }
+
+func (g *gang) addActive(v variable) { g.set(v, g.op(ir.OpOr, g.read(v), g.activeLanes())) }
+
+func (g *gang) branchingIf(v *ir.Value) {
+	defer g.forget(len(g.f.Vars))
+	results, entry := g.declareAll(v.Results), g.mask
+	narrows := g.diverges[v.ID] != 0
+	var mask variable
+	if narrows {
+		mask = g.declare(ir.Bool, varyingShape)
+	}
+	end := g.f.NewLabel()
+	var starts [2]*mir.Label
+	for i, arm := range v.Blocks {
+		starts[i] = either(g.bails(v, arm), g.bail, g.f.NewLabel())
+	}
+	if cond := v.Args[0]; g.shape(cond).uniform() || !slices.Contains(starts[:], g.bail) {
+		g.follower(g.bail).decide(cond, starts[0], starts[1], 0)
+	} else if starts[0] == g.bail {
+		g.unlessAll(g.op(ir.OpNot, g.get(cond)), g.bail)
+		g.f.Jump(starts[1])
+	} else {
+		g.unlessAll(g.get(cond), g.bail)
+		g.f.Jump(starts[0])
+	}
+	for _, i := range armOrder(v) {
+		if starts[i] == g.bail || !g.f.Bind(starts[i]) {
+			continue
+		}
+		g.mask = entry
+		g.block(v.Blocks[i], func(args []*ir.Value) {
+			g.setAll(results, args, g.set)
+			if narrows {
+				g.set(mask, g.activeLanes())
+			}
+			g.f.Jump(end)
+		})
+	}
+	g.f.Bind(end)
+	g.readAll(v.Results, results)
+	if g.mask = entry; narrows {
+		g.mask = g.vector(ir.Bool, g.read(mask))
+	}
+}
+
+// armOrder puts an arm first that does nothing but end.
+func armOrder(v *ir.Value) [2]int {
+	if len(v.Blocks[1].Values) == 1 {
+		return [2]int{1, 0}
+	}
+	return [2]int{0, 1}
+}
+
+// cheapArm is the most instructions that it is quicker to run than to test whether any lane needs them.
+const cheapArm = 8
+
+func (g *gang) maskedIf(v *ir.Value) {
+	defer g.forget(len(g.f.Vars))
+	cond := g.get(v.Args[0])
+	masks := [2]value{g.active(cond), g.active(g.op(ir.OpNot, cond))}
+	results, entry, rejoin := g.declareAll(v.Results), g.mask, g.rejoin
+	var stay []value
+	for _, i := range armOrder(v) {
+		arm := v.Blocks[i]
+		inside := g.contents.Of(edit.Body(arm)...)
+		escapes := inside.Has(edit.Escapes) && edit.Yields(arm)
+		var out variable
+		if escapes {
+			out = g.noLanes()
+		}
+		g.mask, g.rejoin = masks[i], g.f.NewLabel()
+		if inside.Effects != 0 || inside.Size > cheapArm {
+			g.branch(g.none(g.mask), g.rejoin)
+		}
+		g.block(arm, func(args []*ir.Value) {
+			g.setAll(results, args, g.setActive)
+			if escapes {
+				g.set(out, g.mask)
+			}
+		})
+		g.f.Bind(g.rejoin)
+		if escapes {
+			stay = append(stay, g.read(out))
+		} else if edit.Yields(arm) {
+			stay = append(stay, masks[i])
+		}
+	}
+	g.readAll(v.Results, results)
+	g.mask, g.rejoin = entry, rejoin
+	switch {
+	case g.diverges[v.ID] == 0 || !g.f.Reachable():
+	case len(stay) == 0:
+		g.f.Jump(rejoin)
+	case len(stay) == 1:
+		g.narrow(stay[0])
+	default:
+		g.narrow(g.op(ir.OpOr, stay[0], stay[1]))
+	}
+}
+
+// narrow goes on with fewer lanes, if there are any.
+func (g *gang) narrow(mask value) {
+	g.mask = g.vector(ir.Bool, mask)
+	g.branch(g.none(g.mask), g.rejoin)
+}
+
+func (g *gang) emitLoop(v *ir.Value) {
+	defer g.forget(len(g.f.Vars))
+	body, first := v.Blocks[0], g.getAll(v.Args)
+	outer, entry, rejoin := g.loop, g.mask, g.rejoin
+	l := &loop{diverges: g.diverges[v.ID], results: g.declareAll(v.Results)}
+	var changing []variable
+	if l.diverges != 0 {
+		changing = slices.Clone(l.results)
+		if g.contents.Of(v).Has(edit.Returns) {
+			l.left = g.noLanes()
+			changing = append(changing, l.left)
+		}
+	}
+	l.exit = g.f.NewLabel()
+	l.carried = g.declareAll(body.Params)
+	for i, x := range first {
+		g.set(l.carried[i], x)
+	}
+	changing = append(changing, l.carried...)
+	if l.diverges != 0 {
+		l.next = g.variableFor(g.activeLanes(), varyingShape)
+		changing = append(changing, l.next)
+	}
+
+	l.Loop = g.f.BeginLoop(true, g.classes(changing...)...)
+	g.loop = l
+	g.readAll(body.Params, l.carried)
+	if l.diverges != 0 {
+		g.mask, g.rejoin = g.read(l.next), l.exit
+	}
+	if l.diverges&edit.Continues == 0 {
+		g.block(body, nil)
+	} else {
+		g.gatherContinues(body)
+	}
+	g.f.EndLoop(l.Loop)
+
+	g.loop, g.mask, g.rejoin = outer, entry, rejoin
+	if g.f.Bind(l.exit) {
+		g.readAll(v.Results, l.results)
+		if l.left.n > 0 {
+			g.narrow(g.read(l.left))
+		}
+	}
+}
+
+// gatherContinues emits the body of a loop whose lanes may continue from different places, and wait for each other at its end.
+func (g *gang) gatherContinues(body *ir.Block) {
+	l := g.loop
+	for _, v := range l.carried {
+		clear(g.f.Vars[v.at:][:v.n])
+	}
+	g.set(l.next, g.int(ir.Bool, 0))
+	g.rejoin = g.f.NewLabel()
+	g.block(body, nil)
+	if g.f.Bind(g.rejoin) {
+		g.branch(g.none(g.read(l.next)), l.exit)
+		g.f.Continue(l.Loop)
+	}
+}
+
+func (g *gang) emitBreak(v *ir.Value) {
+	l := g.loop
+	if l.diverges == 0 {
+		g.setAll(l.results, v.Args, g.set)
+		g.f.Jump(l.exit)
+		return
+	}
+	g.setAll(l.results, v.Args, g.setActive)
+	if l.left.n > 0 {
+		g.addActive(l.left)
+	}
+	g.f.Jump(g.rejoin)
+}
+
+func (g *gang) emitContinue(v *ir.Value) {
+	l := g.loop
+	if l.diverges&edit.Continues != 0 {
+		g.setAll(l.carried, v.Args, g.setActive)
+		g.addActive(l.next)
+		g.f.Jump(g.rejoin)
+		return
+	}
+	g.setAll(l.carried, v.Args, g.set)
+	if l.diverges != 0 {
+		g.set(l.next, g.mask)
+	}
+	g.f.Continue(l.Loop)
+}

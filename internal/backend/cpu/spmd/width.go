@@ -1,0 +1,164 @@
+package spmd
+
+import (
+	"github.com/gokiln/kiln/internal/backend/cpu/mir"
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/ir"
+)
+
+const (
+	maxCopied = 6000 // instructions in a kernel that gets a full copy
+	maxWide   = 3000 // instructions times vectors, in a gang of several
+	// Private arrays of more bytes than these leave a gang one vector, or one lane.
+	maxPrivateWide, maxPrivateVector = 1 << 9, 1 << 16
+)
+
+// needsOneLane reports whether the kernel must run its indices or threads one by one, and notes why.
+func (c *compiler) needsOneLane() bool {
+	all := c.contents.Of(c.kernel.Body.Values...)
+	switch {
+	case all.Has(edit.Prints):
+		c.summary.OneLane = "it prints"
+	case c.privateBytes() > maxPrivateVector:
+		c.summary.OneLane = "its local arrays are large"
+	case all.Has(edit.Atomics) && c.waits(c.kernel.Body, false):
+		// Lanes go round a loop together, so one that has taken a lock would wait for those that want it.
+		c.summary.OneLane = "a loop may wait for another thread"
+	}
+	return c.summary.OneLane != ""
+}
+
+// waits reports whether a loop uses the result of an atomic operation.
+func (c *compiler) waits(block *ir.Block, inLoop bool) bool {
+	for _, v := range block.Values {
+		if inLoop && v.Op.Atomic() && c.uses.Get(v) > 0 {
+			return true
+		}
+		for _, inner := range v.Blocks {
+			if c.waits(inner, inLoop || v.Op == ir.OpLoop) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (c *compiler) usesSubgroups() bool {
+	for v := range c.kernel.Body.All() {
+		if v.Op.SubgroupWide() || v.Op == ir.OpLane || v.Op == ir.OpSubgroup {
+			return true
+		}
+	}
+	return false
+}
+
+// groupGang returns the gang of a group kernel, and how many of its lanes have threads.
+func (c *compiler) groupGang() (g *gang, active int) {
+	size, threads := c.kernel.Group, edit.Threads(c.kernel)
+	switch {
+	case c.usesSubgroups() && c.options.Lanes > 1:
+		return c.newGang(max(c.options.Lanes, c.perVector), false), c.options.Lanes
+	case c.usesSubgroups() || threads == 1 || c.needsOneLane():
+		return c.newGang(1, false), 1
+	}
+	g = c.newGang(c.perVector, false)
+	lanes := g.chooseLanes()
+	if c.contents.Of(c.kernel.Body.Values...).Has(edit.GroupOps) {
+		lanes = min(2*lanes, 4*c.perVector) // each gang pays for each barrier
+	}
+	for lanes > c.perVector && (threads%lanes != 0 || g.rows && size[0]%lanes != 0) {
+		lanes /= 2
+	}
+	g.setLanes(lanes)
+	return g, lanes
+}
+
+// chooseLanes returns as many lanes as keep the values of the innermost loops in registers.
+func (g *gang) chooseLanes() int {
+	if g.privateBytes() > maxPrivateWide {
+		return g.perVector
+	}
+	p := &pressure{gang: g, last: edit.NewTable[int](g.kernel)}
+	p.number(g.kernel.Body)
+	p.walk(g.kernel.Body, 0, 0)
+	vectors := 4
+	for vectors > 1 && (p.most*vectors > g.registers || p.size*vectors > maxWide || p.diverges && vectors*g.perVector > 32) {
+		vectors /= 2
+	}
+	if p.diverges && g.perVector <= 8 {
+		vectors = min(vectors, 2)
+	}
+	return vectors * g.perVector
+}
+
+// pressure estimates how many vectors are live at once in the deepest code, if a gang has one.
+type pressure struct {
+	*gang
+	last     edit.Table[int] // the position of each value's last use
+	position int
+	size     int
+	depth    int
+	most     int
+	diverges bool
+}
+
+func (p *pressure) number(block *ir.Block) {
+	position := 0
+	for v := range block.All() {
+		position++
+		for _, arg := range v.Args {
+			p.last.Set(arg, position)
+		}
+	}
+}
+
+func (p *pressure) cost(v *ir.Value) int {
+	if kind := p.shape(v).kind; kind == linear || kind == likely || v.Type == ir.Void || v.Type == ir.Bool && p.maskClass == mir.Mask {
+		return 0
+	}
+	return held(v.Type).Size() / 4
+}
+
+// walk follows a block, at whose start so many vectors of the innermost loop are live.
+func (p *pressure) walk(block *ir.Block, depth, live int) {
+	ending := map[int]int{}
+	define := func(values ...*ir.Value) {
+		for _, v := range values {
+			if p.last.Get(v) > p.position {
+				live += p.cost(v)
+				ending[p.last.Get(v)] += p.cost(v)
+			}
+		}
+	}
+	define(block.Params...)
+	for _, v := range block.Values {
+		p.position++
+		p.size++
+		from := p.position
+		for _, inner := range v.Blocks {
+			switch {
+			case p.fallbacks[inner]:
+				for range inner.All() {
+					p.position++
+				}
+			case v.Op == ir.OpLoop:
+				masks := either(p.gang.diverges[v.ID] != 0, 1+len(v.Results), 0)
+				p.diverges = p.diverges || masks > 0
+				p.walk(inner, depth+1, masks)
+			default:
+				p.walk(inner, depth, live)
+			}
+		}
+		for ; from <= p.position; from++ {
+			live -= ending[from]
+		}
+		define(v)
+		define(v.Results...)
+		if depth > p.depth {
+			p.depth, p.most = depth, 0
+		}
+		if depth == p.depth {
+			p.most = max(p.most, live)
+		}
+	}
+}

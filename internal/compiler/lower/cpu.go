@@ -1,0 +1,95 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/params"
+	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/pass"
+	"github.com/gokiln/kiln/ir"
+)
+
+// ForCPU is a kernel that is lowered for a CPU's back end. Unlike a GPU's, that has the kernel's
+// rank and parameters as they were, and deals with checks, prints and OpUniform itself.
+type ForCPU struct {
+	Kernel     *ir.Kernel
+	Fallbacks  map[*ir.Block]bool // arms that run only when a guard fails
+	Zeroed     []*ir.Memory       // shared arrays that must start as zeros
+	Offsets    []int              // of each parameter in the argument block
+	Axes, Size int                // of the argument block
+}
+
+// forGPUs names the optimiser's passes that a CPU does better without. They serve threads that have
+// registers to spare and hide each other's loads, and they would obscure which indices are neighbours.
+var forGPUs = []string{"tighten", "unroll-partly", "speculate", "wrapping", "divide", "vectorize"}
+
+// CPU lowers a copy of a verified kernel.
+func CPU(source *ir.Kernel, t Target, options abi.MachineOptions) (*ForCPU, error) {
+	k, err := workingCopy(source)
+	if err != nil {
+		return nil, err
+	}
+	l := newLowering(k, t)
+	all := l.pipeline()
+	named := func(name string) int { return slices.IndexFunc(all, func(p pass.Pass) bool { return p.Name == name }) }
+	first := named("tiles") + 1
+	passes := slices.Concat(all[:first], []pass.Pass{
+		{Name: "confine", Run: confine, When: func(*ir.Kernel) bool { return options.Confine }},
+		{Name: "lanes", Run: func(k *ir.Kernel) { fixLanes(k, options.Lanes) }, When: func(*ir.Kernel) bool { return !l.element }},
+	}, all[first:named(firstLowering)+1], all[named("emulate"):named("places")])
+	runner := pass.Runner{Kernel: k, Label: t.Name}
+	if err := runner.Run(slices.DeleteFunc(passes, func(p pass.Pass) bool { return slices.Contains(forGPUs, p.Name) })...); err != nil {
+		return nil, err
+	}
+	fixLanes(k, options.Lanes) // emulation asks again
+	r := &ForCPU{Kernel: k, Fallbacks: l.optimizer.Fallbacks, Axes: abi.Axes(k.Rank)}
+	r.Zeroed = slices.DeleteFunc(l.zeroed, func(m *ir.Memory) bool { return !slices.Contains(k.Arrays, m) })
+	r.Offsets, r.Size = params.Offsets(k)
+	return r, nil
+}
+
+// fixLanes makes the size of a subgroup a constant.
+func fixLanes(k *ir.Kernel, lanes int) {
+	if k.Rank > 0 {
+		return
+	}
+	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		switch v.Op {
+		case ir.OpLanes:
+			return b.Int(ir.U32, int64(lanes))
+		case ir.OpSubgroups:
+			return b.Int(ir.U32, int64((edit.Threads(k)+lanes-1)/lanes))
+		}
+		return v
+	})
+}
+
+// confine checks each access, since on a CPU a stray one would reach the program's own memory.
+func confine(k *ir.Kernel) {
+	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if !edit.Accesses(v) {
+			return v
+		}
+		m, t := v.Mem, edit.Accessed(v)
+		size, lane := int64(t.Size()), int64(t.Scalar().Size())
+		index := b.Convert(ir.I64, v.Args[0])
+		unsigned := func(x *ir.Value) *ir.Value { return b.Convert(ir.U64, x) }
+		position := func() *ir.Value { return b.MulAdd(index, b.Int(ir.I64, v.Scale), b.Int(ir.I64, v.Offset)) }
+		if v.Scale == m.Stride && v.Offset >= 0 && v.Offset <= m.Stride-size {
+			b.Check(b.Lt(unsigned(index), unsigned(b.Len(m))), "index out of range [{}] with length {}", index, b.Len(m))
+		} else {
+			at, bytes := position(), b.Mul(b.Len(m), b.Int(ir.I64, m.Stride))
+			inside := b.And(b.Le(b.Int(ir.I64, 0), at), b.Le(at, b.Sub(bytes, b.Int(ir.I64, size))))
+			b.Check(inside, "an access of "+t.String()+" at byte {} is out of range of its {} bytes", at, bytes)
+		}
+		at := position()
+		if m.Space == ir.Buffer && int64(m.Elem.Scalar().Size()) < lane {
+			at = b.Add(at, b.Convert(ir.I64, b.Emit(ir.Value{Op: ir.OpAddress, Type: ir.U64, Mem: m})))
+		} else if (v.Scale|v.Offset)%lane == 0 {
+			return v
+		}
+		b.Check(b.Eq(b.And(at, b.Int(ir.I64, lane-1)), b.Int(ir.I64, 0)), "an access of "+t.String()+" is not aligned")
+		return v
+	})
+}

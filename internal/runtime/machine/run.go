@@ -1,0 +1,169 @@
+package machine
+
+import (
+	"encoding/binary"
+	"io"
+	"math/bits"
+	"runtime"
+	"unsafe"
+
+	"github.com/gokiln/kiln/internal/abi"
+)
+
+// A Job is one launch of some code. It falls into units, of which ranges may run at the same time.
+// Whoever runs it keeps its buffers alive.
+type Job struct {
+	Code   *Code
+	Args   []byte // the argument block, whose header need not be filled
+	Extent [3]int
+	Output io.Writer // for prints
+	// Grain is how many indices along the first axis a unit has, or 1 for groups.
+	Grain int
+}
+
+func (j *Job) unitsInRow() int {
+	if j.Extent[0] <= j.Grain {
+		return 1
+	}
+	return (j.Extent[0]-1)/j.Grain + 1
+}
+
+// Units returns how many units the job has.
+func (j *Job) Units() int { return j.unitsInRow() * j.Extent[1] * j.Extent[2] }
+
+// A Run is one processor's work on a job, and the memory that the code needs for it.
+type Run struct {
+	Job
+	lo, hi int // the units that are yet to be started
+	paused bool
+
+	state  *abi.MachineState
+	frames []byte
+	shared []byte
+}
+
+// Begin returns a run that has no units yet. It has its own copy of the arguments.
+func (j *Job) Begin() *Run {
+	r, _ := j.Code.runs.Get().(*Run)
+	if r == nil {
+		r = j.Code.newRun()
+	}
+	copy(r.Args, j.Args)
+	for axis := range j.Code.Axes {
+		binary.LittleEndian.PutUint64(r.Args[abi.ExtentOffset(axis):], uint64(j.Extent[axis]))
+	}
+	r.Code, r.Extent, r.Output, r.Grain = j.Code, j.Extent, j.Output, j.Grain
+	r.Take(0, 0)
+	return r
+}
+
+// End gives the run's memory back, finished or not.
+func (r *Run) End() {
+	code := r.Code
+	r.Code = nil // or the pool would keep its own code mapped
+	code.runs.Put(r)
+}
+
+func addressOf(memory []byte) uint64 {
+	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(memory))))
+}
+
+// aligned returns memory that shares no cache line with any other.
+func aligned(size int) []byte {
+	block := make([]byte, size+2*abi.FrameAlign)
+	return block[-addressOf(block)%abi.FrameAlign:][:size]
+}
+
+func (c *Code) newRun() *Run {
+	r := &Run{state: new(abi.MachineState), frames: aligned(c.Gangs * c.FrameSize), shared: aligned(c.Shared)}
+	r.Args = aligned(c.Size + abi.MinGathered)
+	r.state.Args, r.state.Shared, r.state.Tables = addressOf(r.Args), addressOf(r.shared), addressOf(c.Tables)
+	for gang := range c.Gangs {
+		frame := r.frames[gang*c.FrameSize:]
+		for offset, data := range c.Constants {
+			copy(frame[offset:], data)
+		}
+		binary.LittleEndian.PutUint64(frame[abi.FrameState:], uint64(uintptr(unsafe.Pointer(r.state))))
+		binary.LittleEndian.PutUint64(frame[abi.FrameNext:], addressOf(r.frames[(gang+1)%c.Gangs*c.FrameSize:]))
+		binary.LittleEndian.PutUint64(frame[abi.FrameThread:], uint64(gang*c.Threads))
+	}
+	return r
+}
+
+// Take gives the run the units from lo up to hi, in place of any that it had.
+func (r *Run) Take(lo, hi int) { r.lo, r.hi, r.paused = lo, hi, false }
+
+// Done reports whether all its units have run.
+func (r *Run) Done() bool { return r.lo == r.hi && !r.paused }
+
+// Step runs for a fraction of a millisecond at most. After a fault, which lacks only the kernel's name, the run is done.
+func (r *Run) Step() *abi.Fault {
+	entry := r.Code.Resume
+	if !r.paused {
+		entry = r.Code.Start
+		r.nextBox()
+	}
+	r.state.Event = abi.EventPause
+	enter(r.Code.address+uintptr(entry), r.state)
+	runtime.KeepAlive(r)
+	r.paused = r.state.Event != abi.EventDone
+	if r.state.Event > 0 {
+		return r.event(&r.Code.Events[r.state.Event-1])
+	}
+	return nil
+}
+
+// nextBox starts as many units as one call can run: a part of a row, or whole rows of one plane.
+func (r *Run) nextBox() {
+	across, height := r.unitsInRow(), r.Extent[1]
+	var x, y, z int
+	if r.lo > 0 {
+		x, y, z = r.lo%across, r.lo/across%height, r.lo/across/height
+	}
+	width, rows := min(across-x, r.hi-r.lo), 1
+	if width == across && height > 1 {
+		rows = min((r.hi-r.lo)/across, height-y)
+	}
+	r.lo += width * rows
+	end := r.Extent[0]
+	if x+width < across {
+		end = (x + width) * r.Grain
+	}
+	s := r.state
+	s.From, s.To, s.Z = [2]int64{int64(x * r.Grain), int64(y)}, [2]int64{int64(end), int64(y + rows)}, int64(z)
+	s.Frame = addressOf(r.frames)
+	for at := 0; at < len(r.frames); at += r.Code.FrameSize {
+		binary.LittleEndian.PutUint64(r.frames[at+abi.FrameResume:], uint64(r.Code.address)+uint64(r.Code.Body))
+	}
+}
+
+func (r *Run) event(e *abi.MachineEvent) *abi.Fault {
+	frame := r.frames[r.state.Frame-addressOf(r.frames):]
+	for lanes := r.state.Lanes; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes)
+		operands := make([]uint64, len(e.Values))
+		for i, v := range e.Values {
+			var word [8]byte
+			copy(word[:v.Size], frame[v.Offset+lane*v.Step:])
+			operands[i] = (binary.LittleEndian.Uint64(word[:]) + uint64(int64(lane)*v.Stride)) & (1<<(8*v.Size) - 1)
+		}
+		if !e.Prints {
+			r.Take(0, 0)
+			fault := e.Fault("", operands)
+			fault.Place = r.place(lane, int(binary.LittleEndian.Uint64(frame[abi.FrameThread:])))
+			return fault
+		}
+		io.WriteString(r.Output, e.Format(operands))
+	}
+	return nil
+}
+
+func (r *Run) place(lane, firstThread int) abi.Place {
+	at, size := [3]int{int(r.state.At[0]), int(r.state.At[1]), int(r.state.Z)}, r.Code.Group
+	if size == [3]int{} {
+		at[0] += lane
+		return abi.AtIndex(at[:r.Code.Axes]...)
+	}
+	thread := firstThread + lane
+	return abi.AtThread(at, [3]int{thread % size[0], thread / size[0] % size[1], thread / size[0] / size[1]})
+}

@@ -1,0 +1,5 @@
+//go:build !darwin
+
+package machine
+
+func mayRunUnsigned() error { return nil }
