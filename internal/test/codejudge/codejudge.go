@@ -1,0 +1,59 @@
+// Package codejudge has LLVM judge the encodings of machine code.
+package codejudge
+
+import (
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/test/judge"
+)
+
+// distance matches how far a jump goes, which depends on the lengths that an assembler chooses.
+var distance = regexp.MustCompile(`^(j[a-z]+|callq)\s+-?\d+$|-?\d*\(%rip\)`)
+
+// Check has LLVM disassemble machine code, and also what it assembles from the code's listing. The two must agree.
+func Check(t *testing.T, arch string, code []byte, listing string) {
+	t.Helper()
+	tool := judge.Tool(t, "llvm-mc-22")
+	mc := func(input string, args ...string) string {
+		cmd := exec.Command(tool, append(args, "-triple", arch)...)
+		var complaints strings.Builder
+		cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaints
+		out, err := cmd.Output()
+		if err != nil || complaints.Len() > 0 {
+			t.Fatalf("llvm-mc %v: %v\n%.2000s", args, err, &complaints)
+		}
+		return string(out)
+	}
+	disassemble := func(hex string) (lines []string) {
+		for line := range strings.Lines(mc(hex, "-disassemble")) {
+			line, _, _ = strings.Cut(line, " # ")
+			lines = append(lines, distance.ReplaceAllString(strings.TrimSpace(line), "$1"))
+		}
+		return slices.DeleteFunc(lines, func(line string) bool { return line == "" || strings.HasPrefix(line, "nop") })
+	}
+	var ours, theirs strings.Builder
+	for _, b := range code {
+		fmt.Fprintf(&ours, "%#x ", b)
+	}
+	for line := range strings.Lines(mc(listing, "-show-encoding")) {
+		if _, bytes, ok := strings.Cut(line, "encoding: ["); ok {
+			theirs.WriteString(strings.NewReplacer(",", " ", "]", "", "A", "0").Replace(bytes))
+		}
+	}
+	got, want := disassemble(ours.String()), disassemble(theirs.String())
+	wrong := 0
+	for i := 0; i < min(len(got), len(want)) && wrong < 10; i++ {
+		if got[i] != want[i] {
+			t.Errorf("the code has %q, but its listing %q", got[i], want[i])
+			wrong++
+		}
+	}
+	if len(got) != len(want) || len(got) == 0 {
+		t.Errorf("the code has %d instructions, and its listing %d", len(got), len(want))
+	}
+}
