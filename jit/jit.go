@@ -11,9 +11,7 @@ import (
 	"sync"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/target"
-	"github.com/gokiln/kiln/internal/compiler/check/vm"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -24,28 +22,27 @@ import (
 // A Kernel is ready to launch on any device, from any number of goroutines.
 type Kernel struct {
 	source      *ir.Kernel
-	compiled    driver.Kernel
+	compiled    *driver.Kernel // which devices hold, and so must not lead back to this Kernel
+	holder      host.Holder
 	interpreted func() (*interp.Program, error)
 }
 
-var cache sync.Map // from the hash of a kernel's content to its *Kernel
-
 // Compile checks k and returns it in the form that can be launched. It keeps no reference to k.
-// Kernels with the same content, places included, give the same Kernel and so share their code,
-// which is kept until the process ends. Pass what varies from launch to launch as parameters.
+// Kernels with the same content, places included, give the same Kernel and so share their code.
+// The garbage collector frees that, on every device, once the Kernel and the graphs that launch it are dropped.
+// Pass what varies from launch to launch as parameters.
 func Compile(k *ir.Kernel) (*Kernel, error) {
 	if err := ir.Verify(k); err != nil {
 		return nil, err
 	}
 	key := content(k)
-	found, ok := cache.Load(key)
-	if !ok {
-		if err := lower.Check(k); err != nil {
-			return nil, err
-		}
-		found, _ = cache.LoadOrStore(key, newKernel(k.Clone(), key))
+	if found := cache.find(key); found != nil {
+		return found, nil
 	}
-	return found.(*Kernel), nil
+	if err := lower.Check(k); err != nil {
+		return nil, err
+	}
+	return cache.add(key, newKernel(k.Clone(), key)), nil
 }
 
 func content(k *ir.Kernel) [sha256.Size]byte {
@@ -68,15 +65,11 @@ func newKernel(source *ir.Kernel, digest [sha256.Size]byte) *Kernel {
 		Digest: func() [sha256.Size]byte { return digest },
 		Source: func() (*ir.Kernel, error) { return source, nil },
 	}
-	compile := func(device abi.Target) (*abi.Program, error) {
-		if device.Name == vm.Target {
-			return target.Compile(placed(source), device) // a race is reported by its places
-		}
-		return code.Compile(device)
-	}
+	// A race is reported by its places.
+	checked := &target.Kernel{Source: func() (*ir.Kernel, error) { return placed(source), nil }}
 	return &Kernel{
 		source:      source,
-		compiled:    driver.Kernel{Name: source.Name, Compile: compile},
+		compiled:    &driver.Kernel{Name: source.Name, Compile: code.Compile, Inspect: checked.Inspect},
 		interpreted: sync.OnceValues(func() (*interp.Program, error) { return interpret(source) }),
 	}
 }
@@ -98,7 +91,7 @@ func placed(k *ir.Kernel) *ir.Kernel {
 // If the kernel is past one of the device's limits, the error names it and wraps [kiln.ErrUnsupported].
 func (k *Kernel) Load(q kiln.Queue) error {
 	// An empty launch does all but run.
-	call := host.Begin(q, &k.compiled, k.source.Rank, 0, 0, 0)
+	call := k.begin(q, [3]int{})
 	if call.OnCPU() {
 		_, err := k.programFor(q)
 		call.Fail(err)
@@ -118,7 +111,7 @@ func (k *Kernel) Load(q kiln.Queue) error {
 // array takes a value of its size that holds no pointers, or a []byte of that length.
 func (k *Kernel) Launch(q kiln.Queue, extent []int, args ...any) error {
 	size, err := k.size(extent)
-	call := host.Begin(q, &k.compiled, k.source.Rank, size[0], size[1], size[2])
+	call := k.begin(q, size)
 	call.Fail(err)
 	onCPU, err := k.pass(call, args)
 	call.Fail(err)
@@ -128,6 +121,12 @@ func (k *Kernel) Launch(q kiln.Queue, extent []int, args ...any) error {
 		call.Fail(err)
 	}
 	return call.Run(job)
+}
+
+func (k *Kernel) begin(q kiln.Queue, size [3]int) *host.Call {
+	call := host.Begin(q, k.compiled, k.source.Rank, size[0], size[1], size[2])
+	call.HeldBy(&k.holder)
+	return call
 }
 
 func (k *Kernel) size(extent []int) ([3]int, error) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/compiler/rehearsal"
 	"github.com/gokiln/kiln/internal/diskcache"
 	"github.com/gokiln/kiln/ir"
 )
@@ -21,6 +22,10 @@ type Kernel struct {
 	Source func() (*ir.Kernel, error)
 
 	programs sync.Map // from a device's description to its func() (*abi.Program, error)
+
+	inspecting sync.Once
+	inspection abi.Inspection
+	inspectErr error
 }
 
 // Compile returns the code for a device. Any number of goroutines may call it.
@@ -56,19 +61,40 @@ func (k *Kernel) throughCache(device abi.Target, description string) (*abi.Progr
 	return p, nil
 }
 
-// compile turns a mistake of the compiler into an error, since it runs inside users' programs.
+// recoverAs turns a mistake of the compiler into an error, since it runs inside users' programs.
+func recoverAs(err *error, target string) {
+	if os.Getenv("KILN_TRACE") != "" {
+		return
+	}
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("internal error in compiling for %s: %v (KILN_TRACE=1 shows where)", target, r)
+	}
+}
+
 func (k *Kernel) compile(device abi.Target) (p *abi.Program, err error) {
-	defer func() {
-		if os.Getenv("KILN_TRACE") != "" {
-			return
-		}
-		if r := recover(); r != nil {
-			p, err = nil, fmt.Errorf("internal error in compiling for %s: %v (KILN_TRACE=1 shows where)", device.Name, r)
-		}
-	}()
+	defer recoverAs(&err, device.Name)
 	source, err := k.Source()
 	if err != nil {
 		return nil, err
 	}
 	return Compile(source, device)
+}
+
+// Inspect returns what the compiler knows of the kernel's use of memory. Any number of goroutines may call it.
+func (k *Kernel) Inspect() (abi.Inspection, error) {
+	k.inspecting.Do(func() { k.inspection, k.inspectErr = k.inspect() })
+	return k.inspection, k.inspectErr
+}
+
+func (k *Kernel) inspect() (_ abi.Inspection, err error) {
+	defer recoverAs(&err, "the interpreter")
+	source, err := k.Source()
+	if err != nil {
+		return nil, err
+	}
+	p, err := rehearsal.Sliced(source)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }

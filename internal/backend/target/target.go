@@ -8,8 +8,6 @@ import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/ptx"
 	writer "github.com/gokiln/kiln/internal/backend/spirv"
-	checkcompile "github.com/gokiln/kiln/internal/compiler/check/compile"
-	"github.com/gokiln/kiln/internal/compiler/check/vm"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -21,9 +19,6 @@ var gpus = map[string]func(*ir.Kernel, abi.Target) (*abi.Program, error){
 
 // Compile compiles a verified kernel, which it does not change.
 func Compile(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
-	if device.Name == vm.Target {
-		return checkcompile.Program(k)
-	}
 	backEnd := gpus[device.Name]
 	if backEnd == nil {
 		return nil, fmt.Errorf("unknown target %q", device.Name)

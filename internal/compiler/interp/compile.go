@@ -13,6 +13,8 @@ import (
 type Program struct {
 	kernel      *ir.Kernel
 	code        []instruction
+	accesses    []*Access
+	registerOf  []int32  // by ID, 1 + the first register of each value; 0 if it has none
 	initial     []uint64 // the registers, with the constants filled in
 	params      []int32  // the register of each scalar, or of a buffer's length, which its address follows
 	memories    []*ir.Memory
@@ -52,7 +54,9 @@ const (
 	codeLoad
 	codeStore
 	codeAtomic
+	codeTarget
 	codeJump
+	codeRepeat // a jump to the start of a loop
 	codeJumpUnless
 	codeCheck
 	codePrint
@@ -66,15 +70,15 @@ type instruction struct {
 	to, x, y, z int32
 	mask        uint64
 	fn          arith.Func
-	access      *access
-	shown       []int32 // the operands of a check or print
+	access      *Access
 	source      *ir.Value
 }
 
 type compiler struct {
 	*Program
-	registers []int32 // the first of each value, by ID; 0 if it has none yet
-	buffers   map[*ir.Memory]int32
+	keeps    func(*ir.Value) bool
+	observed bool
+	buffers  map[*ir.Memory]int32
 }
 
 // An exits collects the jumps to the end of a conditional or loop.
@@ -98,9 +102,19 @@ func Compile(k *ir.Kernel) (*Program, error) {
 			return nil, err
 		}
 	}
-	p := &Program{kernel: k, initial: make([]uint64, fixedRegisters), memoryIndex: map[*ir.Memory]int32{}}
+	return compile(k, func(*ir.Value) bool { return true }, false)
+}
+
+// CompilePart flattens the instructions and carried values that keeps chooses, for launches under
+// a Watch. What they need must be among them. The kernel is valid, and has no tiles.
+func CompilePart(k *ir.Kernel, keeps func(*ir.Value) bool) (*Program, error) {
+	return compile(k, keeps, true)
+}
+
+func compile(k *ir.Kernel, keeps func(*ir.Value) bool, observed bool) (*Program, error) {
+	p := &Program{kernel: k, registerOf: make([]int32, k.NumValues()), initial: make([]uint64, fixedRegisters), memoryIndex: map[*ir.Memory]int32{}}
 	p.threads = max(1, k.Group[0]*k.Group[1]*k.Group[2])
-	c := &compiler{Program: p, registers: make([]int32, k.NumValues()), buffers: map[*ir.Memory]int32{}}
+	c := &compiler{Program: p, keeps: keeps, observed: observed, buffers: map[*ir.Memory]int32{}}
 	for _, param := range k.Params {
 		if param.Value != nil {
 			p.params = append(p.params, c.register(param.Value))
@@ -111,13 +125,14 @@ func Compile(k *ir.Kernel) (*Program, error) {
 		c.memory(param.Mem)
 	}
 	c.block(k.Body, nil, nil)
-	if p.cooperates && p.threadBytes() > maxGroupBytes/int64(p.threads) {
+	if p.cooperates && !observed && p.threadBytes() > maxGroupBytes/int64(p.threads) {
 		return nil, &ir.Error{Message: fmt.Sprintf("kernel %s: a group's threads need more than the interpreter's limit of %d MiB", k.Name, maxGroupBytes>>20)}
 	}
 	return p, nil
 }
 
 // maxGroupBytes bounds the state of threads that wait for each other, and so all exist at once.
+// Under a Watch, the fuel does that.
 const maxGroupBytes = 1 << 30
 
 func (p *Program) threadBytes() int64 {
@@ -146,18 +161,20 @@ func (c *compiler) allocate(n int) int32 {
 }
 
 func (c *compiler) register(v *ir.Value) int32 {
-	if r, ok := c.fixedRegister(v); ok {
-		return r
+	if c.registerOf[v.ID] != 0 {
+		return c.registerOf[v.ID] - 1
 	}
-	if c.registers[v.ID] == 0 {
-		c.registers[v.ID] = c.allocate(v.Type.Lanes())
-		if v.Op == ir.OpConst {
-			for lane := range v.Type.Lanes() {
-				c.initial[int(c.registers[v.ID])+lane] = v.Imm
-			}
+	r, fixed := c.fixedRegister(v)
+	if !fixed {
+		r = c.allocate(v.Type.Lanes())
+	}
+	if v.Op == ir.OpConst {
+		for lane := range int32(v.Type.Lanes()) {
+			c.initial[r+lane] = v.Imm
 		}
 	}
-	return c.registers[v.ID]
+	c.registerOf[v.ID] = r + 1
+	return r
 }
 
 // fixedRegister finds the values that are set before a thread starts.
@@ -199,14 +216,12 @@ func (c *compiler) plain(code opcode, v *ir.Value) instruction {
 
 func (c *compiler) block(b *ir.Block, branch, loop *exits) {
 	for _, v := range b.Values {
+		if v.Op != ir.OpYield && !c.keeps(v) {
+			continue
+		}
 		switch v.Op {
 		case ir.OpIf:
-			inner := &exits{owner: v}
-			test := c.emit(c.plain(codeJumpUnless, v))
-			c.block(v.Blocks[0], inner, loop)
-			c.code[test].to = int32(len(c.code))
-			c.block(v.Blocks[1], inner, loop)
-			c.land(inner)
+			c.conditional(v, loop)
 		case ir.OpLoop:
 			c.assign(v.Blocks[0].Params, v.Args)
 			inner := &exits{owner: v, start: int32(len(c.code))}
@@ -218,11 +233,25 @@ func (c *compiler) block(b *ir.Block, branch, loop *exits) {
 			c.leave(loop, v)
 		case ir.OpContinue:
 			c.assign(loop.owner.Blocks[0].Params, v.Args)
-			c.emit(instruction{code: codeJump, to: loop.start})
+			c.emit(instruction{code: codeRepeat, to: loop.start})
 		default:
 			c.instruction(v)
 		}
 	}
+}
+
+func (c *compiler) conditional(v *ir.Value, loop *exits) {
+	e := &exits{owner: v}
+	test := c.emit(c.plain(codeJumpUnless, v))
+	c.block(v.Blocks[0], e, loop)
+	otherwise := int32(len(c.code))
+	c.block(v.Blocks[1], e, loop)
+	// The last yields need not jump to what comes next anyway.
+	for n := len(e.jumps); n > 0 && int(e.jumps[n-1]) == len(c.code)-1; n-- {
+		c.code, e.jumps = c.code[:len(c.code)-1], e.jumps[:n-1]
+	}
+	c.code[test].to = min(otherwise, int32(len(c.code)))
+	c.land(e)
 }
 
 func (c *compiler) leave(e *exits, terminator *ir.Value) {
@@ -240,6 +269,9 @@ func (c *compiler) land(e *exits) {
 func (c *compiler) assign(to, from []*ir.Value) {
 	sources := make([]int32, len(from))
 	for i, v := range from {
+		if !c.keeps(to[i]) {
+			continue
+		}
 		sources[i] = c.register(v)
 		if v.Op == ir.OpCarried && v.Owner == to[i].Owner && v != to[i] {
 			saved := c.allocate(v.Type.Lanes())
@@ -248,7 +280,9 @@ func (c *compiler) assign(to, from []*ir.Value) {
 		}
 	}
 	for i, v := range to {
-		c.move(c.register(v), sources[i], v.Type.Lanes())
+		if c.keeps(v) && c.register(v) != sources[i] {
+			c.move(c.register(v), sources[i], v.Type.Lanes())
+		}
 	}
 }
 
@@ -260,6 +294,8 @@ func (c *compiler) move(to, from int32, lanes int) {
 
 func (c *compiler) instruction(v *ir.Value) {
 	switch op := v.Op; {
+	case op == ir.OpTarget && c.observed:
+		c.show(codeTarget, v)
 	case op.Lanewise():
 		c.operator(v)
 	case op.Reads(), op.Writes():
@@ -276,20 +312,20 @@ func (c *compiler) instruction(v *ir.Value) {
 	case op == ir.OpExtract:
 		c.move(c.register(v), c.register(v.Args[0])+int32(v.Imm), 1)
 	case op == ir.OpCheck:
-		c.show(codeCheck, v, v.Args[1:])
+		c.show(codeCheck, v)
 	case op == ir.OpPrint:
-		c.show(codePrint, v, v.Args)
+		c.show(codePrint, v)
 	case op == ir.OpReturn:
 		c.emit(c.plain(codeReturn, v))
 	}
 }
 
-func (c *compiler) show(code opcode, v *ir.Value, operands []*ir.Value) {
-	in := c.plain(code, v)
-	for _, operand := range operands {
-		in.shown = append(in.shown, c.register(operand))
+// show emits an instruction whose operands are found through Thread.Value.
+func (c *compiler) show(code opcode, v *ir.Value) {
+	for _, arg := range v.Args {
+		c.register(arg)
 	}
-	c.emit(in)
+	c.emit(c.plain(code, v))
 }
 
 func (c *compiler) operator(v *ir.Value) {

@@ -1,9 +1,11 @@
 // Package interp runs IR kernels on the host.
 //
-// It is the referee for the compiler's passes, so it reports what the IR leaves undefined, and it
-// is the CPU device for kernels built at run time, so it first flattens a kernel into code for a
-// register machine. A thread is then only registers and a place in that code, and waits at a
-// barrier by returning to the scheduler.
+// It is the referee for the compiler's passes, so it reports what the IR leaves undefined, and runs
+// none of the optimiser itself. KILN_CHECK is an Observer on it. What an operator computes is
+// package arith's to say.
+//
+// It first flattens a kernel into code for a register machine. A thread is then only registers and
+// a place in that code, and waits at a barrier by returning to its Group.
 package interp
 
 import (
@@ -25,6 +27,7 @@ type Launch struct {
 	Output io.Writer // for prints; nil drops them
 	// DirtyShared starts shared memory as a device does, to test a kernel that zeroes it itself.
 	DirtyShared bool
+	Watch       *Watch // may be nil
 }
 
 // DefaultLanes is the size of a subgroup unless a launch says otherwise.
@@ -35,6 +38,8 @@ const DefaultLanes = 32
 type Arg struct {
 	Bits  uint64
 	Bytes []byte
+	// Under a Watch a buffer has no Bytes. It has this address, and its length in Bits.
+	Address uint64
 }
 
 // Run runs a whole launch on the calling goroutine, in order. It returns an *abi.Fault for a
@@ -55,11 +60,12 @@ func Run(k *ir.Kernel, l Launch) error {
 type Job struct {
 	*Program
 	launch    Launch
+	observer  Observer // nil without a Watch
 	units     int
 	registers []uint64 // as each thread starts
 	regions   []region
 	printing  sync.Mutex
-	workers   sync.Pool
+	groups    sync.Pool
 }
 
 // Bind prepares a launch. The job uses the arguments' bytes in place.
@@ -75,6 +81,9 @@ func (p *Program) Bind(l Launch) (*Job, error) {
 		return nil, fmt.Errorf("kernel %s has %d parameters, but got %d arguments", k.Name, len(k.Params), len(l.Args))
 	}
 	j := &Job{Program: p, launch: l, units: 1, registers: append([]uint64(nil), p.initial...), regions: make([]region, len(p.memories))}
+	if l.Watch != nil {
+		j.observer = l.Watch.Observer
+	}
 	for axis, n := range l.Extent {
 		if k.Rank > 0 && axis >= k.Rank {
 			n, j.launch.Extent[axis] = 1, 1
@@ -103,15 +112,17 @@ func (j *Job) bindMemory(i int, arg Arg) error {
 		if size < m.Size() {
 			return fmt.Errorf("kernel %s: argument %s has %d bytes, but needs %d", j.kernel.Name, m.Name, size, m.Size())
 		}
-		j.regions[index].bytes = arg.Bytes[:m.Size()]
+		j.regions[index] = regionOf(arg.Bytes[:m.Size()])
 		return nil
 	}
-	length := arg.Bits
-	if m.Stride > 0 {
+	length, address := arg.Bits, addressOf(arg.Bytes)
+	if j.observer != nil {
+		size, address = int64(length)*m.Stride, arg.Address
+	} else if m.Stride > 0 {
 		length = uint64(size / m.Stride)
 	}
-	j.regions[index] = region{bytes: arg.Bytes, address: addressOf(arg.Bytes)}
-	j.registers[j.params[i]], j.registers[j.params[i]+1] = length, addressOf(arg.Bytes)
+	j.regions[index] = region{bytes: arg.Bytes, size: size, address: address}
+	j.registers[j.params[i]], j.registers[j.params[i]+1] = length, address
 	return nil
 }
 
@@ -123,23 +134,28 @@ func (j *Job) Run(lo, hi int) error {
 	if lo >= hi {
 		return nil
 	}
-	w, _ := j.workers.Get().(*worker)
-	if w == nil {
-		w = j.newWorker()
+	g, _ := j.groups.Get().(*Group)
+	if g == nil {
+		g = j.NewGroup()
 	}
-	defer j.workers.Put(w)
+	defer j.groups.Put(g)
 	size := j.launch.Extent
-	for at := place(lo, size); lo < hi; lo++ {
-		if err := w.runUnit(at); err != nil {
+	for at := Place(lo, size); lo < hi; lo++ {
+		g.start(at)
+		if _, err := g.Resume(0); err != nil {
 			return err
 		}
 		if at[0]++; at[0] == uint64(size[0]) {
-			at = place(lo+1, size)
+			at = Place(lo+1, size)
 		}
 	}
 	return nil
 }
 
-func place(n int, size [3]int) [3]uint64 {
+// Place returns the coordinates of unit or thread number n, counted with X varying fastest.
+func Place(n int, size [3]int) [3]uint64 {
+	if n < size[0] {
+		return [3]uint64{uint64(n)} // which spares the divisions
+	}
 	return [3]uint64{uint64(n % size[0]), uint64(n / size[0] % size[1]), uint64(n / size[0] / size[1])}
 }

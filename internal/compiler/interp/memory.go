@@ -13,8 +13,11 @@ import (
 // A region is the bytes of one memory. Alignment is judged from address, which is 0 but for buffers.
 type region struct {
 	bytes   []byte
+	size    int64
 	address uint64
 }
+
+func regionOf(bytes []byte) region { return region{bytes: bytes, size: int64(len(bytes))} }
 
 // unstored fills memory that has no specified contents.
 const unstored = 0xa5
@@ -23,13 +26,18 @@ func addressOf(bytes []byte) uint64 {
 	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes))))
 }
 
-// An access is what a load, store or atomic needs beyond its registers.
-type access struct {
+// An Access is a load, store or atomic.
+type Access struct {
+	Source *ir.Value
+	Number int32
+	Size   int64
+
+	place         int32 // in the code
+	shared        bool  // other threads can reach the memory
 	region        int32
 	typ           ir.Type
 	indexShift    uint8 // extends a signed index
 	scale, offset int64
-	size          int64
 	misaligned    uint64 // the bits that the address must not have
 }
 
@@ -43,7 +51,8 @@ func (c *compiler) access(v *ir.Value) {
 	if t == ir.Void {
 		in.code, t = codeStore, v.Args[1].Type
 	}
-	a := &access{region: c.memory(v.Mem), typ: t, scale: v.Scale, offset: v.Offset, size: int64(t.Size())}
+	a := &Access{Source: v, Number: int32(len(c.accesses)), region: c.memory(v.Mem), typ: t, scale: v.Scale, offset: v.Offset, Size: int64(t.Size())}
+	a.shared = v.Mem.Space == ir.Buffer || v.Mem.Space == ir.Shared
 	a.misaligned = uint64(t.Scalar().Size() - 1)
 	if index := v.Args[0].Type; index.IsSigned() {
 		a.indexShift = uint8(64 - index.Bits())
@@ -57,34 +66,52 @@ func (c *compiler) access(v *ir.Value) {
 		a.misaligned |= v.Imm - 1
 	}
 	in.access = a
-	c.emit(in)
+	a.place, c.accesses = c.emit(in), append(c.accesses, a)
 }
 
-func (t *thread) access(in *instruction) error {
-	a, r := in.access, t.registers
+// access reports whether the thread's turn goes on.
+func (t *Thread) access(in *instruction) (bool, error) {
+	a := in.access
 	memory := &t.regions[a.region]
-	at := int64(r[in.x])<<(a.indexShift&63)>>(a.indexShift&63)*a.scale + a.offset
-	if at < 0 || at > int64(len(memory.bytes))-a.size {
-		return t.badAccess(in, at, fmt.Sprintf("is out of range of its %d bytes", len(memory.bytes)))
+	at := int64(t.registers[in.x])<<(a.indexShift&63)>>(a.indexShift&63)*a.scale + a.offset
+	if at < 0 || at > memory.size-a.Size {
+		return false, t.badAccess(in, at, fmt.Sprintf("is out of range of its %d bytes", memory.size))
 	}
 	if (memory.address+uint64(at))&a.misaligned != 0 {
-		return t.badAccess(in, at, fmt.Sprintf("is not aligned to %d bytes", a.misaligned+1))
+		return false, t.badAccess(in, at, fmt.Sprintf("is not aligned to %d bytes", a.misaligned+1))
 	}
-	switch bytes := memory.bytes[at:]; {
-	case in.code == codeAtomic:
-		old := update(bytes, a.size, func(old uint64) uint64 { return atomicResult(in, old, r[in.y], r[in.z]) })
-		if in.source.Type != ir.Void {
-			r[in.to] = old
-		}
-	case in.code == codeLoad:
-		load(r[in.to:], a.typ, bytes)
-	default:
-		store(bytes, a.typ, r[in.y:])
+	if t.observer != nil && a.shared {
+		return t.observer.Access(t, a, at), nil
 	}
-	return nil
+	t.perform(in, memory.bytes[at:])
+	return true, nil
 }
 
-func (t *thread) badAccess(in *instruction, at int64, what string) error {
+// Perform carries out an access on the bytes from its position on.
+// It reports whether that was a write, and whether it was an atomic that changed the bytes.
+func (t *Thread) Perform(a *Access, bytes []byte) (wrote, changed bool) {
+	return t.perform(&t.code[a.place], bytes)
+}
+
+func (t *Thread) perform(in *instruction, bytes []byte) (wrote, changed bool) {
+	a, r := in.access, t.registers
+	switch in.code {
+	case codeLoad:
+		load(r[in.to:], a.typ, bytes)
+		return false, false
+	case codeStore:
+		store(bytes, a.typ, r[in.y:])
+		return true, false
+	}
+	y, z, op := r[in.y], r[in.z], in.source.Op
+	old := update(bytes, a.Size, func(old uint64) uint64 { return atomicResult(in, old, y, z) })
+	if in.source.Type != ir.Void {
+		r[in.to] = old
+	}
+	return op.Writes() && (op != ir.OpAtomicCAS || old == y), atomicResult(in, old, y, z) != old
+}
+
+func (t *Thread) badAccess(in *instruction, at int64, what string) error {
 	m := in.source.Mem
 	return t.undefined(in.source, fmt.Sprintf("of %v at byte %d of %v %q %s", in.access.typ, at, m.Space, m.Name, what))
 }
@@ -168,7 +195,7 @@ func (p *Program) carve(space ir.Space, regions []region) []byte {
 	rest := all
 	for i, m := range p.memories {
 		if m.Space == space {
-			regions[i].bytes, rest = rest[:m.Size()], rest[padded(m):]
+			regions[i], rest = regionOf(rest[:m.Size()]), rest[padded(m):]
 		}
 	}
 	return all

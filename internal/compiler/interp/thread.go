@@ -10,22 +10,28 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-type thread struct {
+// A Thread is one index of an element kernel, or one thread of a group.
+type Thread struct {
 	*Job
+	Number int // in its group
+
+	fuel      *int64
 	registers []uint64
 	regions   []region
 	private   []byte
 	next      int32
-	stopped   *instruction // the wait or return that it has reached
+	stopped   *instruction // the wait or return that it has reached, or nil if it can run
 }
 
 func f32(bits uint64) float32 { return math.Float32frombits(uint32(bits)) }
 func bitsOf(x float32) uint64 { return uint64(math.Float32bits(x)) }
 
-// run goes on until the thread returns or has to wait for others.
-func (t *thread) run() error {
+// run gives t a turn. That ends when it returns, has to wait for others, is halted by the observer,
+// or has used half of the fuel above floor.
+func (t *Thread) run(floor int64) (State, error) {
 	code, r := t.code, t.registers
-	for next := t.next; ; {
+	floor += (*t.fuel - floor) / 2
+	for next, steps := t.next, int64(1); ; steps++ {
 		in := &code[next]
 		next++
 		switch in.code {
@@ -58,11 +64,20 @@ func (t *thread) run() error {
 			store(bytes[:], in.source.Args[0].Type, r[in.x:])
 			load(r[in.to:], in.source.Type, bytes[:])
 		case codeLoad, codeStore, codeAtomic:
-			if err := t.access(in); err != nil {
-				return err
+			if goOn, err := t.access(in); !goOn {
+				return t.endTurn(next, steps, Halted), err
+			}
+		case codeTarget:
+			if !t.observer.Target(t, in.source) {
+				return t.endTurn(next, steps, Halted), nil
 			}
 		case codeJump:
 			next = in.to
+		case codeRepeat:
+			next = in.to
+			if *t.fuel-steps <= floor {
+				return t.endTurn(next, steps, Tired), nil
+			}
 		case codeJumpUnless:
 			if r[in.x] == 0 {
 				next = in.to
@@ -72,17 +87,23 @@ func (t *thread) run() error {
 				site, operands := t.site(in)
 				fault := site.Fault(t.kernel.Name, operands)
 				fault.Place = t.place()
-				return fault
+				return t.endTurn(next, steps, Ended), fault
 			}
 		case codePrint:
 			if err := t.print(in); err != nil {
-				return err
+				return t.endTurn(next, steps, Ended), err
 			}
 		case codeWait, codeReturn:
-			t.next, t.stopped = next, in
-			return nil
+			t.stopped = in
+			return t.endTurn(next, steps, Ended), nil
 		}
 	}
+}
+
+func (t *Thread) endTurn(next int32, steps int64, why State) State {
+	t.next = next
+	*t.fuel -= steps
+	return why
 }
 
 func truth(b bool) uint64 {
@@ -92,17 +113,21 @@ func truth(b bool) uint64 {
 	return 0
 }
 
-func (t *thread) site(in *instruction) (site *abi.Site, operands []uint64) {
+func (t *Thread) site(in *instruction) (site *abi.Site, operands []uint64) {
 	v := in.source
 	site = new(edit.Site(v))
-	for i, arg := range v.Args[len(v.Args)-len(in.shown):] {
+	shown := v.Args
+	if v.Op == ir.OpCheck {
+		shown = shown[1:]
+	}
+	for _, arg := range shown {
 		site.Operands = append(site.Operands, arg.Type.String())
-		operands = append(operands, t.registers[in.shown[i]])
+		operands = append(operands, t.Value(arg))
 	}
 	return site, operands
 }
 
-func (t *thread) place() abi.Place {
+func (t *Thread) place() abi.Place {
 	var unit, local [3]int
 	for axis := range unit {
 		unit[axis], local[axis] = int(t.registers[regUnit+axis]), int(t.registers[regLocal+axis])
@@ -113,7 +138,7 @@ func (t *thread) place() abi.Place {
 	return abi.AtIndex(unit[:t.kernel.Rank]...)
 }
 
-func (t *thread) print(in *instruction) error {
+func (t *Thread) print(in *instruction) error {
 	if t.launch.Output == nil {
 		return nil
 	}
@@ -125,7 +150,7 @@ func (t *thread) print(in *instruction) error {
 }
 
 // undefined reports that the thread did something that has no meaning.
-func (t *thread) undefined(v *ir.Value, what string) error {
+func (t *Thread) undefined(v *ir.Value, what string) error {
 	r := t.registers
 	where := fmt.Sprintf("index %v", r[regUnit:regUnit+t.kernel.Rank])
 	if t.kernel.Rank == 0 {

@@ -73,6 +73,8 @@ func (c *checker) Observe(e *host.Event, do func() error) error {
 	switch e.Op {
 	case host.OpAlloc, host.OpFree:
 		c.account(e)
+	case host.OpUnload:
+		c.forget(e.Kernel)
 	case host.OpCloseDevice:
 		return c.closeDevice(do)
 	case host.OpAfter:

@@ -180,3 +180,49 @@ func throughTile(t gpu.Thread, dst []int32, to []int32) {
 	tile.Store(gpu.RowMajor(places[:], 2, 8))
 	dst[places[t.Local().X]] = 1 // @through
 }
+
+// addThenRead has thread 0 read a sum that the other thread adds to as well.
+//
+//kiln:kernel group=2
+func addThenRead(t gpu.Thread, sum, dst *int32, between int) {
+	gpu.AtomicAdd(sum, 1) // @sum.add
+	if separate(t, between, 1) > 0 && t.Local().X == 0 {
+		*dst = *sum // @sum.read
+	}
+}
+
+// loadThenClear has one thread clear a word that the other loads, after an atomic write that races with neither.
+//
+//kiln:kernel group=2
+func loadThenClear(t gpu.Thread, word, dst *int32) {
+	gpu.AtomicAdd(word, 1)
+	t.Barrier()
+	if t.Local().X == 0 {
+		*dst = atomic.LoadInt32(word) // @word.load
+	} else {
+		*word = 0 // @word.clear
+	}
+}
+
+// drain takes work from a list, and adds it up with no atomic. One index could do it all before the next starts.
+//
+//kiln:kernel
+func drain(_ int, work []int32, next, total *int32) {
+	for {
+		i := int(atomic.AddInt32(next, 1)) - 1
+		if i >= len(work) {
+			return
+		}
+		*total += work[i] // @drain
+	}
+}
+
+// lookThenLeap is like sync.Once without its lock.
+//
+//kiln:kernel group=2
+func lookThenLeap(_ gpu.Thread, done, value *int32) {
+	if atomic.LoadInt32(done) == 0 {
+		*value++ // @leap
+		atomic.StoreInt32(done, 1)
+	}
+}

@@ -240,6 +240,52 @@ func launchThroughTile(q kiln.Queue, grid kiln.Grid, dst *kiln.Buffer[int32], to
 	return call.Run()
 }
 
+// launchAddThenRead queues [addThenRead], to run on a grid of groups of 2x1x1 threads.
+func launchAddThenRead(q kiln.Queue, grid kiln.Grid, sum *kiln.Buffer[int32], dst *kiln.Buffer[int32], between int) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_addThenRead, 0, grid)
+	kilnlaunch.Pointer(call, "sum", sum, kilnlaunch.Writes)
+	kilnlaunch.Pointer(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Value(call, &between)
+	if call.OnCPU() {
+		return call.RunGroups(2, 1, 1, _kilnBind_addThenRead(kilnlaunch.HostPointer(sum), kilnlaunch.HostPointer(dst), between))
+	}
+	return call.Run()
+}
+
+// launchLoadThenClear queues [loadThenClear], to run on a grid of groups of 2x1x1 threads.
+func launchLoadThenClear(q kiln.Queue, grid kiln.Grid, word *kiln.Buffer[int32], dst *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_loadThenClear, 0, grid)
+	kilnlaunch.Pointer(call, "word", word, kilnlaunch.Writes)
+	kilnlaunch.Pointer(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunGroups(2, 1, 1, _kilnBind_loadThenClear(kilnlaunch.HostPointer(word), kilnlaunch.HostPointer(dst)))
+	}
+	return call.Run()
+}
+
+// launchDrain queues [drain], to run once for each index below the extent.
+func launchDrain(q kiln.Queue, extent int, work *kiln.Buffer[int32], next *kiln.Buffer[int32], total *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_drain, 0, extent)
+	kilnlaunch.Slice(call, "work", work, kilnlaunch.Reads)
+	kilnlaunch.Pointer(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Pointer(call, "total", total, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_drain(kilnlaunch.HostSlice(work), kilnlaunch.HostPointer(next), kilnlaunch.HostPointer(total)))
+	}
+	return call.Run()
+}
+
+// launchLookThenLeap queues [lookThenLeap], to run on a grid of groups of 2x1x1 threads.
+func launchLookThenLeap(q kiln.Queue, grid kiln.Grid, done *kiln.Buffer[int32], value *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_lookThenLeap, 0, grid)
+	kilnlaunch.Pointer(call, "done", done, kilnlaunch.Writes)
+	kilnlaunch.Pointer(call, "value", value, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunGroups(2, 1, 1, _kilnBind_lookThenLeap(kilnlaunch.HostPointer(done), kilnlaunch.HostPointer(value)))
+	}
+	return call.Run()
+}
+
 // worldArg is what launchers take for a world: it holds buffers in place of slices, pointers and strings.
 type worldArg struct {
 	place *kiln.Buffer[int32]
@@ -511,6 +557,53 @@ func _kilnBind_throughTile(_1 []int32, _2 []int32) func(gpu.Thread) {
 var _kilnIR_throughTile string
 
 var _kilnKernel_throughTile = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "throughTile", IR: &_kilnIR_throughTile, Lines: &_kilnLines_gen_ext_test}
+
+//go:noinline
+func _kilnBind_addThenRead(_1 *int32, _2 *int32, _3 int) func(gpu.Thread) {
+	return func(_t gpu.Thread) { addThenRead(_t, _1, _2, _3) }
+}
+
+//go:embed kiln_gen_ext_test/addThenRead-80e54e.kirz
+var _kilnIR_addThenRead string
+
+var _kilnKernel_addThenRead = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "addThenRead", IR: &_kilnIR_addThenRead, Lines: &_kilnLines_gen_ext_test}
+
+//go:noinline
+func _kilnBind_loadThenClear(_1 *int32, _2 *int32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { loadThenClear(_t, _1, _2) }
+}
+
+//go:embed kiln_gen_ext_test/loadThenClear-144618.kirz
+var _kilnIR_loadThenClear string
+
+var _kilnKernel_loadThenClear = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "loadThenClear", IR: &_kilnIR_loadThenClear, Lines: &_kilnLines_gen_ext_test}
+
+//go:noinline
+func _kilnBind_drain(_1 []int32, _2 *int32, _3 *int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_drain(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_drain(_lo, _hi int, _1 []int32, _2 *int32, _3 *int32) {
+	for _x := _lo; _x < _hi; _x++ {
+		drain(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen_ext_test/drain-510345.kirz
+var _kilnIR_drain string
+
+var _kilnKernel_drain = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "drain", IR: &_kilnIR_drain, Lines: &_kilnLines_gen_ext_test}
+
+//go:noinline
+func _kilnBind_lookThenLeap(_1 *int32, _2 *int32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { lookThenLeap(_t, _1, _2) }
+}
+
+//go:embed kiln_gen_ext_test/lookThenLeap-7b37a7.kirz
+var _kilnIR_lookThenLeap string
+
+var _kilnKernel_lookThenLeap = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "lookThenLeap", IR: &_kilnIR_lookThenLeap, Lines: &_kilnLines_gen_ext_test}
 
 //go:embed kiln_gen_ext_test/lines.csv
 var _kilnTable_gen_ext_test string

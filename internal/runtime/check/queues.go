@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gokiln/kiln/internal/compiler/check/vm"
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
@@ -88,14 +88,14 @@ func (c *checker) use(q *queue, e *host.Event, w work) {
 	defer c.mu.Unlock()
 	q.given++
 	for i, reached := range e.Uses {
-		manner := vm.Plainly
+		manner := abi.Plainly
 		if manners != nil {
 			manner = manners[i]
 		}
-		if manner == vm.Never {
+		if manner == abi.Never {
 			continue // such as a field of a struct that several kernels take
 		}
-		u := use{w, q.given, reached.Offset, reached.Offset + reached.Bytes, reached.Writes, manner == vm.Atomically, reached.Name}
+		u := use{w, q.given, reached.Offset, reached.Offset + reached.Bytes, reached.Writes, manner == abi.Atomically, reached.Name}
 		// Scratch buffers take turns with one piece of memory, so that is the key.
 		memory := reached.Memory()
 		for other, uses := range c.pending[memory] {

@@ -1,16 +1,16 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/compiler/check/vm"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
-// Budgets, in the steps of package vm and for KILN_CHECK=1. A kernel's rehearsals draw on its credit.
+// Budgets, in a rehearsal's steps and for KILN_CHECK=1. A kernel's rehearsals draw on its credit.
 const (
 	launchBudget = 1 << 26 // the most for one launch
 	firstCredit  = 1 << 27
@@ -26,7 +26,7 @@ const (
 // A kernel is what the checker knows of one. The checker's lock guards what changes.
 type kernel struct {
 	once     sync.Once
-	program  *vm.Program // nil if it cannot be checked
+	program  abi.Inspection // nil if it cannot be checked
 	credit   int64
 	shapes   map[uint64]bool // that have been rehearsed
 	launches int64
@@ -52,16 +52,21 @@ func (c *checker) kernel(of *driver.Kernel) *kernel {
 	return k
 }
 
-func load(k *driver.Kernel) (*vm.Program, error) {
-	p, err := k.Compile(abi.Target{Name: vm.Target})
-	if err != nil {
-		return nil, err
+func load(k *driver.Kernel) (abi.Inspection, error) {
+	if k.Inspect == nil {
+		return nil, errors.New("it has no IR")
 	}
-	return vm.Decode(p.Code)
+	return k.Inspect()
+}
+
+func (c *checker) forget(k *driver.Kernel) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.kernels, k)
 }
 
 // manners says for each of a launch's Uses how the kernel reaches it, if that is known.
-func (c *checker) manners(e *host.Event) (manners []vm.Manner) {
+func (c *checker) manners(e *host.Event) (manners []abi.Manner) {
 	if e.Op != host.OpLaunch {
 		return nil
 	}
@@ -121,7 +126,7 @@ func (c *checker) rehearse(q *queue, e *host.Event, w work, fetch func(dst []byt
 	if k.program == nil || budget == 0 {
 		return nil
 	}
-	result := k.program.Rehearse(&vm.Launch{Extent: l.Extent, Args: l.Args, Lanes: c.lanes, Budget: budget,
+	result := k.program.Rehearse(&abi.Rehearsal{Extent: l.Extent, Args: l.Args, Lanes: c.lanes, Budget: budget,
 		Fetch: func(buffer int, offset int64, dst []byte) error {
 			from := l.Buffers[buffer].Span
 			return fetch(dst, driver.Span{Memory: from.Memory, Offset: from.Offset + offset, Size: int64(len(dst))})
@@ -137,8 +142,5 @@ func (c *checker) rehearse(q *queue, e *host.Event, w work, fetch func(dst []byt
 		c.report(q, w.kernel+" "+min(first, second)+" "+max(first, second),
 			"race in kernel "+w.kernel+", on "+memory, first+": "+r.Acts[0], second+": "+r.Acts[1], w.place()+": the launch")
 	}
-	if result.Err == vm.ErrFault {
-		return nil // the device will say which
-	}
-	return result.Err
+	return result.Err // of a fault, the device will tell
 }

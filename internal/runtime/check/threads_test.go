@@ -73,6 +73,11 @@ func TestThreads(t *testing.T) {
 			return errors.Join(launchNumber(r.dev, 16, to, modulus), launchThroughTile(r.dev, grid(1), alloc[int32](r, 16), to))
 		}
 	}
+	sums := func(between int) func(r *rig) error {
+		return func(r *rig) error {
+			return launchAddThenRead(r.dev, grid(1), alloc[int32](r, 1), alloc[int32](r, 1), between)
+		}
+	}
 	large := 1 << 22 // more than the budget covers
 	if cputhread.Race {
 		large = 1 << 10
@@ -94,6 +99,11 @@ func TestThreads(t *testing.T) {
 		{"one value twice", scatters(100_000, 99_999), []string{at("scatter"), "index 0 writes dst[0]", "index 99999 writes dst[0]"}},
 		{"atomics", counts(false), nil},
 		{"a plain read of an atomic", counts(true), []string{at("count.peek"), at("count.add"), "atomically writes"}},
+		{"a sum is read after a barrier", sums(barrier), nil},
+		{"the first to add reads the sum", sums(subgroupSum), []string{at("sum.add"), at("sum.read")}},
+		{"an atomic load behind an atomic write", func(r *rig) error {
+			return launchLoadThenClear(r.dev, grid(1), alloc[int32](r, 1), alloc[int32](r, 1))
+		}, []string{at("word.load"), at("word.clear")}},
 		{"the row above", func(r *rig) error {
 			b := alloc[float32](r, large)
 			return launchSmooth(r.dev, gpu.XY{X: large / 2, Y: 2}, b, b, large/2)
@@ -111,6 +121,12 @@ func TestThreads(t *testing.T) {
 		{"a relaxed flag", hands(true), []string{at("hand.write"), at("hand.read")}},
 		{"one lock", locks(100), nil},
 		{"two locks", locks(50), []string{at("lock"), "index 49 ", "index 50 "}},
+		{"between two turns at a list of work", func(r *rig) error {
+			return launchDrain(r.dev, 100, alloc[int32](r, 10), alloc[int32](r, 1), alloc[int32](r, 1))
+		}, []string{at("drain")}},
+		{"between an atomic load and store", func(r *rig) error {
+			return launchLookThenLeap(r.dev, grid(1), alloc[int32](r, 1), alloc[int32](r, 1))
+		}, []string{at("leap")}},
 		{"a list", appends(false), nil},
 		{"a list whose first index resets it", appends(true), []string{at("append.reset"), at("append.add"), "index 0 writes n[0]"}},
 		{"a barrier after a reset", tickets(barrier), nil},
@@ -222,7 +238,7 @@ func TestAKernelBuiltAtRunTime(t *testing.T) {
 
 func TestAKernelThatCannotBeCheckedSaysSo(t *testing.T) {
 	r := open(t, "cpu")
-	k := &driver.Kernel{Name: "Odd", Compile: func(abi.Target) (*abi.Program, error) { return nil, errors.New("no code") }}
+	k := &driver.Kernel{Name: "Odd", Inspect: func() (abi.Inspection, error) { return nil, errors.New("no code") }}
 	for range 2 {
 		call := (*launch.Call)(host.Begin(r.dev, k, 1, 1, 1, 1))
 		r.must(call.RunElements(func(lo, hi int) {}))

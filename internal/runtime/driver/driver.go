@@ -60,7 +60,8 @@ type Device interface {
 	Borrow(data []byte) (Memory, error)
 	// Reserved returns the bytes held from the system, pools included.
 	Reserved() int64
-	// Load prepares a kernel. The host API calls it once for each kernel and device.
+	// Load prepares a kernel. The host API calls it once for each kernel and device,
+	// and frees the program if nothing can launch the kernel any more.
 	Load(k *Kernel) (Program, error)
 	NewQueue() (Queue, error)
 	// NewGraph prepares commands to be replayed on any queue of the device.
@@ -89,14 +90,18 @@ type Span struct {
 // A Kernel is a kernel that is yet to be compiled.
 type Kernel struct {
 	Package, Name string
-	// Compile is all that the runtime knows of the compiler. It returns the best code for a device,
+	// These two are all that the runtime knows of the compiler. Compile returns the best code for a device,
 	// which may still require what the device lacks. Callers share the program, and must not change it.
 	Compile func(abi.Target) (*abi.Program, error)
+	// Inspect is for KILN_CHECK, and for what follows a fault. It is nil for code that has no IR.
+	Inspect func() (abi.Inspection, error)
 }
 
 // A Program is a kernel that a device has loaded. Only that device's driver knows its type.
 type Program interface {
 	Kernel() *Kernel
+	// Free is like Memory's. Graphs that hold the program have been freed, or will never be replayed.
+	Free()
 }
 
 // A Launch is one run of a kernel. A driver keeps no reference to it or to its slices.

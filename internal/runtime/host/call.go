@@ -18,6 +18,7 @@ import (
 type Call struct {
 	queue   *Queue // nil unless entered
 	kernel  *driver.Kernel
+	holder  *Holder
 	launch  driver.Launch
 	buffers []*View     // in use until Run ends
 	names   []string    // of the buffers
@@ -85,6 +86,9 @@ func (c *Call) Fail(err error) {
 	}
 }
 
+// HeldBy gives the kernel a Holder. Every call of that kernel must give the same one.
+func (c *Call) HeldBy(h *Holder) { c.holder = h }
+
 // OnCPU reports whether Run needs the kernel as Go code.
 func (c *Call) OnCPU() bool { return c.err == nil && c.queue.device.Info.Driver == CPU }
 
@@ -140,7 +144,7 @@ func (c *Call) Run(code driver.HostKernel) error {
 
 func (c *Call) submit(code driver.HostKernel) (err error) {
 	l := &c.launch
-	if l.Program, err = c.queue.device.load(c.kernel); err != nil || min(l.Extent[0], l.Extent[1], l.Extent[2]) == 0 {
+	if l.Program, err = c.queue.device.load(c.kernel, c.holder); err != nil || min(l.Extent[0], l.Extent[1], l.Extent[2]) == 0 {
 		return err
 	}
 	if err := c.queue.checkNotRecording(); err != nil {
@@ -155,7 +159,7 @@ func (c *Call) submit(code driver.HostKernel) (err error) {
 }
 
 func (c *Call) event() *Event {
-	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, Uses: make([]Use, 0, len(c.buffers)), marked: slices.Clone(c.uses)}
+	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, holder: c.holder, Uses: make([]Use, 0, len(c.buffers)), marked: slices.Clone(c.uses)}
 	for _, use := range c.launch.Buffers {
 		if i := len(e.Uses); use.Memory != nil {
 			e.Uses = append(e.Uses, c.buffers[i].useOf(c.names[i], use.Writes))
@@ -186,7 +190,7 @@ func (c *Call) end() {
 		l.Buffers[i].Memory = nil
 	}
 	c.queue, c.kernel, c.buffers, c.names, c.err = nil, nil, c.buffers[:0], c.names[:0], nil
-	c.uses, c.image = c.uses[:0], nil
+	c.holder, c.uses, c.image = nil, c.uses[:0], nil
 	l.Program, l.Host, l.Ticket.Epoch, l.Args, l.Buffers = nil, nil, nil, l.Args[:0], l.Buffers[:0]
 	calls.Put(c)
 }

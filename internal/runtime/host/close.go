@@ -79,6 +79,9 @@ func (d *Device) close() error {
 			err = cmp.Or(err, q.driver.Close())
 		}
 	}
+	for _, l := range d.programs {
+		l.cleanup.Stop()
+	}
 	d.queues, d.programs = nil, nil
 	for i := range d.recent {
 		d.recent[i].Store(nil)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -132,51 +131,4 @@ func (d *Device) count(buffers int, bytes int64) {
 	d.memory.Buffers += buffers
 	d.memory.InUse += bytes
 	d.memory.Peak = max(d.memory.Peak, d.memory.InUse)
-}
-
-// loaded is a kernel's place in a device's table. A failed load is tried again, since memory
-// may have been short.
-type loaded struct {
-	kernel  *driver.Kernel
-	mu      sync.Mutex
-	program driver.Program
-}
-
-func (d *Device) load(k *driver.Kernel) (driver.Program, error) {
-	slot := &d.recent[uintptr(unsafe.Pointer(k))/unsafe.Sizeof(*k)%uintptr(len(d.recent))]
-	if l := slot.Load(); l != nil && l.kernel == k {
-		return l.program, nil
-	}
-	return d.loadInto(slot, k)
-}
-
-func (d *Device) loadInto(slot *atomic.Pointer[loaded], k *driver.Kernel) (driver.Program, error) {
-	d.mu.Lock()
-	l := d.programs[k]
-	if l == nil {
-		l = &loaded{kernel: k}
-		d.programs[k] = l
-	}
-	d.mu.Unlock()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.program == nil {
-		program, err := d.driver.Load(k)
-		if err != nil {
-			return nil, err
-		}
-		l.program = program
-	}
-	slot.Store(l)
-	return l.program, nil
-}
-
-// Load prepares a kernel ahead of its first launch.
-func (d *Device) Load(k *driver.Kernel) error {
-	err := d.enter()
-	if err == nil {
-		defer d.leave()
-		_, err = d.load(k)
-	}
-	return failed("load "+k.Name, err)
 }

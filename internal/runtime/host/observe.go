@@ -14,7 +14,7 @@ import (
 // An Observer watches what a device is asked to do, once the call has been found valid.
 type Observer interface {
 	// Observe runs on the caller's goroutine, and must call do once or return an error. It cannot
-	// refuse OpAlloc and OpFree, which have already happened, nor a close.
+	// refuse OpAlloc, OpFree and OpUnload, which have already happened, nor a close.
 	Observe(e *Event, do func() error) error
 }
 
@@ -35,19 +35,20 @@ const (
 	OpWait
 	OpCloseQueue
 	OpCloseDevice
+	OpUnload // of a kernel that has been collected
 )
 
 // An Event is one call. A copy between devices is reads on one and writes on the other.
 // An observer may keep an Event, but the Command of one that runs at once lasts only for the call.
 type Event struct {
 	Op    Op
-	Queue *Queue    // nil for OpAlloc, OpFree and OpCloseDevice
+	Queue *Queue    // nil for OpAlloc, OpFree, OpUnload and OpCloseDevice
 	Stack []uintptr // for UserFrames; nil in a step that was recorded unobserved
 	Uses  []Use     // without nil buffers
 
 	// Command is the work of a launch, write, copy or clear. An observer may change its Launch.
 	driver.Command
-	Kernel  *driver.Kernel  // of OpLaunch
+	Kernel  *driver.Kernel  // of OpLaunch and OpUnload
 	Context context.Context // of OpRead
 	Took    time.Duration   // by the call that OpAlloc tells of
 	Dropped bool            // OpFree is of a buffer that was collected, and never closed
@@ -55,6 +56,7 @@ type Event struct {
 	Steps   []*Event        // of OpReplay, as they were recorded, with inner graphs spelled out
 
 	marked []marks.Use // Uses, of OpLaunch
+	holder *Holder     // of Kernel
 }
 
 // A Use is the part of an allocation that an Event reaches.

@@ -25,7 +25,26 @@ func (q *Queue) launch(l *driver.Launch, uses []marks.Use) error {
 // A filler is a launch as a marks.Filler.
 type filler driver.Launch
 
-func (f *filler) Filled(int) int64 { return 0 }
+func (f *filler) Filled(use int) int64 {
+	inspect := f.Program.Kernel().Inspect
+	if inspect == nil {
+		return 0
+	}
+	inspection, err := inspect()
+	if err != nil {
+		return 0 // the marks stay, which is safe
+	}
+	for buffer := range f.Buffers {
+		if f.Buffers[buffer].Memory == nil {
+			continue // a nil buffer is no use
+		}
+		if use == 0 {
+			return inspection.Filled(buffer, f.Extent)
+		}
+		use--
+	}
+	return 0
+}
 
 func (d *Device) markTransfer(e *Event) {
 	if e.Op == OpCopy {

@@ -29,23 +29,18 @@ type Filler interface {
 // Launch marks what a launch may write, with its ticket and with the marks on all that it is given.
 func (l *Ledger) Launch(t Ticket, uses []Use, f Filler) {
 	l.mu.Lock()
-	inherited := l.tickets[:0]
+	others := false
 	for i := range uses {
-		u := &uses[i]
-		if u.follow(t) {
-			inherited = u.inherit(inherited, t, f, i)
-		}
+		others = uses[i].follow(t) || others
+	}
+	if others {
+		l.inherit(t, uses, f)
 	}
 	for i := range uses {
 		if u := &uses[i]; u.Writes {
-			for _, earlier := range inherited {
-				u.add(earlier)
-			}
 			u.add(t)
 		}
 	}
-	clear(inherited)
-	l.tickets = inherited
 	l.mu.Unlock()
 }
 
@@ -63,22 +58,39 @@ func (u *Use) follow(t Ticket) (others bool) {
 	return others
 }
 
-// inherit appends the tickets of other epochs that t's results depend on by way of u, the use at index i.
-func (u *Use) inherit(tickets []Ticket, t Ticket, f Filler, i int) []Ticket {
-	u.Set.dropPassed()
-	if u.Writes {
-		// A program that has had the error and launches again is starting afresh.
-		u.remove(Ticket.reported)
-		if slices.ContainsFunc(u.Set.marks, func(m mark) bool { return m.failure() != nil }) {
-			Range{u.Set, u.Lo, min(u.Lo+f.Filled(i), u.Hi)}.clear()
+// inherit passes on the marks of epochs other than t's.
+func (l *Ledger) inherit(t Ticket, uses []Use, f Filler) {
+	tickets := l.tickets[:0]
+	var filled []Range
+	for i := range uses {
+		given := uses[i].Range
+		given.Set.dropPassed()
+		if uses[i].Writes {
+			// A program that has had the error and launches again is starting afresh.
+			given.remove(Ticket.reported)
+			failed := slices.ContainsFunc(given.Set.marks, func(m mark) bool { return m.failure() != nil })
+			if failed && f.Filled(i) > 0 {
+				filled = append(filled, Range{given.Set, given.Lo, min(given.Lo+f.Filled(i), given.Hi)})
+				continue
+			}
+		}
+		for _, m := range given.Set.marks {
+			if given.meets(&m) && m.Epoch != t.Epoch && !m.reported() && !slices.Contains(tickets, m.Ticket) {
+				tickets = append(tickets, m.Ticket)
+			}
 		}
 	}
-	for _, m := range u.Set.marks {
-		if u.meets(&m) && m.Epoch != t.Epoch && !m.reported() && !slices.Contains(tickets, m.Ticket) {
-			tickets = append(tickets, m.Ticket)
+	// Only now, since the launch may read the same bytes under another name.
+	for _, r := range filled {
+		r.clear()
+	}
+	for _, u := range uses {
+		for i := 0; u.Writes && i < len(tickets); i++ {
+			u.add(tickets[i])
 		}
 	}
-	return tickets
+	clear(tickets)
+	l.tickets = tickets
 }
 
 // Overwrite takes the marks off what a write or a clear fills.

@@ -137,3 +137,15 @@ func TestSkippedAmongManyLaunches(t *testing.T) {
 		}
 	})
 }
+
+func TestALaunchThatFillsABufferClearsItsMarks(t *testing.T) {
+	eachDevice(t, func(t *testing.T, d *kiln.Device) {
+		good, x, y := upload[int32](d, 5), upload[int32](d, 0, 0, 0), upload[int32](d, 0)
+		ok(t, fault(d), launchAdd(d, 3, 1, x), launchAdd(d, 1, 1, y))
+		takeFault(t, d)
+		ok(t, launchPeek(d, 2, 0, good, x), launchPeek(d, 1, 0, y, y))
+		holds(t, x.Slice(0, 2), 5, 5)
+		skipped(t, x)
+		skipped(t, y)
+	})
+}

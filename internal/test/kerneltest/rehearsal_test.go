@@ -8,26 +8,22 @@ import (
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/compiler/check/compile"
-	"github.com/gokiln/kiln/internal/compiler/check/vm"
+	"github.com/gokiln/kiln/internal/compiler/rehearsal"
 	"github.com/gokiln/kiln/internal/test/irtrial"
 	"github.com/gokiln/kiln/internal/test/kerneltest/trial"
 	"github.com/gokiln/kiln/internal/test/samples"
 	"github.com/gokiln/kiln/ir"
 )
 
-// A rehearsal is what KILN_CHECK's machine did with a launch.
-type rehearsal struct {
-	vm.Result
+// A rehearsed is what KILN_CHECK did with a launch.
+type rehearsed struct {
+	abi.Findings
 	memory   []byte
 	accesses []int // the bytes of memory at which they start, sorted
 }
 
-func rehearse(k *ir.Kernel, l *trial.Launch, lanes int, translate func(*ir.Kernel) (*vm.Program, error)) (*rehearsal, error) {
+func rehearse(k *ir.Kernel, l *trial.Launch, lanes int, translate func(*ir.Kernel) (*rehearsal.Program, error)) (*rehearsed, error) {
 	p, err := translate(k)
-	if err == nil {
-		p, err = vm.Decode(p.Encode())
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -48,31 +44,31 @@ func rehearse(k *ir.Kernel, l *trial.Launch, lanes int, translate func(*ir.Kerne
 		}
 		block = append(append(block, make([]byte, -len(block)&(a.Align-1))...), a.Value...)
 	}
-	r := &rehearsal{memory: slices.Clone(l.Memory)}
-	r.Result = p.Run(&vm.Launch{Extent: l.Extent, Args: block, Lanes: lanes, Budget: 1 << 32,
+	r := &rehearsed{memory: slices.Clone(l.Memory)}
+	r.Findings = p.Run(&abi.Rehearsal{Extent: l.Extent, Args: block, Lanes: lanes, Budget: 1 << 32,
 		Fetch: func(buffer int, offset int64, dst []byte) error {
 			copy(dst, l.Memory[starts[buffer]+int(offset):])
 			return nil
-		},
+		}}, rehearsal.Schedule{
 		Trace: func(buffer int, offset int64, stored []byte) {
 			r.accesses = append(r.accesses, starts[buffer]+int(offset))
 			copy(r.memory[starts[buffer]+int(offset):], stored)
 		}})
 	slices.Sort(r.accesses)
-	return r, nil
+	return r, r.Err
 }
 
 // rehearseTwice returns the memory that the whole kernel leaves, or nil if it faults. The slice
 // must make the same accesses, and neither may find a race.
 func rehearseTwice(k *ir.Kernel, l *trial.Launch, lanes int) ([]byte, error) {
-	whole, err1 := rehearse(k, l, lanes, compile.Whole)
-	sliced, err2 := rehearse(k, l, lanes, compile.Sliced)
+	whole, err1 := rehearse(k, l, lanes, rehearsal.Whole)
+	sliced, err2 := rehearse(k, l, lanes, rehearsal.Sliced)
 	switch err := errors.Join(err1, err2); {
 	case err != nil:
 		return nil, err
-	case whole.Err != sliced.Err:
-		return nil, fmt.Errorf("the whole kernel ends with %v, and its slice with %v", whole.Err, sliced.Err)
-	case whole.Err != nil:
+	case whole.Faults != sliced.Faults:
+		return nil, fmt.Errorf("the whole kernel faults: %t, and its slice: %t", whole.Faults, sliced.Faults)
+	case whole.Faults:
 		return nil, nil
 	case !whole.Whole || !sliced.Whole:
 		return nil, errors.New("some threads have not ended")
@@ -109,13 +105,13 @@ func TestRehearsals(t *testing.T) {
 func TestRehearsalsOfSamples(t *testing.T) {
 	for _, s := range samples.All() {
 		l := launchOf(s)
-		r, err := rehearse(s.Kernel, l, 32, compile.Whole)
+		r, err := rehearse(s.Kernel, l, 32, rehearsal.Whole)
 		if err != nil {
 			t.Fatalf("%s: %v", s.Kernel.Name, err)
 		}
-		if r.Err != nil {
+		if r.Faults {
 			if want, err := Interpreter(32).Run(s.Kernel, l); err != nil || want.Fault == nil {
-				t.Errorf("%s: %v, but the interpreter has no fault: %v", s.Kernel.Name, r.Err, err)
+				t.Errorf("%s: the rehearsal faults, but the interpreter does not: %v", s.Kernel.Name, err)
 			}
 			continue
 		}

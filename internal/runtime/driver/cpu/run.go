@@ -25,6 +25,8 @@ type program struct {
 
 func (p *program) Kernel() *driver.Kernel { return p.kernel }
 
+func (p *program) Free() {}
+
 // run returns when every unit has run, or one has faulted.
 func (p *program) run(code driver.HostKernel) (err error) {
 	done, units := 0, code.Units()

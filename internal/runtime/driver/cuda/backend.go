@@ -22,7 +22,7 @@ type backend struct {
 
 	mu      sync.Mutex
 	streams []*stream
-	modules []uintptr
+	modules map[engine.Pipeline]uintptr
 }
 
 // Alloc implements engine.Backend.
@@ -77,8 +77,20 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.modules = append(b.modules, module)
+	if b.modules == nil {
+		b.modules = map[engine.Pipeline]uintptr{}
+	}
+	b.modules[engine.Pipeline(kernel)] = module
 	return engine.Pipeline(kernel), nil
+}
+
+// Unload implements engine.Backend.
+func (b *backend) Unload(p engine.Pipeline) {
+	b.mu.Lock()
+	module := b.modules[p]
+	delete(b.modules, p)
+	b.mu.Unlock()
+	b.try(cuModuleUnload, module)
 }
 
 // dynamicShared returns how much of a program's shared memory its launches must ask for.

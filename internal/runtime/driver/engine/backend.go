@@ -15,8 +15,10 @@ type Backend interface {
 	// Alloc returns a block with any contents, at an address that is a multiple of 256.
 	Alloc(place Place, size int64) (*Block, error)
 	Free(b *Block)
-	// Compile prepares a program, which lives as long as the backend.
+	// Compile prepares a program, which lives until Unload or Close.
 	Compile(p *abi.Program) (Pipeline, error)
+	// Unload frees a pipeline that no work uses.
+	Unload(p Pipeline)
 	// NewStream makes a stream, which lives as long as the backend.
 	NewStream() (Stream, error)
 	// Record returns the commands that fill gives to a recorder, for replay on one stream.

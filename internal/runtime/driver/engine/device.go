@@ -27,9 +27,11 @@ type Device struct {
 	graphLaunches atomic.Uint32
 
 	mu            sync.Mutex
-	queues        []*Queue // all that were ever made: others may still refer to a closed one
-	spare         []*Queue // the closed ones
-	programs      []*program
+	queues        []*Queue            // all that were ever made: others may still refer to a closed one
+	spare         []*Queue            // the closed ones
+	programs      map[uint32]*program // by number
+	loads         uint32
+	unloaded      []uint32 // programs that a report may still name
 	adopted       map[*func()]bool
 	deferred      []deferral
 	deferredBytes int64
@@ -43,7 +45,7 @@ type Device struct {
 
 // Open returns a device that owns the backend. It closes the backend if it fails.
 func Open(backend Backend, traits Traits) (driver.Device, error) {
-	d := &Device{backend: backend, traits: traits, adopted: map[*func()]bool{}}
+	d := &Device{backend: backend, traits: traits, adopted: map[*func()]bool{}, programs: map[uint32]*program{}}
 	d.device = pool{backend: backend, place: OnDevice, blockSize: 64 << 20, maxBlock: traits.Info.MaxAllocation}
 	d.host = pool{backend: backend, place: OnHost, blockSize: 16 << 20, maxBlock: traits.Info.MaxAllocation}
 	var err error

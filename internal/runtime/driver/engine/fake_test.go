@@ -56,6 +56,7 @@ func (f *fake) locked(do func()) {
 func (f *fake) stall(on bool) { f.locked(func() { f.stalled = on }) }
 
 func (f *fake) Free(b *Block)                                  { f.locked(func() { delete(f.blocks, b) }) }
+func (f *fake) Unload(Pipeline)                                {}
 func (f *fake) Compile(*abi.Program) (Pipeline, error)         { return 1, nil }
 func (f *fake) NewStream() (Stream, error)                     { return &fakeStream{fake: f}, nil }
 func (f *fake) Record(func(Recorder) error) (Recording, error) { return nil, driver.ErrUnsupported }

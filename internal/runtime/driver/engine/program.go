@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,17 +13,19 @@ import (
 
 type program struct {
 	*abi.Program
+	device   *Device
 	kernel   *driver.Kernel
 	pipeline Pipeline
 	number   uint32
-	tables   uint64 // their address; they last as long as the device
+	tables   uint64        // their address
+	memory   driver.Memory // of the tables
 }
 
 func (p *program) Kernel() *driver.Kernel { return p.kernel }
 
 // Load implements driver.Device.
 func (d *Device) Load(k *driver.Kernel) (driver.Program, error) {
-	if err := d.failure(); err != nil {
+	if err := cmp.Or(d.failure(), d.collect(math.MaxInt64)); err != nil {
 		return nil, err
 	}
 	code, err := d.traits.compile(k)
@@ -35,28 +39,53 @@ func (d *Device) Load(k *driver.Kernel) (driver.Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", k.Name, d.note(err))
 	}
-	var tables uint64
+	p := &program{Program: code, device: d, kernel: k, pipeline: pipeline}
 	if len(code.Tables) > 0 {
-		memory, err := d.Upload(code.Tables)
-		if err != nil {
+		if p.memory, err = d.Upload(code.Tables); err != nil {
+			d.backend.Unload(pipeline)
 			return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 		}
-		tables = memory.Address()
+		p.tables = p.memory.Address()
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	p := &program{code, k, pipeline, uint32(len(d.programs)), tables}
-	d.programs = append(d.programs, p)
+	p.number = d.loads
+	d.loads++
+	d.programs[p.number] = p
 	return p, nil
+}
+
+// Free implements driver.Program.
+func (p *program) Free() {
+	if p.memory != nil {
+		p.memory.Free()
+	}
+	p.device.later(0, func() { p.device.unload(p) })
+}
+
+// unload frees a program whose launches have ended. Its sites stay while a report has yet to be read.
+func (d *Device) unload(p *program) {
+	d.backend.Unload(p.pipeline)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unloaded = append(d.unloaded, p.number)
+	if slices.ContainsFunc(d.queues, func(q *Queue) bool { return q.report.Block != nil && abi.Pending(q.report.bytes()) }) {
+		return
+	}
+	for _, number := range d.unloaded {
+		delete(d.programs, number)
+	}
+	d.unloaded = d.unloaded[:0]
 }
 
 func (d *Device) lookup(number uint32) (kernel string, sites []abi.Site) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if int64(number) >= int64(len(d.programs)) {
+	p := d.programs[number]
+	if p == nil {
 		return "?", nil
 	}
-	return d.programs[number].kernel.Name, d.programs[number].Sites
+	return p.kernel.Name, p.Sites
 }
 
 // compile returns the kernel's code for the device, if the device can run it.

@@ -122,6 +122,8 @@ func (q *Queue) addStatus() error {
 		return err
 	}
 	clear(report.bytes())
+	d.mu.Lock() // for Device.unload
+	defer d.mu.Unlock()
 	q.gate, q.report = gate, report
 	return nil
 }

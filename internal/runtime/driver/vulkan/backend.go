@@ -3,6 +3,7 @@ package vulkan
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -26,6 +27,7 @@ type backend struct {
 	unified bool            // the processor uses device memory in place
 
 	allocations atomic.Int64
+	unloads     atomic.Int64
 
 	mu        sync.Mutex
 	streams   []*stream
@@ -112,7 +114,7 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 	if err == nil {
 		defer b.DestroyShaderModule(b.device, module)
 		info := vk.New(&vk.ComputePipelineCreateInfo{Stage: b.stage(p, module), Layout: b.layout, BasePipelineIndex: -1})
-		err = b.CreateComputePipelines(b.device, b.cache, 1, info, &pipeline)
+		err = b.CreateComputePipelines(b.device, b.cacheForPipelines(), 1, info, &pipeline)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("the Vulkan driver could not compile it: %w", err)
@@ -121,6 +123,24 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 	defer b.mu.Unlock()
 	b.pipelines = append(b.pipelines, pipeline)
 	return engine.Pipeline(pipeline), nil
+}
+
+// cacheForPipelines gives up the cache once many kernels have come and gone, since it never shrinks.
+func (b *backend) cacheForPipelines() vk.PipelineCache {
+	const maxUnloads = 256
+	if b.unloads.Load() > maxUnloads {
+		return 0
+	}
+	return b.cache
+}
+
+// Unload implements engine.Backend.
+func (b *backend) Unload(p engine.Pipeline) {
+	b.unloads.Add(1)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.pipelines = slices.DeleteFunc(b.pipelines, func(kept vk.Pipeline) bool { return kept == vk.Pipeline(p) })
+	b.DestroyPipeline(b.device, vk.Pipeline(p))
 }
 
 // stage asks for full subgroups of the size that Info gives, as far as the device lets it.
@@ -151,7 +171,7 @@ func (b *backend) Drain() {
 
 // Close implements engine.Backend.
 func (b *backend) Close() {
-	if len(b.pipelines) > 0 {
+	if len(b.pipelines) > 0 || b.unloads.Load() > 0 {
 		b.saveCache()
 	}
 	for _, s := range b.streams {

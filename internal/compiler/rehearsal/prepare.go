@@ -1,14 +1,16 @@
-// Package compile turns a kernel into the code with which KILN_CHECK rehearses its launches.
+// Package rehearsal finds races by rehearsing a launch in the interpreter, for KILN_CHECK.
+//
+// It runs the part of a kernel that decides addresses and branches, one thread at a time, on a copy
+// of the memory. What it runs is always the start of a schedule that a device could have chosen,
+// so a race that it finds is real, however little of the launch it has time for.
 //
 // It starts from the simplified source, in which each index is still a thread of its own and no
 // access has been moved, widened or added.
-package compile
+package rehearsal
 
 import (
 	"slices"
 
-	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/compiler/check/vm"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/emulate"
 	"github.com/gokiln/kiln/internal/compiler/opt"
@@ -16,17 +18,8 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// Program returns Sliced in the form that travels among a kernel's compiled code.
-func Program(k *ir.Kernel) (*abi.Program, error) {
-	p, err := Sliced(k)
-	if err != nil {
-		return nil, err
-	}
-	return &abi.Program{Target: vm.Target, Code: p.Encode()}, nil
-}
-
 // Sliced compiles what decides the addresses and branches of a verified kernel, which it does not change.
-func Sliced(source *ir.Kernel) (*vm.Program, error) {
+func Sliced(source *ir.Kernel) (*Program, error) {
 	if tiles.Used(source) && !mapsMayRace(source) {
 		k := source.Clone()
 		outlineTiles(k)
@@ -35,16 +28,16 @@ func Sliced(source *ir.Kernel) (*vm.Program, error) {
 			return nil, err
 		}
 		if !s.needsTiles() {
-			return flatten(s, func(v *ir.Value) bool { return v.Op == ir.OpTarget }), nil
+			return newProgram(s, func(v *ir.Value) bool { return v.Op == ir.OpTarget })
 		}
 	}
 	return expanded(source, false)
 }
 
 // Whole also computes all that the kernel stores, so that tests can compare results.
-func Whole(source *ir.Kernel) (*vm.Program, error) { return expanded(source, true) }
+func Whole(source *ir.Kernel) (*Program, error) { return expanded(source, true) }
 
-func expanded(source *ir.Kernel, whole bool) (*vm.Program, error) {
+func expanded(source *ir.Kernel, whole bool) (*Program, error) {
 	k := source.Clone()
 	byTile, err := expandTiles(k)
 	if err != nil {
@@ -54,7 +47,7 @@ func expanded(source *ir.Kernel, whole bool) (*vm.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return flatten(s, byTile), nil
+	return newProgram(s, byTile)
 }
 
 // keepsArray is the Text of an OpTarget that only stops its memory from being dropped.
@@ -72,26 +65,15 @@ func prepare(k *ir.Kernel, whole bool) (*slice, error) {
 	if err := opt.Simplify(k); err != nil {
 		return nil, err
 	}
-	if err := emulate.Expand(k, native); err != nil {
+	if err := emulate.Expand(k, isScalar); err != nil {
 		return nil, err
 	}
 	k.Body.Values = slices.DeleteFunc(k.Body.Values, func(v *ir.Value) bool { return v.Op == ir.OpTarget && v.Text == keepsArray })
 	return newSlice(k, whole), nil
 }
 
-// native reports whether flatten takes v as it is.
-func native(_ *ir.Kernel, v *ir.Value) bool {
-	exotic := func(v *ir.Value) bool { return v.Type.Lanes() > 1 || v.Type.IsFloat() && v.Type.Bits() < 32 }
-	switch {
-	case exotic(v) || slices.ContainsFunc(v.Args, exotic):
-		return false
-	case v.Op == ir.OpLoad:
-		return v.Type != ir.Bool
-	case v.Op == ir.OpConvert:
-		from := v.Args[0].Type
-		return v.Type != ir.Bool || !from.IsFloat()
-	case v.Op.Lanewise() && v.Op != ir.OpSelect:
-		return operator(v.Op, v.Args[0].Type) != none
-	}
-	return true
+// isScalar has vectors taken apart, so that no access spans two pages.
+func isScalar(_ *ir.Kernel, v *ir.Value) bool {
+	isVector := func(v *ir.Value) bool { return v.Type.Lanes() > 1 }
+	return !isVector(v) && !slices.ContainsFunc(v.Args, isVector)
 }

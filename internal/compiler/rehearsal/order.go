@@ -1,4 +1,4 @@
-package vm
+package rehearsal
 
 // A history says which accesses atomics have ordered. A launch has too many threads for vector
 // clocks, so it is a graph of events, which is searched only when two accesses seem to race.
@@ -21,7 +21,7 @@ type event struct {
 const eventSteps = 16
 
 func (m *machine) addEvent(e event) int32 {
-	m.fuel -= eventSteps
+	m.Fuel -= eventSteps
 	e.time = m.clock
 	m.events = append(m.events, e)
 	return int32(len(m.events))
@@ -37,16 +37,20 @@ func (m *machine) join(x, y int32) int32 {
 	return m.addEvent(event{after: [2]int32{x, y}})
 }
 
-func (m *machine) release(t *thread, s *shadow, address uint64) {
+func (m *machine) release(number int, s *shadow, address uint64) {
+	g := m.current
+	t := &g.threads[number]
 	m.clock++
-	t.knows = m.addEvent(event{after: [2]int32{t.knows}, thread: t.serial, first: t.group.first, barrierAt: t.group.barrierAt})
+	t.knows = m.addEvent(event{after: [2]int32{t.knows}, thread: g.first + uint32(number), first: g.first, barrierAt: g.barrierAt})
 	if s.released == nil {
 		s.released = map[uint64]int32{}
 	}
 	s.released[address] = t.knows
 }
 
-func (m *machine) barrier(g *group) {
+// Barrier implements interp.Observer.
+func (m *machine) Barrier() {
+	g := m.current
 	m.clock++
 	g.barrierAt = m.clock
 	var all, previous int32
@@ -55,8 +59,8 @@ func (m *machine) barrier(g *group) {
 			all, previous = m.join(all, t.knows), t.knows
 		}
 	}
-	for _, t := range g.threads {
-		t.knows = all
+	for i := range g.threads {
+		g.threads[i].knows = all
 	}
 }
 
@@ -68,7 +72,7 @@ func (m *machine) plainlyBefore(past mark, thread, first, barrierAt uint32) bool
 // published reports whether t has acquired, through any chain of atomics, a release that followed an access.
 func (m *machine) published(past mark, t *thread) bool {
 	m.searches++
-	for m.stack = append(m.stack[:0], t.knows); len(m.stack) > 0; m.fuel-- {
+	for m.stack = append(m.stack[:0], t.knows); len(m.stack) > 0; m.Fuel-- {
 		n := m.stack[len(m.stack)-1]
 		if m.stack = m.stack[:len(m.stack)-1]; n == 0 {
 			continue

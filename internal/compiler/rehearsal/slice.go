@@ -1,4 +1,4 @@
-package compile
+package rehearsal
 
 import (
 	"github.com/gokiln/kiln/internal/compiler/edit"
