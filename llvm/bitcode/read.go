@@ -11,7 +11,7 @@ import (
 	"github.com/gokiln/kiln/llvm/internal/summary"
 )
 
-// Read reads the one module in a bitcode file, bare or wrapped, from LLVM 3.3 to 22 or from
+// Read reads the one module in a bitcode file, bare or wrapped, from LLVM 3.5 to 22 or from
 // Apple's Metal compilers. The name begins each error. The module may still need verifying, and
 // does not refer to data.
 func Read(name string, data []byte) (*llvm.Module, error) {
