@@ -15,6 +15,8 @@ import (
 // distance matches how far a jump goes, which depends on the lengths that an assembler chooses.
 var distance = regexp.MustCompile(`^(j[a-z]+|callq)\s+-?\d+$|-?\d*\(%rip\)`)
 
+var prefixes = strings.NewReplacer("{evex}", "", "{vex3}", "")
+
 // Check has LLVM disassemble machine code, and also what it assembles from the code's listing. The two must agree.
 func Check(t *testing.T, arch string, code []byte, listing string) {
 	t.Helper()
@@ -32,6 +34,7 @@ func Check(t *testing.T, arch string, code []byte, listing string) {
 	disassemble := func(hex string) (lines []string) {
 		for line := range strings.Lines(mc(hex, "-disassemble")) {
 			line, _, _ = strings.Cut(line, " # ")
+			line = prefixes.Replace(line)
 			lines = append(lines, distance.ReplaceAllString(strings.TrimSpace(line), "$1"))
 		}
 		return slices.DeleteFunc(lines, func(line string) bool { return line == "" || strings.HasPrefix(line, "nop") })
@@ -39,6 +42,9 @@ func Check(t *testing.T, arch string, code []byte, listing string) {
 	var ours, theirs strings.Builder
 	for _, b := range code {
 		fmt.Fprintf(&ours, "%#x ", b)
+	}
+	if !strings.Contains(listing, "zmm") { // LLVM would swap operands to reach a shorter prefix
+		listing = strings.ReplaceAll(listing, "\n\tv", "\n\t{vex3} v")
 	}
 	for line := range strings.Lines(mc(listing, "-show-encoding")) {
 		if _, bytes, ok := strings.Cut(line, "encoding: ["); ok {
