@@ -92,6 +92,8 @@ type program struct{ kernel *driver.Kernel }
 
 func (p program) Kernel() *driver.Kernel { return p.kernel }
 
+func (program) Free() {}
+
 func (d modelDevice) NewQueue() (driver.Queue, error) {
 	q, err := d.Device.NewQueue()
 	return idleQueue{q}, err
