@@ -127,18 +127,32 @@ func (p *Program) Reach(functions []ast.Node) Reach {
 // systemPackages have constants whose values depend on the system.
 var systemPackages = map[string]bool{"runtime": true, "syscall": true, "os": true, "path/filepath": true}
 
-// Constraint returns the expression of a file's //go:build line, or "".
+// Constraint returns the expression of a file's //go:build line, or "". A file without one may have
+// the older "// +build" lines, which the go command still obeys if a blank line follows them.
 func Constraint(file *ast.File) string {
+	var older constraint.Expr
 	for _, group := range file.Comments {
+		if group.Pos() > file.Package {
+			break
+		}
 		for _, comment := range group.List {
-			if comment.Pos() < file.Package && constraint.IsGoBuild(comment.Text) {
-				if expr, err := constraint.Parse(comment.Text); err == nil {
-					return expr.String()
-				}
+			expr, err := constraint.Parse(comment.Text)
+			switch {
+			case err != nil:
+			case constraint.IsGoBuild(comment.Text):
+				return expr.String()
+			case group == file.Doc:
+			case older == nil:
+				older = expr
+			default:
+				older = &constraint.AndExpr{X: older, Y: expr}
 			}
 		}
 	}
-	return ""
+	if older == nil {
+		return ""
+	}
+	return older.String()
 }
 
 // Portable reports whether a file's name and build constraint mention no system or processor.
