@@ -24,11 +24,12 @@ import (
 
 // A Kernel is a program after both compilers have had it.
 type Kernel struct {
-	Seed    uint64
-	Uses    map[string]int
-	IR      string
-	Refusal string // in place of IR
-	Trial   *trial.Trial
+	Seed      uint64
+	Uses      map[string]int
+	IR        string
+	Refusal   string // in place of IR
+	Refusable bool   // so that a refusal is no failure
+	Trial     *trial.Trial
 }
 
 // Generate returns the programs for n seeds.
@@ -59,7 +60,7 @@ func Build(programs []*program.Program) ([]Kernel, error) {
 	}
 	kernels := make([]Kernel, len(programs))
 	for i, p := range programs {
-		kernels[i] = Kernel{Seed: p.Seed, Uses: p.Uses, Trial: trials[i]}
+		kernels[i] = Kernel{Seed: p.Seed, Uses: p.Uses, Refusable: p.Refusable, Trial: trials[i]}
 	}
 	return kernels, compile(dir, kernels)
 }

@@ -27,6 +27,9 @@ func firstFailure(t *testing.T, nth int, executors ...kerneltest.Executor) *Fail
 			return f
 		}
 	}
+	if nth == 1 && tally.Refused == 0 {
+		t.Error("no kernel had to be refused")
+	}
 	t.Logf("%d kernels, of which %d fault: %v", tally.Kernels, tally.Faulting, tally.Agreed)
 	if tally.Faulting == 0 || tally.Faulting > tally.Kernels/3 {
 		t.Errorf("%d of %d kernels fault, so faults or results go untested", tally.Faulting, tally.Kernels)
@@ -151,7 +154,7 @@ func TestASavedBatchReplays(t *testing.T) {
 	for _, k := range kernels {
 		tally.Try(&k, Stages()[:1])
 	}
-	if err != nil || tally.Agreed["interpreter"] != 20 {
+	if err != nil || tally.Agreed["interpreter"]+tally.Refused != 20 {
 		t.Errorf("%v agreed: %v", tally.Agreed, err)
 	}
 }

@@ -54,6 +54,7 @@ func PrepareMetal(m *kerneltest.Metal, kernels []Kernel) error {
 // A Tally counts what a run exercised. Its zero value is ready.
 type Tally struct {
 	Kernels, Faulting int
+	Refused           int    // rightly
 	Agreed            Counts // kernels, for each executor
 	Constructs        Counts // that the generator chose
 	Operations        Counts // in the front end's output
@@ -64,6 +65,10 @@ type Tally struct {
 func (t *Tally) Try(k *Kernel, executors []kerneltest.Executor) *Failure {
 	t.Add(&Tally{Kernels: 1, Faulting: min(1, len(k.Trial.Faults)), Constructs: k.Uses})
 	compiled, err := kerneltest.Parse("kernel", k.IR)
+	if k.Refusal != "" && k.Refusable {
+		t.Refused++
+		return nil
+	}
 	if k.Refusal != "" {
 		err = errors.New(k.Refusal)
 	}
@@ -86,6 +91,7 @@ func (t *Tally) Try(k *Kernel, executors []kerneltest.Executor) *Failure {
 // Add counts what another run exercised too.
 func (t *Tally) Add(other *Tally) {
 	t.Kernels, t.Faulting = t.Kernels+other.Kernels, t.Faulting+other.Faulting
+	t.Refused += other.Refused
 	t.Agreed.add(other.Agreed)
 	t.Constructs.add(other.Constructs)
 	t.Operations.add(other.Operations)
@@ -101,5 +107,5 @@ func (t *Tally) Print(w io.Writer) {
 	}
 	section("Constructs generated:", t.Constructs)
 	section("Instructions from the front end:", t.Operations)
-	section(fmt.Sprintf("Of %d kernels, %d of which fault in Go, these agreed with Go:", t.Kernels, t.Faulting), t.Agreed)
+	section(fmt.Sprintf("Of %d kernels, %d fault in Go and %d are rightly refused. These agreed with Go:", t.Kernels, t.Faulting, t.Refused), t.Agreed)
 }

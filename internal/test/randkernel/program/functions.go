@@ -62,6 +62,7 @@ func (g *generator) declareFunction() {
 func (g *generator) closure() *node {
 	f := &function{name: g.name("f"), parameters: []*typ{g.plainType()}, result: g.scalarType()}
 	outer := g.context
+	g.inClosure = true
 	parameters, body := g.body(f, 1+g.IntN(3))
 	g.context = outer
 	g.callable = append(slices.Clip(g.callable), f)

@@ -3,6 +3,7 @@ package program
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 )
 
 type generator struct {
@@ -19,9 +20,10 @@ type generator struct {
 	lean bool
 	grid grid
 
-	fuel    int  // statements left, counting those of a function at each call
-	work    int  // roughly, the statements that one index has run so far
-	mayFail bool // one statement that can fault is still to be placed
+	fuel              int  // statements left, counting those of a function at each call
+	work              int  // roughly, the statements that one index has run so far
+	mayFail           bool // one statement that can fault is still to be placed
+	toRefuse, refused bool // one that no device can run is still to be placed, or has been
 }
 
 // A context is what holds inside one block.
@@ -33,6 +35,8 @@ type context struct {
 	level     int      // of nesting
 	rounds    int      // how often the block may run
 	inLoop    bool
+	inClosure bool
+	inKernel  bool // or in one of its closures
 	pure      bool // no faults, and no calls of what has effects
 	together  bool // all threads of the group are here
 }
@@ -57,8 +61,11 @@ func New(seed uint64) *Program {
 		g.declareFunction()
 	}
 	g.mayFail = g.mayFail || faulty
+	g.declareComputedTables()
+	g.declareWords()
+	g.toRefuse = !g.lean && g.group == nil && g.chance(15)
 	kernel, arguments := g.kernel()
-	return &Program{Seed: seed, Uses: g.uses, root: statements(append(g.declarations, kernel)...), arguments: arguments}
+	return &Program{Seed: seed, Uses: g.uses, Refusable: g.refused, root: statements(append(g.declarations, kernel)...), arguments: arguments}
 }
 
 func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }
@@ -109,5 +116,20 @@ func (g *generator) declareTables() {
 		g.tables = append(g.tables, table)
 		g.declarations = append(g.declarations, stmt("var # = #", table.name, g.literal(table.typ)))
 		g.uses["table"]++
+	}
+}
+
+// declareComputedTables adds variables whose initialisers read earlier ones, and call the pure functions.
+func (g *generator) declareComputedTables() {
+	for range g.IntN(3) {
+		table := variable{name: g.name("table") + "$", typ: g.plainType(), readOnly: true}
+		g.context = context{variables: g.tables, callable: g.functions, rounds: 1, pure: true}
+		g.fuel, g.work = 4, 0
+		g.declareRange("n", 0, 7)
+		g.declare(variable{name: "far", typ: intType, readOnly: true})
+		initialiser := text("func(n, far int) # { return # }(#, #)", table.typ, g.expr(table.typ, 3), g.IntN(8), g.Int32())
+		g.declarations = append(g.declarations, stmt("var # = #", table.name, initialiser))
+		g.tables = append(slices.Clip(g.tables), table)
+		g.uses["computed table"]++
 	}
 }

@@ -24,7 +24,7 @@ func (g *generator) random(t *typ, n int) string {
 
 // kernel returns the declaration and the case. The kernel folds all that it computes into h.
 func (g *generator) kernel() (*node, string) {
-	g.context = context{variables: g.tables, callable: g.functions, rounds: 1, together: g.group != nil}
+	g.context = context{variables: g.tables, callable: g.functions, rounds: 1, together: g.group != nil, inKernel: !g.lean}
 	g.fuel, g.work = 6+g.IntN(30), 0
 	if g.lean {
 		g.fuel, g.rounds = 1+g.IntN(5), 4
@@ -45,6 +45,9 @@ func (g *generator) kernel() (*node, string) {
 		own, opening = variable{name: "rows[id]", typ: row}, nil
 	}
 	g.declare(own)
+	if g.inKernel {
+		opening = append(opening, stmt("word := #; _ = word", g.sample()))
+	}
 	if g.group == nil {
 		g.exit = "out[id] = h; return"
 	}

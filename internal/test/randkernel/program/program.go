@@ -21,6 +21,8 @@ var Prelude string
 type Program struct {
 	Seed uint64
 	Uses map[string]int // how often the generator chose each construct
+	// Refusable means that it has a statement that no device can run.
+	Refusable bool
 
 	root      *node
 	arguments string
@@ -43,7 +45,7 @@ func (p *Program) File(suffix string) string {
 }
 
 // Imports lists the packages that a program or the prelude may use.
-var Imports = []string{"github.com/gokiln/kiln/gpu", "math", "math/bits"}
+var Imports = []string{"github.com/gokiln/kiln/gpu", "fmt", "math", "math/bits", "reflect"}
 
 // Case returns a Go expression for the kernel's trial.Case.
 func (p *Program) Case(suffix string) string { return strings.ReplaceAll(p.arguments, "$", suffix) }

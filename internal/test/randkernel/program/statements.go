@@ -64,6 +64,9 @@ func (g *generator) statement() *node {
 		choice{"closure", when(nests, 2), g.closure},
 		choice{"defer", when(nests && !g.inLoop, 1), g.deferred},
 		choice{"call", when(!g.pure, 6), g.call},
+		choice{"string statement", when(g.inKernel, 5), g.stringStatement},
+		choice{"long switch", when(nests && !g.lean, 1), g.longSwitch},
+		choice{"statement to refuse", when(g.toRefuse && g.inKernel && (g.inLoop || g.inClosure), 40), g.refusable},
 		choice{"group statement", when(g.together, 70), g.groupStatement},
 		choice{"statement that may fault", when(g.mayFail && !g.pure, 6+when(g.lean, 40)), g.fault},
 	)
