@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gokiln/kiln/internal/frontend/translate"
 )
 
 const (
@@ -26,6 +28,7 @@ type directive struct {
 	pos                 token.Pos
 	group               [3]int
 	unchecked, fastMath bool
+	sizes               map[string]int64 // of the heap and the stack
 	choices             []choice
 	problems            []problem
 }
@@ -52,7 +55,7 @@ func readDirective(fn *ast.FuncDecl) (d *directive) {
 	for _, c := range fn.Doc.List {
 		if isDirective(c) {
 			if d == nil {
-				d = &directive{pos: c.Pos()}
+				d = &directive{pos: c.Pos(), sizes: map[string]int64{"heap": translate.DefaultHeap, "stack": translate.DefaultStack}}
 			}
 			d.readLine(fn, c)
 		}
@@ -97,8 +100,10 @@ func (d *directive) readLine(fn *ast.FuncDecl, c *ast.Comment) {
 			d.fastMath = true
 		case key == "group" && assigns:
 			d.readGroup(pos, list)
+		case d.sizes[key] != 0 && assigns && !slices.Contains(typeParams, key) && !slices.Contains(params, key):
+			d.readSize(pos, key, list)
 		case !assigns || !slices.Contains(typeParams, key) && !slices.Contains(params, key):
-			d.complain(pos, "the words are group=SIZE, unchecked, fastmath, and NAME=A,B for a parameter or type parameter, with no spaces",
+			d.complain(pos, "the words are group=SIZE, heap=SIZE, stack=SIZE, unchecked, fastmath, and NAME=A,B for a parameter or type parameter, with no spaces",
 				"unknown word %q in the directive", word)
 		case lists[key] != nil:
 			d.complain(pos, "list all its values at once, or repeat the directive", "%s is given twice", key)
@@ -112,6 +117,20 @@ func (d *directive) readLine(fn *ast.FuncDecl, c *ast.Comment) {
 	if len(d.problems) == problems && (len(lists) > 0 || len(typeParams) == 0) {
 		d.combine(c.Pos(), typeParams, params, lists)
 	}
+}
+
+// readSize reads the bytes of a heap or stack, as in 512 or 16K.
+func (d *directive) readSize(pos token.Pos, key, size string) {
+	digits, scaled := strings.CutSuffix(strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(size), "B"), "I"), "K")
+	bytes, err := strconv.ParseInt(digits, 10, 32)
+	if scaled {
+		bytes <<= 10
+	}
+	if err != nil || bytes < 1 || bytes > translate.MaxArena {
+		d.complain(pos, fmt.Sprintf("write a size such as %s=16K, up to %dK", key, translate.MaxArena>>10), "%q is not a size that a thread's %s can have", size, key)
+		return
+	}
+	d.sizes[key] = (bytes + 7) &^ 7
 }
 
 // split cuts at the separators that stand outside brackets.

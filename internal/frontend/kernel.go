@@ -1,11 +1,13 @@
 package frontend
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -108,6 +110,7 @@ func (b *build) kernel() {
 		return
 	}
 	reached := []ast.Node{b.decl}
+	calls := map[ast.Node]token.Pos{}
 	var instances []*Instance
 	for _, v := range b.variants(fn) {
 		request := v.request(k, b.directive)
@@ -123,6 +126,7 @@ func (b *build) kernel() {
 				b.Errors = append(b.Errors, b.Diagnose(err)...)
 			}
 		}
+		maps.Copy(calls, result.Calls)
 		b.warnOfFloat64(v.Signature, result.Float64)
 		v.IR, v.Uses = result.Kernel, result.Uses
 		k.Variables = append(k.Variables, result.Variables...)
@@ -139,9 +143,13 @@ func (b *build) kernel() {
 			}
 		}
 	}
-	reach := b.program.Reach(reached)
+	reach := b.program.Reach(reached, calls)
 	for _, use := range reach.Unportable {
-		b.refuse(use.Pos, fmt.Sprintf("kernel %s depends on %s, which differs between systems or processors", fn.Name(), use.What), portableAdvice)
+		what, advice := use.What, portableAdvice
+		if use.Dependency != "" {
+			what, advice = what+" in "+use.Dependency, translate.HostAdvice
+		}
+		b.refuse(cmp.Or(use.Pos, fn.Pos()), fmt.Sprintf("kernel %s depends on %s, which differs between systems or processors", fn.Name(), what), advice)
 	}
 	k.Reach = reach
 	if !b.failed {

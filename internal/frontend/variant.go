@@ -24,7 +24,7 @@ func (v *variant) request(k *Kernel, d *directive) translate.Request {
 	for _, f := range v.Fixed {
 		fixed[f.Param] = f.Value
 	}
-	return translate.Request{Name: v.Name, Func: v.fn, Rank: k.Rank, Group: k.Group, Unchecked: d.unchecked, FastMath: d.fastMath, Fixed: fixed}
+	return translate.Request{Name: v.Name, Func: v.fn, Rank: k.Rank, Group: k.Group, Unchecked: d.unchecked, FastMath: d.fastMath, Heap: d.sizes["heap"], Stack: d.sizes["stack"], Fixed: fixed}
 }
 
 // variants lists what the directive asks for: by type arguments, those with most fixed first.

@@ -199,11 +199,21 @@ func (p *Program) createSSA() error {
 		}
 		pkg.ssa = p.SSA.CreatePackage(pkg.Types, syntax, pkg.Info, true)
 	}
-	file, err := parser.ParseFile(p.Fset, "support.go", support.Source, parser.SkipObjectResolution)
-	if err != nil {
-		return err
+	return p.createSupport()
+}
+
+func (p *Program) createSupport() error {
+	entries, _ := support.Source.ReadDir(".") // embedded, and so always readable
+	var files []*ast.File
+	for _, entry := range entries {
+		text, _ := support.Source.ReadFile(entry.Name())
+		file, err := parser.ParseFile(p.Fset, entry.Name(), text, parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
 	}
-	info, files := newInfo(), []*ast.File{file}
+	info := newInfo()
 	checked, err := new(types.Config).Check("support", p.Fset, files, info)
 	if err != nil {
 		return fmt.Errorf("the support routines: %w", err)

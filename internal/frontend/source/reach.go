@@ -64,22 +64,36 @@ type Reach struct {
 
 // Unportable is a use of something that is built for some systems only.
 type Unportable struct {
-	Pos  token.Pos
-	What string
+	Pos        token.Pos // in the user's own code, or NoPos if the way from there is not known
+	What       string
+	Dependency string // the path of the dependency that it is in, if any
 }
 
 // Reach follows the given functions' syntax to the constants, types and variables that they name.
-func (p *Program) Reach(functions []ast.Node) Reach {
+// calls says where the user's code leads to each function of a dependency.
+func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reach {
 	reach := Reach{Imports: map[string]string{}, Selectors: map[string]bool{}}
-	files, seen := map[string]bool{}, map[ast.Node]bool{}
-	note := func(f *File, use token.Pos) {
-		if !files[f.Path] && !Portable(f.Path, Constraint(f.Syntax)) {
-			reach.Unportable = append(reach.Unportable, Unportable{use, filepath.Base(f.Path)})
+	files, seen := map[*File]portability{}, map[ast.Node]bool{}
+	refuse := func(f *File, use token.Pos, what string) {
+		u := Unportable{Pos: use, What: what}
+		if f.Package.Dependency() {
+			u.Dependency = f.Package.Path
 		}
-		files[f.Path] = true
+		if !slices.ContainsFunc(reach.Unportable, func(other Unportable) bool { return other.Pos == use }) {
+			reach.Unportable = append(reach.Unportable, u)
+		}
 	}
-	var visit func(n ast.Node)
-	visit = func(n ast.Node) {
+	note := func(f *File, use token.Pos) {
+		if _, known := files[f]; !known {
+			files[f] = p.portabilityOf(f)
+			if files[f] == unportable {
+				refuse(f, use, filepath.Base(f.Path))
+			}
+		}
+	}
+	// from is the place in the user's code that leads to n.
+	var visit func(n ast.Node, from token.Pos)
+	visit = func(n ast.Node, from token.Pos) {
 		f := p.FileAt(n.Pos())
 		if seen[n] || f == nil || f.Package.Info == nil {
 			return
@@ -89,7 +103,13 @@ func (p *Program) Reach(functions []ast.Node) Reach {
 		if f.Package.Library() {
 			return
 		}
-		note(f, n.Pos())
+		place := func(n ast.Node) token.Pos {
+			if f.Package.Dependency() {
+				return from
+			}
+			return n.Pos()
+		}
+		note(f, place(n))
 		if _, signature := n.(*ast.FuncType); !signature {
 			reach.Places = append(reach.Places, n.Pos())
 		}
@@ -102,24 +122,28 @@ func (p *Program) Reach(functions []ast.Node) Reach {
 			if obj == nil || obj.Pkg() == nil || obj.Parent() != obj.Pkg().Scope() {
 				continue
 			}
-			if _, ok := obj.(*types.Const); ok && systemPackages[obj.Pkg().Path()] {
-				reach.Unportable = append(reach.Unportable, Unportable{id.Pos(), obj.Pkg().Name() + "." + obj.Name()})
+			constant, _ := obj.(*types.Const)
+			if constant != nil && systemPackages[obj.Pkg().Path()] {
+				refuse(f, place(id), obj.Pkg().Name()+"."+obj.Name())
 			}
 			if home := p.FileAt(obj.Pos()); home != nil && !home.Package.Library() {
-				note(home, id.Pos())
+				note(home, place(id))
+				if constant != nil && files[home] == fallback && files[f] != fallback && p.differs(constant, home) {
+					refuse(home, place(id), obj.Pkg().Name()+"."+obj.Name())
+				}
 				if _, ok := obj.(*types.Func); ok {
 					reach.Signatures = append(reach.Signatures, obj.Pos())
 				} else {
 					reach.Places = append(reach.Places, obj.Pos())
 				}
 				if decl := home.Package.declaration(obj); decl != nil {
-					visit(decl)
+					visit(decl, place(id))
 				}
 			}
 		}
 	}
 	for _, fn := range functions {
-		visit(fn)
+		visit(fn, calls[fn])
 	}
 	return reach
 }

@@ -13,8 +13,10 @@ const Comparable = "kilnComparable"
 // compiler only to be faster, to save memory or to keep accounts. Each gives the results of the original.
 // One that no longer fits a Go release does not compile, and is refused like any such function.
 var substitutes = map[string]map[string]string{
-	"internal/stringslite": {"Clone": "{ return s }"},
-	"strings":              {"Clone": "{ return s }"},
+	"internal/stringslite": {"Clone": "{ return string([]byte(s)) }"},
+	"internal/abi":         {"NoEscape": "{ return p }"},
+	"internal/bytealg":     {"MakeNoZero": "{ return make([]byte, n) }"},
+	"strings":              {"Clone": "{ return string([]byte(s)) }"},
 	"slices":               {"Delete": "{ _ = s[i:j:len(s)]; n := i + copy(s[i:], s[j:]); clear(s[n:]); return s[:n] }"},
 	"errors": {
 		"Is": "{ if err == nil || target == nil { return err == target }; return is(err, target, " + Comparable + "(target)) }" +

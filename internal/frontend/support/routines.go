@@ -89,6 +89,51 @@ func EncodeRune(r int64) []byte {
 	return text[start:]
 }
 
+// Runes is []rune(s).
+func Runes(s string) []rune {
+	n := 0
+	for range s {
+		n++
+	}
+	runes := make([]rune, n)
+	n = 0
+	for _, r := range s {
+		runes[n] = r
+		n++
+	}
+	return runes
+}
+
+// EncodeRunes returns the bytes of string(runes).
+func EncodeRunes(runes []rune) []byte {
+	n := 0
+	for _, r := range runes {
+		n += len(EncodeRune(int64(r)))
+	}
+	bytes := make([]byte, n)
+	n = 0
+	for _, r := range runes {
+		n += copy(bytes[n:], EncodeRune(int64(r)))
+	}
+	return bytes
+}
+
+// DoOnce is sync.Once.Do for a thread's own variable.
+func DoOnce(done *uint32, f func()) {
+	if *done == 0 {
+		*done = 1
+		f()
+	}
+}
+
+// GetFromPool is sync.Pool.Get for a pool that is always empty.
+func GetFromPool(maker func() any) any {
+	if maker == nil {
+		return nil
+	}
+	return maker()
+}
+
 // DivideComplex is x / y as Go computes it: by Smith's method, with C99's rules for infinities.
 func DivideComplex(x, y complex128) complex128 {
 	a, b, c, d := real(x), imag(x), real(y), imag(y)

@@ -1,10 +1,10 @@
-// Package support holds the operators that Go's runtime implements, written as kernel code.
-// The front end compiles them from their source, which may import nothing.
+// Package support holds what Go's runtime and package fmt implement, written as kernel code.
+// The front end compiles it from its source, which may import nothing.
 package support
 
-import _ "embed"
+import "embed"
 
-// Source is the text of the routines.
+// Source holds the files of kernel code.
 //
-//go:embed routines.go
-var Source []byte
+//go:embed routines.go errors.go maps.go
+var Source embed.FS

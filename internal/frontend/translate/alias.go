@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"go/types"
 	"slices"
 
 	"github.com/gokiln/kiln/ir"
@@ -10,19 +9,19 @@ import (
 
 // string(b) and []byte(s) copy their bytes. A kernel aliases them instead, for as long as that cannot
 // show: nothing writes through the result, and nothing writes the original between the conversion and a
-// read. Once it could show, the kernel is translated again with a real copy, which needs a known size.
+// read. Once it could show, the kernel is translated again with a real copy.
 
-// maxCopied is the most memory that is set aside for a copy whose length is not known.
+// maxCopied is the most memory that is set aside for a copy whose length is not known. A longer one is on the heap.
 const maxCopied = 4096
 
 // copyOfBytes returns the start of what a conversion between a string and bytes gives.
-func (t *translator) copyOfBytes(c *ssa.Convert) (start word, ok bool) {
+func (t *translator) copyOfBytes(c *ssa.Convert) (start word) {
 	from := t.windowOf(c.X)
 	if alias := t.objectAt(site{instr: c, name: "alias"}); !alias.copied && t.initialising == nil {
 		for _, obj := range t.objectsOf(from.start) {
 			t.noteRead(from.start, obj)
 		}
-		alias.readsMatter = alias.readsMatter || isString(c.Type()) || from.start.aliased()
+		alias.readsMatter = alias.readsMatter || isString(c.Type()) || slices.ContainsFunc(from.start.to, mayChange)
 		t.live[alias].since = t.clock
 		start = from.start
 		start.to = slices.Clone(start.to)
@@ -32,23 +31,30 @@ func (t *translator) copyOfBytes(c *ssa.Convert) (start word, ok bool) {
 			}
 		}
 		start.to = normalise(start.to)
-		return start, true
+		return start
 	}
-	size, known := from.length.Int()
-	if !known {
-		size = 0
-		for _, obj := range t.objectsOf(from.start) {
-			size = max(size, obj.size)
-			if obj.space == ir.Buffer || size > maxCopied {
-				return word{}, false
-			}
+	to := t.newArray(from.elem, t.roomFor(from), "bytes")
+	t.copyElements(to, from)
+	return to.start
+}
+
+// roomFor returns the length of a copy, or a constant bound on it if there is a small one.
+func (t *translator) roomFor(bytes window) *ir.Value {
+	if bytes.length.Op == ir.OpConst {
+		return bytes.length
+	}
+	var size int64
+	for _, obj := range t.objectsOf(bytes.start) {
+		size = max(size, obj.size)
+		if obj.space == ir.Buffer || obj.arena != nil || size > maxCopied {
+			return bytes.length
 		}
 	}
-	to := from
-	to.start = t.newVariable(types.NewArray(from.elem.typ, max(size, 0)), "bytes")
-	t.copyElements(to, from)
-	return to.start, true
+	return t.int(size)
 }
+
+// mayChange reports whether a string's bytes may be another name for a slice's, by an alias or by package unsafe.
+func mayChange(x target) bool { return x.alias != nil || x.unbounded || x.space == ir.Private }
 
 func (w word) aliased() bool {
 	return slices.ContainsFunc(w.to, func(x target) bool { return x.alias != nil })
@@ -72,6 +78,9 @@ func (t *translator) forceCopies(ref word) {
 func aliasClass(obj *object) *object {
 	if obj.space == ir.Buffer && obj.live == nil || obj.space == ir.Shared {
 		return nil
+	}
+	if obj.arena != nil {
+		return obj.arena.object
 	}
 	return obj
 }

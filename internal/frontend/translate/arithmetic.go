@@ -2,7 +2,6 @@ package translate
 
 import (
 	"go/token"
-	"go/types"
 	"slices"
 
 	"github.com/gokiln/kiln/ir"
@@ -11,6 +10,8 @@ import (
 
 func (t *translator) unary(op *ssa.UnOp) value {
 	switch {
+	case op.Op == token.MUL && t.onlyForSync(op):
+		return t.unreachable(op.Type())
 	case op.Op == token.MUL:
 		return t.load(t.notNil(t.word(op.X)), t.shape(op.Type()))
 	case op.Op == token.ARROW:
@@ -62,17 +63,21 @@ func (t *translator) binary(op *ssa.BinOp) value {
 	case a.v.Type.IsFloat():
 		return single(t.floatOp(arithmetic[op.Op], a, b))
 	}
-	switch op.Op {
+	return single(word{v: t.integerOp(op.Op, a.v, b.v), to: provenance(op.Op, a, b)})
+}
+
+func (t *translator) integerOp(op token.Token, x, y *ir.Value) *ir.Value {
+	switch op {
 	case token.SHL, token.SHR:
-		return scalar(t.shift(op.Op, a.v, b.v))
+		return t.shift(op, x, y)
 	case token.QUO, token.REM:
-		return scalar(t.divide(arithmetic[op.Op], a.v, b.v))
+		return t.divide(arithmetic[op], x, y)
 	case token.AND_NOT:
-		return scalar(t.op(ir.OpAnd, a.v, t.op(ir.OpNot, b.v)))
+		return t.op(ir.OpAnd, x, t.op(ir.OpNot, y))
 	case token.AND, token.OR, token.XOR:
-		return scalar(t.op(bitwise[op.Op], a.v, b.v))
+		return t.op(bitwise[op], x, y)
 	}
-	return scalar(t.op(arithmetic[op.Op], a.v, b.v))
+	return t.op(arithmetic[op], x, y)
 }
 
 // floatOp fuses where the Go specification allows: "An implementation may combine multiple
@@ -168,45 +173,8 @@ func (t *translator) conversion(c *ssa.Convert) value {
 	case from.references == 1 && to.references == 1:
 		return t.castPointer(c, x.words[0])
 	}
-	if from.references == 0 || !x.words[0].mayName(t.refused) {
-		t.refuseAddress()
+	if from.references == 1 {
+		return t.toAddress(x.words[0])
 	}
-	return t.poison(c.Type())
-}
-
-// castPointer allows (*U)(unsafe.Pointer(p)) where the memory of *p holds a U.
-func (t *translator) castPointer(c *ssa.Convert, ref word) value {
-	if _, typed := c.Type().Underlying().(*types.Pointer); !typed || len(t.objectsOf(ref)) == 0 {
-		return single(ref)
-	}
-	const advice = "write (*U)(unsafe.Pointer(p)) with a U as large as *p, or use gpu.View for a slice"
-	inner, ok := c.X.(*ssa.Convert)
-	if ok {
-		_, ok = inner.X.Type().Underlying().(*types.Pointer)
-	}
-	if !ok {
-		t.refuse("the type that this unsafe.Pointer came from is not known", advice)
-		return t.poison(c.Type())
-	}
-	from, to := t.elemOf(inner.X.Type()), t.elemOf(c.Type())
-	switch {
-	case types.Identical(from.typ.Underlying(), to.typ.Underlying()):
-	case from.references > 0 || to.references > 0:
-		t.refuse("a kernel cannot cast memory that holds pointers", advice)
-		return t.poison(c.Type())
-	case to.size > from.size:
-		t.refuse("this casts a pointer to "+typeName(from.typ)+" into one to the larger "+typeName(to.typ), advice)
-	case to.align > from.align:
-		ref = unaligned(ref, func(*object) bool { return true })
-	}
-	return single(ref)
-}
-
-func unaligned(ref word, applies func(*object) bool) word {
-	ref.to = slices.Clone(ref.to)
-	for i, x := range ref.to {
-		ref.to[i].unaligned = x.unaligned || applies(x.object)
-	}
-	ref.to = normalise(ref.to)
-	return ref
+	return t.fromAddress(x.words[0])
 }

@@ -8,13 +8,14 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+var mapMethods = map[string]string{"len": "Len", "clear": "Clear", "delete": "Delete"}
+
 func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
 	name, args := c.Value.Name(), c.Args
 	if len(args) > 0 && (name == "len" || name == "cap" || name == "clear" || name == "delete" || name == "close") {
 		switch args[0].Type().Underlying().(type) {
 		case *types.Map:
-			t.refuseMap(args[0])
-			return t.poison(result)
+			return t.onMap(args[0], mapMethods[name], t.values(args[1:])...)
 		case *types.Chan:
 			t.refuseChannel(args[0])
 			return t.poison(result)
@@ -52,14 +53,11 @@ func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
 	case "ssa:deferstack":
 		return t.zero(t.shape(result))
 	case "append":
-		if grown, ok := t.appendInPlace(args); ok {
-			return grown
-		}
-		t.refuse("append may have to grow its slice, which needs a heap", "assign to an index, and reslice with s[:len(s)+1]")
+		return t.append(args, result)
 	case "recover":
-		t.refuse("a kernel cannot recover", "test for the condition first; a panic ends the launch with a *kiln.Fault")
+		return t.recover()
 	default:
-		t.refuse("a kernel cannot use unsafe."+name, "reslice, or use gpu.View")
+		return t.unsafeFunction(name, args, result)
 	}
 	return t.poison(result)
 }

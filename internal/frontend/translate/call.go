@@ -16,8 +16,11 @@ func (t *translator) call(c *ssa.Call) value {
 	if _, ok := c.Call.Value.(*ssa.Builtin); ok {
 		return t.builtin(&c.Call, c.Type())
 	}
-	if message, ok := t.formatsMessage(c); ok {
+	if message, ok := t.formatNumber(c); ok {
 		return message
+	}
+	if emit := t.syncOnGlobal(&c.Call); emit != nil {
+		return emit()
 	}
 	callee, args := t.operands(&c.Call)
 	if result, ok := t.deviceMath(c, args); ok {
@@ -27,11 +30,14 @@ func (t *translator) call(c *ssa.Call) value {
 }
 
 func (t *translator) operands(c *ssa.CallCommon) (callee word, args []value) {
-	callee = t.word(c.Value)
-	for _, arg := range c.Args {
-		args = append(args, t.value(arg))
+	return t.word(c.Value), t.values(c.Args)
+}
+
+func (t *translator) values(list []ssa.Value) (values []value) {
+	for _, v := range list {
+		values = append(values, t.value(v))
 	}
-	return callee, args
+	return values
 }
 
 // resultType returns the type of a call: a tuple, unless there is exactly one result.
@@ -44,13 +50,32 @@ func resultType(s *types.Signature) types.Type {
 
 func (t *translator) invoke(c *ssa.CallCommon, callee word, args []value) value {
 	return t.dispatch(t.notNil(callee), resultType(c.Signature()), func(obj *object) value {
-		if c.IsInvoke() {
-			method := t.program.SSA.LookupMethod(obj.dynamic, c.Method.Pkg(), c.Method.Name())
-			return t.inline(method, obj, slices.Concat([]value{t.unbox(obj)}, args), c)
-		}
-		return t.inline(obj.fn, obj, args, c)
+		return t.inline(t.calleeIn(obj, c), obj, t.withReceiver(obj, c, args), c)
 	})
 }
+
+// calleeIn returns the function that a call finds in a function or interface value.
+func (t *translator) calleeIn(obj *object, c *ssa.CallCommon) *ssa.Function {
+	if c.IsInvoke() {
+		return t.program.SSA.LookupMethod(obj.dynamic, c.Method.Pkg(), c.Method.Name())
+	}
+	return obj.fn
+}
+
+func (t *translator) withReceiver(obj *object, c *ssa.CallCommon, args []value) []value {
+	if c.IsInvoke() {
+		return slices.Concat([]value{t.unbox(obj)}, args)
+	}
+	return args
+}
+
+func (t *translator) isSupport(fn *ssa.Function) bool {
+	return fn.Object() != nil && fn.Object().Pkg() == t.program.Support.Pkg
+}
+
+func (t *translator) inSupport() bool { return t.isSupport(t.frame.fn) }
+
+func (t *translator) supportType(name string) types.Type { return t.program.Support.Type(name).Type() }
 
 func (t *translator) callSupport(name string, args ...value) value {
 	return t.inline(t.program.Support.Func(name), nil, args, nil)
@@ -63,7 +88,7 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 	}
 	dynamic := c != nil && c.StaticCallee() == nil
 	if t.tooDeepInMath(fn) {
-		t.check(t.b.Bool(false), "package math recursed more deeply than Kiln allows")
+		t.require(t.b.Bool(false), "package math recursed more deeply than Kiln allows")
 		return t.unreachable(resultType(fn.Signature))
 	}
 	if t.abandoned != nil || !t.callable(fn, dynamic) {
@@ -80,7 +105,11 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 		f.values[v] = t.content(via, i, v.Type())
 	}
 	t.armDefers()
-	t.statements(f.tree.Body)
+	if t.catches() {
+		t.handlePanics(func() { t.statements(f.tree.Body) })
+	} else {
+		t.statements(f.tree.Body)
+	}
 	result := t.take(f.result)
 	t.leave()
 	if len(result.parts) == 1 {
@@ -95,7 +124,10 @@ func (t *translator) enter(fn *ssa.Function, c *context) *frame {
 		values: map[ssa.Value]value{}, reached: map[int]bool{}, loops: map[int]*loop{},
 	}
 	if file := t.program.FileAt(fn.Pos()); file != nil && fn.Syntax() != nil && !file.Package.Library() {
-		f.library, f.folder = false, file.Package.Path
+		f.library, f.dependency, f.folder = false, file.Package.Dependency(), file.Package.Path
+		if f.dependency && t.initialising == nil {
+			t.entries[fn.Syntax()] = t.userFrame().pos
+		}
 		if !t.reached[fn.Syntax()] {
 			t.reached[fn.Syntax()] = true
 			t.functions = append(t.functions, fn.Syntax())

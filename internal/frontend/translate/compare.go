@@ -99,6 +99,8 @@ func (t *translator) equalInterfaces(x, y word) *ir.Value {
 			return t.dispatch(y, boolean, func(b *object) value {
 				switch {
 				case !types.Identical(a.dynamic, b.dynamic):
+				case t.isRuntimeError(a):
+					t.refuseRuntimeError()
 				case !types.Comparable(a.dynamic):
 					t.check(t.b.Bool(false), escape("comparing uncomparable type "+typeName(a.dynamic)))
 				default:

@@ -9,11 +9,12 @@ import (
 
 // A deferred call runs at each return, if its statement ran.
 type deferred struct {
-	instr  *ssa.Defer
-	armed  *ir.Memory
-	seen   bool
-	callee word
-	args   []value
+	instr   *ssa.Defer
+	armed   *ir.Memory
+	seen    bool
+	callee  word
+	args    []value
+	standIn func() value // for a call that needs no operands
 }
 
 func (t *translator) armDefers() {
@@ -40,13 +41,19 @@ func (t *translator) deferCall(instr *ssa.Defer) {
 	d := f.defers[i]
 	f.defers = append(slices.Delete(f.defers, i, i+1), d)
 	d.seen = true
-	if _, builtin := instr.Call.Value.(*ssa.Builtin); !builtin {
+	if emit := t.syncOnGlobal(&instr.Call); emit != nil {
+		d.standIn = emit
+	} else if builtin, ok := instr.Call.Value.(*ssa.Builtin); !ok {
 		d.callee, d.args = t.operands(&instr.Call)
+		t.noteRecovery(&instr.Call, d.callee)
+	} else if builtin.Name() == "recover" {
+		t.refuse("a kernel cannot defer recover itself", "write defer func() { recover() }()")
 	}
 	t.b.Set(d.armed, t.b.Bool(true))
 }
 
-func (t *translator) runDefers() {
+// runDefers has guard emit each call.
+func (t *translator) runDefers(guard func(call func())) {
 	f := t.frame
 	returning := f.instr
 	for _, d := range slices.Backward(f.defers) {
@@ -57,11 +64,22 @@ func (t *translator) runDefers() {
 		t.locate(d.instr)
 		f.instr, f.serial = returning, serial
 		t.branch(t.b.Get(d.armed), func() {
-			if c := &d.instr.Call; d.callee.v == nil {
-				t.builtin(c, resultType(c.Signature()))
-			} else {
-				t.invoke(c, d.callee, d.args)
+			if f.handler != nil {
+				t.b.Set(d.armed, t.b.Bool(false)) // it must not run again if a later one panics
 			}
+			guard(func() { t.runDeferred(d) })
 		}, nil)
+	}
+}
+
+func (t *translator) runDeferred(d *deferred) {
+	c := &d.instr.Call
+	switch {
+	case d.standIn != nil:
+		d.standIn()
+	case d.callee.v == nil:
+		t.builtin(c, resultType(c.Signature()))
+	default:
+		t.invoke(c, d.callee, d.args)
 	}
 }

@@ -86,10 +86,12 @@ func (t *translator) repeat(n *ir.Value, body func(i *ir.Value)) {
 	if count, ok := n.Int(); ok && count <= 0 {
 		return
 	}
-	t.b.For(t.int(0), n, func(i *ir.Value) {
-		t.loop = &loop{outer: t.loop, active: true}
-		t.nested(func() { body(i) })()
-		t.loop.active, t.loop = false, t.loop.outer
+	t.passingPanics(func() {
+		t.b.For(t.int(0), n, func(i *ir.Value) {
+			t.loop = &loop{outer: t.loop, active: true, retains: true}
+			t.nested(func() { body(i) })()
+			t.loop.active, t.loop = false, t.loop.outer
+		})
 	})
 }
 
@@ -98,12 +100,6 @@ func (t *translator) variable(typ ir.Type) *ir.Memory {
 	m := t.b.Private("", typ, 1)
 	t.variables[m] = true
 	return m
-}
-
-func (t *translator) check(ok *ir.Value, message string, operands ...*ir.Value) {
-	if ok.Op != ir.OpConst || ok.Imm == 0 {
-		t.b.Check(ok, message, operands...)
-	}
 }
 
 const nilMessage = "invalid memory address or nil pointer dereference"

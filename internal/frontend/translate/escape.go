@@ -18,10 +18,10 @@ const maxNesting = 3
 
 // save returns w as it can be kept at an offset in holder.
 func (t *translator) save(w word, holder *object, offset *ir.Value) word {
-	home := t.lifeOf(holder)
+	home, anywhere := t.homeOf(holder), t.lifeOf(holder).anywhere
 	kept := word{v: w.v, tag: w.tag, to: slices.Clone(w.to)}
 	for i, x := range w.to {
-		if x.fn == nil && x.dynamic == nil || !t.outlives(x.object, home.home) {
+		if x.fn == nil && x.dynamic == nil || !t.outlives(x.object, home) {
 			continue
 		}
 		proxy, contents := t.proxy(holder, x.object), t.contentsOf(x.object)
@@ -29,13 +29,28 @@ func (t *translator) save(w word, holder *object, offset *ir.Value) word {
 			continue
 		}
 		storage := t.lifeOf(proxy.storage)
-		storage.home, storage.anywhere = home.home, home.anywhere
+		storage.home, storage.anywhere = home, anywhere
 		is := t.op(ir.OpEq, w.tag, t.tagOf(x.object))
+		onHeap := proxy.storage.arena != nil
+		at := t.newMerge(intType)
 		t.branch(is, func() {
-			for n, f := range contents.fields {
-				t.store(t.field(t.slotIn(proxy, offset), f), f.shape, t.content(x.object, n, f.typ))
+			slot := t.slotIn(proxy, offset, kept.v)
+			if onHeap {
+				t.retain(t.loop, home)
+				slot = t.takeFromHeap(proxy.storage, contents, t.int(1))
+				t.give(at, scalar(slot.v))
 			}
-		}, nil)
+			for n, f := range contents.fields {
+				t.store(t.field(slot, f), f.shape, t.content(x.object, n, f.typ))
+			}
+		}, func() {
+			if onHeap {
+				t.give(at, scalar(kept.v))
+			}
+		})
+		if onHeap {
+			kept.v = t.take(at).words[0].v
+		}
 		kept.tag, kept.to[i] = t.choose(is, t.tagOf(proxy), kept.tag), target{object: proxy}
 	}
 	kept.to = normalise(kept.to)
@@ -53,11 +68,11 @@ func (t *translator) restore(w word, offset *ir.Value, bytes int64) word {
 		key.object = x.object
 		obj := t.objectAt(key)
 		obj.fn, obj.dynamic, obj.restored = x.fn, x.dynamic, true
-		t.live[obj].made = x.origin
+		t.live[obj].made = x.firstMade
 		is := t.op(ir.OpEq, w.tag, t.tagOf(x.object))
 		t.branch(is, func() {
 			for _, f := range t.contentsOf(obj).fields {
-				part := t.load(t.field(t.slotIn(x.object, t.op(ir.OpAdd, offset, t.int(bytes))), f), f.shape)
+				part := t.load(t.field(t.slotIn(x.object, t.op(ir.OpAdd, offset, t.int(bytes)), w.v), f), f.shape)
 				t.live[obj].contents = append(t.live[obj].contents, part)
 			}
 		}, nil)
@@ -71,14 +86,19 @@ func (t *translator) restore(w word, offset *ir.Value, bytes int64) word {
 func (t *translator) proxy(holder, obj *object) *object {
 	contents := t.contentsOf(obj)
 	size := times(contents.size, holder.size/referenceSize)
-	if t.initialising != nil || holder.nesting == maxNesting || size > maxLocalBytes {
+	onHeap := holder.arena != nil && holder.arena.name == "heap"
+	if t.initialising != nil || holder.nesting == maxNesting || size > maxLocalBytes && !onHeap {
 		return nil
 	}
-	return lookup(&holder.proxies, site{fn: obj.fn, shape: contents}, func() *object {
+	return lookup(&holder.proxies, site{fn: obj.fn, shape: contents, serial: boolInt(onHeap)}, func() *object {
 		proxy, storage := t.newObject(""), t.newObject("saved")
 		proxy.permanent, proxy.fn, proxy.dynamic, proxy.storage = true, obj.fn, obj.dynamic, storage
-		proxy.origin = t.live[obj].made
+		proxy.firstMade = t.live[obj].made
 		storage.space, storage.size, storage.elem, storage.nesting = ir.Private, size, contents.element(), holder.nesting+1
+		storage.holdsReferences = contents.references > 0
+		if onHeap {
+			holder.arena.adopt(storage)
+		}
 		return proxy
 	})
 }
@@ -100,6 +120,12 @@ func (t *translator) contentsOf(obj *object) *shape {
 }
 
 // slotIn returns the place in a proxy's storage that belongs to an offset in its holder.
-func (t *translator) slotIn(proxy *object, offset *ir.Value) word {
+// On the heap each value has a piece of its own, and the offset of its reference says where.
+func (t *translator) slotIn(proxy *object, offset, own *ir.Value) word {
+	if proxy.storage.arena != nil {
+		slot := t.pointTo(proxy.storage)
+		slot.v = own
+		return slot
+	}
 	return t.element(t.pointTo(proxy.storage), t.op(ir.OpDiv, offset, t.int(referenceSize)), t.contentsOf(proxy))
 }

@@ -263,7 +263,7 @@ func (t *translator) freeze() (problem string) {
 	contents := map[*ir.Memory][]byte{}
 	for _, obj := range t.made {
 		obj.permanent = true
-		if obj.space != ir.Private {
+		if obj.space != ir.Private || obj.arena != nil {
 			continue
 		}
 		obj.name, obj.space, obj.frozen = e.members[0].Name(), ir.Constant, true
@@ -275,6 +275,7 @@ func (t *translator) freeze() (problem string) {
 	for g, obj := range e.objects {
 		obj.name = g.Name()
 	}
+	freezeHeap := t.arenaContents(contents)
 	limitLoops(t.b)
 	launch := interp.Launch{Extent: [3]int{1, 1, 1}}
 	for _, p := range t.b.Kernel.Params {
@@ -286,6 +287,7 @@ func (t *translator) freeze() (problem string) {
 		}
 		return "has an initialiser that fails: " + err.Error()
 	}
+	freezeHeap()
 	return ""
 }
 

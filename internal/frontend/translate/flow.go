@@ -11,15 +11,16 @@ import (
 
 // A frame is one inlined call.
 type frame struct {
-	fn      *ssa.Function
-	context *context
-	caller  *frame
-	depth   int
-	dynamic bool   // called through a function or interface value
-	library bool   // places in it are shown as the user's calling line
-	folder  string // the import path
-	callPos *ir.Pos
-	loop    *loop // around the call
+	fn         *ssa.Function
+	context    *context
+	caller     *frame
+	depth      int
+	dynamic    bool   // called through a function or interface value
+	library    bool   // places in it are shown as the user's calling line
+	dependency bool   // faults have their places in it, but refusals have the user's calling line
+	folder     string // the import path
+	callPos    *ir.Pos
+	loop       *loop // around the call
 
 	instr    ssa.Instruction
 	serial   int // of the last thing that instr made
@@ -27,14 +28,16 @@ type frame struct {
 	selfCopy *ssa.Store // would copy a value onto itself
 
 	*body
-	values   map[ssa.Value]value
-	reached  map[int]bool       // by node
-	flags    map[any]*ir.Memory // by flag or selector
-	subjects map[*search]*ir.Value
-	phis     map[*ssa.Phi]*merge
-	loops    map[int]*loop // by header
-	result   *merge
-	defers   []*deferred
+	values    map[ssa.Value]value
+	reached   map[int]bool       // by node
+	flags     map[any]*ir.Memory // by flag or selector
+	subjects  map[*search]*ir.Value
+	phis      map[*ssa.Phi]*merge
+	loops     map[int]*loop // by header
+	result    *merge
+	defers    []*deferred
+	handler   *handler // if the call catches panics
+	unwinding bool     // its deferred calls are being run by a panic
 }
 
 // A body is a function's blocks in structured form, and their instructions in the order that they run in.
@@ -92,10 +95,11 @@ func (t *translator) statements(list []structure.Stmt) {
 				then()
 			}
 		case structure.Loop:
-			t.loop = &loop{outer: t.loop, active: true}
-			f.loops[s.Node] = t.loop
-			t.b.Loop(t.nested(then))
-			t.loop.active, t.loop = false, t.loop.outer
+			// Where loops have several entries, values get round them without a phi, and so unseen.
+			t.emitLoop(lookup(&f.context.loops, s, func() *loop { return &loop{retains: f.tree.Irreducible} }), func() {
+				f.loops[s.Node] = t.loop
+				then()
+			})
 		case structure.Break:
 			t.b.Break()
 		case structure.Set:
@@ -106,6 +110,19 @@ func (t *translator) statements(list []structure.Stmt) {
 			t.branch(t.testFlag(s.Flag), then, otherwise)
 		}
 	}
+}
+
+func (t *translator) emitLoop(l *loop, body func()) {
+	l.outer, l.active, l.reads = t.loop, true, nil
+	t.loop = l
+	restart := t.reclaim(l)
+	t.passingPanics(func() {
+		t.b.Loop(t.nested(func() {
+			restart()
+			body()
+		}))
+	})
+	l.active, t.loop = false, l.outer
 }
 
 // condition returns whether a node goes to its first successor.
@@ -169,7 +186,7 @@ func (t *translator) edge(node, succ int) {
 		if !ok {
 			return
 		}
-		if loopVariable(phi) {
+		if t.frame.loopVariable(phi) {
 			continue
 		}
 		m, v := t.phiMerge(phi), t.value(phi.Edges[index])
@@ -203,7 +220,7 @@ func (t *translator) carry(phi *ssa.Phi, words []word, home *loop) {
 // declaresAbove reports whether obj is a variable from a block that strictly dominates this one.
 // A phi here is then dead by the time that the variable is made anew.
 func (f *frame) declaresAbove(block *ssa.BasicBlock, obj *object) bool {
-	reused := func(user ssa.Instruction) bool { phi, ok := user.(*ssa.Phi); return ok && loopVariable(phi) }
+	reused := func(user ssa.Instruction) bool { phi, ok := user.(*ssa.Phi); return ok && f.loopVariable(phi) }
 	for block = block.Idom(); block != nil; block = block.Idom() {
 		for _, instr := range block.Instrs {
 			a, ok := instr.(*ssa.Alloc)
@@ -234,8 +251,8 @@ func (t *translator) phiMerge(phi *ssa.Phi) *merge {
 
 // loopVariable recognises how go/ssa gives each iteration of a for loop its own copy of a variable
 // whose address is taken. One piece of memory serves for all, as long as no pointer outlives its turn.
-func loopVariable(phi *ssa.Phi) bool {
-	if len(phi.Edges) != 2 {
+func (f *frame) loopVariable(phi *ssa.Phi) bool {
+	if len(phi.Edges) != 2 || f.context.unshared[phi] {
 		return false
 	}
 	first, ok1 := phi.Edges[0].(*ssa.Alloc)
@@ -259,12 +276,13 @@ func onlyAccessed(address ssa.Value, phi *ssa.Phi) bool {
 }
 
 func (t *translator) phi(phi *ssa.Phi) value {
-	if !loopVariable(phi) {
+	if !t.frame.loopVariable(phi) {
 		return t.take(t.phiMerge(phi))
 	}
 	variable := t.value(phi.Edges[0])
 	for _, obj := range t.objectsOf(variable.words[0]) {
-		t.lifeOf(obj).born = t.loop
+		l := t.lifeOf(obj)
+		l.born, l.iterations, l.context = t.loop, phi, t.frame.context
 	}
 	return variable
 }
@@ -275,7 +293,7 @@ func (t *translator) alloc(a *ssa.Alloc) value {
 	for _, user := range *a.Referrers() {
 		switch user := user.(type) {
 		case *ssa.Phi:
-			if loopVariable(user) && user.Edges[1] == a {
+			if t.frame.loopVariable(user) && user.Edges[1] == a {
 				t.endIteration(a, t.word(user))
 				return t.value(user)
 			}

@@ -164,7 +164,7 @@ func (t *translator) view(slice value, from *shape, result types.Type) value {
 		aligned := t.op(ir.OpEq, t.op(ir.OpAnd, t.address(start), t.b.Int(ir.U64, to.align-1)), t.b.Int(ir.U64, 0))
 		t.check(t.op(ir.OpOr, aligned, t.op(ir.OpEq, length, t.int(0))), "misaligned view")
 		// An argument array lies wherever its own type allows.
-		start = unaligned(start, func(obj *object) bool { return obj.space == ir.Argument })
+		start = retargeted(start, func(x *target) { x.unaligned = x.unaligned || x.space == ir.Argument })
 	}
 	if from.size != to.size {
 		length = t.op(ir.OpDiv, t.op(ir.OpMul, length, t.int(from.size)), t.int(to.size))

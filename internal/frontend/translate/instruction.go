@@ -81,13 +81,13 @@ func (t *translator) instruction(instr ssa.Instruction) {
 	case *ssa.Defer:
 		t.deferCall(instr)
 	case *ssa.RunDefers:
-		t.runDefers()
+		t.runDefers(func(call func()) { call() })
 	case *ssa.Go:
 		t.refuse("a kernel cannot start a goroutine", "call the function, or launch more indices")
 	case *ssa.Send:
 		t.refuseChannel(instr.Chan)
 	case *ssa.MapUpdate:
-		t.refuseMap(instr.Map)
+		t.mapUpdate(instr)
 	}
 }
 
@@ -132,19 +132,16 @@ func (t *translator) compute(v ssa.Value) value {
 	case *ssa.MakeSlice:
 		return t.makeSlice(v)
 	case *ssa.Range:
-		if isString(v.X.Type()) {
-			return single(t.newVariable(types.Typ[types.Int], "position"))
-		}
-		t.refuseMap(v.X)
-		return value{}
+		return single(t.newVariable(intType, "position"))
 	case *ssa.Next:
 		if v.IsString {
 			return t.nextRune(v.Iter.(*ssa.Range))
 		}
+		return t.onMap(v.Iter.(*ssa.Range).X, "Next", t.value(v.Iter))
 	case *ssa.Lookup:
-		t.refuseMap(v.X)
+		return t.mapLookup(v)
 	case *ssa.MakeMap:
-		t.refuseMap(nil)
+		return t.makeMap(v.Type())
 	case *ssa.MakeChan:
 		t.refuseChannel(nil)
 	case *ssa.Select:

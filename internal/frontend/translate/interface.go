@@ -80,6 +80,9 @@ func (t *translator) typeAssert(a *ssa.TypeAssert) value {
 	ok := t.b.Bool(false)
 	matching := word{v: x.v, tag: x.tag}
 	for _, obj := range t.objectsOf(x) {
+		if !isInterface && strings.HasPrefix(typeName(a.AssertedType), "*runtime.") && t.isRuntimeError(obj) {
+			t.refuseRuntimeError()
+		}
 		if fits(obj) {
 			ok = t.op(ir.OpOr, ok, t.op(ir.OpEq, x.tag, t.tagOf(obj)))
 			matching.to = append(matching.to, target{object: obj})

@@ -14,19 +14,28 @@ import (
 // intrinsic emits a function that is known by name, and reports whether fn is one.
 func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 	obj := fn.Object()
-	if obj == nil || obj.Pkg() == nil || fn.Synthetic != "" && fn.Origin() == nil {
+	if obj == nil || obj.Pkg() == nil || isWrapper(fn) {
 		return value{}, false
 	}
 	method := fn.Signature.Recv() != nil
 	switch path := obj.Pkg().Path(); {
 	case path == source.GPUPath:
 		return t.gpu(fn, args)
+	case method && t.runsOnce(fn):
+		return value{}, true
+	case method && path == "sync":
+		return t.sync(fn, args)
 	case method:
-		return value{}, t.runsOnce(fn)
 	case path == "errors" && obj.Name() == source.Comparable:
 		return t.dispatch(args[0].words[0], types.Typ[types.Bool], func(obj *object) value {
 			return scalar(t.b.Bool(types.Comparable(obj.dynamic)))
 		}), true
+	case path == "fmt":
+		return t.fmt(obj.Name(), args)
+	case t.isSupport(fn) && obj.Name() == "hash":
+		return scalar(t.hash(t.shape(fn.Signature.Params().At(0).Type()), args[0])), true
+	case t.isSupport(fn) && obj.Name() == "unreadable":
+		return t.unreadable("the text of an error that fmt.Errorf or the runtime made", message{text: unknownText}), true
 	case path == "math":
 		return t.math(obj.Name(), args)
 	case path == "math/bits":
@@ -195,6 +204,7 @@ func (t *translator) atomic(op ir.Op, ordering uint64, ref word, s *shape, opera
 	t.noteWrite(nil) // it may show what other threads wrote
 	return t.dispatch(ref, s.typ, func(obj *object) value {
 		if aliasClass(obj) == nil {
+			t.checkInside(ref, obj, s.leaves()[0])
 			if ref.unalignedIn(obj) {
 				t.refuse("this atomic access goes through a cast, so it may be misaligned", "use gpu.View, which checks")
 			}

@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"go/types"
 	"slices"
 
 	"github.com/gokiln/kiln/ir"
@@ -70,16 +69,21 @@ func (t *translator) loadWords(ref word, s *shape) []word {
 	if len(t.objectsOf(ref)) == 0 && !ref.mayName(t.refused) {
 		return t.zero(s).words
 	}
-	return t.dispatch(ref, s.typ, func(obj *object) (v value) {
+	if s.references == 0 {
+		ref = t.oneArena(ref)
+	}
+	loaded := t.dispatch(ref, s.typ, func(obj *object) (v value) {
 		for _, l := range s.leaves() {
 			v.words = append(v.words, t.loadLeaf(ref, obj, l))
 		}
 		return v
-	}).words
+	})
+	return t.poisonText(loaded.words, s)
 }
 
 func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
 	t.noteRead(ref, obj)
+	t.checkInside(ref, obj, l)
 	if offset, ok := ref.v.Int(); ok {
 		state := t.lifeOf(obj)
 		last, ok := state.known[offset+l.offset]
@@ -145,11 +149,7 @@ func (t *translator) loadScalar(ref word, obj *object, offset int64, typ ir.Type
 	case outside(ref, obj, offset, typ):
 		return t.b.Kernel.Const(typ, 0)
 	case known && obj.space == ir.Constant:
-		var bits uint64
-		for i, b := range obj.data[base+offset:][:typ.Size()] {
-			bits |= uint64(b) << (8 * i)
-		}
-		return t.b.Kernel.Const(typ, bits)
+		return t.b.Kernel.Const(typ, littleEndian(obj.data[base+offset:][:typ.Size()]))
 	case typ.Size() > 1 && ref.unalignedIn(obj):
 		whole := t.b.Int(typ.Unsigned(), 0)
 		for i := range int64(typ.Size()) {
@@ -172,8 +172,11 @@ func (t *translator) store(ref word, s *shape, v value) {
 	if s.words == 0 {
 		return
 	}
-	words := t.wordsOf(v, s)
+	words := t.blankText(t.wordsOf(v, s), s)
 	t.forceCopies(ref)
+	if s.references == 0 {
+		ref = t.oneArena(ref)
+	}
 	t.dispatch(ref, nothing, func(obj *object) value {
 		if t.writable(obj) {
 			for i, l := range s.leaves() {
@@ -199,11 +202,12 @@ func (t *translator) writable(obj *object) bool {
 
 func (t *translator) storeLeaf(ref word, obj *object, l leaf, w word) {
 	state := t.lifeOf(obj)
+	t.checkInside(ref, obj, l)
 	if l.typ != ir.Void {
 		t.storeScalar(ref, obj, l.offset, w.v)
 	} else {
 		w := t.save(w, obj, t.op(ir.OpAdd, ref.v, t.int(l.offset)))
-		t.keep(filter(w.to, func(x target) bool { return !state.anywhere || x.restored }), state.home)
+		t.keep(filter(w.to, func(x target) bool { return !state.anywhere || x.restored }), t.homeOf(obj))
 		for _, c := range ref.cells(obj, l.slot) {
 			t.add(c, w.to)
 		}
@@ -268,16 +272,6 @@ func (t *translator) inPieces(s *shape, refs []word, visit func(piece *shape, re
 			}
 		}
 	}
-}
-
-// newVariable returns a pointer to a zeroed variable.
-func (t *translator) newVariable(typ types.Type, name string) word {
-	s := t.shape(typ)
-	ref := t.pointTo(t.allocate(s, name))
-	if t.initialising == nil || t.loop != nil || !s.big() { // an initialiser's memory starts as zeros
-		t.store(ref, s, t.zero(s))
-	}
-	return ref
 }
 
 // address returns a number that orders and tells apart pointers, even into buffers that overlap.

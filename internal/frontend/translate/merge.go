@@ -86,9 +86,9 @@ func (t *translator) give(m *merge, v value) {
 		t.b.Set(merged.v, w.v)
 		if w.tag != nil {
 			t.b.Set(merged.tag, w.tag)
-			if m.carried {
-				t.add(t.cellOf(m, i), w.to)
-			}
+		}
+		if m.carried && len(w.to) > 0 {
+			t.add(t.cellOf(m, i), w.to)
 		}
 		if m.given == 1 {
 			merged.agreed = w
@@ -129,10 +129,10 @@ func (t *translator) take(m *merge) (v value) {
 		if w.v == nil {
 			w.v = t.b.Get(merged.v)
 		}
+		if m.carried && (merged.tag != nil || m.shape.typ.Underlying() == types.Typ[types.Uintptr]) {
+			w.to = t.targetsIn(t.cellOf(m, i))
+		}
 		if merged.tag != nil && w.tag == nil {
-			if m.carried {
-				w.to = t.targetsIn(t.cellOf(m, i))
-			}
 			w = t.restore(t.reference(w.v, t.b.Get(merged.tag), w.to), t.int(0), 0)
 		}
 		v.words = append(v.words, w)

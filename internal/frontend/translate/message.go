@@ -2,7 +2,6 @@ package translate
 
 import (
 	"go/types"
-	"regexp"
 	"strings"
 
 	"github.com/gokiln/kiln/ir"
@@ -108,7 +107,7 @@ func (t *translator) pack(w window, n *ir.Value, words int64) (packed []*ir.Valu
 // shorten shows a string that is not constant in a fault's two operands, and ends it in dots if it is longer.
 func (t *translator) shorten(s value) message {
 	const room, kept = 8 * maxFaultOperands, 8*maxFaultOperands - len(unknownText)
-	w := window{s.words[0], s.words[1].v, s.words[1].v, t.shape(types.Typ[types.Byte])}
+	w := t.bytesOf(s)
 	long := t.op(ir.OpLt, t.int(room), w.length)
 	packed := t.pack(w, t.choose(long, t.int(int64(kept)), w.length), maxFaultOperands)
 	packed[1] = t.b.Or(packed[1], t.choose(long, t.b.Int(ir.U64, dots<<(8*(kept-8))), t.b.Int(ir.U64, 0)))
@@ -134,12 +133,11 @@ func (t *translator) panic(p *ssa.Panic) {
 
 func (t *translator) panicWith(x ssa.Value) {
 	ref := t.word(x)
-	if len(t.objectsOf(ref)) == 0 {
-		t.check(t.b.Bool(false), "panic called with nil argument")
-	}
+	t.check(t.op(ir.OpNot, t.isNil(ref)), "panic called with nil argument")
 	t.dispatch(ref, nothing, func(obj *object) value {
 		m := t.describe(obj.dynamic, t.unbox(obj))
-		t.check(t.b.Bool(false), "panic: "+m.text, m.operands...)
+		m.text = "panic: " + m.text
+		t.panicUnless(t.b.Bool(false), m, func() value { return single(t.pointTo(obj)) })
 		return value{}
 	})
 }
@@ -147,94 +145,30 @@ func (t *translator) panicWith(x ssa.Value) {
 // describe shows a value as well as the fault record allows.
 func (t *translator) describe(typ types.Type, v value) message {
 	s := t.shape(typ)
+	if isString(typ) || isPointer(typ) {
+		if objects := t.objectsOf(v.words[0]); len(objects) == 1 && t.lifeOf(objects[0]).formatted != nil {
+			return *t.lifeOf(objects[0]).formatted
+		}
+	}
 	switch {
 	case s.scalar != ir.Void:
 		return message{"{}", []*ir.Value{v.words[0].v}}
 	case isString(typ):
-		if objects := t.objectsOf(v.words[0]); len(objects) == 1 && t.lifeOf(objects[0]).formatted != nil {
-			return *t.lifeOf(objects[0]).formatted
+		if t.isUnreadable(v) {
+			return message{text: unknownText}
 		}
 		if text, known := t.knownText(v); known {
 			return message{text: escape(text)}
 		}
 		return t.shorten(v)
-	case types.TypeString(typ, nil) == "*errors.errorString":
+	case types.TypeString(typ, nil) == "*errors.errorString", types.TypeString(typ, nil) == "*support.PlainError":
 		text := t.elemOf(typ).fields[0]
 		return t.describe(text.typ, t.load(t.field(t.withoutNil(v.words[0]), text), text.shape))
+	case types.Identical(typ, t.supportType("RuntimeError")):
+		return message{text: "a run-time error"}
+	case strings.HasPrefix(types.TypeString(typ, nil), "*support."):
+		return message{text: unknownText}
 	default:
 		return message{text: escape("a value of type " + typeName(typ))}
 	}
-}
-
-// panicking reports whether the current block ends in a panic. Text made there only becomes its
-// message, so what would need a heap can be put together at compile time.
-func (t *translator) panicking() bool {
-	_, ok := last(t.frame.instr.Block()).(*ssa.Panic)
-	return ok
-}
-
-// formatted returns a string that only describe can read.
-func (t *translator) formatted(m message) value {
-	obj := t.objectAt(t.nextSite(nil))
-	obj.holdText(unknownText)
-	t.live[obj].formatted = &m
-	length := t.poisonScalar(ir.I64, "a device can use this text only as the message of a panic", "give its parts to println, or pass it straight to panic")
-	return value{words: []word{t.pointTo(obj), {v: length}}}
-}
-
-func (t *translator) joinMessages(x, y value) value {
-	m := t.describe(types.Typ[types.String], x)
-	m.addShort(t.describe(types.Typ[types.String], y))
-	return t.formatted(m)
-}
-
-var verbs = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
-
-// formatsMessage stands in for a call that formats the text of a panic.
-func (t *translator) formatsMessage(c *ssa.Call) (value, bool) {
-	callee := c.Call.StaticCallee()
-	if callee == nil || !t.panicking() {
-		return value{}, false
-	}
-	var m message
-	switch name, args := callee.String(), c.Call.Args; {
-	case name == "fmt.Sprintf" || name == "fmt.Errorf":
-		format, _ := t.knownText(t.value(args[0]))
-		parts := t.describeAll(args[1])
-		for i, between := range verbs.Split(format, -1) {
-			if i > 0 {
-				parts = m.addVerb(verbs.FindAllString(format, i)[i-1], parts)
-			}
-			m.add(escape(between))
-		}
-	case name == "fmt.Sprint" || name == "fmt.Sprintln":
-		for i, part := range t.describeAll(args[0]) {
-			if i > 0 && (name == "fmt.Sprintln" || part.text == "{}" && strings.HasSuffix(m.text, "{}")) {
-				m.add(" ")
-			}
-			m.addShort(part)
-		}
-	case name == "strconv.Itoa" || name == "strconv.Quote" || strings.HasPrefix(name, "strconv.Format"):
-		m = t.describe(args[0].Type(), t.value(args[0]))
-	default:
-		return value{}, false
-	}
-	if isString(c.Type()) {
-		return t.formatted(m), true
-	}
-	return t.box(types.Typ[types.String], t.formatted(m)), true
-}
-
-// describeAll describes the arguments of a variadic call.
-func (t *translator) describeAll(list ssa.Value) (parts []message) {
-	w := t.windowOf(list)
-	n, _ := w.length.Int()
-	for i := range min(n, maxWords) {
-		part := message{text: unknownText}
-		if objects := t.objectsOf(t.loadWords(t.element(w.start, t.int(i), w.elem), w.elem)[0]); len(objects) == 1 {
-			part = t.describe(objects[0].dynamic, t.unbox(objects[0]))
-		}
-		parts = append(parts, part)
-	}
-	return parts
 }

@@ -1,12 +1,12 @@
 package translate
 
 import (
-	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/frontend/structure"
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
 )
@@ -26,6 +26,13 @@ type object struct {
 	text   bool // it holds constants, which not even the host can write
 	cells  map[int]*cell
 
+	isMap           bool
+	unreadable      *Refusal // if it stands for formatted text
+	holdsReferences bool     // and so lacks Go's layout
+
+	arena *arena // that it lies in, if it has no memory of its own
+	heap  *heapSite
+
 	live  *shape // it stands for all values of this type in the image of package variables
 	boxed bool   // it stands for all interface values there that hold its dynamic type
 
@@ -33,28 +40,31 @@ type object struct {
 	dynamic types.Type
 	held    []*object // a table's closures and interface values keep their contents in memory
 
-	proxies  map[site]*object // for the closures and interface values that were saved in it
-	storage  *object          // where a proxy's contents are
-	origin   token.Pos        // of a proxy: where its first value was made
-	nesting  int              // of that storage: how many holders it lies within
-	restored bool
+	proxies   map[site]*object // for the closures and interface values that were saved in it
+	storage   *object          // where a proxy's contents are
+	firstMade token.Pos        // of a proxy: where its first value was made
+	nesting   int              // of that storage: how many holders it lies within
+	restored  bool
 
 	readsMatter, copied bool // of an alias
 }
 
 // A life is an object's state in one round.
 type life struct {
-	memory    *ir.Memory
-	born      *loop // the loop that makes it anew in each iteration
-	home      *loop // it may hold references born here or further out
-	anywhere  bool  // or any reference at all
-	made      token.Pos
-	contents  []value
-	known     map[int64]stored
-	formatted *message
-	since     int  // the clock when an alias was made
-	invariant bool // no loop further in than its declaration writes it
-	tile      *ir.Value
+	memory     *ir.Memory
+	born       *loop // the loop that makes it anew in each iteration
+	home       *loop // it may hold references born here or further out
+	anywhere   bool  // or any reference at all
+	made       token.Pos
+	contents   []value
+	known      map[int64]stored
+	formatted  *message
+	since      int  // the clock when an alias was made
+	invariant  bool // no loop further in than its declaration writes it
+	tile       *ir.Value
+	movable    *shape   // of a variable, which can move to the heap
+	iterations *ssa.Phi // of the for loop whose iterations share it
+	context    *context // of that loop
 }
 
 // A loop is one emitted loop.
@@ -62,6 +72,17 @@ type loop struct {
 	outer  *loop
 	active bool
 	reads  []target // aliased since before the loop
+
+	// These last from one round to the next.
+	allocates bool // on the heap
+	retains   bool // some of that outlives its iteration
+}
+
+func (l *loop) innermostActive() *loop {
+	for l != nil && !l.active {
+		l = l.outer
+	}
+	return l
 }
 
 func (l *loop) inside(outer *loop) bool {
@@ -78,6 +99,9 @@ type target struct {
 	*object
 	slot      int
 	unaligned bool    // a cast may have left the pointer less aligned than its type
+	unbounded bool    // package unsafe may have taken it out of the object
+	origin    *shape  // what an unsafe.Pointer pointed to
+	fixed     bool    // that lies among pointers, so no arithmetic may be done
 	alias     *object // set if the bytes stand in for a copy of themselves
 }
 
@@ -86,9 +110,12 @@ type cell struct{ to []target }
 
 // A context is one chain of inlined calls.
 type context struct {
-	callees map[site]*context
-	objects map[site]*object
-	cells   map[site]*cell
+	callees  map[site]*context
+	objects  map[site]*object
+	cells    map[site]*cell
+	loops    map[*structure.Stmt]*loop
+	unshared map[*ssa.Phi]bool // the for loops whose iterations need a variable each
+	recovers bool              // the innermost call defers a function that may
 }
 
 // A site identifies something that an instruction makes, in one context.
@@ -158,6 +185,10 @@ func (t *translator) lifeOf(obj *object) *life { return lookup(&t.live, obj, fre
 
 // allocate returns private memory with unspecified contents.
 func (t *translator) allocate(s *shape, name string) *object {
+	return t.allocateAt(t.nextSite(s), s, name)
+}
+
+func (t *translator) allocateAt(key site, s *shape, name string) *object {
 	if t.initialising != nil && !t.withinLimits(s.size, s.size) {
 		return t.refused
 	}
@@ -166,7 +197,8 @@ func (t *translator) allocate(s *shape, name string) *object {
 			"keep it in a buffer, and use it through a slice or pointer")
 		return t.refused
 	}
-	obj := t.objectAt(t.nextSite(s))
+	obj := t.objectAt(key)
+	obj.holdsReferences = s.references > 0
 	obj.name, obj.space, obj.size, obj.elem = name, ir.Private, s.size, s.element()
 	return obj
 }
@@ -175,6 +207,9 @@ func (t *translator) allocate(s *shape, name string) *object {
 func (t *translator) memory(obj *object) *ir.Memory {
 	if obj.live != nil {
 		return t.imageMemory()
+	}
+	if obj.arena != nil {
+		obj = obj.arena.object
 	}
 	l := t.lifeOf(obj)
 	if l.memory != nil {
@@ -194,17 +229,23 @@ func (t *translator) memory(obj *object) *ir.Memory {
 }
 
 func compareTargets(a, b target) int {
-	return cmp.Or(a.id-b.id, a.slot-b.slot, a.variety()-b.variety())
+	if a.id != b.id {
+		return a.id - b.id
+	}
+	keyA, keyB := a.variety(), b.variety()
+	return slices.Compare(keyA[:], keyB[:])
 }
 
-func (x target) variety() (n int) {
+// variety tells apart the targets in one object.
+func (x target) variety() [6]int {
+	key := [6]int{x.slot, 0, boolInt(x.unaligned), boolInt(x.unbounded), boolInt(x.fixed)}
 	if x.alias != nil {
-		n = 2 * x.alias.id
+		key[1] = x.alias.id
 	}
-	if x.unaligned {
-		n++
+	if x.origin != nil {
+		key[5] = x.origin.id
 	}
-	return n
+	return key
 }
 
 func normalise(to []target) []target {
@@ -237,11 +278,12 @@ func (t *translator) add(c *cell, to []target) {
 }
 
 // targetsIn returns what a reference from the cell may name here. An object that this round has
-// not made yet cannot be meant, since none outlives an iteration of the loop that makes it.
+// not made yet cannot be meant, unless an earlier iteration has left it on the heap.
 func (t *translator) targetsIn(c *cell) []target {
 	t.read[c] = true
 	to := filter(c.to, func(x target) bool {
-		return (x.permanent || t.live[x.object] != nil) && (x.alias == nil || !x.alias.copied && t.live[x.alias] != nil)
+		earlier := x.heap != nil && x.heap.born.innermostActive() != nil
+		return (x.permanent || earlier || t.live[x.object] != nil) && (x.alias == nil || !x.alias.copied && t.live[x.alias] != nil)
 	})
 	if t.poisoned[c] {
 		return union(to, []target{{object: t.refused}})
@@ -249,22 +291,39 @@ func (t *translator) targetsIn(c *cell) []target {
 	return to
 }
 
-// keep checks that references may be kept in a place that was made inside home.
-// Each object has one piece of memory, which its loop uses again in the next iteration.
+// keep lets references be kept in a place that was made inside home. An object has one piece of
+// memory, which its loop uses again in the next iteration, so one that would outlive that moves to the heap.
 func (t *translator) keep(to []target, home *loop) {
 	for _, x := range to {
 		if x.alias != nil && x.alias.readsMatter && t.outlives(x.alias, home) {
 			t.forceCopy(x.alias)
 		}
-		if t.outlives(x.object, home) {
-			what, advice := "this variable is made anew in each iteration, but a pointer to it", "keep a copy of the value, or declare the variable before the loop"
-			if t.live[x.object].tile != nil {
-				what, advice = "this tile, walk or view of a tile is made anew in each iteration, and", "make it before the loop, and copy contents with gpu.Assign"
-			} else if x.space == 0 {
-				what, advice = "this function or interface value is made in a loop, and", "make it before the loop, or keep an index that says which it is"
-			}
-			t.refuseAt(t.live[x.object].made, what+" outlives the iteration, which needs a heap", advice)
+		if x.heap == nil && t.outlives(x.object, home) {
+			t.escape(x.object)
 		}
+		if x.heap != nil {
+			t.keepOnHeap(x.heap, home)
+		}
+	}
+}
+
+func (t *translator) escape(obj *object) {
+	l := t.live[obj]
+	switch {
+	case l.iterations != nil:
+		if l.context.unshared == nil {
+			l.context.unshared = map[*ssa.Phi]bool{}
+		}
+		l.context.unshared[l.iterations], t.again = true, true
+	case l.movable != nil:
+		t.moveToHeap(obj, l.movable)
+		t.again = true
+	case l.tile != nil:
+		t.refuseAt(l.made, "this tile, walk or view of a tile is made anew in each iteration, and outlives the iteration",
+			"make it before the loop, and copy contents with gpu.Assign")
+	default:
+		t.refuseAt(l.made, "this function or interface value outlives the iteration that makes it, and a device cannot keep it there or nest it so deeply",
+			"make it before the loop, or hold it behind a pointer")
 	}
 }
 
@@ -274,10 +333,7 @@ func (t *translator) outlives(obj *object, home *loop) bool {
 	if l == nil {
 		return false
 	}
-	born := l.born
-	for born != nil && !born.active {
-		born = born.outer
-	}
+	born := l.born.innermostActive()
 	return born != nil && !home.inside(born)
 }
 
@@ -322,7 +378,7 @@ func (t *translator) dispatch(ref word, result types.Type, arm func(obj *object)
 	case len(objects) == 0 && ref.mayName(t.refused):
 		return t.poison(result)
 	case len(objects) == 0:
-		t.check(t.b.Bool(false), nilMessage) // an earlier check has failed, unless the targets are wrong
+		t.require(t.b.Bool(false), nilMessage) // an earlier check has failed, unless the targets are wrong
 		return t.unreachable(result)
 	case len(objects) == 1:
 		return arm(objects[0])

@@ -26,14 +26,14 @@ const untranslated = "Kiln cannot translate a value that is used here"
 // poison stands in for the result of what was refused.
 func (t *translator) poison(typ types.Type) value {
 	return t.placeholder(typ, func() word { return t.pointTo(t.refused) }, func(scalar ir.Type) *ir.Value {
-		return t.poisonScalar(scalar, untranslated, "")
+		return t.poisonScalar(scalar, t.refusal(untranslated, ""))
 	})
 }
 
 // poisonScalar returns a number that refuses the kernel only if it is used.
-func (t *translator) poisonScalar(typ ir.Type, message, advice string) *ir.Value {
+func (t *translator) poisonScalar(typ ir.Type, cause Refusal) *ir.Value {
 	load := t.b.Get(t.b.Private("poison", typ, 1))
-	t.poisonings = append(t.poisonings, poisoning{load, t.refusal(message, advice)})
+	t.poisonings = append(t.poisonings, poisoning{load, cause})
 	return load
 }
 

@@ -25,16 +25,21 @@ type Call struct {
 	Pos            token.Pos
 }
 
+// HostAdvice is all that can be done about code that the user cannot change.
+const HostAdvice = "do this on the host, and pass the result to the kernel"
+
+func (f *frame) foreign() bool { return f.library || f.dependency }
+
 // userFrame returns the innermost frame of the user's own code.
 func (t *translator) userFrame() *frame {
 	f := t.frame
-	for f.library && f.caller != nil {
+	for f.foreign() && f.caller != nil {
 		f = f.caller
 	}
 	return f
 }
 
-// libraryCall returns the frame of the library function that the user's code called, if this is inside one.
+// libraryCall returns the frame of the library's or dependency's function that the user's code called, if this is inside one.
 func (t *translator) libraryCall() *frame {
 	user := t.userFrame()
 	for f := t.frame; f != user; f = f.caller {
@@ -56,9 +61,9 @@ func (t *translator) refuse(message, advice string) {
 
 // refusal words a refusal of the current instruction for the user's line.
 func (t *translator) refusal(message, advice string) Refusal {
-	if called := t.libraryCall(); called != nil {
+	if called := t.libraryCall(); called != nil && !t.isSupport(called.fn) {
 		message = fmt.Sprintf("%s cannot run on a device: at %s, %s", functionName(called.fn), t.placeName(t.frame.pos), message)
-		advice = "do this on the host, and pass the result to the kernel"
+		advice = HostAdvice
 	}
 	return t.refusalAt(t.userFrame().pos, message, advice)
 }
@@ -71,7 +76,7 @@ func (t *translator) refuseOnce(message, advice string) {
 }
 
 func (t *translator) refuseAt(pos token.Pos, message, advice string) {
-	if file := t.program.FileAt(pos); file == nil || file.Package.Library() || t.frame.library && pos == t.userFrame().pos {
+	if file := t.program.FileAt(pos); file == nil || file.Package.Library() || file.Package.Dependency() || t.frame.foreign() && pos == t.userFrame().pos {
 		t.refuse(message, advice)
 	} else if t.abandoned == nil {
 		t.record(t.refusalAt(pos, message, advice))
@@ -89,7 +94,7 @@ func (t *translator) refusalAt(pos token.Pos, message, advice string) Refusal {
 	r := Refusal{Pos: pos, Message: message, Advice: advice}
 	callee := t.userFrame()
 	for f := callee.caller; f != nil; f = f.caller {
-		if !f.library {
+		if !f.foreign() {
 			r.Chain = append(r.Chain, Call{functionName(callee.fn), functionName(f.fn), f.pos})
 			callee = f
 		}
@@ -102,12 +107,6 @@ func (t *translator) alreadyRefused(v ssa.Value) bool {
 	return v != nil && t.word(v).mayName(t.refused)
 }
 
-func (t *translator) refuseMap(m ssa.Value) {
-	if !t.alreadyRefused(m) {
-		t.refuse("a kernel cannot use a map", "index an array, or search a sorted slice")
-	}
-}
-
 func (t *translator) refuseChannel(c ssa.Value) {
 	if !t.alreadyRefused(c) {
 		t.refuse("a kernel cannot use a channel", "write results to a slice, at an index from gpu.AtomicAdd")
@@ -115,7 +114,7 @@ func (t *translator) refuseChannel(c ssa.Value) {
 }
 
 func (t *translator) refuseAddress() {
-	t.refuse("a kernel cannot convert between pointers and numbers", "use an index into a slice")
+	t.refuse("a kernel can convert a number to a pointer only if it has just come from one", "keep the pointer, or an index into a slice")
 }
 
 func (t *translator) refuseBodiless(fn *ssa.Function) {

@@ -21,6 +21,7 @@ const (
 
 // A shape is how a Go type is held: as a scalar, a reference, fields, or elements.
 type shape struct {
+	id          int // from 1
 	typ         types.Type
 	size, align int64
 	words       int64 // scalars and references in a value
@@ -47,6 +48,7 @@ type leaf struct {
 	typ    ir.Type // Void for a reference
 	offset int64
 	slot   int
+	text   bool // it is a string's reference, and the next leaf its length
 }
 
 var scalarTypes = map[types.BasicKind]ir.Type{
@@ -93,6 +95,7 @@ func (c *Compiler) shape(typ types.Type) *shape {
 	default:
 		s.makeReference()
 	}
+	s.id = c.shapes.Len() + 1
 	c.shapes.Set(typ, s)
 	return s
 }
@@ -146,7 +149,7 @@ func (s *shape) leaves() []leaf {
 	}
 	add := func(part *shape, offset int64, slot int) {
 		for _, l := range part.leaves() {
-			s.flat = append(s.flat, leaf{l.typ, offset + l.offset, slot + l.slot})
+			s.flat = append(s.flat, leaf{l.typ, offset + l.offset, slot + l.slot, l.text || isString(s.typ) && l.typ == ir.Void})
 		}
 	}
 	for i := range s.count {
@@ -175,6 +178,11 @@ func hasInfo(typ types.Type, info types.BasicInfo) bool {
 }
 
 func isString(typ types.Type) bool { return hasInfo(typ, types.IsString) }
+
+func isPointer(typ types.Type) bool {
+	_, ok := typ.Underlying().(*types.Pointer)
+	return ok
+}
 
 func isComplex(typ types.Type) bool { return hasInfo(typ, types.IsComplex) }
 

@@ -88,7 +88,7 @@ func (t *translator) slice(v *ssa.Slice) value {
 	if v.High != nil {
 		high = t.position(v.High)
 		if a, ok := v.X.(*ssa.Alloc); ok && a.Comment == "makeslice" {
-			t.checkMade(high, top)
+			t.checkMade(high, top, w.elem)
 		} else {
 			t.bound(ir.OpLe, high, top, prefix+highMessage)
 		}
@@ -119,27 +119,12 @@ func (t *translator) sliceToArray(v *ssa.SliceToArrayPointer) value {
 	return single(t.withoutNil(w.start))
 }
 
-func (t *translator) checkMade(length, capacity *ir.Value) {
-	t.check(t.op(ir.OpLe, t.int(0), t.convert(ir.I64, length)), "makeslice: len out of range")
-	t.check(t.op(ir.OpLe, t.convert(ir.I64, length), capacity), "makeslice: cap out of range")
-}
-
-func (t *translator) makeSlice(v *ssa.MakeSlice) value {
-	capacity, known := t.convert(ir.I64, t.position(v.Cap)).Int()
-	if !known {
-		t.refuse("the size of this slice is not known at compile time, so it would need a heap",
-			"give make a constant capacity, use an array, or pass a buffer to work in")
-		return t.poison(v.Type())
-	}
-	length := t.convert(ir.I64, t.position(v.Len))
-	t.checkMade(length, t.int(capacity))
-	array := t.newVariable(types.NewArray(t.elemOf(v.Type()).typ, max(capacity, 0)), "made")
-	return value{words: []word{array, {v: length}, {v: t.int(capacity)}}}
-}
-
 // copyElements is Go's copy. It works downwards when the destination may start inside the source.
 func (t *translator) copyElements(dst, src window) *ir.Value {
 	n := t.op(ir.OpMin, dst.length, src.length)
+	if dst.elem.size == 0 {
+		return n
+	}
 	to, from := t.withoutNil(dst.start), t.withoutNil(src.start)
 	downwards := t.b.Bool(false)
 	if t.mayOverlap(to, from) {
@@ -154,17 +139,9 @@ func (t *translator) copyElements(dst, src window) *ir.Value {
 	return n
 }
 
-// appendInPlace lets the standard library append to a slice that is known to have room, as hashes do for their sums.
-func (t *translator) appendInPlace(args []ssa.Value) (value, bool) {
-	to, from := t.windowOf(args[0]), t.windowOf(args[1])
-	length := t.op(ir.OpAdd, to.length, from.length)
-	if fits := t.op(ir.OpLe, length, to.capacity); !t.frame.library || fits.Op != ir.OpConst || fits.Imm == 0 {
-		return value{}, false
-	}
-	t.copyElements(window{t.element(to.start, to.length, to.elem), from.length, from.length, to.elem}, from)
-	return value{words: []word{to.start, {v: length}, {v: to.capacity}}}, true
-}
-
 func (t *translator) clearElements(w window) {
+	if w.elem.size == 0 {
+		return
+	}
 	t.repeat(w.length, func(i *ir.Value) { t.store(t.element(t.withoutNil(w.start), i, w.elem), w.elem, t.zero(w.elem)) })
 }

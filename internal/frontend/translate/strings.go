@@ -8,20 +8,24 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-const allocatesString = " makes a new string, which needs a heap"
-
 func (t *translator) concatenate(x, y value) value {
 	a, knownA := t.knownText(x)
 	b, knownB := t.knownText(y)
 	switch {
 	case knownA && knownB && len(a)+len(b) <= maxObjectBytes:
 		return t.text(a + b)
-	case t.panicking():
+	case t.panicking(), t.isUnreadable(x), t.isUnreadable(y):
 		return t.joinMessages(x, y)
-	case !x.words[0].mayName(t.refused) && !y.words[0].mayName(t.refused):
-		t.refuse("joining strings"+allocatesString, "copy the bytes into a slice")
 	}
-	return t.poison(types.Typ[types.String])
+	first, second := t.bytesOf(x), t.bytesOf(y)
+	joined := t.newArray(first.elem, t.op(ir.OpAdd, first.length, second.length), "joined")
+	t.copyElements(joined, first)
+	t.copyElements(t.from(joined, first.length), second)
+	return joined.string()
+}
+
+func (t *translator) bytesOf(s value) window {
+	return window{s.words[0], s.words[1].v, s.words[1].v, t.shape(types.Typ[types.Byte])}
 }
 
 func (t *translator) convertString(c *ssa.Convert, x value) value {
@@ -29,7 +33,6 @@ func (t *translator) convertString(c *ssa.Convert, x value) value {
 		_, ok := typ.Underlying().(*types.Slice)
 		return ok && t.elemOf(typ).size == 1
 	}
-	why, advice := " makes a copy, which needs a heap", "index or range over the original"
 	switch {
 	case isString(c.X.Type()) && isString(c.Type()):
 		return x
@@ -39,26 +42,17 @@ func (t *translator) convertString(c *ssa.Convert, x value) value {
 	case ofBytes(c.X.Type()) && (onlyCompared(c) || t.constantBytes(x.words[0]) && !x.words[0].aliased()):
 		return value{words: x.words[:2]}
 	case ofBytes(c.X.Type()):
-		if start, ok := t.copyOfBytes(c); ok {
-			return value{words: []word{start, x.words[1]}}
-		}
-		why = " needs a copy here, since the bytes may be written while the string is in use"
-		advice = "finish with the string before writing to any slice, or use package bytes"
+		return value{words: []word{t.copyOfBytes(c), x.words[1]}}
 	case ofBytes(c.Type()):
-		if start, ok := t.copyOfBytes(c); ok {
-			if start.mayName(t.null) { // even an empty string gives a slice that is not nil
-				start = t.pick(t.isNil(start), types.Typ[types.UnsafePointer], single(t.text("").words[0]), single(t.withoutNil(start))).words[0]
-			}
-			return value{words: []word{start, x.words[1], x.words[1]}}
+		start := t.copyOfBytes(c)
+		if start.mayName(t.null) { // even an empty string gives a slice that is not nil
+			start = t.pick(t.isNil(start), types.Typ[types.UnsafePointer], single(t.text("").words[0]), single(t.withoutNil(start))).words[0]
 		}
+		return value{words: []word{start, x.words[1], x.words[1]}}
+	case isString(c.Type()):
+		return value{words: t.callSupport("EncodeRunes", x).words[:2]}
 	}
-	if t.panicking() && isString(c.Type()) {
-		return t.text(unknownText)
-	}
-	if !x.words[0].mayName(t.refused) {
-		t.refuse("converting "+typeName(c.X.Type())+" to "+typeName(c.Type())+why, advice)
-	}
-	return t.poison(c.Type())
+	return t.callSupport("Runes", x)
 }
 
 func (t *translator) constantBytes(ref word) bool {

@@ -100,7 +100,7 @@ func (t *translator) tileIn(ref word) *ir.Value {
 
 func (t *translator) moveTile(v ir.Value, data word, numbers []*ir.Value) {
 	objects := t.objectsOf(data)
-	if len(objects) != 1 || data.unalignedIn(objects[0]) {
+	if len(objects) != 1 || data.unalignedIn(objects[0]) || data.unboundedIn(objects[0]) {
 		if !data.mayName(t.refused) {
 			t.refuseTile("which buffer or shared array holds this matrix must be known at compile time, and no cast may lead to it", "")
 		}
@@ -122,6 +122,8 @@ func (t *translator) mapTile(tiles []*ir.Value, f word, signature *types.Signatu
 	outer, block, older := b.Block, &ir.Block{}, len(b.Kernel.Arrays)
 	b.Emit(ir.Value{Op: ir.OpTileMap, Args: tiles[:1:1], Blocks: []*ir.Block{block}})
 	b.Block = block
+	handler := t.handler
+	t.handler = nil // nothing can jump out of a map
 	t.nested(func() {
 		var args []value
 		for axis := range 2 {
@@ -139,7 +141,7 @@ func (t *translator) mapTile(tiles []*ir.Value, f word, signature *types.Signatu
 		result := t.dispatch(f, typ, func(obj *object) value { return t.inline(obj.fn, obj, args, &ssa.CallCommon{}) })
 		b.Emit(ir.Value{Op: ir.OpYield, Args: []*ir.Value{b.Bitcast(dst.Elem, t.wordsOf(result, t.shape(typ))[0].v)}})
 	})()
-	b.Block = outer
+	b.Block, t.handler = outer, handler
 	own := b.Kernel.Arrays[older:]
 	for v := range block.All() {
 		nested := v.Op.OnTiles() && v.Op != ir.OpTileElement && v.Op != ir.OpTileIndex

@@ -36,22 +36,24 @@ const (
 
 // A Request asks for one instance of a kernel.
 type Request struct {
-	Name      string
-	Func      *ssa.Function
-	Rank      int
-	Group     [3]int
-	Unchecked bool
-	FastMath  bool
-	Fixed     map[int]constant.Value // by parameter
-	Running   bool                   // launchers will run the kernel, and can reach the program's package variables
+	Name        string
+	Func        *ssa.Function
+	Rank        int
+	Group       [3]int
+	Unchecked   bool
+	FastMath    bool
+	Heap, Stack int64                  // bytes for each thread
+	Fixed       map[int]constant.Value // by parameter
+	Running     bool                   // launchers will run the kernel, and can reach the program's package variables
 }
 
 // A Result is a kernel, or why there is none.
 type Result struct {
 	Kernel    *ir.Kernel
 	Refusals  []Refusal
-	Functions []ast.Node  // the user's functions that were reached
-	Float64   []token.Pos // in each of them, the first arithmetic on float64
+	Functions []ast.Node             // the user's functions that were reached
+	Calls     map[ast.Node]token.Pos // for those of dependencies, where the user's own code led to them
+	Float64   []token.Pos            // in each of them, the first arithmetic on float64
 
 	Uses      variables.Uses
 	Variables []Variable // those in Uses
@@ -89,6 +91,7 @@ type world struct {
 	image     image
 	functions []ast.Node
 	reached   map[ast.Node]bool
+	entries   map[ast.Node]token.Pos
 }
 
 // A translator emits one kernel, over as many rounds as that takes.
@@ -96,6 +99,7 @@ type translator struct {
 	*world
 	request      Request
 	initialising *evaluation // set when the kernel computes a table
+	arenas       map[string]*arena
 	root         *context
 	round
 }
@@ -105,6 +109,7 @@ type round struct {
 	b          *ir.Builder
 	frame      *frame
 	loop       *loop
+	handler    *handler // the innermost
 	calls      int
 	again      bool
 	live       map[*object]*life
@@ -112,6 +117,7 @@ type round struct {
 	read       map[*cell]bool
 	closed     map[*ir.Block]bool
 	variables  map[*ir.Memory]bool
+	tops       map[*arena]*ir.Memory
 	clock      int             // counts the writes emitted
 	written    map[*object]int // the clock at the last write, by alias class
 	refusals   []Refusal
@@ -125,12 +131,12 @@ type round struct {
 
 // translate compiles one form of a kernel.
 func (c *Compiler) translate(request Request, policy policy) Result {
-	w := &world{Compiler: c, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}}
+	w := &world{Compiler: c, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}, entries: map[ast.Node]token.Pos{}}
 	w.null, w.refused = w.newObject("nil"), w.newObject("refused")
 	w.null.permanent, w.refused.permanent = true, true
 	t := &translator{world: w, request: request, root: &context{}}
 	t.settle(request.Func, func() { t.inline(request.Func, nil, t.parameters(), nil) })
-	result := Result{Refusals: t.refusals, Functions: w.functions, named: w.named}
+	result := Result{Refusals: t.refusals, Functions: w.functions, Calls: w.entries, named: w.named}
 	if len(t.refusals) == 0 {
 		result.Kernel = t.b.Kernel
 		result.Uses, result.Variables = t.uses()

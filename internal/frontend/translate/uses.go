@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/variables"
 	"github.com/gokiln/kiln/internal/frontend/source"
@@ -91,6 +92,9 @@ func (t *translator) comparable(known *table) bool {
 }
 
 func recognisable(obj *object) bool {
+	if obj.isMap || obj.unreadable != nil || obj.dynamic != nil && strings.HasPrefix(types.TypeString(obj.dynamic, nil), "*support.") {
+		return false // the host has these in another form
+	}
 	return (obj.fn == nil || functionNames(obj.fn) != nil) && (obj.dynamic == nil || typeNames(obj.dynamic) != nil)
 }
 

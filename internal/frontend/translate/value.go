@@ -9,7 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// A word is a scalar, or a reference whose offset in bytes is v.
+// A word is a scalar, or a reference whose offset in bytes is v. A uintptr may have targets, but no tag.
 type word struct {
 	v       *ir.Value
 	tag     *ir.Value

@@ -31,6 +31,8 @@ var Kernels = map[string]func(int, []int64){
 	"Order": Order, "OrderAcrossBlocks": OrderAcrossBlocks, "OrderOfEarlierReads": OrderOfEarlierReads, "Escaping": Escaping, "EscapingInMemory": EscapingInMemory, "InterfaceTables": InterfaceTables,
 	"Aliases": Aliases, "Runes": Runes, "Parsing": Parsing, "Hashes": Hashes, "Wrapped": Wrapped, "Stubborn": Stubborn,
 	"Deleting": Deleting, "Renamed": Renamed,
+	"Appends": Appends, "Joins": Joins, "Lists": Lists, "Garbage": Garbage, "Maps": Maps, "MapTables": MapTables, "Captures": Captures, "Builders": Builders,
+	"Arithmetic": Arithmetic, "Synchronised": Synchronised, "Recovers": Recovers, "Repanics": Repanics, "FormattedErrors": FormattedErrors,
 	"OrderOfBoxes": OrderOfBoxes, "UnevaluatedRanges": UnevaluatedRanges, "ConstantAddress": ConstantAddress,
 }
 

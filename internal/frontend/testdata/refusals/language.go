@@ -22,25 +22,16 @@ func factorial(n int) int {
 func Heap(i int, x []int, s string) {
 	// One run reports each mistake, and one message is enough for each.
 	x[i] = factorial(i) + factorial(i+1)
-	seen := map[int]int{} // ERROR "cannot use a map; index an array"
-	seen[i]++
-	for k := range seen {
-		x[k] = len(seen)
-	}
 	c := make(chan int) // ERROR "cannot use a channel"
 	c <- <-c
-	go func() {}()         // ERROR "cannot start a goroutine"
-	x = append(x, 1)       // ERROR "append may have to grow"
-	row := make([]int, i)  // ERROR "not known at compile time"
-	row[0] = len(s + s)    // ERROR "joining strings"
-	fmt.Println(row[0], s) // ERROR "fmt.Println cannot run on a device; use println"
-	slices.Sort(x)         // ERROR "slices.Sort cannot run on a device: at .* is recursive"
-	var lock sync.Mutex
-	lock.Lock()                             // ERROR "sync.Mutex.Lock cannot run on a device"
-	defer func() { recover() }()            // ERROR "cannot recover"
-	x[0] = int(uintptr(unsafe.Pointer(&i))) // ERROR "between pointers and numbers"
-	small := int32(i)
-	x[1] = *(*int)(unsafe.Pointer(&small)) // ERROR "into one to the larger int"
+	go func() {}()       // ERROR "cannot start a goroutine"
+	fmt.Println(x[0], s) // ERROR "fmt.Println cannot run on a device; use println"
+	slices.Sort(x)       // ERROR "slices.Sort cannot run on a device: at .* is recursive"
+	var group sync.WaitGroup
+	group.Wait()                            // ERROR "sync.WaitGroup.Wait cannot run on a device"
+	defer recover()                         // ERROR "cannot defer recover"
+	x[0] = int(uintptr(unsafe.Pointer(&s))) // ERROR "has another layout on a device"
+	x[1] = *(*int)(unsafe.Pointer(&x))      // ERROR "cannot cast memory that holds pointers"
 	for range i {
 		defer func() {}() // ERROR "defer in a loop"
 	}
@@ -50,36 +41,17 @@ type list struct{ next *list }
 
 type wrapper struct{ inner any }
 
-func wrap(inner any) any { return wrapper{inner} } // ERROR "function or interface value is made in a loop"
+func wrap(inner any) any { return wrapper{inner} } // ERROR "function or interface value outlives the iteration"
 
 //kiln:kernel
 func Lifetimes(i int, x []int) {
-	var head *list
-	var kept [2]*int
 	var f any
-	for n := range i {
-		head = &list{head} // ERROR "outlives the iteration"
-		v := n             // ERROR "outlives the iteration"
-		kept[n%2] = &v
+	for range i {
 		f = wrap(f)
 	}
-	if head != nil && f != nil {
-		x[0] = *kept[0]
+	if f != nil {
+		x[0] = 1
 	}
-	var last *int
-	for n := 0; n < 5; n, *last = n+1, 9 { // ERROR "outlives the iteration"
-		last = &n
-	}
-}
-
-//kiln:kernel
-func Copies(i int, x []byte, s string) {
-	for _, r := range string(x) { // ERROR "may be written while the string is in use"
-		x[i] += byte(r)
-	}
-	b := []byte(s) // ERROR "makes a copy"
-	b[0]++
-	x = append(make([]byte, 0, 4), b[0]) // ERROR "append"
 }
 
 //kiln:kernel

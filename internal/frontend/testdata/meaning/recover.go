@@ -1,0 +1,110 @@
+package meaning
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+)
+
+func attempt(f func()) (code int64) {
+	defer func() {
+		switch r := recover().(type) {
+		case runtime.Error:
+			code = 1
+		case int:
+			code = int64(r)
+		case error:
+			code = 2 + number(errors.Is(r, io.EOF))
+		}
+	}()
+	f()
+	return -1
+}
+
+func alwaysPanics() (r int64) {
+	defer func() {
+		recover()
+		r = 7
+	}()
+	panic("no")
+}
+
+func indirectly() any { return recover() }
+
+//kiln:kernel
+func Recovers(i int, out []int64) {
+	var table [8]int64
+	var trace int64
+	code := attempt(func() {
+		defer func() { trace = trace*10 + 1 + number(indirectly() != nil) }()
+		for a := range 4 {
+			for b := range 4 {
+				trace++
+				switch a*4 + b {
+				case i:
+					table[i]++
+				case i - 16:
+					panic(i)
+				}
+			}
+		}
+		if i == 2 {
+			panic(fmt.Errorf("at %d: %w", i, io.EOF))
+		}
+		trace /= int64(i - 3)
+	})
+	out[i] = weigh(code, trace, alwaysPanics(), weigh(table[:]...), number(recover() == nil))
+}
+
+//kiln:kernel
+func Repanics(i int, out []int64) {
+	var trace int64
+	code := attempt(func() {
+		defer func() { trace = trace*10 + attempt(func() { panic(4) }) }()
+		defer func() {
+			if i%2 == 0 {
+				panic(5)
+			}
+		}()
+		if i%3 == 0 {
+			panic(6)
+		}
+	})
+	func() {
+		defer func() {
+			if i > 5 {
+				recover()
+			}
+		}()
+		_ = out[i%4*40]
+	}()
+	out[i] = weigh(code, trace)
+}
+
+func checked(n int) error {
+	switch {
+	case n%5 == 0:
+		return fmt.Errorf("%d%% is too round: %v", n, errOdd)
+	case n%3 == 0:
+		return errors.New(fmt.Sprintf("%d has a third", n))
+	case n%2 == 1:
+		return fmt.Errorf("checking %d: %w", n, errOdd)
+	}
+	return nil
+}
+
+//kiln:kernel
+func FormattedErrors(i int, out []int64) {
+	var last error
+	for n := range i % 8 {
+		if err := checked(n + i); err != nil {
+			last = fmt.Errorf("step %d: %w", n, err)
+		}
+	}
+	out[i] = weigh(number(last != nil), number(errors.Is(last, errOdd)), number(errors.Unwrap(checked(i)) == errOdd),
+		number(checked(i) == checked(i)), textSum(fmt.Errorf("plain").Error()))
+	if i == 31 {
+		panic(fmt.Errorf("index %d", i))
+	}
+}

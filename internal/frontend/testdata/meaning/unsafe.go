@@ -1,0 +1,58 @@
+package meaning
+
+import (
+	"sync"
+	"unsafe"
+)
+
+//kiln:kernel
+func Arithmetic(i int, out []int64) {
+	var room [40]byte
+	for j := range room {
+		room[j] = byte(j*7 + i)
+	}
+	other := []byte("0123456789abcdefghijklmnopqrstuvwxyzABCD")
+	data := room[i%5:]
+	if i%2 == 0 {
+		data = other[i%7:]
+	}
+	start := unsafe.Pointer(unsafe.SliceData(data))
+	sum := int64(*(*uint32)(unsafe.Add(start, i%9)))
+	for p := uintptr(start); p < uintptr(start)+16; p += 4 {
+		sum = sum*3 + int64(*(*uint16)(unsafe.Pointer(p)))
+	}
+	*(*uint64)(unsafe.Pointer(&data[3])) = uint64(i) * 0x0101010101010101
+	words := unsafe.Slice((*uint16)(start), 5)
+	wide := (*[1 << 20]uint8)(start)[:4:4]
+	pair := twoFields{1, int64(i)}
+	second := (*int64)(unsafe.Pointer(uintptr(unsafe.Pointer(&pair)) + unsafe.Offsetof(pair.b)))
+	out[i] = weigh(sum, int64(words[i%5]), textSum(wide), *second, textSum(unsafe.String(&data[1], 6)),
+		textSum(*(*string)(unsafe.Pointer(&data))), textSum(unsafe.Slice(unsafe.StringData("constant"), i%8)))
+}
+
+var (
+	scratchPool = sync.Pool{New: func() any { return new([4]int64) }}
+	pointerPool = &sync.Pool{New: func() any { return new(int64) }}
+	tableLock   sync.RWMutex
+)
+
+//kiln:kernel
+func Synchronised(i int, out []int64) {
+	tableLock.RLock()
+	defer tableLock.RUnlock()
+	scratch, one := scratchPool.Get().(*[4]int64), pointerPool.Get().(*int64)
+	defer scratchPool.Put(scratch)
+	defer pointerPool.Put(one)
+	*scratch, *one = [4]int64{}, 1
+	var state struct {
+		sync.Mutex
+		once sync.Once
+		own  sync.Pool
+	}
+	for n := range i {
+		state.Lock()
+		state.once.Do(func() { scratch[i%4] += int64(n) + *one })
+		state.Unlock()
+	}
+	out[i] = weigh(scratch[:]...) + number(state.own.Get() == nil)
+}
