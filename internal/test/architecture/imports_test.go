@@ -85,6 +85,8 @@ func forbidsReach(from, to string) string {
 		return "that would make a compiler's program dynamically linked"
 	case within(from, "launch", "jit", "algo") && within(to, tools, "go/types"):
 		return "a program that launches kernels reads no Go source into types"
+	case (from == "." || within(from, "launch", "jit", "algo")) && within(to, "objfile", "github.com/klauspost/compress", "github.com/pierrec/lz4"):
+		return "a program that launches kernels opens no containers"
 	}
 	return ""
 }
