@@ -1,10 +1,9 @@
 package spirv
 
 import (
-	"slices"
-
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/compiler/emulate"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -13,16 +12,11 @@ func (o *Options) native(k *ir.Kernel, v *ir.Value) bool {
 	if o.unit.Side == nvidiaSide && v.Op == ir.OpExp2 && v.Type == ir.F32 {
 		return true // CUDA's own instruction. Beside a matrix unit, a polynomial would take most of the time
 	}
-	if o.noFloat64 && mentionsFloat64(v) {
+	if o.noFloat64 && emulate.MentionsFloat64(v) {
 		return false
 	}
 	feature, ok := nativeWith(k, v)
 	return ok && (feature == "" || o.has(feature))
-}
-
-func mentionsFloat64(v *ir.Value) bool {
-	isFloat64 := func(x *ir.Value) bool { return x.Type.Scalar() == ir.F64 }
-	return isFloat64(v) || slices.ContainsFunc(v.Args, isFloat64)
 }
 
 // nativeWith reports whether SPIR-V has v, and which optional feature that takes.

@@ -2,6 +2,7 @@ package emulate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gokiln/kiln/ir"
 )
@@ -39,4 +40,23 @@ func NewRoutine(op ir.Op, result ir.Type, operands []ir.Type, native func(*ir.Ke
 	}
 	k.Body.Values = k.Body.Values[:len(k.Body.Values)-2]
 	return &Routine{k, keep.Args[0]}, nil
+}
+
+// Float64Cost returns about how many instructions each lane of an operator takes on a target that has all but float64.
+func Float64Cost(v *ir.Value) (int, error) {
+	operands := make([]ir.Type, len(v.Args))
+	for i, x := range v.Args {
+		operands[i] = x.Type.Scalar()
+	}
+	routine, err := NewRoutine(v.Op, v.Type.Scalar(), operands, func(_ *ir.Kernel, v *ir.Value) bool { return !MentionsFloat64(v) })
+	if err != nil {
+		return 0, err
+	}
+	return len(slices.Collect(routine.Kernel.Body.All())), nil
+}
+
+// MentionsFloat64 reports whether an instruction takes or gives float64. A target that has none of those gets it in software.
+func MentionsFloat64(v *ir.Value) bool {
+	isFloat64 := func(x *ir.Value) bool { return x.Type.Scalar() == ir.F64 }
+	return isFloat64(v) || slices.ContainsFunc(v.Args, isFloat64)
 }

@@ -2,10 +2,12 @@ package lower
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/emulate"
 	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/ir"
 )
@@ -63,6 +65,11 @@ func Explain(k *ir.Kernel) (*Explanation, error) {
 			e.Notes = append(e.Notes, note)
 		}
 	}
+	float64Notes, err := x.float64Notes()
+	if err != nil {
+		return nil, err
+	}
+	e.Notes = append(e.Notes, float64Notes...)
 	slices.SortFunc(e.Notes, func(a, b Note) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why))
 	})
@@ -158,8 +165,7 @@ func (x *explainer) note(v *ir.Value) (note Note, ok bool) {
 	case !x.used.Marked(v) || !v.Op.Lanewise() || v.Op == ir.OpConvert:
 		return note, false
 	case v.Args[len(v.Args)-1].Type.Scalar() == ir.F64:
-		note.What, note.Why = "float64 arithmetic", "the source asks for it"
-		return note, true
+		return note, false
 	case v.Args[len(v.Args)-1].Type.Bits() == 64:
 		note.What = "64-bit integer arithmetic"
 		otherwise = "an operand or the result may not fit 32 bits"
@@ -171,4 +177,38 @@ func (x *explainer) note(v *ir.Value) (note Note, ok bool) {
 		note.Why = "it depends on " + originNames[i]
 	}
 	return note, true
+}
+
+// float64Notes gives each line that computes in float64 the cost of doing so in software.
+// An operator counts once, however often it has been unrolled or inlined.
+func (x *explainer) float64Notes() (notes []Note, err error) {
+	type operator struct {
+		line         Note
+		col          int
+		op           ir.Op
+		result, last ir.Type
+	}
+	counted, costs := map[operator]bool{}, map[Note]int{}
+	for _, v := range x.hot {
+		if !x.used.Marked(v) || !v.Op.Lanewise() || !emulate.MentionsFloat64(v) {
+			continue
+		}
+		pos := cmp.Or(v.Pos, &ir.Pos{})
+		line := Note{File: pos.File, Line: pos.Line, What: "float64 arithmetic"}
+		key := operator{line, pos.Col, v.Op, v.Type, v.Args[len(v.Args)-1].Type}
+		if counted[key] {
+			continue
+		}
+		cost, err := emulate.Float64Cost(v)
+		if err != nil {
+			return nil, err
+		}
+		counted[key] = true
+		costs[line] += cost
+	}
+	for line, cost := range costs {
+		line.Why = fmt.Sprintf("about %d integer instructions on a device with no float64, as on Metal", cost)
+		notes = append(notes, line)
+	}
+	return notes, nil
 }
