@@ -40,6 +40,7 @@ const (
 const (
 	QuirkLoopLimit  = "quirk-loop-limit"  // a thread's loops stop after 65,535 rounds in all
 	QuirkFoldsZeros = "quirk-folds-zeros" // arithmetic with a constant zero loses signs and NaN
+	QuirkJoinsWords = "quirk-joins-words" // the compiler crashes where it makes one 64-bit value of two words
 )
 
 // MatrixFeature names the cooperative matrices with which a subgroup adds products of "f16" or "bf16" to a

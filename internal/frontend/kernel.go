@@ -202,7 +202,7 @@ func (b *build) warnOfFloat64(s *types.Signature, places []token.Pos) {
 	for _, pos := range places {
 		b.Warnings = append(b.Warnings, &Diagnostic{
 			Pos:     b.Fset.Position(pos),
-			Message: "float64 arithmetic in a float32 kernel is up to 64 times slower on most GPUs, and Metal has none",
+			Message: "float64 arithmetic in a float32 kernel is up to 64 times slower on most GPUs, and takes about 100 instructions for each operation where it is done in software, as on Metal",
 			Advice:  "keep to float32, with gpu.Sqrt, gpu.Exp and their kin in place of package math",
 		})
 	}

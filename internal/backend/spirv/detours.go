@@ -55,7 +55,19 @@ func (w *writer) opaque(x id, t ir.Type) id {
 		w.opaqueZeros[t] = w.resize(w.op(spec.OpShiftRightArithmetic, ir.I32, high, w.word(31)), ir.I32, t)
 		restore()
 	}
-	return w.op(spec.OpBitwiseXor, t, x, w.opaqueZeros[t])
+	return w.emit(spec.OpBitwiseXor, w.typ(t), x, w.opaqueZeros[t])
+}
+
+// keptWhole returns the operands for an instruction on 64 bits. If lavapipe can see a mask or a count,
+// it works on the two words apart, and with 16 lanes it crashes when it joins them again.
+func (w *writer) keptWhole(op spec.Op, t ir.Type, operands []id) []id {
+	switch op {
+	case spec.OpBitwiseAnd, spec.OpBitwiseOr, spec.OpBitwiseXor:
+		return []id{w.opaque(operands[0], t), w.opaque(operands[1], t)}
+	case spec.OpShiftLeftLogical, spec.OpShiftRightLogical, spec.OpShiftRightArithmetic:
+		return []id{operands[0], w.opaque(operands[1], ir.U32)}
+	}
+	return operands
 }
 
 // comparesDoubled reports whether v is like 2*x < y, with signs. If NVIDIA's driver finds y to be

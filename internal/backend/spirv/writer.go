@@ -111,6 +111,9 @@ func (w *writer) emit(op spec.Op, typ id, operands ...uint32) id {
 
 // op is emit for a result that has an IR type.
 func (w *writer) op(op spec.Op, t ir.Type, operands ...uint32) id {
+	if t.Bits() == 64 && w.opts.has(abi.QuirkJoinsWords) {
+		operands = w.keptWhole(op, t, operands)
+	}
 	return w.emit(op, w.typ(t), operands...)
 }
 

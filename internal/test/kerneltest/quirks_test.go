@@ -2,12 +2,15 @@ package kerneltest
 
 import (
 	"flag"
+	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/internal/test/judge"
 )
 
@@ -49,4 +52,23 @@ func TestWaysRoundQuirksChangeNoResult(t *testing.T) {
 	tryOnVulkanAs(t, `^FloatIdentities|^CountersThatWrap|^Tickets|^SubgroupSums?-int32`, func(features []string) []string {
 		return append(features, abi.QuirkLoopLimit, abi.QuirkFoldsZeros)
 	})
+}
+
+// With 16 lanes, these crash lavapipe unless Kiln works round it. It reads its vector width once, so they need a process.
+func TestWideLavapipeTakes64Bits(t *testing.T) {
+	devices, _ := host.List()
+	if !slices.ContainsFunc(devices, func(d host.Info) bool { return strings.Contains(d.Model, "llvmpipe") }) {
+		judge.Missing(t, "lavapipe")
+	}
+	dir, wanted := t.TempDir(), []string{"ConstantDivisors-int64", "Shifts-uint64", "Rounding-float64"}
+	for _, c := range cases() {
+		if slices.Contains(wanted, c.Name) {
+			save(t, dir, c.Name, kernelFor(t, &c))
+		}
+	}
+	cmd := exec.Command(os.Args[0], "-test.v", "-test.run=^TestDevices$/vulkan.*-16$/^("+strings.Join(wanted, "|")+")$", "-replay="+dir)
+	cmd.Env = append(os.Environ(), "LP_NATIVE_VECTOR_WIDTH=512")
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), wanted[0]) {
+		t.Errorf("%v\n%s", err, out)
+	}
 }

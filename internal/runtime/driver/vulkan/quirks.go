@@ -30,6 +30,9 @@ func (p *properties) quirks() (names []string) {
 		if slices.Compare([]int{major, minor}, []int{26, 2}) < 0 {
 			names = append(names, abi.QuirkFoldsZeros)
 		}
+		if p.v11.SubgroupSize > 8 { // which LP_NATIVE_VECTOR_WIDTH=512 asks for
+			names = append(names, abi.QuirkJoinsWords)
+		}
 	}
 	return names
 }

@@ -20,7 +20,7 @@ func TestQuirksGoByTheDriver(t *testing.T) {
 		{driverLavapipe, "Mesa 26.2.3 (LLVM 23.1.1)", ""},
 		{driverLavapipe, "a build of unknown age", "quirk-loop-limit quirk-folds-zeros"},
 	} {
-		p := properties{v12: &vk.PhysicalDeviceVulkan12Properties{DriverID: c.id}}
+		p := properties{v11: &vk.PhysicalDeviceVulkan11Properties{SubgroupSize: 8}, v12: &vk.PhysicalDeviceVulkan12Properties{DriverID: c.id}}
 		copy(p.DeviceName[:], "NVIDIA GeForce RTX 3060")
 		copy(p.v12.DriverInfo[:], c.info)
 		if got := strings.Join(p.quirks(), " "); got != c.want {
