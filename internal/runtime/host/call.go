@@ -20,11 +20,15 @@ type Call struct {
 	kernel  *driver.Kernel
 	holder  *Holder
 	launch  driver.Launch
-	buffers []*View     // in use until Run ends
-	names   []string    // of the buffers
+	buffers []namedView // in use until Run ends
 	uses    []marks.Use // of the buffers
 	image   *Image
 	err     error
+}
+
+type namedView struct {
+	*View
+	name string
 }
 
 // headerRoom holds any header. Clearing a fixed size takes a few stores, and no call.
@@ -107,24 +111,33 @@ func (c *Call) Buffer(name string, v *View, writes bool) {
 	if c.err != nil {
 		return
 	}
-	span, err := v.use(c.queue, writes)
-	if err != nil {
+	use := grow(&c.launch.Buffers)
+	if v.empty() {
+		*use = driver.Use{Writes: writes}
+		c.launch.Args = abi.AppendBuffer(c.launch.Args, 0, 0)
+		return
+	}
+	if err := v.use(c.queue, writes); err != nil {
 		c.err = fmt.Errorf("argument %s: %w", name, err)
 		return
 	}
-	var address uint64
-	if !v.empty() {
-		address = v.alloc.address + uint64(v.offset)
-		c.buffers = append(c.buffers, v)
-		c.names = append(c.names, name)
-		c.uses = append(c.uses, marks.Use{})
-		use := &c.uses[len(c.uses)-1]
-		use.Set, use.Lo, use.Hi, use.Writes = &v.alloc.marks, span.Offset, span.Offset+span.Size, writes
+	a, size := v.alloc, v.size()
+	use.Memory, use.Offset, use.Size, use.Writes = a.memory, v.offset, size, writes
+	held := grow(&c.buffers)
+	held.View, held.name = v, name
+	marked := grow(&c.uses)
+	marked.Set, marked.Lo, marked.Hi, marked.Writes = &a.marks, v.offset, v.offset+size, writes
+	c.launch.Args = abi.AppendBuffer(c.launch.Args, a.address+uint64(v.offset), v.length)
+}
+
+// grow adds an element with any contents, to be filled in place. That is quicker than append.
+func grow[T any](s *[]T) *T {
+	n := len(*s)
+	if n == cap(*s) {
+		*s = slices.Grow(*s, 1)
 	}
-	c.launch.Args = abi.AppendBuffer(c.launch.Args, address, Len(v))
-	c.launch.Buffers = append(c.launch.Buffers, driver.Use{})
-	use := &c.launch.Buffers[len(c.launch.Buffers)-1] // filled in place, which spares a slow copy
-	use.Memory, use.Offset, use.Size, use.Writes = span.Memory, span.Offset, span.Size, writes
+	*s = (*s)[:n+1]
+	return &(*s)[n]
 }
 
 // Run queues the launch and ends the Call. Code is needed only if OnCPU.
@@ -162,7 +175,7 @@ func (c *Call) event() *Event {
 	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, holder: c.holder, Uses: make([]Use, 0, len(c.buffers)), marked: slices.Clone(c.uses)}
 	for _, use := range c.launch.Buffers {
 		if i := len(e.Uses); use.Memory != nil {
-			e.Uses = append(e.Uses, c.buffers[i].useOf(c.names[i], use.Writes))
+			e.Uses = append(e.Uses, c.buffers[i].useOf(c.buffers[i].name, use.Writes))
 		}
 	}
 	return e
@@ -178,9 +191,9 @@ func cloneLaunch(l *driver.Launch) *driver.Launch {
 }
 
 func (c *Call) end() {
-	for i, v := range c.buffers {
-		v.done()
-		c.buffers[i], c.uses[i].Set = nil, nil
+	for i := range c.buffers {
+		c.buffers[i].alloc.done()
+		c.buffers[i].View, c.uses[i].Set = nil, nil
 	}
 	if c.queue != nil {
 		c.queue.leave()
@@ -189,7 +202,7 @@ func (c *Call) end() {
 	for i := range l.Buffers {
 		l.Buffers[i].Memory = nil
 	}
-	c.queue, c.kernel, c.buffers, c.names, c.err = nil, nil, c.buffers[:0], c.names[:0], nil
+	c.queue, c.kernel, c.buffers, c.err = nil, nil, c.buffers[:0], nil
 	c.holder, c.uses, c.image = nil, c.uses[:0], nil
 	l.Program, l.Host, l.Ticket.Epoch, l.Args, l.Buffers = nil, nil, nil, l.Args[:0], l.Buffers[:0]
 	calls.Put(c)

@@ -23,12 +23,14 @@ func (q *Queue) with(v *View, writes bool, work func(driver.Span) error) error {
 		return err
 	}
 	defer q.leave()
-	span, err := v.use(q, writes)
-	if err != nil {
+	if err := v.use(q, writes); err != nil {
 		return err
 	}
 	defer v.done()
-	return work(span)
+	if v.empty() {
+		return work(driver.Span{})
+	}
+	return work(v.useOf("", writes).span())
 }
 
 // Admit returns the reason, if there is one, why work on q could not read v, or write it.

@@ -294,21 +294,21 @@ func (a *Allocation) free() {
 }
 
 // use holds v's memory for a call on q, until done. The caller is inside the device's gate.
-func (v *View) use(q *Queue, writes bool) (driver.Span, error) {
+func (v *View) use(q *Queue, writes bool) error {
 	switch {
 	case v.empty():
-		return driver.Span{}, nil
+		return nil
 	case v.alloc.device != q.device:
-		return driver.Span{}, fmt.Errorf("the buffer belongs to another device (an opening of %s)", v.alloc.device.Info.Name())
+		return fmt.Errorf("the buffer belongs to another device (an opening of %s)", v.alloc.device.Info.Name())
 	case writes && v.alloc.Origin == Borrowed:
-		return driver.Span{}, errBorrowed
+		return errBorrowed
 	case v.closed.Load() || !v.alloc.acquire():
-		return driver.Span{}, errBufferClosed
+		return errBufferClosed
 	}
 	if lender := v.alloc.lender; lender != nil && lender != q {
 		v.alloc.strayed.Store(true)
 	}
-	return driver.Span{Memory: v.alloc.memory, Offset: v.offset, Size: v.size()}, nil
+	return nil
 }
 
 func (v *View) done() {

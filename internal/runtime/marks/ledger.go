@@ -29,6 +29,35 @@ type Filler interface {
 // Launch marks what a launch may write, with its ticket and with the marks on all that it is given.
 func (l *Ledger) Launch(t Ticket, uses []Use, f Filler) {
 	l.mu.Lock()
+	if !renew(t, uses) {
+		l.mark(t, uses, f)
+	}
+	l.mu.Unlock()
+}
+
+// renew is mark for the usual launch: each of its buffers has no marks and is only read, or has just
+// one, of t's epoch and on the same bytes. If it reports false, mark redoes what it has done.
+func renew(t Ticket, uses []Use) bool {
+	for i := range uses {
+		u := &uses[i]
+		marks := u.Set.marks
+		if len(marks) == 0 && !u.Writes {
+			continue
+		}
+		if len(marks) != 1 || marks[0].Epoch != t.Epoch || marks[0].lo != u.Lo || marks[0].hi != u.Hi {
+			return false
+		}
+		if m := &marks[0]; m.Number < t.Number {
+			*m.reader() = reader{m.Number, t.Number}
+			if u.Writes {
+				m.Number = t.Number
+			}
+		}
+	}
+	return true
+}
+
+func (l *Ledger) mark(t Ticket, uses []Use, f Filler) {
 	others := false
 	for i := range uses {
 		others = uses[i].follow(t) || others
@@ -41,7 +70,6 @@ func (l *Ledger) Launch(t Ticket, uses []Use, f Filler) {
 			u.add(t)
 		}
 	}
-	l.mu.Unlock()
 }
 
 // follow makes t the reader of the marks on u that are of its own epoch, and reports whether there are others.
