@@ -6,7 +6,9 @@ func decimal(x float32) string { return strconv.FormatFloat(float64(x), 'g', -1,
 
 // A Float16 is IEEE 754's half precision: 5 bits of exponent and 10 of fraction, up to 65504.
 // The operator == compares bits; [Float16.Equal] compares numbers.
-type Float16 struct{ bits uint16 }
+type Float16 struct {
+	bits uint16 `kiln:"Float16"` // the tags let reflection know the format of a type that is defined from this one
+}
 
 // NewFloat16 returns the value nearest to x.
 func NewFloat16(x float32) Float16 { return Float16{formatOf[Float16]().encode(float64(x))} }
@@ -52,7 +54,9 @@ func (x Float16) IsNaN() bool { return !x.Equal(x) }
 
 // A BFloat16 is the upper half of a float32: 8 bits of exponent and 7 of fraction.
 // The operator == compares bits; [BFloat16.Equal] compares numbers.
-type BFloat16 struct{ bits uint16 }
+type BFloat16 struct {
+	bits uint16 `kiln:"BFloat16"`
+}
 
 // NewBFloat16 returns the value nearest to x.
 func NewBFloat16(x float32) BFloat16 { return BFloat16{formatOf[BFloat16]().encode(float64(x))} }
@@ -99,7 +103,9 @@ func (x BFloat16) IsNaN() bool { return !x.Equal(x) }
 // A Float8E4M3 has 4 bits of exponent and 3 of fraction, up to 448.
 // It has no infinities: what overflows becomes NaN.
 // The operator == compares bits; [Float8E4M3.Equal] compares numbers.
-type Float8E4M3 struct{ bits uint8 }
+type Float8E4M3 struct {
+	bits uint8 `kiln:"Float8E4M3"`
+}
 
 // NewFloat8E4M3 returns the value nearest to x.
 func NewFloat8E4M3(x float32) Float8E4M3 {
@@ -147,7 +153,9 @@ func (x Float8E4M3) IsNaN() bool { return !x.Equal(x) }
 
 // A Float8E5M2 has 5 bits of exponent and 2 of fraction, up to 57344.
 // The operator == compares bits; [Float8E5M2.Equal] compares numbers.
-type Float8E5M2 struct{ bits uint8 }
+type Float8E5M2 struct {
+	bits uint8 `kiln:"Float8E5M2"`
+}
 
 // NewFloat8E5M2 returns the value nearest to x.
 func NewFloat8E5M2(x float32) Float8E5M2 {

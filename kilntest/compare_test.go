@@ -59,6 +59,22 @@ func TestStepsAreThoseOfNextafter(t *testing.T) {
 	}
 }
 
+func TestTypesDefinedFromSmallFloats(t *testing.T) {
+	type (
+		half  gpu.Float16
+		brain gpu.BFloat16
+		e4m3  gpu.Float8E4M3
+		e5m2  gpu.Float8E5M2
+	)
+	expect(t, one(half(gpu.Float16FromBits(0x3c00))), one(half(gpu.Float16FromBits(0x3c01))), 1, "")
+	expect(t, one(brain(gpu.NewBFloat16(1))), one(brain(gpu.NewBFloat16(2))), 0, "got 1, want 2 (128 ulp)")
+	// The same bits are NaNs in one format, and numbers in the other of its size.
+	expect(t, one(half(gpu.Float16FromBits(0x7c01))), one(half(gpu.Float16FromBits(0x7c09))), exactly, "")
+	expect(t, one(brain(gpu.BFloat16FromBits(0x7c01))), one(brain(gpu.BFloat16FromBits(0x7c09))), 1, "(8 ulp)")
+	expect(t, one(e5m2(gpu.Float8E5M2FromBits(0x7d))), one(e5m2(gpu.Float8E5M2FromBits(0x7e))), exactly, "")
+	expect(t, one(e4m3(gpu.Float8E4M3FromBits(0x7d))), one(e4m3(gpu.Float8E4M3FromBits(0x7e))), 0, "(1 ulp)")
+}
+
 func TestSpecialValues(t *testing.T) {
 	nan, inf, minusZero := math.NaN(), math.Inf(1), math.Copysign(0, -1)
 	expect(t, one(nan), one(math.Float64frombits(1<<64-1)), exactly, "")

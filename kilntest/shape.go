@@ -29,18 +29,21 @@ type field struct {
 	shape  *shape
 }
 
-var smallFloats = map[reflect.Type]func(uint64) float64{
-	reflect.TypeFor[gpu.Float16]():    func(b uint64) float64 { return float64(gpu.Float16FromBits(uint16(b)).Float32()) },
-	reflect.TypeFor[gpu.BFloat16]():   func(b uint64) float64 { return float64(gpu.BFloat16FromBits(uint16(b)).Float32()) },
-	reflect.TypeFor[gpu.Float8E4M3](): func(b uint64) float64 { return float64(gpu.Float8E4M3FromBits(uint8(b)).Float32()) },
-	reflect.TypeFor[gpu.Float8E5M2](): func(b uint64) float64 { return float64(gpu.Float8E5M2FromBits(uint8(b)).Float32()) },
+// smallFloats are known by the tag of their one field, which a type that is defined from one has too.
+var smallFloats = map[string]func(uint64) float64{
+	"Float16":    func(b uint64) float64 { return float64(gpu.Float16FromBits(uint16(b)).Float32()) },
+	"BFloat16":   func(b uint64) float64 { return float64(gpu.BFloat16FromBits(uint16(b)).Float32()) },
+	"Float8E4M3": func(b uint64) float64 { return float64(gpu.Float8E4M3FromBits(uint8(b)).Float32()) },
+	"Float8E5M2": func(b uint64) float64 { return float64(gpu.Float8E5M2FromBits(uint8(b)).Float32()) },
 }
 
 func shapeOf(t reflect.Type) (s *shape, err error) {
 	s = &shape{size: int(t.Size())}
-	if s.decode = smallFloats[t]; s.decode != nil {
-		s.scalar = t
-		return s, nil
+	if t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).PkgPath == reflect.TypeFor[gpu.Float16]().PkgPath() {
+		if s.decode = smallFloats[t.Field(0).Tag.Get("kiln")]; s.decode != nil {
+			s.scalar = t
+			return s, nil
+		}
 	}
 	switch kind := t.Kind(); {
 	case kind == reflect.Float32:
@@ -74,6 +77,9 @@ func shapeOf(t reflect.Type) (s *shape, err error) {
 
 // value returns the scalar that data starts with, for printing.
 func (s *shape) value(data []byte) reflect.Value {
+	if s.scalar.Kind() == reflect.Struct && !s.scalar.Implements(reflect.TypeFor[fmt.Stringer]()) {
+		return reflect.ValueOf(float32(s.decode(s.bits(data)))) // a small float under another name
+	}
 	return reflect.NewAt(s.scalar, unsafe.Pointer(&data[0])).Elem()
 }
 
