@@ -75,8 +75,8 @@ func (d *Device) finish() error {
 func (d *Device) close() error {
 	err := d.Queue.driver.Close()
 	for q := range d.queues {
-		if q != d.Queue {
-			err = cmp.Or(err, q.driver.Close())
+		if q != d.Queue.driver {
+			err = cmp.Or(err, q.Close())
 		}
 	}
 	for _, l := range d.programs {
@@ -86,5 +86,5 @@ func (d *Device) close() error {
 	for i := range d.recent {
 		d.recent[i].Store(nil)
 	}
-	return cmp.Or(err, d.driver.Close())
+	return cmp.Or(err, d.unseen, d.driver.Close())
 }

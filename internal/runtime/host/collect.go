@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"runtime/metrics"
@@ -28,6 +29,26 @@ func (a *Allocation) drop() {
 		a.dropped.Store(true)
 		a.free()
 	}
+}
+
+// The remains of a queue are what is left to free when it has been collected.
+type remains struct {
+	driver driver.Queue
+	spares *spares
+}
+
+// dropQueue waits for the work of a collected queue. Its fault is left for the device's Close to return.
+func (d *Device) dropQueue(r remains) {
+	if d.enter() != nil {
+		return
+	}
+	defer d.leave()
+	r.spares.close()
+	err := r.driver.Close()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.queues, r.driver)
+	d.unseen = cmp.Or(d.unseen, err)
 }
 
 // allocate calls get, and makes room for it by freeing the buffers that the program has dropped.

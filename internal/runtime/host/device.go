@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -41,7 +42,8 @@ type Device struct {
 	abandon   sync.Once
 
 	mu             sync.Mutex
-	queues         map[*Queue]struct{}
+	queues         map[driver.Queue]struct{} // which do not lead to their Queues, so that those can be collected
+	unseen         error                     // the fault of a queue that was collected
 	programs       map[*driver.Kernel]*loaded
 	images         map[*driver.Kernel]*imageCopy
 	memory         MemoryStats
@@ -55,7 +57,7 @@ type MemoryStats struct {
 }
 
 func newDevice(info Info, opened driver.Device) (*Device, error) {
-	d := &Device{Info: info, driver: opened, queues: map[*Queue]struct{}{}, programs: map[*driver.Kernel]*loaded{}}
+	d := &Device{Info: info, driver: opened, queues: map[driver.Queue]struct{}{}, programs: map[*driver.Kernel]*loaded{}}
 	d.images = map[*driver.Kernel]*imageCopy{}
 	d.gate.empty, d.closed, d.abandoned = make(chan struct{}), make(chan struct{}), make(chan struct{})
 	var err error
@@ -92,7 +94,11 @@ func (d *Device) NewQueue() (*Queue, error) {
 		return nil, failed("new stream", errNilDevice)
 	}
 	q, err := d.newQueue()
-	return q, failed("new stream", err)
+	if err != nil {
+		return nil, failed("new stream", err)
+	}
+	q.cleanup = runtime.AddCleanup(q, func(r remains) { go d.dropQueue(r) }, remains{q.driver, q.spares})
+	return q, nil
 }
 
 func (d *Device) newQueue() (*Queue, error) {
@@ -104,11 +110,11 @@ func (d *Device) newQueue() (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{device: d, driver: opened, drained: make(chan struct{})}
+	q := &Queue{device: d, driver: opened, spares: new(spares), drained: make(chan struct{})}
 	q.gate.empty = make(chan struct{})
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.queues[q] = struct{}{}
+	d.queues[opened] = struct{}{}
 	return q, nil
 }
 

@@ -85,7 +85,7 @@ func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
 	if err := d.Err(); err != nil {
 		return nil, failed("record", err)
 	}
-	q := &Queue{device: d, recording: &recording{seen: map[*Allocation]bool{}}}
+	q := &Queue{device: d, spares: new(spares), recording: &recording{seen: map[*Allocation]bool{}}}
 	q.gate.empty = make(chan struct{})
 	err := d.recorders.record(q, work)
 	q.gate.shut()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -26,7 +27,8 @@ type Queue struct {
 	recording *recording // in place of driver
 	gate      gate
 	drained   chan struct{} // closed when Close has waited for the work
-	spares    spares
+	spares    *spares
+	cleanup   runtime.Cleanup // of a queue from NewQueue
 	shared    atomic.Bool
 }
 
@@ -182,6 +184,7 @@ func (q *Queue) Handle() (uintptr, error) {
 		return 0, failed("handle", fmt.Errorf("a queue's handle is %w on %s", driver.ErrLacking, q.device.Info.Name()))
 	}
 	q.shared.Store(true)
+	q.cleanup.Stop() // other code may go on using it
 	return native.Handle(), nil
 }
 
@@ -196,9 +199,10 @@ func (q *Queue) Close() error {
 		return nil
 	}
 	defer close(q.drained)
+	q.cleanup.Stop()
 	q.spares.close()
 	d.mu.Lock()
-	delete(d.queues, q)
+	delete(d.queues, q.driver)
 	d.mu.Unlock()
 	epoch := q.driver.Epoch()
 	err := d.tell(&Event{Op: OpCloseQueue, Queue: q}, q.driver.Close)

@@ -381,7 +381,9 @@ func _kilnBind_add(_1 int32, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_add(_lo, _hi int, _1 int32, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		add(_x, _1, _2)
 	}
 }
@@ -398,7 +400,9 @@ func _kilnBind_chain(_1 []uint32, _2 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_chain(_lo, _hi int, _1 []uint32, _2 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		chain(_x, _1, _2)
 	}
 }
@@ -415,7 +419,9 @@ func _kilnBind_churn(_1 int, _2 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_churn(_lo, _hi int, _1 int, _2 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		churn(_x, _1, _2)
 	}
 }
@@ -432,7 +438,9 @@ func _kilnBind_mark(_1 []byte) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_mark(_lo, _hi int, _1 []byte) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		mark(_x, _1)
 	}
 }
@@ -449,7 +457,9 @@ func _kilnBind_mark2(_1 gpu.XY, _2 []int32) func(_lo, _hi, _y, _z int) {
 
 //go:noinline
 func _kilnLoop_mark2(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		mark2(gpu.XY{X: _x, Y: _y}, _1, _2)
 	}
 }
@@ -466,7 +476,9 @@ func _kilnBind_mark3(_1 gpu.XYZ, _2 []int32) func(_lo, _hi, _y, _z int) {
 
 //go:noinline
 func _kilnLoop_mark3(_lo, _hi, _y, _z int, _1 gpu.XYZ, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo, _y, _z)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		mark3(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2)
 	}
 }
@@ -493,7 +505,9 @@ func _kilnBind_sum(_1 *int32, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_sum(_lo, _hi int, _1 *int32, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		sum(_x, _1, _2)
 	}
 }
@@ -510,7 +524,9 @@ func _kilnBind_poke(_1 int, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_poke(_lo, _hi int, _1 int, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		poke(_x, _1, _2)
 	}
 }
@@ -527,7 +543,9 @@ func _kilnBind_misbehave(_1 int, _2 int, _3 *int64, _4 []int32) func(_lo, _hi in
 
 //go:noinline
 func _kilnLoop_misbehave(_lo, _hi int, _1 int, _2 int, _3 *int64, _4 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		misbehave(_x, _1, _2, _3, _4)
 	}
 }
@@ -554,7 +572,9 @@ func _kilnBind_peek(_1 int, _2 []int32, _3 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_peek(_lo, _hi int, _1 int, _2 []int32, _3 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		peek(_x, _1, _2, _3)
 	}
 }
@@ -581,7 +601,9 @@ func _kilnBind_scalars(_1 bool, _2 int8, _3 uint16, _4 float64, _5 complex64, _6
 
 //go:noinline
 func _kilnLoop_scalars(_lo, _hi int, _1 bool, _2 int8, _3 uint16, _4 float64, _5 complex64, _6 padded, _7 struct{}, _8 gpu.Float16, _9 uintptr, _10 []int64) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		scalars(_x, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10)
 	}
 }
@@ -598,7 +620,9 @@ func _kilnBind_large(_1 wide, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_large(_lo, _hi int, _1 wide, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		large(_x, _1, _2)
 	}
 }
@@ -615,7 +639,9 @@ func _kilnBind_references(_1 *padded, _2 string, _3 label, _4 *[4]int32, _5 []in
 
 //go:noinline
 func _kilnLoop_references(_lo, _hi int, _1 *padded, _2 string, _3 label, _4 *[4]int32, _5 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		references(_x, _1, _2, _3, _4, _5)
 	}
 }
@@ -632,7 +658,9 @@ func _kilnBind_twins(_1 scene) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_twins(_lo, _hi int, _1 scene) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		twins(_x, _1)
 	}
 }
@@ -693,7 +721,9 @@ func _kilnBind_rowSums(_1 matrix[float32], _2 int, _3 []float32) func(_lo, _hi i
 
 //go:noinline
 func _kilnLoop_rowSums(_lo, _hi int, _1 matrix[float32], _2 int, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		rowSums[float32](_x, _1, _2, _3)
 	}
 }
@@ -705,7 +735,9 @@ func _kilnBind1_rowSums(_1 matrix[int32], _2 int, _3 []int32) func(_lo, _hi int)
 
 //go:noinline
 func _kilnLoop1_rowSums(_lo, _hi int, _1 matrix[int32], _2 int, _3 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		rowSums[int32](_x, _1, _2, _3)
 	}
 }
@@ -744,7 +776,9 @@ func _kilnBind_widen(_1 int8, _2 []int8, _3 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_widen(_lo, _hi int, _1 int8, _2 []int8, _3 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		widen[int8, int32](_x, _1, _2, _3)
 	}
 }
@@ -756,7 +790,9 @@ func _kilnBind1_widen(_1 uint8, _2 []uint8, _3 []int64) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop1_widen(_lo, _hi int, _1 uint8, _2 []uint8, _3 []int64) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		widen[uint8, int64](_x, _1, _2, _3)
 	}
 }
@@ -796,7 +832,9 @@ func _kilnBind_signOf(_1 float32, _2 bool, _3 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_signOf(_lo, _hi int, _1 float32, _2 bool, _3 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		signOf(_x, _1, _2, _3)
 	}
 }
@@ -813,7 +851,9 @@ func _kilnBind_collide(_1 int32, _2 int32, _3 int32, _4 int32, _5 int32, _6 int3
 
 //go:noinline
 func _kilnLoop_collide(_lo, _hi int, _1 int32, _2 int32, _3 int32, _4 int32, _5 int32, _6 int32, _7 int32, _8 int32, _9 int32, _10 int32, _11 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		collide(_x, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11)
 	}
 }
@@ -830,7 +870,9 @@ func _kilnBind_nameless(_1 float32, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_nameless(_lo, _hi int, _1 float32, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		nameless(_x, _1, _2)
 	}
 }

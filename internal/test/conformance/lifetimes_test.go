@@ -46,6 +46,23 @@ func TestDroppedBuffersAreFreed(t *testing.T) {
 	})
 }
 
+func TestDroppedStreamsAreFreed(t *testing.T) {
+	eachDevice(t, func(t *testing.T, d *kiln.Device) {
+		x, before := upload[int32](d, 0), d.Memory().Reserved
+		s := must(d.NewStream())
+		ok(t, relay(s, x, 1), fault(s), launchAdd(s, 1, 1, x), d.After(s))
+		// Only the CPU device has no pool to hide that the stream's scratch memory is freed.
+		for tries := 0; tries < 5 || d.Info().Driver == "cpu" && d.Memory().Reserved > before; tries++ {
+			if tries == 1000 {
+				t.Fatal("the stream's memory is still held")
+			}
+			collectUntil(t, d, 1)
+		}
+		skipped(t, x)
+		faults(t, d.Close(), "poke", "index", pastNil)
+	})
+}
+
 func TestALoopThatDropsBuffersDoesNotFillTheDevice(t *testing.T) {
 	eachDevice(t, func(t *testing.T, d *kiln.Device) {
 		const size, mostHeld = 64 << 20, 1 << 30

@@ -213,3 +213,24 @@ func TestGPULaunchAllocatesNothing(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkLaunch times small launches back to back, with the wait for the last.
+func BenchmarkLaunch(b *testing.B) {
+	b.Setenv("KILN_VULKAN_VALIDATE", "0")
+	for _, info := range kiln.Devices() {
+		b.Run(info.Name, func(b *testing.B) {
+			d := must(kiln.OpenDevice(info.Name))
+			defer d.Close()
+			x := upload[int32](d, 0)
+			ok(b, launchAdd(d, 1, 1, x), d.Sync(b.Context()))
+			b.ResetTimer()
+			for range b.N {
+				if err := launchAdd(d, 1, 1, x); err != nil {
+					b.Fatal(err)
+				}
+			}
+			ok(b, d.Sync(b.Context()))
+			b.StopTimer()
+		})
+	}
+}
