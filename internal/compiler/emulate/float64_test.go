@@ -115,6 +115,7 @@ func TestSoftwareFloat64EqualsHardware(t *testing.T) {
 	const batch = 20_000
 	for _, c := range hardwareCases() {
 		t.Run(c.String(), func(t *testing.T) {
+			t.Parallel()
 			cases, source := []optest.Case{c.Case}, rand.New(rand.NewPCG(64, uint64(c.Op)))
 			k, err := optest.Kernel(cases, 1)
 			if err != nil {

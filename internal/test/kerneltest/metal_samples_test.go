@@ -2,7 +2,6 @@ package kerneltest
 
 import (
 	"encoding/binary"
-	"slices"
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -25,7 +24,6 @@ func TestSamplesOnMetal(t *testing.T) {
 	all := samples.All()
 	var kernels []*ir.Kernel
 	for _, s := range all {
-		dropFloat64(s.Kernel.Body, map[*ir.Value]bool{})
 		kernels = append(kernels, s.Kernel)
 	}
 	if err := m.Prepare(kernels...); err != nil {
@@ -49,18 +47,6 @@ func TestSamplesOnMetal(t *testing.T) {
 			}
 		})
 	}
-}
-
-// dropFloat64 removes the instructions that depend on a float64, so that the rest of a sample can run.
-func dropFloat64(b *ir.Block, dropped map[*ir.Value]bool) {
-	wide := func(v *ir.Value) bool { return dropped[v] || v.Type.Scalar() == ir.F64 }
-	b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
-		for _, inner := range v.Blocks {
-			dropFloat64(inner, dropped)
-		}
-		dropped[v] = wide(v) || slices.ContainsFunc(v.Args, wide)
-		return dropped[v]
-	})
 }
 
 func launchOf(s samples.Sample) *trial.Launch {

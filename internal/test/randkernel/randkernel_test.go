@@ -72,8 +72,8 @@ func TestQuickRunOnMetal(t *testing.T) {
 			t.Fatalf("%v\nto shrink it: go run ./internal/test/randkernel/randrun -metal -n 1 -seed %d", f, f.Seed)
 		}
 	}
-	if ran := tally.Agreed["metal"]; ran < len(kernels)/4 {
-		t.Errorf("only %d of %d kernels ran: the rest need float64", ran, len(kernels))
+	if ran := tally.Agreed["metal"]; ran+tally.Refused < len(kernels) {
+		t.Errorf("only %d of %d kernels ran", ran, len(kernels))
 	}
 }
 
