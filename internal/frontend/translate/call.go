@@ -91,12 +91,17 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 		t.require(t.b.Bool(false), "package math recursed more deeply than Kiln allows")
 		return t.unreachable(resultType(fn.Signature))
 	}
-	if t.abandoned != nil || !t.callable(fn, dynamic) {
+	if t.abandoned != nil || !t.callable(fn, c, dynamic) {
 		return t.poison(resultType(fn.Signature))
 	}
 	key := t.nextSite(nil)
 	key.fn, key.object = fn, via
-	f := t.enter(fn, lookup(&t.frame.context.callees, key, fresh[context]))
+	inner := lookup(&t.frame.context.callees, key, fresh[context])
+	if inner.recursion != nil {
+		return t.recurse(inner, fn, via, args, c)
+	}
+	f := t.enter(fn, inner)
+	f.call = c
 	f.dynamic, f.body, f.result = dynamic, t.bodyOf(fn), t.newMerge(fn.Signature.Results())
 	for i, p := range fn.Params {
 		f.values[p] = args[i]
@@ -106,9 +111,9 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 	}
 	t.armDefers()
 	if t.catches() {
-		t.handlePanics(func() { t.statements(f.tree.Body) })
+		t.handlePanics(t.walkBody)
 	} else {
-		t.statements(f.tree.Body)
+		t.walkBody()
 	}
 	result := t.take(f.result)
 	t.leave()
@@ -121,7 +126,7 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 func (t *translator) enter(fn *ssa.Function, c *context) *frame {
 	f := &frame{
 		fn: fn, context: c, caller: t.frame, depth: t.frame.depth + 1, callPos: t.b.Pos, loop: t.loop, pos: fn.Pos(), library: true,
-		values: map[ssa.Value]value{}, reached: map[int]bool{}, loops: map[int]*loop{},
+		values: map[ssa.Value]value{},
 	}
 	if file := t.program.FileAt(fn.Pos()); file != nil && fn.Syntax() != nil && !file.Package.Library() {
 		f.library, f.dependency, f.folder = false, file.Package.Dependency(), file.Package.Path
@@ -145,8 +150,8 @@ func (t *translator) leave() {
 	t.frame, t.b.Pos = t.frame.caller, t.frame.callPos
 }
 
-// callable reports whether fn can be inlined here, and refuses the call if not.
-func (t *translator) callable(fn *ssa.Function, dynamic bool) bool {
+// callable reports whether fn can be inlined here, and otherwise refuses the call or notes a recursion.
+func (t *translator) callable(fn *ssa.Function, c *ssa.CallCommon, dynamic bool) bool {
 	if err := t.program.Body(fn); err != nil {
 		t.refuseAt(err.Pos, err.Msg, "")
 		return false
@@ -155,19 +160,9 @@ func (t *translator) callable(fn *ssa.Function, dynamic bool) bool {
 		t.refuseBodiless(fn)
 		return false
 	}
-	reentries := 0
-	for f := t.frame; f.caller != nil; f = f.caller {
-		if f.fn == fn && !callsItselfOnce(fn) {
-			reentries++
-			if !dynamic || reentries >= maxReentries {
-				t.refuse(functionName(fn)+" is recursive, and a device has no stack for that", "write it as a loop, with an array for a stack")
-				if dynamic {
-					t.abandoned = t.outermost(fn)
-				}
-				return false
-			}
-		}
-		dynamic = dynamic || f.dynamic
+	if root := t.recursionRoot(fn, dynamic); root != nil {
+		t.noteRecursion(fn, c, root)
+		return false
 	}
 	t.calls++
 	if t.calls > maxCalls || t.frame.depth > maxCallDepth {
@@ -190,13 +185,23 @@ func (t *translator) tooDeepInMath(fn *ssa.Function) bool {
 	return active > 1 && callsItselfOnce(fn)
 }
 
-func (t *translator) outermost(fn *ssa.Function) (found *frame) {
-	for f := t.frame; f.caller != nil; f = f.caller {
-		if f.fn == fn {
-			found = f
+// recursionRoot returns the outermost frame of a cycle that a call of fn would close, or nil.
+func (t *translator) recursionRoot(fn *ssa.Function, dynamic bool) (root *frame) {
+	reentries, recursive := 0, false
+	for f := t.frame; f.caller != nil && !callsItselfOnce(fn); f = f.caller {
+		if f.run != nil && f.run.frames[fn] != nil {
+			return f
 		}
+		if f.fn == fn {
+			reentries++
+			root, recursive = f, recursive || !dynamic || reentries >= maxReentries
+		}
+		dynamic = dynamic || f.dynamic
 	}
-	return found
+	if recursive {
+		return root
+	}
+	return nil
 }
 
 func (t *translator) tooLarge() {

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"go/token"
+	"iter"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/frontend/structure"
@@ -29,11 +30,11 @@ type frame struct {
 
 	*body
 	values    map[ssa.Value]value
-	reached   map[int]bool       // by node
-	flags     map[any]*ir.Memory // by flag or selector
 	subjects  map[*search]*ir.Value
 	phis      map[*ssa.Phi]*merge
-	loops     map[int]*loop // by header
+	walk      *walk
+	run       *run            // if the function is a member of a recursion
+	call      *ssa.CallCommon // that led here, unless the translation itself did
 	result    *merge
 	defers    []*deferred
 	handler   *handler // if the call catches panics
@@ -68,61 +69,15 @@ func (c *Compiler) bodyOf(fn *ssa.Function) *body {
 
 func last(block *ssa.BasicBlock) ssa.Instruction { return block.Instrs[len(block.Instrs)-1] }
 
-func (t *translator) statements(list []structure.Stmt) {
+// walkBody emits the current function's blocks.
+func (t *translator) walkBody() {
 	f := t.frame
-	for i := range list {
-		if t.abandoned != nil || t.b.Block.Terminator() != nil {
-			return
+	f.walk = &walk{tree: f.tree, context: f.context, reached: map[int]bool{}, edge: t.edge, condition: t.condition, code: func(node int) {
+		if node < len(f.fn.Blocks) {
+			t.block(f.fn.Blocks[node])
 		}
-		s := &list[i]
-		then, otherwise := func() { t.statements(s.Then) }, func() { t.statements(s.Else) }
-		switch s.Kind {
-		case structure.Code:
-			if s.Node < len(f.fn.Blocks) {
-				t.block(f.fn.Blocks[s.Node])
-			}
-		case structure.Edge:
-			t.edge(s.Node, s.Succ)
-		case structure.Branch:
-			cond := t.condition(s.Node)
-			if f.tree.Irreducible {
-				t.b.If(cond, t.nested(then), t.nested(otherwise))
-			} else {
-				t.branch(cond, then, otherwise)
-			}
-		case structure.Region:
-			if s.Node <= 0 || f.reached[s.Node] || f.tree.Irreducible {
-				then()
-			}
-		case structure.Loop:
-			// Where loops have several entries, values get round them without a phi, and so unseen.
-			t.emitLoop(lookup(&f.context.loops, s, func() *loop { return &loop{retains: f.tree.Irreducible} }), func() {
-				f.loops[s.Node] = t.loop
-				then()
-			})
-		case structure.Break:
-			t.b.Break()
-		case structure.Set:
-			if s.Flag.Tested {
-				t.setFlag(s.Flag, s.Value)
-			}
-		case structure.Test:
-			t.branch(t.testFlag(s.Flag), then, otherwise)
-		}
-	}
-}
-
-func (t *translator) emitLoop(l *loop, body func()) {
-	l.outer, l.active, l.reads = t.loop, true, nil
-	t.loop = l
-	restart := t.reclaim(l)
-	t.passingPanics(func() {
-		t.b.Loop(t.nested(func() {
-			restart()
-			body()
-		}))
-	})
-	l.active, t.loop = false, l.outer
+	}}
+	t.statements(f.walk, f.tree.Body)
 }
 
 // condition returns whether a node goes to its first successor.
@@ -131,29 +86,6 @@ func (t *translator) condition(node int) *ir.Value {
 		return t.below(p)
 	}
 	return t.scalar(last(t.frame.fn.Blocks[node]).(*ssa.If).Cond)
-}
-
-func (t *translator) flagVariable(flag *structure.Flag) *ir.Memory {
-	if flag.Selector != nil {
-		return lookup(&t.frame.flags, any(flag.Selector), func() *ir.Memory { return t.variable(ir.I32) })
-	}
-	return lookup(&t.frame.flags, any(flag), func() *ir.Memory { return t.variable(ir.Bool) })
-}
-
-func (t *translator) setFlag(flag *structure.Flag, set bool) {
-	v := t.b.Bool(set)
-	if flag.Selector != nil {
-		v = t.choose(v, t.b.Int(ir.I32, int64(flag.Number)), t.b.Int(ir.I32, 0))
-	}
-	t.b.Set(t.flagVariable(flag), v)
-}
-
-func (t *translator) testFlag(flag *structure.Flag) *ir.Value {
-	v := t.b.Get(t.flagVariable(flag))
-	if flag.Selector != nil {
-		return t.b.Eq(v, t.b.Int(ir.I32, int64(flag.Number)))
-	}
-	return v
 }
 
 func (t *translator) block(block *ssa.BasicBlock) {
@@ -165,40 +97,45 @@ func (t *translator) block(block *ssa.BasicBlock) {
 	}
 }
 
-// edge notes that control can get to a node's successor, and gives that one's phis their values.
-func (t *translator) edge(node, succ int) {
+// edge gives the phis of a node's successor their values, and returns that successor.
+func (t *translator) edge(node, succ int) (next int) {
 	f := t.frame
-	next := f.graph[node][succ]
-	if next == structure.Exit {
-		return
-	}
-	f.reached[next] = true
-	if node >= len(f.fn.Blocks) || next != f.fn.Blocks[node].Succs[succ].Index {
-		return // a step of a binary search, which leads to no phis
+	next = f.graph[node][succ]
+	if next == structure.Exit || node >= len(f.fn.Blocks) || next != f.fn.Blocks[node].Succs[succ].Index {
+		return next // a return, or a step of a binary search, which leads to no phis
 	}
 	from, to := f.fn.Blocks[node], f.fn.Blocks[next]
-	index := slices.Index(to.Preds, from)
-	if succ == 1 && from.Succs[0] == to {
-		index += 1 + slices.Index(to.Preds[index+1:], from)
-	}
-	for _, instr := range to.Instrs {
-		phi, ok := instr.(*ssa.Phi)
-		if !ok {
-			return
-		}
+	for phi, operand := range phiOperands(from, succ) {
 		if t.frame.loopVariable(phi) {
 			continue
 		}
-		m, v := t.phiMerge(phi), t.value(phi.Edges[index])
+		m, v := t.phiMerge(phi), t.value(operand)
 		if !m.shape.big() {
 			v = value{words: slices.Clone(t.wordsOf(v, m.shape))}
 		}
 		if f.tree.Irreducible {
 			t.carry(phi, v.words, f.loop)
 		} else if to.Dominates(from) {
-			t.carry(phi, v.words, f.loops[to.Index].outer)
+			t.carry(phi, v.words, f.walk.loops[to.Index].outer)
 		}
 		t.give(m, v)
+	}
+	return next
+}
+
+// phiOperands visits the phis of a block's successor, each with what that edge gives it.
+func phiOperands(from *ssa.BasicBlock, succ int) iter.Seq2[*ssa.Phi, ssa.Value] {
+	to := from.Succs[succ]
+	index := slices.Index(to.Preds, from)
+	if succ == 1 && from.Succs[0] == to {
+		index += 1 + slices.Index(to.Preds[index+1:], from)
+	}
+	return func(yield func(*ssa.Phi, ssa.Value) bool) {
+		for _, instr := range to.Instrs {
+			if phi, ok := instr.(*ssa.Phi); !ok || !yield(phi, phi.Edges[index]) {
+				return
+			}
+		}
 	}
 }
 
@@ -252,7 +189,7 @@ func (t *translator) phiMerge(phi *ssa.Phi) *merge {
 // loopVariable recognises how go/ssa gives each iteration of a for loop its own copy of a variable
 // whose address is taken. One piece of memory serves for all, as long as no pointer outlives its turn.
 func (f *frame) loopVariable(phi *ssa.Phi) bool {
-	if len(phi.Edges) != 2 || f.context.unshared[phi] {
+	if len(phi.Edges) != 2 || f.context.unshared[phi] || f.run != nil {
 		return false
 	}
 	first, ok1 := phi.Edges[0].(*ssa.Alloc)

@@ -128,6 +128,10 @@ func (t *translator) shared(s *shape) *object {
 	var chain strings.Builder
 	for f := t.frame; f != nil; f = f.caller {
 		fmt.Fprint(&chain, f.pos, " ")
+		if f.run != nil {
+			t.refuse("each level of a recursion would need shared memory of its own", "call gpu.Shared before the recursion, and pass the pointer")
+			return t.refused
+		}
 	}
 	return t.permanentObject(permanentKey{space: ir.Shared, text: chain.String(), shape: s}, func(obj *object) {
 		obj.name, obj.space, obj.size, obj.elem = "shared", ir.Shared, s.size, s.element()

@@ -60,7 +60,7 @@ func (t *translator) instruction(instr ssa.Instruction) {
 		t.tooLarge()
 	}
 	if v, ok := instr.(ssa.Value); ok {
-		t.frame.values[v] = t.compute(v)
+		t.define(v, t.compute(v))
 		t.noteFloat64(v)
 		return
 	}

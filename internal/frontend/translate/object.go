@@ -110,12 +110,13 @@ type cell struct{ to []target }
 
 // A context is one chain of inlined calls.
 type context struct {
-	callees  map[site]*context
-	objects  map[site]*object
-	cells    map[site]*cell
-	loops    map[*structure.Stmt]*loop
-	unshared map[*ssa.Phi]bool // the for loops whose iterations need a variable each
-	recovers bool              // the innermost call defers a function that may
+	callees   map[site]*context
+	objects   map[site]*object
+	cells     map[site]*cell
+	loops     map[*structure.Stmt]*loop
+	unshared  map[*ssa.Phi]bool // the for loops whose iterations need a variable each
+	recursion *recursion        // that the innermost call starts
+	recovers  bool              // the innermost call defers a function that may
 }
 
 // A site identifies something that an instruction makes, in one context.

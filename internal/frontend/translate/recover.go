@@ -82,6 +82,9 @@ func (t *translator) passingPanics(emit func()) {
 
 // catch emits code whose panics come to the end of it.
 func (t *translator) catch(code func()) {
+	if stack := t.arenas["stack"]; stack != nil {
+		defer t.b.Set(t.top(stack), t.b.Get(t.top(stack))) // a panic leaves its calls' records behind
+	}
 	t.b.Loop(t.nested(func() {
 		code()
 		if t.b.Block.Terminator() == nil {

@@ -46,10 +46,22 @@ func (t *translator) value(v ssa.Value) value {
 	case *ssa.Function:
 		return single(t.pointTo(t.functionObject(v)))
 	}
+	if r := t.frame.run; r != nil && r.variables[v] != nil {
+		return t.get(r.variables[v])
+	}
 	if known, ok := t.frame.values[v]; ok {
 		return known
 	}
 	return t.poison(v.Type())
+}
+
+// define notes what an SSA value of the current frame has been translated to.
+func (t *translator) define(v ssa.Value, to value) {
+	if r := t.frame.run; r != nil && r.variables[v] != nil {
+		t.put(r.variables[v], to)
+	} else {
+		t.frame.values[v] = to
+	}
 }
 
 func (t *translator) functionObject(fn *ssa.Function) *object {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -12,6 +11,7 @@ import (
 )
 
 func factorial(n int) int {
+	defer func() {}()
 	if n == 0 {
 		return 1
 	}
@@ -26,7 +26,6 @@ func Heap(i int, x []int, s string) {
 	c <- <-c
 	go func() {}()       // ERROR "cannot start a goroutine"
 	fmt.Println(x[0], s) // ERROR "fmt.Println cannot run on a device; use println"
-	slices.Sort(x)       // ERROR "slices.Sort cannot run on a device: at .* is recursive"
 	var group sync.WaitGroup
 	group.Wait()                            // ERROR "sync.WaitGroup.Wait cannot run on a device"
 	defer recover()                         // ERROR "cannot defer recover"
@@ -52,18 +51,6 @@ func Lifetimes(i int, x []int) {
 	if f != nil {
 		x[0] = 1
 	}
-}
-
-//kiln:kernel
-func ClosureRecursion(i int, x []int) {
-	var fib func(int) int
-	fib = func(n int) int {
-		if n < 2 {
-			return n
-		}
-		return fib(n-1) + fib(n-2) // ERROR "is recursive"
-	}
-	x[i] = fib(i)
 }
 
 const debug = false
