@@ -2,7 +2,7 @@ package bitcode
 
 import "github.com/gokiln/kiln/llvm"
 
-// The records here are those of LLVM 3.3 to 3.7. Apple's compilers wrote them for AIR 1.
+// The records here are those that LLVM 3.6 and 3.7 replaced. Apple's compilers wrote them for AIR 1.
 
 const (
 	mdOldNode      = 8
