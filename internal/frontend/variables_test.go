@@ -1,12 +1,16 @@
 package frontend_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/ir"
 )
 
 func loadRunning(t *testing.T, text string) *frontend.Package {
@@ -109,6 +113,22 @@ func TestTablesHaveLimits(t *testing.T) {
 		p := loadRunning(t, text+"\n//kiln:kernel\nfunc K(i int, x []int32) { x[i] = table[i] }")
 		if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), want) {
 			t.Errorf("%.40s: got %v, want %q", text, p.Errors, want)
+		}
+	}
+}
+
+func TestALongListOfNumbersKeepsItsValues(t *testing.T) {
+	list := strings.Repeat("1, -0x10, 'a', 1e2, ", 500) + "-7"
+	p := loadRunning(t, "var whole, parts = [...]int8{"+list+"}, []float32{"+list+", 0.1}\n"+
+		"//kiln:kernel\nfunc K(i int, x []float32) { x[len(whole)] = float32(whole[i]) + parts[i] }")
+	if len(p.Errors) > 0 {
+		t.Fatal(p.Errors)
+	}
+	whole := slices.Concat(bytes.Repeat([]byte{1, 0xf0, 'a', 100}, 500), []byte{0xf9})
+	parts, _ := binary.Append(nil, binary.LittleEndian, append(slices.Repeat([]float32{1, -16, 'a', 100}, 500), -7, 0.1))
+	for _, want := range [][]byte{whole, parts} {
+		if !slices.ContainsFunc(p.Kernels[0].Instances[0].IR.Arrays, func(m *ir.Memory) bool { return bytes.Equal(m.Data, want) }) {
+			t.Errorf("no constant has the %d bytes of the list", len(want))
 		}
 	}
 }

@@ -60,7 +60,9 @@ func (p *Program) check(pkg *Package) error {
 			return fmt.Errorf("%s:%d: package %s, but %s is in package %s",
 				ShortPath(path), p.Fset.Position(file.Package).Line, file.Name, filepath.Base(pkg.Files[0].Path), syntax[0].Name)
 		}
-		p.refuseHugeLiterals(pkg, file)
+		if !pkg.Standard {
+			p.boundLiterals(pkg, file)
+		}
 		syntax = append(syntax, file)
 		pkg.Files = append(pkg.Files, &File{Path: path, Syntax: file, Package: pkg})
 		for _, spec := range file.Imports {

@@ -8,41 +8,101 @@ import (
 	"go/types"
 	"iter"
 	"slices"
+	"strconv"
 )
 
 // go/ssa spends several instructions on each element of a literal. A package variable whose initialiser
 // is only data is therefore kept from it, and the translation reads the syntax.
 
-// maxElements is the most elements in the literals of one declaration. Checking their types takes 300 bytes each.
-const maxElements = 1 << 22
+const (
+	// maxElements is the most elements in the literals of one declaration, since go/types takes 300 bytes for each.
+	maxElements = 1 << 21
+	// longList is the length from which a list of plain numbers is kept from go/types too. It then counts as one element.
+	longList = 1 << 10
+)
 
-// refuseHugeLiterals runs before the types are checked.
-func (p *Program) refuseHugeLiterals(pkg *Package, file *ast.File) {
+// boundLiterals runs before the types are checked.
+func (p *Program) boundLiterals(pkg *Package, file *ast.File) {
 	for _, decl := range file.Decls {
 		group, ok := decl.(*ast.GenDecl)
-		if !ok || group.End()-group.Pos() < 2*maxElements {
+		if !ok || group.End()-group.Pos() < 2*longList {
 			continue
 		}
 		for _, spec := range group.Specs {
-			var literals []*ast.CompositeLit
-			elements := 0
-			ast.Inspect(spec, func(n ast.Node) bool {
-				if literal, ok := n.(*ast.CompositeLit); ok {
-					literals, elements = append(literals, literal), elements+len(literal.Elts)
-				}
-				return elements <= maxElements
-			})
-			if elements <= maxElements {
+			values, ok := spec.(*ast.ValueSpec)
+			if !ok {
 				continue
 			}
-			for _, literal := range literals {
-				literal.Elts = nil
+			for _, e := range values.Values {
+				pkg.shortenList(e)
 			}
-			message := fmt.Sprintf("a literal has more than the limit of %d elements", maxElements)
-			pkg.Errors = append(pkg.Errors, types.Error{Fset: p.Fset, Pos: literals[0].Pos(), Msg: message})
+			if countElements(spec) <= maxElements {
+				continue
+			}
+			for i, e := range values.Values {
+				values.Values[i] = &ast.BadExpr{From: e.Pos(), To: e.End()}
+			}
+			message := fmt.Sprintf("the literal of %s has more than the limit of %d elements", values.Names[0], maxElements)
+			pkg.Errors = append(pkg.Errors, types.Error{Fset: p.Fset, Pos: spec.Pos(), Msg: message})
 			pkg.huge = append(pkg.huge, spec)
 		}
 	}
+}
+
+// shortenList turns []int32{1, -2, ..., 9} into []int32{n: 9}, which has the same type, and keeps the elements aside.
+func (pkg *Package) shortenList(e ast.Expr) {
+	literal, ok := e.(*ast.CompositeLit)
+	if !ok || len(literal.Elts) < longList || slices.ContainsFunc(literal.Elts, func(e ast.Expr) bool { return numberIn(e) == nil }) {
+		return
+	}
+	list, ok := literal.Type.(*ast.ArrayType)
+	if !ok {
+		return
+	}
+	if name, ok := list.Elt.(*ast.Ident); !ok || name.Name == "any" || types.Universe.Lookup(name.Name) == nil {
+		return
+	}
+	if pkg.shortened == nil {
+		pkg.shortened = map[*ast.CompositeLit][]ast.Expr{}
+	}
+	pkg.shortened[literal] = literal.Elts
+	last := len(literal.Elts) - 1
+	key := &ast.BasicLit{ValuePos: literal.Lbrace, Kind: token.INT, Value: strconv.Itoa(last)}
+	literal.Elts = []ast.Expr{&ast.KeyValueExpr{Key: key, Colon: literal.Lbrace, Value: literal.Elts[last]}}
+}
+
+// numberIn returns the number that e is, or is the negation of, or else nil.
+func numberIn(e ast.Expr) *ast.BasicLit {
+	if sign, ok := e.(*ast.UnaryExpr); ok && sign.Op == token.SUB {
+		e = sign.X
+	}
+	if number, ok := e.(*ast.BasicLit); ok && number.Kind != token.STRING {
+		return number
+	}
+	return nil
+}
+
+// Constant returns the value of a constant in a Literal, and nil for nil.
+func Constant(info *types.Info, e ast.Expr) constant.Value {
+	number := numberIn(e)
+	if number == nil {
+		return info.Types[e].Value
+	}
+	value := constant.MakeFromLiteral(number.Value, number.Kind, 0)
+	if e != number {
+		return constant.UnaryOp(token.SUB, value, 0)
+	}
+	return value
+}
+
+func countElements(n ast.Node) (count int) {
+	ast.Inspect(n, func(n ast.Node) bool {
+		if literal, ok := n.(*ast.CompositeLit); ok {
+			count += len(literal.Elts)
+		}
+		return count <= maxElements
+	})
+	return count
 }
 
 // TooLarge reports whether a package variable's literal was past the limit, and so was not read.
@@ -53,10 +113,18 @@ func (p *Program) TooLarge(v *types.Var) bool {
 func (pkg *Package) setLiteralsAside() {
 	pkg.literals = map[*types.Var]ast.Expr{}
 	pkg.Info.InitOrder = slices.DeleteFunc(pkg.Info.InitOrder, func(init *types.Initializer) bool {
-		if _, ok := init.Rhs.(*ast.CompositeLit); !ok || len(init.Lhs) > 1 || !isData(pkg.Info, init.Rhs, init.Lhs[0].Type()) {
+		literal, ok := init.Rhs.(*ast.CompositeLit)
+		whole, v := pkg.shortened[literal], init.Lhs[0]
+		switch data := ok && isData(pkg.Info, literal, v.Type()); {
+		case data && whole != nil:
+			pkg.literals[v] = &ast.CompositeLit{Elts: whole}
+		case data:
+			pkg.literals[v] = literal
+		case whole != nil:
+			pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: "a long list of numbers is put in an interface here; give it a variable of its own"}
+		default:
 			return false
 		}
-		pkg.literals[init.Lhs[0]] = init.Rhs
 		return true
 	})
 }

@@ -75,18 +75,19 @@ type Package struct {
 	Errors          []types.Error
 	Standard        bool
 
-	meta     *packages.Package
-	root     bool
-	bodies   bool
-	underGPU bool
-	once     sync.Once
-	failure  error
-	broken   map[types.Object]types.Error
-	ssa      *ssa.Package
-	indexed  *syntaxIndex
-	literals map[*types.Var]ast.Expr // the initialisers that are only data
-	huge     []ast.Spec              // those that were too large to check
-	declared map[token.Pos]ast.Node
+	meta      *packages.Package
+	root      bool
+	bodies    bool
+	underGPU  bool
+	once      sync.Once
+	failure   error
+	broken    map[types.Object]types.Error
+	ssa       *ssa.Package
+	indexed   *syntaxIndex
+	literals  map[*types.Var]ast.Expr          // the initialisers that are only data
+	shortened map[*ast.CompositeLit][]ast.Expr // the elements of long lists of numbers
+	huge      []ast.Spec                       // those that were too large to check
+	declared  map[token.Pos]ast.Node
 }
 
 // A File is one parsed source file.

@@ -42,7 +42,7 @@ func (at spot) put(offset int64, size int, bits uint64) {
 func (f *filler) fill(at spot, s *shape, e ast.Expr) {
 	literal := source.LiteralIn(e)
 	if literal == nil {
-		f.constant(at, s, f.info.Types[e].Value)
+		f.constant(at, s, source.Constant(f.info, e))
 		return
 	}
 	switch s.typ.Underlying().(type) {

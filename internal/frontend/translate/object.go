@@ -272,10 +272,21 @@ func (t *translator) add(c *cell, to []target) {
 		t.poisoned[c] = true
 		to = filter(to, func(x target) bool { return x.object != t.refused })
 	}
-	if grown := union(c.to, to); len(grown) > len(c.to) {
+	var grown []target
+	if n := len(c.to); n > 0 && len(to) == 1 && compareTargets(c.to[n-1], to[0]) < 0 {
+		grown = append(c.to, to[0]) // as for each row of a table, which must not cost a sort
+	} else if len(to) != 1 || !containsTarget(c.to, to[0]) {
+		grown = slices.Clip(union(c.to, to))
+	}
+	if len(grown) > len(c.to) {
 		c.to = grown
 		t.again = t.again || t.loop != nil && t.read[c]
 	}
+}
+
+func containsTarget(sorted []target, x target) bool {
+	_, found := slices.BinarySearchFunc(sorted, x, compareTargets)
+	return found
 }
 
 // targetsIn returns what a reference from the cell may name here. An object that this round has
