@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/ir"
 )
@@ -100,6 +101,36 @@ func bumpAll[T bumper](s []T) { s[0].bump() }
 		if uses := k.Instances[0].Uses; (len(uses.Live) > 0) != (i >= len(constants)) {
 			t.Errorf("%+v: the live variables are %+v", all[i], uses.Live)
 		}
+	}
+}
+
+// Package gpu stands in for the standard library, whose own uses of sync.Once change with its releases.
+func TestALibrarysOnceRunsAtCompileTime(t *testing.T) {
+	library, _ := filepath.Abs("../../gpu/lazy.go")
+	kernel, _ := filepath.Abs("testdata/overlay/k.go")
+	p := load(t, frontend.Config{Running: true, Overlay: map[string][]byte{
+		library: []byte(`package gpu
+import "sync"
+var once sync.Once
+var first, second, changing [3]uint8
+func init() { first[0] = 7 }
+func Lazy(i int) uint8 { once.Do(func() { first[1], second[2] = first[0]+1, 9 }); return first[i] + second[i] }
+func Change() { changing[0]++ }
+func Changing(i int) uint8 { return changing[i] }`),
+		kernel: []byte(`package overlay
+import "github.com/gokiln/kiln/gpu"
+//kiln:kernel
+func K(i int, x []uint8) { x[i] = gpu.Lazy(i) }
+//kiln:kernel
+func L(i int, x []uint8) { x[i] = gpu.Changing(i) }`),
+	}}, "./testdata/overlay")
+	if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), "changing may change") {
+		t.Fatalf("got %v, want a refusal of the variable that changes", p.Errors)
+	}
+	x := make([]byte, 3)
+	err := interp.Run(p.Kernels[0].Instances[0].IR, interp.Launch{Extent: [3]int{3, 1, 1}, Args: []interp.Arg{{Bytes: x}}})
+	if want := []byte{7, 8, 9}; err != nil || !bytes.Equal(x, want) {
+		t.Errorf("got %v and %v, want %v", x, err, want)
 	}
 }
 

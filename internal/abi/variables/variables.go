@@ -75,7 +75,7 @@ const (
 	Interface Kind = "interface" // with methods
 	Any       Kind = "any"
 	Function  Kind = "function"
-	Opaque    Kind = "opaque" // a map or a channel, which is only nil or not
+	Opaque    Kind = "opaque" // only nil or not: a map, a channel, or a value that is only copied
 	Unread    Kind = "unread"
 )
 

@@ -19,7 +19,8 @@ type image struct {
 	size     int64              // of the roots
 	pools    map[*shape]*object // by the type of the values
 	followed map[*shape]bool    // the types of the references that the kernel loads from it
-	opaque   *object            // what a map or channel names
+	opaque   map[*shape]*object // what those name whose contents the kernel does not look at
+	opened   map[*shape]bool    // the types that were opaque at first, until it did
 	cases    []*object          // what a function value, or an interface value, may be
 	unknown  []*object          // those that variables start with, but that a launch cannot recognise
 }
@@ -132,31 +133,23 @@ func (t *translator) loadLive(ref word, obj *object, l leaf) word {
 
 // follow returns what a reference of some type in the image may name, apart from nil.
 func (t *translator) follow(s *shape) (to []target) {
-	if t.image.followed == nil {
-		t.image.followed = map[*shape]bool{}
-	}
-	if !t.image.followed[s] {
-		t.addDeclaredCases(s.typ)
-		t.image.followed[s] = true
-	}
+	t.image.followed[s] = true
 	switch s.typ.Underlying().(type) {
-	case *types.Map, *types.Chan:
-		if t.image.opaque == nil {
-			t.image.opaque = t.newObject("")
-			t.image.opaque.permanent = true
-		}
-		return []target{{object: t.image.opaque}}
-	case *types.Interface, *types.Signature:
-		for _, c := range t.image.cases {
-			if fits(c, s.typ) {
-				to = append(to, target{object: c})
-			}
-		}
 	case *types.Pointer, *types.Slice:
 		return []target{{object: t.pool(t.elemOf(s.typ))}}
-	default:
-		if isString(s.typ) {
-			return []target{{object: t.pool(t.elemOf(s.typ))}}
+	case *types.Map, *types.Chan:
+		return []target{{object: t.opaque(s, nil)}}
+	}
+	if isString(s.typ) {
+		return []target{{object: t.pool(t.elemOf(s.typ))}}
+	}
+	// Copying a struct loads all its fields. Those that hold code, such as an io.Writer, mostly go unused.
+	if !t.image.opened[s] {
+		return []target{{object: t.opaque(s, s)}}
+	}
+	for _, c := range t.image.cases {
+		if fits(c, s.typ) {
+			to = append(to, target{object: c})
 		}
 	}
 	if len(to) == 0 || slices.ContainsFunc(t.image.unknown, func(c *object) bool { return fits(c, s.typ) }) {
@@ -165,6 +158,22 @@ func (t *translator) follow(s *shape) (to []target) {
 		return []target{{object: t.refused}}
 	}
 	return normalise(to)
+}
+
+func (t *translator) opaque(s, unopened *shape) *object {
+	return lookup(&t.image.opaque, s, func() *object {
+		obj := t.newObject("")
+		obj.permanent, obj.unopened = true, unopened
+		return obj
+	})
+}
+
+// open is called when the kernel asks what a value from the image holds. The next round then tells the cases apart.
+func (t *translator) open(s *shape) {
+	if !t.image.opened[s] {
+		t.addDeclaredCases(s.typ)
+		t.image.opened[s], t.again = true, true
+	}
 }
 
 // fits reports whether a function or interface type can hold a case.
@@ -184,7 +193,7 @@ func (t *translator) addFirstCases(known *table) {
 		t.addCase(obj.fn, obj.dynamic)
 		if !recognisable(obj) {
 			t.image.unknown = append(t.image.unknown, obj)
-			t.again = t.again || len(t.image.followed) > 0
+			t.again = t.again || len(t.image.opened) > 0
 		}
 	}
 }
@@ -223,7 +232,7 @@ func (t *translator) addCase(fn *ssa.Function, dynamic types.Type) {
 		return
 	}
 	t.image.cases = append(t.image.cases, c)
-	for s := range t.image.followed {
+	for s := range t.image.opened {
 		t.again = t.again || fits(c, s.typ)
 	}
 }

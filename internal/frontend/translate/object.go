@@ -33,8 +33,9 @@ type object struct {
 	arena *arena // that it lies in, if it has no memory of its own
 	heap  *heapSite
 
-	live  *shape // it stands for all values of this type in the image of package variables
-	boxed bool   // it stands for all interface values there that hold its dynamic type
+	live     *shape // it stands for all values of this type in the image of package variables
+	boxed    bool   // it stands for all interface values there that hold its dynamic type
+	unopened *shape // it stands for all values there of this type, as long as the kernel only copies them
 
 	fn      *ssa.Function
 	dynamic types.Type
@@ -375,7 +376,9 @@ func (w word) mayName(obj *object) bool {
 // objectsOf returns the real objects that a reference may name.
 func (t *translator) objectsOf(ref word) (objects []*object) {
 	for _, x := range ref.to {
-		if x.object != t.null && x.object != t.refused {
+		if x.unopened != nil {
+			t.open(x.unopened)
+		} else if x.object != t.null && x.object != t.refused {
 			objects = append(objects, x.object)
 		}
 	}

@@ -267,7 +267,8 @@ func (t *translator) runsOnce(fn *ssa.Function) bool {
 	if !ok || len(call.Call.Args) != 2 || call.Call.StaticCallee() != fn {
 		return false
 	}
-	_, global := source.Root(call.Call.Args[0]).(*ssa.Global)
+	once, global := source.Root(call.Call.Args[0]).(*ssa.Global)
 	_, plain := call.Call.Args[1].(*ssa.Function)
-	return global && plain
+	// In its own package's initialisation, the work comes in the midst of what is being computed.
+	return global && plain && (t.initialising == nil || t.initialising.members[0].Pkg != once.Pkg)
 }

@@ -132,6 +132,7 @@ type round struct {
 // translate compiles one form of a kernel.
 func (c *Compiler) translate(request Request, policy policy) Result {
 	w := &world{Compiler: c, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}, entries: map[ast.Node]token.Pos{}}
+	w.image.followed, w.image.opened = map[*shape]bool{}, map[*shape]bool{}
 	w.null, w.refused = w.newObject("nil"), w.newObject("refused")
 	w.null.permanent, w.refused.permanent = true, true
 	t := &translator{world: w, request: request, root: &context{}}

@@ -40,7 +40,7 @@ func (t *translator) uses() (uses variables.Uses, named []Variable) {
 		return uses, named
 	}
 	t.imageMemory()
-	live := t.newLayout(&uses.LiveLayout, func(s *shape) bool { return t.image.followed[s] })
+	live := t.newLayout(&uses.LiveLayout, true)
 	for _, c := range t.image.cases {
 		live.addCase(c)
 	}
@@ -53,7 +53,7 @@ func (t *translator) uses() (uses variables.Uses, named []Variable) {
 }
 
 func (t *translator) describeConstants(tables []*table, into *variables.Layout) (list []variables.Constant) {
-	l := t.newLayout(into, func(*shape) bool { return true })
+	l := t.newLayout(into, false)
 	memory := tableMemory{map[uint32]*object{}, l}
 	for _, known := range tables {
 		for _, obj := range reachable(known.object) {
@@ -138,13 +138,13 @@ func declaredNames(obj types.Object) []string {
 // A layout is a description of types while it is made.
 type layout struct {
 	*variables.Layout
-	t        *translator
-	numbers  map[*shape]int
-	followed func(*shape) bool
+	t       *translator
+	numbers map[*shape]int
+	live    bool // it describes the image, where only the references that the kernel loads count
 }
 
-func (t *translator) newLayout(into *variables.Layout, followed func(*shape) bool) *layout {
-	l := &layout{into, t, map[*shape]int{}, followed}
+func (t *translator) newLayout(into *variables.Layout, live bool) *layout {
+	l := &layout{into, t, map[*shape]int{}, live}
 	l.number(t.shape(types.Typ[types.Byte]))
 	return l
 }
@@ -219,7 +219,11 @@ func dense(s *shape) bool {
 
 func (l *layout) describeReference(t *variables.Type, s *shape) {
 	t.Kind = variables.Unread
-	if t.Plain || !l.followed(s) {
+	if t.Plain || l.live && !l.t.image.followed[s] {
+		return
+	}
+	if opaque := l.t.image.opaque[s]; opaque != nil && l.live && !l.t.image.opened[s] {
+		t.Kind, t.Tag = variables.Opaque, uint32(opaque.id)
 		return
 	}
 	switch u := s.typ.Underlying().(type) {
@@ -232,9 +236,6 @@ func (l *layout) describeReference(t *variables.Type, s *shape) {
 		}
 	case *types.Map, *types.Chan:
 		t.Kind = variables.Opaque
-		if l.t.image.opaque != nil {
-			t.Tag = uint32(l.t.image.opaque.id)
-		}
 	case *types.Pointer:
 		t.Kind = variables.Pointer
 	case *types.Slice:

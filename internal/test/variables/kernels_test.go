@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -130,6 +131,24 @@ func identity(i int, out []int) {
 		out[i] = -1
 	}
 }
+
+type options struct {
+	level  int
+	log    io.Writer
+	onDone func()
+}
+
+func (o options) factor() int {
+	if o.log == nil || o.onDone == nil {
+		return -o.level
+	}
+	return o.level
+}
+
+var settings = options{level: 2, onDone: func() {}}
+
+//kiln:kernel
+func copied(i int, out []int) { out[i] = i * settings.factor() }
 
 func cell(v int) (func(int) int, func(int)) {
 	return func(x int) int { return x * v }, func(n int) { v = n }

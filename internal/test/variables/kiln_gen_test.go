@@ -81,6 +81,16 @@ func launchIdentity(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
 	return call.Run()
 }
 
+// launchCopied queues [copied], to run once for each index below the extent.
+func launchCopied(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_copied, 0, extent)
+	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_copied(kilnlaunch.HostSlice(out)))
+	}
+	return call.Run()
+}
+
 // launchCaptured queues [captured], to run once for each index below the extent.
 func launchCaptured(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_captured, 0, extent)
@@ -274,6 +284,25 @@ func _kilnLoop_identity(_lo, _hi int, _1 []int) {
 var _kilnIR_identity string
 
 var _kilnKernel_identity = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "identity", IR: &_kilnIR_identity, Lines: &_kilnLines_gen_test, Variables: []interface{}{&errOdd, &lastErr}}
+
+//go:noinline
+func _kilnBind_copied(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_copied(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_copied(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		copied(_x, _1)
+	}
+}
+
+//go:embed kiln_gen_test/copied-fb3059.kirz
+var _kilnIR_copied string
+
+var _kilnKernel_copied = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "copied", IR: &_kilnIR_copied, Lines: &_kilnLines_gen_test, Variables: []interface{}{&settings}}
 
 //go:noinline
 func _kilnBind_captured(_1 []int) func(_lo, _hi int) {
