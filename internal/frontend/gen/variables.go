@@ -142,6 +142,8 @@ func pointerDepth(t types.Type, fields map[string]bool, known map[types.Type]int
 		}
 	case *types.Slice:
 		depth = max(1, inside(u.Elem()))
+	case *types.Map:
+		depth = max(1, inside(u.Key()), inside(u.Elem()))
 	case *types.Pointer:
 		depth = max(1, pointerDepth(u.Elem(), fields, known))
 	default:

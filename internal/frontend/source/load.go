@@ -61,6 +61,7 @@ type Program struct {
 	byTypes  map[*types.Package]*Package
 	files    map[*token.File]*File
 	rounding map[token.Pos]bool
+	nameable map[*types.Var]bool
 	onlyRead map[token.Pos]bool // by parameter
 }
 
@@ -123,6 +124,7 @@ func load(config Config, tool goCommand, patterns []string) (*Program, error) {
 		Fset: token.NewFileSet(), config: config, tool: tool,
 		packages: map[*packages.Package]*Package{}, byTypes: map[*types.Package]*Package{},
 		files: map[*token.File]*File{}, rounding: map[token.Pos]bool{}, onlyRead: map[token.Pos]bool{},
+		nameable: map[*types.Var]bool{},
 	}
 	packages.Visit(listed, nil, p.add)
 	var wanted []*Package

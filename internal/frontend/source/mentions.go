@@ -92,13 +92,17 @@ func (p *Program) excludedNames(pkg *Package) map[string]token.Pos {
 		return index.excluded
 	}
 	index.excluded = map[string]token.Pos{}
+	replaced := p.hasFallback(pkg) // kernels run that in place of the files for particular hosts
 	for _, path := range pkg.Excluded {
 		text, err := p.Read(path)
 		if err != nil || IsGenerated(path, text) {
 			continue
 		}
-		file, err := parser.ParseFile(p.Fset, path, text, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(p.Fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
 		if err != nil || file.Name.Name != pkg.Name {
+			continue
+		}
+		if replaced && !Portable(path, Constraint(file)) {
 			continue
 		}
 		for n := range ast.Preorder(file) {

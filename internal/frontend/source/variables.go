@@ -53,7 +53,7 @@ func (p *Program) watchVariable(v *types.Var, deep bool) *watch {
 }
 
 // Fillers returns the functions that may write a package variable before anything can depend on it:
-// init functions, and in the standard library those that are given to a sync.Once.
+// init functions, and in code that is OutOfReach those that are given to a sync.Once.
 func (p *Program) Fillers(v *types.Var) (fillers []token.Pos) {
 	for _, m := range p.mentions(v) {
 		m.part = true
@@ -89,7 +89,7 @@ func (p *Program) filling(v *types.Var, m mention) (fillers []token.Pos, helpers
 // fillersOf returns the fillers that some code runs in, or nil if it may run elsewhere too.
 func (p *Program) fillersOf(m mention, visited map[*types.Func]bool) (fillers []token.Pos) {
 	for c := range m.Enclosing((*ast.FuncLit)(nil)) {
-		if literal := (mention{Cursor: c, pkg: m.pkg}); literal.runsOnce() {
+		if literal := (mention{Cursor: c, pkg: m.pkg}); p.runsOnce(literal) {
 			return []token.Pos{c.Node().Pos()}
 		}
 		return nil
@@ -110,7 +110,7 @@ func (p *Program) fillersOf(m mention, visited map[*types.Func]bool) (fillers []
 		var more []token.Pos
 		if kind, _ := use.ParentEdge(); kind == edge.CallExpr_Fun {
 			more = p.fillersOf(use, visited)
-		} else if use.runsOnce() {
+		} else if p.runsOnce(use) {
 			more = []token.Pos{fn.Pos()}
 		}
 		if more == nil {
@@ -121,11 +121,11 @@ func (p *Program) fillersOf(m mention, visited map[*types.Func]bool) (fillers []
 	return fillers
 }
 
-// runsOnce reports whether m is the argument of a sync.Once's Do in the standard library. In the user's
-// code the host may run it too, at a time when Kiln would have to read the variables that it fills.
-func (m mention) runsOnce() bool {
+// runsOnce reports whether m is the argument of a sync.Once's Do, in code whose variables launches
+// cannot read. Elsewhere the host runs it, and they read what it has filled.
+func (p *Program) runsOnce(m mention) bool {
 	call, ok := m.Parent().Node().(*ast.CallExpr)
-	if !ok || !m.pkg.Library() {
+	if !ok || !p.OutOfReach(call.Pos()) {
 		return false
 	}
 	selector, _ := call.Fun.(*ast.SelectorExpr)
@@ -216,11 +216,35 @@ func namesBetween(scope *types.Scope, from, to token.Pos) bool {
 	})
 }
 
-// Nameable reports whether generated code can reach a package variable. It can, through //go:linkname if
-// need be, unless the variable is the standard library's or some hosts do not build its file.
+// OutOfReach reports whether generated code cannot name what is declared at pos, not even through //go:linkname:
+// it is the standard library's, or in a file that some hosts do not build.
+func (p *Program) OutOfReach(pos token.Pos) bool {
+	file := p.FileAt(pos)
+	return file == nil || !file.Package.bodies || file.Package.Library() || p.portabilityOf(file) != portable
+}
+
+// Nameable reports whether launches can, and should, look at a package variable.
 func (p *Program) Nameable(v *types.Var) bool {
-	file := p.FileAt(v.Pos())
-	return file != nil && file.Package.bodies && !file.Package.Library() && Portable(file.Path, Constraint(file.Syntax))
+	answer, known := p.nameable[v]
+	if !known {
+		answer = !p.OutOfReach(v.Pos()) && !p.belongsToFallback(v)
+		p.nameable[v] = answer
+	}
+	return answer
+}
+
+// belongsToFallback reports whether a kernel must have the value that a package's fallback gives a variable. The
+// host has assembly in its place, and may set up flags and tables for that. A string may be the linker's, though.
+func (p *Program) belongsToFallback(v *types.Var) bool {
+	if !p.hasFallback(p.byTypes[v.Pkg()]) || v.Type().Underlying() == types.Typ[types.String] {
+		return false
+	}
+	doubt, _ := p.Changes(v, Contents{Writable: true})
+	return doubt == nil
+}
+
+func (p *Program) hasFallback(pkg *Package) bool {
+	return slices.ContainsFunc(pkg.Files, func(f *File) bool { return p.portabilityOf(f) == fallback })
 }
 
 // builtWith reports whether every build that has the code at user also has that at pos.

@@ -33,8 +33,8 @@ func (c *Compiler) Translate(request Request) Result {
 // maxTrials is the most variables that are tried one at a time.
 const maxTrials = 16
 
-// withFewestPinned falls back on first values where a kernel needs them at compile time, as for the size
-// of a make. A launch then fails if the variable has another value.
+// withFewestPinned falls back on first values where a kernel needs them at compile time, as to skip code that
+// cannot run on a device. A launch then fails if the variable has another value.
 func (c *Compiler) withFewestPinned(request Request, general bool) Result {
 	first := c.translate(request, policy{general: general})
 	if first.Kernel != nil || len(first.named) == 0 {

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"go/types"
+	"maps"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi/variables"
@@ -166,6 +167,10 @@ func (t *translator) opaque(s, unopened *shape) *object {
 		obj.permanent, obj.unopened = true, unopened
 		return obj
 	})
+}
+
+func (t *translator) isOpaque(x target) bool {
+	return slices.Contains(slices.Collect(maps.Values(t.image.opaque)), x.object)
 }
 
 // open is called when the kernel asks what a value from the image holds. The next round then tells the cases apart.

@@ -28,7 +28,7 @@ func (t *translator) makeMap(typ types.Type) value {
 func (t *translator) onMap(m ssa.Value, method string, args ...value) value {
 	fn := t.program.SSA.LookupMethod(types.NewPointer(t.mapStruct(m.Type())), t.program.Support.Pkg, method)
 	ref := t.word(m)
-	if t.image.opaque != nil && ref.mayName(t.image.opaque) {
+	if slices.ContainsFunc(ref.to, t.isOpaque) {
 		t.refuseOnce("this map belongs to a package variable that may change, and a launch cannot copy a map",
 			"make the variable unexported and never write it, or keep its contents in a sorted slice")
 		return t.poison(resultType(fn.Signature))

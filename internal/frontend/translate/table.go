@@ -257,10 +257,10 @@ func (c *Compiler) leadsToCode(typ types.Type) bool {
 	return visit(typ)
 }
 
-// runsOnce reports whether a call is the standard library's of a sync.Once whose work has been done at compile time.
+// runsOnce reports whether a call is of a sync.Once whose work has been done at compile time.
 func (t *translator) runsOnce(fn *ssa.Function) bool {
 	method, ok := fn.Object().(*types.Func)
-	if !ok || !t.frame.library || method.Name() != "Do" || method.FullName() != source.OnceDo {
+	if !ok || method.Name() != "Do" || method.FullName() != source.OnceDo || !t.program.OutOfReach(t.frame.fn.Pos()) {
 		return false
 	}
 	call, ok := t.frame.instr.(*ssa.Call)

@@ -187,8 +187,13 @@ func fillSquares() {
 	}
 }
 
+// No form of this can read its tables, so its launch fails unless their fingerprints are the program's.
+//
 //kiln:kernel
 func constants(i int, out []int) {
+	if len(rows) != 6 || links[0] == nil || squares[2] != 4 || len(figures) != 2 || len(grown) != 5 {
+		fmt.Println("never")
+	}
 	out[i] = len(rows[i%6].name) + int(rows[i%6].weight) + len(links[0].next.name) + squares[i] + figures[i%2].area() + steps[i%2](i)
 }
 
@@ -197,14 +202,30 @@ func constants(i int, out []int) {
 //kiln:kernel
 func lastBits(i int, out []int) { out[i] = int(math.Float64bits(bell[i])) }
 
-var size = 4
+var verbose = false
+
+// Only the first value of verbose lets this compile.
+//
+//kiln:kernel
+func quiet(i int, out []int) {
+	if verbose {
+		fmt.Println(i)
+	}
+	out[i] = gain
+}
+
+var (
+	grown = func() (list []string) {
+		for i := range 5 {
+			list = append(list, "n"+string(rune('a'+i)))
+		}
+		return list
+	}()
+	byKey = map[int]int{1: 10, 2: 20}
+)
 
 //kiln:kernel
-func sized(i int, out []int) {
-	scratch := make([]int, size)
-	scratch[i%size] = gain
-	out[i] = scratch[1]
-}
+func onHeap(i int, out []int) { out[i] = int(grown[i%5][1]) + byKey[i] }
 
 type tracer struct{ data []int }
 

@@ -121,12 +121,22 @@ func launchLastBits(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
 	return call.Run()
 }
 
-// launchSized queues [sized], to run once for each index below the extent.
-func launchSized(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_sized, 0, extent)
+// launchQuiet queues [quiet], to run once for each index below the extent.
+func launchQuiet(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_quiet, 0, extent)
 	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_sized(kilnlaunch.HostSlice(out)))
+		return call.RunElements(_kilnBind_quiet(kilnlaunch.HostSlice(out)))
+	}
+	return call.Run()
+}
+
+// launchOnHeap queues [onHeap], to run once for each index below the extent.
+func launchOnHeap(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_onHeap, 0, extent)
+	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_onHeap(kilnlaunch.HostSlice(out)))
 	}
 	return call.Run()
 }
@@ -362,23 +372,42 @@ var _kilnIR_lastBits string
 var _kilnKernel_lastBits = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "lastBits", IR: &_kilnIR_lastBits, Lines: &_kilnLines_gen_test, Variables: []interface{}{&bell}}
 
 //go:noinline
-func _kilnBind_sized(_1 []int) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_sized(_lo, _hi, _1) }
+func _kilnBind_quiet(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_quiet(_lo, _hi, _1) }
 }
 
 //go:noinline
-func _kilnLoop_sized(_lo, _hi int, _1 []int) {
+func _kilnLoop_quiet(_lo, _hi int, _1 []int) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		sized(_x, _1)
+		quiet(_x, _1)
 	}
 }
 
-//go:embed kiln_gen_test/sized-3f5b96.kirz
-var _kilnIR_sized string
+//go:embed kiln_gen_test/quiet-008f07.kirz
+var _kilnIR_quiet string
 
-var _kilnKernel_sized = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "sized", IR: &_kilnIR_sized, Lines: &_kilnLines_gen_test, Variables: []interface{}{&gain, &size}}
+var _kilnKernel_quiet = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "quiet", IR: &_kilnIR_quiet, Lines: &_kilnLines_gen_test, Variables: []interface{}{&gain, &verbose}}
+
+//go:noinline
+func _kilnBind_onHeap(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_onHeap(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_onHeap(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		onHeap(_x, _1)
+	}
+}
+
+//go:embed kiln_gen_test/onHeap-44848f.kirz
+var _kilnIR_onHeap string
+
+var _kilnKernel_onHeap = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "onHeap", IR: &_kilnIR_onHeap, Lines: &_kilnLines_gen_test, Variables: []interface{}{&byKey, &grown}}
 
 //go:noinline
 func _kilnBind_faulty(_1 []int, _2 []int) func(_lo, _hi, _y, _z int) {

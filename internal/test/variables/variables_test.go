@@ -85,17 +85,18 @@ func TestInterfacesAndFunctions(t *testing.T) {
 
 func TestConstants(t *testing.T) {
 	agrees(t, constants, launchConstants, unchanged)
+	agrees(t, onHeap, launchOnHeap, unchanged)
 	agrees(t, lastBits, launchLastBits, unchanged)
 }
 
 func TestValuesThatTheKernelCannotTakeFailTheLaunch(t *testing.T) {
-	agrees(t, sized, launchSized, func() { size = 4 }, func() { gain++ })
+	agrees(t, quiet, launchQuiet, unchanged, func() { gain++ })
 	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
 		out := kilntest.Upload(t, dev, make([]int, n))
-		size, activation = 5, func(x int) int { return x }
-		defer func() { size, activation = 4, double }()
-		if err := launchSized(dev, n, out); err == nil || !strings.Contains(err.Error(), "package variable size is not as") {
-			t.Errorf("got %v, want an error about size", err)
+		verbose, activation = true, func(x int) int { return x }
+		defer func() { verbose, activation = false, double }()
+		if err := launchQuiet(dev, n, out); err == nil || !strings.Contains(err.Error(), "package variable verbose is not as") {
+			t.Errorf("got %v, want an error about verbose", err)
 		}
 		if err := launchDynamic(dev, n, out); err == nil || !strings.Contains(err.Error(), "package variable activation holds the function") {
 			t.Errorf("got %v, want an error about activation", err)
@@ -165,4 +166,19 @@ func TestFaultsSayWhere(t *testing.T) {
 			t.Errorf("got %v, want a fault in thread 3,1,0 of group 2,1,0", fault)
 		}
 	})
+}
+
+func BenchmarkLaunch(b *testing.B) {
+	dev, err := kiln.Open()
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer dev.Close()
+	for name, launch := range map[string]launcher{"none": launchPlain, "constant": launchConstants, "inline": launchScalars, "uploaded": launchNested} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				launch(dev, 0, nil) // with no indices, only the host's work is left
+			}
+		})
+	}
 }
