@@ -72,7 +72,8 @@ func (p *Program) filling(v *types.Var, m mention) (fillers []token.Pos, helpers
 	}
 	visited := map[*types.Func]bool{}
 	fillers = p.fillersOf(m, visited)
-	if len(fillers) == 0 {
+	onlyInTests := func(filler token.Pos) bool { return p.inTest(filler) && !p.inTest(v.Pos()) }
+	if len(fillers) == 0 || slices.ContainsFunc(fillers, onlyInTests) {
 		return nil, nil
 	}
 	w := p.watchVariable(v, true)
@@ -96,7 +97,7 @@ func (p *Program) fillersOf(m mention, visited map[*types.Func]bool) (fillers []
 	}
 	fn := m.function()
 	switch {
-	case fn == nil || fn.Exported() || fn.Signature().Recv() != nil || strings.HasSuffix(p.FileAt(fn.Pos()).Path, "_test.go"):
+	case fn == nil || fn.Exported() || fn.Signature().Recv() != nil:
 		return nil
 	case fn.Name() == "init":
 		return []token.Pos{fn.Pos()}
@@ -247,11 +248,15 @@ func (p *Program) hasFallback(pkg *Package) bool {
 	return slices.ContainsFunc(pkg.Files, func(f *File) bool { return p.portabilityOf(f) == fallback })
 }
 
+func (p *Program) inTest(pos token.Pos) bool {
+	return strings.HasSuffix(p.FileAt(pos).Path, "_test.go")
+}
+
 // builtWith reports whether every build that has the code at user also has that at pos.
 func (p *Program) builtWith(pos, user token.Pos) bool {
 	file, other := p.FileAt(pos), p.FileAt(user)
 	constraint := Constraint(file.Syntax)
-	return (!strings.HasSuffix(file.Path, "_test.go") || strings.HasSuffix(other.Path, "_test.go")) &&
+	return (!p.inTest(pos) || p.inTest(user)) &&
 		(constraint == "" || constraint == Constraint(other.Syntax)) && Portable(file.Path, constraint)
 }
 

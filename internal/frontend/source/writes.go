@@ -292,6 +292,7 @@ func (w *watch) enter(call mention, fn *types.Func, param *types.Var) {
 	fn = fn.Origin()
 	switch {
 	case !call.callee().holdsPointers(param.Type()):
+	case fn.FullName() == OnceDo && w.p.OutOfReach(call.Node().Pos()): // it runs at compile time
 	case fn.Pkg() != nil && fn.Pkg().Path() == "sync/atomic":
 		w.write(call.Node().Pos(), "is used atomically")
 	case !w.p.hasSource(fn):
