@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -26,11 +27,11 @@ type language struct {
 }
 
 var languages = map[string]language{
-	".c": {clangFor("-nostdlibinc"), []string{
+	".c": {compileC, []string{
 		"x86_64-linux-gnu -march=x86-64-v3", "amdgcn-amd-amdhsa -nogpulib", "aarch64-linux-gnu -g", "x86_64-linux-gnu -march=x86-64-v4",
 		"nvptx64-nvidia-cuda -nogpulib", "arm64-apple-macosx", "wasm64", "riscv64-linux-gnu",
 	}, nativeC},
-	".cl": {clangFor("-cl-std=CL3.0", "-Xclang", "-cl-ext=+all"), []string{
+	".cl": {compileOpenCL, []string{
 		"spir64", "x86_64-linux-gnu", "amdgcn-amd-amdhsa -nogpulib", "nvptx64-nvidia-nvcl -nogpulib -g", "spirv64", "aarch64-linux-gnu", "spir",
 	}, nativeOpenCL},
 	".cu":  {compileCUDA, []string{"sm_80", "sm_70 -nocudalib", "sm_90 -g"}, nativeCUDA},
@@ -140,10 +141,17 @@ func runClang(t *testing.T, file, level string, flags ...string) []byte {
 	return command(t, "clang-22", append(flags, "-O"+level, "-ffp-contract=off", "-w", "-emit-llvm", "-c", "-o", "-", file)...)
 }
 
-func clangFor(flags ...string) func(t *testing.T, file, target, level string) []byte {
-	return func(t *testing.T, file, target, level string) []byte {
-		return runClang(t, file, level, slices.Concat(flags, strings.Fields("-target "+target))...)
+// compileC has the system's headers only for x86-64.
+func compileC(t *testing.T, file, target, level string) []byte {
+	flags := strings.Fields("-Xclang -fexperimental-max-bitint-width=256 -target " + target)
+	if !strings.HasPrefix(target, "x86_64") || runtime.GOARCH != "amd64" {
+		flags = append(flags, "-nostdlibinc")
 	}
+	return runClang(t, file, level, flags...)
+}
+
+func compileOpenCL(t *testing.T, file, target, level string) []byte {
+	return runClang(t, file, level, strings.Fields("-cl-std=CL3.0 -Xclang -cl-ext=+all -target "+target)...)
 }
 
 // compileCUDA uses NVIDIA's headers and libdevice.

@@ -26,10 +26,19 @@ type assembly struct {
 
 var comments = regexp.MustCompile(`//.*|(?s:/\*.*?\*/)`)
 
+// From sm_80 on, cooperative groups ask for the address of some shared memory that the driver keeps for them.
+var findsReservedMemory = regexp.MustCompile(`(?s)%reserved_smem_offset_1;.*cvta\.shared\.u64 \$0, \w+;\s*\}$`)
+
+const reservedBytes = 288
+
 // Assembly writes what a call of inline assembly does, and returns its result. The error can follow "and".
 func (l *Library) Assembly(b expr.Builder, asm *llvm.InlineAsm, args []llvm.Value) (result llvm.Value, err error) {
 	err = try(func() {
 		a := &assembly{call: call{Builder: b, library: l}, registers: map[string]value{}}
+		if findsReservedMemory.MatchString(asm.Asm) && asm.Sig.Elem == llvm.I64 {
+			result = a.threadgroupWords("reserved", reservedBytes/8).Cast(llvm.OpPtrToInt, llvm.I64).IR
+			return
+		}
 		outputs := a.bind(asm.Constraints, b.All(args))
 		for statement := range strings.SplitSeq(comments.ReplaceAllString(asm.Asm, ""), ";") {
 			a.run(strings.TrimSpace(strings.TrimLeft(statement, "{} \t\r\n")))
@@ -188,6 +197,8 @@ func (a *assembly) read(operand string, t ptxType) value {
 			width := bits.Bits / len(names)
 			v = v.Or(a.read(name, ptxType{llvm.Int(width), true}).To(bits).Left(i * width))
 		}
+	case operand == "WARP_SZ":
+		v = a.I32(simdWidth)
 	case strings.HasPrefix(operand, "%"):
 		v = specialRegisters[strings.ReplaceAll(operand[1:], "_", ".")](a.call)
 	default:

@@ -1,7 +1,6 @@
 package library
 
 import (
-	"math"
 	"regexp"
 	"strings"
 
@@ -64,7 +63,7 @@ var libdevice = map[string]body{
 	"float2half_rn": intrinsics["convert.to.fp16"], "half2float": intrinsics["convert.from.fp16"],
 
 	"saturate": of(saturateToOne), "fdivide": mathBody("divide"), "frsqrt_rn": mathBody("rsqrt"), "rcp64h": of(roughReciprocal),
-	"powi": mathBody("pown"), "nan": func(c call) value { return c.Of(llvm.ConstFloat(c.result, math.NaN())) },
+	"powi":   mathBody("pown"),
 	"isnand": mathBody("isnan"), "isinfd": mathBody("isinf"), "isfinited": mathBody("isfinite"), "signbitd": mathBody("signbit"),
 	"norm3d": mathBody("hypot"), "norm4d": mathBody("hypot"), "rnorm3d": inverseOf("hypot"), "rnorm4d": inverseOf("hypot"),
 }
@@ -161,6 +160,7 @@ var nvvm = map[string]body{
 	"barrier0.or": countingBarrier("max"), "barrier.cta.red.or.aligned.all": countingBarrier("max"),
 	"membar.cta": fence, "membar.gl": fence, "membar.sys": fence, "nanosleep": nothing,
 	"activemask": activeMask, "reflect": reflect, "match.any.sync": matchAny,
+	"match.all.sync.i32p": matchAll, "match.all.sync.i64p": matchAll,
 	"ldg.global": loadDeclared, "ldu.global": loadDeclared,
 
 	"prmt":  of(func(a []value) value { return permuteBytes(a[0], a[1], a[2]) }),
@@ -303,4 +303,20 @@ func matchAny(c call) value {
 		lowest := rest.And(rest.Neg())
 		return []value{rest.Xor(lowest), c.shuffle(x, countZeros("cttz", rest)).Eq(x).Pick(same.Or(lowest), same)}
 	})[1]
+}
+
+// matchAll returns the mask if all of its lanes have the same value, or else 0, and whether they do.
+func matchAll(c call) value {
+	same := matchAny(c).Eq(activeMask(c).And(c.args[0]))
+	return c.Make(c.result, same.Pick(c.args[0], c.I32(0)), same)
+}
+
+// DefineVariables defines threadIdx and its kin. They are empty objects, whose address unoptimised code passes to their methods.
+func DefineVariables(m *llvm.Module) {
+	for _, v := range m.Variables {
+		isBuiltin := strings.HasPrefix(v.ValueType.Name, "struct.__cuda_builtin_") || strings.HasPrefix(v.ValueType.Name, "struct.__hip_builtin_")
+		if isBuiltin && v.IsDeclaration() && v.ValueType.IsSized() {
+			v.Init, v.Constant, v.Linkage, v.Visibility = llvm.Zero(v.ValueType), true, llvm.Internal, llvm.DefaultVisibility
+		}
+	}
 }

@@ -11,9 +11,15 @@ func findC(symbol string) body {
 	if found := cFunctions[symbol]; found != nil {
 		return found
 	}
+	if f := complexFunctions[symbol]; f != nil {
+		return ofComplex(llvm.Double, f)
+	}
+	if f := complexFunctions[strings.TrimSuffix(symbol, "f")]; f != nil {
+		return ofComplex(llvm.Float, f)
+	}
 	// Darwin has __exp10f, and glibc __isnanf and __powf_finite.
 	name := strings.TrimSuffix(strings.TrimPrefix(symbol, "__"), "_finite")
-	for _, name := range []string{name, strings.TrimSuffix(name, "f")} {
+	for _, name := range []string{name, strings.TrimSuffix(name, "f"), strings.TrimSuffix(name, "f16")} {
 		if found := cMath[name]; found != nil {
 			return found
 		}
@@ -40,8 +46,8 @@ func setOf(words string) map[string]bool {
 // cMath has the rest, by the name for double.
 var cMath = map[string]body{
 	"nearbyint": mathBody("rint"), "roundeven": mathBody("rint"), "scalbn": mathBody("ldexp"), "scalbln": mathBody("ldexp"),
-	"finite": mathBody("isfinite"),
-	"lrint":  toInteger("rint"), "llrint": toInteger("rint"), "lround": toInteger("round"), "llround": toInteger("round"),
+	"finite": mathBody("isfinite"), "nan": func(c call) value { return nan(c.Zero(c.result)) },
+	"lrint": toInteger("rint"), "llrint": toInteger("rint"), "lround": toInteger("round"), "llround": toInteger("round"),
 	"frexp":    withSecondResult("frexp", "frexp.exponent"),
 	"modf":     withSecondResult("modf", "trunc"),
 	"remquo":   withSecondResult("remainder", "remquo.quotient"),
@@ -106,12 +112,17 @@ var cFunctions = map[string]body{
 		callMemory("memset", c.args[0].At(llvm.I8, length), c.I32(0), c.args[2].U().To(llvm.I64).Sub(length))
 		return callMemory("memcpy", c.args[0], c.args[1], length)
 	},
-	"strcat": func(c call) value {
-		end := c.args[0].At(llvm.I8, c.length(c.args[0], llvm.I8, c.noLimit()))
-		callMemory("memcpy", end, c.args[1], c.sizeOfString(c.args[1]))
-		return c.args[0]
+	"strcat":  func(c call) value { return c.appendString(c.noLimit()) },
+	"strncat": func(c call) value { return c.appendString(c.args[2]) },
+	"strspn":  func(c call) value { return c.span(true) },
+	"strcspn": func(c call) value { return c.span(false) },
+	"strpbrk": func(c call) value {
+		found := c.args[0].At(llvm.I8, c.span(false))
+		return found.Load(llvm.I8).Is(0).Pick(c.Zero(llvm.Ptr), found)
 	},
+	"strstr": findString,
 
+	"div": divideWithRemainder, "ldiv": divideWithRemainder, "lldiv": divideWithRemainder,
 	"abs": of(absolute), "labs": of(absolute), "llabs": of(absolute),
 	"ffs": of(firstSet), "ffsl": of(firstSet), "ffsll": of(firstSet),
 
@@ -187,53 +198,39 @@ func (c call) findByte(size value, last bool) value {
 	return c.Zero(llvm.Ptr)
 }
 
+func (c call) appendString(limit value) value {
+	end, length := c.args[0].At(llvm.I8, c.length(c.args[0], llvm.I8, c.noLimit())), c.length(c.args[1], llvm.I8, limit)
+	callMemory("memcpy", end, c.args[1], length).At(llvm.I8, length).Store(c.Zero(llvm.I8))
+	return c.args[0]
+}
+
+// span counts the first characters of a string that are in a second one, or that are not.
+func (c call) span(inSet bool) value {
+	text, set := c.args[0], c.args[1]
+	size := c.length(set, llvm.I8, c.noLimit())
+	return c.search(c.noLimit(), func(i value) value {
+		character := byteAt(text, i)
+		found := c.search(size, func(j value) value { return byteAt(set, j).Eq(character) }).Lt(size)
+		return character.Is(0).Or(found.Ne(c.Bool(inSet)))
+	})
+}
+
+func findString(c call) value {
+	text, wanted := c.args[0], c.args[1]
+	size, end := c.length(wanted, llvm.I8, c.noLimit()), c.sizeOfString(text)
+	first := c.search(end, func(i value) value {
+		return c.search(size, func(j value) value { return byteAt(text, i.Add(j)).Ne(byteAt(wanted, j)) }).Eq(size)
+	})
+	return first.Lt(end).Pick(text.At(llvm.I8, first), c.Zero(llvm.Ptr))
+}
+
+func divideWithRemainder(c call) value {
+	return c.Struct(c.args[0].Div(c.args[1]), c.args[0].Rem(c.args[1]))
+}
+
 func absolute(a []value) value { return a[0].Below(0).Pick(a[0].Neg(), a[0]) }
 
 // firstSet counts from 1, and is 0 if no bit is set.
 func firstSet(a []value) value { return a[0].Is(0).Pick(a[0], countZeros("cttz", a[0]).Plus(1)) }
 
 func countZeros(intrinsic string, x value) value { return x.Intrinsic(intrinsic, x.B.Bool(false)) }
-
-// unitOrZero returns ±1 for an infinity, and otherwise ±0.
-func unitOrZero(x value) value { return copySign(isInf(x).To(x.Type()), x) }
-
-// complexProduct returns (a+bi)(c+di). As C requires, an infinite factor gives an infinite product, and not NaN.
-func complexProduct(p []value) value {
-	product := func(p []value) (re, im value) {
-		return p[0].Mul(p[2]).Sub(p[1].Mul(p[3])), p[0].Mul(p[3]).Add(p[1].Mul(p[2]))
-	}
-	re, im := product(p)
-	b := re.B
-	infinite := b.Bool(false)
-	var direction []value
-	for i, part := range p {
-		own := isInf(part).Or(isInf(p[i^1]))
-		infinite = infinite.Or(own).Or(isInf(part.Mul(p[(i+2)%4]))).Or(isInf(part.Mul(p[3-i])))
-		direction = append(direction, own.Pick(unitOrZero(part), isNaN(part).Pick(part.Const(0), part)))
-	}
-	x, y := product(direction)
-	lost := isNaN(re).And(isNaN(im)).And(infinite)
-	return b.Struct(lost.Pick(x.Mul(infinity(x)), re), lost.Pick(y.Mul(infinity(y)), im))
-}
-
-// complexQuotient returns (a+bi)/(c+di), with the divisor scaled so that its square stays in range.
-func complexQuotient(p []value) value {
-	a, b := p[0], p[1]
-	scale := compute("frexp.exponent", compute("fmax", abs(p[2]), abs(p[3]))).Neg()
-	c, d := compute("ldexp", p[2], scale), compute("ldexp", p[3], scale)
-	numerator := func(a, b, c, d value) []value { return []value{a.Mul(c).Add(b.Mul(d)), b.Mul(c).Sub(a.Mul(d))} }
-	square := c.Mul(c).Add(d.Mul(d))
-	parts := numerator(a, b, c, d)
-	for i, part := range parts {
-		parts[i] = compute("ldexp", part.Div(square), scale)
-	}
-	lost := isNaN(parts[0]).And(isNaN(parts[1]))
-	huge := isInf(a).Or(isInf(b)).And(isFinite(c)).And(isFinite(d))
-	tiny := isInf(c).Or(isInf(d)).And(isFinite(a)).And(isFinite(b))
-	ofHuge, ofTiny := numerator(unitOrZero(a), unitOrZero(b), c, d), numerator(a, b, unitOrZero(c), unitOrZero(d))
-	for i, part := range parts {
-		recovered := huge.Pick(ofHuge[i].Mul(infinity(a)), tiny.Pick(ofTiny[i].Times(0), part))
-		parts[i] = lost.Pick(square.Is(0).Pick(copySign(infinity(a), c).Mul(p[i]), recovered), part)
-	}
-	return a.B.Struct(parts...)
-}

@@ -20,13 +20,15 @@ type value = expr.Value
 
 // A Library adds to one module.
 type Library struct {
-	module  *llvm.Module
-	symbols *air.Symbols
-	scratch *llvm.Variable // threadgroup memory for what a whole group computes
+	module    *llvm.Module
+	symbols   *air.Symbols
+	variables map[string]*llvm.Variable // in threadgroup memory, by purpose
 }
 
 // New returns the library for a module that has opaque pointers.
-func New(m *llvm.Module, symbols *air.Symbols) *Library { return &Library{module: m, symbols: symbols} }
+func New(m *llvm.Module, symbols *air.Symbols) *Library {
+	return &Library{m, symbols, map[string]*llvm.Variable{}}
+}
 
 // A call is the inside of a function that is being written.
 type call struct {
@@ -48,7 +50,7 @@ func find(symbol string) body {
 	if name, ok := strings.CutPrefix(symbol, "llvm."); ok {
 		return findIntrinsic(name)
 	}
-	for _, lookup := range []func(string) body{findC, findOpenCL, findLibdevice, findROCm, findJulia} {
+	for _, lookup := range []func(string) body{findC, findCType, findRust, findOpenCL, findLibdevice, findROCm, findJulia} {
 		if found := lookup(symbol); found != nil {
 			return found
 		}
@@ -150,7 +152,7 @@ func recast(v value, t *llvm.Type) value {
 
 var (
 	rustLibrary = regexp.MustCompile(`^_ZN(4core|3std|5alloc)\d.*17h[0-9a-f]{16}E|^_R\w*?_(4core|3std|5alloc|7___rustc)\d|^rust_begin_unwind$`)
-	aborts      = regexp.MustCompile(`^(abort|__assert_fail|__assertfail|__assert_rtn|__stack_chk_fail|__cxa_pure_virtual|_ZSt9terminatev|` +
+	aborts      = regexp.MustCompile(`^(abort|exit|__assert_fail|__assertfail|__assert_rtn|__stack_chk_fail|__cxa_pure_virtual|_ZSt9terminatev|` +
 		`_ZSt21__glibcxx_assert_fail\w+|i?jl_(throw|error|type_error|bounds_error\w*))$`)
 )
 

@@ -20,6 +20,9 @@ func (in *ptxInstruction) compute() value {
 	if operation := ptxOperations[in.opcode]; operation != nil {
 		return operation(in)
 	}
+	if match := packedOpcode.FindStringSubmatch(in.opcode); match != nil {
+		return in.packed(match[1], int(match[2][0]-'0'))
+	}
 	a := in.sources()
 	if a[0].IsFloat() {
 		return in.float(a)
@@ -40,6 +43,7 @@ var ptxEffects = map[string]func(in *ptxInstruction) value{
 	},
 	"atom":       (*ptxInstruction).atomic,
 	"activemask": func(in *ptxInstruction) value { return activeMask(in.call) },
+	"nanosleep":  func(*ptxInstruction) value { return value{} },
 	"membar": func(in *ptxInstruction) value {
 		in.take("cta", "gl", "sys")
 		return fence(in.call)
@@ -88,7 +92,7 @@ func (in *ptxInstruction) atomic() value {
 	if name == "cas" {
 		operands = append(operands, in.source(3))
 	}
-	if name == "" || operands[0].Type().IsVector() {
+	if name == "" {
 		panic("an unknown atomic operation")
 	}
 	return cudaAtomic(name, in.address(in.operands[1]), operands, llvm.Monotonic)
@@ -121,6 +125,23 @@ var ptxOperations = map[string]func(in *ptxInstruction) value{
 		}
 		return both.Shr(doubled(count)).To(llvm.I32)
 	},
+	"bfe": func(in *ptxInstruction) value {
+		length := in.word(3).Mask(0xff)
+		field := shiftOut(in.source(1), in.word(2).Mask(0xff), value.Shr)
+		spare := length.Min(length.Int(int64(field.Width()))).From(float64(field.Width()))
+		return shiftOut(shiftOut(field, spare, value.Shl), spare, value.Shr)
+	},
+	"lop3": func(in *ptxInstruction) value {
+		result := in.I32(0)
+		for row := range 8 {
+			matches := in.word(4).Right(row).Mask(1).Neg()
+			for i := range 3 {
+				matches = matches.And(in.word(3 - i).Xor(in.I32(row>>i&1 - 1)))
+			}
+			result = result.Or(matches)
+		}
+		return result
+	},
 	"dp4a": func(in *ptxInstruction) value {
 		return dotOfBytes(in.read(in.operands[1], in.types[0]), in.source(2), in.word(3))
 	},
@@ -143,7 +164,11 @@ func (in *ptxInstruction) compare() value {
 	if x.IsFloat() {
 		return x.Cmp(ptxComparisons[name], y)
 	}
-	return map[string]func(x, y value) value{"eq": value.Eq, "ne": value.Ne, "lt": value.Lt, "le": value.Le, "gt": value.Gt, "ge": value.Ge}[name](x, y)
+	return integerComparisons[name](x, y)
+}
+
+var integerComparisons = map[string]func(x, y value) value{
+	"eq": value.Eq, "ne": value.Ne, "lt": value.Lt, "le": value.Le, "gt": value.Gt, "ge": value.Ge,
 }
 
 func (in *ptxInstruction) rounding() rounding {

@@ -70,7 +70,7 @@ func fence(c call) value {
 }
 
 func atomicUpdate(op llvm.RMW, pointer, x value, order llvm.Ordering) value {
-	align := uint64(max(x.Width()/8, 1))
+	align := uint64(sizeInBits(x.Type()) / 8)
 	return x.B.Of(x.B.IR.Insert(&llvm.Instr{Op: llvm.OpAtomicRMW, RMW: op, Args: expr.Operands([]value{pointer, x}), Ordering: order, Align: align}))
 }
 
@@ -183,11 +183,17 @@ func (c call) broadcastInGroup(x, chosen value) value {
 
 // scratch returns the address of eight bytes of threadgroup memory for a SIMD group.
 func (c call) scratch(simdGroup value) value {
+	return c.threadgroupWords("scratch", air.MaxGroupThreads/simdWidth).At(llvm.I64, simdGroup)
+}
+
+// threadgroupWords returns the address of the library's variable for some purpose, of so many times eight bytes.
+func (c call) threadgroupWords(purpose string, count uint64) value {
 	l := c.library
-	if l.scratch == nil {
-		t := llvm.Array(air.MaxGroupThreads/simdWidth, llvm.I64)
-		l.scratch = l.module.NewVariable("", t, air.Threadgroup, llvm.Undef(t))
-		l.scratch.Linkage, l.scratch.Align = llvm.Internal, 8
+	if l.variables[purpose] == nil {
+		t := llvm.Array(count, llvm.I64)
+		v := l.module.NewVariable("", t, air.Threadgroup, llvm.Undef(t))
+		v.Linkage, v.Align = llvm.Internal, 8
+		l.variables[purpose] = v
 	}
-	return c.Of(l.scratch).At(llvm.I64, simdGroup)
+	return c.Of(l.variables[purpose])
 }

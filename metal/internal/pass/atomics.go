@@ -59,10 +59,10 @@ func (u *unit) atomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 		pointer, operands = in.Args[1], in.Args[:1]
 	}
 	t := pointer.Type().Elem
-	if !slices.Contains([]int{8, 16, 32}, t.Bits) {
+	if !slices.Contains([]uint64{8, 16, 32}, u.layout.Bits(t)) {
 		u.refuse(in, "Metal has no atomic operations on %v, only on numbers of up to 32 bits", t)
 	}
-	if t.Bits < 32 {
+	if t != llvm.I32 && t != llvm.Float {
 		return u.retry(u.in(b), in, pointer, operands)
 	}
 	if in.Op == llvm.OpAtomicRMW && in.RMW == llvm.RMWFAdd && spaceOf(pointer) == air.Device && u.Language.Compare(air.FloatAtomics) >= 0 {

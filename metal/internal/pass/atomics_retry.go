@@ -93,13 +93,13 @@ func (u *unit) unsharedAtomic(b expr.Builder, in *llvm.Instr) llvm.Value {
 func (u *unit) retry(b expr.Builder, in *llvm.Instr, pointer llvm.Value, operands []llvm.Value) llvm.Value {
 	t, name := pointer.Type().Elem, fmt.Sprint(in.Op, ".", in.RMW, ".", air.SpaceNames[spaceOf(pointer)])
 	old := b.Routine(name, b.All(append([]llvm.Value{pointer}, operands...)), func(b expr.Builder, params []expr.Value) expr.Value {
-		address, shift := params[0], b.I32(0)
-		if t.Bits < 32 {
+		address, shift, bits := params[0], b.I32(0), llvm.Int(int(u.layout.Bits(t)))
+		if bits.Bits < 32 {
 			offset := address.Cast(llvm.OpPtrToInt, llvm.I64).Mask(3)
 			address, shift = b.Of(pointAt(b.IR, address.IR, llvm.I8)).At(llvm.I8, offset.Neg()), offset.To(llvm.I32).Left(3)
 		}
 		word := pointAt(b.IR, address.IR, llvm.I32)
-		numberIn := func(all expr.Value) expr.Value { return all.U().Shr(shift).To(llvm.Int(t.Bits)).As(t) }
+		numberIn := func(all expr.Value) expr.Value { return all.U().Shr(shift).To(bits).As(t) }
 		first := b.Of(u.callAtomic(b.IR, "load", llvm.I32, word))
 		if in.Op == llvm.OpLoad {
 			return numberIn(first)
@@ -108,7 +108,7 @@ func (u *unit) retry(b expr.Builder, in *llvm.Instr, pointer llvm.Value, operand
 		last := b.Loop([]expr.Value{first, b.Bool(true)}, failed, func(state []expr.Value) []expr.Value {
 			seen := state[0]
 			old := numberIn(seen)
-			change := old.Bits().Xor(updated(in, old, params[1:]).Bits()).U().To(llvm.I32).Shl(shift)
+			change := old.As(bits).Xor(updated(in, old, params[1:]).As(bits)).U().To(llvm.I32).Shl(shift)
 			found := b.Of(b.IR.Call(u.compareAndSwap(word.Type()), word, seen.IR, seen.Xor(change).IR))
 			return []expr.Value{found, found.Ne(seen)}
 		})

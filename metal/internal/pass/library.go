@@ -16,6 +16,7 @@ func (u *unit) supplyLibrary() {
 	u.makeCallsDirect()
 	u.rewriteAll(u.trapOnPanic)
 	u.prune()
+	library.DefineVariables(u.m)
 	u.fillLaunchRecords()
 	if len(u.functions(library.MayDefine)) > 0 || u.hasAssembly() {
 		u.makePointersOpaque()

@@ -33,7 +33,7 @@ func (u *unit) normalize() {
 var (
 	// hints are intrinsics that can go, and identities those that return their first argument.
 	hints = regexp.MustCompile(`^llvm\.(lifetime|assume|invariant\.(start|end)|experimental\.(noalias|convergence)|prefetch|donothing|` +
-		`julia\.gc_preserve_(begin|end)|sideeffect|fake\.use|var\.annotation|pseudoprobe|stacksave|stackrestore)\b`)
+		`x86\.sse2\.pause|aarch64\.(isb|hint)|riscv\.pause|julia\.gc_preserve_(begin|end)|sideeffect|fake\.use|var\.annotation|pseudoprobe|stacksave|stackrestore)\b`)
 	identities = regexp.MustCompile(`^llvm\.(expect|(launder|strip)\.invariant|threadlocal\.address|(ptr\.)?annotation|ssa\.copy|` +
 		`arithmetic\.fence|canonicalize)\b`)
 )

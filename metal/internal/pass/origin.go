@@ -97,8 +97,12 @@ func (u *unit) declaredSpaces(o origin) map[llvm.Value]int {
 	}
 	for _, v := range u.m.Variables {
 		declared[v] = translate(v.Typ.AddrSpace)
-		// For a CPU, clang shows OpenCL's local variables only by leaving them undefined.
-		if o.openCL && o.spaces == nil && !v.Constant && v.Linkage.IsLocal() && isSpecial(v.Init) && !llvm.IsZero(v.Init) {
+		if !o.openCL || o.spaces != nil || v.Constant {
+			continue
+		}
+		// For a CPU, clang tells OpenCL's local variables from its global ones only by leaving them undefined.
+		declared[v] = air.Device
+		if v.Linkage.IsLocal() && isSpecial(v.Init) && !llvm.IsZero(v.Init) {
 			declared[v] = air.Threadgroup
 		}
 	}
@@ -128,6 +132,7 @@ func (u *unit) translateSpaces(o origin, declared map[llvm.Value]int) {
 		}
 		return t
 	}})
+	u.renameMemoryIntrinsics()
 	anchors := map[llvm.Value]llvm.Value{}
 	for _, v := range u.m.Variables {
 		switch space := declared[v]; {
@@ -146,6 +151,17 @@ func (u *unit) translateSpaces(o origin, declared map[llvm.Value]int) {
 		u.anchorParams(f, declared)
 	}
 	u.makeCallsDirect()
+}
+
+// renameMemoryIntrinsics drops the declarations whose names speak of spaces that their types no longer have.
+func (u *unit) renameMemoryIntrinsics() {
+	u.rewriteAll(func(_ *llvm.Builder, in *llvm.Instr) llvm.Value {
+		if name := memoryIntrinsic(in); name != "" {
+			in.Call.Callee = u.memoryFunction(name, in.Args)
+		}
+		return in
+	})
+	u.prune()
 }
 
 // isSetByHost reports whether a variable in a GPU's memory has no value to speak of until the host or a kernel gives it one.

@@ -6,6 +6,7 @@ package pass
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/metal/internal/air"
@@ -69,7 +70,20 @@ type unit struct {
 func (u *unit) in(b *llvm.Builder) expr.Builder { return expr.Builder{IR: b, Symbols: u.symbols} }
 
 func (u *unit) refuse(at llvm.Value, format string, args ...any) {
-	panic(air.Errorf(u.m, at, format, args...))
+	panic(air.Errorf(u.m, u.usersOwn(at), format, args...))
+}
+
+// usersOwn returns, for an instruction in a function that Kiln has added, a call in the user's code that leads there.
+func (u *unit) usersOwn(at llvm.Value) llvm.Value {
+	calls := u.calls()
+	for range u.m.Functions {
+		in, ok := at.(*llvm.Instr)
+		if !ok || !strings.HasPrefix(in.Block.Func.Name, "kiln.") || len(calls[in.Block.Func]) == 0 {
+			break
+		}
+		at = calls[in.Block.Func][0]
+	}
+	return at
 }
 
 func isKernel(f *llvm.Function) bool {

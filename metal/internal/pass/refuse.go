@@ -65,6 +65,8 @@ func (u *unit) checkInstruction(in *llvm.Instr) {
 	switch {
 	case in.Op == llvm.OpVAArg, in.Op == llvm.OpIndirectBr, in.Op == llvm.OpResume:
 		u.refuse(in, "Metal has no %v", in.Op)
+	case in.Callee() != nil && strings.HasPrefix(in.Callee().Name, "llvm.va_"):
+		u.refuse(in, "Metal has no functions with a variable number of arguments")
 	case in.Op == llvm.OpAlloca && slices.ContainsFunc(in.Args, llvm.IsLocal):
 		u.refuse(in, "Metal has no locals whose size is unknown until run time")
 	}

@@ -22,6 +22,7 @@ func (u *unit) setTarget() {
 	m.AddNamed("air.language_version", llvm.Tuple(llvm.MDString("Metal"), air.Int(u.Language.Major), air.Int(u.Language.Minor), air.Int(0)))
 
 	u.dropLinkerDetails()
+	u.numberLabels()
 	u.readAnnotations()
 	u.markKernels()
 	u.resolveAliases()

@@ -9,7 +9,7 @@ import (
 
 // A substitution replaces some types with others of the same size throughout a module.
 type substitution struct {
-	// leaf returns what stands for a type that is no aggregate, vector or function.
+	// leaf returns what stands for a type that is no aggregate or function. A vector that it keeps has its lanes replaced.
 	leaf func(*llvm.Type) *llvm.Type
 	// number returns a constant number as one of its new type. It is needed only if such types change.
 	number    func(c llvm.Value, t *llvm.Type) llvm.Value
@@ -60,7 +60,7 @@ func (s substitution) of(t *llvm.Type) *llvm.Type {
 		result = llvm.VariadicFunc(s.of(t.Elem), mapped(t.Fields, s.of)...)
 	case t.Kind == llvm.FuncKind:
 		result = llvm.Func(s.of(t.Elem), mapped(t.Fields, s.of)...)
-	case t.IsAggregate(), t.IsVector():
+	case t.IsAggregate(), t.IsVector() && s.leaf(t) == t:
 		result = withParts(t, mapped(parts(t), s.of))
 	default:
 		result = s.leaf(t)

@@ -11,8 +11,11 @@ import (
 	"github.com/gokiln/kiln/metal/internal/expr"
 )
 
-// maxWideBits bounds the code that one operation becomes: a product takes the square of the limbs.
-const maxWideBits = 1024
+// These bound the code that one operation becomes: a product takes the square of the limbs.
+const (
+	maxWideBits  = 1024
+	maxWideLanes = 16
+)
 
 func isWide(t *llvm.Type) bool { return t.IsInt() && t.Bits > 64 }
 
@@ -23,11 +26,14 @@ func limbsType(t *llvm.Type) *llvm.Type { return llvm.Array(uint64(t.Bits+63)/64
 // splitWideIntegers does in limbs all that is done to integers of over 64 bits.
 func (u *unit) splitWideIntegers() {
 	u.refuseTypes(func(t *llvm.Type) string {
-		if t.IsVector() && isWide(t.Elem) || t.Bits > maxWideBits {
+		if t.Bits > maxWideBits || isWideVector(t) && (t.Scalable || t.Len > maxWideLanes) {
 			return t.String()
 		}
 		return ""
 	})
+	if u.usesType(isWideVector) {
+		u.mergeWideVectors()
+	}
 	u.rewriteAll(u.splitInstruction)
 	u.prune()
 	u.substitute(substitution{

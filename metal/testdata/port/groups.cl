@@ -84,3 +84,49 @@ kernel void tickets(global atomic_int *counters, global uint *places) {
 	while (!atomic_compare_exchange_strong(&counters[2], &seen, seen + 3)) {}
 	places[own] = get_local_linear_id() + 10 * get_num_groups(1) + 100 * get_group_id(2) + 1000 * get_global_size(own % 3) + get_global_offset(0);
 }
+
+#ifndef __opencl_c_work_group_collective_functions // as on PoCL
+#define COMBINE(x, count, first, step) ({ \
+	barrier(CLK_LOCAL_MEM_FENCE); \
+	offered[get_local_id(0)] = x; \
+	barrier(CLK_LOCAL_MEM_FENCE); \
+	long all = first; \
+	for (size_t j = 0; j < count; j++) all = step; \
+	all; \
+})
+#define work_group_reduce_min(x) COMBINE(x, get_local_size(0), LONG_MAX, min(all, offered[j]))
+#define work_group_scan_exclusive_add(x) COMBINE(x, get_local_id(0), 0, all + offered[j])
+#define work_group_scan_inclusive_max(x) COMBINE(x, get_local_id(0) + 1, 0, max(all, offered[j]))
+#define work_group_broadcast(x, from) COMBINE(x, 1, 0, offered[from])
+#define work_group_any(x) COMBINE(x, get_local_size(0), 0, all || offered[j])
+#endif
+
+// run: collectives 160/80 i64[800] i32[160]=any local:i64[80]
+kernel void collectives(global long *out, global const int *in, local long *offered) {
+	int x = in[get_global_id(0)];
+	out += 5 * get_global_id(0);
+	out[0] = work_group_reduce_min(x);
+	out[1] = work_group_scan_exclusive_add((long)x * 1000);
+	out[2] = work_group_scan_inclusive_max((uint)x);
+	out[3] = work_group_broadcast(x, 41);
+	out[4] = !!work_group_any(x == in[100]);
+}
+
+typedef struct { uchar kind; short steps[3]; float2 place; long stamp; } Walker;
+
+static void advance(Walker *w, int turn) {
+	const int2 moves[4] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
+	w->place += convert_float2(moves[(w->kind + turn) % 4] * w->steps[turn % 3]);
+	w->stamp ^= (long)turn << 40;
+}
+
+kernel void walk_once(global Walker *walkers, int turn) {
+	Walker w = walkers[get_global_id(0)];
+	advance(&w, turn);
+	walkers[get_global_id(0)].place = w.place, walkers[get_global_id(0)].stamp = w.stamp;
+}
+
+// run: walk 16/8 u8[384]=0..64 i8=5
+kernel void walk(global Walker *walkers, char turns) {
+	for (int turn = 0; turn < turns; turn++) walk_once(walkers, turn);
+}

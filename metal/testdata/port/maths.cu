@@ -35,7 +35,7 @@ extern "C" __global__ void hashes(unsigned *out, const unsigned *in) {
 	out[4] = __umul64hi((unsigned long long)x << 32 | y, 0x9e3779b97f4a7c15) >> 7;
 	out[5] = min(x, y) + max((int)y, (int)z) / 2 + abs((int)x >> 1);
 	out[6] = __float2int_rn((int)x * 1e-6f) + __float2int_rd((int)y * 1e-6f);
-	assert(z % 16 != 16 * x % 16 + 16);
+	assert(x != y);
 }
 
 // run: intervals 256/64 f32[1536] f32[768]=-9..9 i32[256]=any
@@ -46,11 +46,12 @@ extern "C" __global__ void intervals(float *out, const float3 *in, const int *wh
 	out[3] = __fsqrt_ru(fabsf(v.z)), out[4] = __fmaf_rz(v.x, v.y, v.z), out[5] = __int2float_rd(whole[place()]);
 }
 
-// run: halves 64/32 u16[128] f32[128]=-8..8
+// run: halves 64/32 u16[130] f32[128]=-8..8
 extern "C" __global__ void halves(__half2 *packed, float2 *values) {
 	float2 v = values[place()];
 	__half x = __float2half(v.x), y = __float2half(v.y);
 	packed[place()] = __hadd2(__floats2half2_rn(v.x, v.y), __floats2half2_rn(0.1f, 1));
+	atomicAdd(&packed[64], __floats2half2_rn(place() % 5, 0.5f));
 	values[place()] = make_float2(__half22float2(packed[place()]).y, __half2float(__hgt(x, y) ? __hmul(x, y) : y));
 }
 

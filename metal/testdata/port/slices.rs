@@ -123,3 +123,12 @@ pub extern "C" fn count(bins: &[AtomicU32; 6], seen: &[AtomicBool; 8], keys: &[u
     let _ = bins[5].fetch_update(Ordering::SeqCst, Ordering::SeqCst, |n| n.checked_add(key % 7));
     seen[key as usize % 7].store(true, Ordering::Release);
 }
+
+// run: fields 32/16 u32[128] u8[160]=44..52
+#[no_mangle]
+pub extern "C" fn fields(out: &mut [[u32; 4]; 32], text: &[u8; 160]) {
+    let own = unsafe { core::str::from_utf8_unchecked(&text[position()..][..4 * position()]) };
+    let line = if position() == 5 { "größer,als/zwölf,12" } else { own };
+    let total = line.split(',').filter_map(|field| field.parse::<u16>().ok()).map(u32::from).sum();
+    out[position()] = [total, line.chars().count() as u32, line.rfind('/').map_or(999, |at| at as u32), line.as_bytes().contains(&b'3') as u32];
+}

@@ -1,4 +1,7 @@
 // Shared memory, warps and atomics.
+#ifdef __CUDACC__
+#include <cooperative_groups.h>
+#endif
 
 const unsigned everyone = 0xffffffff;
 
@@ -88,4 +91,18 @@ extern "C" __global__ void tally(unsigned *bins, float *summary, const int *in) 
 	if (threadIdx.x < 8) atomicAdd(&bins[threadIdx.x], own[threadIdx.x]);
 	__threadfence();
 	if (threadIdx.x == 0) atomicMax(&bins[8], atomicInc(&finished_blocks, 2u));
+}
+
+// run: quantized_dot 64/64 i32[9] i32[128]=any
+extern "C" __global__ void quantized_dot(int *out, const int *packed) {
+	__shared__ int sums[4];
+	auto block = cooperative_groups::this_thread_block();
+	auto tile = cooperative_groups::tiled_partition<16>(block);
+	int x = packed[block.thread_rank()], y = packed[64 + block.thread_rank()];
+	int sum = __dp4a((int)__vsubss4(x, y), y, 0) + __vsadu4(__vavgu2(x, y), __vcmpgtu4(x, y));
+	for (int gap = 8; gap > 0; gap /= 2) sum += tile.shfl_down(sum, gap);
+	unsigned negative = tile.ballot(x < 0);
+	if (tile.thread_rank() == 0) out[tile.meta_group_rank()] = sums[tile.meta_group_rank()] = sum, out[4 + tile.meta_group_rank()] = negative;
+	block.sync();
+	if (block.thread_rank() == 0) out[8] = sums[0] + sums[1] + sums[2] + sums[3];
 }

@@ -152,3 +152,39 @@ inline __half __hmul(__half x, __half y) { return x * y; }
 inline bool __hgt(__half x, __half y) { return x > y; }
 
 extern "C" void __cxa_pure_virtual() { abort(); }
+
+template <class Lane, class F> unsigned packed(unsigned x, unsigned y, F f) {
+	Lane a[4], b[4];
+	memcpy(a, &x, 4), memcpy(b, &y, 4);
+	for (unsigned i = 0; i < 4 / sizeof(Lane); i++) a[i] = f(int(a[i]), int(b[i]));
+	memcpy(&x, a, 4);
+	return x;
+}
+inline unsigned __vsubss4(unsigned x, unsigned y) { return packed<int8_t>(x, y, [](int a, int b) { return min(max(a - b, -128), 127); }); }
+inline unsigned __vavgu2(unsigned x, unsigned y) { return packed<uint16_t>(x, y, [](int a, int b) { return (a + b + 1) / 2; }); }
+inline unsigned __vcmpgtu4(unsigned x, unsigned y) { return packed<uint8_t>(x, y, [](int a, int b) { return a > b ? 255 : 0; }); }
+inline unsigned __vsadu4(unsigned x, unsigned y) {
+	unsigned sum = 0;
+	packed<uint8_t>(x, y, [&](int a, int b) { return sum += abs(a - b); });
+	return sum;
+}
+inline int __dp4a(int x, int y, int sum) {
+	packed<int8_t>(x, y, [&](int a, int b) { return sum += a * b; });
+	return sum;
+}
+inline __half2 atomicAdd(__half2 *p, __half2 x) { return atomicExch(p, __hadd2(*p, x)); }
+
+namespace cooperative_groups {
+struct thread_block {
+	unsigned thread_rank() const { return thread_index; }
+	void sync() const { __syncthreads(); }
+};
+template <unsigned size> struct thread_block_tile {
+	unsigned thread_rank() const { return thread_index % size; }
+	unsigned meta_group_rank() const { return thread_index / size; }
+	template <class T> T shfl_down(T x, int n) const { return __shfl_down_sync(~0u, x, n, size); }
+	unsigned ballot(int yes) const { return __ballot_sync(~0u, yes) >> own_lane() / size * size & ~0u >> (32 - size); }
+};
+inline thread_block this_thread_block() { return {}; }
+template <unsigned size> thread_block_tile<size> tiled_partition(thread_block) { return {}; }
+}
