@@ -151,14 +151,19 @@ func recast(v value, t *llvm.Type) value {
 }
 
 var (
-	rustLibrary = regexp.MustCompile(`^_ZN(4core|3std|5alloc)\d.*17h[0-9a-f]{16}E|^_R\w*?_(4core|3std|5alloc|7___rustc)\d|^rust_begin_unwind$`)
+	rustLibrary = regexp.MustCompile(`^_ZN(4core|3std|5alloc)\d.*17h[0-9a-f]{16}E|^_R[^C]*Cs[[:alnum:]]+_(4core|3std|5alloc|7___rustc)\d`)
+	rustPanic   = regexp.MustCompile(`(4core|3std)9panicking|rust_begin_unwind`)
 	aborts      = regexp.MustCompile(`^(abort|exit|__assert_fail|__assertfail|__assert_rtn|__stack_chk_fail|__cxa_pure_virtual|_ZSt9terminatev|` +
 		`_ZSt21__glibcxx_assert_fail\w+|i?jl_(throw|error|type_error|bounds_error\w*))$`)
 )
 
 // EndsProgram reports whether f is a panic of Rust's library, a failed assertion or the like.
 func EndsProgram(f *llvm.Function) bool {
-	return f.Attrs.Func.Has("noreturn") && rustLibrary.MatchString(f.Name) || f.IsDeclaration() && aborts.MatchString(f.Name)
+	if !f.Attrs.Func.Has("noreturn") || !rustLibrary.MatchString(f.Name) {
+		return f.IsDeclaration() && aborts.MatchString(f.Name)
+	}
+	// Any other body stays: it may be generic, and run the user's code first.
+	return f.IsDeclaration() || rustPanic.MatchString(f.Name)
 }
 
 var (
@@ -175,7 +180,7 @@ func Advice(symbol string) string {
 		return ": Metal has no heap"
 	case strings.Contains(symbol, "ocl_image"), strings.Contains(symbol, "sampler_initializer"):
 		return ": Kiln does not translate images and samplers"
-	case rustLibrary.MatchString(symbol):
+	case rustLibrary.MatchString(symbol), strings.HasPrefix(symbol, "_R"):
 		return ": it is in Rust's library, which rustc adds to the module under --crate-type cdylib -C lto --emit link,llvm-bc"
 	}
 	return ", and neither Metal nor Kiln supplies it: add its definition with llvm-link"

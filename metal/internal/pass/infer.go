@@ -22,6 +22,8 @@ type inference struct {
 	// closing is set once all is known that follows from the code.
 	// An address of unknown origin is then taken to be one that the host supplied.
 	closing bool
+	// cutUp has the addresses that are cut into smaller numbers. One of unknown origin may also be any of these.
+	cutUp fact
 }
 
 // An instance is a function as it is called with pointers to certain spaces.

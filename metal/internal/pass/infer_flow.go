@@ -27,6 +27,8 @@ func (n *inference) visit(c *instance) {
 			n.learn(c, c.f, 0, n.known(c, in.Args[0])...)
 		case n.countLeaves(in.Typ) > 0:
 			n.compute(c, in)
+		case in.Op == llvm.OpTrunc, in.Op == llvm.OpBitCast:
+			n.cutUp = n.grow(n.cutUp, n.pointer(c, in.Args[0]).plus(anyOffset))
 		}
 	}
 	n.active[c.f]--
@@ -54,13 +56,18 @@ func (n *inference) call(c *instance, in *llvm.Instr) {
 
 func (n *inference) write(c *instance, in *llvm.Instr) {
 	t, at, stored := in.Args[0].Type(), n.pointer(c, in.Args[1]), n.pointer(c, in.Args[0])
+	source, _ := in.Args[0].(*llvm.Instr)
+	isCopy := source != nil && source.Op == llvm.OpLoad
 	if t.IsAggregate() || n.countLeaves(t) == 0 {
+		if isCopy {
+			n.copyNumber(at, n.pointer(c, source.Args[0]), t)
+		}
 		return
 	}
 	if t.Scalar().IsPointer() && at.spaces.has(air.Device) {
 		n.escaped = n.grow(n.escaped, stored)
 	}
-	if source, ok := in.Args[0].(*llvm.Instr); ok && source.Op == llvm.OpLoad && t.IsVector() {
+	if isCopy && t.IsVector() {
 		n.copy(at, n.pointer(c, source.Args[0]), int64(8*t.Len))
 		return
 	}
@@ -69,6 +76,19 @@ func (n *inference) write(c *instance, in *llvm.Instr) {
 	}
 	for lane := range int64(max(t.Len, 1)) {
 		n.store(at.plus(8*lane), stored)
+	}
+}
+
+// copyNumber follows the pointers in memory that is copied as vectors, or byte by byte in a loop.
+func (n *inference) copyNumber(to, from fact, t *llvm.Type) {
+	target := to.object.root()
+	if target == nil || from.spaces == deviceOnly && !target.typed {
+		return
+	}
+	if t == llvm.I8 && to.offset == anyOffset {
+		n.copy(to, from, -1)
+	} else if size := n.layout.Size(t); size >= 8 {
+		n.copy(to, from, int64(size))
 	}
 }
 
@@ -87,16 +107,18 @@ func (n *inference) compute(c *instance, in *llvm.Instr) {
 	case llvm.OpIntToPtr:
 		from := n.pointer(c, in.Args[0])
 		if n.closing && (from.spaces == 0 || n.mayBeDevice(c, in.Args[0], nearbyUses)) {
-			from = n.join(from, n.outside[air.Device])
+			from = n.join(n.join(from, n.outside[air.Device]), n.cutUp)
 		}
 		n.learnAs(c, in, from)
 	case llvm.OpPtrToInt, llvm.OpPtrToAddr:
-		n.learnAs(c, in, n.pointer(c, in.Args[0]))
+		n.learn(c, in, 0, n.pointer(c, in.Args[0]))
+	case llvm.OpShl, llvm.OpLShr, llvm.OpAShr, llvm.OpUDiv, llvm.OpSDiv: // as in rounding an address
+		n.learn(c, in, 0, n.pointer(c, in.Args[0]).plus(anyOffset))
 	case llvm.OpSub:
 		if subtracted, ok := in.Args[1].(*llvm.Instr); !ok || subtracted.Op != llvm.OpPtrToInt { // or else a distance
 			n.learn(c, in, 0, n.pointer(c, in.Args[0]).plus(anyOffset))
 		}
-	case llvm.OpAdd, llvm.OpAnd, llvm.OpOr, llvm.OpXor:
+	case llvm.OpAdd, llvm.OpMul, llvm.OpAnd, llvm.OpOr, llvm.OpXor:
 		n.learn(c, in, 0, n.join(n.pointer(c, in.Args[0]), n.pointer(c, in.Args[1])).plus(anyOffset))
 	case llvm.OpExtractValue:
 		if facts := n.known(c, in.Args[0]); facts != nil {

@@ -124,6 +124,14 @@ func (u *unit) declaredSpaces(o origin) map[llvm.Value]int {
 // translateSpaces moves every pointer to space 0, except for the variables and the parameters of roots.
 // The other target's spaces cannot simply be renumbered: it may keep in device memory what Metal has in constant memory.
 func (u *unit) translateSpaces(o origin, declared map[llvm.Value]int) {
+	var madeUp []*llvm.Instr // addresses in threadgroup memory that nothing but their type says to be there
+	for _, f := range u.m.Functions {
+		for in := range f.Instrs() {
+			if in.Op == llvm.OpIntToPtr && in.Typ.AddrSpace == air.Threadgroup {
+				madeUp = append(madeUp, in)
+			}
+		}
+	}
 	u.substitute(substitution{leaf: func(t *llvm.Type) *llvm.Type {
 		_, known := o.spaces[t.AddrSpace]
 		known = known || isJuliaSpace(t.AddrSpace) || o.spaces == nil && t.AddrSpace <= air.Threadgroup
@@ -132,6 +140,11 @@ func (u *unit) translateSpaces(o origin, declared map[llvm.Value]int) {
 		}
 		return t
 	}})
+	for _, in := range madeUp {
+		address := llvm.NewBuilder(u.m).Before(in).Cast(llvm.OpIntToPtr, in.Args[0], llvm.Pointer(nil, air.Threadgroup))
+		address.Pos = in.Pos
+		in.Op, in.Args[0] = llvm.OpAddrSpaceCast, address
+	}
 	u.renameMemoryIntrinsics()
 	anchors := map[llvm.Value]llvm.Value{}
 	for _, v := range u.m.Variables {

@@ -107,6 +107,9 @@ func addressOperands(in *llvm.Instr) (positions []int) {
 
 // noteMixed records what the tagging needs to know of twin, which stands for in.
 func (n *inference) noteMixed(c *instance, in, twin *llvm.Instr) {
+	if space := in.Typ.Scalar().AddrSpace; space != air.Thread && n.tags.tagged.has(space) && n.mayLackTag(c, in) {
+		n.refuse(in, "this makes a pointer to %s memory from a number, in a module where some pointer may be in either of two spaces", air.SpaceNames[space])
+	}
 	if in.Op == llvm.OpGetElementPtr && !n.pointer(c, in).spaces.single() {
 		twin.Flags = 0
 	}
@@ -130,6 +133,17 @@ func (n *inference) noteMixed(c *instance, in, twin *llvm.Instr) {
 		}
 		n.tags.accesses[twin][i] = spaces
 	}
+}
+
+// mayLackTag reports whether an instruction takes an address from the host, or from a number that no pointer gave.
+func (n *inference) mayLackTag(c *instance, in *llvm.Instr) bool {
+	switch in.Op {
+	case llvm.OpIntToPtr:
+		return n.pointer(c, in.Args[0]).spaces == 0
+	case llvm.OpLoad:
+		return n.pointer(c, in.Args[0]).spaces&(1<<air.Device|1<<air.Constant) != 0
+	}
+	return false
 }
 
 // capturingAttrs are no longer true, or no longer safe, of an address that passes through a tag.

@@ -100,3 +100,21 @@ void packets(struct header *headers, _Atomic unsigned *seen, _Atomic uint8_t *co
 	counts[h.port % 8] += 100;
 	ports[h.length % 4] ^= h.port;
 }
+
+static void copy_bytes(void *to, const void *from, size_t size) {
+	for (size_t j = 0; j < size; j++) ((char *)to)[j] = ((const char *)from)[j];
+}
+
+static void *rounded_up(void *p, uintptr_t to) { return (void *)(((uintptr_t)p + to - 1) / to * to); }
+
+// run: addresses 8/8 i32[8] i32[64]=-99..99 u32=16 u32=32
+void addresses(int *out, const int *in, unsigned alignment, unsigned half) {
+	char arena[96];
+	int *own = rounded_up(arena, alignment);
+	for (int j = 0; j < 8; j++) own[j] = in[j] * position();
+	struct span both[2] = {{in, 3}, {own, 5}}, chosen = {own, 1};
+	copy_bytes(&chosen, &both[position() % 2], sizeof chosen);
+	volatile uint32_t low = (uintptr_t)own, high = (uintptr_t)own >> half;
+	const int *again = (const int *)((uint64_t)high << 32 | low);
+	out[position()] = chosen.data[chosen.length] + again[2];
+}

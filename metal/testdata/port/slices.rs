@@ -132,3 +132,18 @@ pub extern "C" fn fields(out: &mut [[u32; 4]; 32], text: &[u8; 160]) {
     let total = line.split(',').filter_map(|field| field.parse::<u16>().ok()).map(u32::from).sum();
     out[position()] = [total, line.chars().count() as u32, line.rfind('/').map_or(999, |at| at as u32), line.as_bytes().contains(&b'3') as u32];
 }
+
+// run: report 8/8 u32[8]=0..4
+#[no_mangle]
+pub extern "C" fn report(codes: &mut [u32; 8]) {
+    fn give_up(last_words: impl FnOnce() -> u32) -> u32 {
+        last_words()
+    }
+    let own = &mut codes[position()];
+    *own = own.checked_sub(2).unwrap_or_else(|| {
+        give_up(|| {
+            unsafe { core::ptr::write_volatile(own, 404) };
+            panic!("too small")
+        })
+    });
+}
