@@ -94,7 +94,8 @@ func spell(v llvm.Value) string {
 	case *llvm.Aggregate:
 		parts = v.Elems
 	case *llvm.Node:
-		if parts = v.Ops; v.Kind != llvm.MDTuple {
+		parts = v.Ops
+		if v.Kind != llvm.MDTuple {
 			return v.Kind.String()
 		}
 	}

@@ -163,6 +163,8 @@ const (
 	MarkType = MarkPrefix + "type"
 	// MarkBuffer is on a variable that the host must provide, and names its address space.
 	MarkBuffer = MarkPrefix + "buffer"
+	// MarkOpenCL is on a declaration in a module of OpenCL C. Elsewhere, a name such as step(float, float) is the user's own.
+	MarkOpenCL = MarkPrefix + "opencl"
 	// MarkFields is on a pointer to a struct, and has a type name and a name for each field, between spaces.
 	MarkFields = MarkPrefix + "fields"
 )

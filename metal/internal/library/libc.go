@@ -11,6 +11,10 @@ func findC(symbol string) body {
 	if found := cFunctions[symbol]; found != nil {
 		return found
 	}
+	// Under _FORTIFY_SOURCE, __memcpy_chk and its kin also take the size of the destination.
+	if name, checked := strings.CutSuffix(symbol, "_chk"); checked {
+		return cFunctions[strings.TrimPrefix(name, "__")]
+	}
 	if f := complexFunctions[symbol]; f != nil {
 		return ofComplex(llvm.Double, f)
 	}

@@ -50,7 +50,7 @@ func find(symbol string) body {
 	if name, ok := strings.CutPrefix(symbol, "llvm."); ok {
 		return findIntrinsic(name)
 	}
-	for _, lookup := range []func(string) body{findC, findCType, findRust, findOpenCL, findLibdevice, findROCm, findJulia} {
+	for _, lookup := range []func(string) body{findC, findCType, findRust, findLibdevice, findROCm, findJulia} {
 		if found := lookup(symbol); found != nil {
 			return found
 		}
@@ -67,6 +67,9 @@ func bodyOf(f *llvm.Function) body {
 	}
 	if f.ValueType.Variadic {
 		return nil
+	}
+	if _, isOpenCL := f.Attrs.Func.Lookup(air.MarkOpenCL); isOpenCL && strings.HasPrefix(f.Name, "_Z") {
+		return findOpenCL(f.Name)
 	}
 	return find(f.Name)
 }

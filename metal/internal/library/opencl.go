@@ -21,9 +21,6 @@ type openCLCall struct {
 type openCLBody func(c openCLCall) value
 
 func findOpenCL(symbol string) body {
-	if slices.Contains([]string{"__to_global", "__to_local", "__to_private"}, symbol) {
-		return refuse("asks where a pointer points, which Kiln does not translate")
-	}
 	name, params := demangle(symbol)
 	write := openCLFunction(name, params)
 	if write == nil {

@@ -44,7 +44,9 @@ type origin struct {
 }
 
 func (u *unit) origin() origin {
-	o := origin{triple: u.m.Triple, spaces: gpuSpaces(u.m.Triple), openCL: len(u.m.Named("opencl.ocl.version")) > 0}
+	o := origin{triple: u.m.Triple, spaces: gpuSpaces(u.m.Triple)}
+	o.openCL = len(u.m.Named("opencl.ocl.version")) > 0 ||
+		slices.ContainsFunc(u.m.Functions, func(f *llvm.Function) bool { return f.CallConv == callSPIRKernel })
 	if layout, err := llvm.ParseLayout(u.m.DataLayout); err == nil && u.m.DataLayout != "" {
 		o.layout = layout
 	}
@@ -68,6 +70,11 @@ func (u *unit) checkOrigin(o origin) {
 
 // translateOrigin gives the module Metal's address spaces, and keeps its data where its own target put it.
 func (u *unit) translateOrigin(o origin, declared map[llvm.Value]int) {
+	for _, f := range u.m.Functions {
+		if o.openCL && f.IsDeclaration() {
+			f.Attrs.Func = f.Attrs.Func.With(llvm.StringAttr(air.MarkOpenCL, ""))
+		}
+	}
 	foreignSpaces := o.spaces != nil || o.openCL || u.usesType(func(t *llvm.Type) bool { return isJuliaSpace(t.AddrSpace) })
 	layouts := layouts{source: o.layout, air: u.layout, differing: map[*llvm.Type]bool{}}
 	foreignLayout := o.layout != nil && u.usesType(layouts.differ)

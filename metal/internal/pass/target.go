@@ -8,8 +8,14 @@ import (
 	"github.com/gokiln/kiln/metal/internal/air"
 )
 
-// kernelConventions mark a kernel: Metal's own, and those of PTX, SPIR and AMD's GPUs.
-var kernelConventions = []llvm.CallConv{air.CallKernel, 71, 76, 91}
+// The calling conventions of other GPUs' kernels.
+const (
+	callPTXKernel  llvm.CallConv = 71
+	callSPIRKernel llvm.CallConv = 76
+	callAMDKernel  llvm.CallConv = 91
+)
+
+var kernelConventions = []llvm.CallConv{air.CallKernel, callPTXKernel, callSPIRKernel, callAMDKernel}
 
 // setTarget makes the module one for AIR, marks its kernels, and drops what only another target has.
 func (u *unit) setTarget() {

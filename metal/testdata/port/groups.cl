@@ -99,17 +99,20 @@ kernel void tickets(global atomic_int *counters, global uint *places) {
 #define work_group_scan_inclusive_max(x) COMBINE(x, get_local_id(0) + 1, 0, max(all, offered[j]))
 #define work_group_broadcast(x, from) COMBINE(x, 1, 0, offered[from])
 #define work_group_any(x) COMBINE(x, get_local_size(0), 0, all || offered[j])
+#define sub_group_reduce_add(x) COMBINE(x, get_local_size(0), 0, j / 32 == get_local_id(0) / 32 ? all + offered[j] : all)
+#define sub_group_broadcast(x, from) COMBINE(x, 1, 0, offered[get_local_id(0) / 32 * 32 + from])
 #endif
 
-// run: collectives 160/80 i64[800] i32[160]=any local:i64[80]
+// run: collectives 160/80 i64[960] i32[160]=any local:i64[80]
 kernel void collectives(global long *out, global const int *in, local long *offered) {
 	int x = in[get_global_id(0)];
-	out += 5 * get_global_id(0);
+	out += 6 * get_global_id(0);
 	out[0] = work_group_reduce_min(x);
 	out[1] = work_group_scan_exclusive_add((long)x * 1000);
 	out[2] = work_group_scan_inclusive_max((uint)x);
 	out[3] = work_group_broadcast(x, 41);
 	out[4] = !!work_group_any(x == in[100]);
+	out[5] = sub_group_reduce_add(x >> 8) + sub_group_broadcast(x >> 8, 3);
 }
 
 typedef struct { uchar kind; short steps[3]; float2 place; long stamp; } Walker;

@@ -24,6 +24,25 @@ extern "C" __global__ void activations(float4 *out, const float *in) {
 	out[2] = make_float4(erfinvf(x / 6.01f), __saturatef(x), fmodf(x, 0.7f), roundf(x) + rintf(x * 3) + cbrtf(x));
 }
 
+__device__ unsigned field(unsigned x, unsigned first, unsigned length) {
+#ifdef __CUDA_ARCH__
+	asm("bfe.u32 %0, %0, %1, %2;" : "+r"(x) : "r"(first), "r"(length));
+	return x;
+#else
+	return x >> first & ((1ull << length) - 1);
+#endif
+}
+
+// The second operand counts for the opposite.
+__device__ unsigned majority(unsigned x, unsigned y, unsigned z) {
+#ifdef __CUDA_ARCH__
+	asm("lop3.b32 %0, %1, %2, %3, 0xb2;" : "=r"(x) : "r"(x), "r"(y), "r"(z));
+	return x;
+#else
+	return x & ~y | x & z | ~y & z;
+#endif
+}
+
 // run: hashes 64/32 u32[512] u32[192]=any
 extern "C" __global__ void hashes(unsigned *out, const unsigned *in) {
 	unsigned x = in[3 * place()], y = in[3 * place() + 1], z = in[3 * place() + 2];
@@ -35,6 +54,7 @@ extern "C" __global__ void hashes(unsigned *out, const unsigned *in) {
 	out[4] = __umul64hi((unsigned long long)x << 32 | y, 0x9e3779b97f4a7c15) >> 7;
 	out[5] = min(x, y) + max((int)y, (int)z) / 2 + abs((int)x >> 1);
 	out[6] = __float2int_rn((int)x * 1e-6f) + __float2int_rd((int)y * 1e-6f);
+	out[7] = field(x, y % 32, z % 40) + majority(x, y, z);
 	assert(x != y);
 }
 
