@@ -57,6 +57,22 @@ func (t *translator) evaluate(g *ssa.Global) {
 	}
 }
 
+// beforeFillers returns what a variable's initialiser alone gives it, or nil if that cannot be computed.
+func (t *translator) beforeFillers(g *ssa.Global) *object {
+	if t.obstacle(g) != "" {
+		return nil
+	}
+	functions, reached := t.functions, t.reached
+	t.functions, t.reached = nil, map[ast.Node]bool{}
+	e := &evaluation{members: []*ssa.Global{g}, grown: true}
+	problem := t.run(e)
+	t.functions, t.reached = functions, reached
+	if problem != "" {
+		return nil
+	}
+	return e.objects[g]
+}
+
 // obstacle says why a variable's code cannot even be translated, or returns "".
 func (t *translator) obstacle(g *ssa.Global) string {
 	if !t.program.HasBodies(g.Pkg.Pkg) {

@@ -191,10 +191,14 @@ func fits(c *object, typ types.Type) bool {
 
 // addFirstCases allows for the functions and dynamic types that a variable starts with.
 func (t *translator) addFirstCases(known *table) {
+	first := known.object
 	if known.problem != "" {
+		first = t.beforeFillers(known.global)
+	}
+	if first == nil {
 		return
 	}
-	for _, obj := range reachable(known.object) {
+	for _, obj := range reachable(first) {
 		t.addCase(obj.fn, obj.dynamic)
 		if !recognisable(obj) {
 			t.image.unknown = append(t.image.unknown, obj)

@@ -350,7 +350,7 @@ func _kilnLoop_constants(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/constants-751701.kirz
 var _kilnIR_constants string
 
-var _kilnKernel_constants = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "constants", IR: &_kilnIR_constants, Lines: &_kilnLines_gen_test, Variables: []interface{}{&figures, &links, &rows, &squares, &steps}}
+var _kilnKernel_constants = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "constants", IR: &_kilnIR_constants, Lines: &_kilnLines_gen_test, Variables: []interface{}{&figures, &grown, &links, &rows, &squares, &steps}}
 
 //go:noinline
 func _kilnBind_lastBits(_1 []int) func(_lo, _hi int) {
