@@ -44,6 +44,7 @@ func (l *lowering) pipeline() []pass.Pass {
 		}},
 		{Name: "atomics", Run: opt.RelaxAtomics},
 		{Name: "version", Run: o.VersionKernel, When: untiled}, // a kernel with tiles is large, and has fast paths already
+		{Name: "narrow-arrays", Run: o.NarrowArrays},
 		{Name: "version-loops", Run: o.VersionLoops, When: hasLoops},
 		{Name: "tighten", Run: o.TightenLoops, When: hasLoops},
 		{Name: "unroll-partly", Run: o.UnrollPartly, When: hasLoops},
@@ -57,6 +58,7 @@ func (l *lowering) pipeline() []pass.Pass {
 		{Name: "wrapping", Run: opt.MarkWrapping, When: hasLoops},
 		{Name: "divide", Run: opt.ReduceDivision},
 		{Name: "vectorize", Run: opt.Vectorize},
+		{Name: "words", Run: opt.JoinBytes},
 
 		// Lower: map indices to threads, and make checks and prints plain code.
 		{Name: firstLowering, Run: l.findUninitialized},
@@ -106,6 +108,9 @@ var order = []pass.Rule{
 	{First: "unroll-partly", Then: "wrapping", Why: "the new loops may wrap around too"},
 	{First: "narrow", Then: "divide", Why: "a 32-bit division needs a shorter reciprocal, or none"},
 	{First: "version", Then: "vectorize", Why: "the guard establishes alignment"},
+	{First: "version", Then: "narrow-arrays", Why: "the guard limits how often loops run"},
+	{First: "narrow-arrays", Then: "narrow", NotBetween: rewriting, Why: "the elements' intervals are noted beside the loads"},
+	{First: "vectorize", Then: "words", Why: "the bytes must be parts of one load"},
 	{First: "uninitialized", Then: "faults", Why: "which thread stores where is no longer plain once failed threads skip code"},
 	{First: "barriers", Then: "faults", Why: "the fault record's atomics would make every barrier order buffers"},
 	{First: "header", Then: "groups", Why: "extents and the first group are parameters in the header"},

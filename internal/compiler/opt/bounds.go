@@ -24,7 +24,7 @@ import (
 // that fails the guard runs the code as it was written, so a bound that is too wide costs only speed.
 //
 // Conditions on the way narrow a bound (facts.go), loops bound their counters (bounds_loops.go),
-// and prover.go walks the code and asks the questions.
+// floats have their own rules (bounds_float.go), and prover.go walks the code and asks the questions.
 
 // A bound holds an integer between two values that a guard can compute, provided that its needs
 // are met. A u64 is read as an i64. An end that is nil is unknown.
@@ -45,6 +45,14 @@ type bound struct {
 func (b bound) full() bool      { return b.lo != nil && b.hi != nil && !b.needs.has(impossible) }
 func (b bound) exact() bool     { return b.lo != nil && b.lo == b.hi }
 func (b bound) sources() uint64 { return b.up | b.down }
+
+// reversed exchanges the ends, for a caller that then negates them.
+func (b bound) reversed() bound {
+	b.lo, b.hi = b.hi, b.lo
+	b.up, b.down = b.down, b.up
+	b.looseLo, b.looseHi = b.looseHi, b.looseLo
+	return b
+}
 
 // with returns a bound with the given ends that rests on both b and o.
 func (b bound) with(o bound, lo, hi *ir.Value) bound {
@@ -82,7 +90,7 @@ func (p *prover) evaluate(v *ir.Value) (b bound) {
 		return m.bound
 	}
 	p.steps--
-	if p.steps < 0 || !scalarInt(v.Type) {
+	if p.steps < 0 || !scalarInt(v.Type) && !p.floats[v] {
 		return bound{}
 	}
 	b, ok := p.facts[v]
@@ -103,6 +111,9 @@ func (p *prover) between(lo, hi int64) bound { return bound{lo: p.i64(lo), hi: p
 
 // structure bounds a value of which no fact is known. One that the guard can compute is both its own ends.
 func (p *prover) structure(v *ir.Value) bound {
+	if isFloat(v.Type) {
+		return p.float(v)
+	}
 	if !p.invariant(v) {
 		return p.operator(v)
 	}
@@ -207,6 +218,9 @@ func (p *prover) converted(v *ir.Value) bound {
 		b := p.between(0, 1)
 		b.looseLo, b.looseHi = true, true
 		return b
+	case p.floatIndices[v] != nil:
+		p.floatIndices[v].used = true
+		return p.floatIndices[v].bound
 	case !scalarInt(from):
 	case intervalOf(from).within(intervalOf(v.Type)):
 		return p.evaluate(v.Args[0])

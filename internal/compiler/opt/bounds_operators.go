@@ -11,8 +11,8 @@ import (
 
 func (p *prover) negated(b bound) bound {
 	zero := p.i64(0)
-	b.lo, b.hi = p.calc(ir.OpSub, zero, b.hi), p.calc(ir.OpSub, zero, b.lo)
-	b.up, b.down, b.looseLo, b.looseHi = b.down, b.up, b.looseHi, b.looseLo
+	b = b.reversed()
+	b.lo, b.hi = p.calc(ir.OpSub, zero, b.lo), p.calc(ir.OpSub, zero, b.hi)
 	return b
 }
 

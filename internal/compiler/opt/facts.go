@@ -98,6 +98,10 @@ func (p *prover) learn(cond *ir.Value, truth bool, depth int) {
 	case cond.Op == ir.OpAnd && truth, cond.Op == ir.OpOr && !truth:
 		p.learn(cond.Args[0], truth, depth-1)
 		p.learn(cond.Args[1], truth, depth-1)
+	case (cond.Op == ir.OpLt || cond.Op == ir.OpLe) && (p.floats[cond.Args[0]] || p.floats[cond.Args[1]]):
+		if !p.learnFloatOrder(cond, truth) {
+			p.noteUnknown(cond, depth)
+		}
 	case cond.Op == ir.OpLt && truth:
 		p.learnOrder(cond.Args[0], 1, cond.Args[1])
 	case cond.Op == ir.OpLt:
@@ -205,14 +209,20 @@ func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 			b.hi = limits.hi
 		}
 	}
-	b.facts |= 1 << (len(p.learnt) % 64)
 	f := fact{value: v}
-	f.old, f.had = p.facts[v]
 	if len(v.Args) > 0 {
 		f.sources, f.direct = old.sources(), old.direct
 		f.form = p.terms(v)
 	}
-	p.learnt, p.facts[v] = append(p.learnt, f), b
+	p.record(f, b)
+}
+
+// record makes b the bound of a fact's value, until the scope closes.
+func (p *prover) record(f fact, b bound) {
+	b.facts |= 1 << (len(p.learnt) % 64)
+	f.old, f.had = p.facts[f.value]
+	p.learnt = append(p.learnt, f)
+	p.facts[f.value] = b
 	p.generation++
 }
 

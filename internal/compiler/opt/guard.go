@@ -137,6 +137,9 @@ func (g *guard) calc(op ir.Op, x, y *ir.Value) *ir.Value {
 	if x == nil || y == nil {
 		return nil
 	}
+	if x.Type.IsFloat() {
+		return g.op(op, x, y)
+	}
 	if _, ok := unwrapped(op, ir.I64, g.of(x), g.of(y)); !ok && (op == ir.OpAdd || op == ir.OpSub || op == ir.OpMul) {
 		return nil
 	}

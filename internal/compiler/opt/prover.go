@@ -28,6 +28,9 @@ type prover struct {
 	divisors   map[*ir.Value]bool      // values that a check has compared for equality
 	multiples  map[*ir.Value]int64     // of counters
 
+	floats       map[*ir.Value]bool // from which indices are computed
+	floatIndices map[*ir.Value]*floatIndex
+
 	proved  map[*ir.Value]bool  // checks that pass
 	fitting map[*ir.Value]width // instructions whose operands fit
 	inRange []*ir.Value         // loads
@@ -38,7 +41,8 @@ func newProver(r *ranges, outside func(*ir.Value) bool) *prover {
 		passed: map[*ir.Value]bool{}, facts: map[*ir.Value]bound{}, memo: map[*ir.Value]memoized{},
 		sources: map[*ir.Value]uint64{}, tested: map[*ir.Value]uint64{}, limits: map[*ir.Value]*ir.Value{},
 		multiples: map[*ir.Value]int64{}, divisors: map[*ir.Value]bool{},
-		proved: map[*ir.Value]bool{}, fitting: map[*ir.Value]width{}}
+		floatIndices: map[*ir.Value]*floatIndex{},
+		proved:       map[*ir.Value]bool{}, fitting: map[*ir.Value]width{}}
 }
 
 // invariant reports whether the guard can compute v.
@@ -108,6 +112,8 @@ func (p *prover) walk(values []*ir.Value, in *openLoop) {
 			if p.locate(v) {
 				p.inRange = append(p.inRange, v)
 			}
+		case isFloatIndex(v) && !p.invariant(v):
+			p.boundFloatIndex(v)
 		case comparesWide(v) && !p.invariant(v):
 			p.fit(v)
 		}
@@ -196,6 +202,9 @@ func (p *prover) prove(cond *ir.Value, truth bool, depth int) needSet {
 
 // proveOrder returns what it takes for low + gap < high.
 func (p *prover) proveOrder(low *ir.Value, gap int64, high *ir.Value) needSet {
+	if low.Type.IsFloat() {
+		return only(impossible)
+	}
 	x, y := p.leaving(p.ordered(low), scope{}), p.leaving(p.evaluate(high), scope{})
 	switch {
 	case low.Type == ir.U64 && x.looseLo && !p.natural(x):
@@ -247,6 +256,7 @@ func (p *prover) fit(v *ir.Value) {
 // condition leads to them. It forgets what the walk has learnt.
 func (p *prover) safeAnywhere() (loads []*ir.Value) {
 	clear(p.facts)
+	p.floats = nil
 	p.generation++
 	for _, v := range p.inRange {
 		if p.locate(v) {

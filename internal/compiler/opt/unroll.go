@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
@@ -34,6 +35,10 @@ func (o *Optimizer) Unroll(k *ir.Kernel) {
 		// What unrolling saves is a few instructions an iteration, and the arithmetic of positions.
 		small := size <= maxUnrolled && inside.Size <= maxUnrolled/4 && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops)
 		freesArray := frees[loop] && size <= maxUnrolledArray
+		// A loop that leaves at the start of its second iteration only becomes its body.
+		if trips[loop] == 2 && exitsFirst(body) {
+			small, size = true, 0
+		}
 		if !small && !freesArray || !o.unrollBudget.spend(size) {
 			return loop
 		}
@@ -44,6 +49,28 @@ func (o *Optimizer) Unroll(k *ir.Kernel) {
 		edit.End(copies, ir.OpBreak, edit.Zeros(k, loop.Results)...) // never reached
 		loop.Args, loop.Blocks[0] = nil, copies.Block
 		return loop
+	})
+}
+
+// exitsFirst reports whether a loop's body starts with the only test that leaves it.
+func exitsFirst(body *ir.Block) bool {
+	at := slices.IndexFunc(body.Values, func(v *ir.Value) bool { return !v.Op.Pure() })
+	return at <= maxBetween && body.Values[at].Op == ir.OpIf && mainArm(body.Values[at]) >= 0 && onlyExits(body.Values[at]) && len(edit.Exits(body, ir.OpBreak)) == 1
+}
+
+// endsAtSecondTest reports whether a loop passes on a constant that fails its test. That is what folding
+// leaves of "for len(p) >= 64 { ...; p = p[64:] }" for 64 bytes, and it is no counter.
+func endsAtSecondTest(loop *ir.Value) bool {
+	body := loop.Blocks[0]
+	next := func(v *ir.Value) *ir.Value {
+		if at := slices.Index(body.Params, v); at >= 0 {
+			return body.Terminator().Args[at]
+		}
+		return v
+	}
+	return slices.ContainsFunc(exitTests(body), func(t test) bool {
+		x, y := next(t.less.Args[0]), next(t.less.Args[1])
+		return isConst(x) && isConst(y) && (arith.Eval(ir.OpLt, ir.Bool, x.Type, x.Imm, y.Imm) == 1) != t.truth
 	})
 }
 
@@ -75,6 +102,9 @@ func countTrips(k *ir.Kernel) (trips map[*ir.Value]int, counted map[*ir.Value]bo
 			if n := r.trips(c); n > 0 {
 				trips[v] = n
 			}
+		}
+		if trips[v] == 0 && endsAtSecondTest(v) {
+			trips[v] = 2
 		}
 		for _, c := range found {
 			counted[c.carried] = isConst(c.step) && (trips[v] > 0 || followsOuter(c))

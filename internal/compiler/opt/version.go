@@ -41,7 +41,7 @@ func (o *Optimizer) VersionKernel(k *ir.Kernel) {
 		uniform[v] = !slices.Contains([]ir.Op{ir.OpIndex, ir.OpLocal, ir.OpLane, ir.OpSubgroup}, v.Op)
 	}
 	p := newProver(r, func(v *ir.Value) bool { return uniform[v] || v.Op == ir.OpConst || v.Op == ir.OpParam })
-	p.extents = extents
+	p.extents, p.floats = extents, indexFloats(body)
 	for _, extent := range extents[:k.Rank] {
 		p.accept(p.bound(extent).needs)
 	}
@@ -103,9 +103,14 @@ func (p *prover) gainsMuch(body *ir.Block, size int) bool {
 	return size < smallKernel || proved*fewChecks >= size
 }
 
+// accesses counts those of a kernel. A byte of a buffer counts several times, since the guard lets it join its neighbours.
 func accesses(k *ir.Kernel) (n int) {
 	for v := range k.Body.All() {
-		if edit.Accesses(v) {
+		switch {
+		case !edit.Accesses(v):
+		case v.Mem.Space == ir.Buffer && edit.Accessed(v).Size() == 1:
+			n += 4
+		default:
 			n++
 		}
 	}
@@ -118,7 +123,9 @@ func (o *Optimizer) test(p *prover) *ir.Value {
 	for _, s := range p.proxies {
 		o.assumed[s.value] = p.of(s.value)
 	}
-	return p.condition()
+	cond := p.condition()
+	p.dropUnusedFloats()
+	return cond
 }
 
 // declareSizes emits the extents, and the lengths of the buffers that body reaches, unless they are there already.
@@ -178,6 +185,7 @@ func (o *Optimizer) apply(p *prover, block *ir.Block) {
 		}
 	}
 	drop(block)
+	p.clampFloatIndices(block)
 }
 
 func (o *Optimizer) addFallback(block *ir.Block) {
@@ -197,6 +205,9 @@ func (o *Optimizer) inherit(c edit.Copier) {
 	for original, copied := range c {
 		if w := o.fitting[original]; w != wide {
 			o.fitting[copied] = w
+		}
+		if values, ok := o.assumed[original]; ok {
+			o.assumed[copied] = values
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (o *Optimizer) VersionLoops(k *ir.Kernel) {
 
 func (o *Optimizer) versionLoop(r *ranges, loop *ir.Value) []*ir.Value {
 	p := newProver(r, r.seen)
-	p.pos = loop.Pos
+	p.pos, p.floats = loop.Pos, indexFloats(loop.Blocks[0])
 	p.walk([]*ir.Value{loop}, nil)
 	if !slices.Contains(slices.Collect(maps.Values(p.proved)), true) {
 		return nil

@@ -20,7 +20,7 @@ import (
 func Cases() []trial.Case {
 	return slices.Concat(
 		integerCases(), conversionCases(), floatCases(), smallFloatCases(), layoutCases(), argumentCases(),
-		pointerCases(), controlCases(), functionCases(), typeCases(), stringCases(), tableCases(), rangeCases(), loopCases(),
+		pointerCases(), controlCases(), functionCases(), typeCases(), stringCases(), tableCases(), rangeCases(), idiomCases(), loopCases(),
 		mathCases(), libraryCases(), groupCases(), subgroupCases(), atomicCases(), faultCases(), groupFaultCases(), driverCases(),
 	)
 }
