@@ -60,7 +60,7 @@ func _kilnBind_composeRagged(_1 []composed, _2 []line) func(gpu.Thread) {
 //go:embed kiln_gen_test/composeRagged-f4bc0d.kirz
 var _kilnIR_composeRagged string
 
-var _kilnKernel_composeRagged = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "composeRagged", IR: &_kilnIR_composeRagged, Lines: &_kilnLines_gen_test}
+var _kilnKernel_composeRagged = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "composeRagged", IR: &_kilnIR_composeRagged, Lines: &_kilnLines_gen_test, Variables: []interface{}{&firstLine}}
 
 //go:noinline
 func _kilnBind_composeLargest(_1 []composed, _2 []line) func(gpu.Thread) {
@@ -70,7 +70,7 @@ func _kilnBind_composeLargest(_1 []composed, _2 []line) func(gpu.Thread) {
 //go:embed kiln_gen_test/composeLargest-bfbb4f.kirz
 var _kilnIR_composeLargest string
 
-var _kilnKernel_composeLargest = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "composeLargest", IR: &_kilnIR_composeLargest, Lines: &_kilnLines_gen_test}
+var _kilnKernel_composeLargest = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "composeLargest", IR: &_kilnIR_composeLargest, Lines: &_kilnLines_gen_test, Variables: []interface{}{&firstLine}}
 
 //go:noinline
 func _kilnBind_sawtooth(_1 []uint32, _2 []bool) func(_lo, _hi int) {
@@ -79,7 +79,9 @@ func _kilnBind_sawtooth(_1 []uint32, _2 []bool) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_sawtooth(_lo, _hi int, _1 []uint32, _2 []bool) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		sawtooth(_x, _1, _2)
 	}
 }
@@ -96,7 +98,9 @@ func _kilnBind_lowIndex(_1 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_lowIndex(_lo, _hi int, _1 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		lowIndex(_x, _1)
 	}
 }

@@ -36,24 +36,25 @@ func LayerNorm[T Real](q kiln.Queue, dst, src, weight, bias *kiln.Buffer[T], col
 		})
 	default:
 		launch, grid, shape := planRows(rows, cols, launchNormShort[T], launchNormMedium[T], launchNormLong[T])
-		j.note(launch(q, grid, shape, epsilon, dst, src, weight, bias))
+		inPlace, _ := kiln.Overlap(dst, src)
+		j.note(launch(q, grid, shape, inPlace, epsilon, dst, src, weight, bias))
 	}
 	return j.finish()
 }
 
 //kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
-func normShort[T Real](t gpu.Thread, shape teaming, epsilon float32, dst, src, weight, bias []T) {
-	normRow(shareOf(t, short, shape), epsilon, dst, src, weight, bias)
+func normShort[T Real](t gpu.Thread, shape teaming, inPlace bool, epsilon float32, dst, src, weight, bias []T) {
+	normRow(shareOf(t, short, shape), inPlace, epsilon, dst, src, weight, bias)
 }
 
 //kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
-func normMedium[T Real](t gpu.Thread, shape teaming, epsilon float32, dst, src, weight, bias []T) {
-	normRow(shareOf(t, medium, shape), epsilon, dst, src, weight, bias)
+func normMedium[T Real](t gpu.Thread, shape teaming, inPlace bool, epsilon float32, dst, src, weight, bias []T) {
+	normRow(shareOf(t, medium, shape), inPlace, epsilon, dst, src, weight, bias)
 }
 
 //kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
-func normLong[T Real](t gpu.Thread, shape teaming, epsilon float32, dst, src, weight, bias []T) {
-	normRow(shareOf(t, long, shape), epsilon, dst, src, weight, bias)
+func normLong[T Real](t gpu.Thread, shape teaming, inPlace bool, epsilon float32, dst, src, weight, bias []T) {
+	normRow(shareOf(t, long, shape), inPlace, epsilon, dst, src, weight, bias)
 }
 
 func (b *batch) sum(items int) (sum float32) {
@@ -88,24 +89,15 @@ func (m moments) around(centre, weight float32) float32 {
 	return m.squares + m.count*weight*(centre-m.mean)*(centre-m.mean)
 }
 
-// origin returns the first element of the thread's row, to each member of the team.
-func origin[T Real](s share, matrix []T) (first float32) {
-	// A team within one subgroup meets at no barrier, so no member may read what another will write.
-	shuffles := s.team <= uint32(min(s.Lanes(), squad))
-	if row := after(matrix, s.row*s.cols); len(row) > 0 && (s.column == 0 || !shuffles) {
-		first = gpu.Convert[float32](row[0])
-	}
-	if shuffles {
-		return gpu.SubgroupShuffle(s.Thread, first, s.Lane()&^int(s.team-1))
-	}
-	return first
-}
-
 // trusted reports whether float32 has held the squares that gave a variance.
 func trusted(variance float32) bool { return 0x1p-80 < variance && variance <= math.MaxFloat32 }
 
-func normRow[T Real](s share, epsilon float32, dstRows, srcRows, weight, bias []T) {
-	src, first := inMatrix(s, srcRows), origin(s, srcRows)
+func normRow[T Real](s share, inPlace bool, epsilon float32, dstRows, srcRows, weight, bias []T) {
+	src := inMatrix(s, srcRows)
+	var first float32
+	if row := after(srcRows, s.row*s.cols); len(row) > 0 {
+		first = gpu.Convert[float32](row[0])
+	}
 	distances := func(at int) batch {
 		b := loadBatch(s, after(src, at), first)
 		for i := range s.items {
@@ -123,6 +115,9 @@ func normRow[T Real](s share, epsilon float32, dstRows, srcRows, weight, bias []
 	squares := s.reduce(rest.around(mean, 1)+held.squares(s, len(src), mean), 0, plus[float32])
 	variance := squares/float32(s.cols) + epsilon
 
+	if inPlace {
+		s.Barrier() // all members have read the first element, and one may now write the whole row
+	}
 	dst := inMatrix(s, dstRows)
 	if !trusted(variance) {
 		if s.column == 0 {

@@ -162,7 +162,7 @@ func TestLargeTilesLeaveVulkanOut(t *testing.T) {
 		}
 		forceTiles(r, r.dev, largeCols)
 		c, a := randomMatrix[float32](r, 1, 2, 2, 0, false), randomMatrix[float32](r, 1, 2, 2, 0, false)
-		if err := MatMul(r.dev, c.Matrix, a.Matrix, a.Matrix); !errors.Is(err, kiln.ErrUnsupported) || !strings.Contains(err.Error(), "48 KiB") {
+		if err := MatMul(r.dev, c.Matrix, a.Matrix, a.Matrix); !errors.Is(err, kiln.ErrUnsupported) || !strings.Contains(err.Error(), "shared memory (the limit is") {
 			r.Errorf("got %v, want a refusal that gives the limit", err)
 		}
 	})
