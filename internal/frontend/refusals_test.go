@@ -15,11 +15,15 @@ import (
 
 var expectation = regexp.MustCompile(`// (ERROR|WARNING) (".*")$`)
 
-// TestRefusals requires one message for each ERROR or WARNING comment, on its line, and no other.
 func TestRefusals(t *testing.T) {
-	wanted := map[string]*regexp.Regexp{}
 	files, _ := filepath.Glob("testdata/refusals/*.go")
-	for _, file := range append(files, "testdata/refusals/dep/dep.go") {
+	expect(t, load(t, frontend.Config{}, "./testdata/refusals"), append(files, "testdata/refusals/dep/dep.go")...)
+}
+
+// expect requires one message for each ERROR or WARNING comment, on its line, and no other.
+func expect(t *testing.T, p *frontend.Package, files ...string) {
+	wanted := map[string]*regexp.Regexp{}
+	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
@@ -34,7 +38,6 @@ func TestRefusals(t *testing.T) {
 			}
 		}
 	}
-	p := load(t, frontend.Config{}, "./testdata/refusals")
 	for kind, list := range map[string][]*frontend.Diagnostic{"ERROR": p.Errors, "WARNING": p.Warnings} {
 		for _, d := range list {
 			place := fmt.Sprint(kind, " at ", filepath.Base(d.Pos.Filename), ":", d.Pos.Line)

@@ -118,6 +118,15 @@ func EncodeRunes(runes []rune) []byte {
 	return bytes
 }
 
+// Printable returns how many of the first bytes of s, up to limit, come before any NUL.
+func Printable(s string, limit int) int {
+	n := 0
+	for n < min(len(s), limit) && s[n] != 0 {
+		n++
+	}
+	return n
+}
+
 // DoOnce is sync.Once.Do for a thread's own variable.
 func DoOnce(done *uint32, f func()) {
 	if *done == 0 {

@@ -105,16 +105,20 @@ func (t *translator) proxy(holder, obj *object) *object {
 
 // contentsOf returns a struct with a field for each thing that a closure or interface value holds.
 func (t *translator) contentsOf(obj *object) *shape {
-	var fields []*types.Var
-	add := func(typ types.Type) {
-		fields = append(fields, types.NewField(token.NoPos, nil, fmt.Sprint("F", len(fields)), typ, false))
-	}
 	if obj.fn == nil {
-		add(obj.dynamic)
-	} else {
-		for _, v := range obj.fn.FreeVars {
-			add(v.Type())
-		}
+		return t.structOf([]types.Type{obj.dynamic})
+	}
+	var parts []types.Type
+	for _, v := range obj.fn.FreeVars {
+		parts = append(parts, v.Type())
+	}
+	return t.structOf(parts)
+}
+
+func (t *translator) structOf(parts []types.Type) *shape {
+	fields := make([]*types.Var, len(parts))
+	for i, typ := range parts {
+		fields[i] = types.NewField(token.NoPos, nil, fmt.Sprint("F", i), typ, false)
 	}
 	return t.shape(types.NewStruct(fields, nil))
 }

@@ -37,8 +37,9 @@ type frame struct {
 	call      *ssa.CallCommon // that led here, unless the translation itself did
 	result    *merge
 	defers    []*deferred
-	handler   *handler // if the call catches panics
-	unwinding bool     // its deferred calls are being run by a panic
+	deferrals *ir.Memory // how many calls its loops have deferred
+	handler   *handler   // if the call catches panics
+	unwinding bool       // its deferred calls are being run by a panic
 }
 
 // A body is a function's blocks in structured form, and their instructions in the order that they run in.

@@ -30,6 +30,8 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 		return t.dispatch(args[0].words[0], types.Typ[types.Bool], func(obj *object) value {
 			return scalar(t.b.Bool(types.Comparable(obj.dynamic)))
 		}), true
+	case path == "runtime" && slices.Contains([]string{"GC", "Gosched", "KeepAlive"}, obj.Name()):
+		return value{}, true // only finalisers and goroutines could tell, and a kernel has neither
 	case path == "fmt":
 		return t.fmt(obj.Name(), args)
 	case t.isSupport(fn) && obj.Name() == "hash":

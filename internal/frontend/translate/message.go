@@ -80,10 +80,11 @@ func (t *translator) printString(m *message, s ssa.Value) {
 		return
 	}
 	w := t.windowOf(s)
-	for _, packed := range t.pack(w, w.length, printedWords) {
+	shown := t.callSupport("Printable", w.string(), scalar(t.int(8*printedWords))).words[0].v // an operand ends at a NUL
+	for _, packed := range t.pack(w, shown, printedWords) {
 		m.add("{s}", packed)
 	}
-	m.add("{s}", t.choose(t.op(ir.OpLt, t.int(8*printedWords), w.length), t.b.Int(ir.U64, dots), t.b.Int(ir.U64, 0)))
+	m.add("{s}", t.choose(t.op(ir.OpLt, shown, w.length), t.b.Int(ir.U64, dots), t.b.Int(ir.U64, 0)))
 }
 
 // pack returns the first n bytes of a string, as far as they fit in that many words.

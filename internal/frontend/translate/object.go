@@ -117,6 +117,7 @@ type context struct {
 	loops     map[*structure.Stmt]*loop
 	unshared  map[*ssa.Phi]bool // the for loops whose iterations need a variable each
 	recursion *recursion        // that the innermost call starts
+	repeated  []*ssa.Defer      // its statements that are in loops
 	recovers  bool              // the innermost call defers a function that may
 }
 

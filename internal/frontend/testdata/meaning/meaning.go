@@ -33,7 +33,7 @@ var Kernels = map[string]func(int, []int64){
 	"Deleting": Deleting, "Renamed": Renamed,
 	"Appends": Appends, "Joins": Joins, "Lists": Lists, "Garbage": Garbage, "Maps": Maps, "MapTables": MapTables, "Captures": Captures, "Builders": Builders,
 	"TailCalls": TailCalls, "Recursion": Recursion, "Trees": Trees, "LibrarySorts": LibrarySorts, "Unwinding": Unwinding,
-	"Arithmetic": Arithmetic, "Synchronised": Synchronised, "Recovers": Recovers, "Repanics": Repanics, "FormattedErrors": FormattedErrors,
+	"Arithmetic": Arithmetic, "Synchronised": Synchronised, "DefersInLoops": DefersInLoops, "Recovers": Recovers, "Repanics": Repanics, "FormattedErrors": FormattedErrors,
 	"OrderOfBoxes": OrderOfBoxes, "UnevaluatedRanges": UnevaluatedRanges, "ConstantAddress": ConstantAddress,
 }
 

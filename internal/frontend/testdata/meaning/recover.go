@@ -108,3 +108,27 @@ func FormattedErrors(i int, out []int64) {
 		panic(fmt.Errorf("index %d", i))
 	}
 }
+
+//kiln:kernel
+func DefersInLoops(i int, out []int64) {
+	note := func(n int64) { out[i] = out[i]*3 + n }
+	code := attempt(func() {
+		defer note(1)
+		for n := range int64(i % 9) {
+			defer note(n)
+			if n%2 == 0 {
+				defer func() {
+					note(n * n)
+					if n == 4 {
+						panic(8)
+					}
+				}()
+			}
+		}
+		defer note(2)
+		if i > 15 {
+			panic(9)
+		}
+	})
+	note(code)
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -15,7 +16,7 @@ func factorial(n int) int {
 	if n == 0 {
 		return 1
 	}
-	return n * factorial(n-1) // ERROR "factorial is recursive.*\n\trefusals.factorial is called by refusals.Heap at .*language.go:24"
+	return n * factorial(n-1) // ERROR "factorial is recursive.*\n\trefusals.factorial is called by refusals.Heap at .*language.go:25"
 }
 
 //kiln:kernel
@@ -31,8 +32,8 @@ func Heap(i int, x []int, s string) {
 	defer recover()                         // ERROR "cannot defer recover"
 	x[0] = int(uintptr(unsafe.Pointer(&s))) // ERROR "has another layout on a device"
 	x[1] = *(*int)(unsafe.Pointer(&x))      // ERROR "cannot cast memory that holds pointers"
-	for range i {
-		defer func() {}() // ERROR "defer in a loop"
+	for range slices.Values(x) {
+		defer func() {}() // ERROR "range over a function"
 	}
 }
 

@@ -1,0 +1,193 @@
+package gotests
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/test/kerneltest"
+	"github.com/gokiln/kiln/internal/test/kerneltest/trial"
+	"github.com/gokiln/kiln/ir"
+)
+
+var (
+	chosen    = flag.String("programs", "", "try the programs whose paths match this `regexp`, and not a sample")
+	onDevices = flag.Bool("devices", true, "run on the GPU drivers' devices too")
+)
+
+const (
+	sampleStep = 12  // the sample has one program in so many
+	batchSize  = 150 // programs that are loaded together, and so share the cost of the standard library
+)
+
+func TestPrograms(t *testing.T) {
+	pattern, err := regexp.Compile(*chosen)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var programs []program
+	for i, p := range findPrograms(t) {
+		if *chosen == "" && i%sampleStep == 0 || *chosen != "" && pattern.MatchString(p.name) {
+			programs = append(programs, p)
+		}
+	}
+	r := &run{executors: []kerneltest.Executor{kerneltest.Interpreter(32)}, counts: map[string]int{}}
+	if *onDevices {
+		devices, closeAll, err := kerneltest.Devices()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer closeAll()
+		r.executors = append(r.executors, devices...)
+	}
+	for batch := range slices.Chunk(programs, batchSize) {
+		r.tryBatch(t, batch)
+	}
+	for _, outcome := range slices.Sorted(maps.Keys(r.counts)) {
+		t.Logf("%5d %s", r.counts[outcome], outcome)
+	}
+	t.Logf("%5d in all", len(programs))
+	if *chosen == "" && r.counts[agrees] < len(programs)/4 {
+		t.Errorf("only %d of %d programs ran", r.counts[agrees], len(programs))
+	}
+}
+
+const agrees = "agree with Go"
+
+type run struct {
+	executors []kerneltest.Executor
+	counts    map[string]int // by outcome
+}
+
+// tryBatch halves a batch that cannot be loaded, to find the program that is to blame.
+func (r *run) tryBatch(t *testing.T, batch []program) {
+	packages, err := load(t.TempDir(), batch)
+	switch {
+	case err != nil && len(batch) > 1:
+		r.tryBatch(t, batch[:len(batch)/2])
+		r.tryBatch(t, batch[len(batch)/2:])
+	case err != nil:
+		t.Errorf("%s: %v", batch[0].name, err)
+	default:
+		for i, p := range batch {
+			t.Run(p.name, func(t *testing.T) { r.counts[r.try(t, &p, packages[folder(i)])]++ })
+		}
+	}
+}
+
+func folder(i int) string { return fmt.Sprint("p", i) }
+
+// load compiles each program as a package of a module in dir. A crash of the front end is an error.
+func load(dir string, batch []program) (byFolder map[string]*frontend.Package, err error) {
+	defer func() {
+		if crash := recover(); crash != nil {
+			err = fmt.Errorf("panic: %v\n%s", crash, debug.Stack())
+		}
+	}()
+	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module programs\ngo 1.26\n"), 0o666); err != nil {
+		return nil, err
+	}
+	config := frontend.Config{Dir: dir, Env: []string{"GOWORK=off", "GOPROXY=off"}, Overlay: map[string][]byte{}}
+	for i, p := range batch {
+		config.Overlay[filepath.Join(dir, folder(i), "main.go")] = []byte(p.kernel())
+	}
+	packages, err := frontend.Load(config, "./...")
+	byFolder = map[string]*frontend.Package{}
+	for _, pkg := range packages {
+		byFolder[path.Base(pkg.Path)] = pkg
+	}
+	return byFolder, err
+}
+
+// try returns the outcome for one program.
+func (r *run) try(t *testing.T, p *program, pkg *frontend.Package) string {
+	if len(pkg.Errors) > 0 {
+		t.Log(pkg.Errors[0].Pos.Line, pkg.Errors[0].Message)
+		return "refused: " + cause(pkg.Errors)
+	}
+	k := pkg.Kernels[0].Instances[0].IR
+	if reason := unfit[p.name]; reason != "" {
+		return "not run: " + reason
+	}
+	for _, e := range r.executors {
+		err := compare(e, k, p.output)
+		if errors.Is(err, kerneltest.ErrHung) {
+			panic(p.name + ": " + err.Error()) // nothing can stop it
+		}
+		if errors.Is(err, driver.ErrUnsupported) {
+			t.Log(err)
+			return "agree in the interpreter, and a device lacks what they need"
+		}
+		if errors.Is(err, errExhausted) {
+			return "fault: the default heap or stack is used up"
+		}
+		if err != nil {
+			t.Errorf("%s is at fault: %v", e.Stage, err)
+			return "differ from Go"
+		}
+	}
+	return agrees
+}
+
+var errExhausted = errors.New("out of memory")
+
+// compare also checks the order of the lines, which a trial leaves open.
+func compare(e kerneltest.Executor, k *ir.Kernel, output string) error {
+	run := e.Run
+	e.Run = func(k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) {
+		got, err := run(k, l)
+		if err == nil && got.Fault != nil && strings.Contains(got.Fault.Message, "is used up") {
+			err = errExhausted
+		}
+		if err == nil && got.Fault == nil && got.Output != output {
+			err = fmt.Errorf("printed %q, but Go prints %q", got.Output, output)
+		}
+		return got, err
+	}
+	return e.Try(k, &trial.Trial{Launch: trial.Launch{Extent: [3]int{1, 1, 1}, Memory: make([]byte, 8)}, Output: output})
+}
+
+const printsEarly = "its initialisers print, and the host runs those"
+
+// unfit names the programs that compile, but whose expected output says nothing about a kernel.
+var unfit = map[string]string{
+	"fixedbugs/issue5856.go":  "a deferred call exits during a panic, and on a device the panic ends the launch first",
+	"fixedbugs/issue22326.go": printsEarly,
+	"fixedbugs/issue43444.go": printsEarly,
+	"fixedbugs/issue66575.go": printsEarly,
+}
+
+// causes are parts of messages. A program counts for the first that any of its refusals has.
+var causes = []struct{ name, pattern string }{
+	{"goroutines or channels", "goroutine|channel"},
+	{"a package that needs the host", `^(runtime|reflect|os|fmt|sync|syscall|time|testing|log|debug|exec|signal)\.|belongs to package|depends on`},
+	{"a package variable", "package variable"},
+	{"reading formatted text", "cannot read"},
+	{"a form of defer", "defer"},
+	{"unsafe", "unsafe|number to a pointer|another layout|cast"},
+	{"a limit of size", "inlined|KiB|limit"},
+}
+
+func cause(refusals []*frontend.Diagnostic) string {
+	var messages strings.Builder
+	for _, d := range refusals {
+		fmt.Fprintln(&messages, d.Message)
+	}
+	for _, c := range causes {
+		if regexp.MustCompile("(?m)" + c.pattern).MatchString(messages.String()) {
+			return c.name
+		}
+	}
+	return "another cause"
+}
