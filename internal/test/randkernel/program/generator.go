@@ -17,8 +17,9 @@ type generator struct {
 	functions    []*function
 	group        *group // nil in an element kernel
 	// A lean kernel is short and has many indices, as those are that get an optimiser's fast paths.
-	lean bool
-	grid grid
+	lean    bool
+	dynamic bool // it may use the heap, recursion and recover
+	grid    grid
 
 	fuel              int  // statements left, counting those of a function at each call
 	work              int  // roughly, the statements that one index has run so far
@@ -35,6 +36,7 @@ type context struct {
 	level     int      // of nesting
 	rounds    int      // how often the block may run
 	inLoop    bool
+	recursing bool
 	inClosure bool
 	inKernel  bool // or in one of its closures
 	pure      bool // no faults, and no calls of what has effects
@@ -63,6 +65,7 @@ func New(seed uint64) *Program {
 	g.mayFail = g.mayFail || faulty
 	g.declareComputedTables()
 	g.declareWords()
+	g.dynamic = !g.lean && g.group == nil && g.chance(50)
 	g.toRefuse = !g.lean && g.group == nil && g.chance(15)
 	kernel, arguments := g.kernel()
 	return &Program{Seed: seed, Uses: g.uses, Refusable: g.refused, root: statements(append(g.declarations, kernel)...), arguments: arguments}

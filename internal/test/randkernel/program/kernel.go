@@ -48,6 +48,10 @@ func (g *generator) kernel() (*node, string) {
 	if g.inKernel {
 		opening = append(opening, stmt("word := #; _ = word", g.sample()))
 	}
+	closing := statements()
+	if g.dynamic {
+		opening, closing = append(opening, stmt(heapVariables)), stmt(heapDigest)
+	}
 	if g.group == nil {
 		g.exit = "out[id] = h; return"
 	}
@@ -56,8 +60,8 @@ func (g *generator) kernel() (*node, string) {
 		opening = append(opening, stmt("defer func() { gpu.AtomicAdd(total, uint32(h)) }()"))
 		g.uses["atomic in a buffer"]++
 	}
-	kernel := text("//kiln:kernel#\nfunc K$(#, #) {\nid, h := #, uint64(0)\n##out[id] = h\n}\n",
-		head.directive, head.index, strings.Join(s.parameters, ", "), head.id, statements(opening...), g.block(g.fuel))
+	kernel := text("//kiln:kernel#\nfunc K$(#, #) {\nid, h := #, uint64(0)\n###out[id] = h\n}\n",
+		head.directive, head.index, strings.Join(s.parameters, ", "), head.id, statements(opening...), g.block(g.fuel), closing)
 	return kernel, fmt.Sprintf("%s, K$, %s)", head.launch, strings.Join(s.arguments, ", "))
 }
 
