@@ -50,8 +50,11 @@ func (r *reader) read() (*reading, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := &reading{}
-	if latest := r.latest.Load(); latest != nil && latest.form == r.forms[0] && latest.constants.Current() {
+	latest, now := r.latest.Load(), &reading{}
+	if latest != nil && latest.current() { // another launch has just read them
+		return latest, nil
+	}
+	if latest != nil && latest.form == r.forms[0] && latest.constants.Current() {
 		now.form, now.constants = latest.form, latest.constants
 	} else if err := r.choose(now); err != nil {
 		return nil, err
