@@ -89,7 +89,7 @@ func functionName(value unsafe.Pointer) string {
 // CapturedBy returns the address of the one variable that the closure in a function variable shares with others.
 func CapturedBy(variable unsafe.Pointer) unsafe.Pointer {
 	type closure struct {
-		code     uintptr
+		_        uintptr // its code
 		captured unsafe.Pointer
 	}
 	return (*(**closure)(variable)).captured

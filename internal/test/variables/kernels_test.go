@@ -38,7 +38,7 @@ func grouped(t gpu.Thread, out []int) {
 }
 
 type node struct {
-	pad  int8
+	_    int8
 	name string
 	next *node
 	n    int32
@@ -109,7 +109,7 @@ var (
 	activation       = double
 	seed             = fnv.New32a()
 	errOdd           = errors.New("odd")
-	lastErr          = errors.New("none")
+	errLast          = errors.New("none")
 )
 
 func init() { fmt.Fprint(seed, "model-v2") }
@@ -126,8 +126,8 @@ func dynamic(i int, out []int) {
 
 //kiln:kernel
 func identity(i int, out []int) {
-	out[i] = len(lastErr.Error())
-	if lastErr == errOdd {
+	out[i] = len(errLast.Error())
+	if errLast == errOdd {
 		out[i] = -1
 	}
 }

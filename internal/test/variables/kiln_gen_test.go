@@ -293,7 +293,7 @@ func _kilnLoop_identity(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/identity-689f6a.kirz
 var _kilnIR_identity string
 
-var _kilnKernel_identity = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "identity", IR: &_kilnIR_identity, Lines: &_kilnLines_gen_test, Variables: []interface{}{&errOdd, &lastErr}}
+var _kilnKernel_identity = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "identity", IR: &_kilnIR_identity, Lines: &_kilnLines_gen_test, Variables: []interface{}{&errLast, &errOdd}}
 
 //go:noinline
 func _kilnBind_copied(_1 []int) func(_lo, _hi int) {

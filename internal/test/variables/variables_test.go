@@ -79,7 +79,7 @@ func TestInterfacesAndFunctions(t *testing.T) {
 		func() { figure = nil },
 	)
 	agrees(t, copied, launchCopied, func() { settings.log = nil }, func() { settings.log = t.Output() }, func() { settings.level++ })
-	agrees(t, identity, launchIdentity, func() { lastErr = errors.New("odd") }, func() { lastErr = errOdd })
+	agrees(t, identity, launchIdentity, func() { errLast = errors.New("odd") }, func() { errLast = errOdd })
 	agrees(t, captured, launchCaptured, unchanged, func() { setScale(5) }, func() { setScale(-2) })
 }
 
