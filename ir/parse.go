@@ -125,7 +125,8 @@ func (p *parser) block(b *Block, end Op, depth int) *Block {
 	p.expect("{")
 	p.endLine()
 	for p.token != "}" {
-		if p.lines++; p.lines > maxTextLines {
+		p.lines++
+		if p.lines > maxTextLines {
 			p.failAt(p.at, "the text is past the limit of %d instructions", maxTextLines)
 		}
 		if !p.declaration() {
@@ -186,7 +187,8 @@ func (p *parser) memory(space Space) *Memory {
 		m.Count = p.signed(64)
 		p.expect("]")
 	}
-	if m.Stride = int64(m.Elem.Size()); p.accept("stride") {
+	m.Stride = int64(m.Elem.Size())
+	if p.accept("stride") {
 		m.Stride = p.signed(64)
 	}
 	m.Floats = p.floats()
@@ -194,7 +196,8 @@ func (p *parser) memory(space Space) *Memory {
 	m.Name = p.name(label)
 	if at := p.at; p.accept("data") {
 		var err error
-		if m.Data, err = hex.DecodeString(p.quoted()); err != nil {
+		m.Data, err = hex.DecodeString(p.quoted())
+		if err != nil {
 			p.failAt(at, "data must be pairs of hexadecimal digits")
 		}
 	}

@@ -70,8 +70,10 @@ func (p *parser) instruction(b *Block, depth int) {
 		v.Blocks = []*Block{p.block(&Block{}, OpYield, depth+1), {}}
 		if p.accept("else") {
 			p.block(v.Blocks[1], OpYield, depth+1)
-		} else if p.add(v.Blocks[1], Value{Op: OpYield, Pos: v.Pos}, at); len(results) > 0 {
+		} else if len(results) > 0 {
 			p.failAt(at, "a conditional that gives values needs an else")
+		} else {
+			p.add(v.Blocks[1], Value{Op: OpYield, Pos: v.Pos}, at)
 		}
 	case v.Op == OpLoop:
 		v.Results = p.defineOwned(results, OpResult, v)
@@ -139,7 +141,8 @@ func (p *parser) address(v *Value) {
 	p.expect("[")
 	v.Args, v.Scale = []*Value{p.operand()}, v.Mem.Stride
 	if p.accept("*") {
-		if v.Scale = p.signed(64); p.accept("+") {
+		v.Scale = p.signed(64)
+		if p.accept("+") {
 			v.Offset = p.signed(64)
 		}
 	}
@@ -180,7 +183,8 @@ func (p *parser) place() (first *Pos) {
 	for word := "at"; p.accept(word); word = "from" {
 		pos := &Pos{File: p.quoted()}
 		p.expect(":")
-		if pos.Line = p.int(); p.accept(":") {
+		pos.Line = p.int()
+		if p.accept(":") {
 			pos.Col = p.int()
 		}
 		if p.accept("in") {

@@ -303,7 +303,8 @@ func constantText(v *Value) string {
 		text = strconv.FormatInt(n, 10)
 	case t.IsFloat():
 		x := t.format().Decode(v.Imm)
-		if text = strconv.FormatFloat(x, 'g', -1, max(t.Bits(), 32)); math.IsNaN(x) {
+		text = strconv.FormatFloat(x, 'g', -1, max(t.Bits(), 32))
+		if math.IsNaN(x) {
 			text = "bits 0x" + strconv.FormatUint(v.Imm, 16)
 		}
 	default:

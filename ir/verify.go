@@ -88,7 +88,8 @@ func checkHeader(k *Kernel) string {
 		if n < 1 {
 			return fmt.Sprintf("the group size %v must be at least 1 on every axis", k.Group)
 		}
-		if threads *= int64(min(n, maxGroupThreads+1)); threads > maxGroupThreads {
+		threads *= int64(min(n, maxGroupThreads+1))
+		if threads > maxGroupThreads {
 			return fmt.Sprintf("the group size %v is past the limit of %d threads", k.Group, maxGroupThreads)
 		}
 		if groups := int64(k.Grid[axis]); k.Grid != [3]int{} && (groups < 1 || groups > maxGrid) {

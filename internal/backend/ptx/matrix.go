@@ -96,7 +96,8 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 	case intrinsic.GroupHold:
 		zero := v.Args[0].Imm != 0 && !slices.ContainsFunc(v.Args[1:], func(x *ir.Value) bool { return x.Op != ir.OpConst || x.Imm != 0 })
 		for _, x := range v.Args[1:] {
-			if result = append(result, w.register(word)); !zero {
+			result = append(result, w.register(word))
+			if !zero {
 				w.emit("mov.f32", result[len(result)-1], w.Scalar(x))
 			}
 		}

@@ -44,7 +44,8 @@ func (w *writer) block(b *ir.Block, yield *join) {
 	before, leave := w.addresses.Enter(b, func(m *ir.Memory, p backend.Position) id { return w.advanced(w.base(m), p) })
 	defer leave()
 	for _, v := range b.Values {
-		if w.markLine(v.Pos); !w.opts.Descriptors {
+		w.markLine(v.Pos)
+		if !w.opts.Descriptors {
 			before(v)
 		}
 		switch v.Op {
@@ -68,7 +69,8 @@ func (w *writer) block(b *ir.Block, yield *join) {
 }
 
 func (w *writer) construct(v *ir.Value) {
-	if w.depth++; w.depth >= maxNesting {
+	w.depth++
+	if w.depth >= maxNesting {
 		w.fail(v.Pos, "conditionals and loops nest deeper than SPIR-V's limit of %d", maxNesting)
 	}
 	if v.Op == ir.OpIf {

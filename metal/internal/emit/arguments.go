@@ -109,7 +109,8 @@ func (e *emitter) readParam(p ir.Param, field llvm.Value) {
 	b := e.prologue
 	read := func(t ir.Type, at llvm.Value) llvm.Value {
 		load := b.Load(at.Type().Elem, at)
-		if load.Align = uint64(t.Size()); t == ir.Bool {
+		load.Align = uint64(t.Size())
+		if t == ir.Bool {
 			return b.Cmp(llvm.IntNE, load, llvm.Zero(llvm.I8))
 		}
 		return load

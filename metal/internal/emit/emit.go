@@ -155,7 +155,8 @@ func typeOf(t ir.Type) *llvm.Type {
 
 // inMemory returns how one lane of a t is stored, and Metal's name for that.
 func inMemory(t ir.Type) (*llvm.Type, string) {
-	if t = t.Scalar(); t == ir.Bool {
+	t = t.Scalar()
+	if t == ir.Bool {
 		return llvm.I8, "bool"
 	}
 	return typeOf(t), air.TypeName(typeOf(t), !t.IsSigned())
