@@ -79,7 +79,7 @@ func (p *Program) check(pkg *Package) error {
 		IgnoreFuncBodies: !pkg.bodies,
 		Importer:         importer(imports),
 		Error: func(err error) {
-			if e, ok := errors.AsType[types.Error](err); ok && !harmless(e) {
+			if e, ok := errors.AsType[types.Error](err); ok {
 				pkg.Errors = append(pkg.Errors, e)
 			}
 		},
@@ -91,11 +91,9 @@ func (p *Program) check(pkg *Package) error {
 		pkg.Info = newInfo()
 	}
 	pkg.Types, _ = config.Check(pkg.Path, p.Fset, syntax, pkg.Info)
+	pkg.dropUnused()
 	return nil
 }
-
-// harmless reports whether the error leaves the code's meaning whole.
-func harmless(e types.Error) bool { return e.Soft && strings.Contains(e.Msg, "and not used") }
 
 // sourceFiles picks package bytealg's portable searches and comparisons over its assembly.
 func (pkg *Package) sourceFiles() []string {

@@ -10,7 +10,6 @@ import (
 	"go/token"
 	"go/types"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -109,16 +108,17 @@ func Load(config Config, patterns ...string) (*Program, error) {
 }
 
 func load(config Config, tool goCommand, patterns []string) (*Program, error) {
-	listed, err := packages.Load(&packages.Config{
+	request := &packages.Config{
 		Mode:       packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule | packages.NeedForTest,
 		Dir:        config.Dir,
 		Env:        slices.Concat(os.Environ(), config.Env, platform, []string{"GOFLAGS=" + tool.loadFlags()}),
 		BuildFlags: tagFlags(config.Tags),
 		Overlay:    config.Overlay,
 		Tests:      true,
-	}, patterns...)
+	}
+	listed, err := packages.Load(request, patterns...)
 	if err != nil {
-		return nil, listError(err)
+		return nil, listError(request, patterns, err)
 	}
 	p := &Program{
 		Fset: token.NewFileSet(), config: config, tool: tool,
@@ -171,17 +171,6 @@ func tagFlags(tags []string) []string {
 	return []string{"-tags=" + strings.Join(tags, ",")}
 }
 
-// listError keeps what the go command said, without the wrapping around it.
-func listError(err error) error {
-	if _, missing := exec.LookPath("go"); missing != nil {
-		return fmt.Errorf("kiln needs the go command: %w", missing)
-	}
-	if _, said, _ := strings.Cut(err.Error(), "stderr: "); strings.TrimSpace(said) != "" {
-		return errors.New(strings.TrimSpace(said))
-	}
-	return err
-}
-
 func (p *Program) add(meta *packages.Package) {
 	pkg := &Package{Path: meta.PkgPath, Name: meta.Name, Dir: meta.Dir, meta: meta}
 	pkg.Standard = meta.Module == nil && len(meta.GoFiles) > 0 && !strings.HasPrefix(meta.PkgPath, "command-line-arguments")
@@ -220,11 +209,8 @@ func (p *Program) survey(pkg *Package) (mentions bool, err error) {
 	if len(pkg.meta.GoFiles)+len(pkg.Excluded) == 0 && len(pkg.meta.Errors) > 0 {
 		return false, errors.New(pkg.meta.Errors[0].Msg)
 	}
-	// Such a file is in no build, so its kernels would seem to be gone.
-	for _, e := range pkg.meta.Errors {
-		if strings.Contains(e.Msg, "//go:build") {
-			return false, errors.New(strings.TrimPrefix(e.Error(), "-: "))
-		}
+	if err := pkg.malformedConstraint(); err != nil {
+		return false, err
 	}
 	for i, path := range slices.Concat(pkg.meta.GoFiles, pkg.Excluded) {
 		text, err := p.Read(path)
