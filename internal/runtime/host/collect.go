@@ -18,6 +18,8 @@ const (
 	// No collection is started below the lesser of these.
 	firstCollection = 1 << 30
 	collectionShare = 8 // a part of the device's memory
+	// The next is at least this part of the device's memory away.
+	leastStepShare = 64
 
 	// cleanupPatience bounds the wait for cleanups, since the program's own may block.
 	cleanupPatience = time.Second
@@ -84,9 +86,9 @@ func (d *Device) collect(size int64) {
 	awaitCleanups()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	// The CPU's memory is the machine's, which may give way before an allocation fails.
+	// The steps shrink as the device fills, since the CPU's memory may give way before an allocation fails.
 	live := d.memory.InUse + size
-	d.nextCollection = live + max(min(live, (d.Info.Memory-live)/2), size)
+	d.nextCollection = live + max(min(live, (d.Info.Memory-live)/2), d.Info.Memory/leastStepShare)
 }
 
 // awaitCleanups returns when those that are queued now have run.
