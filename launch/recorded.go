@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/params"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -56,25 +57,21 @@ func (f *form) interpret(args host.HostArguments) (*interp.Job, error) {
 
 // unpack takes an argument block apart.
 func unpack(k *ir.Kernel, from host.HostArguments) (args []interp.Arg) {
-	at := abi.HeaderSize(k.Rank)
-	if k.Rank == 0 {
-		at = abi.HeaderSize(abi.GroupAxes)
-	}
-	next := func(size, align int) []byte {
-		at = abi.Align(at, align) + size
-		return from.Block[at-size : at]
-	}
-	for _, p := range k.Params {
+	offsets, _ := params.Offsets(k)
+	for i, p := range k.Params {
+		size, _ := params.Slot(p)
+		data := from.Block[offsets[i]:][:size]
 		var arg interp.Arg
 		switch {
 		case p.Value != nil:
 			var bits [8]byte
-			copy(bits[:], next(p.Value.Type.Size(), p.Value.Type.Size()))
+			copy(bits[:], data)
 			arg.Bits = binary.LittleEndian.Uint64(bits[:])
 		case p.Mem.Space == ir.Argument:
-			arg.Bytes = next(int(p.Mem.Size()), p.Mem.Elem.Scalar().Size())
+			arg.Bytes = data
 		default:
-			arg.Bits = binary.LittleEndian.Uint64(next(abi.BufferSize, abi.BufferAlign)[8:])
+			_, length := abi.ReadBuffer(from.Block, offsets[i])
+			arg.Bits = uint64(length)
 			arg.Bytes, from.Buffers = from.Buffers[0], from.Buffers[1:]
 		}
 		args = append(args, arg)

@@ -43,6 +43,11 @@ const (
 	FragmentKeep   // (constant factor, element, the thread's part as f32): sets a numbered left factor
 	FragmentKept   // (constant factor, element)
 	FragmentReduce // (constant ir.Op, constant axis to combine along, some f32 for each part in turn): the thread's part, repeated along that axis
+
+	// These stand in for code that a rehearsal under KILN_CHECK leaves out.
+	KeepArray   // stops its memory from being dropped
+	ReadMatrix  // (matrix, size of an element): a tile's load
+	WriteMatrix // likewise, its store
 )
 
 var names = [...]string{
@@ -70,6 +75,9 @@ var names = [...]string{
 	FragmentKeep:   "fragment.keep",
 	FragmentKept:   "fragment.kept",
 	FragmentReduce: "fragment.reduce",
+	KeepArray:      "keep",
+	ReadMatrix:     "matrix.read",
+	WriteMatrix:    "matrix.write",
 }
 
 // String returns the name in IR text.

@@ -11,6 +11,7 @@ package rehearsal
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/emulate"
 	"github.com/gokiln/kiln/internal/compiler/opt"
@@ -50,15 +51,12 @@ func expanded(source *ir.Kernel, whole bool) (*Program, error) {
 	return newProgram(s, byTile)
 }
 
-// keepsArray is the Text of an OpTarget that only stops its memory from being dropped.
-const keepsArray = "keep"
-
 func prepare(k *ir.Kernel, whole bool) (*slice, error) {
 	// Threads that each read back what they wrote to one shared variable race, so it must outlast that read.
 	edit.Prepend(k, func(b *ir.Builder) {
 		for _, m := range k.Arrays {
 			if m.Space == ir.Shared {
-				b.Emit(ir.Value{Op: ir.OpTarget, Text: keepsArray, Type: ir.U32, Mem: m})
+				b.Emit(ir.Value{Op: ir.OpTarget, Intrinsic: intrinsic.KeepArray, Type: ir.U32, Mem: m})
 			}
 		}
 	})
@@ -68,7 +66,7 @@ func prepare(k *ir.Kernel, whole bool) (*slice, error) {
 	if err := emulate.Expand(k, isScalar); err != nil {
 		return nil, err
 	}
-	k.Body.Values = slices.DeleteFunc(k.Body.Values, func(v *ir.Value) bool { return v.Op == ir.OpTarget && v.Text == keepsArray })
+	k.Body.Values = slices.DeleteFunc(k.Body.Values, func(v *ir.Value) bool { return v.Intrinsic == intrinsic.KeepArray })
 	return newSlice(k, whole), nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/abi/params"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/ir"
@@ -76,7 +77,7 @@ func newProgram(s *slice, byTile func(*ir.Value) bool) (*Program, error) {
 			p.matrices[v] = int32(len(p.accesses))
 			p.accesses = append(p.accesses, access{
 				memory: number(v.Mem), place: placeOf(v), size: int64(v.Args[5].Imm),
-				reads: v.Text == readsMatrix, writes: v.Text == writesMatrix, byGroup: true,
+				reads: v.Intrinsic == intrinsic.ReadMatrix, writes: v.Intrinsic == intrinsic.WriteMatrix, byGroup: true,
 			})
 		}
 	}

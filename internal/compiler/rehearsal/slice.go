@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
@@ -116,7 +117,7 @@ func (s *slice) moves(v *ir.Value) bool {
 // needsTiles reports whether what an outlined tile stores may come to steer a thread.
 func (s *slice) needsTiles() bool {
 	for v := range s.kernel.Body.All() {
-		if v.Op == ir.OpTarget && v.Text == writesMatrix && s.needed.Marked(s.contentsOf(v.Mem)) {
+		if v.Intrinsic == intrinsic.WriteMatrix && s.needed.Marked(s.contentsOf(v.Mem)) {
 			return true
 		}
 	}

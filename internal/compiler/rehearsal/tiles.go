@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
-)
-
-// The Text of the OpTarget that stands for a tile's access. Its operands are a matrix and the size of an element.
-const (
-	readsMatrix  = "read"
-	writesMatrix = "write"
 )
 
 // mapsMayRace reports whether a function that runs for each element reads what threads may write.
@@ -70,9 +65,9 @@ func outlineTiles(k *ir.Kernel) {
 	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		switch v.Op {
 		case ir.OpTileLoad:
-			moveTile(b, readsMatrix, v.Args[0], v.Mem, v.Args[1:])
+			moveTile(b, intrinsic.ReadMatrix, v.Args[0], v.Mem, v.Args[1:])
 		case ir.OpTileStore:
-			moveTile(b, writesMatrix, v.Args[0], v.Mem, v.Args[1:])
+			moveTile(b, intrinsic.WriteMatrix, v.Args[0], v.Mem, v.Args[1:])
 		case ir.OpTileWalk:
 			b.Barrier()
 			for i, variable := range walks[v.Args[0]].rest {
@@ -95,19 +90,19 @@ func (w *walk) step(b *ir.Builder, tile *ir.Value) {
 	for _, variable := range w.rest {
 		matrix = append(matrix, b.Get(variable))
 	}
-	moveTile(b, readsMatrix, tile, w.memory, matrix)
+	moveTile(b, intrinsic.ReadMatrix, tile, w.memory, matrix)
 	shape := tile.TileShape()
 	n := int64([]int{shape.Rows, shape.Cols}[w.axis])
 	b.Set(w.rest[0], b.Add(matrix[0], b.Mul(matrix[3+w.axis], b.Int(ir.I64, n*int64(shape.Elem.Size())))))
 	b.Set(w.rest[1+w.axis], b.Sub(matrix[1+w.axis], b.Int(ir.I64, n)))
 }
 
-func moveTile(b *ir.Builder, text string, tile *ir.Value, memory *ir.Memory, matrix []*ir.Value) {
+func moveTile(b *ir.Builder, move intrinsic.ID, tile *ir.Value, memory *ir.Memory, matrix []*ir.Value) {
 	shape := tile.TileShape()
 	args := append(slices.Clone(matrix), b.Int(ir.I64, int64(shape.Elem.Size())))
 	args[1] = b.Op(ir.OpMin, args[1], b.Int(ir.I64, int64(shape.Rows)))
 	args[2] = b.Op(ir.OpMin, args[2], b.Int(ir.I64, int64(shape.Cols)))
 	b.Barrier()
-	b.Emit(ir.Value{Op: ir.OpTarget, Text: text, Type: ir.U32, Mem: memory, Args: args})
+	b.Emit(ir.Value{Op: ir.OpTarget, Intrinsic: move, Type: ir.U32, Mem: memory, Args: args})
 	b.Barrier()
 }
