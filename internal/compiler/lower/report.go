@@ -79,10 +79,11 @@ func (l *lowering) report(b *ir.Builder, checks []*ir.Value) {
 				word(b, ir.OpStore, l.Report, abi.ReportOperands+4*int64(j), w)
 			}
 		}
-		l.markPlace(b, checks)
 		word(b, ir.OpStore, l.Report, abi.ReportProgram, l.program)
 		word(b, ir.OpStore, l.Report, abi.ReportSite, record[0])
 		word(b, ir.OpStore, l.Report, abi.ReportLaunch, l.launch)
+		// The test always passes. It keeps NVIDIA's assembler from holding the operands and the place in registers at once.
+		b.If(b.Ne(word(b, ir.OpAtomicLoad, l.Gate, abi.GateOwner), zero), func() { l.markPlace(b, checks) }, nil)
 	}, nil)
 }
 
