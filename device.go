@@ -26,8 +26,8 @@ func (d *Device) inner() *host.Device {
 
 // DeviceInfo describes a device.
 type DeviceInfo struct {
-	Name     string // for [OpenDevice]: "cpu", "cuda:0", "vulkan:1"
-	Driver   string // "cpu", "cuda" or "vulkan"
+	Name     string // for [OpenDevice]: "cpu", "go", "cuda:0", "vulkan:1"
+	Driver   string // "cpu", which has the devices "cpu" and "go"; "cuda"; or "vulkan"
 	Model    string // the vendor's name for the hardware
 	Version  string // of the interface and the vendor's driver
 	Software bool   // a GPU interface that runs on the CPU
@@ -55,7 +55,8 @@ func describe(i host.Info) DeviceInfo {
 	}
 }
 
-// Devices lists what [OpenDevice] can open. The CPU is always there, and comes last.
+// Devices lists what [OpenDevice] can open. The CPU is always there, and comes last: as "go", which
+// calls a kernel's Go function, and then as "cpu", which runs it as vector code.
 func Devices() []DeviceInfo {
 	found, _ := host.List()
 	infos := make([]DeviceInfo, len(found))
@@ -69,7 +70,7 @@ func Devices() []DeviceInfo {
 // a CUDA device, else a Vulkan GPU, else the CPU, which it prefers to Vulkan in software.
 func Open() (*Device, error) { return opened(host.OpenBest()) }
 
-// OpenDevice opens "cpu", the best device of "cuda" or "vulkan", or a numbered one such as
+// OpenDevice opens "cpu", "go", the best device of "cuda" or "vulkan", or a numbered one such as
 // "cuda:1". It never puts another device in its place: the error says what is missing.
 func OpenDevice(name string) (*Device, error) { return opened(host.Open(name)) }
 

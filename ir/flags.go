@@ -3,7 +3,7 @@ package ir
 import "strings"
 
 // Flags are what the compiler has found out or decided about one instruction.
-// They show in dumps, and are ignored in a kernel that is given to the compiler.
+// They show in dumps, and all but Optional are ignored in a kernel that is given to the compiler.
 type Flags uint8
 
 // The flags, each with the operation that can have it.
@@ -22,6 +22,8 @@ const (
 	Cold
 	// NoDenormals is for an atomic addition of a float so large that flushing denormals cannot change the sum.
 	NoDenormals
+	// Optional is for a check that a GPU leaves out, as the directive "unchecked" asks.
+	Optional
 )
 
 // flagTable has a row for each flag, in the order of their bits.
@@ -36,6 +38,7 @@ var flagTable = [...]struct {
 	{"approximate", OpRecip},
 	{"cold", OpCheck},
 	{"nodenormals", OpAtomicAdd},
+	{"optional", OpCheck},
 }
 
 // Has reports whether any of the wanted flags is set.

@@ -1,7 +1,7 @@
 // Package jit runs kernels that a program builds with package ir, on any Kiln device.
 //
 // A kernel is compiled for a device when it is first launched there, or by [Kernel.Load].
-// The CPU device runs it in an interpreter, on all cores.
+// The device "cpu" runs it as vector code, and "go" in an interpreter. Both check every access.
 package jit
 
 import (
@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/lower"
@@ -65,11 +66,16 @@ func newKernel(source *ir.Kernel, digest [sha256.Size]byte) *Kernel {
 		Digest: func() [sha256.Size]byte { return digest },
 		Source: func() (*ir.Kernel, error) { return source, nil },
 	}
+	// Nothing says that the IR checks its indices, and on a CPU a stray one would reach Go's heap.
+	compile := func(device abi.Target) (*abi.Program, error) {
+		device.Machine.Confine = device.Name == abi.TargetCPU
+		return code.Compile(device)
+	}
 	// A race is reported by its places.
 	checked := &target.Kernel{Source: func() (*ir.Kernel, error) { return placed(source), nil }}
 	return &Kernel{
 		source:      source,
-		compiled:    &driver.Kernel{Name: source.Name, Compile: code.Compile, Inspect: checked.Inspect},
+		compiled:    &driver.Kernel{Name: source.Name, Compile: compile, Inspect: checked.Inspect},
 		interpreted: sync.OnceValues(func() (*interp.Program, error) { return interpret(source) }),
 	}
 }

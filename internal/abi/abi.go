@@ -29,19 +29,23 @@ type Program struct {
 	// multiple of 16. Their address travels in 8 more bytes, after all the others.
 	Tables []byte
 	Sites  []Site
+	// Machine is all of a program for TargetCPU.
+	Machine *MachineProgram
 }
 
 // The targets that Kiln's drivers load.
 const (
 	TargetSPIRV = "spirv"
 	TargetPTX   = "ptx"
+	TargetCPU   = "cpu"
 )
 
 // A Target is the device that a kernel is compiled for.
 type Target struct {
-	Name        string   // TargetSPIRV or TargetPTX
-	Features    []string // named as in the Feature constants
-	SharedBytes int      // the most that a group may have
+	Name        string         // TargetSPIRV, TargetPTX or TargetCPU
+	Features    []string       // named as in the Feature constants
+	SharedBytes int            // the most that a group may have
+	Machine     MachineOptions // for TargetCPU
 }
 
 // Has reports whether the device has all of the features.

@@ -98,6 +98,7 @@ type MachineState struct {
 	// A positive one is 1 + an index in Events, and concerns the lanes with a bit in Lanes.
 	Event int64
 	Lanes uint64
+	Left  int64    // of the budget
 	At    [2]int64 // at a fault, the first lane's index or the group
 
 	Saved [SavedBytes]byte // the registers, during a pause

@@ -26,11 +26,12 @@ var forGPUs = []string{"tighten", "unroll-partly", "speculate", "wrapping", "div
 
 // CPU lowers a copy of a verified kernel.
 func CPU(source *ir.Kernel, t Target, options abi.MachineOptions) (*ForCPU, error) {
-	k, err := workingCopy(source)
-	if err != nil {
+	k := source.Clone()
+	if err := clearFindings(k); err != nil {
 		return nil, err
 	}
 	l := newLowering(k, t)
+	l.optimizer.AnyAlignment = true
 	all := l.pipeline()
 	named := func(name string) int { return slices.IndexFunc(all, func(p pass.Pass) bool { return p.Name == name }) }
 	first := named("tiles") + 1

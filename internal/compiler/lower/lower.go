@@ -73,15 +73,30 @@ func Optimize(k *ir.Kernel, t Target, after func(pass string)) (opt.Variants, er
 
 // workingCopy returns a copy of the compiler's input that has nothing which only the compiler may make.
 // Back ends trust such things, and those in a dump may not hold for another target.
+// It is for a GPU, and so lacks the optional checks.
 func workingCopy(source *ir.Kernel) (*ir.Kernel, error) {
 	k := source.Clone()
+	dropOptional(k.Body)
+	return k, clearFindings(k)
+}
+
+func dropOptional(block *ir.Block) {
+	block.Values = slices.DeleteFunc(block.Values, func(v *ir.Value) bool { return v.Flags.Has(ir.Optional) })
+	for _, v := range block.Values {
+		for _, inner := range v.Blocks {
+			dropOptional(inner)
+		}
+	}
+}
+
+func clearFindings(k *ir.Kernel) error {
 	for v := range k.Body.All() {
 		if v.Op == ir.OpTarget {
-			return nil, &ir.Error{Pos: v.Pos, Message: "only the compiler may make a target instruction"}
+			return &ir.Error{Pos: v.Pos, Message: "only the compiler may make a target instruction"}
 		}
 		v.Flags = 0
 	}
-	return k, nil
+	return nil
 }
 
 func (l *lowering) expandTiles(k *ir.Kernel) (err error) {

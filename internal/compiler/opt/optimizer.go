@@ -7,7 +7,8 @@ import (
 
 // Options says what the optimiser must allow for.
 type Options struct {
-	MayOverlap bool // whatever buffers' addresses say
+	MayOverlap   bool // whatever buffers' addresses say
+	AnyAlignment bool // serves as well as another, so a guard need not ask for one
 }
 
 // Variants names the arms of the conditionals that the optimiser has put around fast code.

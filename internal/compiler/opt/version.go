@@ -50,7 +50,10 @@ func (o *Optimizer) VersionKernel(k *ir.Kernel) {
 	p.walk(values, nil)
 	p.close(scope)
 	safe := p.safeAnywhere()
-	aligned := p.alignBuffers(body)
+	var aligned map[*ir.Memory]int64
+	if !o.AnyAlignment {
+		aligned = p.alignBuffers(body)
+	}
 	var unaliased []*ir.Memory
 	if !o.MayOverlap {
 		unaliased = p.separateBuffers(body)

@@ -35,8 +35,15 @@ func (t *translator) position(v ssa.Value) *ir.Value {
 
 // bound checks 0 <= i and that i compares with limit, which is not negative, as op says.
 func (t *translator) bound(op ir.Op, i, limit *ir.Value, message string) {
-	if !t.request.Unchecked {
-		t.check(t.op(op, t.convert(ir.U64, i), t.convert(ir.U64, limit)), message, i, limit)
+	t.checkBounds(t.op(op, t.convert(ir.U64, i), t.convert(ir.U64, limit)), message, i, limit)
+}
+
+// checkBounds is check for what the directive "unchecked" lets a GPU leave out.
+func (t *translator) checkBounds(ok *ir.Value, message string, operands ...*ir.Value) {
+	before := len(t.b.Block.Values)
+	t.check(ok, message, operands...)
+	if t.request.Unchecked && len(t.b.Block.Values) > before {
+		t.b.Block.Values[before].Flags = ir.Optional
 	}
 }
 
@@ -112,10 +119,8 @@ func (t *translator) sliceToArray(v *ssa.SliceToArrayPointer) value {
 	if count == 0 {
 		return single(w.start)
 	}
-	if !t.request.Unchecked {
-		t.check(t.op(ir.OpLe, t.int(count), w.length),
-			fmt.Sprint("cannot convert slice with length {} to array or pointer to array with length ", count), w.length)
-	}
+	t.checkBounds(t.op(ir.OpLe, t.int(count), w.length),
+		fmt.Sprint("cannot convert slice with length {} to array or pointer to array with length ", count), w.length)
 	return single(t.withoutNil(w.start))
 }
 

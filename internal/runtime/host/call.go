@@ -9,6 +9,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/driver"
+	"github.com/gokiln/kiln/internal/runtime/driver/cpu"
 	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
@@ -94,7 +95,13 @@ func (c *Call) Fail(err error) {
 func (c *Call) HeldBy(h *Holder) { c.holder = h }
 
 // OnCPU reports whether Run needs the kernel as Go code.
-func (c *Call) OnCPU() bool { return c.err == nil && c.queue.device.Info.Driver == CPU }
+func (c *Call) OnCPU() bool {
+	if c.err != nil || c.queue.device.Info.Driver != CPU {
+		return false
+	}
+	program, err := c.queue.device.load(c.kernel, c.holder)
+	return err == nil && cpu.NeedsGo(program)
+}
 
 // Extent returns what Begin was given.
 func (c *Call) Extent() [3]int { return c.launch.Extent }

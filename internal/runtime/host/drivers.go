@@ -21,6 +21,9 @@ import (
 // CPU names the driver that is always present.
 const CPU = "cpu"
 
+// Go names that driver's second device, which calls kernels as Go functions.
+const Go = "go"
+
 type namedDriver struct {
 	name string
 	driver.Driver
@@ -60,10 +63,13 @@ type Info struct {
 
 // Name returns what Open takes.
 func (i Info) Name() string {
-	if i.Driver == CPU {
-		return CPU
+	switch {
+	case i.Driver != CPU:
+		return i.Driver + ":" + strconv.Itoa(i.Index)
+	case i.Index == cpu.Go:
+		return Go
 	}
-	return i.Driver + ":" + strconv.Itoa(i.Index)
+	return CPU
 }
 
 // An Unusable is a driver that has no device.
@@ -78,6 +84,9 @@ func List() (devices []Info, unusable []Unusable) {
 		found, err := d.list()
 		if err != nil {
 			unusable = append(unusable, Unusable{d.name, err})
+		}
+		if d.name == CPU {
+			slices.Reverse(found) // the device that Open falls back to comes last
 		}
 		devices = append(devices, found...)
 	}
@@ -156,12 +165,21 @@ func open(name string) (*Device, error) {
 	kind, number, numbered := strings.Cut(name, ":")
 	var known []string
 	for _, d := range drivers() {
-		if known = append(known, d.name); d.name != kind {
+		names := []string{d.name}
+		if d.name == CPU {
+			names = append(names, Go)
+		}
+		known = append(known, names...)
+		which := slices.Index(names, kind)
+		if which < 0 {
 			continue
 		}
 		devices, err := d.list()
 		if err != nil {
 			return nil, err
+		}
+		if d.name == CPU { // each name has one device
+			devices = devices[which:][:1]
 		}
 		if !numbered {
 			return d.open(bestFirst(devices)[0])
@@ -169,8 +187,8 @@ func open(name string) (*Device, error) {
 		if number == "" || strings.Trim(number, "0123456789") != "" {
 			return nil, fmt.Errorf("%q is not a device number, as in %s:0", number, kind)
 		}
-		for _, info := range devices {
-			if strconv.Itoa(info.Index) == number {
+		for i, info := range devices {
+			if strconv.Itoa(i) == number {
 				return d.open(info)
 			}
 		}

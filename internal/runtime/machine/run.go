@@ -36,6 +36,7 @@ type Run struct {
 	Job
 	lo, hi int // the units that are yet to be started
 	paused bool
+	spent  int64
 
 	state  *abi.MachineState
 	frames []byte
@@ -54,6 +55,7 @@ func (j *Job) Begin() *Run {
 	}
 	r.Code, r.Extent, r.Output, r.Grain = j.Code, j.Extent, j.Output, j.Grain
 	r.Take(0, 0)
+	r.spent = 0
 	return r
 }
 
@@ -96,6 +98,12 @@ func (r *Run) Take(lo, hi int) { r.lo, r.hi, r.paused = lo, hi, false }
 // Done reports whether all its units have run.
 func (r *Run) Done() bool { return r.lo == r.hi && !r.paused }
 
+// Paused reports whether the last step stopped in the middle of a unit.
+func (r *Run) Paused() bool { return r.paused }
+
+// Spent returns about how many instructions the run has taken since it began.
+func (r *Run) Spent() int64 { return r.spent }
+
 // Step runs for a fraction of a millisecond at most. After a fault, which lacks only the kernel's name, the run is done.
 func (r *Run) Step() *abi.Fault {
 	entry := r.Code.Resume
@@ -106,6 +114,7 @@ func (r *Run) Step() *abi.Fault {
 	r.state.Event = abi.EventPause
 	enter(r.Code.address+uintptr(entry), r.state)
 	runtime.KeepAlive(r)
+	r.spent += abi.Budget - r.state.Left
 	r.paused = r.state.Event != abi.EventDone
 	if r.state.Event > 0 {
 		return r.event(&r.Code.Events[r.state.Event-1])

@@ -43,7 +43,7 @@ func TestQuickRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer closeAll()
-	f := firstFailure(t, 1, Stages()...)
+	f := firstFailure(t, 1, append(Stages(), kerneltest.MachineCode(32)...)...)
 	if f == nil && len(devices) > 0 {
 		f = firstFailure(t, 4, devices...) // a driver takes ten times as long to compile
 	}

@@ -170,6 +170,7 @@ func field(offset uintptr) operand { return at(rax, int(offset)) }
 // leave returns to the host, with the state's address in rax.
 func (a *assembler) leave() {
 	a.emit(storeInt, field(unsafe.Offsetof(state.Frame)), reg(frame))
+	a.emit(storeInt, field(unsafe.Offsetof(state.Left)), reg(budget))
 	a.raw("vzeroupper", 0xc5, 0xf8, 0x77)
 	a.raw("ret", 0xc3)
 }

@@ -131,7 +131,7 @@ const maxGroup = 32
 // A group is the loads, or the stores, of fields of one element.
 type group struct {
 	accesses []*ir.Value
-	passed   []*ir.Value // the stores to that element since the first load
+	passed   []*ir.Value // the stores to that element that are made after the first load
 }
 
 // groupAccesses finds groups. Their loads are all made at the first of them and their stores at the
@@ -158,13 +158,23 @@ func (c *compiler) groupAccesses(block *ir.Block) {
 			closeIf(func(g *group) bool { return full || len(g.accesses) == maxGroup || !g.passes(v) })
 			at := slices.IndexFunc(open, func(g *group) bool { return g.accesses[0].Op == v.Op && sameElement(g.accesses[0], v) })
 			if at < 0 {
-				at, open = len(open), append(open, new(group))
+				at, open = len(open), append(open, &group{passed: waiting(open, v)})
 			}
 			open[at].accesses = append(open[at].accesses, v)
 		default:
 			closeIf(func(*group) bool { return true })
 		}
 	}
+}
+
+// waiting returns the stores to v's element that have yet to be made.
+func waiting(open []*group, v *ir.Value) []*ir.Value {
+	for _, g := range open {
+		if g.accesses[0].Op == ir.OpStore && sameElement(g.accesses[0], v) {
+			return slices.Clone(g.accesses)
+		}
+	}
+	return nil
 }
 
 func sameElement(a, b *ir.Value) bool {

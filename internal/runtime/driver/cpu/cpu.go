@@ -1,5 +1,5 @@
-// Package cpu is the device that needs nothing installed. It runs kernels as the Go functions
-// that they are, on all cores.
+// Package cpu is the device that needs nothing installed. It runs kernels on all cores: as
+// vector code, or as the Go functions that they are.
 package cpu
 
 import (
@@ -18,27 +18,45 @@ import (
 	"github.com/gokiln/kiln/internal/runtime/marks"
 )
 
-// Driver has one device.
+// The driver's devices.
+const (
+	Compiled = 0 // runs machine code where it can, and is otherwise like the other
+	Go       = 1 // calls the user's own functions
+)
+
+// Driver has both.
 var Driver driver.Driver = cpuDriver{}
 
 type cpuDriver struct{}
 
-func (cpuDriver) Devices() ([]driver.Info, error) { return []driver.Info{info()}, nil }
-
-func (cpuDriver) Open(int) (driver.Device, error) {
-	return &device{queues: map[*queue]struct{}{}, abandoned: make(chan struct{})}, nil
+func (cpuDriver) Devices() ([]driver.Info, error) {
+	return []driver.Info{newDevice(Compiled).Info(), newDevice(Go).Info()}, nil
 }
 
-func info() driver.Info {
+func (cpuDriver) Open(index int) (driver.Device, error) { return newDevice(index), nil }
+
+func newDevice(index int) *device {
+	d := &device{queues: map[*queue]struct{}{}, abandoned: make(chan struct{}), lanes: cputhread.DefaultLanes()}
+	if index == Compiled {
+		d.set, d.whyGo = instructionSet()
+	}
+	return d
+}
+
+func (d *device) Info() driver.Info {
+	code, version := cmp.Or(setNames[d.set], "Go code"), runtime.Version()
+	if d.whyGo != nil {
+		version += ", with no vector code: " + d.whyGo.Error()
+	}
 	return driver.Info{
-		Model:   fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0)),
-		Version: runtime.Version(),
+		Model:   fmt.Sprintf("%s/%s, %d cores, %s", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), code),
+		Version: version,
 		Memory:  totalMemory(),
-		Features: []string{
+		Features: append([]string{
 			abi.FeatureInt8, abi.FeatureInt16, abi.FeatureInt64, abi.FeatureFloat16, abi.FeatureFloat64,
 			abi.FeatureBFloat16, abi.FeatureFloat8, abi.FeatureAtomic64, abi.FeatureSubgroups,
-		},
-		Lanes:           cputhread.DefaultLanes(),
+		}, setFeatures[d.set]...),
+		Lanes:           d.lanes,
 		MaxGroupThreads: 1024,
 		MaxGroupSize:    [3]int{1024, 1024, 1024},
 		MaxSharedBytes:  math.MaxInt32,
@@ -46,7 +64,16 @@ func info() driver.Info {
 	}
 }
 
+var (
+	setNames    = map[abi.InstructionSet]string{abi.AVX2: "AVX2", abi.AVX512: "AVX-512", abi.Neon: "Neon"}
+	setFeatures = map[abi.InstructionSet][]string{abi.AVX2: {string(abi.AVX2)}, abi.AVX512: {string(abi.AVX512)}, abi.Neon: {string(abi.Neon)}}
+)
+
 type device struct {
+	set   abi.InstructionSet // empty if it runs Go code
+	whyGo error              // if it was meant not to
+	lanes int
+
 	reserved  atomic.Int64
 	abandoned chan struct{} // closed by Abandon
 
@@ -54,11 +81,22 @@ type device struct {
 	queues map[*queue]struct{}
 }
 
-func (d *device) Info() driver.Info { return info() }
-
 func (d *device) Reserved() int64 { return d.reserved.Load() }
 
-func (d *device) Load(k *driver.Kernel) (driver.Program, error) { return &program{kernel: k}, nil }
+// Load does not fail: a kernel that cannot be compiled runs as Go code.
+func (d *device) Load(k *driver.Kernel) (driver.Program, error) {
+	p := &program{kernel: k}
+	if d.set != "" && k.Compile != nil {
+		p.vector, p.notCompiled = d.compile(k)
+	}
+	return p, nil
+}
+
+// NeedsGo reports whether a launch of p must bring the kernel as Go code.
+func NeedsGo(p driver.Program) bool {
+	own, ok := p.(*program)
+	return ok && own.vector == nil
+}
 
 func (d *device) NewQueue() (driver.Queue, error) {
 	q := &queue{device: d, epoch: new(marks.Epoch)}
@@ -114,7 +152,10 @@ func (d *device) NewGraph(commands []driver.Command) (driver.Graph, error) {
 	for i, c := range commands {
 		switch {
 		case c.Launch != nil:
-			g[i] = launchTask(c.Launch)
+			var err error
+			if g[i], err = launchTask(c.Launch); err != nil {
+				return nil, err
+			}
 		case c.Src != nil:
 			g[i] = copyTask(bytesOf(c.Dst), bytesOf(*c.Src))
 		case c.Clear:

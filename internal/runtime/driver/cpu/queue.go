@@ -19,10 +19,14 @@ const (
 	maxStaged = 64 << 20 // bytes of writes and arguments that it has copied
 )
 
+// cheapCopy is the most bytes that are copied in less time than a change of goroutine takes.
+const cheapCopy = 64 << 10
+
 // A task is a launch, a graph, or other work that no fault stops.
 type task struct {
 	program *program
 	code    driver.HostKernel
+	vector  *vectorLaunch // in place of code
 	graph   graph
 	work    func()
 	ticket  marks.Ticket // of the launch, or of a graph's first
@@ -32,8 +36,18 @@ type task struct {
 	done   chan struct{}  // made by whoever first waits for the task
 }
 
-func launchTask(l *driver.Launch) task {
-	return task{program: l.Program.(*program), code: l.Host, staged: len(l.Args)}
+func launchTask(l *driver.Launch) (task, error) {
+	p := l.Program.(*program)
+	t := task{program: p, code: l.Host, staged: len(l.Args)}
+	if p.vector == nil {
+		if t.code == nil {
+			return t, p.notCompiled
+		}
+		return t, nil
+	}
+	v, err := p.vector.start(l)
+	t.vector = v.keep(l)
+	return t, err
 }
 
 func copyTask(dst, src []byte) task { return task{work: func() { copy(dst, src) }} }
@@ -108,6 +122,11 @@ func (q *queue) addLaunches(ctx context.Context, t task, n uint64) (marks.Ticket
 		q.mu.Lock()
 	}
 	defer q.mu.Unlock()
+	return q.push(t, n), nil
+}
+
+// push is addLaunches for a caller that holds the lock and has made room.
+func (q *queue) push(t task, n uint64) marks.Ticket {
 	if q.head >= maxTasks || q.pending() == 0 {
 		q.tasks, q.head = slices.Delete(q.tasks, 0, q.head), 0
 	}
@@ -118,7 +137,7 @@ func (q *queue) addLaunches(ctx context.Context, t task, n uint64) (marks.Ticket
 	if q.pending() == 1 {
 		go q.serve()
 	}
-	return t.ticket, nil
+	return t.ticket
 }
 
 // serve runs tasks until there are none.
@@ -166,15 +185,23 @@ func (q *queue) runLaunch(t *task, ticket marks.Ticket) error {
 	}
 	q.running.Store(t.program)
 	defer q.running.Store(nil)
-	err := t.program.run(t.code)
+	if t.vector != nil {
+		return t.program.settle(ticket, t.program.runVector(q.device, *t.vector))
+	}
+	return t.program.settle(ticket, t.program.run(t.code))
+}
+
+// settle records how a launch has ended.
+func (p *program) settle(ticket marks.Ticket, err error) error {
 	if err == nil {
 		ticket.Epoch.Pass(ticket.Number)
 		return nil
 	}
 	fault, ok := err.(*abi.Fault)
 	if !ok {
-		fault = &abi.Fault{Kernel: t.program.kernel.Name, Message: err.Error()}
+		fault = &abi.Fault{Message: err.Error()}
 	}
+	fault.Kernel = cmp.Or(fault.Kernel, p.kernel.Name)
 	ticket.Epoch.Fail(ticket.Number, fault)
 	return err
 }
@@ -198,9 +225,42 @@ func (q *queue) Epoch() *marks.Epoch {
 	return q.epoch
 }
 
-func (q *queue) Launch(l *driver.Launch) (err error) {
-	l.Ticket, err = q.addLaunches(context.Background(), launchTask(l), 1)
+func (q *queue) Launch(l *driver.Launch) error {
+	if p := l.Program.(*program); p.vector != nil && q.launchAtOnce(p, l) {
+		return nil
+	}
+	t, err := launchTask(l)
+	if err == nil {
+		l.Ticket, err = q.addLaunches(context.Background(), t, 1)
+	}
 	return err
+}
+
+// launchAtOnce runs a launch on the caller's goroutine, if the queue is idle and one like it was light.
+// If it proves heavy after all, the rest of it is queued.
+func (q *queue) launchAtOnce(p *program, l *driver.Launch) bool {
+	v, err := p.vector.start(l)
+	if err != nil || v.size() > p.light.Load() {
+		return false
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.pending() > 0 || q.spent != nil || q.epoch.Fault() != nil {
+		return false
+	}
+	fault := v.runAlone()
+	if fault == nil && !v.done() {
+		l.Ticket = q.push(task{program: p, vector: v.keep(l), staged: len(l.Args)}, 1)
+		return true
+	}
+	q.launches++
+	l.Ticket = marks.Ticket{Epoch: q.epoch, Number: q.launches}
+	if fault != nil {
+		q.fault = p.settle(l.Ticket, fault)
+	} else {
+		p.settle(l.Ticket, nil)
+	}
+	return true
 }
 
 func (q *queue) Replay(g driver.Graph) (marks.Ticket, error) {
@@ -223,7 +283,9 @@ func (q *queue) Clear(dst driver.Span) error {
 
 // Write keeps a copy of src, unless waiting for its turn costs less than that.
 func (q *queue) Write(dst driver.Span, src []byte) error {
-	const cheapCopy = 64 << 10
+	if q.copyAtOnce(context.Background(), bytesOf(dst), src) {
+		return nil
+	}
 	if len(src) > maxStaged || len(src) > cheapCopy && q.mark() == nil {
 		return q.copyInTurn(context.Background(), bytesOf(dst), src)
 	}
@@ -243,8 +305,22 @@ func (q *queue) Peek(ctx context.Context, dst []byte, src driver.Span) error {
 	return q.copyInTurn(ctx, dst, bytesOf(src))
 }
 
+// copyAtOnce copies a few bytes on the caller's goroutine, if the queue is idle.
+func (q *queue) copyAtOnce(ctx context.Context, dst, src []byte) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(src) > cheapCopy || q.pending() > 0 || q.spent != nil || ctx.Err() != nil {
+		return false
+	}
+	copy(dst, src)
+	return true
+}
+
 // copyInTurn queues a copy and waits for it. If ctx ends first, the copy never happens.
 func (q *queue) copyInTurn(ctx context.Context, dst, src []byte) error {
+	if q.copyAtOnce(ctx, dst, src) {
+		return nil
+	}
 	var claimed atomic.Bool
 	copied := make(chan struct{})
 	err := q.add(ctx, task{work: func() {

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/cputhread"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 )
@@ -18,8 +17,10 @@ const (
 )
 
 type program struct {
-	kernel *driver.Kernel
-	// light is how many units a recent launch had that was not worth sharing.
+	kernel      *driver.Kernel
+	vector      *vectorCode // nil if it runs as Go code
+	notCompiled error       // why, if the compiler was asked
+	// light is how many indices or groups a recent launch had that was not worth sharing.
 	light atomic.Int64
 }
 
@@ -40,9 +41,6 @@ func (p *program) run(code driver.HostKernel) (err error) {
 			units = 0
 		}
 		p.light.Store(int64(units))
-	}
-	if fault, ok := err.(*abi.Fault); ok && fault.Kernel == "" {
-		fault.Kernel = p.kernel.Name
 	}
 	return err
 }

@@ -56,6 +56,9 @@ func open(metal *kerneltest.Metal) (executors []kerneltest.Executor, err error) 
 	if *stages {
 		executors = append(randkernel.Stages(), executors...)
 	}
+	if *onCPU {
+		executors = append(executors, kerneltest.MachineCode(32)...)
+	}
 	if *onMetal {
 		executors = append(executors, metal.Executor())
 	}

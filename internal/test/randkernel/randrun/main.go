@@ -27,6 +27,7 @@ var (
 	shrinks   = flag.Int("shrink", 1, "how many failures to shrink")
 	stages    = flag.Bool("stages", true, "run in the interpreter, before and after lowering")
 	devices   = flag.Bool("devices", true, "run on every GPU driver's devices")
+	onCPU     = flag.Bool("cpu", true, "run as machine code, in each instruction set that this processor has")
 	onMetal   = flag.Bool("metal", false, "also compile to Metal libraries, and run those on the CPU through LLVM's optimiser")
 	saveDir   = flag.String("save", "", "write the batches to this `folder`, and run nothing")
 	replayDir = flag.String("replay", "", "run the batches in this `folder`")
