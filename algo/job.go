@@ -13,7 +13,7 @@ import (
 type form int
 
 const (
-	chunked form = iota // element kernels that each loop over a chunk: groups are slow on the CPU
+	chunked form = iota // element kernels that each loop over a chunk, or those of vector.go: for the CPU
 	grouped             // group kernels that never wait for each other
 	chained             // a group may wait for those before it, which are sure to be running
 )
@@ -39,6 +39,7 @@ type job struct {
 	name  string
 	q     kiln.Queue
 	form  form
+	lanes int // see vectorLanes
 	temps []io.Closer
 	err   error
 }
@@ -47,7 +48,8 @@ func start(name string, q kiln.Queue) *job {
 	if q == nil || q.Device() == nil {
 		return &job{name: name, err: errors.New("the queue is nil")}
 	}
-	return &job{name: name, q: q, form: formOf(q.Device().Info())}
+	device := q.Device().Info()
+	return &job{name: name, q: q, form: formOf(device), lanes: vectorLanes(device)}
 }
 
 func (j *job) ok() bool { return j.err == nil }

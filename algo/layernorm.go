@@ -32,6 +32,9 @@ func LayerNorm[T Real](q kiln.Queue, dst, src, weight, bias *kiln.Buffer[T], col
 	case j.form == chunked || rows == 0:
 		w, b := widened(j, weight), widened(j, bias)
 		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error {
+			if j.sweeps(cols) {
+				return launchNormSwept(q, kiln.Groups(rows), cols, epsilon, dst, src, w, b)
+			}
 			return launchNormChunk(q, rows, cols, epsilon, dst, src, w, b)
 		})
 	default:

@@ -86,6 +86,8 @@ func MatMul[T Real](q kiln.Queue, c, a, b Matrix[T]) error {
 		matVec(j, c, a, b)
 	case c.Rows == 1 && a.Cols > 0:
 		matVec(j, c.T(), b.T(), a.T())
+	case j.sweeps(sweep):
+		panelProduct(j, c, a, b, launchNarrowPanels[float32, T], launchWidePanels[float32, T])
 	case prefersLarge(j.q.Device().Info(), sizeOf[T](), ceilDiv(c.Rows, tileRows)*ceilDiv(c.Cols, largeCols)*c.count()):
 		product(j, launchMultiplyLarge[T], largeCols, c, a, b)
 	default:
@@ -98,7 +100,11 @@ func MatMul[T Real](q kiln.Queue, c, a, b Matrix[T]) error {
 // It uses matrix units that take int8, and has no special path for vectors.
 func MatMulInt8(q kiln.Queue, c Matrix[int32], a, b Matrix[int8]) error {
 	j := start("MatMulInt8", q)
-	if productWanted(j, c, a, b) {
+	switch {
+	case !productWanted(j, c, a, b):
+	case j.sweeps(sweep):
+		panelProduct(j, c, a, b, launchNarrowPanels[int32, int32], launchWidePanels[int32, int32])
+	default:
 		product(j, launchMultiplyBytes, smallCols, c, a, b)
 	}
 	return j.finish()

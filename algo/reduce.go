@@ -66,6 +66,8 @@ func sumAs[S summand, T Number](j *job, total, x, y *kiln.Buffer[T]) {
 func sumSpans[S summand](j *job, span int, sums, x, y *kiln.Buffer[S]) {
 	switch {
 	case !j.ok():
+	case j.sweeps(x.Len()):
+		j.note(launchSumSwept(j.q, kiln.Groups(sums.Len()), span, sums, x, y))
 	case j.form == chunked:
 		j.note(launchSumChunk(j.q, sums.Len(), span, sums, x, y))
 	default:

@@ -16,6 +16,10 @@ func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	j.admit(as(output, "dst", dst), as(replaceable, "src", src))
 	switch rows := j.rows(src.Len(), cols); {
 	case !j.ok():
+	case j.sweeps(cols):
+		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error {
+			return launchSoftmaxSwept(q, kiln.Groups(rows), cols, dst, src)
+		})
 	case j.form == chunked || rows == 0:
 		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error { return launchSoftmaxChunk(q, rows, cols, dst, src) })
 	default:

@@ -17,6 +17,8 @@ type MachineOptions struct {
 	// AnySize asks for code that takes buffers of all sizes. Other code needs each to be
 	// below MaxSmallBuffer, and some to be empty or at least MinGathered.
 	AnySize bool
+	// OneLane asks for scalar code, for a launch of too few indices to fill a vector.
+	OneLane bool
 	// Confine adds a check to each access that is not sure to lie in its memory, for IR that may lack them.
 	Confine bool
 }
@@ -43,6 +45,7 @@ type MachineProgram struct {
 	Size    int    // of the argument block; the code may read MinGathered bytes past it
 	Width   int    // indices that the code takes at a time along the first axis; 1 for a group kernel
 	Group   [3]int // zero for an element kernel
+	Loops   bool   // an element kernel has some, so one index may take long
 	Gangs   int
 	Threads int // in a gang of a group
 

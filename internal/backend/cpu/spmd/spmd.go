@@ -169,11 +169,15 @@ func (g *gang) firstLanes(n value) value {
 // gangs on which the full one gives up.
 func (c *compiler) elements() error {
 	general := c.newGang(either(c.needsOneLane(), 1, c.perVector), false)
+	if general.lanes > 1 && general.gainsNothing() {
+		general = c.newGang(1, false)
+	}
 	full := general
 	if general.lanes > 1 && c.contents.Of(c.kernel.Body.Values...).Size <= maxCopied {
 		full, c.hasFullCopy = c.newGang(general.lanes, true), true
 		full.setLanes(full.chooseLanes())
 	}
+	c.program.Loops = c.contents.Of(c.kernel.Body.Values...).Has(edit.Loops)
 	c.program.Width, c.summary.Lanes = full.lanes, full.lanes
 	if err := c.placePrivateArrays(full.lanes); err != nil {
 		return err

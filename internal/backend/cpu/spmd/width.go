@@ -17,6 +17,8 @@ const (
 func (c *compiler) needsOneLane() bool {
 	all := c.contents.Of(c.kernel.Body.Values...)
 	switch {
+	case c.options.OneLane:
+		c.summary.OneLane = "it was asked for"
 	case all.Has(edit.Prints):
 		c.summary.OneLane = "it prints"
 	case c.privateBytes() > maxPrivateVector:
@@ -26,6 +28,40 @@ func (c *compiler) needsOneLane() bool {
 		c.summary.OneLane = "a loop may wait for another thread"
 	}
 	return c.summary.OneLane != ""
+}
+
+// What an access costs each lane beyond what it would cost scalar code, in the time that vectors save on one operator.
+const gatherCost, scatterCost = 4, 10
+
+// gainsNothing reports whether the loops of a kernel mostly move scattered data, which scalar code does as well or better.
+func (g *gang) gainsNothing() bool {
+	gain, scatters := 0, 0
+	var walk func(block *ir.Block, weight int)
+	walk = func(block *ir.Block, weight int) {
+		for _, v := range block.Values {
+			for _, inner := range v.Blocks {
+				if !g.fallbacks[inner] {
+					walk(inner, either(v.Op == ir.OpLoop, min(max(8*weight, 1), 1<<20), weight))
+				}
+			}
+			switch scattered := edit.Accesses(v) && !g.shape(v.Args[0]).maybeLinear(); {
+			case scattered && g.groups[v] == nil && !v.Op.Atomic():
+			case scattered && v.Op == ir.OpLoad:
+				gain -= weight * gatherCost
+			case scattered:
+				gain, scatters = gain-weight*scatterCost, scatters+weight
+			case v.Op == ir.OpIf:
+				gain -= weight // masks take more than a branch
+			case len(v.Blocks) == 0 && !v.Op.Terminates() && v.Op != ir.OpConvert:
+				gain += weight * either(v.Type.IsFloat(), 4, 1)
+			}
+		}
+	}
+	walk(g.kernel.Body, 0)
+	if gain < 0 && scatters > 0 {
+		g.summary.OneLane = "its loops mostly gather and scatter"
+	}
+	return g.summary.OneLane != ""
 }
 
 // waits reports whether a loop uses the result of an atomic operation.

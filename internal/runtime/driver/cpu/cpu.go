@@ -57,7 +57,7 @@ func (d *device) Info() driver.Info {
 			abi.FeatureBFloat16, abi.FeatureFloat8, abi.FeatureAtomic64, abi.FeatureSubgroups,
 		}, setFeatures[d.set]...),
 		Lanes:           d.lanes,
-		MaxGroupThreads: 1024,
+		MaxGroupThreads: maxGroupThreads,
 		MaxGroupSize:    [3]int{1024, 1024, 1024},
 		MaxSharedBytes:  math.MaxInt32,
 		MaxAllocation:   totalMemory(),
@@ -83,11 +83,18 @@ type device struct {
 
 func (d *device) Reserved() int64 { return d.reserved.Load() }
 
-// Load does not fail: a kernel that cannot be compiled runs as Go code.
+const maxGroupThreads = 1024
+
+// Load leaves a kernel that cannot be compiled to run as Go code.
 func (d *device) Load(k *driver.Kernel) (driver.Program, error) {
 	p := &program{kernel: k}
 	if d.set != "" && k.Compile != nil {
 		p.vector, p.notCompiled = d.compile(k)
+	}
+	if p.vector != nil {
+		if size := p.vector.usual.Group; size[0]*size[1]*size[2] > maxGroupThreads {
+			return nil, fmt.Errorf("%w: a group of %d threads is past the device's limit of %d", driver.ErrUnsupported, size[0]*size[1]*size[2], maxGroupThreads)
+		}
 	}
 	return p, nil
 }

@@ -49,25 +49,28 @@ func watchedBy(settings []debug.BuildSetting) string {
 
 // vectorCode is a kernel as machine code.
 type vectorCode struct {
-	usual   *machine.Code
-	anySize func() (*machine.Code, error)
-	labels  context.Context // that name the kernel in profiles
+	usual *machine.Code
+	// These are compiled when a launch first needs them. The second takes any size too.
+	anySize, oneLane func() (*machine.Code, error)
+	labels           context.Context // that name the kernel in profiles
 }
 
 func (d *device) compile(k *driver.Kernel) (*vectorCode, error) {
-	compile := func(anySize bool) (*machine.Code, error) {
-		options := abi.MachineOptions{Set: d.set, Lanes: d.lanes, AnySize: anySize}
-		p, err := k.Compile(abi.Target{Name: abi.TargetCPU, Machine: options})
-		if err != nil {
-			return nil, err
-		}
-		return machine.Map(p.Machine)
+	compiler := func(options abi.MachineOptions) func() (*machine.Code, error) {
+		options.Set, options.Lanes = d.set, d.lanes
+		return sync.OnceValues(func() (*machine.Code, error) {
+			p, err := k.Compile(abi.Target{Name: abi.TargetCPU, Machine: options})
+			if err != nil {
+				return nil, err
+			}
+			return machine.Map(p.Machine)
+		})
 	}
-	usual, err := compile(false)
+	usual, err := compiler(abi.MachineOptions{})()
 	if err != nil {
 		return nil, err
 	}
-	return &vectorCode{usual, sync.OnceValues(func() (*machine.Code, error) { return compile(true) }),
+	return &vectorCode{usual, compiler(abi.MachineOptions{AnySize: true}), compiler(abi.MachineOptions{AnySize: true, OneLane: true}),
 		pprof.WithLabels(context.Background(), pprof.Labels("kernel", k.Name))}, nil
 }
 
@@ -82,15 +85,22 @@ type vectorLaunch struct {
 // start returns a launch that shares l's arguments and buffers.
 func (c *vectorCode) start(l *driver.Launch) (v vectorLaunch, err error) {
 	v.Code, v.Args, v.Extent, v.Output = c.usual, l.Args, l.Extent, os.Stderr
-	if !v.Code.Suits(l.Args) {
-		v.Code, err = c.anySize()
-		if err != nil {
-			return v, err
-		}
-	}
 	v.Grain = v.Code.Width
-	return v, nil
+	if v.Code.Loops && v.Grain > 1 { // a few heavy indices are better spread over cores than over lanes
+		v.Grain = int(min(v.size()/int64(runtime.GOMAXPROCS(0)), int64(min(v.Grain, v.Extent[0]))))
+	}
+	switch {
+	case v.Code.Loops && v.Code.Width > 1 && v.Grain < minLanes:
+		v.Grain = 1
+		v.Code, err = c.oneLane()
+	case !v.Code.Suits(l.Args):
+		v.Code, err = c.anySize()
+	}
+	return v, err
 }
+
+// minLanes is the fewest active lanes for which a vector is quicker than scalar code.
+const minLanes = 3
 
 // keep returns the same launch in a form that outlives l.
 func (v vectorLaunch) keep(l *driver.Launch) *vectorLaunch {
@@ -145,9 +155,6 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 	}
 	if v.done() {
 		return nil
-	}
-	if v.next == 0 { // a few heavy indices are better spread over cores than over lanes
-		v.Grain = int(max(min(v.size()/int64(runtime.GOMAXPROCS(0)), int64(v.Grain)), 1))
 	}
 	var spent atomic.Int64
 	var stop atomic.Bool

@@ -1,0 +1,155 @@
+package algo
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// Where the CPU runs vector code, a subgroup is a few vectors. The kernels here give each row or
+// chunk to a group of one subgroup, which walks along it and so needs no barrier and no gather.
+
+// sweep is the threads in such a group.
+const sweep = 32
+
+// vectorLanes returns the float32s in one of a CPU's vectors, or 0 if the kernels here do not suit the device.
+func vectorLanes(device kiln.DeviceInfo) int {
+	for feature, lanes := range map[string]int{"avx512": 16, "avx2": 8, "neon": 4} {
+		if slices.Contains(device.Features, feature) && device.SubgroupSize == sweep {
+			return lanes
+		}
+	}
+	return 0
+}
+
+// sweeps reports whether rows of that length go to these kernels. Shorter ones would leave most lanes idle.
+func (j *job) sweeps(length int) bool { return j.form == chunked && j.lanes > 0 && length >= sweep/2 }
+
+// swept yields the thread's places below n. All lanes are active until the last step. The loop must not break.
+func swept(t gpu.Thread, n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		whole := n &^ (sweep - 1)
+		for at := 0; at < whole; at += sweep {
+			yield(at + t.Local().X)
+		}
+		if i := whole + t.Local().X; i < n {
+			yield(i)
+		}
+	}
+}
+
+// sweptRun elements are added up at a time, which keeps the rounding errors of a long row small.
+const sweptRun = sweep * 512
+
+// sweptSum returns the sum of term(i) for each i below n, to all threads.
+func sweptSum[S summand](t gpu.Thread, n int, term func(i int) S) S {
+	var own S
+	for first := 0; first < n; first += sweptRun {
+		var run S
+		for i := range swept(t, min(n-first, sweptRun)) {
+			run += term(first + i)
+		}
+		own += run
+	}
+	return gpu.SubgroupSum(t, own)
+}
+
+//kiln:kernel group=32 S=uint32,uint64,float32,float64
+func sumSwept[S summand](t gpu.Thread, span int, sums, x, y []S) {
+	part := t.Group().X
+	var sum S
+	if x = chunk(x, part, span); len(y) == 0 {
+		sum = sweptSum(t, len(x), func(i int) S { return x[i] })
+	} else {
+		y = chunk(y, part, span)
+		sum = sweptSum(t, len(x), func(i int) S { return x[i] * y[i] })
+	}
+	if t.Local().X == 0 {
+		sums[part] = sum
+	}
+}
+
+//kiln:kernel group=32 S=uint32,float32
+func scanSwept[S uint32 | float32](t gpu.Thread, span int, inclusive bool, dst, src, starts []S) {
+	part, me := t.Group().X, t.Local().X
+	var start, sum S
+	if len(starts) > 0 {
+		start = starts[part]
+	}
+	dst, src = chunk(dst, part, span), chunk(src, part, span)
+	step := func(v S) S {
+		before := gpu.SubgroupPrefixSum(t, v)
+		result := before
+		if inclusive {
+			result += v
+		}
+		result += start + sum
+		sum += gpu.SubgroupBroadcast(t, before+v, sweep-1)
+		return result
+	}
+	whole := len(src) &^ (sweep - 1)
+	for at := 0; at < whole; at += sweep {
+		dst[at+me] = step(src[at+me])
+	}
+	var last S
+	if whole+me < len(src) {
+		last = src[whole+me]
+	}
+	if last = step(last); whole+me < len(src) {
+		dst[whole+me] = last
+	}
+}
+
+func scanWords[S uint32 | float32, T summand](j *job, span int, inclusive bool, dst, src, starts *kiln.Buffer[T]) {
+	to, from, first := view[S](j, dst), view[S](j, src), view[S](j, starts)
+	if j.ok() {
+		j.note(launchScanSwept(j.q, kiln.Groups(ceilDiv(src.Len(), span)), span, inclusive, to, from, first))
+	}
+}
+
+//kiln:kernel group=32
+func softmaxSwept(t gpu.Thread, cols int, dst, src []float32) {
+	dst, src = dst[t.Group().X*cols:][:cols], src[t.Group().X*cols:][:cols]
+	peak := float32(-math.MaxFloat32)
+	for i := range swept(t, cols) {
+		peak = larger(peak, src[i])
+	}
+	peak = gpu.SubgroupMax(t, peak)
+	scale := 1 / sweptSum(t, cols, func(i int) float32 {
+		power := gpu.Exp(src[i] - peak)
+		dst[i] = power
+		return power
+	})
+	for i := range swept(t, cols) {
+		dst[i] *= scale
+	}
+}
+
+//kiln:kernel group=32
+func normSwept(t gpu.Thread, cols int, epsilon float32, dst, src, weight, bias []float32) {
+	dst, src = dst[t.Group().X*cols:][:cols], src[t.Group().X*cols:][:cols]
+	first := src[0]
+	mean := sweptSum(t, cols, func(i int) float32 { return src[i] - first }) / float32(cols)
+	distance := func(i int) float32 { return src[i] - first - mean }
+	variance := sweptSum(t, cols, func(i int) float32 { return distance(i) * distance(i) })/float32(cols) + epsilon
+	if !trusted(variance) {
+		if t.Local().X == 0 {
+			normExactly(epsilon, dst, src, weight, bias)
+		}
+		return
+	}
+	scale := gpu.Rsqrt(variance)
+	for i := range swept(t, cols) {
+		v := distance(i) * scale
+		if len(weight) > 0 {
+			v *= weight[i]
+		}
+		if len(bias) > 0 {
+			v += bias[i]
+		}
+		dst[i] = v
+	}
+}

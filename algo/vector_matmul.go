@@ -1,0 +1,125 @@
+package algo
+
+import (
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// A CPU's vector code multiplies as BLAS libraries do. Both factors are first copied to panels, in
+// the order in which they will be read: a few rows of a, or a few vectors' worth of columns of b.
+// A group then keeps the product of two panels in registers. Each thread has one column of it.
+
+const (
+	panelRows = 6
+	panelStep = 4       // of the depth, in one round of the loop; panels are padded to it
+	bandBytes = 1 << 20 // of a's panels, which stay in the cache while those of b pass by
+)
+
+// A panelSum is what products are added up in.
+type panelSum interface{ float32 | int32 }
+
+// paneling says how the factors have been cut.
+type paneling struct {
+	depth        int // with padding
+	down, across int // panels in one matrix of a, and of b
+	band         int // panels of a
+	aBatch       int // 1 if a has a matrix for each product, and otherwise 0
+	bBatch       int
+}
+
+// panelProduct is product for vector code.
+func panelProduct[S panelSum, C any, T factor](j *job, c Matrix[C], a, b Matrix[T], narrow, wide panelLauncher[S, C]) {
+	if c.ColStride > c.RowStride {
+		c, a, b = c.T(), b.T(), a.T()
+	}
+	launch, width := narrow, 16
+	if j.lanes == 16 && c.Cols > 32 {
+		launch, width = wide, 64
+	}
+	p := paneling{depth: ceilDiv(a.Cols, panelStep) * panelStep, down: ceilDiv(c.Rows, panelRows), across: ceilDiv(c.Cols, width),
+		aBatch: min(a.count()-1, 1), bBatch: min(b.count()-1, 1)}
+	bands := ceilDiv(p.down, max(bandBytes/(max(p.depth, 1)*panelRows*4), 1))
+	p.band = ceilDiv(p.down, bands)
+	as, bs := temp[[panelRows]S](j, a.count()*p.down*p.depth), temp[S](j, b.count()*p.across*p.depth*width)
+	if j.ok() {
+		j.note(launchRowPanels(j.q, gpu.XYZ{X: p.depth, Y: p.down, Z: a.count()}, p, as, a.Data, a.layout()))
+	}
+	if j.ok() {
+		j.note(launchColumnPanels(j.q, gpu.XYZ{X: width, Y: p.depth, Z: p.across * b.count()}, p, width, bs, b.Data, b.layout()))
+	}
+	if steps := view[[panelStep][panelRows]S](j, as); j.ok() {
+		j.note(launch(j.q, kiln.Groups(p.band, p.across, bands*c.count()), p, c.Data, steps, bs, c.layout()))
+	}
+}
+
+type panelLauncher[S panelSum, C any] func(q kiln.Queue, grid kiln.Grid, p paneling, c *kiln.Buffer[C],
+	as *kiln.Buffer[[panelStep][panelRows]S], bs *kiln.Buffer[S], lc layout) error
+
+// elementOf returns an element of a matrix, or zero past its edges.
+func elementOf[S panelSum, T factor](data []T, l layout, batch, row, col int) (v S) {
+	switch first := l.at(batch, row, 0); {
+	case row >= l.rows || col >= l.cols:
+	case l.colStride == 1: // so that the compiler sees that lanes are neighbours
+		v = gpu.Convert[S](data[first+col])
+	default:
+		v = gpu.Convert[S](data[first+col*l.colStride])
+	}
+	return v
+}
+
+//kiln:kernel S=float32 T=float32,gpu.Float16,gpu.BFloat16
+//kiln:kernel S=int32 T=int8
+func rowPanels[S panelSum, T factor](at gpu.XYZ, p paneling, dst [][panelRows]S, src []T, l layout) {
+	var column [panelRows]S
+	for i := range panelRows {
+		column[i] = elementOf[S](src, l, at.Z, at.Y*panelRows+i, at.X)
+	}
+	dst[(at.Z*p.down+at.Y)*p.depth+at.X] = column
+}
+
+//kiln:kernel S=float32 T=float32,gpu.Float16,gpu.BFloat16
+//kiln:kernel S=int32 T=int8
+func columnPanels[S panelSum, T factor](at gpu.XYZ, p paneling, width int, dst []S, src []T, l layout) {
+	dst[(at.Z*p.depth+at.Y)*width+at.X] = elementOf[S](src, l, at.Z/p.across, at.Y, at.Z%p.across*width+at.X)
+}
+
+func multiplyPanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
+	width, steps, bands := t.GroupSize().X, p.depth/panelStep, ceilDiv(p.down, p.band)
+	batch, down, across := t.Group().Z/bands, t.Group().Z%bands*p.band+t.Group().X, t.Group().Y
+	if down >= p.down {
+		return
+	}
+	as = as[(batch*p.aBatch*p.down+down)*steps:][:steps]
+	bs = bs[(batch*p.bBatch*p.across+across)*p.depth*width:][:p.depth*width]
+	var sums [panelRows]S
+	for step := range as {
+		for k := range panelStep {
+			b := bs[(step*panelStep+k)*width+t.Local().X]
+			for i := range panelRows {
+				sums[i] += as[step][k][i] * b
+			}
+		}
+	}
+	col := across*width + t.Local().X
+	for i := range panelRows {
+		switch row := down*panelRows + i; {
+		case row >= lc.rows || col >= lc.cols:
+		case lc.colStride == 1:
+			c[lc.at(batch, row, 0)+col] = gpu.Convert[C](sums[i])
+		default:
+			c[lc.at(batch, row, col)] = gpu.Convert[C](sums[i])
+		}
+	}
+}
+
+//kiln:kernel group=16 S=float32 C=float32,gpu.Float16,gpu.BFloat16
+//kiln:kernel group=16 S=int32 C=int32
+func narrowPanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
+	multiplyPanels(t, p, c, as, bs, lc)
+}
+
+//kiln:kernel group=64 S=float32 C=float32,gpu.Float16,gpu.BFloat16
+//kiln:kernel group=64 S=int32 C=int32
+func widePanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
+	multiplyPanels(t, p, c, as, bs, lc)
+}
