@@ -4,7 +4,7 @@
 //	go run ./bench/vector [-rows regexp] [-twins library]
 //
 // It builds the ISPC twins if ispc and cc are on the path. On a processor that has AVX-512,
-// GODEBUG=cpu.avx512=off gives the figures for AVX2.
+// GODEBUG=cpu.avx512f=off gives the figures for AVX2.
 package main
 
 import (

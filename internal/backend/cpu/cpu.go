@@ -10,6 +10,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/cpu/amd64"
+	"github.com/gokiln/kiln/internal/backend/cpu/arm64"
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
 	"github.com/gokiln/kiln/internal/backend/cpu/spmd"
 	"github.com/gokiln/kiln/internal/compiler/lower"
@@ -26,6 +27,7 @@ type target interface {
 var targets = map[abi.InstructionSet]target{
 	abi.AVX2:   amd64.Target{},
 	abi.AVX512: amd64.Target{Wide: true},
+	abi.Neon:   arm64.Target{},
 }
 
 // Compile compiles a verified kernel, which it does not change.

@@ -18,7 +18,7 @@ import (
 )
 
 // Sets returns the instruction sets that this processor has, the widest first.
-// GODEBUG settings such as cpu.avx512=off hide them.
+// GODEBUG settings such as cpu.avx512f=off hide them.
 func Sets() (sets []abi.InstructionSet) {
 	x := &cpu.X86
 	switch {

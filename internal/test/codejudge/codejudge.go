@@ -34,6 +34,7 @@ func Check(t *testing.T, arch string, code []byte, listing string) {
 	disassemble := func(hex string) (lines []string) {
 		for line := range strings.Lines(mc(hex, "-disassemble")) {
 			line, _, _ = strings.Cut(line, " # ")
+			line, _, _ = strings.Cut(line, " // ")
 			line = prefixes.Replace(line)
 			lines = append(lines, distance.ReplaceAllString(strings.TrimSpace(line), "$1"))
 		}
@@ -43,7 +44,7 @@ func Check(t *testing.T, arch string, code []byte, listing string) {
 	for _, b := range code {
 		fmt.Fprintf(&ours, "%#x ", b)
 	}
-	if !strings.Contains(listing, "zmm") { // LLVM would swap operands to reach a shorter prefix
+	if arch == "x86_64" && !strings.Contains(listing, "zmm") { // LLVM would swap operands to reach a shorter prefix
 		listing = strings.ReplaceAll(listing, "\n\tv", "\n\t{vex3} v")
 	}
 	for line := range strings.Lines(mc(listing, "-show-encoding")) {

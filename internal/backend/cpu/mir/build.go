@@ -104,6 +104,9 @@ func (f *Func) Splat(size int, bits uint64) Reg {
 	return f.Const(Vector, data)
 }
 
+// BytesOf returns the contents of a constant vector, or nothing for another value.
+func (f *Func) BytesOf(r Reg) string { return f.data[r] }
+
 // SplatOf returns the bits of r's lanes, if it is a constant vector whose lanes of that size are equal.
 func (f *Func) SplatOf(size int, r Reg) (bits uint64, ok bool) {
 	if v := &f.values[r]; !v.constant || v.class != Vector {

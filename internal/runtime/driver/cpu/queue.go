@@ -186,7 +186,7 @@ func (q *queue) runLaunch(t *task, ticket marks.Ticket) error {
 	q.running.Store(t.program)
 	defer q.running.Store(nil)
 	if t.vector != nil {
-		return t.program.settle(ticket, t.program.runVector(q.device, *t.vector))
+		return t.program.settle(ticket, t.program.named(t.program.runVector(q.device, *t.vector)))
 	}
 	return t.program.settle(ticket, t.program.run(t.code))
 }
@@ -199,9 +199,8 @@ func (p *program) settle(ticket marks.Ticket, err error) error {
 	}
 	fault, ok := err.(*abi.Fault)
 	if !ok {
-		fault = &abi.Fault{Message: err.Error()}
+		fault = &abi.Fault{Kernel: p.kernel.Name, Message: err.Error()}
 	}
-	fault.Kernel = cmp.Or(fault.Kernel, p.kernel.Name)
 	ticket.Epoch.Fail(ticket.Number, fault)
 	return err
 }
@@ -256,7 +255,7 @@ func (q *queue) launchAtOnce(p *program, l *driver.Launch) bool {
 	q.launches++
 	l.Ticket = marks.Ticket{Epoch: q.epoch, Number: q.launches}
 	if fault != nil {
-		q.fault = p.settle(l.Ticket, fault)
+		q.fault = p.settle(l.Ticket, p.named(fault))
 	} else {
 		p.settle(l.Ticket, nil)
 	}

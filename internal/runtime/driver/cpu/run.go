@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/cputhread"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 )
@@ -41,6 +42,14 @@ func (p *program) run(code driver.HostKernel) (err error) {
 			units = 0
 		}
 		p.light.Store(int64(units))
+	}
+	return p.named(err)
+}
+
+// named gives a fault the kernel's name.
+func (p *program) named(err error) error {
+	if fault, ok := err.(*abi.Fault); ok && fault.Kernel == "" {
+		fault.Kernel = p.kernel.Name
 	}
 	return err
 }

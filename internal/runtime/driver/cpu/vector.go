@@ -30,8 +30,7 @@ var instructionSet = sync.OnceValues(func() (abi.InstructionSet, error) {
 	if err := machine.Usable(); err != nil {
 		return "", err
 	}
-	sets := machine.Sets()
-	return sets[len(sets)-1], nil
+	return machine.Sets()[0], nil
 })
 
 // watchedBy names the tool, if any, that a build is meant for and that sees only Go code.
