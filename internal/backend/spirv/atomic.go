@@ -84,7 +84,8 @@ func (w *writer) atomicOn(at target, op spec.Op, operands ...id) id {
 		w.need(spec.CapabilityVulkanMemoryModelDeviceScope, abi.FeatureMemoryModel)
 	}
 	scope := w.word(uint32(backend.Either(at.shared, spec.ScopeWorkgroup, spec.ScopeDevice)))
-	order := func(order spec.MemorySemantics) id { return w.semantics(backend.Either(at.ordered, order, 0)) }
+	fenced := at.ordered && !w.opts.has(abi.QuirkFencesWait)
+	order := func(order spec.MemorySemantics) id { return w.semantics(backend.Either(fenced, order, 0)) }
 	switch op {
 	case spec.OpAtomicLoad:
 		return w.op(op, at.typ, at.pointer, scope, order(spec.MemorySemanticsAcquire))

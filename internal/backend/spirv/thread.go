@@ -47,6 +47,10 @@ func (w *writer) threadPlace(v *ir.Value) id {
 		return w.localIndex(int(v.Imm))
 	}
 	w.need(spec.CapabilityGroupNonUniform, abi.FeatureSubgroups)
+	if v.Op == ir.OpSubgroups && w.opts.has(abi.QuirkWholeSubgroups) {
+		g, lanes := w.kernel.Group, w.builtin(spec.BuiltInSubgroupSize, ir.U32)
+		return w.op(spec.OpUDiv, ir.U32, w.addConstant(lanes, ir.U32, int64(g[0]*g[1]*g[2]-1)), lanes)
+	}
 	return w.builtin(subgroupBuiltins[v.Op], ir.U32)
 }
 

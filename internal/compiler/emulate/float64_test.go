@@ -87,7 +87,8 @@ func hardRow(source *rand.Rand) (row optest.Row) {
 		case 0:
 			fraction <<= source.IntN(53)
 		case 1:
-			fraction = (1<<source.IntN(53) - 1) ^ (1<<source.IntN(53) - 1) ^ source.Uint64N(2)
+			low, high := source.IntN(53), source.IntN(53)
+			fraction = (1<<low - 1) ^ (1<<high - 1) ^ source.Uint64N(2) // a run of ones
 		}
 		if source.IntN(4) == 0 {
 			centre = centres[source.IntN(len(centres))]

@@ -49,8 +49,8 @@ func TestVulkanWithoutFloat64(t *testing.T) {
 }
 
 func TestWaysRoundQuirksChangeNoResult(t *testing.T) {
-	tryOnVulkanAs(t, `^FloatIdentities|^CountersThatWrap|^Tickets|^SubgroupSums?-int32`, func(features []string) []string {
-		return append(features, abi.QuirkLoopLimit, abi.QuirkFoldsZeros)
+	tryOnVulkanAs(t, `^FloatIdentities|^CountersThatWrap|^Tickets|^PartialSubgroup`, func(features []string) []string {
+		return append(features, abi.QuirkLoopLimit, abi.QuirkFoldsZeros, abi.QuirkWholeSubgroups)
 	})
 }
 

@@ -25,7 +25,7 @@ func (p *properties) quirks() (names []string) {
 		var major, minor int
 		fmt.Sscanf(native.GoString(&p.v12.DriverInfo[0]), "Mesa %d.%d", &major, &minor)
 		if major < 25 {
-			names = append(names, abi.QuirkLoopLimit)
+			names = append(names, abi.QuirkLoopLimit, abi.QuirkFencesWait, abi.QuirkWholeSubgroups)
 		}
 		if slices.Compare([]int{major, minor}, []int{26, 2}) < 0 {
 			names = append(names, abi.QuirkFoldsZeros)
