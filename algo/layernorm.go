@@ -97,14 +97,15 @@ func trusted(variance float32) bool { return 0x1p-80 < variance && variance <= m
 
 func normRow[T Real](s share, inPlace bool, epsilon float32, dstRows, srcRows, weight, bias []T) {
 	src := inMatrix(s, srcRows)
-	var first float32
+	var first T
 	if row := after(srcRows, s.row*s.cols); len(row) > 0 {
-		first = gpu.Convert[float32](row[0])
+		first = row[0]
 	}
+	// The filler is not first, or no load could start until that had arrived.
 	distances := func(at int) batch {
-		b := loadBatch(s, after(src, at), first)
-		for i := range s.items {
-			b[i] -= first
+		b := loadBatch(s, after(src, at), 0)
+		for i := range s.each(len(src) - at) {
+			b[i] -= gpu.Convert[float32](first)
 		}
 		return b
 	}

@@ -61,9 +61,6 @@ func TestAtomicAddKeepsDenormals(t *testing.T) {
 		}
 	}
 	onDevices(t, func(t *testing.T, d *kiln.Device) {
-		if d.Info().Software {
-			t.Skip("lavapipe has no denormals")
-		}
 		sums, olds := must(kiln.Upload(d, before)), must(kiln.Upload(d, added))
 		if err := k.Launch(d, []int{len(before)}, sums, must(kiln.Upload(d, added)), olds); err != nil {
 			t.Fatal(err)

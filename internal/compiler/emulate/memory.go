@@ -62,20 +62,38 @@ func (b *builder) atomic(v *ir.Value, t ir.Type) num {
 }
 
 // retried repeats a compare-and-swap. It compares bits, or a NaN would make it spin.
-// Where most operands are zeros, a look comes first, since threads that write nothing need not contend.
-func (b *builder) retried(v *ir.Value, t ir.Type, looksFirst bool) num {
+// Most tiny operands are zeros, and a thread that would change nothing need not contend.
+func (b *builder) retried(v *ir.Value, t ir.Type, tiny bool) num {
+	combine := func(old, x num) num { return old.op(atomicOperators[v.Op], x) }
+	if tiny {
+		combine = addTiny
+	}
 	access := func(op ir.Op, ordering uint64, operands ...num) num {
 		args := append([]*ir.Value{v.Args[0]}, values(operands...)...)
 		return b.num(b.Emit(ir.Value{Op: op, Type: t.Unsigned(), Mem: v.Mem, Scale: v.Scale, Offset: v.Offset, Imm: ordering, Args: args}))
 	}
 	return b.loop([]num{access(ir.OpAtomicLoad, ir.Relaxed)}, func(carried []num) []num {
 		expected := carried[0]
-		wanted := expected.as(t).op(atomicOperators[v.Op], b.num(v.Args[1])).bits()
-		if looksFirst && v.Imm == ir.Relaxed {
+		wanted := combine(expected.as(t), b.num(v.Args[1])).bits()
+		if tiny && v.Imm == ir.Relaxed {
 			b.exitIf(wanted.eq(expected), expected)
 		}
 		found := access(ir.OpAtomicCAS, v.Imm, expected, wanted)
 		b.exitIf(found.eq(expected), found)
 		return []num{found}
 	})[0].as(t)
+}
+
+// addTiny adds a float32 y below 2^-101 to x. It keeps denormals even where the target's arithmetic
+// does not, by adding at a scale at which they are normal numbers.
+func addTiny(x, y num) num {
+	const scale, leastNormal, least = 0x1p64, 0x1p-126, 0x1p-149
+	up := func(v num) num {
+		denormal := v.magnitude().to(ir.F32).times(least * scale).withSignOf(v)
+		return v.magnitude().lt(v.float(leastNormal).bits()).choose(denormal, v.times(scale))
+	}
+	sum := up(x).add(up(y))
+	denormal := sum.abs().times(1 / (least * scale)).to(ir.U32).withSignOf(sum)
+	small := sum.abs().lt(sum.float(leastNormal*scale)).choose(denormal, sum.times(1/scale))
+	return x.abs().lt(x.float(1)).choose(small, x.add(y))
 }
