@@ -55,6 +55,11 @@ func (pkg *Package) hasAssembly() bool {
 	return slices.ContainsFunc(pkg.meta.IgnoredFiles, isAssembly) || slices.ContainsFunc(pkg.meta.OtherFiles, isAssembly)
 }
 
+// choosesByProcessor reports whether a constant is runtime.GOARCH, in a dependency that has code for each processor anyway.
+func (pkg *Package) choosesByProcessor(c *types.Const) bool {
+	return c.Name() == "GOARCH" && pkg.Dependency() && pkg.hasAssembly()
+}
+
 // builtFor reports whether every host system builds a file for each of the processors.
 func (p *Program) builtFor(path string, processors ...string) bool {
 	text, err := p.Read(path)

@@ -123,7 +123,7 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 				continue
 			}
 			constant, _ := obj.(*types.Const)
-			if constant != nil && systemPackages[obj.Pkg().Path()] {
+			if constant != nil && systemPackages[obj.Pkg().Path()] && !f.Package.choosesByProcessor(constant) {
 				refuse(f, place(id), obj.Pkg().Name()+"."+obj.Name())
 			}
 			if home := p.FileAt(obj.Pos()); home != nil && !home.Package.Library() {

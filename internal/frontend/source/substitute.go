@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"go/ast"
+	"go/types"
 	"slices"
 )
 
@@ -21,6 +22,12 @@ var substitutes = map[string]map[string]string{
 	"errors": {
 		"Is": "{ if err == nil || target == nil { return err == target }; return is(err, target, " + Comparable + "(target)) }" +
 			"; func " + Comparable + "(error) bool",
+	},
+	// The host's time zone is unknown here, but a time may have it until UTC is called.
+	"time": {
+		"initLocal":       "{}",
+		"unixTime":        "{ return Time{uint64(nsec), sec + unixToInternal, &localLoc} }",
+		"(*Location).get": `{ if l == nil { return &utcLoc }; if l == &localLoc { panic("a kernel does not know the local time zone; call UTC first") }; return l }`,
 	},
 	"hash/crc32": {
 		"MakeTable":    "{ if poly == IEEE { return IEEETable }; return simpleMakeTable(poly) }",
@@ -43,13 +50,20 @@ var substitutes = map[string]map[string]string{
 func (p *Program) substitute(pkg *Package, file *ast.File, text []byte) (patched []byte) {
 	for _, decl := range slices.Backward(file.Decls) {
 		fn, ok := decl.(*ast.FuncDecl)
-		if !ok || fn.Recv != nil || substitutes[pkg.Path][fn.Name.Name] == "" {
+		if !ok || substitutes[pkg.Path][qualifiedName(fn)] == "" {
 			continue
 		}
 		from, to := p.Fset.File(fn.Pos()).Offset(fn.Type.End()), p.Fset.File(fn.Pos()).Offset(fn.End())
 		lines := bytes.Repeat([]byte("\n"), bytes.Count(text[from:to], []byte("\n")))
-		text = slices.Concat(text[:from], []byte(substitutes[pkg.Path][fn.Name.Name]), lines, text[to:])
+		text = slices.Concat(text[:from], []byte(substitutes[pkg.Path][qualifiedName(fn)]), lines, text[to:])
 		patched = text
 	}
 	return patched
+}
+
+func qualifiedName(fn *ast.FuncDecl) string {
+	if fn.Recv == nil {
+		return fn.Name.Name
+	}
+	return "(" + types.ExprString(fn.Recv.List[0].Type) + ")." + fn.Name.Name
 }

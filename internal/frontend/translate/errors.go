@@ -38,6 +38,11 @@ func (t *translator) isUnreadable(text value) bool { return unreadableCause(text
 // Poison in memory would be live if anything else there were. So a store leaves it out, and a load puts it back.
 
 func (t *translator) poisonText(words []word, s *shape) []word {
+	for i, l := range s.leaves() {
+		if cause := unreadableCause(words[i]); !l.text && cause != nil { // the text is being read as bytes
+			t.poisonings = append(t.poisonings, poisoning{nil, *cause})
+		}
+	}
 	return replaceUnreadable(words, s, func(cause *Refusal) *ir.Value { return t.poisonScalar(ir.I64, *cause) })
 }
 

@@ -42,7 +42,7 @@ func (t *translator) castPointer(c *ssa.Convert, ref word) value {
 	if !isPointer(c.Type()) {
 		return single(ref)
 	}
-	to := t.elemOf(c.Type())
+	ref, to := t.unsafeOperand(ref), t.elemOf(c.Type())
 	for _, x := range ref.to {
 		if problem := t.cannotCast(x, to); problem != "" {
 			t.refuse(problem, "cast only memory that holds numbers, or use gpu.View for a slice")
@@ -75,15 +75,44 @@ func (t *translator) cannotCast(x target, to *shape) (problem string) {
 	return ""
 }
 
-// sameHeader reports whether a slice can be read as a string, or as a slice of other numbers of the same size.
+// sameHeader reports whether a small value with pointers can be read as another, as a slice can as a string.
 func (t *translator) sameHeader(from, to *shape) bool {
-	_, fromSlice := from.typ.Underlying().(*types.Slice)
-	_, toSlice := to.typ.Underlying().(*types.Slice)
-	if !fromSlice || !toSlice && !isString(to.typ) {
+	if from.big() || to.words > from.words || to.references == 0 {
 		return false
 	}
-	a, b := t.elemOf(from.typ), t.elemOf(to.typ)
-	return a.references+b.references == 0 && a.size == b.size && a.align == b.align
+	for i, wanted := range to.leaves() {
+		has := from.leaves()[i]
+		switch {
+		case has.offset != wanted.offset || has.slot != wanted.slot || (has.typ == ir.Void) != (wanted.typ == ir.Void):
+			return false
+		case has.typ != ir.Void && has.typ.Size() != wanted.typ.Size():
+			return false
+		case has.typ == ir.Void && !t.samePointer(referenceAt(from, has.slot).typ, referenceAt(to, wanted.slot).typ):
+			return false
+		}
+	}
+	return true
+}
+
+// samePointer reports whether the reference in one type can serve in another.
+func (t *translator) samePointer(from, to types.Type) bool {
+	numbers := func(typ types.Type) bool {
+		_, slice := typ.Underlying().(*types.Slice)
+		return (slice || isString(typ) || isPointer(typ)) && t.elemOf(typ).references == 0
+	}
+	if !numbers(from) {
+		return false
+	}
+	return to.Underlying() == pointerType || numbers(to) && t.elemOf(from).size == t.elemOf(to).size && t.elemOf(from).align == t.elemOf(to).align
+}
+
+// unsafeOperand returns an unsafe.Pointer. One that was read from a slice's header points to bytes.
+func (t *translator) unsafeOperand(ref word) word {
+	return retargeted(ref, func(x *target) {
+		if x.origin == nil {
+			x.origin, x.unbounded = t.shape(types.Typ[types.Byte]), true
+		}
+	})
 }
 
 // movable reports whether arithmetic may be done on an unsafe.Pointer, and refuses that if not.
@@ -117,6 +146,7 @@ func isMultiple(v *ir.Value, of int64) bool {
 }
 
 func (t *translator) toAddress(ref word) value {
+	ref = t.unsafeOperand(ref)
 	if !t.movable(ref) {
 		return t.poison(types.Typ[types.Uintptr])
 	}
@@ -188,6 +218,7 @@ func (t *translator) unsafeFunction(name string, args []ssa.Value, result types.
 		empty := t.op(ir.OpEq, t.windowOf(args[0]).length, t.int(0))
 		return t.pick(empty, result, t.zero(t.shape(result)), single(ref))
 	case "Add":
+		ref = t.unsafeOperand(ref)
 		if t.movable(ref) {
 			bytes := t.convert(ir.I64, t.position(args[1]))
 			ref = moved(ref, bytes)

@@ -4,5 +4,5 @@
 //
 // A plain "go test" tries a sample. This tries all, and counts the refusals by cause:
 //
-//	go test ./internal/test/gotests -v -timeout 1h -programs .
+//	go test ./internal/test/gotests -v -timeout 1h -programs . -largest 1000000
 package gotests

@@ -22,8 +22,8 @@ import (
 )
 
 var (
-	chosen    = flag.String("programs", "", "try the programs whose paths match this `regexp`, and not a sample")
-	onDevices = flag.Bool("devices", true, "run on the GPU drivers' devices too")
+	chosen  = flag.String("programs", "", "try the programs whose paths match this `regexp`, and not a sample")
+	largest = flag.Int("largest", 3000, "run on the GPU drivers' devices only the programs of up to so many operations, since lavapipe compiles slowly")
 )
 
 const (
@@ -42,15 +42,12 @@ func TestPrograms(t *testing.T) {
 			programs = append(programs, p)
 		}
 	}
-	r := &run{executors: []kerneltest.Executor{kerneltest.Interpreter(32)}, counts: map[string]int{}}
-	if *onDevices {
-		devices, closeAll, err := kerneltest.Devices()
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer closeAll()
-		r.executors = append(r.executors, devices...)
+	devices, closeAll, err := kerneltest.Devices()
+	if err != nil {
+		t.Fatal(err)
 	}
+	defer closeAll()
+	r := &run{devices: devices, counts: map[string]int{}}
 	for batch := range slices.Chunk(programs, batchSize) {
 		r.tryBatch(t, batch)
 	}
@@ -66,8 +63,8 @@ func TestPrograms(t *testing.T) {
 const agrees = "agree with Go"
 
 type run struct {
-	executors []kerneltest.Executor
-	counts    map[string]int // by outcome
+	devices []kerneltest.Executor
+	counts  map[string]int // by outcome
 }
 
 // tryBatch halves a batch that cannot be loaded, to find the program that is to blame.
@@ -120,7 +117,14 @@ func (r *run) try(t *testing.T, p *program, pkg *frontend.Package) string {
 	if reason := unfit[p.name]; reason != "" {
 		return "not run: " + reason
 	}
-	for _, e := range r.executors {
+	executors, outcome := []kerneltest.Executor{kerneltest.Interpreter(32), kerneltest.Lowered(8)}, agrees
+	if k.NumValues() <= *largest {
+		executors = append(executors, r.devices...)
+	} else {
+		t.Log(k.NumValues(), "operations")
+		outcome += " in the interpreter, and are too large for -largest"
+	}
+	for _, e := range executors {
 		err := compare(e, k, p.output)
 		if errors.Is(err, kerneltest.ErrHung) {
 			panic(p.name + ": " + err.Error()) // nothing can stop it
@@ -137,7 +141,7 @@ func (r *run) try(t *testing.T, p *program, pkg *frontend.Package) string {
 			return "differ from Go"
 		}
 	}
-	return agrees
+	return outcome
 }
 
 var errExhausted = errors.New("out of memory")

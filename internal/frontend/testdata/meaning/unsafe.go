@@ -26,6 +26,16 @@ func Arithmetic(i int, out []int64) {
 	wide := (*[1 << 20]uint8)(start)[:4:4]
 	pair := twoFields{1, int64(i)}
 	second := (*int64)(unsafe.Pointer(uintptr(unsafe.Pointer(&pair)) + unsafe.Offsetof(pair.b)))
+	type header struct {
+		start  unsafe.Pointer
+		length uint
+	}
+	seen := *(*header)(unsafe.Pointer(&data))
+	sum += int64(*(*uint16)(unsafe.Add(seen.start, seen.length-2)))
+	sum += textSum(*(*[]byte)(unsafe.Pointer(&struct {
+		text     string
+		capacity int
+	}{"header"[i%4:], 6 - i%4})))
 	out[i] = weigh(sum, int64(words[i%5]), textSum(wide), *second, textSum(unsafe.String(&data[1], 6)),
 		textSum(*(*string)(unsafe.Pointer(&data))), textSum(unsafe.Slice(unsafe.StringData("constant"), i%8)))
 }

@@ -1,0 +1,38 @@
+module github.com/gokiln/kiln/internal/test/libraries
+
+go 1.26.0
+
+require (
+	github.com/agnivade/levenshtein v1.2.2
+	github.com/apache/arrow-go/v18 v18.9.0
+	github.com/cespare/xxhash/v2 v2.3.0
+	github.com/chewxy/math32 v1.12.0
+	github.com/go-gl/mathgl v1.2.0
+	github.com/gokiln/kiln v0.0.0
+	github.com/golang/geo v0.0.0-20261029132150-f51d36688936
+	github.com/google/uuid v1.6.0
+	github.com/lucasb-eyer/go-colorful v1.5.0
+	github.com/spaolacci/murmur3 v1.1.0
+	github.com/zeebo/xxh3 v1.2.1
+	golang.org/x/crypto v0.62.0
+	gonum.org/v1/gonum v0.18.0
+)
+
+require (
+	github.com/ebitengine/purego v0.11.3 // indirect
+	github.com/google/flatbuffers v25.12.19+incompatible // indirect
+	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086 // indirect
+	github.com/ianlancetaylor/demangle v0.0.0-20250417193237-f615e6bd150b // indirect
+	github.com/klauspost/compress v1.21.0 // indirect
+	github.com/philhofer/fwd v1.2.0 // indirect
+	github.com/pierrec/lz4/v4 v4.2.0 // indirect
+	github.com/tinylib/msgp v1.6.5 // indirect
+	golang.org/x/mod v0.44.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/tools v0.54.0 // indirect
+)
+
+replace github.com/gokiln/kiln => ../../..
+
+tool github.com/gokiln/kiln/cmd/kiln

@@ -1,0 +1,57 @@
+package libraries
+
+import (
+	"testing"
+
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/kilntest"
+)
+
+var kernels = map[string]struct {
+	plain  func(int, []uint64)
+	launch func(kiln.Queue, int, *kiln.Buffer[uint64]) error
+}{
+	"XXHash":      {XXHash, LaunchXXHash},
+	"XXH3":        {XXH3, LaunchXXH3},
+	"Murmur3":     {Murmur3, LaunchMurmur3},
+	"Blake2":      {Blake2, LaunchBlake2},
+	"ChaCha20":    {ChaCha20, LaunchChaCha20},
+	"Math32":      {Math32, LaunchMath32},
+	"MathGL":      {MathGL, LaunchMathGL},
+	"Floats":      {Floats, LaunchFloats},
+	"Normal":      {Normal, LaunchNormal},
+	"Cells":       {Cells, LaunchCells},
+	"Colours":     {Colours, LaunchColours},
+	"Bitmaps":     {Bitmaps, LaunchBitmaps},
+	"Levenshtein": {Levenshtein, LaunchLevenshtein},
+	"UUID":        {UUID, LaunchUUID},
+	"Sorting":     {Sorting, LaunchSorting},
+	"Numbers":     {Numbers, LaunchNumbers},
+	"Decimals":    {Decimals, LaunchDecimals},
+	"Dates":       {Dates, LaunchDates},
+	"Text":        {Text, LaunchText},
+	"Bytes":       {Bytes, LaunchBytes},
+	"Encodings":   {Encodings, LaunchEncodings},
+	"Checksums":   {Checksums, LaunchChecksums},
+	"Digests":     {Digests, LaunchDigests},
+	"Containers":  {Containers, LaunchContainers},
+	"Paths":       {Paths, LaunchPaths},
+	"Random":      {Random, LaunchRandom},
+}
+
+func TestKernelsEqualPlainGo(t *testing.T) {
+	const indices = 32
+	for name, k := range kernels {
+		t.Run(name, func(t *testing.T) {
+			want := make([]uint64, indices)
+			for i := range want {
+				k.plain(i, want)
+			}
+			kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+				out := kilntest.Upload(t, dev, make([]uint64, indices))
+				kilntest.Must(t, k.launch(dev, indices, out))
+				kilntest.Equal(t, kilntest.Download(t, out), want)
+			})
+		})
+	}
+}
