@@ -145,6 +145,10 @@ func (b *build) kernel() {
 	}
 	reach := b.program.Reach(reached, calls)
 	for _, use := range reach.Unportable {
+		if slices.ContainsFunc(b.Errors, func(d *Diagnostic) bool { return d.Pos == b.Fset.Position(use.Pos) }) {
+			b.failed = true
+			continue // one message about a call is enough
+		}
 		what, advice := use.What, portableAdvice
 		if use.Dependency != "" {
 			what, advice = what+" in "+use.Dependency, translate.HostAdvice

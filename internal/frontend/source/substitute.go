@@ -46,6 +46,9 @@ var substitutes = map[string]map[string]string{
 	"crypto/internal/fips140only":  {"Enforced": "{ return false }"},
 }
 
+// unchanging has variables that nothing writes once the substitutes are in place, though their addresses go everywhere.
+var unchanging = map[string]bool{"time.utcLoc": true, "time.localLoc": true}
+
 // substitute returns a file's text with its substitutes in place and its lines unmoved, or nil if it has none.
 func (p *Program) substitute(pkg *Package, file *ast.File, text []byte) (patched []byte) {
 	for _, decl := range slices.Backward(file.Decls) {

@@ -29,6 +29,9 @@ type Grounds struct {
 
 // Changes returns a place that may change a package variable, or what it leads to, after the packages' initialisation.
 func (p *Program) Changes(v *types.Var, holds Contents) (*Doubt, Grounds) {
+	if unchanging[v.Pkg().Path()+"."+v.Name()] {
+		return nil, Grounds{}
+	}
 	w := p.watchVariable(v, holds.Writable)
 	for _, t := range holds.Dynamic {
 		w.note(t)
