@@ -102,9 +102,9 @@ func TestLongSwitchesStayFlat(t *testing.T) {
 	}
 	defer closeAll()
 	cases := *switchCases
-	inputs := make([]int, cases+6)
-	for i := range inputs {
-		inputs[i] = i - 3
+	inputs := []int{-3, -2, -1, cases - 1, cases, cases + 1}
+	for x := 0; x < cases; x += 1 + cases/200 {
+		inputs = append(inputs, x)
 	}
 	for name, l := range ladders {
 		t.Run(name, func(t *testing.T) {

@@ -86,7 +86,9 @@ func (t *translator) sync(fn *ssa.Function, args []value) (value, bool) {
 		return value{}, false
 	}
 	ref, s := t.notNil(args[0].words[0]), t.elemOf(fn.Signature.Recv().Type())
-	unfit := func(obj *object) bool { return aliasClass(obj) == nil || name == source.OnceDo && obj.space == ir.Constant }
+	unfit := func(obj *object) bool {
+		return aliasClass(obj) == nil || name == source.OnceDo && obj.space == ir.Constant
+	}
 	if slices.ContainsFunc(t.objectsOf(ref), unfit) {
 		return value{}, false
 	}
