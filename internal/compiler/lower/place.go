@@ -48,9 +48,11 @@ func (l *lowering) reportPlaces(k *ir.Kernel) {
 		if v.Op != ir.OpStore || v.Mem != l.Report || v.Offset != abi.ReportPlace {
 			return v
 		}
+		// The place is still zero. A driver cannot know that, and so cannot keep the hot path's own sums alive for use here.
+		zero := word(b, ir.OpAtomicLoad, l.Report, abi.ReportPlace)
 		for axis := range l.Program.Axes {
 			at := abi.ReportPlace + abi.PlaceStride*int64(axis)
-			word(b, ir.OpStore, l.Report, at, b.Add(b.Group(axis), l.base[axis]))
+			word(b, ir.OpStore, l.Report, at, b.Add(b.Group(axis), b.Op(ir.OpXor, zero, l.base[axis])))
 			if within := l.within(b, axis, v.Args[1]); within != nil {
 				word(b, ir.OpStore, l.Report, at+4, within)
 			}
