@@ -121,7 +121,7 @@ func topGroup[W uint32 | uint64](t gpu.Thread, s segmenting, o order[W], values 
 		// Each thread's best is a different element, so k are as good as the k-th of those.
 		held.keys[me] = ownBest(t, o, upTo(segment, topSample)).key
 		t.Barrier()
-		held.sort(t, threads)
+		bitonic(t, threads, held.exchangeKeys)
 		bar.key = held.get(uint32(s.k - 1)).key
 		t.Barrier()
 	}
@@ -138,7 +138,7 @@ func topGroup[W uint32 | uint64](t gpu.Thread, s segmenting, o order[W], values 
 		n := gpu.Uniform(t, *count)
 		t.Barrier()
 		if n > topRoom-topStep || first+topStep >= len(segment) {
-			held.sort(t, n)
+			bitonic(t, n, held.exchange)
 			if bar = held.get(uint32(s.k - 1)); me == 0 {
 				*count = uint32(s.k)
 			}
@@ -164,17 +164,30 @@ func (c *candidates[W]) set(i uint32, v candidate[W]) {
 	c.keys[i%topRoom], c.places[i%topRoom] = v.key, v.at
 }
 
-// sort puts the best of the first n first. It is a bitonic network whose comparisons
+// exchange puts the better of two candidates in the lower place.
+func (c *candidates[W]) exchange(low, high uint32) {
+	if a, b := c.get(low), c.get(high); b.beats(a) {
+		c.set(low, b)
+		c.set(high, a)
+	}
+}
+
+// exchangeKeys is exchange for when only the keys matter. It moves half as much, and has no branch.
+func (c *candidates[W]) exchangeKeys(low, high uint32) {
+	a, b := &c.keys[low%topRoom], &c.keys[high%topRoom]
+	*a, *b = max(*a, *b), min(*a, *b)
+}
+
+// bitonic puts the best of the first n first. It is a sorting network whose exchanges
 // all point one way, so those that reach past n can be left out.
-func (c *candidates[W]) sort(t gpu.Thread, n uint32) {
+func bitonic(t gpu.Thread, n uint32, exchange func(low, high uint32)) {
 	pairs := uint32(1) << bits.Len32(n-1) / 2
 	for size := uint32(1); size <= pairs; size *= 2 {
 		for distance, mirror := size, 2*size-1; distance > 0; distance, mirror = distance/2, distance/2 {
 			for pair := uint32(t.Local().X); pair < pairs; pair += threads {
 				low := pair + pair&-distance
-				if a, b := c.get(low), c.get(low^mirror); low^mirror < n && b.beats(a) {
-					c.set(low, b)
-					c.set(low^mirror, a)
+				if low^mirror < n {
+					exchange(low, low^mirror)
 				}
 			}
 			t.Barrier()
