@@ -43,7 +43,7 @@ func (b *Builder) AddKernel(k *ir.Kernel) error {
 	}
 	config := b.config
 	config.Kernels = nil
-	if err := b.compile(emitted.Module, config); err != nil {
+	if err := b.compile(emitted.Module, config, pass.ForKilnIR); err != nil {
 		return err
 	}
 	b.descriptions[len(b.descriptions)-1].Launch = emitted.Manifest
@@ -62,11 +62,11 @@ func (b *Builder) AddModule(m *llvm.Module) error {
 	if !slices.ContainsFunc(m.Functions, func(f *llvm.Function) bool { return !f.IsDeclaration() }) && len(b.config.Kernels) == 0 {
 		return air.Errorf(m, nil, "the module defines no function")
 	}
-	return b.compile(m, b.config)
+	return b.compile(m, b.config, pass.All)
 }
 
-func (b *Builder) compile(m *llvm.Module, config pass.Config) error {
-	return runPasses(m, config, pass.All, func() error {
+func (b *Builder) compile(m *llvm.Module, config pass.Config, steps []pass.Pass) error {
+	return runPasses(m, config, steps, func() error {
 		if err := errors.Join(verify.Check(m), CheckModule(m)); err != nil {
 			return err
 		}

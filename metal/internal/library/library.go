@@ -102,7 +102,7 @@ func (l *Library) Define(f *llvm.Function, sites []*llvm.Instr) error {
 	err := try(func() {
 		expr.Define(l.module, l.symbols, f, func(b expr.Builder, params []value) value {
 			c := call{b, l, params, f.ValueType.Elem, sites}
-			if !f.Attrs.Param(0).Has("sret") {
+			if !returnsInMemory(f, sites) {
 				return recast(write(c), c.result)
 			}
 			destination := params[0]
@@ -123,6 +123,11 @@ func (l *Library) Define(f *llvm.Function, sites []*llvm.Instr) error {
 	// Apple's compiler would take the body of a C function, or of an intrinsic, for its own.
 	f.Name = "kiln." + name
 	return nil
+}
+
+// returnsInMemory reports whether the first parameter says where the result goes. Clang may mark only the calls so.
+func returnsInMemory(f *llvm.Function, sites []*llvm.Instr) bool {
+	return f.Attrs.Param(0).Has("sret") || len(sites) > 0 && sites[0].Call.Attrs.Param(0).Has("sret")
 }
 
 func dropIntrinsicAttrs(attrs *llvm.Attrs) {

@@ -41,6 +41,9 @@ var All = []Pass{
 	{"module", (*unit).describeModule},
 }
 
+// ForKilnIR leaves out of All the passes that find nothing to do in what package emit writes.
+var ForKilnIR = slices.DeleteFunc(slices.Clone(All), func(p Pass) bool { return p.Name == "library" || p.Name == "numbers" })
+
 // Run changes a valid module. What Metal cannot do is an *air.Error, and leaves m of no further use.
 func (p Pass) Run(m *llvm.Module, config Config) (err error) {
 	defer func() {
