@@ -1,7 +1,9 @@
 package library
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gokiln/kiln/llvm"
@@ -76,8 +78,27 @@ var launchRecords = map[string][]launchField{
 	},
 }
 
-// launchRecordSize covers both records. Their other fields read as zero, which is right for the grid's offset.
+// launchRecordSize covers both records.
 const launchRecordSize = 256
+
+// gridOffset is a field of the implicit arguments that is always zero, like all that is not filled.
+var gridOffset = launchField{offset: 40, lane: llvm.I64}
+
+// HasLaunchField reports whether f's record in m has a field that Metal can fill at an offset.
+func HasLaunchField(m *llvm.Module, f *llvm.Function, offset int64) bool {
+	fields := launchRecords[f.Name]
+	if f.Name == "llvm.amdgcn.implicitarg.ptr" {
+		// The record took this form in version 5 of AMD's code objects.
+		version, _ := cmp.Or(m.Flag("amdhsa_code_object_version"), m.Flag("amdgpu_code_object_version")).(*llvm.IntConst)
+		if version == nil || version.V < 500 {
+			return false
+		}
+		fields = append(slices.Clone(fields), gridOffset)
+	}
+	return slices.ContainsFunc(fields, func(field launchField) bool {
+		return int64(field.offset) <= offset && offset < int64(field.offset+3*field.lane.Bits/8)
+	})
+}
 
 // IsLaunchRecord reports whether f gives the address of such a record.
 func IsLaunchRecord(f *llvm.Function) bool {

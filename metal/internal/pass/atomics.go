@@ -31,8 +31,14 @@ func (u *unit) lowerAtomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 	if in.Ordering == llvm.NotAtomic {
 		return in
 	}
-	if in.Op != llvm.OpFence && isUnshared(in.Args[addressOperands(in)[0]]) {
-		return u.unsharedAtomic(u.in(b), in)
+	if in.Op != llvm.OpFence {
+		pointer := in.Args[addressOperands(in)[0]]
+		if t := pointer.Type().Elem; !slices.Contains([]uint64{8, 16, 32}, u.layout.Bits(t)) {
+			u.refuse(in, "Metal has no atomic operations on %v, only on numbers of up to 32 bits", t)
+		}
+		if isUnshared(pointer) {
+			return u.unsharedAtomic(u.in(b), in)
+		}
 	}
 	orders := max(in.Ordering, in.FailOrdering) > llvm.Monotonic
 	if orders && u.Language.Compare(air.Fences) < 0 {
@@ -59,9 +65,6 @@ func (u *unit) atomic(b *llvm.Builder, in *llvm.Instr) llvm.Value {
 		pointer, operands = in.Args[1], in.Args[:1]
 	}
 	t := pointer.Type().Elem
-	if !slices.Contains([]uint64{8, 16, 32}, u.layout.Bits(t)) {
-		u.refuse(in, "Metal has no atomic operations on %v, only on numbers of up to 32 bits", t)
-	}
 	if t != llvm.I32 && t != llvm.Float {
 		return u.retry(u.in(b), in, pointer, operands)
 	}

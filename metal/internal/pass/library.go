@@ -51,11 +51,33 @@ func (u *unit) fillLaunchRecords() {
 	for _, f := range u.definitions() {
 		records := map[*llvm.Function]llvm.Value{}
 		for in := range f.Instrs() {
+			if in.Op == llvm.OpLoad {
+				u.checkLaunchField(in)
+			}
 			if callee := in.Callee(); library.IsLaunchRecord(callee) && records[callee] == nil {
 				u.prepend(f, func(b *llvm.Builder) { records[callee] = library.LaunchRecord(u.in(b), callee) })
 			}
 		}
 		u.rewrite(f, func(_ *llvm.Builder, in *llvm.Instr) llvm.Value { return cmp.Or(records[in.Callee()], llvm.Value(in)) })
+	}
+}
+
+// checkLaunchField refuses a load at a fixed offset in such a record, if Metal has nothing to put there.
+func (u *unit) checkLaunchField(load *llvm.Instr) {
+	call, ok := objectOf(load.Args[0]).(*llvm.Instr)
+	if !ok || !library.IsLaunchRecord(call.Callee()) {
+		return
+	}
+	var offset int64
+	for step := load.Args[0].(*llvm.Instr); step != call; step = step.Args[0].(*llvm.Instr) {
+		added := u.constantOffset(step.Elem, step.Args[1:])
+		if added == anyOffset {
+			return
+		}
+		offset += added
+	}
+	if !library.HasLaunchField(u.m, call.Callee(), offset) {
+		u.refuse(load, "Metal has nothing like the field at offset %d of %s", offset, air.Name(call.Callee()))
 	}
 }
 
