@@ -29,7 +29,7 @@ type language struct {
 var languages = map[string]language{
 	".c": {compileC, []string{
 		"x86_64-linux-gnu -march=x86-64-v3", "amdgcn-amd-amdhsa -nogpulib", "aarch64-linux-gnu -g", "x86_64-linux-gnu -march=x86-64-v4",
-		"nvptx64-nvidia-cuda -nogpulib", "arm64-apple-macosx", "wasm64", "riscv64-linux-gnu", "x86_64-pc-windows-msvc -nostdlibinc",
+		"nvptx64-nvidia-cuda -nogpulib", "arm64-apple-macosx", "wasm64", "riscv64-linux-gnu", "x86_64-windows-gnu -mno-ms-bitfields -nostdlibinc",
 	}, nativeC},
 	".cl": {compileOpenCL, []string{
 		"spir64", "x86_64-linux-gnu", "amdgcn-amd-amdhsa -nogpulib", "nvptx64-nvidia-nvcl -nogpulib -g", "spirv64", "aarch64-linux-gnu", "spir",
