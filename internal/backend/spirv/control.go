@@ -110,7 +110,7 @@ func (w *writer) repeat(v *ir.Value) {
 	header.edges = append(header.edges, edge{w.loop.next.label, later})
 	w.merge(&header, body.Params)
 	first, control := w.newID(), spec.LoopControlNone
-	if v.Flags.Has(ir.NoUnroll) || w.lowered.StagesTiles {
+	if v.Flags.Has(ir.NoUnroll) || w.lowered.StagesTiles || hasManyLoads(body) {
 		control = spec.LoopControlDontUnroll
 	}
 	w.out.add(spec.OpLoopMerge, w.loop.merge.label, w.loop.next.label, uint32(control))
@@ -127,6 +127,19 @@ func (w *writer) repeat(v *ir.Value) {
 	w.terminate(spec.OpBranch, header.label)
 	w.merge(&w.loop.merge, v.Results)
 	w.loop = outer
+}
+
+// hasManyLoads reports whether one iteration of a loop has enough loads in flight to keep memory busy.
+// Unrolling such a loop would only cost registers.
+func hasManyLoads(body *ir.Block) bool {
+	const many = 16
+	loads := 0
+	for _, v := range body.Values {
+		if v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer {
+			loads++
+		}
+	}
+	return loads >= many
 }
 
 // merge opens a join, and defines values as what the branches brought.

@@ -9,11 +9,29 @@ import (
 
 // A barrier that orders only shared memory is no sign of tiles, and must not keep the driver from unrolling.
 func TestLoopBesideBarrierMayBeUnrolled(t *testing.T) {
+	if unrollableLoops(t, 0) == 0 {
+		t.Error("no loop may be unrolled")
+	}
+}
+
+func TestLoopWithManyLoadsIsNotUnrolled(t *testing.T) {
+	if n := unrollableLoops(t, 16); n != 0 {
+		t.Errorf("%d loops may be unrolled", n)
+	}
+}
+
+// unrollableLoops compiles a barrier and then a loop with so many loads, and counts the loops that a driver may unroll.
+func unrollableLoops(t *testing.T, loads int64) (count int) {
 	b := ir.NewGroupKernel("k", 64, 1, 1)
 	n, out, shared := b.Scalar("n", ir.U32), b.Output("out", ir.U32), b.Shared("s", ir.U32, 1)
 	b.Barrier()
 	x := b.Var(b.Load(shared, b.Int(ir.U32, 0)))
-	b.For(b.Local(0), n, func(i *ir.Value) { b.Set(x, b.MulAdd(b.Get(x), i, n)) })
+	b.For(b.Local(0), n, func(i *ir.Value) {
+		b.Set(x, b.MulAdd(b.Get(x), i, n))
+		for j := range loads {
+			b.Set(x, b.Add(b.Get(x), b.Load(out, b.Add(b.Get(x), b.Int(ir.U32, j)))))
+		}
+	})
 	b.Store(out, b.Local(0), b.Get(x))
 	k, err := b.Finish()
 	if err != nil {
@@ -24,13 +42,10 @@ func TestLoopBesideBarrierMayBeUnrolled(t *testing.T) {
 		t.Fatal(err)
 	}
 	const headerWords = 5
-	unrollable := 0
 	for words := m.Words[headerWords:]; len(words) > 0; words = words[words[0]>>16:] {
 		if spec.Op(words[0]&0xffff) == spec.OpLoopMerge && words[3] == uint32(spec.LoopControlNone) {
-			unrollable++
+			count++
 		}
 	}
-	if unrollable == 0 {
-		t.Errorf("no loop may be unrolled in\n%v", m.Lowered.Kernel)
-	}
+	return count
 }
