@@ -37,7 +37,9 @@ func _kilnBind_Saxpy(_1 float32, _2 []float32, _3 []float32) func(_lo, _hi int) 
 
 //go:noinline
 func _kilnLoop_Saxpy(_lo, _hi int, _1 float32, _2 []float32, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Saxpy(_x, _1, _2, _3)
 	}
 }
@@ -54,7 +56,9 @@ func _kilnBind_Prepared(_1 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_Prepared(_lo, _hi int, _1 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Prepared(_x, _1)
 	}
 }

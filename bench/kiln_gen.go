@@ -202,7 +202,9 @@ func _kilnBind_saxpy2(_1 int, _2 float32, _3 []float32, _4 []float32) func(_lo, 
 
 //go:noinline
 func _kilnLoop_saxpy2(_lo, _hi, _y, _z int, _1 int, _2 float32, _3 []float32, _4 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		saxpy2(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
@@ -219,7 +221,9 @@ func _kilnBind_saxpy3(_1 int, _2 float32, _3 []float32, _4 []float32) func(_lo, 
 
 //go:noinline
 func _kilnLoop_saxpy3(_lo, _hi, _y, _z int, _1 int, _2 float32, _3 []float32, _4 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y, _z)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		saxpy3(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3, _4)
 	}
 }
@@ -236,7 +240,9 @@ func _kilnBind_bump(_1 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_bump(_lo, _hi int, _1 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		bump(_x, _1)
 	}
 }
@@ -263,7 +269,9 @@ func _kilnBind_copyWords(_1 []uint32, _2 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_copyWords(_lo, _hi int, _1 []uint32, _2 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		copyWords(_x, _1, _2)
 	}
 }
@@ -280,7 +288,9 @@ func _kilnBind_pull(_1 []body, _2 []body) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_pull(_lo, _hi int, _1 []body, _2 []body) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		pull(_x, _1, _2)
 	}
 }
@@ -297,7 +307,9 @@ func _kilnBind_pullUnchecked(_1 []body, _2 []body) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_pullUnchecked(_lo, _hi int, _1 []body, _2 []body) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		pullUnchecked(_x, _1, _2)
 	}
 }
@@ -314,7 +326,9 @@ func _kilnBind_trace(_1 int, _2 []sphere, _3 []vec) func(_lo, _hi, _y, _z int) {
 
 //go:noinline
 func _kilnLoop_trace(_lo, _hi, _y, _z int, _1 int, _2 []sphere, _3 []vec) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		trace(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
@@ -331,7 +345,9 @@ func _kilnBind_traceUnchecked(_1 int, _2 []sphere, _3 []vec) func(_lo, _hi, _y, 
 
 //go:noinline
 func _kilnLoop_traceUnchecked(_lo, _hi, _y, _z int, _1 int, _2 []sphere, _3 []vec) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		traceUnchecked(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
@@ -348,7 +364,9 @@ func _kilnBind_saxpy(_1 float32, _2 []float32, _3 []float32) func(_lo, _hi int) 
 
 //go:noinline
 func _kilnLoop_saxpy(_lo, _hi int, _1 float32, _2 []float32, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		saxpy(_x, _1, _2, _3)
 	}
 }
@@ -365,7 +383,9 @@ func _kilnBind_multiply(_1 csr, _2 []float32, _3 []float32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_multiply(_lo, _hi int, _1 csr, _2 []float32, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		multiply(_x, _1, _2, _3)
 	}
 }
@@ -382,7 +402,9 @@ func _kilnBind_multiplyUnchecked(_1 csr, _2 []float32, _3 []float32) func(_lo, _
 
 //go:noinline
 func _kilnLoop_multiplyUnchecked(_lo, _hi int, _1 csr, _2 []float32, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		multiplyUnchecked(_x, _1, _2, _3)
 	}
 }
@@ -399,7 +421,9 @@ func _kilnBind_diffuse(_1 int, _2 []float32, _3 []float32) func(_lo, _hi, _y, _z
 
 //go:noinline
 func _kilnLoop_diffuse(_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		diffuse(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
@@ -416,7 +440,9 @@ func _kilnBind_diffuseUnchecked(_1 int, _2 []float32, _3 []float32) func(_lo, _h
 
 //go:noinline
 func _kilnLoop_diffuseUnchecked(_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		diffuseUnchecked(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }

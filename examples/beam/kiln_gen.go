@@ -25,7 +25,9 @@ func _kilnBind_Follow(_1 []Chain) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_Follow(_lo, _hi int, _1 []Chain) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Follow(_x, _1)
 	}
 }

@@ -62,7 +62,9 @@ func _kilnBind_BlurRows(_1 gpu.XY, _2 []float32, _3 []Pixel[uint8], _4 []Light) 
 
 //go:noinline
 func _kilnLoop_BlurRows(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Pixel[uint8], _4 []Light) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		BlurRows[uint8](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
@@ -74,7 +76,9 @@ func _kilnBind1_BlurRows(_1 gpu.XY, _2 []float32, _3 []Pixel[uint16], _4 []Light
 
 //go:noinline
 func _kilnLoop1_BlurRows(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Pixel[uint16], _4 []Light) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		BlurRows[uint16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
@@ -115,7 +119,9 @@ func _kilnBind_BlurColumns(_1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint8
 
 //go:noinline
 func _kilnLoop_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint8]) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		BlurColumns[uint8](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
@@ -127,7 +133,9 @@ func _kilnBind1_BlurColumns(_1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint
 
 //go:noinline
 func _kilnLoop1_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint16]) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		BlurColumns[uint16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }

@@ -38,7 +38,9 @@ func _kilnBind_fill(_1 int, _2 int, _3 []float32) func(_lo, _hi, _y, _z int) {
 
 //go:noinline
 func _kilnLoop_fill(_lo, _hi, _y, _z int, _1 int, _2 int, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		fill(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
@@ -55,7 +57,9 @@ func _kilnBind_relu(_1 []float32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_relu(_lo, _hi int, _1 []float32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		relu(_x, _1)
 	}
 }

@@ -27,7 +27,9 @@ func _kilnBind_Mandelbrot(_1 View, _2 []byte) func(_lo, _hi, _y, _z int) {
 
 //go:noinline
 func _kilnLoop_Mandelbrot(_lo, _hi, _y, _z int, _1 View, _2 []byte) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Mandelbrot(gpu.XY{X: _x, Y: _y}, _1, _2)
 	}
 }

@@ -50,7 +50,9 @@ func _kilnBind_Move(_1 float32, _2 []Body, _3 []Vec) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_Move(_lo, _hi int, _1 float32, _2 []Body, _3 []Vec) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Move(_x, _1, _2, _3)
 	}
 }

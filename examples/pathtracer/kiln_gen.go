@@ -53,7 +53,9 @@ func _kilnBind_Trace(_1 Camera, _2 Scene, _3 int, _4 int, _5 []Vec) func(_lo, _h
 
 //go:noinline
 func _kilnLoop_Trace(_lo, _hi, _y, _z int, _1 Camera, _2 Scene, _3 int, _4 int, _5 []Vec) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Trace(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5)
 	}
 }
@@ -61,7 +63,7 @@ func _kilnLoop_Trace(_lo, _hi, _y, _z int, _1 Camera, _2 Scene, _3 int, _4 int, 
 //go:embed kiln_gen/Trace-7e14c3.kirz
 var _kilnIR_Trace string
 
-var _kilnKernel_Trace = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/pathtracer", Name: "Trace", IR: &_kilnIR_Trace, Lines: &_kilnLines_gen}
+var _kilnKernel_Trace = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/pathtracer", Name: "Trace", IR: &_kilnIR_Trace, Lines: &_kilnLines_gen, Variables: []interface{}{&white}}
 
 //go:noinline
 func _kilnBind_Develop(_1 float32, _2 []Vec, _3 []color.RGBA) func(_lo, _hi int) {
@@ -70,7 +72,9 @@ func _kilnBind_Develop(_1 float32, _2 []Vec, _3 []color.RGBA) func(_lo, _hi int)
 
 //go:noinline
 func _kilnLoop_Develop(_lo, _hi int, _1 float32, _2 []Vec, _3 []color.RGBA) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Develop(_x, _1, _2, _3)
 	}
 }

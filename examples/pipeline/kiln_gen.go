@@ -25,7 +25,9 @@ func _kilnBind_Rot13(_1 []byte) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_Rot13(_lo, _hi int, _1 []byte) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Rot13(_x, _1)
 	}
 }

@@ -308,7 +308,9 @@ func _kilnBind_move(_1 []int32, _2 []int32, _3 int) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_move(_lo, _hi int, _1 []int32, _2 []int32, _3 int) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		move(_x, _1, _2, _3)
 	}
 }
@@ -325,7 +327,9 @@ func _kilnBind_scatter(_1 []byte, _2 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_scatter(_lo, _hi int, _1 []byte, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		scatter(_x, _1, _2)
 	}
 }
@@ -342,7 +346,9 @@ func _kilnBind_number(_1 []int32, _2 int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_number(_lo, _hi int, _1 []int32, _2 int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		number(_x, _1, _2)
 	}
 }
@@ -359,7 +365,9 @@ func _kilnBind_count(_1 []int32, _2 bool) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_count(_lo, _hi int, _1 []int32, _2 bool) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		count(_x, _1, _2)
 	}
 }
@@ -376,7 +384,9 @@ func _kilnBind_tally(_1 []int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_tally(_lo, _hi int, _1 []int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		tally(_x, _1)
 	}
 }
@@ -393,7 +403,9 @@ func _kilnBind_smooth(_1 []float32, _2 []float32, _3 int) func(_lo, _hi, _y, _z 
 
 //go:noinline
 func _kilnLoop_smooth(_lo, _hi, _y, _z int, _1 []float32, _2 []float32, _3 int) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		smooth(gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
@@ -450,7 +462,9 @@ func _kilnBind_handOver(_1 []int32, _2 *int32, _3 bool) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_handOver(_lo, _hi int, _1 []int32, _2 *int32, _3 bool) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		handOver(_x, _1, _2, _3)
 	}
 }
@@ -467,7 +481,9 @@ func _kilnBind_tryLock(_1 []int32, _2 *int32, _3 int) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_tryLock(_lo, _hi int, _1 []int32, _2 *int32, _3 int) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		tryLock(_x, _1, _2, _3)
 	}
 }
@@ -484,7 +500,9 @@ func _kilnBind_resetAndAppend(_1 []int32, _2 *int32, _3 bool) func(_lo, _hi int)
 
 //go:noinline
 func _kilnLoop_resetAndAppend(_lo, _hi int, _1 []int32, _2 *int32, _3 bool) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		resetAndAppend(_x, _1, _2, _3)
 	}
 }
@@ -511,7 +529,9 @@ func _kilnBind_drift(_1 world) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_drift(_lo, _hi int, _1 world) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		drift(_x, _1)
 	}
 }
@@ -528,7 +548,9 @@ func _kilnBind_cool(_1 world) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_cool(_lo, _hi int, _1 world) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		cool(_x, _1)
 	}
 }
@@ -585,7 +607,9 @@ func _kilnBind_drain(_1 []int32, _2 *int32, _3 *int32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_drain(_lo, _hi int, _1 []int32, _2 *int32, _3 *int32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		drain(_x, _1, _2, _3)
 	}
 }

@@ -37,7 +37,9 @@ func _kilnBind_Churn(_1 int, _2 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_Churn(_lo, _hi int, _1 int, _2 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Churn(_x, _1, _2)
 	}
 }
@@ -54,7 +56,9 @@ func _kilnBind_Add(_1 []uint32, _2 []uint32) func(_lo, _hi int) {
 
 //go:noinline
 func _kilnLoop_Add(_lo, _hi int, _1 []uint32, _2 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Add(_x, _1, _2)
 	}
 }

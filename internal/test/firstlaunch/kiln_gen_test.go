@@ -29,7 +29,9 @@ func _kilnBind_Blur(_1 int, _2 int, _3 []float32, _4 []float32) func(_lo, _hi, _
 
 //go:noinline
 func _kilnLoop_Blur(_lo, _hi, _y, _z int, _1 int, _2 int, _3 []float32, _4 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
 		Blur(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
