@@ -20,16 +20,6 @@ func LaunchSaxpy(q kiln.Queue, extent int, a float32, x *kiln.Buffer[float32], y
 	return call.Run()
 }
 
-// LaunchPrepared queues [Prepared], to run once for each index below the extent.
-func LaunchPrepared(q kiln.Queue, extent int, x *kiln.Buffer[int32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_Prepared, 0, extent)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_Prepared(kilnlaunch.HostSlice(x)))
-	}
-	return call.Run()
-}
-
 //go:noinline
 func _kilnBind_Saxpy(_1 float32, _2 []float32, _3 []float32) func(_lo, _hi int) {
 	return func(_lo, _hi int) { _kilnLoop_Saxpy(_lo, _hi, _1, _2, _3) }
@@ -48,25 +38,6 @@ func _kilnLoop_Saxpy(_lo, _hi int, _1 float32, _2 []float32, _3 []float32) {
 var _kilnIR_Saxpy string
 
 var _kilnKernel_Saxpy = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln_test", Name: "Saxpy", IR: &_kilnIR_Saxpy, Lines: &_kilnLines_gen_ext_test}
-
-//go:noinline
-func _kilnBind_Prepared(_1 []int32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_Prepared(_lo, _hi, _1) }
-}
-
-//go:noinline
-func _kilnLoop_Prepared(_lo, _hi int, _1 []int32) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		Prepared(_x, _1)
-	}
-}
-
-//go:embed kiln_gen_ext_test/Prepared-37932e.kirz
-var _kilnIR_Prepared string
-
-var _kilnKernel_Prepared = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln_test", Name: "Prepared", IR: &_kilnIR_Prepared, Lines: &_kilnLines_gen_ext_test}
 
 //go:embed kiln_gen_ext_test/lines.csv
 var _kilnTable_gen_ext_test string

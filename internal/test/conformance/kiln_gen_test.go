@@ -328,6 +328,16 @@ func launchNameless(q kiln.Queue, extent int, arg1 float32, arg2 *kiln.Buffer[in
 	return call.Run()
 }
 
+// LaunchPrepared queues [Prepared], to run once for each index below the extent.
+func LaunchPrepared(q kiln.Queue, extent int, x *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_Prepared, 0, extent)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_Prepared(kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
 // sceneArg is what launchers take for a scene: it holds buffers in place of slices, pointers and strings.
 type sceneArg struct {
 	padded
@@ -881,6 +891,25 @@ func _kilnLoop_nameless(_lo, _hi int, _1 float32, _2 []int32) {
 var _kilnIR_nameless string
 
 var _kilnKernel_nameless = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "nameless", IR: &_kilnIR_nameless, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_Prepared(_1 []int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_Prepared(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_Prepared(_lo, _hi int, _1 []int32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		Prepared(_x, _1)
+	}
+}
+
+//go:embed kiln_gen_test/Prepared-37932e.kirz
+var _kilnIR_Prepared string
+
+var _kilnKernel_Prepared = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "Prepared", IR: &_kilnIR_Prepared, Lines: &_kilnLines_gen_test}
 
 //go:embed kiln_gen_test/lines.csv
 var _kilnTable_gen_test string

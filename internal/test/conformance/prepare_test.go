@@ -1,4 +1,4 @@
-package kiln_test
+package conformance
 
 import (
 	"os"
