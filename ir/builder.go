@@ -36,7 +36,10 @@ func (b *Builder) Finish() (*Kernel, error) {
 }
 
 // Emit appends any instruction. The other methods are shorthands for it.
+//
+//go:noinline
 func (b *Builder) Emit(v Value) *Value {
+	// The compiler calls this from hundreds of places, and inlining it would make each program larger.
 	if v.Pos == nil {
 		v.Pos = b.Pos
 	}

@@ -1,9 +1,7 @@
 package target
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/gob"
 	"fmt"
 	"os"
 	"sync"
@@ -44,19 +42,15 @@ func (k *Kernel) throughCache(device abi.Target, description string) (*abi.Progr
 		return k.compile(device)
 	}
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %x", compilerVersion(), description, k.Digest()))
-	if entry := diskcache.Get(key); entry != nil {
-		p := &abi.Program{}
-		if gob.NewDecoder(bytes.NewReader(entry)).Decode(p) == nil {
-			return p, nil
-		}
+	if p := decode(diskcache.Get(key)); p != nil {
+		return p, nil
 	}
 	p, err := k.compile(device)
 	if err != nil {
 		return nil, err
 	}
-	var entry bytes.Buffer
-	if gob.NewEncoder(&entry).Encode(p) == nil {
-		diskcache.Put(key, entry.Bytes())
+	if entry := encode(p); entry != nil {
+		diskcache.Put(key, entry)
 	}
 	return p, nil
 }

@@ -48,3 +48,20 @@ func TestAMistakeOfTheCompilerIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAMessageThatIsNotUTF8SurvivesASecondRun(t *testing.T) {
+	t.Setenv("KILN_CACHE", t.TempDir())
+	t.Setenv("KILN_VERIFY", "")
+	b := ir.NewElementKernel("odd", 1)
+	b.Check(b.Scalar("ok", ir.Bool), "\xff")
+	source := must(b.Finish())
+	for range 2 {
+		k := &target.Kernel{
+			Digest: func() (digest [sha256.Size]byte) { return digest },
+			Source: func() (*ir.Kernel, error) { return source, nil },
+		}
+		if text := must(k.Compile(models.Devices[0])).Sites[0].Text; text != "\xff" {
+			t.Errorf("the message is %q", text)
+		}
+	}
+}

@@ -22,10 +22,11 @@ type precision struct {
 	tanh  []float64 // (tanh(x)/x - 1) / z, for z = x² to tanhNear²
 }
 
-// A reduction subtracts a multiple of π/2 in parts of so many bits, from angles up to limit.
+// A reduction subtracts a multiple of π/2 in parts, from angles up to limit.
+// Each part is what the earlier ones leave of π/2, rounded to some number of bits.
 type reduction struct {
 	limit float64
-	parts []uint
+	parts []float64
 }
 
 const (
@@ -48,8 +49,8 @@ var precision32 = precision{
 	ln2High:      0x1.62e4p-1,
 	ln2Low:       math.Ln2 - 0x1.62e4p-1,
 	twoThirdsLow: 2.0/3 - 0x1.555556p-1,
-	fused:        reduction{1e5, []uint{24, 24, 24}},
-	unfused:      reduction{6000, []uint{12, 8, 12, 24}},
+	fused:        reduction{1e5, []float64{0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50}},         // of 24, 24, 24 bits
+	unfused:      reduction{6000, []float64{0x1.922p0, -0x1.2ap-18, -0x1.ddep-27, -0x1.2e7b96p-40}}, // of 12, 8, 12, 24 bits
 	exp: []float64{
 		0.5, 0.166665733, 0.0416665487, 0.0083637666,
 		0.00139269186,
@@ -79,8 +80,8 @@ var precision64 = precision{
 	ln2High:      0x1.62e42fefa38p-1,
 	ln2Low:       math.Ln2 - 0x1.62e42fefa38p-1,
 	twoThirdsLow: 2.0/3 - 0x1.5555555555555p-1,
-	fused:        reduction{1e9, []uint{53, 53, 53}},
-	unfused:      reduction{1e6, []uint{33, 33, 33, 53}},
+	fused:        reduction{1e9, []float64{0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110}},       // of 53, 53, 53 bits
+	unfused:      reduction{1e6, []float64{0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69, 0x1.b839a252049c1p-104}}, // of 33, 33, 33, 53 bits
 	exp: []float64{
 		0.5, 0.1666666666666667, 0.04166666666666667, 0.008333333333325551,
 		0.0013888888888883332, 0.00019841269876840357, 2.480158732699005e-05, 2.755725286336732e-06,

@@ -3,8 +3,6 @@ package emulate
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
-	"sync"
 
 	"github.com/gokiln/kiln/ir"
 )
@@ -41,11 +39,7 @@ func reduceAngle(a num) (r pair, n num) {
 	}
 	whole, n := a.nearest(2 / math.Pi)
 	r = pair{a, a.float(0)}
-	rest := new(big.Float).SetMantExp(pi(), -1)
-	for i, bits := range plan.parts {
-		part := new(big.Float).SetPrec(bits).Set(rest)
-		rest.Sub(rest, part)
-		value, _ := part.Float64()
+	for i, value := range plan.parts {
 		lessPart := func(x num) num { return whole.op(mulAdd, a.float(-value), x) }
 		switch {
 		case i == 0 || !a.likeGo(): // the first difference is exact
@@ -87,36 +81,30 @@ func reduceLargeAngle(a num) []num {
 	negative := fraction.high.shr(63).nonZero()
 	fraction = fraction.negateIf(negative)
 	zeros := fraction.high.leadingZeros()
-	quarterPi, _ := new(big.Float).SetMantExp(pi(), 62).Uint64()
 	radians := fraction.funnelLeft(zeros).op(ir.OpMulHigh, m.raw(quarterPi))
 	r := radians.to(a.Type).mul(a.twoTo(zeros.int(-63).sub(zeros))).negateIf(negative)
 	return []num{a.eq(a.inf()).choose(a.nan(), r), n}
 }
 
-// tableWords covers the greatest exponent and a window. The first word is the zeros before the point.
-const tableWords = 20
+// quarterPi is the first 64 bits of π/4.
+const quarterPi = 0xc90fdaa22168c234
+
+// twoOverPiBits covers the greatest exponent and a window. The first word is the zeros before the point.
+var twoOverPiBits = [...]uint64{
+	0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
+	0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e,
+	0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
+	0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+	0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+}
 
 func (b *builder) twoOverPiTable() *ir.Memory {
 	if b.twoOverPi == nil {
-		scaled := new(big.Float).Quo(big.NewFloat(2), pi())
-		whole, _ := scaled.SetMantExp(scaled, 64*(tableWords-1)).Int(nil)
-		data := whole.FillBytes(make([]byte, 8*tableWords))
-		for i := 0; i < len(data); i += 8 {
-			binary.LittleEndian.PutUint64(data[i:], binary.BigEndian.Uint64(data[i:]))
+		var data []byte
+		for _, word := range twoOverPiBits {
+			data = binary.LittleEndian.AppendUint64(data, word)
 		}
 		b.twoOverPi = b.Table("twoOverPi", ir.U64, data)
 	}
 	return b.twoOverPi
 }
-
-// pi sums π = 2 (1 + 1/3 + 1·2/(3·5) + ...), in which each term gives one more bit.
-var pi = sync.OnceValue(func() *big.Float {
-	const precision = 64 * (tableWords + 1)
-	sum, term := new(big.Int), new(big.Int).Lsh(big.NewInt(2), precision)
-	for n := int64(1); term.Sign() > 0; n++ {
-		sum.Add(sum, term)
-		term.Quo(term.Mul(term, big.NewInt(n)), big.NewInt(2*n+1))
-	}
-	result := new(big.Float).SetInt(sum)
-	return result.SetMantExp(result, -precision)
-})

@@ -1,7 +1,6 @@
 package opt
 
 import (
-	"math/big"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/arith"
@@ -19,8 +18,8 @@ const (
 
 // coverage says which bytes of a shared array have been written for certain. Its sets are never changed.
 type coverage struct {
-	stored  *big.Int // by some thread
-	settled *big.Int // and a barrier has passed since
+	stored  *byteSet // by some thread
+	settled *byteSet // and a barrier has passed since
 }
 
 type zeroing struct {
@@ -37,7 +36,7 @@ func NeedZeros(k *ir.Kernel, arrays []*ir.Memory) []*ir.Memory {
 	var state []coverage
 	for _, m := range arrays {
 		z.needed[m] = m.Size() > maxTracked
-		state = append(state, coverage{new(big.Int), new(big.Int)})
+		state = append(state, coverage{&byteSet{}, &byteSet{}})
 	}
 	if len(z.arrays) == 0 || len(z.arrays) > 64 {
 		return z.arrays
@@ -83,14 +82,14 @@ func (z *zeroing) conditional(v *ir.Value, state []coverage, active []uint64) {
 	z.block(v.Blocks[1], other, active)
 	for i, c := range other {
 		if c != state[i] {
-			state[i] = coverage{new(big.Int).And(c.stored, state[i].stored), new(big.Int).And(c.settled, state[i].settled)}
+			state[i] = coverage{c.stored.intersection(state[i].stored), c.settled.intersection(state[i].settled)}
 		}
 	}
 }
 
 func (z *zeroing) access(v *ir.Value, c *coverage, active []uint64) {
 	size := v.Mem.Size()
-	if c.settled.BitLen() == int(size) && new(big.Int).Add(c.settled, big.NewInt(1)).BitLen() > int(size) {
+	if c.settled.count() == size {
 		return
 	}
 	indices := z.evaluate(v.Args[0])
@@ -98,17 +97,18 @@ func (z *zeroing) access(v *ir.Value, c *coverage, active []uint64) {
 		z.needed[v.Mem] = v.Op.Reads()
 		return
 	}
-	bytes := make([]byte, (size+7)/8) // big-endian, as big.Int takes them
+	reached := &byteSet{}
 	for thread, index := range indices {
 		start := arith.Extend(v.Args[0].Type, index)*v.Scale + v.Offset
 		for at := start; active[thread] != 0 && at >= 0 && at < min(start+int64(edit.Accessed(v).Size()), size); at++ {
-			bytes[len(bytes)-1-int(at/8)] |= 1 << (at % 8)
+			reached.add(at)
 		}
 	}
-	if reached := new(big.Int).SetBytes(bytes); v.Op.Reads() {
-		z.needed[v.Mem] = reached.AndNot(reached, c.settled).Sign() != 0
+	if v.Op.Reads() {
+		z.needed[v.Mem] = reached.intersection(c.settled).count() < reached.count()
 	} else {
-		c.stored = reached.Or(reached, c.stored)
+		reached.addAll(c.stored)
+		c.stored = reached
 	}
 }
 
