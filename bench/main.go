@@ -48,7 +48,9 @@ func main() {
 	peers := flag.Bool("peers", true, "run CUDA C++, PyTorch and Triton, where they are installed and there is a GPU")
 	flag.Parse()
 	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !(*rowPattern).MatchString(r.name) })
-	devices := slices.DeleteFunc(kiln.Devices(), func(d kiln.DeviceInfo) bool { return !(*devicePattern).MatchString(d.Name) })
+	devices := slices.DeleteFunc(kiln.Devices(), func(d kiln.DeviceInfo) bool {
+		return !(*devicePattern).MatchString(d.Name) || d.Name == "go" && (*devicePattern).String() == "" // it is slow, so only if asked for
+	})
 	if flag.NArg() > 0 || len(chosen) == 0 || len(devices) == 0 {
 		fmt.Fprintln(os.Stderr, "bench: takes only flags, and they must leave a row and a device")
 		flag.PrintDefaults()

@@ -1,7 +1,7 @@
 // Package gpu is what a kernel may call beyond plain Go: indices, groups of threads, shared
 // memory, atomics, subgroups, small floats, and mathematics for float32.
 //
-// All of it is also real Go, which is what runs on the CPU device. There, go test -race reports a
+// All of it is also real Go, which is what runs on the device "go". There, go test -race reports a
 // missing barrier, and the environment variable KILN_CPU_LANES sets the size of subgroups.
 //
 // All threads of a group must reach each [Thread.Barrier] and [Uniform], and all lanes of a

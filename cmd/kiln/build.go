@@ -28,6 +28,7 @@ type buildJob struct {
 	file     *input // nil if that names a Go package
 	kernel   string // the only one to compile, unless empty
 	tags     string
+	explain  bool // -explain was given
 	text     bool // outputs need their text
 }
 
@@ -50,6 +51,9 @@ With -explain it prints the checks and 64-bit arithmetic that remain, by line, a
 that each kernel takes; -target may then be left out too. It then describes the kernels as their
 launchers run them, and says which package variables each launch reads, and why.
 
+For amd64 and arm64 it writes KERNEL.s, the code that the device cpu would run, which is only for
+reading. There -explain says which lines gather, scatter or go lane by lane.
+
 For metal the input may also be LLVM text or bitcode, whose entry -kernel names, and the output
 is one INPUT.metallib with its INPUT.json.
 
@@ -68,7 +72,8 @@ func setupBuild(flags *flag.FlagSet) func([]string) error {
 	tags := tagsFlag(flags)
 	flags.StringVar(&job.kernel, "kernel", "", "compile only the kernel of this `name`")
 	flags.BoolVar(&job.text, "S", false, "print the code as text")
-	explaining := flags.Bool("explain", false, "say what the optimiser left in each kernel, and why")
+	explaining := &job.explain
+	flags.BoolVar(explaining, "explain", false, "say what the optimiser left in each kernel, and why")
 
 	compilers, owners := map[string]func(*buildJob) ([]buildOutput, error){}, map[string]string{}
 	for _, name := range names {
@@ -108,7 +113,7 @@ func setupBuild(flags *flag.FlagSet) func([]string) error {
 		if *target != "" {
 			outputs, err = compilers[*target](&job)
 		}
-		if *explaining && err == nil {
+		if *explaining && err == nil && cpuTargets[*target] == nil {
 			explanations, err = explain(&job)
 		}
 		if err != nil {

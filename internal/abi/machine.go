@@ -5,7 +5,7 @@ type InstructionSet string
 
 // The instruction sets.
 const (
-	AVX2   InstructionSet = "avx2"   // with FMA, F16C, BMI1 and BMI2
+	AVX2   InstructionSet = "avx2"   // with FMA, BMI1 and BMI2
 	AVX512 InstructionSet = "avx512" // F, DQ, BW and VL
 	Neon   InstructionSet = "neon"
 )

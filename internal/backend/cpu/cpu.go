@@ -43,6 +43,12 @@ func Assembly(k *ir.Kernel, options abi.MachineOptions) (*abi.MachineProgram, st
 	return p, listing.String(), err
 }
 
+// Explain says what Compile makes of a kernel.
+func Explain(k *ir.Kernel, options abi.MachineOptions) (*spmd.Report, error) {
+	_, report, err := compile(k, options, nil)
+	return report, err
+}
+
 func compile(k *ir.Kernel, options abi.MachineOptions, listing *strings.Builder) (*abi.MachineProgram, *spmd.Report, error) {
 	t := targets[options.Set]
 	if t == nil {

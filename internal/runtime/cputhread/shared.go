@@ -1,9 +1,6 @@
 package cputhread
 
-import (
-	"runtime"
-	"unsafe"
-)
+import "unsafe"
 
 // sharedAlign is where shared memory starts on every device.
 const sharedAlign = 16
@@ -33,10 +30,10 @@ func Shared[T any](t Thread) *T {
 //go:norace
 func (t *thread) shared(typ any, size uintptr) unsafe.Pointer {
 	chain := t.site.chain[:cap(t.site.chain)]
-	depth := runtime.Callers(2, chain)
+	depth := callers(chain)
 	for depth == len(chain) {
 		chain = make([]uintptr, 2*depth+16)
-		depth = runtime.Callers(2, chain)
+		depth = callers(chain)
 	}
 	t.site = site{chain[:depth], typ, size}
 	slot := t.group.find(&t.site)

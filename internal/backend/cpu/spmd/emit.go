@@ -82,9 +82,12 @@ func (g *gang) emit(v *ir.Value) {
 	g.scratchUsed = 0
 	switch v.Op {
 	case ir.OpLoad, ir.OpStore:
-		accesses := g.groups[v]
-		for group := range slices.Chunk(accesses, either(g.apart(v), 1, maxGroup)) {
-			either(v.Op == ir.OpLoad, g.load, g.store)(group)
+		access := either(v.Op == ir.OpLoad, g.load, g.store)
+		if g.alone(v) {
+			access([]*ir.Value{v})
+		}
+		if group := slices.DeleteFunc(slices.Clone(g.groups[v]), g.alone); len(group) > 0 {
+			access(group)
 		}
 	case ir.OpCheck:
 		g.check(v)

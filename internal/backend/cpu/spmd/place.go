@@ -5,6 +5,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
+	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -95,9 +96,14 @@ func (g *gang) locate(accesses []*ir.Value, types func(*ir.Value) ir.Type) (*pla
 	return p, fields
 }
 
-// apart reports whether the accesses of a group cannot share a place.
-func (g *gang) apart(v *ir.Value) bool {
-	return v.Mem.Space == ir.Private && g.lanes > 1 && v.Scale%g.granules[v.Mem] != 0
+// alone reports whether an access stays out of its group: it cannot share a place, or gains
+// nothing by that, and moving it would only hold registers.
+func (g *gang) alone(v *ir.Value) bool {
+	s, size := g.shape(v.Args[0]), int64(edit.Accessed(v).Size())
+	if v.Mem.Space == ir.Private && g.lanes > 1 {
+		return v.Scale%g.granules[v.Mem] != 0 || s.uniform() && size == g.granules[v.Mem]
+	}
+	return s.uniform() || s.kind == linear && s.stride*v.Scale == size
 }
 
 func (g *gang) index(p *place) value {

@@ -12,7 +12,7 @@ import (
 type shape struct {
 	kind   kind
 	stride int64
-	guards int  // for a likely value, how many tests it takes
+	steps  int  // for a likely value, how many instructions it takes to follow
 	tested bool // one of them needs the vector of a guessed value
 }
 
@@ -35,7 +35,7 @@ func (s shape) maybeLinear() bool { return s.kind != varying && s.kind != unknow
 
 const (
 	maxStride = 1 << 16 // so that the span of a gang is far from overflow
-	maxGuards = 12
+	maxSteps  = 40      // since each use follows a likely value anew
 	// minPeriod is the fewest lanes between the breaks in i%n or i/n for which a gang is likely to meet none.
 	minPeriod = 256
 )
@@ -201,10 +201,8 @@ func (a *analysis) instruction(v *ir.Value) shape {
 			return shape{kind: varying}
 		}
 		allUniform = allUniform && from.uniform()
-		s.guards += from.guards
-		if s.tested = s.tested || from.tested || from.kind == guessed; from.kind == guessed {
-			s.guards++
-		}
+		s.steps += from.steps
+		s.tested = s.tested || from.tested || from.kind == guessed
 		if from.kind != linear {
 			s.kind = likely
 		}
@@ -213,13 +211,15 @@ func (a *analysis) instruction(v *ir.Value) shape {
 		return s
 	}
 	stride, guarded, ok := a.strideOf(v)
-	if !ok || max(stride, -stride) > maxStride || s.guards >= maxGuards {
+	if !ok || max(stride, -stride) > maxStride || s.steps >= maxSteps {
 		return shape{kind: varying}
 	}
 	s.stride = stride
 	if guarded {
 		s.kind = likely
-		s.guards++
+	}
+	if s.kind == likely {
+		s.steps++
 	}
 	if s.kind == likely && a.mayBail[v.ID] && !s.tested && v.Type != ir.Bool && a.speculates(v) {
 		return shape{kind: linear, stride: stride}

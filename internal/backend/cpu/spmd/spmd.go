@@ -47,6 +47,9 @@ type compiler struct {
 	hasFullCopy  bool
 }
 
+// maxSize bounds the time and the memory that compiling takes.
+const maxSize = 1 << 19
+
 // Emit writes a kernel into f. The program that it returns lacks the code and the frame.
 func Emit(f *mir.Func, m *mir.Machine, sel mir.Selector, r *lower.ForCPU, options abi.MachineOptions) (*abi.MachineProgram, *Report, error) {
 	c := &compiler{kernel: r.Kernel, fallbacks: r.Fallbacks, options: options,
@@ -55,6 +58,9 @@ func Emit(f *mir.Func, m *mir.Machine, sel mir.Selector, r *lower.ForCPU, option
 		vectorBytes: m.VectorBytes, perVector: m.VectorBytes / 4, registers: len(m.Registers[mir.Vector]),
 		stateAddress: f.Field(abi.FrameState), offsets: map[*ir.Memory]int{}, paramOffsets: map[*ir.Value]int{},
 		groups: map[*ir.Value][]*ir.Value{}, gathered: map[*ir.Memory]bool{}}
+	if size := edit.Summarize(c.kernel.Body.Values...).Size; size > maxSize {
+		return nil, nil, fmt.Errorf("kernel %s has about %d instructions, and machine code is made for up to %d", c.kernel.Name, size, maxSize)
+	}
 	c.prepareAccesses()
 	c.groupAccesses(c.kernel.Body)
 	c.uses = edit.Uses(c.kernel)

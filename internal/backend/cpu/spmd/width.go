@@ -1,6 +1,8 @@
 package spmd
 
 import (
+	"slices"
+
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
@@ -121,6 +123,9 @@ func (g *gang) chooseLanes() int {
 	for vectors > 1 && (p.most*vectors > g.registers || p.size*vectors > maxWide || p.diverges && vectors*g.perVector > 32) {
 		vectors /= 2
 	}
+	if p.walksRows { // each lane has a cache line of its own, and those of rows often share a set
+		return g.perVector
+	}
 	if p.diverges && g.perVector <= 8 {
 		vectors = min(vectors, 2)
 	}
@@ -130,12 +135,13 @@ func (g *gang) chooseLanes() int {
 // pressure estimates how many vectors are live at once in the deepest code, if a gang has one.
 type pressure struct {
 	*gang
-	last     edit.Table[int] // the position of each value's last use
-	position int
-	size     int
-	depth    int
-	most     int
-	diverges bool
+	last      edit.Table[int] // the position of each value's last use
+	position  int
+	size      int
+	depth     int
+	most      int
+	diverges  bool
+	walksRows bool
 }
 
 func (p *pressure) number(block *ir.Block) {
@@ -155,6 +161,14 @@ func (p *pressure) cost(v *ir.Value) int {
 	return held(v.Type).Size() / 4
 }
 
+// alongRow reports whether v is an access such as a[i*cols+k], for a k that a loop carries.
+func (p *pressure) alongRow(v *ir.Value) bool {
+	if !edit.Accesses(v) || v.Args[0].Op != ir.OpAdd || p.shape(v.Args[0]).maybeLinear() {
+		return false
+	}
+	return slices.ContainsFunc(v.Args[0].Args, func(arg *ir.Value) bool { return arg.Op == ir.OpCarried && p.shape(arg).uniform() })
+}
+
 // walk follows a block, at whose start so many vectors of the innermost loop are live.
 func (p *pressure) walk(block *ir.Block, depth, live int) {
 	ending := map[int]int{}
@@ -170,6 +184,7 @@ func (p *pressure) walk(block *ir.Block, depth, live int) {
 	for _, v := range block.Values {
 		p.position++
 		p.size++
+		p.walksRows = p.walksRows || depth > 0 && p.alongRow(v)
 		from := p.position
 		for _, inner := range v.Blocks {
 			switch {
