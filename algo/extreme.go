@@ -62,6 +62,8 @@ func extremeAs[W uint32 | uint64, T Number](j *job, least bool, value *kiln.Buff
 		switch {
 		case !j.ok():
 			return
+		case j.sweeps(from.values.Len()):
+			j.note(launchBestSwept(j.q, kiln.Groups(parts), span, o, to.values, to.indices, from.values, from.indices))
 		case j.form == chunked:
 			j.note(launchBestChunk(j.q, parts, span, o, to.values, to.indices, from.values, from.indices))
 		default:

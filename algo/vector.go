@@ -72,6 +72,24 @@ func sumSwept[S summand](t gpu.Thread, span int, sums, x, y []S) {
 	}
 }
 
+//kiln:kernel group=32 W=uint32,uint64
+func bestSwept[W uint32 | uint64](t gpu.Thread, span int, o order[W], values []W, indices []int, src []W, origins []int) {
+	part := t.Group().X
+	own := chunk(src, part, span)
+	var best candidate[W]
+	for i := range swept(t, len(own)) {
+		if key := o.key(own[i]); key > best.key {
+			best = candidate[W]{key, uint32(i)}
+		}
+	}
+	if best.key < gpu.SubgroupMax(t, best.key) {
+		best.at = math.MaxUint32
+	}
+	if at := gpu.SubgroupMin(t, best.at); t.Local().X == 0 {
+		pick(part, part*span+int(at), values, indices, src, origins)
+	}
+}
+
 //kiln:kernel group=32 S=uint32,float32
 func scanSwept[S uint32 | float32](t gpu.Thread, span int, inclusive bool, dst, src, starts []S) {
 	part, me := t.Group().X, t.Local().X

@@ -82,6 +82,15 @@ var rows = []row{
 	twin("algo Histogram", floats(n*8), floats(1), 64, func(q kiln.Queue, a, _ floatBuffer, out *kiln.Buffer[int]) error {
 		return errors.Join(kiln.Clear(q, out), algo.Histogram(q, out, a, 1, 1.0/64))
 	}),
+	twin("algo TopK", floats(n*8), floats(1), 8, func(q kiln.Queue, a, _, out floatBuffer) error { return algo.TopK(q, out, nil, a, a.Len()) }),
+	twin("algo Compact", floats(n*8), tabulate(n*8, func(int) bool { return random.IntN(2) == 0 }), n*8,
+		func(q kiln.Queue, a floatBuffer, keep *kiln.Buffer[bool], out floatBuffer) error {
+			count, err := kiln.Scratch[int](q, 1)
+			if err != nil {
+				return err
+			}
+			return errors.Join(algo.Compact(q, out, count, a, keep), count.Close())
+		}),
 	twin("matrix times vector", floats(512*512), floats(512), 512, func(q kiln.Queue, a, x, out floatBuffer) error {
 		return algo.MatMul(q, algo.RowMajor(out, 512, 1), algo.RowMajor(a, 512, 512), algo.RowMajor(x, 512, 1))
 	}),

@@ -32,38 +32,58 @@ func (c *compiler) needsOneLane() bool {
 	return c.summary.OneLane != ""
 }
 
-// What an access costs each lane beyond what it would cost scalar code, in the time that vectors save on one operator.
-const gatherCost, scatterCost = 4, 10
+// What vectors gain and lose for each lane, in the time that they save on one integer operator.
+const (
+	floatGain               = 4 // scalar code also waits for each result
+	gatherLoss, scatterLoss = 4, 10
+	maskLoss                = 2
+)
 
 // gainsNothing reports whether the loops of a kernel mostly move scattered data, which scalar code does as well or better.
 func (g *gang) gainsNothing() bool {
-	gain, scatters := 0, 0
-	var walk func(block *ir.Block, weight int)
-	walk = func(block *ir.Block, weight int) {
+	gain, scattered := 0, 0
+	// Weight is how often the block runs, and is 0 outside loops. Scalar code may skip an arm, which vectors then do in vain.
+	var walk func(block *ir.Block, weight int, arm bool)
+	walk = func(block *ir.Block, weight int, arm bool) {
 		for _, v := range block.Values {
-			for _, inner := range v.Blocks {
-				if !g.fallbacks[inner] {
-					walk(inner, either(v.Op == ir.OpLoop, min(max(8*weight, 1), 1<<20), weight))
-				}
-			}
-			switch scattered := edit.Accesses(v) && !g.shape(v.Args[0]).maybeLinear(); {
-			case scattered && g.groups[v] == nil && !v.Op.Atomic():
-			case scattered && v.Op == ir.OpLoad:
-				gain -= weight * gatherCost
-			case scattered:
-				gain, scatters = gain-weight*scatterCost, scatters+weight
+			switch {
+			case v.Op == ir.OpLoop:
+				walk(v.Blocks[0], min(max(8*weight, 1), 1<<20), false)
 			case v.Op == ir.OpIf:
-				gain -= weight // masks take more than a branch
-			case len(v.Blocks) == 0 && !v.Op.Terminates() && v.Op != ir.OpConvert:
-				gain += weight * either(v.Type.IsFloat(), 4, 1)
+				gain -= either(g.branches[v.ID], 0, weight*maskLoss)
+				for _, inner := range v.Blocks {
+					if !g.fallbacks[inner] {
+						walk(inner, weight, arm || !g.branches[v.ID] && !g.fallbacks[v.Blocks[1]])
+					}
+				}
+			case edit.Accesses(v) && g.scatters(v):
+				if g.groups[v] != nil || v.Op.Atomic() {
+					loss := weight * either(v.Op == ir.OpLoad, gatherLoss, scatterLoss)
+					gain, scattered = gain-loss, scattered+loss
+				}
+			case v.Type.IsFloat() || v.Op.Compares() && v.Args[0].Type.IsFloat():
+				gain += weight * either(arm, floatGain/2, floatGain)
+			case v.Type != ir.Void && v.Op != ir.OpConvert && !arm && !g.varies64(v):
+				gain += weight
 			}
 		}
 	}
-	walk(g.kernel.Body, 0)
-	if gain < 0 && scatters > 0 {
+	walk(g.kernel.Body, 0, false)
+	if gain < 0 && scattered > 0 {
 		g.summary.OneLane = "its loops mostly gather and scatter"
 	}
 	return g.summary.OneLane != ""
+}
+
+// scatters reports whether the lanes of an access lie far apart.
+func (g *gang) scatters(v *ir.Value) bool {
+	s := g.shape(v.Args[0])
+	return !s.maybeLinear() || max(s.stride, -s.stride)*v.Scale >= 64 && len(g.groups[v]) == 1
+}
+
+// varies64 reports whether v takes twice the vectors, where scalar code has it in one instruction.
+func (g *gang) varies64(v *ir.Value) bool {
+	return len(v.Args) > 0 && v.Args[len(v.Args)-1].Type.Bits() == 64 && !g.shape(v).maybeLinear()
 }
 
 // waits reports whether a loop uses the result of an atomic operation.
