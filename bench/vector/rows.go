@@ -82,7 +82,7 @@ var rows = []row{
 	twin("algo Histogram", floats(n*8), floats(1), 64, func(q kiln.Queue, a, _ floatBuffer, out *kiln.Buffer[int]) error {
 		return errors.Join(kiln.Clear(q, out), algo.Histogram(q, out, a, 1, 1.0/64))
 	}),
-	twin("algo TopK", floats(n*8), floats(1), 8, func(q kiln.Queue, a, _, out floatBuffer) error { return algo.TopK(q, out, nil, a, a.Len()) }),
+	twin("algo TopK", floats(n*8), floats(1), 8, func(q kiln.Queue, a, _, out floatBuffer) error { return algo.TopK(q, out, nil, a, a.Len(), 8) }),
 	twin("algo Compact", floats(n*8), tabulate(n*8, func(int) bool { return random.IntN(2) == 0 }), n*8,
 		func(q kiln.Queue, a floatBuffer, keep *kiln.Buffer[bool], out floatBuffer) error {
 			count, err := kiln.Scratch[int](q, 1)

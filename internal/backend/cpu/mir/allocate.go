@@ -395,7 +395,7 @@ func (a *allocator) chooseTie(in *Instr) int {
 		case a.dies(r):
 			score = 3
 		}
-		if score > best {
+		if score >= best { // the last is a multiply-add's sum, which is the likeliest to stay in its register
 			tie, best = i, score
 		}
 	}
