@@ -50,12 +50,13 @@ func (w *writer) array(m *ir.Memory) *cells {
 	return c
 }
 
-// cellType picks cells that no store covers only part of, unless an atomic needs wider ones.
+// cellType picks cells that no store covers only part of, unless an atomic needs wider ones,
+// or a few narrow stores would split every access to a large private array, such as a thread's heap, into bytes.
 func cellType(m *ir.Memory, use *usage) ir.Type {
 	switch {
 	case m.Space == ir.Shared && !use.ragged:
 		return quad
-	case m.Space == ir.Constant:
+	case m.Space == ir.Constant, m.Space == ir.Private && m.Size() >= 1024 && use.widest >= 4:
 		return arith.Unsigned(max(use.narrowest, 4))
 	case use.widestAtomic == use.narrowest && !use.intAtomics:
 		return backend.Either(use.narrowest == 4, ir.F32, ir.F64)
@@ -142,9 +143,15 @@ func (w *writer) storeCells(c *cells, p backend.Position, lanes []id, lane ir.Ty
 		}
 		return
 	}
-	// The rest of the cell may be another thread's.
 	for i, x := range lanes {
 		at := p.Plus(i * lane.Size())
+		if c.class == spec.StorageClassFunction {
+			shift := w.bitInElement(at, size)
+			rest := w.op(spec.OpBitwiseAnd, c.cell, w.loadCell(c, at), w.maskOut(lane, shift, c.cell))
+			w.out.add(spec.OpStore, c.pointer(at), w.op(spec.OpBitwiseOr, c.cell, rest, w.placed(x, lane, shift, c.cell)))
+			continue
+		}
+		// The rest of the cell may be another thread's.
 		target, shift := w.cellTarget(c, at, false), w.bitInElement(at, size)
 		w.atomicOn(target, spec.OpAtomicAnd, w.maskOut(lane, shift, c.cell))
 		w.atomicOn(target, spec.OpAtomicOr, w.placed(x, lane, shift, c.cell))

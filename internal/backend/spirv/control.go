@@ -20,6 +20,7 @@ type edge struct {
 
 type loop struct {
 	merge, next join
+	body        *ir.Block
 	steps       map[*ir.Value]int64 // of its counters
 }
 
@@ -54,7 +55,11 @@ func (w *writer) block(b *ir.Block, yield *join) {
 		case ir.OpYield:
 			w.branch(yield, v.Args)
 		case ir.OpBreak:
-			w.branch(&w.loop.merge, v.Args)
+			if b == w.loop.body && len(edit.Exits(b, ir.OpBreak)) > maxPlainBreaks {
+				w.breakOpaquely(v)
+			} else {
+				w.branch(&w.loop.merge, v.Args)
+			}
 		case ir.OpContinue:
 			w.branch(&w.loop.next, v.Args)
 		case ir.OpReturn:
@@ -100,11 +105,27 @@ func (w *writer) conditional(v *ir.Value) {
 	w.merge(&merge, v.Results)
 }
 
+// maxPlainBreaks is how many breaks a loop may have if its body also ends in one. Lavapipe joins
+// them all by nesting the code after each, and gives wrong results from 80 levels on.
+const maxPlainBreaks = 16
+
+// breakOpaquely ends a loop's body with a break that no driver knows to be certain.
+func (w *writer) breakOpaquely(v *ir.Value) {
+	always := w.op(spec.OpIEqual, ir.Bool, w.opaque(w.word(0), ir.U32), w.word(0))
+	taken, passed := w.newID(), w.newID()
+	w.out.add(spec.OpSelectionMerge, passed, uint32(spec.SelectionControlNone))
+	w.terminate(spec.OpBranchConditional, always, taken, passed)
+	w.open(taken)
+	w.branch(&w.loop.merge, v.Args)
+	w.open(passed)
+	w.branch(&w.loop.next, w.loop.body.Params)
+}
+
 // repeat writes a header of phis, the body, and one block that takes every continue to the back edge.
 func (w *writer) repeat(v *ir.Value) {
 	body := v.Blocks[0]
 	outer, header := w.loop, join{label: w.newID()}
-	w.loop = &loop{merge: join{label: w.newID()}, next: join{label: w.newID()}, steps: edit.Steps(v)}
+	w.loop = &loop{body: body, merge: join{label: w.newID()}, next: join{label: w.newID()}, steps: edit.Steps(v)}
 	w.branch(&header, v.Args)
 	later := w.newIDs(len(header.edges[0].values))
 	header.edges = append(header.edges, edge{w.loop.next.label, later})

@@ -20,6 +20,7 @@ type survey struct {
 // A usage sums up the accesses to one memory. Sizes are of one lane, in bytes.
 type usage struct {
 	narrowest, narrowestStore int
+	widest                    int
 	ragged                    bool // some access is not of one aligned quad
 	widestAtomic              int
 	intAtomics                bool // any atomic but a float's add
@@ -51,7 +52,7 @@ func (s *survey) access(v *ir.Value) {
 	}
 	t := backend.DataType(v).Scalar()
 	u.ragged = u.ragged || t.Size() < 4 || backend.DataType(v).Size() != quad.Size() || v.Imm < uint64(quad.Size())
-	u.narrowest = min(u.narrowest, t.Size())
+	u.narrowest, u.widest = min(u.narrowest, t.Size()), max(u.widest, t.Size())
 	if v.Op.Writes() {
 		u.narrowestStore = min(u.narrowestStore, t.Size())
 		s.writesBuffers = s.writesBuffers || v.Mem.Space == ir.Buffer

@@ -57,9 +57,17 @@ func PrintPieces(i int, text string, z complex64) {
 	println("", text, z)
 }
 
+const longText = "a comparison with this text is unrolled into over a hundred breaks"[:60]
+
+//kiln:kernel
+func LongComparison(i int, text []byte, same []bool) {
+	same[i] = string(text[i:][:len(longText)]) == longText
+}
+
 func stringCases() []trial.Case {
 	return []trial.Case{
 		trial.Each(len(mixedText), Strings, mixedText, make([][6]int, len(mixedText))),
+		trial.Each(3, LongComparison, []byte("?"+longText+"?"), make([]bool, 3)),
 		trial.Each(3, Print, []float32{1.5, -1e21, float32(math.Inf(1))}).Prints(
 			"braces {} {{ and 100% -3 18446744073709551615 true 120", "",
 			"0 1.5 0.375 true", "1 -1e+21 -2.5000000501021934e+20 false", "2 +Inf +Inf true"),
