@@ -50,8 +50,12 @@ func (r *ranges) boundSelected(loop *ir.Value) {
 		case depth > 0 && v.Op == ir.OpSelect:
 			return taken(v.Args[2], self, taken(v.Args[1], self, s, depth-1), depth-1)
 		case depth > 0 && v.Op == ir.OpResult && v.Owner.Op == ir.OpIf && len(v.Owner.Results) <= maxKept:
+			at := slices.Index(v.Owner.Results, v)
+			if at < 0 { // the conditional is ahead of the loop, and folding has already replaced this result
+				break
+			}
 			for _, arm := range v.Owner.Blocks {
-				if at := slices.Index(v.Owner.Results, v); edit.Yields(arm) {
+				if edit.Yields(arm) {
 					s = taken(arm.Terminator().Args[at], self, s, depth-1)
 				}
 			}
