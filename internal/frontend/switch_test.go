@@ -30,10 +30,12 @@ func plain(x, cases int) int {
 }
 
 var ladders = map[string]ladder{
-	"values":  {head: "switch x * 7 {", rung: "case # * 7: *out = 3*x + #", foot: "default: *out = -1 }", meaning: plain},
-	"signs":   {head: "switch uint64(-x) {", rung: "case (1<<64 - #) % (1<<64): *out = 3*x + #", foot: "default: *out = -1 }", meaning: plain},
-	"else if": {rung: "if x >= # && x < # + 1 { *out = 3*x + # } else \\", foot: "{ *out = -1 }", meaning: plain},
-	"returns": {rung: "if x >= # { *out = 3*x + #; if x == # { return } }", foot: "*out = -1", meaning: plain},
+	"values":     {head: "switch x * 7 {", rung: "case # * 7: *out = 3*x + #", foot: "default: *out = -1 }", meaning: plain},
+	"signs":      {head: "switch uint64(-x) {", rung: "case (1<<64 - #) % (1<<64): *out = 3*x + #", foot: "default: *out = -1 }", meaning: plain},
+	"else if":    {rung: "if x >= # && x < # + 1 { *out = 3*x + # } else \\", foot: "{ *out = -1 }", meaning: plain},
+	"thresholds": {head: "switch { case x < 0: *out = -1", rung: "case x < # + 1: *out = 3*x + #", foot: "default: *out = -1 }", meaning: plain},
+	"falling":    {head: "switch y := -float32(x); { case y > 0: *out = -1", rung: "case y >= -#.5: *out = 3*x + #", foot: "default: *out = -1 }", meaning: plain},
+	"returns":    {rung: "if x >= # { *out = 3*x + #; if x == # { return } }", foot: "*out = -1", meaning: plain},
 	"lists": {
 		head: "switch x {", rung: "case #, -2 - #: *out = 3*x + #", foot: "default: *out = -1 }",
 		meaning: func(x, cases int) int {

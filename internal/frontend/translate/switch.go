@@ -16,6 +16,7 @@ import (
 // here: after the first comparison, added nodes of the graph halve the range until a few are left.
 // Those that fail go on to the chain's last comparison, whose edge to the default has its phis.
 // A string is first looked up in a sorted table, and the search is over its index.
+// A chain of thresholds in order, such as x < 1, x < 5, x < 9, is searched with its own comparisons.
 
 const (
 	maxChain  = 16 // comparisons that are left as they are
@@ -31,11 +32,12 @@ type search struct {
 // A caseTest compares a subject with a key, which is an integer or an index in the texts.
 type caseTest struct {
 	*search
-	key   constant.Value
-	block int
+	key       constant.Value
+	block     int
+	threshold *ssa.BinOp // in place of a search and a key
 }
 
-// A pivot is an added node, which tests whether the subject is below a key.
+// A pivot is an added node, which tests whether the subject is below a key, or meets a threshold.
 type pivot caseTest
 
 func (b *body) addSearches(fn *ssa.Function) {
@@ -49,6 +51,52 @@ func (b *body) addSearches(fn *ssa.Function) {
 			b.addSearch(&search{subject: chain.X}, cases)
 		}
 	}
+	seen := map[int]bool{}
+	for _, block := range fn.DomPreorder() {
+		if seen[block.Index] {
+			continue
+		}
+		tests := thresholds(block)
+		for _, test := range tests {
+			seen[test.block] = true
+		}
+		if len(tests) > maxChain {
+			b.link(tests)
+		}
+	}
+}
+
+// thresholds returns the chain that starts in a block, in which each comparison implies the next.
+func thresholds(block *ssa.BasicBlock) (tests []caseTest) {
+	order := map[token.Token]token.Token{token.LSS: token.LEQ, token.LEQ: token.LEQ, token.GTR: token.GEQ, token.GEQ: token.GEQ}
+	for ; ; block = block.Succs[1] {
+		branch, ok := last(block).(*ssa.If)
+		if !ok {
+			return tests
+		}
+		op, ok := branch.Cond.(*ssa.BinOp)
+		if !ok || op.Block() != block || order[op.Op] == token.ILLEGAL || len(*op.Referrers()) > 1 {
+			return tests
+		}
+		limit, ok := op.Y.(*ssa.Const)
+		if !ok || !hasInfo(limit.Type(), types.IsNumeric) {
+			return tests
+		}
+		if len(tests) > 0 {
+			before := tests[len(tests)-1]
+			if len(block.Instrs) > 2 || len(block.Preds) > 1 || op.X != before.threshold.X || op.Op != before.threshold.Op ||
+				!constant.Compare(before.key, order[op.Op], limit.Value) {
+				return tests
+			}
+		}
+		tests = append(tests, caseTest{key: limit.Value, block: block.Index, threshold: op})
+	}
+}
+
+// link puts a search over the sorted tests in the middle between the first and the last.
+func (b *body) link(tests []caseTest) {
+	root := b.bisect(tests[1:len(tests)-1], tests[len(tests)-1].block)
+	b.graph[tests[0].block][1] = root
 }
 
 func comparison(c ssautil.ConstCase) *ssa.BinOp { return last(c.Block).(*ssa.If).Cond.(*ssa.BinOp) }
@@ -74,17 +122,15 @@ func (b *body) addSearch(s *search, cases []ssautil.ConstCase) {
 	}
 	tests := make([]caseTest, len(cases))
 	for i, c := range cases {
-		tests[i] = caseTest{s, constant.ToInt(c.Value.Value), c.Block.Index}
+		tests[i] = caseTest{search: s, key: constant.ToInt(c.Value.Value), block: c.Block.Index}
 		if s.texts != nil {
 			index, _ := slices.BinarySearch(s.texts, constant.StringVal(c.Value.Value))
 			tests[i].key = constant.MakeInt64(int64(index))
 		}
 		b.cases[comparison(c)] = tests[i]
 	}
-	first, middle, final := tests[0], tests[1:len(tests)-1], tests[len(tests)-1]
-	slices.SortFunc(middle, func(x, y caseTest) int { return constant.Sign(constant.BinaryOp(x.key, token.SUB, y.key)) })
-	root := b.bisect(middle, final.block)
-	b.graph[first.block][1] = root
+	slices.SortFunc(tests[1:len(tests)-1], func(x, y caseTest) int { return constant.Sign(constant.BinaryOp(x.key, token.SUB, y.key)) })
+	b.link(tests)
 }
 
 // bisect returns the node that searches the sorted tests, and goes to miss if all fail.
@@ -98,6 +144,9 @@ func (b *body) bisect(tests []caseTest, miss int) int {
 	half := len(tests) / 2
 	successors := []int{b.bisect(tests[:half], miss), b.bisect(tests[half:], miss)}
 	b.pivots[len(b.graph)] = pivot(tests[half])
+	if tests[half].threshold != nil {
+		b.pivots[len(b.graph)] = pivot(tests[half-1]) // the loosest of the first half
+	}
 	b.graph = append(b.graph, successors)
 	return len(b.graph) - 1
 }
@@ -116,6 +165,9 @@ func (t *translator) matches(test caseTest) *ir.Value {
 }
 
 func (t *translator) below(p pivot) *ir.Value {
+	if p.threshold != nil {
+		return t.binary(p.threshold).words[0].v
+	}
 	subject := t.subject(p.search)
 	return t.op(ir.OpLt, subject, t.number(subject.Type, p.key))
 }
