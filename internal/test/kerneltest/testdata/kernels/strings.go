@@ -57,7 +57,7 @@ func PrintPieces(i int, text string, z complex64) {
 	println("", text, z)
 }
 
-const longText = "a comparison with this text is unrolled into over a hundred breaks"[:60]
+const longText = "a comparison with this text is unrolled into over 100 breaks"
 
 //kiln:kernel
 func LongComparison(i int, text []byte, same []bool) {
