@@ -61,6 +61,7 @@ func TestWhichVariablesAreConstants(t *testing.T) {
 		{slice, "V[i]", "slices.Sort(V)"},
 		{slice, "V[i]", "_ = append(V[:1], 2)"},
 		{slice, "V[i]", "generic(V)"},
+		{"var V = sorting{2, 1}", "V[i]", "fmt.Println(V)"},
 		{slice, "V[i]", "switch s := any(V).(type) { case []int: s[0] = 1 }"},
 		{pointers, "V[i].n", "for _, b := range V { b.bump() }"},
 		{pointers, "V[i].n", "f := V[0].bump; f()"},
@@ -78,6 +79,8 @@ func TestWhichVariablesAreConstants(t *testing.T) {
 type (box struct{ n int }; getter interface{ get() int }; bumper interface{ bump() })
 func (b *box) get() int { return b.n }
 func (b *box) bump() { b.n++ }
+type sorting []int
+func (s sorting) String() string { slices.Sort(s); return "" }
 var sink any
 func sum(s []int) (n int) { for _, x := range s { n += x }; return n }
 func set(s []int) { s[0] = 1 }

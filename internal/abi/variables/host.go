@@ -45,6 +45,14 @@ func (h Host) Follow(at unsafe.Pointer, t *Type) Target[unsafe.Pointer] {
 	return to
 }
 
+// addressIn returns the address of the data that a reference leads to. An interface has it after its type.
+func addressIn(at unsafe.Pointer, t *Type) unsafe.Pointer {
+	if t.Kind == Interface || t.Kind == Any {
+		return (*[2]unsafe.Pointer)(at)[1]
+	}
+	return *(*unsafe.Pointer)(at)
+}
+
 func find(cases []Case, name string) int {
 	return slices.IndexFunc(cases, func(c Case) bool { return slices.Contains(c.Names, name) })
 }

@@ -14,6 +14,9 @@ type Snapshot struct {
 	Image []byte // for live variables
 
 	watched []watched
+	// pinned is what the watched references led to. A string or a boxed value is compared by its
+	// address alone, so the garbage collector must not give that to another.
+	pinned []unsafe.Pointer
 }
 
 // watched is a piece of the program's memory, and what it held.
@@ -53,6 +56,7 @@ type survey struct {
 	regions []*region
 	boxes   map[unsafe.Pointer]Target[unsafe.Pointer] // by the address of the interface or function value
 	scanned map[runEnd]uintptr                        // from where
+	pinned  []unsafe.Pointer
 	err     error
 }
 
@@ -99,6 +103,7 @@ func (s *survey) scan(r *region) {
 		if t.Plain || t.Kind == Unread {
 			return
 		}
+		s.pinned = append(s.pinned, addressIn(at, t))
 		to, size := s.target(at, t)
 		if to.Case < 0 && s.err == nil {
 			s.err = s.unlisted(r.root, at, t)
@@ -174,7 +179,7 @@ func (s *survey) snapshot() *Snapshot {
 		now := s.Bytes(r.at, int64(end-start))[max(covered, start)-start:]
 		pieces, covered = append(pieces, watched{now, bytes.Clone(now)}), end
 	}
-	return &Snapshot{watched: pieces}
+	return &Snapshot{watched: pieces, pinned: s.pinned}
 }
 
 // Watch returns a snapshot with no image.

@@ -28,6 +28,7 @@ func (w *watch) argument(m mention, call *ast.CallExpr, i int) {
 		_, spread := m.typ().(*types.Tuple)
 		switch {
 		case copiesOnly[callee.Origin().FullName()] && m.isFlatSlice():
+		case prints[callee.FullName()] && m.isFlatSlice() && types.NewMethodSet(m.typ()).Len() == 0:
 		case spread || signature.Recv() != nil && (info.Selections[selector] == nil || info.Selections[selector].Kind() != types.MethodVal):
 			w.escape(m)
 		default:
@@ -41,8 +42,10 @@ func (w *watch) argument(m mention, call *ast.CallExpr, i int) {
 // copiesOnly has functions that tables are often given to, and whose bodies the rule cannot follow.
 var copiesOnly = map[string]bool{
 	"slices.Clone": true, KilnPath + ".Upload": true, KilnPath + ".Borrow": true, "(*" + KilnPath + ".Buffer[T]).Write": true,
-	"fmt.Print": true, "fmt.Printf": true, "fmt.Println": true,
 }
+
+// prints has more of those. They call methods such as String, which could write.
+var prints = map[string]bool{"fmt.Print": true, "fmt.Printf": true, "fmt.Println": true}
 
 func (w *watch) builtin(m mention, name string, i int) {
 	switch {
