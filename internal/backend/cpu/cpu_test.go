@@ -103,3 +103,26 @@ func TestRandomKernels(t *testing.T) {
 		}
 	})
 }
+
+// TestEachIndexRunsOnce covers the ways in which a launch is cut into calls and gangs.
+func TestEachIndexRunsOnce(t *testing.T) {
+	b := ir.NewElementKernel("count", 3)
+	counts, rounds := b.Output("counts", ir.U32), b.Scalar("rounds", ir.I64)
+	at := b.MulAdd(b.MulAdd(b.Index(2), b.Extent(1), b.Index(1)), b.Extent(0), b.Index(0))
+	b.For(b.Int(ir.I64, 0), rounds, func(*ir.Value) { b.Store(counts, at, b.Add(b.Load(counts, at), b.Int(ir.U32, 1))) })
+	k, err := b.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var launches []interp.Launch
+	for _, e := range [][3]int{{1, 1, 1}, {3, 5, 3}, {65, 1, 3}, {300, 3, 3}} {
+		launches = append(launches, interp.Launch{Extent: e, Args: []interp.Arg{irtrial.Ramp(e[0] * e[1] * e[2]), irtrial.Int(2)}})
+	}
+	eachSet(t, func(t *testing.T, set abi.InstructionSet) {
+		for _, oneLane := range []bool{false, true} {
+			if err := agree(k, abi.MachineOptions{Set: set, OneLane: oneLane}, launches...); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}

@@ -237,7 +237,7 @@ func TestPatterns(t *testing.T) {
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			k, l, err := randomPattern(seed)
 			if err == nil {
-				err = agree(k, abi.MachineOptions{Set: set, Lanes: 32, AnySize: seed%11 == 0, Confine: seed%4 == 0}, l)
+				err = agree(k, abi.MachineOptions{Set: set, Lanes: 32, AnySize: seed%11 == 0, OneLane: seed%13 == 0, Confine: seed%4 == 0}, l)
 			}
 			if err != nil {
 				t.Errorf("seed %d: %v", seed, err)

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -13,9 +14,23 @@ import (
 )
 
 // distance matches how far a jump goes, which depends on the lengths that an assembler chooses.
-var distance = regexp.MustCompile(`^(j[a-z]+|callq)\s+-?\d+$|-?\d*\(%rip\)`)
+var distance = regexp.MustCompile(`^(j[a-z]+|callq|b|b\.[a-z]+|adr\s+x\d+,|cbnz\s+w\d+,)\s+#?-?\d+$|-?\d*\(%rip\)`)
 
-var prefixes = strings.NewReplacer("{evex}", "", "{vex3}", "")
+// unresolved makes plain numbers of LLVM's encodings, in which A stands for the bits of a jump's distance.
+var unresolved = strings.NewReplacer(",", " ", "]", "", "'A'", "", "A", "0")
+
+// An instruction may have several encodings, which LLVM spells differently.
+var (
+	spellings    = strings.NewReplacer("{evex}", "", "{vex3}", "")
+	shiftByOne   = regexp.MustCompile(`(\b(?:shl|shr|sar)[lq]\s+)\$1, `)
+	wordConstant = regexp.MustCompile(`imull\s+\$-?\d+`)
+)
+
+func signed(product string) string {
+	name, number, _ := strings.Cut(product, "$")
+	n, _ := strconv.ParseInt(number, 10, 64)
+	return fmt.Sprint(name, "$", int32(n))
+}
 
 // Check has LLVM disassemble machine code, and also what it assembles from the code's listing. The two must agree.
 func Check(t *testing.T, arch string, code []byte, listing string) {
@@ -35,7 +50,9 @@ func Check(t *testing.T, arch string, code []byte, listing string) {
 		for line := range strings.Lines(mc(hex, "-disassemble")) {
 			line, _, _ = strings.Cut(line, " # ")
 			line, _, _ = strings.Cut(line, " // ")
-			line = prefixes.Replace(line)
+			line = spellings.Replace(line)
+			line = shiftByOne.ReplaceAllString(line, "$1")
+			line = wordConstant.ReplaceAllStringFunc(line, signed)
 			lines = append(lines, distance.ReplaceAllString(strings.TrimSpace(line), "$1"))
 		}
 		return slices.DeleteFunc(lines, func(line string) bool { return line == "" || strings.HasPrefix(line, "nop") })
@@ -49,7 +66,7 @@ func Check(t *testing.T, arch string, code []byte, listing string) {
 	}
 	for line := range strings.Lines(mc(listing, "-show-encoding")) {
 		if _, bytes, ok := strings.Cut(line, "encoding: ["); ok {
-			theirs.WriteString(strings.NewReplacer(",", " ", "]", "", "A", "0").Replace(bytes))
+			theirs.WriteString(unresolved.Replace(bytes))
 		}
 	}
 	got, want := disassemble(ours.String()), disassemble(theirs.String())

@@ -117,7 +117,7 @@ func (r *run) try(t *testing.T, p *program, pkg *frontend.Package) string {
 	if reason := unfit[p.name]; reason != "" {
 		return "not run: " + reason
 	}
-	executors, outcome := []kerneltest.Executor{kerneltest.Interpreter(32), kerneltest.Lowered(8)}, agrees
+	executors, outcome := append([]kerneltest.Executor{kerneltest.Interpreter(32), kerneltest.Lowered(8)}, kerneltest.MachineCode(32)...), agrees
 	if k.NumValues() <= *largest {
 		executors = append(executors, r.devices...)
 	} else {

@@ -117,7 +117,9 @@ func TestAnEndlessKernelHoldsNothingUp(t *testing.T) {
 	if err := c.queue.Wait(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the wait gave %v", err)
 	}
+	start := time.Now()
 	runtime.GC()
+	t.Log("a collection took", time.Since(start))
 	pprof.StopCPUProfile()
 
 	done := c.queue.(*queue).mark()
