@@ -165,6 +165,9 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 				stop.Store(true)
 				return fault
 			}
+			if r.Paused() {
+				runtime.Gosched() // or each goroutine that the collector needs would wait for a whole time slice
+			}
 		}
 		return nil
 	}
