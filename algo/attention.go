@@ -56,6 +56,9 @@ func Attention[T Half](q kiln.Queue, out, query, key, value Matrix[T], options A
 		launch, rows := attentionKernel[T](q.Device().Info(), head)
 		p := attentionPlan{query.count() / key.count(), scale, options.Causal, key.layout(), value.layout(), query.layout(), out.layout()}
 		j.note(launch(q, kiln.Groups(ceilDiv(query.Rows, rows), query.count()), out.Data, query.Data, key.Data, value.Data, p))
+		if j.ok() {
+			j.note(launchAttendExactly(q, kiln.Groups(ceilDiv(query.Rows, maxHead), query.count()), out.Data, query.Data, key.Data, value.Data, p))
+		}
 	}
 	return j.finish()
 }

@@ -8,15 +8,15 @@ import (
 
 // attend has the group compute some rows of the result, from cols keys at a time. It keeps each
 // row's greatest score so far, and rescales what it has summed whenever that grows.
-// A row that float32 cannot get right is then done again by attendExactly.
-func attend[T Half](t gpu.Thread, out, q, k, v gpu.Matrix[T], given float32, causal bool, exp2 func(float32) float32, rows, cols, dim int) {
+// A row that float32 cannot get right is left as NaN, for attendExactly.
+func attend[T Half](t gpu.Thread, out, q, k, v gpu.Matrix[T], scale float32, causal bool, exp2 func(float32) float32, rows, cols, dim int) {
 	first := (t.Groups().X - 1 - t.Group().X) * rows // under a causal mask the last rows take longest
 	reach, end := k.Rows, k.Rows                     // the keys that the first row sees, and the last
 	if causal {
 		reach = first + 1 + k.Rows - q.Rows
 		end = min(end, reach+rows-1)
 	}
-	scale := given * math.Log2E
+	scale *= math.Log2E
 	never := float32(math.Inf(-1))
 
 	keys, values := gpu.Down(t, k, cols, dim), gpu.Down(t, v, cols, dim)
@@ -59,14 +59,7 @@ func attend[T Half](t gpu.Thread, out, q, k, v gpu.Matrix[T], given float32, cau
 		return nanUnless(gpu.Abs(most) < trustedScore && 1/trustedScale < scale && scale < trustedScale, share)
 	})
 	gpu.Map2(result, sum, total, func(x, share float32) T { return gpu.Convert[T](x * share) })
-	shares := gpu.Shared[[manyQueries]float32](t)
-	total.Store(gpu.RowMajor(shares[:], rows, 1))
 	result.Store(out.From(first, 0))
-
-	me := t.Local().X
-	if share := shares[me%rows]; share != share && first+me%rows < out.Rows {
-		attendExactly(out, q, k, v, given, causal, first+me%rows, me/rows, groupThreads(t)/rows)
-	}
 }
 
 const (
@@ -85,6 +78,7 @@ func nanUnless(trusted bool, x float32) float32 {
 }
 
 // normalExp2 gives zero in place of a denormal. On CUDA that is one instruction, and gpu.Exp2 is four.
+// It pays only for narrow heads.
 func normalExp2(x float32) float32 {
 	power := gpu.Exp2(x)
 	if x < -126 {
@@ -103,9 +97,12 @@ type attentionPlan struct {
 	key, value, query, out layout
 }
 
+// keyHead returns the head of keys and values that serves a head of queries.
+func (p attentionPlan) keyHead(head int) int { return int(uint32(head) / uint32(p.sharing)) }
+
 func attendHead[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan, exp2 func(float32) float32, rows, cols, dim int) {
 	head := t.Group().Y
-	shared := int(uint32(head) / uint32(p.sharing))
+	shared := p.keyHead(head)
 	attend(t, inBatch(out, p.out, head), inBatch(q, p.query, head), inBatch(k, p.key, shared), inBatch(v, p.value, shared),
 		p.scale, p.causal, exp2, rows, cols, dim)
 }
@@ -119,7 +116,7 @@ func attendNarrow[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
 
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
 func attendWide[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
-	attendHead(t, out, q, k, v, p, normalExp2, manyQueries, 128, maxHead)
+	attendHead(t, out, q, k, v, p, gpu.Exp2[float32], manyQueries, 128, maxHead)
 }
 
 // attendLean fits in 48 KiB of shared memory where the queries stay in registers.

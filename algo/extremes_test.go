@@ -176,8 +176,8 @@ func TestExtremeAttention(t *testing.T) {
 				}
 			}
 		}
-		// More rows than one group takes.
-		checkExtremeAttention[gpu.Float16](r, maxHead+3, 3*exactColumns+1, extremeAttention{0x1p14, 0x1p14, noise, 0, causal})
+		// More keys than one round of the float64 kernel takes, and more rows than one of its groups.
+		checkExtremeAttention[gpu.Float16](r, maxHead+3, 2, extremeAttention{0x1p14, 0x1p14, noise, 0, causal})
 	})
 }
 

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
@@ -104,8 +105,11 @@ func normRow[T Real](s share, inPlace bool, epsilon float32, dstRows, srcRows, w
 	// The filler is not first, or no load could start until that had arrived.
 	distances := func(at int) batch {
 		b := loadBatch(s, after(src, at), 0)
-		for i := range s.each(len(src) - at) {
-			b[i] -= gpu.Convert[float32](first)
+		// Not s.each: its branch would join that of the loads, and ragged squads would wait twice.
+		fits := uint32(1)<<min((uint32(min(max(len(src)-at, 0), heldRow))+s.stride-1)>>bits.TrailingZeros32(s.stride), rowItems) - 1
+		for i := range s.items {
+			keep := uint32(int32(fits<<(31-i)) >> 31) // all ones if the item is in the row
+			b[i] = math.Float32frombits(math.Float32bits(b[i]-gpu.Convert[float32](first)) & keep)
 		}
 		return b
 	}
