@@ -73,3 +73,24 @@ func TestAtomicAddKeepsDenormals(t *testing.T) {
 		}
 	})
 }
+
+// The kernel has no float16, with which NVIDIA's Vulkan would keep denormals anyway.
+func TestPlainKernelKeepsDenormals(t *testing.T) {
+	b := ir.NewElementKernel("double", 1)
+	xs := b.Output("xs", ir.F32)
+	x := b.Load(xs, b.Index(0))
+	b.Store(xs, b.Index(0), b.Add(x, x))
+	k := must(jit.Compile(must(b.Finish())))
+	onDevices(t, func(t *testing.T, d *kiln.Device) {
+		if d.Info().Software {
+			t.Skip("lavapipe cannot keep denormals")
+		}
+		xs := must(kiln.Upload(d, []float32{0x1p-140}))
+		if err := k.Launch(d, []int{1}, xs); err != nil {
+			t.Fatal(err)
+		}
+		if got := must(xs.Download())[0]; got != 0x1p-139 {
+			t.Errorf("twice 2^-140 is %g", got)
+		}
+	})
+}

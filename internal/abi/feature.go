@@ -38,11 +38,12 @@ const (
 
 // Quirks are listed among a device's features. Each is something that the compiler must work round.
 const (
-	QuirkLoopLimit      = "quirk-loop-limit"      // a thread's loops stop after 65,535 rounds in all
-	QuirkFoldsZeros     = "quirk-folds-zeros"     // arithmetic with a constant zero loses signs and NaN
-	QuirkJoinsWords     = "quirk-joins-words"     // the compiler crashes where it makes one 64-bit value of two words
-	QuirkFencesWait     = "quirk-fences-wait"     // a fence is taken for a barrier; every atomic operation is ordered anyway
-	QuirkWholeSubgroups = "quirk-whole-subgroups" // the count of subgroups leaves out one that is not full
+	QuirkLoopLimit       = "quirk-loop-limit"       // a thread's loops stop after 65,535 rounds in all
+	QuirkFoldsZeros      = "quirk-folds-zeros"      // arithmetic with a constant zero loses signs and NaN
+	QuirkJoinsWords      = "quirk-joins-words"      // the compiler crashes where it makes one 64-bit value of two words
+	QuirkFencesWait      = "quirk-fences-wait"      // a fence is taken for a barrier; every atomic operation is ordered anyway
+	QuirkWholeSubgroups  = "quirk-whole-subgroups"  // the count of subgroups leaves out one that is not full
+	QuirkSharesDenormals = "quirk-shares-denormals" // float32 keeps denormals only if float16 is asked to
 )
 
 // MatrixFeature names the cooperative matrices with which a subgroup adds products of "f16" or "bf16" to a

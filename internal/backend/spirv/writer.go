@@ -182,9 +182,13 @@ func (w *writer) markLine(pos *ir.Pos) {
 
 // floatControls asks for Go's floating point, as far as the options allow, in each width that is used.
 func (w *writer) floatControls(entry id) {
+	declared := func(bits uint32) bool {
+		return w.interned[declaration{op: spec.OpTypeFloat, operands: [3]uint32{bits, 0, 1}}] != 0
+	}
 	for _, c := range floatControls {
-		declared := w.interned[declaration{op: spec.OpTypeFloat, operands: [3]uint32{c.bits, 0, 1}}] != 0
-		if declared && w.opts.has(c.feature) && (!w.kernel.FastMath || c.bits == 16) {
+		// NVIDIA's driver has no mode for float32's denormals, but keeps them in a kernel that keeps float16's.
+		borrowed := c.feature == abi.FeatureDenormals16 && w.opts.has(abi.QuirkSharesDenormals) && declared(32) && !w.kernel.FastMath
+		if (declared(c.bits) || borrowed) && w.opts.has(c.feature) && (!w.kernel.FastMath || c.bits == 16) {
 			w.need(c.capability, c.feature)
 			w.modes.add(spec.OpExecutionMode, entry, uint32(c.mode), c.bits)
 		}

@@ -50,7 +50,7 @@ func TestVulkanWithoutFloat64(t *testing.T) {
 
 func TestWaysRoundQuirksChangeNoResult(t *testing.T) {
 	tryOnVulkanAs(t, `^FloatIdentities|^CountersThatWrap|^Tickets|^PartialSubgroup`, func(features []string) []string {
-		return append(features, abi.QuirkLoopLimit, abi.QuirkFoldsZeros, abi.QuirkWholeSubgroups)
+		return append(features, abi.QuirkLoopLimit, abi.QuirkFoldsZeros, abi.QuirkSharesDenormals, abi.QuirkWholeSubgroups)
 	})
 }
 

@@ -19,7 +19,7 @@ const (
 func (p *properties) quirks() (names []string) {
 	switch p.v12.DriverID {
 	case driverNVIDIA:
-		names = append(names, abi.FeatureOrderedGroups)
+		names = append(names, abi.FeatureOrderedGroups, abi.QuirkSharesDenormals)
 	case driverLavapipe:
 		// The bounds are the first releases that were seen to be right. One that cannot be read counts as old.
 		var major, minor int
