@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Syntax is the top-level declarations of a package, by these keys:
@@ -60,6 +61,18 @@ func (s *Syntax) methods(typeName string, names []string) (found []*Declaration)
 		}
 	}
 	return found
+}
+
+// methodSignatures returns the signatures of all methods, by the methods' names.
+func (s *Syntax) methodSignatures() map[string][]*Declaration {
+	byName := map[string][]*Declaration{}
+	for key, decls := range s.decls {
+		function, isSignature := strings.CutSuffix(key, SignatureKey(""))
+		if _, name, isMethod := strings.Cut(function, "."); isSignature && isMethod {
+			byName[name] = append(byName[name], decls...)
+		}
+	}
+	return byName
 }
 
 // SignatureKey returns the key of a function's signature.
@@ -146,6 +159,19 @@ func (d *Declaration) Layout() Layout {
 
 // File returns the file that holds the declaration.
 func (d *Declaration) File() *File { return d.file }
+
+// selectors visits the names that follow a dot.
+func (d *Declaration) selectors() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		afterDot := false
+		for t := range d.scan() {
+			if afterDot && t.kind == token.IDENT && !yield(t.text) {
+				return
+			}
+			afterDot = t.kind == token.PERIOD
+		}
+	}
+}
 
 // Predeclared returns the names of Go's own that the declaration mentions, each of which the package could declare anew.
 func (d *Declaration) Predeclared() (names []string) {

@@ -54,10 +54,19 @@ func (w *Witness) Suspects(s *Syntax) []string {
 			}
 		}
 	}
+	methods := s.methodSignatures()
 	for f := range files {
-		for _, offset := range w.suspectMentions(f) {
+		for _, offset := range w.suspectMentions(f, methods) {
 			for _, d := range f.At(offset) {
 				suspects[d] = true
+			}
+		}
+	}
+	// A call of a method comes to lend the variable if its receiver becomes a pointer, or another method hides it.
+	for _, d := range slices.Collect(maps.Keys(suspects)) {
+		for name := range d.selectors() {
+			for _, signature := range methods[name] {
+				suspects[signature] = true
 			}
 		}
 	}
@@ -70,7 +79,7 @@ func (w *Witness) Suspects(s *Syntax) []string {
 	return slices.Sorted(maps.Keys(digests))
 }
 
-func (w *Witness) suspectMentions(f *File) (offsets []int) {
+func (w *Witness) suspectMentions(f *File, methods map[string][]*Declaration) (offsets []int) {
 	// A file that only declares a large table is not parsed again.
 	mentions := bytes.Count(f.text, []byte(w.Key))
 	if slices.ContainsFunc(f.decls, func(d *Declaration) bool { return d.Key == w.Key }) {
@@ -82,7 +91,7 @@ func (w *Witness) suspectMentions(f *File) (offsets []int) {
 	files := token.NewFileSet()
 	tree, _ := parser.ParseFile(files, f.Name, f.text, parser.SkipObjectResolution) // it has been parsed before
 	ast.PreorderStack(tree, nil, func(n ast.Node, stack []ast.Node) bool {
-		if id, ok := n.(*ast.Ident); ok && (id.Name == w.Key && !w.onlyReads(id, stack) || slices.Contains(w.Aliases, id.Name)) {
+		if id, ok := n.(*ast.Ident); ok && (id.Name == w.Key && !w.onlyReads(id, stack, methods) || slices.Contains(w.Aliases, id.Name)) {
 			offsets = append(offsets, files.File(id.Pos()).Offset(id.Pos()))
 		}
 		return true
@@ -91,13 +100,13 @@ func (w *Witness) suspectMentions(f *File) (offsets []int) {
 }
 
 // onlyReads follows a name outwards through fields and indices, and judges what is done with that part.
-func (w *Witness) onlyReads(part ast.Expr, stack []ast.Node) bool {
+func (w *Witness) onlyReads(part ast.Expr, stack []ast.Node, methods map[string][]*Declaration) bool {
 	depth := 0
 	for _, parent := range slices.Backward(stack) {
 		switch parent := parent.(type) {
 		case *ast.ParenExpr, *ast.StarExpr:
 		case *ast.SelectorExpr:
-			if parent.X != part || !slices.Contains(w.Fields, parent.Sel.Name) {
+			if parent.X != part || !slices.Contains(w.Fields, parent.Sel.Name) || methods[parent.Sel.Name] != nil {
 				return parent.X != part
 			}
 			depth++
