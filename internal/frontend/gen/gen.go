@@ -29,7 +29,8 @@ type Plan struct {
 // goRelease names the Go installation whose standard library kernels are compiled from, and if
 // it is another, the release that built this program and so formats the output.
 func goRelease(cfg frontend.Config) (string, error) {
-	cmd := exec.Command("go", "env", "GOVERSION")
+	// The flags override any in GOFLAGS that would change what "go env" does.
+	cmd := exec.Command("go", "env", "-json=false", "-changed=false", "-u=false", "-w=false", "GOVERSION")
 	cmd.Dir, cmd.Env = cfg.Dir, append(os.Environ(), cfg.Env...)
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
