@@ -99,7 +99,7 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 			return
 		}
 		seen[n] = true
-		addSelectors(reach.Selectors, f.Package.Info, n)
+		addSelectors(reach.Selectors, f.Package, n)
 		if f.Package.Library() {
 			return
 		}

@@ -128,14 +128,14 @@ func (t *translator) enter(fn *ssa.Function, c *context) *frame {
 		fn: fn, context: c, caller: t.frame, depth: t.frame.depth + 1, callPos: t.b.Pos, loop: t.loop, pos: fn.Pos(), library: true,
 		values: map[ssa.Value]value{},
 	}
+	if fn.Syntax() != nil && !t.reached[fn.Syntax()] {
+		t.reached[fn.Syntax()] = true
+		t.functions = append(t.functions, fn.Syntax())
+	}
 	if file := t.program.FileAt(fn.Pos()); file != nil && fn.Syntax() != nil && !file.Package.Library() {
 		f.library, f.dependency, f.folder = false, file.Package.Dependency(), file.Package.Path
 		if f.dependency && t.initialising == nil {
 			t.entries[fn.Syntax()] = t.userFrame().pos
-		}
-		if !t.reached[fn.Syntax()] {
-			t.reached[fn.Syntax()] = true
-			t.functions = append(t.functions, fn.Syntax())
 		}
 		t.b.Pos = t.placeIn(f, fn.Pos())
 	}

@@ -27,7 +27,7 @@ type table struct {
 	holds     source.Contents
 	grounds   source.Grounds
 	inputs    []*table   // that it was computed from
-	functions []ast.Node // the user's that computed it
+	functions []ast.Node // that computed it
 	shares    *object    // the variable that its closure shares with one that writes it, if that is all the doubt
 }
 

@@ -51,7 +51,7 @@ type Request struct {
 type Result struct {
 	Kernel    *ir.Kernel
 	Refusals  []Refusal
-	Functions []ast.Node             // the user's functions that were reached
+	Functions []ast.Node             // the functions that were reached
 	Calls     map[ast.Node]token.Pos // for those of dependencies, where the user's own code led to them
 	Float64   []token.Pos            // in each of them, the first arithmetic on float64
 
