@@ -19,10 +19,23 @@ func belongsToOthers(launcher string) bool {
 	return strings.Contains(filepath.Base(root), "@v") || strings.HasPrefix(filepath.ToSlash(launcher), filepath.ToSlash(root)+"/vendor/")
 }
 
-// untrimmed finds a file that -trimpath has named by import path in the current folder's module.
-func untrimmed(file string) string {
+// untrimmed finds a file that -trimpath has named by import path: in the current folder's module, or
+// in one that this uses.
+func (p *program) untrimmed(file string) string {
 	dir, _ := os.Getwd()
-	return inModule(stored.ModuleRoot(dir), file)
+	if found := inModule(stored.ModuleRoot(dir), file); found != "" {
+		return found
+	}
+	// A required module's path is followed by its version.
+	if modulePath, rest, versioned := strings.Cut(file, "@"); versioned {
+		_, inside, _ := strings.Cut(rest, "/")
+		file = modulePath + "/" + inside
+	}
+	found := p.externalFolder(dir, file)
+	if !filepath.IsAbs(found) || !exists(found) {
+		return ""
+	}
+	return found
 }
 
 // inModule returns where a file or folder, named by import path, is in the module at root, or "".

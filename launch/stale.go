@@ -24,7 +24,7 @@ func checkSources(sources *stored.Sources, launcher string, lines stored.Lines) 
 	if err := p.checkTags(sources); err != nil {
 		return err
 	}
-	launcher = editable(launcher)
+	launcher = p.editable(launcher)
 	if launcher == "" {
 		return nil
 	}
@@ -66,9 +66,9 @@ func verdictKey(sources *stored.Sources, launcher string, lines stored.Lines) (k
 }
 
 // editable returns where a launcher's file is, or "" if its source is not this user's to change.
-func editable(launcher string) string {
+func (p *program) editable(launcher string) string {
 	if !filepath.IsAbs(launcher) {
-		launcher = untrimmed(launcher)
+		launcher = p.untrimmed(launcher)
 	}
 	if launcher == "" || belongsToOthers(launcher) {
 		return ""

@@ -151,8 +151,12 @@ func (k *Kernel) newReaders(all *stored.Variables, unsure map[stored.Name]bool, 
 // checkWitnesses returns the constants that the program's source may have come to write. It is an error if a
 // launch could not see such a write.
 func checkWitnesses(sources *stored.Sources, launcher string) (unsure map[stored.Name]bool, err error) {
-	p, launcher := thisProgram(), editable(launcher)
-	if p == nil || launcher == "" {
+	p := thisProgram()
+	if p == nil {
+		return nil, nil
+	}
+	launcher = p.editable(launcher)
+	if launcher == "" {
 		return nil, nil
 	}
 	unsure = map[stored.Name]bool{}
