@@ -15,26 +15,39 @@ func (o *output) addHostCode(f family) {
 	if len(instance.TypeArgs) > 0 {
 		kernel += "[" + join(instance.TypeArgs, ", ", o.typeName) + "]"
 	}
+	var typeNames []string
+	for param := range instance.Signature.Params().Variables() {
+		typeNames = append(typeNames, o.typeName(param.Type()))
+	}
+	taken := identifiers(kernel + " " + strings.Join(typeNames, " "))
+	local := func(name string) string {
+		for taken[name] {
+			name += "_"
+		}
+		return name
+	}
 	var params, args string
-	for i := 1; i < instance.Signature.Params().Len(); i++ {
-		params += fmt.Sprintf(", _%d %s", i, o.typeName(instance.Signature.Params().At(i).Type()))
-		args += fmt.Sprintf(", _%d", i)
+	for i := 1; i < len(typeNames); i++ {
+		name := local(fmt.Sprint("_", i))
+		params += ", " + name + " " + typeNames[i]
+		args += ", " + name
 	}
 	bind := fmt.Sprintf("//go:noinline\nfunc %s(%s)", o.private("Bind", f.number), strings.TrimPrefix(params, ", "))
-	first := o.typeName(instance.Signature.Params().At(0).Type())
-	rest := []string{"", "", ", _y", ", _y, _z"}[o.kernel.Rank]
-	bounds, index := "_lo, _hi, _y, _z", first+"{X: _x, Y: _y, Z: _z}"
+	first := typeNames[0]
+	lo, hi, x, y, z := local("_lo"), local("_hi"), local("_x"), local("_y"), local("_z")
+	rest := []string{"", "", ", " + y, ", " + y + ", " + z}[o.kernel.Rank]
+	bounds, index := strings.Join([]string{lo, hi, y, z}, ", "), fmt.Sprintf("%s{X: %s, Y: %s, Z: %s}", first, x, y, z)
 	switch o.kernel.Rank {
 	case 0:
-		fmt.Fprintf(&o.details, "%s func(%s) {\nreturn func(_t %[2]s) { %s(_t%s) }\n}\n\n", bind, first, kernel, args)
+		fmt.Fprintf(&o.details, "%s func(%s) {\nreturn func(%s %[2]s) { %[4]s(%[3]s%[5]s) }\n}\n\n", bind, first, local("_t"), kernel, args)
 		return
 	case 1:
-		bounds, index = "_lo, _hi", "_x"
+		bounds, index = lo+", "+hi, x
 	case 2:
-		index = first + "{X: _x, Y: _y}"
+		index = fmt.Sprintf("%s{X: %s, Y: %s}", first, x, y)
 	}
 	loop, boundParams := o.private("Loop", f.number), bounds+" "+o.builtin("int")
 	fmt.Fprintf(&o.details, "%s func(%s) {\nreturn func(%[2]s) { %s(%s%s) }\n}\n\n", bind, boundParams, loop, bounds, args)
-	fmt.Fprintf(&o.details, "//go:noinline\nfunc %s(%s%s) {\ndefer %s(&_lo%s)\nfor _x := _lo; _x < _hi; _x++ {\n_lo = _x\n%s(%s%s)\n}\n}\n\n",
-		loop, boundParams, params, o.launch("Locate"), rest, kernel, index, args)
+	fmt.Fprintf(&o.details, "//go:noinline\nfunc %s(%s%s) {\ndefer %s(&%s%s)\n", loop, boundParams, params, o.launch("Locate"), lo, rest)
+	fmt.Fprintf(&o.details, "for %s := %s; %[1]s < %[3]s; %[1]s++ {\n%[2]s = %[1]s\n%[4]s(%[5]s%[6]s)\n}\n}\n\n", x, lo, hi, kernel, index, args)
 }
