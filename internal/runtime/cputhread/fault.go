@@ -97,8 +97,8 @@ func isUsers(frame runtime.Frame, stdRoot string) bool {
 	case stdRoot != "":
 		return !strings.HasPrefix(frame.File, stdRoot)
 	}
-	// With -trimpath a file's name starts with its import path.
-	if first, _, _ := strings.Cut(frame.File, "/"); strings.Contains(first, ".") {
+	// With -trimpath a file's name starts with its import path, unless a //line comment gives it another.
+	if first, _, _ := strings.Cut(frame.File, "/"); first == "" || strings.Contains(first, ".") {
 		return true
 	}
 	info, ok := debug.ReadBuildInfo()
