@@ -19,6 +19,7 @@ var substitutes = map[string]map[string]string{
 	"internal/bytealg":     {"MakeNoZero": "{ return make([]byte, n) }"},
 	"strings":              {"Clone": "{ return string([]byte(s)) }"},
 	"slices":               {"Delete": "{ _ = s[i:j:len(s)]; n := i + copy(s[i:], s[j:]); clear(s[n:]); return s[:n] }"},
+	"maps":                 {"Clone": "{ if m == nil { return nil }; clone := make(M); Copy(clone, m); return clone }"},
 	"errors": {
 		"Is": "{ if err == nil || target == nil { return err == target }; return is(err, target, " + Comparable + "(target)) }" +
 			"; func " + Comparable + "(error) bool",
