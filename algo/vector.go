@@ -17,10 +17,14 @@ const sweep = 32
 
 // vectorLanes returns the float32s in one of a CPU's vectors, or 0 if the kernels here do not suit the device.
 func vectorLanes(device kiln.DeviceInfo) int {
-	for feature, lanes := range map[string]int{"avx512": 16, "avx2": 8, "neon": 4} {
-		if slices.Contains(device.Features, feature) && device.SubgroupSize == sweep {
-			return lanes
-		}
+	switch {
+	case device.Driver != "cpu" || device.SubgroupSize != sweep:
+	case slices.Contains(device.Features, "avx512"):
+		return 16
+	case slices.Contains(device.Features, "avx2"):
+		return 8
+	case slices.Contains(device.Features, "neon"):
+		return 4
 	}
 	return 0
 }

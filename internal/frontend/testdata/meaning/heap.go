@@ -141,6 +141,7 @@ func Maps(i int, out []int64) {
 	clear(names)
 	out[i] += int64(len(names) + len(names[k]))
 	if i == 9 {
+		//lint:ignore SA5000 the panic is what is tested
 		absent[i] = true
 	}
 }

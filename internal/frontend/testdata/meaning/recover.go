@@ -87,6 +87,7 @@ func checked(n int) error {
 	case n%5 == 0:
 		return fmt.Errorf("%d%% is too round: %v", n, errOdd)
 	case n%3 == 0:
+		//lint:ignore S1028 the text of Sprintf in an error is what is tested
 		return errors.New(fmt.Sprintf("%d has a third", n))
 	case n%2 == 1:
 		return fmt.Errorf("checking %d: %w", n, errOdd)

@@ -158,5 +158,6 @@ func Unwinding(i int, out []int64) {
 	}
 	both := fmt.Errorf("%w and %w", errors.Join(io.ErrClosedPipe, errOdd), checked(i))
 	out[i] = weigh(out[i], number(errors.Is(both, errOdd)), number(errors.Is(both, io.EOF)))
+	//lint:ignore SA4017 it is called for its fault
 	descend(2, i-7)
 }
