@@ -54,6 +54,10 @@ func (r *reader) read() (*reading, error) {
 	if latest != nil && latest.current() { // another launch has just read them
 		return latest, nil
 	}
+	// A fingerprint misses some writes, as to a slice's spare capacity, so any write rules a form out if another is left.
+	if latest != nil && latest.form == r.forms[0] && !latest.constants.Current() && len(r.forms) > 1 {
+		r.forms = r.forms[1:]
+	}
 	if latest != nil && latest.form == r.forms[0] && latest.constants.Current() {
 		now.form, now.constants = latest.form, latest.constants
 	} else if err := r.choose(now); err != nil {
