@@ -17,9 +17,9 @@ import (
 	"github.com/gokiln/kiln/internal/test/judge"
 )
 
-// BenchmarkFirstLaunch times what a first launch waits for, from the front end's IR to a driver's input,
+// BenchmarkCompile times what a first launch waits for, from the front end's IR to a driver's input,
 // for the kernels of the examples, of the benchmark, and of algo.MatMul. Its cpu-ms/op includes the collector's time.
-func BenchmarkFirstLaunch(b *testing.B) {
+func BenchmarkCompile(b *testing.B) {
 	b.Setenv("KILN_VERIFY", "0")
 	packages, err := frontend.Load(frontend.Config{Dir: judge.ModuleRoot()}, "./examples/...", "./bench", "./algo")
 	if err != nil {
