@@ -52,6 +52,7 @@ func TestWhichVariablesAreConstants(t *testing.T) {
 		{array, "V[i]", "Launch(V[:])"},
 		{array, "V[i]", "a, b := both(V[:]); _ = a; b[0] = 1"},
 		{array, "V[i]", "named(V[:])[0] = 1"},
+		{array, "V[i]", "move(V[:2], V[2:])"},
 		{array + "; func init() { sink = func() { V[0] = 1 } }", "V[i]", ""},
 		{array + "; func init() { fillV() }; func fillV() { V[1]++ }", "V[i]", "fillV()"},
 		{array + "; func rowV() []int { return V[1:] }", "V[i]", "rowV()[0] = 1"},
@@ -84,6 +85,7 @@ func (s sorting) String() string { slices.Sort(s); return "" }
 var sink any
 func sum(s []int) (n int) { for _, x := range s { n += x }; return n }
 func set(s []int) { s[0] = 1 }
+func move(from, to []int) { to[0] = from[0] }
 func tail(s []int) []int { return s[1:] }
 func both(s []int) ([]int, []int) { return s, s }
 func named(s []int) (r []int) { r = s; return }

@@ -68,12 +68,14 @@ func (w *watch) enter(call mention, fn *types.Func, param *types.Var) {
 		w.write(call.Node().Pos(), "is used atomically")
 	case !w.p.hasSource(fn):
 		w.escape(call)
-	case !slices.Contains(w.entered[fn], call):
-		w.entered[fn] = append(w.entered[fn], call)
-		if w.returned[fn] {
-			w.called(call)
+	default:
+		if !slices.Contains(w.entered[fn], call) {
+			w.entered[fn] = append(w.entered[fn], call)
+			if w.returned[fn] {
+				w.called(call)
+			}
 		}
-		w.hold(param, call.callee())
+		w.hold(param, call.callee()) // one call may give the pointers to several parameters
 	}
 }
 

@@ -70,3 +70,20 @@ func ConstantAddress(i int, out []int64) {
 	p := (*int64)(unsafe.Pointer(uintptr(0)))
 	out[i] = number(unsafe.Pointer(uintptr(0)) != nil) + 2*number(p == nil)
 }
+
+func addFirst(from []int64, to *[40]int64) { to[1] += from[0] }
+
+func changesItsCopy(a [40]int64) int64 {
+	addFirst(a[:], &a)
+	return a[1]
+}
+
+var passedTwice = [40]int64{3, 4}
+
+// PassedTwice gives one array to two parameters of a call, and only the second writes it.
+//
+//kiln:kernel
+func PassedTwice(i int, out []int64) {
+	a := [40]int64{int64(i), 7}
+	out[i] = weigh(changesItsCopy(a), a[1], changesItsCopy(passedTwice), passedTwice[1])
+}

@@ -34,7 +34,7 @@ var Kernels = map[string]func(int, []int64){
 	"Appends": Appends, "Joins": Joins, "Lists": Lists, "Garbage": Garbage, "Maps": Maps, "MapTables": MapTables, "Captures": Captures, "Builders": Builders,
 	"TailCalls": TailCalls, "Recursion": Recursion, "Trees": Trees, "LibrarySorts": LibrarySorts, "Unwinding": Unwinding,
 	"Arithmetic": Arithmetic, "Synchronised": Synchronised, "DefersInLoops": DefersInLoops, "Recovers": Recovers, "Repanics": Repanics, "FormattedErrors": FormattedErrors,
-	"OrderOfBoxes": OrderOfBoxes, "UnevaluatedRanges": UnevaluatedRanges, "ConstantAddress": ConstantAddress,
+	"OrderOfBoxes": OrderOfBoxes, "UnevaluatedRanges": UnevaluatedRanges, "ConstantAddress": ConstantAddress, "PassedTwice": PassedTwice,
 }
 
 //kiln:kernel
