@@ -70,20 +70,22 @@ var ladders = map[string]ladder{
 	},
 }
 
-func (l ladder) source(cases int) string {
-	repeated := func(line string) string {
-		var text strings.Builder
-		for n := range cases {
-			fmt.Fprintln(&text, strings.ReplaceAll(line, "#", fmt.Sprint(n)))
-		}
-		return strings.ReplaceAll(text.String(), "\\\n", "")
+// repeat returns a line for each case, with the case's number in place of #.
+func repeat(line string, cases int) string {
+	var text strings.Builder
+	for n := range cases {
+		fmt.Fprintln(&text, strings.ReplaceAll(line, "#", fmt.Sprint(n)))
 	}
+	return strings.ReplaceAll(text.String(), "\\\n", "")
+}
+
+func (l ladder) source(cases int) string {
 	foot := strings.Split(l.foot, "@")
 	if len(foot) > 1 {
-		foot[1] = repeated(foot[1])
+		foot[1] = repeat(foot[1], cases)
 	}
-	return "//kiln:kernel\nfunc K(i int, x []int) { var out int; f(x[i], &out); x[i] = out }\n" + repeated(l.declaration) +
-		"func f(x int, out *int) {\n" + l.head + "\n" + repeated(l.rung) + strings.Join(foot, "") + "\n}\n"
+	return "//kiln:kernel\nfunc K(i int, x []int) { var out int; f(x[i], &out); x[i] = out }\n" + repeat(l.declaration, cases) +
+		"func f(x int, out *int) {\n" + l.head + "\n" + repeat(l.rung, cases) + strings.Join(foot, "") + "\n}\n"
 }
 
 func nesting(block *ir.Block) (deepest int) {
@@ -129,6 +131,47 @@ func TestLongSwitchesStayFlat(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Threads part in a ladder and meet after it, whatever lies around it.
+func TestBarriersMayFollowLadders(t *testing.T) {
+	forms := []ladder{
+		{head: "switch x {", rung: "case #: h += #", foot: "}"},
+		{head: "switch x {", rung: "case #: h += #; fallthrough", foot: "default: h-- }"},
+		{head: "switch {", rung: "case x >= # && h < #: if h == 3 { break }; h += #; fallthrough", foot: "default: h-- }"},
+		{head: "switch {", rung: "case x < #: h += #", foot: "}"},
+		{rung: "if x == # || h == # { h += # } else \\", foot: "{ h-- }"},
+		{head: "for j := range 3 { switch x + j {", rung: "case #: if h > # { continue }; h += #", foot: "}; h++ }"},
+	}
+	places := []string{
+		"if n != 1 { @ }",
+		"if n > 1 { if n > 2 { @ } else { h++ }; @ }",
+		"for j := range n { if j == 2 { continue }; if j != 1 { @ }; if j == 5 { break } }",
+		"if n == 0 { return }; @; if n == 1 { return }; @",
+		"switch n { case 1: h++; fallthrough; case 2: @; case 3: h-- }",
+	}
+	var text strings.Builder
+	kernels := 0
+	for _, form := range forms {
+		for _, place := range places {
+			for _, cases := range []int{15, 40} {
+				code := form.head + "\n" + repeat(form.rung, cases) + form.foot + "\nt.Barrier()"
+				fmt.Fprintf(&text, "//kiln:kernel group=8\nfunc K%d(t gpu.Thread, n int, out []int) {\n", kernels)
+				fmt.Fprintf(&text, "x := t.Global().X; h := out[x]\n%s\nout[x] = h }\n", strings.ReplaceAll(place, "@", code))
+				kernels++
+			}
+		}
+	}
+	p := loadText(t, map[string]string{"k.go": "import \"github.com/gokiln/kiln/gpu\"\n" + text.String()})
+	if len(p.Errors) > 0 || len(p.Kernels) != kernels {
+		t.Fatalf("got %d of %d kernels: %v", len(p.Kernels), kernels, p.Errors)
+	}
+	for _, k := range p.Kernels {
+		_, err := lower.Kernel(k.Instances[0].IR, lower.Target{Name: "any", Native: func(*ir.Kernel, *ir.Value) bool { return true }})
+		if err != nil {
+			t.Errorf("%s: %v", k.Instances[0].Name, err)
+		}
 	}
 }
 

@@ -65,8 +65,11 @@ type Tree struct {
 // Build returns the structured form of the part of g that node 0 reaches.
 func Build(g Graph) *Tree {
 	f, tree := build(g, nil)
-	if cuts := f.findCuts(); len(cuts) > 0 {
+	if cuts := f.findCuts(false); len(cuts) > 0 {
 		_, tree = build(g, cuts)
+	}
+	if depth(tree.Body) > maxDepth {
+		_, tree = build(g, f.findCuts(true))
 	}
 	return tree
 }

@@ -146,17 +146,6 @@ func TestStructuredGraphsNeedNoFlags(t *testing.T) {
 	}
 }
 
-func depth(code []Stmt) (deepest int) {
-	for _, s := range code {
-		inner := max(depth(s.Then), depth(s.Else))
-		if s.Kind == Branch || s.Kind == Test || s.Kind == Loop {
-			inner++
-		}
-		deepest = max(deepest, inner)
-	}
-	return deepest
-}
-
 // ladder returns a graph whose even nodes are the tests and whose odd ones are the cases' bodies.
 // The last node follows the ladder, and next says where each body goes.
 func ladder(rungs int, next func(body, after int) []int) (g Graph) {
@@ -195,4 +184,18 @@ func TestRandomLaddersKeepTheirPaths(t *testing.T) {
 		})
 		comparePaths(t, g, Build(g), 10)
 	}
+}
+
+func TestDeeplyNestedStatementsAreCutToo(t *testing.T) {
+	const levels = 200
+	g := make(Graph, 2*levels+1) // node n tests, and its two paths meet in node 2*levels - n
+	for n := range levels {
+		g[n], g[levels+n] = []int{2*levels - n, n + 1}, []int{levels + n + 1}
+	}
+	g[2*levels] = []int{Exit}
+	tree := Build(g)
+	if d := depth(tree.Body); d > maxDepth {
+		t.Errorf("the code nests %d deep", d)
+	}
+	comparePaths(t, g, tree, 20)
 }
