@@ -25,6 +25,7 @@ func TestCodeFitsTheDevice(t *testing.T) {
 	optional := slices.Concat(Specials, Float16, []string{abi.FeatureFMA, abi.FeatureDenormals32, abi.FeatureDenormals64})
 	for _, missing := range append(optional, "none") {
 		device := abi.Target{Features: slices.DeleteFunc(slices.Clone(optional), func(f string) bool { return f == missing })}
+		device.Features = append(device.Features, abi.FeatureFloat64)
 		p, err := ForDevice(k, device)
 		if err != nil {
 			t.Fatal(err)
