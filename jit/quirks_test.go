@@ -12,6 +12,7 @@ import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/jit"
+	"github.com/gokiln/kiln/kilntest"
 )
 
 // A driver that cuts loops short must give an error that names it, however the rounds are spread over loops.
@@ -93,4 +94,36 @@ func TestPlainKernelKeepsDenormals(t *testing.T) {
 			t.Errorf("twice 2^-140 is %g", got)
 		}
 	})
+}
+
+// Each level holds an atomic operation, so that no compiler can flatten it.
+func TestDeepNestingIsRightOrRefused(t *testing.T) {
+	for _, depth := range []int{70, 76, 79, 82, 120} {
+		b := ir.NewElementKernel("deep", 1)
+		reached, i := b.Output("reached", ir.I32), b.Index(0)
+		var nest func(level int)
+		nest = func(level int) {
+			if level < depth {
+				b.If(b.Lt(b.Int(ir.I64, int64(level)), i), func() {
+					b.Atomic(ir.OpAtomicAdd, reached, i, b.Int(ir.I32, 1))
+					nest(level + 1)
+				}, nil)
+			}
+		}
+		nest(0)
+		k := must(jit.Compile(must(b.Finish())))
+		want := make([]int32, 128)
+		for i := range want {
+			want[i] = int32(min(i, depth))
+		}
+		kilntest.Run(t, func(t *testing.T, d *kiln.Device) {
+			got := kilntest.Upload(t, d, make([]int32, len(want)))
+			err := k.Launch(d, []int{len(want)}, got)
+			if depth > 70 && errors.Is(err, kiln.ErrUnsupported) && slices.Contains(d.Info().Features, abi.QuirkShallowNesting) {
+				return
+			}
+			kilntest.Must(t, err)
+			kilntest.Equal(t, kilntest.Download(t, got), want)
+		})
+	}
 }

@@ -43,6 +43,7 @@ const (
 	QuirkJoinsWords      = "quirk-joins-words"      // the compiler crashes where it makes one 64-bit value of two words
 	QuirkFencesWait      = "quirk-fences-wait"      // a fence is taken for a barrier; every atomic operation is ordered anyway
 	QuirkWholeSubgroups  = "quirk-whole-subgroups"  // the count of subgroups leaves out one that is not full
+	QuirkShallowNesting  = "quirk-shallow-nesting"  // conditions are ignored past a depth of 80
 	QuirkSharesDenormals = "quirk-shares-denormals" // float32 keeps denormals only if float16 is asked to
 )
 

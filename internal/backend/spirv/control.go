@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/internal/compiler/edit"
@@ -73,10 +74,17 @@ func (w *writer) block(b *ir.Block, yield *join) {
 	}
 }
 
+// shallowNesting leaves room below lavapipe's 80 levels for those that the writer and the driver add.
+const shallowNesting = 76
+
 func (w *writer) construct(v *ir.Value) {
 	w.depth++
 	if w.depth >= maxNesting {
 		w.fail(v.Pos, "conditionals and loops nest deeper than SPIR-V's limit of %d", maxNesting)
+	}
+	if w.depth > shallowNesting && w.opts.has(abi.QuirkShallowNesting) {
+		// No device has this feature, so a launch gives it as the reason.
+		w.requires["deeper nesting of conditionals and loops than lavapipe gets right"] = true
 	}
 	if v.Op == ir.OpIf {
 		w.conditional(v)

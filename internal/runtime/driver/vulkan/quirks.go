@@ -21,6 +21,7 @@ func (p *properties) quirks() (names []string) {
 	case driverNVIDIA:
 		names = append(names, abi.FeatureOrderedGroups, abi.QuirkSharesDenormals)
 	case driverLavapipe:
+		names = append(names, abi.QuirkShallowNesting)
 		// The bounds are the first releases that were seen to be right. One that cannot be read counts as old.
 		var major, minor int
 		fmt.Sscanf(native.GoString(&p.v12.DriverInfo[0]), "Mesa %d.%d", &major, &minor)
