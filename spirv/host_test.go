@@ -30,6 +30,7 @@ type description struct {
 			MaxPerStageDescriptorStorageBuffers                                              int
 		}
 	}
+	Rank      int
 	Tile      [3]int
 	Arguments struct {
 		Size, Inline, Passed int
@@ -49,12 +50,12 @@ type description struct {
 		Base64 []byte
 	}
 	Status struct {
-		Size, SiteOffset, OperandsOffset int
-		Gate, Report                     place
-		Sites                            []struct {
-			File, Text string
-			Line       int
-			Operands   []string
+		Size, SiteOffset, OperandsOffset, PlaceOffset int
+		Gate, Report                                  place
+		Sites                                         []struct {
+			File, Text, Calls string
+			Line              int
+			Operands          []string
 		}
 	}
 }
@@ -135,7 +136,17 @@ func readFault(d *description, status []byte) *abi.Fault {
 	for i := range site.Operands {
 		site.Text = strings.Replace(site.Text, "{}", fmt.Sprint(le.Uint64(status[d.Status.OperandsOffset+8*i:])), 1)
 	}
-	return &abi.Fault{Kernel: d.Kernel, File: path.Base(site.File), Line: site.Line, Message: site.Text}
+	var group, thread, index [3]int
+	for axis := range index {
+		words := status[d.Status.PlaceOffset+8*axis:]
+		group[axis], thread[axis] = int(le.Uint32(words)), int(le.Uint32(words[4:]))
+		index[axis] = group[axis]*d.Tile[axis] + thread[axis]
+	}
+	where := abi.AtThread(group, thread)
+	if d.Rank > 0 {
+		where = abi.AtIndex(index[:d.Rank]...)
+	}
+	return &abi.Fault{Kernel: d.Kernel, File: path.Base(site.File), Line: site.Line, Message: site.Text, Calls: site.Calls, Place: where}
 }
 
 // named returns the samples whose names start in one of the given ways.
