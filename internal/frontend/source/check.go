@@ -76,6 +76,7 @@ func (p *Program) check(pkg *Package) error {
 	p.checkEach(needed)
 	config := types.Config{
 		Sizes:            Sizes,
+		GoVersion:        pkg.GoVersion(),
 		IgnoreFuncBodies: !pkg.bodies,
 		Importer:         importer(imports),
 		Error: func(err error) {
@@ -83,9 +84,6 @@ func (p *Program) check(pkg *Package) error {
 				pkg.Errors = append(pkg.Errors, e)
 			}
 		},
-	}
-	if module := pkg.meta.Module; module != nil && module.GoVersion != "" {
-		config.GoVersion = "go" + module.GoVersion
 	}
 	if pkg.bodies {
 		pkg.Info = newInfo()
