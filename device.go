@@ -36,6 +36,10 @@ type DeviceInfo struct {
 	// The CPU runs every kernel.
 	Features []string
 
+	// Processors counts the parts that each run groups of their own: multiprocessors, compute units or cores.
+	// It is 0 if the driver does not say, as on Vulkan with a GPU that is not NVIDIA's or AMD's.
+	Processors int
+
 	SubgroupSize    int
 	MaxGroupThreads int
 	MaxGroupSize    [3]int
@@ -50,7 +54,7 @@ func describe(i host.Info) DeviceInfo {
 	return DeviceInfo{
 		Name: i.Name(), Driver: i.Driver, Model: i.Model, Version: i.Version,
 		Software: i.Software, Memory: i.Memory, Features: slices.Clone(i.Features),
-		SubgroupSize: i.Lanes, MaxGroupThreads: i.MaxGroupThreads, MaxGroupSize: i.MaxGroupSize,
+		Processors: i.Processors, SubgroupSize: i.Lanes, MaxGroupThreads: i.MaxGroupThreads, MaxGroupSize: i.MaxGroupSize,
 		MaxSharedBytes: i.MaxSharedBytes, MaxAllocation: i.MaxAllocation,
 	}
 }

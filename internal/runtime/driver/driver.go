@@ -43,6 +43,7 @@ type Info struct {
 	Features []string // abi.Feature names
 	Lanes    int      // in a subgroup
 
+	Processors      int // 0 if the driver does not say
 	MaxGroupThreads int
 	MaxGroupSize    [3]int
 	MaxSharedBytes  int

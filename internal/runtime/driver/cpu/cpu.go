@@ -57,6 +57,7 @@ func (d *device) Info() driver.Info {
 			abi.FeatureBFloat16, abi.FeatureFloat8, abi.FeatureAtomic64, abi.FeatureSubgroups,
 		}, setFeatures[d.set]...),
 		Lanes:           d.lanes,
+		Processors:      runtime.GOMAXPROCS(0),
 		MaxGroupThreads: maxGroupThreads,
 		MaxGroupSize:    [3]int{1024, 1024, 1024},
 		MaxSharedBytes:  math.MaxInt32,

@@ -127,6 +127,7 @@ const (
 	maxBlockDimX       = 2
 	maxGridDimX        = 5
 	warpSize           = 10
+	multiprocessors    = 16
 	integrated         = 18
 	canMapHostMemory   = 19
 	unifiedAddressing  = 41
@@ -166,6 +167,7 @@ func (c *card) describe(version int32) error {
 			Memory:          memory,
 			Features:        features(c.capability, version),
 			Lanes:           attribute(warpSize),
+			Processors:      attribute(multiprocessors),
 			MaxGroupThreads: attribute(maxThreadsPerBlock),
 			MaxGroupSize:    axes(maxBlockDimX),
 			MaxSharedBytes:  attribute(maxSharedPerBlock),

@@ -37,6 +37,7 @@ type properties struct {
 	v12         *vk.PhysicalDeviceVulkan12Properties
 	v13         *vk.PhysicalDeviceVulkan13Properties
 	importAlign uint64 // 0 if host memory cannot be imported
+	processors  int    // 0 if the driver does not say
 }
 
 func extensionNames(list func(*uint32, *vk.ExtensionProperties) error) (names []string, err error) {
@@ -94,7 +95,10 @@ func (a *adapter) readProperties(in *instance, version uint32, offered []string)
 	p.v12 = vk.Chain(&head.Next, &vk.PhysicalDeviceVulkan12Properties{})
 	p.v13 = vk.ChainIf(&head.Next, &vk.PhysicalDeviceVulkan13Properties{}, version >= vk.Version(1, 3))
 	host := vk.ChainIf(&head.Next, &vk.PhysicalDeviceExternalMemoryHostPropertiesEXT{}, slices.Contains(offered, hostImport))
+	nvidia := vk.ChainIf(&head.Next, &vk.PhysicalDeviceShaderSMBuiltinsPropertiesNV{}, slices.Contains(offered, "VK_NV_shader_sm_builtins"))
+	amd := vk.ChainIf(&head.Next, &vk.PhysicalDeviceShaderCoreProperties2AMD{}, slices.Contains(offered, "VK_AMD_shader_core_properties2"))
 	in.GetPhysicalDeviceProperties2(a.handle, head)
+	p.processors = int(cmp.Or(nvidia.ShaderSMCount, amd.ActiveComputeUnitCount))
 	p.PhysicalDeviceProperties, p.importAlign = head.Properties, host.MinImportedHostPointerAlignment
 }
 
@@ -147,6 +151,7 @@ func (a *adapter) describe(model string, features []string) {
 			Memory:          int64(heap),
 			Features:        features,
 			Lanes:           int(p.v11.SubgroupSize),
+			Processors:      p.processors,
 			MaxGroupThreads: int(p.Limits.MaxComputeWorkGroupInvocations),
 			MaxGroupSize:    ints(p.Limits.MaxComputeWorkGroupSize),
 			MaxSharedBytes:  int(p.Limits.MaxComputeSharedMemorySize),

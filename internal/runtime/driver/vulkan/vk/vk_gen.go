@@ -186,7 +186,7 @@ func (c *Commands) DestroyDebugUtilsMessengerEXT(instance Instance, messenger De
 }
 
 func (c *Commands) GetPhysicalDeviceProperties(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties) {
-	native.Call32(c.vkGetPhysicalDeviceProperties, uintptr(physicalDevice), native.Address(pProperties))
+	native.Call32(c.vkGetPhysicalDeviceProperties, uintptr(physicalDevice), native.AddressOf(unsafe.Pointer(pProperties)))
 	runtime.KeepAlive(pProperties)
 }
 
@@ -1426,6 +1426,16 @@ type PhysicalDeviceShaderBfloat16FeaturesKHR struct {
 
 func (*PhysicalDeviceShaderBfloat16FeaturesKHR) structureType() StructureType { return 1000141000 }
 
+type PhysicalDeviceShaderCoreProperties2AMD struct {
+	_                      linked
+	SType                  StructureType
+	Next                   unsafe.Pointer
+	ShaderCoreFeatures     ShaderCorePropertiesFlagsAMD
+	ActiveComputeUnitCount uint32
+}
+
+func (*PhysicalDeviceShaderCoreProperties2AMD) structureType() StructureType { return 1000227000 }
+
 type PhysicalDeviceShaderFloat8FeaturesEXT struct {
 	_                             linked
 	SType                         StructureType
@@ -1446,6 +1456,16 @@ type PhysicalDeviceShaderFmaFeaturesKHR struct {
 }
 
 func (*PhysicalDeviceShaderFmaFeaturesKHR) structureType() StructureType { return 1000579000 }
+
+type PhysicalDeviceShaderSMBuiltinsPropertiesNV struct {
+	_                linked
+	SType            StructureType
+	Next             unsafe.Pointer
+	ShaderSMCount    uint32
+	ShaderWarpsPerSM uint32
+}
+
+func (*PhysicalDeviceShaderSMBuiltinsPropertiesNV) structureType() StructureType { return 1000154001 }
 
 type PhysicalDeviceSparseProperties struct {
 	_                                        structs.HostLayout
@@ -2015,6 +2035,8 @@ type SemaphoreWaitInfo struct {
 }
 
 func (*SemaphoreWaitInfo) structureType() StructureType { return 1000207004 }
+
+type ShaderCorePropertiesFlagsAMD uint32
 
 type ShaderFloatControlsIndependence int32
 
