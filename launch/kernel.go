@@ -117,11 +117,7 @@ func (k *Kernel) prepare(launcher string) error {
 	if sources.Variables == nil || !readsVariables {
 		return nil
 	}
-	unsure, err := checkWitnesses(sources, launcher)
-	if err != nil {
-		return err
-	}
-	k.readers, err = k.newReaders(sources.Variables, unsure, func(i int) (*ir.Kernel, error) { return archive.Instance(i, lines) })
+	k.readers, err = k.newReaders(sources.Variables, checkWitnesses(sources, launcher), func(i int) (*ir.Kernel, error) { return archive.Instance(i, lines) })
 	return err
 }
 

@@ -2,7 +2,6 @@ package launch
 
 import (
 	"fmt"
-	"go/token"
 	"reflect"
 	"slices"
 	"sync"
@@ -115,8 +114,8 @@ func (r *reading) capture() (err error) {
 	return nil
 }
 
-// newReaders returns a reader for each instance. Unsure has the constants whose packages no longer show that they are.
-func (k *Kernel) newReaders(all *stored.Variables, unsure map[stored.Name]bool, source func(number int) (*ir.Kernel, error)) ([]reader, error) {
+// newReaders returns a reader for each instance.
+func (k *Kernel) newReaders(all *stored.Variables, doubts doubts, source func(number int) (*ir.Kernel, error)) ([]reader, error) {
 	if len(all.Names) != len(k.Variables) {
 		return nil, errMismatch
 	}
@@ -131,11 +130,15 @@ func (k *Kernel) newReaders(all *stored.Variables, unsure map[stored.Name]bool, 
 	}
 	readers := make([]reader, len(all.Forms))
 	for i, forms := range all.Forms {
+		var stale error
 		for _, described := range forms {
+			if stale = doubts.ruleOut(described); stale != nil {
+				continue
+			}
 			f := &form{Uses: described.Uses, kernel: &k.variants[described.Number]}
 			f.source = sync.OnceValues(func() (*ir.Kernel, error) { return source(described.Number) })
 			for _, c := range f.Constants {
-				root, doubted := rootOf(c.Variable, &f.ConstantLayout, true), unsure[stored.Name{Package: c.Package, Key: c.Name}]
+				root, doubted := rootOf(c.Variable, &f.ConstantLayout, true), doubts.watch[stored.Name{Package: c.Package, Key: c.Name}]
 				f.constants = append(f.constants, root)
 				if c.Watched || doubted || !all.HasWitness(c.Package, c.Name) {
 					f.watched = append(f.watched, root)
@@ -148,37 +151,11 @@ func (k *Kernel) newReaders(all *stored.Variables, unsure map[stored.Name]bool, 
 			}
 			readers[i].forms = append(readers[i].forms, f)
 		}
+		if len(readers[i].forms) == 0 {
+			return nil, stale
+		}
 	}
 	return readers, err
-}
-
-// checkWitnesses returns the constants that the program's source may have come to write. It is an error if a
-// launch could not see such a write.
-func checkWitnesses(sources *stored.Sources, launcher string) (unsure map[stored.Name]bool, err error) {
-	p := thisProgram()
-	if p == nil {
-		return nil, nil
-	}
-	launcher = p.editable(launcher)
-	if launcher == "" {
-		return nil, nil
-	}
-	unsure = map[stored.Name]bool{}
-	for _, w := range sources.Variables.Witnesses {
-		i := slices.IndexFunc(sources.Packages, func(pkg *stored.Package) bool { return pkg.Path == w.Package })
-		found := p.readBeside(launcher, sources.Packages[i])
-		if found == nil {
-			continue
-		}
-		holds := w.Holds(found.syntax)
-		if !holds && sources.Variables.IsPartial(w.Package, w.Key) {
-			return nil, fmt.Errorf(`the launcher is stale: code in %s that could write package variable %s has changed; run "kiln gen"`, found.dir, w.Key)
-		}
-		// Only its external tests can import package main.
-		imported := token.IsExported(w.Key) && p.tested != ""
-		unsure[w.Name] = !holds || !found.whole || imported
-	}
-	return unsure, nil
 }
 
 // readsVariables is false on a host whose Go lays out values otherwise than a kernel, and which only runs Go code.

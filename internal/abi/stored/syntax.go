@@ -63,16 +63,14 @@ func (s *Syntax) methods(typeName string, names []string) (found []*Declaration)
 	return found
 }
 
-// methodSignatures returns the signatures of all methods, by the methods' names.
-func (s *Syntax) methodSignatures() map[string][]*Declaration {
-	byName := map[string][]*Declaration{}
+// addMethodSignatures lists the signatures of all methods under the methods' names.
+func (s *Syntax) addMethodSignatures(byName map[string][]*Declaration) {
 	for key, decls := range s.decls {
 		function, isSignature := strings.CutSuffix(key, SignatureKey(""))
 		if _, name, isMethod := strings.Cut(function, "."); isSignature && isMethod {
 			byName[name] = append(byName[name], decls...)
 		}
 	}
-	return byName
 }
 
 // SignatureKey returns the key of a function's signature.

@@ -2,13 +2,16 @@ package stored
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/variables"
 )
@@ -35,26 +38,32 @@ type Witness struct {
 	Fields  []string `json:",omitempty"` // in its type; any other selector is a method
 	Aliases []string `json:",omitempty"` // other names through which it could be written
 	Readers []string `json:",omitempty"` // the keys of the functions that are lent it
+	Others  []string `json:",omitempty"` // the paths of further packages that declare its types or its readers
 	Trusted []string `json:",omitempty"` // digests
 }
 
-// Holds reports whether the package has no such declaration besides the trusted ones.
-func (w *Witness) Holds(s *Syntax) bool {
-	return !slices.ContainsFunc(w.Suspects(s), func(digest string) bool { return !slices.Contains(w.Trusted, digest) })
+// Holds reports whether the packages have no such declaration besides the trusted ones.
+func (w *Witness) Holds(home *Syntax, others ...*Syntax) bool {
+	return !slices.ContainsFunc(w.Suspects(home, others...), func(digest string) bool { return !slices.Contains(w.Trusted, digest) })
 }
 
 // Suspects returns the digests of the declarations that could write the variable, for all that their syntax shows.
-func (w *Witness) Suspects(s *Syntax) []string {
+func (w *Witness) Suspects(home *Syntax, others ...*Syntax) []string {
 	files, suspects := map[*File]bool{}, map[*Declaration]bool{}
-	for key, decls := range s.decls {
+	for _, decls := range home.decls {
 		for _, d := range decls {
 			files[d.file] = true
-			if slices.Contains(w.Readers, key) {
+		}
+	}
+	methods := map[string][]*Declaration{}
+	for _, s := range append(others, home) {
+		s.addMethodSignatures(methods)
+		for _, key := range w.Readers {
+			for _, d := range s.decls[key] {
 				suspects[d] = true
 			}
 		}
 	}
-	methods := s.methodSignatures()
 	for f := range files {
 		for _, offset := range w.suspectMentions(f, methods) {
 			for _, d := range f.At(offset) {
@@ -76,7 +85,29 @@ func (w *Witness) Suspects(s *Syntax) []string {
 		d.digest(sum, nil)
 		digests[hex.EncodeToString(sum.Sum(nil)[:8])] = true
 	}
+	if order := orderOfInits(suspects); order != "" {
+		digests[order] = true
+	}
 	return slices.Sorted(maps.Keys(digests))
+}
+
+// orderOfInits sums up the order in which the init functions among the declarations run, if there are several.
+func orderOfInits(decls map[*Declaration]bool) string {
+	var inits []*Declaration
+	for d := range decls {
+		if strings.HasPrefix(d.Key, "init#") {
+			inits = append(inits, d)
+		}
+	}
+	if len(inits) < 2 {
+		return ""
+	}
+	slices.SortFunc(inits, func(a, b *Declaration) int { return cmp.Or(strings.Compare(a.file.Name, b.file.Name), a.start-b.start) })
+	sum := sha256.New()
+	for _, d := range inits {
+		io.WriteString(sum, d.Key)
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
 func (w *Witness) suspectMentions(f *File, methods map[string][]*Declaration) (offsets []int) {
@@ -91,7 +122,8 @@ func (w *Witness) suspectMentions(f *File, methods map[string][]*Declaration) (o
 	files := token.NewFileSet()
 	tree, _ := parser.ParseFile(files, f.Name, f.text, parser.SkipObjectResolution) // it has been parsed before
 	ast.PreorderStack(tree, nil, func(n ast.Node, stack []ast.Node) bool {
-		if id, ok := n.(*ast.Ident); ok && (id.Name == w.Key && !w.onlyReads(id, stack, methods) || slices.Contains(w.Aliases, id.Name)) {
+		id, ok := n.(*ast.Ident)
+		if ok && (id.Name == w.Key && !w.onlyReads(id, stack, methods) || slices.Contains(w.Aliases, id.Name)) && !isLocal(id, stack) {
 			offsets = append(offsets, files.File(id.Pos()).Offset(id.Pos()))
 		}
 		return true
@@ -157,8 +189,9 @@ func (v *Variables) HasWitness(pkg, name string) bool {
 	return slices.ContainsFunc(v.Witnesses, func(w Witness) bool { return w.Name == Name{pkg, name} })
 }
 
-// IsPartial reports whether a form takes a variable for a constant that a launch cannot compare in full.
-func (v *Variables) IsPartial(pkg, name string) bool {
-	partial := func(c variables.Constant) bool { return c.Partial && c.Package == pkg && c.Name == name }
-	return slices.ContainsFunc(slices.Concat(v.Forms...), func(f Form) bool { return slices.ContainsFunc(f.Constants, partial) })
+// Comparable reports whether a variable's fingerprint shows every write to it. That of one with pointers does not:
+// it leaves out a slice's spare capacity, and what it shares with other variables.
+func (v *Variables) Comparable(w Witness) bool {
+	partial := func(c variables.Constant) bool { return c.Partial && c.Package == w.Package && c.Name == w.Key }
+	return w.Depth == 0 && !slices.ContainsFunc(slices.Concat(v.Forms...), func(f Form) bool { return slices.ContainsFunc(f.Constants, partial) })
 }

@@ -40,3 +40,25 @@ func host() { table.Touch() }
 		}
 	}
 }
+
+func TestALocalOfTheSameNameBreaksNoWitness(t *testing.T) {
+	const before = "package p\n\nvar table = map[int]int{1: 2}\n\n"
+	witness := Witness{Name: Name{Key: "table"}, Depth: 1}
+	witness.Trusted = witness.Suspects(syntaxOf(t, before, "go1.26"))
+	for code, holds := range map[string]bool{
+		"func f(table []int) { table[0]++ }":                               true,
+		"func f() { table := []int{1}; func() { table[0]++ }() }":          true,
+		"func f() { var table [1]int; table[0]++ }":                        true,
+		"func f() { for _, table := range [][]int{} { table[0]++ } }":      true,
+		"func f() { if table := 0; table == 0 { table++ } }":               true,
+		"func f() { table := table; table[0]++ }":                          false,
+		"func f() { table[0]++; table := 0; _ = table }":                   false,
+		"func f() { { table := 0; _ = table }; table[0]++ }":               false,
+		"func f() { for table := range clear2(table) { _ = table } }":      false,
+		"func f() { switch { case true: table := 0; default: g(table) } }": false,
+	} {
+		if got := witness.Holds(syntaxOf(t, before+code, "go1.26")); got != holds {
+			t.Errorf("%s: holds is %v", code, got)
+		}
+	}
+}

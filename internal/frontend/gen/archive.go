@@ -39,7 +39,7 @@ func (o *output) addDescription(families []family) {
 		}
 	}
 	name, dependencies := o.kernel.Func.Name(), o.dependenciesOf(o.kernel)
-	variables, general := o.addVariables(instances, &dependencies.sources)
+	variables, general := o.addVariables(instances, dependencies)
 	archive, err := stored.Pack(stored.Members(&dependencies.sources, append(kernels, general...), dependencies.locator(o.lines)))
 	if err != nil {
 		o.errs.add(err)

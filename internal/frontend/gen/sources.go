@@ -38,7 +38,6 @@ func (g *generator) dependenciesOf(k *frontend.Kernel) *dependencies {
 	for _, pos := range slices.Compact(slices.Sorted(slices.Values(k.Reach.Signatures))) {
 		d.add(k, pos, stored.SignatureKey)
 	}
-	d.sources.Packages = slices.SortedFunc(maps.Values(d.packages), func(a, b *stored.Package) int { return strings.Compare(a.Path, b.Path) })
 	return d
 }
 
@@ -99,6 +98,8 @@ func (d *dependencies) summaryOf(k *frontend.Kernel, pkg *source.Package) *store
 			Path: pkg.Path, Name: pkg.Types.Name(), Dir: d.relativeFolder(pkg.Dir),
 			Imports: importsOf(pkg, k.Reach.Imports), Digests: map[string]string{},
 		}
+		d.sources.Packages = append(d.sources.Packages, d.packages[pkg])
+		slices.SortFunc(d.sources.Packages, func(a, b *stored.Package) int { return strings.Compare(a.Path, b.Path) })
 	}
 	return d.packages[pkg]
 }

@@ -20,7 +20,7 @@ func nameOf(obj types.Object) stored.Name {
 
 // addVariables describes the package variables of the current kernel's instances, if they have any.
 // It returns the field of the launch.Kernel that points to them, and the general forms to store after the instances.
-func (o *output) addVariables(instances []*frontend.Instance, into *stored.Sources) (field string, general []*ir.Kernel) {
+func (o *output) addVariables(instances []*frontend.Instance, into *dependencies) (field string, general []*ir.Kernel) {
 	named, grounds := map[stored.Name]*types.Var{}, map[stored.Name]*source.Grounds{}
 	for _, v := range o.kernel.Variables {
 		named[nameOf(v)] = v.Var
@@ -32,7 +32,7 @@ func (o *output) addVariables(instances []*frontend.Instance, into *stored.Sourc
 	all := &stored.Variables{Names: slices.SortedFunc(maps.Keys(named), func(a, b stored.Name) int {
 		return cmp.Or(strings.Compare(a.Package, b.Package), strings.Compare(a.Key, b.Key))
 	})}
-	into.Variables = all
+	into.sources.Variables = all
 	for i, instance := range instances {
 		forms := []stored.Form{{Number: i, Uses: instance.Uses}}
 		if instance.General != nil {
@@ -49,7 +49,7 @@ func (o *output) addVariables(instances []*frontend.Instance, into *stored.Sourc
 		if grounds[name] == nil {
 			continue
 		}
-		if w, ok := o.witness(named[name], grounds[name]); ok {
+		if w, ok := o.witness(named[name], grounds[name], into); ok {
 			all.Witnesses = append(all.Witnesses, w)
 		}
 	}
@@ -88,10 +88,10 @@ func symbolPrefix(path string) string {
 	return out.String()
 }
 
-// witness fails if the variable's staying constant rests on another of the user's packages.
-func (o *output) witness(v *types.Var, grounds *source.Grounds) (w stored.Witness, ok bool) {
-	fields := map[string]bool{}
-	w = stored.Witness{Name: nameOf(v), Depth: pointerDepth(v.Type(), fields, map[types.Type]int{})}
+// witness fails if another of the user's packages has a name for the variable.
+func (o *output) witness(v *types.Var, grounds *source.Grounds, d *dependencies) (w stored.Witness, ok bool) {
+	fields, parts := map[string]bool{}, map[types.Type]int{}
+	w = stored.Witness{Name: nameOf(v), Depth: pointerDepth(v.Type(), fields, parts)}
 	w.Fields = slices.Sorted(maps.Keys(fields))
 	for _, alias := range grounds.Aliases {
 		if alias.Pkg() != v.Pkg() {
@@ -99,22 +99,42 @@ func (o *output) witness(v *types.Var, grounds *source.Grounds) (w stored.Witnes
 		}
 		w.Aliases = append(w.Aliases, alias.Name())
 	}
-	split := o.split(o.pkg.FileAt(v.Pos()).Package)
+	packages := map[*source.Package]bool{}
+	for part := range parts {
+		if named, ok := types.Unalias(part).(*types.Named); ok && o.usersFile(named.Obj()) != nil {
+			packages[o.usersFile(named.Obj()).Package] = true
+		}
+	}
 	for _, fn := range grounds.Readers {
-		file := o.pkg.FileAt(fn.Pos())
-		if file.Package.Library() {
+		file := o.usersFile(fn)
+		if file == nil {
 			continue
 		}
-		if split.files[file.Path] == nil {
-			return w, false
-		}
-		for _, decl := range split.files[file.Path].At(o.pkg.Fset.PositionFor(fn.Pos(), false).Offset) {
+		packages[file.Package] = true
+		for _, decl := range o.split(file.Package).files[file.Path].At(o.pkg.Fset.PositionFor(fn.Pos(), false).Offset) {
 			w.Readers = append(w.Readers, decl.Key)
 		}
 	}
+	home := o.pkg.FileAt(v.Pos()).Package
+	delete(packages, home)
+	var others []*stored.Syntax
+	for pkg := range packages {
+		w.Others = append(w.Others, d.summaryOf(o.kernel, pkg).Path)
+		others = append(others, o.split(pkg).syntax)
+	}
+	slices.Sort(w.Others)
 	w.Aliases, w.Readers = slices.Compact(slices.Sorted(slices.Values(w.Aliases))), slices.Compact(slices.Sorted(slices.Values(w.Readers)))
-	w.Trusted = w.Suspects(split.syntax)
+	w.Trusted = w.Suspects(o.split(home).syntax, others...)
 	return w, true
+}
+
+// usersFile returns the file that declares something, or nil if users do not edit that.
+func (o *output) usersFile(obj types.Object) *source.File {
+	file := o.pkg.FileAt(obj.Pos())
+	if file == nil || file.Package.Library() || o.split(file.Package).files[file.Path] == nil {
+		return nil
+	}
+	return file
 }
 
 // unbounded is the depth of a type that holds interfaces or itself.
