@@ -27,7 +27,9 @@ func (t *translator) uses() (uses variables.Uses, named []Variable) {
 	}
 	for i, known := range tables {
 		v := Variable{Var: variableOf(known.global)}
-		if c := uses.Constants[i]; !c.Watched || c.Partial {
+		// A fingerprint leaves out a slice's spare capacity, and which pointers of two variables are the same.
+		hasPointers := known.doubt == "" && changeableBytes(known.object) > known.object.size
+		if c := uses.Constants[i]; !c.Watched || c.Partial || hasPointers {
 			v.Grounds = &known.grounds
 		}
 		if known.shares != nil {
