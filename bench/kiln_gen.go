@@ -9,6 +9,279 @@ import (
 	kilnlaunch "github.com/gokiln/kiln/launch"
 )
 
+// launchHotspot queues [hotspot], to run once for each index below the extent.
+func launchHotspot(q kiln.Queue, extent gpu.XYZ, nx int, ny int, nz int, power *kiln.Buffer[float32], temp *kiln.Buffer[float32], next *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_hotspot, 0, extent.X, extent.Y, extent.Z)
+	kilnlaunch.Value(call, &nx)
+	kilnlaunch.Value(call, &ny)
+	kilnlaunch.Value(call, &nz)
+	kilnlaunch.Slice(call, "power", power, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "temp", temp, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_hotspot(nx, ny, nz, kilnlaunch.HostSlice(power), kilnlaunch.HostSlice(temp), kilnlaunch.HostSlice(next)))
+	}
+	return call.Run()
+}
+
+// launchSrad queues [srad], to run once for each index below the extent.
+func launchSrad(q kiln.Queue, extent gpu.XY, cols int, rows int, speckle float32, image *kiln.Buffer[float32], coefficients *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_srad, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &cols)
+	kilnlaunch.Value(call, &rows)
+	kilnlaunch.Value(call, &speckle)
+	kilnlaunch.Slice(call, "image", image, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "coefficients", coefficients, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_srad(cols, rows, speckle, kilnlaunch.HostSlice(image), kilnlaunch.HostSlice(coefficients)))
+	}
+	return call.Run()
+}
+
+// launchConvolve queues [convolve], to run once for each index below the extent.
+func launchConvolve(q kiln.Queue, extent gpu.XY, width int, height int, radius int, filter *kiln.Buffer[float32], src *kiln.Buffer[float32], dst *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_convolve, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &width)
+	kilnlaunch.Value(call, &height)
+	kilnlaunch.Value(call, &radius)
+	kilnlaunch.Slice(call, "filter", filter, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_convolve(width, height, radius, kilnlaunch.HostSlice(filter), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchRotate queues [rotate], to run once for each index below the extent.
+func launchRotate(q kiln.Queue, extent gpu.XY, width int, height int, cos float32, sin float32, src *kiln.Buffer[uint8], dst *kiln.Buffer[uint8]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_rotate, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &width)
+	kilnlaunch.Value(call, &height)
+	kilnlaunch.Value(call, &cos)
+	kilnlaunch.Value(call, &sin)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_rotate(width, height, cos, sin, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchMaxpool queues [maxpool], to run once for each index below the extent.
+func launchMaxpool(q kiln.Queue, extent int, side int, pooled int, window int, stride int, src *kiln.Buffer[float32], dst *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_maxpool, 0, extent)
+	kilnlaunch.Value(call, &side)
+	kilnlaunch.Value(call, &pooled)
+	kilnlaunch.Value(call, &window)
+	kilnlaunch.Value(call, &stride)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_maxpool(side, pooled, window, stride, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchPathfinder queues [pathfinder], to run on a grid of groups of 256x1x1 threads.
+func launchPathfinder(q kiln.Queue, grid kiln.Grid, cols int, steps int, wall *kiln.Buffer[int32], src *kiln.Buffer[int32], dst *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_pathfinder, 0, grid)
+	kilnlaunch.Value(call, &cols)
+	kilnlaunch.Value(call, &steps)
+	kilnlaunch.Slice(call, "wall", wall, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunGroups(256, 1, 1, _kilnBind_pathfinder(cols, steps, kilnlaunch.HostSlice(wall), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchLud queues [lud], to run on a grid of groups of 16x16x1 threads.
+func launchLud(q kiln.Queue, grid kiln.Grid, n int, src *kiln.Buffer[float32], dst *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_lud, 0, grid)
+	kilnlaunch.Value(call, &n)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunGroups(16, 16, 1, _kilnBind_lud(n, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchLava queues [lava], to run on a grid of groups of 128x1x1 threads.
+func launchLava(q kiln.Queue, grid kiln.Grid, alpha float64, around *kiln.Buffer[int32], atoms *kiln.Buffer[atom], forces *kiln.Buffer[atom]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_lava, 0, grid)
+	kilnlaunch.Value(call, &alpha)
+	kilnlaunch.Slice(call, "around", around, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "atoms", atoms, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "forces", forces, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunGroups(128, 1, 1, _kilnBind_lava(alpha, kilnlaunch.HostSlice(around), kilnlaunch.HostSlice(atoms), kilnlaunch.HostSlice(forces)))
+	}
+	return call.Run()
+}
+
+// launchBitonic queues [bitonic], to run on a grid of groups of 256x1x1 threads.
+func launchBitonic(q kiln.Queue, grid kiln.Grid, src *kiln.Buffer[uint32], dst *kiln.Buffer[uint32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_bitonic, 0, grid)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunGroups(256, 1, 1, _kilnBind_bitonic(kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchFlux queues [flux], to run once for each index below the extent.
+func launchFlux(q kiln.Queue, extent int, neighbours *kiln.Buffer[int32], normals *kiln.Buffer[vec], cells *kiln.Buffer[gas], fluxes *kiln.Buffer[gas]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_flux, 0, extent)
+	kilnlaunch.Slice(call, "neighbours", neighbours, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "normals", normals, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "cells", cells, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "fluxes", fluxes, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_flux(kilnlaunch.HostSlice(neighbours), kilnlaunch.HostSlice(normals), kilnlaunch.HostSlice(cells), kilnlaunch.HostSlice(fluxes)))
+	}
+	return call.Run()
+}
+
+// launchOptions queues [options], to run once for each index below the extent.
+func launchOptions(q kiln.Queue, extent int, rate float32, volatility float32, prices *kiln.Buffer[float32], strikes *kiln.Buffer[float32], years *kiln.Buffer[float32], calls *kiln.Buffer[float32], puts *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_options, 0, extent)
+	kilnlaunch.Value(call, &rate)
+	kilnlaunch.Value(call, &volatility)
+	kilnlaunch.Slice(call, "prices", prices, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "strikes", strikes, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "years", years, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "calls", calls, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "puts", puts, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_options(rate, volatility, kilnlaunch.HostSlice(prices), kilnlaunch.HostSlice(strikes), kilnlaunch.HostSlice(years), kilnlaunch.HostSlice(calls), kilnlaunch.HostSlice(puts)))
+	}
+	return call.Run()
+}
+
+// launchWalk queues [walk], to run once for each index below the extent.
+func launchWalk(q kiln.Queue, extent int, steps int, drift float64, volatility float64, means *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_walk, 0, extent)
+	kilnlaunch.Value(call, &steps)
+	kilnlaunch.Value(call, &drift)
+	kilnlaunch.Value(call, &volatility)
+	kilnlaunch.Slice(call, "means", means, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_walk(steps, drift, volatility, kilnlaunch.HostSlice(means)))
+	}
+	return call.Run()
+}
+
+// launchLookup queues [lookup], to run once for each index below the extent.
+func launchLookup(q kiln.Queue, extent int, nuclides int, points int, densities *kiln.Buffer[float64], table *kiln.Buffer[section], results *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_lookup, 0, extent)
+	kilnlaunch.Value(call, &nuclides)
+	kilnlaunch.Value(call, &points)
+	kilnlaunch.Slice(call, "densities", densities, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "table", table, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "results", results, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_lookup(nuclides, points, kilnlaunch.HostSlice(densities), kilnlaunch.HostSlice(table), kilnlaunch.HostSlice(results)))
+	}
+	return call.Run()
+}
+
+// launchDeposit queues [deposit], to run once for each index below the extent.
+func launchDeposit(q kiln.Queue, extent int, side int, particles *kiln.Buffer[particle], grid *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_deposit, 0, extent)
+	kilnlaunch.Value(call, &side)
+	kilnlaunch.Slice(call, "particles", particles, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "grid", grid, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_deposit(side, kilnlaunch.HostSlice(particles), kilnlaunch.HostSlice(grid)))
+	}
+	return call.Run()
+}
+
+// launchKmeans queues [kmeans], to run once for each index below the extent.
+func launchKmeans(q kiln.Queue, extent int, n int, features int, clusters int, points *kiln.Buffer[float32], centres *kiln.Buffer[float32], nearest *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_kmeans, 0, extent)
+	kilnlaunch.Value(call, &n)
+	kilnlaunch.Value(call, &features)
+	kilnlaunch.Value(call, &clusters)
+	kilnlaunch.Slice(call, "points", points, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "centres", centres, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "nearest", nearest, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_kmeans(n, features, clusters, kilnlaunch.HostSlice(points), kilnlaunch.HostSlice(centres), kilnlaunch.HostSlice(nearest)))
+	}
+	return call.Run()
+}
+
+// launchBfs queues [bfs], to run once for each index below the extent.
+func launchBfs(q kiln.Queue, extent int, frontier *kiln.Buffer[int32], starts *kiln.Buffer[int32], edges *kiln.Buffer[int32], seen *kiln.Buffer[int32], next *kiln.Buffer[int32], count *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_bfs, 0, extent)
+	kilnlaunch.Slice(call, "frontier", frontier, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "starts", starts, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "edges", edges, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "seen", seen, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "count", count, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_bfs(kilnlaunch.HostSlice(frontier), kilnlaunch.HostSlice(starts), kilnlaunch.HostSlice(edges), kilnlaunch.HostSlice(seen), kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(count)))
+	}
+	return call.Run()
+}
+
+// launchFilter queues [filter], to run once for each index below the extent.
+func launchFilter(q kiln.Queue, extent int, lo float32, hi float32, values *kiln.Buffer[float32], rows *kiln.Buffer[int32], count *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_filter, 0, extent)
+	kilnlaunch.Value(call, &lo)
+	kilnlaunch.Value(call, &hi)
+	kilnlaunch.Slice(call, "values", values, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "rows", rows, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "count", count, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_filter(lo, hi, kilnlaunch.HostSlice(values), kilnlaunch.HostSlice(rows), kilnlaunch.HostSlice(count)))
+	}
+	return call.Run()
+}
+
+// launchInsert queues [insert], to run once for each index below the extent.
+func launchInsert(q kiln.Queue, extent int, keys *kiln.Buffer[uint32], table *kiln.Buffer[uint32], counts *kiln.Buffer[uint32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_insert, 0, extent)
+	kilnlaunch.Slice(call, "keys", keys, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "table", table, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "counts", counts, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_insert(kilnlaunch.HostSlice(keys), kilnlaunch.HostSlice(table), kilnlaunch.HostSlice(counts)))
+	}
+	return call.Run()
+}
+
+// launchMurmur queues [murmur], to run once for each index below the extent.
+func launchMurmur(q kiln.Queue, extent int, length int, text *kiln.Buffer[byte], hashes *kiln.Buffer[uint32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_murmur, 0, extent)
+	kilnlaunch.Value(call, &length)
+	kilnlaunch.Slice(call, "text", text, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "hashes", hashes, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_murmur(length, kilnlaunch.HostSlice(text), kilnlaunch.HostSlice(hashes)))
+	}
+	return call.Run()
+}
+
+// launchDistance queues [distance], to run once for each index below the extent.
+func launchDistance(q kiln.Queue, extent int, length int, query *kiln.Buffer[byte], words *kiln.Buffer[byte], distances *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_distance, 0, extent)
+	kilnlaunch.Value(call, &length)
+	kilnlaunch.Slice(call, "query", query, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "words", words, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "distances", distances, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_distance(length, kilnlaunch.HostSlice(query), kilnlaunch.HostSlice(words), kilnlaunch.HostSlice(distances)))
+	}
+	return call.Run()
+}
+
 // launchSaxpy2 queues [saxpy2], to run once for each index below the extent.
 func launchSaxpy2(q kiln.Queue, extent gpu.XY, width int, a float32, x *kiln.Buffer[float32], y *kiln.Buffer[float32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_saxpy2, 0, extent.X, extent.Y)
@@ -194,6 +467,350 @@ type csrArg struct {
 	columns *kiln.Buffer[int32]
 	values  *kiln.Buffer[float32]
 }
+
+//go:noinline
+func _kilnBind_hotspot(_1 int, _2 int, _3 int, _4 []float32, _5 []float32, _6 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_hotspot(_lo, _hi, _y, _z, _1, _2, _3, _4, _5, _6) }
+}
+
+//go:noinline
+func _kilnLoop_hotspot(_lo, _hi, _y, _z int, _1 int, _2 int, _3 int, _4 []float32, _5 []float32, _6 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y, _z)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		hotspot(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3, _4, _5, _6)
+	}
+}
+
+//go:embed kiln_gen/hotspot-18ff2a.kirz
+var _kilnIR_hotspot string
+
+var _kilnKernel_hotspot = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "hotspot", IR: &_kilnIR_hotspot, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_srad(_1 int, _2 int, _3 float32, _4 []float32, _5 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_srad(_lo, _hi, _y, _z, _1, _2, _3, _4, _5) }
+}
+
+//go:noinline
+func _kilnLoop_srad(_lo, _hi, _y, _z int, _1 int, _2 int, _3 float32, _4 []float32, _5 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		srad(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5)
+	}
+}
+
+//go:embed kiln_gen/srad-fd5f0a.kirz
+var _kilnIR_srad string
+
+var _kilnKernel_srad = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "srad", IR: &_kilnIR_srad, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_convolve(_1 int, _2 int, _3 int, _4 []float32, _5 []float32, _6 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_convolve(_lo, _hi, _y, _z, _1, _2, _3, _4, _5, _6) }
+}
+
+//go:noinline
+func _kilnLoop_convolve(_lo, _hi, _y, _z int, _1 int, _2 int, _3 int, _4 []float32, _5 []float32, _6 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		convolve(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5, _6)
+	}
+}
+
+//go:embed kiln_gen/convolve-b6ee10.kirz
+var _kilnIR_convolve string
+
+var _kilnKernel_convolve = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "convolve", IR: &_kilnIR_convolve, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_rotate(_1 int, _2 int, _3 float32, _4 float32, _5 []uint8, _6 []uint8) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_rotate(_lo, _hi, _y, _z, _1, _2, _3, _4, _5, _6) }
+}
+
+//go:noinline
+func _kilnLoop_rotate(_lo, _hi, _y, _z int, _1 int, _2 int, _3 float32, _4 float32, _5 []uint8, _6 []uint8) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		rotate(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5, _6)
+	}
+}
+
+//go:embed kiln_gen/rotate-299bcf.kirz
+var _kilnIR_rotate string
+
+var _kilnKernel_rotate = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "rotate", IR: &_kilnIR_rotate, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_maxpool(_1 int, _2 int, _3 int, _4 int, _5 []float32, _6 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_maxpool(_lo, _hi, _1, _2, _3, _4, _5, _6) }
+}
+
+//go:noinline
+func _kilnLoop_maxpool(_lo, _hi int, _1 int, _2 int, _3 int, _4 int, _5 []float32, _6 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		maxpool(_x, _1, _2, _3, _4, _5, _6)
+	}
+}
+
+//go:embed kiln_gen/maxpool-7ec46d.kirz
+var _kilnIR_maxpool string
+
+var _kilnKernel_maxpool = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "maxpool", IR: &_kilnIR_maxpool, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_pathfinder(_1 int, _2 int, _3 []int32, _4 []int32, _5 []int32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { pathfinder(_t, _1, _2, _3, _4, _5) }
+}
+
+//go:embed kiln_gen/pathfinder-0e4365.kirz
+var _kilnIR_pathfinder string
+
+var _kilnKernel_pathfinder = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "pathfinder", IR: &_kilnIR_pathfinder, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_lud(_1 int, _2 []float32, _3 []float32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { lud(_t, _1, _2, _3) }
+}
+
+//go:embed kiln_gen/lud-8fb914.kirz
+var _kilnIR_lud string
+
+var _kilnKernel_lud = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "lud", IR: &_kilnIR_lud, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_lava(_1 float64, _2 []int32, _3 []atom, _4 []atom) func(gpu.Thread) {
+	return func(_t gpu.Thread) { lava(_t, _1, _2, _3, _4) }
+}
+
+//go:embed kiln_gen/lava-5ed455.kirz
+var _kilnIR_lava string
+
+var _kilnKernel_lava = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "lava", IR: &_kilnIR_lava, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_bitonic(_1 []uint32, _2 []uint32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { bitonic(_t, _1, _2) }
+}
+
+//go:embed kiln_gen/bitonic-d112af.kirz
+var _kilnIR_bitonic string
+
+var _kilnKernel_bitonic = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "bitonic", IR: &_kilnIR_bitonic, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_flux(_1 []int32, _2 []vec, _3 []gas, _4 []gas) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_flux(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_flux(_lo, _hi int, _1 []int32, _2 []vec, _3 []gas, _4 []gas) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		flux(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/flux-a2e102.kirz
+var _kilnIR_flux string
+
+var _kilnKernel_flux = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "flux", IR: &_kilnIR_flux, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_options(_1 float32, _2 float32, _3 []float32, _4 []float32, _5 []float32, _6 []float32, _7 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_options(_lo, _hi, _1, _2, _3, _4, _5, _6, _7) }
+}
+
+//go:noinline
+func _kilnLoop_options(_lo, _hi int, _1 float32, _2 float32, _3 []float32, _4 []float32, _5 []float32, _6 []float32, _7 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		options(_x, _1, _2, _3, _4, _5, _6, _7)
+	}
+}
+
+//go:embed kiln_gen/options-a793ab.kirz
+var _kilnIR_options string
+
+var _kilnKernel_options = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "options", IR: &_kilnIR_options, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_walk(_1 int, _2 float64, _3 float64, _4 []float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_walk(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_walk(_lo, _hi int, _1 int, _2 float64, _3 float64, _4 []float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		walk(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/walk-7a6c4f.kirz
+var _kilnIR_walk string
+
+var _kilnKernel_walk = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "walk", IR: &_kilnIR_walk, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_lookup(_1 int, _2 int, _3 []float64, _4 []section, _5 []float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_lookup(_lo, _hi, _1, _2, _3, _4, _5) }
+}
+
+//go:noinline
+func _kilnLoop_lookup(_lo, _hi int, _1 int, _2 int, _3 []float64, _4 []section, _5 []float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		lookup(_x, _1, _2, _3, _4, _5)
+	}
+}
+
+//go:embed kiln_gen/lookup-29a1af.kirz
+var _kilnIR_lookup string
+
+var _kilnKernel_lookup = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "lookup", IR: &_kilnIR_lookup, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_deposit(_1 int, _2 []particle, _3 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_deposit(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_deposit(_lo, _hi int, _1 int, _2 []particle, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		deposit(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen/deposit-c3b9fb.kirz
+var _kilnIR_deposit string
+
+var _kilnKernel_deposit = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "deposit", IR: &_kilnIR_deposit, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_kmeans(_1 int, _2 int, _3 int, _4 []float32, _5 []float32, _6 []int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_kmeans(_lo, _hi, _1, _2, _3, _4, _5, _6) }
+}
+
+//go:noinline
+func _kilnLoop_kmeans(_lo, _hi int, _1 int, _2 int, _3 int, _4 []float32, _5 []float32, _6 []int32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		kmeans(_x, _1, _2, _3, _4, _5, _6)
+	}
+}
+
+//go:embed kiln_gen/kmeans-272bf9.kirz
+var _kilnIR_kmeans string
+
+var _kilnKernel_kmeans = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "kmeans", IR: &_kilnIR_kmeans, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_bfs(_1 []int32, _2 []int32, _3 []int32, _4 []int32, _5 []int32, _6 []int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_bfs(_lo, _hi, _1, _2, _3, _4, _5, _6) }
+}
+
+//go:noinline
+func _kilnLoop_bfs(_lo, _hi int, _1 []int32, _2 []int32, _3 []int32, _4 []int32, _5 []int32, _6 []int32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		bfs(_x, _1, _2, _3, _4, _5, _6)
+	}
+}
+
+//go:embed kiln_gen/bfs-a1b086.kirz
+var _kilnIR_bfs string
+
+var _kilnKernel_bfs = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "bfs", IR: &_kilnIR_bfs, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_filter(_1 float32, _2 float32, _3 []float32, _4 []int32, _5 []int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_filter(_lo, _hi, _1, _2, _3, _4, _5) }
+}
+
+//go:noinline
+func _kilnLoop_filter(_lo, _hi int, _1 float32, _2 float32, _3 []float32, _4 []int32, _5 []int32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		filter(_x, _1, _2, _3, _4, _5)
+	}
+}
+
+//go:embed kiln_gen/filter-dfc337.kirz
+var _kilnIR_filter string
+
+var _kilnKernel_filter = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "filter", IR: &_kilnIR_filter, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_insert(_1 []uint32, _2 []uint32, _3 []uint32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_insert(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_insert(_lo, _hi int, _1 []uint32, _2 []uint32, _3 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		insert(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen/insert-1e2256.kirz
+var _kilnIR_insert string
+
+var _kilnKernel_insert = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "insert", IR: &_kilnIR_insert, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_murmur(_1 int, _2 []byte, _3 []uint32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_murmur(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_murmur(_lo, _hi int, _1 int, _2 []byte, _3 []uint32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		murmur(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen/murmur-6200f5.kirz
+var _kilnIR_murmur string
+
+var _kilnKernel_murmur = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "murmur", IR: &_kilnIR_murmur, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_distance(_1 int, _2 []byte, _3 []byte, _4 []int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_distance(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_distance(_lo, _hi int, _1 int, _2 []byte, _3 []byte, _4 []int32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		distance(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/distance-63e6ce.kirz
+var _kilnIR_distance string
+
+var _kilnKernel_distance = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "distance", IR: &_kilnIR_distance, Lines: &_kilnLines_gen}
 
 //go:noinline
 func _kilnBind_saxpy2(_1 int, _2 float32, _3 []float32, _4 []float32) func(_lo, _hi, _y, _z int) {

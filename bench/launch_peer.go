@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"sync"
 
 	"github.com/gokiln/kiln/internal/runtime/driver/native"
 )
@@ -13,8 +12,6 @@ const (
 	andWait
 	inGraph
 )
-
-var launchLibrary = sync.OnceValues(func() (native.Library, error) { return loadPeer("launch_library.cu") })
 
 func launchPeer(library native.Library, l line, work uintptr, each int) *contestant {
 	l.peer = "CUDA C++"

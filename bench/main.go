@@ -46,6 +46,7 @@ func main() {
 	rowPattern := patternFlag("rows", "run only the rows that match this `regexp`, of: "+strings.Join(names, " "))
 	devicePattern := patternFlag("devices", "use only the devices whose names match this `regexp`")
 	peers := flag.Bool("peers", true, "run CUDA C++, PyTorch and Triton, where they are installed and there is a GPU")
+	flag.DurationVar(&roundTime, "round", roundTime, "the least time of a round, for contestants in this process")
 	flag.Parse()
 	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !(*rowPattern).MatchString(r.name) })
 	devices := slices.DeleteFunc(kiln.Devices(), func(d kiln.DeviceInfo) bool {
@@ -65,7 +66,7 @@ func main() {
 		for _, r := range chosen {
 			fmt.Fprintf(os.Stderr, "%s on %s\n", r.name, info.Name)
 			if err := runRow(&t, r, info); err != nil {
-				t.failures = append(t.failures, fmt.Sprintf("%s on %s: %v", r.name, info.Name, err))
+				t.fail(r.name, info, err)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"embed"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -64,8 +65,26 @@ func runPeers(t *table, rows []row) {
 	}
 }
 
-// loadPeer builds a CUDA C++ peer as a shared library, and loads it.
+var (
+	libraries = map[string]func() (native.Library, error){}
+	prebuilt  = flag.String("libraries", "", "a `folder` in which peers/NAME_library.cu may be built already, as NAME_library.so")
+)
+
+// loadPeer loads a CUDA C++ peer that is a shared library.
 func loadPeer(source string) (native.Library, error) {
+	if libraries[source] == nil {
+		libraries[source] = sync.OnceValues(func() (native.Library, error) { return buildLibrary(source) })
+	}
+	return libraries[source]()
+}
+
+func buildLibrary(source string) (native.Library, error) {
+	if *prebuilt != "" {
+		path, err := filepath.Abs(filepath.Join(*prebuilt, strings.TrimSuffix(source, ".cu")+".so"))
+		if _, missing := os.Stat(path); err == nil && missing == nil {
+			return native.Open(path)
+		}
+	}
 	nvcc, err := findNVCC()
 	if err != nil {
 		return native.Library{}, err
@@ -132,7 +151,7 @@ func (t *table) addPeer(name, out string, err error) {
 		text = strings.TrimSpace(text)
 		fields := strings.Split(text, "\t")
 		if seconds, err := strconv.ParseFloat(fields[len(fields)-1], 64); err == nil && len(fields) == 3 {
-			t.results = append(t.results, result{line: line{key: fields[0], peer: fields[1]}, seconds: seconds})
+			t.results = append(t.results, result{line: line{key: fields[0], peer: fields[1], forEveryGPU: true}, seconds: seconds})
 		} else if text != "" {
 			t.notes = append(t.notes, name+": "+text)
 		}

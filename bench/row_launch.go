@@ -56,7 +56,7 @@ func timeLaunches(t *trial) error {
 	if !t.table.peers || !isGPU(t.info) {
 		return t.alternate(rounds, all...)
 	}
-	library, err := launchLibrary()
+	library, err := loadPeer("launch_library.cu")
 	if err != nil {
 		t.table.notes = append(t.table.notes, "no CUDA C++ peer for launches: "+err.Error())
 		return t.alternate(rounds, all...)

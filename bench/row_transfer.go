@@ -9,7 +9,7 @@ import (
 
 func init() { register("transfer", timeTransfers) }
 
-// timeTransfers moves ordinary, pageable memory, as its peer does.
+// timeTransfers moves ordinary Go slices. Its peer moves pinned memory, which is the fastest that the bus allows, and pageable memory.
 func timeTransfers(t *trial) error {
 	n := t.size(1<<28, 1<<24)
 	value := func(i int) int32 { return int32(i) }

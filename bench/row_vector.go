@@ -7,27 +7,19 @@ import (
 )
 
 func init() {
-	registerSized("sum", 1<<28, timeSums)
-	registerSized("scan", 1<<28, timeScan)
+	registerSized("dot", 1<<28, timeDot)
 	registerSized("compact", 1<<28, timeCompact)
 	registerSized("histogram", 1<<30, timeHistogram)
 }
 
-// timeSums adds small whole numbers that nearly cancel, so every order gives the same sum.
-func timeSums(w *workload) {
+// timeDot adds small whole numbers that nearly cancel, so every order gives the same sum.
+func timeDot(w *workload) {
 	xs := tabulate(w.n, func(i int) float32 { return float32(mix(i)%3 - 1) })
 	ys := tabulate(w.n, func(i int) float32 { return float32(i%5 - 2) })
 	xs[w.n/3] = 9
 	x, y, total, index := input(w, xs), input(w, ys), zeros[float32](w, 1), zeros[int](w, 1)
 	var want float32
 	check := func() error { return expectAll(w, total, []float32{want}) }
-	w.run(contest{"sum", 4, func() error { return algo.Sum(w.dev, total, x) }, func() {
-		var sum float32
-		for _, v := range xs {
-			sum += v
-		}
-		want = sum
-	}, check})
 	w.run(contest{"dot", 8, func() error { return algo.Dot(w.dev, total, x, y) }, func() {
 		var sum float32
 		for i, v := range xs {
@@ -37,18 +29,6 @@ func timeSums(w *workload) {
 	}, check})
 	w.run(contest{"argmax", 4, func() error { return algo.ArgMax(w.dev, index, x) }, func() { want = slices.Max(xs) },
 		func() error { return expectAll(w, index, []int{slices.Index(xs, want)}) }})
-}
-
-func timeScan(w *workload) {
-	xs, want := tabulate(w.n, noise), make([]uint32, w.n)
-	x, sums := input(w, xs), zeros[uint32](w, w.n)
-	w.run(contest{"scan", 8, func() error { return algo.InclusiveScan(w.dev, sums, x) }, func() {
-		var sum uint32
-		for i, v := range xs {
-			sum += v
-			want[i] = sum
-		}
-	}, func() error { return expectAll(w, sums, want) }})
 }
 
 // timeCompact keeps half, at random.

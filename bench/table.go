@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -10,8 +13,7 @@ import (
 	"github.com/gokiln/kiln"
 )
 
-// A result is the time of one call. For a peer that ran outside this program, only the line's
-// key and peer are set.
+// A result is the time of one call. A peer that ran outside this program has no title and no device.
 type result struct {
 	line
 	device  kiln.DeviceInfo
@@ -23,7 +25,7 @@ func (r result) rivals(peer result) bool {
 	if peer.peer == "" || peer.key != r.key {
 		return false
 	}
-	if peer.device.Name == "" {
+	if peer.forEveryGPU {
 		return isGPU(r.device)
 	}
 	return peer.device.Name == r.device.Name
@@ -34,6 +36,48 @@ type table struct {
 	results  []result
 	notes    []string // about peers
 	failures []string // of Kiln's
+}
+
+func (t *table) note(text string) {
+	if !slices.Contains(t.notes, text) {
+		t.notes = append(t.notes, text)
+	}
+}
+
+func (t *table) fail(name string, d kiln.DeviceInfo, err error) {
+	t.failures = append(t.failures, fmt.Sprintf("%s on %s: %v", name, d.Name, err))
+}
+
+// ratio returns the time of r's fastest peer over its own, or infinity if it has none.
+func (t *table) ratio(r result) float64 {
+	least := math.Inf(1)
+	for _, peer := range t.results {
+		if r.rivals(peer) {
+			least = min(least, peer.seconds/r.seconds)
+		}
+	}
+	return least
+}
+
+// printSuites sums up each suite on each device.
+func (t *table) printSuites(w io.Writer, own []result) {
+	suites := map[string][]result{}
+	for _, r := range own {
+		if r.suite != "" && !math.IsInf(t.ratio(r), 0) {
+			name := r.suite + " on " + r.device.Name
+			suites[name] = append(suites[name], r)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(suites)) {
+		var logs float64
+		members := suites[name]
+		for _, r := range members {
+			logs += math.Log(t.ratio(r))
+		}
+		worst := slices.MinFunc(members, func(a, b result) int { return cmp.Compare(t.ratio(a), t.ratio(b)) })
+		fmt.Fprintf(w, "%s, against the fastest peer: geometric mean %.2f of %d, worst %.2f (%s)\n",
+			name, math.Exp(logs/float64(len(members))), len(members), t.ratio(worst), worst.title)
+	}
 }
 
 func (t *table) print(w io.Writer, devices []kiln.DeviceInfo) {
@@ -63,6 +107,7 @@ func (t *table) print(w io.Writer, devices []kiln.DeviceInfo) {
 		fmt.Fprintf(columns, "%s\t%s %s\t%s\t%s\t%s\n", r.title, r.device.Name, r.variant, formatTime(r.seconds), rate, strings.Join(ratios, ", "))
 	}
 	columns.Flush()
+	t.printSuites(w, own)
 	for _, note := range t.notes {
 		fmt.Fprintln(w, "note:", note)
 	}

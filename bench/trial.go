@@ -14,10 +14,9 @@ import (
 
 // Every contestant is timed alike, here and in peers/common.*: calls are repeated until a round
 // takes roundTime, each round ends with a wait for the device, and the best of the rounds counts.
-const (
-	roundTime = 30 * time.Millisecond
-	rounds    = 5
-)
+const rounds = 5
+
+var roundTime = 30 * time.Millisecond
 
 // A trial is one row on one device, which is opened for it alone.
 type trial struct {
@@ -55,6 +54,9 @@ type line struct {
 	peer    string  // set if this is not Kiln's result, but one to compare it with on this device
 	work    float64 // in one call, or 0 to show no rate
 	unit    string  // of billions of that work a second
+	suite   string  // the lines of one suite are summed up in a geometric mean and a worst ratio
+
+	forEveryGPU bool // a peer's result stands for the card, whichever driver it was timed beside
 }
 
 // measure times call. Then check, which is told how often call ran, must find the results right.

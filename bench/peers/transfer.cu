@@ -10,8 +10,19 @@ int main() {
   Timing up = measure([&] { must(cudaMemcpy(buffer, src.data(), n * sizeof(int), cudaMemcpyHostToDevice)); });
   Timing down = measure([&] { must(cudaMemcpy(dst.data(), buffer, n * sizeof(int), cudaMemcpyDeviceToHost)); });
   bool right = src == dst;
-  report("upload", "cudaMemcpy", up, right);
-  report("download", "cudaMemcpy", down, right);
+  report("upload", "cudaMemcpy, pageable", up, right);
+  report("download", "cudaMemcpy, pageable", down, right);
+
+  int *pinnedSrc, *pinnedDst;
+  must(cudaMallocHost(&pinnedSrc, n * sizeof(int)));
+  must(cudaMallocHost(&pinnedDst, n * sizeof(int)));
+  std::copy(src.begin(), src.end(), pinnedSrc);
+  must(cudaMemset(buffer, 0, n * sizeof(int)));
+  up = measure([&] { must(cudaMemcpy(buffer, pinnedSrc, n * sizeof(int), cudaMemcpyHostToDevice)); });
+  down = measure([&] { must(cudaMemcpy(pinnedDst, buffer, n * sizeof(int), cudaMemcpyDeviceToHost)); });
+  right = std::equal(src.begin(), src.end(), pinnedDst);
+  report("upload", "cudaMemcpy, pinned", up, right);
+  report("download", "cudaMemcpy, pinned", down, right);
 
   int* twin = zeros<int>(n);
   Timing copy = measure([&] { must(cudaMemcpyAsync(twin, buffer, n * sizeof(int), cudaMemcpyDeviceToDevice)); });
