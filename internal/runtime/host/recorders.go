@@ -1,12 +1,13 @@
 package host
 
 import (
-	"bytes"
 	"errors"
 	"reflect"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gokiln/kiln/internal/runtime/goroutine"
 )
 
 var errWrongQueue = errors.New("inside Record, work was given to a queue that would run it at once: give it to the queue that Record lends")
@@ -17,14 +18,14 @@ type recorders struct {
 	count atomic.Int32
 
 	mu        sync.Mutex
-	innermost map[string]*recording // by goroutine
+	innermost map[uint64]*recording // by goroutine
 }
 
 // record calls work as one of the recorders.
 //
 //go:noinline
 func (rs *recorders) record(q *Queue, work func(*Queue) error) error {
-	id := goroutineID()
+	id := goroutine.ID()
 	outer := rs.set(id, q.recording)
 	defer rs.set(id, outer)
 	rs.count.Add(1)
@@ -32,11 +33,11 @@ func (rs *recorders) record(q *Queue, work func(*Queue) error) error {
 	return work(q)
 }
 
-func (rs *recorders) set(id string, r *recording) (old *recording) {
+func (rs *recorders) set(id uint64, r *recording) (old *recording) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	if rs.innermost == nil {
-		rs.innermost = map[string]*recording{}
+		rs.innermost = map[uint64]*recording{}
 	}
 	old, rs.innermost[id] = rs.innermost[id], r
 	if r == nil {
@@ -55,10 +56,10 @@ func (q *Queue) checkNotRecording() error {
 
 // refuse fails the caller's recording, if it has one.
 func (rs *recorders) refuse() error {
-	if !insideRecord() { // which is far quicker than goroutineID
+	if !insideRecord() { // which is far quicker than goroutine.ID
 		return nil
 	}
-	id := goroutineID()
+	id := goroutine.ID()
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	r := rs.innermost[id]
@@ -87,11 +88,4 @@ func insideRecord() bool {
 			return false
 		}
 	}
-}
-
-// goroutineID returns the start of the caller's traceback, such as "goroutine 7". Go has no other name for it.
-func goroutineID() string {
-	trace := make([]byte, 32)
-	words := bytes.Fields(trace[:runtime.Stack(trace, false)])
-	return string(bytes.Join(words[:2], []byte{' '}))
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/goroutine"
 )
 
 // An Epoch is a run of one queue's launches, which ends when a wait returns a fault.
@@ -27,7 +28,7 @@ type Epoch struct {
 	// The Ledger's lock guards the rest.
 	readers  [128]reader     // of the latest launches, by their numbers
 	reported map[uint64]bool // the launches whose failure a call has returned
-	owned    bool            // the fault has reached the owner of the launch that made it
+	told     uint64          // the goroutine that got the fault, unless it was reading something else
 }
 
 type failure struct {
@@ -87,9 +88,18 @@ func (t Ticket) report() {
 	t.Epoch.reported[t.Number] = true
 }
 
+// acknowledged says whether this is the launch that faulted, and the caller is the goroutine that got its fault.
+// Others may have waited for the same queue and got nothing, so for them the launch's marks stand.
+func (t Ticket) acknowledged() bool {
+	return t.Epoch.told != 0 && t.Epoch.failure.Load().launch == t.Number && t.Epoch.told == goroutine.ID()
+}
+
 // reported says whether the program has been told that the launch failed, or that one which went
 // on with its results did.
 func (t Ticket) reported() bool {
+	if t.acknowledged() {
+		return true
+	}
 	if t.Epoch.reported == nil {
 		return false
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/goroutine"
 )
 
 // A Ledger keeps the marks of one device. Each method follows a call that a queue has accepted.
@@ -158,11 +159,12 @@ func (l *Ledger) Read(r Range) (fault *abi.Fault) {
 	var failed []Ticket
 	r.remove(func(t Ticket) bool {
 		f := t.failure()
-		// What a launch wrote before it faulted may be read, once the fault has reached its owner.
-		if f != nil && (f.launch != t.Number || !t.Epoch.owned) {
-			fault, failed = f.fault, append(failed, t)
+		// Whoever got the fault may read what its launch wrote.
+		if f == nil || t.acknowledged() {
+			return false
 		}
-		return f != nil
+		fault, failed = f.fault, append(failed, t)
+		return true
 	})
 	for _, t := range failed {
 		t.report()
@@ -184,13 +186,12 @@ func (l *Ledger) undecided(r Range, epochs []*Epoch) []*Epoch {
 }
 
 // Returned says that a call has returned the fault of an epoch. Unless that call was a read of an
-// allocation which the faulting launch did not write, the fault has reached the launch's owner.
+// allocation which the faulting launch did not write, the caller knows what that launch's output is worth.
 func (l *Ledger) Returned(e *Epoch, read *Set) {
 	t := Ticket{e, e.failure.Load().launch}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if read == nil || slices.ContainsFunc(read.marks, func(m mark) bool { return m.Ticket == t }) {
-		e.owned = true
-		t.report()
+		e.told = goroutine.ID()
 	}
 }

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"errors"
+	"sync"
 	"testing"
 
 	"github.com/gokiln/kiln"
@@ -45,6 +46,27 @@ func TestAFaultThatAnotherReaderTakesStillReachesItsOwner(t *testing.T) {
 		ok(t, errOf(mine.Download()), launchAdd(d, 2, 1, mine))
 		says(t, d.Sync(t.Context()), "out of range")
 		ok(t, errOf(mine.Download()))
+	})
+}
+
+func TestOnlyTheGoroutineThatGotTheFaultMayReadItsOutput(t *testing.T) {
+	eachDevice(t, func(t *testing.T, d *kiln.Device) {
+		for _, through := range []string{"read", "launch"} {
+			out, next := upload[int32](d, 0), upload[int32](d, 0)
+			ok(t, launchAdd(d, 2, 1, out))
+			var other sync.WaitGroup
+			var synced, read error
+			other.Go(func() { synced, read = d.Sync(t.Context()), errOf(out.Download()) })
+			other.Wait()
+			says(t, synced, "out of range")
+			ok(t, read, d.Sync(t.Context()))
+			if through == "launch" {
+				ok(t, launchPeek(d, 1, 0, out, next))
+				out = next
+			}
+			says(t, errOf(out.Download()), "cut short")
+			ok(t, errOf(out.Download()))
+		}
 	})
 }
 
