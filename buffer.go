@@ -50,7 +50,9 @@ func Borrow[T any](d *Device, src []T) (*Buffer[T], error) {
 //
 // Under [Record] the graph keeps the memory, and its runs on different queues take turns.
 func Scratch[T any](q Queue, n int) (*Buffer[T], error) {
-	return newBuffer[T](func(v *host.View, size, _ int) error { return host.Scratch(v, host.QueueOf(q), n, size) })
+	return newBuffer[T](func(v *host.View, size, _ int) error {
+		return host.Through(q, func(q *host.Queue) error { return host.Scratch(v, q, n, size) })
+	})
 }
 
 // Wrap returns a buffer of the n elements that other CUDA code allocated at address, in the

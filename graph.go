@@ -33,11 +33,13 @@ func Record(d *Device, work func(Queue) error) (*Graph, error) {
 
 // Launch queues the graph's work on any queue of its device. Its buffers must still be open.
 func (g *Graph) Launch(q Queue) error {
-	if g == nil {
-		return host.QueueOf(q).Replay(nil)
-	}
-	defer runtime.KeepAlive(g)
-	return host.QueueOf(q).Replay(g.graph)
+	return host.Through(q, func(q *host.Queue) error {
+		if g == nil {
+			return q.Replay(nil)
+		}
+		defer runtime.KeepAlive(g)
+		return q.Replay(g.graph)
+	})
 }
 
 // Close frees the graph, as the garbage collector would in the end. Closing twice is harmless,

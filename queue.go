@@ -7,7 +7,7 @@ import (
 )
 
 // A Queue takes launches and transfers, and runs them in order. It is a [*Device], a [*Stream],
-// or what [Record] lends. A queue that runs far ahead of its device makes its caller wait.
+// a [*Scope], or what [Record] lends. A queue that runs far ahead of its device makes its caller wait.
 type Queue interface {
 	host.Queuer
 	// Device returns the device that does the work.
@@ -63,13 +63,13 @@ func (s *Stream) Close() error {
 
 // Write queues a copy of src to dst, which must be as long. src may be reused once Write returns.
 func Write[T any](q Queue, dst *Buffer[T], src []T) error {
-	return host.QueueOf(q).Write(dst.inner(), bytesOf(src), len(src))
+	return host.Through(q, func(q *host.Queue) error { return q.Write(dst.inner(), bytesOf(src), len(src)) })
 }
 
 // Read waits for the work on q, and copies src to dst, which must be as long. It returns q's
 // [Fault], if any. Cancelling ctx ends the wait, not the work, and dst is not touched afterwards.
 func Read[T any](ctx context.Context, q Queue, dst []T, src *Buffer[T]) error {
-	return host.QueueOf(q).Read(ctx, bytesOf(dst), len(dst), src.inner())
+	return host.Through(q, func(q *host.Queue) error { return q.Read(ctx, bytesOf(dst), len(dst), src.inner()) })
 }
 
 // Copy queues a copy of src to dst, which must be as long. They may overlap, as in Go's copy.
@@ -77,11 +77,13 @@ func Read[T any](ctx context.Context, q Queue, dst []T, src *Buffer[T]) error {
 // One of the two may be on another device than q. That device's own queue then does its half,
 // and Copy waits until it has read src.
 func Copy[T any](q Queue, dst, src *Buffer[T]) error {
-	return host.QueueOf(q).Copy(dst.inner(), src.inner())
+	return host.Through(q, func(q *host.Queue) error { return q.Copy(dst.inner(), src.inner()) })
 }
 
 // Clear queues the zeroing of b.
-func Clear[T any](q Queue, b *Buffer[T]) error { return host.QueueOf(q).Clear(b.inner()) }
+func Clear[T any](q Queue, b *Buffer[T]) error {
+	return host.Through(q, func(q *host.Queue) error { return q.Clear(b.inner()) })
+}
 
 // A Grid is how many groups a group kernel is launched with along each axis.
 type Grid struct{ X, Y, Z int }

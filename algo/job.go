@@ -86,7 +86,7 @@ func (j *job) finish() error {
 		j.note(b.Close())
 	}
 	if j.err != nil {
-		return fmt.Errorf("algo: %s: %w", j.name, j.err)
+		return kiln.Fail(j.q, fmt.Errorf("algo: %s: %w", j.name, j.err))
 	}
 	return nil
 }

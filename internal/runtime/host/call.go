@@ -24,6 +24,7 @@ type Call struct {
 	buffers []namedView // in use until Run ends
 	uses    []marks.Use // of the buffers
 	image   *Image
+	keeper  *Keeper
 	err     error
 }
 
@@ -46,9 +47,13 @@ func Begin(q Queuer, k *driver.Kernel, rank, x, y, z int) *Call {
 	axes := abi.Axes(rank)
 	*(*[headerRoom]byte)(c.launch.Args[:headerRoom]) = [headerRoom]byte{}
 	c.launch.Args = c.launch.Args[:abi.HeaderSize(axes)]
-	queue := QueueOf(q)
-	if c.err = queue.enter(); c.err == nil {
-		c.queue = queue
+	ref := RefOf(q)
+	c.keeper = ref.keeper
+	if c.err = c.keeper.Err(); c.err != nil {
+		return c
+	}
+	if c.err = ref.q.enter(); c.err == nil {
+		c.queue = ref.q
 		if uint(x)|uint(y)|uint(z) >= plainExtent {
 			c.err = checkExtent(extent, axes, rank == 0)
 		}
@@ -157,7 +162,7 @@ func (c *Call) Run(code driver.HostKernel) error {
 		c.err = c.submit(code)
 	}
 	if c.err != nil {
-		return failed("launch "+c.kernel.Name, c.err)
+		return c.keeper.Keep(failed("launch "+c.kernel.Name, c.err))
 	}
 	return nil
 }
@@ -210,7 +215,7 @@ func (c *Call) end() {
 		l.Buffers[i].Memory = nil
 	}
 	c.queue, c.kernel, c.buffers, c.err = nil, nil, c.buffers[:0], nil
-	c.holder, c.uses, c.image = nil, c.uses[:0], nil
+	c.holder, c.uses, c.image, c.keeper = nil, c.uses[:0], nil, nil
 	l.Program, l.Host, l.Ticket.Epoch, l.Args, l.Buffers = nil, nil, nil, l.Args[:0], l.Buffers[:0]
 	calls.Put(c)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"runtime"
 	"sync/atomic"
 
@@ -30,25 +29,6 @@ type Queue struct {
 	spares    *spares
 	cleanup   runtime.Cleanup // of a queue from NewQueue
 	shared    atomic.Bool
-}
-
-// A Ref is embedded by the types of package kiln that are queues.
-type Ref struct{ q *Queue }
-
-// A Queuer is a type that embeds a Ref: a kiln.Queue.
-type Queuer interface{ queue() *Queue }
-
-func (r Ref) queue() *Queue { return r.q }
-
-// RefTo returns a Ref for q.
-func RefTo(q *Queue) Ref { return Ref{q} }
-
-// QueueOf returns the Queue behind q, or nil if q is nil or a nil pointer. A nil Queue refuses every call.
-func QueueOf(q Queuer) *Queue {
-	if v := reflect.ValueOf(q); q == nil || v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil
-	}
-	return q.queue()
 }
 
 // Device returns the device that q belongs to.

@@ -47,6 +47,7 @@ type Allocation struct {
 	lender  *Queue      // of scratch memory
 	block   *block      // that it lent
 	strayed atomic.Bool // it is scratch memory, and another queue has used it
+	keeper  *Keeper     // of the scope that made it
 	marks   marks.Set
 	cleanup runtime.Cleanup // frees it when its owner is collected
 	exposed atomic.Bool     // its address has been taken
@@ -302,6 +303,8 @@ func (v *View) use(q *Queue, writes bool) error {
 		return fmt.Errorf("the buffer belongs to another device (an opening of %s)", v.alloc.device.Info.Name())
 	case writes && v.alloc.Origin == Borrowed:
 		return errBorrowed
+	case v.alloc.keeper.Err() != nil:
+		return v.alloc.keeper.Err()
 	case v.closed.Load() || !v.alloc.acquire():
 		return errBufferClosed
 	}
