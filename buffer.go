@@ -1,6 +1,7 @@
 package kiln
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -9,7 +10,8 @@ import (
 	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
-// A Buffer is a []T in a device's memory, with Go's own layout. T must hold no pointers.
+// A Buffer is a []T in a device's memory, with Go's own layout.
+// Only [Upload] makes one whose elements hold strings, slices or pointers.
 // Its methods use the device's own queue. A nil *Buffer is like a nil slice.
 type Buffer[T any] struct {
 	_ [0]*T // forbids converting one buffer type to another
@@ -31,7 +33,14 @@ func Alloc[T any](d *Device, n int) (*Buffer[T], error) {
 }
 
 // Upload is like [Alloc], with a copy of src as the contents.
+//
+// If the elements hold strings, slices or pointers, as in a []string, a [][]float32 or an [image.RGBA], the copy is deep:
+// the buffer also has all that they lead to, shared just as it is in src, but for the slices' spare capacity.
+// Reading the buffer gives a deep copy too. Only the whole of it can be written, with values that take no more room.
 func Upload[T any](d *Device, src []T) (*Buffer[T], error) {
+	if isPacked[T]() {
+		return uploadPacked(d, src)
+	}
 	return newBuffer[T](func(v *host.View, size, _ int) error {
 		return host.Upload(v, d.inner(), len(src), size, bytesOf(src))
 	})
@@ -66,8 +75,8 @@ func Wrap[T any](d *Device, address uint64, n int) (*Buffer[T], error) {
 // View returns the bytes of b as elements of another type. They must start at a multiple of
 // U's alignment, and be a whole number of U.
 func View[U, T any](b *Buffer[T]) (*Buffer[U], error) {
-	if b == nil {
-		return nil, checkElement(reflect.TypeFor[U]())
+	if err := cmp.Or(checkElement(reflect.TypeFor[T]()), checkElement(reflect.TypeFor[U]())); err != nil || b == nil {
+		return nil, err
 	}
 	return newBuffer[U](func(v *host.View, size, align int) error { return host.Cast(v, b.inner(), size, align) })
 }
@@ -98,7 +107,7 @@ func newBuffer[T any](fill func(v *host.View, size, align int) error) (*Buffer[T
 
 func checkElement(t reflect.Type) error {
 	if part := pointerIn(t); part != nil {
-		return fmt.Errorf("kiln: element type %v is %w: it holds pointers (in %v), which mean nothing on a device", t, ErrUnsupported, part)
+		return fmt.Errorf("kiln: element type %v is %w: it holds pointers (in %v), which only Upload can put on a device", t, ErrUnsupported, part)
 	}
 	return nil
 }
@@ -146,7 +155,7 @@ func (b *Buffer[T]) Write(src []T) error {
 	if d == nil {
 		return checkNilTransfer("write", len(src))
 	}
-	return d.Queue.Write(b.inner(), bytesOf(src), len(src))
+	return write(d.Queue, b, src)
 }
 
 // Read waits for the device's queue, and copies b to dst, which must be as long.
@@ -155,7 +164,7 @@ func (b *Buffer[T]) Read(dst []T) error {
 	if d == nil {
 		return checkNilTransfer("read", len(dst))
 	}
-	return d.Queue.Read(context.Background(), bytesOf(dst), len(dst), b.inner())
+	return read(context.Background(), d.Queue, dst, b)
 }
 
 func checkNilTransfer(op string, n int) error {

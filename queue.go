@@ -63,13 +63,13 @@ func (s *Stream) Close() error {
 
 // Write queues a copy of src to dst, which must be as long. src may be reused once Write returns.
 func Write[T any](q Queue, dst *Buffer[T], src []T) error {
-	return host.Through(q, func(q *host.Queue) error { return q.Write(dst.inner(), bytesOf(src), len(src)) })
+	return host.Through(q, func(q *host.Queue) error { return write(q, dst, src) })
 }
 
 // Read waits for the work on q, and copies src to dst, which must be as long. It returns q's
 // [Fault], if any. Cancelling ctx ends the wait, not the work, and dst is not touched afterwards.
 func Read[T any](ctx context.Context, q Queue, dst []T, src *Buffer[T]) error {
-	return host.Through(q, func(q *host.Queue) error { return q.Read(ctx, bytesOf(dst), len(dst), src.inner()) })
+	return host.Through(q, func(q *host.Queue) error { return read(ctx, q, dst, src) })
 }
 
 // Copy queues a copy of src to dst, which must be as long. They may overlap, as in Go's copy.
@@ -77,6 +77,9 @@ func Read[T any](ctx context.Context, q Queue, dst []T, src *Buffer[T]) error {
 // One of the two may be on another device than q. That device's own queue then does its half,
 // and Copy waits until it has read src.
 func Copy[T any](q Queue, dst, src *Buffer[T]) error {
+	if isPacked[T]() {
+		return Fail(q, errCopyOfPacked)
+	}
 	return host.Through(q, func(q *host.Queue) error { return q.Copy(dst.inner(), src.inner()) })
 }
 

@@ -76,6 +76,10 @@ func Slice[T any](c *Call, name string, b *kiln.Buffer[T], access Access) {
 // Pointer adds an argument that the kernel sees as a pointer.
 func Pointer[T any](c *Call, name string, b *kiln.Buffer[T], access Access) {
 	Slice(c, name, b, access)
+	checkPointer(c, name, b)
+}
+
+func checkPointer[T any](c *Call, name string, b *kiln.Buffer[T]) {
 	if b != nil && b.Len() != 1 {
 		c.inner().Fail(fmt.Errorf("argument %s: a pointer needs a buffer of length 1, not %d; Slice picks one element", name, b.Len()))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/frontend/source"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // Limits on what a kernel takes by value.
@@ -18,14 +19,12 @@ const (
 func (b *build) checkParameters(s *types.Signature) bool {
 	ok := true
 	for _, p := range slices.Collect(s.Params().Variables())[1:] {
-		message, advice := "", "pass numbers, booleans, arrays and structs of them, or slices of those"
+		message, advice := "", "pass numbers, booleans and strings, or arrays, structs, slices and pointers of them"
 		if size := source.Sizes.Sizeof(p.Type()); size < 0 || size > maxArgumentBytes {
 			message, advice = fmt.Sprintf("it is larger than %d MiB", maxArgumentBytes>>20), "pass a pointer or a slice"
-		} else if buffers, bad, inBuffer := survey(p.Type(), false); inBuffer {
-			message, advice = "its buffer would hold a "+typeName(bad)+", and pointers cannot be stored in buffers", "keep the data in one slice, and indices into it in another"
-		} else if bad != nil {
+		} else if bad := partOf(p.Type(), unfit); bad != nil {
 			message = "a " + typeName(bad) + " cannot be sent to a device"
-		} else if buffers > maxBuffers {
+		} else if buffersIn(p.Type()) > maxBuffers {
 			message, advice = fmt.Sprintf("it holds more than %d slices", maxBuffers), "keep the data in one slice"
 		} else {
 			continue
@@ -36,52 +35,63 @@ func (b *build) checkParameters(s *types.Signature) bool {
 	return ok
 }
 
-// survey counts the buffers in a type, and finds a part that a device cannot have.
-func survey(t types.Type, stored bool) (buffers int64, bad types.Type, inBuffer bool) {
-	var elem types.Type
+// unfit reports whether a device can have no value of a type, whatever its parts are.
+func unfit(t types.Type) bool {
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
-		if u.Kind() == types.String {
-			elem = types.Typ[types.Byte]
-		} else if u.Kind() != types.UnsafePointer {
-			return 0, nil, false
-		}
-	case *types.Slice:
-		elem = u.Elem()
-	case *types.Pointer:
-		elem = u.Elem()
-	case *types.Array:
-		buffers, bad, inBuffer = survey(u.Elem(), stored)
-		return buffers * u.Len(), bad, inBuffer
-	case *types.Struct:
-		for field := range u.Fields() {
-			n, bad, inBuffer := survey(field.Type(), stored)
-			buffers += n
-			if bad != nil {
-				return 0, bad, inBuffer
-			}
-		}
-		return buffers, nil, false
+		return u.Kind() == types.UnsafePointer
+	case *types.Slice, *types.Pointer, *types.Array, *types.Struct:
+		return false
 	}
-	if elem == nil || stored {
-		return 0, t, stored
-	}
-	_, bad, inBuffer = survey(elem, true)
-	return 1, bad, inBuffer
+	return true
 }
 
-// mentions reports whether parameters that passed the survey hold numbers of the given kind.
-func mentions(t types.Type, kind types.BasicKind) bool {
-	var parts []*types.Var
-	switch u := t.Underlying().(type) {
-	case *types.Basic:
-		return u.Kind() == kind
-	case interface{ Elem() types.Type }:
-		return mentions(u.Elem(), kind)
-	case *types.Struct:
-		parts = slices.Collect(u.Fields())
-	case *types.Tuple:
-		parts = slices.Collect(u.Variables())[1:]
+// partOf returns the first type that t is, holds or leads to, and that matches, or nil.
+func partOf(t types.Type, matches func(types.Type) bool) types.Type {
+	var seen typeutil.Map
+	var visit func(t types.Type) types.Type
+	visit = func(t types.Type) types.Type {
+		if seen.Set(t, true) != nil {
+			return nil
+		}
+		if matches(t) {
+			return t
+		}
+		switch u := t.Underlying().(type) {
+		case interface{ Elem() types.Type }:
+			return visit(u.Elem())
+		case *types.Struct:
+			for field := range u.Fields() {
+				if part := visit(field.Type()); part != nil {
+					return part
+				}
+			}
+		}
+		return nil
 	}
-	return slices.ContainsFunc(parts, func(v *types.Var) bool { return mentions(v.Type(), kind) })
+	return visit(t)
+}
+
+// buffersIn counts the buffers that a launcher takes for a parameter.
+func buffersIn(t types.Type) (n int64) {
+	switch u := t.Underlying().(type) {
+	case *types.Array:
+		return buffersIn(u.Elem()) * u.Len()
+	case *types.Struct:
+		for field := range u.Fields() {
+			n += buffersIn(field.Type())
+		}
+		return n
+	case *types.Basic:
+		if u.Kind() != types.String {
+			return 0
+		}
+	}
+	return 1
+}
+
+// mentions reports whether the parameters after the first hold numbers of the given kind.
+func mentions(params *types.Tuple, kind types.BasicKind) bool {
+	isKind := func(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[kind]) }
+	return slices.ContainsFunc(slices.Collect(params.Variables())[1:], func(p *types.Var) bool { return partOf(p.Type(), isKind) != nil })
 }

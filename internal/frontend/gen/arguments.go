@@ -147,6 +147,9 @@ func (a *arguments) addBuffer(t types.Type, from, label string) {
 	if _, ok := t.Underlying().(*types.Pointer); ok {
 		kind = "Pointer"
 	}
+	if holdsBuffers(elementOf(t)) {
+		kind = "Packed" + kind
+	}
 	if a.writes[0] {
 		access = "Writes"
 	}

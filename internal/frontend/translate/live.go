@@ -55,7 +55,7 @@ func (t *translator) liveVariable(g *ssa.Global, why string) word {
 }
 
 func (t *translator) addRoot(r *root) *root {
-	r.offset = (t.image.size + r.shape.align - 1) &^ (r.shape.align - 1)
+	r.offset = roundUp(t.image.size, r.shape.align)
 	t.image.roots, t.image.size = append(t.image.roots, r), r.offset+r.shape.size
 	return r
 }

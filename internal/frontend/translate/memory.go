@@ -36,10 +36,12 @@ func (t *translator) advance(ref word, bytes int64, slots int, part *shape) word
 	return t.move(ref, t.int(bytes), slots, part)
 }
 
-func (t *translator) field(ref word, f field) word { return t.advance(ref, f.offset, f.slot, f.shape) }
+func (t *translator) field(ref word, f field) word {
+	return t.move(ref, t.step(ref, f.offset, f.packedOffset), f.slot, f.shape)
+}
 
 func (t *translator) element(ref word, i *ir.Value, elem *shape) word {
-	return t.move(ref, t.op(ir.OpMul, i, t.int(elem.size)), 0, elem)
+	return t.move(ref, t.op(ir.OpMul, i, t.step(ref, elem.size, elem.packedSize)), 0, elem)
 }
 
 // load reads a value through a reference that has been checked.
@@ -82,6 +84,7 @@ func (t *translator) loadWords(ref word, s *shape) []word {
 }
 
 func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
+	l = l.in(obj)
 	t.noteRead(ref, obj)
 	t.checkInside(ref, obj, l)
 	if offset, ok := ref.v.Int(); ok {
@@ -97,6 +100,9 @@ func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {
 	}
 	if obj.live != nil {
 		return t.loadLive(ref, obj, l)
+	}
+	if obj.packed {
+		return t.loadPacked(ref, obj, l)
 	}
 	var to []target
 	for _, c := range ref.cells(obj, l.slot) {
@@ -201,10 +207,12 @@ func (t *translator) writable(obj *object) bool {
 }
 
 func (t *translator) storeLeaf(ref word, obj *object, l leaf, w word) {
-	state := t.lifeOf(obj)
+	state, l := t.lifeOf(obj), l.in(obj)
 	t.checkInside(ref, obj, l)
 	if l.typ != ir.Void {
 		t.storeScalar(ref, obj, l.offset, w.v)
+	} else if obj.packed {
+		t.storePacked(ref, obj, l, w)
 	} else {
 		w := t.save(w, obj, t.op(ir.OpAdd, ref.v, t.int(l.offset)))
 		t.keep(filter(w.to, func(x target) bool { return !state.anywhere || x.restored }), t.homeOf(obj))

@@ -29,6 +29,7 @@ type object struct {
 	isMap           bool
 	unreadable      *Refusal // if it stands for formatted text
 	holdsReferences bool     // and so lacks Go's layout
+	packed          bool     // but it is a parameter, and has it all the same
 
 	arena *arena // that it lies in, if it has no memory of its own
 	heap  *heapSite
@@ -63,9 +64,10 @@ type life struct {
 	since      int  // the clock when an alias was made
 	invariant  bool // no loop further in than its declaration writes it
 	tile       *ir.Value
-	movable    *shape   // of a variable, which can move to the heap
-	iterations *ssa.Phi // of the for loop whose iterations share it
-	context    *context // of that loop
+	base       *ir.Value // of a packed parameter
+	movable    *shape    // of a variable, which can move to the heap
+	iterations *ssa.Phi  // of the for loop whose iterations share it
+	context    *context  // of that loop
 }
 
 // A loop is one emitted loop.

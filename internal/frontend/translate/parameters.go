@@ -31,15 +31,27 @@ func (t *translator) parameters() []value {
 }
 
 func (t *translator) parameter(name string, s *shape, taken map[string]bool) value {
-	for taken[name] {
-		name += "_"
+	unique := func(name string) string {
+		for taken[name] {
+			name += "_"
+		}
+		taken[name] = true
+		return name
 	}
-	taken[name] = true
+	name = unique(name)
 	switch typ := s.typ.Underlying().(type) {
 	case *types.Slice:
+		if t.shape(typ.Elem()).references > 0 {
+			data := t.packedParameter(name, unique)
+			length := word{v: t.op(ir.OpMax, t.b.Scalar(unique(name+".len"), ir.I64), t.int(0))}
+			return value{words: []word{data, length, length}}
+		}
 		data, length := t.buffer(name, t.shape(typ.Elem()))
 		return value{words: []word{data, length, length}}
 	case *types.Pointer:
+		if t.shape(typ.Elem()).references > 0 {
+			return single(t.packedParameter(name, unique))
+		}
 		data, _ := t.buffer(name, t.shape(typ.Elem()))
 		return single(data)
 	}

@@ -232,11 +232,11 @@ func (t *translator) declareRecords(r *run) {
 		}
 		for _, p := range saved.from {
 			at := t.pointTo(onStack(p.shape))
-			saved.size = (saved.size + p.align - 1) &^ (p.align - 1)
+			saved.size = roundUp(saved.size, p.align)
 			at.v = t.int(saved.size)
 			saved.to, saved.size = append(saved.to, part{at, p.shape}), saved.size+p.size
 		}
-		saved.size = (saved.size+7)&^7 + 8
+		saved.size = roundUp(saved.size, 8) + 8
 		r.saved[s] = saved
 	}
 }

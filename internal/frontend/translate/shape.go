@@ -24,6 +24,7 @@ type shape struct {
 	id          int // from 1
 	typ         types.Type
 	size, align int64
+	packedSize  int64 // in Go's own layout
 	words       int64 // scalars and references in a value
 	references  int   // slots for them, with all elements of an array sharing theirs
 	hasArray    bool
@@ -38,17 +39,19 @@ type shape struct {
 
 type field struct {
 	*shape
-	name       string
-	offset     int64
-	word, slot int
+	name         string
+	offset       int64
+	packedOffset int64
+	word, slot   int
 }
 
 // A leaf is one word of a value, and its place in memory.
 type leaf struct {
-	typ    ir.Type // Void for a reference
-	offset int64
-	slot   int
-	text   bool // it is a string's reference, and the next leaf its length
+	typ          ir.Type // Void for a reference
+	offset       int64
+	packedOffset int64
+	slot         int
+	text         bool // it is a string's reference, and the next leaf its length
 }
 
 var scalarTypes = map[types.BasicKind]ir.Type{
@@ -88,13 +91,14 @@ func (c *Compiler) shape(typ types.Type) *shape {
 		for f := range u.Fields() {
 			s.addField(f.Name(), c.shape(f.Type()))
 		}
-		s.pad()
+		s.size = roundUp(s.size, s.align)
 		if s.references == 0 && s.size < tooLarge {
 			s.useGoLayout(u)
 		}
 	default:
 		s.makeReference()
 	}
+	s.packedSize = s.sizeInGo()
 	s.id = c.shapes.Len() + 1
 	c.shapes.Set(typ, s)
 	return s
@@ -119,14 +123,17 @@ func (c *Compiler) addFields(s *shape, parts ...types.Type) {
 }
 
 func (s *shape) addField(name string, part *shape) {
-	offset := (s.size + part.align - 1) &^ (part.align - 1)
-	s.fields = append(s.fields, field{part, name, offset, int(s.words), s.references})
+	offset, packedOffset := roundUp(s.size, part.align), int64(0)
+	if n := len(s.fields); n > 0 {
+		packedOffset = min(roundUp(s.fields[n-1].packedOffset+s.fields[n-1].packedSize, part.align), tooLarge)
+	}
+	s.fields = append(s.fields, field{part, name, offset, packedOffset, int(s.words), s.references})
 	s.size, s.align = min(offset+part.size, tooLarge), max(s.align, part.align)
 	s.words, s.references = min(s.words+part.words, tooLarge), s.references+part.references
 	s.hasArray = s.hasArray || part.hasArray
 }
 
-func (s *shape) pad() { s.size = (s.size + s.align - 1) &^ (s.align - 1) }
+func roundUp(offset, align int64) int64 { return (offset + align - 1) &^ (align - 1) }
 
 // useGoLayout takes in Go's finer points: padding after a final empty field, and aligned atomics.
 func (s *shape) useGoLayout(u *types.Struct) {
@@ -135,7 +142,7 @@ func (s *shape) useGoLayout(u *types.Struct) {
 		vars[i] = u.Field(i)
 	}
 	for i, offset := range source.Sizes.Offsetsof(vars) {
-		s.fields[i].offset = offset
+		s.fields[i].offset, s.fields[i].packedOffset = offset, offset
 	}
 	s.size, s.align = source.Sizes.Sizeof(s.typ), source.Sizes.Alignof(s.typ)
 }
@@ -147,16 +154,16 @@ func (s *shape) leaves() []leaf {
 	if s.flat != nil || s.words == 0 {
 		return s.flat
 	}
-	add := func(part *shape, offset int64, slot int) {
+	add := func(part *shape, offset, packedOffset int64, slot int) {
 		for _, l := range part.leaves() {
-			s.flat = append(s.flat, leaf{l.typ, offset + l.offset, slot + l.slot, l.text || isString(s.typ) && l.typ == ir.Void})
+			s.flat = append(s.flat, leaf{l.typ, offset + l.offset, packedOffset + l.packedOffset, slot + l.slot, l.text || isString(s.typ) && l.typ == ir.Void})
 		}
 	}
 	for i := range s.count {
-		add(s.elem, i*s.elem.size, 0)
+		add(s.elem, i*s.elem.size, i*s.elem.packedSize, 0)
 	}
 	for _, f := range s.fields {
-		add(f.shape, f.offset, f.slot)
+		add(f.shape, f.offset, f.packedOffset, f.slot)
 	}
 	if s.flat == nil {
 		s.flat = []leaf{{typ: s.scalar}}

@@ -105,7 +105,7 @@ func TestBadCallsNameTheCause(t *testing.T) {
 		x := upload[int32](d, 1, 2, 3)
 		says(t, errOf(kiln.Alloc[int32](d, -1)), "negative")
 		says(t, errOf(kiln.Alloc[string](d, 1)), "pointers")
-		says(t, errOf(kiln.Upload(d, []struct{ a [2][]int }{{a: [2][]int{}}})), "pointers")
+		says(t, errOf(kiln.Upload(d, []struct{ a [2][]any }{{a: [2][]any{}}})), "of type interface {}")
 		says(t, x.Write([]int32{1}), "lengths differ")
 		says(t, x.Read(make([]int32, 4)), "lengths differ")
 		says(t, kiln.Copy(d, x, x.Slice(0, 2)), "lengths differ")

@@ -12,7 +12,10 @@ func FirstParameter(x float32) {} // ERROR "first parameter cannot be a float32"
 func (list) Method(i int) {} // ERROR "a method cannot be a kernel"
 
 //kiln:kernel
-func Nested(i int, rows [][]int) {} // ERROR "pointers cannot be stored in buffers"
+func Nested(i int, rows [][]chan int) {} // ERROR "a chan int cannot be sent"
+
+//kiln:kernel
+func Foreign(i int, dst, src []string) { dst[i] = src[i] } // ERROR "dst can keep only strings, slices and pointers that lead into dst"
 
 //kiln:kernel
 func Callback(i int, f func()) {} // ERROR "a func\\(\\) cannot be sent"

@@ -1,0 +1,2 @@
+// Package packed tests parameters whose elements hold strings, slices and pointers, on every device.
+package packed
