@@ -149,6 +149,9 @@ const (
 	OpContinue // (the next Params of the innermost loop)
 	OpReturn   // ends the thread, or this index of an element kernel
 
+	// OpSurrogate (x, y) is x, whose derivative is taken to be that of y. Only a gradient computes y.
+	OpSurrogate
+
 	opCount
 )
 
@@ -319,6 +322,8 @@ var ops = [opCount]struct {
 	OpBreak:    {"break", variadic, every, terminates},
 	OpContinue: {"continue", variadic, every, terminates},
 	OpReturn:   {"return", 0, 0, terminates},
+
+	OpSurrogate: {"surrogate", 2, floats, arithmetic},
 }
 
 // String returns the name in the text form.

@@ -39,6 +39,8 @@ var binary = map[ir.Op]func(x, y float64) float64{
 
 func floatOp(op ir.Op, f minifloat.Format) Func {
 	switch op {
+	case ir.OpSurrogate:
+		return func(x, _, _ uint64) uint64 { return x }
 	case ir.OpNeg:
 		return func(x, _, _ uint64) uint64 { return x ^ f.Sign() }
 	case ir.OpAbs:

@@ -89,12 +89,19 @@ func dropOptional(block *ir.Block) {
 	}
 }
 
+// clearFindings also drops surrogates, which are only for gradients.
 func clearFindings(k *ir.Kernel) error {
+	var replaced edit.Replacements
+	defer replaced.Release()
 	for v := range k.Body.All() {
 		if v.Op == ir.OpTarget {
 			return &ir.Error{Pos: v.Pos, Message: "only the compiler may make a target instruction"}
 		}
 		v.Flags = 0
+		replaced.Args(v)
+		if v.Op == ir.OpSurrogate {
+			replaced.Set(v, v.Args[0])
+		}
 	}
 	return nil
 }

@@ -118,9 +118,9 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 	result := t.take(f.result)
 	t.leave()
 	if len(result.parts) == 1 {
-		return result.parts[0]
+		result = result.parts[0]
 	}
-	return result
+	return t.withDerivative(fn, args, result)
 }
 
 func (t *translator) enter(fn *ssa.Function, c *context) *frame {
