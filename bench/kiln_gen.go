@@ -308,6 +308,30 @@ func launchSaxpy3(q kiln.Queue, extent gpu.XYZ, side int, a float32, x *kiln.Buf
 	return call.Run()
 }
 
+// launchXxhash queues [xxhash], to run once for each index below the extent.
+func launchXxhash(q kiln.Queue, extent int, words *kiln.Buffer[string], hashes *kiln.Buffer[uint64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_xxhash, 0, extent)
+	kilnlaunch.PackedSlice(call, "words", words, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "hashes", hashes, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_xxhash(kilnlaunch.HostSlice(words), kilnlaunch.HostSlice(hashes)))
+	}
+	return call.Run()
+}
+
+// launchSearch queues [search], to run once for each index below the extent.
+func launchSearch(q kiln.Queue, extent int, reach float32, tree *kiln.Buffer[kdNode], queries *kiln.Buffer[[2]float32], counts *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_search, 0, extent)
+	kilnlaunch.Value(call, &reach)
+	kilnlaunch.Slice(call, "tree", tree, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "queries", queries, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "counts", counts, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_search(reach, kilnlaunch.HostSlice(tree), kilnlaunch.HostSlice(queries), kilnlaunch.HostSlice(counts)))
+	}
+	return call.Run()
+}
+
 // launchBump queues [bump], to run once for each index below the extent.
 func launchBump(q kiln.Queue, extent int, counts *kiln.Buffer[int32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_bump, 0, extent)
@@ -849,6 +873,44 @@ func _kilnLoop_saxpy3(_lo, _hi, _y, _z int, _1 int, _2 float32, _3 []float32, _4
 var _kilnIR_saxpy3 string
 
 var _kilnKernel_saxpy3 = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "saxpy3", IR: &_kilnIR_saxpy3, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_xxhash(_1 []string, _2 []uint64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_xxhash(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_xxhash(_lo, _hi int, _1 []string, _2 []uint64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		xxhash(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen/xxhash-43d1b7.kirz
+var _kilnIR_xxhash string
+
+var _kilnKernel_xxhash = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "xxhash", IR: &_kilnIR_xxhash, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_search(_1 float32, _2 []kdNode, _3 [][2]float32, _4 []int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_search(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_search(_lo, _hi int, _1 float32, _2 []kdNode, _3 [][2]float32, _4 []int32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		search(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/search-241932.kirz
+var _kilnIR_search string
+
+var _kilnKernel_search = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "search", IR: &_kilnIR_search, Lines: &_kilnLines_gen}
 
 //go:noinline
 func _kilnBind_bump(_1 []int32) func(_lo, _hi int) {

@@ -2,9 +2,13 @@ package main
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/ir"
 )
 
 // explain gives, as text with no file, what the optimiser made of each kernel.
@@ -32,6 +36,8 @@ func explain(job *buildJob) ([]buildOutput, error) {
 				text = fmt.Appendf(text, "\tthe kernel needs the first value of package variable %s, so each launch compares it: it %s\n", v.Name, inert(v.Doubt))
 			}
 		}
+		text = append(text, arenaLines(k.Kernel)...)
+		e.Notes = slices.DeleteFunc(e.Notes, func(n lower.Note) bool { return exhausted.MatchString(strings.TrimPrefix(n.What, "check: ")) })
 		if len(e.Notes) == 0 {
 			text = append(text, "\tno checks and no 64-bit arithmetic remain\n"...)
 		}
@@ -45,6 +51,25 @@ func explain(job *buildJob) ([]buildOutput, error) {
 		return []buildOutput{{text: text}}, nil
 	})
 }
+
+// arenaLines lists the lines that use the heap or the stack. The front end checks for room at each,
+// and the kernel has not been optimised, so no such check is gone.
+func arenaLines(k *ir.Kernel) (text []byte) {
+	seen := map[string]bool{}
+	for v := range k.Body.All() {
+		match := exhausted.FindStringSubmatch(v.Text)
+		if v.Op != ir.OpCheck || v.Pos == nil || match == nil {
+			continue
+		}
+		line := fmt.Sprintf("\t%s:%d: uses %s\n", inert(v.Pos.File), v.Pos.Line, match[1])
+		if !seen[line] {
+			seen[line], text = true, append(text, line...)
+		}
+	}
+	return text
+}
+
+var exhausted = regexp.MustCompile(`^(the thread's \w+ of \d+ bytes) is used up`)
 
 // inert quotes text from a user's file if a terminal could take it for commands.
 func inert(text string) string {

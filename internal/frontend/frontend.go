@@ -1,7 +1,7 @@
 // Package frontend finds the kernels in Go packages and compiles them to IR.
 //
 // Go parameters become IR parameters in order. A bool, integer or float is a scalar. A slice,
-// pointer or string is a buffer. Any other type without those is an argument array, unless its size
+// pointer or string is a buffer, with the scalars that package packed describes if its elements hold more of those. Any other type without those is an argument array, unless its size
 // is zero. A struct or array that holds buffers is its fields or elements, each by these rules.
 // If the kernel has live package variables, their image comes last.
 package frontend

@@ -63,16 +63,6 @@ func loadText(t *testing.T, files map[string]string) *frontend.Package {
 	return load(t, frontend.Config{Overlay: overlay}, "./testdata/overlay")
 }
 
-func TestInliningHasALimit(t *testing.T) {
-	text := "//kiln:kernel\nfunc K(i int, x []int) { x[i] = f40(i) }\nfunc f0(n int) int { return n * n }\n"
-	for n := 1; n <= 40; n++ {
-		text += fmt.Sprintf("func f%d(n int) int { return f%d(n) + f%[2]d(n+1) }\n", n, n-1)
-	}
-	if p := loadText(t, map[string]string{"k.go": text}); len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), "with every call inlined") {
-		t.Errorf("got %v, want one refusal of the size", p.Errors)
-	}
-}
-
 func TestNamesDeclaredTwiceAreLeftToGo(t *testing.T) {
 	p := loadText(t, map[string]string{"k.go": `
 type T int

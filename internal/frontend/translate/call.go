@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/frontend/source"
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -91,12 +92,15 @@ func (t *translator) inline(fn *ssa.Function, via *object, args []value, c *ssa.
 		t.require(t.b.Bool(false), "package math recursed more deeply than Kiln allows")
 		return t.unreachable(resultType(fn.Signature))
 	}
-	if t.abandoned != nil || !t.callable(fn, c, dynamic) {
+	if t.abandoned != nil || t.startSharing() || !t.callable(fn, c, dynamic) {
 		return t.poison(resultType(fn.Signature))
 	}
 	key := t.nextSite(nil)
 	key.fn, key.object = fn, via
 	inner := lookup(&t.frame.context.callees, key, fresh[context])
+	if inner.recursion == nil {
+		inner.recursion = t.sharedTree(fn)
+	}
 	if inner.recursion != nil {
 		return t.recurse(inner, fn, via, args, c)
 	}
@@ -132,7 +136,7 @@ func (t *translator) enter(fn *ssa.Function, c *context) *frame {
 		t.reached[fn.Syntax()] = true
 		t.functions = append(t.functions, fn.Syntax())
 	}
-	if file := t.program.FileAt(fn.Pos()); file != nil && fn.Syntax() != nil && !file.Package.Library() {
+	if file := t.userFile(fn); file != nil {
 		f.library, f.dependency, f.folder = false, file.Package.Dependency(), file.Package.Path
 		if f.dependency && t.initialising == nil {
 			t.entries[fn.Syntax()] = t.userFrame().pos
@@ -141,6 +145,14 @@ func (t *translator) enter(fn *ssa.Function, c *context) *frame {
 	}
 	t.frame = f
 	return f
+}
+
+// userFile returns the file of a function that is the user's or a dependency's, and otherwise nil.
+func (c *Compiler) userFile(fn *ssa.Function) *source.File {
+	if file := c.program.FileAt(fn.Pos()); file != nil && fn.Syntax() != nil && !file.Package.Library() {
+		return file
+	}
+	return nil
 }
 
 func (t *translator) leave() {
@@ -189,7 +201,7 @@ func (t *translator) tooDeepInMath(fn *ssa.Function) bool {
 func (t *translator) recursionRoot(fn *ssa.Function, dynamic bool) (root *frame) {
 	reentries, recursive := 0, false
 	for f := t.frame; f.caller != nil && !callsItselfOnce(fn); f = f.caller {
-		if f.run != nil && f.run.frames[fn] != nil {
+		if f.run != nil && !f.run.acyclic && f.run.frames[fn] != nil {
 			return f
 		}
 		if f.fn == fn {
@@ -214,5 +226,5 @@ func (t *translator) tooLarge() {
 		Message: fmt.Sprintf("with every call inlined this has over %d operations or %d calls, or calls over %d deep", maxValues, maxCalls, maxCallDepth),
 		Advice:  "call large functions from one place, in a loop, or split the kernel",
 	})
-	t.abandoned = root
+	t.abandoned, t.overflowed = root, true
 }

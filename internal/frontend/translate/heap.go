@@ -160,22 +160,27 @@ func (t *translator) reclaim(l *loop) (restart func()) {
 	return func() { t.b.Set(top, before) }
 }
 
-// oneArena returns a reference for an access to plain numbers, in which one object stands for all on the heap.
+// oneArena returns a reference for an access to plain numbers, in which one object stands for all on the heap, and one for all on the stack.
 func (t *translator) oneArena(ref word) word {
+	ref = t.oneObject(ref, func(obj *object) bool { return obj.heap != nil })
+	return t.oneObject(ref, func(obj *object) bool { return obj.arena != nil && obj.arena == t.arenas["stack"] })
+}
+
+func (t *translator) oneObject(ref word, inArena func(*object) bool) word {
 	objects := t.objectsOf(ref)
-	pieces := slices.DeleteFunc(slices.Clone(objects), func(obj *object) bool { return obj.heap == nil })
+	pieces := slices.DeleteFunc(slices.Clone(objects), func(obj *object) bool { return !inArena(obj) })
 	if len(pieces) < 2 {
 		return ref
 	}
 	tag := t.tagOf(pieces[0])
 	for _, obj := range objects {
-		if obj.heap == nil {
+		if !inArena(obj) {
 			tag = t.choose(t.op(ir.OpEq, ref.tag, t.tagOf(obj)), ref.tag, tag)
 		}
 	}
 	to := slices.Clone(ref.to)
 	for i := range to {
-		if to[i].heap != nil {
+		if inArena(to[i].object) {
 			to[i].object = pieces[0]
 		}
 	}

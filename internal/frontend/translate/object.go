@@ -64,10 +64,11 @@ type life struct {
 	since      int  // the clock when an alias was made
 	invariant  bool // no loop further in than its declaration writes it
 	tile       *ir.Value
-	base       *ir.Value // of a packed parameter
-	movable    *shape    // of a variable, which can move to the heap
-	iterations *ssa.Phi  // of the for loop whose iterations share it
-	context    *context  // of that loop
+	base       *ir.Value   // of a packed parameter
+	lend       func() bool // of a recursion's variable: tries to keep it off the heap
+	movable    *shape      // of a variable, which can move to the heap
+	iterations *ssa.Phi    // of the for loop whose iterations share it
+	context    *context    // of that loop
 }
 
 // A loop is one emitted loop.
@@ -299,7 +300,9 @@ func (t *translator) targetsIn(c *cell) []target {
 	t.read[c] = true
 	to := filter(c.to, func(x target) bool {
 		earlier := x.heap != nil && x.heap.born.innermostActive() != nil
-		return (x.permanent || earlier || t.live[x.object] != nil) && (x.alias == nil || !x.alias.copied && t.live[x.alias] != nil)
+		// An alias of bytes that never change may come round a loop without being copied.
+		aliased := x.alias == nil || !x.alias.copied && (t.live[x.alias] != nil || !x.alias.readsMatter)
+		return (x.permanent || earlier || t.live[x.object] != nil) && aliased
 	})
 	if t.poisoned[c] {
 		return union(to, []target{{object: t.refused}})
@@ -331,6 +334,7 @@ func (t *translator) escape(obj *object) {
 			l.context.unshared = map[*ssa.Phi]bool{}
 		}
 		l.context.unshared[l.iterations], t.again = true, true
+	case l.lend != nil && l.lend():
 	case l.movable != nil:
 		t.moveToHeap(obj, l.movable)
 		t.again = true

@@ -21,19 +21,32 @@ import (
 type recursion struct {
 	members []*ssa.Function
 	calls   map[*ssa.Call]bool
-	machine *machine // nil once there are more
+	lent    map[*ssa.Alloc]bool // the variables that outlive a round of the loop, but not their call
+	acyclic bool                // it is only a tree of helpers, so no call need save anything
+	room    int64               // that the stack has been given for such a tree
+	machine *machine            // nil once there are more
+}
+
+func newRecursion() *recursion {
+	return &recursion{calls: map[*ssa.Call]bool{}, lent: map[*ssa.Alloc]bool{}}
 }
 
 // A run is the emission of a recursion in one round.
 type run struct {
 	*recursion
 	*machine
-	frames    map[*ssa.Function]*frame
-	state     *ir.Memory
-	variables map[ssa.Value]holder
-	results   map[*shape]holder // by the tuple of their types
-	saved     map[*segment]*record
-	link      *object // the states on the stack
+	frames      map[*ssa.Function]*frame
+	state       *ir.Memory
+	variables   map[ssa.Value]holder
+	results     map[*shape]holder // by the tuple of their types
+	saved       map[*segment]*record
+	invariant   map[ssa.Value]int
+	stackFrames map[*ssa.Function]*stackFrame
+
+	// These are as they were in the recursion when this round met it.
+	lent    map[*ssa.Alloc]bool
+	acyclic bool
+	link    *object // the states on the stack
 }
 
 // A holder is memory for a value, or for each part of a tuple.
@@ -89,7 +102,7 @@ func (t *translator) noteRecursion(fn *ssa.Function, c *ssa.CallCommon, root *fr
 	if root.run != nil {
 		r = root.run.recursion
 	}
-	found := &recursion{calls: map[*ssa.Call]bool{}}
+	found := newRecursion()
 	for f := t.frame; f != root.caller; f, c = f.caller, f.call {
 		call, ok := f.instr.(*ssa.Call)
 		if !ok || &call.Call != c || f.fn.Recover != nil {
@@ -106,7 +119,7 @@ func (t *translator) noteRecursion(fn *ssa.Function, c *ssa.CallCommon, root *fr
 		}
 	}
 	if r == nil {
-		r = &recursion{calls: map[*ssa.Call]bool{}}
+		r = newRecursion()
 		root.context.recursion = r
 	}
 	r.add(found)
@@ -120,7 +133,7 @@ func (r *recursion) add(more *recursion) {
 		}
 	}
 	maps.Copy(r.calls, more.calls)
-	r.machine = nil
+	r.machine, r.acyclic = nil, false
 }
 
 // recurse emits the outermost call of a recursion.
@@ -130,16 +143,18 @@ func (t *translator) recurse(c *context, fn *ssa.Function, via *object, args []v
 	}
 	caller, pos := t.frame, t.b.Pos
 	r := &run{recursion: c.recursion, machine: c.recursion.machine, state: t.b.Var(t.int(finished)),
+		invariant: c.recursion.invariants(fn), lent: maps.Clone(c.recursion.lent), acyclic: c.recursion.acyclic,
 		frames: map[*ssa.Function]*frame{}, variables: map[ssa.Value]holder{}, results: map[*shape]holder{}, saved: map[*segment]*record{}}
 	for _, member := range r.members {
 		f := t.enter(member, lookup(&c.callees, site{fn: member}, fresh[context]))
 		f.run, f.call, r.frames[member] = r, call, f
-		t.declareVariables(r)
+		t.declareVariables(r, args)
 		t.frame, t.b.Pos = caller, pos
 	}
-	usesStack := len(r.machine.calls) > 0
+	usesStack := len(r.machine.calls) > 0 || len(r.stackFrames) > 0
 	if usesStack {
 		t.declareRecords(r)
+		t.makeRoomForTree(r)
 		t.push(r, &record{size: 8}, finished)
 	}
 	t.jumpInto(r, fn, via, args)
@@ -163,17 +178,24 @@ func (t *translator) resultsOf(r *run, s *types.Signature) holder {
 	return r.results[t.shape(s.Results())]
 }
 
-// declareVariables makes the current member's, ahead of the loop.
-func (t *translator) declareVariables(r *run) {
+// declareVariables makes the current member's, ahead of the loop. Args are those of the outermost call.
+func (t *translator) declareVariables(r *run, args []value) {
 	f := t.frame
 	declare := func(v ssa.Value) {
 		_, declared := r.variables[v]
+		_, known := f.values[v]
+		origin, invariant := r.invariant[v]
 		switch _, iterator := v.(*ssa.Range); {
-		case declared:
+		case declared || known:
+		case invariant && !isLocal(v):
+			f.values[v] = args[origin]
 		case iterator:
 			r.variables[v] = t.newHolder(types.NewPointer(intType))
 		case isLocal(v):
 			f.values[v] = single(t.newVariable(t.elemOf(v.Type()).typ, v.Name()))
+			if invariant {
+				t.store(t.word(v), t.elemOf(v.Type()), args[origin])
+			}
 		default:
 			r.variables[v] = t.newHolder(v.Type())
 		}
@@ -196,34 +218,42 @@ func (t *translator) declareVariables(r *run) {
 			if _, joins := instr.(*ssa.Phi); joins || isLocal(v) {
 				declare(v)
 			}
+			if a, ok := instr.(*ssa.Alloc); ok && r.lent[a] {
+				t.declareLent(r, a)
+			}
 			if call, ok := instr.(*ssa.Call); ok && r.recursion.calls[call] {
 				declareResults(call.Call.Signature())
 			}
 		}
 	}
 	for _, s := range r.machine.calls {
-		for _, v := range s.live {
-			if s.block.Parent() == f.fn && !isLocal(v) {
+		if s.block.Parent() == f.fn {
+			for _, v := range s.live {
 				declare(v)
 			}
 		}
 	}
 }
 
+// onStack returns an object for some of the stack's contents.
+func (t *translator) onStack(s *shape) *object {
+	t.again = t.again || t.arenas["stack"] == nil // handlers of panics must know of it
+	key := t.nextSite(s)
+	key.name = "saved"
+	obj := t.objectAt(key)
+	t.arena("stack").adopt(obj)
+	return obj
+}
+
 // declareRecords gives each saved value an object of its own in the stack, so that their targets stay apart.
 func (t *translator) declareRecords(r *run) {
-	t.again = t.again || t.arenas["stack"] == nil // handlers of panics must know of it
-	onStack := func(s *shape) *object {
-		key := t.nextSite(s)
-		key.name = "saved"
-		obj := t.objectAt(key)
-		t.arena("stack").adopt(obj)
-		return obj
-	}
-	r.link = onStack(nil)
+	r.link = t.onStack(nil)
 	for _, s := range r.machine.calls {
 		saved := &record{}
 		for _, v := range s.live {
+			if _, invariant := r.invariant[v]; invariant || r.acyclic {
+				continue
+			}
 			if isLocal(v) {
 				saved.from = append(saved.from, part{r.frames[v.Parent()].values[v].words[0], t.elemOf(v.Type())})
 			} else {
@@ -231,7 +261,7 @@ func (t *translator) declareRecords(r *run) {
 			}
 		}
 		for _, p := range saved.from {
-			at := t.pointTo(onStack(p.shape))
+			at := t.pointTo(t.onStack(p.shape))
 			saved.size = roundUp(saved.size, p.align)
 			at.v = t.int(saved.size)
 			saved.to, saved.size = append(saved.to, part{at, p.shape}), saved.size+p.size
@@ -286,7 +316,10 @@ func (t *translator) jumpInto(r *run, fn *ssa.Function, via *object, args []valu
 		t.put(r.variables[v], captured[i])
 	}
 	for i, p := range fn.Params {
-		t.put(r.variables[p], args[i])
+		t.put(r.variables[p], args[i]) // an invariant one has no variable
+	}
+	if frame := r.stackFrames[fn]; frame != nil {
+		t.reserve(t.arena("stack"), t.int(1), frame.size)
 	}
 	t.b.Set(r.state, t.int(int64(r.entries[fn])))
 }
@@ -340,17 +373,43 @@ func (t *translator) segmentInstruction(r *run, instr ssa.Instruction) {
 		return
 	case *ssa.Return:
 		t.locate(instr)
+		if frame := r.stackFrames[t.frame.fn]; frame != nil {
+			t.pop(frame.size)
+		}
 		t.jumpBack(r, t.frame.fn.Signature, tuple(t.values(instr.Results)...))
 		return
 	case *ssa.Alloc:
-		if isLocal(instr) {
-			t.locate(instr)
-			s := t.elemOf(instr.Type())
-			t.store(t.word(instr), s, t.zero(s))
+		t.segmentVariable(r, instr)
+		return
+	case *ssa.Store:
+		if _, invariant := r.invariant[instr.Addr]; invariant && isLocal(instr.Addr) {
 			return
 		}
 	}
 	t.instruction(instr)
+}
+
+// segmentVariable starts the life of a member's variable.
+func (t *translator) segmentVariable(r *run, a *ssa.Alloc) {
+	t.locate(a)
+	s := t.elemOf(a.Type())
+	switch _, invariant := r.invariant[a]; {
+	case invariant:
+	case isLocal(a):
+		t.store(t.word(a), s, t.zero(s))
+	case r.lent[a]:
+		place := t.lentVariable(r, a)
+		t.store(place, s, t.zero(s))
+		t.define(a, single(place))
+	default:
+		made := t.alloc(a)
+		for _, obj := range t.objectsOf(made.words[0]) {
+			if life := t.lifeOf(obj); life.born == t.loop {
+				life.lend = func() bool { return t.lend(r.recursion, a) }
+			}
+		}
+		t.define(a, made)
+	}
 }
 
 // suspend emits one of the machine's calls. A target that is not a member is inlined, and returns as one would.

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/frontend/structure"
@@ -38,7 +39,7 @@ func (c *Compiler) newMachine(r *recursion) *machine {
 	m := &machine{graph: structure.Graph{nil}, segments: map[int]*segment{}, pivots: map[int]int{}, entries: map[*ssa.Function]int{}}
 	states := []int{finished}
 	for _, fn := range r.members {
-		all := m.addFunction(fn, c.bodyOf(fn).schedule, r.calls)
+		all := m.addFunction(fn, c.bodyOf(fn).schedule, r)
 		m.entries[fn] = all[0].node
 		findLive(all)
 		for _, s := range all {
@@ -66,7 +67,8 @@ func (m *machine) search(states []int) int {
 }
 
 // addFunction cuts a function's blocks at the calls, and returns the segments. The entry is the first.
-func (m *machine) addFunction(fn *ssa.Function, schedule [][]ssa.Instruction, calls map[*ssa.Call]bool) (all []*segment) {
+func (m *machine) addFunction(fn *ssa.Function, schedule [][]ssa.Instruction, r *recursion) (all []*segment) {
+	hasFrame := slices.ContainsFunc(slices.Collect(maps.Keys(r.lent)), func(a *ssa.Alloc) bool { return a.Parent() == fn })
 	add := func(block *ssa.BasicBlock) *segment {
 		s := &segment{node: len(m.graph), block: block}
 		m.graph, m.segments[s.node], all = append(m.graph, nil), s, append(all, s)
@@ -78,12 +80,12 @@ func (m *machine) addFunction(fn *ssa.Function, schedule [][]ssa.Instruction, ca
 		first[i] = s
 		for n, instr := range schedule[i] {
 			call, ok := instr.(*ssa.Call)
-			if !ok || !calls[call] {
+			if !ok || !r.calls[call] {
 				s.code = append(s.code, instr)
 				continue
 			}
 			s.call = call
-			if onlyReturns(call, schedule[i][n+1:]) {
+			if !hasFrame && onlyReturns(call, schedule[i][n+1:]) {
 				break
 			}
 			s.next, m.calls = add(block), append(m.calls, s)

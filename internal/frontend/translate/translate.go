@@ -1,6 +1,6 @@
 // Package translate turns a Go function in SSA form, and all that it calls, into one IR kernel.
 //
-// Every call is inlined. Aggregates become lists of scalars, or stay in memory when they are large.
+// Calls are inlined, but for recursion and very large trees of helpers. Aggregates become lists of scalars, or stay in memory when they are large.
 // A pointer, slice, function or interface value is a reference: a tag that names an object, an
 // offset into it, and the set of objects that the tag could name. An access or call through one is a
 // switch over that set, which mostly has one member.
@@ -69,11 +69,12 @@ type Compiler struct {
 	bodies  map[*ssa.Function]*body
 	fillers map[*ssa.Global][]*ssa.Function
 	starts  map[*ssa.Package]*start
+	helpers map[*ssa.Function]*helper
 }
 
 // NewCompiler returns a compiler for the program.
 func NewCompiler(p *source.Program) *Compiler {
-	return &Compiler{program: p, fillers: map[*ssa.Global][]*ssa.Function{}, starts: map[*ssa.Package]*start{}}
+	return &Compiler{program: p, fillers: map[*ssa.Global][]*ssa.Function{}, starts: map[*ssa.Package]*start{}, helpers: map[*ssa.Function]*helper{}}
 }
 
 // A world is what a kernel shares with the initialisers of the tables that it reads.
@@ -101,6 +102,9 @@ type translator struct {
 	initialising *evaluation // set when the kernel computes a table
 	arenas       map[string]*arena
 	root         *context
+	sharing      sharing
+	crowded      bool // its trees of helpers may not fit the stack
+	overflowed   bool // it has passed a limit on its size
 	round
 }
 
@@ -129,13 +133,13 @@ type round struct {
 	float64s   map[*ssa.Function]token.Pos
 }
 
-// translate compiles one form of a kernel.
-func (c *Compiler) translate(request Request, policy policy) Result {
+// attempt translates a kernel afresh.
+func (c *Compiler) attempt(request Request, policy policy, sharing sharing) (Result, *translator) {
 	w := &world{Compiler: c, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}, entries: map[ast.Node]token.Pos{}}
 	w.image.followed, w.image.opened = map[*shape]bool{}, map[*shape]bool{}
 	w.null, w.refused = w.newObject("nil"), w.newObject("refused")
 	w.null.permanent, w.refused.permanent = true, true
-	t := &translator{world: w, request: request, root: &context{}}
+	t := &translator{world: w, request: request, root: &context{}, sharing: sharing}
 	t.settle(request.Func, func() { t.inline(request.Func, nil, t.parameters(), nil) })
 	result := Result{Refusals: t.refusals, Functions: w.functions, Calls: w.entries, named: w.named}
 	if len(t.refusals) == 0 {
@@ -145,7 +149,7 @@ func (c *Compiler) translate(request Request, policy policy) Result {
 	for _, pos := range t.float64s {
 		result.Float64 = append(result.Float64, pos)
 	}
-	return result
+	return result, t
 }
 
 // settle emits the body until no cell grows behind a reader's back.

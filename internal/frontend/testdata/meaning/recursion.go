@@ -161,3 +161,55 @@ func Unwinding(i int, out []int64) {
 	//lint:ignore SA4017 it is called for its fault
 	descend(2, i-7)
 }
+
+type position struct {
+	cells [6]int8
+	moves []int8
+}
+
+func (p *position) play(cell, player int) { p.cells[cell] = int8(player) }
+
+// bestScore lends each level's position to the next, over a thousand times in all. None may stay on the heap.
+func bestScore(p *position, weights [6]int, player int, visits *int) int {
+	*visits++
+	best := -100
+	for cell, taken := range p.cells {
+		if taken == 0 {
+			next := *p
+			next.play(cell, player)
+			best = max(best, weights[cell]-bestScore(&next, weights, -player, visits)+int(next.cells[5]))
+		}
+	}
+	if best == -100 {
+		return int(p.cells[0]) + len(p.moves)
+	}
+	return best
+}
+
+// zig and zag hand two parameters down unchanged, and swap two others.
+func zig(n, a, b int, text string, scale [2]int) int {
+	if n <= 0 {
+		return a*scale[a&1] - b
+	}
+	return zag(scale, text, n-1, b, a) + int(text[n%len(text)])
+}
+
+func zag(scale [2]int, text string, n, a, b int) int {
+	var digits [4]int
+	fill(digits[:], n, a)
+	return zig(n-1, a, b, text, scale)*3 + digits[b&3]
+}
+
+func fill(digits []int, n, seed int) {
+	if len(digits) > 0 {
+		digits[0] = zig(n-2, seed, 1, "fill", [2]int{2, 3})
+		fill(digits[1:], n-1, seed)
+	}
+}
+
+//kiln:kernel heap=8
+func Lending(i int, out []int64) {
+	visits := 0
+	score := bestScore(&position{moves: make([]int8, 3)}, [6]int{i, 3, -i, 7, 1, i % 5}, 1, &visits)
+	out[i] = weigh(int64(score), int64(visits), int64(zig(i%9, i, 5, "zigzag", [2]int{i, 7})))
+}

@@ -74,3 +74,21 @@ func Hashes(i int, out []int64) {
 		int64(md5.Sum(data)[3]), int64(sha1.Sum(data)[19]), int64(sha256.Sum256(data)[31]), int64(subtle.ConstantTimeByteEq(data[0], 'e')),
 		int64(rand.NewChaCha8([32]byte{byte(i)}).Uint64()))
 }
+
+// lastByte reads, at the top of a recursion, bytes that are converted further down.
+func lastByte(n int, b []byte) int {
+	if n == 0 {
+		return int(b[len(b)-1])
+	}
+	return 2*lastByte(n-1, []byte("deeper"[:n%6+1])) + 1
+}
+
+//kiln:kernel
+func CarriedBytes(i int, out []int64) {
+	b := []byte("first")
+	for j := range i % 4 {
+		out[i] = out[i]*256 + int64(b[1])
+		b = []byte("second"[j:])
+	}
+	out[i] += int64(lastByte(i%5, []byte("top")))
+}

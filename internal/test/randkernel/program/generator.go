@@ -15,7 +15,8 @@ type generator struct {
 	declarations []*node
 	tables       []variable
 	functions    []*function
-	group        *group // nil in an element kernel
+	recursion    *function // which a dynamic kernel ends with a call of
+	group        *group    // nil in an element kernel
 	// A lean kernel is short and has many indices, as those are that get an optimiser's fast paths.
 	lean    bool
 	dynamic bool // it may use the heap, recursion and recover
@@ -45,11 +46,16 @@ type context struct {
 
 const maxWork = 4000
 
+// Dynamic is the first of the seeds whose kernels all have both a heap and recursion.
+const Dynamic = 1_000_000_000
+
 // New returns the program for a seed.
 func New(seed uint64) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), uses: map[string]int{}}
 	g.rounds = 1
-	if g.chance(20) {
+	if seed >= Dynamic {
+		g.dynamic = true
+	} else if g.chance(20) {
 		g.group = &group{size: oneOf(g, 1, 4, 12, 32, 40), count: 1 + g.IntN(3)}
 	} else {
 		g.lean = g.chance(50)
@@ -65,8 +71,11 @@ func New(seed uint64) *Program {
 	g.mayFail = g.mayFail || faulty
 	g.declareComputedTables()
 	g.declareWords()
-	g.dynamic = !g.lean && g.group == nil && g.chance(50)
-	g.toRefuse = !g.lean && g.group == nil && g.chance(15)
+	g.dynamic = g.dynamic || !g.lean && g.group == nil && g.chance(50)
+	if g.dynamic {
+		g.declareRecursion()
+	}
+	g.toRefuse = seed < Dynamic && !g.lean && g.group == nil && g.chance(15)
 	kernel, arguments := g.kernel()
 	return &Program{Seed: seed, Uses: g.uses, Refusable: g.refused, root: statements(append(g.declarations, kernel)...), arguments: arguments}
 }

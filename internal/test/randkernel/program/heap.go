@@ -47,3 +47,38 @@ func (g *generator) recovered() *node {
 	g.mayFail = mayFail
 	return stmt("func() {\ndefer func() {\nif recover() != nil {\nh += 7\n}\n}()\n#h += 9 / (uint64(#) % 2)\n}()", first, g.integer(1))
 }
+
+// declareRecursion adds two functions that call each other round random statements. They hand some
+// parameters down unchanged, lend a variable to the next level, and link one node for each on the heap.
+func (g *generator) declareRecursion() {
+	f := &function{name: g.name("f") + "$", parameters: []*typ{g.plainType(), g.scalarType()}}
+	g.recursion = f
+	names := []string{f.name, g.name("f") + "$"}[:1+g.IntN(2)]
+	for i, name := range names {
+		g.context = context{variables: g.tables, callable: g.functions, rounds: 8, pure: true, inLoop: true, level: 1}
+		g.fuel, g.work = 1+g.IntN(4), 0
+		g.declareRange("n", 0, 7)
+		g.declare(variable{name: "far", typ: intType, readOnly: true})
+		g.declareRange("depth", 1, 3)
+		g.declare(variable{name: "a", typ: f.parameters[0], readOnly: g.chance(70)})
+		g.declare(variable{name: "b", typ: f.parameters[1]})
+		call := func(callee string) *node {
+			a := oneOf(g, text("a"), text("a"), g.operand(f.parameters[0], 1))
+			return text("#(depth-1, #, #, #, chain, n, far)", callee, a, g.operand(f.parameters[1], 1), oneOf(g, "&mine", "&mine", "lent"))
+		}
+		next := names[(i+1)%len(names)]
+		body := statements(g.block(1), stmt("*chain = &link{*chain, h}"), stmt("h = mix(h, #)", call(next)), g.block(1), stmt("lent[depth%3] += mine[0] + h"))
+		end := oneOf(g, call(oneOf(g, names...)), text("mine[1] + #", call(next)), text("h + mine[2]"))
+		g.declarations = append(g.declarations, stmt("func #(depth int, a #, b #, lent *[3]uint64, chain **link, n, far int) (h uint64) {\n"+
+			"if depth == 0 {\nlent[0]++\nreturn lent[1] + #\n}\nmine := *lent\n#return #\n}",
+			name, f.parameters[0], f.parameters[1], g.digest(text("a"), f.parameters[0]), body, end))
+	}
+	g.uses["declared recursion"]++
+}
+
+// descend returns a call of those.
+func (g *generator) descend() *node {
+	f := g.recursion
+	return stmt("{\nlent := [3]uint64{h}\nh = #(int(uint8(#)%4), #, #, &lent, &chain, n, far)\nh += lent[0] + lent[1]*3 + lent[2]*5\n}",
+		f.name, g.integer(1), g.operand(f.parameters[0], 1), g.operand(f.parameters[1], 1))
+}

@@ -50,7 +50,8 @@ func (g *generator) kernel() (*node, string) {
 	}
 	closing := statements()
 	if g.dynamic {
-		opening, closing = append(opening, stmt(heapVariables)), stmt(heapDigest)
+		opening = append(opening, stmt(heapVariables), g.heapStatement())
+		closing = statements(g.descend(), stmt(heapDigest))
 	}
 	if g.group == nil {
 		g.exit = "out[id] = h; return"

@@ -2,6 +2,7 @@
 //
 //	go run ./internal/test/randkernel/randrun -n 10000
 //
+// From -seed 1000000000 on, every kernel has a heap and recursion.
 // For a machine without Go, build this program, save batches with -save, and carry both there
 // for -replay. Back where there is Go, -seed S -n 1 shrinks a failure and -print shows its source.
 // A failure that only that machine's device shows is cut down there by -replay DIR -seed S -reduce 30s.
