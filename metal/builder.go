@@ -5,19 +5,20 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/backend/metal/air"
+	"github.com/gokiln/kiln/internal/backend/metal/emit"
+	"github.com/gokiln/kiln/internal/backend/metal/pass"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/bitcode"
 	"github.com/gokiln/kiln/llvm/verify"
-	"github.com/gokiln/kiln/metal/internal/air"
-	"github.com/gokiln/kiln/metal/internal/emit"
-	"github.com/gokiln/kiln/metal/internal/pass"
 	"github.com/gokiln/kiln/metallib"
 )
 
 // A Builder collects the functions of a library. The same calls always give the same bytes.
 type Builder struct {
 	config       pass.Config
+	warn         func(error)
 	functions    []*metallib.Function
 	descriptions []function
 }
@@ -28,7 +29,7 @@ func NewBuilder(opts Options) (*Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Builder{config: config}, nil
+	return &Builder{config: config, warn: opts.Warn}, nil
 }
 
 // AddKernel verifies, optimises and translates a kernel, which it does not change.
@@ -37,9 +38,15 @@ func (b *Builder) AddKernel(k *ir.Kernel) error {
 	if err := ir.Verify(k); err != nil {
 		return err
 	}
-	emitted, err := emit.Kernel(k, b.config.Language.Compare(air.Fences) >= 0)
+	emitted, err := emit.Kernel(k, emit.Options{Fences: b.config.Language.Compare(air.Fences) >= 0, Matrices: true})
+	if limit, ok := errors.AsType[*emit.LimitError](err); ok {
+		return limit.Refusal
+	}
 	if err != nil {
 		return err
+	}
+	if v := emitted.Float64; v != nil && b.warn != nil {
+		b.warn(&ir.Error{Pos: v.Pos, Message: "kernel " + k.Name + " computes in float64, which Metal does in software, at about 100 instructions for each operation"})
 	}
 	config := b.config
 	config.Kernels = nil

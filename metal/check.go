@@ -8,11 +8,11 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/backend/metal/air"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/bitcode"
 	"github.com/gokiln/kiln/llvm/text"
 	"github.com/gokiln/kiln/llvm/verify"
-	"github.com/gokiln/kiln/metal/internal/air"
 	"github.com/gokiln/kiln/metallib"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gokiln/kiln/metal/internal/air"
+	"github.com/gokiln/kiln/internal/backend/metal/air"
 )
 
 func clang(t *testing.T, file, flags string) []byte {

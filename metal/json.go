@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 
 	"github.com/gokiln/kiln/internal/backend/manifest"
+	"github.com/gokiln/kiln/internal/backend/metal/air"
+	"github.com/gokiln/kiln/internal/backend/metal/emit"
 	"github.com/gokiln/kiln/llvm"
-	"github.com/gokiln/kiln/metal/internal/air"
-	"github.com/gokiln/kiln/metal/internal/emit"
 )
 
 // A description is the JSON file, which docs/metal.md explains.

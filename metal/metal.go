@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gokiln/kiln/metal/internal/pass"
+	"github.com/gokiln/kiln/internal/backend/metal/pass"
 	"github.com/gokiln/kiln/metallib"
 )
 
@@ -31,7 +31,8 @@ type Options struct {
 	// ArgumentBuffers describes a struct that holds pointers as a Metal argument buffer.
 	// Otherwise the host writes raw GPU addresses into it.
 	ArgumentBuffers bool
-	// Warn is not called: what Metal cannot do is an error.
+	// Warn, unless it is nil, is told of each kernel of Kiln's IR that is right but slow, since it
+	// computes in float64. What Metal cannot do is an error.
 	Warn func(error)
 }
 

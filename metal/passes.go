@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/gokiln/kiln/internal/backend/metal/air"
+	"github.com/gokiln/kiln/internal/backend/metal/pass"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/text"
 	"github.com/gokiln/kiln/llvm/verify"
-	"github.com/gokiln/kiln/metal/internal/air"
-	"github.com/gokiln/kiln/metal/internal/pass"
 )
 
 // A Pass is one step from LLVM IR to AIR.

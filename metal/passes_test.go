@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gokiln/kiln/internal/backend/metal/pass"
 	"github.com/gokiln/kiln/ir"
 	"github.com/gokiln/kiln/llvm"
 	"github.com/gokiln/kiln/llvm/text"
-	"github.com/gokiln/kiln/metal/internal/pass"
 	"github.com/gokiln/kiln/metallib"
 	"golang.org/x/tools/txtar"
 )

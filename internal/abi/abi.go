@@ -12,7 +12,7 @@ const MaxGroups = 1<<32 - 1
 
 // A Program is a kernel compiled for one target, with all that a driver needs to launch it.
 type Program struct {
-	Target   string // TargetSPIRV or TargetPTX
+	Target   string // one of the Target constants
 	Entry    string // the entry point's name in Code
 	Code     []byte
 	Requires []string // features, named as in the Feature constants
@@ -29,6 +29,9 @@ type Program struct {
 	// multiple of 16. Their address travels in 8 more bytes, after all the others.
 	Tables []byte
 	Sites  []Site
+	// Straight says that the kernel has no loop, so that each thread soon ends.
+	Straight bool
+	Slots    *Slots // for TargetMetal
 	// Machine is all of a program for TargetCPU.
 	Machine *MachineProgram
 }
@@ -37,12 +40,13 @@ type Program struct {
 const (
 	TargetSPIRV = "spirv"
 	TargetPTX   = "ptx"
+	TargetMetal = "metal"
 	TargetCPU   = "cpu"
 )
 
 // A Target is the device that a kernel is compiled for.
 type Target struct {
-	Name        string         // TargetSPIRV, TargetPTX or TargetCPU
+	Name        string         // one of the Target constants
 	Features    []string       // named as in the Feature constants
 	SharedBytes int            // the most that a group may have
 	Machine     MachineOptions // for TargetCPU

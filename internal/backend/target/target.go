@@ -8,16 +8,17 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/cpu"
-	"github.com/gokiln/kiln/internal/backend/ptx"
-	writer "github.com/gokiln/kiln/internal/backend/spirv"
 	"github.com/gokiln/kiln/ir"
 )
 
-// gpus has the back end of each kind of GPU that Kiln's drivers open.
-var gpus = map[string]func(*ir.Kernel, abi.Target) (*abi.Program, error){
-	abi.TargetSPIRV: writer.ForDevice,
-	abi.TargetPTX:   ptx.ForDevice,
-}
+// A BackEnd compiles a verified kernel for a GPU.
+type BackEnd func(*ir.Kernel, abi.Target) (*abi.Program, error)
+
+// gpus has the back end of each kind of GPU that this program's drivers open.
+var gpus = map[string]BackEnd{}
+
+// Register adds a back end. Only init functions may call it.
+func Register(target string, backEnd BackEnd) { gpus[target] = backEnd }
 
 // Compile compiles a verified kernel, which it does not change.
 func Compile(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
@@ -32,7 +33,18 @@ func Compile(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.Straight = isStraight(k)
 	return p, Dump(k.Name, device.Name, p.Code)
+}
+
+// isStraight reports whether a kernel has no loop. Operations on tiles become loops, but short ones.
+func isStraight(k *ir.Kernel) bool {
+	for v := range k.Body.All() {
+		if v.Op == ir.OpLoop {
+			return false
+		}
+	}
+	return true
 }
 
 func forCPU(k *ir.Kernel, options abi.MachineOptions) (p *abi.Program, err error) {

@@ -14,8 +14,6 @@ import (
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/driver/cpu"
-	"github.com/gokiln/kiln/internal/runtime/driver/cuda"
-	"github.com/gokiln/kiln/internal/runtime/driver/vulkan"
 )
 
 // CPU names the driver that is always present.
@@ -24,6 +22,9 @@ const CPU = "cpu"
 // Go names that driver's second device, which calls kernels as Go functions.
 const Go = "go"
 
+// Metal names the driver that is used only when named, since it has not been run on Apple's hardware.
+const Metal = "metal"
+
 type namedDriver struct {
 	name string
 	driver.Driver
@@ -31,10 +32,18 @@ type namedDriver struct {
 
 // builtin lists the drivers in the order that OpenBest prefers them.
 var builtin = []namedDriver{
-	{"cuda", cuda.Driver},
-	{"vulkan", vulkan.Driver},
+	{"cuda", cudaDriver},
+	{"vulkan", vulkanDriver},
+	{Metal, metalDriver},
 	{CPU, cpu.Driver},
 }
+
+// An absent driver is one that this program was built without.
+type absent struct{ reason string }
+
+func (a absent) Devices() ([]driver.Info, error) { return nil, errors.New(a.reason) }
+
+func (a absent) Open(int) (driver.Device, error) { return nil, errors.New(a.reason) }
 
 var registered struct {
 	sync.Mutex
@@ -42,6 +51,7 @@ var registered struct {
 }
 
 // Register adds a driver for tests. It is listed and opened by name, and never chosen unasked.
+// It takes the place of a built-in driver of that name.
 func Register(name string, d driver.Driver) {
 	registered.Lock()
 	defer registered.Unlock()
@@ -51,7 +61,15 @@ func Register(name string, d driver.Driver) {
 func drivers() []namedDriver {
 	registered.Lock()
 	defer registered.Unlock()
-	return slices.Concat(builtin, registered.drivers)
+	all := slices.Clone(builtin)
+	for _, d := range registered.drivers {
+		if i := slices.IndexFunc(builtin, func(b namedDriver) bool { return b.name == d.name }); i >= 0 {
+			all[i] = d
+		} else {
+			all = append(all, d)
+		}
+	}
+	return all
 }
 
 // An Info describes a device and says how to ask for it.
@@ -78,9 +96,17 @@ type Unusable struct {
 	Reason error
 }
 
-// List returns every device, and the drivers that have none.
+// List returns the devices, and the drivers that have none. It leaves out Metal unless KILN_DEVICE names that.
 func List() (devices []Info, unusable []Unusable) {
-	for _, d := range drivers() {
+	named, _, _ := strings.Cut(os.Getenv("KILN_DEVICE"), ":")
+	return list(slices.DeleteFunc(drivers(), func(d namedDriver) bool { return d.name == Metal && named != Metal }))
+}
+
+// ListAll is List with Metal.
+func ListAll() (devices []Info, unusable []Unusable) { return list(drivers()) }
+
+func list(drivers []namedDriver) (devices []Info, unusable []Unusable) {
+	for _, d := range drivers {
 		found, err := d.list()
 		if err != nil {
 			unusable = append(unusable, Unusable{d.name, err})
@@ -136,6 +162,9 @@ func OpenBest() (*Device, error) {
 		return d, nil
 	}
 	for _, d := range builtin {
+		if d.name == Metal {
+			continue
+		}
 		devices, _ := d.list()
 		for _, info := range bestFirst(devices) {
 			if info.Software || d.name == CPU {

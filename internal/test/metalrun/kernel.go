@@ -82,6 +82,8 @@ func (p *Program) retarget(m *llvm.Module) (string, error) {
 	all := llvm.ConstAggregate(llvm.Array(uint64(len(table)), llvm.Pointer(entryType, 0)), table...)
 	m.NewVariable("kiln_kernels", all.Typ, 0, all).Constant = true
 	m.RemoveNamed("air.kernel")
+	description := llvm.ConstBytes(p.describe(m) + "\x00")
+	m.NewVariable("kiln_description", description.Type(), 0, description).Constant = true
 
 	s := standIns{declared: map[string]bool{}, memoryOrders: hasMemoryOrders(m)}
 	for _, f := range m.Functions {

@@ -7,7 +7,8 @@ package metalrun
 
 import (
 	"bytes"
-	_ "embed"
+	"cmp"
+	"embed"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -21,8 +22,11 @@ import (
 	"github.com/gokiln/kiln/metallib"
 )
 
-//go:embed runtime/runtime.c
-var runtimeSource []byte
+//go:embed runtime
+var sources embed.FS
+
+// compiler returns the command for C, which $CC may name for another processor.
+func compiler() []string { return strings.Fields(cmp.Or(os.Getenv("CC"), "cc")) }
 
 // Lanes is the size of a SIMD group.
 const Lanes = 32
@@ -34,7 +38,7 @@ func Available() error {
 	if runtime.GOOS != "linux" {
 		return errors.New("the Metal executor needs Linux")
 	}
-	for _, tool := range []string{"llvm-link-14", "opt-14", "llc-14", "cc"} {
+	for _, tool := range []string{"llvm-link-14", "opt-14", "llc-14", compiler()[0]} {
 		if _, err := exec.LookPath(tool); err != nil {
 			return err
 		}
@@ -51,42 +55,61 @@ type Program struct {
 // Load compiles libraries, whose kernels must differ in name, with one run of each tool.
 // Optimize runs LLVM's optimiser first, as Apple does, which exposes undefined behaviour.
 // Without it, each access is checked to be in the address space that its pointer names.
-func Load(optimize bool, libraries ...[]byte) (_ *Program, err error) {
-	p := &Program{}
-	if p.dir, err = os.MkdirTemp("", "metalrun"); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			p.Close()
-		}
-	}()
-	linked, err := p.link(libraries)
+func Load(optimize bool, libraries ...[]byte) (*Program, error) {
+	p, err := newProgram()
 	if err != nil {
 		return nil, err
+	}
+	err = p.compile(libraries, optimize, !optimize)
+	if err == nil {
+		err = p.cc("-o", "run", "kernels.o", "runtime/runtime.c", "runtime/main.c", "-lm")
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// newProgram returns a folder that holds the runtime's source.
+func newProgram() (*Program, error) {
+	dir, err := os.MkdirTemp("", "metalrun")
+	if err != nil {
+		return nil, err
+	}
+	return &Program{dir: dir}, os.CopyFS(dir, sources)
+}
+
+// compile writes kernels.o.
+func (p *Program) compile(libraries [][]byte, optimize, checked bool) error {
+	linked, err := p.link(libraries)
+	if err != nil {
+		return err
 	}
 	m, err := text.ParseStrict("linked.ll", string(linked))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if !optimize {
+	if checked {
 		checkSpaces(m)
 	}
 	source, err := p.retarget(m)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	code := []byte(source)
 	if optimize {
 		if code, err = p.tool(code, "opt-14", "-O2"); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if _, err = p.tool(code, "llc-14", "-O0", "-relocation-model=pic", "-filetype=obj", "-o", "kernels.o"); err != nil {
-		return nil, err
-	}
-	_, err = p.tool(runtimeSource, "cc", "-o", "run", "kernels.o", "-x", "c", "-", "-lm")
-	return p, err
+	_, err = p.tool(code, "llc-14", "-O0", "-relocation-model=pic", "-filetype=obj", "-o", "kernels.o")
+	return err
+}
+
+func (p *Program) cc(args ...string) error {
+	command := append(compiler(), args...)
+	_, err := p.tool(nil, command[0], command[1:]...)
+	return err
 }
 
 // Close removes the program's files.

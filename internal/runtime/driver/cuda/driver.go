@@ -128,6 +128,7 @@ const (
 	maxGridDimX        = 5
 	warpSize           = 10
 	multiprocessors    = 16
+	kernelExecTimeout  = 17
 	integrated         = 18
 	canMapHostMemory   = 19
 	unifiedAddressing  = 41
@@ -160,6 +161,7 @@ func (c *card) describe(version int32) error {
 		Target:       abi.TargetPTX,
 		MaxGroups:    axes(maxGridDimX),
 		MaxArguments: maxArguments,
+		Watchdog:     attribute(kernelExecTimeout) != 0,
 		Info: driver.Info{
 			Model:           native.GoString(&name[0]),
 			Version:         fmt.Sprintf("CUDA %s, sm_%d", versionText(version), c.capability),

@@ -44,6 +44,8 @@ type Traits struct {
 	MaxGroups    [3]int // in one dispatch
 	MaxArguments int    // bytes that travel with a dispatch
 	Batches      bool   // commands do not start before Submit
+	OneStatus    bool   // a queue's gate must be the start of its report
+	Watchdog     bool   // the system stops a submission that runs for about two seconds
 }
 
 // A Place is where memory is.

@@ -46,6 +46,9 @@ type Device struct {
 // Open returns a device that owns the backend. It closes the backend if it fails.
 func Open(backend Backend, traits Traits) (driver.Device, error) {
 	d := &Device{backend: backend, traits: traits, adopted: map[*func()]bool{}, programs: map[uint32]*program{}}
+	if traits.hasWatchdog() {
+		d.backend = newPacedBackend(d)
+	}
 	d.device = pool{backend: backend, place: OnDevice, blockSize: 64 << 20, maxBlock: traits.Info.MaxAllocation}
 	d.host = pool{backend: backend, place: OnHost, blockSize: 16 << 20, maxBlock: traits.Info.MaxAllocation}
 	var err error

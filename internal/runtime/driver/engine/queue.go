@@ -122,6 +122,10 @@ func (q *Queue) addStatus() error {
 		return err
 	}
 	clear(report.bytes())
+	if d.traits.OneStatus {
+		d.freeLater(&d.device, gate)
+		gate = report.slice(0, abi.GateSize)
+	}
 	d.mu.Lock() // for Device.unload
 	defer d.mu.Unlock()
 	q.gate, q.report = gate, report

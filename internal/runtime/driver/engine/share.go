@@ -7,7 +7,12 @@ import (
 )
 
 // Backend returns what the device was opened on.
-func (d *Device) Backend() Backend { return d.backend }
+func (d *Device) Backend() Backend {
+	if paced, ok := d.backend.(*pacedBackend); ok {
+		return paced.Backend
+	}
+	return d.backend
+}
 
 // Share prepares the device for other code that uses its memory:
 // from now on an allocation is filled before it is returned.
@@ -22,7 +27,7 @@ func (d *Device) Share() error {
 // From now on the queue never takes itself to be idle without asking the device.
 func (q *Queue) Share() (Stream, error) {
 	q.shared.Store(true)
-	return q.stream, q.device.Share()
+	return unwrapped(q.stream), q.device.Share()
 }
 
 // Foreign returns memory that other code owns, for a backend whose blocks need only an address.

@@ -142,6 +142,7 @@ func (a *adapter) describe(model string, features []string) {
 		MaxGroups:    ints(p.Limits.MaxComputeWorkGroupCount),
 		MaxArguments: int(min(p.Limits.MaxPushConstantsSize, maxPushConstants)),
 		Batches:      true,
+		Watchdog:     p.hasWatchdog(),
 		Info: driver.Info{
 			Model: model,
 			Version: fmt.Sprintf("Vulkan %s, %s %s", versionText(p.ApiVersion),

@@ -78,6 +78,7 @@ func TestDevices(t *testing.T) {
 		if !info.Discrete {
 			t.Run(fmt.Sprint(i, "Staged"), func(t *testing.T) {
 				t.Setenv("KILN_VULKAN_STAGING", "1")
+				t.Setenv("KILN_WATCHDOG", "1") // as for a card with a display
 				subject(t, i).Test(t)
 			})
 		}

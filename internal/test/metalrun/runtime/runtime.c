@@ -1,5 +1,4 @@
 // Runs one dispatch of a kernel that llc compiled for this processor.
-// Reads a struct job and the memory from standard input, and writes the memory to standard output.
 // The threads of a group are coroutines, which switch only where they must meet.
 #undef _FORTIFY_SOURCE
 #include <setjmp.h>
@@ -10,12 +9,9 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { LANES = 32, SLOTS = 31, MAX_THREADS = 1024, STACK = 4 << 20 };
+#include "runtime.h"
 
-struct job {
-	int64_t kernel, meets, size, grid[3], group[3];
-	int64_t offsets[2 * SLOTS]; // of the buffers and then the threadgroup buffers; negative for none
-};
+enum { LANES = 32, MAX_THREADS = 1024, STACK = 4 << 20 };
 
 // The order is that of builtins in the Go code.
 enum {
@@ -33,22 +29,18 @@ struct thread {
 	uint32_t offered, active, lanes[LANES];
 };
 
-extern void (*const kiln_kernels[])(char **buffers, uint32_t *builtins);
-extern char __start_threadgroup[] __attribute__((weak)), __stop_threadgroup[] __attribute__((weak));
-
-static struct job job;
-static char *memory, *buffers[2 * SLOTS];
+static struct dispatch job;
 static struct thread threads[MAX_THREADS], *current;
 static jmp_buf scheduler;
 
-static void fail(const char *message) {
+void kiln_fail(const char *message) {
 	fprintf(stderr, "%s\n", message);
 	exit(1);
 }
 
-static char *reserve(size_t size) {
+char *kiln_reserve(size_t size) {
 	char *p = mmap(0, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (p == MAP_FAILED) fail("out of memory");
+	if (p == MAP_FAILED) kiln_fail("out of memory");
 	return p;
 }
 
@@ -59,7 +51,7 @@ static void wait_as(enum state state) {
 
 static void thread_main(void) {
 	for (;;) {
-		kiln_kernels[job.kernel](buffers, current->builtins[0]);
+		job.kernel(job.buffers, current->builtins[0]);
 		wait_as(DONE);
 	}
 }
@@ -68,7 +60,7 @@ static void run(struct thread *t) {
 	static ucontext_t context;
 	current = t;
 	if (!job.meets) {
-		kiln_kernels[job.kernel](buffers, t->builtins[0]);
+		job.kernel(job.buffers, t->builtins[0]);
 		t->state = DONE;
 		return;
 	}
@@ -76,26 +68,9 @@ static void run(struct thread *t) {
 	if (t->started) _longjmp(t->resume, 1);
 	t->started = 1;
 	getcontext(&context);
-	context.uc_stack = (stack_t){.ss_sp = reserve(STACK), .ss_size = STACK};
+	context.uc_stack = (stack_t){.ss_sp = kiln_reserve(STACK), .ss_size = STACK};
 	makecontext(&context, thread_main, 0);
 	setcontext(&context);
-}
-
-enum { THREAD, DEVICE, CONSTANT, THREADGROUP };
-
-// kiln_check fails unless an address is in the space that its pointer names. On this processor any would work.
-void kiln_check(int space, char *address) {
-	extern char __executable_start[], _end[];
-	int in_buffers = address >= memory && address < memory + job.size;
-	int in_threadgroup = address >= __start_threadgroup && address < __stop_threadgroup;
-	int in_tables = address >= __executable_start && address < _end && !in_threadgroup;
-	int allowed[] = {
-		[THREAD] = !in_buffers && !in_threadgroup && !in_tables,
-		[DEVICE] = in_buffers,
-		[CONSTANT] = in_buffers || in_tables,
-		[THREADGROUP] = in_buffers || in_threadgroup,
-	};
-	if (!allowed[space]) fail("an access is outside the address space of its pointer");
 }
 
 void kiln_barrier(void) { wait_as(AT_BARRIER); }
@@ -148,7 +123,7 @@ void kiln_multiply(float pairs[3][2]) {
 	for (int i = 0; i < 4; i++) {
 		memcpy(&current->offered, &pairs[i / 2][i % 2], sizeof(float));
 		wait_as(AT_SIMD);
-		if (current->active != ~0u) fail("only some threads of a SIMD group multiply matrices");
+		if (current->active != ~0u) kiln_fail("only some threads of a SIMD group multiply matrices");
 		for (int k = i; k < 8 && i < 2; k += 2) row[k].bits = current->lanes[holders[place / 4][k / 2]];
 		for (int k = 0; k < 8 && i >= 2; k++) columns[i % 2][k].bits = current->lanes[holders[k][place % 4]];
 	}
@@ -170,7 +145,7 @@ static int exchange(struct thread *lanes, int count) {
 
 static void run_group(int count) {
 	// Nothing clears threadgroup memory on a GPU.
-	if (__start_threadgroup) memset(__start_threadgroup, 0xcd, __stop_threadgroup - __start_threadgroup);
+	if (job.threadgroup) memset(job.threadgroup, 0xcd, job.threadgroup_end - job.threadgroup);
 	for (int waiting = count; waiting;) {
 		for (int first = 0; first < count; first += LANES) {
 			int lanes = count - first < LANES ? count - first : LANES;
@@ -182,7 +157,7 @@ static void run_group(int count) {
 		waiting = 0;
 		for (int i = 0; i < count; i++)
 			if (threads[i].state == AT_BARRIER) threads[i].state = RUNNING, waiting++;
-		if (waiting && waiting != count) fail("some threads of a group end while others wait at a barrier");
+		if (waiting && waiting != count) kiln_fail("some threads of a group end while others wait at a barrier");
 	}
 }
 
@@ -214,15 +189,11 @@ static int start_group(int64_t number) {
 	return count;
 }
 
-int main(void) {
-	if (fread(&job, sizeof job, 1, stdin) != 1) fail("the job is cut short");
-	memory = reserve(job.size);
-	if (fread(memory, 1, job.size, stdin) != (size_t)job.size) fail("the memory is cut short");
-	for (int i = 0; i < 2 * SLOTS; i++) buffers[i] = job.offsets[i] < 0 ? 0 : memory + job.offsets[i];
+void kiln_run(const struct dispatch *d) {
+	job = *d;
 	int64_t groups = 1;
 	for (int axis = 0; axis < 3; axis++) groups *= ceiling(job.grid[axis], job.group[axis]);
 	for (int64_t number = 0; number < groups; number++) run_group(start_group(number));
-	return fwrite(memory, 1, job.size, stdout) != (size_t)job.size;
 }
 
 #ifdef __x86_64__

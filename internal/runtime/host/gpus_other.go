@@ -1,0 +1,5 @@
+//go:build !kiln_nogpu && !darwin
+
+package host
+
+var metalDriver = absent{"Metal is only on macOS"}
