@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -33,6 +34,7 @@ type Kernel struct {
 	Lines         *Lines
 	Variables     []any // pointers to the package variables that it uses
 
+	launcher string // the generated file, for instances of a [Template]
 	once     sync.Once
 	variants []driver.Kernel // for each set of type arguments and fixed values
 	readers  []reader        // for each of those, if there are Variables
@@ -75,7 +77,7 @@ func (k *Kernel) variant(number int) (*driver.Kernel, *host.Image, error) {
 
 var errMismatch = errors.New(`the stored IR is not this launcher's; run "kiln gen"`)
 
-func (k *Kernel) prepareOnce() { k.err = k.prepare(launcherFile()) }
+func (k *Kernel) prepareOnce() { k.err = k.prepare(cmp.Or(k.launcher, launcherFile())) }
 
 // prepare runs at the first launch. The IR stays packed until a device misses its code in the cache.
 func (k *Kernel) prepare(launcher string) error {

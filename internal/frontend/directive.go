@@ -28,6 +28,7 @@ type directive struct {
 	pos                 token.Pos
 	group               [3]int
 	unchecked, fastMath bool
+	onDemand            bool
 	sizes               map[string]int64 // of the heap and the stack
 	choices             []choice
 	problems            []problem
@@ -60,7 +61,12 @@ func readDirective(fn *ast.FuncDecl) (d *directive) {
 			d.readLine(fn, c)
 		}
 	}
-	if d != nil && len(d.choices) == 0 && len(d.problems) == 0 {
+	if d != nil && d.onDemand {
+		if slices.ContainsFunc(d.choices, func(c choice) bool { return c.typeArgs != "" || c.fixed != nil }) {
+			d.complain(d.pos, "remove the lists, or the word", "an %s kernel gets its instances from its callers, and cannot list any", onDemandWord)
+		}
+		d.choices = nil
+	} else if d != nil && len(d.choices) == 0 && len(d.problems) == 0 {
 		d.missingType(d.pos, names(fn.Type.TypeParams)[0])
 	}
 	return d
@@ -98,12 +104,14 @@ func (d *directive) readLine(fn *ast.FuncDecl, c *ast.Comment) {
 			d.unchecked = true
 		case word == "fastmath":
 			d.fastMath = true
+		case word == onDemandWord:
+			d.onDemand = true
 		case key == "group" && assigns:
 			d.readGroup(pos, list)
 		case d.sizes[key] != 0 && assigns && !slices.Contains(typeParams, key) && !slices.Contains(params, key):
 			d.readSize(pos, key, list)
 		case !assigns || !slices.Contains(typeParams, key) && !slices.Contains(params, key):
-			d.complain(pos, "the words are group=SIZE, heap=SIZE, stack=SIZE, unchecked, fastmath, and NAME=A,B for a parameter or type parameter, with no spaces",
+			d.complain(pos, "the words are group=SIZE, heap=SIZE, stack=SIZE, unchecked, fastmath, ondemand, and NAME=A,B for a parameter or type parameter, with no spaces",
 				"unknown word %q in the directive", word)
 		case lists[key] != nil:
 			d.complain(pos, "list all its values at once, or repeat the directive", "%s is given twice", key)

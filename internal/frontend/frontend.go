@@ -36,6 +36,7 @@ func SplitTags(list string) []string { return strings.Fields(strings.ReplaceAll(
 type Package struct {
 	Path, Name, Dir  string
 	Fset             *token.FileSet
+	Types            *types.Package // nil if it has no kernels
 	Kernels          []*Kernel
 	Errors, Warnings []*Diagnostic
 	Generated        []string // earlier outputs that this build includes
@@ -54,6 +55,10 @@ type Kernel struct {
 	Instances  []*Instance          // none if the kernel has errors
 	Reach      source.Reach         // the user's declarations that it depends on
 	Variables  []translate.Variable // that any of its forms uses, perhaps more than once
+
+	OnDemand bool    // it has no instances: the packages that call it make those
+	Module   string  // the path of the module of such a kernel
+	Template *Kernel // set if it holds this package's instances of such a kernel; File is then that of a call
 }
 
 // An Instance is a kernel with its type arguments, and perhaps some parameters, fixed.
@@ -66,6 +71,27 @@ type Instance struct {
 	Uses      variables.Uses
 	// General is the form for a program whose constant variables differ from the source's. It may be nil.
 	General *Form
+
+	// An instance that is made on demand has a function for each parameter of function type, and a call that asks for it.
+	Functions []Function
+	Site      token.Pos
+}
+
+// A Function is a top-level function that is compiled into an instance.
+type Function struct {
+	Func     *types.Func
+	TypeArgs []types.Type
+}
+
+// Ambiguous reports whether other type arguments could give the function the same signature.
+func (f Function) Ambiguous() bool {
+	generic := f.Func.Signature()
+	for param := range generic.TypeParams().TypeParams() {
+		if !anyPart(generic, func(part types.Type) bool { return part == param }) {
+			return true
+		}
+	}
+	return false
 }
 
 // A Form is IR, and the package variables that a launch looks at for it.
@@ -78,6 +104,13 @@ type Form struct {
 type Fixed struct {
 	Param int // in Signature.Params
 	Value constant.Value
+}
+
+func newPackage(config Config, program *source.Program, root *source.Package) *Package {
+	return &Package{
+		Path: root.Path, Name: root.Name, Dir: root.Dir, Fset: program.Fset, Types: root.Types,
+		Generated: root.Generated, program: program, running: config.Running,
+	}
 }
 
 // FileAt returns the file that holds pos.
@@ -96,7 +129,7 @@ func Load(config Config, patterns ...string) ([]*Package, error) {
 	compiler := translate.NewCompiler(program)
 	var packages []*Package
 	for _, root := range program.Roots {
-		p := &Package{Path: root.Path, Name: root.Name, Dir: root.Dir, Fset: program.Fset, Generated: root.Generated, program: program, running: config.Running}
+		p := newPackage(config, program, root)
 		if root.Types != nil {
 			p.compile(compiler, root)
 		}

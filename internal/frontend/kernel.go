@@ -109,10 +109,29 @@ func (b *build) kernel() {
 	if b.failed {
 		return
 	}
-	reached := []ast.Node{b.decl}
+	if b.directive.onDemand {
+		b.template(k)
+		return
+	}
+	var reached []ast.Node
+	for _, decl := range b.file.Syntax.Decls { // what the type arguments name
+		for i := range b.directive.choices {
+			if f, ok := decl.(*ast.FuncDecl); ok && f.Name.Name == instantiator(fn.Name(), i) {
+				reached = append(reached, f)
+			}
+		}
+	}
+	b.translate(k, b.variants(fn), reached)
+}
+
+// translate gives k its instances. Reached is what they depend on besides the code that they run.
+func (b *build) translate(k *Kernel, variants []*variant, reached []ast.Node) {
+	fn := k.Func
+	reached = append([]ast.Node{b.decl}, reached...)
 	calls := map[ast.Node]token.Pos{}
 	var instances []*Instance
-	for _, v := range b.variants(fn) {
+	for _, v := range variants {
+		before := len(b.Errors)
 		request := v.request(k, b.directive)
 		request.Running = b.running
 		result := b.compiler.Translate(request)
@@ -126,6 +145,7 @@ func (b *build) kernel() {
 				b.Errors = append(b.Errors, b.Diagnose(err)...)
 			}
 		}
+		b.Blame(k, &v.Instance, b.Errors[before:])
 		maps.Copy(calls, result.Calls)
 		b.warnOfFloat64(v.Signature, result.Float64)
 		v.IR, v.Uses = result.Kernel, result.Uses
@@ -135,13 +155,6 @@ func (b *build) kernel() {
 			k.Variables, reached = append(k.Variables, general.Variables...), append(reached, general.Functions...)
 		}
 		instances, reached = append(instances, &v.Instance), append(reached, result.Functions...)
-	}
-	for _, decl := range b.file.Syntax.Decls { // what the type arguments name
-		for i := range b.directive.choices {
-			if f, ok := decl.(*ast.FuncDecl); ok && f.Name.Name == instantiator(fn.Name(), i) {
-				reached = append(reached, f)
-			}
-		}
 	}
 	reach := b.program.Reach(reached, calls)
 	for _, use := range reach.Unportable {

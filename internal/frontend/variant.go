@@ -16,7 +16,8 @@ import (
 // A variant is an instance that has yet to be translated.
 type variant struct {
 	Instance
-	fn *ssa.Function
+	fn        *ssa.Function
+	functions map[int]*ssa.Function // by parameter
 }
 
 func (v *variant) request(k *Kernel, d *directive) translate.Request {
@@ -24,7 +25,7 @@ func (v *variant) request(k *Kernel, d *directive) translate.Request {
 	for _, f := range v.Fixed {
 		fixed[f.Param] = f.Value
 	}
-	return translate.Request{Name: v.Name, Func: v.fn, Rank: k.Rank, Group: k.Group, Unchecked: d.unchecked, FastMath: d.fastMath, Heap: d.sizes["heap"], Stack: d.sizes["stack"], Fixed: fixed}
+	return translate.Request{Name: v.Name, Func: v.fn, Rank: k.Rank, Group: k.Group, Unchecked: d.unchecked, FastMath: d.fastMath, Heap: d.sizes["heap"], Stack: d.sizes["stack"], Fixed: fixed, Functions: v.functions}
 }
 
 // variants lists what the directive asks for: by type arguments, those with most fixed first.
@@ -34,7 +35,7 @@ func (b *build) variants(kernel *types.Func) (all []*variant) {
 	add := func(fn *ssa.Function, fixed []Fixed) {
 		same := func(a, b Fixed) bool { return a.Param == b.Param && constant.Compare(a.Value, token.EQL, b.Value) }
 		if !slices.ContainsFunc(byTypes[fn], func(v *variant) bool { return slices.EqualFunc(v.Fixed, fixed, same) }) {
-			byTypes[fn] = append(byTypes[fn], &variant{Instance{TypeArgs: fn.TypeArgs(), Fixed: fixed, Signature: fn.Signature}, fn})
+			byTypes[fn] = append(byTypes[fn], &variant{Instance{TypeArgs: fn.TypeArgs(), Fixed: fixed, Signature: fn.Signature}, fn, nil})
 		}
 	}
 	for i, c := range b.directive.choices {
@@ -98,6 +99,9 @@ func (b *build) name(kernel *types.Func, v *variant) string {
 	add := func(part string) { name += "_" + strings.Trim(notInName.ReplaceAllString(part, "_"), "_") }
 	for _, t := range v.TypeArgs {
 		add(types.TypeString(t, func(*types.Package) string { return "" }))
+	}
+	for _, f := range v.Functions {
+		add(f.Func.Name())
 	}
 	for _, f := range v.Fixed {
 		add(v.Signature.Params().At(f.Param).Name() + strings.ReplaceAll(f.Value.String(), "-", "m"))

@@ -44,9 +44,13 @@ func (o *output) addDescription(families []family) {
 	if err != nil {
 		o.errs.add(err)
 	}
-	o.embed(o.private("IR", 0), archiveName(name), archive)
+	file := archiveName(name)
+	if o.kernel.Template != nil {
+		file = qualifiedName(o.kernel) + archiveSuffix
+	}
+	o.embed(o.private("IR", 0), file, archive)
 	fmt.Fprintf(&o.details, "var %s = %s{Format: %s, Package: %q, Name: %q, IR: &%s, Lines: &%s%s}\n\n", o.private("Kernel", 0),
-		o.launch("Kernel"), o.launch("Format"+strconv.Itoa(stored.Format)), o.pkg.Path, name, o.private("IR", 0), o.linesName("Lines"), variables)
+		o.launch("Kernel"), o.launch("Format"+strconv.Itoa(stored.Format)), o.kernel.Func.Pkg().Path(), name, o.private("IR", 0), o.linesName("Lines"), variables)
 }
 
 // addLines stores the table of lines, once all kernels have added to it.

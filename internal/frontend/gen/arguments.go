@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -17,7 +18,8 @@ var sizes = types.SizesFor("gc", "amd64")
 type arguments struct {
 	*output
 	call   string
-	writes []bool // for each buffer still to come
+	writes []bool // for each buffer
+	added  int    // buffers so far
 	blanks int    // fields so far that have no name
 
 	add     strings.Builder // statements that fill the argument block
@@ -26,10 +28,14 @@ type arguments struct {
 }
 
 func (o *output) arguments(f family, n names) *arguments {
-	a := &arguments{output: o, call: n.call, writes: writtenBuffers(f)}
+	a := &arguments{output: o, call: n.call}
+	if !o.kernel.OnDemand {
+		a.writes = writtenBuffers(f)
+	}
 	for i := 1; i < len(n.params); i++ {
 		t, value := f.general().Signature.Params().At(i).Type(), n.params[i]
 		switch {
+		case frontend.IsFunction(t): // it is compiled into the instance
 		case !holdsBuffers(t):
 			a.walk(t, n.params[i], "", "")
 		case elementOf(t) != nil:
@@ -42,8 +48,8 @@ func (o *output) arguments(f family, n names) *arguments {
 		}
 		a.values = append(a.values, value)
 	}
-	if len(a.writes) > 0 {
-		a.refuse("internal error: the compiled kernel has more buffers than its parameters")
+	if !o.kernel.OnDemand && a.added != len(a.writes) {
+		a.refuse("internal error: the compiled kernel has other buffers than its parameters")
 	}
 	return a
 }
@@ -113,7 +119,6 @@ func extend(variable, selector string) string {
 
 func (a *arguments) walkFields(s *types.Struct, from, to, label string) {
 	fields := slices.Collect(s.Fields())
-	offsets := sizes.Offsetsof(fields)
 	for i, field := range fields {
 		selector := "." + field.Name()
 		switch t := field.Type(); {
@@ -121,8 +126,10 @@ func (a *arguments) walkFields(s *types.Struct, from, to, label string) {
 			a.blanks++
 			fmt.Fprintf(&a.add, "var _blank%d %s\n_ = _blank%[1]d\n", a.blanks, a.argumentType(t))
 			a.walk(t, fmt.Sprint("_blank", a.blanks), "", label+selector)
+		case to != "" && !a.canName(field) && frontend.HasTypeParams(s):
+			a.refuse("the launcher cannot reach %s, which another package does not export, in a type whose layout is not yet known; pass the data in a type of your own", label+selector)
 		case to != "" && !a.canName(field):
-			hidden := fmt.Sprintf("(*%s[%s](&%s, %d))", a.launch("Field"), a.typeName(a.visible(t)), to, offsets[i])
+			hidden := fmt.Sprintf("(*%s[%s](&%s, %d))", a.launch("Field"), a.typeName(a.visible(t)), to, sizes.Offsetsof(fields)[i])
 			a.walk(a.visible(t), from+selector, hidden, label+selector)
 		default:
 			a.walk(t, from+selector, extend(to, selector), label+selector)
@@ -139,22 +146,27 @@ func (a *arguments) visible(t types.Type) types.Type {
 }
 
 func (a *arguments) addBuffer(t types.Type, from, label string) {
-	if len(a.writes) == 0 {
-		a.refuse("internal error: the compiled kernel has fewer buffers than its parameters")
-		return
-	}
-	kind, access := "Slice", "Reads"
+	kind := "Slice"
 	if _, ok := t.Underlying().(*types.Pointer); ok {
 		kind = "Pointer"
 	}
 	if holdsBuffers(elementOf(t)) {
 		kind = "Packed" + kind
 	}
-	if a.writes[0] {
-		access = "Writes"
+	fmt.Fprintf(&a.add, "%s(%s, %q, %s, %s)\n", a.launch(kind), a.call, label, from, a.nextAccess())
+}
+
+// nextAccess spells what the kernel may do to the next buffer.
+func (a *arguments) nextAccess() string {
+	buffer := a.added
+	a.added++
+	switch {
+	case a.kernel.OnDemand:
+		return fmt.Sprintf("%s.Access(%d)", instanceVariable, buffer)
+	case buffer < len(a.writes) && a.writes[buffer]:
+		return a.launch("Writes")
 	}
-	a.writes = a.writes[1:]
-	fmt.Fprintf(&a.add, "%s(%s, %q, %s, %s)\n", a.launch(kind), a.call, label, from, a.launch(access))
+	return a.launch("Reads")
 }
 
 // hostValue spells the slice, pointer or string of type t that a buffer is on the CPU.

@@ -103,7 +103,9 @@ func (c *Change) compare(want *generated) error {
 			c.compareArchive(filepath.Join(storeOf(c.Path), name), want.stored[name], differs)
 		}
 	}
-	c.compareLines(filepath.Join(storeOf(c.Path), linesFile), want.stored[linesFile], differs)
+	if want.stored[linesFile] != nil {
+		c.compareLines(filepath.Join(storeOf(c.Path), linesFile), want.stored[linesFile], differs)
+	}
 	c.removeOthers(want.stored)
 	return nil
 }

@@ -2,7 +2,7 @@ package gen
 
 import (
 	"fmt"
-	"go/types"
+	"go/token"
 	"os"
 	"runtime"
 	"slices"
@@ -15,15 +15,18 @@ import (
 
 // check adds all of p's errors to errs, those that only the compiler finds included, and reports whether there were none.
 func check(p *frontend.Package, errs *errorList) bool {
-	var found []*error
+	var found []*[]*frontend.Diagnostic
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, k := range p.Kernels {
 		for _, instance := range k.Instances {
-			err := new(error)
-			found = append(found, err)
+			refusals := new([]*frontend.Diagnostic)
+			found = append(found, refusals)
 			workers.Go(func() error {
-				*err = checkInstance(p, k, instance)
+				if err := checkInstance(p, k, instance); err != nil {
+					*refusals = p.Diagnose(err)
+					p.Blame(k, instance, *refusals)
+				}
 				return nil
 			})
 		}
@@ -31,10 +34,8 @@ func check(p *frontend.Package, errs *errorList) bool {
 	workers.Wait()
 
 	refusals := p.Errors
-	for _, err := range found {
-		if *err != nil {
-			refusals = slices.Concat(refusals, p.Diagnose(*err))
-		}
+	for _, more := range found {
+		refusals = slices.Concat(refusals, *more)
 	}
 	for _, d := range refusals {
 		errs.add(d)
@@ -49,7 +50,7 @@ func checkInstance(p *frontend.Package, k *frontend.Kernel, instance *frontend.I
 			return
 		}
 		if r := recover(); r != nil {
-			err = errorAt(p, k.Func, "internal error in compiling %s: %v (KILN_TRACE=1 shows where)", instance.Name, r)
+			err = errorAt(p, k.Func.Pos(), "internal error in compiling %s: %v (KILN_TRACE=1 shows where)", instance.Name, r)
 		}
 	}()
 	err = lower.Check(instance.IR)
@@ -75,6 +76,6 @@ func (l *errorList) add(err error) {
 	}
 }
 
-func errorAt(p *frontend.Package, at types.Object, format string, args ...any) error {
-	return &frontend.Diagnostic{Pos: p.Fset.Position(at.Pos()), Message: fmt.Sprintf(format, args...)}
+func errorAt(p *frontend.Package, at token.Pos, format string, args ...any) error {
+	return &frontend.Diagnostic{Pos: p.Fset.Position(at), Message: fmt.Sprintf(format, args...)}
 }

@@ -9,7 +9,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/stored"
@@ -23,7 +25,7 @@ const maxTags = 10
 // addOtherBuilds plans the outputs of a folder for the constraints that the main load left out,
 // so that one run serves builds with any tags.
 func (p *planner) addOtherBuilds(cfg frontend.Config, dir string, loaded []*frontend.Package) error {
-	kernels, outputs := constrainedFiles(dir)
+	kernels, outputs := p.constrainedFiles(dir)
 	for path, expression := range outputs {
 		if !kernels[expression] {
 			p.wanted[path] = nil
@@ -44,7 +46,11 @@ func (p *planner) addOtherBuilds(cfg frontend.Config, dir string, loaded []*fron
 		if err != nil {
 			return err
 		}
-		for path, output := range p.outputs(packages) {
+		outputs, err := p.outputs(other, packages)
+		if err != nil {
+			return err
+		}
+		for path, output := range outputs {
 			if strings.HasPrefix(filepath.Base(path), scope{constraint: expression}.prefix()) {
 				p.wanted[path] = output
 			}
@@ -53,9 +59,19 @@ func (p *planner) addOtherBuilds(cfg frontend.Config, dir string, loaded []*fron
 	return nil
 }
 
-// constrainedFiles returns the constraints that a folder's kernels are under, and its earlier
-// outputs that have one.
-func constrainedFiles(dir string) (kernels map[string]bool, outputs map[string]string) {
+// mayDemand reports whether a file that has not been loaded is likely to call an ondemand kernel.
+func (p *planner) mayDemand(text []byte) bool {
+	if bytes.Contains(text, []byte(strconv.Quote(kilnPath))) || bytes.Contains(text, []byte(strconv.Quote(kilnPath+"/algo"))) {
+		return true
+	}
+	return slices.ContainsFunc(calledName.FindAllSubmatch(text, -1), func(match [][]byte) bool { return p.leads[string(match[1])] })
+}
+
+var calledName = regexp.MustCompile(`([\pL\pN_]+)[(\[]`)
+
+// constrainedFiles returns the constraints that a folder's kernels, and its calls of Kiln, are under, and
+// its earlier outputs that have one.
+func (p *planner) constrainedFiles(dir string) (kernels map[string]bool, outputs map[string]string) {
 	kernels, outputs = map[string]bool{}, map[string]string{}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -68,7 +84,7 @@ func constrainedFiles(dir string) (kernels map[string]bool, outputs map[string]s
 		case expression == "":
 		case bytes.HasPrefix(text, []byte(stored.GeneratedMark)):
 			outputs[path] = expression
-		case frontend.MentionsKernel(text):
+		case frontend.MentionsKernel(text) || p.mayDemand(text):
 			kernels[expression] = true
 		}
 	}

@@ -32,7 +32,8 @@ func (o *output) addHostCode(f family) {
 		params += ", " + name + " " + typeNames[i]
 		args += ", " + name
 	}
-	bind := fmt.Sprintf("//go:noinline\nfunc %s(%s)", o.private("Bind", f.number), strings.TrimPrefix(params, ", "))
+	typeParams, typeArgs := o.typeParams()
+	bind := fmt.Sprintf("//go:noinline\nfunc %s(%s)", o.private("Bind", f.number)+typeParams, strings.TrimPrefix(params, ", "))
 	first := typeNames[0]
 	lo, hi, x, y, z := local("_lo"), local("_hi"), local("_x"), local("_y"), local("_z")
 	rest := []string{"", "", ", " + y, ", " + y + ", " + z}[o.kernel.Rank]
@@ -47,7 +48,7 @@ func (o *output) addHostCode(f family) {
 		index = fmt.Sprintf("%s{X: %s, Y: %s}", first, x, y)
 	}
 	loop, boundParams := o.private("Loop", f.number), bounds+" "+o.builtin("int")
-	fmt.Fprintf(&o.details, "%s func(%s) {\nreturn func(%[2]s) { %s(%s%s) }\n}\n\n", bind, boundParams, loop, bounds, args)
-	fmt.Fprintf(&o.details, "//go:noinline\nfunc %s(%s%s) {\ndefer %s(&%s%s)\n", loop, boundParams, params, o.launch("Locate"), lo, rest)
+	fmt.Fprintf(&o.details, "%s func(%s) {\nreturn func(%[2]s) { %s(%s%s) }\n}\n\n", bind, boundParams, loop+typeArgs, bounds, args)
+	fmt.Fprintf(&o.details, "//go:noinline\nfunc %s(%s%s) {\ndefer %s(&%s%s)\n", loop+typeParams, boundParams, params, o.launch("Locate"), lo, rest)
 	fmt.Fprintf(&o.details, "for %s := %s; %[1]s < %[3]s; %[1]s++ {\n%[2]s = %[1]s\n%[4]s(%[5]s%[6]s)\n}\n}\n\n", x, lo, hi, kernel, index, args)
 }

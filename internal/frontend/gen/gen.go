@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gokiln/kiln/internal/abi/stored"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/frontend/source"
 )
@@ -63,8 +64,12 @@ func Make(cfg frontend.Config, patterns ...string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{release: release}
-	p.wanted = p.outputs(packages)
+	p := &planner{release: release, overlay: map[string][]byte{}, leads: map[string]bool{}}
+	maps.Copy(p.overlay, cfg.Overlay)
+	p.wanted, err = p.outputs(cfg, packages)
+	if err != nil {
+		return nil, err
+	}
 	folders := map[string][]*frontend.Package{}
 	for _, pkg := range packages {
 		folders[pkg.Dir] = append(folders[pkg.Dir], pkg)
@@ -86,23 +91,58 @@ type planner struct {
 	packages []*frontend.Package
 	errs     errorList
 	wanted   map[string]*generated
+	overlay  map[string][]byte // has the launchers as they will be
+	leads    map[string]bool   // the names of the functions that may lead to ondemand kernels
 }
 
 // outputs returns each output of the packages by its path, and nil for one that must go.
-func (p *planner) outputs(packages []*frontend.Package) map[string]*generated {
+func (p *planner) outputs(cfg frontend.Config, packages []*frontend.Package) (map[string]*generated, error) {
 	p.packages = append(p.packages, packages...)
 	outputs := map[string]*generated{}
 	for _, pkg := range packages {
 		for _, path := range slices.Concat(pkg.Generated, deletedOutputs(pkg.Dir)) {
 			outputs[path] = nil
 		}
-	}
-	for _, pkg := range packages {
-		if check(pkg, &p.errs) {
-			maps.Copy(outputs, render(pkg, p.release, &p.errs))
+		for _, path := range pkg.Generated {
+			p.overlay[path] = fmt.Appendf(nil, "%s\n\npackage %s\n", stored.GeneratedMark, pkg.Name)
 		}
 	}
-	return outputs
+	generators := map[string]*generator{}
+	for _, pkg := range packages {
+		if check(pkg, &p.errs) {
+			generators[pkg.Path] = newGenerator(pkg, p.release, &p.errs)
+		}
+	}
+	if len(p.errs.list) > 0 {
+		return outputs, nil
+	}
+	if err := p.addDemanded(cfg, packages, generators); err != nil {
+		return nil, err
+	}
+	for _, pkg := range packages {
+		maps.Copy(outputs, generators[pkg.Path].files())
+	}
+	return outputs, nil
+}
+
+// addDemanded adds the instances of ondemand kernels. They can be found only now that the launchers are known.
+func (p *planner) addDemanded(cfg frontend.Config, packages []*frontend.Package, generators map[string]*generator) error {
+	for _, g := range generators {
+		for _, o := range g.outputs {
+			p.overlay[o.path()] = o.declarations()
+		}
+	}
+	cfg.Overlay = p.overlay
+	leads := frontend.Leads(packages)
+	maps.Copy(p.leads, leads.Names)
+	callers, err := frontend.LoadInstances(cfg, leads)
+	for _, pkg := range callers {
+		if g := generators[pkg.Path]; g != nil && check(pkg, &p.errs) {
+			p.packages = append(p.packages, pkg)
+			g.addDemanded(pkg)
+		}
+	}
+	return err
 }
 
 // deletedOutputs returns the Go files that are gone from a folder, and have left their stored IR behind.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/frontend"
+	"github.com/gokiln/kiln/internal/frontend/source"
 )
 
 // A family is the variants of a kernel for one list of type arguments. The general one is last.
@@ -44,15 +45,15 @@ func (o *output) private(role string, number int) string {
 	if number > 0 {
 		role += strconv.Itoa(number)
 	}
-	return "_kiln" + role + "_" + o.kernel.Func.Name()
+	if o.kernel.Template != nil {
+		return o.linesName(role + "_" + qualifiedName(o.kernel))
+	}
+	return source.PrivatePrefix + role + "_" + o.kernel.Func.Name()
 }
 
 func (o *output) addKernel(k *frontend.Kernel) {
 	o.kernel = k
-	name := "launch" + capitalise(k.Func.Name())
-	if k.Func.Exported() {
-		name = "Launch" + k.Func.Name()
-	}
+	name := frontend.LauncherName(k.Func.Name())
 	if o.declared(name) {
 		o.refuse("the launcher of %s is named %s, but that name is in use; rename one of the two", k.Func.Name(), name)
 	}
@@ -62,6 +63,10 @@ func (o *output) addKernel(k *frontend.Kernel) {
 		what = fmt.Sprintf("on a grid of groups of %dx%dx%d threads", k.Group[0], k.Group[1], k.Group[2])
 	}
 	fmt.Fprintf(&o.launchers, "// %s queues [%s], to run %s.\n", name, k.Func.Name(), what)
+	if k.OnDemand {
+		o.addTemplate(name)
+		return
+	}
 	if k.Func.Signature().TypeParams().Len() == 0 {
 		o.launchers.WriteString(o.withNames(func(n names) string { return o.launcher(name, families[0], n) }))
 	} else {
@@ -180,7 +185,11 @@ func (o *output) launcher(name string, f family, n names) string {
 	var text strings.Builder
 	kernel := f.general().Signature
 	fmt.Fprintf(&text, "func %s%s {\n", name, o.signature(kernel, n))
-	variant := strconv.Itoa(f.first + len(f.variants) - 1)
+	description, variant := "&"+o.private("Kernel", 0), strconv.Itoa(f.first+len(f.variants)-1)
+	if o.kernel.OnDemand {
+		text.WriteString(o.findInstance(f, n))
+		description, variant = instanceVariable+".Kernel", instanceVariable+".Number"
+	}
 	if len(f.variants) > 1 {
 		fmt.Fprintf(&text, "_variant := %s\nswitch {\n", variant)
 		for i, v := range f.variants[:len(f.variants)-1] {
@@ -197,11 +206,12 @@ func (o *output) launcher(name string, f family, n names) string {
 		run = "RunRows("
 		extent = join([]string{"X", "Y", "Z"}[:o.kernel.Rank], ", ", func(axis string) string { return n.params[0] + "." + axis })
 	}
-	fmt.Fprintf(&text, "%s := %s(%s, &%s, %s, %s)\n", n.call, o.launch(start), n.queue, o.private("Kernel", 0), variant, extent)
+	fmt.Fprintf(&text, "%s := %s(%s, %s, %s, %s)\n", n.call, o.launch(start), n.queue, description, variant, extent)
 
 	args := o.arguments(f, n)
+	_, typeArgs := o.typeParams()
 	fmt.Fprintf(&text, "%sif %s.OnCPU() {\n%sreturn %[2]s.%[4]s%s(%s))\n}\nreturn %[2]s.Run()\n}\n\n",
-		&args.add, n.call, &args.convert, run, o.private("Bind", f.number), strings.Join(args.values, ", "))
+		&args.add, n.call, &args.convert, run, o.private("Bind", f.number)+typeArgs, strings.Join(args.values, ", "))
 	return text.String()
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"go/format"
+	"go/token"
 	"go/types"
 	"maps"
 	"path"
@@ -97,24 +98,20 @@ type output struct {
 	taken   map[string]bool       // names that an import may not have
 	linked  map[*types.Var]string // the names under which it reaches other packages' unexported variables
 	kernel  *frontend.Kernel      // that errors are reported at
+	site    token.Pos             // or, if it is valid, the call that asks for the present instance
 
 	launchers, details strings.Builder
 	lines              stored.Lines
 	stored             map[string][]byte // the files beside it, by name
 }
 
-// render returns each output of p, by its path.
-func render(p *frontend.Package, release string, errs *errorList) map[string]*generated {
-	if len(p.Kernels) == 0 {
-		return nil
-	}
+// newGenerator writes the launchers of p's own kernels.
+func newGenerator(p *frontend.Package, release string, errs *errorList) *generator {
 	g := &generator{
-		pkg: p, types: p.Kernels[0].Func.Pkg(), release: release, errs: errs,
+		pkg: p, types: p.Types, release: release, errs: errs,
 		outputs: map[scope]*output{}, sources: map[*source.Package]*sourcePackage{},
 	}
-	kernels := slices.SortedFunc(slices.Values(p.Kernels), func(a, b *frontend.Kernel) int {
-		return cmp.Or(scopeOf(a).order()-scopeOf(b).order(), strings.Compare(a.File, b.File), cmp.Compare(a.Func.Pos(), b.Func.Pos()))
-	})
+	kernels := inOrder(p.Kernels)
 	for _, k := range kernels {
 		for t := range k.Func.Signature().TypeParams().TypeParams() {
 			g.output(scopeOf(k)).taken[t.Obj().Name()] = true
@@ -124,15 +121,38 @@ func render(p *frontend.Package, release string, errs *errorList) map[string]*ge
 		g.output(scopeOf(k)).addKernel(k)
 	}
 	g.declareTwins()
+	return g
+}
+
+func inOrder(kernels []*frontend.Kernel) []*frontend.Kernel {
+	return slices.SortedStableFunc(slices.Values(kernels), func(a, b *frontend.Kernel) int {
+		if a.Template != nil { // places in different files have no fixed order
+			return cmp.Or(scopeOf(a).order()-scopeOf(b).order(), strings.Compare(qualifiedName(a), qualifiedName(b)))
+		}
+		return cmp.Or(scopeOf(a).order()-scopeOf(b).order(), strings.Compare(a.File, b.File), cmp.Compare(a.Func.Pos(), b.Func.Pos()))
+	})
+}
+
+// addDemanded writes the instances that the package's calls ask for. p is the package, loaded again to find those.
+func (g *generator) addDemanded(p *frontend.Package) {
+	g.pkg, g.types = p, p.Types
+	for _, k := range inOrder(p.Kernels) {
+		g.output(scopeOf(k)).addInstances(k)
+	}
+}
+
+// files returns each output by its path.
+func (g *generator) files() map[string]*generated {
 	files := map[string]*generated{}
 	for _, o := range g.outputs {
-		o.addLines()
-		path := filepath.Join(p.Dir, o.fileName())
-		text, err := format.Source(o.text())
-		if err != nil && len(g.errs.list) == 0 {
-			g.errs.add(fmt.Errorf("%s: internal error: the launchers are not valid Go: %w", path, err))
+		if len(o.stored) > 0 {
+			o.addLines()
 		}
-		files[path] = &generated{text, o.stored}
+		text, err := format.Source(append(o.declarations(), o.details.String()...))
+		if err != nil && len(g.errs.list) == 0 {
+			g.errs.add(fmt.Errorf("%s: internal error: the launchers are not valid Go: %w", o.path(), err))
+		}
+		files[o.path()] = &generated{text, o.stored}
 	}
 	return files
 }
@@ -146,11 +166,14 @@ func (g *generator) output(s scope) *output {
 
 func (o *output) fileName() string { return o.scope.fileName(o.types.Name()) }
 
+func (o *output) path() string { return filepath.Join(o.pkg.Dir, o.fileName()) }
+
 func (o *output) refuse(format string, args ...any) {
-	o.errs.add(errorAt(o.pkg, o.kernel.Func, format, args...))
+	o.errs.add(errorAt(o.pkg, cmp.Or(o.site, o.kernel.Func.Pos()), format, args...))
 }
 
-func (o *output) text() []byte {
+// declarations returns the output as far as the user's code depends on it.
+func (o *output) declarations() []byte {
 	text := fmt.Appendf(nil, "%s gen with %s. DO NOT EDIT.\n\n", stored.GeneratedMark, o.release)
 	if o.scope.constraint != "" {
 		text = fmt.Appendf(text, "//go:build %s\n\n", o.scope.constraint)
@@ -163,7 +186,7 @@ func (o *output) text() []byte {
 		}
 		text = fmt.Appendf(text, "%s %q\n", name, imported)
 	}
-	return fmt.Appendf(text, ")\n\n%s%s", &o.launchers, &o.details)
+	return fmt.Appendf(text, ")\n\n%s", &o.launchers)
 }
 
 // qualifier returns the name by which the output knows a package, importing it if need be.

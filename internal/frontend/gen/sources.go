@@ -133,6 +133,9 @@ func (g *generator) split(pkg *source.Package) *sourcePackage {
 	split := &sourcePackage{files: map[string]*stored.File{}}
 	var files []*stored.File
 	for _, f := range pkg.Files {
+		if f.Launchers() {
+			continue
+		}
 		text, err := os.ReadFile(f.Path)
 		if err == nil {
 			split.files[f.Path], err = stored.ParseFile(filepath.Base(f.Path), text)

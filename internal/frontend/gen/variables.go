@@ -69,23 +69,9 @@ func (o *output) variableName(v *types.Var) string {
 		}
 		o.linked[v] = o.linesName(fmt.Sprint("Variable", len(o.linked)))
 		o.imports["unsafe"] = cmp.Or(o.imports["unsafe"], "_")
-		fmt.Fprintf(&o.details, "//go:linkname %s %s.%s\nvar %[1]s struct{}\n\n", o.linked[v], symbolPrefix(home.Path()), v.Name())
+		fmt.Fprintf(&o.details, "//go:linkname %s %s.%s\nvar %[1]s struct{}\n\n", o.linked[v], stored.SymbolPrefix(home.Path()), v.Name())
 	}
 	return o.linked[v]
-}
-
-// symbolPrefix escapes an import path as Go's linker does.
-func symbolPrefix(path string) string {
-	var out strings.Builder
-	last := strings.LastIndexByte(path, '/')
-	for i, c := range []byte(path) {
-		if c <= ' ' || c == '.' && i > last || c == '%' || c == '"' || c >= 0x7f {
-			fmt.Fprintf(&out, "%%%02x", c)
-		} else {
-			out.WriteByte(c)
-		}
-	}
-	return out.String()
 }
 
 // witness fails if another of the user's packages has a name for the variable.

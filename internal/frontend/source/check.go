@@ -107,9 +107,12 @@ func (pkg *Package) sourceFiles() []string {
 	return files
 }
 
-// parse returns nil for an output of kiln gen.
+// parse returns nil for an output of kiln gen that counts as empty.
 func (p *Program) parse(pkg *Package, path string) (*ast.File, error) {
 	text, err := p.Read(path)
+	if err == nil && p.config.Launchers && IsGenerated(path, text) {
+		return p.parseLaunchers(pkg, path, text), nil
+	}
 	if err != nil || IsGenerated(path, text) {
 		return nil, err
 	}

@@ -41,6 +41,8 @@ type Config struct {
 	Env     []string
 	Overlay map[string][]byte
 	OwnOnly bool // leave out the packages in the module cache and in vendor folders
+	// Launchers declares what the outputs of kiln gen offer. Otherwise they count as empty.
+	Launchers bool
 	// Wanted reports whether a file may hold a kernel.
 	Wanted func(text []byte) bool
 	// Extend may return declarations to add to a file of a requested package.
@@ -89,6 +91,7 @@ type Package struct {
 	shortened map[*ast.CompositeLit][]ast.Expr // the elements of long lists of numbers
 	huge      []ast.Spec                       // those that were too large to check
 	declared  map[token.Pos]ast.Node
+	launchers map[*ast.File]bool // the files that stand for outputs of kiln gen
 }
 
 // A File is one parsed source file.
@@ -173,7 +176,7 @@ func tagFlags(tags []string) []string {
 }
 
 func (p *Program) add(meta *packages.Package) {
-	pkg := &Package{Path: meta.PkgPath, Name: meta.Name, Dir: meta.Dir, meta: meta}
+	pkg := &Package{Path: meta.PkgPath, Name: meta.Name, Dir: meta.Dir, meta: meta, launchers: map[*ast.File]bool{}}
 	pkg.Standard = meta.Module == nil && len(meta.GoFiles) > 0 && !strings.HasPrefix(meta.PkgPath, "command-line-arguments")
 	for _, path := range meta.IgnoredFiles {
 		if filepath.Ext(path) == ".go" {

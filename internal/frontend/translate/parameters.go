@@ -17,6 +17,10 @@ func (t *translator) parameters() []value {
 	}
 	names := map[string]bool{}
 	for i, p := range params[1:] {
+		if fn := t.request.Functions[i+1]; fn != nil {
+			args = append(args, t.value(fn))
+			continue
+		}
 		name := p.Name()
 		if name == "_" || name == "" {
 			name = fmt.Sprint("arg", i+1)

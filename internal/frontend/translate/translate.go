@@ -44,6 +44,7 @@ type Request struct {
 	FastMath    bool
 	Heap, Stack int64                  // bytes for each thread
 	Fixed       map[int]constant.Value // by parameter
+	Functions   map[int]*ssa.Function  // for each parameter of function type
 	Running     bool                   // launchers will run the kernel, and can reach the program's package variables
 }
 
