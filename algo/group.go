@@ -12,6 +12,12 @@ import (
 // It is for group kernels of any size. All threads must call it, and it acts as a barrier.
 // T must hold no pointers.
 func GroupReduce[T any](t gpu.Thread, v T, combine func(a, b T) T) T {
+	_, total := acrossSubgroups(t, reduceSubgroup(t, v, combine), t.Lane() == 0, combine)
+	return total
+}
+
+// reduceSubgroup gives lane 0 the combination of the v of all lanes, in order.
+func reduceSubgroup[T any](t gpu.Thread, v T, combine func(a, b T) T) T {
 	lanes := lanesPresent(t)
 	for distance := 1; distance < maxLanes; distance *= 2 {
 		if distance < t.Lanes() {
@@ -21,8 +27,7 @@ func GroupReduce[T any](t gpu.Thread, v T, combine func(a, b T) T) T {
 			}
 		}
 	}
-	_, total := acrossSubgroups(t, v, t.Lane() == 0, combine)
-	return total
+	return v
 }
 
 // GroupScan gives each thread the combination of first and the v of all threads before it, and
