@@ -90,7 +90,9 @@ func (f *demandFinder) visit(fn *ssa.Function) {
 	for _, block := range fn.Blocks {
 		pos := fn.Pos() // an instruction that has no place gets that of the next which does
 		for _, instruction := range slices.Backward(block.Instrs) {
-			pos = cmp.Or(instruction.Pos(), pos)
+			if _, isStore := instruction.(*ssa.Store); !isStore { // a store may have the place of its value's declaration
+				pos = cmp.Or(instruction.Pos(), pos)
+			}
 			if boxed, ok := instruction.(*ssa.MakeInterface); ok && launcher {
 				f.add(fn, launchOf(fn, boxed.X.(*ssa.Function)))
 			} else {
