@@ -115,11 +115,20 @@ func outputName(kernel string) string {
 	}, kernel)
 }
 
-// goKernels leaves out the kernels of tests, unless one is asked for by name.
+// goKernels leaves out the kernels of tests and the instances that calls ask of ondemand kernels,
+// unless one is asked for by name.
 func (job *buildJob) goKernels() (kernels []buildKernel, others []string, err error) {
-	packages, err := frontend.Load(frontend.Config{Tags: frontend.SplitTags(job.tags), Running: job.launched}, job.path)
+	config := frontend.Config{Tags: frontend.SplitTags(job.tags), Running: job.launched}
+	packages, err := frontend.Load(config, job.path)
 	if err != nil {
 		return nil, nil, err
+	}
+	if job.kernel != "" {
+		callers, err := frontend.LoadInstances(config, frontend.Leads(packages))
+		if err != nil {
+			return nil, nil, err
+		}
+		packages = append(packages, callers...)
 	}
 	var errs []error
 	for _, p := range packages {

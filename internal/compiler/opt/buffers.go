@@ -18,10 +18,18 @@ type line struct {
 	mem   *ir.Memory
 	index *ir.Value
 	scale int64
-	typ   ir.Type
+	typ   ir.Type // u32 stands for all numbers of whole words, since those can travel together
 }
 
-func lineOf(v *ir.Value) line { return line{v.Op, v.Mem, v.Args[0], v.Scale, edit.Accessed(v)} }
+func lineOf(v *ir.Value) line {
+	t := edit.Accessed(v)
+	if t.Lanes() == 1 && t.Size() >= ir.U32.Size() {
+		t = ir.U32
+	}
+	return line{v.Op, v.Mem, v.Args[0], v.Scale, t}
+}
+
+func accessBytes(v *ir.Value) int64 { return int64(edit.Accessed(v).Size()) }
 
 // alignment returns a power of two that divides the position of an access within its memory.
 func alignment(v *ir.Value) int64 {
@@ -43,18 +51,18 @@ func (p *prover) alignBuffers(body *ir.Block) map[*ir.Memory]int64 {
 		offset int64
 	}
 	var accesses []*ir.Value
-	reached := map[place]bool{}
+	reached := map[place]int64{} // how many bytes
 	for v := range body.All() {
 		if (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Mem.Space == ir.Buffer && !isConst(v.Args[0]) {
-			accesses, reached[place{lineOf(v), v.Offset}] = append(accesses, v), true
+			accesses, reached[place{lineOf(v), v.Offset}] = append(accesses, v), accessBytes(v)
 		}
 	}
 	aligned := map[*ir.Memory]int64{}
 	for _, v := range accesses {
 		t := edit.Accessed(v)
 		run := int64(t.Size())
-		for run < alignment(v) && reached[place{lineOf(v), v.Offset + run}] {
-			run += int64(t.Size())
+		for run < alignment(v) && reached[place{lineOf(v), v.Offset + run}] > 0 {
+			run += reached[place{lineOf(v), v.Offset + run}]
 		}
 		for align := alignment(v); align > int64(t.Scalar().Size()); align /= 2 {
 			if align <= run {

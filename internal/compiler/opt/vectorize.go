@@ -77,15 +77,16 @@ const maxLanes = 4
 
 func emitJoined(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Value]*ir.Value) {
 	elem, packed := edit.Accessed(lead), 1
+	if slices.ContainsFunc(run, func(v *ir.Value) bool { return edit.Accessed(v) != elem }) {
+		emitMixed(b, lead, run, lanes)
+		return
+	}
 	lane := elem
 	if len(run) > maxLanes {
 		lane, packed = ir.U32, ir.U32.Size()/elem.Size()
 	}
 	t := lane.Vector(len(run) / packed)
-	access := ir.Value{
-		Op: lead.Op, Flags: lead.Flags, Imm: uint64(t.Size()),
-		Mem: lead.Mem, Args: []*ir.Value{lead.Args[0]}, Scale: lead.Scale, Offset: run[0].Offset,
-	}
+	access := joinedAccess(lead, run, t)
 	if lead.Op == ir.OpStore {
 		values := make([]*ir.Value, len(run))
 		for i, v := range run {
@@ -109,6 +110,46 @@ func emitJoined(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Va
 		if packed > 1 {
 			lanes[v] = b.Extract(b.Bitcast(elem.Vector(packed), lanes[v]), i%packed)
 		}
+	}
+}
+
+// joinedAccess returns the access of type t that stands for a run, as yet without a value or a result.
+func joinedAccess(lead *ir.Value, run []*ir.Value, t ir.Type) ir.Value {
+	return ir.Value{
+		Op: lead.Op, Flags: lead.Flags, Imm: uint64(t.Size()),
+		Mem: lead.Mem, Args: []*ir.Value{lead.Args[0]}, Scale: lead.Scale, Offset: run[0].Offset,
+	}
+}
+
+// emitMixed joins the fields of a struct such as {int64; float32; int32}, which travel as words.
+func emitMixed(b *ir.Builder, lead *ir.Value, run []*ir.Value, lanes map[*ir.Value]*ir.Value) {
+	const word = 4
+	last, pair := run[len(run)-1], ir.U32.Vector(2)
+	t := ir.U32.Vector(int(last.Offset+accessBytes(last)-run[0].Offset) / word)
+	access := joinedAccess(lead, run, t)
+	if lead.Op == ir.OpStore {
+		var words []*ir.Value
+		for _, v := range run {
+			if accessBytes(v) == word {
+				words = append(words, b.Bitcast(ir.U32, v.Args[1]))
+			} else {
+				halves := b.Bitcast(pair, v.Args[1])
+				words = append(words, b.Extract(halves, 0), b.Extract(halves, 1))
+			}
+		}
+		access.Args = append(access.Args, b.Vector(words...))
+		b.Emit(access)
+		return
+	}
+	access.Type = t
+	loaded := b.Emit(access)
+	for _, v := range run {
+		first := int(v.Offset-run[0].Offset) / word
+		bits := b.Extract(loaded, first)
+		if accessBytes(v) > word {
+			bits = b.Vector(bits, b.Extract(loaded, first+1))
+		}
+		lanes[v] = b.Bitcast(v.Type, bits)
 	}
 }
 
@@ -139,15 +180,22 @@ func neighbours(window []*ir.Value) (runs [][]*ir.Value) {
 			continue
 		}
 		slices.SortStableFunc(same, func(a, b *ir.Value) int { return cmp.Compare(a.Offset, b.Offset) })
-		for size := int64(first.typ.Size()); len(same) > 0; {
+		for len(same) > 0 {
 			align, n := int64(same[0].Imm), 1
 			if first.mem.Space == ir.Shared {
 				align = alignment(same[0])
 			}
-			for n < len(same) && int64(n+1)*size <= min(align, maxVectorBytes) && same[n].Offset == same[0].Offset+int64(n)*size {
-				n++
+			// Take the most that follow each other, and whose bytes are a power of two.
+			var bytes int64
+			for i, v := range same {
+				if v.Offset != same[0].Offset+bytes || bytes+accessBytes(v) > min(align, maxVectorBytes) {
+					break
+				}
+				bytes += accessBytes(v)
+				if bits.OnesCount64(uint64(bytes)) == 1 {
+					n = i + 1
+				}
 			}
-			n = 1 << (bits.Len(uint(n)) - 1)
 			if n > 1 {
 				runs = append(runs, same[:n])
 			}
