@@ -42,22 +42,20 @@ func wordSize[T any]() int {
 
 func isFloat[T gpu.Number]() bool { return T(1)/2 != 0 }
 
-func isSigned[T gpu.Number]() bool { return T(0)-1 < 0 }
-
 // bitsAs returns the bits of v as a type of the same size.
 func bitsAs[To, From any](v From) To { return *(*To)(unsafe.Pointer(&v)) }
 
 // bySummand returns the choice that goes with T's summand.
-func bySummand[T Number, F any](u32, u64, f32, f64 F) F {
-	if isFloat[T]() {
+func bySummand[T gpu.Scalar, F any](u32, u64, f32, f64 F) F {
+	if classOf[T]().isFloat() {
 		return byWidth[T](f32, f64)
 	}
 	return byWidth[T](u32, u64)
 }
 
-// byWidth returns the choice for 32 bits or for 64.
-func byWidth[T Number, F any](narrow, wide F) F {
-	if sizeOf[T]() == 4 {
+// byWidth returns the choice for up to 32 bits or for 64.
+func byWidth[T gpu.Scalar, F any](narrow, wide F) F {
+	if sizeOf[T]() <= 4 {
 		return narrow
 	}
 	return wide

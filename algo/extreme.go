@@ -7,7 +7,7 @@ import (
 
 // Min sets least, of length 1, to what Go's min gives for the elements of src: NaN if there is
 // one, and negative zero before zero. src must not be empty.
-func Min[T Number](q kiln.Queue, least, src *kiln.Buffer[T]) error {
+func Min[T gpu.Scalar](q kiln.Queue, least, src *kiln.Buffer[T]) error {
 	j := start("Min", q)
 	j.needLength("least", least.Len(), 1)
 	j.admit(as(output, "least", least), as(input, "src", src))
@@ -15,7 +15,7 @@ func Min[T Number](q kiln.Queue, least, src *kiln.Buffer[T]) error {
 }
 
 // Max is like [Min], for Go's max.
-func Max[T Number](q kiln.Queue, greatest, src *kiln.Buffer[T]) error {
+func Max[T gpu.Scalar](q kiln.Queue, greatest, src *kiln.Buffer[T]) error {
 	j := start("Max", q)
 	j.needLength("greatest", greatest.Len(), 1)
 	j.admit(as(output, "greatest", greatest), as(input, "src", src))
@@ -23,7 +23,7 @@ func Max[T Number](q kiln.Queue, greatest, src *kiln.Buffer[T]) error {
 }
 
 // ArgMin sets index, of length 1, to the first place in src of what [Min] finds.
-func ArgMin[T Number](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
+func ArgMin[T gpu.Scalar](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
 	j := start("ArgMin", q)
 	j.needLength("index", index.Len(), 1)
 	j.admit(as(output, "index", index), as(input, "src", src))
@@ -31,14 +31,14 @@ func ArgMin[T Number](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]
 }
 
 // ArgMax sets index, of length 1, to the first place in src of what [Max] finds.
-func ArgMax[T Number](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
+func ArgMax[T gpu.Scalar](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
 	j := start("ArgMax", q)
 	j.needLength("index", index.Len(), 1)
 	j.admit(as(output, "index", index), as(input, "src", src))
 	return extreme(j, false, nil, index, src)
 }
 
-func extreme[T Number](j *job, least bool, value *kiln.Buffer[T], index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
+func extreme[T gpu.Scalar](j *job, least bool, value *kiln.Buffer[T], index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
 	if src.Len() == 0 {
 		j.fail("src is empty")
 	}
@@ -46,16 +46,17 @@ func extreme[T Number](j *job, least bool, value *kiln.Buffer[T], index *kiln.Bu
 	return j.finish()
 }
 
-func extremeAs[W uint32 | uint64, T Number](j *job, least bool, value *kiln.Buffer[T], index *kiln.Buffer[int], src *kiln.Buffer[T]) {
+func extremeAs[W uint32 | uint64, T gpu.Scalar](j *job, least bool, value *kiln.Buffer[T], index *kiln.Buffer[int], src *kiln.Buffer[T]) {
 	o := ascending[W, T]()
 	if least {
 		o = o.reversed()
 	}
 	o = o.asMinAndMax()
-	from := picksArg[W]{view[W](j, src), nil}
+	from := picksArg[W]{operand[W](j, src), nil}
+	result := picksArg[W]{outcome[W](j, value), index}
 	for done := false; !done; {
 		span, parts := j.reduction(from.values.Len())
-		to := picksArg[W]{view[W](j, value), index}
+		to := result
 		if done = parts == 1; !done {
 			to = picksArg[W]{temp[W](j, parts), temp[int](j, parts)}
 		}

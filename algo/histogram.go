@@ -6,23 +6,24 @@ import (
 )
 
 // Histogram sets counts[i] to the number of elements v of src for which v >= lo and (v-lo)/width
-// rounds down to i. Floats are rounded as T at each step, but v-lo never overflows, for any type.
+// rounds down to i. Floats are rounded as T at each step, or as float32 if T is narrower,
+// but v-lo never overflows, for any type.
 // Other elements, NaN among them, are not counted. width must be above zero.
 //
 // So with lo 0 and width 1, counts[v] says how often v occurs.
-func Histogram[T gpu.Number](q kiln.Queue, counts *kiln.Buffer[int], src *kiln.Buffer[T], lo, width T) error {
+func Histogram[T gpu.Scalar](q kiln.Queue, counts *kiln.Buffer[int], src *kiln.Buffer[T], lo, width T) error {
 	j := start("Histogram", q)
-	if !(width > 0) {
+	if !(gpu.Convert[float64](width) > 0) {
 		j.fail("width is %v, and must be above zero", width)
 	}
 	if j.admit(as(output, "counts", counts), as(input, "src", src)); j.ok() {
 		j.note(kiln.Clear(q, counts))
 	}
-	switch size := sizeOf[T](); {
+	switch size, float := sizeOf[T](), classOf[T]().isFloat(); {
 	case counts.Len() == 0:
-	case isFloat[T]() && size == 4:
-		histogram(j, binningOf[float32](lo, width), counts, view[float32](j, src))
-	case isFloat[T]():
+	case float && size <= 4:
+		histogram(j, binningOf[float32](lo, width), counts, operand[float32](j, src))
+	case float:
 		histogram(j, binningOf[float64](lo, width), counts, view[float64](j, src))
 	case size == 1:
 		histogramOfBytes(j, binningOf[uint8](lo, width), counts, view[uint8](j, src))
@@ -43,21 +44,22 @@ type sample interface{ word | float32 | float64 }
 // Adding it makes signed integers compare as unsigned. Multiplying by it keeps the span of floats finite.
 type binning[S sample] struct{ bias, lo, width S }
 
-func binningOf[S sample, T gpu.Number](lo, width T) binning[S] {
+func binningOf[S sample, T gpu.Scalar](givenLo, givenWidth T) binning[S] {
+	lo, width := gpu.Convert[S](givenLo), gpu.Convert[S](givenWidth)
 	var bias S
 	switch {
-	case isFloat[T]():
+	case isFloat[S]():
 		// Only a huge negative lo can make v-lo overflow, and what then does is past every bin of a width below 1.
 		// Halving numbers so large changes no result.
 		bias = 1
 		if float64(lo) < -0x1p100 && width >= 1 {
 			bias /= 2
 		}
-		return binning[S]{bias, S(lo) * bias, S(width) * bias}
-	case isSigned[T]():
+		return binning[S]{bias, lo * bias, width * bias}
+	case classOf[T]() == signed:
 		bias = S(uint64(1) << (8*sizeOf[S]() - 1))
 	}
-	return binning[S]{bias, S(lo) + bias, S(width)}
+	return binning[S]{bias, lo + bias, width}
 }
 
 // bin returns where v is counted, or at least bins if it is not.

@@ -41,6 +41,7 @@ type job struct {
 	form  form
 	lanes int // see vectorLanes
 	temps []io.Closer
+	last  func() error // if it is set, a step that finish queues
 	err   error
 }
 
@@ -57,6 +58,13 @@ func (j *job) ok() bool { return j.err == nil }
 func (j *job) note(err error) {
 	if j.ok() {
 		j.err = err
+	}
+}
+
+// run queues one step, unless the job has failed.
+func (j *job) run(step func() error) {
+	if j.ok() {
+		j.note(step())
 	}
 }
 
@@ -82,6 +90,9 @@ func (j *job) rows(length, cols int) int {
 
 // finish gives back the temporary memory, and returns the job's error.
 func (j *job) finish() error {
+	if j.last != nil {
+		j.run(j.last)
+	}
 	for _, b := range j.temps {
 		j.note(b.Close())
 	}

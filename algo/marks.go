@@ -47,13 +47,6 @@ func (j *job) pack(flags *kiln.Buffer[bool], ranked bool) marksArg {
 	return m
 }
 
-// run queues one step, unless the job has failed.
-func (j *job) run(step func() error) {
-	if j.ok() {
-		j.note(step())
-	}
-}
-
 //kiln:kernel
 func packFlags(word int, m marks, flags []bool) {
 	mask := maskOf(gpu.View[uint8](flags), word)

@@ -3,6 +3,8 @@ package algo
 import (
 	"math"
 	"unsafe"
+
+	"github.com/gokiln/kiln/gpu"
 )
 
 // An order turns the bits of numbers into keys, which compare as unsigned integers.
@@ -15,9 +17,9 @@ type order[W uint32 | uint64] struct {
 func signBit[W uint32 | uint64]() W { return ^(^W(0) >> 1) }
 
 // ascending returns the order of [cmp.Compare]: NaN comes first, and the zeros are equal.
-func ascending[W uint32 | uint64, T Number]() order[W] {
-	o := order[W]{float: isFloat[T](), zeros: signBit[W]()}
-	if isSigned[T]() && !o.float {
+func ascending[W uint32 | uint64, T gpu.Scalar]() order[W] {
+	o := order[W]{float: classOf[T]().isFloat(), zeros: signBit[W]()}
+	if classOf[T]() == signed {
 		o.flip = signBit[W]()
 	}
 	return o

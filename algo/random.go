@@ -21,15 +21,17 @@ func scramble(x uint64) uint64 {
 
 // Random sets dst[i] from the leading bits of RandomAt(seed, i): an integer to any of its
 // values, and a float to one that is at least 0 and below 1. All devices give the same numbers.
-func Random[T Number](q kiln.Queue, dst *kiln.Buffer[T], seed uint64) error {
+func Random[T gpu.Scalar](q kiln.Queue, dst *kiln.Buffer[T], seed uint64) error {
 	j := start("Random", q)
 	j.admit(as(output, "dst", dst))
 	bySummand[T](randomAs[uint32, T], randomAs[uint64, T], randomAs[float32, T], randomAs[float64, T])(j, dst, seed)
 	return j.finish()
 }
 
-func randomAs[S summand, T Number](j *job, dst *kiln.Buffer[T], seed uint64) {
-	if to := view[S](j, dst); j.ok() {
+func randomAs[S summand, T gpu.Scalar](j *job, dst *kiln.Buffer[T], seed uint64) {
+	if isSmall[T]() {
+		randomSmall(j, dst, seed)
+	} else if to := view[S](j, dst); j.ok() {
 		j.note(launchUniform(j.q, to.Len(), to, seed))
 	}
 }
@@ -49,15 +51,15 @@ func uniform[S summand](i int, dst []S, seed uint64) {
 
 // Normal fills dst with normally distributed numbers of mean 0 and deviation 1, from the sequence
 // that seed names. Devices agree on them up to rounding.
-func Normal[T gpu.Float](q kiln.Queue, dst *kiln.Buffer[T], seed uint64) error {
+func Normal[T gpu.Float | gpu.SmallFloat](q kiln.Queue, dst *kiln.Buffer[T], seed uint64) error {
 	j := start("Normal", q)
 	j.admit(as(output, "dst", dst))
 	byWidth[T](normalAs[float32, T], normalAs[float64, T])(j, dst, seed)
 	return j.finish()
 }
 
-func normalAs[F float32 | float64, T gpu.Float](j *job, dst *kiln.Buffer[T], seed uint64) {
-	if to := view[F](j, dst); j.ok() {
+func normalAs[F float32 | float64, T gpu.Scalar](j *job, dst *kiln.Buffer[T], seed uint64) {
+	if to := outcome[F](j, dst); j.ok() {
 		j.note(launchNormal(j.q, ceilDiv(to.Len(), 2), to, seed))
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 // Sum sets total, of length 1, to the sum of src. Integers wrap as in Go. Floats are added as a
 // tree, which is nearly always closer to the true sum than a loop.
-func Sum[T Number](q kiln.Queue, total, src *kiln.Buffer[T]) error {
+func Sum[T gpu.Scalar](q kiln.Queue, total, src *kiln.Buffer[T]) error {
 	j := start("Sum", q)
 	j.needLength("total", total.Len(), 1)
 	j.admit(as(output, "total", total), as(input, "src", src))
@@ -16,7 +16,7 @@ func Sum[T Number](q kiln.Queue, total, src *kiln.Buffer[T]) error {
 }
 
 // Dot sets total, of length 1, to the sum of x[i]*y[i]. It adds as [Sum] does.
-func Dot[T Number](q kiln.Queue, total, x, y *kiln.Buffer[T]) error {
+func Dot[T gpu.Scalar](q kiln.Queue, total, x, y *kiln.Buffer[T]) error {
 	j := start("Dot", q)
 	j.needLength("total", total.Len(), 1)
 	j.needLength("y", y.Len(), x.Len())
@@ -25,7 +25,7 @@ func Dot[T Number](q kiln.Queue, total, x, y *kiln.Buffer[T]) error {
 	return j.finish()
 }
 
-func sumOf[T Number]() func(j *job, total, x, y *kiln.Buffer[T]) {
+func sumOf[T gpu.Scalar]() func(j *job, total, x, y *kiln.Buffer[T]) {
 	return bySummand[T](sumAs[uint32, T], sumAs[uint64, T], sumAs[float32, T], sumAs[float64, T])
 }
 
@@ -49,11 +49,12 @@ func (j *job) reduction(n int) (span, parts int) {
 	return span, max(ceilDiv(n, span), 1)
 }
 
-func sumAs[S summand, T Number](j *job, total, x, y *kiln.Buffer[T]) {
-	src, factors := view[S](j, x), view[S](j, y)
+func sumAs[S summand, T gpu.Scalar](j *job, total, x, y *kiln.Buffer[T]) {
+	src, factors := terms[S](j, x, y)
+	result := outcome[S](j, total)
 	for done := false; !done && j.ok(); {
 		span, parts := j.reduction(src.Len())
-		sums := view[S](j, total)
+		sums := result
 		if done = parts == 1; !done {
 			sums = temp[S](j, parts)
 		}

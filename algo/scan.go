@@ -9,24 +9,29 @@ import (
 
 // InclusiveScan sets dst[i] to the sum of src[:i+1]. dst must be as long as src, and may be src.
 // Floats are added in another order than a loop's.
-func InclusiveScan[T Number](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
+func InclusiveScan[T gpu.Scalar](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
 	return scanNumbers(start("InclusiveScan", q), true, dst, src)
 }
 
 // ExclusiveScan is like [InclusiveScan], but sets dst[i] to the sum of src[:i].
-func ExclusiveScan[T Number](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
+func ExclusiveScan[T gpu.Scalar](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
 	return scanNumbers(start("ExclusiveScan", q), false, dst, src)
 }
 
-func scanNumbers[T Number](j *job, inclusive bool, dst, src *kiln.Buffer[T]) error {
+func scanNumbers[T gpu.Scalar](j *job, inclusive bool, dst, src *kiln.Buffer[T]) error {
 	j.needLength("dst", dst.Len(), src.Len())
 	j.admit(as(output, "dst", dst), as(replaceable, "src", src))
 	bySummand[T](scanAs[uint32, T], scanAs[uint64, T], scanAs[float32, T], scanAs[float64, T])(j, inclusive, dst, src)
 	return j.finish()
 }
 
-func scanAs[S summand, T Number](j *job, inclusive bool, dst, src *kiln.Buffer[T]) {
-	scan(j, inclusive, view[S](j, dst), view[S](j, src))
+func scanAs[S summand, T gpu.Scalar](j *job, inclusive bool, dst, src *kiln.Buffer[T]) {
+	from := operand[S](j, src)
+	if isSmall[T]() {
+		scan(j, inclusive, narrowedInto(j, dst, from), from)
+	} else {
+		scan(j, inclusive, view[S](j, dst), from)
+	}
 }
 
 // scanItems is how many neighbours a thread adds up. It is odd, so that the threads of a subgroup

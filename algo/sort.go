@@ -7,7 +7,7 @@ import (
 
 // Sort sorts keys in the order of [cmp.Compare], so NaN comes first. It is stable: equal keys,
 // such as the two zeros, stay in their order. It takes temporary memory a little larger than keys.
-func Sort[K Number](q kiln.Queue, keys *kiln.Buffer[K]) error {
+func Sort[K gpu.Scalar](q kiln.Queue, keys *kiln.Buffer[K]) error {
 	j := start("Sort", q)
 	j.admit(as(output, "keys", keys))
 	sortNumbers(j, keys, nil)
@@ -15,7 +15,7 @@ func Sort[K Number](q kiln.Queue, keys *kiln.Buffer[K]) error {
 }
 
 // SortPairs is like [Sort], and moves each of values, which must be as long, with its key.
-func SortPairs[K Number, V any](q kiln.Queue, keys *kiln.Buffer[K], values *kiln.Buffer[V]) error {
+func SortPairs[K gpu.Scalar, V any](q kiln.Queue, keys *kiln.Buffer[K], values *kiln.Buffer[V]) error {
 	j := start("SortPairs", q)
 	j.needLength("values", values.Len(), keys.Len())
 	j.admit(as(output, "keys", keys), as(output, "values", values))
@@ -34,12 +34,12 @@ func SortPairs[K Number, V any](q kiln.Queue, keys *kiln.Buffer[K], values *kiln
 	return j.finish()
 }
 
-func sortNumbers[K Number](j *job, keys *kiln.Buffer[K], values *kiln.Buffer[uint32]) {
+func sortNumbers[K gpu.Scalar](j *job, keys *kiln.Buffer[K], values *kiln.Buffer[uint32]) {
 	byWidth[K](sortAs[uint32, K], sortAs[uint64, K])(j, keys, values)
 }
 
-func sortAs[W uint32 | uint64, K Number](j *job, keys *kiln.Buffer[K], values *kiln.Buffer[uint32]) {
-	newSorter[W](j, keys.Len(), values.Len()).sort(ascending[W, K](), view[W](j, keys), values)
+func sortAs[W uint32 | uint64, K gpu.Scalar](j *job, keys *kiln.Buffer[K], values *kiln.Buffer[uint32]) {
+	newSorter[W](j, keys.Len(), values.Len()).sort(ascending[W, K](), inPlace[W](j, keys), values)
 }
 
 const (

@@ -9,14 +9,14 @@ import (
 
 // A CSR is a sparse matrix in compressed rows, as SciPy's csr_matrix is. Row r has the Values from
 // Offsets[r] up to Offsets[r+1], each in the column that Columns has at the same place.
-type CSR[T Number, I gpu.Integer] struct {
+type CSR[T gpu.Number, I gpu.Integer] struct {
 	Offsets, Columns *kiln.Buffer[I]
 	Values           *kiln.Buffer[T]
 }
 
 // SparseMatVec sets y to the product of m and x. m.Offsets has one element more than y, and is as for
 // [ReduceSegments]. A column that x does not have is a fault. It needs "kiln gen".
-func SparseMatVec[T Number, I gpu.Integer](q kiln.Queue, y *kiln.Buffer[T], m CSR[T, I], x *kiln.Buffer[T]) error {
+func SparseMatVec[T gpu.Number, I gpu.Integer](q kiln.Queue, y *kiln.Buffer[T], m CSR[T, I], x *kiln.Buffer[T]) error {
 	j := start("SparseMatVec", q)
 	j.needLength("m.Offsets", m.Offsets.Len(), y.Len()+1)
 	j.needLength("m.Columns", m.Columns.Len(), m.Values.Len())
@@ -35,7 +35,7 @@ func SparseMatVec[T Number, I gpu.Integer](q kiln.Queue, y *kiln.Buffer[T], m CS
 }
 
 // sparse is a CSR as kernels see it.
-type sparse[T Number, I gpu.Integer] struct {
+type sparse[T gpu.Number, I gpu.Integer] struct {
 	offsets, columns []I
 	values           []T
 }
@@ -50,7 +50,7 @@ func (m sparse[T, I]) bounds(row int) (lo, hi int) {
 }
 
 //kiln:kernel ondemand
-func sparseRow[T Number, I gpu.Integer](row int, y []T, m sparse[T, I], x []T) {
+func sparseRow[T gpu.Number, I gpu.Integer](row int, y []T, m sparse[T, I], x []T) {
 	var sum T
 	for k, end := m.bounds(row); k < end; k++ {
 		sum += m.values[k] * x[m.columns[k]]
@@ -74,7 +74,7 @@ func anyInGroup(t gpu.Thread, condition bool) bool {
 // neighbours however uneven the rows are. Then a team of threads adds up each row's part of the tile.
 //
 //kiln:kernel group=256 ondemand
-func sparseGroup[T Number, I gpu.Integer](t gpu.Thread, teamBits uint8, y []T, m sparse[T, I], x []T) {
+func sparseGroup[T gpu.Number, I gpu.Integer](t gpu.Thread, teamBits uint8, y []T, m sparse[T, I], x []T) {
 	products := gpu.Shared[[sparseTile]T](t)
 	teamBits %= 16
 	me, team, rows := t.Local().X, 1<<teamBits, threads>>teamBits

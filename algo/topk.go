@@ -12,7 +12,7 @@ import (
 // The order is that of [cmp.Compare], so NaN is the least. Of equal elements the earlier wins.
 //
 // On a GPU it is fastest for k up to 1024, beyond which it sorts each row.
-func TopK[T Number](q kiln.Queue, values *kiln.Buffer[T], indices *kiln.Buffer[int], src *kiln.Buffer[T], cols, k int) error {
+func TopK[T gpu.Scalar](q kiln.Queue, values *kiln.Buffer[T], indices *kiln.Buffer[int], src *kiln.Buffer[T], cols, k int) error {
 	j := start("TopK", q)
 	rows := j.rows(src.Len(), cols)
 	if k < 0 || k > cols {
@@ -41,14 +41,14 @@ const (
 	maxSegment   = 1 << 30 // so that a place in one has 32 bits
 )
 
-func topAs[W uint32 | uint64, T Number](j *job, values *kiln.Buffer[T], indices *kiln.Buffer[int], src *kiln.Buffer[T], rows, k int) {
-	o, result := ascending[W, T](), picksArg[W]{view[W](j, values), indices}
+func topAs[W uint32 | uint64, T gpu.Scalar](j *job, values *kiln.Buffer[T], indices *kiln.Buffer[int], src *kiln.Buffer[T], rows, k int) {
+	o, result := ascending[W, T](), picksArg[W]{outcome[W](j, values), indices}
 	if k > topStep && j.form != chunked {
-		topBySorting(j, o, result, view[W](j, src), rows, k)
+		topBySorting(j, o, result, operand[W](j, src), rows, k)
 		return
 	}
 	// Long rows are cut into segments, whose winners make the rows of the next round.
-	from := picksArg[W]{view[W](j, src), nil}
+	from := picksArg[W]{operand[W](j, src), nil}
 	for done := false; !done && j.ok(); {
 		cols := from.values.Len() / rows
 		segments := max(min(cols/max(16*k, 8*topStep), enoughGroups/rows), ceilDiv(cols, max(maxSegment, 16*k)), 1)
