@@ -16,6 +16,7 @@ type Kernel struct {
 	Rank     int
 	Group    [3]int // threads in a group along each axis; zero for an element kernel
 	Grid     [3]int // groups to launch when the caller names none; zero if the kernel carries no grid
+	Extent   [3]int // of every launch, along the axes where the compiler knows it; ignored in a kernel that is given to it
 	FastMath bool   // floats may be reordered and approximated, and taken to be finite
 	Params   []Param
 	Arrays   []*Memory // private, shared and constant
@@ -63,6 +64,7 @@ type Memory struct {
 	Elem     Type
 	Stride   int64    // bytes in an element
 	Count    int64    // elements; zero for a buffer, whose length is OpLen
+	Length   int64    // of a buffer in every launch, where the compiler knows it; like Extent
 	ReadOnly bool     // for a buffer: the kernel never writes through this parameter
 	Data     []byte   // for a constant
 	Floats   []Floats // for a record: those of its fields that are floats

@@ -32,6 +32,8 @@ type Program struct {
 	// Straight says that the kernel has no loop, so that each thread soon ends.
 	Straight bool
 	Slots    *Slots // for TargetMetal
+	// Shapes is nil if the kernel cannot be specialised.
+	Shapes *Shapes
 	// Machine is all of a program for TargetCPU.
 	Machine *MachineProgram
 }
@@ -50,6 +52,7 @@ type Target struct {
 	Features    []string       // named as in the Feature constants
 	SharedBytes int            // the most that a group may have
 	Machine     MachineOptions // for TargetCPU
+	Shape       Shape          // of the launches that the code is for
 }
 
 // Has reports whether the device has all of the features.

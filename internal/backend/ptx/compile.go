@@ -25,11 +25,11 @@ const (
 
 // Compile lowers and translates a verified kernel. With lines, the code says where it came from.
 func Compile(k *ir.Kernel, lines bool) (*abi.Program, *lower.Result, error) {
-	return oldest.compile(k, tiles.Unit{}, lines)
+	return oldest.compile(k, tiles.Unit{}, abi.Shape{}, lines)
 }
 
-func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, lines bool) (*abi.Program, *lower.Result, error) {
-	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit})
+func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, shape abi.Shape, lines bool) (*abi.Program, *lower.Result, error) {
+	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: shape, ExactArithmetic: true, Fences: true, Votes: true})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -29,7 +29,7 @@ func ForDevice(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
 			if !device.Has(g.requires...) || !unit.Suits(k) {
 				continue
 			}
-			p, _, err := g.compile(k, unit, true)
+			p, _, err := g.compile(k, unit, device.Shape, true)
 			if err != nil || p.Shared <= device.SharedBytes {
 				return p, err
 			}
@@ -40,6 +40,6 @@ func ForDevice(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
 	if device.Has(ampere.requires...) {
 		g = &ampere
 	}
-	p, _, err := g.compile(k, tiles.Unit{}, true)
+	p, _, err := g.compile(k, tiles.Unit{}, device.Shape, true)
 	return p, err
 }

@@ -219,6 +219,8 @@ func (w *writer) instruction(v *ir.Value) []operand {
 		return w.lanewise(v)
 	case v.Op.Atomic():
 		return []operand{w.atomic(v)}
+	case v.Op == ir.OpSubgroupAny && w.lowered.VotesApart:
+		return []operand{w.def(predicate, "vote.sync.any.pred", w.Scalar(v.Args[0]), w.def(word, "activemask.b32"))}
 	case v.Op.SubgroupWide():
 		return []operand{w.subgroup(v)}
 	}

@@ -26,7 +26,7 @@ var matrixUnits = []tiles.Unit{
 
 // ForDevice compiles a verified kernel with each feature that a device has, whatever else it lacks.
 func ForDevice(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
-	opts := Options{Features: trusted(device), TableLimit: 32, noFloat64: !device.Has(abi.FeatureFloat64)}
+	opts := Options{Features: trusted(device), TableLimit: 32, shape: device.Shape, noFloat64: !device.Has(abi.FeatureFloat64)}
 	for _, unit := range matrixUnits {
 		if !unit.Suits(k) || !hasUnit(device, unit, k) || tiles.SharedBytes(k, unit) > int64(device.SharedBytes) {
 			continue

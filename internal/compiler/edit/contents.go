@@ -97,6 +97,10 @@ func weight(v *ir.Value) int {
 		n = 8
 	case ir.OpSin, ir.OpCos, ir.OpTanh, ir.OpPow:
 		n = 25
+	case ir.OpAtomicAdd:
+		if v.Type == ir.F32 { // with the loop that keeps denormals
+			n = 40
+		}
 	}
 	if n > 1 && v.Type.Scalar() == ir.F64 {
 		n *= 6

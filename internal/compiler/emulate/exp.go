@@ -66,10 +66,29 @@ func exp(x num) num {
 	if x.likeGo() && !x.fuses() {
 		return preciseExp(pair{x, x.float(0)})
 	}
-	x = x.clamp(c.expLimit)
-	whole, n := x.nearest(math.Log2E)
-	return expNear(whole.mulAdd(x.float(-c.ln2Low), whole.mulAdd(x.float(-c.ln2High), x))).scale(n)
+	reduced := func(x num) (power, n num) {
+		whole, n := x.nearest(math.Log2E)
+		return expNear(whole.mulAdd(x.float(-c.ln2Low), whole.mulAdd(x.float(-c.ln2High), x))), n
+	}
+	if x.Type != ir.F64 {
+		power, n := reduced(x.clamp(c.expLimit))
+		return power.scale(n)
+	}
+	// Operations on float64 are what takes the time, and nearly every result can be scaled and tested without any.
+	power, n := reduced(x)
+	return x.upperMagnitude().lt(x.float(normalExp).upperMagnitude()).either(
+		func() num { return power.bits().add(n.to(ir.U64).shl(x.format().Fraction)).as(x.Type) },
+		func() num {
+			beyond := x.isNegative().choose(x.float(0), x.add(x.inf())) // which keeps a NaN
+			return x.abs().lt(x.float(c.expLimit)).choose(power.scale(n), beyond)
+		})
 }
+
+// normalExp is a number up to which, on either side of zero, e^x is a normal float64.
+const normalExp = 704
+
+// upperMagnitude returns the upper word of a float64, without the sign.
+func (x num) upperMagnitude() num { return x.bits().shr(32).to(ir.U32).mask(math.MaxInt32) }
 
 // expFromExp2 corrects the target's own function for the rounding of its argument.
 func expFromExp2(x num) num {

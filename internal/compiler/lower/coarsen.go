@@ -172,9 +172,18 @@ func (m *mapping) interleave(b *ir.Builder, first [3]*ir.Value, p *path) {
 				b.If(closed, b.Return, nil)
 				tested = true
 			}
+			t, tallies := tallyOf(s.value)
+			tallies = tallies && m.target.Votes
+			if tallies && !s.exit {
+				if add := t.emit(b, s.value, copiers); t.arm != nil {
+					m.tallies = append(m.tallies, add)
+				}
+			}
 			for n, c := range copiers {
 				if !s.exit {
-					m.copyOne(b, c, indices[n], s.value)
+					if !tallies {
+						m.copyOne(b, c, indices[n], s.value)
+					}
 					m.noteCopy(b.Int(ir.U32, int64(n)), c[s.value])
 					continue
 				}

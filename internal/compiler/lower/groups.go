@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -62,6 +63,7 @@ type variants struct {
 func (l *lowering) mapToGroups(k *ir.Kernel) {
 	if !l.element {
 		l.Program.Tile = [3]int{1, 1, 1}
+		l.fixGrid(k)
 		edit.Rewrite(k, k.Body, l.position)
 		return
 	}
@@ -80,6 +82,7 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 	l.spread = spread{m.axis, m.copies, m.step}
 	l.Program.Tile = k.Group
 	l.Program.Tile[m.axis] *= m.copies
+	l.fixGrid(k)
 
 	b := &ir.Builder{Kernel: k, Block: k.Body}
 	if m.copies == 1 {
@@ -97,15 +100,17 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 				// Testing the first index too shows the optimiser that the others do not wrap around.
 				last := m.nth(b, first, b.Int(ir.U32, int64(m.copies-1)))
 				b.If(b.And(m.inside(b, first), m.inside(b, last)), func() { m.interleave(b, first, hot) }, nil)
+				// The other threads can share the fallback only if that has learnt nothing from the guard's failing.
+				if parts.guard.Op != ir.OpAnd && parts.guard.Op != ir.OpConst {
+					m.each(b, m.first(b, ir.I64), parts.fast)
+				}
 			}
 		}, nil)
 	}
 	if first := m.first(b, ir.I64); m.copies == 1 {
 		m.one(b, first, parts.general)
 	} else {
-		b.If(l.gateClosed(b), b.Return, nil)
 		m.each(b, first, parts.general)
-		b.Return()
 	}
 }
 
@@ -114,6 +119,9 @@ func (l *lowering) split(body []*ir.Value) variants {
 	choice := body[at]
 	fast := slices.Index(choice.Blocks, l.optimizer.Fast)
 	if fast < 0 || at != len(body)-2 {
+		if l.hasSmallExtent() {
+			return variants{guard: l.Kernel.Const(ir.Bool, 1), fast: body, general: body}
+		}
 		return variants{general: body}
 	}
 	b := &ir.Builder{Kernel: l.Kernel, Block: &ir.Block{Values: slices.Clip(body[:at])}}
@@ -126,6 +134,11 @@ func (l *lowering) split(body []*ir.Value) variants {
 		guard = b.Not(guard)
 	}
 	return variants{guard, b.Block.Values, whole(choice.Blocks[fast]), whole(choice.Blocks[1-fast])}
+}
+
+// hasSmallExtent reports whether the extent is known, and is as small as a guard would require.
+func (l *lowering) hasSmallExtent() bool {
+	return !slices.ContainsFunc(l.Kernel.Extent[:l.Program.Axes], func(n int) bool { return n == 0 || n >= opt.Small })
 }
 
 // first returns the thread's first index, as values of type t.
@@ -160,8 +173,9 @@ func (m *mapping) one(b *ir.Builder, index [3]*ir.Value, code []*ir.Value) {
 	m.copy(b, index, code)
 }
 
-// each emits code for each of a thread's indices in turn. The code has no loops.
+// each emits code for each of a thread's indices in turn, and returns. The code has no loops.
 func (m *mapping) each(b *ir.Builder, first [3]*ir.Value, code []*ir.Value) {
+	b.If(m.gateClosed(b), b.Return, nil)
 	b.For(b.Int(ir.U32, 0), b.Int(ir.U32, int64(m.copies)), func(n *ir.Value) {
 		index := m.nth(b, first, n)
 		b.If(m.inside(b, index), nil, b.Break)
@@ -174,6 +188,7 @@ func (m *mapping) each(b *ir.Builder, first [3]*ir.Value, code []*ir.Value) {
 		}
 	})
 	edit.Last(b).Flags = ir.NoUnroll
+	b.Return()
 }
 
 // copy emits code for an index.

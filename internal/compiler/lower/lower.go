@@ -18,15 +18,17 @@ type lowering struct {
 	target    Target
 	optimizer *opt.Optimizer
 
-	element  bool // the source is an element kernel
-	tiled    bool // the source has tiles
-	flagged  bool // failed threads go on, steered by a flag
-	emulated bool // some instruction was rewritten for the target
+	element     bool // the source is an element kernel
+	tiled       bool // the source has tiles
+	specialized bool // some of the launch is known
+	flagged     bool // failed threads go on, steered by a flag
+	emulated    bool // some instruction was rewritten for the target
 
 	staging []*ir.Memory       // shared arrays that tiles brought in
 	zeroed  []*ir.Memory       // shared arrays that may be read before they are written
 	sites   map[siteKey]int    // indices in Program.Sites
 	polls   map[*ir.Value]bool // checks that only notice another thread's fault
+	tallies []*ir.Value        // additions that stand for those that some of a thread's indices make
 	spread  spread
 	copyOf  map[*ir.Value]*ir.Value // for a check, which of its thread's indices it belongs to
 }
@@ -36,7 +38,7 @@ func newLowering(k *ir.Kernel, t Target) *lowering {
 	return &lowering{
 		Result:    Result{Kernel: k},
 		target:    t,
-		optimizer: opt.NewOptimizer(opt.Options{MayOverlap: t.Bindings}),
+		optimizer: opt.NewOptimizer(opt.Options{MayOverlap: t.Bindings, Fences: t.Fences}),
 		element:   k.Rank > 0,
 		tiled:     tiles.Used(k),
 		sites:     map[siteKey]int{},
@@ -93,6 +95,12 @@ func dropOptional(block *ir.Block) {
 func clearFindings(k *ir.Kernel) error {
 	var replaced edit.Replacements
 	defer replaced.Release()
+	k.Extent = [3]int{}
+	for _, p := range k.Params {
+		if p.Mem != nil {
+			p.Mem.Length = 0
+		}
+	}
 	for v := range k.Body.All() {
 		if v.Op == ir.OpTarget {
 			return &ir.Error{Pos: v.Pos, Message: "only the compiler may make a target instruction"}

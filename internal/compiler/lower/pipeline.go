@@ -20,14 +20,22 @@ func (l *lowering) pipeline() []pass.Pass {
 		dead     = pass.Pass{Name: "dead", Run: edit.RemoveDead}
 		hoist    = pass.Pass{Name: "hoist", Run: opt.Hoist}
 		emulate  = pass.Pass{Name: "emulate", Try: l.emulate}
+		// Each round can make the bounds of more loops known.
+		unrolling = pass.Pass{Name: "unrolling", Rounds: 4, When: hasLoops, Group: []pass.Pass{
+			hoist,
+			{Name: "unroll", Run: o.Unroll},
+			{Name: "counters", Run: opt.CanonicalizeCounters},
+			simplify,
+		}}
 
-		tiled      = func(*ir.Kernel) bool { return l.tiled }
-		untiled    = func(*ir.Kernel) bool { return !l.tiled }
-		flagged    = func(*ir.Kernel) bool { return l.flagged }
-		unflagged  = func(*ir.Kernel) bool { return !l.flagged }
-		restricted = func(*ir.Kernel) bool { return l.target.Native != nil }
-		limited    = func(*ir.Kernel) bool { return l.target.LoopLimit != "" }
-		emulated   = func(*ir.Kernel) bool { return l.emulated }
+		tiled       = func(*ir.Kernel) bool { return l.tiled }
+		untiled     = func(*ir.Kernel) bool { return !l.tiled }
+		specialized = func(*ir.Kernel) bool { return l.specialized }
+		flagged     = func(*ir.Kernel) bool { return l.flagged }
+		unflagged   = func(*ir.Kernel) bool { return !l.flagged }
+		restricted  = func(*ir.Kernel) bool { return l.target.Native != nil }
+		limited     = func(*ir.Kernel) bool { return l.target.LoopLimit != "" }
+		emulated    = func(*ir.Kernel) bool { return l.emulated }
 	)
 	return []pass.Pass{
 		// Make plain SSA, and refuse what has no meaning.
@@ -35,13 +43,12 @@ func (l *lowering) pipeline() []pass.Pass {
 		simplify,
 		{Name: "convergence", Try: checkConvergence},
 
-		// Optimise. Each round of unrolling can make the bounds of more loops known.
-		{Name: "unrolling", Rounds: 4, When: hasLoops, Group: []pass.Pass{
-			hoist,
-			{Name: "unroll", Run: o.Unroll},
-			{Name: "counters", Run: opt.CanonicalizeCounters},
-			simplify,
-		}},
+		// Optimise.
+		unrolling,
+		{Name: "specialize", Run: l.specialize, When: l.specializable},
+		simplify.If(specialized),
+		unrolling.If(func(k *ir.Kernel) bool { return l.specialized && hasLoops(k) }),
+		{Name: "tabulate", Run: opt.TabulateChecks, When: untiled},
 		{Name: "atomics", Run: opt.RelaxAtomics},
 		{Name: "version", Run: o.VersionKernel, When: untiled}, // a kernel with tiles is large, and has fast paths already
 		{Name: "narrow-arrays", Run: o.NarrowArrays},
@@ -69,6 +76,7 @@ func (l *lowering) pipeline() []pass.Pass {
 		{Name: "polls", Run: l.addPolls},
 		{Name: "probes", Run: l.addProbes, When: limited},
 		{Name: "faults", Run: l.lowerFaults},
+		{Name: "tallies", Run: l.skipEmptyTallies, When: func(*ir.Kernel) bool { return len(l.tallies) > 0 }},
 		{Name: "prints", Run: l.lowerPrints},
 		{Name: "entry", Run: l.addEntry},
 		simplify.If(flagged),
@@ -98,6 +106,9 @@ var order = []pass.Rule{
 	{First: "promote", Then: "convergence", Why: "uniformity is worked out for SSA values, not variables"},
 	{First: "convergence", Then: "version", Why: "a guard adds branches that the user did not write"},
 	{First: "hoist", Then: "unroll", Why: "a limit is known only if it is computed outside its loop"},
+	{First: "unroll", Then: "specialize", Why: "the floats that general code folds must be constants already, or results would differ"},
+	{First: "unroll", Then: "tabulate", Why: "an index must depend on the thread alone, and not on a counter"},
+	{First: "specialize", Then: "version", Why: "a guard need not test what is known"},
 	{First: "fold", Then: "version", Why: "the guard follows the sizes and arguments, which folding moves to the start"},
 	{First: "version", Then: "narrow", NotBetween: rewriting, Why: "what a guard establishes is noted beside the instructions"},
 	{First: "version", Then: "version-loops", Why: "a loop needs no guard for what the kernel's has shown"},
@@ -118,6 +129,7 @@ var order = []pass.Rule{
 	{First: "uniform", Then: "faults", Why: "failed threads must keep in step at its barriers"},
 	{First: "groups", Then: "probes", Why: "the loop over a thread's indices counts too"},
 	{First: "probes", Then: "faults", Why: "a probe ends in a check"},
+	{First: "faults", Then: "tallies", Why: "failed threads need not come to these votes"},
 	{First: "polls", Then: "faults", Why: "a poll is a check"},
 	{First: "faults", Then: "entry", Why: "the gate's test and the zeroing come before any thread can fail"},
 	{First: "entry", Then: "emulate", Why: "lowering emits operations that a target may lack"},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/pass"
 	"github.com/gokiln/kiln/internal/test/irtrial"
@@ -85,10 +86,14 @@ func testPassFile(t *testing.T, path string) {
 	}
 }
 
+// knownScalar is the first scalar of the launches that a pass file is specialised for.
+const knownScalar = 5
+
 // passesNamed returns passes of the pipeline for k, without their conditions.
 func passesNamed(t *testing.T, k *ir.Kernel, names []string) (passes []pass.Pass) {
 	native := func(_ *ir.Kernel, v *ir.Value) bool { return v.Op != ir.OpNeg || !v.Type.IsFloat() }
-	all := pass.Flatten(newLowering(k, Target{Native: native}).pipeline())
+	shape := abi.Shape{Extent: [3]int{8}, Integers: []abi.Fixed{{Offset: abi.Align(abi.HeaderSize(1), 8), Bits: knownScalar}}, MaxGroups: [3]int{1}}
+	all := pass.Flatten(newLowering(k, Target{Native: native, Shape: shape, Votes: true}).pipeline())
 	for _, name := range names {
 		at := slices.IndexFunc(all, func(p pass.Pass) bool { return p.Name == name })
 		if at < 0 {
@@ -106,6 +111,9 @@ func checkSameResults(t *testing.T, source, k *ir.Kernel) {
 		return
 	}
 	for _, n := range []int64{0, 1, 5, 19, 70, -3} {
+		if k.Extent[0] > 0 && n != knownScalar {
+			continue
+		}
 		l := interp.Launch{Extent: [3]int{8, 1, 1}}
 		if k.Rank == 0 {
 			l.Extent[0] = 1

@@ -23,6 +23,14 @@ type Target struct {
 	Unit tiles.Unit
 	// LoopLimit, unless it is empty, is the text of the fault for a driver that cuts long loops short.
 	LoopLimit string
+	// Shape is that of the launches which the code must serve.
+	Shape abi.Shape
+	// ExactArithmetic says that quotients, roots and multiply-adds are rounded correctly, and so as constants are folded.
+	ExactArithmetic bool
+	// Fences says that ordered atomic operations are much slower than relaxed ones.
+	Fences bool
+	// Votes says that OpSubgroupAny works in an element kernel, among whichever lanes reach it together.
+	Votes bool
 }
 
 // A Result is a lowered kernel.
@@ -36,6 +44,8 @@ type Result struct {
 	Offsets      []int     // of each parameter in the argument block
 	// StagesTiles says that tiles pass through shared memory. Their loops are unrolled as far as pays already.
 	StagesTiles bool
+	// VotesApart says that lanes may have parted before an OpSubgroupAny, which is then among those that are together.
+	VotesApart bool
 	// Program has every field but Target, Entry, Code, Requires, Inline, Spills and Tables.
 	Program abi.Program
 }

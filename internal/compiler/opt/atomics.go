@@ -1,37 +1,151 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
-// RelaxAtomics drops the ordering of atomic operations where no thread can observe it: if none
-// looks at what one gave, or if there is only one and nothing that it could publish comes before it.
+// Go's atomic operations are sequentially consistent, and publish all that their thread did before them.
+// On a GPU that takes a fence, which costs many times what the operation does. This file and atomics_chain.go
+// find the kernels in which no thread could tell that the fences are missing.
+
+// RelaxAtomics drops the ordering of atomic operations where no thread can observe it: if none looks at
+// what one gave, or if each thread has them at only one place and nothing that they could publish comes before.
 func RelaxAtomics(k *ir.Kernel) {
 	var contents edit.Contents
-	if !contents.Of(k.Body.Values...).Has(edit.Atomics) {
+	all := contents.Of(k.Body.Values...)
+	if !all.Has(edit.Atomics) {
 		return
 	}
+	forwardSwaps(k)
 	uses := edit.Uses(k)
+	defer uses.Release()
 	var atomics []*ir.Value
-	observed, accessed, publishes := false, false, false
+	observed := false
 	for v := range k.Body.All() {
-		switch {
-		case v.Op.Atomic():
-			atomics = append(atomics, v)
-			observed = observed || uses.Get(v) > 0
-			publishes = publishes || accessed
-			accessed = true
-		case v.Op == ir.OpLoop:
-			publishes = publishes || contents.Of(v).Has(edit.Atomics)
-		case edit.Accesses(v):
-			accessed = accessed || v.Mem.Space == ir.Shared || v.Mem.Space == ir.Buffer && !v.Mem.ReadOnly
+		if v.Op.Atomic() {
+			atomics, observed = append(atomics, v), observed || uses.Get(v) > 0
 		}
 	}
-	if observed && publishes {
-		return
+	if observed {
+		// Through a barrier, a thread would also publish what others have done.
+		if !atOnePlace(k, atomics) || all.Has(edit.Convergent) && repeats(k.Body, atomics) {
+			return
+		}
+		for v := range mayPrecedeAtomic(k.Body) {
+			if !v.Op.Atomic() && (v.Mem.Space == ir.Shared || v.Mem.Space == ir.Buffer && !v.Mem.ReadOnly) {
+				return
+			}
+		}
 	}
 	for _, v := range atomics {
 		v.Imm = ir.Relaxed
 	}
+}
+
+func samePlace(a, b *ir.Value) bool {
+	return a.Mem == b.Mem && a.Args[0] == b.Args[0] && a.Scale == b.Scale && a.Offset == b.Offset && edit.Accessed(a) == edit.Accessed(b)
+}
+
+// atOnePlace reports whether all of a thread's atomic operations reach the same word, whose changes every device keeps in one order.
+func atOnePlace(k *ir.Kernel, atomics []*ir.Value) bool {
+	if slices.ContainsFunc(atomics, func(v *ir.Value) bool { return !samePlace(v, atomics[0]) }) {
+		return false
+	}
+	var contents edit.Contents
+	for v := range k.Body.All() {
+		if v.Op == ir.OpLoop && contents.Of(v).Has(edit.Atomics) && !outsideOf(v)(atomics[0].Args[0]) {
+			return false
+		}
+	}
+	return true
+}
+
+// repeats reports whether a thread may run more than one of the atomic operations in a block.
+func repeats(block *ir.Block, atomics []*ir.Value) bool {
+	var contents edit.Contents
+	for v := range block.All() {
+		if v.Op == ir.OpLoop && contents.Of(v).Has(edit.Atomics) {
+			return true
+		}
+	}
+	return len(atomics) > 1
+}
+
+// mayPrecedeAtomic returns the accesses in a block that an atomic operation may follow.
+func mayPrecedeAtomic(block *ir.Block) map[*ir.Value]bool {
+	var contents edit.Contents
+	found := map[*ir.Value]bool{}
+	// Follows is for the block's end, and inLoop for the end of an iteration of the loop around it.
+	var walk func(block *ir.Block, follows, inLoop bool)
+	walk = func(block *ir.Block, follows, inLoop bool) {
+		for _, v := range slices.Backward(block.Values) {
+			has := contents.Of(v).Has(edit.Atomics)
+			switch {
+			case v.Op == ir.OpReturn:
+				follows = false
+			case v.Op == ir.OpBreak, v.Op == ir.OpContinue:
+				follows = inLoop
+			case v.Op == ir.OpLoop:
+				walk(v.Blocks[0], follows || has, follows || has)
+			case v.Op == ir.OpIf:
+				walk(v.Blocks[0], follows, inLoop)
+				walk(v.Blocks[1], follows, inLoop)
+				follows = follows || inLoop && contents.Of(v).Has(edit.Breaks|edit.Continues)
+			case edit.Accesses(v) && follows:
+				found[v] = true
+			}
+			follows = follows || has
+		}
+	}
+	walk(block, false, false)
+	return found
+}
+
+// forwardSwaps replaces an atomic load that comes straight after a compare-and-swap of the same word by what
+// that left there, as if no thread had come between them. Go's CompareAndSwap does not give the old value, so programs load it.
+func forwardSwaps(k *ir.Kernel) {
+	var replaced edit.Replacements
+	defer replaced.Release()
+	var contents edit.Contents
+	var walk func(block *ir.Block, swap *ir.Value)
+	walk = func(block *ir.Block, swap *ir.Value) {
+		b := &ir.Builder{Kernel: k, Block: block}
+		for _, v := range edit.Take(block) {
+			replaced.Args(v)
+			switch {
+			case v.Op == ir.OpAtomicLoad && swap != nil && samePlace(v, swap):
+				b.Pos = v.Pos
+				replaced.Set(v, b.Select(b.Eq(swap, swap.Args[1]), swap.Args[2], swap))
+				continue
+			case v.Op == ir.OpLoop:
+				walk(v.Blocks[0], nil)
+			case v.Op == ir.OpIf:
+				walk(v.Blocks[0], swap)
+				walk(v.Blocks[1], swap)
+			}
+			if v.Op == ir.OpAtomicCAS && v.Imm == ir.Ordered {
+				swap = v
+			} else if effectsGoingOn(&contents, v)&^(edit.Checks|edit.Escapes) != 0 {
+				swap = nil
+			}
+			edit.Append(b, v)
+		}
+	}
+	walk(k.Body, nil)
+}
+
+// effectsGoingOn returns what v may have done if control goes on to the next instruction.
+func effectsGoingOn(contents *edit.Contents, v *ir.Value) (effects edit.Effects) {
+	if v.Op != ir.OpIf {
+		return contents.Of(v).Effects
+	}
+	for _, arm := range v.Blocks {
+		if edit.Yields(arm) {
+			effects |= contents.Of(arm.Values...).Effects
+		}
+	}
+	return effects
 }

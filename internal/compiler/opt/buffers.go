@@ -45,7 +45,7 @@ func (p *prover) address(m *ir.Memory) *ir.Value {
 }
 
 // alignBuffers requires the alignment that lets neighbouring accesses become one, and returns it for each buffer.
-func (p *prover) alignBuffers(body *ir.Block) map[*ir.Memory]int64 {
+func (p *prover) alignBuffers(body *ir.Block, known map[*ir.Memory]bool) map[*ir.Memory]int64 {
 	type place struct {
 		line
 		offset int64
@@ -53,7 +53,7 @@ func (p *prover) alignBuffers(body *ir.Block) map[*ir.Memory]int64 {
 	var accesses []*ir.Value
 	reached := map[place]int64{} // how many bytes
 	for v := range body.All() {
-		if (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Mem.Space == ir.Buffer && !isConst(v.Args[0]) {
+		if (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Mem.Space == ir.Buffer && !isConst(v.Args[0]) && !known[v.Mem] {
 			accesses, reached[place{lineOf(v), v.Offset}] = append(accesses, v), accessBytes(v)
 		}
 	}
@@ -100,20 +100,44 @@ func (p *prover) separateBuffers(body *ir.Block) (read []*ir.Memory) {
 			return nil
 		}
 	}
-	end := func(m *ir.Memory) *ir.Value {
-		return p.op(ir.OpAdd, p.address(m), p.convert(ir.U64, p.op(ir.OpMul, p.lengths[m], p.i64(m.Stride))))
-	}
-	var needs needSet
-	for _, r := range read {
-		for _, w := range written {
-			overlap := p.op(ir.OpAnd, p.op(ir.OpLt, p.address(r), end(w)), p.op(ir.OpLt, p.address(w), end(r)))
-			needs = needs.and(p.holds(p.op(ir.OpNot, overlap)))
-		}
-	}
-	if !p.accept(needs) {
+	if !p.separate(read, written) {
 		return nil
 	}
 	return read
+}
+
+// separate requires each of some buffers not to overlap any other among others, and reports whether it can.
+func (p *prover) separate(some, others []*ir.Memory) bool {
+	end := func(m *ir.Memory) *ir.Value {
+		return p.op(ir.OpAdd, p.address(m), p.convert(ir.U64, p.op(ir.OpMul, p.length(m), p.i64(m.Stride))))
+	}
+	var needs needSet
+	for i, a := range some {
+		for _, b := range others {
+			if !slices.Contains(some[:i+1], b) {
+				overlap := p.op(ir.OpAnd, p.op(ir.OpLt, p.address(a), end(b)), p.op(ir.OpLt, p.address(b), end(a)))
+				needs = needs.and(p.holds(p.op(ir.OpNot, overlap)))
+			}
+		}
+	}
+	return p.accept(needs)
+}
+
+// MarkKnown writes what is known of every launch's buffers into their loads and stores.
+func (o *Optimizer) MarkKnown(k *ir.Kernel) {
+	aligned := map[*ir.Memory]int64{}
+	var unaliased []*ir.Memory
+	for _, p := range k.Params {
+		if o.Aligned[p.Mem] {
+			aligned[p.Mem] = maxVectorBytes
+		}
+		if o.Apart && p.Mem != nil && p.Mem.Space == ir.Buffer && p.Mem.ReadOnly {
+			unaliased = append(unaliased, p.Mem)
+		}
+	}
+	if len(aligned)+len(unaliased) > 0 {
+		markAccesses(k.Body, aligned, unaliased)
+	}
 }
 
 // markAccesses writes what a guard has established about buffers into their loads and stores.

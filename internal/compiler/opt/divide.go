@@ -1,11 +1,13 @@
 package opt
 
 import (
+	"math/bits"
+
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
-// ReduceDivision replaces division by a value that a loop does not change, and 64-bit division by a
+// ReduceDivision replaces division by a value that a loop does not change, and division by a
 // constant, with multiplication by the reciprocal. Devices have no instruction that divides.
 func ReduceDivision(k *ir.Kernel) {
 	var replaced edit.Replacements
@@ -42,7 +44,10 @@ func ReduceDivision(k *ir.Kernel) {
 					replaced.Set(v, byShift(b, v))
 					continue
 				}
-				// A device's compiler does better with 32-bit constants.
+				if d, _ := divisor.Int(); d > 1 && (v.Type == ir.I32 || v.Type == ir.U32) && !isPowerOfTwo(divisor) {
+					replaced.Set(v, byMagic(b, v, uint64(d)))
+					continue
+				}
 				if isConst(divisor) && is64(v.Type) || !isConst(divisor) && outside != b && scalarInt(v.Type) && v.Type.Bits() >= 32 {
 					outside.Pos = v.Pos
 					replaced.Set(v, byReciprocal(b, outside, v))
@@ -65,6 +70,30 @@ func byShift(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	log, _ := powerOfTwo(n)
 	return b.Op(ir.OpShr, raised, b.Int(ir.I64, log))
+}
+
+// byMagic divides 32 bits by a constant d that is not a power of two. With m = 2^(32+s)/d rounded up,
+// x*m >> (32+s) is the quotient if x times the error in m*d stays below 2^(32+s) (Granlund and Montgomery).
+func byMagic(b *ir.Builder, v *ir.Value, d uint64) *ir.Value {
+	t, x := v.Type, v.Args[0]
+	shr := func(x *ir.Value, n int) *ir.Value { return b.Op(ir.OpShr, x, b.Int(t, int64(n))) }
+	high := func(m uint64) *ir.Value { return b.Op(ir.OpMulHigh, x, b.Kernel.Const(t, m)) }
+	s := bits.Len64(d) - 1
+	m := 1<<(32+s)/d + 1 // it has 32 bits
+	var quotient *ir.Value
+	switch {
+	case t.IsSigned(): // which reads m as m - 2^32, and must round a negative quotient up
+		quotient = b.Sub(shr(b.Add(high(m), x), s), shr(x, 31))
+	case m*d-1<<(32+s) <= 1<<s:
+		quotient = shr(high(m), s)
+	default: // m needs one more bit, whose share is x itself
+		rest := high((2<<s-d)<<32/d + 1)
+		quotient = shr(b.Add(shr(b.Sub(x, rest), 1), rest), s)
+	}
+	if v.Op == ir.OpRem {
+		return b.Sub(x, b.Mul(quotient, v.Args[1]))
+	}
+	return quotient
 }
 
 // byReciprocal divides x by d through m = (2^n - 1) / d. The upper half of x*m is the quotient or one less.

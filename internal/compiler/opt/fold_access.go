@@ -54,11 +54,17 @@ func (f *folder) access(v *ir.Value) {
 
 // launchLoad reports whether v loads a fixed part of an argument, which is safe anywhere.
 func launchLoad(v *ir.Value) bool {
+	_, ok := ArgumentPosition(v)
+	return ok
+}
+
+// ArgumentPosition returns the byte at which v loads from an argument, if it loads a fixed part of one.
+func ArgumentPosition(v *ir.Value) (int64, bool) {
 	if v.Op != ir.OpLoad || v.Mem.Space != ir.Argument {
-		return false
+		return 0, false
 	}
 	at, fixed := position(v)
-	return fixed && at%int64(v.Type.Scalar().Size()) == 0
+	return at, fixed && at%int64(v.Type.Scalar().Size()) == 0
 }
 
 // peel moves one step of an index's arithmetic into the access, and reports whether it did.

@@ -9,6 +9,11 @@ import (
 type Options struct {
 	MayOverlap   bool // whatever buffers' addresses say
 	AnyAlignment bool // serves as well as another, so a guard need not ask for one
+	Fences       bool // make ordered atomic operations slow
+
+	// What is known of all launches.
+	Apart   bool                // no buffer that is written overlaps another
+	Aligned map[*ir.Memory]bool // for any access
 }
 
 // Variants names the arms of the conditionals that the optimiser has put around fast code.

@@ -184,15 +184,18 @@ func TestOverlappingBuffers(t *testing.T) {
 
 func TestRelaxAtomics(t *testing.T) {
 	add := func(s *sample) *ir.Value { return s.Atomic(ir.OpAtomicAdd, s.out, s.i64(9), s.input()) }
+	addAt := func(s *sample, i *ir.Value) *ir.Value { return s.Atomic(ir.OpAtomicAdd, s.out, i, s.input()) }
 	for name, c := range map[string]struct {
 		build func(*sample)
 		want  uint64
 	}{
-		"a histogram":       {func(s *sample) { s.result(s.n); add(s); add(s) }, ir.Relaxed},
-		"a ticket":          {func(s *sample) { s.result(add(s)) }, ir.Relaxed},
-		"a published store": {func(s *sample) { s.result(s.n); s.result(add(s)) }, ir.Ordered},
-		"two in order":      {func(s *sample) { add(s); s.result(add(s)) }, ir.Ordered},
-		"a wait":            {func(s *sample) { s.Loop(func() { s.If(s.Eq(add(s), s.n), s.Break, nil) }) }, ir.Ordered},
+		"a histogram":        {func(s *sample) { s.result(s.n); add(s); add(s) }, ir.Relaxed},
+		"a ticket":           {func(s *sample) { s.result(add(s)) }, ir.Relaxed},
+		"a published store":  {func(s *sample) { s.result(s.n); s.result(add(s)) }, ir.Ordered},
+		"two in order":       {func(s *sample) { addAt(s, s.n); s.result(add(s)) }, ir.Ordered},
+		"two on one word":    {func(s *sample) { add(s); s.result(add(s)) }, ir.Relaxed},
+		"a wait on one word": {func(s *sample) { s.Loop(func() { s.If(s.Eq(add(s), s.n), s.Break, nil) }) }, ir.Relaxed},
+		"a wait on many":     {func(s *sample) { s.Loop(func() { s.If(s.Eq(addAt(s, s.input()), s.n), s.Break, nil) }) }, ir.Ordered},
 	} {
 		s := newSample()
 		c.build(s)

@@ -268,7 +268,7 @@ func (p *prover) safeAnywhere() (loads []*ir.Value) {
 
 // locate reports whether the guard, as it stands, keeps a load within its buffer.
 func (p *prover) locate(v *ir.Value) bool {
-	length := p.lengths[v.Mem]
+	length := p.length(v.Mem)
 	if length == nil || v.Scale != v.Mem.Stride || v.Scale == 0 || v.Offset < 0 || v.Offset > maxOffset {
 		return false
 	}

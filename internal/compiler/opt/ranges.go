@@ -185,6 +185,16 @@ func boolInt(b bool) int64 {
 
 func (r *ranges) launchInterval(v *ir.Value) interval {
 	switch v.Op {
+	case ir.OpIndex, ir.OpGroup:
+		if n := r.k.Extent[v.Imm]; n > 0 {
+			return interval{0, int64(n - 1)}
+		}
+	case ir.OpExtent, ir.OpGroups:
+		if n := r.k.Extent[v.Imm]; n > 0 {
+			return exactly(int64(n))
+		}
+	}
+	switch v.Op {
 	case ir.OpLen:
 		if v.Mem.Stride == 0 {
 			return natural
@@ -210,11 +220,19 @@ func (r *ranges) launchInterval(v *ir.Value) interval {
 	return intervalOf(v.Type)
 }
 
+// length returns that of a buffer, or nil if the walk has not come across it.
+func (r *ranges) length(m *ir.Memory) *ir.Value {
+	if m.Length > 0 {
+		return r.k.Const(ir.I64, uint64(m.Length))
+	}
+	return r.lengths[m]
+}
+
 // reach bounds the index of an access by the size of its memory.
 func (r *ranges) reach(v *ir.Value) interval {
 	size := v.Mem.Size()
 	if v.Mem.Space == ir.Buffer {
-		length := r.lengths[v.Mem]
+		length := r.length(v.Mem)
 		if length == nil || v.Mem.Stride == 0 {
 			return anything
 		}

@@ -14,6 +14,7 @@ const (
 	maxUnrolled = 1200 // instructions that one loop may become
 	// A loop whose counter indexes a private array may become more, since the array can then be registers.
 	maxUnrolledArray = 6000
+	maxNestedTrips   = 13 // of a loop that is unrolled for the sake of those inside it
 )
 
 // Unroll replaces loops that make a few iterations, known in advance, by that many copies.
@@ -24,7 +25,7 @@ func (o *Optimizer) Unroll(k *ir.Kernel) {
 		return
 	}
 	var contents edit.Contents
-	frees := freeingLoops(k, counted)
+	frees, nests := freeingLoops(k, counted), nestingLoops(k, counted)
 	edit.Rewrite(k, k.Body, func(b *ir.Builder, loop *ir.Value) *ir.Value {
 		if trips[loop] == 0 {
 			return loop
@@ -35,6 +36,8 @@ func (o *Optimizer) Unroll(k *ir.Kernel) {
 		// What unrolling saves is a few instructions an iteration, and the arithmetic of positions.
 		small := size <= maxUnrolled && inside.Size <= maxUnrolled/4 && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops)
 		freesArray := frees[loop] && size <= maxUnrolledArray
+		// Copies of a short loop may make the loops inside it short too, as the stages of a sorting network are.
+		small = small || nests[loop] && trips[loop] <= maxNestedTrips && size*trips[loop]/2 <= 2*maxUnrolled
 		// A loop that leaves at the start of its second iteration only becomes its body.
 		if trips[loop] == 2 && exitsFirst(body) {
 			small, size = true, 0
@@ -112,6 +115,35 @@ func countTrips(k *ir.Kernel) (trips map[*ir.Value]int, counted map[*ir.Value]bo
 		return nil
 	})
 	return trips, counted
+}
+
+// nestingLoops returns the loops whose inner loops all make a known number of iterations once they are unrolled,
+// because those start or end at a formula of the outer counter.
+func nestingLoops(k *ir.Kernel, counted map[*ir.Value]bool) map[*ir.Value]bool {
+	nests := map[*ir.Value]bool{}
+	for outer := range k.Body.All() {
+		if outer.Op != ir.OpLoop || !slices.ContainsFunc(outer.Blocks[0].Params, func(p *ir.Value) bool { return counted[p] }) {
+			continue
+		}
+		var known func(v *ir.Value, depth int) bool
+		known = func(v *ir.Value, depth int) bool {
+			return isConst(v) || counted[v] && v.Owner == outer ||
+				depth > 0 && v.Op.Lanewise() && every(v.Args, func(arg *ir.Value) bool { return known(arg, depth-1) })
+		}
+		follows := func(c counter) bool {
+			return c.limit != nil && isConst(c.step) && known(c.first, 3) && known(c.limit, 3) && !(isConst(c.first) && isConst(c.limit))
+		}
+		for inner := range outer.Blocks[0].All() {
+			if inner.Op != ir.OpLoop {
+				continue
+			}
+			nests[outer] = !edit.Contains(inner.Blocks[0], ir.OpLoop) && slices.ContainsFunc(counters(inner, outsideOf(inner)), follows)
+			if !nests[outer] {
+				break
+			}
+		}
+	}
+	return nests
 }
 
 // freeingLoops returns the loops whose counters index a private array that only such counters index.

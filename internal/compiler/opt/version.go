@@ -22,6 +22,7 @@ const (
 // VersionKernel gives the kernel a fast variant, and keeps it as it was for the launches or groups that fail the guard.
 // Behind the guard, checks are gone, integers fit 32 bits, and buffers are aligned and apart. bounds.go has an example.
 func (o *Optimizer) VersionKernel(k *ir.Kernel) {
+	o.MarkKnown(k) // again, since unrolling has made more positions plain
 	all := edit.Summarize(k.Body.Values...)
 	if all.Size > maxVersionedKernel || all.Size > maxVersionedAlways && accesses(k)*sparse < all.Size {
 		return
@@ -52,19 +53,31 @@ func (o *Optimizer) VersionKernel(k *ir.Kernel) {
 	safe := p.safeAnywhere()
 	var aligned map[*ir.Memory]int64
 	if !o.AnyAlignment {
-		aligned = p.alignBuffers(body)
+		aligned = p.alignBuffers(body, o.Aligned)
 	}
 	var unaliased []*ir.Memory
-	if !o.MayOverlap {
+	if !o.MayOverlap && !o.Apart {
 		unaliased = p.separateBuffers(body)
+	}
+	atomics := findChain(k, body)
+	if atomics != nil && (!o.Fences || !o.Apart && (o.MayOverlap || len(atomics.written) > maxPairs || !p.separate(atomics.written, atomics.written))) {
+		atomics = nil
+	}
+	speedUp := func() {
+		o.apply(p, body)
+		markAccesses(body, aligned, unaliased)
+		hoistLoads(k, body, safe)
+		if atomics != nil {
+			atomics.relax(k, body)
+		}
 	}
 
 	if p.accepted == (needSet{}) {
-		o.apply(p, body)
+		speedUp()
 		edit.Append(b, body.Values...)
 		return
 	}
-	if k.Rank == 0 && len(aligned) == 0 && !p.gainsMuch(body, all.Size) {
+	if k.Rank == 0 && len(aligned) == 0 && atomics == nil && !p.gainsMuch(body, all.Size) {
 		edit.Append(b, body.Values...)
 		return
 	}
@@ -73,9 +86,7 @@ func (o *Optimizer) VersionKernel(k *ir.Kernel) {
 	}
 	fallback := &ir.Builder{Kernel: k, Block: &ir.Block{}}
 	edit.Copier{}.Copy(fallback, values...)
-	o.apply(p, body)
-	markAccesses(body, aligned, unaliased)
-	hoistLoads(k, body, safe)
+	speedUp()
 	cond := o.test(p)
 	edit.Append(b, p.out.Values...)
 	b.Emit(ir.Value{Op: ir.OpIf, Args: []*ir.Value{cond}, Blocks: []*ir.Block{body, fallback.Block}})
@@ -161,7 +172,7 @@ func (p *prover) limitBuffers(body *ir.Block, every bool) {
 		if !edit.Accesses(v) || v.Mem.Space != ir.Buffer || isConst(v.Args[0]) || v.Scale <= 0 {
 			continue
 		}
-		length := p.lengths[v.Mem]
+		length := p.length(v.Mem)
 		if length == nil || !every && !is64(v.Args[0].Type) {
 			continue
 		}

@@ -21,6 +21,7 @@ func (c *call) prepare(l *driver.Launch) error {
 	if len(l.Args) != p.Size {
 		return fmt.Errorf("kernel %s takes %d bytes of arguments, not %d: run kiln gen again", p.kernel.Name, p.Size, len(l.Args))
 	}
+	p = p.best(&l.Extent, l.Args, false)
 	c.program, c.args = p, l.Args
 	for axis := range c.groups {
 		n := p.GroupsAlong(axis, l.Extent[axis])

@@ -19,6 +19,8 @@ type program struct {
 	number   uint32
 	tables   uint64        // their address
 	memory   driver.Memory // of the tables
+
+	specializer *specializer // nil for a variant, and where none are wanted
 }
 
 func (p *program) Kernel() *driver.Kernel { return p.kernel }
@@ -28,10 +30,19 @@ func (d *Device) Load(k *driver.Kernel) (driver.Program, error) {
 	if err := cmp.Or(d.failure(), d.collect(math.MaxInt64)); err != nil {
 		return nil, err
 	}
-	code, err := d.traits.compile(k)
+	code, err := d.traits.compile(k, abi.Shape{})
 	if err != nil {
 		return nil, err
 	}
+	p, err := d.load(k, code)
+	if err != nil {
+		return nil, err
+	}
+	p.specializer = newSpecializer(p)
+	return p, nil
+}
+
+func (d *Device) load(k *driver.Kernel, code *abi.Program) (*program, error) {
 	pipeline, err := d.backend.Compile(code)
 	if err == nil {
 		err = d.backend.Check()
@@ -57,6 +68,9 @@ func (d *Device) Load(k *driver.Kernel) (driver.Program, error) {
 
 // Free implements driver.Program.
 func (p *program) Free() {
+	if p.specializer != nil {
+		p.specializer.free()
+	}
 	if p.memory != nil {
 		p.memory.Free()
 	}
@@ -89,8 +103,8 @@ func (d *Device) lookup(number uint32) (kernel string, sites []abi.Site) {
 }
 
 // compile returns the kernel's code for the device, if the device can run it.
-func (t *Traits) compile(k *driver.Kernel) (*abi.Program, error) {
-	p, err := k.Compile(abi.Target{Name: t.Target, Features: t.Info.Features, SharedBytes: t.Info.MaxSharedBytes})
+func (t *Traits) compile(k *driver.Kernel, shape abi.Shape) (*abi.Program, error) {
+	p, err := k.Compile(abi.Target{Name: t.Target, Features: t.Info.Features, SharedBytes: t.Info.MaxSharedBytes, Shape: shape})
 	if err != nil {
 		return nil, err
 	}
