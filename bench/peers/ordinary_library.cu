@@ -432,4 +432,4 @@ __global__ void bitonic(In<unsigned> src, Out<unsigned> dst) {
   dst[first + i] = keys[i];
   dst[first + i + groupThreads] = keys[i + groupThreads];
 }
-TWIN(bitonic) { launch(bitonic, (int)args[0], groupThreads, args); }
+TWIN(bitonic) { launch(bitonic, (int)args[0], groupThreads, args + 1); }

@@ -32,8 +32,8 @@ type Program struct {
 	// Straight says that the kernel has no loop, so that each thread soon ends.
 	Straight bool
 	Slots    *Slots // for TargetMetal
-	// Shapes is nil if the kernel cannot be specialised.
-	Shapes *Shapes
+	// Shapes lists no buffers if the kernel cannot be specialised.
+	Shapes Shapes
 	// Machine is all of a program for TargetCPU.
 	Machine *MachineProgram
 }

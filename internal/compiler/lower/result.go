@@ -23,8 +23,8 @@ type Target struct {
 	Unit tiles.Unit
 	// LoopLimit, unless it is empty, is the text of the fault for a driver that cuts long loops short.
 	LoopLimit string
-	// Shape is that of the launches which the code must serve.
-	Shape abi.Shape
+	// Shape is that of the launches which the code must serve. It is nil for a target that has only general code.
+	Shape *abi.Shape
 	// ExactArithmetic says that quotients, roots and multiply-adds are rounded correctly, and so as constants are folded.
 	ExactArithmetic bool
 	// Fences says that ordered atomic operations are much slower than relaxed ones.

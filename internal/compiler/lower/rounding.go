@@ -44,7 +44,7 @@ func roundingSources(k *ir.Kernel, exact bool) (sources []source) {
 	loads := map[*ir.Memory]*ir.Value{} // one stands for all
 	for v := range k.Body.All() {
 		switch {
-		case v.Op == ir.OpLoad && (v.Mem.ReadOnly || v.Mem.Space == ir.Argument):
+		case v.Op == ir.OpLoad && (v.Mem.Space == ir.Buffer && v.Mem.ReadOnly || v.Mem.Space == ir.Argument):
 			data.Set(v, v.Type.IsFloat() || v.Mem.Space == ir.Buffer)
 		case v.Op == ir.OpLoad && v.Mem.Space != ir.Private && v.Mem.Space != ir.Constant:
 			if loads[v.Mem] == nil {
@@ -118,7 +118,7 @@ func startsFloat(v *ir.Value) bool {
 	return false
 }
 
-// hideSources ors the bits of each source with a zero that only the device sees: the lowest bit of an even address.
+// hideSources xors the bits of each source with a zero that only the device sees: the lowest bit of an even address.
 func hideSources(k *ir.Kernel, sources []source, even *ir.Memory) {
 	operands := map[*ir.Value][]int{}
 	for _, s := range sources {
@@ -132,7 +132,7 @@ func hideSources(k *ir.Kernel, sources []source, even *ir.Memory) {
 			if t.Lanes() > 1 {
 				zero = b.Vector(slices.Repeat([]*ir.Value{zero}, t.Lanes())...)
 			}
-			v.Args[i] = b.Bitcast(t, b.Op(ir.OpOr, b.Bitcast(t.Unsigned(), v.Args[i]), zero))
+			v.Args[i] = b.Bitcast(t, b.Op(ir.OpXor, b.Bitcast(t.Unsigned(), v.Args[i]), zero))
 		}
 		return v
 	})

@@ -12,7 +12,9 @@ import (
 
 // specializable reports whether the kernel may be compiled again for the shape of its launches.
 // Under fast math that would change results, and a kernel with tiles has its own fast paths.
-func (l *lowering) specializable(k *ir.Kernel) bool { return !k.FastMath && !l.tiled }
+func (l *lowering) specializable(k *ir.Kernel) bool {
+	return l.target.Shape != nil && !k.FastMath && !l.tiled
+}
 
 // A layout places a kernel's parameters in the argument block.
 type layout struct {
@@ -49,7 +51,7 @@ func (l layout) field(v *ir.Value) (abi.Field, bool) {
 
 // listShapes notes, for the runtime, what of a launch the kernel could be specialised for.
 func (l *lowering) listShapes(k *ir.Kernel) {
-	places, shapes := layoutOf(k), &abi.Shapes{}
+	places, shapes := layoutOf(k), abi.Shapes{}
 	for _, p := range k.Params {
 		if m := p.Mem; m != nil && m.Space == ir.Buffer {
 			shapes.Buffers = append(shapes.Buffers, abi.BufferField{Offset: places.arrays[m], Stride: m.Stride, Written: !m.ReadOnly})
@@ -74,8 +76,8 @@ func (l *lowering) listShapes(k *ir.Kernel) {
 // specialize makes constants of what all launches of the target's shape have in common.
 func (l *lowering) specialize(k *ir.Kernel) {
 	l.listShapes(k)
-	shape, listed := &l.target.Shape, l.Program.Shapes
-	if !shape.Known() || listed == nil {
+	shape, listed := l.target.Shape, l.Program.Shapes
+	if !shape.Known() || len(listed.Buffers) == 0 {
 		return
 	}
 	places, fixed := layoutOf(k), map[abi.Field]uint64{}

@@ -69,7 +69,7 @@ type specializer struct {
 // newSpecializer returns nil if the program is to stay as it is.
 func newSpecializer(general *program) *specializer {
 	policy := policyFor(&general.device.traits)
-	if general.Shapes == nil || policy == never {
+	if len(general.Shapes.Buffers) == 0 || policy == never {
 		return nil
 	}
 	s := &specializer{general: general, policy: policy, recent: make([]candidate, 0, maxExact+2)}
@@ -104,7 +104,7 @@ func (p *program) best(extent *[3]int, args []byte, wait bool) *program {
 
 func (s *specializer) pick(extent *[3]int, args []byte, work int, wait bool) *program {
 	var launch signature
-	launch.read(s.general.Shapes, extent, args)
+	launch.read(&s.general.Shapes, extent, args)
 	wait = wait || s.policy == always
 	if wait {
 		s.insist(&launch)
@@ -138,7 +138,7 @@ func (s *specializer) has(launch *signature, exact bool) bool {
 func (s *specializer) insist(launch *signature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.start(patternOf(launch, s.general.Shapes), true)
+	s.start(patternOf(launch, &s.general.Shapes), true)
 }
 
 // count notes a launch that has no variant of its own.
@@ -151,7 +151,7 @@ func (s *specializer) count(launch *signature, work int) {
 		if len(s.recent) == cap(s.recent) {
 			s.recent = slices.Delete(s.recent, 0, 1)
 		}
-		s.recent = append(s.recent, candidate{patternOf(launch, s.general.Shapes), work, 1})
+		s.recent = append(s.recent, candidate{patternOf(launch, &s.general.Shapes), work, 1})
 		return
 	}
 	c := &s.recent[at]
@@ -168,7 +168,7 @@ func (s *specializer) countChange(launch *signature, work int) {
 		return
 	}
 	if c.launches == 0 {
-		c.pattern = patternOf(launch, s.general.Shapes)
+		c.pattern = patternOf(launch, &s.general.Shapes)
 	}
 	c.widen(launch)
 	c.work, c.launches = min(c.work+work, hotWork), c.launches+1
@@ -201,7 +201,7 @@ func (s *specializer) start(p pattern, exact bool) {
 func (s *specializer) compile(v *variant) {
 	defer close(v.done)
 	general, d := s.general, s.general.device
-	code, err := d.traits.compile(general.kernel, v.shape(general.Shapes, d.traits.MaxGroups))
+	code, err := d.traits.compile(general.kernel, v.shape(&general.Shapes, d.traits.MaxGroups))
 	if err != nil || !takesSameArguments(code, general.Program) {
 		return
 	}

@@ -26,7 +26,7 @@ func loadShaped(d *Device) *shaped {
 		if t.Shape.Known() {
 			k.compiled = append(k.compiled, t.Shape)
 		}
-		return &abi.Program{Axes: 1, Group: [3]int{256, 1, 1}, Tile: [3]int{256, 1, 1}, Size: 80, Inline: 80, Shapes: &abi.Shapes{
+		return &abi.Program{Axes: 1, Group: [3]int{256, 1, 1}, Tile: [3]int{256, 1, 1}, Size: 80, Inline: 80, Shapes: abi.Shapes{
 			Integers: []abi.Field{{Offset: number, Size: 4}, {Offset: src + abi.BufferLength, Size: 8}},
 			Buffers:  []abi.BufferField{{Offset: src, Stride: 4}, {Offset: dst, Stride: 4, Written: true}},
 		}}, k.fail
