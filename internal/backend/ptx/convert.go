@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/backend"
@@ -64,6 +65,22 @@ func (w *writer) fromBits(x operand, whole, t ir.Type) operand {
 	return x
 }
 
+// reinterpret reads a value as a run of another type. Since sm_80, one instruction rounds two floats to
+// 16 bits and packs them, at several times the rate of rounding one.
+func (w *writer) reinterpret(v *ir.Value, to ir.Type) []operand {
+	from := v.Type.Scalar()
+	rounded := func(x *ir.Value) bool { return x.Op == ir.OpConvert && x.Args[0].Type == ir.F32 }
+	packs := w.recent && to == ir.U32 && (from == ir.F16 || from == ir.BF16) && v.Op == ir.OpVector
+	if !packs || slices.ContainsFunc(v.Args, func(x *ir.Value) bool { return !rounded(x) }) {
+		return w.bitcast(w.Lanes(v), from, to)
+	}
+	var words []operand
+	for pair := range slices.Chunk(v.Args, 2) {
+		words = append(words, w.def(word, "cvt.rn."+from.String()+"x2.f32", w.Scalar(pair[1].Args[0]), w.Scalar(pair[0].Args[0])))
+	}
+	return words
+}
+
 // bitcast reads a run of scalars as a run of another type, lowest bits first.
 func (w *writer) bitcast(lanes []operand, from, to ir.Type) []operand {
 	if from == to {
@@ -76,6 +93,9 @@ func (w *writer) bitcast(lanes []operand, from, to ir.Type) []operand {
 			out = append(out, w.fromBits(x, whole, to))
 			for shift := to.Bits(); shift < from.Bits(); shift += to.Bits() {
 				out = append(out, w.fromBits(w.typed("shr", whole, x, number(shift)), whole, to))
+			}
+			if whole == ir.U32 && to == ir.BF16 {
+				w.upperHalves[out[len(out)-1]] = x
 			}
 		}
 		return out

@@ -16,6 +16,11 @@ func (w *writer) idiom(v *ir.Value) operand {
 		return w.typed("rcp.approx.ftz", v.Type, w.Scalar(v.Args[0]))
 	case isFlushedExp2(v):
 		return w.typed("ex2.approx.ftz", v.Type, w.Scalar(v.Args[2].Args[0]))
+	case v.Op == ir.OpShl && v.Type == ir.U32 && v.Args[1].Op == ir.OpConst && v.Args[1].Imm == 16:
+		// This widens a bfloat16. One that was the upper half of a word need not move at all.
+		if pair := w.upperHalves[w.Scalar(v.Args[0])]; pair != "" {
+			return w.def(word, "and.b32", pair, number(uint32(0xffff0000)))
+		}
 	case v.Op == ir.OpOr && v.Type == ir.U32:
 		for i, left := range v.Args {
 			if right := v.Args[1-i]; left.Op == ir.OpShl && right.Op == ir.OpShr && rotates(left.Args[1], right.Args[1]) {

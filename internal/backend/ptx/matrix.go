@@ -133,15 +133,8 @@ func (w *writer) groupMulAdd(v *ir.Value) {
 
 // sinceSM80 translates v if it has a shorter form on the cards that tiles have variants for.
 func (w *writer) sinceSM80(v *ir.Value) (operand, bool) {
-	switch {
-	case !w.recent:
-	case v.Type == ir.F32 && (v.Op == ir.OpMin || v.Op == ir.OpMax):
+	if w.recent && v.Type == ir.F32 && (v.Op == ir.OpMin || v.Op == ir.OpMax) {
 		return w.def(word, v.Op.String()+".NaN.f32", w.Flatten(v.Args)...), true
-	case v.Op == ir.OpBitcast && v.Type == ir.U32 && v.Args[0].Type == ir.F16.Vector(2) && v.Args[0].Op == ir.OpVector:
-		narrowed := func(x *ir.Value) bool { return x.Op == ir.OpConvert && x.Args[0].Type == ir.F32 }
-		if low, high := v.Args[0].Args[0], v.Args[0].Args[1]; narrowed(low) && narrowed(high) {
-			return w.def(word, "cvt.rn.f16x2.f32", w.Scalar(high.Args[0]), w.Scalar(low.Args[0])), true
-		}
 	}
 	return "", false
 }

@@ -201,7 +201,7 @@ func (w *writer) loadAtEntry(offset int, t ir.Type) []operand {
 func (w *writer) store(v *ir.Value) {
 	piece, to := backend.PieceType(v), w.addressOf(v)
 	at := 0
-	for part := range slices.Chunk(w.bitcast(w.Lanes(v.Args[1]), v.Args[1].Type.Scalar(), piece.Scalar()), piece.Lanes()) {
+	for part := range slices.Chunk(w.reinterpret(v.Args[1], piece.Scalar()), piece.Lanes()) {
 		var lanes []operand
 		for _, x := range part {
 			lanes = append(lanes, w.inRegister(x, piece.Scalar()))

@@ -64,6 +64,9 @@ func (w *writer) subgroup(v *ir.Value) operand {
 	case ir.OpSubgroupBallot:
 		return w.convert(w.def(word, "vote.sync.ballot.b32", x, w.memberMask()), ir.U32, ir.U64)
 	case ir.OpSubgroupShuffle:
+		if mask := partner(v.Args[1]); mask != 0 {
+			return w.shuffle("bfly", t, x, number(mask))
+		}
 		return w.shuffle("idx", t, x, w.def(word, "and.b32", w.Scalar(v.Args[1]), number(warpSize-1)))
 	case ir.OpSubgroupPrefixSum:
 		return w.prefixSum(t, x)
@@ -73,6 +76,24 @@ func (w *writer) subgroup(v *ir.Value) operand {
 		x = w.operator(reductions[v.Op], t, x, w.shuffle("bfly", t, x, number(distance)))
 	}
 	return x
+}
+
+// partner returns the mask if a lane's number is the thread's own with some bits flipped, and otherwise 0.
+func partner(lane *ir.Value) int64 {
+	unconverted := func(v *ir.Value) *ir.Value {
+		for v.Op == ir.OpConvert && v.Type.IsInt() && v.Args[0].Type.IsInt() {
+			v = v.Args[0]
+		}
+		return v
+	}
+	if lane = unconverted(lane); lane.Op != ir.OpXor || unconverted(lane.Args[0]).Op != ir.OpLane {
+		return 0
+	}
+	mask, constant := lane.Args[1].Int()
+	if !constant {
+		return 0
+	}
+	return mask & (warpSize - 1)
 }
 
 func (w *writer) prefixSum(t ir.Type, x operand) operand {

@@ -83,6 +83,8 @@ type writer struct {
 	registers [len(classes)]int
 	labels    int
 
+	upperHalves map[operand]operand // the words that some bfloat16s were taken from
+
 	globals, arrays, prologue, body bytes.Buffer
 	out                             *bytes.Buffer // the prologue or the body
 	line                            ir.Pos
@@ -99,7 +101,9 @@ func newWriter(lowered *lower.Result, inline int, lines bool) *writer {
 		offsets: map[*ir.Memory]int{},
 		bases:   map[*ir.Memory]operand{},
 		unset:   map[*ir.Value]bool{},
-		files:   map[string]int{},
+
+		upperHalves: map[operand]operand{},
+		files:       map[string]int{},
 	}
 	w.Values = backend.NewValues(w.kernel, w.constant, func(v *ir.Value) []operand { return w.loadAtEntry(w.params[v], v.Type) }, w.fail)
 	w.out = &w.body
@@ -212,7 +216,7 @@ func (w *writer) instruction(v *ir.Value) []operand {
 	case ir.OpExtract:
 		return []operand{w.Lanes(v.Args[0])[v.Imm]}
 	case ir.OpBitcast:
-		return w.bitcast(w.Lanes(v.Args[0]), v.Args[0].Type.Scalar(), v.Type.Scalar())
+		return w.reinterpret(v.Args[0], v.Type.Scalar())
 	}
 	switch {
 	case v.Op.Lanewise():

@@ -192,6 +192,8 @@ func (f *folder) comparison(op ir.Op, x, y *ir.Value) *ir.Value {
 		return f.op(ir.OpNot, f.op(ir.OpEq, x, y))
 	case op == ir.OpLe:
 		return f.op(ir.OpNot, f.op(ir.OpLt, y, x))
+	case op == ir.OpLt && clampedBelow(x, y):
+		return f.op(ir.OpNe, y, f.int(y.Type, 0))
 	case op == ir.OpLt || !isConst(y):
 		return nil
 	case x.Type == ir.Bool && y.Imm == 1:
@@ -206,6 +208,16 @@ func (f *folder) comparison(op ir.Op, x, y *ir.Value) *ir.Value {
 		return f.op(ir.OpSelect, x.Args[0], f.op(ir.OpEq, x.Args[1], y), f.op(ir.OpEq, x.Args[2], y))
 	}
 	return nil
+}
+
+// clampedBelow reports whether x is min(i, n-1) in unsigned arithmetic, which is below n unless n is zero.
+func clampedBelow(x, n *ir.Value) bool {
+	if x.Op != ir.OpMin || !scalarInt(x.Type) || x.Type.IsSigned() {
+		return false
+	}
+	return slices.ContainsFunc(x.Args, func(limit *ir.Value) bool {
+		return limit.Op == ir.OpAdd && limit.Args[0] == n && isConst(limit.Args[1]) && limit.Args[1].Imm == math.MaxUint64>>(64-x.Type.Bits())
+	})
 }
 
 // constantChoice reports whether v selects among a few constants, as a flag does.

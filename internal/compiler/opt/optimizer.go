@@ -44,7 +44,7 @@ func NewOptimizer(options Options) *Optimizer {
 		Options:  options,
 		Variants: Variants{Fallbacks: map[*ir.Block]bool{}},
 		// The time that a device's compiler takes grows faster than the code.
-		unrollBudget: 12000,
+		unrollBudget: 20000,
 		copyBudget:   3000,
 		fitting:      map[*ir.Value]width{},
 		assumed:      map[*ir.Value]interval{},
