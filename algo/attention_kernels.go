@@ -2,35 +2,35 @@ package algo
 
 import (
 	"math"
+	"slices"
 
+	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
 
-// attend has the group compute some rows of the result, from cols keys at a time. It keeps each
+// attendTiles has the group compute some rows of the result, from cols keys at a time. It keeps each
 // row's greatest score so far, and rescales what it has summed whenever that grows.
-// A row that float32 cannot get right is left as NaN, for attendExactly.
-func attend[T Half](t gpu.Thread, out, q, k, v gpu.Matrix[T], scale float32, causal bool, exp2 func(float32) float32, rows, cols, dim int) {
-	first := (t.Groups().X - 1 - t.Group().X) * rows // under a causal mask the last rows take longest
-	reach, end := k.Rows, k.Rows                     // the keys that the first row sees, and the last
-	if causal {
-		reach = first + 1 + k.Rows - q.Rows
-		end = min(end, reach+rows-1)
-	}
-	scale *= math.Log2E
-	never := float32(math.Inf(-1))
+// A row that float32 cannot get right is left as NaN, for finishAttention.
+func attendTiles[T Real](t gpu.Thread, p *attentionPlan, out, q, k, v []T, lengths []int, partials []float32, rows, cols, dim int) {
+	head, first := t.Group().Y, (t.Groups().X-1-t.Group().X)*rows // under a causal mask the last rows take longest
+	shared, length, height := p.keyHead(head), min(max(p.length(lengths, head), 0), p.keys), int(p.queries)-first
+	from, to := p.span(t, length, first+rows-1, cols)
+	reach, end := min(p.seen(length, first), to)-from, to-from // the keys that the first row sees, and the last
+	scale, never := p.scale*math.Log2E, float32(math.Inf(-1))
 
-	keys, values := gpu.Down(t, k, cols, dim), gpu.Down(t, v, cols, dim)
+	keys := gpu.Down(t, matrixOf(k, &p.key, shared, to, int(p.dim)).From(from, 0), cols, dim)
+	values := gpu.Down(t, matrixOf(v, &p.value, shared, to, int(p.valueDim)).From(from, 0), cols, dim)
 	queries, sum := gpu.NewTile[T](t, rows, dim), gpu.NewTile[float32](t, rows, dim)
-	queries.Load(q.From(first, 0))
+	queries.Load(matrixOf(q, &p.query, head, int(p.queries), int(p.dim)).From(first, 0))
 	column := func() gpu.Tile[float32] { return gpu.NewTile[float32](t, rows, 1) }
 	peak, total := column(), column()
-	peak.Fill(-math.MaxFloat32)
+	peak.Fill(lowest)
 	for at := 0; at < end; at += cols {
 		key, value := keys.Next(), values.Next()
 		scores, weights := gpu.NewTile[float32](t, rows, cols), gpu.NewTile[T](t, rows, cols)
 		gpu.MulAdd(scores, queries, key.T())
 		if at+cols > reach {
-			seen, left := int32(reach-at), int32(min(k.Rows-at, cols))
+			seen, left := int32(reach-at), int32(min(end-at, cols))
 			scores.Update(func(row, col int, s float32) float32 {
 				if int32(col) >= min(seen+int32(row), left) {
 					return never
@@ -40,10 +40,10 @@ func attend[T Half](t gpu.Thread, out, q, k, v gpu.Matrix[T], scale float32, cau
 		}
 		next, decay, added := column(), column(), column()
 		gpu.ReduceMax(next, scores)
-		gpu.Map2(next, next, peak, func(s, old float32) float32 { return max(s*scale, old) })
-		gpu.Map2(decay, peak, next, func(old, now float32) float32 { return exp2(old - now) })
+		gpu.Map2(next, next, peak, func(s, old float32) float32 { return larger(old, s*scale) })
+		gpu.Map2(decay, peak, next, func(old, now float32) float32 { return normalExp2(old - now) })
 		gpu.Assign(peak, next)
-		gpu.Map2(scores, scores, peak, func(s, most float32) float32 { return exp2(s*scale - most) })
+		gpu.Map2(scores, scores, peak, func(s, most float32) float32 { return normalExp2(s*scale - most) })
 		gpu.ReduceSum(added, scores)
 		gpu.Map2(total, total, decay, times)
 		gpu.Map2(total, total, added, plus[float32])
@@ -51,24 +51,25 @@ func attend[T Half](t gpu.Thread, out, q, k, v gpu.Matrix[T], scale float32, cau
 		gpu.Assign(weights, scores)
 		gpu.MulAdd(sum, weights, value)
 	}
+
+	if p.splits > 0 {
+		start, stride := p.recordAt(head, first, t.Group().Z)*pieceLength, p.recordAt(0, 1, 0)*pieceLength
+		field := func(at, cols int) gpu.Matrix[float32] {
+			return gpu.Matrix[float32]{Data: after(partials, start+at), Rows: height, Cols: cols, RowStride: stride, ColStride: 1}
+		}
+		peak.Store(field(0, 1))
+		total.Store(field(1, 1))
+		sum.Store(field(pieceLength, (p.record()-1)*pieceLength))
+		return
+	}
 	result, across := gpu.NewTile[T](t, rows, dim), column()
 	// A sum is not finite if it overflowed, or if a hidden key's weight of zero met such a value.
 	gpu.ReduceSum(across, sum)
-	gpu.Map2(total, total, across, func(x, across float32) float32 { return nanUnless(gpu.Abs(across) <= math.MaxFloat32, 1/x) })
-	gpu.Map2(total, total, peak, func(share, most float32) float32 {
-		return nanUnless(gpu.Abs(most) < trustedScore && 1/trustedScale < scale && scale < trustedScale, share)
-	})
+	gpu.Map2(total, total, across, func(x, across float32) float32 { return nanUnless(finite(across), 1/x) })
+	gpu.Map2(total, total, peak, func(share, most float32) float32 { return nanUnless(p.trusts(most), share) })
 	gpu.Map2(result, sum, total, func(x, share float32) T { return gpu.Convert[T](x * share) })
-	result.Store(out.From(first, 0))
+	result.Store(matrixOf(out, &p.out, head, int(p.queries), int(p.valueDim)).From(first, 0))
 }
-
-const (
-	// The greatest score is rounded once it is scaled, but the one that it is taken from is not.
-	// Below trustedScore they differ by less than 1, so the best key's weight is near 1.
-	trustedScore = 1 << 22
-	// Past trustedScale either way, scores that overflow or underflow before scaling would matter.
-	trustedScale = 0x1p80
-)
 
 func nanUnless(trusted bool, x float32) float32 {
 	if !trusted {
@@ -77,63 +78,101 @@ func nanUnless(trusted bool, x float32) float32 {
 	return x
 }
 
-// normalExp2 gives zero in place of a denormal. On CUDA that is one instruction, and gpu.Exp2 is four.
-// It pays only for narrow heads.
-func normalExp2(x float32) float32 {
-	power := gpu.Exp2(x)
-	if x < -126 {
-		return 0
-	}
-	return power
-}
-
 func times(x, y float32) float32 { return x * y }
 
-// An attentionPlan is all of a call but its buffers. What the loop needs comes first, to fit in Vulkan's push constants.
-type attentionPlan struct {
-	sharing                int // heads of queries for each of keys
-	scale                  float32
-	causal                 bool
-	key, value, query, out layout
+// A tiledAttention is one of the kernels below, with the shape of its tiles.
+type tiledAttention[T Real] struct {
+	launch     tiledLauncher[T]
+	rows, keys int
+	resident   int // groups that one of a device's processors is likely to run at once
 }
 
-// keyHead returns the head of keys and values that serves a head of queries.
-func (p attentionPlan) keyHead(head int) int { return int(uint32(head) / uint32(p.sharing)) }
+type tiledLauncher[T Real] = func(q kiln.Queue, grid kiln.Grid, p attentionPlan, out, query, key, value *kiln.Buffer[T], lengths *kiln.Buffer[int], partials *kiln.Buffer[float32]) error
 
-func attendHead[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan, exp2 func(float32) float32, rows, cols, dim int) {
-	head := t.Group().Y
-	shared := p.keyHead(head)
-	attend(t, inBatch(out, p.out, head), inBatch(q, p.query, head), inBatch(k, p.key, shared), inBatch(v, p.value, shared),
-		p.scale, p.causal, exp2, rows, cols, dim)
+// tiledKernel returns the kernel with the largest tiles that the device has room for.
+func tiledKernel[T Real](device kiln.DeviceInfo, head int) tiledAttention[T] {
+	var kernel any
+	switch any(*new(T)).(type) {
+	case gpu.Float16:
+		kernel = halfKernel[gpu.Float16](device, head, "f16")
+	case gpu.BFloat16:
+		kernel = halfKernel[gpu.BFloat16](device, head, "bf16")
+	default:
+		kernel = floatKernel(device, head)
+	}
+	return kernel.(tiledAttention[T])
 }
 
-const manyQueries, fewQueries = 128, 32
+func halfKernel[T Half](device kiln.DeviceInfo, head int, element string) tiledAttention[T] {
+	has := func(feature string) bool { return slices.Contains(device.Features, feature) }
+	lean := has("matrix-extended") && has("matrix-"+element+"-16x16x16-lanes32") && device.MaxSharedBytes >= 48<<10
+	switch {
+	case head > 128 && has("wgmma"):
+		return tiledAttention[T]{launchAttendBroad[T], 128, 64, 1}
+	case head > 128:
+		return tiledAttention[T]{launchAttendBroadAnywhere[T], 16, 16, 2}
+	case head <= 64 && (lean || has("mma") && device.MaxSharedBytes >= 96<<10):
+		return tiledAttention[T]{launchAttendNarrow[T], 128, 128, 1}
+	case has("wgmma"):
+		return tiledAttention[T]{launchAttendWide[T], 128, 128, 1}
+	case lean:
+		return tiledAttention[T]{launchAttendLean[T], 128, 64, 1}
+	}
+	return tiledAttention[T]{launchAttendAnywhere[T], 32, 16, 2}
+}
+
+func floatKernel(device kiln.DeviceInfo, head int) tiledAttention[float32] {
+	switch roomy := device.Driver == "cuda" && device.MaxSharedBytes >= 160<<10; {
+	case head > 128:
+		return tiledAttention[float32]{launchAttendBroadAnywhere[float32], 16, 4, 2}
+	case head <= 64 && roomy:
+		return tiledAttention[float32]{launchAttendFloatsNarrow, 128, 32, 1}
+	case roomy:
+		return tiledAttention[float32]{launchAttendFloats, 128, 32, 1}
+	}
+	return tiledAttention[float32]{launchAttendAnywhere[float32], 32, 8, 2}
+}
 
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
-func attendNarrow[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
-	attendHead(t, out, q, k, v, p, normalExp2, manyQueries, 128, maxHead/2)
+func attendNarrow[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 128, 64)
 }
 
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
-func attendWide[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
-	attendHead(t, out, q, k, v, p, gpu.Exp2[float32], manyQueries, 128, maxHead)
+func attendWide[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 128, 128)
+}
+
+//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
+func attendBroad[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 64, 256)
 }
 
 // attendLean fits in 48 KiB of shared memory where the queries stay in registers.
 //
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
-func attendLean[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
-	attendHead(t, out, q, k, v, p, gpu.Exp2[float32], manyQueries, 64, maxHead)
+func attendLean[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 64, 128)
 }
 
-//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
-func attendLeanNarrow[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
-	attendHead(t, out, q, k, v, p, gpu.Exp2[float32], manyQueries, 128, maxHead/2)
+//kiln:kernel group=256
+func attendFloats(t gpu.Thread, p attentionPlan, out, q, k, v []float32, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 32, 128)
 }
 
-// attendAnywhere fits in 32 KiB of shared memory.
+//kiln:kernel group=256
+func attendFloatsNarrow(t gpu.Thread, p attentionPlan, out, q, k, v []float32, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 32, 64)
+}
+
+// attendAnywhere and attendBroadAnywhere fit in 32 KiB of shared memory.
 //
-//kiln:kernel group=64 T=gpu.Float16,gpu.BFloat16
-func attendAnywhere[T Half](t gpu.Thread, out, q, k, v []T, p attentionPlan) {
-	attendHead(t, out, q, k, v, p, gpu.Exp2[float32], fewQueries, 16, maxHead)
+//kiln:kernel group=64 T=float32,gpu.Float16,gpu.BFloat16
+func attendAnywhere[T Real](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 32/sizeOf[T](), 128)
+}
+
+//kiln:kernel group=32 T=float32,gpu.Float16,gpu.BFloat16
+func attendBroadAnywhere[T Real](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 16, 64/sizeOf[T]()/sizeOf[T](), 256)
 }

@@ -46,9 +46,9 @@ var (
 
 // eachExtremeRow compares a function by rows with its float64 reference, in place and not, on rows of each class.
 func eachExtremeRow[T Real](r rig, tolerance, floor float64, run func(dst, src *kiln.Buffer[T], cols int) error, plain func(xs []T, cols int) []float64) {
-	lengths := []int{3, 100, 768, heldRow + 700}
+	lengths := []int{3, 100, 768, heldRow + 700, r.splitRow()}
 	if !r.fast {
-		lengths = []int{3, shortRow + 1, heldRow + 70}
+		lengths = []int{3, shortRow + 1, heldRow + 70, r.splitRow()}
 	}
 	for _, cols := range lengths {
 		xs := reals[T](len(extremeRows)*cols, func(i int) float64 { return extremeRows[i/cols].at(r, i%cols) })
@@ -70,6 +70,9 @@ func extremeLayerNorm[T Real](r rig, tolerance float64) {
 				return LayerNorm(r.dev, dst, src, nil, nil, cols, epsilon)
 			},
 			func(xs []T, cols int) []float64 { return plainLayerNorm(xs, cols, float64(epsilon)) })
+		eachExtremeRow(r, tolerance, 1e-4,
+			func(dst, src *kiln.Buffer[T], cols int) error { return RMSNorm(r.dev, dst, src, nil, cols, epsilon) },
+			func(xs []T, cols int) []float64 { return plainRMSNorm(xs, cols, float64(epsilon)) })
 	}
 }
 
@@ -108,7 +111,8 @@ type extremeAttention struct {
 	AttentionOptions
 }
 
-func checkExtremeAttention[T Half](r rig, tokens, dim int, c extremeAttention) {
+// checkExtremeAttention has the last few tokens ask.
+func checkExtremeAttention[T Real](r rig, asking, tokens, dim int, c extremeAttention) {
 	whole := func(size float64) []T {
 		return reals[T](tokens*dim, func(int) float64 { return size * float64(1+r.rand.IntN(2)) })
 	}
@@ -117,12 +121,12 @@ func checkExtremeAttention[T Half](r rig, tokens, dim int, c extremeAttention) {
 		copy(ks[(tokens-1)*dim:], reals[T](dim, func(int) float64 { return c.lastKey }))
 	}
 	vs := reals[T](tokens*dim, func(i int) float64 { return c.value.at(r, len(qs)-1-i) })
-	matrix := func(xs []T) Matrix[T] { return RowMajor(upload(r, xs), tokens, dim) }
-	out := RowMajor(alloc[T](r, tokens*dim), tokens, dim)
-	r.must(Attention(r.dev, out, matrix(qs), matrix(ks), matrix(vs), c.AttentionOptions))
+	matrix := func(xs []T) Matrix[T] { return RowMajor(upload(r, xs), len(xs)/dim, dim) }
+	out, silent := RowMajor(alloc[T](r, asking*dim), asking, dim), tokens-asking
+	r.must(Attention(r.dev, out, matrix(qs[silent*dim:]), matrix(ks), matrix(vs), c.AttentionOptions))
 
 	q, k, v, got := asFloat64(qs), asFloat64(ks), asFloat64(vs), asFloat64(download(r, out.Data))
-	for row := range tokens {
+	for row := silent; row < tokens; row++ {
 		seen := tokens
 		if c.Causal {
 			seen = row + 1
@@ -144,7 +148,7 @@ func checkExtremeAttention[T Half](r rig, tokens, dim int, c extremeAttention) {
 		for d := range want {
 			want[d] /= total
 		}
-		near(r, fmt.Sprintf("%T, %+v, row %d", qs[0], c, row), got[row*dim:][:dim], want, 4*roundoff[T](), math.Abs(v[0])+1)
+		near(r, fmt.Sprintf("%T, %+v, row %d", qs[0], c, row), got[(row-silent)*dim:][:dim], want, 2*attentionError[T](), math.Abs(v[0])+1)
 	}
 }
 
@@ -162,22 +166,27 @@ func TestExtremeAttention(t *testing.T) {
 		{0x1p100, 0x1p-100, noise, 0, plain}, {0x1p62, 0x1p62, noise, 0, AttentionOptions{Scale: 0x1p-126}}, {0, 0, level(3e38), 0, causal},
 	}
 	onEach(t, func(r rig) {
-		shapes := [][2]int{{19, 8}}
+		shapes := [][3]int{{19, 19, 8}, {2, 19, 8}}
 		if isGPU(r.dev.Info()) {
-			shapes = append(shapes, [2]int{300, 64}, [2]int{300, 128})
+			shapes = append(shapes, [3]int{300, 300, 64}, [3]int{300, 300, 128}, [3]int{20, 1100, 256}, [3]int{1, 700, 128})
 		}
 		for _, shape := range shapes {
 			for _, c := range cases {
-				checkExtremeAttention[gpu.Float16](r, shape[0], shape[1], c)
+				checkExtremeAttention[gpu.Float16](r, shape[0], shape[1], shape[2], c)
 			}
 			if !r.brief() {
 				for _, c := range slices.Concat(cases, pastFloat16) {
-					checkExtremeAttention[gpu.BFloat16](r, shape[0], shape[1], c)
+					checkExtremeAttention[gpu.BFloat16](r, shape[0], shape[1], shape[2], c)
+					if r.fast {
+						checkExtremeAttention[float32](r, shape[0], shape[1], shape[2], c)
+					}
 				}
 			}
 		}
 		// More keys than one round of the float64 kernel takes, and more rows than one of its groups.
-		checkExtremeAttention[gpu.Float16](r, maxHead+3, 2, extremeAttention{0x1p14, 0x1p14, noise, 0, causal})
+		checkExtremeAttention[gpu.Float16](r, attendThreads+3, attendThreads+3, 2, extremeAttention{0x1p14, 0x1p14, noise, 0, causal})
+		// More columns than it has threads.
+		checkExtremeAttention[gpu.Float16](r, 1, 3, maxHead, extremeAttention{0x1p14, 0x1p14, noise, 0, causal})
 	})
 }
 

@@ -217,7 +217,7 @@ func TestMatrixRefusals(t *testing.T) {
 		"MatMulInt8: c, 1 of 1": MatMulInt8(dev, RowMajor[int32](nil, 1, 1), Matrix[int8]{Rows: 1}, Matrix[int8]{Cols: 1}),
 		"do not give 4x4":       Attention(dev, m, m, of(1, 4, 3), m, none),
 		"3 heads of queries":    Attention(dev, of(3, 4, 4), of(3, 4, 4), of(2, 4, 4), of(2, 4, 4), none),
-		"the limit is 128":      Attention(dev, m, of(1, 4, 129), of(1, 4, 129), m, none),
+		"the limit is 256":      Attention(dev, m, of(1, 4, 257), of(1, 4, 257), m, none),
 		"not positive":          Attention(dev, m, m, m, m, AttentionOptions{Scale: -1}),
 		"sees no key":           Attention(dev, m, m, of(1, 3, 4), of(1, 3, 4), AttentionOptions{Causal: true}),
 	} {

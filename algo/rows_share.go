@@ -1,167 +1,215 @@
 package algo
 
 import (
-	"iter"
 	"math/bits"
 
-	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
 
-// A team of threads works on each row, and holds it in registers if it can. The team is made of
-// squads, and each squad takes a run of the row. So only the squad at the end of the row tests
-// what is in range, and those past the end do nothing.
-const (
-	squad      = 32 // threads, whatever the size of a subgroup
-	rowItems   = 16 // that a thread holds
-	shortItems = 8  // the same where a team is one squad or less
+// A holding is a thread's registers, in one class of kernel.
+type holding interface {
+	held4 | held8 | held16 | held32
+}
 
-	shortRow = squad * shortItems
-	heldRow  = threads * rowItems // the rest of a longer one is read twice
+type (
+	held4  [4][quadSize]float32
+	held8  [8][quadSize]float32
+	held16 [16][quadSize]float32
+	held32 [32][quadSize]float32
 )
 
-// A rowClass is a range of lengths that has its own kernels.
-type rowClass int
+// A share is one thread's elements of a part of a row. The matrix is cut into quads from its very start,
+// so that all are aligned whatever the length of a row. The members of a team take turns at the quads
+// that lie wholly in their part. Up to three elements at each end are left loose, and go to a member each.
+//
+//	matrix  |. . . .|. . . .|. . . .|. . . .|
+//	part         l l|q q q q|q q q q|l
+type share[H holding] struct {
+	quads *H // apart from the rest, which the compiler must see through before it unrolls any loop
+	loose float32
 
-const (
-	short rowClass = iota
-	medium
-	long
-)
+	// These are signed, so that the compiler need not doubt that their arithmetic fits.
+	team, member int32
+	row          int
+	column, head int   // where the part starts, in its row and in the matrix
+	length       int32 // of the part
+	quadAt       int32 // the place in the part of the thread's first quad
+	reach        int32 // quads from there to the end, or less than one
+	looseAt      int32 // that of its loose element, if it is below length
+}
 
-func (c rowClass) items() int {
-	if c == short {
-		return shortItems
+// locate finds the thread's place. Past the last row it has nothing.
+func (s *share[H]) locate(t gpu.Thread, p *rowPlan) {
+	teamBits, me := min(uint32(p.teamBits), uint32(bits.Len(threads-1))), uint32(t.Local().X)
+	s.quads, s.team = new(H), 1<<teamBits
+	s.member = int32(me & (1<<teamBits - 1))
+	s.row = t.Group().X*int(uint32(threads)>>teamBits) + int(me>>teamBits)
+	room := threads * len(*s.quads) * quadSize
+	s.column = int(p.part(t)) * room
+	s.head = s.row*p.cols + s.column
+	if s.row < p.rows {
+		s.length = int32(min(uint(p.cols-s.column), uint(room)))
 	}
-	return rowItems
-}
-
-// A teaming says how the threads of a group share out rows.
-type teaming struct {
-	cols     int
-	teamBits uint8 // the logarithm of a team's threads
-}
-
-// planRows returns the launcher for the class of a matrix's rows, with the grid and the teaming to give it.
-func planRows[F any](rows, cols int, launchers ...F) (F, kiln.Grid, teaming) {
-	class := long
-	if cols <= shortRow {
-		class = short
-	} else if cols <= heldRow {
-		class = medium
+	lead := min(int32(-s.head&(quadSize-1)), s.length)
+	quads := (s.length - lead) >> 2
+	s.quadAt, s.reach = lead+s.member*quadSize, quads-s.member
+	s.looseAt = s.member
+	if s.member >= lead {
+		s.looseAt += quads * quadSize
 	}
-	teamBits := bits.Len(uint(min(ceilDiv(cols, class.items()), threads) - 1))
-	return launchers[class], kiln.Groups(ceilDiv(rows, threads>>teamBits)), teaming{cols, uint8(teamBits)}
 }
 
-// A share is one thread's part of a row: the elements that are stride apart, from a first column.
-type share struct {
-	gpu.Thread
-	class                rowClass
-	row, cols, items     int
-	team, stride, column uint32
+// run returns the quads from the thread's first to the end of the part, which starts at elements[start].
+func run[T Real, H holding](s *share[H], elements []T, start int) [][quadSize]T {
+	return upTo(after(gpu.View[[quadSize]T](elements), (start+int(s.quadAt))>>2), int(max(s.reach, 0)))
 }
 
-// shareOf repeats the limits of the class, so that the compiler knows them.
-func shareOf(t gpu.Thread, class rowClass, shape teaming) share {
-	squadBits, groupBits := uint32(bits.Len(squad-1)), uint32(bits.Len(threads-1))
-	teamBits, stride := groupBits, uint32(squad)
-	switch class {
-	case short:
-		teamBits = min(uint32(shape.teamBits), squadBits)
-		stride = 1 << teamBits
-	case medium:
-		teamBits = max(min(uint32(shape.teamBits), groupBits), squadBits)
+// fetch combines each of the thread's quads with its match in a run. The run's last
+// stands in for any that it lacks, so that no load waits for a branch.
+func fetch[T Real, H holding](s *share[H], run [][quadSize]T, combine func(x, v float32) float32) {
+	if len(run) == 0 {
+		return
 	}
-	me := uint32(t.Local().X)
-	row, member := t.Group().X*int(uint32(threads)>>teamBits)+int(me>>teamBits), me&(1<<teamBits-1)
-	column := member/squad*squad*uint32(class.items()) + member%squad
-	return share{t, class, row, shape.cols, class.items(), 1 << teamBits, stride, column}
-}
-
-// inMatrix returns the thread's row, from its first column.
-func inMatrix[T any](s share, matrix []T) []T {
-	start := s.row * s.cols
-	return after(upTo(matrix, start+s.cols), start+int(s.column))
-}
-
-// each yields the numbers and the places of the items that fit in a part of a row.
-func (s share) each(length int) iter.Seq2[int, int] {
-	return func(yield func(i, at int) bool) {
-		if length > (s.items-1)*int(s.stride) {
-			for i := range s.items {
-				yield(i, i*int(s.stride))
-			}
-		} else if length > 0 {
-			for i := range s.items {
-				if at := i * int(s.stride); at < length {
-					yield(i, at)
-				}
-			}
+	for i := range len(*s.quads) {
+		from, to := &run[min(uint(int32(i)*s.team), uint(len(run))-1)], &(*s.quads)[i]
+		for e := range quadSize {
+			to[e] = combine(to[e], gpu.Convert[float32](from[e]))
 		}
 	}
 }
 
-// beyond yields how far along each further batch of the thread's items is, in a row too long to hold.
-func (s share) beyond(length int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for at := heldRow; s.class == long && at < length && yield(at); at += heldRow {
+func loadShare[T Real, H holding](s *share[H], matrix []T) {
+	var loose T
+	if at := uint(s.head) + uint(s.looseAt); s.looseAt < s.length && at < uint(len(matrix)) {
+		loose = matrix[at]
+	}
+	fetch(s, run(s, matrix, s.head), func(_, v float32) float32 { return v })
+	s.loose = gpu.Convert[float32](loose)
+}
+
+func storeShare[T Real, H holding](t gpu.Thread, p *rowPlan, s *share[H], matrix []T) {
+	if p.inPlace {
+		t.Barrier() // members read some of each other's elements
+	}
+	to := run(s, matrix, s.head)
+	for i := range len(*s.quads) {
+		var quad [quadSize]T
+		for e := range quadSize {
+			quad[e] = gpu.Convert[T]((*s.quads)[i][e])
+		}
+		if at := uint(int32(i) * s.team); at < uint(len(to)) {
+			to[at] = quad
 		}
 	}
-}
-
-type batch [rowItems]float32
-
-// loadBatch puts filler in place of the items past the end of the row.
-func loadBatch[T Real](s share, part []T, filler float32) (b batch) {
-	var loaded [rowItems]T
-	for i := range s.items {
-		loaded[i] = gpu.Convert[T](filler)
-	}
-	for i, at := range s.each(len(part)) {
-		loaded[i] = part[at]
-	}
-	for i := range s.items {
-		b[i] = gpu.Convert[float32](loaded[i])
-	}
-	return b
-}
-
-func storeBatch[T Real](s share, part []T, b batch) {
-	var narrowed [rowItems]T
-	for i := range s.items {
-		narrowed[i] = gpu.Convert[T](b[i])
-	}
-	for i, at := range s.each(len(part)) {
-		part[at] = narrowed[i]
+	if at := uint(s.head) + uint(s.looseAt); s.looseAt < s.length && at < uint(len(matrix)) {
+		matrix[at] = gpu.Convert[T](s.loose)
 	}
 }
 
-// reduce gives each member of a team the combination of their v. The order of two does not matter to combine.
-func (s share) reduce(v, none float32, combine func(a, b float32) float32) float32 {
-	lanes := uint32(min(s.Lanes(), squad))
-	v = s.butterfly(v, min(s.team, lanes), combine)
-	if s.team <= lanes {
-		return v
+// withColumns combines each element with that of its column in a vector, unless the vector is empty.
+func withColumns[T Real, H holding](s *share[H], vector []T, combine func(x, v float32) float32) {
+	switch {
+	case len(vector) == 0:
+	case len(vector)%quadSize == 0: // so its own quads match every row's
+		fetch(s, run(s, vector, s.column), combine)
+	default:
+		part := upTo(after(vector, s.column), threads*len(*s.quads)*quadSize)
+		if len(part) == 0 {
+			return
+		}
+		with := func(x float32, at int32) float32 {
+			return combine(x, gpu.Convert[float32](part[min(uint(uint32(at)), uint(len(part))-1)]))
+		}
+		for i := range len(*s.quads) {
+			q := &(*s.quads)[i]
+			for e := range quadSize {
+				q[e] = with(q[e], s.quadAt+int32(i)*s.team*quadSize+int32(e))
+			}
+		}
+		s.loose = with(s.loose, s.looseAt)
+	}
+}
+
+// greatest returns the greatest of the thread's elements, or of others in the part. It ignores NaN.
+func (s *share[H]) greatest() float32 {
+	most := [quadSize]float32{lowest, lowest, lowest, lowest}
+	for i := range len(*s.quads) {
+		for e := range quadSize {
+			most[e] = larger(most[e], (*s.quads)[i][e])
+		}
+	}
+	all := larger(larger(most[0], most[1]), larger(most[2], most[3]))
+	if s.reach <= 0 {
+		all = lowest
+	}
+	if s.looseAt < s.length {
+		all = larger(all, s.loose)
+	}
+	return all
+}
+
+// update replaces each of the thread's elements by f of it. It returns the sum of term of the new ones.
+func (s *share[H]) update(f, term func(float32) float32) (sum float32) {
+	for i := range len(*s.quads) {
+		q := &(*s.quads)[i]
+		for e := range quadSize {
+			q[e] = f(q[e])
+		}
+		if terms := term(q[0]) + term(q[1]) + term(q[2]) + term(q[3]); int32(i)*s.team < s.reach {
+			sum += terms
+		}
+	}
+	s.loose = f(s.loose)
+	if s.looseAt < s.length {
+		sum += term(s.loose)
+	}
+	return sum
+}
+
+// total returns the sum of v over the team.
+func (s *share[H]) total(t gpu.Thread, v float32) float32 {
+	return acrossTeam(t, uint32(s.team), v, 0, plus[float32])
+}
+
+func itself(x float32) float32 { return x }
+
+// acrossTeam gives each member of a team the combination of their v. The order of two does not matter to combine.
+func acrossTeam(t gpu.Thread, team uint32, v, none float32, combine func(a, b float32) float32) float32 {
+	lanes := uint32(min(t.Lanes(), squad))
+	if team <= lanes {
+		return butterfly(t, v, team, combine)
 	}
 	// Each lane fetches the results of other subgroups, from a different bank of shared memory.
-	cells := gpu.Shared[[threads]float32](s.Thread)
-	me, width := uint32(s.Local().X), min(uint32(threads)>>bits.TrailingZeros32(lanes), lanes)
-	cells[me] = v
-	s.Barrier()
+	cells := gpu.Shared[[threads]float32](t)
+	me, width := uint32(t.Local().X), min(uint32(threads)>>bits.TrailingZeros32(lanes), lanes)
+	cells[me] = butterfly(t, v, lanes, combine)
+	t.Barrier()
 	for part, first := me&(width-1), uint32(0); first < threads; first += lanes * lanes {
-		if at := first + part*(lanes+1); at < s.team {
-			none = combine(none, cells[(me&^(s.team-1)+at)%threads])
+		if at := first + part*(lanes+1); at < team {
+			none = combine(none, cells[(me&^(team-1)+at)%threads])
 		}
 	}
-	return s.butterfly(none, width, combine)
+	return butterfly(t, none, width, combine)
 }
 
-func (s share) butterfly(v float32, lanes uint32, combine func(a, b float32) float32) float32 {
+// butterfly combines v within each run of so many lanes, which is a power of two up to a squad.
+func butterfly(t gpu.Thread, v float32, lanes uint32, combine func(a, b float32) float32) float32 {
 	for distance := 1; distance < squad; distance *= 2 {
 		if uint32(distance) < lanes {
-			v = combine(v, gpu.SubgroupShuffle(s.Thread, v, s.Lane()^distance))
+			v = combine(v, gpu.SubgroupShuffle(t, v, t.Lane()^distance))
 		}
 	}
 	return v
+}
+
+// joinParts has the group merge the measures of its row's parts.
+func joinParts[M any](t gpu.Thread, rows, parts []M, none M, merge func(a, b M) M) {
+	row := t.Group().X
+	parts = chunk(parts, row, len(parts)/len(rows))
+	for i := t.Local().X; i < len(parts); i += threads {
+		none = merge(none, parts[i])
+	}
+	if all := GroupReduce(t, none, merge); t.Local().X == 0 {
+		rows[row] = all
+	}
 }

@@ -26,13 +26,28 @@ func checkTranspose[T comparable](r rig, rows, cols int) {
 	same(r, "Transpose", dst, tabulate(len(xs), func(i int) T { return xs[i%rows*cols+i/rows] }))
 }
 
+// The most that the smallest class of kernel holds: in half a squad, and in a group.
+const (
+	shortRow = squad / 2 * leastQuads * quadSize
+	heldRow  = threads * leastQuads * quadSize
+)
+
+// splitRow returns a length that the device splits into parts, of which the last is very short.
+func (r rig) splitRow() int {
+	if isGPU(r.dev.Info()) {
+		return 8*heldRow + 2
+	}
+	return 2*heldRow + 2
+}
+
 // rowShapes returns counts and lengths of rows: around each size of a team, and with some groups left part full.
 func (r rig) rowShapes() (shapes [][2]int) {
-	lengths := []int{1, 63, shortRow, shortRow + 1, 1000, heldRow, heldRow + 1}
+	lengths := []int{1, 2, 6, 63, shortRow, shortRow + 1, 1000, heldRow, heldRow + 1, r.splitRow()}
 	if isGPU(r.dev.Info()) {
-		for cols := shortItems; cols <= 4*heldRow; cols *= 2 {
+		for cols := quadSize; cols <= 16*heldRow; cols *= 2 {
 			lengths = append(lengths, cols-1, cols, cols+1)
 		}
+		lengths = append(lengths, 2*threads*heldRow+quadSize)
 	}
 	shapes = [][2]int{{threads + 1, 3}, {9, 500}, {4, 4*heldRow + 700}}
 	for _, cols := range lengths {
@@ -108,6 +123,7 @@ func checkSoftmax[T Real](r rig, rows, cols int, tolerance, floor float64) {
 func TestLayerNorm(t *testing.T) {
 	onEachView(t, func(r rig) {
 		r.must(LayerNorm[float32](r.dev, nil, nil, nil, nil, 4, 1))
+		r.must(RMSNorm[float32](r.dev, nil, nil, nil, 4, 1))
 		for _, shape := range r.rowShapes() {
 			rows, cols := shape[0], shape[1]
 			checkLayerNorm[float32](r, rows, cols, 3e-4)
@@ -147,6 +163,20 @@ func plainLayerNorm[T Real](xs []T, cols int, epsilon float64) []float64 {
 	return plain
 }
 
+func plainRMSNorm[T Real](xs []T, cols int, epsilon float64) []float64 {
+	plain := asFloat64(xs)
+	for row := range slices.Chunk(plain, cols) {
+		squares := 0.0
+		for _, v := range row {
+			squares += v * v
+		}
+		for i, v := range row {
+			row[i] = v / math.Sqrt(squares/float64(cols)+epsilon)
+		}
+	}
+	return plain
+}
+
 func checkLayerNorm[T Real](r rig, rows, cols int, tolerance float64) {
 	const epsilon = 0.01
 	normal := func(int) float64 { return r.rand.NormFloat64() }
@@ -162,6 +192,9 @@ func checkLayerNorm[T Real](r rig, rows, cols int, tolerance float64) {
 	near(r, "LayerNorm", asFloat64(download(r, dst)), tabulate(len(xs), func(i int) float64 { return plain[i]*w[i%cols] + b[i%cols] }), tolerance, 1)
 	r.must(LayerNorm(r.dev, dst, x, nil, upload(r, bias), cols, epsilon))
 	near(r, "LayerNorm with no weight", asFloat64(download(r, dst)), tabulate(len(xs), func(i int) float64 { return plain[i] + b[i%cols] }), tolerance, 1)
+	rms := plainRMSNorm(xs, cols, epsilon)
+	r.must(RMSNorm(r.dev, dst, x, upload(r, weight), cols, epsilon))
+	near(r, "RMSNorm", asFloat64(download(r, dst)), tabulate(len(xs), func(i int) float64 { return rms[i] * w[i%cols] }), tolerance, 1e-3)
 	r.must(LayerNorm(r.dev, x, x, nil, nil, cols, epsilon))
 	near(r, "LayerNorm in place", asFloat64(download(r, x)), plain, tolerance, 1)
 }

@@ -23,25 +23,14 @@ func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	case j.form == chunked || rows == 0:
 		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error { return launchSoftmaxChunk(q, rows, cols, dst, src) })
 	default:
-		launch, grid, shape := planRows(rows, cols, launchSoftmaxShort[T], launchSoftmaxMedium[T], launchSoftmaxLong[T])
-		j.note(launch(q, grid, shape, dst, src))
+		p, class := planRows(q.Device().Info(), rows, cols, sizeOf[T]())
+		p.inPlace, _ = kiln.Overlap(dst, src)
+		launch := ofClass(class, launchSoftmaxHeld[T, held4], launchSoftmaxHeld[T, held8], launchSoftmaxHeld[T, held16], launchSoftmaxHeld[T, held32])
+		runRows(j, p, func(grid kiln.Grid, p rowPlan, measures *kiln.Buffer[powers]) error {
+			return launch(q, grid, p, dst, src, measures)
+		}, launchJoinPowers)
 	}
 	return j.finish()
-}
-
-//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
-func softmaxShort[T Real](t gpu.Thread, shape teaming, dst, src []T) {
-	softmaxRow(shareOf(t, short, shape), dst, src)
-}
-
-//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
-func softmaxMedium[T Real](t gpu.Thread, shape teaming, dst, src []T) {
-	softmaxRow(shareOf(t, medium, shape), dst, src)
-}
-
-//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
-func softmaxLong[T Real](t gpu.Thread, shape teaming, dst, src []T) {
-	softmaxRow(shareOf(t, long, shape), dst, src)
 }
 
 // larger ignores NaN, which reaches the sum in any case.
@@ -59,48 +48,41 @@ func decay(x float32) float32 { return gpu.Exp2(x * math.Log2E) }
 // powers is the sum of e to the power of some elements, less the greatest of them.
 type powers struct{ peak, sum float32 }
 
-// absorb adds the elements of b, and leaves their powers there.
-func (p *powers) absorb(b *batch, items int) {
-	peak := p.peak
-	for i := range items {
-		peak = larger(peak, b[i])
+// lowest stands for the peak of nothing. It is finite, so that negative infinity has a distance from it.
+const lowest = -math.MaxFloat32
+
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=held4,held8,held16,held32
+func softmaxHeld[T Real, H holding](t gpu.Thread, p rowPlan, dst, src []T, measures []powers) {
+	var s share[H]
+	s.locate(t, &p)
+	loadShare(&s, src)
+	var m powers
+	if p.stage != finishParts {
+		m.peak = acrossTeam(t, uint32(s.team), s.greatest(), lowest, larger)
+	} else if uint(s.row) < uint(len(measures)) {
+		m = measures[s.row]
 	}
-	p.peak, p.sum = peak, p.sum*decay(p.peak-peak)
-	for i := range items {
-		b[i] = decay(b[i] - peak)
-		p.sum += b[i]
+	sum := s.update(func(x float32) float32 { return decay(x - m.peak) }, itself)
+	if p.stage != finishParts {
+		m.sum = s.total(t, sum)
 	}
+	if p.stage == measureParts {
+		if s.member == 0 {
+			measures[p.place(t)] = m
+		}
+		return
+	}
+	scale := 1 / m.sum
+	s.update(func(x float32) float32 { return x * scale }, itself)
+	storeShare(t, &p, &s, dst)
 }
 
-func softmaxRow[T Real](s share, dst, src []T) {
-	const lowest = -math.MaxFloat32 // finite, so that negative infinity has a distance from it
-	filler, own := gpu.Inf[float32](-1), powers{peak: lowest}
-	src = inMatrix(s, src)
-	for at := range s.beyond(len(src)) {
-		b := loadBatch(s, after(src, at), filler)
-		own.absorb(&b, s.items)
-	}
-	var held batch
-	if len(src) > 0 {
-		held = loadBatch(s, src, filler)
-		own.absorb(&held, s.items)
-	}
-	peak := s.reduce(own.peak, lowest, larger)
-	shrink := decay(own.peak - peak)
-	scale := 1 / s.reduce(own.sum*shrink, 0, plus[float32])
-
-	dst = inMatrix(s, dst)
-	for i := range s.items {
-		held[i] *= shrink * scale
-	}
-	storeBatch(s, dst, held)
-	for at := range s.beyond(len(src)) {
-		b := loadBatch(s, after(src, at), filler)
-		for i := range s.items {
-			b[i] = decay(b[i]-peak) * scale
-		}
-		storeBatch(s, after(dst, at), b)
-	}
+//kiln:kernel group=256
+func joinPowers(t gpu.Thread, rows, parts []powers) {
+	joinParts(t, rows, parts, powers{peak: lowest}, func(a, b powers) powers {
+		peak := larger(a.peak, b.peak)
+		return powers{peak, a.sum*decay(a.peak-peak) + b.sum*decay(b.peak-peak)}
+	})
 }
 
 //kiln:kernel

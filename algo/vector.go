@@ -151,15 +151,18 @@ func softmaxSwept(t gpu.Thread, cols int, dst, src []float32) {
 }
 
 //kiln:kernel group=32
-func normSwept(t gpu.Thread, cols int, epsilon float32, dst, src, weight, bias []float32) {
+func normSwept(t gpu.Thread, cols int, form normForm, dst, src, weight, bias []float32) {
 	dst, src = dst[t.Group().X*cols:][:cols], src[t.Group().X*cols:][:cols]
-	first := src[0]
-	mean := sweptSum(t, cols, func(i int) float32 { return src[i] - first }) / float32(cols)
+	var first, mean float32
+	if form.centred {
+		first = src[0]
+		mean = sweptSum(t, cols, func(i int) float32 { return src[i] - first }) / float32(cols)
+	}
 	distance := func(i int) float32 { return src[i] - first - mean }
-	variance := sweptSum(t, cols, func(i int) float32 { return distance(i) * distance(i) })/float32(cols) + epsilon
+	variance := sweptSum(t, cols, func(i int) float32 { return distance(i) * distance(i) })/float32(cols) + form.epsilon
 	if !trusted(variance) {
 		if t.Local().X == 0 {
-			normExactly(epsilon, dst, src, weight, bias)
+			normExactly(form, dst, src, weight, bias)
 		}
 		return
 	}
