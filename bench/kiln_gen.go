@@ -9,6 +9,81 @@ import (
 	kilnlaunch "github.com/gokiln/kiln/launch"
 )
 
+// launchProjectHeads queues [projectHeads], to run on a grid of groups of 256x1x1 threads.
+func launchProjectHeads(q kiln.Queue, grid kiln.Grid, queries *kiln.Buffer[bf16], cache *kiln.Buffer[bf16], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet], gain *kiln.Buffer[octet], turns *kiln.Buffer[[32]turn], length *kiln.Buffer[int]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_projectHeads, 0, grid)
+	kilnlaunch.Slice(call, "queries", queries, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "cache", cache, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "matrix", matrix, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "gain", gain, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "turns", turns, kilnlaunch.Reads)
+	kilnlaunch.Pointer(call, "length", length, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunGroups(256, 1, 1, _kilnBind_projectHeads(kilnlaunch.HostSlice(queries), kilnlaunch.HostSlice(cache), kilnlaunch.HostSlice(matrix), kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(gain), kilnlaunch.HostSlice(turns), kilnlaunch.HostPointer(length)))
+	}
+	return call.Run()
+}
+
+// launchProjectAndAdd queues [projectAndAdd], to run on a grid of groups of 256x1x1 threads.
+func launchProjectAndAdd(q kiln.Queue, grid kiln.Grid, width int, stream *kiln.Buffer[bf16], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet]) error {
+	_variant := 2
+	switch {
+	case width == 2048:
+		_variant = 0
+	case width == 8192:
+		_variant = 1
+	}
+	call := kilnlaunch.Groups(q, &_kilnKernel_projectAndAdd, _variant, grid)
+	kilnlaunch.Value(call, &width)
+	kilnlaunch.Slice(call, "stream", stream, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "matrix", matrix, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunGroups(256, 1, 1, _kilnBind_projectAndAdd(width, kilnlaunch.HostSlice(stream), kilnlaunch.HostSlice(matrix), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
+// launchProjectGated queues [projectGated], to run on a grid of groups of 256x1x1 threads.
+func launchProjectGated(q kiln.Queue, grid kiln.Grid, inner *kiln.Buffer[bf16], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet], gain *kiln.Buffer[octet]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_projectGated, 0, grid)
+	kilnlaunch.Slice(call, "inner", inner, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "matrix", matrix, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "gain", gain, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunGroups(256, 1, 1, _kilnBind_projectGated(kilnlaunch.HostSlice(inner), kilnlaunch.HostSlice(matrix), kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(gain)))
+	}
+	return call.Run()
+}
+
+// launchProjectLogits queues [projectLogits], to run on a grid of groups of 256x1x1 threads.
+func launchProjectLogits(q kiln.Queue, grid kiln.Grid, logits *kiln.Buffer[float32], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet], gain *kiln.Buffer[octet]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_projectLogits, 0, grid)
+	kilnlaunch.Slice(call, "logits", logits, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "matrix", matrix, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "gain", gain, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunGroups(256, 1, 1, _kilnBind_projectLogits(kilnlaunch.HostSlice(logits), kilnlaunch.HostSlice(matrix), kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(gain)))
+	}
+	return call.Run()
+}
+
+// launchEmbedToken queues [embedToken], to run once for each index below the extent.
+func launchEmbedToken(q kiln.Queue, extent int, stream *kiln.Buffer[octet], embeddings *kiln.Buffer[octet], token *kiln.Buffer[int], length *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_embedToken, 0, extent)
+	kilnlaunch.Slice(call, "stream", stream, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "embeddings", embeddings, kilnlaunch.Reads)
+	kilnlaunch.Pointer(call, "token", token, kilnlaunch.Reads)
+	kilnlaunch.Pointer(call, "length", length, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_embedToken(kilnlaunch.HostSlice(stream), kilnlaunch.HostSlice(embeddings), kilnlaunch.HostPointer(token), kilnlaunch.HostPointer(length)))
+	}
+	return call.Run()
+}
+
 // launchHotspot queues [hotspot], to run once for each index below the extent.
 func launchHotspot(q kiln.Queue, extent gpu.XYZ, nx int, ny int, nz int, power *kiln.Buffer[float32], temp *kiln.Buffer[float32], next *kiln.Buffer[float32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_hotspot, 0, extent.X, extent.Y, extent.Z)
@@ -491,6 +566,65 @@ type csrArg struct {
 	columns *kiln.Buffer[int32]
 	values  *kiln.Buffer[float32]
 }
+
+//go:noinline
+func _kilnBind_projectHeads(_1 []bf16, _2 []bf16, _3 []octet, _4 []octet, _5 []octet, _6 [][32]turn, _7 *int) func(gpu.Thread) {
+	return func(_t gpu.Thread) { projectHeads(_t, _1, _2, _3, _4, _5, _6, _7) }
+}
+
+//go:embed kiln_gen/projectHeads-cc852a.kirz
+var _kilnIR_projectHeads string
+
+var _kilnKernel_projectHeads = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "projectHeads", IR: &_kilnIR_projectHeads, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_projectAndAdd(_1 int, _2 []bf16, _3 []octet, _4 []octet) func(gpu.Thread) {
+	return func(_t gpu.Thread) { projectAndAdd(_t, _1, _2, _3, _4) }
+}
+
+//go:embed kiln_gen/projectAndAdd-4ab3f8.kirz
+var _kilnIR_projectAndAdd string
+
+var _kilnKernel_projectAndAdd = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "projectAndAdd", IR: &_kilnIR_projectAndAdd, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_projectGated(_1 []bf16, _2 []octet, _3 []octet, _4 []octet) func(gpu.Thread) {
+	return func(_t gpu.Thread) { projectGated(_t, _1, _2, _3, _4) }
+}
+
+//go:embed kiln_gen/projectGated-de366c.kirz
+var _kilnIR_projectGated string
+
+var _kilnKernel_projectGated = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "projectGated", IR: &_kilnIR_projectGated, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_projectLogits(_1 []float32, _2 []octet, _3 []octet, _4 []octet) func(gpu.Thread) {
+	return func(_t gpu.Thread) { projectLogits(_t, _1, _2, _3, _4) }
+}
+
+//go:embed kiln_gen/projectLogits-f27e4d.kirz
+var _kilnIR_projectLogits string
+
+var _kilnKernel_projectLogits = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "projectLogits", IR: &_kilnIR_projectLogits, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_embedToken(_1 []octet, _2 []octet, _3 *int, _4 *int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_embedToken(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_embedToken(_lo, _hi int, _1 []octet, _2 []octet, _3 *int, _4 *int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		embedToken(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/embedToken-0221c6.kirz
+var _kilnIR_embedToken string
+
+var _kilnKernel_embedToken = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "embedToken", IR: &_kilnIR_embedToken, Lines: &_kilnLines_gen}
 
 //go:noinline
 func _kilnBind_hotspot(_1 int, _2 int, _3 int, _4 []float32, _5 []float32, _6 []float32) func(_lo, _hi, _y, _z int) {

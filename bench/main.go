@@ -46,7 +46,7 @@ func main() {
 	rowPattern := patternFlag("rows", "run only the rows that match this `regexp`, of: "+strings.Join(names, " "))
 	devicePattern := patternFlag("devices", "use only the devices whose names match this `regexp`")
 	peers := flag.Bool("peers", true, "run CUDA C++, PyTorch and Triton, where they are installed and there is a GPU")
-	flag.DurationVar(&roundTime, "round", roundTime, "the least time of a round, for contestants in this process")
+	flag.DurationVar(&roundTime, "round", roundTime, "the least time of a round, but for CUDA C++ peers that are programs of their own")
 	flag.Parse()
 	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !(*rowPattern).MatchString(r.name) })
 	devices := slices.DeleteFunc(kiln.Devices(), func(d kiln.DeviceInfo) bool {

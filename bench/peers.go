@@ -32,6 +32,9 @@ func runPeers(t *table, rows []row) {
 		defer os.RemoveAll(dir)
 		err = os.CopyFS(dir, peerSources)
 	}
+	if err == nil {
+		err = writeShapes(filepath.Join(dir, "peers"))
+	}
 	if err != nil {
 		t.notes = append(t.notes, "no peers: "+err.Error())
 		return
@@ -52,7 +55,7 @@ func runPeers(t *table, rows []row) {
 	}
 	if len(scripts) > 0 {
 		// The script measures nothing until its standard input ends.
-		out, err := output(dir, compilers.Wait, "python3", append([]string{"common.py"}, scripts...)...)
+		out, err := output(dir, compilers.Wait, "python3", append([]string{"common.py", fmt.Sprint(roundTime.Seconds())}, scripts...)...)
 		t.addPeer("Python", out, err)
 	}
 	compilers.Wait()

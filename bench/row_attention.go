@@ -1,56 +1,123 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/algo"
 	"github.com/gokiln/kiln/gpu"
 )
 
-// attended returns element i of the result, where queries, keys and values of n elements each follow each other in signal.
-func attended(i, n, tokens, dim int, causal bool) float64 {
-	first, seen := i/(tokens*dim)*tokens, tokens
-	if causal {
-		seen = i/dim - first + 1
+// An attentionShape is one call. Its queries, keys and values follow each other in signal.
+type attentionShape struct {
+	Type                                string
+	Heads, KeyHeads, Queries, Keys, Dim int
+	Causal                              bool
+	Drawn                               bool
+}
+
+func (s attentionShape) title() string {
+	title := fmt.Sprintf("attention, %s, %d tokens, %d heads of %d", s.Type, s.Keys, s.Heads, s.Dim)
+	if s.Queries == 1 {
+		title = fmt.Sprintf("one query, %s, %d keys, %d heads of %d on %d", s.Type, s.Keys, s.Heads, s.Dim, s.KeyHeads)
 	}
+	if s.Causal {
+		title = "causal " + title
+	}
+	if s.Drawn {
+		title += ", drawn"
+	}
+	return title
+}
+
+func attentionShapes(random *rand.Rand) (list []attentionShape) {
+	halves := []string{"float16", "bfloat16"}
+	for _, element := range halves {
+		for _, dim := range []int{64, 128} {
+			list = append(list, attentionShape{element, 32, 32, 4096, 4096, dim, false, false}, attentionShape{element, 32, 32, 4096, 4096, dim, true, false})
+		}
+	}
+	list = append(list,
+		attentionShape{"bfloat16", 16, 16, 4096, 4096, 256, true, false}, attentionShape{"float32", 8, 8, 4096, 4096, 64, false, false},
+		attentionShape{"float16", 32, 32, 1, 8192, 128, false, false}, attentionShape{"bfloat16", 32, 8, 1, 32768, 128, false, false},
+		attentionShape{"bfloat16", 512, 64, 1, 4096, 128, false, false})
+	for range 2 {
+		tokens, heads := logUniform(random, 1024, 8192), logUniform(random, 16, 64)
+		list = append(list, attentionShape{halves[random.IntN(2)], heads, heads, tokens, tokens, 64 << random.IntN(2), random.IntN(2) == 0, true})
+		keys, keyHeads := logUniform(random, 8192, 32768), logUniform(random, 8, 32)
+		list = append(list, attentionShape{halves[random.IntN(2)], keyHeads << random.IntN(4), keyHeads, 1, keys, 64 << random.IntN(2), false, true})
+	}
+	return list
+}
+
+// exact returns element i of the result.
+func (s attentionShape) exact(i int) float64 {
+	queries, keys := s.Heads*s.Queries*s.Dim, s.KeyHeads*s.Keys*s.Dim
+	head, row := i/s.Dim/s.Queries, i/s.Dim%s.Queries
+	first, seen := head*s.KeyHeads/s.Heads*s.Keys, s.Keys
+	if s.Causal {
+		seen += row + 1 - s.Queries
+	}
+	query := tabulate(s.Dim, func(d int) float64 { return signal(i/s.Dim*s.Dim + d) })
 	var sum, total float64
 	for key := first; key < first+seen; key++ {
 		var score float64
-		for d := range dim {
-			score += signal(i/dim*dim+d) * signal(n+key*dim+d)
+		for d, x := range query {
+			score += x * signal(queries+key*s.Dim+d)
 		}
-		weight := math.Exp(score / math.Sqrt(float64(dim)))
-		sum, total = sum+weight*signal(2*n+key*dim+i%dim), total+weight
+		weight := math.Exp(score / math.Sqrt(float64(s.Dim)))
+		sum, total = sum+weight*signal(queries+keys+key*s.Dim+i%s.Dim), total+weight
 	}
 	return sum / total
 }
 
-func attention(t *trial, dim int) error {
-	tokens, heads := t.size(4096, 128), t.size(32, 2)
-	n := heads * tokens * dim
-	all, errIn := noisy[gpu.Float16](t, 0, 3*n)
-	out, errOut := kiln.Alloc[gpu.Float16](t.dev, n)
-	err := errors.Join(errIn, errOut)
-	part := func(i int) algo.Matrix[gpu.Float16] { return algo.RowMajor(all.Slice(i*n, (i+1)*n), tokens, dim) }
-	for i, name := range []string{"attention", "causal attention"} {
-		if err != nil {
-			break
+// timeAttention allows each result an error of slack, and of 1 in 1024 besides.
+func timeAttention[T algo.Real](t *trial, s attentionShape, size int, slack float64) error {
+	if !isGPU(t.info) {
+		if s.Dim > 128 && t.info.Software {
+			return nil // lavapipe takes minutes to compile it
 		}
-		causal := i == 1
-		l := line{key: fmt.Sprint(name, " ", dim), title: fmt.Sprintf("%s, %d tokens, %d heads of %d", name, tokens, heads, dim),
-			work: 4 * float64(n) * float64(tokens) / float64(1+i), unit: "GFLOP/s"}
-		err = t.measure(l, func() error {
-			return algo.Attention(t.dev, algo.RowMajor(out, tokens, dim), part(0), part(1), part(2), algo.AttentionOptions{Causal: causal})
-		}, func(int) error {
-			return expectSamples(out, 2e-4, func(i int) float64 { return attended(i, n, tokens, dim, causal) })
-		})
+		s.Heads, s.KeyHeads, s.Keys, s.Queries = 2*s.Heads/s.KeyHeads, 2, s.Keys/32, max(s.Queries/32, 1)
 	}
-	return err
+	queries, keys := s.Heads*s.Queries*s.Dim, s.KeyHeads*s.Keys*s.Dim
+	all, err := noisy[T](t, 0, queries+2*keys)
+	if err != nil {
+		return err
+	}
+	scope := kiln.NewScope(t.dev)
+	defer scope.Close()
+	scope.Own(all)
+	out, q := algo.RowMajor(kiln.Make[T](scope, queries), s.Queries, s.Dim), algo.RowMajor(all.Slice(0, queries), s.Queries, s.Dim)
+	k, v := algo.RowMajor(all.Slice(queries, queries+keys), s.Keys, s.Dim), algo.RowMajor(all.Slice(queries+keys, all.Len()), s.Keys, s.Dim)
+
+	l := line{key: s.title(), title: s.title(), work: 4 * float64(queries) * float64(s.Keys), unit: "GFLOP/s", suite: "attention"}
+	switch {
+	case s.Queries == 1:
+		l.work, l.unit, l.suite = float64(2*keys*size), "GB/s", "attention of one query"
+	case s.Causal:
+		l.work /= 2
+	}
+	if size == 4 {
+		l.suite = ""
+	}
+	return t.measure(l, func() error { return algo.Attention(t.dev, out, q, k, v, algo.AttentionOptions{Causal: s.Causal}) },
+		func(int) error { return expectSamples(out.Data, slack, s.exact) })
 }
 
 func init() {
-	register("attention", func(t *trial) error { return errors.Join(attention(t, 64), attention(t, 128)) })
+	registerSweep("attention", attentionShapes, func(t *trial, s attentionShape) error {
+		switch s.Type {
+		case "float16":
+			return timeAttention[gpu.Float16](t, s, 2, 2e-4)
+		case "bfloat16":
+			slack := 2e-4
+			if s.Causal || !isGPU(t.info) {
+				slack = 3e-3 // a row that sees few keys is near 1, where bfloat16 is coarse
+			}
+			return timeAttention[gpu.BFloat16](t, s, 2, slack)
+		}
+		return timeAttention[float32](t, s, 4, 1e-5)
+	})
 }

@@ -1,8 +1,17 @@
-"""Runs the Python peers named as arguments. The method of timing is that of trial.go."""
+"""Runs the Python peers named as arguments, after the seconds of a round. The method of timing is that of trial.go."""
 
 import importlib
+import json
 import sys
 import time
+import types
+
+
+def shapes(row):
+    """Yields the key and the fields of each shape of a sweep. See shapes.go."""
+    with open(f"{row}.json") as file:
+        for key, fields in json.load(file):
+            yield key, types.SimpleNamespace(**fields)
 
 
 def measure(key, peer, call, right):
@@ -23,7 +32,7 @@ def measure(key, peer, call, right):
     try:
         n = 1
         time_round(n)
-        while time_round(n) < 0.030:
+        while time_round(n) < float(sys.argv[1]):
             n *= 2
         seconds = min(time_round(n) for _ in range(5)) / n
         if right(calls):
@@ -43,7 +52,7 @@ def main():
         print(f"no PyTorch with CUDA: {error!r:.300}")
         return
     sys.stdin.read()
-    for script in sys.argv[1:]:
+    for script in sys.argv[2:]:
         try:
             importlib.import_module(script.removesuffix(".py"))
         except Exception as error:
