@@ -88,10 +88,10 @@ func Overlap[T, U any](a *Buffer[T], b *Buffer[U]) (some, same bool) {
 
 // Readable returns the error that work on q would get for reading b, if any. With it and [Writable],
 // a library can refuse a call of several steps before the first has changed anything.
-func Readable[T any](q Queue, b *Buffer[T]) error { return host.QueueOf(q).Admit(b.inner(), false) }
+func Readable[T any](q Queue, b *Buffer[T]) error { return host.Admit(q, b.inner(), false) }
 
 // Writable is like [Readable], for work that writes b.
-func Writable[T any](q Queue, b *Buffer[T]) error { return host.QueueOf(q).Admit(b.inner(), true) }
+func Writable[T any](q Queue, b *Buffer[T]) error { return host.Admit(q, b.inner(), true) }
 
 func newBuffer[T any](fill func(v *host.View, size, align int) error) (*Buffer[T], error) {
 	t := reflect.TypeFor[T]()

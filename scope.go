@@ -38,11 +38,7 @@ func NewScope(q Queue) *Scope {
 	if keeper == nil {
 		keeper = new(host.Keeper)
 	}
-	s := &Scope{queueRef: host.Kept(q, keeper)}
-	if host.QueueOf(q) != nil {
-		s.device = q.Device()
-	}
-	return s
+	return &Scope{queueRef: host.Kept(q, keeper), device: deviceOf(q)}
 }
 
 // Make is [Alloc] for a scope, which owns the buffer and keeps the error.

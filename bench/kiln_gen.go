@@ -357,6 +357,65 @@ func launchDistance(q kiln.Queue, extent int, length int, query *kiln.Buffer[byt
 	return call.Run()
 }
 
+// launchAffine queues [affine], to run once for each index below the extent.
+func launchAffine(q kiln.Queue, extent int, a float32, b float32, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_affine, 0, extent)
+	kilnlaunch.Value(call, &a)
+	kilnlaunch.Value(call, &b)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_affine(a, b, kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
+	}
+	return call.Run()
+}
+
+// launchRectify queues [rectify], to run once for each index below the extent.
+func launchRectify(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_rectify, 0, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_rectify(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
+	}
+	return call.Run()
+}
+
+// launchSquare queues [square], to run once for each index below the extent.
+func launchSquare(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_square, 0, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_square(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
+	}
+	return call.Run()
+}
+
+// launchPlus queues [plus], to run once for each index below the extent.
+func launchPlus(q kiln.Queue, extent int, dst *kiln.Buffer[float32], x *kiln.Buffer[float32], y *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_plus, 0, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_plus(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(y)))
+	}
+	return call.Run()
+}
+
+// launchAddBias queues [addBias], to run once for each index below the extent.
+func launchAddBias(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[float32], bias *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_addBias, 0, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "bias", bias, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_addBias(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(bias)))
+	}
+	return call.Run()
+}
+
 // launchSaxpy2 queues [saxpy2], to run once for each index below the extent.
 func launchSaxpy2(q kiln.Queue, extent gpu.XY, width int, a float32, x *kiln.Buffer[float32], y *kiln.Buffer[float32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_saxpy2, 0, extent.X, extent.Y)
@@ -413,6 +472,17 @@ func launchBump(q kiln.Queue, extent int, counts *kiln.Buffer[int32]) error {
 	kilnlaunch.Slice(call, "counts", counts, kilnlaunch.Writes)
 	if call.OnCPU() {
 		return call.RunElements(_kilnBind_bump(kilnlaunch.HostSlice(counts)))
+	}
+	return call.Run()
+}
+
+// launchPass queues [pass], to run once for each index below the extent.
+func launchPass(q kiln.Queue, extent int, dst *kiln.Buffer[int32], src *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_pass, 0, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_pass(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
 	}
 	return call.Run()
 }
@@ -971,6 +1041,101 @@ var _kilnIR_distance string
 var _kilnKernel_distance = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "distance", IR: &_kilnIR_distance, Lines: &_kilnLines_gen}
 
 //go:noinline
+func _kilnBind_affine(_1 float32, _2 float32, _3 []float32, _4 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_affine(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_affine(_lo, _hi int, _1 float32, _2 float32, _3 []float32, _4 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		affine(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/affine-d18b0d.kirz
+var _kilnIR_affine string
+
+var _kilnKernel_affine = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "affine", IR: &_kilnIR_affine, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_rectify(_1 []float32, _2 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_rectify(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_rectify(_lo, _hi int, _1 []float32, _2 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		rectify(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen/rectify-026108.kirz
+var _kilnIR_rectify string
+
+var _kilnKernel_rectify = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "rectify", IR: &_kilnIR_rectify, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_square(_1 []float32, _2 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_square(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_square(_lo, _hi int, _1 []float32, _2 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		square(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen/square-4ba3e8.kirz
+var _kilnIR_square string
+
+var _kilnKernel_square = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "square", IR: &_kilnIR_square, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_plus(_1 []float32, _2 []float32, _3 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_plus(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_plus(_lo, _hi int, _1 []float32, _2 []float32, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		plus(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen/plus-383ef3.kirz
+var _kilnIR_plus string
+
+var _kilnKernel_plus = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "plus", IR: &_kilnIR_plus, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_addBias(_1 []float32, _2 []float32, _3 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_addBias(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_addBias(_lo, _hi int, _1 []float32, _2 []float32, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		addBias(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen/addBias-a7e583.kirz
+var _kilnIR_addBias string
+
+var _kilnKernel_addBias = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "addBias", IR: &_kilnIR_addBias, Lines: &_kilnLines_gen}
+
+//go:noinline
 func _kilnBind_saxpy2(_1 int, _2 float32, _3 []float32, _4 []float32) func(_lo, _hi, _y, _z int) {
 	return func(_lo, _hi, _y, _z int) { _kilnLoop_saxpy2(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
@@ -1064,6 +1229,25 @@ func _kilnLoop_bump(_lo, _hi int, _1 []int32) {
 var _kilnIR_bump string
 
 var _kilnKernel_bump = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "bump", IR: &_kilnIR_bump, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_pass(_1 []int32, _2 []int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_pass(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_pass(_lo, _hi int, _1 []int32, _2 []int32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		pass(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen/pass-d74ff0.kirz
+var _kilnIR_pass string
+
+var _kilnKernel_pass = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "pass", IR: &_kilnIR_pass, Lines: &_kilnLines_gen}
 
 //go:noinline
 func _kilnBind_layer(_1 []gpu.Float16, _2 []gpu.Float16, _3 []gpu.Float16, _4 []gpu.Float16, _5 int) func(gpu.Thread) {

@@ -11,6 +11,7 @@ const (
 	backToBack = iota
 	andWait
 	inGraph
+	passing
 )
 
 func launchPeer(library native.Library, l line, work uintptr, each int) *contestant {

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/lower"
@@ -65,17 +64,14 @@ func newKernel(source *ir.Kernel, digest [sha256.Size]byte) *Kernel {
 	code := &target.Kernel{
 		Digest: func() [sha256.Size]byte { return digest },
 		Source: func() (*ir.Kernel, error) { return source, nil },
-	}
-	// Nothing says that the IR checks its indices, and on a CPU a stray one would reach Go's heap.
-	compile := func(device abi.Target) (*abi.Program, error) {
-		device.Machine.Confine = device.Name == abi.TargetCPU
-		return code.Compile(device)
+		// Nothing says that the IR checks its indices, and on a CPU a stray one would reach Go's heap.
+		Confine: true,
 	}
 	// A race is reported by its places.
 	checked := &target.Kernel{Source: func() (*ir.Kernel, error) { return placed(source), nil }}
 	return &Kernel{
 		source:      source,
-		compiled:    &driver.Kernel{Name: source.Name, Compile: compile, Inspect: checked.Inspect},
+		compiled:    &driver.Kernel{Name: source.Name, Compile: code.Compile, Inspect: checked.Inspect, Fuser: code},
 		interpreted: sync.OnceValues(func() (*interp.Program, error) { return interpret(source) }),
 	}
 }

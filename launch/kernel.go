@@ -114,7 +114,7 @@ func (k *Kernel) prepare(launcher string) error {
 			},
 			Source: func() (*ir.Kernel, error) { return archive.Instance(i, lines) },
 		}
-		k.variants[i] = driver.Kernel{Package: k.Package, Name: k.Name, Compile: code.Compile, Inspect: code.Inspect}
+		k.variants[i] = driver.Kernel{Package: k.Package, Name: k.Name, Compile: code.Compile, Inspect: code.Inspect, Fuser: code}
 	}
 	if sources.Variables == nil || !readsVariables {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/compiler/rehearsal"
@@ -19,7 +20,11 @@ type Kernel struct {
 	// Source returns the verified IR. It is not called if the cache has the code.
 	Source func() (*ir.Kernel, error)
 
-	programs sync.Map // from a device's description to its func() (*abi.Program, error)
+	// Confine has a CPU check each access, for IR that may lack checks of its own.
+	Confine bool
+
+	prepared atomic.Value // for fusing; its type is hidden, to keep it out of programs that record no graph
+	programs sync.Map     // from a device's description to its func() (*abi.Program, error)
 
 	inspecting sync.Once
 	inspection abi.Inspection
@@ -28,6 +33,7 @@ type Kernel struct {
 
 // Compile returns the code for a device. Any number of goroutines may call it.
 func (k *Kernel) Compile(device abi.Target) (*abi.Program, error) {
+	device.Machine.Confine = device.Machine.Confine || k.Confine && device.Name == abi.TargetCPU
 	description := fmt.Sprint(device)
 	once, _ := k.programs.LoadOrStore(description, sync.OnceValues(func() (*abi.Program, error) {
 		return k.throughCache(device, description)

@@ -39,6 +39,7 @@ type Info struct {
 	Version  string // of the API and the vendor's driver
 	Software bool   // a GPU interface that runs on the CPU
 	Discrete bool
+	Loops    bool // its graphs may hold a Loop
 	Memory   int64
 	Features []string // abi.Feature names
 	Lanes    int      // in a subgroup
@@ -91,11 +92,13 @@ type Span struct {
 // A Kernel is a kernel that is yet to be compiled.
 type Kernel struct {
 	Package, Name string
-	// These two are all that the runtime knows of the compiler. Compile returns the best code for a device,
+	// These three are all that the runtime knows of the compiler. Compile returns the best code for a device,
 	// which may still require what the device lacks. Callers share the program, and must not change it.
 	Compile func(abi.Target) (*abi.Program, error)
 	// Inspect is for KILN_CHECK, and for what follows a fault. It is nil for code that has no IR.
 	Inspect func() (abi.Inspection, error)
+	// Fuser makes other kernels of this one. It is nil for code that has no IR.
+	Fuser abi.Fuser
 }
 
 // A Program is a kernel that a device has loaded. Only that device's driver knows its type.
@@ -133,13 +136,24 @@ type HostKernel interface {
 	Run(lo, hi int) error
 }
 
-// A Command is one step of a graph. Exactly one field is set, apart from Dst.
+// A Command is one step of a graph. At most one field is set, apart from Dst and Beside.
 type Command struct {
 	Launch *Launch
 	Dst    Span
 	Data   []byte // written to Dst
 	Src    *Span  // copied to Dst
 	Clear  bool   // of Dst
+	Loop   *Loop
+	Blanks int // so many tickets pass, as if for launches that do nothing
+	// Beside lets a launch start before the end of the launches back to the last that lacks Beside.
+	Beside bool
+}
+
+// A Loop runs Body until all bytes of Flag are zero, or a launch has faulted. It looks before each round.
+// The launches take their tickets once, however many rounds there are.
+type Loop struct {
+	Flag Span // of 1, 2, 4 or 8 bytes
+	Body []Command
 }
 
 // A Graph is a list of commands that is ready to replay.

@@ -25,6 +25,7 @@ type Call struct {
 	uses    []marks.Use // of the buffers
 	image   *Image
 	keeper  *Keeper
+	count   *View // that the extent is taken from
 	err     error
 }
 
@@ -48,7 +49,7 @@ func Begin(q Queuer, k *driver.Kernel, rank, x, y, z int) *Call {
 	*(*[headerRoom]byte)(c.launch.Args[:headerRoom]) = [headerRoom]byte{}
 	c.launch.Args = c.launch.Args[:abi.HeaderSize(axes)]
 	ref := RefOf(q)
-	c.keeper = ref.keeper
+	c.keeper, c.count = ref.keeper, ref.count
 	if c.err = c.keeper.Err(); c.err != nil {
 		return c
 	}
@@ -158,6 +159,9 @@ func (c *Call) Run(code driver.HostKernel) error {
 	if c.err == nil && c.image != nil {
 		code = c.addImage(code)
 	}
+	if c.err == nil && c.count != nil {
+		code = c.addCount(code)
+	}
 	if c.err == nil {
 		c.err = c.submit(code)
 	}
@@ -184,7 +188,7 @@ func (c *Call) submit(code driver.HostKernel) (err error) {
 }
 
 func (c *Call) event() *Event {
-	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, holder: c.holder, Uses: make([]Use, 0, len(c.buffers)), marked: slices.Clone(c.uses)}
+	e := &Event{Op: OpLaunch, Command: driver.Command{Launch: &c.launch}, Kernel: c.kernel, holder: c.holder, limited: c.count != nil, Uses: make([]Use, 0, len(c.buffers)), marked: slices.Clone(c.uses)}
 	for _, use := range c.launch.Buffers {
 		if i := len(e.Uses); use.Memory != nil {
 			e.Uses = append(e.Uses, c.buffers[i].useOf(c.buffers[i].name, use.Writes))
@@ -215,7 +219,7 @@ func (c *Call) end() {
 		l.Buffers[i].Memory = nil
 	}
 	c.queue, c.kernel, c.buffers, c.err = nil, nil, c.buffers[:0], nil
-	c.holder, c.uses, c.image, c.keeper = nil, c.uses[:0], nil, nil
+	c.holder, c.uses, c.image, c.keeper, c.count = nil, c.uses[:0], nil, nil, nil
 	l.Program, l.Host, l.Ticket.Epoch, l.Args, l.Buffers = nil, nil, nil, l.Args[:0], l.Buffers[:0]
 	calls.Put(c)
 }

@@ -86,5 +86,5 @@ func (d *Device) close() error {
 	for i := range d.recent {
 		d.recent[i].Store(nil)
 	}
-	return cmp.Or(err, d.unseen, d.driver.Close())
+	return cmp.Or(err, d.Queue.awaitSteering(context.Background()), d.unseen, d.driver.Close())
 }

@@ -45,6 +45,8 @@ type Device struct {
 	queues         map[driver.Queue]struct{} // which do not lead to their Queues, so that those can be collected
 	unseen         error                     // the fault of a queue that was collected
 	programs       map[*driver.Kernel]*loaded
+	fused          map[string]fusedKernel
+	limited        map[*driver.Kernel]*driver.Kernel
 	images         map[*driver.Kernel]*imageCopy
 	memory         MemoryStats
 	nextCollection int64 // is when this many bytes are in use
@@ -58,6 +60,7 @@ type MemoryStats struct {
 
 func newDevice(info Info, opened driver.Device) (*Device, error) {
 	d := &Device{Info: info, driver: opened, queues: map[driver.Queue]struct{}{}, programs: map[*driver.Kernel]*loaded{}}
+	d.fused, d.limited = map[string]fusedKernel{}, map[*driver.Kernel]*driver.Kernel{}
 	d.images = map[*driver.Kernel]*imageCopy{}
 	d.gate.empty, d.closed, d.abandoned = make(chan struct{}), make(chan struct{}), make(chan struct{})
 	var err error

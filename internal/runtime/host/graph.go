@@ -14,6 +14,7 @@ import (
 var (
 	errRecordingOver = fmt.Errorf("the queue that Record lent is %w", driver.ErrClosed)
 	errNotRecordable = fmt.Errorf("waiting is %w while recording: a graph holds launches, writes, copies and clears", driver.ErrUnsupported)
+	errNilGraph      = errors.New("the graph is nil")
 	errGraphClosed   = fmt.Errorf("the graph is %w", driver.ErrClosed)
 )
 
@@ -48,6 +49,21 @@ func (r *recording) add(e *Event) {
 	}
 }
 
+func (r *recording) length() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.steps)
+}
+
+// takeFrom removes the steps from the nth on, and returns them.
+func (r *recording) takeFrom(n int) []*Event {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	taken := slices.Clone(r.steps[n:])
+	r.steps = r.steps[:n]
+	return taken
+}
+
 func (r *recording) reach(a *Allocation) {
 	if !r.seen[a] {
 		r.seen[a] = true
@@ -73,20 +89,68 @@ func (r *recording) addGraph(g *Graph) {
 type Graph struct {
 	lease
 	device  *Device
-	driver  driver.Graph // nil if there are no steps
 	steps   []*Event
+	stages  []*Stage
 	allocs  []*Allocation
 	blocks  []*block
 	scratch []marks.Range
+
+	whole *driverGraph
+	legs  []leg // if it has loops, for when the host must steer them
+	made  []*driverGraph
 }
 
-// Record returns the graph of what work gives its queue.
-func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
+// A driverGraph is some stages as the driver has them. It is made when it is first needed.
+type driverGraph struct {
+	stages   []*Stage
+	steps    []*Event
+	commands []driver.Command
+
+	mu   sync.Mutex
+	made driver.Graph
+}
+
+func (g *Graph) newDriverGraph(stages []*Stage) *driverGraph {
+	dg := &driverGraph{stages: stages, commands: commandsOf(stages)}
+	for _, s := range stages {
+		dg.steps = append(dg.steps, s.Steps...)
+	}
+	g.made = append(g.made, dg)
+	return dg
+}
+
+func (dg *driverGraph) get(d *Device) (driver.Graph, error) {
+	dg.mu.Lock()
+	defer dg.mu.Unlock()
+	if dg.made == nil {
+		made, err := d.driver.NewGraph(dg.commands)
+		if err != nil {
+			return nil, err
+		}
+		dg.made = made
+	}
+	return dg.made, nil
+}
+
+// replay returns the first ticket that the commands take.
+func (dg *driverGraph) replay(q *Queue) (marks.Ticket, error) {
+	made, err := dg.get(q.device)
+	if err != nil {
+		return marks.Ticket{}, err
+	}
+	return q.driver.Replay(made)
+}
+
+// Record returns the graph of what work gives its queue. It may use the scratch memory of old, unless that is nil.
+func (d *Device) Record(old *Graph, work func(*Queue) error) (*Graph, error) {
 	if err := d.Err(); err != nil {
 		return nil, failed("record", err)
 	}
 	q := &Queue{device: d, spares: new(spares), recording: &recording{seen: map[*Allocation]bool{}}}
 	q.gate.empty = make(chan struct{})
+	if old != nil {
+		_ = old.with(func() { q.spares.adopt(old.blocks) }) // if it has just been closed, there is nothing to use
+	}
 	err := d.recorders.record(q, work)
 	q.gate.shut()
 	if d.enter() == nil {
@@ -104,7 +168,6 @@ func (d *Device) Record(work func(*Queue) error) (*Graph, error) {
 		err = failed("record", g.prepare())
 	}
 	if err != nil {
-		g.driver = nil
 		g.Close()
 		return nil, err
 	}
@@ -121,12 +184,53 @@ func (g *Graph) prepare() error {
 		return err
 	}
 	defer letGo(g.allocs)
-	commands := make([]driver.Command, len(g.steps))
-	for i, step := range g.steps {
-		commands[i] = step.Command
+	g.stages = g.fuse()
+	g.whole = g.newDriverGraph(g.stages)
+	if slices.ContainsFunc(g.steps, func(step *Event) bool { return step.Op == OpLoop }) {
+		if g.legs = g.legsOf(g.stages); !g.device.Info.Loops {
+			return g.prepareLegs(g.legs)
+		}
 	}
-	g.driver, err = g.device.driver.NewGraph(commands)
+	_, err = g.whole.get(g.device)
 	return err
+}
+
+func (g *Graph) prepareLegs(legs []leg) error {
+	for _, l := range legs {
+		if _, err := l.graph.get(g.device); err != nil {
+			return err
+		}
+		if err := g.prepareLegs(l.body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// with calls work unless g is closed, and keeps it open meanwhile.
+func (g *Graph) with(work func()) error {
+	if g == nil {
+		return errNilGraph
+	}
+	if err := g.device.enter(); err != nil {
+		return err
+	}
+	defer g.device.leave()
+	if !g.acquire() {
+		return errGraphClosed
+	}
+	defer g.done()
+	work()
+	return nil
+}
+
+// Err returns why g cannot be updated, if it is nil or closed.
+func (g *Graph) Err() error { return failed("update graph", g.with(func() {})) }
+
+// Stages returns what g runs, or nil if it is nil or closed.
+func (g *Graph) Stages() (stages []*Stage) {
+	_ = g.with(func() { stages = g.stages })
+	return stages
 }
 
 func hold(allocs []*Allocation) error {
@@ -148,49 +252,90 @@ func letGo(allocs []*Allocation) {
 // Replay queues the work of g.
 func (q *Queue) Replay(g *Graph) error { return failed("launch graph", q.replay(g)) }
 
+// A replay is what a launch of a graph holds until all of that has been queued.
+type replay struct {
+	queue  *Queue
+	graph  *Graph // once it is acquired
+	allocs []*Allocation
+	blocks []*block
+}
+
+func (r replay) finish() {
+	giveBack(r.blocks)
+	letGo(r.allocs)
+	if r.graph != nil {
+		r.graph.done()
+	}
+	r.queue.leave()
+}
+
 func (q *Queue) replay(g *Graph) error {
 	if err := q.enter(); err != nil {
 		return err
 	}
-	defer q.leave()
-	if g == nil {
-		return errors.New("the graph is nil")
-	}
-	if g.device != q.device {
-		return errors.New("the graph belongs to another device")
-	}
-	if !g.acquire() {
-		return errGraphClosed
-	}
-	defer g.done()
-	if err := hold(g.allocs); err != nil || g.driver == nil {
-		return err
-	}
-	defer letGo(g.allocs)
-	if q.recording != nil {
-		q.recording.addGraph(g)
+	r := replay{queue: q}
+	ready, err := r.begin(g)
+	if ready && g.legs != nil && (!q.device.Info.Loops || q.device.observed()) {
+		q.steer(g, r)
 		return nil
 	}
-	if err := q.checkNotRecording(); err != nil {
+	defer r.finish()
+	switch {
+	case !ready:
 		return err
+	case g.legs != nil:
+		return q.runGraph(g.whole)
 	}
-	defer giveBack(g.blocks)
-	if err := q.takeOver(g.blocks); err != nil {
-		return err
-	}
-	for _, r := range g.scratch {
-		q.device.ledger.Overwrite(r) // what an earlier run left there means nothing
-	}
-	if q.device.observed() {
-		return q.device.tell(&Event{Op: OpReplay, Queue: q, Steps: g.steps}, func() error { return q.runGraph(g) })
-	}
-	return q.runGraph(g)
+	return q.replayStages(g.whole, nil)
 }
 
-func (q *Queue) runGraph(g *Graph) error {
-	first, err := q.driver.Replay(g.driver)
+// begin reports whether there is work to queue.
+func (r *replay) begin(g *Graph) (bool, error) {
+	q := r.queue
+	switch {
+	case g == nil:
+		return false, errNilGraph
+	case g.device != q.device:
+		return false, errors.New("the graph belongs to another device")
+	case !g.acquire():
+		return false, errGraphClosed
+	}
+	r.graph = g
+	if err := hold(g.allocs); err != nil {
+		return false, err
+	}
+	if r.allocs = g.allocs; len(g.steps) == 0 {
+		return false, nil
+	}
+	if q.recording != nil {
+		q.recording.addGraph(g)
+		return false, nil
+	}
+	if err := q.checkNotRecording(); err != nil {
+		return false, err
+	}
+	r.blocks = g.blocks
+	if err := q.takeOver(g.blocks); err != nil {
+		return false, err
+	}
+	for _, scratch := range g.scratch {
+		q.device.ledger.Overwrite(scratch) // what an earlier run left there means nothing
+	}
+	return true, nil
+}
+
+// replayStages queues some that hold no loop. Observers are told of stack, unless it is nil.
+func (q *Queue) replayStages(dg *driverGraph, stack []uintptr) error {
+	if q.device.observed() {
+		return q.device.tell(&Event{Op: OpReplay, Queue: q, Stack: stack, Steps: dg.steps, Stages: dg.stages}, func() error { return q.runGraph(dg) })
+	}
+	return q.runGraph(dg)
+}
+
+func (q *Queue) runGraph(dg *driverGraph) error {
+	first, err := dg.replay(q)
 	if err == nil {
-		q.device.markReplay(g, first)
+		q.device.markReplay(dg.steps, first)
 	}
 	return err
 }
@@ -199,13 +344,15 @@ func (g *Graph) done() {
 	if !g.release() {
 		return
 	}
-	if g.driver != nil {
-		g.driver.Free()
+	for _, dg := range g.made {
+		if dg.made != nil {
+			dg.made.Free()
+		}
 	}
 	for _, b := range g.blocks {
 		b.drop()
 	}
-	g.steps = nil
+	g.steps, g.stages, g.whole, g.legs, g.made = nil, nil, nil, nil, nil
 }
 
 // Close frees the graph once its queued replays have run.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,6 +37,7 @@ const (
 	OpCloseQueue
 	OpCloseDevice
 	OpUnload // of a kernel that has been collected
+	OpLoop   // a step of a graph, which observers never see: they get an OpReplay for each round
 )
 
 // An Event is one call. A copy between devices is reads on one and writes on the other.
@@ -53,10 +55,38 @@ type Event struct {
 	Took    time.Duration   // by the call that OpAlloc tells of
 	Dropped bool            // OpFree is of a buffer that was collected, and never closed
 	Other   *Queue          // that OpAfter waits for
-	Steps   []*Event        // of OpReplay, as they were recorded, with inner graphs spelled out
+	Steps   []*Event        // of OpReplay, as they were recorded, with inner graphs spelled out; the body of OpLoop
+	Stages  []*Stage        // of OpReplay: what runs for its Steps
 
-	marked []marks.Use // Uses, of OpLaunch
-	holder *Holder     // of Kernel
+	marked  []marks.Use // Uses, of OpLaunch; for OpLoop, with those of its body
+	holder  *Holder     // of Kernel
+	limited bool        // Kernel takes its extent from its last buffer
+}
+
+var stepNames = [...]string{OpWrite: "[write]", OpRead: "[read]", OpCopy: "[copy]", OpClear: "[clear]", OpLoop: "[while]"}
+
+// Name returns that of a launch's kernel, or for other work a word in brackets.
+func (e *Event) Name() string {
+	if e.Op == OpLaunch {
+		return e.Kernel.Name
+	}
+	return stepNames[e.Op]
+}
+
+// JoinNames names some steps together, as in "Scale + Add x3".
+func JoinNames(names []string) string {
+	var parts []string
+	for len(names) > 0 {
+		n := 1
+		for n < len(names) && names[n] == names[0] {
+			n++
+		}
+		if parts = append(parts, names[0]); n > 1 {
+			parts[len(parts)-1] += " x" + strconv.Itoa(n)
+		}
+		names = names[n:]
+	}
+	return strings.Join(parts, " + ")
 }
 
 // A Use is the part of an allocation that an Event reaches.
@@ -106,11 +136,16 @@ func (d *Device) observing() []Observer {
 // maxDepth is how many frames of a stack are kept.
 const maxDepth = 64
 
+// callers returns the stack above its caller.
+func callers() []uintptr {
+	var stack [maxDepth]uintptr
+	return slices.Clone(stack[:runtime.Callers(3, stack[:])])
+}
+
 func (d *Device) tell(e *Event, do func() error) error {
 	observers := d.observing()
-	if len(observers) > 0 {
-		var stack [maxDepth]uintptr
-		e.Stack = slices.Clone(stack[:runtime.Callers(2, stack[:])])
+	if len(observers) > 0 && e.Stack == nil {
+		e.Stack = callers()
 	}
 	for _, o := range slices.Backward(observers) {
 		inner := do
@@ -144,12 +179,17 @@ func UserFrames(stack []uintptr) (user []runtime.Frame) {
 	frames := runtime.CallersFrames(stack)
 	for more := len(stack) > 0; more; {
 		var f runtime.Frame
-		if f, more = frames.Next(); len(user) > 0 || !insideKiln(f) {
+		switch f, more = frames.Next(); {
+		case len(user) == 1 && f.Function == through:
+			user = nil // a closure of package kiln has its caller's name, if the function around it was inlined
+		case len(user) > 0 || !insideKiln(f):
 			user = append(user, f)
 		}
 	}
 	return user
 }
+
+const through = "github.com/gokiln/kiln/internal/runtime/host.Through"
 
 // OwnFrame returns the first of UserFrames that is past package algo too, or nil.
 func OwnFrame(frames []runtime.Frame) *runtime.Frame {

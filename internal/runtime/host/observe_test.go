@@ -50,7 +50,7 @@ func TestObserverSeesEveryCall(t *testing.T) {
 	other, err := d.NewQueue()
 	err = errors.Join(err, Alloc(&whole, d, 4, 4))
 	Slice(&part, &whole, 1, 3)
-	g, recordErr := d.Record(func(q *Queue) error { return launchIdle(RefTo(q), &part) })
+	g, recordErr := d.Record(nil, func(q *Queue) error { return launchIdle(RefTo(q), &part) })
 	err = errors.Join(err, recordErr, launchIdle(RefTo(q), &part), q.Write(&part, data, 2), q.Copy(&part, &part), q.Clear(&part),
 		q.Replay(g), other.After(q), q.Read(ctx, data, 2, &part), q.Sync(ctx), other.Close())
 	Close(&whole)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"maps"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -76,6 +77,7 @@ func (d *Device) unload(l *loaded) {
 	d.slotOf(l.kernel).CompareAndSwap(l, nil)
 	d.mu.Lock()
 	delete(d.programs, l.kernel)
+	maps.DeleteFunc(d.limited, func(_, limited *driver.Kernel) bool { return limited == l.kernel })
 	d.mu.Unlock()
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ type Queue struct {
 	spares    *spares
 	cleanup   runtime.Cleanup // of a queue from NewQueue
 	shared    atomic.Bool
+	steered   atomic.Pointer[steering] // while a goroutine feeds it a loop
 }
 
 // Device returns the device that q belongs to.
@@ -37,6 +39,11 @@ func (q *Queue) Device() *Device { return q.device }
 func (q *Queue) enter() error {
 	if q == nil {
 		return errNilQueue
+	}
+	if q.steered.Load() != nil {
+		if err := q.awaitSteering(context.Background()); err != nil {
+			return err
+		}
 	}
 	if err := q.device.enter(); err != nil {
 		return err
@@ -106,8 +113,19 @@ func (q *Queue) RunStep(step *Event) error {
 	return q.run(step, cloneLaunch(step.Launch)) // the driver writes to it, and other queues may replay it too
 }
 
+// RunStage is like RunStep, for what a graph runs in place of some steps.
+func (q *Queue) RunStage(s *Stage) error {
+	if s.alone == nil {
+		return q.RunStep(s.Event)
+	}
+	return q.runGraph(s.alone)
+}
+
 // Sync waits for the queue's work.
 func (q *Queue) Sync(ctx context.Context) error {
+	if err := q.awaitSteering(ctx); err != nil {
+		return err
+	}
 	if err := q.enterRunning(); err != nil {
 		return failed("sync", err)
 	}
@@ -187,5 +205,5 @@ func (q *Queue) Close() error {
 	epoch := q.driver.Epoch()
 	err := d.tell(&Event{Op: OpCloseQueue, Queue: q}, q.driver.Close)
 	d.noteFault(err, epoch, nil)
-	return failed("close", err)
+	return cmp.Or(failed("close", err), q.awaitSteering(context.Background()))
 }

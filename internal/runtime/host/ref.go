@@ -9,6 +9,7 @@ import (
 type Ref struct {
 	q      *Queue
 	keeper *Keeper // of a scope
+	count  *View   // that launches take their extent from
 }
 
 // A Queuer is a type that embeds a Ref: a kiln.Queue.
@@ -36,7 +37,19 @@ func Through(q Queuer, work func(*Queue) error) error {
 	if err := r.keeper.Err(); err != nil {
 		return err
 	}
+	if r.count != nil {
+		return r.keeper.Keep(errOnlyLaunches)
+	}
 	return r.keeper.Keep(work(r.q))
+}
+
+// Admit returns the reason, if there is one, why work on q could not read v, or write it.
+func Admit(q Queuer, v *View, writes bool) error {
+	r := RefOf(q)
+	if r.count != nil {
+		return errOnlyLaunches
+	}
+	return r.q.Admit(v, writes)
 }
 
 // A Keeper holds the first error of a scope. A nil one keeps nothing.

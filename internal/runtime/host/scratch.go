@@ -76,6 +76,14 @@ func (s *spares) take(d driver.Device, size int64) (*block, error) {
 	return b, err
 }
 
+// adopt makes s an owner of the blocks of a graph, to lend them to the recording that replaces it.
+func (s *spares) adopt(blocks []*block) {
+	for _, b := range blocks {
+		b.owners.Add(1)
+		s.blocks, s.bytes = append(s.blocks, b), s.bytes+b.size
+	}
+}
+
 // put keeps a block, and drops the oldest to stay within the budget.
 func (s *spares) put(b *block, budget int64) {
 	s.mu.Lock()

@@ -46,6 +46,10 @@ func (f *filler) Filled(use int) int64 {
 	return 0
 }
 
+func (v *View) writtenBy(u marks.Use) bool {
+	return u.Writes && !v.empty() && u.Set == &v.alloc.marks && max(u.Lo, v.offset) < min(u.Hi, v.offset+v.size())
+}
+
 func (d *Device) markTransfer(e *Event) {
 	if e.Op == OpCopy {
 		d.ledger.Copy(e.Uses[0].extent(), e.Uses[1].extent())
@@ -55,16 +59,41 @@ func (d *Device) markTransfer(e *Event) {
 }
 
 // markReplay marks the steps of a graph, whose first launch has the given ticket.
-func (d *Device) markReplay(g *Graph, next marks.Ticket) {
-	for _, step := range g.steps {
-		if step.Op != OpLaunch {
+func (d *Device) markReplay(steps []*Event, next marks.Ticket) {
+	for _, step := range steps {
+		switch step.Op {
+		case OpLaunch:
+			d.ledger.Launch(next, step.marked, (*filler)(step.Launch))
+			next.Number++
+		case OpLoop:
+			next.Number += tickets(step.Steps)
+			d.markLoop(step, next)
+			next.Number++
+		default:
 			d.markTransfer(step)
-			continue
 		}
-		d.ledger.Launch(next, step.marked, (*filler)(step.Launch))
-		next.Number++
 	}
 }
+
+// tickets returns how many the steps take: one for each launch, and one more after each loop.
+func tickets(steps []*Event) (n uint64) {
+	for _, step := range steps {
+		if step.Op == OpLaunch || step.Op == OpLoop {
+			n += 1 + tickets(step.Steps)
+		}
+	}
+	return n
+}
+
+// markLoop takes a whole loop for one launch, with the ticket that follows it.
+// A fault in any round cuts short all that the loop writes.
+func (d *Device) markLoop(loop *Event, after marks.Ticket) {
+	d.ledger.Launch(after, loop.marked, fillsNothing{})
+}
+
+type fillsNothing struct{}
+
+func (fillsNothing) Filled(int) int64 { return 0 }
 
 // noteFault follows a wait that began in an epoch and gave err. If it was a read, that was of the given set's allocation.
 func (d *Device) noteFault(err error, epoch *marks.Epoch, read *marks.Set) {

@@ -71,6 +71,9 @@ func (q *Queue) write(to Use, src []byte) error {
 
 // Read waits for the queue's work, and copies src to the n elements in dst.
 func (q *Queue) Read(ctx context.Context, dst []byte, n int, src *View) error {
+	if err := q.awaitSteering(ctx); err != nil {
+		return err
+	}
 	return failed("read", q.with(src, false, func(from driver.Span) error {
 		if q.recording != nil {
 			return errNotRecordable

@@ -146,6 +146,11 @@ func TestGraphsShowTheirSteps(t *testing.T) {
 		all.expect(t, 5, "calls", "Add quickly "+test+".2 [graph] "+test)
 		all.expect(t, 5, "calls", "Add [graph] "+test)
 		all.expect(t, 20, "transferred", "[write]")
+		if len(g.Plan()) == 2 {
+			all.expect(t, 10, "calls", "[fused Add x2] Add")
+		} else if !slices.ContainsFunc(all, func(r row) bool { return strings.Contains(strings.Join(r.labels["unfused"], ""), "Go functions") }) {
+			t.Errorf("no label says why nothing is fused: %v", all)
+		}
 	})
 }
 

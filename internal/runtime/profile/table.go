@@ -9,6 +9,7 @@ import (
 // A site is what the events with one name, device, queue and stack add up to.
 type site struct {
 	name, device, queue string
+	unfused             string // why a graph did not fuse the work with that before it
 	frames              []runtime.Frame
 
 	calls, bytes int64

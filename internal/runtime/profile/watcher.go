@@ -107,29 +107,33 @@ func (w *watcher) submit(ctx context.Context, e *host.Event, do func() error) er
 		return do()
 	}
 	if e.Op != host.OpReplay {
-		return w.time(q, e, nil, do)
+		return w.time(q, &host.Stage{Event: e, Steps: []*host.Event{e}}, nil, do)
 	}
-	for _, step := range e.Steps {
-		if err := w.time(q, step, e, func() error { return q.RunStep(step) }); err != nil {
+	for _, stage := range e.Stages {
+		if err := w.time(q, stage, e, func() error { return q.RunStage(stage) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// time does the work of e, which is a step of a graph if replay is not nil.
-func (w *watcher) time(q *queue, e, replay *host.Event, do func() error) error {
+// time does the work of a stage, which is one of a graph if replay is not nil.
+func (w *watcher) time(q *queue, stage *host.Stage, replay *host.Event, do func() error) error {
 	w.mu.Lock()
-	s := w.workSite(q, e, replay)
+	sites := w.workSites(q, stage, replay)
 	w.mu.Unlock()
 	err := q.Driver().(driver.Timer).Time(do, func(busy time.Duration) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		s.time += busy
+		for _, s := range sites {
+			s.time += busy / time.Duration(len(sites))
+		}
 		w.changed()
 	})
 	if _, isFault := err.(*abi.Fault); err == nil || isFault {
-		w.count(s, e)
+		for i, s := range sites {
+			w.count(s, stage.Steps[i])
+		}
 	}
 	return err
 }

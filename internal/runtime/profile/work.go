@@ -2,37 +2,46 @@ package profile
 
 import (
 	"runtime"
+	"slices"
 
 	"github.com/gokiln/kiln/internal/runtime/host"
 )
 
-var transferNames = [...]string{host.OpWrite: "[write]", host.OpRead: "[read]", host.OpCopy: "[copy]", host.OpClear: "[clear]"}
-
 func nameOf(e *host.Event) string {
-	switch {
-	case e.Op != host.OpLaunch:
-		return transferNames[e.Op]
-	case e.Kernel.Package == "":
-		return e.Kernel.Name
+	if e.Op == host.OpLaunch && e.Kernel.Package != "" {
+		return e.Kernel.Package + "." + e.Kernel.Name
 	}
-	return e.Kernel.Package + "." + e.Kernel.Name
+	return e.Name()
 }
 
-// workSite is called with w.mu held.
-func (w *watcher) workSite(q *queue, e, replay *host.Event) *site {
+// workSites returns one for each step of a stage. Those of fused steps have a leaf in common, which names
+// them all, and then each its own kernel and stack. It is called with w.mu held.
+func (w *watcher) workSites(q *queue, stage *host.Stage, replay *host.Event) (sites []*site) {
 	var replayed []uintptr
 	if replay != nil {
 		replayed = replay.Stack
 	}
-	s, wantsFrames := w.work.find(nameOf(e), w.name, q.name, e.Stack, replayed)
-	if wantsFrames {
-		s.frames = host.UserFrames(e.Stack)
+	fused := ""
+	if len(stage.Steps) > 1 {
+		fused = "[fused " + host.JoinNames(stage.Names()) + "]"
+	}
+	for _, step := range stage.Steps {
+		name := nameOf(step)
+		s, wantsFrames := w.work.find(fused+name, w.name, q.name, step.Stack, replayed)
+		sites = append(sites, s)
+		if !wantsFrames {
+			continue
+		}
+		s.frames, s.unfused = host.UserFrames(step.Stack), stage.Why
 		if replay != nil {
 			s.frames = append(insideRecord(s.frames), runtime.Frame{Function: "[graph]"})
 			s.frames = append(s.frames, host.UserFrames(replayed)...)
 		}
+		if fused != "" {
+			s.name, s.frames = fused, slices.Insert(s.frames, 0, runtime.Frame{Function: name})
+		}
 	}
-	return s
+	return sites
 }
 
 // insideRecord returns the frames of the function that kiln.Record was given, and of its callees.
@@ -66,7 +75,7 @@ func (w *watcher) count(s *site, e *host.Event) {
 func (p *profile) encodeWork() []byte {
 	e := p.newEncoder("time", "calls", "count", "transferred", "bytes", "time", "nanoseconds")
 	for _, s := range p.work.sites {
-		e.sample(s.name, s.frames, []int64{s.calls, s.bytes, int64(s.time)}, "device", s.device, "queue", s.queue)
+		e.sample(s.name, s.frames, []int64{s.calls, s.bytes, int64(s.time)}, "device", s.device, "queue", s.queue, "unfused", s.unfused)
 	}
 	return e.out
 }

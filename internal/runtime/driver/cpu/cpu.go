@@ -106,6 +106,14 @@ func NeedsGo(p driver.Program) bool {
 	return ok && own.vector == nil
 }
 
+// WhyGo returns the compiler's error if p is the CPU's, and could not be made machine code.
+func WhyGo(p driver.Program) error {
+	if own, ok := p.(*program); ok {
+		return own.notCompiled
+	}
+	return nil
+}
+
 func (d *device) NewQueue() (driver.Queue, error) {
 	q := &queue{device: d, epoch: new(marks.Epoch)}
 	d.mu.Lock()
@@ -164,6 +172,9 @@ func (d *device) NewGraph(commands []driver.Command) (driver.Graph, error) {
 			if g[i], err = launchTask(c.Launch); err != nil {
 				return nil, err
 			}
+		case c.Blanks > 0:
+			g[i].blanks = uint64(c.Blanks)
+		case c.Dst.Size == 0:
 		case c.Src != nil:
 			g[i] = copyTask(bytesOf(c.Dst), bytesOf(*c.Src))
 		case c.Clear:

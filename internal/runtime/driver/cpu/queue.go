@@ -29,6 +29,7 @@ type task struct {
 	vector  *vectorLaunch // in place of code
 	graph   graph
 	work    func()
+	blanks  uint64       // tickets that only pass
 	ticket  marks.Ticket // of the launch, or of a graph's first
 
 	staged int
@@ -172,6 +173,10 @@ func (q *queue) run(t *task, next *marks.Ticket) (fault error) {
 	case t.program != nil:
 		fault = q.runLaunch(t, *next)
 		next.Number++
+	case t.blanks > 0:
+		if next.Number += t.blanks; next.Epoch.Fault() == nil {
+			next.Epoch.Pass(next.Number - 1)
+		}
 	}
 	for i := range t.graph {
 		fault = cmp.Or(fault, q.run(&t.graph[i], next))
@@ -265,6 +270,7 @@ func (q *queue) launchAtOnce(p *program, l *driver.Launch) bool {
 func (q *queue) Replay(g driver.Graph) (marks.Ticket, error) {
 	steps, launches := g.(graph), uint64(0)
 	for i := range steps {
+		launches += steps[i].blanks
 		if steps[i].program != nil {
 			launches++
 		}

@@ -23,6 +23,9 @@ type backend struct {
 	mu      sync.Mutex
 	streams []*stream
 	modules map[engine.Pipeline]uintptr
+
+	compiling sync.Mutex
+	condition engine.Pipeline // once a graph has had a loop
 }
 
 // Alloc implements engine.Backend.

@@ -94,8 +94,10 @@ func findCards(find func(symbol string) uintptr) ([]*card, error) {
 			return nil, fmt.Errorf("the NVIDIA driver is too old: it has CUDA %s, and Kiln needs %s", versionText(version), versionText(minVersion))
 		}
 	}
-	if f := slices.Index(l[:], 0); f >= 0 {
-		return nil, fmt.Errorf("the NVIDIA driver is too old or damaged: it lacks %s", symbols[f])
+	for f, address := range l {
+		if address == 0 && !function(f).optional() {
+			return nil, fmt.Errorf("the NVIDIA driver is too old or damaged: it lacks %s", symbols[f])
+		}
 	}
 	if r := l.try(cuInit, 0); r == noDevice {
 		return nil, errNoDevice
@@ -166,6 +168,7 @@ func (c *card) describe(version int32) error {
 			Model:           native.GoString(&name[0]),
 			Version:         fmt.Sprintf("CUDA %s, sm_%d", versionText(version), c.capability),
 			Discrete:        attribute(integrated) == 0,
+			Loops:           version >= loopVersion && !slices.Contains(c.library[:], 0),
 			Memory:          memory,
 			Features:        features(c.capability, version),
 			Lanes:           attribute(warpSize),

@@ -45,22 +45,27 @@ type copySide struct {
 	pitch, height uintptr
 }
 
-// A builder makes a graph that is one chain of nodes. It adds them one by one, because
-// capturing a stream would fail whenever other code in the process waits for the whole device.
+// A builder makes a graph that is a chain of waves, whose nodes each wait for the whole wave before. It adds them
+// one by one, because capturing a stream would fail whenever other code in the process waits for the whole device.
 type builder struct {
-	primary
-	graph uintptr
-	last  uintptr
+	*backend
+	graph        uintptr
+	before, wave []uintptr
 }
 
-func addNode[T any](b *builder, f function, node *T) (err error) {
-	var after, count uintptr
-	if b.last != 0 {
-		after, count = native.Address(&b.last), 1
+// addNode starts a wave, unless the node joins the latest.
+func addNode[T any](b *builder, f function, node *T, joins bool) error {
+	if !joins {
+		b.before, b.wave = b.wave, nil
+	}
+	var after uintptr
+	if len(b.before) > 0 {
+		after = native.Address(&b.before[0])
 	}
 	// Functions that take no context do not look at the last argument.
-	b.last, err = b.create(f, b.graph, after, count, native.Address(node), b.handle)
+	added, err := b.create(f, b.graph, after, uintptr(len(b.before)), native.Address(node), b.handle)
 	runtime.KeepAlive(node)
+	b.wave = append(b.wave, added)
 	return err
 }
 
@@ -69,7 +74,7 @@ func (b *builder) Dispatch(d *engine.Dispatch) error {
 	for axis := range d.Groups {
 		node.groups[axis], node.group[axis] = uint32(d.Groups[axis]), uint32(d.Group[axis])
 	}
-	return addNode(b, cuGraphAddKernelNode, node)
+	return addNode(b, cuGraphAddKernelNode, node, d.Continues)
 }
 
 func (b *builder) Copy(dst, src engine.Region) error {
@@ -77,11 +82,11 @@ func (b *builder) Copy(dst, src engine.Region) error {
 		const unified = 4
 		return copySide{memoryType: unified, address: r.Address(), pitch: uintptr(r.Size), height: 1}
 	}
-	return addNode(b, cuGraphAddMemcpyNode, &copyNode{src: side(src), dst: side(dst), width: uintptr(dst.Size), height: 1, depth: 1})
+	return addNode(b, cuGraphAddMemcpyNode, &copyNode{src: side(src), dst: side(dst), width: uintptr(dst.Size), height: 1, depth: 1}, false)
 }
 
 func (b *builder) Clear(dst engine.Region) error {
-	return addNode(b, cuGraphAddMemsetNode, &clearNode{address: dst.Address(), pitch: uintptr(dst.Size), elementSize: 4, width: uintptr(dst.Size / 4), height: 1})
+	return addNode(b, cuGraphAddMemsetNode, &clearNode{address: dst.Address(), pitch: uintptr(dst.Size), elementSize: 4, width: uintptr(dst.Size / 4), height: 1}, false)
 }
 
 type recording struct {
@@ -96,7 +101,7 @@ func (b *backend) Record(fill func(engine.Recorder) error) (engine.Recording, er
 		return nil, err
 	}
 	defer b.try(cuGraphDestroy, graph)
-	if err := fill(&builder{primary: b.primary, graph: graph}); err != nil {
+	if err := fill(&builder{backend: b, graph: graph}); err != nil {
 		return nil, err
 	}
 	handle, err := b.create(cuGraphInstantiateWithFlags, graph, 0)

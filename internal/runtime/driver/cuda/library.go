@@ -48,6 +48,8 @@ const (
 	cuGraphAddMemsetNode
 	cuGraphInstantiateWithFlags
 	cuGraphLaunch
+	cuGraphAddNode
+	cuGraphConditionalHandleCreate
 
 	// These end or free something, and name it by a handle that knows its context.
 	cuStreamSynchronize
@@ -62,6 +64,9 @@ const (
 )
 
 func (f function) frees() bool { return f >= cuStreamSynchronize }
+
+// optional reports whether an older driver may lack the function.
+func (f function) optional() bool { return f == cuGraphAddNode || f == cuGraphConditionalHandleCreate }
 
 // A name without a suffix may be an older function with narrower arguments.
 var symbols = [functionCount]string{
@@ -109,6 +114,8 @@ var symbols = [functionCount]string{
 	cuGraphAddMemsetNode:              "cuGraphAddMemsetNode",
 	cuGraphInstantiateWithFlags:       "cuGraphInstantiateWithFlags",
 	cuGraphLaunch:                     "cuGraphLaunch",
+	cuGraphAddNode:                    "cuGraphAddNode",
+	cuGraphConditionalHandleCreate:    "cuGraphConditionalHandleCreate",
 	cuGraphExecDestroy:                "cuGraphExecDestroy",
 }
 

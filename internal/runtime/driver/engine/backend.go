@@ -88,7 +88,7 @@ type Dispatch struct {
 	Args          []byte
 	Groups, Group [3]int
 	Shared        int  // bytes of shared memory
-	Continues     bool // it is part of the same launch as the command before, and need not wait for it
+	Continues     bool // it need not wait for the dispatches back to the last that lacks Continues
 }
 
 // A Recorder takes commands. Each waits for those before it, and sees what they wrote.
@@ -98,6 +98,12 @@ type Recorder interface {
 	Copy(dst, src Region) error
 	// Clear takes a region whose offset and size are multiples of 4.
 	Clear(dst Region) error
+}
+
+// A Looper is the Recorder that Record lends, on a backend whose Info has Loops.
+type Looper interface {
+	// While is a driver.Loop of the commands that fill gives. A launch has faulted if the gate has an owner.
+	While(flag, gate Region, fill func(Recorder) error) error
 }
 
 // A Recording is a list of commands in the backend's form.

@@ -24,6 +24,7 @@ type call struct {
 	extent  [3]int
 	groups  [3]int
 	args    []byte
+	beside  bool   // as in a driver.Command
 	spill   uint64 // the address of a copy of args, if the program spills
 }
 
@@ -44,7 +45,7 @@ func (e *encoder) launch(c *call, q *Queue, number uint32) error {
 	p.SetExtent(args, c.extent)
 
 	d := &e.dispatch
-	d.Pipeline, d.Args, d.Group, d.Shared, d.Continues = p.pipeline, args, p.Group, p.Shared, false
+	d.Pipeline, d.Args, d.Group, d.Shared, d.Continues = p.pipeline, args, p.Group, p.Shared, c.beside
 	groups, limit := &c.groups, &e.device.traits.MaxGroups
 	for z := 0; z < groups[2]; z += limit[2] {
 		for y := 0; y < groups[1]; y += limit[1] {

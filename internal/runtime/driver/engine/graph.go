@@ -16,7 +16,7 @@ const manySteps = 16
 // A graph is recorded anew for each queue that replays it, since launches name their queue's status.
 type graph struct {
 	device   *Device
-	steps    []func(*encoder, *Queue) error
+	steps    []step
 	launches []graphLaunch
 	owned    []Region
 	seals    bool // it may hold a group kernel that can fault
@@ -26,7 +26,9 @@ type graph struct {
 	frees      []func() // of the recordings
 }
 
-// A graphLaunch is a launch in a graph, with the number that its header has in every replay.
+type step func(*encoder, *Queue) error
+
+// A graphLaunch is a launch in a graph, with the number that its header has in every replay. It is zero for a blank.
 type graphLaunch struct {
 	program *program
 	header  uint32
@@ -50,10 +52,13 @@ func (d *Device) NewGraph(commands []driver.Command) (driver.Graph, error) {
 }
 
 func (g *graph) add(c driver.Command) error {
-	if c.Launch != nil {
-		return g.addLaunch(c.Launch)
-	}
-	if c.Dst.Size == 0 {
+	switch {
+	case c.Launch != nil:
+		return g.addLaunch(c.Launch, c.Beside)
+	case c.Loop != nil:
+		return g.addLoop(c.Loop)
+	case c.Dst.Size == 0:
+		g.launches = append(g.launches, make([]graphLaunch, c.Blanks)...)
 		return nil
 	}
 	dst := regionOf(c.Dst)
@@ -75,8 +80,33 @@ func (g *graph) add(c driver.Command) error {
 	return err
 }
 
-func (g *graph) addLaunch(l *driver.Launch) error {
-	var c call
+func (g *graph) addLoop(loop *driver.Loop) error {
+	outer := g.steps
+	g.steps = nil
+	for _, command := range loop.Body {
+		if err := g.add(command); err != nil {
+			return err
+		}
+	}
+	body, flag := g.steps, regionOf(loop.Flag)
+	g.steps = append(outer, func(e *encoder, q *Queue) error {
+		return e.to.(Looper).While(flag, q.gate, func(to Recorder) error { return g.encode(body, to, q) })
+	})
+	return nil
+}
+
+func (g *graph) encode(steps []step, to Recorder, q *Queue) error {
+	e := &encoder{device: g.device, to: to}
+	for _, step := range steps {
+		if err := step(e, q); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *graph) addLaunch(l *driver.Launch, beside bool) error {
+	c := call{beside: beside}
 	if err := c.prepare(l); err != nil {
 		return err
 	}
@@ -110,15 +140,7 @@ func (g *graph) recordingFor(q *Queue) (Recording, error) {
 		return recording, nil
 	}
 	d := g.device
-	recording, err := d.backend.Record(func(to Recorder) error {
-		e := &encoder{device: d, to: to}
-		for _, step := range g.steps {
-			if err := step(e, q); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	recording, err := d.backend.Record(func(to Recorder) error { return g.encode(g.steps, to, q) })
 	if err != nil {
 		return nil, d.note(err)
 	}
@@ -129,8 +151,11 @@ func (g *graph) recordingFor(q *Queue) (Recording, error) {
 // Replay implements driver.Queue.
 func (q *Queue) Replay(replayed driver.Graph) (marks.Ticket, error) {
 	g := replayed.(*graph)
-	if err := q.device.failure(); err != nil || len(g.steps) == 0 {
+	if err := q.device.failure(); err != nil {
 		return marks.Ticket{}, err
+	}
+	if len(g.steps) == 0 {
+		return q.replayBlanks(g)
 	}
 	recording, err := g.recordingFor(q)
 	if err == nil {
@@ -142,6 +167,14 @@ func (q *Queue) Replay(replayed driver.Graph) (marks.Ticket, error) {
 	q.add(load{commands: min(len(g.steps), manySteps)})
 	first := q.note(len(g.launches), nil, g)
 	return first, q.end(q.stream.Replay(recording), len(g.steps) >= manySteps)
+}
+
+// replayBlanks is Replay for a graph that only takes tickets.
+func (q *Queue) replayBlanks(g *graph) (marks.Ticket, error) {
+	if err := q.begin(context.Background()); err != nil {
+		return marks.Ticket{}, err
+	}
+	return q.note(len(g.launches), nil, g), q.end(nil, false)
 }
 
 func (g *graph) Free() {

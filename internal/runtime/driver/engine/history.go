@@ -99,7 +99,9 @@ func (e *entry) kernels() (kernels []*driver.Kernel) {
 		return []*driver.Kernel{e.program.kernel}
 	}
 	for _, l := range e.graph.launches {
-		kernels = append(kernels, l.program.kernel)
+		if l.program != nil {
+			kernels = append(kernels, l.program.kernel)
+		}
 	}
 	return kernels
 }
