@@ -7,6 +7,8 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/cpu"
+	"github.com/gokiln/kiln/internal/backend/cpu/amd64"
+	"github.com/gokiln/kiln/internal/backend/cpu/arm64"
 	"github.com/gokiln/kiln/internal/backend/cpu/spmd"
 	"github.com/gokiln/kiln/internal/runtime/cputhread"
 )
@@ -17,13 +19,13 @@ var cpuTargets = map[string]buildTarget{
 		wide := flags.Bool("avx512", false, "use AVX-512, and not AVX2")
 		return func(job *buildJob) ([]buildOutput, error) {
 			if *wide {
-				return buildCPU(job, abi.AVX512)
+				return buildCPU(job, amd64.Target{Wide: true}, abi.AVX512)
 			}
-			return buildCPU(job, abi.AVX2)
+			return buildCPU(job, amd64.Target{}, abi.AVX2)
 		}
 	},
 	"arm64": func(*flag.FlagSet) func(*buildJob) ([]buildOutput, error) {
-		return func(job *buildJob) ([]buildOutput, error) { return buildCPU(job, abi.Neon) }
+		return func(job *buildJob) ([]buildOutput, error) { return buildCPU(job, arm64.Target{}, abi.Neon) }
 	},
 }
 
@@ -33,10 +35,10 @@ func init() {
 	}
 }
 
-func buildCPU(job *buildJob, set abi.InstructionSet) ([]buildOutput, error) {
+func buildCPU(job *buildJob, target cpu.Target, set abi.InstructionSet) ([]buildOutput, error) {
 	options := abi.MachineOptions{Set: set, Lanes: cputhread.DefaultLanes()}
 	return job.eachKernel(func(k buildKernel) ([]buildOutput, error) {
-		_, listing, err := cpu.Assembly(k.Kernel, options)
+		_, listing, err := cpu.Assembly(target, k.Kernel, options)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +47,7 @@ func buildCPU(job *buildJob, set abi.InstructionSet) ([]buildOutput, error) {
 			code.text = code.data
 		}
 		if job.explain {
-			report, err := cpu.Explain(k.Kernel, options)
+			report, err := cpu.Explain(target, k.Kernel, options)
 			if err != nil {
 				return nil, err
 			}

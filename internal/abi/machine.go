@@ -41,13 +41,14 @@ type MachineProgram struct {
 	// Before Start it sets each frame's FrameResume to the address of Body.
 	Start, Resume, Body int
 
-	Axes    int    // in the header of the argument block
-	Size    int    // of the argument block; the code may read MinGathered bytes past it
-	Width   int    // indices that the code takes at a time along the first axis; 1 for a group kernel
-	Group   [3]int // zero for an element kernel
-	Loops   bool   // an element kernel has some, so one index may take long
-	Gangs   int
-	Threads int // in a gang of a group
+	Axes     int    // in the header of the argument block
+	Size     int    // of the argument block; the code may read MinGathered bytes past it
+	Width    int    // indices that the code takes at a time along the first axis; 1 for a group kernel
+	Group    [3]int // zero for an element kernel
+	Loops    bool   // an element kernel has some, so one index may take long
+	Scatters bool   // it gathers or scatters
+	Gangs    int
+	Threads  int // in a gang of a group
 
 	FrameSize int            // a multiple of FrameAlign, which is also the alignment of frames and shared memory
 	Constants map[int]string // what each frame must hold, by offset
@@ -68,6 +69,7 @@ type MachineBuffer struct {
 type MachineEvent struct {
 	Site
 	Prints bool
+	Thread int // is added to the frame's FrameThread, where one frame runs several gangs
 	Values []LaneValues
 }
 
@@ -101,7 +103,7 @@ type MachineState struct {
 	// A positive one is 1 + an index in Events, and concerns the lanes with a bit in Lanes.
 	Event int64
 	Lanes uint64
-	Left  int64    // of the budget
+	Left  int64    // of the budget: about how many instructions the code runs before it pauses
 	At    [2]int64 // at a fault, the first lane's index or the group
 
 	Saved [SavedBytes]byte // the registers, during a pause
@@ -113,9 +115,5 @@ const (
 	EventPause = -1 // the budget is used up
 )
 
-const (
-	// SavedBytes is room for 32 integer registers, 8 masks and 32 vectors.
-	SavedBytes = 40*8 + 32*64
-	// Budget is about how many instructions the code runs before it pauses, so that Go can collect garbage and schedule.
-	Budget = 1 << 20
-)
+// SavedBytes is room for 32 integer registers, 8 masks and 32 vectors.
+const SavedBytes = 40*8 + 32*64

@@ -10,7 +10,7 @@ import (
 
 // BenchmarkCompile times the whole way from IR to machine code, over random kernels of some hundred instructions.
 func BenchmarkCompile(b *testing.B) {
-	for _, set := range []abi.InstructionSet{abi.AVX2, abi.AVX512, abi.Neon} {
+	for set := range cpu.Host {
 		b.Run(string(set), func(b *testing.B) {
 			for seed := uint64(0); b.Loop(); seed++ {
 				k, _ := irtrial.Random(seed % 64)

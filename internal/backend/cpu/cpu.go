@@ -9,50 +9,41 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/backend/cpu/amd64"
-	"github.com/gokiln/kiln/internal/backend/cpu/arm64"
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
 	"github.com/gokiln/kiln/internal/backend/cpu/spmd"
 	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 )
 
-// A target is all that differs among instruction sets.
-type target interface {
+// A Target is all that differs among instruction sets.
+type Target interface {
 	Machine() *mir.Machine
 	Selector(*mir.Func) mir.Selector
 	Assemble(f *mir.Func, listing *strings.Builder) *mir.Code
 }
 
-var targets = map[abi.InstructionSet]target{
-	abi.AVX2:   amd64.Target{},
-	abi.AVX512: amd64.Target{Wide: true},
-	abi.Neon:   arm64.Target{},
-}
-
-// Compile compiles a verified kernel, which it does not change.
+// Compile compiles a verified kernel, which it does not change, for one of the instruction sets of [Host].
 func Compile(k *ir.Kernel, options abi.MachineOptions) (*abi.MachineProgram, error) {
-	p, _, err := compile(k, options, nil)
+	p, _, err := compile(Host[options.Set], k, options, nil)
 	return p, err
 }
 
-// Assembly returns the code that Compile makes, as LLVM's assembler reads it.
-func Assembly(k *ir.Kernel, options abi.MachineOptions) (*abi.MachineProgram, string, error) {
+// Assembly returns the code that Compile makes for any target, as LLVM's assembler reads it.
+func Assembly(t Target, k *ir.Kernel, options abi.MachineOptions) (*abi.MachineProgram, string, error) {
 	var listing strings.Builder
-	p, _, err := compile(k, options, &listing)
+	p, _, err := compile(t, k, options, &listing)
 	return p, listing.String(), err
 }
 
 // Explain says what Compile makes of a kernel.
-func Explain(k *ir.Kernel, options abi.MachineOptions) (*spmd.Report, error) {
-	_, report, err := compile(k, options, nil)
+func Explain(t Target, k *ir.Kernel, options abi.MachineOptions) (*spmd.Report, error) {
+	_, report, err := compile(t, k, options, nil)
 	return report, err
 }
 
-func compile(k *ir.Kernel, options abi.MachineOptions, listing *strings.Builder) (*abi.MachineProgram, *spmd.Report, error) {
-	t := targets[options.Set]
+func compile(t Target, k *ir.Kernel, options abi.MachineOptions, listing *strings.Builder) (*abi.MachineProgram, *spmd.Report, error) {
 	if t == nil {
-		return nil, nil, fmt.Errorf("unknown instruction set %q", options.Set)
+		return nil, nil, fmt.Errorf("this program makes no code for the instruction set %q", options.Set)
 	}
 	lowered, err := lower.CPU(k, lower.Target{Name: string(options.Set), Native: spmd.Native}, options)
 	if err != nil {

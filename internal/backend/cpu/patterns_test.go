@@ -21,6 +21,8 @@ type pattern struct {
 	local    *ir.Memory
 	hash     *ir.Memory
 	loops    int
+	me       *ir.Value  // the thread's number in its group
+	shared   *ir.Memory // has an element for each
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -42,7 +44,7 @@ func (p *pattern) index(depth int) *ir.Value {
 	t := pick(p.Rand, ir.I64, ir.I64, ir.I32, ir.U32, ir.U64)
 	x, u := p.Convert(t, p.index(depth-1)), p.Convert(t, p.uniform())
 	constant := func(choices ...int64) *ir.Value { return p.Builder.Int(t, pick(p.Rand, choices...)) }
-	switch p.IntN(11) {
+	switch p.IntN(13) {
 	case 0:
 		x = p.Op(pick(p.Rand, ir.OpMin, ir.OpMax), x, u)
 	case 1:
@@ -52,11 +54,15 @@ func (p *pattern) index(depth int) *ir.Value {
 	case 3:
 		x = p.Mul(x, constant(-1, 2, 3, 4))
 	case 4:
-		x = p.Op(ir.OpShr, x, constant(1, 8))
+		x = p.Op(ir.OpShr, x, constant(1, 4, 5, 8))
 	case 5:
 		x = p.Select(p.condition(depth-1), u, x)
 	case 6:
 		x = p.Sub(u, x)
+	case 8:
+		x = p.Op(pick(p.Rand, ir.OpDiv, ir.OpRem), x, constant(4, 8, 16, 32))
+	case 9:
+		x = p.And(x, constant(7, 15, 31, 47, 48, 0x1f0))
 	case 7:
 		edge := constant(1<<31-100, -100)
 		return p.Sub(p.Convert(ir.I64, p.Add(x, edge)), p.Convert(ir.I64, edge))
@@ -187,16 +193,49 @@ func (p *pattern) loop(depth int) {
 	p.x, p.uniforms = x, uniforms
 }
 
+// meet has the threads exchange values through shared memory, in code that all of them reach.
+func (p *pattern) meet(depth int) {
+	for range 1 + p.IntN(2) {
+		inner := func() { p.meet(depth - 1) }
+		switch choice := p.IntN(6); {
+		case choice == 0 && depth > 0:
+			p.If(p.Lt(p.uniform(), p.uniform()), inner, pick(p.Rand, inner, nil))
+		case choice == 1 && depth > 0:
+			uniforms := p.uniforms
+			p.For(p.i64(0), p.And(p.uniform(), p.i64(3)), func(i *ir.Value) {
+				p.uniforms = append(uniforms[:len(uniforms):len(uniforms)], i)
+				inner()
+				p.If(p.Eq(i, p.uniform()), pick(p.Rand, p.Break, p.Continue), nil)
+			})
+			p.uniforms = uniforms
+		case choice == 2:
+			p.mix(p.Op(ir.OpUniform, p.Convert(pick(p.Rand, ir.U64, ir.U16, ir.F32), p.Convert(ir.U16, p.Get(p.hash)))))
+		default:
+			x := p.x
+			p.x = pick(p.Rand, x, p.me, p.me)
+			p.If(p.condition(1), func() { p.store(p.shared, p.me) }, nil)
+			p.Barrier()
+			p.If(p.condition(1), func() { p.within(p.shared, func(i *ir.Value) { p.load(p.shared, i) }) }, nil)
+			p.Barrier()
+			p.x = x
+		}
+	}
+}
+
 func randomPattern(seed uint64) (*ir.Kernel, interp.Launch, error) {
 	p := &pattern{Rand: rand.New(rand.NewPCG(seed, 17))}
 	l := interp.Launch{Extent: [3]int{pick(p.Rand, 5, 64, 333, 700), 2, 1}}
 	var own *ir.Value
 	count := 2 * l.Extent[0]
 	if seed%3 == 0 {
-		size := [2]int{pick(p.Rand, 64, 16, 24, 5), pick(p.Rand, 1, 1, 4)}
+		size := [2]int{pick(p.Rand, 128, 64, 16, 24, 5), pick(p.Rand, 1, 1, 4)}
 		p.Builder, l.Extent, count = ir.NewGroupKernel("pattern", size[0], size[1], 1), [3]int{7, 1, 1}, 7*size[0]*size[1]
 		p.x = p.MulAdd(p.Convert(ir.I64, p.Group(0)), p.i64(size[0]), p.Convert(ir.I64, p.Local(0)))
 		own = p.MulAdd(p.Convert(ir.I64, p.Local(1)), p.i64(7*size[0]), p.x)
+		if p.IntN(3) > 0 {
+			p.me = p.Convert(ir.I64, p.MulAdd(p.Local(1), p.Builder.Int(ir.U32, int64(size[0])), p.Local(0)))
+			p.shared = p.shape(p.Shared("shared", p.element(), size[0]*size[1]))
+		}
 	} else {
 		p.Builder = ir.NewElementKernel("pattern", 2)
 		p.x = p.Index(0)
@@ -221,7 +260,12 @@ func randomPattern(seed uint64) (*ir.Kernel, interp.Launch, error) {
 	for at := int64(0); at < p.local.Size(); at += int64(p.local.Elem.Size()) {
 		p.Emit(ir.Value{Op: ir.OpStore, Mem: p.local, Scale: 1, Offset: at, Args: []*ir.Value{p.i64(0), p.Builder.Int(p.local.Elem, at)}})
 	}
-	p.statements(2)
+	if p.shared != nil {
+		p.statements(p.IntN(2))
+		p.meet(2)
+	} else {
+		p.statements(2)
+	}
 	if p.IntN(2) == 0 {
 		own = pick(p.Rand, own, p.Sub(p.i64(count-1), own))
 		p.If(p.condition(1), func() { p.store(out, own) }, nil)

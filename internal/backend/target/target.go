@@ -54,7 +54,7 @@ func forCPU(k *ir.Kernel, options abi.MachineOptions) (p *abi.Program, err error
 		return p, err
 	}
 	var listing string
-	p.Machine, listing, err = cpu.Assembly(k, options)
+	p.Machine, listing, err = cpu.Assembly(cpu.Host[options.Set], k, options)
 	if err != nil {
 		return nil, err
 	}

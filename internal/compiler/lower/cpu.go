@@ -37,6 +37,7 @@ func CPU(source *ir.Kernel, t Target, options abi.MachineOptions) (*ForCPU, erro
 	first := named("tiles") + 1
 	passes := slices.Concat(all[:first], []pass.Pass{
 		{Name: "confine", Run: confine, When: func(*ir.Kernel) bool { return options.Confine }},
+		{Name: "keep-rolled", Run: keepRolled, When: converges},
 		{Name: "lanes", Run: func(k *ir.Kernel) { fixLanes(k, options.Lanes) }, When: func(*ir.Kernel) bool { return !l.element }},
 	}, all[first:named(firstLowering)+1], all[named("emulate"):named("places")])
 	runner := pass.Runner{Kernel: k, Label: t.Name}
@@ -48,6 +49,16 @@ func CPU(source *ir.Kernel, t Target, options abi.MachineOptions) (*ForCPU, erro
 	r.Zeroed = slices.DeleteFunc(l.zeroed, func(m *ir.Memory) bool { return !slices.Contains(k.Arrays, m) })
 	r.Offsets, r.Size = params.Offsets(k)
 	return r, nil
+}
+
+// keepRolled keeps a loop that has barriers and other loops from being unrolled. A CPU repeats its code for each gang.
+func keepRolled(k *ir.Kernel) {
+	var contents edit.Contents
+	for v := range k.Body.All() {
+		if v.Op == ir.OpLoop && contents.Of(v).Has(edit.GroupOps) && contents.Of(v.Blocks[0].Values...).Has(edit.Loops) {
+			v.Flags |= ir.NoUnroll
+		}
+	}
 }
 
 // fixLanes makes the size of a subgroup a constant.

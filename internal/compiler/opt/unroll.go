@@ -34,7 +34,7 @@ func (o *Optimizer) Unroll(k *ir.Kernel) {
 		inside := contents.Of(body.Values...)
 		size := inside.Size * (trips[loop] - 1)
 		// What unrolling saves is a few instructions an iteration, and the arithmetic of positions.
-		small := size <= maxUnrolled && inside.Size <= maxUnrolled/4 && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops)
+		small := size <= maxUnrolled && inside.Size <= maxUnrolled/4 && trips[loop] <= maxTrips/4+1 && !inside.Has(edit.Loops) && !loop.Flags.Has(ir.NoUnroll)
 		freesArray := frees[loop] && size <= maxUnrolledArray
 		// Copies of a short loop may make the loops inside it short too, as the stages of a sorting network are.
 		small = small || nests[loop] && trips[loop] <= maxNestedTrips && size*trips[loop]/2 <= 2*maxUnrolled

@@ -2,8 +2,8 @@
 
 // func enter(code uintptr, state *abi.MachineState)
 // The frame makes the assembler save BP, and Go restores R14 and X15 after any assembly function.
-// The code pushes two words at most, for which a function that checks its stack leaves room.
-TEXT ·enter(SB), 0, $16-16
+// The code pushes two words at most, for which Go's reserve below the stack's limit has room.
+TEXT ·enter(SB), NOSPLIT, $16-16
 	MOVQ code+0(FP), CX
 	MOVQ state+8(FP), AX
 	CALL CX

@@ -1,7 +1,7 @@
 // Package machine maps a kernel's machine code, and runs it as a guest of Go's runtime.
 //
 // Go cannot preempt code that it does not know, so the code pauses after a budget of instructions
-// and is entered again. It keeps nothing on the stack between calls, and no pointer that the
+// and is entered again. Long work counts as a system call, which nothing waits for. The code keeps nothing on the stack between calls, and no pointer that the
 // collector must see: a [Run] keeps alive all that the code can reach.
 package machine
 

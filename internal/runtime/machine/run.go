@@ -104,17 +104,31 @@ func (r *Run) Paused() bool { return r.paused }
 // Spent returns about how many instructions the run has taken since it began.
 func (r *Run) Spent() int64 { return r.spent }
 
-// Step runs for a fraction of a millisecond at most. After a fault, which lacks only the kernel's name, the run is done.
-func (r *Run) Step() *abi.Fault {
+// Step runs about so many instructions at most, during which Go cannot stop the goroutine.
+// After a fault, which lacks only the kernel's name, the run is done.
+func (r *Run) Step(budget int64) *abi.Fault { return r.step(enter, budget) }
+
+// StepAside is Step for a long time. Go takes it for a system call, and so neither waits for it
+// nor keeps a processor from other goroutines.
+func (r *Run) StepAside(budget int64) *abi.Fault {
+	cores <- struct{}{}
+	defer func() { <-cores }()
+	return r.step(enterAside, budget)
+}
+
+// cores bounds the threads that run aside, which GOMAXPROCS does not count.
+var cores = make(chan struct{}, runtime.NumCPU())
+
+func (r *Run) step(enter func(uintptr, *abi.MachineState), budget int64) *abi.Fault {
 	entry := r.Code.Resume
 	if !r.paused {
 		entry = r.Code.Start
 		r.nextBox()
 	}
-	r.state.Event = abi.EventPause
+	r.state.Event, r.state.Left = abi.EventPause, budget
 	enter(r.Code.address+uintptr(entry), r.state)
 	runtime.KeepAlive(r)
-	r.spent += abi.Budget - r.state.Left
+	r.spent += budget - r.state.Left
 	r.paused = r.state.Event != abi.EventDone
 	if r.state.Event > 0 {
 		return r.event(&r.Code.Events[r.state.Event-1])
@@ -122,12 +136,29 @@ func (r *Run) Step() *abi.Fault {
 	return nil
 }
 
-// nextBox starts as many units as one call can run: a part of a row, or whole rows of one plane.
+// stripIndices is the width of the strips in which a plane is walked, where an index may read rows
+// above or below its own. Those are then still in the cache, however wide the plane is.
+const stripIndices = 512
+
+// stripWidth returns how many of the units in a row are in one strip.
+func (j *Job) stripWidth(all int) int {
+	if j.Extent[1] > 1 && j.Extent[0] >= 2*stripIndices && j.Code.Group == [3]int{} && (j.Code.Loops || j.Code.Scatters) {
+		return stripIndices / j.Grain
+	}
+	return all
+}
+
+// nextBox starts as many units as one call can run: a part of a strip's row, or whole rows of it.
 func (r *Run) nextBox() {
-	across, height := r.unitsInRow(), r.Extent[1]
-	var x, y, z int
+	all, height := r.unitsInRow(), r.Extent[1]
+	across := r.stripWidth(all)
+	var left, x, y, z int
 	if r.lo > 0 {
-		x, y, z = r.lo%across, r.lo/across%height, r.lo/across/height
+		inPlane := r.lo % (all * height)
+		left, z = inPlane/(across*height)*across, r.lo/(all*height)
+		inStrip := inPlane - left*height
+		across = min(across, all-left)
+		x, y = inStrip%across, inStrip/across
 	}
 	width, rows := min(across-x, r.hi-r.lo), 1
 	if width == across && height > 1 {
@@ -135,7 +166,7 @@ func (r *Run) nextBox() {
 	}
 	r.lo += width * rows
 	end := r.Extent[0]
-	if x+width < across {
+	if x += left; x+width < all {
 		end = (x + width) * r.Grain
 	}
 	s := r.state
@@ -159,7 +190,7 @@ func (r *Run) event(e *abi.MachineEvent) *abi.Fault {
 		if !e.Prints {
 			r.Take(0, 0)
 			fault := e.Fault("", operands)
-			fault.Place = r.place(lane, int(binary.LittleEndian.Uint64(frame[abi.FrameThread:])))
+			fault.Place = r.place(lane, e.Thread+int(binary.LittleEndian.Uint64(frame[abi.FrameThread:])))
 			return fault
 		}
 		io.WriteString(r.Output, e.Format(operands))

@@ -64,6 +64,7 @@ func Check(t *testing.T, arch string, code []byte, listing string) {
 	if arch == "x86_64" && !strings.Contains(listing, "zmm") { // LLVM would swap operands to reach a shorter prefix
 		listing = strings.ReplaceAll(listing, "\n\tv", "\n\t{vex3} v")
 	}
+	listing = strings.ReplaceAll(listing, "\n\tvxorps x", "\n\t{evex} vxorps x")
 	for line := range strings.Lines(mc(listing, "-show-encoding")) {
 		if _, bytes, ok := strings.Cut(line, "encoding: ["); ok {
 			theirs.WriteString(unresolved.Replace(bytes))

@@ -66,7 +66,7 @@ func (k *Kernel) Run(l interp.Launch, before bool) error {
 	runs[1].Take(units-units/2, units)
 	for turn := 0; !runs[0].Done() || !runs[1].Done(); turn++ {
 		if r := runs[turn%2]; !r.Done() {
-			if fault := r.Step(); fault != nil {
+			if fault := r.Step(budget); fault != nil {
 				fault.Kernel = k.Source.Name
 				return fault
 			}
@@ -74,6 +74,9 @@ func (k *Kernel) Run(l interp.Launch, before bool) error {
 	}
 	return nil
 }
+
+// budget is small, so that many runs pause.
+const budget = 1 << 12
 
 func addressOf(data []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(data))) }
 

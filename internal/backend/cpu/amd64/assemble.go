@@ -192,7 +192,7 @@ func (a *assembler) routines(m *mir.Machine) {
 	enter := func(label int) {
 		a.Mark(label)
 		a.emit(loadInt, reg(frame), field(unsafe.Offsetof(state.Frame)))
-		a.SetInt(budget, abi.Budget)
+		a.emit(loadInt, reg(budget), field(unsafe.Offsetof(state.Left)))
 	}
 	eachSaved := func(visit func(class mir.Class, r, saved operand)) {
 		offset := unsafe.Offsetof(state.Saved)
@@ -237,7 +237,7 @@ func (*selector) Switch() mir.Instr { return mir.Instr{Form: switchForm} }
 
 // Abilities says that AVX2's masked stores are slow, as they are on AMD's processors.
 func (s *selector) Abilities() mir.Abilities {
-	return mir.Abilities{MaskedBits: either(s.wide, 8, 32), SlowMaskedStores: !s.wide, Gathers: true, Scatters: s.wide}
+	return mir.Abilities{MaskedBits: either(s.wide, 8, 32), SlowMaskedStores: !s.wide, Gathers: true, Scatters: s.wide, PermutesTwo: s.wide}
 }
 
 func either[T any](cond bool, yes, no T) T {

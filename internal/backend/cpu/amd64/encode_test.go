@@ -55,7 +55,7 @@ func randomOperands(random *rand.Rand, a *assembler, e *encoding) []operand {
 			o.reg = mir.Phys(random.IntN(16))
 		}
 		onlyMemory := s.kind == 'A' || has("gather", "scatter", "maskmov", "xchg") || e == storeMask
-		onlyRegister := has("movmsk") || e.slots[0].field == 'v' || e.name == "" && has("broadcast") ||
+		onlyRegister := has("movmsk", "movm2") || e.slots[0].field == 'v' || e.name == "" && has("broadcast") ||
 			name[0] == 'k' && e != loadMask && e != storeMask
 		if s.field != 'm' || onlyRegister || !onlyMemory && random.IntN(2) == 0 {
 			continue
@@ -68,7 +68,7 @@ func randomOperands(random *rand.Rand, a *assembler, e *encoding) []operand {
 			o.index, o.scale, o.vectorIndex = mir.Phys(vectors[4]), 1<<random.IntN(4), either[byte](s.size == 8, 'H', 'V')
 		}
 	}
-	if a.wide && has("gather", "scatter", "blendm", "movup", "pmov") {
+	if a.wide && has("gather", "scatter", "blendm", "movup", "pmov") && !has("movm2") {
 		operands[0] = operands[0].under(mir.Phys(1+random.IntN(7)), !operands[0].memory && has("movup", "pmov"))
 	}
 	return operands

@@ -43,7 +43,6 @@ var (
 	})}
 
 	loadLowQuad, storeLowQuad = loading(mir.Vector)(define("vmovups", "V 0F 10", "rX mX")), storing(define("vmovups", "V 0F 11", "mX rX"))
-	storeLowLong              = storing(fromVector[1])
 	loadQuadForm              = &mir.Form{Result: mir.Vector, Effect: mir.Reads, Encoding: encoder(func(a *assembler, in *mir.Instr) {
 		a.emit(insertQuad, reg(in.DstAt), reg(in.At[2]), address(in), imm(int64(in.Aux)))
 	})}
@@ -70,7 +69,7 @@ func (s *selector) StoreVector(t ir.Type, a mir.Address, x, mask mir.Reg) {
 	case mask != mir.None:
 		s.f.Emit(a.Access(maskedStoreForm, x, mask))
 	default:
-		s.f.Emit(a.Access(either(t.Size() == 1, storeLowLong, storeLowQuad), s.squeeze(t.Size(), x)))
+		s.f.Emit(a.Access(either(t.Size() == 1, storeForms[ir.F64], storeLowQuad), s.squeeze(t.Size(), x)))
 	}
 }
 

@@ -294,20 +294,57 @@ var (
 	loadForms   = mapped(extensions, loading(mir.Int))
 	storeForms  = mapped(byType[*encoding]{
 		ir.U8: define("mov", "88", "m1 r1"), ir.U16: define("mov", "66 89", "m2 r2"), ir.U32: define("mov", "89", "m4 r4"), ir.U64: storeInt,
+		ir.F32: fromVector[0], ir.F64: fromVector[1],
 	}, storing)
 )
 
 func (s *selector) Extend(t ir.Type, x mir.Reg) mir.Reg {
-	if s.f.Def(x).Form == loadForms[t] {
+	if def := s.f.Def(x); def.Form == loadForms[t] || t == ir.U32 && clearsUpperHalf(&def) {
 		return x
 	}
 	return s.f.Op(extendForms[t], x)
 }
 
+// clearsUpperHalf reports whether an instruction writes a register of 32 bits.
+func clearsUpperHalf(in *mir.Instr) bool {
+	for _, t := range []ir.Type{ir.U8, ir.U16} {
+		if in.Form == loadForms[t] || in.Form == extendForms[t] {
+			return true
+		}
+	}
+	for _, op := range scalarOps {
+		if in.Form != nil && (in.Form == op.registers || in.Form == op.constant) {
+			return !isLong(in)
+		}
+	}
+	return false
+}
+
 func (s *selector) Load(t ir.Type, a mir.Address) mir.Instr { return a.Access(loadForms[t]) }
 
+var addToMemory = &mir.Form{Effect: mir.Writes, Encoding: encoder(func(a *assembler, in *mir.Instr) {
+	a.withImmediate(add, isLong(in), address(in), int64(int8(in.Aux)>>1))
+})}
+
+// increment returns the small n for which x is n more than what a holds.
+func (s *selector) increment(t ir.Type, a mir.Address, x mir.Reg) (n int64, ok bool) {
+	sum := s.f.Def(x)
+	if sum.Form != scalarOps[ir.OpAdd].constant || t.Bits() < 32 || isLong(&sum) != (t.Bits() == 64) || sum.Imm < -64 || sum.Imm >= 64 {
+		return 0, false
+	}
+	load := s.Load(t, a)
+	load.Dst = sum.Args[0]
+	return sum.Imm, s.f.Def(load.Dst) == load && s.f.Unchanged(load.Dst)
+}
+
 func (s *selector) Store(t ir.Type, a mir.Address, x mir.Reg) {
-	s.f.Emit(a.Access(storeForms[t.Unsigned()], x))
+	if n, ok := s.increment(t, a, x); ok {
+		in := a.Access(addToMemory)
+		in.Aux = uint8(n)<<1 | bit(t.Bits() == 64)
+		s.f.Emit(in)
+		return
+	}
+	s.f.Emit(a.Access(storeForms[either(t.IsFloat(), t, t.Unsigned())], x))
 }
 
 // locked is an atomic instruction that leaves the old value in rax.

@@ -196,7 +196,7 @@ func (s *selector) minMax(op ir.Op, t ir.Type, x, y mir.Reg) mir.Reg {
 	return f.Op(binaries[ir.OpSub][t], either, f.Op(xorForm, one, other))
 }
 
-var mulLow = forms{ir.I32: commuting("vpmuldq", "66 Q 0F38 28"), ir.U32: commuting("vpmuludq", "66 Q 0F F4")}
+var mulLow = forms{ir.I16: commuting("vpmaddwd", "66 0F F5"), ir.I32: commuting("vpmuldq", "66 Q 0F38 28"), ir.U32: commuting("vpmuludq", "66 Q 0F F4")}
 
 func (s *selector) MulLow(t ir.Type, x, y mir.Reg) mir.Reg { return s.f.Op(mulLow[t], x, y) }
 
@@ -284,12 +284,16 @@ func (s *selector) Narrow(to, from ir.Type, low, high mir.Reg) mir.Reg {
 		for i := range 16 {
 			evens[4*i] = byte(2 * i)
 		}
-		return s.f.Op(permuteTwo, low, s.f.Const(mir.Vector, evens), high)
+		return s.PermuteTwo(low, high, s.f.Const(mir.Vector, evens))
 	}
 	return s.f.OpImm(permuteLongs, 0b11_01_10_00, s.Shuffle(low, high, [4]int{0, 2, 0, 2}))
 }
 
 func (s *selector) Permute(x, indices mir.Reg) mir.Reg { return s.f.Op(permuteForm, indices, x) }
+
+func (s *selector) PermuteTwo(x, y, indices mir.Reg) mir.Reg {
+	return s.f.Op(permuteTwo, x, indices, y)
+}
 
 func (s *selector) Shuffle(x, y mir.Reg, words [4]int) mir.Reg {
 	return s.f.OpImm(shuffleForm, int64(words[0]|words[1]<<2|words[2]<<4|words[3]<<6), x, y)

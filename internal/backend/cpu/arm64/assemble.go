@@ -207,7 +207,7 @@ func (a *assembler) routines(m *mir.Machine) {
 	enter := func(label int) {
 		a.Mark(label)
 		a.field(loadInt, frame, unsafe.Offsetof(state.Frame))
-		a.SetInt(budget, abi.Budget)
+		a.field(loadInt, budget, unsafe.Offsetof(state.Left))
 	}
 	moveSaved := func(by [3]transfer) {
 		offset := (unsafe.Offsetof(state.Saved) + 15) &^ 15

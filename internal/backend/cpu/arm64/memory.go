@@ -17,19 +17,21 @@ func truncating(t transfer, steps ...*encoding) *mir.Form {
 
 var (
 	loadFour, loadEight          = defineTransfer(0xbd400000, "ldr", "s", 4), defineTransfer(0xfd400000, "ldr", "d", 8)
+	storeFour, storeEight        = defineTransfer(0xbd000000, "str", "s", 4), defineTransfer(0xfd000000, "str", "d", 8)
 	signedHalves, unsignedHalves = define(0x0f10a400, "sxtl v%d.4s, v%n.4h"), define(0x2f10a400, "uxtl v%d.4s, v%n.4h")
+	signedBytes, unsignedBytes   = define(0x0f08a400, "sxtl v%d.8h, v%n.8b"), define(0x2f08a400, "uxtl v%d.8h, v%n.8b")
 	toHalves                     = define(0x0e612800, "xtn v%d.4h, v%n.4s")
 
 	vectorLoads = forms{
-		ir.I8:  loading(mir.Vector, loadFour, define(0x0f08a400, "sxtl v%d.8h, v%n.8b"), signedHalves),
-		ir.U8:  loading(mir.Vector, loadFour, define(0x2f08a400, "uxtl v%d.8h, v%n.8b"), unsignedHalves),
+		ir.I8:  loading(mir.Vector, loadFour, signedBytes, signedHalves),
+		ir.U8:  loading(mir.Vector, loadFour, unsignedBytes, unsignedHalves),
 		ir.I16: loading(mir.Vector, loadEight, signedHalves),
 		ir.U16: loading(mir.Vector, loadEight, unsignedHalves),
 		ir.U32: loading(mir.Vector, loadVector),
 	}
 	vectorStores = forms{
-		ir.U8:  truncating(defineTransfer(0xbd000000, "str", "s", 4), toHalves, define(0x0e212800, "xtn v%d.8b, v%n.8h")),
-		ir.U16: truncating(defineTransfer(0xfd000000, "str", "d", 8), toHalves),
+		ir.U8:  truncating(storeFour, toHalves, define(0x0e212800, "xtn v%d.8b, v%n.8h")),
+		ir.U16: truncating(storeEight, toHalves),
 		ir.U32: storing(storeVector),
 	}
 	loadAll     = pair{define(0x4d40c800, "ld1r {v%d.4s}, [x%n]"), define(0x4d40cc00, "ld1r {v%d.2d}, [x%n]")}

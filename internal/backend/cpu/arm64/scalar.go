@@ -220,6 +220,7 @@ var (
 	storeForms = forms{
 		ir.U8: storing(defineTransfer(0x39000000, "strb", "w", 1)), ir.U16: storing(defineTransfer(0x79000000, "strh", "w", 2)),
 		ir.U32: storing(defineTransfer(0xb9000000, "str", "w", 4)), ir.U64: storing(storeInt),
+		ir.F32: storing(storeFour), ir.F64: storing(storeEight),
 	}
 )
 
@@ -233,7 +234,7 @@ func (s *selector) Extend(t ir.Type, x mir.Reg) mir.Reg {
 func (s *selector) Load(t ir.Type, a mir.Address) mir.Instr { return a.Access(loadForms[t]) }
 
 func (s *selector) Store(t ir.Type, a mir.Address, x mir.Reg) {
-	s.f.Emit(a.Access(storeForms[t.Unsigned()], x))
+	s.f.Emit(a.Access(storeForms[either(t.IsFloat(), t, t.Unsigned())], x))
 }
 
 // exclusive defines an access that orders memory. Its second bit from the top makes it long.

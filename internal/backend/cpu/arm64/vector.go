@@ -124,6 +124,9 @@ var (
 )
 
 func (s *selector) MulLow(t ir.Type, x, y mir.Reg) mir.Reg {
+	if t == ir.I16 {
+		return mir.None // a product of words is as quick
+	}
 	return s.f.Op(mulLong[t], s.f.Op(lowHalves, x), s.f.Op(lowHalves, y))
 }
 
@@ -214,6 +217,11 @@ func (s *selector) Permute(x, indices mir.Reg) mir.Reg {
 	starts := f.Op(multiplyWords, f.Op(andForm, indices, f.Splat(4, 3)), f.Splat(4, 0x04040404))
 	return s.ShuffleBytes(x, f.Op(orForm, starts, f.Splat(4, 0x03020100)))
 }
+
+// PermuteTwo is not among the Abilities.
+func (*selector) PermuteTwo(_, _, _ mir.Reg) mir.Reg { panic("Neon's vectors are one quad") }
+
+func (*selector) Uniform(ir.Op, ir.Type, ir.Type, mir.Reg, mir.Reg) mir.Reg { return mir.None }
 
 func (s *selector) Shuffle(x, y mir.Reg, words [4]int) mir.Reg {
 	if form := shuffles[words]; form != nil {

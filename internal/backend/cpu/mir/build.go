@@ -134,6 +134,14 @@ func (f *Func) Def(r Reg) Instr {
 	return Instr{}
 }
 
+// Unchanged reports whether r was computed in the current block, with nothing written since.
+func (f *Func) Unchanged(r Reg) bool {
+	const furthest = 16 // that it looks back
+	v := &f.values[r]
+	return v.block == f.current && v.index >= 0 && len(v.block.code)-int(v.index) <= furthest &&
+		!slices.ContainsFunc(v.block.code[v.index:], func(in Instr) bool { return in.Form.Effect == Writes })
+}
+
 // Available reports whether r may be used where the function has got to.
 func (f *Func) Available(r Reg) bool {
 	b := f.values[r].block

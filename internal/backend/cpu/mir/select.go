@@ -30,6 +30,7 @@ type Abilities struct {
 	SlowMaskedStores bool // they are worth a branch to avoid
 	Gathers          bool
 	Scatters         bool
+	PermutesTwo      bool
 }
 
 // A Selector emits one processor's instructions into a Func, for one register at a time.
@@ -54,13 +55,23 @@ type Selector interface {
 	// Load and LoadAll, which fills a vector, return the instruction, since it may be pure.
 	Load(t ir.Type, a Address) Instr
 	LoadAll(t ir.Type, a Address) Instr
+	// Store takes a float from the first lane of a vector.
 	Store(t ir.Type, a Address, x Reg)
 	// Atomic has OpAtomicLoad, OpAtomicSwap, OpAtomicAdd and OpAtomicCAS, all sequentially consistent.
 	Atomic(op ir.Op, t ir.Type, a Address, x, y Reg) Reg
 
 	// Vector applies an operator lane by lane, or returns None. The counts of shifts are below the width.
 	Vector(op ir.Op, t ir.Type, x, y, z Reg) Reg
-	// MulLow multiplies the low halves of 64-bit lanes, which are taken as t.
+	// Uniform returns None unless it has a quicker way for operands whose lanes are all alike. It has
+	// OpDiv, OpSqrt, and OpConvert between a float and an integer, which is in an integer register.
+	Uniform(op ir.Op, to, from ir.Type, x, y Reg) Reg
+	// Packed applies an operator to lanes of 8 or 16 bits, or returns None. The counts of shifts are
+	// constants. OpEq gives all ones or all zeros in each lane, and OpSelect takes that.
+	Packed(op ir.Op, t ir.Type, x, y, z Reg) Reg
+	// Pack halves the size of the lanes of t, whose upper halves are zeros. Each quad gets those of x and then those of y.
+	Pack(t ir.Type, x, y Reg) Reg
+	// MulLow multiplies the low halves of lanes, which are taken as t. For I16 it may return None, and
+	// the upper halves of x or those of y must be zeros.
 	MulLow(t ir.Type, x, y Reg) Reg
 	// Compare returns a mask for lanes of t, which may be the opposite of the one wanted.
 	Compare(op ir.Op, t ir.Type, x, y Reg) (mask Reg, inverted bool)
@@ -76,6 +87,8 @@ type Selector interface {
 	First(t ir.Type, x Reg) Reg
 	// Permute returns the words of x that indices name, modulo their number.
 	Permute(x, indices Reg) Reg
+	// PermuteTwo is the same for the words of x and then y.
+	PermuteTwo(x, y, indices Reg) Reg
 	// Shuffle and ShuffleBytes work within each quad of 16 bytes. The first takes two words of x
 	// and then two of y. In the second, an index of 0x80 gives zero.
 	Shuffle(x, y Reg, words [4]int) Reg
@@ -94,6 +107,8 @@ type Selector interface {
 	// A narrow t is moved for as many lanes as 32 bits would be.
 	LoadVector(t ir.Type, a Address, mask Reg) Reg
 	StoreVector(t ir.Type, a Address, x, mask Reg)
+	// LoadWidened fills lanes of 16 bits from bytes.
+	LoadWidened(t ir.Type, a Address) Reg
 	// LoadQuad returns x with one quad replaced. Quad 0 comes first, and needs no x.
 	LoadQuad(a Address, x Reg, quad int) Reg
 	StoreQuad(a Address, x Reg, quad int)

@@ -11,11 +11,14 @@ import (
 
 // compute applies the operator or the cast v to args.
 func (g *gang) compute(v *ir.Value, args []value) value {
+	if result := g.onSmall(v, args); result.made() {
+		return result
+	}
 	switch x := v.Args[0]; {
 	case v.Op == ir.OpBitcast:
 		return g.bitcast(v.Type, args[0])
-	case v.Op == ir.OpConvert && x.Type == ir.U32 && fits31(x):
-		return g.convert(v.Type, args[0].as(ir.I32))
+	case v.Op == ir.OpConvert && x.Type.IsFloat() && v.Type.IsInt() && v.Type.Bits() == 64 && g.mayBail[v.ID] && !args[0].uniform:
+		return g.floatToLong(v.Type, args[0])
 	case v.Op == ir.OpConvert:
 		return g.convert(v.Type, args[0])
 	case v.Op == ir.OpMul && v.Type.IsInt() && v.Type.Bits() == 64 && !(args[0].uniform && args[1].uniform):
@@ -28,19 +31,6 @@ func (g *gang) compute(v *ir.Value, args []value) value {
 		}
 	}
 	return g.op(v.Op, args...)
-}
-
-// fits31 reports whether a u32 is plainly below 2^31.
-func fits31(v *ir.Value) bool {
-	switch v.Op {
-	case ir.OpShr:
-		return v.Args[1].Op == ir.OpConst && v.Args[1].Imm&31 > 0
-	case ir.OpAnd, ir.OpRem, ir.OpMin:
-		return v.Args[1].Op == ir.OpConst && v.Args[1].Imm < 1<<31
-	case ir.OpConvert:
-		return v.Args[0].Type == ir.U8 || v.Args[0].Type == ir.U16
-	}
-	return v.Op == ir.OpLocal || v.Op == ir.OpLane || v.Op == ir.OpPopCount
 }
 
 // extendedFrom returns the 32-bit type that a 64-bit integer plainly fits, or Void.
@@ -66,6 +56,10 @@ func (g *gang) op(op ir.Op, args ...value) value {
 		return g.vectorOp(op, args)
 	case !y.t.IsFloat() && op != ir.OpPopCount:
 		return g.scalarOp(op, args)
+	case op == ir.OpDiv, op == ir.OpSqrt:
+		if r := g.sel.Uniform(op, x.t, x.t, x.parts[0], y.parts[0]); r != mir.None {
+			return g.repeat(x.t, r)
+		}
 	}
 	return g.asUniform(g.vectorOp(op, args))
 }
@@ -87,12 +81,8 @@ func (g *gang) scalarOp(op ir.Op, args []value) value {
 		return g.scalarOp(op, []value{y, x})
 	}
 	switch op {
-	case ir.OpNeg:
-		return g.op(ir.OpSub, g.int(t, 0), x)
-	case ir.OpNot:
-		return g.op(ir.OpXor, x, g.int(t, -1))
-	case ir.OpAbs:
-		return g.op(ir.OpMax, x, g.op(ir.OpNeg, x))
+	case ir.OpNeg, ir.OpNot, ir.OpAbs:
+		return g.expand(op, x, y)
 	case ir.OpMin:
 		return scalar(t, g.sel.Choose(g.cond(ir.OpLt, x, y), x.scalar, y.scalar))
 	case ir.OpMax:
@@ -148,7 +138,7 @@ func (g *gang) vectorOp(op ir.Op, args []value) value {
 	return result
 }
 
-// expand does in simpler vector instructions what some processors have none for.
+// expand does in simpler instructions what some processors have none for.
 func (g *gang) expand(op ir.Op, x, y value) value {
 	t := x.t
 	switch op {

@@ -35,7 +35,7 @@ func (g *gang) block(block *ir.Block, yield func(args []*ir.Value)) {
 		}
 		switch v.Op {
 		case ir.OpIf:
-			either(g.branches[v.ID], g.branchingIf, g.maskedIf)(v)
+			g.conditional(v)
 		case ir.OpLoop:
 			g.emitLoop(v)
 		case ir.OpYield:
@@ -71,6 +71,69 @@ func (g *gang) activeLanes() value { return either(g.masked(), g.mask, g.int(ir.
 func (g *gang) noLanes() variable { return g.variableFor(g.int(ir.Bool, 0), varyingShape) }
 
 func (g *gang) addActive(v variable) { g.set(v, g.op(ir.OpOr, g.read(v), g.activeLanes())) }
+
+func (g *gang) conditional(v *ir.Value) {
+	switch {
+	case g.branches[v.ID]:
+		g.branchingIf(v)
+	case g.mostlyAgrees(v):
+		g.likelyIf(v)
+	default:
+		g.maskedIf(v)
+	}
+}
+
+// maxRepeated is the most instructions in a conditional or a loop that is emitted both with masks and without.
+const maxRepeated = 600
+
+// mayRepeat reports whether code is worth a copy without masks.
+func (g *gang) mayRepeat(v *ir.Value) bool {
+	inside := g.contents.Of(v)
+	return !g.masked() && g.fallback == 0 && !g.f.Cold() && inside.Has(edit.Loads|edit.Stores|edit.Loops) && inside.Size <= maxRepeated
+}
+
+// mostlyAgrees reports whether a conditional is a guard or a test such as i < n, at which most gangs go one way.
+func (g *gang) mostlyAgrees(v *ir.Value) bool {
+	cond := g.shape(v.Args[0])
+	return (cond.kind == likely && !cond.tested || g.fallbacks[v.Blocks[1]]) &&
+		g.mayRepeat(v) && !g.contents.Of(v).Has(edit.Escapes) && !g.decided(v.Args[0], maxDecisions)
+}
+
+// decided reports whether each lane of a condition is known already.
+func (g *gang) decided(cond *ir.Value, depth int) bool {
+	if g.shape(cond).kind == linear {
+		return g.known(g.get(cond))
+	}
+	return depth > 0 && g.shape(cond).kind == likely && cond.Type == ir.Bool &&
+		!slices.ContainsFunc(cond.Args, func(arg *ir.Value) bool { return !g.decided(arg, depth-1) })
+}
+
+// likelyIf runs an arm without masks where all lanes agree.
+func (g *gang) likelyIf(v *ir.Value) {
+	defer g.forget(len(g.f.Vars))
+	results := g.declareAll(v.Results)
+	mixed, end := g.f.NewColdLabel(), g.f.NewLabel()
+	starts := [2]*mir.Label{g.f.NewLabel(), either(g.fallbacks[v.Blocks[1]], mixed, g.f.NewLabel())}
+	if cond := g.shape(v.Args[0]); cond.kind == likely && !cond.tested {
+		g.follower(mixed).decide(v.Args[0], starts[0], starts[1], 0)
+	} else {
+		g.unlessAll(g.get(v.Args[0]), mixed)
+	}
+	for i, arm := range v.Blocks {
+		if starts[i] != mixed && g.f.Bind(starts[i]) {
+			g.block(arm, func(args []*ir.Value) {
+				g.setAll(results, args, g.set)
+				g.f.Jump(end)
+			})
+		}
+	}
+	if g.f.Bind(mixed) {
+		g.maskedIf(v)
+		g.setAll(results, v.Results, g.set)
+	}
+	g.f.Bind(end)
+	g.readAll(v.Results, results)
+}
 
 func (g *gang) branchingIf(v *ir.Value) {
 	defer g.forget(len(g.f.Vars))
@@ -133,20 +196,24 @@ func (g *gang) maskedIf(v *ir.Value) {
 	var stay []value
 	for _, i := range armOrder(v) {
 		arm := v.Blocks[i]
+		none, all := g.sureOfAll(masks[i])
+		if none || !g.f.Reachable() {
+			continue
+		}
 		inside := g.contents.Of(edit.Body(arm)...)
 		escapes := inside.Has(edit.Escapes) && edit.Yields(arm)
 		var out variable
 		if escapes {
 			out = g.noLanes()
 		}
-		g.mask, g.rejoin = masks[i], g.f.NewLabel()
+		g.mask, g.rejoin = either(all, value{}, masks[i]), g.f.NewLabel()
 		if inside.Effects != 0 || inside.Size > cheapArm {
-			g.branch(g.none(g.mask), g.rejoin)
+			g.branch(g.none(masks[i]), g.rejoin)
 		}
 		g.block(arm, func(args []*ir.Value) {
 			g.setAll(results, args, g.setActive)
 			if escapes {
-				g.set(out, g.mask)
+				g.set(out, g.activeLanes())
 			}
 		})
 		g.f.Bind(g.rejoin)
@@ -172,12 +239,25 @@ func (g *gang) maskedIf(v *ir.Value) {
 // narrow goes on with fewer lanes, if there are any.
 func (g *gang) narrow(mask value) {
 	g.mask = g.vector(ir.Bool, mask)
-	g.branch(g.none(g.mask), g.rejoin)
+	switch none, all := g.sureOfAll(g.mask); {
+	case none:
+		g.f.Jump(g.rejoin)
+	case all:
+		g.mask = value{}
+	default:
+		g.branch(g.none(g.mask), g.rejoin)
+	}
 }
 
 func (g *gang) emitLoop(v *ir.Value) {
 	defer g.forget(len(g.f.Vars))
 	body, first := v.Blocks[0], g.getAll(v.Args)
+	if test := g.likelyExit(v); test >= 0 {
+		first = g.whileAllStay(body, test, first)
+		if !g.f.Reachable() {
+			return
+		}
+	}
 	outer, entry, rejoin := g.loop, g.mask, g.rejoin
 	l := &loop{diverges: g.diverges[v.ID], results: g.declareAll(v.Results)}
 	var changing []variable
@@ -221,6 +301,56 @@ func (g *gang) emitLoop(v *ir.Value) {
 	}
 }
 
+// likelyExit returns where a loop such as "for i := me; i < n; i += step" has its test, or -1.
+// That must come before any effect, and be the only way out.
+func (g *gang) likelyExit(loop *ir.Value) int {
+	body := loop.Blocks[0]
+	if !g.mayRepeat(loop) || g.diverges[loop.ID] != edit.Breaks {
+		return -1
+	}
+	at := slices.IndexFunc(body.Values, func(v *ir.Value) bool { return !v.Op.Pure() })
+	test := body.Values[at]
+	if test.Op != ir.OpIf || len(test.Results) > 0 || stayingArm(test) < 0 || g.contents.Of(body.Values[at+1:]...).Has(edit.Breaks|edit.Returns) {
+		return -1
+	}
+	cond := g.shape(test.Args[0])
+	return either(cond.kind == likely && !cond.tested, at, -1)
+}
+
+// stayingArm returns the arm of a conditional that does nothing, if the other leaves, and otherwise -1.
+func stayingArm(v *ir.Value) int {
+	for i, arm := range v.Blocks {
+		if len(arm.Values) == 1 && edit.Yields(arm) && !edit.Yields(v.Blocks[1-i]) {
+			return i
+		}
+	}
+	return -1
+}
+
+// whileAllStay emits the rounds of a loop that no lane leaves, without masks. It returns the values that the next round starts with.
+func (g *gang) whileAllStay(body *ir.Block, test int, first []value) (next []value) {
+	outer, l := g.loop, &loop{carried: g.declareAll(body.Params)}
+	for i, x := range first {
+		g.set(l.carried[i], x)
+	}
+	some := g.f.NewLabel()
+	g.loop, l.Loop = l, g.f.BeginLoop(true, g.classes(l.carried...)...)
+	g.readAll(body.Params, l.carried)
+	g.block(&ir.Block{Values: body.Values[:test]}, nil)
+	stay, arms := g.f.NewLabel(), [2]*mir.Label{some, some}
+	arms[stayingArm(body.Values[test])] = stay
+	g.follower(some).decide(body.Values[test].Args[0], arms[0], arms[1], 0)
+	g.f.Bind(stay)
+	g.block(&ir.Block{Values: body.Values[test+1:]}, nil)
+	g.f.EndLoop(l.Loop)
+	g.loop = outer
+	g.f.Bind(some)
+	for _, v := range l.carried {
+		next = append(next, g.read(v))
+	}
+	return next
+}
+
 // gatherContinues emits the body of a loop whose lanes may continue from different places, and wait for each other at its end.
 func (g *gang) gatherContinues(body *ir.Block) {
 	l := g.loop
@@ -260,7 +390,7 @@ func (g *gang) emitContinue(v *ir.Value) {
 	}
 	g.setAll(l.carried, v.Args, g.set)
 	if l.diverges != 0 {
-		g.set(l.next, g.mask)
+		g.set(l.next, g.activeLanes())
 	}
 	g.f.Continue(l.Loop)
 }

@@ -2,6 +2,7 @@ package spmd
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
 	"github.com/gokiln/kiln/internal/compiler/arith"
@@ -17,8 +18,16 @@ func (g *gang) convert(to ir.Type, x value) value {
 	if bits, ok := g.bitsOf(x); ok {
 		return g.constant(to, arith.Eval(ir.OpConvert, to, from, bits))
 	}
+	if short := g.shortened(x); short.made() && (from.IsSigned() || to.IsInt()) {
+		return g.convert(to, short)
+	}
 	if to.IsInt() && from.IsInt() {
 		return g.resize(to, x)
+	}
+	if x.uniform && to.IsFloat() != from.IsFloat() {
+		if r := g.sel.Uniform(ir.OpConvert, to, from, either(from.IsFloat(), x.parts, []mir.Reg{x.scalar})[0], mir.None); r != mir.None {
+			return either(to.IsFloat(), g.repeat(to, r), scalar(to, r))
+		}
 	}
 	result := g.convertFloat(to, g.vector(either(from.Bits() < 32, ir.I32, from), x))
 	if x.uniform {
@@ -26,6 +35,33 @@ func (g *gang) convert(to ir.Type, x value) value {
 	}
 	return result
 }
+
+// shortened returns the i32 that a 64-bit integer was extended from, or no value.
+func (g *gang) shortened(x value) value {
+	if !x.t.IsInt() || x.t.Bits() != 64 || x.parts == nil || x.uniform {
+		return value{}
+	}
+	short := value{t: ir.I32, parts: g.widened[x.parts[0]]}
+	if short.parts == nil || !slices.Equal(g.change(x.t, short).parts, x.parts) {
+		return value{}
+	}
+	return short
+}
+
+// floatToLong converts to 64 bits in speculative code. Where that takes many instructions, it hopes for a number that has 32.
+func (g *gang) floatToLong(to ir.Type, x value) value {
+	if result := g.change(to, x); result.made() {
+		return result
+	}
+	// All lanes count, since the result may be kept for use under another mask.
+	g.branch(g.none(g.op(ir.OpNot, g.fitsWord(x))).Not(), g.bail)
+	short := g.convert(ir.I32, x)
+	long := g.change(to, short)
+	g.widened[long.parts[0]] = short.parts
+	return long
+}
+
+func (g *gang) fitsWord(x value) value { return g.op(ir.OpLt, g.op(ir.OpAbs, x), g.float(x.t, 1<<31)) }
 
 // resize converts between integers.
 func (g *gang) resize(to ir.Type, x value) value {
@@ -127,7 +163,7 @@ func (g *gang) floatToInt(to ir.Type, x value) value {
 	}
 	// Most fit 32 bits.
 	return g.twoWays([]ir.Type{to}, func(slow *mir.Label) []value {
-		g.unlessAll(g.op(ir.OpLt, g.op(ir.OpAbs, x), g.float(x.t, 1<<31)), slow)
+		g.unlessAll(g.fitsWord(x), slow)
 		return []value{g.change(to, g.convertFloat(ir.I32, x))}
 	}, func() []value {
 		whole := g.op(ir.OpTrunc, g.convert(ir.F64, x))

@@ -110,3 +110,13 @@ func (g *gang) longQuotient(x, y value) value {
 		return []value{g.collect(x.t, func(lane value) value { return g.scalarQuotient(xs(lane), ys(lane)) })}
 	})[0]
 }
+
+// smallQuotient divides a u32 of up to most by a constant. Below 2^21, a float32 errs by less than
+// half of 1/d, so (x + 0.5) / d stays between the same whole numbers.
+func (g *gang) smallQuotient(x value, most, d int64) value {
+	if most >= 1<<21 || d&(d-1) == 0 {
+		return g.byUnsignedConstant(x, uint64(d))
+	}
+	ratio := g.op(ir.OpFMA, g.convert(ir.F32, x.as(ir.I32)), g.float(ir.F32, 1/float64(d)), g.float(ir.F32, 0.5/float64(d)))
+	return g.convert(ir.I32, ratio)
+}

@@ -25,29 +25,44 @@ type gang struct {
 
 	unit   [3]value // the first lane's index, or the group
 	thread value    // the first lane's number in its group
+	// firstThread is that number in a team. A coroutine has it in its frame.
+	firstThread int
 
 	inverses    map[mir.Reg]mir.Reg
-	halves      map[mir.Reg][2]mir.Reg // the masks for 64-bit lanes that a mask was made of
+	halves      map[mir.Reg][2]mir.Reg     // the masks for 64-bit lanes that a mask was made of
+	widened     map[mir.Reg][]mir.Reg      // by its first part, the i32 that a 64-bit value equals
+	packedLoads map[*ir.Value][3][]mir.Reg // by the size of a lane
 	scratches   []int
 	scratchUsed int
 }
 
 // newGang analyses the kernel for a copy of its code.
 func (c *compiler) newGang(lanes int, speculative bool) *gang {
-	g := &gang{analysis: analysis{compiler: c, single: lanes == 1, speculative: speculative},
-		values: make([]value, c.kernel.NumValues()), inverses: map[mir.Reg]mir.Reg{}, halves: map[mir.Reg][2]mir.Reg{}}
+	g := (&gang{analysis: analysis{compiler: c, single: lanes == 1, speculative: speculative}}).another()
 	g.setLanes(lanes)
+	if c.kernel.Rank == 0 && lanes > 1 {
+		g.leastPeriod = int64(lanes)
+	}
 	g.rows = c.kernel.Group[0]%lanes == 0 || c.kernel.Group[0] == edit.Threads(c.kernel)
 	g.analyze()
 	return g
 }
 
+// another returns a gang like g that has emitted nothing.
+func (g *gang) another() *gang {
+	return &gang{analysis: g.analysis, lanes: g.lanes, vectors: g.vectors, values: make([]value, g.kernel.NumValues()),
+		inverses: map[mir.Reg]mir.Reg{}, halves: map[mir.Reg][2]mir.Reg{}, widened: map[mir.Reg][]mir.Reg{}, packedLoads: map[*ir.Value][3][]mir.Reg{}}
+}
+
 func (g *gang) setLanes(lanes int) { g.lanes, g.vectors = lanes, max(lanes/g.perVector, 1) }
 
 // run emits the kernel's body for the lanes of a mask.
-func (g *gang) run(mask value) {
+func (g *gang) run(mask value) { g.runPiece(g.kernel.Body, mask) }
+
+// runPiece emits code that ends when its lanes return, yield or run out of it.
+func (g *gang) runPiece(block *ir.Block, mask value) {
 	g.mask, g.rejoin = mask, g.f.NewLabel()
-	g.block(g.kernel.Body, nil)
+	g.block(block, func([]*ir.Value) {})
 	g.f.Bind(g.rejoin)
 	g.mask = value{}
 }
@@ -109,7 +124,7 @@ func (g *gang) result(v *ir.Value) value {
 	case v.Op.SubgroupWide():
 		return g.subgroup(v)
 	case v.Op == ir.OpUniform:
-		return g.firstThreads(v)
+		return g.firstThreads(g.get(v.Args[0]))
 	case len(v.Args) == 0:
 		return g.position(v)
 	case s.kind == likely:
@@ -158,27 +173,6 @@ func (g *gang) local(axis int) value {
 	return either(g.rows && axis == 0, g.laneNumbers(n), n)
 }
 
-func (g *gang) barrier() {
-	if g.program.Gangs > 1 {
-		g.f.Emit(g.sel.Switch())
-	}
-}
-
-// firstThreads emits OpUniform. The first gang has the first turn after each barrier.
-func (g *gang) firstThreads(v *ir.Value) value {
-	x := g.get(v.Args[0])
-	if x.t == ir.Bool {
-		x = g.op(ir.OpSelect, x, g.int(ir.U32, 1), g.int(ir.U32, 0))
-	}
-	t, slot, others := held(word(x.t)), g.shared().Plus(g.uniformSlot), g.f.NewLabel()
-	g.branch(g.cond(ir.OpNe, g.thread, g.int(ir.U32, 0)), others)
-	g.sel.Store(t, slot, g.asUniform(either(x.parts == nil, x, x.as(t))).scalar)
-	g.f.Bind(others)
-	x = g.loadUniform(held(x.t), slot, false).as(v.Type)
-	g.barrier()
-	return x
-}
-
 func (g *gang) check(v *ir.Value) {
 	cond, s := v.Args[0], g.shape(v.Args[0])
 	ok, doubt := g.f.NewLabel(), either(g.mayBail[v.ID], g.bail, g.f.NewColdLabel())
@@ -202,7 +196,7 @@ func (g *gang) check(v *ir.Value) {
 
 // report tells the host of a failed check or a print in some lanes.
 func (g *gang) report(v *ir.Value, operands []*ir.Value, lanes value) {
-	event := abi.MachineEvent{Site: edit.Site(v), Prints: v.Op == ir.OpPrint}
+	event := abi.MachineEvent{Site: edit.Site(v), Prints: v.Op == ir.OpPrint, Thread: g.firstThread}
 	for _, x := range g.getAll(operands) {
 		event.Operands = append(event.Operands, x.t.String())
 		size := x.t.Size()

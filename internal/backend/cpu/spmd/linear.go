@@ -77,7 +77,7 @@ func (g *follower) follow(v *ir.Value) value {
 		g.require(either(g.span(y) == 0, ir.OpNe, ir.OpEq), args[0], g.int(ir.Bool, 0))
 		return either(g.span(y) == 0, args[1], args[2])
 	}
-	if g.span(x) == 0 && g.span(y) == 0 {
+	if period, _ := g.periodic(v); period > 0 || g.span(x) == 0 && g.span(y) == 0 {
 		return g.compute(v, args)
 	}
 	switch v.Op {

@@ -20,6 +20,12 @@ func (g *gang) load(loads []*ir.Value) {
 		}
 		return
 	}
+	for _, v := range loads {
+		delete(g.packedLoads, v)
+		if v.Type.Bits() < 32 && !g.masked() && p.shape.kind == linear && p.step == 0 && p.stride() == int64(v.Type.Size()) {
+			g.loadPacked(v, g.firstAddress(p, nil).Plus(int(v.Offset)))
+		}
+	}
 	var moved []field
 	at := make([]int, len(fields))
 	for i, f := range fields {
@@ -120,7 +126,11 @@ func (g *gang) loadFields(p *place, fields []field) []value {
 	}
 	return g.twoWays(types, func(slow *mir.Label) []value {
 		a := g.firstAddress(p, slow)
-		if needsAll {
+		switch {
+		case !needsAll || !g.masked():
+		case p.step == 0:
+			g.unlessInside(p, a, fields, slow)
+		default:
 			g.unlessFull(slow)
 		}
 		return quick(a)
@@ -128,7 +138,7 @@ func (g *gang) loadFields(p *place, fields []field) []value {
 }
 
 // linearLoad returns how to load fields whose index is linear, from their address in lane 0,
-// and whether that needs all lanes to be active. It returns nil if a gather is as good.
+// and whether that reads for inactive lanes too. It returns nil if a gather is as good.
 func (g *gang) linearLoad(p *place, fields []field) (load func(mir.Address) []value, needsAll bool) {
 	if !p.shape.maybeLinear() {
 		return nil, false
@@ -153,10 +163,19 @@ func (g *gang) linearLoad(p *place, fields []field) (load func(mir.Address) []va
 			mask = value{}
 		}
 		return each(func(a mir.Address, t ir.Type) value {
-			return g.build(t, func(i int) mir.Reg { return g.sel.LoadVector(t, a.Plus(i*g.partBytes(t)), g.maskPart(mask, t, i)) })
+			return g.build(t, func(i int) mir.Reg {
+				none, all := g.sure(mask, t, i)
+				if none {
+					return g.f.Splat(4, 0)
+				}
+				return g.sel.LoadVector(t, a.Plus(i*g.partBytes(t)), g.maskPart(either(all, value{}, mask), t, i))
+			})
 		}), needsAll
 	case max(stride, -stride) > maxOffset:
 	case !slices.ContainsFunc(fields, narrow):
+		if starts := g.vectorStarts(wordOffsets(fields), stride); starts != nil {
+			return func(a mir.Address) []value { return g.loadPermuted(a, stride, fields, starts) }, !g.ownsAllLanes(p)
+		}
 		if windows := stridedWindows(wordOffsets(fields), stride); windows != nil {
 			return func(a mir.Address) []value { return g.loadWindows(fields, windows, g.strided(a, stride)) }, !g.ownsAllLanes(p)
 		}

@@ -25,7 +25,8 @@ type place struct {
 type field struct {
 	offset int64
 	t      ir.Type
-	value  value // for a store
+	value  value     // for a store
+	source *ir.Value // what has the value in its low bits, unless fields were joined
 }
 
 func (f field) end() int64 { return f.offset + int64(f.t.Size()) }
@@ -118,7 +119,28 @@ func (g *gang) firstAddress(p *place, slow *mir.Label) mir.Address {
 	if p.source == nil {
 		return g.indexed(p.base, p.computed, p.scale)
 	}
-	return g.indexed(p.base, g.follower(slow).first(p.source), p.scale)
+	index := g.follower(slow).first(p.source)
+	if p.access.Offset < p.access.Scale && (p.shape.uniform() || !g.masked()) && index.t.Bits() == 32 {
+		index = g.convert(ir.U64, index.as(ir.U32)) // it is in range, and so not negative. That is often no instruction
+	}
+	return g.indexed(p.base, index, p.scale)
+}
+
+// unlessInside goes to slow unless the fields of all lanes lie in their memory, inactive lanes too. A is the place in lane 0.
+func (g *gang) unlessInside(p *place, a mir.Address, fields []field, slow *mir.Label) {
+	m, span := p.access.Mem, p.stride()*int64(g.lanes-1)
+	start, end := extent(fields)
+	start, end = start+min(span, 0), end+max(span, 0)
+	size := g.int(ir.I64, m.Size())
+	if m.Space == ir.Buffer {
+		size = g.times(g.length(m), m.Stride)
+	}
+	first := g.int(ir.I64, int64(a.Disp-p.base.Disp)+start)
+	if a.Index != mir.None {
+		first = g.add(g.times(scalar(ir.I64, a.Index), int64(a.Scale)), first)
+	}
+	room := g.op(ir.OpMax, g.add(size, g.int(ir.I64, start-end+1)), g.int(ir.I64, 0))
+	g.branch(g.cond(ir.OpLe, room.as(ir.U64), first.as(ir.U64)), slow)
 }
 
 // hardwareScale returns the largest factor of n that an address can apply.

@@ -35,7 +35,8 @@ func (s shape) maybeLinear() bool { return s.kind != varying && s.kind != unknow
 
 const (
 	maxStride = 1 << 16 // so that the span of a gang is far from overflow
-	maxSteps  = 40      // since each use follows a likely value anew
+	maxLanes  = 64
+	maxSteps  = 40 // since each use follows a likely value anew
 	// minPeriod is the fewest lanes between the breaks in i%n or i/n for which a gang is likely to meet none.
 	minPeriod = 256
 )
@@ -49,6 +50,10 @@ type analysis struct {
 	// speculative says that the code can start again in another copy, for as long as it has had no
 	// effect. Until then it takes likely values to be linear, and starts again where they are not.
 	speculative bool
+	// wholeGroup makes uniform only what all threads of a group are sure to share.
+	wholeGroup bool
+	// leastPeriod is the fewest lanes that the gang will have, and period the most that the shapes allow. See periodic.
+	leastPeriod, period int64
 
 	shapes   []shape
 	mayBail  []bool         // the instruction comes before any effect, in speculative code
@@ -62,6 +67,7 @@ type analysis struct {
 func (a *analysis) analyze() {
 	n := a.kernel.NumValues()
 	a.shapes, a.mayBail, a.diverges, a.branches = make([]shape, n), make([]bool, n), make([]edit.Effects, n), make([]bool, n)
+	a.period = maxLanes
 	for a.changed = true; a.changed; {
 		a.changed, a.dirty = false, !a.speculative
 		a.walk(a.kernel.Body)
@@ -180,7 +186,13 @@ func join(s, from shape, together bool) shape {
 }
 
 func (a *analysis) instruction(v *ir.Value) shape {
+	if period, stride := a.periodic(v); period > 0 {
+		a.period = min(a.period, period)
+		return shape{kind: linear, stride: stride}
+	}
 	switch {
+	case a.wholeGroup && differsInGroup(v):
+		return shape{kind: varying}
 	case v.Op == ir.OpLane, v.Op == ir.OpIndex && v.Imm == 0, v.Op == ir.OpLocal && v.Imm == 0 && a.rows:
 		return shape{kind: linear, stride: 1}
 	case v.Op == ir.OpLocal && !a.rows && a.kernel.Group[v.Imm] > 1,
@@ -225,6 +237,14 @@ func (a *analysis) instruction(v *ir.Value) shape {
 		return shape{kind: linear, stride: stride}
 	}
 	return s
+}
+
+// differsInGroup reports whether gangs may get different results from the same operands.
+func differsInGroup(v *ir.Value) bool {
+	if v.Op == ir.OpLoad {
+		return !v.Flags.Has(ir.Unaliased) && v.Mem.Space != ir.Argument && v.Mem.Space != ir.Constant
+	}
+	return v.Op == ir.OpLocal || v.Op == ir.OpLane || v.Op == ir.OpSubgroup || v.Op.SubgroupWide()
 }
 
 // speculates reports whether the operands of v are linear, or are conditions on those that are.

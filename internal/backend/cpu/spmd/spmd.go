@@ -27,6 +27,7 @@ type compiler struct {
 	program   *abi.MachineProgram
 	contents  edit.Contents
 	uses      edit.Table[int32]
+	intervals edit.Table[*interval] // of the integers that are narrower than their types
 
 	f           *mir.Func
 	sel         mir.Selector
@@ -43,6 +44,7 @@ type compiler struct {
 	granules     map[*ir.Memory]int64
 	groups       map[*ir.Value][]*ir.Value // by the access at which they are made
 	gathered     map[*ir.Memory]bool
+	constMasks   map[mir.Reg]uint64 // the lanes of those that are known
 	summary      Report
 	hasFullCopy  bool
 }
@@ -57,13 +59,14 @@ func Emit(f *mir.Func, m *mir.Machine, sel mir.Selector, r *lower.ForCPU, option
 		f:       f, sel: sel, can: sel.Abilities(), maskClass: either(len(m.Registers[mir.Mask]) > 0, mir.Mask, mir.Vector),
 		vectorBytes: m.VectorBytes, perVector: m.VectorBytes / 4, registers: len(m.Registers[mir.Vector]),
 		stateAddress: f.Field(abi.FrameState), offsets: map[*ir.Memory]int{}, paramOffsets: map[*ir.Value]int{},
-		groups: map[*ir.Value][]*ir.Value{}, gathered: map[*ir.Memory]bool{}}
+		groups: map[*ir.Value][]*ir.Value{}, gathered: map[*ir.Memory]bool{}, constMasks: map[mir.Reg]uint64{}}
 	if size := edit.Summarize(c.kernel.Body.Values...).Size; size > maxSize {
 		return nil, nil, fmt.Errorf("kernel %s has about %d instructions, and machine code is made for up to %d", c.kernel.Name, size, maxSize)
 	}
 	c.prepareAccesses()
 	c.groupAccesses(c.kernel.Body)
 	c.uses = edit.Uses(c.kernel)
+	c.findIntervals()
 	c.placeArrays(r)
 	var err error
 	if c.kernel.Rank > 0 {
@@ -135,14 +138,14 @@ func (c *compiler) bound(offset uintptr, axis int) value {
 }
 
 // along emits a loop over one axis of the call's range. Body moves the variable on.
-func (g *gang) along(axis int, body func(at variable, end value)) {
+func (g *gang) along(axis int, body func(at variable, end value, done *mir.Label)) {
 	defer g.forget(len(g.f.Vars))
 	done := g.f.NewLabel()
 	at, end := g.variableFor(g.bound(unsafe.Offsetof(state.From), axis), uniformShape), g.bound(unsafe.Offsetof(state.To), axis)
 	l := g.f.BeginLoop(true, mir.Int)
 	g.unit[axis] = g.read(at)
 	g.branch(g.cond(ir.OpLe, end, g.unit[axis]), done)
-	body(at, end)
+	body(at, end, done)
 	g.f.Continue(l)
 	g.f.EndLoop(l)
 	g.f.Bind(done)
@@ -156,7 +159,7 @@ func (g *gang) rowByRow(row func()) {
 	if g.unit[1] = g.int(ir.I64, 0); g.kernel.Rank == 1 {
 		row()
 	} else {
-		g.along(1, func(y variable, _ value) {
+		g.along(1, func(y variable, _ value, _ *mir.Label) {
 			row()
 			g.advance(y, 1)
 		})
@@ -193,7 +196,7 @@ func (c *compiler) elements() error {
 			general.alternate(full)
 			return
 		}
-		general.along(0, general.step)
+		general.along(0, func(x variable, end value, _ *mir.Label) { general.step(x, end) })
 	})
 	return nil
 }
@@ -212,7 +215,7 @@ func (g *gang) step(x variable, end value) {
 }
 
 // alternate runs a row with the full copy for as long as that can, and then some of it with g.
-// Each time that the full copy gives up at once, g takes twice as much.
+// Each time that the full copy gives up at once, as at the edge of a picture, g takes one gang and then twice as much.
 func (g *gang) alternate(full *gang) {
 	defer g.forget(len(g.f.Vars))
 	width := g.int(ir.I64, int64(full.lanes))
@@ -235,7 +238,7 @@ func (g *gang) alternate(full *gang) {
 	g.f.EndLoop(l)
 	g.f.Bind(full.bail)
 
-	more := g.op(ir.OpMin, g.add(g.shl(g.read(share), 1), width), g.int(ir.I64, maxShare))
+	more := g.op(ir.OpMin, g.add(g.shl(g.read(share), 1), g.int(ir.I64, int64(g.lanes))), g.int(ir.I64, maxShare))
 	g.set(share, scalar(ir.I64, g.sel.Choose(g.cond(ir.OpEq, g.read(x), start), more.scalar, width.scalar)))
 	stop, enough := g.add(g.read(x), g.op(ir.OpMin, g.op(ir.OpSub, end, g.read(x)), g.read(share))), g.f.NewLabel()
 	l = g.f.BeginLoop(true, mir.Int)
@@ -251,52 +254,3 @@ func (g *gang) alternate(full *gang) {
 
 // maxShare is the most indices that the general copy takes before the full one tries again.
 const maxShare = 1 << 12
-
-// threadGroups emits a group kernel. Each gang runs the same threads of one group after another.
-func (c *compiler) threadGroups(zeroed []*ir.Memory) error {
-	threads := edit.Threads(c.kernel)
-	g, active := c.groupGang()
-	c.program.Threads, c.program.Gangs, c.summary.Lanes = active, (threads+active-1)/active, active
-	if err := c.placePrivateArrays(g.lanes); err != nil {
-		return err
-	}
-	g.thread = either(c.program.Gangs == 1, g.int(ir.U32, 0), scalar(ir.U32, c.f.Field(abi.FrameThread)))
-	var mask value
-	if g.lanes > 1 && (active < g.lanes || threads%active != 0) {
-		mask = g.firstLanes(g.op(ir.OpMin, g.op(ir.OpSub, g.int(ir.U32, int64(threads)), g.thread), g.int(ir.U32, int64(active))))
-	}
-	g.rowByRow(func() {
-		g.along(0, func(x variable, _ value) {
-			g.zeroShared(zeroed)
-			g.run(mask)
-			if g.f.Reachable() {
-				g.barrier()
-				g.advance(x, 1)
-			}
-		})
-	})
-	return nil
-}
-
-// zeroShared has the first gang, whose turn comes first, clear shared arrays.
-func (g *gang) zeroShared(arrays []*ir.Memory) {
-	if len(arrays) == 0 {
-		return
-	}
-	done := g.f.NewLabel()
-	g.branch(g.cond(ir.OpNe, g.thread, g.int(ir.U32, 0)), done)
-	for _, m := range arrays {
-		cleared := g.f.NewLabel()
-		at := g.variableFor(g.int(ir.I64, 0), uniformShape)
-		l := g.f.BeginLoop(true, mir.Int)
-		for i := 0; i < abi.FrameAlign; i += g.vectorBytes {
-			g.sel.StoreVector(ir.U32, g.indexed(g.start(m), g.read(at), 1).Plus(i), g.f.Splat(4, 0), mir.None)
-		}
-		g.advance(at, abi.FrameAlign)
-		g.branch(g.cond(ir.OpLe, g.int(ir.I64, m.Size()), g.read(at)), cleared)
-		g.f.Continue(l)
-		g.f.EndLoop(l)
-		g.f.Bind(cleared)
-	}
-	g.f.Bind(done)
-}

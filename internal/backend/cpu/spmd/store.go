@@ -15,15 +15,19 @@ func (g *gang) store(stores []*ir.Value) {
 	for i, v := range stores {
 		x := v.Args[1]
 		if x.Op == ir.OpConvert && x.Type.Bits() < 32 && wordSized(x.Args[0].Type) { // the store truncates
-			fields[i].value = g.convert(ir.U32, g.get(x.Args[0]))
+			fields[i].value, fields[i].source = g.convert(ir.U32, g.get(x.Args[0])), x.Args[0]
 		} else {
-			fields[i].value = g.get(x)
+			fields[i].value, fields[i].source = g.get(x), x
 		}
 	}
 	if p.uniform() && !slices.ContainsFunc(fields, func(f field) bool { return !f.value.uniform }) {
 		a := g.firstAddress(p, nil)
 		for _, f := range fields {
-			g.sel.Store(word(f.t), a.Plus(int(f.offset)), g.bitcast(word(f.value.t), f.value).scalar)
+			if f.t.IsFloat() {
+				g.sel.Store(f.t, a.Plus(int(f.offset)), f.value.parts[0])
+			} else {
+				g.sel.Store(f.t, a.Plus(int(f.offset)), f.value.scalar)
+			}
 		}
 		return
 	}
@@ -57,7 +61,7 @@ func (g *gang) joinNarrow(fields []field) (joined []field) {
 		}
 		f := fields[0]
 		if n > 1 {
-			f.t, f.value = arith.Unsigned(fields[n-1].end()-f.offset), g.pack(fields[:n])
+			f.t, f.value, f.source = arith.Unsigned(fields[n-1].end()-f.offset), g.pack(fields[:n]), nil
 		}
 		joined, fields = append(joined, f), fields[n:]
 	}
@@ -68,7 +72,7 @@ func (g *gang) joinNarrow(fields []field) (joined []field) {
 func (g *gang) pack(fields []field) (packed value) {
 	for i, f := range fields {
 		x := f.value
-		if i < len(fields)-1 {
+		if i < len(fields)-1 && (f.source == nil || !g.interval(f.source).fits(f.t.Unsigned())) {
 			x = g.convert(f.t.Unsigned(), x)
 		}
 		x = g.shl(x.as(ir.U32), int(8*(f.offset-fields[0].offset)))
@@ -89,6 +93,12 @@ func (g *gang) linearStore(p *place, fields []field) func(a mir.Address, slow *m
 	if !slices.ContainsFunc(fields, func(f field) bool { return int64(f.t.Size()) != stride }) {
 		return func(a mir.Address, slow *mir.Label) { g.storeRuns(p, a, fields, slow) }
 	}
+	if g.fillsVectors(fields, stride) {
+		return func(a mir.Address, slow *mir.Label) {
+			g.unlessFull(slow)
+			g.storePermuted(a, stride, fields)
+		}
+	}
 	if windows := storeWindows(fields, stride); windows != nil {
 		return func(a mir.Address, slow *mir.Label) {
 			g.unlessFull(slow)
@@ -108,8 +118,13 @@ func (g *gang) linearStore(p *place, fields []field) func(a mir.Address, slow *m
 func (g *gang) storeRuns(p *place, a mir.Address, fields []field, slow *mir.Label) {
 	under := func(mask value) {
 		for _, f := range fields {
+			if mask.parts == nil && g.storePacked(a.Plus(int(f.offset)), f) {
+				continue
+			}
 			for i, part := range g.spread(f.value) {
-				g.sel.StoreVector(f.t, a.Plus(int(f.offset)+i*g.partBytes(f.t)), part, g.maskPart(mask, f.t, i))
+				if none, all := g.sure(mask, f.t, i); !none {
+					g.sel.StoreVector(f.t, a.Plus(int(f.offset)+i*g.partBytes(f.t)), part, g.maskPart(either(all, value{}, mask), f.t, i))
+				}
 			}
 		}
 	}
@@ -118,22 +133,35 @@ func (g *gang) storeRuns(p *place, a mir.Address, fields []field, slow *mir.Labe
 	case !g.masked(), canMask && !g.can.SlowMaskedStores:
 		under(g.mask)
 	case g.ownsAllLanes(p):
-		for i, f := range fields {
-			old := g.build(f.t, func(i int) mir.Reg { return g.sel.LoadVector(f.t, a.Plus(int(f.offset)+i*g.partBytes(f.t)), mir.None) })
-			fields[i].value = g.choose(g.mask, f.value, old)
-		}
-		under(value{})
+		g.storeBlended(a, fields)
+	case p.access.Mem.Space == ir.Shared: // no other processor writes what lies between
+		g.unlessInside(p, a, fields, slow)
+		g.storeBlended(a, fields)
 	case canMask:
 		some, done := g.f.NewLabel(), g.f.NewLabel()
 		g.unlessFull(some)
 		under(value{})
 		g.f.Jump(done)
-		g.f.Bind(some)
-		under(g.mask)
+		if g.f.Bind(some) {
+			under(g.mask)
+		}
 		g.f.Bind(done)
 	default:
 		g.unlessFull(slow)
 		under(value{})
+	}
+}
+
+// storeBlended is for a masked store that may write back what the inactive lanes' places hold.
+func (g *gang) storeBlended(a mir.Address, fields []field) {
+	for _, f := range fields {
+		at := func(i int) mir.Address { return a.Plus(int(f.offset) + i*g.partBytes(f.t)) }
+		old := g.build(f.t, func(i int) mir.Reg { return g.sel.LoadVector(f.t, at(i), mir.None) })
+		for i, part := range g.choose(g.mask, f.value, old).parts {
+			if none, _ := g.sure(g.mask, f.t, i); !none {
+				g.sel.StoreVector(f.t, at(i), part, mir.None)
+			}
+		}
 	}
 }
 

@@ -46,23 +46,23 @@ func wordOffsets(fields []field) (offsets []int64) {
 	return slices.Compact(offsets)
 }
 
-// cover returns the offsets of windows that hold the words, and nothing outside the first and the last.
-func cover(words []int64) (starts []int64) {
-	last := words[len(words)-1] - 12
+// cover returns the offsets of windows of a size that hold the words, and nothing outside the first and the last.
+func cover(words []int64, size int64) (starts []int64) {
+	last := words[len(words)-1] + 4 - size
 	if last < words[0] {
 		return nil
 	}
 	for _, at := range words {
-		if len(starts) == 0 || at >= starts[len(starts)-1]+16 {
+		if len(starts) == 0 || at >= starts[len(starts)-1]+size {
 			starts = append(starts, min(at, last))
 		}
 	}
 	return starts
 }
 
-// quadWords returns the offsets of the words of four lanes, in order.
-func quadWords(words []int64, stride int64) (all []int64) {
-	for lane := range int64(4) {
+// laneWords returns the offsets of the words of some lanes, in order.
+func laneWords(words []int64, stride int64, lanes int) (all []int64) {
+	for lane := range int64(lanes) {
 		for _, at := range words {
 			all = append(all, lane*stride+at)
 		}
@@ -77,7 +77,7 @@ func stridedWindows(words []int64, stride int64) *windowing {
 		return nil
 	}
 	w := &windowing{stride: stride}
-	for _, at := range cover(quadWords(words, stride)) {
+	for _, at := range cover(laneWords(words, stride, 4), 16) {
 		w.windows = append(w.windows, window{0, at})
 	}
 	return w
@@ -88,7 +88,7 @@ func laneWindows(words []int64) *windowing {
 	if words == nil {
 		return nil
 	}
-	starts, w := cover(words), new(windowing)
+	starts, w := cover(words, 16), new(windowing)
 	if len(starts) == 0 || 2*len(starts) > len(words) {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (g *gang) strided(a mir.Address, stride int64) func(lane int) mir.Address {
 	return func(lane int) mir.Address { return a.Plus(lane * int(stride)) }
 }
 
-// A source is one word of each quad of a register.
+// A source is one word of a register, or of each of its quads.
 type source struct {
 	reg  mir.Reg
 	word int
@@ -165,7 +165,7 @@ func storeWindows(fields []field, stride int64) *windowing {
 	if words == nil || stride%4 != 0 {
 		return nil
 	}
-	all, w := quadWords(words, stride), &windowing{stride: stride}
+	all, w := laneWords(words, stride, 4), &windowing{stride: stride}
 	if len(all) != 4*len(words) {
 		return nil
 	}

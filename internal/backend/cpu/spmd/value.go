@@ -108,7 +108,7 @@ func (g *gang) spread(x value) []mir.Reg {
 	n, constant := g.f.IntOf(x.scalar)
 	switch {
 	case x.t == ir.Bool && constant:
-		return g.repeat(x.t, g.sel.ConstMask(uint64(-n))).parts
+		return g.repeat(x.t, g.constMask(uint64(-n))).parts
 	case x.t == ir.Bool:
 		return g.repeat(x.t, g.sel.MaskOf(x.scalar)).parts
 	case x.uniform && constant:

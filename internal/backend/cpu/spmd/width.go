@@ -37,6 +37,7 @@ const (
 	floatGain               = 4 // scalar code also waits for each result
 	gatherLoss, scatterLoss = 4, 10
 	maskLoss                = 2
+	mispredictedGain        = 6 // scalar code cannot foresee the end of a loop whose length is data
 )
 
 // gainsNothing reports whether the loops of a kernel mostly move scattered data, which scalar code does as well or better.
@@ -48,7 +49,10 @@ func (g *gang) gainsNothing() bool {
 		for _, v := range block.Values {
 			switch {
 			case v.Op == ir.OpLoop:
-				walk(v.Blocks[0], min(max(8*weight, 1), 1<<20), false)
+				limit := limitOf(v)
+				rounds := min(max(weight, 1)*either(limit == ir.OpConst, 8, 32), 1<<20)
+				gain += either(limit == ir.OpLoad && g.diverges[v.ID] != 0, rounds*mispredictedGain, 0)
+				walk(v.Blocks[0], rounds, false)
 			case v.Op == ir.OpIf:
 				gain -= either(g.branches[v.ID], 0, weight*maskLoss)
 				for _, inner := range v.Blocks {
@@ -57,10 +61,11 @@ func (g *gang) gainsNothing() bool {
 					}
 				}
 			case edit.Accesses(v) && g.scatters(v):
-				if g.groups[v] != nil || v.Op.Atomic() {
-					loss := weight * either(v.Op == ir.OpLoad, gatherLoss, scatterLoss)
-					gain, scattered = gain-loss, scattered+loss
+				loss := weight * either(v.Op == ir.OpLoad, gatherLoss, scatterLoss)
+				if g.groups[v] == nil && !v.Op.Atomic() { // a further field of a struct
+					loss /= 2
 				}
+				gain, scattered = gain-loss, scattered+loss
 			case v.Type.IsFloat() || v.Op.Compares() && v.Args[0].Type.IsFloat():
 				gain += weight * either(arm, floatGain/2, floatGain)
 			case v.Type != ir.Void && v.Op != ir.OpConvert && !arm && !g.varies64(v):
@@ -73,6 +78,20 @@ func (g *gang) gainsNothing() bool {
 		g.summary.OneLane = "its loops mostly gather and scatter"
 	}
 	return g.summary.OneLane != ""
+}
+
+// limitOf returns the operation that gives what a loop starts by comparing with. One that ends at a constant tends to make few rounds.
+func limitOf(loop *ir.Value) ir.Op {
+	body := loop.Blocks[0].Values
+	test := body[slices.IndexFunc(body, func(v *ir.Value) bool { return !v.Op.Pure() })]
+	if test.Op != ir.OpIf || test.Args[0].Op != ir.OpLt {
+		return test.Op
+	}
+	limit := test.Args[0].Args[1]
+	for limit.Op == ir.OpConvert {
+		limit = limit.Args[0]
+	}
+	return limit.Op
 }
 
 // scatters reports whether the lanes of an access lie far apart.
@@ -124,14 +143,14 @@ func (c *compiler) groupGang() (g *gang, active int) {
 	if c.contents.Of(c.kernel.Body.Values...).Has(edit.GroupOps) {
 		lanes = min(2*lanes, 4*c.perVector) // each gang pays for each barrier
 	}
-	for lanes > c.perVector && (threads%lanes != 0 || g.rows && size[0]%lanes != 0) {
+	for lanes > c.perVector && (threads%lanes != 0 || int64(lanes) > g.period || g.rows && size[0]%lanes != 0) {
 		lanes /= 2
 	}
 	g.setLanes(lanes)
 	return g, lanes
 }
 
-// chooseLanes returns as many lanes as keep the values of the innermost loops in registers.
+// chooseLanes returns as many lanes as keep most values of the innermost loops in registers.
 func (g *gang) chooseLanes() int {
 	if g.privateBytes() > maxPrivateWide {
 		return g.perVector
@@ -139,8 +158,9 @@ func (g *gang) chooseLanes() int {
 	p := &pressure{gang: g, last: edit.NewTable[int](g.kernel)}
 	p.number(g.kernel.Body)
 	p.walk(g.kernel.Body, 0, 0)
-	vectors := 4
-	for vectors > 1 && (p.most*vectors > g.registers || p.size*vectors > maxWide || p.diverges && vectors*g.perVector > 32) {
+	// Some spills cost less than waiting for a chain of dependent operations, above all where no loop repeats them.
+	vectors, room := 4, g.registers*either(p.depth == 0, 4, 3)/2
+	for vectors > 1 && (p.most*vectors > room || p.size*vectors > maxWide || p.diverges && vectors*g.perVector > 32) {
 		vectors /= 2
 	}
 	if p.walksRows { // each lane has a cache line of its own, and those of rows often share a set

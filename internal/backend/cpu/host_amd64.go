@@ -1,0 +1,9 @@
+package cpu
+
+import (
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend/cpu/amd64"
+)
+
+// Host has the targets of the architecture that the program is built for. It links no other's encoder.
+var Host = map[abi.InstructionSet]Target{abi.AVX2: amd64.Target{}, abi.AVX512: amd64.Target{Wide: true}}
