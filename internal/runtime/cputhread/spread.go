@@ -18,22 +18,28 @@ func Spread(n int, run func(lo, hi int) error) error {
 	var first atomic.Pointer[error]
 	workers := max(1, min(n, runtime.GOMAXPROCS(0)))
 	chunk := max(1, n/(workers*chunksPerWorker))
+	if workers == 1 {
+		chunk = max(1, n)
+	}
 	if Race {
 		workers, chunk = max(1, min(n, raceWorkers)), 1
 	}
 	var claimed atomic.Uint64
 	claimed.Store(uint64(workers * chunk))
-	next := func(lo uint64) uint64 {
+	next := func(lo uint64) (uint64, int) {
 		if Race {
 			// Neighbours go to goroutines that never synchronise, so the detector sees their conflicts.
-			return lo + raceWorkers
+			return lo + raceWorkers, 1
 		}
-		return claimed.Add(uint64(chunk)) - uint64(chunk)
+		// Chunks shrink towards the end, so that the workers finish together.
+		left := n - int(min(claimed.Load(), uint64(n)))
+		size := min(max(left/(2*workers), chunk/8, 1), chunk)
+		return claimed.Add(uint64(size)) - uint64(size), size
 	}
 	work := func(worker int) {
 		err := Catch(func() (err error) {
-			for lo := uint64(worker * chunk); lo < uint64(n) && err == nil && first.Load() == nil; lo = next(lo) {
-				err = run(int(lo), int(lo)+min(chunk, n-int(lo)))
+			for lo, size := uint64(worker*chunk), chunk; lo < uint64(n) && err == nil && first.Load() == nil; lo, size = next(lo) {
+				err = run(int(lo), int(lo)+min(size, n-int(lo)))
 			}
 			return err
 		})

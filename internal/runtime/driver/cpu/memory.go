@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/gokiln/kiln/internal/runtime/cputhread"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 )
 
@@ -13,6 +14,7 @@ const (
 	alignment = 256
 	// probeSize is the least size for which the system is asked first.
 	probeSize = 16 << 20
+	hugePage  = 2 << 20
 	// assumedMemory stands in where the system does not say how much it has.
 	assumedMemory = 64 << 30
 )
@@ -66,6 +68,9 @@ func (d *device) Alloc(size int64) (driver.Memory, error) {
 		return nil, fmt.Errorf("%w: %d bytes are wanted beside the %d in use", driver.ErrOutOfMemory, size, held-padded)
 	}
 	block := make([]byte, padded)
+	if size >= 2*hugePage {
+		wantHugePages(block)
+	}
 	m := &memory{device: d, size: size, counted: padded}
 	m.base.Store(&block[-uintptr(unsafe.Pointer(&block[0]))%alignment])
 	return m, nil
@@ -74,7 +79,7 @@ func (d *device) Alloc(size int64) (driver.Memory, error) {
 func (d *device) Upload(data []byte) (driver.Memory, error) {
 	m, err := d.Alloc(int64(len(data)))
 	if err == nil {
-		copy(bytesOf(driver.Span{Memory: m, Size: int64(len(data))}), data)
+		copyBytes(bytesOf(driver.Span{Memory: m, Size: int64(len(data))}), data)
 	}
 	return m, err
 }
@@ -87,3 +92,32 @@ func (d *device) Borrow(data []byte) (driver.Memory, error) {
 	m.base.Store(&data[0])
 	return m, nil
 }
+
+// piece is the bytes that one core copies or clears at a time. Go cannot preempt that.
+const piece = 256 << 10
+
+// inPieces shares out the work on n bytes, if they are many. One core cannot use all of the memory's speed.
+func inPieces(n int, work func(lo, hi int)) {
+	if n < 8*piece {
+		work(0, n)
+		return
+	}
+	cputhread.Spread((n+piece-1)/piece, func(lo, hi int) error {
+		for ; lo < hi; lo++ {
+			work(lo*piece, min((lo+1)*piece, n))
+		}
+		return nil
+	})
+}
+
+func copyBytes(dst, src []byte) {
+	n := min(len(dst), len(src))
+	to, from := uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(unsafe.Pointer(unsafe.SliceData(src)))
+	if max(to, from)-min(to, from) < uintptr(n) { // they overlap
+		copy(dst, src)
+		return
+	}
+	inPieces(n, func(lo, hi int) { copy(dst[lo:hi], src[lo:hi]) })
+}
+
+func clearBytes(dst []byte) { inPieces(len(dst), func(lo, hi int) { clear(dst[lo:hi]) }) }

@@ -51,9 +51,9 @@ func launchTask(l *driver.Launch) (task, error) {
 	return t, err
 }
 
-func copyTask(dst, src []byte) task { return task{work: func() { copy(dst, src) }} }
+func copyTask(dst, src []byte) task { return task{work: func() { copyBytes(dst, src) }} }
 
-func clearTask(dst []byte) task { return task{work: func() { clear(dst) }} }
+func clearTask(dst []byte) task { return task{work: func() { clearBytes(dst) }} }
 
 // A queue has a goroutine for as long as it has tasks.
 type queue struct {
@@ -330,7 +330,7 @@ func (q *queue) copyInTurn(ctx context.Context, dst, src []byte) error {
 	copied := make(chan struct{})
 	err := q.add(ctx, task{work: func() {
 		if claimed.CompareAndSwap(false, true) {
-			copy(dst, src)
+			copyBytes(dst, src)
 			close(copied)
 		}
 	}})

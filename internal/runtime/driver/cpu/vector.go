@@ -122,7 +122,7 @@ func (v *vectorLaunch) runAlone() *abi.Fault {
 		v.next += min(size, units-lo)
 		r.Take(lo, v.next)
 		for !r.Done() {
-			if fault := r.Step(); fault != nil {
+			if fault := r.Step(2 * worthSharingBudget); fault != nil {
 				r.End()
 				return fault
 			}
@@ -142,6 +142,13 @@ func (v *vectorLaunch) runAlone() *abi.Fault {
 // worthSharingBudget is worthSharing in the instructions that the code counts, which is quicker than reading a clock.
 const worthSharingBudget = 300_000
 
+// A launch holds Go's processors only for its first milliseconds, and in short steps. Stepping aside
+// costs some microseconds, so it then takes long ones, which only a fault or Shutdown waits for.
+const (
+	patience             = 4 * time.Millisecond
+	shortStep, asideStep = 1 << 17, 1 << 23 // instructions
+)
+
 // runVector returns when every unit has run, or one has faulted, or the device is abandoned.
 func (p *program) runVector(d *device, v vectorLaunch) error {
 	pprof.SetGoroutineLabels(p.vector.labels)
@@ -157,16 +164,20 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 	}
 	var spent atomic.Int64
 	var stop atomic.Bool
+	began := time.Now()
+	step := func(r *machine.Run) *abi.Fault {
+		if time.Since(began) < patience {
+			return r.Step(shortStep)
+		}
+		return r.StepAside(asideStep)
+	}
 	finish := func(r *machine.Run) error {
 		defer func(start time.Time) { spent.Add(int64(time.Since(start))) }(time.Now())
 		defer r.End()
 		for !r.Done() && !stop.Load() && !d.isAbandoned() {
-			if fault := r.Step(); fault != nil {
+			if fault := step(r); fault != nil {
 				stop.Store(true)
 				return fault
-			}
-			if r.Paused() {
-				runtime.Gosched() // or each goroutine that the collector needs would wait for a whole time slice
 			}
 		}
 		return nil

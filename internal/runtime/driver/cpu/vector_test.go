@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
@@ -102,6 +103,8 @@ func TestALightLaunchThatProvesHeavyGoesOn(t *testing.T) {
 	}
 }
 
+var endless = flag.Duration("endless", 0, "how long TestAnEndlessKernelHoldsNothingUp times collections")
+
 func TestAnEndlessKernelHoldsNothingUp(t *testing.T) {
 	c := newCounting(t)
 	c.makeLight()
@@ -117,9 +120,13 @@ func TestAnEndlessKernelHoldsNothingUp(t *testing.T) {
 	if err := c.queue.Wait(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("the wait gave %v", err)
 	}
-	start := time.Now()
-	runtime.GC()
-	t.Log("a collection took", time.Since(start))
+	var longest time.Duration
+	for end := time.Now().Add(*endless); longest == 0 || time.Now().Before(end); {
+		start := time.Now()
+		runtime.GC()
+		longest = max(longest, time.Since(start))
+	}
+	t.Log("the longest collection took", longest)
 	pprof.StopCPUProfile()
 
 	done := c.queue.(*queue).mark()
