@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"math"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -115,7 +117,11 @@ func histogram[S uint16 | uint32 | uint64 | float32 | float64](j *job, b binning
 			j.note(kiln.Clear(j.q, own))
 		}
 	}
-	if j.ok() {
+	switch {
+	case !j.ok():
+	case j.sweeps(src.Len()) && uint(counts.Len()) < math.MaxUint32:
+		j.note(launchTallySwept(j.q, kiln.Groups(parts), span, counts.Len(), b, own, src))
+	default:
 		j.note(launchTallyChunk(j.q, parts, span, counts.Len(), b, own, src))
 	}
 	if parts > 1 && j.ok() {

@@ -19,6 +19,10 @@ const (
 func matVec[T Real](j *job, y, a, x Matrix[T]) {
 	ly, la, lx := y.layout(), a.layout(), x.layout()
 	switch {
+	case j.sweeps(a.Cols) && a.ColStride == 1 && x.RowStride == 1:
+		j.note(launchDotSwept(j.q, kiln.Groups(a.Rows, y.count()), y.Data, a.Data, x.Data, ly, la, lx))
+	case j.sweeps(a.Rows) && a.RowStride == 1:
+		j.note(launchDotDown(j.q, gpu.XY{X: a.Rows, Y: y.count()}, y.Data, a.Data, x.Data, ly, la, lx))
 	case j.form == chunked:
 		j.note(launchDotEach(j.q, gpu.XY{X: a.Rows, Y: y.count()}, y.Data, a.Data, x.Data, ly, la, lx))
 	case a.dense(pieceLength) && x.T().dense(pieceLength) && x.gapless() && y.gapless() && max(a.Rows, a.Data.Len()/pieceLength) <= math.MaxUint32:

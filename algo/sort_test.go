@@ -79,7 +79,7 @@ func TestTopK(t *testing.T) {
 			shapes = append(shapes, [3]int{2, topStep + 9, topStep + 1})
 		}
 		if r.fast {
-			shapes = append(shapes, [3]int{300, topStep, 1}, [3]int{3, 100_003, 100}, [3]int{1, 70_000, topStep}, [3]int{4 * enoughGroups, 17, 4},
+			shapes = append(shapes, [3]int{300, topStep, 1}, [3]int{2, 140_003, 100}, [3]int{1, 70_000, topStep}, [3]int{4 * enoughGroups, 17, 4},
 				[3]int{2, topSample + 1, 50})
 		}
 		for _, s := range shapes {

@@ -51,14 +51,20 @@ func topAs[W uint32 | uint64, T gpu.Scalar](j *job, values *kiln.Buffer[T], indi
 	from := picksArg[W]{operand[W](j, src), nil}
 	for done := false; !done && j.ok(); {
 		cols := from.values.Len() / rows
-		segments := max(min(cols/max(16*k, 8*topStep), enoughGroups/rows), ceilDiv(cols, max(maxSegment, 16*k)), 1)
+		least := max(16*k, 8*topStep)
+		if j.lanes > 0 {
+			least *= 8 // vectors pass over most of a long segment, and each one fills a heap anew
+		}
+		segments := max(min(cols/least, enoughGroups/rows), ceilDiv(cols, max(maxSegment, 16*k)), 1)
 		to, shape := result, segmenting{cols, segments, k}
 		if done = segments == 1; !done {
 			to = picksArg[W]{temp[W](j, rows*segments*k), temp[int](j, rows*segments*k)}
 		}
 		if manyShort := rows >= 4*enoughGroups && cols <= threads && k <= 16; j.form != chunked && !manyShort && j.ok() {
 			j.note(launchTopGroup(j.q, kiln.Groups(rows*segments), shape, o, to.values, to.indices, from.values, from.indices))
-		} else if heaps := temp[contender](j, rows*segments*k); j.ok() {
+		} else if heaps := temp[contender](j, rows*segments*k); j.ok() && j.sweeps((cols-k)/16) {
+			j.note(launchTopSwept(j.q, kiln.Groups(rows*segments), shape, o, heaps, to.values, to.indices, from.values, from.indices))
+		} else if j.ok() {
 			j.note(launchTopChunk(j.q, rows*segments, shape, o, heaps, to.values, to.indices, from.values, from.indices))
 		}
 		from = to
@@ -211,17 +217,27 @@ func (c contender) beats(other contender) bool {
 func topChunk[W uint32 | uint64](part int, s segmenting, o order[W], heaps []contender, values []W, indices []int, src []W, origins []int) {
 	row, lo, hi := s.locate(part)
 	heap, line := chunk(heaps, part, s.k), src[row:row+hi]
-	for i := len(heap) - 1; i >= 0; i-- {
-		sink(heap, i, contender{uint64(o.key(line[lo+i])), lo + i})
-	}
+	startHeap(heap, o, line, lo)
 	for at := lo + s.k; ; at++ {
 		if at += firstAbove(o, line[at:], W(heap[0].key)); at == hi {
 			break
 		}
 		sink(heap, 0, contender{uint64(o.key(line[at])), at})
 	}
+	drainHeap(heap, part*s.k, values, indices, line, rowOf(origins, row, s.cols))
+}
+
+// startHeap fills a heap with the elements from lo on.
+func startHeap[W uint32 | uint64](heap []contender, o order[W], line []W, lo int) {
+	for i := len(heap) - 1; i >= 0; i-- {
+		sink(heap, i, contender{uint64(o.key(line[lo+i])), lo + i})
+	}
+}
+
+// drainHeap picks what a heap holds, with the best at first.
+func drainHeap[W uint32 | uint64](heap []contender, first int, values []W, indices []int, line []W, origins []int) {
 	for n := len(heap) - 1; n >= 0; n-- {
-		pick(part*s.k+n, heap[0].column, values, indices, line, rowOf(origins, row, s.cols))
+		pick(first+n, heap[0].column, values, indices, line, origins)
 		sink(heap[:max(n, 1)], 0, heap[n])
 	}
 }

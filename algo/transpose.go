@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"reflect"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -21,8 +23,10 @@ func Transpose[T any](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	case 8:
 		transpose(j, shape, view[uint64](j, dst), view[uint64](j, src))
 	default:
-		if to, from := view[byte](j, dst), view[byte](j, src); j.ok() {
-			j.note(launchTransposeBytes(j.q, shape, shape, sizeOf[T](), to, from))
+		if reflect.TypeFor[T]().Align() >= 4 {
+			transposeInPieces(j, shape, view[uint32](j, dst), view[uint32](j, src), sizeOf[T]()/4)
+		} else {
+			transposeInPieces(j, shape, view[uint8](j, dst), view[uint8](j, src), sizeOf[T]())
 		}
 	}
 	return j.finish()
@@ -38,6 +42,8 @@ func transpose[W word](j *job, shape gpu.XY, dst, src *kiln.Buffer[W]) {
 	case !j.ok():
 	case min(shape.X, shape.Y) == 1:
 		j.note(kiln.Copy(j.q, dst, src))
+	case j.sweeps(min(shape.X, shape.Y)):
+		j.note(launchTransposeRuns(j.q, gpu.XY{X: shape.Y, Y: ceilDiv(shape.X, blockSide)}, shape, dst, src))
 	case j.form == chunked:
 		j.note(launchTransposeChunk(j.q, gpu.XY{X: ceilDiv(shape.Y, blockSide), Y: ceilDiv(shape.X, blockSide)}, shape, dst, src))
 	default:
@@ -97,7 +103,30 @@ func transposeChunk[W word](block, shape gpu.XY, dst, src []W) {
 	}
 }
 
-//kiln:kernel
-func transposeBytes(p, shape gpu.XY, size int, dst, src []byte) {
+// transposeRuns is for vector code, which loads each lane's run whole and turns them in registers.
+//
+//kiln:kernel W=uint8,uint16,uint32,uint64
+func transposeRuns[W word](at, shape gpu.XY, dst, src []W) {
+	left := at.Y * blockSide
+	if left+blockSide > shape.X {
+		for col := left; col < shape.X; col++ {
+			dst[col*shape.Y+at.X] = src[at.X*shape.X+col]
+		}
+		return
+	}
+	for i, v := range [blockSide]W(src[at.X*shape.X+left:]) {
+		dst[(left+i)*shape.Y+at.X] = v
+	}
+}
+
+// transposeInPieces is for elements that are size pieces each.
+func transposeInPieces[W uint8 | uint32](j *job, shape gpu.XY, dst, src *kiln.Buffer[W], size int) {
+	if j.ok() {
+		j.note(launchTransposePieces(j.q, shape, shape, size, dst, src))
+	}
+}
+
+//kiln:kernel W=uint8,uint32
+func transposePieces[W uint8 | uint32](p, shape gpu.XY, size int, dst, src []W) {
 	copy(dst[(p.X*shape.Y+p.Y)*size:][:size], src[(p.Y*shape.X+p.X)*size:][:size])
 }

@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"runtime"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -13,6 +15,8 @@ const (
 	panelRows = 6
 	panelStep = 4       // of the depth, in one round of the loop; panels are padded to it
 	bandBytes = 1 << 20 // of a's panels, which stay in the cache while those of b pass by
+
+	groupsPerCore = 16 // at least, so that the cores end together
 )
 
 // A panelSum is what products are added up in.
@@ -22,7 +26,8 @@ type panelSum interface{ float32 | int32 }
 type paneling struct {
 	depth        int // with padding
 	down, across int // panels in one matrix of a, and of b
-	band         int // panels of a
+	band         int // panels of a, a multiple of run
+	run          int // panels of a for one group
 	aBatch       int // 1 if a has a matrix for each product, and otherwise 0
 	bBatch       int
 }
@@ -40,6 +45,11 @@ func panelProduct[S panelSum, C any, T factor](j *job, c Matrix[C], a, b Matrix[
 		aBatch: min(a.count()-1, 1), bBatch: min(b.count()-1, 1)}
 	bands := ceilDiv(p.down, max(bandBytes/(max(p.depth, 1)*panelRows*4), 1))
 	p.band = ceilDiv(p.down, bands)
+	runs := min(ceilDiv(groupsPerCore*runtime.GOMAXPROCS(0), p.across*bands*c.count()), p.band)
+	p.run = ceilDiv(p.band, runs)
+	runs = ceilDiv(p.band, p.run)
+	p.band = runs * p.run
+	bands = ceilDiv(p.down, p.band)
 	as, bs := temp[[panelRows]S](j, a.count()*p.down*p.depth), temp[S](j, b.count()*p.across*p.depth*width)
 	if j.ok() {
 		j.note(launchRowPanels(j.q, gpu.XYZ{X: p.depth, Y: p.down, Z: a.count()}, p, as, a.Data, a.layout()))
@@ -48,7 +58,7 @@ func panelProduct[S panelSum, C any, T factor](j *job, c Matrix[C], a, b Matrix[
 		j.note(launchColumnPanels(j.q, gpu.XYZ{X: width, Y: p.depth, Z: p.across * b.count()}, p, width, bs, b.Data, b.layout()))
 	}
 	if steps := view[[panelStep][panelRows]S](j, as); j.ok() {
-		j.note(launch(j.q, kiln.Groups(p.band, p.across, bands*c.count()), p, c.Data, steps, bs, c.layout()))
+		j.note(launch(j.q, kiln.Groups(runs, p.across, bands*c.count()), p, c.Data, steps, bs, c.layout()))
 	}
 }
 
@@ -85,29 +95,33 @@ func columnPanels[S panelSum, T factor](at gpu.XYZ, p paneling, width int, dst [
 
 func multiplyPanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
 	width, steps, bands := t.GroupSize().X, p.depth/panelStep, ceilDiv(p.down, p.band)
-	batch, down, across := t.Group().Z/bands, t.Group().Z%bands*p.band+t.Group().X, t.Group().Y
-	if down >= p.down {
-		return
-	}
-	as = as[(batch*p.aBatch*p.down+down)*steps:][:steps]
+	batch, first, across := t.Group().Z/bands, t.Group().Z%bands*p.band+t.Group().X*p.run, t.Group().Y
 	bs = bs[(batch*p.bBatch*p.across+across)*p.depth*width:][:p.depth*width]
-	var sums [panelRows]S
-	for step := range as {
-		for k := range panelStep {
-			b := bs[(step*panelStep+k)*width+t.Local().X]
-			for i := range panelRows {
-				sums[i] += as[step][k][i] * b
+	for down := first; down < min(first+p.run, p.down); down++ {
+		var sums [panelRows]S
+		for step, a := 0, as[(batch*p.aBatch*p.down+down)*steps:][:steps]; step < steps; step++ {
+			for k := range panelStep {
+				b := bs[(step*panelStep+k)*width+t.Local().X]
+				for i := range panelRows {
+					sums[i] += a[step][k][i] * b
+				}
 			}
 		}
-	}
-	col := across*width + t.Local().X
-	for i := range panelRows {
-		switch row := down*panelRows + i; {
-		case row >= lc.rows || col >= lc.cols:
-		case lc.colStride == 1:
-			c[lc.at(batch, row, 0)+col] = gpu.Convert[C](sums[i])
-		default:
-			c[lc.at(batch, row, col)] = gpu.Convert[C](sums[i])
+		top, col := down*panelRows, across*width+t.Local().X
+		if lc.colStride == 1 && top+panelRows <= lc.rows && (across+1)*width <= lc.cols {
+			for i, sum := range sums {
+				c[lc.at(batch, top, 0)+i*lc.rowStride+col] = gpu.Convert[C](sum)
+			}
+			continue
+		}
+		for i, sum := range sums {
+			switch row := top + i; {
+			case row >= lc.rows || col >= lc.cols:
+			case lc.colStride == 1:
+				c[lc.at(batch, row, 0)+col] = gpu.Convert[C](sum)
+			default:
+				c[lc.at(batch, row, col)] = gpu.Convert[C](sum)
+			}
 		}
 	}
 }
@@ -122,4 +136,24 @@ func narrowPanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C
 //kiln:kernel group=64 S=int32 C=int32
 func widePanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
 	multiplyPanels(t, p, c, as, bs, lc)
+}
+
+// dotSwept multiplies a matrix whose rows are dense by a vector.
+//
+//kiln:kernel group=32 T=float32,gpu.Float16,gpu.BFloat16
+func dotSwept[T Real](t gpu.Thread, y, a, x []T, ly, la, lx layout) {
+	row, batch := t.Group().X, t.Group().Y
+	a, x = a[la.at(batch, row, 0):][:la.cols], x[lx.at(batch, 0, 0):][:la.cols]
+	sum := sweptSum(t, len(a), func(i int) float32 { return gpu.Convert[float32](a[i]) * gpu.Convert[float32](x[i]) })
+	if t.Local().X == 0 {
+		y[ly.at(batch, row, 0)] = gpu.Convert[T](sum)
+	}
+}
+
+// dotDown is dotEach for a matrix whose columns are dense, so that the compiler sees that lanes are neighbours.
+//
+//kiln:kernel T=float32,gpu.Float16,gpu.BFloat16
+func dotDown[T Real](p gpu.XY, y, a, x []T, ly, la, lx layout) {
+	la.rowStride = 1
+	dotEach(p, y, a, x, ly, la, lx)
 }
