@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"image"
 	"math"
 
@@ -21,6 +22,14 @@ func gaussian(radius int) []float32 {
 		weights[i] = float32(curve(i) / total)
 	}
 	return weights
+}
+
+// prepare compiles the kernels, which would otherwise happen at their first launch.
+func prepare[T Channel](dev *kiln.Device) error {
+	return kiln.Prepare(dev, func(q kiln.Queue) error {
+		var none gpu.XY
+		return errors.Join(LaunchBlurRows[T](q, none, none, nil, nil, nil), LaunchBlurColumns[T](q, none, none, nil, nil, nil))
+	})
 }
 
 // blurPixels blurs the picture in place.

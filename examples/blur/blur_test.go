@@ -14,22 +14,29 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gokiln/kiln"
 )
 
 func blurOn(t *testing.T, device string, src image.Image, radius int) image.Image {
 	t.Helper()
+	dst, _ := blurTimed(t, device, src, radius)
+	return dst
+}
+
+func blurTimed(t testing.TB, device string, src image.Image, radius int) (image.Image, time.Duration) {
+	t.Helper()
 	dev, err := kiln.OpenDevice(device)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer dev.Close()
-	dst, _, err := blur(dev, src, radius)
+	dst, took, err := blur(dev, src, radius)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return dst
+	return dst, took
 }
 
 func noise(size image.Point) *image.NRGBA {
@@ -160,6 +167,23 @@ func TestFailuresLeaveTheOutputAlone(t *testing.T) {
 		}
 		if now, _ := os.ReadFile(out); string(now) != "earlier" {
 			t.Fatalf("after %v, the output holds %q", err, now)
+		}
+	}
+}
+
+// BenchmarkBlur times what the command does, transfers included, on its own picture and on one of 24 megapixels.
+func BenchmarkBlur(b *testing.B) {
+	for _, size := range []image.Point{{1280, 720}, {6000, 4000}} {
+		src := noise(size)
+		for _, device := range []string{"cpu", "go"} {
+			b.Run(size.String()+"/"+device, func(b *testing.B) {
+				var total time.Duration
+				for b.Loop() {
+					_, took := blurTimed(b, device, src, 12)
+					total += took
+				}
+				b.ReportMetric(float64(total)/float64(b.N), "ns/op")
+			})
 		}
 	}
 }

@@ -76,13 +76,20 @@ func blur(dev *kiln.Device, src image.Image, radius int) (image.Image, time.Dura
 	size := src.Bounds().Size()
 	if isDeep(src) {
 		pixels := deepPixels(src)
-		start := time.Now()
-		err := blurPixels(dev, pixels, size, radius)
-		took := time.Since(start)
+		took, err := timed(dev, pixels, size, radius)
 		return deepImage(pixels, size), took, err
 	}
 	dst, pixels := shallowImage(src)
+	took, err := timed(dev, pixels, size, radius)
+	return dst, took, err
+}
+
+// timed blurs the pixels, and returns how long that took once the kernels were compiled.
+func timed[T Channel](dev *kiln.Device, pixels []Pixel[T], size image.Point, radius int) (time.Duration, error) {
+	if err := prepare[T](dev); err != nil {
+		return 0, err
+	}
 	start := time.Now()
 	err := blurPixels(dev, pixels, size, radius)
-	return dst, time.Since(start), err
+	return time.Since(start), err
 }
