@@ -60,7 +60,7 @@ func _kilnBind_composeRagged(_1 []composed, _2 []line) func(gpu.Thread) {
 //go:embed kiln_gen_test/composeRagged-f4bc0d.kirz
 var _kilnIR_composeRagged string
 
-var _kilnKernel_composeRagged = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "composeRagged", IR: &_kilnIR_composeRagged, Lines: &_kilnLines_gen_test, Variables: []interface{}{&firstLine}}
+var _kilnKernel_composeRagged = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "composeRagged", IR: &_kilnIR_composeRagged, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&firstLine}}
 
 //go:noinline
 func _kilnBind_composeLargest(_1 []composed, _2 []line) func(gpu.Thread) {
@@ -70,7 +70,7 @@ func _kilnBind_composeLargest(_1 []composed, _2 []line) func(gpu.Thread) {
 //go:embed kiln_gen_test/composeLargest-bfbb4f.kirz
 var _kilnIR_composeLargest string
 
-var _kilnKernel_composeLargest = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "composeLargest", IR: &_kilnIR_composeLargest, Lines: &_kilnLines_gen_test, Variables: []interface{}{&firstLine}}
+var _kilnKernel_composeLargest = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "composeLargest", IR: &_kilnIR_composeLargest, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&firstLine}}
 
 //go:noinline
 func _kilnBind_sawtooth(_1 []uint32, _2 []bool) func(_lo, _hi int) {

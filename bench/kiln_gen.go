@@ -1257,7 +1257,7 @@ func _kilnBind_layer(_1 []gpu.Float16, _2 []gpu.Float16, _3 []gpu.Float16, _4 []
 //go:embed kiln_gen/layer-dac1d7.kirz
 var _kilnIR_layer string
 
-var _kilnKernel_layer = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "layer", IR: &_kilnIR_layer, Lines: &_kilnLines_gen}
+var _kilnKernel_layer = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "layer", IR: &_kilnIR_layer, Lines: &_kilnLines_gen, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_copyWords(_1 []uint32, _2 []uint32) func(_lo, _hi int) {

@@ -30,7 +30,7 @@ func _kilnBind_layer(_1 []float32, _2 []float32, _3 []float32, _4 int) func(gpu.
 //go:embed kiln_gen_ext_test/layer-dac1d7.kirz
 var _kilnIR_layer string
 
-var _kilnKernel_layer = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/gpu_test", Name: "layer", IR: &_kilnIR_layer, Lines: &_kilnLines_gen_ext_test}
+var _kilnKernel_layer = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/gpu_test", Name: "layer", IR: &_kilnIR_layer, Lines: &_kilnLines_gen_ext_test, Tiles: kilnlaunch.Tiles}
 
 //go:embed kiln_gen_ext_test/lines.csv
 var _kilnTable_gen_ext_test string

@@ -49,6 +49,8 @@ func (b *Builder) Emit(v Value) *Value {
 }
 
 // Scalar adds a parameter that is passed by value.
+//
+//go:noinline
 func (b *Builder) Scalar(name string, t Type) *Value {
 	v := b.Kernel.New(Value{Op: OpParam, Type: t})
 	b.Kernel.Params = append(b.Kernel.Params, Param{Name: name, Value: v})
@@ -109,6 +111,8 @@ func (b *Builder) LoadAs(t Type, m *Memory, i *Value) *Value {
 }
 
 // Store writes v, a scalar or a vector, starting at element i.
+//
+//go:noinline
 func (b *Builder) Store(m *Memory, i, v *Value) {
 	b.Emit(Value{Op: OpStore, Mem: m, Scale: m.orEmpty().Stride, Args: []*Value{i, v}})
 }
@@ -157,14 +161,19 @@ func (b *Builder) Subgroup() *Value { return b.position(OpSubgroup, U32, 0) }
 // Subgroups returns the number of subgroups in the group, as a u32.
 func (b *Builder) Subgroups() *Value { return b.position(OpSubgroups, U32, 0) }
 
+//go:noinline
 func (b *Builder) position(op Op, t Type, axis int) *Value {
 	return b.Emit(Value{Op: op, Type: t, Imm: uint64(axis)})
 }
 
 // Barrier waits for all threads of the group.
+//
+//go:noinline
 func (b *Builder) Barrier() { b.Emit(Value{Op: OpBarrier}) }
 
 // Check ends the launch with a fault unless ok holds. Each "{}" in message shows one operand.
+//
+//go:noinline
 func (b *Builder) Check(ok *Value, message string, operands ...*Value) {
 	b.Emit(Value{Op: OpCheck, Text: message, Args: append([]*Value{ok}, operands...)})
 }

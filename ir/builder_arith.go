@@ -44,50 +44,54 @@ func (b *Builder) Op(op Op, args ...*Value) *Value {
 	case op == OpVector:
 		t = t.Vector(len(args))
 	}
-	return b.Emit(Value{Op: op, Type: t, Args: args})
+	// With a copy, the callers' lists stay on their stacks, which takes far less code.
+	return b.Emit(Value{Op: op, Type: t, Args: append([]*Value(nil), args...)})
 }
 
+//go:noinline
+func (b *Builder) binary(op Op, x, y *Value) *Value { return b.Op(op, x, y) }
+
 // Add returns x + y.
-func (b *Builder) Add(x, y *Value) *Value { return b.Op(OpAdd, x, y) }
+func (b *Builder) Add(x, y *Value) *Value { return b.binary(OpAdd, x, y) }
 
 // Sub returns x - y.
-func (b *Builder) Sub(x, y *Value) *Value { return b.Op(OpSub, x, y) }
+func (b *Builder) Sub(x, y *Value) *Value { return b.binary(OpSub, x, y) }
 
 // Mul returns x * y.
-func (b *Builder) Mul(x, y *Value) *Value { return b.Op(OpMul, x, y) }
+func (b *Builder) Mul(x, y *Value) *Value { return b.binary(OpMul, x, y) }
 
 // Div returns x / y.
-func (b *Builder) Div(x, y *Value) *Value { return b.Op(OpDiv, x, y) }
+func (b *Builder) Div(x, y *Value) *Value { return b.binary(OpDiv, x, y) }
 
 // MulAdd returns x*y + z, with a float product rounded. [OpFMA] is the fused form.
 func (b *Builder) MulAdd(x, y, z *Value) *Value { return b.Add(b.Mul(x, y), z) }
 
 // And returns x & y, or x && y.
-func (b *Builder) And(x, y *Value) *Value { return b.Op(OpAnd, x, y) }
+func (b *Builder) And(x, y *Value) *Value { return b.binary(OpAnd, x, y) }
 
 // Or returns x | y, or x || y.
-func (b *Builder) Or(x, y *Value) *Value { return b.Op(OpOr, x, y) }
+func (b *Builder) Or(x, y *Value) *Value { return b.binary(OpOr, x, y) }
 
 // Not returns ^x, or !x.
 func (b *Builder) Not(x *Value) *Value { return b.Op(OpNot, x) }
 
 // Eq returns x == y.
-func (b *Builder) Eq(x, y *Value) *Value { return b.Op(OpEq, x, y) }
+func (b *Builder) Eq(x, y *Value) *Value { return b.binary(OpEq, x, y) }
 
 // Ne returns x != y.
-func (b *Builder) Ne(x, y *Value) *Value { return b.Op(OpNe, x, y) }
+func (b *Builder) Ne(x, y *Value) *Value { return b.binary(OpNe, x, y) }
 
 // Lt returns x < y.
-func (b *Builder) Lt(x, y *Value) *Value { return b.Op(OpLt, x, y) }
+func (b *Builder) Lt(x, y *Value) *Value { return b.binary(OpLt, x, y) }
 
 // Le returns x <= y.
-func (b *Builder) Le(x, y *Value) *Value { return b.Op(OpLe, x, y) }
+func (b *Builder) Le(x, y *Value) *Value { return b.binary(OpLe, x, y) }
 
 // Gt returns x > y.
-func (b *Builder) Gt(x, y *Value) *Value { return b.Op(OpLt, y, x) }
+func (b *Builder) Gt(x, y *Value) *Value { return b.binary(OpLt, y, x) }
 
 // Ge returns x >= y.
-func (b *Builder) Ge(x, y *Value) *Value { return b.Op(OpLe, y, x) }
+func (b *Builder) Ge(x, y *Value) *Value { return b.binary(OpLe, y, x) }
 
 // Select returns x where cond holds, and y elsewhere.
 func (b *Builder) Select(cond, x, y *Value) *Value { return b.Op(OpSelect, cond, x, y) }

@@ -35,6 +35,7 @@ func newPrinter(k *Kernel) *printer {
 	return &printer{k: k, values: map[*Value]string{}, memories: map[*Memory]string{}, taken: map[string]bool{}, printed: map[*Block]bool{}}
 }
 
+//go:noinline
 func (p *printer) write(parts ...string) {
 	for _, part := range parts {
 		p.out.WriteString(part)

@@ -20,6 +20,7 @@ type scanner struct {
 // A stop carries a parser's error up to Parse.
 type stop struct{ err *Error }
 
+//go:noinline
 func (s *scanner) failAt(at Pos, format string, args ...any) {
 	panic(stop{&Error{Pos: &at, Message: fmt.Sprintf(format, args...)}})
 }

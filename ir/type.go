@@ -81,11 +81,15 @@ func (t Type) IsFloat() bool { return t.Scalar() >= F16 }
 func (t Type) format() minifloat.Format { return minifloat.Named(t.Scalar().String()) }
 
 // Unsigned returns the unsigned integer type of the same width and lanes.
+//
+//go:noinline
 func (t Type) Unsigned() Type {
 	return byWidth(t.Bits(), U8, U16, U32, U64).Vector(t.Lanes())
 }
 
 // Signed returns the signed integer type of the same width and lanes.
+//
+//go:noinline
 func (t Type) Signed() Type {
 	return byWidth(t.Bits(), I8, I16, I32, I64).Vector(t.Lanes())
 }

@@ -14,10 +14,13 @@ import (
 	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/lower"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/ir"
 )
+
+func init() { tiles.Link() }
 
 // A Kernel is ready to launch on any device, from any number of goroutines.
 type Kernel struct {

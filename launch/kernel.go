@@ -14,6 +14,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi/stored"
 	"github.com/gokiln/kiln/internal/backend/target"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/ir"
@@ -32,7 +33,10 @@ type Kernel struct {
 	Package, Name string
 	IR            *string // the kernel's archive
 	Lines         *Lines
-	Variables     []any // pointers to the package variables that it uses
+
+	// These bring in code that few kernels need, so that only programs which launch those link it.
+	Tiles     func()                                        // [Tiles], if the kernel has any
+	Variables interface{ readers(stock) ([]reader, error) } // [Variables], if it uses any
 
 	launcher string // the generated file, for instances of a [Template]
 	once     sync.Once
@@ -40,6 +44,9 @@ type Kernel struct {
 	readers  []reader        // for each of those, if there are Variables
 	err      error
 }
+
+// Tiles links the compiler of tiles.
+func Tiles() { tiles.Link() }
 
 // Lines gives line numbers to the IR of all kernels in one generated file.
 type Lines struct {
@@ -65,7 +72,7 @@ func (k *Kernel) variant(number int) (*driver.Kernel, *host.Image, error) {
 		return &k.variants[number], nil, nil
 	case number < len(k.readers):
 		var now *reading
-		now, err = k.readers[number].read()
+		now, err = k.readers[number]()
 		if err == nil {
 			return now.kernel, &now.image, nil
 		}
@@ -106,6 +113,9 @@ func (k *Kernel) prepare(launcher string) error {
 		sum.Write(lines.Encode())
 		return sum.Sum(nil)
 	})
+	if k.Tiles != nil {
+		k.Tiles()
+	}
 	k.variants = make([]driver.Kernel, archive.Instances())
 	for i := range k.variants {
 		code := &target.Kernel{
@@ -119,7 +129,11 @@ func (k *Kernel) prepare(launcher string) error {
 	if sources.Variables == nil || !readsVariables {
 		return nil
 	}
-	k.readers, err = k.newReaders(sources.Variables, checkWitnesses(sources, launcher), func(i int) (*ir.Kernel, error) { return archive.Instance(i, lines) })
+	if k.Variables == nil {
+		return errMismatch
+	}
+	source := func(i int) (*ir.Kernel, error) { return archive.Instance(i, lines) }
+	k.readers, err = k.Variables.readers(stock{sources, launcher, k.variants, source})
 	return err
 }
 

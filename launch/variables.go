@@ -15,8 +15,22 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
+// Variables are pointers to the package variables that a kernel uses.
+type Variables []any
+
+// A stock is what was stored for a kernel, and its code.
+type stock struct {
+	sources  *stored.Sources
+	launcher string // the generated file
+	variants []driver.Kernel
+	source   func(number int) (*ir.Kernel, error)
+}
+
 // A reader gives the launches of one instance their package variables.
-type reader struct {
+type reader func() (*reading, error)
+
+// A chooser is the state behind a reader.
+type chooser struct {
 	latest atomic.Pointer[reading]
 
 	mu    sync.Mutex
@@ -43,7 +57,7 @@ type reading struct {
 func (r *reading) current() bool { return r.constants.Current() && r.live.Current() }
 
 // read allocates nothing unless a variable has changed.
-func (r *reader) read() (*reading, error) {
+func (r *chooser) read() (*reading, error) {
 	if latest := r.latest.Load(); latest != nil && latest.current() {
 		return latest, nil
 	}
@@ -70,7 +84,7 @@ func (r *reader) read() (*reading, error) {
 }
 
 // choose finds the first form whose constants are the program's.
-func (r *reader) choose(now *reading) error {
+func (r *chooser) choose(now *reading) error {
 	for {
 		f := r.forms[0]
 		differing := f.differing()
@@ -114,14 +128,15 @@ func (r *reading) capture() (err error) {
 	return nil
 }
 
-// newReaders returns a reader for each instance.
-func (k *Kernel) newReaders(all *stored.Variables, doubts doubts, source func(number int) (*ir.Kernel, error)) ([]reader, error) {
-	if len(all.Names) != len(k.Variables) {
+// readers returns a reader for each instance.
+func (pointers Variables) readers(k stock) ([]reader, error) {
+	all, doubts := k.sources.Variables, checkWitnesses(k.sources, k.launcher)
+	if len(all.Names) != len(pointers) {
 		return nil, errMismatch
 	}
 	var err error
 	rootOf := func(v variables.Variable, l *variables.Layout, sized bool) variables.Root {
-		pointer := reflect.ValueOf(k.Variables[slices.Index(all.Names, stored.Name{Package: v.Package, Key: v.Name})])
+		pointer := reflect.ValueOf(pointers[slices.Index(all.Names, stored.Name{Package: v.Package, Key: v.Name})])
 		// A variable that is reached through the linker shows no size.
 		if size := int64(pointer.Type().Elem().Size()); sized && size != 0 && size != l.Types[v.Type].HostSize {
 			err = fmt.Errorf(`the launcher is stale: package variable %s has another type; run "kiln gen"`, v.Name)
@@ -131,12 +146,14 @@ func (k *Kernel) newReaders(all *stored.Variables, doubts doubts, source func(nu
 	readers := make([]reader, len(all.Forms))
 	for i, forms := range all.Forms {
 		var stale error
+		r := &chooser{}
+		readers[i] = r.read
 		for _, described := range forms {
 			if stale = doubts.ruleOut(described); stale != nil {
 				continue
 			}
 			f := &form{Uses: described.Uses, kernel: &k.variants[described.Number]}
-			f.source = sync.OnceValues(func() (*ir.Kernel, error) { return source(described.Number) })
+			f.source = sync.OnceValues(func() (*ir.Kernel, error) { return k.source(described.Number) })
 			for _, c := range f.Constants {
 				root, doubted := rootOf(c.Variable, &f.ConstantLayout, true), doubts.watch[stored.Name{Package: c.Package, Key: c.Name}]
 				f.constants = append(f.constants, root)
@@ -149,9 +166,9 @@ func (k *Kernel) newReaders(all *stored.Variables, doubts doubts, source func(nu
 				root.Offset = v.Offset
 				f.live = append(f.live, root)
 			}
-			readers[i].forms = append(readers[i].forms, f)
+			r.forms = append(r.forms, f)
 		}
-		if len(readers[i].forms) == 0 {
+		if len(r.forms) == 0 {
 			return nil, stale
 		}
 	}

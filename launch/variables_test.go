@@ -21,7 +21,7 @@ func TestAWriteThatKeepsTheFingerprintEndsAConstant(t *testing.T) {
 	fingerprint := variables.Fingerprint(&layout, variables.Host{Layout: &layout}, roots[0].At, sliceType)
 	fast, general := &form{constants: roots, watched: roots}, &form{}
 	fast.ConstantLayout, fast.Constants = layout, []variables.Constant{{Fingerprint: fingerprint}}
-	r := &reader{forms: []*form{fast, general}}
+	r := &chooser{forms: []*form{fast, general}}
 
 	if now, err := r.read(); err != nil || now.form != fast {
 		t.Fatalf("the first value does not get the fast form: %v", err)

@@ -17,8 +17,11 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/backend/metal/pass"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/metallib"
 )
+
+func init() { tiles.Link() }
 
 // Options say what to compile for.
 type Options struct {

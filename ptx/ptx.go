@@ -11,8 +11,11 @@ import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/manifest"
 	writer "github.com/gokiln/kiln/internal/backend/ptx"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 )
+
+func init() { tiles.Link() }
 
 // Options adjusts Compile.
 type Options struct {

@@ -15,8 +15,11 @@ import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend/manifest"
 	writer "github.com/gokiln/kiln/internal/backend/spirv"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 )
+
+func init() { tiles.Link() }
 
 // An ABI is a convention for passing buffers. Scalars and lengths are push constants in both.
 type ABI int

@@ -63,7 +63,7 @@ func _kilnLoop_Trace(_lo, _hi, _y, _z int, _1 Camera, _2 Scene, _3 int, _4 int, 
 //go:embed kiln_gen/Trace-7e14c3.kirz
 var _kilnIR_Trace string
 
-var _kilnKernel_Trace = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/pathtracer", Name: "Trace", IR: &_kilnIR_Trace, Lines: &_kilnLines_gen, Variables: []interface{}{&white}}
+var _kilnKernel_Trace = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/pathtracer", Name: "Trace", IR: &_kilnIR_Trace, Lines: &_kilnLines_gen, Variables: kilnlaunch.Variables{&white}}
 
 //go:noinline
 func _kilnBind_Develop(_1 float32, _2 []Vec, _3 []color.RGBA) func(_lo, _hi int) {

@@ -30,7 +30,7 @@ func _kilnBind_score(_1 []float32, _2 []gpu.Float16, _3 []gpu.Float16, _4 int) f
 //go:embed kiln_gen/score-a575b7.kirz
 var _kilnIR_score string
 
-var _kilnKernel_score = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "score", IR: &_kilnIR_score, Lines: &_kilnLines_gen}
+var _kilnKernel_score = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "score", IR: &_kilnIR_score, Lines: &_kilnLines_gen, Tiles: kilnlaunch.Tiles}
 
 //go:embed kiln_gen/lines.csv
 var _kilnTable_gen string

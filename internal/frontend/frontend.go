@@ -13,10 +13,13 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/variables"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/internal/frontend/translate"
 	"github.com/gokiln/kiln/ir"
 )
+
+func init() { tiles.Link() }
 
 // Config says where and how to load packages.
 type Config struct {

@@ -6,8 +6,8 @@
 package stored
 
 import (
-	"archive/zip"
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,54 +20,68 @@ import (
 // Format changes whenever a launcher or a stored file of the last release would be misread.
 const Format = 2
 
-// An Archive is a zip file. Its first member is sources.json. Each instance of the kernel follows
-// as two more: NAME.kir is its IR as text, and NAME.csv lists the places that the text refers to.
-type Archive struct{ members []*zip.File }
-
-// A Member is one file of an archive.
-type Member struct {
-	Name string
-	Data []byte
+// An Archive is a gzip file of several members, so that a launch unpacks only those that it needs.
+// The first is a line with the packed sizes of the others, and then the [Sources], both in JSON.
+// Each instance of the kernel follows as two more: its IR as text, with [relative] numbers, and a
+// table of the places that the text refers to.
+type Archive struct {
+	summary []byte
+	packed  []string // the other members
 }
 
 // Members returns what the archive of a kernel holds. Locate finds the token at a place, if it can.
-func Members(sources *Sources, instances []*ir.Kernel, locate func(*ir.Pos) (Token, bool)) []Member {
+func Members(sources *Sources, instances []*ir.Kernel, locate func(*ir.Pos) (Token, bool)) [][]byte {
 	summary, _ := json.MarshalIndent(sources, "", "\t") // strings always encode
-	members := []Member{{"sources.json", summary}}
+	members := [][]byte{append(summary, '\n')}
 	for _, k := range instances {
 		numbered, places := numberPlaces(k, locate)
-		members = append(members, Member{k.Name + ".kir", []byte(numbered.String())}, Member{k.Name + ".csv", places})
+		members = append(members, relative([]byte(numbered.String())), places)
 	}
 	return members
 }
 
 // Pack returns the bytes of an archive.
-func Pack(members []Member) ([]byte, error) {
-	var packed bytes.Buffer
-	archive := zip.NewWriter(&packed)
-	for _, m := range members {
-		w, err := archive.Create(m.Name)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := w.Write(m.Data); err != nil {
-			return nil, err
-		}
+func Pack(members [][]byte) []byte {
+	var rest []byte
+	var sizes []int
+	for _, member := range members[1:] {
+		packed := pack(member)
+		rest, sizes = append(rest, packed...), append(sizes, len(packed))
 	}
-	err := archive.Close()
-	return packed.Bytes(), err
+	index, _ := json.Marshal(sizes)
+	return append(pack(fmt.Appendf(nil, "%s\n%s", index, members[0])), rest...)
 }
 
-// Open reads an archive's list of members, and unpacks none of them yet.
+func pack(member []byte) []byte {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	w.Write(member) // a buffer takes any write
+	w.Close()
+	return packed.Bytes()
+}
+
+// Open reads an archive's first member, and unpacks no IR yet.
 func Open(packed string) (*Archive, error) {
-	r, err := zip.NewReader(strings.NewReader(packed), int64(len(packed)))
+	first, rest, err := unpack(packed)
 	if err != nil {
+		return nil, err
+	}
+	index, summary, _ := bytes.Cut(first, []byte("\n"))
+	var sizes []uint
+	if err := json.Unmarshal(index, &sizes); err != nil {
 		return nil, damaged(err)
 	}
-	if len(r.File) < 3 || len(r.File)%2 == 0 {
-		return nil, damaged(errors.New("a member is missing"))
+	a := &Archive{summary: summary}
+	for _, size := range sizes {
+		if size > uint(len(rest)) {
+			return nil, damaged(io.ErrUnexpectedEOF)
+		}
+		a.packed, rest = append(a.packed, rest[:size]), rest[size:]
 	}
-	return &Archive{r.File}, nil
+	if len(sizes) == 0 || len(sizes)%2 != 0 || rest != "" {
+		return nil, damaged(errors.New("its members are not those that it lists"))
+	}
+	return a, nil
 }
 
 func damaged(cause error) error {
@@ -77,62 +91,60 @@ func damaged(cause error) error {
 // maxMember is the most that ir.Parse reads.
 const maxMember = 1 << 28
 
-func unpack(member *zip.File) ([]byte, error) {
-	if member.UncompressedSize64 > maxMember {
-		return nil, damaged(fmt.Errorf("%s is past the limit of %d MiB", member.Name, maxMember>>20))
-	}
-	r, err := member.Open()
+// unpack returns the contents of the member at the start of packed, and what follows that member.
+func unpack(packed string) (member []byte, rest string, err error) {
+	in := strings.NewReader(packed)
+	r, err := gzip.NewReader(in)
 	if err != nil {
-		return nil, damaged(err)
+		return nil, "", damaged(err)
 	}
-	defer r.Close()
-	data := bytes.NewBuffer(make([]byte, 0, member.UncompressedSize64+bytes.MinRead))
-	if _, err := io.Copy(data, r); err != nil {
-		return nil, damaged(err)
+	r.Multistream(false)
+	member, err = io.ReadAll(io.LimitReader(r, maxMember+1))
+	if err != nil {
+		return nil, "", damaged(err)
 	}
-	return data.Bytes(), nil
+	if len(member) > maxMember {
+		return nil, "", damaged(fmt.Errorf("a member is past the limit of %d MiB", maxMember>>20))
+	}
+	return member, packed[len(packed)-in.Len():], nil
 }
 
 // Members unpacks the whole archive.
-func (a *Archive) Members() (members []Member, err error) {
-	for _, member := range a.members {
-		data, err := unpack(member)
+func (a *Archive) Members() ([][]byte, error) {
+	members := [][]byte{a.summary}
+	for _, packed := range a.packed {
+		member, _, err := unpack(packed)
 		if err != nil {
 			return nil, err
 		}
-		members = append(members, Member{member.Name, data})
+		members = append(members, member)
 	}
 	return members, nil
 }
 
 // Sources returns what the kernel was compiled from.
 func (a *Archive) Sources() (*Sources, error) {
-	data, err := unpack(a.members[0])
-	if err != nil {
-		return nil, err
-	}
 	sources := &Sources{}
-	if err := json.Unmarshal(data, sources); err != nil {
+	if err := json.Unmarshal(a.summary, sources); err != nil {
 		return nil, damaged(err)
 	}
 	return sources, nil
 }
 
 // Instances returns how many instances of the kernel there are.
-func (a *Archive) Instances() int { return len(a.members) / 2 }
+func (a *Archive) Instances() int { return len(a.packed) / 2 }
 
 // Instance returns the verified IR of one instance, with its places on the given lines.
 func (a *Archive) Instance(number int, lines Lines) (*ir.Kernel, error) {
-	code, table := a.members[1+2*number], a.members[2+2*number]
-	text, err := unpack(code)
+	text, _, err := unpack(a.packed[2*number])
 	if err != nil {
 		return nil, err
 	}
-	places, err := unpack(table)
+	places, _, err := unpack(a.packed[2*number+1])
 	if err != nil {
 		return nil, err
 	}
-	kernels, err := ir.Parse(code.Name, text)
+	kernels, err := ir.Parse("stored IR", absolute(text))
 	if err == nil {
 		err = restorePlaces(kernels[0], places, lines)
 	}

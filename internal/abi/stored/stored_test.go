@@ -130,12 +130,10 @@ func TestArchiveKeepsPlacesAndFindsDamage(t *testing.T) {
 	out, i := b.Output("out", ir.I64), b.Index(0)
 	b.Pos = &ir.Pos{File: "moved.y", Line: 90, Func: "f", Caller: &ir.Pos{File: "example.com/p/k.go", Line: 3, Func: "K"}}
 	b.Store(out, i, i)
+	b.Print(`100%1 of "":7 \" %-2 {}\`+"\t", b.Add(i, i)) // none of which is a number to be rewritten
 	b.Return()
 	locate := func(pos *ir.Pos) (Token, bool) { return Token{name, 4}, pos.Func == "K" }
-	packed, err := Pack(Members(&Sources{}, []*ir.Kernel{b.Kernel}, locate))
-	if err != nil {
-		t.Fatal(err)
-	}
+	packed := Pack(Members(&Sources{}, []*ir.Kernel{b.Kernel}, locate))
 	read := func(packed []byte) (string, error) {
 		archive, err := Open(string(packed))
 		if err != nil {
@@ -157,5 +155,8 @@ func TestArchiveKeepsPlacesAndFindsDamage(t *testing.T) {
 			t.Errorf("with byte %d damaged, it read\n%s", i, got)
 		}
 		packed[i] ^= 0x10
+		if _, err := read(packed[:i]); err == nil {
+			t.Errorf("it read the first %d bytes alone", i)
+		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 )
 
 // AddResult gives a conditional or loop one more result.
+//
+//go:noinline
 func AddResult(k *ir.Kernel, owner *ir.Value, t ir.Type) *ir.Value {
 	result := k.New(ir.Value{Op: ir.OpResult, Type: t, Owner: owner, Pos: owner.Pos})
 	owner.Results = append(owner.Results, result)
@@ -14,6 +16,8 @@ func AddResult(k *ir.Kernel, owner *ir.Value, t ir.Type) *ir.Value {
 }
 
 // AddCarried gives a loop one more carried value. The caller extends the continues.
+//
+//go:noinline
 func AddCarried(k *ir.Kernel, loop, first *ir.Value) *ir.Value {
 	carried := k.New(ir.Value{Op: ir.OpCarried, Type: first.Type, Owner: loop, Pos: loop.Pos})
 	loop.Blocks[0].Params = append(loop.Blocks[0].Params, carried)
@@ -34,6 +38,8 @@ func Zeros(k *ir.Kernel, values []*ir.Value) []*ir.Value {
 }
 
 // End emits a terminator.
+//
+//go:noinline
 func End(b *ir.Builder, op ir.Op, args ...*ir.Value) {
 	b.Emit(ir.Value{Op: op, Args: slices.Clone(args)})
 }

@@ -87,9 +87,13 @@ func Take(block *ir.Block) []*ir.Value {
 }
 
 // Append puts existing instructions where b is.
+//
+//go:noinline
 func Append(b *ir.Builder, values ...*ir.Value) { b.Block.Values = append(b.Block.Values, values...) }
 
 // Prepend puts what build emits at the start of the kernel.
+//
+//go:noinline
 func Prepend(k *ir.Kernel, build func(b *ir.Builder)) {
 	b := &ir.Builder{Kernel: k, Block: k.Body}
 	body := Take(k.Body)

@@ -30,7 +30,9 @@ type expander struct {
 
 // Expand rewrites a verified kernel in place, for a unit that suits it. It returns the shared arrays
 // that it added, none of which needs to start as zeros.
-func Expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) {
+func Expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) { return linked().expand(k, u) }
+
+func (compiler) expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) {
 	s := newSurvey(k)
 	e := &expander{Builder: &ir.Builder{Kernel: k, Block: k.Body}, layout: newLayout(u, edit.Threads(k), s), survey: s}
 	for _, t := range s.tiles {

@@ -50,7 +50,9 @@ const (
 func Used(k *ir.Kernel) bool { return edit.Contains(k.Body, ir.OpTile) }
 
 // FactorTypes returns the types of element that k multiplies.
-func FactorTypes(k *ir.Kernel) (types []ir.Type) {
+func FactorTypes(k *ir.Kernel) []ir.Type { return linked().factorTypes(k) }
+
+func (compiler) factorTypes(k *ir.Kernel) (types []ir.Type) {
 	for _, v := range newSurvey(k).products {
 		types = append(types, v.Args[1].TileShape().Elem)
 	}
@@ -58,10 +60,9 @@ func FactorTypes(k *ir.Kernel) (types []ir.Type) {
 }
 
 // Suits reports whether k can use the unit, and would gain by it.
-func (u Unit) Suits(k *ir.Kernel) bool {
-	if !Used(k) {
-		return false
-	}
+func (u Unit) Suits(k *ir.Kernel) bool { return Used(k) && linked().suits(u, k) }
+
+func (compiler) suits(u Unit, k *ir.Kernel) bool {
 	s := newSurvey(k)
 	if u.Kind == Plain {
 		return slices.ContainsFunc(s.tiles, (*tile).staged)

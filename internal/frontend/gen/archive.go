@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/stored"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/ir"
 )
@@ -39,10 +41,11 @@ func (o *output) addDescription(families []family) {
 		}
 	}
 	name, dependencies := o.kernel.Func.Name(), o.dependenciesOf(o.kernel)
-	variables, general := o.addVariables(instances, dependencies)
-	archive, err := stored.Pack(stored.Members(&dependencies.sources, append(kernels, general...), dependencies.locator(o.lines)))
-	if err != nil {
-		o.errs.add(err)
+	extras, general := o.addVariables(instances, dependencies)
+	kernels = append(kernels, general...)
+	archive := stored.Pack(stored.Members(&dependencies.sources, kernels, dependencies.locator(o.lines)))
+	if slices.ContainsFunc(kernels, tiles.Used) {
+		extras += ", Tiles: " + o.launch("Tiles")
 	}
 	file := archiveName(name)
 	if o.kernel.Template != nil {
@@ -50,7 +53,7 @@ func (o *output) addDescription(families []family) {
 	}
 	o.embed(o.private("IR", 0), file, archive)
 	fmt.Fprintf(&o.details, "var %s = %s{Format: %s, Package: %q, Name: %q, IR: &%s, Lines: &%s%s}\n\n", o.private("Kernel", 0),
-		o.launch("Kernel"), o.launch("Format"+strconv.Itoa(stored.Format)), o.kernel.Func.Pkg().Path(), name, o.private("IR", 0), o.linesName("Lines"), variables)
+		o.launch("Kernel"), o.launch("Format"+strconv.Itoa(stored.Format)), o.kernel.Func.Pkg().Path(), name, o.private("IR", 0), o.linesName("Lines"), extras)
 }
 
 // addLines stores the table of lines, once all kernels have added to it.

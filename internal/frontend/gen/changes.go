@@ -135,7 +135,7 @@ func (c *Change) compareArchive(path string, want []byte, differs string) {
 }
 
 // contents returns nil for a damaged archive.
-func contents(packed []byte) (*stored.Sources, []stored.Member) {
+func contents(packed []byte) (*stored.Sources, [][]byte) {
 	archive, err := stored.Open(string(packed))
 	if err != nil {
 		return nil, nil

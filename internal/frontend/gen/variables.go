@@ -53,7 +53,7 @@ func (o *output) addVariables(instances []*frontend.Instance, into *dependencies
 			all.Witnesses = append(all.Witnesses, w)
 		}
 	}
-	return fmt.Sprintf(", Variables: []interface{}{%s}", strings.Join(pointers, ", ")), general
+	return fmt.Sprintf(", Variables: %s{%s}", o.launch("Variables"), strings.Join(pointers, ", ")), general
 }
 
 // variableName spells a package variable. One that Go keeps from this package is reached through the linker, by

@@ -568,7 +568,7 @@ func _kilnBind_copyTiles(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 int)
 //go:embed kiln_gen_ext_test/copyTiles-0c19a3.kirz
 var _kilnIR_copyTiles string
 
-var _kilnKernel_copyTiles = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "copyTiles", IR: &_kilnIR_copyTiles, Lines: &_kilnLines_gen_ext_test}
+var _kilnKernel_copyTiles = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "copyTiles", IR: &_kilnIR_copyTiles, Lines: &_kilnLines_gen_ext_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_throughTile(_1 []int32, _2 []int32) func(gpu.Thread) {
@@ -578,7 +578,7 @@ func _kilnBind_throughTile(_1 []int32, _2 []int32) func(gpu.Thread) {
 //go:embed kiln_gen_ext_test/throughTile-72644f.kirz
 var _kilnIR_throughTile string
 
-var _kilnKernel_throughTile = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "throughTile", IR: &_kilnIR_throughTile, Lines: &_kilnLines_gen_ext_test}
+var _kilnKernel_throughTile = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/runtime/check_test", Name: "throughTile", IR: &_kilnIR_throughTile, Lines: &_kilnLines_gen_ext_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_addThenRead(_1 *int32, _2 *int32, _3 int) func(gpu.Thread) {

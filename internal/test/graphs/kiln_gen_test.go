@@ -542,7 +542,7 @@ func _kilnLoop_lookUp(_lo, _hi int, _1 uint32, _2 []uint32, _3 []uint32) {
 //go:embed kiln_gen_test/lookUp-496e58.kirz
 var _kilnIR_lookUp string
 
-var _kilnKernel_lookUp = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/graphs", Name: "lookUp", IR: &_kilnIR_lookUp, Lines: &_kilnLines_gen_test, Variables: []interface{}{&primes}}
+var _kilnKernel_lookUp = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/graphs", Name: "lookUp", IR: &_kilnIR_lookUp, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&primes}}
 
 //go:noinline
 func _kilnBind_divide(_1 uint32, _2 []uint32, _3 []uint32) func(_lo, _hi int) {
@@ -1037,7 +1037,7 @@ func _kilnBind_product(_1 []float32, _2 []float32, _3 []float32, _4 int, _5 int,
 //go:embed kiln_gen_test/product-a87921.kirz
 var _kilnIR_product string
 
-var _kilnKernel_product = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/graphs", Name: "product", IR: &_kilnIR_product, Lines: &_kilnLines_gen_test}
+var _kilnKernel_product = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/graphs", Name: "product", IR: &_kilnIR_product, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:embed kiln_gen_test/lines.csv
 var _kilnTable_gen_test string

@@ -533,7 +533,7 @@ func _kilnBind_productHalf(_1 gpu.Matrix[float32], _2 gpu.Matrix[gpu.Float16], _
 //go:embed kiln_gen_test/productHalf-678b9a.kirz
 var _kilnIR_productHalf string
 
-var _kilnKernel_productHalf = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productHalf", IR: &_kilnIR_productHalf, Lines: &_kilnLines_gen_test}
+var _kilnKernel_productHalf = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productHalf", IR: &_kilnIR_productHalf, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_productBrainFlipped(_1 gpu.Matrix[float32], _2 gpu.Matrix[gpu.BFloat16], _3 gpu.Matrix[gpu.BFloat16]) func(gpu.Thread) {
@@ -543,7 +543,7 @@ func _kilnBind_productBrainFlipped(_1 gpu.Matrix[float32], _2 gpu.Matrix[gpu.BFl
 //go:embed kiln_gen_test/productBrainFlipped-dfc83d.kirz
 var _kilnIR_productBrainFlipped string
 
-var _kilnKernel_productBrainFlipped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productBrainFlipped", IR: &_kilnIR_productBrainFlipped, Lines: &_kilnLines_gen_test}
+var _kilnKernel_productBrainFlipped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productBrainFlipped", IR: &_kilnIR_productBrainFlipped, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_productSingle(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 gpu.Matrix[float32]) func(gpu.Thread) {
@@ -553,7 +553,7 @@ func _kilnBind_productSingle(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 
 //go:embed kiln_gen_test/productSingle-570dd9.kirz
 var _kilnIR_productSingle string
 
-var _kilnKernel_productSingle = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productSingle", IR: &_kilnIR_productSingle, Lines: &_kilnLines_gen_test}
+var _kilnKernel_productSingle = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productSingle", IR: &_kilnIR_productSingle, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_productSingleFlipped(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 gpu.Matrix[float32]) func(gpu.Thread) {
@@ -563,7 +563,7 @@ func _kilnBind_productSingleFlipped(_1 gpu.Matrix[float32], _2 gpu.Matrix[float3
 //go:embed kiln_gen_test/productSingleFlipped-2103d6.kirz
 var _kilnIR_productSingleFlipped string
 
-var _kilnKernel_productSingleFlipped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productSingleFlipped", IR: &_kilnIR_productSingleFlipped, Lines: &_kilnLines_gen_test}
+var _kilnKernel_productSingleFlipped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productSingleFlipped", IR: &_kilnIR_productSingleFlipped, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_productBytes(_1 gpu.Matrix[int32], _2 gpu.Matrix[int8], _3 gpu.Matrix[int8]) func(gpu.Thread) {
@@ -573,7 +573,7 @@ func _kilnBind_productBytes(_1 gpu.Matrix[int32], _2 gpu.Matrix[int8], _3 gpu.Ma
 //go:embed kiln_gen_test/productBytes-50bffc.kirz
 var _kilnIR_productBytes string
 
-var _kilnKernel_productBytes = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productBytes", IR: &_kilnIR_productBytes, Lines: &_kilnLines_gen_test}
+var _kilnKernel_productBytes = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productBytes", IR: &_kilnIR_productBytes, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_productWholeBytes(_1 gpu.Matrix[int32], _2 gpu.Matrix[int8], _3 gpu.Matrix[int8]) func(gpu.Thread) {
@@ -583,7 +583,7 @@ func _kilnBind_productWholeBytes(_1 gpu.Matrix[int32], _2 gpu.Matrix[int8], _3 g
 //go:embed kiln_gen_test/productWholeBytes-898e11.kirz
 var _kilnIR_productWholeBytes string
 
-var _kilnKernel_productWholeBytes = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productWholeBytes", IR: &_kilnIR_productWholeBytes, Lines: &_kilnLines_gen_test}
+var _kilnKernel_productWholeBytes = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productWholeBytes", IR: &_kilnIR_productWholeBytes, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_productWholeBytesFlipped(_1 gpu.Matrix[int32], _2 gpu.Matrix[int8], _3 gpu.Matrix[int8]) func(gpu.Thread) {
@@ -593,7 +593,7 @@ func _kilnBind_productWholeBytesFlipped(_1 gpu.Matrix[int32], _2 gpu.Matrix[int8
 //go:embed kiln_gen_test/productWholeBytesFlipped-fc34bb.kirz
 var _kilnIR_productWholeBytesFlipped string
 
-var _kilnKernel_productWholeBytesFlipped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productWholeBytesFlipped", IR: &_kilnIR_productWholeBytesFlipped, Lines: &_kilnLines_gen_test}
+var _kilnKernel_productWholeBytesFlipped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "productWholeBytesFlipped", IR: &_kilnIR_productWholeBytesFlipped, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_chain(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 gpu.Matrix[float32], _4 gpu.Matrix[gpu.Float16]) func(gpu.Thread) {
@@ -603,7 +603,7 @@ func _kilnBind_chain(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 gpu.Matr
 //go:embed kiln_gen_test/chain-941488.kirz
 var _kilnIR_chain string
 
-var _kilnKernel_chain = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "chain", IR: &_kilnIR_chain, Lines: &_kilnLines_gen_test}
+var _kilnKernel_chain = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "chain", IR: &_kilnIR_chain, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_reshape(_1 gpu.Matrix[int32], _2 gpu.Matrix[int32], _3 gpu.Matrix[int8], _4 []int32) func(gpu.Thread) {
@@ -613,7 +613,7 @@ func _kilnBind_reshape(_1 gpu.Matrix[int32], _2 gpu.Matrix[int32], _3 gpu.Matrix
 //go:embed kiln_gen_test/reshape-ddf782.kirz
 var _kilnIR_reshape string
 
-var _kilnKernel_reshape = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "reshape", IR: &_kilnIR_reshape, Lines: &_kilnLines_gen_test}
+var _kilnKernel_reshape = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "reshape", IR: &_kilnIR_reshape, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_sweep(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 gpu.Matrix[gpu.Float16], _4 gpu.Matrix[gpu.Float16], _5 gpu.Matrix[gpu.Float16]) func(gpu.Thread) {
@@ -623,7 +623,7 @@ func _kilnBind_sweep(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 gpu.Matr
 //go:embed kiln_gen_test/sweep-dfd337.kirz
 var _kilnIR_sweep string
 
-var _kilnKernel_sweep = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "sweep", IR: &_kilnIR_sweep, Lines: &_kilnLines_gen_test}
+var _kilnKernel_sweep = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "sweep", IR: &_kilnIR_sweep, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_extremes(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 gpu.Matrix[float32], _4 gpu.Matrix[gpu.Float16]) func(gpu.Thread) {
@@ -633,7 +633,7 @@ func _kilnBind_extremes(_1 gpu.Matrix[float32], _2 gpu.Matrix[float32], _3 gpu.M
 //go:embed kiln_gen_test/extremes-5da613.kirz
 var _kilnIR_extremes string
 
-var _kilnKernel_extremes = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "extremes", IR: &_kilnIR_extremes, Lines: &_kilnLines_gen_test}
+var _kilnKernel_extremes = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "extremes", IR: &_kilnIR_extremes, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:embed kiln_gen_test/lines.csv
 var _kilnTable_gen_test string

@@ -179,7 +179,7 @@ func _kilnLoop_scalars(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/scalars-9818e4.kirz
 var _kilnIR_scalars string
 
-var _kilnKernel_scalars = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "scalars", IR: &_kilnIR_scalars, Lines: &_kilnLines_gen_test, Variables: []interface{}{&gain, &window}}
+var _kilnKernel_scalars = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "scalars", IR: &_kilnIR_scalars, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&gain, &window}}
 
 //go:noinline
 func _kilnBind_plain(_1 []int) func(_lo, _hi int) {
@@ -208,7 +208,7 @@ func _kilnBind_grouped(_1 []int) func(gpu.Thread) {
 //go:embed kiln_gen_test/grouped-053d4d.kirz
 var _kilnIR_grouped string
 
-var _kilnKernel_grouped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "grouped", IR: &_kilnIR_grouped, Lines: &_kilnLines_gen_test, Variables: []interface{}{&gain, &offset}}
+var _kilnKernel_grouped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "grouped", IR: &_kilnIR_grouped, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&gain, &offset}}
 
 //go:noinline
 func _kilnBind_nested(_1 []int) func(_lo, _hi int) {
@@ -227,7 +227,7 @@ func _kilnLoop_nested(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/nested-233562.kirz
 var _kilnIR_nested string
 
-var _kilnKernel_nested = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "nested", IR: &_kilnIR_nested, Lines: &_kilnLines_gen_test, Variables: []interface{}{&chosen, &config, &embedded, &inner, &nodes}}
+var _kilnKernel_nested = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "nested", IR: &_kilnIR_nested, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&chosen, &config, &embedded, &inner, &nodes}}
 
 //go:noinline
 func _kilnBind_dependency(_1 []int) func(_lo, _hi int) {
@@ -255,7 +255,7 @@ var _kilnVariable2_gen_test struct{}
 //go:embed kiln_gen_test/dependency-f26350.kirz
 var _kilnIR_dependency string
 
-var _kilnKernel_dependency = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "dependency", IR: &_kilnIR_dependency, Lines: &_kilnLines_gen_test, Variables: []interface{}{&dep.Exported, &_kilnVariable0_gen_test, &_kilnVariable1_gen_test, &_kilnVariable2_gen_test}}
+var _kilnKernel_dependency = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "dependency", IR: &_kilnIR_dependency, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&dep.Exported, &_kilnVariable0_gen_test, &_kilnVariable1_gen_test, &_kilnVariable2_gen_test}}
 
 //go:noinline
 func _kilnBind_dynamic(_1 []int) func(_lo, _hi int) {
@@ -274,7 +274,7 @@ func _kilnLoop_dynamic(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/dynamic-73c76d.kirz
 var _kilnIR_dynamic string
 
-var _kilnKernel_dynamic = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "dynamic", IR: &_kilnIR_dynamic, Lines: &_kilnLines_gen_test, Variables: []interface{}{&activation, &figure, &seed}}
+var _kilnKernel_dynamic = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "dynamic", IR: &_kilnIR_dynamic, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&activation, &figure, &seed}}
 
 //go:noinline
 func _kilnBind_identity(_1 []int) func(_lo, _hi int) {
@@ -293,7 +293,7 @@ func _kilnLoop_identity(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/identity-689f6a.kirz
 var _kilnIR_identity string
 
-var _kilnKernel_identity = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "identity", IR: &_kilnIR_identity, Lines: &_kilnLines_gen_test, Variables: []interface{}{&errLast, &errOdd}}
+var _kilnKernel_identity = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "identity", IR: &_kilnIR_identity, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&errLast, &errOdd}}
 
 //go:noinline
 func _kilnBind_copied(_1 []int) func(_lo, _hi int) {
@@ -312,7 +312,7 @@ func _kilnLoop_copied(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/copied-fb3059.kirz
 var _kilnIR_copied string
 
-var _kilnKernel_copied = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "copied", IR: &_kilnIR_copied, Lines: &_kilnLines_gen_test, Variables: []interface{}{&settings}}
+var _kilnKernel_copied = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "copied", IR: &_kilnIR_copied, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&settings}}
 
 //go:noinline
 func _kilnBind_captured(_1 []int) func(_lo, _hi int) {
@@ -331,7 +331,7 @@ func _kilnLoop_captured(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/captured-b73781.kirz
 var _kilnIR_captured string
 
-var _kilnKernel_captured = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "captured", IR: &_kilnIR_captured, Lines: &_kilnLines_gen_test, Variables: []interface{}{&scale}}
+var _kilnKernel_captured = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "captured", IR: &_kilnIR_captured, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&scale}}
 
 //go:noinline
 func _kilnBind_constants(_1 []int) func(_lo, _hi int) {
@@ -350,7 +350,7 @@ func _kilnLoop_constants(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/constants-751701.kirz
 var _kilnIR_constants string
 
-var _kilnKernel_constants = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "constants", IR: &_kilnIR_constants, Lines: &_kilnLines_gen_test, Variables: []interface{}{&figures, &grown, &links, &rows, &squares, &steps}}
+var _kilnKernel_constants = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "constants", IR: &_kilnIR_constants, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&figures, &grown, &links, &rows, &squares, &steps}}
 
 //go:noinline
 func _kilnBind_lastBits(_1 []int) func(_lo, _hi int) {
@@ -369,7 +369,7 @@ func _kilnLoop_lastBits(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/lastBits-7ee739.kirz
 var _kilnIR_lastBits string
 
-var _kilnKernel_lastBits = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "lastBits", IR: &_kilnIR_lastBits, Lines: &_kilnLines_gen_test, Variables: []interface{}{&bell}}
+var _kilnKernel_lastBits = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "lastBits", IR: &_kilnIR_lastBits, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&bell}}
 
 //go:noinline
 func _kilnBind_quiet(_1 []int) func(_lo, _hi int) {
@@ -388,7 +388,7 @@ func _kilnLoop_quiet(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/quiet-008f07.kirz
 var _kilnIR_quiet string
 
-var _kilnKernel_quiet = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "quiet", IR: &_kilnIR_quiet, Lines: &_kilnLines_gen_test, Variables: []interface{}{&gain, &verbose}}
+var _kilnKernel_quiet = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "quiet", IR: &_kilnIR_quiet, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&gain, &verbose}}
 
 //go:noinline
 func _kilnBind_onHeap(_1 []int) func(_lo, _hi int) {
@@ -407,7 +407,7 @@ func _kilnLoop_onHeap(_lo, _hi int, _1 []int) {
 //go:embed kiln_gen_test/onHeap-44848f.kirz
 var _kilnIR_onHeap string
 
-var _kilnKernel_onHeap = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "onHeap", IR: &_kilnIR_onHeap, Lines: &_kilnLines_gen_test, Variables: []interface{}{&byKey, &grown}}
+var _kilnKernel_onHeap = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "onHeap", IR: &_kilnIR_onHeap, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&byKey, &grown}}
 
 //go:noinline
 func _kilnBind_faulty(_1 []int, _2 []int) func(_lo, _hi, _y, _z int) {

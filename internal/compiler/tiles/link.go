@@ -1,0 +1,31 @@
+package tiles
+
+import (
+	"sync/atomic"
+
+	"github.com/gokiln/kiln/ir"
+)
+
+// entries are the ways into the bulk of this package. Lowering calls them through an interface, so
+// the linker drops that bulk from a program which never calls Link.
+type entries interface {
+	expand(*ir.Kernel, Unit) ([]*ir.Memory, error)
+	suits(Unit, *ir.Kernel) bool
+	factorTypes(*ir.Kernel) []ir.Type
+}
+
+type compiler struct{}
+
+var link atomic.Value
+
+// Link lets this program compile kernels that have tiles. The launcher of such a kernel calls it,
+// and so does each package that takes IR from its user.
+func Link() { link.Store(compiler{}) }
+
+func linked() entries {
+	c, ok := link.Load().(entries)
+	if !ok {
+		panic(`a kernel has tiles, but nothing has called tiles.Link; if it has a launcher, run "kiln gen"`)
+	}
+	return c
+}
