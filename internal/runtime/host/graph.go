@@ -25,6 +25,7 @@ type recording struct {
 	allocs      []*Allocation
 	blocks      []*block      // of scratch memory, which outlive their buffers
 	scratch     []marks.Range // that those buffers took up
+	adopted     []*block      // from the graph that it replaces
 	seen        map[*Allocation]bool
 	misdirected bool // work for it went to a running queue
 }
@@ -71,9 +72,12 @@ func (r *recording) reach(a *Allocation) {
 	}
 }
 
-func (r *recording) addGraph(g *Graph) {
+func (r *recording) addGraph(g *Graph) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if slices.ContainsFunc(g.blocks, func(b *block) bool { return slices.Contains(r.adopted, b) }) {
+		return errors.New("the graph is being updated, and its scratch memory has gone to the new work")
+	}
 	r.steps = append(r.steps, g.steps...)
 	r.scratch = append(r.scratch, g.scratch...)
 	for _, a := range g.allocs {
@@ -82,6 +86,7 @@ func (r *recording) addGraph(g *Graph) {
 	for _, b := range g.blocks {
 		r.keep(b)
 	}
+	return nil
 }
 
 // A Graph is recorded work. Its steps keep its buffers from being collected, but not from being closed.
@@ -149,7 +154,7 @@ func (d *Device) Record(old *Graph, work func(*Queue) error) (*Graph, error) {
 	q := &Queue{device: d, spares: new(spares), recording: &recording{seen: map[*Allocation]bool{}}}
 	q.gate.empty = make(chan struct{})
 	if old != nil {
-		_ = old.with(func() { q.spares.adopt(old.blocks) }) // if it has just been closed, there is nothing to use
+		_ = old.with(func() { q.recording.adopted = q.spares.adopt(old.blocks) }) // if it has just been closed, there is nothing to use
 	}
 	err := d.recorders.record(q, work)
 	q.gate.shut()
@@ -308,8 +313,7 @@ func (r *replay) begin(g *Graph) (bool, error) {
 		return false, nil
 	}
 	if q.recording != nil {
-		q.recording.addGraph(g)
-		return false, nil
+		return false, q.recording.addGraph(g)
 	}
 	if err := q.checkNotRecording(); err != nil {
 		return false, err

@@ -13,6 +13,7 @@ import (
 func (q *Queue) While(flag *View, body func() error) error {
 	err := q.with(flag, false, func(driver.Span) error {
 		r, loop := q.recording, &Event{Op: OpLoop, Uses: []Use{flag.useOf("flag", false)}}
+		defer q.spares.beginLoop()()
 		start := r.length()
 		err := body()
 		if loop.Steps = r.takeFrom(start); err != nil {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"errors"
+	"math"
 	"math/bits"
 	"slices"
 	"sync"
@@ -22,6 +23,9 @@ type spares struct {
 	blocks []*block
 	bytes  int64
 	closed bool
+
+	loans     uint64 // so far
+	loopBegan uint64 // after so many loans, if the body of a loop is being recorded
 }
 
 // A block is freed when its queue or buffer, and every graph that uses it, have dropped it.
@@ -29,6 +33,7 @@ type block struct {
 	driver.Memory
 	size   int64
 	owners atomic.Int32
+	loan   uint64 // the number of its latest
 
 	number uint64     // gives the order in which the turns of several blocks are taken
 	turn   sync.Mutex // is held while a graph that uses the block is being queued
@@ -63,32 +68,60 @@ func (s *spares) take(d driver.Device, size int64) (*block, error) {
 	step := max(int64(1)<<bits.Len64(uint64(size))/16, minScratch)
 	size = max((size+step-1)/step, 1) * step
 	s.mu.Lock()
+	s.loans++
+	loan := s.loans
 	if i := slices.IndexFunc(s.blocks, func(b *block) bool { return b.size == size }); i >= 0 {
 		defer s.mu.Unlock()
 		b := s.blocks[i]
 		s.blocks, s.bytes = slices.Delete(s.blocks, i, i+1), s.bytes-size
+		b.loan = loan
 		return b, nil
 	}
 	s.mu.Unlock()
 	memory, err := d.Alloc(size)
-	b := &block{Memory: memory, size: size, number: blockNumbers.Add(1)}
+	b := &block{Memory: memory, size: size, loan: loan, number: blockNumbers.Add(1)}
 	b.owners.Store(1)
 	return b, err
 }
 
-// adopt makes s an owner of the blocks of a graph, to lend them to the recording that replaces it.
-func (s *spares) adopt(blocks []*block) {
+// adopt makes s an owner of the blocks of a graph, to lend them to the recording that replaces it, and returns them.
+// It leaves those that an open buffer or another graph has too.
+func (s *spares) adopt(blocks []*block) []*block {
 	for _, b := range blocks {
-		b.owners.Add(1)
-		s.blocks, s.bytes = append(s.blocks, b), s.bytes+b.size
+		if b.owners.CompareAndSwap(1, 2) {
+			s.blocks, s.bytes = append(s.blocks, b), s.bytes+b.size
+		}
 	}
+	return slices.Clone(s.blocks)
+}
+
+// beginLoop keeps the blocks that are out now from being lent again before end is called.
+// A loop's next round may need one whose buffer its body has closed.
+func (s *spares) beginLoop() (end func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	outer := s.loopBegan
+	s.loopBegan = s.loans
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.loopBegan = outer
+	}
+}
+
+// spareBudget returns the most bytes that q keeps to lend again. A graph holds its blocks in any case.
+func (q *Queue) spareBudget() int64 {
+	if q.recording != nil {
+		return math.MaxInt64
+	}
+	return q.device.Info.Memory / spareShare
 }
 
 // put keeps a block, and drops the oldest to stay within the budget.
 func (s *spares) put(b *block, budget int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed || b.size > budget {
+	if s.closed || b.size > budget || b.loan <= s.loopBegan {
 		b.drop()
 		return
 	}

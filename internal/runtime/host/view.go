@@ -68,7 +68,7 @@ func (a *Allocation) done() {
 	case a.strayed.Load():
 		a.block.drop() // the lender's order does not cover the other queue's work
 	default:
-		a.lender.spares.put(a.block, a.device.Info.Memory/spareShare)
+		a.lender.spares.put(a.block, a.lender.spareBudget())
 	}
 	if a.Origin.Counted() {
 		a.device.count(-1, -a.Size)

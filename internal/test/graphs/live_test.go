@@ -182,3 +182,58 @@ func TestShutdownLeavesALoopThatNeverEnds(t *testing.T) {
 		t.Errorf("a later wait gave %v", err)
 	}
 }
+
+// stir adds x to sum by way of scratch memory that must be stored.
+func stir(s *kiln.Scope, sum, x *kiln.Buffer[uint32]) {
+	scratch := kiln.Temp[uint32](s, x.Len())
+	kiln.Copy(s, scratch, x)
+	launchAccumulate(s, x.Len(), 0, sum, scratch)
+	scratch.Close()
+}
+
+func TestAnUpdateTakesOnlyScratchThatNothingElseUses(t *testing.T) {
+	inScope(t, func(t *testing.T, s *kiln.Scope, dev *kiln.Device) {
+		one, hundred, sum := kiln.Put(s, []uint32{1}), kiln.Put(s, []uint32{100}), kiln.Make[uint32](s, 1)
+		inner := s.Record(func(s *kiln.Scope) { stir(s, sum, one) })
+		var open *kiln.Buffer[uint32]
+		outer, err := kiln.Record(dev, func(q kiln.Queue) (err error) {
+			open, err = kiln.Scratch[uint32](q, 1)
+			return errors.Join(err, kiln.Copy(q, open, one), inner.Launch(q))
+		})
+		kilntest.Must(t, errors.Join(err, outer.Launch(s)))
+		s.Own(open)
+		s.Own(outer)
+		around := func(middle *kiln.Graph) func(kiln.Queue) error {
+			return func(q kiln.Queue) error {
+				s := kiln.NewScope(q)
+				kept := kiln.Temp[uint32](s, 1)
+				kiln.Copy(s, kept, hundred)
+				stir(s, sum, hundred)
+				middle.Launch(s)
+				launchAccumulate(s, 1, 0, sum, kept)
+				return s.Close()
+			}
+		}
+		kilntest.Must(t, errors.Join(outer.Update(around(inner)), outer.Launch(s)))
+		kilntest.Equal(t, kilntest.Download(t, sum), []uint32{202})
+		kilntest.Equal(t, kilntest.Download(t, open), []uint32{1})
+		says(t, outer.Update(around(outer)), "is being updated")
+	})
+}
+
+func TestALoopKeepsScratchThatItsBodyCloses(t *testing.T) {
+	inScope(t, func(t *testing.T, s *kiln.Scope, _ *kiln.Device) {
+		one, hundred, sum, left := kiln.Put(s, []uint32{1}), kiln.Put(s, []uint32{100}), kiln.Make[uint32](s, 1), kiln.Put(s, []int{3})
+		s.Record(func(s *kiln.Scope) {
+			early := kiln.Temp[uint32](s, 1)
+			kiln.Copy(s, early, one)
+			s.While(left, func(s *kiln.Scope) {
+				launchAccumulate(s, 1, 0, sum, early)
+				early.Close()
+				stir(s, sum, hundred)
+				launchCountDown(s, 1, left)
+			})
+		}).Launch(s)
+		kilntest.Equal(t, kilntest.Download(t, sum), []uint32{303})
+	})
+}
