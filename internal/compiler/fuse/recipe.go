@@ -166,6 +166,9 @@ func (r *Recipe) addCell(c *cell, home *launch) {
 		slot: r.parts[c.home.launch].slots[home.params[c.home.Mem]], typ: c.home.typ(),
 		load: c.exposed, store: c.filled && !c.dead, through: !c.filled && !c.dead,
 	}
+	if h.typ == ir.Bool {
+		h.typ = ir.U8 // another step may leave any byte there
+	}
 	for _, slope := range c.slopes {
 		for slope != 0 {
 			h.scale, slope = slope, h.scale%slope
