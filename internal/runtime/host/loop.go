@@ -19,7 +19,7 @@ func (q *Queue) While(flag *View, body func() error) error {
 		if loop.Steps = r.takeFrom(start); err != nil {
 			return bodyError{err}
 		}
-		loop.marked = usesOf([]*Event{loop}, nil)
+		loop.marked = usesOf(loop)
 		r.add(loop)
 		return nil
 	})
@@ -32,16 +32,21 @@ func (q *Queue) While(flag *View, body func() error) error {
 // A bodyError is the program's own, and goes back to it as it is.
 type bodyError struct{ error }
 
-// usesOf appends all that steps are given, each part once.
-func usesOf(steps []*Event, uses []marks.Use) []marks.Use {
-	for _, step := range steps {
+// usesOf returns all that a loop and its steps are given, each part once.
+func usesOf(loop *Event) (uses []marks.Use) {
+	seen := map[marks.Use]bool{}
+	var add func(step *Event)
+	add = func(step *Event) {
 		for _, u := range step.Uses {
-			if use := (marks.Use{Range: u.extent(), Writes: u.Writes}); !slices.Contains(uses, use) {
-				uses = append(uses, use)
+			if use := (marks.Use{Range: u.extent(), Writes: u.Writes}); !seen[use] {
+				seen[use], uses = true, append(uses, use)
 			}
 		}
-		uses = usesOf(step.Steps, uses)
+		for _, inner := range step.Steps {
+			add(inner)
+		}
 	}
+	add(loop)
 	return uses
 }
 

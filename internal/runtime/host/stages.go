@@ -127,10 +127,20 @@ func (f *fusion) stages(steps []*Event) (stages []*Stage) {
 	}
 	for i := 1; i < len(stages); i++ {
 		if s, before := stages[i], stages[i-1].Event; s.Why == "" && s.Op == OpLaunch && before.Op == OpLaunch {
-			s.Why = "only compiled kernels are fused, and this device calls Go functions"
+			s.Why = whyNotCompiled(before, s.Event)
 		}
 	}
 	return stages
+}
+
+// whyNotCompiled explains two launches that the compiler has said nothing of, since it did not see both.
+func whyNotCompiled(launches ...*Event) string {
+	for _, e := range launches {
+		if err := cpu.WhyGo(e.Launch.Program); err != nil {
+			return fmt.Sprintf("%s runs as Go code, since it did not compile: %v", e.Kernel.Name, err)
+		}
+	}
+	return "only compiled kernels are fused, and this device calls Go functions"
 }
 
 func (f *fusion) plan(events []*Event) []abi.Stage {
