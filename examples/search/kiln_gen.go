@@ -9,28 +9,326 @@ import (
 	kilnlaunch "github.com/gokiln/kiln/launch"
 )
 
-// launchScore queues [score], to run on a grid of groups of 128x1x1 threads.
-func launchScore(q kiln.Queue, grid kiln.Grid, scores *kiln.Buffer[float32], queries *kiln.Buffer[gpu.Float16], embeddings *kiln.Buffer[gpu.Float16], dim int) error {
-	call := kilnlaunch.Groups(q, &_kilnKernel_score, 0, grid)
-	kilnlaunch.Slice(call, "scores", scores, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "queries", queries, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "embeddings", embeddings, kilnlaunch.Reads)
-	kilnlaunch.Value(call, &dim)
+// launchFile queues [file], to run once for each index below the extent.
+func launchFile(q kiln.Queue, extent int, l listsArg, points *kiln.Buffer[float32], labels *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_file, 0, extent)
+	kilnlaunch.Slice(call, "l.offsets", l.offsets, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "l.ids", l.ids, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "l.data", l.data, kilnlaunch.Writes)
+	kilnlaunch.Value(call, &l.dim)
+	kilnlaunch.Slice(call, "points", points, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "labels", labels, kilnlaunch.Reads)
 	if call.OnCPU() {
-		return call.RunGroups(128, 1, 1, _kilnBind_score(kilnlaunch.HostSlice(scores), kilnlaunch.HostSlice(queries), kilnlaunch.HostSlice(embeddings), dim))
+		var _host1 lists
+		_host1.offsets = kilnlaunch.HostSlice(l.offsets)
+		_host1.ids = kilnlaunch.HostSlice(l.ids)
+		_host1.data = kilnlaunch.HostSlice(l.data)
+		_host1.dim = l.dim
+		return call.RunElements(_kilnBind_file(_host1, kilnlaunch.HostSlice(points), kilnlaunch.HostSlice(labels)))
 	}
 	return call.Run()
 }
 
-//go:noinline
-func _kilnBind_score(_1 []float32, _2 []gpu.Float16, _3 []gpu.Float16, _4 int) func(gpu.Thread) {
-	return func(_t gpu.Thread) { score(_t, _1, _2, _3, _4) }
+// launchLayOut queues [layOut], to run once for each index below the extent.
+func launchLayOut(q kiln.Queue, extent int, v visitArg, offsets *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_layOut, 0, extent)
+	kilnlaunch.Slice(call, "v.chosen", v.chosen, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "v.starts", v.starts, kilnlaunch.Writes)
+	kilnlaunch.Value(call, &v.probe)
+	kilnlaunch.Value(call, &v.width)
+	kilnlaunch.Slice(call, "offsets", offsets, kilnlaunch.Reads)
+	if call.OnCPU() {
+		var _host1 visit
+		_host1.chosen = kilnlaunch.HostSlice(v.chosen)
+		_host1.starts = kilnlaunch.HostSlice(v.starts)
+		_host1.probe = v.probe
+		_host1.width = v.width
+		return call.RunElements(_kilnBind_layOut(_host1, kilnlaunch.HostSlice(offsets)))
+	}
+	return call.Run()
 }
 
-//go:embed kiln_gen/score-a575b7.kirz
-var _kilnIR_score string
+// launchCompare queues [compare], to run once for each index below the extent.
+func launchCompare(q kiln.Queue, extent gpu.XY, scores *kiln.Buffer[float32], queries *kiln.Buffer[float32], v visitArg, l listsArg) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_compare, 0, extent.X, extent.Y)
+	kilnlaunch.Slice(call, "scores", scores, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "queries", queries, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "v.chosen", v.chosen, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "v.starts", v.starts, kilnlaunch.Reads)
+	kilnlaunch.Value(call, &v.probe)
+	kilnlaunch.Value(call, &v.width)
+	kilnlaunch.Slice(call, "l.offsets", l.offsets, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "l.ids", l.ids, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "l.data", l.data, kilnlaunch.Reads)
+	kilnlaunch.Value(call, &l.dim)
+	if call.OnCPU() {
+		var _host3 visit
+		_host3.chosen = kilnlaunch.HostSlice(v.chosen)
+		_host3.starts = kilnlaunch.HostSlice(v.starts)
+		_host3.probe = v.probe
+		_host3.width = v.width
+		var _host4 lists
+		_host4.offsets = kilnlaunch.HostSlice(l.offsets)
+		_host4.ids = kilnlaunch.HostSlice(l.ids)
+		_host4.data = kilnlaunch.HostSlice(l.data)
+		_host4.dim = l.dim
+		return call.RunRows(_kilnBind_compare(kilnlaunch.HostSlice(scores), kilnlaunch.HostSlice(queries), _host3, _host4))
+	}
+	return call.Run()
+}
 
-var _kilnKernel_score = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "score", IR: &_kilnIR_score, Lines: &_kilnLines_gen, Tiles: kilnlaunch.Tiles}
+// launchIdentify queues [identify], to run once for each index below the extent.
+func launchIdentify(q kiln.Queue, extent gpu.XY, places *kiln.Buffer[int], k int, v visitArg, l listsArg) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_identify, 0, extent.X, extent.Y)
+	kilnlaunch.Slice(call, "places", places, kilnlaunch.Writes)
+	kilnlaunch.Value(call, &k)
+	kilnlaunch.Slice(call, "v.chosen", v.chosen, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "v.starts", v.starts, kilnlaunch.Reads)
+	kilnlaunch.Value(call, &v.probe)
+	kilnlaunch.Value(call, &v.width)
+	kilnlaunch.Slice(call, "l.offsets", l.offsets, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "l.ids", l.ids, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "l.data", l.data, kilnlaunch.Reads)
+	kilnlaunch.Value(call, &l.dim)
+	if call.OnCPU() {
+		var _host3 visit
+		_host3.chosen = kilnlaunch.HostSlice(v.chosen)
+		_host3.starts = kilnlaunch.HostSlice(v.starts)
+		_host3.probe = v.probe
+		_host3.width = v.width
+		var _host4 lists
+		_host4.offsets = kilnlaunch.HostSlice(l.offsets)
+		_host4.ids = kilnlaunch.HostSlice(l.ids)
+		_host4.data = kilnlaunch.HostSlice(l.data)
+		_host4.dim = l.dim
+		return call.RunRows(_kilnBind_identify(kilnlaunch.HostSlice(places), k, _host3, _host4))
+	}
+	return call.Run()
+}
+
+// launchHalfSquares queues [halfSquares], to run once for each index below the extent.
+func launchHalfSquares(q kiln.Queue, extent int, halves *kiln.Buffer[float32], centres *kiln.Buffer[float32], dim int) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_halfSquares, 0, extent)
+	kilnlaunch.Slice(call, "halves", halves, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "centres", centres, kilnlaunch.Reads)
+	kilnlaunch.Value(call, &dim)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_halfSquares(kilnlaunch.HostSlice(halves), kilnlaunch.HostSlice(centres), dim))
+	}
+	return call.Run()
+}
+
+// launchSubtract queues [subtract], to run once for each index below the extent.
+func launchSubtract(q kiln.Queue, extent gpu.XY, scores *kiln.Buffer[float32], halves *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_subtract, 0, extent.X, extent.Y)
+	kilnlaunch.Slice(call, "scores", scores, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "halves", halves, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_subtract(kilnlaunch.HostSlice(scores), kilnlaunch.HostSlice(halves)))
+	}
+	return call.Run()
+}
+
+// launchCountUp queues [countUp], to run once for each index below the extent.
+func launchCountUp(q kiln.Queue, extent int, numbers *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_countUp, 0, extent)
+	kilnlaunch.Slice(call, "numbers", numbers, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_countUp(kilnlaunch.HostSlice(numbers)))
+	}
+	return call.Run()
+}
+
+// launchAverage queues [average], to run once for each index below the extent.
+func launchAverage(q kiln.Queue, extent gpu.XY, centres *kiln.Buffer[float32], points *kiln.Buffer[float32], members *kiln.Buffer[int], offsets *kiln.Buffer[int], dim int) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_average, 0, extent.X, extent.Y)
+	kilnlaunch.Slice(call, "centres", centres, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "points", points, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "members", members, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "offsets", offsets, kilnlaunch.Reads)
+	kilnlaunch.Value(call, &dim)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_average(kilnlaunch.HostSlice(centres), kilnlaunch.HostSlice(points), kilnlaunch.HostSlice(members), kilnlaunch.HostSlice(offsets), dim))
+	}
+	return call.Run()
+}
+
+// listsArg is what launchers take for a lists: it holds buffers in place of slices, pointers and strings.
+type listsArg struct {
+	offsets *kiln.Buffer[int]
+	ids     *kiln.Buffer[int]
+	data    *kiln.Buffer[float32]
+	dim     int
+}
+
+// visitArg is what launchers take for a visit: it holds buffers in place of slices, pointers and strings.
+type visitArg struct {
+	chosen *kiln.Buffer[int]
+	starts *kiln.Buffer[int]
+	probe  int
+	width  int
+}
+
+//go:noinline
+func _kilnBind_file(_1 lists, _2 []float32, _3 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_file(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_file(_lo, _hi int, _1 lists, _2 []float32, _3 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		file(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen/file-3b9c35.kirz
+var _kilnIR_file string
+
+var _kilnKernel_file = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "file", IR: &_kilnIR_file, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_layOut(_1 visit, _2 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_layOut(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_layOut(_lo, _hi int, _1 visit, _2 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		layOut(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen/layOut-ca17f7.kirz
+var _kilnIR_layOut string
+
+var _kilnKernel_layOut = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "layOut", IR: &_kilnIR_layOut, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_compare(_1 []float32, _2 []float32, _3 visit, _4 lists) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_compare(_lo, _hi, _y, _z, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_compare(_lo, _hi, _y, _z int, _1 []float32, _2 []float32, _3 visit, _4 lists) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		compare(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/compare-124162.kirz
+var _kilnIR_compare string
+
+var _kilnKernel_compare = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "compare", IR: &_kilnIR_compare, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_identify(_1 []int, _2 int, _3 visit, _4 lists) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_identify(_lo, _hi, _y, _z, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_identify(_lo, _hi, _y, _z int, _1 []int, _2 int, _3 visit, _4 lists) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		identify(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/identify-0f780b.kirz
+var _kilnIR_identify string
+
+var _kilnKernel_identify = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "identify", IR: &_kilnIR_identify, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_halfSquares(_1 []float32, _2 []float32, _3 int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_halfSquares(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_halfSquares(_lo, _hi int, _1 []float32, _2 []float32, _3 int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		halfSquares(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen/halfSquares-a2a749.kirz
+var _kilnIR_halfSquares string
+
+var _kilnKernel_halfSquares = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "halfSquares", IR: &_kilnIR_halfSquares, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_subtract(_1 []float32, _2 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_subtract(_lo, _hi, _y, _z, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_subtract(_lo, _hi, _y, _z int, _1 []float32, _2 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		subtract(gpu.XY{X: _x, Y: _y}, _1, _2)
+	}
+}
+
+//go:embed kiln_gen/subtract-1cc624.kirz
+var _kilnIR_subtract string
+
+var _kilnKernel_subtract = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "subtract", IR: &_kilnIR_subtract, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_countUp(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_countUp(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_countUp(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		countUp(_x, _1)
+	}
+}
+
+//go:embed kiln_gen/countUp-fc2a5a.kirz
+var _kilnIR_countUp string
+
+var _kilnKernel_countUp = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "countUp", IR: &_kilnIR_countUp, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_average(_1 []float32, _2 []float32, _3 []int, _4 []int, _5 int) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_average(_lo, _hi, _y, _z, _1, _2, _3, _4, _5) }
+}
+
+//go:noinline
+func _kilnLoop_average(_lo, _hi, _y, _z int, _1 []float32, _2 []float32, _3 []int, _4 []int, _5 int) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		average(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5)
+	}
+}
+
+//go:embed kiln_gen/average-184df9.kirz
+var _kilnIR_average string
+
+var _kilnKernel_average = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/search", Name: "average", IR: &_kilnIR_average, Lines: &_kilnLines_gen}
+
+//go:embed kiln_gen/algo_bisect_e83c5b.kirz
+var _kilnIR_algo_bisect_e83c5b_gen string
+
+var _kilnKernel_algo_bisect_e83c5b_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "bisect", IR: &_kilnIR_algo_bisect_e83c5b_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_bisect_e83c5b_gen, "42aad1e554a45346", "github.com/gokiln/kiln/examples/search",
+	kilnlaunch.Instance{Key: "[int; int](cmp.Compare[...])", Writes: "wrr"},
+)
 
 //go:embed kiln_gen/lines.csv
 var _kilnTable_gen string
