@@ -30,10 +30,12 @@ const (
 	FeatureDenormals32     = "float32-denormals"
 	FeatureDenormals64     = "float64-denormals"
 	FeatureRounding16      = "float16-rounding" // to nearest even, on request
-	FeatureMatrixExtended  = "matrix-extended"  // cooperative matrices can be reduced, and change their use
-	FeatureMMA             = "mma"              // PTX for sm_80: mma and asynchronous copies
-	FeatureWGMMA           = "wgmma"            // PTX for sm_90a
-	FeatureOrderedGroups   = "ordered-groups"   // Vulkan: groups start in order, and one that has started keeps running
+	FeatureRounding32      = "float32-rounding" // listed only where it must be asked for with float16's
+	FeatureRounding64      = "float64-rounding"
+	FeatureMatrixExtended  = "matrix-extended" // cooperative matrices can be reduced, and change their use
+	FeatureMMA             = "mma"             // PTX for sm_80: mma and asynchronous copies
+	FeatureWGMMA           = "wgmma"           // PTX for sm_90a
+	FeatureOrderedGroups   = "ordered-groups"  // Vulkan: groups start in order, and one that has started keeps running
 )
 
 // Quirks are listed among a device's features. Each is something that the compiler must work round.
@@ -46,6 +48,15 @@ const (
 	QuirkShallowNesting  = "quirk-shallow-nesting"  // conditions are ignored past a depth of 80
 	QuirkSharesDenormals = "quirk-shares-denormals" // float32 keeps denormals only if float16 is asked to
 )
+
+// AtomicAddIn names the part of FeatureAtomicFloat32 or FeatureAtomicFloat64 that is for shared memory, or else for buffers.
+// It is listed by a device that has only that part.
+func AtomicAddIn(feature string, shared bool) string {
+	if shared {
+		return "shared-" + feature
+	}
+	return "buffer-" + feature
+}
 
 // MatrixFeature names the cooperative matrices with which a subgroup adds products of "f16" or "bf16" to a
 // square of float32, or those of "i8" to one of int32.

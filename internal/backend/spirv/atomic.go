@@ -49,7 +49,8 @@ func (w *writer) atomic(v *ir.Value) id {
 	}
 	switch {
 	case at.typ.IsFloat():
-		w.needFloatAtomics(t)
+		capability := backend.Either(t == ir.F32, spec.CapabilityAtomicFloat32AddEXT, spec.CapabilityAtomicFloat64AddEXT)
+		w.need(capability, w.opts.atomicAddFeature(v), "SPV_EXT_shader_atomic_float_add")
 		return w.atomicOn(at, spec.OpAtomicFAddEXT, operands...)
 	case at.typ.Size() > t.Size() || isFloatAdd(v):
 		return w.atomicInCell(v, at, w.bitInElement(p, at.typ.Size()), operands)
@@ -64,15 +65,6 @@ func (w *writer) atomic(v *ir.Value) id {
 		return 0
 	}
 	return w.retype(old, at.typ, t)
-}
-
-func (w *writer) needFloatAtomics(t ir.Type) {
-	const extension = "SPV_EXT_shader_atomic_float_add"
-	if t == ir.F32 {
-		w.need(spec.CapabilityAtomicFloat32AddEXT, abi.FeatureAtomicFloat32, extension)
-	} else {
-		w.need(spec.CapabilityAtomicFloat64AddEXT, abi.FeatureAtomicFloat64, extension)
-	}
 }
 
 // atomicOn writes one atomic instruction. A compare-and-swap takes the expected value first.

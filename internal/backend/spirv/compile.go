@@ -23,6 +23,7 @@ type Options struct {
 	// Some drivers copy those for each thread, and take minutes to compile a long one.
 	TableLimit int
 
+	flatExits bool // see nesting.go
 	unit      tiles.Unit
 	shape     abi.Shape
 	noFloat64 bool // the device is known to lack it
@@ -62,6 +63,10 @@ func translate(lowered *lower.Result, opts Options) (*Module, error) {
 	words, err := w.write()
 	if err != nil {
 		return nil, err
+	}
+	if w.requires[tooDeep] && !opts.flatExits {
+		opts.flatExits = true
+		return translate(lowered, opts)
 	}
 	p := lowered.Program
 	p.Target, p.Entry = abi.TargetSPIRV, entryName

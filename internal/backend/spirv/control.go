@@ -1,7 +1,6 @@
 package spirv
 
 import (
-	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/internal/compiler/edit"
@@ -10,8 +9,9 @@ import (
 
 // A join is a block that branches reach with values.
 type join struct {
-	label id
-	edges []edge
+	label  id
+	edges  []edge
+	values []*ir.Value // of a conditional
 }
 
 type edge struct {
@@ -22,7 +22,9 @@ type edge struct {
 type loop struct {
 	merge, next join
 	body        *ir.Block
+	results     []*ir.Value
 	steps       map[*ir.Value]int64 // of its counters
+	flat        *join               // where its exits go first, if they are flattened
 }
 
 func (w *writer) open(label id) {
@@ -45,6 +47,7 @@ func (w *writer) branch(to *join, values []*ir.Value) {
 func (w *writer) block(b *ir.Block, yield *join) {
 	before, leave := w.addresses.Enter(b, func(m *ir.Memory, p backend.Position) id { return w.advanced(w.base(m), p) })
 	defer leave()
+	defer w.enter(b)()
 	for _, v := range b.Values {
 		w.markLine(v.Pos)
 		if !w.opts.Descriptors {
@@ -55,16 +58,13 @@ func (w *writer) block(b *ir.Block, yield *join) {
 			w.construct(v)
 		case ir.OpYield:
 			w.branch(yield, v.Args)
-		case ir.OpBreak:
-			if b == w.loop.body && len(edit.Exits(b, ir.OpBreak)) > maxPlainBreaks {
-				w.breakOpaquely(v)
+		case ir.OpBreak, ir.OpContinue, ir.OpReturn:
+			w.countExit(v.Op)
+			if w.endsOpaquely(b) {
+				w.exitOpaquely(v, yield)
 			} else {
-				w.branch(&w.loop.merge, v.Args)
+				w.jump(v)
 			}
-		case ir.OpContinue:
-			w.branch(&w.loop.next, v.Args)
-		case ir.OpReturn:
-			w.terminate(spec.OpReturn)
 		default:
 			w.Define(v, w.instruction(v))
 		}
@@ -74,29 +74,39 @@ func (w *writer) block(b *ir.Block, yield *join) {
 	}
 }
 
-// shallowNesting leaves room below lavapipe's 80 levels for those that the writer and the driver add.
-const shallowNesting = 76
+func (w *writer) jump(v *ir.Value) {
+	switch {
+	case v.Op == ir.OpReturn:
+		w.terminate(spec.OpReturn)
+	case w.loop.flat != nil:
+		w.leaveFlat(v)
+	case v.Op == ir.OpContinue:
+		w.branch(&w.loop.next, v.Args)
+	default:
+		w.branch(&w.loop.merge, v.Args)
+	}
+}
 
 func (w *writer) construct(v *ir.Value) {
 	w.depth++
 	if w.depth >= maxNesting {
 		w.fail(v.Pos, "conditionals and loops nest deeper than SPIR-V's limit of %d", maxNesting)
 	}
-	if w.depth > shallowNesting && w.opts.has(abi.QuirkShallowNesting) {
-		// No device has this feature, so a launch gives it as the reason.
-		w.requires["deeper nesting of conditionals and loops than lavapipe gets right"] = true
-	}
+	w.checkDepth()
+	before := w.nesting
 	if v.Op == ir.OpIf {
 		w.conditional(v)
 	} else {
+		w.nesting.joins = false
 		w.repeat(v)
 	}
 	w.depth--
+	w.countLevel(v, before)
 }
 
 func (w *writer) conditional(v *ir.Value) {
 	cond := w.Scalar(v.Args[0])
-	merge := join{label: w.newID()}
+	merge := join{label: w.newID(), values: v.Results}
 	targets := [2]id{w.newID(), w.newID()}
 	if b := v.Blocks[1]; b.Values[0].Op == ir.OpYield {
 		targets[1] = merge.label
@@ -113,27 +123,11 @@ func (w *writer) conditional(v *ir.Value) {
 	w.merge(&merge, v.Results)
 }
 
-// maxPlainBreaks is how many breaks a loop may have if its body also ends in one. Lavapipe joins
-// them all by nesting the code after each, and gives wrong results from 80 levels on.
-const maxPlainBreaks = 16
-
-// breakOpaquely ends a loop's body with a break that no driver knows to be certain.
-func (w *writer) breakOpaquely(v *ir.Value) {
-	always := w.op(spec.OpIEqual, ir.Bool, w.opaque(w.word(0), ir.U32), w.word(0))
-	taken, passed := w.newID(), w.newID()
-	w.out.add(spec.OpSelectionMerge, passed, uint32(spec.SelectionControlNone))
-	w.terminate(spec.OpBranchConditional, always, taken, passed)
-	w.open(taken)
-	w.branch(&w.loop.merge, v.Args)
-	w.open(passed)
-	w.branch(&w.loop.next, w.loop.body.Params)
-}
-
 // repeat writes a header of phis, the body, and one block that takes every continue to the back edge.
 func (w *writer) repeat(v *ir.Value) {
 	body := v.Blocks[0]
 	outer, header := w.loop, join{label: w.newID()}
-	w.loop = &loop{body: body, merge: join{label: w.newID()}, next: join{label: w.newID()}, steps: edit.Steps(v)}
+	w.loop = &loop{body: body, merge: join{label: w.newID()}, next: join{label: w.newID()}, steps: edit.Steps(v), results: v.Results}
 	w.branch(&header, v.Args)
 	later := w.newIDs(len(header.edges[0].values))
 	header.edges = append(header.edges, edge{w.loop.next.label, later})
@@ -149,7 +143,11 @@ func (w *writer) repeat(v *ir.Value) {
 	if v.Flags.Has(ir.Wrapping) {
 		w.hideCounters(body)
 	}
-	w.block(body, nil)
+	if w.flattens(w.loop) {
+		w.flatBody(w.loop)
+	} else {
+		w.block(body, nil)
+	}
 
 	w.open(w.loop.next.label)
 	w.phis(&w.loop.next, body.Params, later)

@@ -39,6 +39,25 @@ func TestCodeFitsTheDevice(t *testing.T) {
 	}
 }
 
+// AMD's RDNA 2 adds floats atomically only in shared memory, and Intel's Arc only in buffers.
+func TestAtomicAdditionInOneKindOfMemory(t *testing.T) {
+	b := ir.NewGroupKernel("k", 64, 1, 1)
+	b.Kernel.FastMath = true
+	out, cells, at := b.Output("out", ir.F32), b.Shared("cells", ir.F32, 64), b.Local(0)
+	b.Atomic(ir.OpAtomicAdd, out, at, b.Atomic(ir.OpAtomicAdd, cells, at, b.Load(out, at)))
+	b.Return()
+	parts := []string{abi.AtomicAddIn(abi.FeatureAtomicFloat32, false), abi.AtomicAddIn(abi.FeatureAtomicFloat32, true)}
+	for i, part := range parts {
+		p, err := ForDevice(b.Kernel, abi.Target{Features: []string{part}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Contains(p.Requires, part) || slices.Contains(p.Requires, parts[1-i]) || slices.Contains(p.Requires, abi.FeatureAtomicFloat32) {
+			t.Errorf("with %s, the code requires %v", part, p.Requires)
+		}
+	}
+}
+
 func TestNestingPastTheLimitIsRefused(t *testing.T) {
 	b := ir.NewGroupKernel("deep", 1, 1, 1)
 	m := b.Output("m", ir.U32)

@@ -15,8 +15,17 @@ func (o *Options) native(k *ir.Kernel, v *ir.Value) bool {
 	if o.noFloat64 && emulate.MentionsFloat64(v) {
 		return false
 	}
+	if isFloatAdd(v) {
+		return !backend.AddWouldFlush(k, v) && o.has(o.atomicAddFeature(v))
+	}
 	feature, ok := nativeWith(k, v)
 	return ok && (feature == "" || o.has(feature))
+}
+
+// atomicAddFeature returns what an atomic addition of floats takes: the whole feature, or else its part for that memory.
+func (o *Options) atomicAddFeature(v *ir.Value) string {
+	whole := backend.Either(v.Type.Scalar() == ir.F32, abi.FeatureAtomicFloat32, abi.FeatureAtomicFloat64)
+	return backend.Either(o.has(whole), whole, abi.AtomicAddIn(whole, v.Mem.Space == ir.Shared))
 }
 
 // nativeWith reports whether SPIR-V has v, and which optional feature that takes.
@@ -31,8 +40,6 @@ func nativeWith(k *ir.Kernel, v *ir.Value) (feature string, ok bool) {
 		return nativeFloat(op, t, k.FastMath)
 	case op.Lanewise():
 		return nativeInt(op, t)
-	case isFloatAdd(v):
-		return backend.Either(t == ir.F32, abi.FeatureAtomicFloat32, abi.FeatureAtomicFloat64), !backend.AddWouldFlush(k, v)
 	case op == ir.OpAtomicMin, op == ir.OpAtomicMax:
 		return "", t.IsInt()
 	case op == ir.OpSubgroupMin, op == ir.OpSubgroupMax:

@@ -41,6 +41,7 @@ type writer struct {
 	line                      ir.Pos
 	loop                      *loop
 	depth                     int
+	nesting                   nesting
 }
 
 func newWriter(lowered *lower.Result, opts Options) *writer {
@@ -76,7 +77,7 @@ func (w *writer) write() ([]uint32, error) {
 	head.add(spec.OpFunction, void, entry, uint32(spec.FunctionControlNone), w.internType(spec.OpTypeFunction, void))
 	w.label = w.newID()
 	head.add(spec.OpLabel, w.label)
-	w.block(w.kernel.Body, nil)
+	w.kernelBody()
 	w.body.add(spec.OpFunctionEnd)
 	w.writeCombiners()
 
@@ -188,7 +189,11 @@ func (w *writer) floatControls(entry id) {
 	for _, c := range floatControls {
 		// NVIDIA's driver has no mode for float32's denormals, but keeps them in a kernel that keeps float16's.
 		borrowed := c.feature == abi.FeatureDenormals16 && w.opts.has(abi.QuirkSharesDenormals) && declared(32) && !w.kernel.FastMath
-		if (declared(c.bits) || borrowed) && w.opts.has(c.feature) && (!w.kernel.FastMath || c.bits == 16) {
+		wanted := (declared(c.bits) || borrowed) && (!w.kernel.FastMath || c.bits == 16)
+		if c.mode == spec.ExecutionModeRoundingModeRTE { // which other widths need only where they are tied to float16
+			wanted = declared(16)
+		}
+		if wanted && w.opts.has(c.feature) {
 			w.need(c.capability, c.feature)
 			w.modes.add(spec.OpExecutionMode, entry, uint32(c.mode), c.bits)
 		}
@@ -208,4 +213,6 @@ var floatControls = []struct {
 	{abi.FeatureDenormals32, 32, spec.ExecutionModeDenormPreserve, spec.CapabilityDenormPreserve},
 	{abi.FeatureDenormals64, 64, spec.ExecutionModeDenormPreserve, spec.CapabilityDenormPreserve},
 	{abi.FeatureRounding16, 16, spec.ExecutionModeRoundingModeRTE, spec.CapabilityRoundingModeRTE},
+	{abi.FeatureRounding32, 32, spec.ExecutionModeRoundingModeRTE, spec.CapabilityRoundingModeRTE},
+	{abi.FeatureRounding64, 64, spec.ExecutionModeRoundingModeRTE, spec.CapabilityRoundingModeRTE},
 }

@@ -137,6 +137,7 @@ func (a *adapter) describe(model string, features []string) {
 	if p.DeviceType != vk.PhysicalDeviceTypeDiscreteGpu {
 		largest = min(largest, p.v11.MaxMemoryAllocationSize)
 	}
+	lanes, _ := a.lanes()
 	a.traits = engine.Traits{
 		Target:       abi.TargetSPIRV,
 		MaxGroups:    ints(p.Limits.MaxComputeWorkGroupCount),
@@ -151,7 +152,7 @@ func (a *adapter) describe(model string, features []string) {
 			Discrete:        p.DeviceType == vk.PhysicalDeviceTypeDiscreteGpu,
 			Memory:          int64(heap),
 			Features:        features,
-			Lanes:           int(p.v11.SubgroupSize),
+			Lanes:           int(lanes),
 			Processors:      p.processors,
 			MaxGroupThreads: int(p.Limits.MaxComputeWorkGroupInvocations),
 			MaxGroupSize:    ints(p.Limits.MaxComputeWorkGroupSize),

@@ -72,10 +72,10 @@ func (f *features) needs() []need {
 		of(abi.FeatureMemoryModel, &f.v12.VulkanMemoryModel, &f.v12.VulkanMemoryModelDeviceScope),
 		of(abi.FeatureAtomic64, &f.v12.ShaderBufferInt64Atomics),
 		of(abi.FeatureSharedAtomic64, &f.v12.ShaderSharedInt64Atomics),
-		of(abi.FeatureAtomicFloat32, &f.atomics.ShaderBufferFloat32Atomics, &f.atomics.ShaderBufferFloat32AtomicAdd,
-			&f.atomics.ShaderSharedFloat32Atomics, &f.atomics.ShaderSharedFloat32AtomicAdd),
-		of(abi.FeatureAtomicFloat64, &f.atomics.ShaderBufferFloat64Atomics, &f.atomics.ShaderBufferFloat64AtomicAdd,
-			&f.atomics.ShaderSharedFloat64Atomics, &f.atomics.ShaderSharedFloat64AtomicAdd),
+		of(abi.AtomicAddIn(abi.FeatureAtomicFloat32, false), &f.atomics.ShaderBufferFloat32Atomics, &f.atomics.ShaderBufferFloat32AtomicAdd),
+		of(abi.AtomicAddIn(abi.FeatureAtomicFloat32, true), &f.atomics.ShaderSharedFloat32Atomics, &f.atomics.ShaderSharedFloat32AtomicAdd),
+		of(abi.AtomicAddIn(abi.FeatureAtomicFloat64, false), &f.atomics.ShaderBufferFloat64Atomics, &f.atomics.ShaderBufferFloat64AtomicAdd),
+		of(abi.AtomicAddIn(abi.FeatureAtomicFloat64, true), &f.atomics.ShaderSharedFloat64Atomics, &f.atomics.ShaderSharedFloat64AtomicAdd),
 		of(abi.FeatureSubgroupTypes, &f.v12.ShaderSubgroupExtendedTypes),
 		of(abi.FeatureDot4, &f.v13.ShaderIntegerDotProduct),
 		of(abi.FeatureFMA, &f.fma.ShaderFmaFloat32),
@@ -104,8 +104,19 @@ func (f *features) enable(has *features, p *properties) (names []string) {
 			names = append(names, n.name)
 		}
 	}
-	names = slices.Concat(names, p.features(), p.quirks())
+	names = slices.Concat(joinAtomics(names), p.features(), p.quirks())
 	slices.Sort(names)
+	return names
+}
+
+// joinAtomics gives the atomic addition of a float one name, where both kinds of memory have it.
+func joinAtomics(names []string) []string {
+	for _, whole := range []string{abi.FeatureAtomicFloat32, abi.FeatureAtomicFloat64} {
+		inBuffers, inShared := abi.AtomicAddIn(whole, false), abi.AtomicAddIn(whole, true)
+		if slices.Contains(names, inBuffers) && slices.Contains(names, inShared) {
+			names = append(slices.DeleteFunc(names, func(name string) bool { return name == inBuffers || name == inShared }), whole)
+		}
+	}
 	return names
 }
 
@@ -127,10 +138,16 @@ func (p *properties) features() (names []string) {
 		denormals16 = min(denormals16, denormals32, denormals64)
 		denormals32, denormals64 = denormals16, denormals16
 	}
-	// Kiln's modules set the rounding of float16 and of no other width.
-	var rounding16 vk.Bool
-	if p.v12.RoundingModeIndependence == vk.ShaderFloatControlsIndependenceAll {
-		rounding16 = p.v12.ShaderRoundingModeRTEFloat16
+	// Only float16 needs its rounding set, and with it that of the widths that are tied to it, as float64 is on AMD's GPUs.
+	var rounding32, rounding64 vk.Bool
+	rounding16 := p.v12.ShaderRoundingModeRTEFloat16
+	switch p.v12.RoundingModeIndependence {
+	case vk.ShaderFloatControlsIndependence32BitOnly:
+		rounding16 = min(rounding16, p.v12.ShaderRoundingModeRTEFloat64)
+		rounding64 = rounding16
+	case vk.ShaderFloatControlsIndependenceNone:
+		rounding16 = min(rounding16, p.v12.ShaderRoundingModeRTEFloat32, p.v12.ShaderRoundingModeRTEFloat64)
+		rounding32, rounding64 = rounding16, rounding16
 	}
 	for name, on := range map[string]vk.Bool{
 		abi.FeatureExactSpecials16: p.v12.ShaderSignedZeroInfNanPreserveFloat16,
@@ -140,6 +157,8 @@ func (p *properties) features() (names []string) {
 		abi.FeatureDenormals32:     denormals32,
 		abi.FeatureDenormals64:     denormals64,
 		abi.FeatureRounding16:      rounding16,
+		abi.FeatureRounding32:      rounding32,
+		abi.FeatureRounding64:      rounding64,
 	} {
 		if on != 0 {
 			names = append(names, name)

@@ -23,3 +23,13 @@ func TestFloatControlsThatAreTiedTogether(t *testing.T) {
 		}
 	}
 }
+
+func TestRoundingOfFloat16TakesTiedWidthsAlong(t *testing.T) {
+	p := properties{v11: &vk.PhysicalDeviceVulkan11Properties{}, v12: &vk.PhysicalDeviceVulkan12Properties{
+		RoundingModeIndependence:     vk.ShaderFloatControlsIndependence32BitOnly,
+		ShaderRoundingModeRTEFloat16: 1, ShaderRoundingModeRTEFloat32: 1, ShaderRoundingModeRTEFloat64: 1,
+	}}
+	if got := slices.Sorted(slices.Values(p.features())); !slices.Equal(got, []string{abi.FeatureRounding16, abi.FeatureRounding64}) {
+		t.Errorf("got %v", got)
+	}
+}

@@ -8,11 +8,31 @@ import (
 	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
 )
 
+// matrixLanes is the size of subgroup that suits the matrix units of NVIDIA, AMD and Intel.
+const matrixLanes = 32
+
+// canRequire reports whether every pipeline, whatever the size of its groups, can be given full subgroups of that size.
+func (a *adapter) canRequire(lanes uint32) bool {
+	on, limits := a.enabled.v13, a.properties.v13
+	return on.SubgroupSizeControl != 0 && on.ComputeFullSubgroups != 0 && limits.RequiredSubgroupSizeStages&vk.ShaderStageComputeBit != 0 &&
+		limits.MinSubgroupSize <= lanes && lanes <= limits.MaxSubgroupSize &&
+		uint64(lanes)*uint64(limits.MaxComputeWorkgroupSubgroups) >= uint64(a.properties.Limits.MaxComputeWorkGroupInvocations)
+}
+
+// lanes returns the size of the subgroups that pipelines ask for, and whether they are sure to get it.
+func (a *adapter) lanes() (size uint32, fixed bool) {
+	if a.enabled.matrix.CooperativeMatrix != 0 && a.canRequire(matrixLanes) {
+		return matrixLanes, true
+	}
+	size, limits := a.properties.v11.SubgroupSize, a.properties.v13
+	return size, limits.MinSubgroupSize == size && limits.MaxSubgroupSize == size || a.canRequire(size)
+}
+
 // matrixFeatures names the cooperative matrices whose products the device adds to a square of float32 or int32.
-// Compiled code counts on the size of a subgroup, so a device that varies it has none.
+// Compiled code counts on the size of a subgroup, so a device that may vary it has none.
 func (a *adapter) matrixFeatures(in *instance) (names []string, err error) {
-	lanes := a.properties.v11.SubgroupSize
-	if v13 := a.properties.v13; a.enabled.matrix.CooperativeMatrix == 0 || v13.MinSubgroupSize != lanes || v13.MaxSubgroupSize != lanes {
+	lanes, fixed := a.lanes()
+	if a.enabled.matrix.CooperativeMatrix == 0 || !fixed {
 		return nil, nil
 	}
 	shapes, err := vk.List(func(n *uint32, p *vk.CooperativeMatrixPropertiesKHR) error {
