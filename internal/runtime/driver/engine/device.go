@@ -48,6 +48,7 @@ func Open(backend Backend, traits Traits) (driver.Device, error) {
 	d := &Device{backend: backend, traits: traits, adopted: map[*func()]bool{}, programs: map[uint32]*program{}}
 	if traits.hasWatchdog() {
 		d.backend = newPacedBackend(d)
+		d.traits.Info.Loops = false // a loop on the device is one submission, however many rounds it takes
 	}
 	d.device = pool{backend: backend, place: OnDevice, blockSize: 64 << 20, maxBlock: traits.Info.MaxAllocation}
 	d.host = pool{backend: backend, place: OnHost, blockSize: 16 << 20, maxBlock: traits.Info.MaxAllocation}

@@ -91,7 +91,7 @@ func onDisplay(t *testing.T, test func(t *testing.T, screen *display, d *Device,
 	synctest.Test(t, func(t *testing.T) {
 		screen := &display{fake: &fake{blocks: map[*Block]int64{}, limit: 1 << 30}}
 		d := must(Open(screen, Traits{MaxGroups: [3]int{65535, 50, 50}, MaxArguments: 128, Batches: true, Watchdog: true, Info: driver.Info{
-			Software: true, Memory: screen.limit, MaxAllocation: screen.limit, MaxGroupThreads: 256, MaxGroupSize: [3]int{256, 1, 1},
+			Software: true, Loops: true, Memory: screen.limit, MaxAllocation: screen.limit, MaxGroupThreads: 256, MaxGroupSize: [3]int{256, 1, 1},
 		}}))
 		defer d.Close()
 		test(t, screen, d.(*Device), must(d.NewQueue()).(*Queue))
@@ -196,6 +196,14 @@ func TestShortWorkStaysInBatches(t *testing.T) {
 		screen.wantShortSubmissions(t, q)
 		if made := screen.submissions - before; made > 10 || screen.replays != 1 {
 			t.Errorf("500 launches took %d submissions, and the graph was replayed whole %d times", made, screen.replays)
+		}
+	})
+}
+
+func TestLoopsAreLeftToTheHost(t *testing.T) {
+	onDisplay(t, func(t *testing.T, _ *display, d *Device, _ *Queue) {
+		if d.Info().Loops {
+			t.Error("the device would run a whole loop in one submission")
 		}
 	})
 }
