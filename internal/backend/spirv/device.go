@@ -14,11 +14,12 @@ var Specials = []string{abi.FeatureExactSpecials32, abi.FeatureExactSpecials64}
 // Float16 are the features with which a device's float16 gives the same results as software.
 var Float16 = []string{abi.FeatureFloat16, abi.FeatureExactSpecials16, abi.FeatureDenormals16, abi.FeatureRounding16}
 
-// matrixUnits are the cooperative matrices that tiles can use, the best first: NVIDIA's, and lavapipe's.
+// matrixUnits are the cooperative matrices that tiles can use, the best first: those of NVIDIA and AMD, and lavapipe's.
 var matrixUnits = []tiles.Unit{
 	{Kind: tiles.Opaque, Side: nvidiaSide, Lanes: 32, Extended: true},
 	{Kind: tiles.Opaque, Side: nvidiaSide, Lanes: 32},
 	{Kind: tiles.Opaque, Side: nvidiaSide, Lanes: 32, ByteDepth: 32},
+	{Kind: tiles.Opaque, Side: nvidiaSide, Lanes: 32, ByteDepth: 16},
 	{Kind: tiles.Opaque, Side: 8, Lanes: 8, Extended: true},
 	{Kind: tiles.Opaque, Side: 8, Lanes: 8},
 	{Kind: tiles.Opaque, Side: 8, Lanes: 8, ByteDepth: 8},
