@@ -55,7 +55,8 @@ For amd64 and arm64 it writes KERNEL.s, the code that the device cpu would run, 
 reading. There -explain says which lines gather, scatter or go lane by lane.
 
 For metal the input may also be LLVM text or bitcode, whose entry -kernel names, and the output
-is one INPUT.metallib with its INPUT.json.
+is one INPUT.metallib with its INPUT.json. With -native, on a Mac, there are also Metal's binary
+archive of it, and each kernel's machine code in a file such as KERNEL.g13s.bin.
 
 If any kernel is refused, nothing is written. docs/targets.md and docs/metal.md say how to
 launch the output.`,

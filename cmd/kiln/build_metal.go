@@ -23,7 +23,15 @@ func setupMetal(flags *flag.FlagSet) func(*buildJob) ([]buildOutput, error) {
 		return err
 	})
 	flags.BoolVar(&opts.ArgumentBuffers, "argument-buffers", false, "describe a struct of LLVM IR that holds pointers as an argument buffer")
-	return func(job *buildJob) ([]buildOutput, error) { return buildMetal(job, opts) }
+	native := flags.Bool("native", false, "on a Mac, also have Metal compile each kernel, and write the GPU's machine code")
+	return func(job *buildJob) ([]buildOutput, error) {
+		outputs, err := buildMetal(job, opts)
+		if err != nil || !*native {
+			return outputs, err
+		}
+		compiled, err := nativeOutputs(inputStem(job), outputs[0].data)
+		return append(outputs, compiled...), err
+	}
 }
 
 func buildMetal(job *buildJob, opts metal.Options) ([]buildOutput, error) {

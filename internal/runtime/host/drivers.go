@@ -72,6 +72,12 @@ func drivers() []namedDriver {
 	return all
 }
 
+// Driver returns the driver of that name, which is built in.
+func Driver(name string) driver.Driver {
+	all := drivers()
+	return all[slices.IndexFunc(all, func(d namedDriver) bool { return d.name == name })].Driver
+}
+
 // An Info describes a device and says how to ask for it.
 type Info struct {
 	Driver string

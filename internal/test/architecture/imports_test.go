@@ -62,6 +62,7 @@ func forbidsImport(from, to string) string {
 		return "Kiln uses no cgo"
 	case within(from, "examples", "algo") && within(to, "internal"):
 		return "a user's program could not"
+	case from == "cmd/kiln" && to == "internal/test/selftest": // the one test that ships
 	case (to == "testing" || other == "test") && !forTests:
 		return "that is for tests"
 	case other == "frontend" && own != other && !forTests && !within(from, "cmd", "vet"):

@@ -3,6 +3,7 @@ package kerneltest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -41,10 +42,17 @@ func devicesAs(change func(features []string) []string) ([]Executor, func() erro
 			return nil, nil, errors.Join(err, closeAll())
 		}
 		opened = append(opened, d)
-		executors = append(executors, Executor{info.Name(), "the back end or the driver of " + info.Name(), d.Info.Lanes,
-			func(k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) { return runOn(d, change, k, l) }})
+		executors = append(executors, onDeviceAs(d, change))
 	}
 	return executors, closeAll, nil
+}
+
+// On returns the executor for an opened device.
+func On(d *host.Device) Executor { return onDeviceAs(d, slices.Clone) }
+
+func onDeviceAs(d *host.Device, change func(features []string) []string) Executor {
+	return Executor{d.Info.Name(), "the back end or the driver of " + d.Info.Name(), d.Info.Lanes,
+		func(k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) { return runOn(d, change, k, l) }}
 }
 
 func runOn(d *host.Device, change func([]string) []string, k *ir.Kernel, l *trial.Launch) (*trial.Outcome, error) {
@@ -70,10 +78,15 @@ func runOn(d *host.Device, change func([]string) []string, k *ir.Kernel, l *tria
 		defer host.Close(view)
 		call.Buffer(k.Params[i].Name, view, k.Params[i].Mem != nil && !k.Params[i].Mem.ReadOnly)
 	}
-	if err := call.Run(nil); err != nil {
-		return nil, err
+	if call.OnCPU() {
+		call.Fail(fmt.Errorf("machine code is %w here", driver.ErrLacking))
 	}
-	output, err := captureStderr(prints(k), func() error { return d.Queue.Sync(context.Background()) })
+	output, err := captureStderr(prints(k), func() error {
+		if err := call.Run(nil); err != nil {
+			return err
+		}
+		return d.Queue.Sync(context.Background())
+	})
 	got, err := withFault(&trial.Outcome{Memory: make([]byte, len(l.Memory)), Output: output}, err)
 	if err != nil {
 		return nil, err
