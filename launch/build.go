@@ -2,13 +2,9 @@ package launch
 
 import (
 	"crypto/sha256"
-	"go/build"
-	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,8 +12,8 @@ import (
 
 // A program is what the running executable says of its own build.
 type program struct {
-	context build.Context // picks files as the go command did
-	tested  string        // the package whose tests it runs, if any
+	tags    *tags
+	tested  string // the package whose tests it runs, if any
 	modules []*debug.Module
 	built   time.Time // the zero time if that is unknown
 }
@@ -46,46 +42,7 @@ var thisProgram = sync.OnceValue(func() *program {
 })
 
 func describe(info *debug.BuildInfo) *program {
-	p := &program{modules: info.Deps}
-	// The release's own tags and default experiments are linked in. The rest is in the settings.
-	c := &p.context
-	*c = build.Context{GOOS: runtime.GOOS, GOARCH: runtime.GOARCH, Compiler: runtime.Compiler, ReleaseTags: build.Default.ReleaseTags}
-	c.ToolTags = slices.Clone(build.Default.ToolTags)
-	for _, s := range info.Settings {
-		switch s.Key {
-		case "-tags":
-			c.BuildTags = append(c.BuildTags, strings.Split(s.Value, ",")...)
-		case "-race", "-msan", "-asan":
-			if s.Value == "true" {
-				c.BuildTags = append(c.BuildTags, s.Key[1:])
-			}
-		case "CGO_ENABLED":
-			c.CgoEnabled = s.Value == "1"
-		case "GOEXPERIMENT":
-			for name := range strings.SplitSeq(s.Value, ",") {
-				c.ToolTags = withExperiment(c.ToolTags, name)
-			}
-		}
-	}
-	return p
-}
-
-// withExperiment applies one word of GOEXPERIMENT, which turns an experiment off if it starts with "no".
-func withExperiment(tags []string, word string) []string {
-	const prefix = "goexperiment."
-	name, off := strings.CutPrefix(word, "no")
-	if !off {
-		return append(tags, prefix+word)
-	}
-	return slices.DeleteFunc(tags, func(tag string) bool { return tag == prefix+name || word == "none" && strings.HasPrefix(tag, prefix) })
-}
-
-// includes reports whether the build has a file of this name and text, going by its constraints.
-func (p *program) includes(name, text string) bool {
-	c := p.context
-	c.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
-	match, _ := c.MatchFile("", name)
-	return match
+	return &program{tags: tagsOf(info), modules: info.Deps}
 }
 
 // madeFrom reports whether a file is as it was when the program was built.

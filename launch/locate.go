@@ -2,15 +2,13 @@ package launch
 
 import (
 	"cmp"
-	"go/build"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strconv"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/stored"
-	"golang.org/x/mod/modfile"
-	"golang.org/x/mod/module"
 )
 
 // belongsToOthers reports whether a launcher is a dependency's, and not the user's to regenerate.
@@ -40,8 +38,7 @@ func (p *program) untrimmed(file string) string {
 
 // inModule returns where a file or folder, named by import path, is in the module at root, or "".
 func inModule(root, path string) string {
-	text, _ := os.ReadFile(filepath.Join(root, "go.mod"))
-	inside, ok := strings.CutPrefix(path+"/", modfile.ModulePath(text)+"/")
+	inside, ok := strings.CutPrefix(path+"/", cmp.Or(directives(filepath.Join(root, "go.mod"), "module")...)+"/")
 	if !ok || !exists(filepath.Join(root, inside)) {
 		return ""
 	}
@@ -51,13 +48,11 @@ func inModule(root, path string) string {
 // inWorkspace is like inModule, for the modules of the workspace around dir.
 func inWorkspace(dir, path string) string {
 	dir = stored.Above(dir, "go.work")
-	text, _ := os.ReadFile(filepath.Join(dir, "go.work"))
-	work, err := modfile.ParseWork("go.work", text, nil)
-	if dir == "" || err != nil {
+	if dir == "" {
 		return ""
 	}
-	for _, use := range work.Use {
-		if found := inModule(resolve(dir, use.Path), path); found != "" {
+	for _, use := range directives(filepath.Join(dir, "go.work"), "use") {
+		if found := inModule(resolve(dir, use), path); found != "" {
 			return found
 		}
 	}
@@ -89,9 +84,7 @@ func (p *program) externalFolder(dir, path string) string {
 	case !released:
 		return filepath.Join(resolve(root, m.Path), inside)
 	}
-	escaped, _ := module.EscapePath(m.Path)
-	version, _ := module.EscapeVersion(m.Version)
-	return filepath.Join(moduleCache(), escaped+"@"+version, inside)
+	return filepath.Join(moduleCache(), cacheName(m.Path+"@"+m.Version), inside)
 }
 
 // goVersion returns the go line that the package in dir was built under, if that is known.
@@ -106,12 +99,58 @@ func (p *program) goVersion(dir, path string) (version string, known bool) {
 		return "", true
 	}
 	goMod := filepath.Join(root, "go.mod")
-	text, _ := os.ReadFile(goMod)
-	file, err := modfile.ParseLax(goMod, text, nil)
-	if err == nil && file.Go != nil {
-		version = "go" + file.Go.Version
+	if line := directives(goMod, "go"); len(line) > 0 {
+		version = "go" + line[0]
 	}
-	return version, dir != "" && err == nil && p.madeFrom(goMod)
+	return version, dir != "" && p.madeFrom(goMod)
+}
+
+// directives returns the argument of each line with a verb, in a go.mod or go.work that the go command has accepted.
+// Package modfile would add a third of a megabyte to every program that launches.
+func directives(path, verb string) (arguments []string) {
+	text, _ := os.ReadFile(path)
+	block := "" // the verb before an open parenthesis
+	for line := range strings.Lines(string(text)) {
+		word, rest := firstWord(block + " " + line)
+		argument, rest := firstWord(rest)
+		switch argument {
+		case "(":
+			if next, _ := firstWord(rest); next != ")" {
+				block = word
+			}
+		case ")":
+			block = ""
+		case "":
+		default:
+			if word == verb {
+				arguments = append(arguments, argument)
+			}
+		}
+	}
+	return arguments
+}
+
+// firstWord splits off a quoted string, a parenthesis or a plain word. A comment has no words.
+func firstWord(line string) (word, rest string) {
+	line = strings.TrimSpace(line)
+	if quoted, err := strconv.QuotedPrefix(line); err == nil {
+		word, _ = strconv.Unquote(quoted)
+		return word, line[len(quoted):]
+	}
+	code, _, _ := strings.Cut(line, "//")
+	end := strings.IndexAny(code+" ", " \t()")
+	if end == 0 && code != "" {
+		end = 1
+	}
+	return line[:end], line[end:]
+}
+
+// cacheName writes each capital as "!" and its small letter, as the module cache does.
+func cacheName(module string) string {
+	for c := 'A'; c <= 'Z'; c++ {
+		module = strings.ReplaceAll(module, string(c), "!"+strings.ToLower(string(c)))
+	}
+	return module
 }
 
 // vendoredGoVersion reads the line "## explicit; go 1.22" that follows "# module version".
@@ -140,6 +179,7 @@ func exists(path string) bool {
 }
 
 func moduleCache() string {
-	first, _, _ := strings.Cut(build.Default.GOPATH, string(filepath.ListSeparator))
+	home, _ := os.UserHomeDir()
+	first, _, _ := strings.Cut(cmp.Or(os.Getenv("GOPATH"), filepath.Join(home, "go")), string(filepath.ListSeparator))
 	return cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(first, "pkg", "mod"))
 }

@@ -3,6 +3,8 @@ package launch
 import (
 	"bytes"
 	"fmt"
+	"go/parser"
+	"go/token"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,7 +40,7 @@ func (p *program) readNow(dir string, pkg *stored.Package) *packageOnDisk {
 	}
 	entries, _ := os.ReadDir(dir)
 	found := &packageOnDisk{dir: dir, whole: true}
-	files := make([]*stored.File, len(entries))
+	files, doubted := make([]*stored.File, len(entries)), make([]bool, len(entries))
 	var parsers sync.WaitGroup
 	for i, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
@@ -49,9 +51,13 @@ func (p *program) readNow(dir string, pkg *stored.Package) *packageOnDisk {
 			found.whole = false
 			continue
 		}
-		parsers.Go(func() { files[i] = p.parse(pkg, path) })
+		parsers.Go(func() {
+			file, sure := p.parse(pkg, path)
+			files[i], doubted[i] = file, !sure
+		})
 	}
 	parsers.Wait()
+	found.whole = found.whole && !slices.Contains(doubted, true)
 	files = slices.DeleteFunc(files, func(f *stored.File) bool { return f == nil || f.Package != pkg.Name })
 	if len(files) == 0 {
 		return nil
@@ -75,15 +81,21 @@ func (p *program) mayHave(pkg *stored.Package, name string) bool {
 	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(pkg.Name, "_test")
 }
 
-// parse returns nil for a file that the build left out, or that holds only launchers.
-func (p *program) parse(pkg *stored.Package, path string) *stored.File {
+// parse returns nil for a file that the build left out, or that holds only launchers. It is not sure if the build may have had it.
+func (p *program) parse(pkg *stored.Package, path string) (file *stored.File, sure bool) {
 	text, err := os.ReadFile(path)
 	if err != nil || bytes.HasPrefix(text, []byte(stored.GeneratedMark)) {
-		return nil
+		return nil, true
 	}
-	if len(pkg.Files) == 0 && !p.includes(filepath.Base(path), string(text)) {
-		return nil
+	if len(pkg.Files) == 0 {
+		head, err := parser.ParseFile(token.NewFileSet(), path, text, parser.PackageClauseOnly|parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil || !p.tags.allowName(filepath.Base(path)) {
+			return nil, true
+		}
+		if holds, sure := p.tags.satisfy(stored.Constraint(head)); !holds || !sure {
+			return nil, sure
+		}
 	}
-	file, _ := stored.ParseFile(filepath.Base(path), text)
-	return file
+	file, _ = stored.ParseFile(filepath.Base(path), text)
+	return file, true
 }

@@ -4,7 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"go/doc"
+	"go/build/constraint"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -89,7 +89,8 @@ func (p *program) readBeside(launcher string, pkg *stored.Package) *packageOnDis
 func (p *program) checkTags(sources *stored.Sources) error {
 	for _, pkg := range sources.Packages {
 		for file, expression := range pkg.Constraints {
-			if !p.includes("any.go", "//go:build "+expression+"\n\npackage p") {
+			expr, err := constraint.Parse("//go:build " + expression)
+			if holds, sure := p.tags.satisfy(expr); err != nil || sure && !holds {
 				return fmt.Errorf(`the launcher is stale: it was generated from %s, which is only for "%s"; run "kiln gen" with this build's -tags`, file, expression)
 			}
 		}
@@ -115,7 +116,7 @@ func compare(sources *stored.Sources, pkg *stored.Package, found *packageOnDisk,
 			return fmt.Sprintf("the methods of %s in %s have changed", typeName, found.dir)
 		case strings.HasPrefix(key, "init#"):
 			return fmt.Sprintf("an init function in %s has changed", found.dir)
-		case doc.IsPredeclared(key):
+		case stored.IsPredeclared(key):
 			return fmt.Sprintf("%s no longer declares its own %s", found.dir, key)
 		}
 		// Any other name was there for the build to succeed, so its file has been deleted since.

@@ -3,10 +3,10 @@ package diskcache
 import (
 	"io"
 	"os"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -32,8 +32,22 @@ var BuildID = sync.OnceValue(func() string {
 	defer file.Close()
 	start := make([]byte, 32<<10)
 	io.ReadFull(file, start) // what is not read matches nothing
-	return string(regexp.MustCompile(`Go(?:\x00\x00| build ID: ")[\w-]+(?:/[\w-]+){3}`).Find(start))
+	return findBuildID(string(start))
 })
+
+// findBuildID looks for four hashes with slashes between them, in an ELF note or as other formats have them.
+func findBuildID(start string) string {
+	const hashLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+	for _, mark := range []string{"Go\x00\x00", `Go build ID: "`} {
+		for _, after := range strings.Split(start, mark)[1:] {
+			id := strings.TrimSuffix(after, strings.TrimLeft(after, hashLetters+"/"))
+			if strings.Count(id, "/") == 3 {
+				return id
+			}
+		}
+	}
+	return ""
+}
 
 // isLibrary reports whether the executable may be another program, which has loaded this one.
 func isLibrary() bool {

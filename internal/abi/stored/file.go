@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"go/ast"
+	"go/build/constraint"
 	"go/parser"
 	"go/token"
 	"strconv"
@@ -49,6 +50,31 @@ func ParseFile(name string, text []byte) (*File, error) {
 		}
 	}
 	return f, nil
+}
+
+// Constraint returns the expression of a file's //go:build line, or nil. A file without one may have
+// the older "// +build" lines, which the go command still obeys if a blank line follows them.
+func Constraint(file *ast.File) constraint.Expr {
+	var older constraint.Expr
+	for _, group := range file.Comments {
+		if group.Pos() > file.Package {
+			break
+		}
+		for _, comment := range group.List {
+			expr, err := constraint.Parse(comment.Text)
+			switch {
+			case err != nil:
+			case constraint.IsGoBuild(comment.Text):
+				return expr
+			case group == file.Doc:
+			case older == nil:
+				older = expr
+			default:
+				older = &constraint.AndExpr{X: older, Y: expr}
+			}
+		}
+	}
+	return older
 }
 
 // Size returns the bytes in the file.

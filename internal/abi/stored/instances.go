@@ -3,7 +3,6 @@ package stored
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 )
 
@@ -16,15 +15,21 @@ func InstanceKey(types, functions []string) string {
 	return "[" + strings.Join(types, "; ") + "](" + strings.Join(functions, "; ") + ")"
 }
 
-// localMark follows the name of a function's own type, where that is a type argument.
-var localMark = regexp.MustCompile(`·\d+`)
+// unmarked drops the "·" and number that follow the name of a function's own type, where that is a type argument.
+func unmarked(name string) string {
+	before, after, marked := strings.Cut(name, "·")
+	if !marked {
+		return name
+	}
+	return before + unmarked(strings.TrimLeft(after, "0123456789"))
+}
 
 // TypeKey spells a type that holds no pointers. A named type has its structure too, since two
 // functions may each declare one of the same name. "kiln gen" spells the same from the source.
 func TypeKey(t reflect.Type) string {
 	key := ""
 	if t.PkgPath() != "" {
-		key = t.PkgPath() + "." + localMark.ReplaceAllString(t.Name(), "") + "="
+		key = t.PkgPath() + "." + unmarked(t.Name()) + "="
 	}
 	switch t.Kind() {
 	case reflect.Array:

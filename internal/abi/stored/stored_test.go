@@ -1,7 +1,9 @@
 package stored
 
 import (
+	"go/types"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -158,5 +160,11 @@ func TestArchiveKeepsPlacesAndFindsDamage(t *testing.T) {
 		if _, err := read(packed[:i]); err == nil {
 			t.Errorf("it read the first %d bytes alone", i)
 		}
+	}
+}
+
+func TestPredeclaredNamesAreGos(t *testing.T) {
+	if got, want := slices.Sorted(slices.Values(predeclared)), types.Universe.Names(); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -1,7 +1,6 @@
 package stored
 
 import (
-	"go/doc"
 	"go/scanner"
 	"go/token"
 	"iter"
@@ -175,10 +174,18 @@ func (d *Declaration) selectors() iter.Seq[string] {
 func (d *Declaration) Predeclared() (names []string) {
 	afterDot := false
 	for t := range d.scan() {
-		if t.kind == token.IDENT && !afterDot && doc.IsPredeclared(t.text) && !slices.Contains(names, t.text) {
+		if t.kind == token.IDENT && !afterDot && IsPredeclared(t.text) && !slices.Contains(names, t.text) {
 			names = append(names, t.text)
 		}
 		afterDot = t.kind == token.PERIOD
 	}
 	return names
 }
+
+// predeclared is go/doc's list. That package would bring package regexp into every program that launches.
+var predeclared = strings.Fields(`any bool byte comparable complex64 complex128 error float32 float64
+	int int8 int16 int32 int64 rune string uint uint8 uint16 uint32 uint64 uintptr true false iota nil
+	append cap clear close complex copy delete imag len make max min new panic print println real recover`)
+
+// IsPredeclared reports whether Go itself declares a name.
+func IsPredeclared(name string) bool { return slices.Contains(predeclared, name) }

@@ -2,10 +2,10 @@ package variables
 
 import (
 	"fmt"
-	"net/url"
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -87,11 +87,8 @@ func functionName(value unsafe.Pointer) string {
 	for frame.Func == nil && more {
 		frame, more = frames.Next()
 	}
-	name, err := url.PathUnescape(frame.Function) // the linker escapes an import path's last dots
-	if err != nil {
-		return frame.Function
-	}
-	return name
+	// The linker escapes an import path's last dots, and nothing else that a module's path may hold.
+	return strings.ReplaceAll(frame.Function, "%2e", ".")
 }
 
 // CapturedBy returns the address of the one variable that the closure in a function variable shares with others.

@@ -3,13 +3,14 @@ package source
 import (
 	"go/ast"
 	"go/build"
-	"go/build/constraint"
 	"go/token"
 	"go/types"
 	"io"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gokiln/kiln/internal/abi/stored"
 )
 
 // declaration returns the syntax that declares a package-level constant, variable or type,
@@ -151,32 +152,12 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 // systemPackages have constants whose values depend on the system.
 var systemPackages = map[string]bool{"runtime": true, "syscall": true, "os": true, "path/filepath": true}
 
-// Constraint returns the expression of a file's //go:build line, or "". A file without one may have
-// the older "// +build" lines, which the go command still obeys if a blank line follows them.
+// Constraint returns the text of a file's build constraint, or "".
 func Constraint(file *ast.File) string {
-	var older constraint.Expr
-	for _, group := range file.Comments {
-		if group.Pos() > file.Package {
-			break
-		}
-		for _, comment := range group.List {
-			expr, err := constraint.Parse(comment.Text)
-			switch {
-			case err != nil:
-			case constraint.IsGoBuild(comment.Text):
-				return expr.String()
-			case group == file.Doc:
-			case older == nil:
-				older = expr
-			default:
-				older = &constraint.AndExpr{X: older, Y: expr}
-			}
-		}
+	if expr := stored.Constraint(file); expr != nil {
+		return expr.String()
 	}
-	if older == nil {
-		return ""
-	}
-	return older.String()
+	return ""
 }
 
 // Portable reports whether a file's name and build constraint mention no system or processor.

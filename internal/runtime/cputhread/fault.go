@@ -73,7 +73,10 @@ func callsKernel(frame runtime.Frame) bool {
 // functionName turns the runtime's name for a function into the one that compiled code has:
 // "example.com/geo.(*Ray[...]).At.func1" into "a function in geo.Ray.At".
 func functionName(symbol string) string {
-	name := strings.NewReplacer("[...]", "", "(*", "", ")", "").Replace(path.Base(symbol))
+	name := path.Base(symbol)
+	for _, noise := range []string{"[...]", "(*", ")"} {
+		name = strings.ReplaceAll(name, noise, "")
+	}
 	name, _, _ = strings.Cut(name, "-range") // the body of a loop over a function
 	for i, part := range strings.Split(name, ".") {
 		number, literal := strings.CutPrefix(part, "func")

@@ -28,6 +28,9 @@ var parts = map[string][]string{
 	"test":     {"frontend", "compiler", "backend", "runtime", "binary"},
 }
 
+// heavy packages are linked for their initialisation alone, however little of them is called.
+var heavy = []string{"regexp", "go/build", "go/doc", "net/url", "archive/zip", "text/template", "golang.org/x/mod/module"}
+
 func within(path string, trees ...string) bool {
 	return slices.ContainsFunc(trees, func(tree string) bool { return path == tree || strings.HasPrefix(path, tree+"/") })
 }
@@ -88,6 +91,8 @@ func forbidsReach(from, to string) string {
 		return "a program that launches kernels reads no Go source into types"
 	case (from == "." || within(from, "launch", "jit", "algo")) && within(to, "objfile", "github.com/klauspost/compress", "github.com/pierrec/lz4"):
 		return "a program that launches kernels opens no containers"
+	case (from == "." || within(from, "launch", "algo")) && slices.Contains(heavy, to):
+		return "that adds 100 KB or more to every program that launches kernels"
 	}
 	return ""
 }

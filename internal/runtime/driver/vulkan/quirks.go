@@ -1,8 +1,9 @@
 package vulkan
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/runtime/driver/native"
@@ -23,8 +24,7 @@ func (p *properties) quirks() (names []string) {
 	case driverLavapipe:
 		names = append(names, abi.QuirkShallowNesting)
 		// The bounds are the first releases that were seen to be right. One that cannot be read counts as old.
-		var major, minor int
-		fmt.Sscanf(native.GoString(&p.v12.DriverInfo[0]), "Mesa %d.%d", &major, &minor)
+		major, minor := mesaVersion(native.GoString(&p.v12.DriverInfo[0]))
 		if major < 25 {
 			names = append(names, abi.QuirkLoopLimit, abi.QuirkFencesWait, abi.QuirkWholeSubgroups)
 		}
@@ -36,4 +36,13 @@ func (p *properties) quirks() (names []string) {
 		}
 	}
 	return names
+}
+
+// mesaVersion reads text such as "Mesa 25.0.7 (LLVM 19.1.7)", and returns zeros for any other.
+func mesaVersion(info string) (major, minor int) {
+	first, rest, _ := strings.Cut(strings.TrimPrefix(info, "Mesa "), ".")
+	second, _, _ := strings.Cut(rest, ".")
+	major, _ = strconv.Atoi(first)
+	minor, _ = strconv.Atoi(second)
+	return major, minor
 }
