@@ -35,6 +35,7 @@ func (p *parser) define(d definition, v *Value) *Value {
 	return v
 }
 
+//go:noinline
 func (p *parser) defineOwned(definitions []definition, op Op, owner *Value) []*Value {
 	return mapped(definitions, func(d definition) *Value {
 		return p.define(d, p.b.Kernel.New(Value{Op: op, Type: d.typ, Owner: owner, Pos: owner.Pos}))

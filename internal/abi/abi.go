@@ -56,6 +56,8 @@ type Target struct {
 }
 
 // Has reports whether the device has all of the features.
+//
+//go:noinline
 func (t Target) Has(features ...string) bool {
 	return !slices.ContainsFunc(features, func(f string) bool { return !slices.Contains(t.Features, f) })
 }

@@ -33,6 +33,8 @@ func (p Position) Outside(m *ir.Memory, t ir.Type) bool {
 }
 
 // DataType returns the type of the data that an instruction takes, or that an access moves.
+//
+//go:noinline
 func DataType(v *ir.Value) ir.Type {
 	switch {
 	case v.Op == ir.OpStore, v.Op == ir.OpAtomicStore:

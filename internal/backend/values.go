@@ -43,6 +43,8 @@ func (t *Values[Lane]) Lanes(v *ir.Value) []Lane {
 func (t *Values[Lane]) Scalar(v *ir.Value) Lane { return t.Lanes(v)[0] }
 
 // Flatten returns the lanes of all the values in turn.
+//
+//go:noinline
 func (t *Values[Lane]) Flatten(values []*ir.Value) (all []Lane) {
 	for _, v := range values {
 		all = append(all, t.Lanes(v)...)

@@ -13,7 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"sort"
 	"strconv"
 	"time"
 )
@@ -122,7 +122,7 @@ func makeRoom(shard string, size int64) {
 			entries = append(entries, info)
 		}
 	}
-	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	sort.Slice(entries, func(i, j int) bool { return entries[i].ModTime().After(entries[j].ModTime()) })
 	total := max(size, leastBytes)
 	for _, entry := range entries {
 		total += max(entry.Size(), leastBytes)

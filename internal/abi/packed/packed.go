@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 	"unsafe"
@@ -160,11 +161,12 @@ type pieces []piece
 
 func join(runs []run) (all pieces) {
 	runs = slices.Clone(runs)
-	slices.SortFunc(runs, func(a, b run) int {
+	sort.Slice(runs, func(i, j int) bool {
+		a, b := runs[i], runs[j]
 		if a.at != b.at {
-			return cmp.Compare(a.start(), b.start())
+			return a.start() < b.start()
 		}
-		return cmp.Compare(b.size(), a.size())
+		return a.size() > b.size()
 	})
 	for _, r := range runs {
 		if n := len(all) - 1; n >= 0 && r.start() < all[n].start+all[n].size {

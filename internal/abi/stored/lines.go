@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -49,8 +50,10 @@ const linesInRow = 32
 // moving all the code of a file changes one number. Only the first row of a file names it.
 func (l Lines) Encode() []byte {
 	file := func(n Name) string { return n.Package + "/" + l[n].File }
-	names := slices.SortedFunc(maps.Keys(l), func(a, b Name) int {
-		return cmp.Or(strings.Compare(file(a), file(b)), l[a].Line-l[b].Line, strings.Compare(a.Key, b.Key))
+	names := slices.Collect(maps.Keys(l))
+	sort.Slice(names, func(i, j int) bool {
+		a, b := names[i], names[j]
+		return cmp.Or(strings.Compare(file(a), file(b)), l[a].Line-l[b].Line, strings.Compare(a.Key, b.Key)) < 0
 	})
 	var text bytes.Buffer
 	out := csv.NewWriter(&text)

@@ -29,6 +29,7 @@ type Options struct {
 	noFloat64 bool // the device is known to lack it
 }
 
+//go:noinline
 func (o *Options) has(feature string) bool { return slices.Contains(o.Features, feature) }
 
 // A Module is a translated kernel.

@@ -27,12 +27,14 @@ type loop struct {
 	flat        *join               // where its exits go first, if they are flattened
 }
 
+//go:noinline
 func (w *writer) open(label id) {
 	w.out.add(spec.OpLabel, label)
 	w.label, w.line = label, ir.Pos{}
 	w.addresses.Label()
 }
 
+//go:noinline
 func (w *writer) terminate(op spec.Op, operands ...uint32) {
 	w.out.add(op, operands...)
 	w.label = 0

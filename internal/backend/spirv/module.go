@@ -26,6 +26,7 @@ const (
 // A section is a run of instructions.
 type section []uint32
 
+//go:noinline
 func (s *section) add(op spec.Op, operands ...uint32) {
 	*s = append(append(*s, uint32(len(operands)+1)<<16|uint32(op)), operands...)
 }
@@ -68,6 +69,8 @@ func (m *module) newID() id {
 }
 
 // need records a capability where it is used, with the device feature behind it and any extension.
+//
+//go:noinline
 func (m *module) need(c spec.Capability, feature string, extensions ...string) {
 	m.capabilities[c] = true
 	m.requires[feature] = true
@@ -93,6 +96,7 @@ func (m *module) name(target id, name string) {
 	}
 }
 
+//go:noinline
 func (m *module) decorate(target id, d spec.Decoration, operands ...uint32) {
 	m.decorations.add(spec.OpDecorate, append([]uint32{target, uint32(d)}, operands...)...)
 }

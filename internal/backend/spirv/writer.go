@@ -104,6 +104,8 @@ func (w *writer) fail(pos *ir.Pos, format string, args ...any) {
 }
 
 // emit writes an instruction that has a result.
+//
+//go:noinline
 func (w *writer) emit(op spec.Op, typ id, operands ...uint32) id {
 	result := w.newID()
 	*w.out = append(append(*w.out, uint32(len(operands)+3)<<16|uint32(op), typ, result), operands...)
@@ -118,6 +120,7 @@ func (w *writer) op(op spec.Op, t ir.Type, operands ...uint32) id {
 	return w.emit(op, w.typ(t), operands...)
 }
 
+//go:noinline
 func (w *writer) extended(inst spec.GLSL, typ id, operands ...id) id {
 	if w.glsl == 0 {
 		w.glsl = w.newID()

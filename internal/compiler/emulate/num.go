@@ -53,19 +53,22 @@ func (x num) op(op ir.Op, rest ...num) num {
 	return x.b.num(x.b.Op(op, append(values(x), values(rest...)...)...))
 }
 
-func (x num) add(y num) num { return x.op(ir.OpAdd, y) }
-func (x num) sub(y num) num { return x.op(ir.OpSub, y) }
-func (x num) mul(y num) num { return x.op(ir.OpMul, y) }
-func (x num) div(y num) num { return x.op(ir.OpDiv, y) }
-func (x num) and(y num) num { return x.op(ir.OpAnd, y) }
-func (x num) or(y num) num  { return x.op(ir.OpOr, y) }
-func (x num) xor(y num) num { return x.op(ir.OpXor, y) }
-func (x num) min(y num) num { return x.op(ir.OpMin, y) }
-func (x num) max(y num) num { return x.op(ir.OpMax, y) }
-func (x num) eq(y num) num  { return x.op(ir.OpEq, y) }
-func (x num) ne(y num) num  { return x.op(ir.OpNe, y) }
-func (x num) lt(y num) num  { return x.op(ir.OpLt, y) }
-func (x num) le(y num) num  { return x.op(ir.OpLe, y) }
+//go:noinline
+func (x num) with(op ir.Op, y num) num { return x.op(op, y) }
+
+func (x num) add(y num) num { return x.with(ir.OpAdd, y) }
+func (x num) sub(y num) num { return x.with(ir.OpSub, y) }
+func (x num) mul(y num) num { return x.with(ir.OpMul, y) }
+func (x num) div(y num) num { return x.with(ir.OpDiv, y) }
+func (x num) and(y num) num { return x.with(ir.OpAnd, y) }
+func (x num) or(y num) num  { return x.with(ir.OpOr, y) }
+func (x num) xor(y num) num { return x.with(ir.OpXor, y) }
+func (x num) min(y num) num { return x.with(ir.OpMin, y) }
+func (x num) max(y num) num { return x.with(ir.OpMax, y) }
+func (x num) eq(y num) num  { return x.with(ir.OpEq, y) }
+func (x num) ne(y num) num  { return x.with(ir.OpNe, y) }
+func (x num) lt(y num) num  { return x.with(ir.OpLt, y) }
+func (x num) le(y num) num  { return x.with(ir.OpLe, y) }
 func (x num) neg() num      { return x.op(ir.OpNeg) }
 func (x num) not() num      { return x.op(ir.OpNot) }
 func (x num) abs() num      { return x.op(ir.OpAbs) }
@@ -77,8 +80,11 @@ func (x num) roughRecip() num {
 }
 
 // mulAdd may round once or twice. Every formula that uses it must be right either way.
+//
+//go:noinline
 func (x num) mulAdd(y, z num) num { return x.op(ir.OpMaybeFMA, y, z) }
 
+//go:noinline
 func (x num) choose(ifTrue, ifFalse num) num { return x.op(ir.OpSelect, ifTrue, ifFalse) }
 
 func (x num) plus(n int) num        { return x.add(x.int(n)) }
@@ -159,6 +165,7 @@ func (b *builder) block(end ir.Op, contents func() []num) *ir.Block {
 	return inner
 }
 
+//go:noinline
 func (b *builder) owned(op ir.Op, owner *ir.Value, like []num) []num {
 	out := make([]num, len(like))
 	for i, x := range like {

@@ -196,6 +196,7 @@ func (c *compiler) fixedRegister(v *ir.Value) (int32, bool) {
 	return 0, false
 }
 
+//go:noinline
 func (c *compiler) emit(in instruction) int32 {
 	c.code = append(c.code, in)
 	return int32(len(c.code) - 1)
@@ -286,6 +287,7 @@ func (c *compiler) assign(to, from []*ir.Value) {
 	}
 }
 
+//go:noinline
 func (c *compiler) move(to, from int32, lanes int) {
 	for lane := range int32(lanes) {
 		c.emit(instruction{code: codeMove, to: to + lane, x: from + lane})

@@ -42,6 +42,7 @@ type bound struct {
 	scaled           bool   // a multiple of something that varies, so often large
 }
 
+//go:noinline
 func (b bound) full() bool      { return b.lo != nil && b.hi != nil && !b.needs.has(impossible) }
 func (b bound) exact() bool     { return b.lo != nil && b.lo == b.hi }
 func (b bound) sources() uint64 { return b.up | b.down }

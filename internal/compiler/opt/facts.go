@@ -73,6 +73,8 @@ func (p *prover) leaving(b bound, s scope) bound {
 }
 
 // source returns the bit that stands for a value that varies. Bits are used again, which costs only precision.
+//
+//go:noinline
 func (p *prover) source(v *ir.Value) uint64 {
 	if p.sources[v] == 0 {
 		p.sources[v] = 1 << (len(p.sources) % 64)
@@ -218,6 +220,8 @@ func (p *prover) restrict(v *ir.Value, limits bound, other *ir.Value) {
 }
 
 // record makes b the bound of a fact's value, until the scope closes.
+//
+//go:noinline
 func (p *prover) record(f fact, b bound) {
 	b.facts |= 1 << (len(p.learnt) % 64)
 	f.old, f.had = p.facts[f.value]

@@ -94,6 +94,7 @@ func (f *folder) run(values []*ir.Value, loop *ir.Value) *ir.Value {
 	panic("opt: a block has no terminator")
 }
 
+//go:noinline
 func (f *folder) emit(v *ir.Value) {
 	f.out.Values = append(f.out.Values, v)
 	f.define(v)

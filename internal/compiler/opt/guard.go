@@ -38,6 +38,7 @@ func only(i int) (s needSet) {
 
 func (s needSet) has(i int) bool { return s[i/64]>>(i%64)&1 != 0 }
 
+//go:noinline
 func (s needSet) and(others ...needSet) needSet {
 	for _, other := range others {
 		for i := range s {
@@ -69,6 +70,7 @@ func newGuard(r *ranges) *guard {
 	return &guard{folder: newFolder(r, &ir.Block{}), indices: map[need]int{}, proxies: map[*ir.Value]proxy{}}
 }
 
+//go:noinline
 func (g *guard) need(n need) needSet {
 	i, ok := g.indices[n]
 	if !ok {
@@ -81,6 +83,8 @@ func (g *guard) need(n need) needSet {
 }
 
 // accept makes the guard test the needs, unless they cannot be met.
+//
+//go:noinline
 func (g *guard) accept(needs needSet) bool {
 	if needs.has(impossible) {
 		return false

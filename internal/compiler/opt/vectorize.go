@@ -1,9 +1,9 @@
 package opt
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
@@ -179,7 +179,7 @@ func neighbours(window []*ir.Value) (runs [][]*ir.Value) {
 		if first.typ.Lanes() > 1 || first.typ == ir.Bool {
 			continue
 		}
-		slices.SortStableFunc(same, func(a, b *ir.Value) int { return cmp.Compare(a.Offset, b.Offset) })
+		sort.SliceStable(same, func(i, j int) bool { return same[i].Offset < same[j].Offset })
 		for len(same) > 0 {
 			align, n := int64(same[0].Imm), 1
 			if first.mem.Space == ir.Shared {

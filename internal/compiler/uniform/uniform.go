@@ -86,6 +86,7 @@ func (info *Info) Rounds(loop *ir.Value) Level { return info.nodes[info.heads[lo
 
 func id(v *ir.Value) int32 { return int32(v.ID + 1) }
 
+//go:noinline
 func (info *Info) link(from, to int32) {
 	if from == 0 {
 		return
@@ -100,6 +101,7 @@ func (info *Info) link(from, to int32) {
 	n.last = added
 }
 
+//go:noinline
 func (info *Info) join(from ...int32) int32 {
 	to := int32(len(info.nodes))
 	info.nodes = append(info.nodes, node{level: Group})

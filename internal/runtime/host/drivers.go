@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -151,7 +152,7 @@ func bestFirst(devices []Info) []Info {
 		}
 		return 1
 	}
-	slices.SortStableFunc(devices, func(a, b Info) int { return rank(a) - rank(b) })
+	sort.SliceStable(devices, func(i, j int) bool { return rank(devices[i]) < rank(devices[j]) })
 	return devices
 }
 

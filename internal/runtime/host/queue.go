@@ -118,7 +118,7 @@ func (q *Queue) RunStage(s *Stage) error {
 	if s.alone == nil {
 		return q.RunStep(s.Event)
 	}
-	return q.runGraph(s.alone)
+	return s.alone(q)
 }
 
 // Sync waits for the queue's work.

@@ -21,8 +21,9 @@ type Stage struct {
 	Beside    bool     // it may overlap the stage before
 	Body      []*Stage // of a loop
 
-	faulting int          // the step that can fault
-	alone    *driverGraph // for an observer that takes a graph apart
+	faulting int // the step that can fault
+	// alone runs it for an observer that takes a graph apart. As a function, it keeps graphs out of programs that record none.
+	alone func(*Queue) error
 }
 
 // Names returns those of the steps.
@@ -204,7 +205,8 @@ func (f *fusion) realise(planned abi.Stage, steps []*Event) []*Stage {
 		}
 	}
 	s.faulting = planned.Faulting
-	s.alone = f.graph.newDriverGraph([]*Stage{{Event: s.Event, Steps: steps, faulting: s.faulting}})
+	alone := f.graph.newDriverGraph([]*Stage{{Event: s.Event, Steps: steps, faulting: s.faulting}})
+	s.alone = func(q *Queue) error { return q.runGraph(alone) }
 	return []*Stage{s}
 }
 

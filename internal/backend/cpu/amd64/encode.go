@@ -43,6 +43,8 @@ var encodings []*encoding
 
 // define parses a row such as ("vaddps", "V 0F 58", "rV vV mV"). A name "a|b" is b on AVX-512;
 // "|b" is only there, and "a|-" is not there.
+//
+//go:noinline
 func define(name, code, operands string) *encoding {
 	e := new(encoding)
 	e.name, e.wideName, _ = strings.Cut(name, "|")
@@ -210,6 +212,7 @@ func (a *assembler) memoryBytes(s slot) int {
 	return a.bytesOf(s.kind)
 }
 
+//go:noinline
 func (a *assembler) put(bytes ...byte) { a.Bytes = append(a.Bytes, bytes...) }
 
 // modRM writes the operands. A displacement of one byte counts units.

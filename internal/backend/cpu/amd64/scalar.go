@@ -45,6 +45,7 @@ func (a *assembler) withImmediate(op *alu, long bool, x operand, n int64) {
 	a.emit(either(n == int64(int8(n)), op.byByte, op.byWord).of(long), x, imm(n))
 }
 
+//go:noinline
 func pure(result mir.Class, ties, folds uint8, encode encoder) *mir.Form {
 	return &mir.Form{Result: result, Ties: ties, Folds: folds, Encoding: encode}
 }
@@ -264,6 +265,8 @@ func (s *selector) Choose(c mir.Cond, ifTrue, ifFalse mir.Reg) mir.Reg {
 type byType[T any] [ir.F64 + 1]T
 
 // mapped returns a form for each encoding.
+//
+//go:noinline
 func mapped(rows byType[*encoding], form func(*encoding) *mir.Form) (forms byType[*mir.Form]) {
 	made := map[*encoding]*mir.Form{nil: nil}
 	for t, e := range rows {

@@ -9,6 +9,8 @@ import (
 )
 
 // binaryOf is an instruction with two sources, and a constant if its row has one.
+//
+//go:noinline
 func binaryOf(result mir.Class, e *encoding, commutes bool) *mir.Form {
 	return pure(result, 0, either[uint8](commutes, 3, 2), func(a *assembler, in *mir.Instr) {
 		x, y := a.arg(in, 0), a.arg(in, 1)
@@ -19,12 +21,14 @@ func binaryOf(result mir.Class, e *encoding, commutes bool) *mir.Form {
 	})
 }
 
+//go:noinline
 func unaryOf(result mir.Class, folds uint8, e *encoding) *mir.Form {
 	return pure(result, 0, folds, func(a *assembler, in *mir.Instr) {
 		a.emit(e, []operand{reg(in.DstAt), a.arg(in, 0), imm(in.Imm)}[:len(e.slots)]...)
 	})
 }
 
+//go:noinline
 func commuting(name, code string) *mir.Form {
 	return binaryOf(mir.Vector, define(name, "V "+code, "rV vV mV"), true)
 }
@@ -43,11 +47,14 @@ func inRegister(name, code, operands string) *mir.Form {
 
 type forms = byType[*mir.Form]
 
+//go:noinline
 func floats(make func(name, code string) *mir.Form, name, opcode string) forms {
 	return forms{ir.F32: make(name+"ps", "0F "+opcode), ir.F64: make(name+"pd", "66 Q 0F "+opcode)}
 }
 
 // with adds the forms for integers of either sign.
+//
+//go:noinline
 func with(f forms, words, longs *mir.Form) forms {
 	f[ir.I32], f[ir.U32], f[ir.I64], f[ir.U64] = words, words, longs, longs
 	return f

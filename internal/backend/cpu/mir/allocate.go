@@ -1,8 +1,8 @@
 package mir
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 )
 
 // The allocator walks the blocks once, and keeps track of what each register holds. When it
@@ -99,6 +99,8 @@ func (a *allocator) release(r Reg) {
 }
 
 // eachHeld visits the values that are in registers.
+//
+//go:noinline
 func (rs *registers) eachHeld(visit func(r Reg, p Phys)) {
 	for class := Int; class < classes; class++ {
 		for p, r := range &rs[class] {
@@ -187,7 +189,7 @@ func (a *allocator) makeRoom(l *Loop) (invariants []Reg) {
 			}
 		})
 	}
-	slices.SortStableFunc(invariants, func(x, y Reg) int { return cmp.Compare(uses[y], uses[x]) })
+	sort.SliceStable(invariants, func(i, j int) bool { return uses[invariants[i]] > uses[invariants[j]] })
 	room := a.spare(l)
 	var wanted [classes]int
 	for _, r := range invariants {

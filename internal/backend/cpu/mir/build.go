@@ -66,6 +66,8 @@ func (f *Func) Reserve(size, align int) int {
 }
 
 // Int returns a constant.
+//
+//go:noinline
 func (f *Func) Int(n int64) Reg {
 	r := f.ints[n]
 	if r == None {
@@ -84,6 +86,8 @@ func (f *Func) IntOf(r Reg) (int64, bool) {
 }
 
 // Const returns a constant vector or mask.
+//
+//go:noinline
 func (f *Func) Const(class Class, data []byte) Reg {
 	key := poolKey{class, string(data)}
 	r := f.pool[key]
@@ -206,6 +210,8 @@ func (f *Func) append(b *block, in Instr) Reg {
 }
 
 // enter makes b, whose idom is set, the next block.
+//
+//go:noinline
 func (f *Func) enter(b *block) {
 	b.loop, f.current = f.loop, b
 	if b.idom != nil {
@@ -229,6 +235,8 @@ type Label struct {
 }
 
 // NewLabel returns a label. The variables that exist now are those that reach it.
+//
+//go:noinline
 func (f *Func) NewLabel() *Label { return &Label{block: &block{}, vars: len(f.Vars)} }
 
 // NewColdLabel is NewLabel for code that seldom runs.
@@ -244,6 +252,7 @@ func (f *Func) Reachable() bool { return f.current != nil }
 // Cold reports whether the place that the function has got to seldom runs.
 func (f *Func) Cold() bool { return f.current.cold }
 
+//go:noinline
 func (f *Func) link(to *block, args []Reg) {
 	e := &edge{from: f.current, to: to, args: slices.Clone(args)}
 	f.current.edges = append(f.current.edges, e)
@@ -343,6 +352,8 @@ func (f *Func) BeginLoop(polls bool, classes ...Class) *Loop {
 func (l *Loop) Repeats(rounds int) { l.rounds = rounds }
 
 // Continue starts the next round of l, if this place can be reached.
+//
+//go:noinline
 func (f *Func) Continue(l *Loop) {
 	if f.current != nil {
 		f.link(l.header, f.Vars[l.vars:][:len(l.header.params)])

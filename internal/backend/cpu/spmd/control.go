@@ -59,6 +59,7 @@ func (g *gang) setAll(vars []variable, args []*ir.Value, set func(variable, valu
 	}
 }
 
+//go:noinline
 func (g *gang) readAll(values []*ir.Value, vars []variable) {
 	for i, v := range values {
 		g.values[v.ID] = g.read(vars[i])

@@ -215,6 +215,8 @@ func (g *gang) laneBits(mask value) value {
 }
 
 // cond returns a comparison of scalars.
+//
+//go:noinline
 func (g *gang) cond(op ir.Op, x, y value) mir.Cond {
 	return mir.Cond{Op: op, Type: held(x.t), X: x.scalar, Y: y.scalar}
 }

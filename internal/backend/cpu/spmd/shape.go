@@ -74,6 +74,7 @@ func (a *analysis) analyze() {
 	}
 }
 
+//go:noinline
 func (a *analysis) shape(v *ir.Value) shape {
 	if v.Op == ir.OpConst || v.Op == ir.OpParam || a.single {
 		return shape{kind: linear}

@@ -1,8 +1,8 @@
 package spmd
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
 	"github.com/gokiln/kiln/internal/compiler/arith"
@@ -31,7 +31,7 @@ func (g *gang) store(stores []*ir.Value) {
 		}
 		return
 	}
-	slices.SortFunc(fields, func(a, b field) int { return cmp.Compare(a.offset, b.offset) })
+	sort.Slice(fields, func(i, j int) bool { return fields[i].offset < fields[j].offset })
 	if p.step == 0 && (!p.shape.maybeLinear() || p.stride() != int64(fields[0].t.Size())) {
 		fields = g.joinNarrow(fields)
 	}

@@ -75,6 +75,7 @@ func (g *gang) constant(t ir.Type, bits uint64) value {
 	return scalar(t, g.f.Int(n))
 }
 
+//go:noinline
 func (g *gang) int(t ir.Type, n int64) value { return g.constant(t, uint64(n)) }
 
 func (g *gang) float(t ir.Type, x float64) value {

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -175,7 +176,7 @@ func (in *instance) findAdapters() error {
 	if len(in.adapters) == 0 {
 		return unusable
 	}
-	slices.SortStableFunc(in.adapters, func(a, b *adapter) int { return a.rank() - b.rank() })
+	sort.SliceStable(in.adapters, func(i, j int) bool { return in.adapters[i].rank() < in.adapters[j].rank() })
 	return nil
 }
 
