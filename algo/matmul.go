@@ -71,33 +71,59 @@ func (m Matrix[T]) check(j *job, r role, name string) argument {
 }
 
 // MatMul sets c to the matrix product of a and b, for each matrix in the batch of c. A factor with
-// one matrix is used for all of them. Products are summed in float32, in an order of the device's
-// choosing, and rounded once to T. Matrix units multiply the 16-bit types, and never float32.
+// one matrix is used for all of them. Products are summed in float32, or in float64 for that type, and rounded
+// once to T. The order depends only on the device and on the matrices' shapes and strides.
+// Matrix units multiply the 16-bit types, and never float32.
 //
 // The matrices may be blocks of one buffer, but c must have no element in common with a or b.
 //
-// It is fastest where rows are dense and their strides are multiples of 16 bytes. For a large product
-// it first copies other factors to temporary memory of that form.
-func MatMul[T Real](q kiln.Queue, c, a, b Matrix[T]) error {
+// It is fastest where rows are dense and their strides are multiples of 16 bytes. On Hopper, dense columns
+// of a 16-bit factor do as well. Unless the product is small, it first copies other factors to temporary memory.
+func MatMul[T Real | float64](q kiln.Queue, c, a, b Matrix[T]) error {
 	j := start("MatMul", q)
-	switch {
-	case !productWanted(j, c, a, b):
-	case c.Cols == 1 && a.Cols > 0:
-		matVec(j, c, a, b)
-	case c.Rows == 1 && a.Cols > 0:
-		matVec(j, c.T(), b.T(), a.T())
-	case j.sweeps(sweep):
-		panelProduct(j, c, a, b, launchNarrowPanels[float32, T], launchWidePanels[float32, T])
-	case prefersLarge(j.q.Device().Info(), sizeOf[T](), ceilDiv(c.Rows, tileRows)*ceilDiv(c.Cols, largeCols)*c.count()):
-		product(j, launchMultiplyLarge[T], largeCols, c, a, b)
-	default:
-		product(j, launchMultiplySmall[T], smallCols, c, a, b)
+	if productWanted(j, c, a, b) {
+		switch c := any(c).(type) {
+		case Matrix[float32]:
+			realProduct(j, c, typed[float32](a), typed[float32](b))
+		case Matrix[gpu.Float16]:
+			realProduct(j, c, typed[gpu.Float16](a), typed[gpu.Float16](b))
+		case Matrix[gpu.BFloat16]:
+			realProduct(j, c, typed[gpu.BFloat16](a), typed[gpu.BFloat16](b))
+		case Matrix[float64]:
+			doubleProduct(j, c, typed[float64](a), typed[float64](b))
+		}
 	}
 	return j.finish()
 }
 
-// MatMulInt8 is [MatMul] for integers, whose sums are exact and wrap as int32 does.
-// It uses matrix units that take int8, and has no special path for vectors.
+// Float8 is a float of 8 bits.
+type Float8 interface {
+	gpu.Float8E4M3 | gpu.Float8E5M2
+}
+
+// MatMulFloat32 is [MatMul] for narrower factors, whose float32 sums it stores as they are.
+//
+// Hopper's matrix units multiply Float8, fastest if b is the transpose of a matrix with dense rows. They keep only
+// about 14 bits while they add up each 128 products. Other devices first widen those factors to Float16, which is exact.
+func MatMulFloat32[T Half | Float8](q kiln.Queue, c Matrix[float32], a, b Matrix[T]) error {
+	j := start("MatMulFloat32", q)
+	if productWanted(j, c, a, b) {
+		switch a := any(a).(type) {
+		case Matrix[gpu.Float16]:
+			floatProduct(j, c, a, typed[gpu.Float16](b))
+		case Matrix[gpu.BFloat16]:
+			floatProduct(j, c, a, typed[gpu.BFloat16](b))
+		case Matrix[gpu.Float8E4M3]:
+			float8Product(j, c, a, typed[gpu.Float8E4M3](b))
+		case Matrix[gpu.Float8E5M2]:
+			float8Product(j, c, a, typed[gpu.Float8E5M2](b))
+		}
+	}
+	return j.finish()
+}
+
+// MatMulInt8 is [MatMul] for integers, whose sums are exact and wrap as int32 does. It uses matrix
+// units that take int8, and is fastest if b is the transpose of a matrix with dense rows.
 func MatMulInt8(q kiln.Queue, c Matrix[int32], a, b Matrix[int8]) error {
 	j := start("MatMulInt8", q)
 	switch {
@@ -105,9 +131,47 @@ func MatMulInt8(q kiln.Queue, c Matrix[int32], a, b Matrix[int8]) error {
 	case j.sweeps(sweep):
 		panelProduct(j, c, a, b, launchNarrowPanels[int32, int32], launchWidePanels[int32, int32])
 	default:
-		product(j, launchMultiplyBytes, smallCols, c, a, b)
+		tiledProduct(j, byteTilings[int32, int8](), c, a, b)
 	}
 	return j.finish()
+}
+
+// typed returns a matrix whose elements are known to be of type T.
+func typed[T, U any](m Matrix[U]) Matrix[T] { return any(m).(Matrix[T]) }
+
+func realProduct[T Real](j *job, c, a, b Matrix[T]) {
+	switch {
+	case c.Cols == 1 && a.Cols > 0:
+		matVec(j, c, a, b)
+	case c.Rows == 1 && a.Cols > 0:
+		matVec(j, c.T(), b.T(), a.T())
+	default:
+		floatProduct(j, c, a, b)
+	}
+}
+
+func floatProduct[C, T Real](j *job, c Matrix[C], a, b Matrix[T]) {
+	if j.sweeps(sweep) {
+		panelProduct(j, c, a, b, launchNarrowPanels[float32, C], launchWidePanels[float32, C])
+	} else {
+		tiledProduct(j, realTilings[T](), c, a, b)
+	}
+}
+
+func doubleProduct(j *job, c, a, b Matrix[float64]) {
+	if j.sweeps(sweep) {
+		panelProduct(j, c, a, b, launchNarrowPanels[float64, float64], nil)
+	} else {
+		tiledProduct(j, doubleTilings(), c, a, b)
+	}
+}
+
+func float8Product[T Float8](j *job, c Matrix[float32], a, b Matrix[T]) {
+	if slices.Contains(j.q.Device().Info().Features, "wgmma") {
+		tiledProduct(j, byteTilings[float32, T](), c, a, b)
+		return
+	}
+	floatProduct(j, c, copied(j, a, launchPackRows[gpu.Float16, T]), copied(j, b, launchPackRows[gpu.Float16, T]))
 }
 
 // productWanted checks the matrices, and reports whether there is anything to compute.
@@ -124,53 +188,7 @@ func productWanted[C, T any](j *job, c Matrix[C], a, b Matrix[T]) bool {
 	return j.ok() && !c.empty()
 }
 
-type productLauncher[C, T any] func(q kiln.Queue, grid kiln.Grid, c *kiln.Buffer[C], a, b *kiln.Buffer[T], lc, la, lb layout) error
-
-// product launches a kernel whose tiles have cols columns.
-func product[C any, T factor](j *job, launch productLauncher[C, T], cols int, c Matrix[C], a, b Matrix[T]) {
-	if c.ColStride > c.RowStride {
-		c, a, b = c.T(), b.T(), a.T()
-	}
-	// A copy pays for itself once several groups read each element.
-	if j.form != chunked && c.Cols > 4*tileRows {
-		a = packed(j, a)
-	}
-	if j.form != chunked && c.Rows > 4*tileRows {
-		b = packed(j, b)
-	}
-	if j.ok() {
-		grid := kiln.Groups(ceilDiv(c.Rows, tileRows)*ceilDiv(c.Cols, cols), c.count())
-		j.note(launch(j.q, grid, c.Data, a.Data, b.Data, c.layout(), a.layout(), b.layout()))
-	}
-}
-
-// A tileRule says from how many large tiles a product is faster with them.
-type tileRule struct {
-	feature  string // of the device
-	elemSize int
-	tiles    int
-}
-
-func prefersLarge(device kiln.DeviceInfo, elemSize, tiles int) bool {
-	i := slices.IndexFunc(tileTable, func(r tileRule) bool { return r.elemSize == elemSize && slices.Contains(device.Features, r.feature) })
-	return i >= 0 && tiles >= tileTable[i].tiles
-}
-
 // dense reports whether each row of m is whole pieces of n neighbours, a whole number of pieces from the start.
 func (m Matrix[T]) dense(n int) bool {
 	return m.ColStride == 1 && m.Cols%n == 0 && (m.Rows == 1 || m.RowStride%n == 0) && m.layout().batchStride%n == 0
-}
-
-// packed returns m, or a dense copy of it with zeros at the end of each row.
-func packed[T factor](j *job, m Matrix[T]) Matrix[T] {
-	piece := 16 / sizeOf[T]()
-	if m.dense(piece) || m.empty() {
-		return m
-	}
-	cols := ceilDiv(m.Cols, piece) * piece
-	out := RowMajor(temp[T](j, m.count()*m.Rows*cols), m.Rows, cols)
-	if j.ok() {
-		j.note(launchPackRows(j.q, gpu.XYZ{X: cols, Y: ceilDiv(m.Rows, packRun), Z: m.count()}, out.Data, m.Data, out.layout(), m.layout()))
-	}
-	return out
 }

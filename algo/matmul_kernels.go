@@ -5,70 +5,134 @@ import "github.com/gokiln/kiln/gpu"
 // A layout is a [Matrix] without its buffer.
 type layout struct{ rows, cols, rowStride, colStride, batchStride int }
 
-func inBatch[T any](data []T, l layout, batch int) gpu.Matrix[T] {
-	return gpu.Matrix[T]{Data: data[batch*l.batchStride:], Rows: l.rows, Cols: l.cols, RowStride: l.rowStride, ColStride: l.colStride}
+// partOf returns what lies below and to the right of an element, in one matrix of a batch.
+func partOf[T any](data []T, l layout, batch, row, col int) gpu.Matrix[T] {
+	return gpu.Matrix[T]{Data: after(data, l.at(batch, row, col)), Rows: l.rows - row, Cols: l.cols - col, RowStride: l.rowStride, ColStride: l.colStride}
 }
 
-// A factor is an element that tiles multiply.
-type factor interface{ Real | int8 }
+type (
+	factor        interface{ Real | int8 | float64 } // on any device
+	tileFactor    interface{ factor | Float8 }
+	productSum    interface{ float32 | float64 | int32 }
+	productResult interface{ Real | float64 | int32 }
+)
 
-// multiply has the group compute one tile of a*b, in steps of depth, with sums of type S.
-func multiply[S float32 | int32, C gpu.TileElement, T factor](t gpu.Thread, c gpu.Matrix[C], a, b gpu.Matrix[T], rows, cols, depth int) {
-	row, col := corner(t.Group().X, c, rows, cols)
-	sum := gpu.NewTile[S](t, rows, cols)
-	as, bs := gpu.Across(t, a.From(row, 0), rows, depth), gpu.Down(t, b.From(0, col), depth, cols)
-	for k := 0; k < a.Cols; k += depth {
-		gpu.MulAdd(sum, as.Next(), bs.Next())
+// A productPlan is all of a launch but its buffers. Groups go through the tiles of c along X, through
+// the batch along Y, and through parts of the depth along Z. Each part has a batch of sums of its own.
+type productPlan struct {
+	c, a, b layout
+	span    int // of the depth, in one part
+}
+
+// multiply has the group compute one tile of a*b, in steps of depth. It stores that in sums or,
+// for 16-bit factors, rounded in c if there is one.
+func multiply[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan, rows, cols, depth int) {
+	batch, first := t.Group().Y, t.Group().Z*p.span
+	row, col := corner(t.Group().X, p.c, rows, cols)
+	left, right := partOf(a, p.a, batch, row, first), partOf(b, p.b, batch, first, col)
+	sum, as := gpu.NewTile[S](t, rows, cols), gpu.Across(t, left, rows, depth)
+	if sizeOf[T]() == 1 { // matrix units want the bytes of both factors to lie along the depth
+		bs := gpu.Across(t, right.T(), cols, depth)
+		for k := 0; k < p.span; k += depth {
+			gpu.MulAdd(sum, as.Next(), bs.Next().T())
+		}
+	} else {
+		bs := gpu.Down(t, right, depth, cols)
+		for k := 0; k < p.span; k += depth {
+			gpu.MulAdd(sum, as.Next(), bs.Next())
+		}
 	}
-	result := gpu.NewTile[C](t, rows, cols)
-	gpu.Assign(result, sum)
-	result.Store(c.From(row, col))
+	if sizeOf[T]() == 2 && len(c) > 0 {
+		result := gpu.NewTile[T](t, rows, cols)
+		gpu.Assign(result, sum)
+		result.Store(partOf(c, p.c, batch, row, col))
+		return
+	}
+	sum.Store(partOf(sums, p.c, t.Group().Z*t.Groups().Y+batch, row, col))
 }
 
 // corner returns where the nth tile of c starts. They go down bands of a few tiles, so that the
 // groups that run at one time find each other's reads in the cache.
-func corner[T any](n int, c gpu.Matrix[T], rows, cols int) (row, col int) {
+func corner(n int, c layout, rows, cols int) (row, col int) {
 	const band = 16
-	inBand := uint32(band * ceilDiv(c.Cols, cols))
-	first, within := int(uint32(n)/inBand)*band, uint32(n)%inBand
-	height := uint32(min(band, ceilDiv(c.Rows, rows)-first))
-	return (first + int(within%height)) * rows, int(within/height) * cols
+	down, across := uint32(uint(c.rows-1)/uint(rows))+1, uint32(uint(c.cols-1)/uint(cols))+1
+	inBand := max(min(band, down)*across, 1) // the compiler cannot tell that no divisor is zero
+	first, within := uint32(n)/inBand*band, uint32(n)%inBand
+	height := max(min(band, down-first), 1)
+	return int(first+within%height) * rows, int(within/height) * cols
 }
 
+// The sides of tiles, and the bytes of each factor's row that one step takes.
 const (
-	tileRows             = 128
-	smallCols, largeCols = 128, 256
+	smallSide, mediumSide, largeSide = 64, 128, 256
+	shortStep, longStep              = 64, 128
 )
 
-//kiln:kernel group=128 T=float32,gpu.Float16,gpu.BFloat16
-func multiplySmall[T Real](t gpu.Thread, c, a, b []T, lc, la, lb layout) {
-	n := t.Group().Y
-	multiply[float32](t, inBatch(c, lc, n), inBatch(a, la, n), inBatch(b, lb, n), tileRows, smallCols, 64/sizeOf[T]())
+//kiln:kernel group=256 S=float32 T=float32,gpu.Float16,gpu.BFloat16,gpu.Float8E4M3,gpu.Float8E5M2
+//kiln:kernel group=256 S=int32 T=int8
+func multiplyLarge[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, mediumSide, largeSide, longStep/sizeOf[T]())
 }
 
-//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16
-func multiplyLarge[T Real](t gpu.Thread, c, a, b []T, lc, la, lb layout) {
-	n := t.Group().Y
-	multiply[float32](t, inBatch(c, lc, n), inBatch(a, la, n), inBatch(b, lb, n), tileRows, largeCols, 128/sizeOf[T]())
+//kiln:kernel group=128 S=float32 T=float32,gpu.Float16,gpu.BFloat16
+//kiln:kernel group=128 S=int32 T=int8
+func multiplyMedium[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, mediumSide, mediumSide, shortStep/sizeOf[T]())
 }
 
-//kiln:kernel group=128
-func multiplyBytes(t gpu.Thread, c []int32, a, b []int8, lc, la, lb layout) {
-	n := t.Group().Y
-	multiply[int32](t, inBatch(c, lc, n), inBatch(a, la, n), inBatch(b, lb, n), tileRows, smallCols, 64)
+//kiln:kernel group=128 S=float32 T=float32,gpu.Float16,gpu.BFloat16,gpu.Float8E4M3,gpu.Float8E5M2
+//kiln:kernel group=128 S=int32 T=int8
+//kiln:kernel group=128 S=float64 T=float64
+func multiplySmall[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, smallSide, smallSide, longStep/sizeOf[T]())
+}
+
+//kiln:kernel group=128 S=float32 T=float32,gpu.Float16,gpu.BFloat16
+//kiln:kernel group=128 S=int32 T=int8
+func multiplyFlat[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, smallSide, mediumSide, longStep/sizeOf[T]())
+}
+
+// partRun is the neighbours that one index of addParts takes.
+const partRun = 4
+
+// addParts adds up, in order, the sums that the parts of the depth gave. Those have dense rows.
+//
+//kiln:kernel S=float32 C=float32,gpu.Float16,gpu.BFloat16
+//kiln:kernel S=int32 C=int32
+//kiln:kernel S=float64 C=float64
+func addParts[S productSum, C productResult](i int, c []C, sums [][partRun]S, lc layout, each int) {
+	total := sums[i]
+	for at := i + each; at < len(sums); at += each {
+		for n, x := range sums[at] {
+			total[n] += x
+		}
+	}
+	runs := ceilDiv(lc.cols, partRun)
+	line, col := i/runs, i%runs*partRun
+	first := lc.at(line/lc.rows, line%lc.rows, col)
+	for n, x := range total {
+		if col+n < lc.cols {
+			c[first+n*lc.colStride] = gpu.Convert[C](x)
+		}
+	}
 }
 
 // packRun is the rows that one index copies, so that it uses whole sectors of a transposed source.
 const packRun = 16
 
-//kiln:kernel T=float32,gpu.Float16,gpu.BFloat16,int8
-func packRows[T factor](p gpu.XYZ, dst, src []T, to, from layout) {
+//kiln:kernel D=uint8 T=uint8
+//kiln:kernel D=uint16 T=uint16
+//kiln:kernel D=uint32 T=uint32
+//kiln:kernel D=uint64 T=uint64
+//kiln:kernel D=gpu.Float16 T=gpu.Float8E4M3,gpu.Float8E5M2
+func packRows[D word | gpu.Float16, T word | Float8](p gpu.XYZ, dst []D, src []T, to, from layout) {
 	for row := p.Y * packRun; row < min((p.Y+1)*packRun, from.rows); row++ {
 		var v T
 		if p.X < from.cols {
 			v = src[from.at(p.Z, row, p.X)]
 		}
-		dst[to.at(p.Z, row, p.X)] = v
+		dst[to.at(p.Z, row, p.X)] = gpu.Convert[D](v)
 	}
 }
 

@@ -13,18 +13,22 @@ import (
 )
 
 // A twin is a matrix on a device, and its buffer's contents in float64.
-type twin[T Real] struct {
+type twin[T gpu.Scalar] struct {
 	Matrix[T]
 	host []float64
 }
 
 // randomMatrix makes a batch with pad elements after each row, or after each column if it is turned.
-func randomMatrix[T Real](r rig, batch, rows, cols, pad int, turned bool) twin[T] {
+func randomMatrix[T gpu.Scalar](r rig, batch, rows, cols, pad int, turned bool) twin[T] {
 	if turned {
 		m := randomMatrix[T](r, batch, cols, rows, pad, false)
 		return twin[T]{m.T(), m.host}
 	}
-	values := tabulate(batch*rows*(cols+pad), func(int) T { return gpu.Convert[T](2*r.rand.Float32() - 1) })
+	scale := float32(1)
+	if isWhole[T]() {
+		scale = 128
+	}
+	values := tabulate(batch*rows*(cols+pad), func(int) T { return gpu.Convert[T](scale * (2*r.rand.Float32() - 1)) })
 	data, err := kiln.Upload(r.dev, values)
 	r.must(err)
 	r.Cleanup(func() { r.must(data.Close()) })
@@ -35,8 +39,13 @@ func randomMatrix[T Real](r rig, batch, rows, cols, pad int, turned bool) twin[T
 
 func (m twin[T]) at(batch, row, col int) float64 { return m.host[m.layout().at(batch, row, col)] }
 
+func isWhole[T gpu.Scalar]() bool { return gpu.Convert[float64](gpu.Convert[T](0.5)) == 0 }
+
 // roundoff is the most by which rounding to T changes a number, relative to it.
-func roundoff[T Real]() float64 {
+func roundoff[T gpu.Scalar]() float64 {
+	if isWhole[T]() {
+		return 0
+	}
 	eps := 1.0
 	for gpu.Convert[float64](gpu.Convert[T](1+eps)) != 1 {
 		eps /= 2
@@ -70,18 +79,34 @@ func (m twin[T]) expectRows(r rig, step int, want func(batch, row int) (values, 
 // turned has a bit for each of c, a and b.
 type productCase struct{ batch, m, n, k, pad, turned int }
 
-func checkProduct[T Real](r rig, p productCase) {
-	c := randomMatrix[T](r, p.batch, p.m, p.n, p.pad, p.turned&4 != 0)
+func checkProduct[T Real | float64](r rig, p productCase) { checkProductBy(r, p, MatMul[T]) }
+
+// termError is the most that each term of a sum of some depth adds to its error, relative to the term.
+func termError[T gpu.Scalar](depth int) float64 {
+	switch any(*new(T)).(type) {
+	case int8:
+		return 0
+	case float64:
+		return float64(depth) * 0x1p-52
+	case gpu.Float8E4M3, gpu.Float8E5M2:
+		return float64(depth)*0x1p-23 + 0x1p-11
+	}
+	return float64(depth) * 0x1p-23
+}
+
+func checkProductBy[C, T gpu.Scalar](r rig, p productCase, multiply func(kiln.Queue, Matrix[C], Matrix[T], Matrix[T]) error) {
+	r.Helper()
+	c := randomMatrix[C](r, p.batch, p.m, p.n, p.pad, p.turned&4 != 0)
 	a, b := randomMatrix[T](r, p.batch, p.m, p.k, p.pad, p.turned&2 != 0), randomMatrix[T](r, 1+p.pad%2*(p.batch-1), p.k, p.n, p.pad, p.turned&1 != 0)
-	r.must(MatMul(r.dev, c.Matrix, a.Matrix, b.Matrix))
-	rounding := roundoff[T]()
+	r.must(multiply(r.dev, c.Matrix, a.Matrix, b.Matrix))
+	rounding, adding := roundoff[C](), termError[T](p.k)
 	c.expectRows(r, 1+p.m*p.n*p.k>>26, func(batch, row int) ([]float64, []float64) {
 		sums, bounds := make([]float64, p.n), make([]float64, p.n)
 		for k := range p.k {
 			x, right := a.at(batch, row, k), b.host[b.layout().at(batch, k, 0):]
 			for col := range sums {
 				term := x * right[col*b.ColStride]
-				sums[col], bounds[col] = sums[col]+term, bounds[col]+math.Abs(term)*float64(p.k)*0x1p-23
+				sums[col], bounds[col] = sums[col]+term, bounds[col]+math.Abs(term)*adding
 			}
 		}
 		return sums, tabulate(p.n, func(col int) float64 { return bounds[col] + math.Abs(sums[col])*rounding })
@@ -95,64 +120,100 @@ func TestMatMul(t *testing.T) {
 			{1, 1, 1, 1, 0, 0}, {1, 0, 3, 2, 0, 0}, {2, 3, 2, 0, 0, 0}, {1, 3, 1, 0, 0, 0}, {2, 131, 7, 37, 1, 0}, {2, 16, 24, 40, 8, 1},
 			{1, 5, 3, 67, 0, 6}, {1, 520, 2, 3, 0, 1}, {2, 5, 1, 1032, 0, 0}, {2, 3, 1, 6152, 0, 0}, {1, 37, 1, 24, 0, 0}, {2, 19, 1, 4097, 1, 0}, {1, 1, 37, 29, 0, 0}, {1, 1, 3, 512, 8, 1},
 		}
-		tilings := []int{smallCols}
 		if isGPU(r.dev.Info()) {
-			cases = append(cases, productCase{3, 521, 613, 263, 1, 3}, productCase{1, 2304, 768, 1000, 0, 0})
+			cases = append(cases, productCase{3, 521, 613, 263, 1, 3}, productCase{1, 2304, 768, 1000, 0, 0}, productCase{1, 16, 520, 4104, 0, 1})
 		}
-		if slices.Contains(r.dev.Info().Features, "mma") {
-			tilings = []int{smallCols, largeCols}
-		}
-		for _, cols := range tilings {
-			forceTiles(r, r.dev, cols)
-			for _, p := range cases {
-				checkProduct[gpu.Float16](r, p)
-				if r.fast { // software drivers take seconds to compile each
-					checkProduct[float32](r, p)
-					checkProduct[gpu.BFloat16](r, p)
-				}
+		for _, p := range cases {
+			checkProduct[gpu.Float16](r, p)
+			if r.fast { // software drivers take seconds to compile each
+				checkProduct[float32](r, p)
+				checkProduct[gpu.BFloat16](r, p)
+				checkProduct[float64](r, p)
 			}
 		}
 	})
 }
 
-func TestMatMulInt8(t *testing.T) {
+func TestProductsIntoWiderTypes(t *testing.T) {
 	lesser.List(t)
 	onEach(t, func(r rig) {
-		if r.brief() {
-			r.Skip("software Vulkan takes long to compile it")
+		if !r.fast && !*slow {
+			r.Skip("software drivers take long to compile them")
 		}
-		random := func(rows, cols int, turned bool) (Matrix[int8], []int8) {
-			values := tabulate(rows*cols, func(int) int8 { return int8(r.rand.Int32()) })
-			data, err := kiln.Upload(r.dev, values)
-			r.must(err)
-			if r.Cleanup(func() { data.Close() }); turned {
-				return RowMajor(data, cols, rows).T(), values
-			}
-			return RowMajor(data, rows, cols), values
-		}
-		sizes := [][3]int{{1, 1, 1}, {131, 7, 37}, {2, 3, 4097}}
+		cases := []productCase{{1, 1, 1, 1, 0, 0}, {2, 3, 2, 0, 0, 0}, {1, 131, 7, 37, 0, 2}, {2, 2, 3, 4097, 1, 1}, {1, 5, 1, 48, 0, 4}}
 		if isGPU(r.dev.Info()) {
-			sizes = append(sizes, [3]int{256, 384, 320}, [3]int{521, 613, 67})
+			cases = append(cases, productCase{1, 256, 384, 320, 0, 1}, productCase{1, 521, 613, 67, 0, 0}, productCase{2, 200, 304, 1008, 0, 6})
 		}
-		for i, size := range sizes {
-			m, n, depth := size[0], size[1], size[2]
-			a, as := random(m, depth, i == 1)
-			b, bs := random(depth, n, i%2 == 0)
-			c, err := kiln.Alloc[int32](r.dev, m*n)
-			r.must(err)
-			r.Cleanup(func() { c.Close() })
-			r.must(MatMulInt8(r.dev, RowMajor(c, m, n), a, b))
-			for at, got := range download(r, c) {
-				var want int32
-				for k := range depth {
-					want += int32(as[a.layout().at(0, at/n, k)]) * int32(bs[b.layout().at(0, k, at%n)])
-				}
-				if got != want {
-					r.Fatalf("%v: (%d, %d) is %d, want %d", size, at/n, at%n, got, want)
-				}
-			}
+		for _, p := range cases {
+			checkProductBy(r, p, MatMulInt8)
+			checkProductBy(r, p, MatMulFloat32[gpu.Float16])
+			checkProductBy(r, p, MatMulFloat32[gpu.BFloat16])
+			checkProductBy(r, p, MatMulFloat32[gpu.Float8E4M3])
+			checkProductBy(r, p, MatMulFloat32[gpu.Float8E5M2])
 		}
 	})
+}
+
+// checkTilings runs each kernel that the device has room for on the matrices as they are, whole and in parts.
+func checkTilings[C productResult, S productSum, T tileFactor](r rig, tilings []tiling[S, T]) {
+	cases := []productCase{{2, 67, 43, 139, 5, 1}}
+	if isGPU(r.dev.Info()) {
+		// Rows that end within 16 bytes, in each layout; rows that start anywhere; more groups than run at once.
+		for turned := range 8 {
+			cases = append(cases, productCase{2, 155, 299, 587, 5, turned})
+		}
+		cases = append(cases, productCase{1, 130, 259, 301, 0, 0}, productCase{1, 130, 259, 301, 0, 3}, productCase{150, 136, 80, 160, 0, 1})
+	}
+	for _, t := range tilings {
+		if t.tileSize == largeTiles && !modelOf(r.dev.Info(), sizeOf[T]()).large {
+			continue
+		}
+		for i, p := range cases {
+			checkProductBy(r, p, func(q kiln.Queue, c Matrix[C], a, b Matrix[T]) error {
+				j := start("test", q)
+				multiplyInParts(j, t, 1+i%3, c, a, b)
+				return j.finish()
+			})
+		}
+	}
+}
+
+func TestEveryTiling(t *testing.T) {
+	lesser.List(t)
+	onEach(t, func(r rig) {
+		if r.brief() || r.form != formOfDevice(r.dev.Info()) {
+			r.Skip("software drivers take long to compile them, and one form is enough")
+		}
+		checkTilings[gpu.Float16](r, realTilings[gpu.Float16]())
+		checkTilings[int32](r, byteTilings[int32, int8]())
+		if isGPU(r.dev.Info()) {
+			checkTilings[float32](r, realTilings[gpu.BFloat16]())
+			checkTilings[float32](r, realTilings[float32]())
+			checkTilings[float64](r, doubleTilings())
+		}
+		if slices.Contains(r.dev.Info().Features, "wgmma") {
+			checkTilings[float32](r, byteTilings[float32, gpu.Float8E4M3]())
+			checkTilings[float32](r, byteTilings[float32, gpu.Float8E5M2]())
+		}
+	})
+}
+
+var formOfDevice = formOf
+
+// Whatever the device's size, a product that has the work for it keeps most processors busy.
+func TestProductsFillTheDevice(t *testing.T) {
+	for _, processors := range []int{20, 58, 132} {
+		for _, features := range [][]string{{"mma", "wgmma"}, {"mma"}, {"matrix-f16-16x16x16-lanes32"}, nil} {
+			device := modelOf(kiln.DeviceInfo{Processors: processors, Features: features, MaxSharedBytes: 227 << 10}, 2)
+			for _, s := range []productShape{{1, 1024, 1024, 2048}, {1, 16, 4096, 28672}, {1, 64, 64, 1 << 21}, {256, 128, 128, 256}, {1, 4097, 4097, 8194}} {
+				best, parts := choose(device, s, realTilings[gpu.Float16]())
+				groups := s.tiles(best.tileSize) * parts
+				if busy := float64(groups) / float64(ceilDiv(groups, processors)*processors); busy <= 0.5 || best.cols > max(s.cols, smallSide) {
+					t.Errorf("%v on %d of %v: %d groups of %v", s, processors, features, groups, best.tileSize)
+				}
+			}
+		}
+	}
 }
 
 func TestLargeTilesLeaveVulkanOut(t *testing.T) {
@@ -160,9 +221,9 @@ func TestLargeTilesLeaveVulkanOut(t *testing.T) {
 		if r.dev.Info().Driver != "vulkan" {
 			r.Skip("other devices have the code")
 		}
-		forceTiles(r, r.dev, largeCols)
-		c, a := randomMatrix[float32](r, 1, 2, 2, 0, false), randomMatrix[float32](r, 1, 2, 2, 0, false)
-		if err := MatMul(r.dev, c.Matrix, a.Matrix, a.Matrix); !errors.Is(err, kiln.ErrUnsupported) || !strings.Contains(err.Error(), "shared memory (the limit is") {
+		c, a, j := randomMatrix[float32](r, 1, 2, 2, 0, false), randomMatrix[float32](r, 1, 2, 2, 0, false), start("test", r.dev)
+		multiplyInParts(j, realTilings[float32]()[0], 1, c.Matrix, a.Matrix, a.Matrix)
+		if err := j.finish(); !errors.Is(err, kiln.ErrUnsupported) || !strings.Contains(err.Error(), "shared memory (the limit is") {
 			r.Errorf("got %v, want a refusal that gives the limit", err)
 		}
 	})
@@ -199,7 +260,7 @@ func TestEmptyMatricesSuitAnyBatch(t *testing.T) {
 
 func TestMatrixRefusals(t *testing.T) {
 	dev := open(t, "cpu")
-	data, err := kiln.Alloc[gpu.Float16](dev, 600)
+	data, err := kiln.Alloc[gpu.Float16](dev, 1028)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,9 +19,6 @@ const (
 	groupsPerCore = 16 // at least, so that the cores end together
 )
 
-// A panelSum is what products are added up in.
-type panelSum interface{ float32 | int32 }
-
 // paneling says how the factors have been cut.
 type paneling struct {
 	depth        int // with padding
@@ -32,18 +29,18 @@ type paneling struct {
 	bBatch       int
 }
 
-// panelProduct is product for vector code.
-func panelProduct[S panelSum, C any, T factor](j *job, c Matrix[C], a, b Matrix[T], narrow, wide panelLauncher[S, C]) {
+// panelProduct is tiledProduct for vector code. Without a wide kernel it uses the narrow one.
+func panelProduct[S productSum, C any, T factor](j *job, c Matrix[C], a, b Matrix[T], narrow, wide panelLauncher[S, C]) {
 	if c.ColStride > c.RowStride {
 		c, a, b = c.T(), b.T(), a.T()
 	}
 	launch, width := narrow, 16
-	if j.lanes == 16 && c.Cols > 32 {
+	if j.lanes == 16 && c.Cols > 32 && wide != nil {
 		launch, width = wide, 64
 	}
 	p := paneling{depth: ceilDiv(a.Cols, panelStep) * panelStep, down: ceilDiv(c.Rows, panelRows), across: ceilDiv(c.Cols, width),
 		aBatch: min(a.count()-1, 1), bBatch: min(b.count()-1, 1)}
-	bands := ceilDiv(p.down, max(bandBytes/(max(p.depth, 1)*panelRows*4), 1))
+	bands := ceilDiv(p.down, max(bandBytes/(max(p.depth, 1)*panelRows*sizeOf[S]()), 1))
 	p.band = ceilDiv(p.down, bands)
 	runs := min(ceilDiv(groupsPerCore*runtime.GOMAXPROCS(0), p.across*bands*c.count()), p.band)
 	p.run = ceilDiv(p.band, runs)
@@ -62,11 +59,11 @@ func panelProduct[S panelSum, C any, T factor](j *job, c Matrix[C], a, b Matrix[
 	}
 }
 
-type panelLauncher[S panelSum, C any] func(q kiln.Queue, grid kiln.Grid, p paneling, c *kiln.Buffer[C],
+type panelLauncher[S productSum, C any] func(q kiln.Queue, grid kiln.Grid, p paneling, c *kiln.Buffer[C],
 	as *kiln.Buffer[[panelStep][panelRows]S], bs *kiln.Buffer[S], lc layout) error
 
 // elementOf returns an element of a matrix, or zero past its edges.
-func elementOf[S panelSum, T factor](data []T, l layout, batch, row, col int) (v S) {
+func elementOf[S productSum, T factor](data []T, l layout, batch, row, col int) (v S) {
 	switch first := l.at(batch, row, 0); {
 	case row >= l.rows || col >= l.cols:
 	case l.colStride == 1: // so that the compiler sees that lanes are neighbours
@@ -79,7 +76,8 @@ func elementOf[S panelSum, T factor](data []T, l layout, batch, row, col int) (v
 
 //kiln:kernel S=float32 T=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel S=int32 T=int8
-func rowPanels[S panelSum, T factor](at gpu.XYZ, p paneling, dst [][panelRows]S, src []T, l layout) {
+//kiln:kernel S=float64 T=float64
+func rowPanels[S productSum, T factor](at gpu.XYZ, p paneling, dst [][panelRows]S, src []T, l layout) {
 	var column [panelRows]S
 	for i := range panelRows {
 		column[i] = elementOf[S](src, l, at.Z, at.Y*panelRows+i, at.X)
@@ -89,11 +87,12 @@ func rowPanels[S panelSum, T factor](at gpu.XYZ, p paneling, dst [][panelRows]S,
 
 //kiln:kernel S=float32 T=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel S=int32 T=int8
-func columnPanels[S panelSum, T factor](at gpu.XYZ, p paneling, width int, dst []S, src []T, l layout) {
+//kiln:kernel S=float64 T=float64
+func columnPanels[S productSum, T factor](at gpu.XYZ, p paneling, width int, dst []S, src []T, l layout) {
 	dst[(at.Z*p.depth+at.Y)*width+at.X] = elementOf[S](src, l, at.Z/p.across, at.Y, at.Z%p.across*width+at.X)
 }
 
-func multiplyPanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
+func multiplyPanels[S productSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
 	width, steps, bands := t.GroupSize().X, p.depth/panelStep, ceilDiv(p.down, p.band)
 	batch, first, across := t.Group().Z/bands, t.Group().Z%bands*p.band+t.Group().X*p.run, t.Group().Y
 	bs = bs[(batch*p.bBatch*p.across+across)*p.depth*width:][:p.depth*width]
@@ -128,13 +127,14 @@ func multiplyPanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c [
 
 //kiln:kernel group=16 S=float32 C=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel group=16 S=int32 C=int32
-func narrowPanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
+//kiln:kernel group=16 S=float64 C=float64
+func narrowPanels[S productSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
 	multiplyPanels(t, p, c, as, bs, lc)
 }
 
 //kiln:kernel group=64 S=float32 C=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel group=64 S=int32 C=int32
-func widePanels[S panelSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
+func widePanels[S productSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as [][panelStep][panelRows]S, bs []S, lc layout) {
 	multiplyPanels(t, p, c, as, bs, lc)
 }
 

@@ -20,15 +20,22 @@ func noisy[T algo.Real](t *trial, first, n int) (*kiln.Buffer[T], error) {
 	return kiln.Upload(t.dev, tabulate(n, func(i int) T { return levels[mix(first+i)%1024] }))
 }
 
-// expectSamples compares scattered elements with want, which is exact, allowing for the rounding of float16.
-func expectSamples[T algo.Real](b *kiln.Buffer[T], slack float64, want func(i int) float64) error {
+// expectSamples compares scattered elements with want, which is exact, allowing for the rounding of T.
+func expectSamples[T gpu.Scalar](b *kiln.Buffer[T], slack float64, want func(i int) float64) error {
+	rounding := 1.0 / 1024
+	switch any(b).(type) {
+	case *kiln.Buffer[gpu.BFloat16]:
+		rounding = 1.0 / 256
+	case *kiln.Buffer[int32], *kiln.Buffer[float64]:
+		rounding = 0
+	}
 	for s := range 64 {
 		i := mix(s) * 251 % b.Len()
 		got, err := b.At(i)
 		if err != nil {
 			return err
 		}
-		if exact := want(i); !(math.Abs(gpu.Convert[float64](got)-exact) <= slack+math.Abs(exact)/1024) {
+		if exact := want(i); !(math.Abs(gpu.Convert[float64](got)-exact) <= slack+math.Abs(exact)*rounding) {
 			return fmt.Errorf("WRONG RESULT: element %d is %v, want %v", i, got, exact)
 		}
 	}

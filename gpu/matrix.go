@@ -35,8 +35,13 @@ func (m Matrix[T]) From(row, col int) Matrix[T] {
 func (m Matrix[T]) check() {
 	downOver, down := bits.Mul64(uint64(m.Rows-1), uint64(m.RowStride))
 	acrossOver, across := bits.Mul64(uint64(m.Cols-1), uint64(m.ColStride))
-	outside := downOver|acrossOver|(down|across)>>63 != 0 || down+across >= uint64(len(m.Data))
-	if m.Rows|m.Cols|m.RowStride|m.ColStride < 0 || m.Rows > 0 && m.Cols > 0 && outside {
+	// Each reason sets some bit, so that a kernel has one branch for them all.
+	spare := uint64(len(m.Data)) - 1 - down - across
+	outside := downOver | acrossOver | (down|across)>>62 | spare>>63
+	if min(m.Rows, m.Cols) == 0 {
+		outside = 0
+	}
+	if outside|uint64(m.Rows|m.Cols|m.RowStride|m.ColStride)>>63 != 0 {
 		panic("matrix out of range of its data")
 	}
 }

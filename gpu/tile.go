@@ -2,7 +2,7 @@ package gpu
 
 // TileElement is any type that a [Tile] holds.
 type TileElement interface {
-	float32 | int32 | int8 | Float16 | BFloat16
+	float32 | float64 | int32 | int8 | Float16 | BFloat16 | Float8E4M3 | Float8E5M2
 }
 
 // A Tile names a small matrix that the threads of a group hold together, in registers or shared
@@ -60,10 +60,11 @@ func Map2[D, X, Y TileElement](dst Tile[D], x Tile[X], y Tile[Y], f func(X, Y) D
 // Assign is [Map] with [Convert]: it copies, converts, broadcasts or, given x.T(), transposes.
 func Assign[D, X TileElement](dst Tile[D], x Tile[X]) { Map(dst, x, Convert[D, X]) }
 
-// MulAdd adds the matrix product of a and b to sum, which is neither of them. Floats go into
-// float32, in an order of the device's choosing, and int8 goes into int32.
-// Matrix units multiply Float16 and BFloat16, and may round the sums towards zero.
-func MulAdd[S float32 | int32, T float32 | int8 | Float16 | BFloat16](sum Tile[S], a, b Tile[T]) {
+// MulAdd adds the matrix product of a and b to sum, which is neither of them, in an order of the device's
+// choosing. int8 goes into int32, float64 into float64, and the other floats into float32.
+// Matrix units multiply the small floats, and may round the sums towards zero. Those for 8-bit floats
+// keep about 14 bits within one MulAdd, whose result is then added to sum in float32.
+func MulAdd[S float32 | float64 | int32, T TileElement](sum Tile[S], a, b Tile[T]) {
 	tileMulAdd(sum.held, a.held, b.held)
 }
 

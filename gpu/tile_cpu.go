@@ -103,7 +103,7 @@ func tileMap[D, X, Y TileElement](dst *tile[D], x *tile[X], y *tile[Y], f func(r
 	}
 }
 
-func tileMulAdd[S float32 | int32, T TileElement](sum *tile[S], a, b *tile[T]) {
+func tileMulAdd[S float32 | float64 | int32, T TileElement](sum *tile[S], a, b *tile[T]) {
 	if sum.Data == nil {
 		return
 	}
@@ -116,7 +116,7 @@ func tileMulAdd[S float32 | int32, T TileElement](sum *tile[S], a, b *tile[T]) {
 	}
 }
 
-func dot[S float32 | int32](x, y []S) S {
+func dot[S float32 | float64 | int32](x, y []S) S {
 	var s0, s1, s2, s3 S
 	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
 		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
@@ -128,7 +128,7 @@ func dot[S float32 | int32](x, y []S) S {
 }
 
 // widened returns the rows of m, one after another.
-func widened[S float32 | int32, T TileElement](m Matrix[T]) []S {
+func widened[S float32 | float64 | int32, T TileElement](m Matrix[T]) []S {
 	all := make([]S, 0, m.Rows*m.Cols)
 	for row := range m.Rows {
 		for col := range m.Cols {
@@ -141,6 +141,8 @@ func widened[S float32 | int32, T TileElement](m Matrix[T]) []S {
 				all = append(all, S(v.Float32()))
 			case *int8:
 				all = append(all, S(*v))
+			default:
+				all = append(all, Convert[S](*m.at(row, col)))
 			}
 		}
 	}

@@ -101,8 +101,8 @@ func checkTile(v *Value) string {
 }
 
 func checkDeclaration(v *Value) string {
-	if elem := v.Args[0]; elem.Op != OpConst || !slices.Contains([]Type{F32, I32, I8, F16, BF16}, elem.Type) {
-		return "a tile holds f32, i32, i8, f16 or bf16"
+	if elem := v.Args[0]; elem.Op != OpConst || !slices.Contains([]Type{F32, I32, I8, F16, BF16, F64, F8E4M3, F8E5M2}, elem.Type) {
+		return "a tile holds floats, i32 or i8"
 	}
 	for _, side := range v.Args[1:] {
 		if n, ok := side.Int(); !ok || side.Type.Lanes() > 1 || n < 1 || n > MaxTileSide || n&(n-1) != 0 {
@@ -135,12 +135,25 @@ func checkProduct(v *Value, sum, a, b TileShape) string {
 	switch {
 	case a.Cols != b.Rows || sum.Rows != a.Rows || sum.Cols != b.Cols:
 		return fmt.Sprintf("the shapes do not fit: %v times %v, added to %v", a, b, sum)
-	case a.Elem != b.Elem || !(a.Elem.IsFloat() && sum.Elem == F32 || a.Elem == I8 && sum.Elem == I32):
-		return fmt.Sprintf("%v times %v cannot be added to %v: floats go into f32, and i8 into i32", a.Elem, b.Elem, sum.Elem)
+	case a.Elem != b.Elem || sum.Elem != sumOf(a.Elem):
+		return fmt.Sprintf("%v times %v cannot be added to %v: floats go into f32, but f64 into f64, and i8 into i32", a.Elem, b.Elem, sum.Elem)
 	case target == left || target == right:
 		return "the sum must be another tile than the factors"
 	}
 	return ""
+}
+
+// sumOf returns the type that products of a factor's elements are added to, or Void if there is none.
+func sumOf(factor Type) Type {
+	switch {
+	case factor == F64:
+		return F64
+	case factor.IsFloat():
+		return F32
+	case factor == I8:
+		return I32
+	}
+	return Void
 }
 
 // checkTileContext applies the rules on where tiles may be named, and on what a map's block may hold.

@@ -32,6 +32,7 @@ type Program struct {
 	// Straight says that the kernel has no loop, so that each thread soon ends.
 	Straight bool
 	Slots    *Slots // for TargetMetal
+	Roles    *Roles // for TargetPTX, if the groups have a producer
 	// Shapes lists no buffers if the kernel cannot be specialised.
 	Shapes Shapes
 	// Machine is all of a program for TargetCPU.

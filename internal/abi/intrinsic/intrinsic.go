@@ -27,7 +27,28 @@ const (
 	GroupMulAdd // (held, element, constants a transposed and b transposed, u64 b, u64 a or 4 words)
 	GroupCommit
 	GroupWait // (constant n): waits for all products but the last n
-	GroupTake // (held, constant n) f32x8: the sums from n on
+	GroupTake // (held, constant n): 8 sums from n on
+
+	// These join a consumer and a producer. A ring is a constant, and also numbers its tensor map.
+	RingAcquire        // (ring) u32: the ring's warp of the producer waits until the next stage is free, and gets its number
+	RingFill           // (ring, bytes): it makes that stage full, once so many bytes have been loaded
+	RingPass           // another warp lets the step pass
+	RingMeet           // (nothing, or ring and u32) u32: the producer's warps wait for each other, and get the number that the ring's warp gave
+	RingAwait          // (ring) u32: the consumer waits until the next stage is full, and gets its number
+	RingRelease        // (ring): its warp hands that stage back
+	RingReleaseEarlier // (ring): or the one before, if there was one
+	TurnWait           // waits until the other warp group, if there is one, has passed the turn
+	TurnPass
+	Divide    // does nothing, but the assembler moves no instruction past it
+	NextGroup // starts the role again, for the next group that falls to this one
+
+	MapMatrix   // (constant map, rows, columns, their strides): tells the back end what the driver must work out
+	MapField    // (constant map, constant offset) i64: what the driver says of the map
+	TensorLoad  // (ring, position, 4 coordinates): the warp starts to copy a box into the stage being filled
+	TensorStore // (constant map, position, 4 coordinates): or out of shared memory
+	TensorWait  // (constant n): waits until all of the warp's stores but the last n have read their boxes
+	TensorFence // waits until they have been written too, and orders them with the thread's own accesses
+	WarpPublish // lets the warp, the unit and the copy engine see what the warp wrote to shared memory
 
 	SimdMulAdd // (2 f32 of a, 2 of b, 2 sums) f32x2
 
@@ -51,33 +72,51 @@ const (
 )
 
 var names = [...]string{
-	Copy:           "copy",
-	CopyCommit:     "copy.commit",
-	CopyWait:       "copy.wait",
-	WarpLoad:       "warp.load",
-	WarpMulAdd:     "warp.muladd",
-	Permute:        "permute",
-	GroupAddress:   "group.address",
-	GroupPublish:   "group.publish",
-	GroupHold:      "group.hold",
-	GroupBegin:     "group.begin",
-	GroupMulAdd:    "group.muladd",
-	GroupCommit:    "group.commit",
-	GroupWait:      "group.wait",
-	GroupTake:      "group.take",
-	SimdMulAdd:     "simd.muladd",
-	FragmentA:      "fragment.a",
-	FragmentB:      "fragment.b",
-	FragmentSum:    "fragment.sum",
-	FragmentMulAdd: "fragment.muladd",
-	FragmentSet:    "fragment.set",
-	FragmentGet:    "fragment.get",
-	FragmentKeep:   "fragment.keep",
-	FragmentKept:   "fragment.kept",
-	FragmentReduce: "fragment.reduce",
-	KeepArray:      "keep",
-	ReadMatrix:     "matrix.read",
-	WriteMatrix:    "matrix.write",
+	Copy:               "copy",
+	CopyCommit:         "copy.commit",
+	CopyWait:           "copy.wait",
+	WarpLoad:           "warp.load",
+	WarpMulAdd:         "warp.muladd",
+	Permute:            "permute",
+	GroupAddress:       "group.address",
+	GroupPublish:       "group.publish",
+	GroupHold:          "group.hold",
+	GroupBegin:         "group.begin",
+	GroupMulAdd:        "group.muladd",
+	GroupCommit:        "group.commit",
+	GroupWait:          "group.wait",
+	GroupTake:          "group.take",
+	RingAcquire:        "ring.acquire",
+	RingFill:           "ring.fill",
+	RingPass:           "ring.pass",
+	RingMeet:           "ring.meet",
+	RingAwait:          "ring.await",
+	RingRelease:        "ring.release",
+	RingReleaseEarlier: "ring.release.earlier",
+	TurnWait:           "turn.wait",
+	TurnPass:           "turn.pass",
+	Divide:             "divide",
+	TensorFence:        "tensor.fence",
+	NextGroup:          "next.group",
+	MapMatrix:          "map.matrix",
+	MapField:           "map.field",
+	TensorLoad:         "tensor.load",
+	TensorStore:        "tensor.store",
+	TensorWait:         "tensor.wait",
+	WarpPublish:        "warp.publish",
+	SimdMulAdd:         "simd.muladd",
+	FragmentA:          "fragment.a",
+	FragmentB:          "fragment.b",
+	FragmentSum:        "fragment.sum",
+	FragmentMulAdd:     "fragment.muladd",
+	FragmentSet:        "fragment.set",
+	FragmentGet:        "fragment.get",
+	FragmentKeep:       "fragment.keep",
+	FragmentKept:       "fragment.kept",
+	FragmentReduce:     "fragment.reduce",
+	KeepArray:          "keep",
+	ReadMatrix:         "matrix.read",
+	WriteMatrix:        "matrix.write",
 }
 
 // String returns the name in IR text.
@@ -87,6 +126,9 @@ func (id ID) String() string {
 	}
 	return names[id]
 }
+
+// Uniform reports whether the instruction gives all threads of a group the same value.
+func (id ID) Uniform() bool { return id == MapField }
 
 // Named returns the instruction with a name, or None.
 func Named(name string) ID { return ID(max(slices.Index(names[:], name), 0)) }

@@ -28,8 +28,12 @@ func Compile(k *ir.Kernel, lines bool) (*abi.Program, *lower.Result, error) {
 	return oldest.compile(k, tiles.Unit{}, abi.Shape{}, lines)
 }
 
+func (g *generation) lower(k *ir.Kernel, unit tiles.Unit, shape abi.Shape) (*lower.Result, error) {
+	return lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: &shape, ExactArithmetic: true, Fences: true, Votes: true})
+}
+
 func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, shape abi.Shape, lines bool) (*abi.Program, *lower.Result, error) {
-	lowered, err := lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: &shape, ExactArithmetic: true, Fences: true, Votes: true})
+	lowered, err := g.lower(k, unit, shape)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -51,7 +55,7 @@ func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, shape abi.Shape, lin
 
 func (w *writer) assemble(p *abi.Program, g *generation) []byte {
 	var out bytes.Buffer
-	fmt.Fprintf(&out, ".version %s\n.target %s\n.address_size 64\n\n", g.version, g.architecture)
+	g.writeHeader(&out)
 	out.Write(w.globals.Bytes())
 	fmt.Fprintf(&out, ".visible .entry %s(.param .align 8 .b8 %s[%d])\n", p.Entry, argumentsName, p.Passed())
 	fmt.Fprintf(&out, ".reqntid %d, %d, %d\n", p.Group[0], p.Group[1], p.Group[2])
@@ -59,16 +63,25 @@ func (w *writer) assemble(p *abi.Program, g *generation) []byte {
 		out.WriteString(".minnctapersm 1\n")
 	}
 	out.WriteString("{\n")
-	for class, count := range w.registers {
-		if count > 0 {
-			fmt.Fprintf(&out, "\t.reg .%s %s<%d>;\n", classes[class].typ, classes[class].prefix, count)
-		}
-	}
-	out.Write(w.arrays.Bytes())
+	w.writeDeclarations(&out)
 	out.Write(w.prologue.Bytes())
 	out.Write(w.body.Bytes())
 	out.WriteString("}\n")
 	return out.Bytes()
+}
+
+func (g *generation) writeHeader(out *bytes.Buffer) {
+	fmt.Fprintf(out, ".version %s\n.target %s\n.address_size 64\n\n", g.version, g.architecture)
+}
+
+// writeDeclarations writes those of the registers and the arrays.
+func (w *writer) writeDeclarations(out *bytes.Buffer) {
+	for class, count := range w.registers {
+		if count > 0 {
+			fmt.Fprintf(out, "\t.reg .%s %s<%d>;\n", classes[class].typ, classes[class].prefix, count)
+		}
+	}
+	out.Write(w.arrays.Bytes())
 }
 
 // holdsLoadsOverCheck reports whether a loop has many loads in flight when it checks an index, as one that gathers does.

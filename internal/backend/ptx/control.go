@@ -57,10 +57,7 @@ func (w *writer) block(b *ir.Block, yield *join) {
 			w.assign(w.loop.head, v.Args)
 			w.emit("bra", w.loop.head.label)
 		case ir.OpReturn:
-			if w.holding { // the unit must not write the registers of a thread that has gone
-				w.emit("wgmma.wait_group.sync.aligned", "0")
-			}
-			w.emit("ret")
+			w.leave()
 		default:
 			w.Define(v, w.instruction(v))
 			passes = true

@@ -19,7 +19,9 @@ const sharedSM80, sharedSM90 = 96 << 10, 224 << 10
 var (
 	oldest = generation{version: Version, architecture: Architecture}
 	ampere = generation{"7.5", "sm_80", []string{abi.FeatureMMA}, []tiles.Unit{{Kind: tiles.Warp, Shared: sharedSM80}, {Shared: sharedSM80}}}
-	hopper = generation{"8.0", "sm_90a", []string{abi.FeatureWGMMA}, []tiles.Unit{{Kind: tiles.WarpGroup, Shared: sharedSM90}}}
+	hopper = generation{"8.0", "sm_90a", []string{abi.FeatureWGMMA}, []tiles.Unit{
+		{Kind: tiles.WarpGroup, Shared: sharedSM90},
+	}}
 )
 
 // ForDevice compiles a verified kernel with the best matrix unit and instructions that a card has.
@@ -27,6 +29,12 @@ func ForDevice(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
 	for _, g := range []*generation{&hopper, &ampere} {
 		for _, unit := range g.units {
 			if !device.Has(g.requires...) || !unit.Suits(k) {
+				continue
+			}
+			if unit.Role != tiles.Alone {
+				if p, err := g.compileRoles(k, unit, device.Shape); err != nil || p != nil && p.Shared <= device.SharedBytes {
+					return p, err
+				}
 				continue
 			}
 			p, _, err := g.compile(k, unit, device.Shape, true)

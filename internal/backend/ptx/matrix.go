@@ -22,7 +22,14 @@ func (w *writer) placeShared(bytes int, aligns bool) int {
 	if bytes <= abi.StaticShared && !aligns {
 		return bytes
 	}
-	w.shared, bytes = map[*ir.Memory]int{}, 0
+	bytes = w.packShared()
+	w.declareShared(bytes)
+	return bytes
+}
+
+// packShared gives each shared array its place in the block, and returns the block's size.
+func (w *writer) packShared() (bytes int) {
+	w.shared = map[*ir.Memory]int{}
 	for _, aligned := range []bool{true, false} {
 		for _, m := range w.kernel.Arrays {
 			if m.Space == ir.Shared && (m.Size()%swizzleAlign == 0) == aligned {
@@ -31,12 +38,15 @@ func (w *writer) placeShared(bytes int, aligns bool) int {
 			}
 		}
 	}
+	return bytes
+}
+
+func (w *writer) declareShared(bytes int) {
 	if bytes > abi.StaticShared {
 		fmt.Fprintf(&w.globals, ".extern .shared .align %d .b8 %s[];\n", swizzleAlign, sharedName)
 	} else {
-		fmt.Fprintf(&w.arrays, "\t.shared .align %d .b8 %s[%d];\n", swizzleAlign, sharedName, max(bytes, 1))
+		fmt.Fprintf(&w.globals, ".shared .align %d .b8 %s[%d];\n", swizzleAlign, sharedName, max(bytes, 1))
 	}
-	return bytes
 }
 
 // sharedAt returns the address of the position in v's first operand.
@@ -98,10 +108,10 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 		for _, x := range v.Args[1:] {
 			result = append(result, w.register(word))
 			if !zero {
-				w.emit("mov.f32", result[len(result)-1], w.Scalar(x))
+				w.emit("mov"+suffix(x.Type), result[len(result)-1], w.Scalar(x))
 			}
 		}
-		w.unset[v], w.holding = zero, true
+		w.unset[v], w.holding[v] = zero, true
 	case intrinsic.GroupBegin:
 		w.emit("wgmma.fence.sync.aligned")
 	case intrinsic.GroupMulAdd:
@@ -111,10 +121,10 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 	case intrinsic.GroupWait:
 		w.emit("wgmma.wait_group.sync.aligned", w.Scalar(v.Args[0]))
 	case intrinsic.GroupTake:
-		w.holding = false
+		delete(w.holding, v.Args[0])
 		return w.Lanes(v.Args[0])[v.Args[1].Imm:][:v.Type.Lanes()]
 	default:
-		w.fail(v.Pos, "PTX has no instruction %q", v.Intrinsic)
+		return w.betweenRoles(v)
 	}
 	return result
 }
@@ -123,12 +133,27 @@ func (w *writer) groupMulAdd(v *ir.Value) {
 	held, sums := v.Args[0], w.Lanes(v.Args[0])
 	adds := w.constant(ir.Bool, backend.Either[uint64](w.unset[held], 0, 1))
 	w.unset[held] = false
-	operands := []operand{list(sums...), w.registerList(v.Args[5:]), w.Scalar(v.Args[4]), adds, "1", "1"}
-	if inMemory := len(v.Args[5:]) == 1; inMemory {
-		operands = append(operands, w.Scalar(v.Args[2]))
+	operands := []operand{list(sums...), w.registerList(v.Args[5:]), w.Scalar(v.Args[4]), adds}
+	elem := ir.Type(v.Args[1].Imm)
+	if elem.IsFloat() {
+		operands = append(operands, "1", "1") // the factors keep their signs
 	}
-	w.emit(fmt.Sprintf("wgmma.mma_async.sync.aligned.m64n%dk16.f32.%v.%[2]v", 2*len(sums), ir.Type(v.Args[1].Imm)),
-		append(operands, w.Scalar(v.Args[3]))...)
+	if elem.Bits() == 16 { // only these can be transposed
+		if inMemory := len(v.Args[5:]) == 1; inMemory {
+			operands = append(operands, w.Scalar(v.Args[2]))
+		}
+		operands = append(operands, w.Scalar(v.Args[3]))
+	}
+	w.emit(fmt.Sprintf("wgmma.mma_async.sync.aligned.m64n%d%s", 2*len(sums), groupForms[elem]), operands...)
+}
+
+// groupForms has the depth and the types of wgmma, by the factors' element.
+var groupForms = map[ir.Type]string{
+	ir.F16:    "k16.f32.f16.f16",
+	ir.BF16:   "k16.f32.bf16.bf16",
+	ir.I8:     "k32.s32.s8.s8",
+	ir.F8E4M3: "k32.f32.e4m3.e4m3",
+	ir.F8E5M2: "k32.f32.e5m2.e5m2",
 }
 
 // sinceSM80 translates v if it has a shorter form on the cards that tiles have variants for.

@@ -116,7 +116,7 @@ func (w *writer) base(m *ir.Memory) operand {
 		w.fail(nil, "array %s is larger than the limit of 2 GiB", m.Name)
 	}
 	defer w.atEntry()()
-	name := fmt.Sprintf("$m%d_%s", len(w.bases), identifier(m.Name))
+	name := fmt.Sprintf("%s%d_%s", w.arrayPrefix(), len(w.bases), identifier(m.Name))
 	switch m.Space {
 	case ir.Buffer:
 		w.bases[m] = w.def(double, "cvta.to.global.u64", w.loadAtEntry(w.offsets[m], ir.U64)[0])

@@ -13,9 +13,9 @@ func threads(k *ir.Kernel) int { return k.Group[0] * k.Group[1] * k.Group[2] }
 func (w *writer) threadPlace(v *ir.Value) operand {
 	switch v.Op {
 	case ir.OpLocal:
-		return w.def(word, "mov.u32", "%tid"+axes[v.Imm])
+		return w.def(word, "mov.u32", w.localAlong(v.Imm))
 	case ir.OpGroup:
-		return w.def(word, "mov.u32", "%ctaid"+axes[v.Imm])
+		return w.def(word, "mov.u32", w.groupAlong(v.Imm))
 	case ir.OpLane:
 		return w.def(word, "mov.u32", "%laneid")
 	case ir.OpLanes:
@@ -28,7 +28,7 @@ func (w *writer) threadPlace(v *ir.Value) operand {
 
 // warp returns the warp's place in the group. The register %warpid does not: it may change as a thread runs.
 func (w *writer) warp() operand {
-	linear, stride := w.def(word, "mov.u32", "%tid.x"), w.kernel.Group[0]
+	linear, stride := w.def(word, "mov.u32", w.threadX()), w.kernel.Group[0]
 	for axis := 1; axis < len(axes); axis++ {
 		if size := w.kernel.Group[axis]; size > 1 {
 			linear = w.def(word, "mad.lo.u32", w.def(word, "mov.u32", "%tid"+axes[axis]), number(stride), linear)

@@ -66,8 +66,8 @@ type writer struct {
 	kernel  *ir.Kernel
 	inline  int
 	lines   bool
-	recent  bool // the code is for sm_80 or later
-	holding bool // wgmma has some sums
+	recent  bool  // the code is for sm_80 or later
+	role    *role // nil unless the kernel has roles
 	err     error
 
 	backend.Values[operand]
@@ -76,6 +76,7 @@ type writer struct {
 	bases     map[*ir.Memory]operand
 	shared    map[*ir.Memory]int // offsets, if the shared arrays are one block
 	unset     map[*ir.Value]bool // held sums that are zero, and whose registers do not say so
+	holding   map[*ir.Value]bool // the sums that wgmma has
 	addresses backend.Addresses[operand]
 	spill     operand
 	members   operand
@@ -101,6 +102,7 @@ func newWriter(lowered *lower.Result, inline int, lines bool) *writer {
 		offsets: map[*ir.Memory]int{},
 		bases:   map[*ir.Memory]operand{},
 		unset:   map[*ir.Value]bool{},
+		holding: map[*ir.Value]bool{},
 
 		upperHalves: map[operand]operand{},
 		files:       map[string]int{},
@@ -205,7 +207,7 @@ func (w *writer) instruction(v *ir.Value) []operand {
 		w.store(v)
 		return nil
 	case ir.OpBarrier:
-		w.emit("bar.sync", "0")
+		w.barrier()
 		return nil
 	case ir.OpAddress:
 		return w.loadAtEntry(w.offsets[v.Mem], ir.U64)

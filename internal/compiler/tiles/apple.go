@@ -13,6 +13,34 @@ import (
 // SimdUnit is Metal's simdgroup_matrix.
 var SimdUnit = Unit{Kind: Simd, Side: 8, Lanes: 32}
 
+type simdUnit struct{ *layout }
+
+func (u simdUnit) describe(*survey)          { u.traits = traits{team: u.Lanes, parts: 1, wholeRows: true} }
+func (simdUnit) begin(*expander)             {}
+func (simdUnit) arrange(s *storage, _ *tile) { s.pad(1) }
+func (u simdUnit) inRegisters(a view) bool   { return u.peers(1) == 1 && !a.staged() && !a.transposed }
+
+func (u simdUnit) multiplies(a, b view) bool {
+	return (a.Elem.Bits() == 16 || a.Elem == ir.F32) && leastSide(a, b) >= u.Side
+}
+
+func (u simdUnit) pattern(axis, _ int) (run, step, period int) {
+	return 1 + axis, 1, u.Side * u.peers(axis)
+}
+
+func (u simdUnit) bases(e *expander, _ [2]int) (bases [2][]*ir.Value) {
+	for axis := range bases {
+		bases[axis] = []*ir.Value{e.Add(e.times(e.peer(axis), u.Side), e.simdPlace(axis))}
+	}
+	return bases
+}
+
+func (u simdUnit) lanesAlong(e *expander, axis, _ int) laneSet {
+	return laneSet{e.Lane(), [2][]int{{2, 4, 16}, {1, 8}}[axis], u.Side}
+}
+
+func (simdUnit) storing(e *expander, t *tile, _ *spread) storeForm { return e.inRuns(t) }
+
 // simdPlace returns the row of the thread's elements in a fragment, or the column of the first.
 func (e *expander) simdPlace(axis int) *ir.Value {
 	lane := e.Lane()
@@ -22,9 +50,9 @@ func (e *expander) simdPlace(axis int) *ir.Value {
 	return e.Or(e.times(e.modulo(lane, 2), 2), e.And(e.over(lane, 2), e.u32(4)))
 }
 
-func (e *expander) simdProduct(p *product) {
+func (simdUnit) multiply(e *expander, p *product) {
 	s, unrolled := e.locate(p.sum), e.Side
-	if e.inRegisters(p.factors[0]) {
+	if e.unit.inRegisters(p.factors[0]) {
 		unrolled = p.depth // variables have no index
 	}
 	e.rolled(p.depth, unrolled, func(first *ir.Value) {
@@ -49,7 +77,7 @@ func (e *expander) simdFactor(p *product, s *spread, axis, n int, depth place) (
 	x := p.factors[axis]
 	outer, inner := place{s.bases[axis][0], s.offsets[axis][n]}, place{e.Add(depth.base, e.simdPlace(1-axis)), depth.offset}
 	switch {
-	case axis == 0 && e.inRegisters(x):
+	case axis == 0 && e.unit.inRegisters(x):
 		pair = e.getAll(x.slots[e.spread(x.tile).index(slot{at: [2]int{n, 2 * depth.offset / e.Side}}):][:2])
 	case x.transposed:
 		for range 2 {

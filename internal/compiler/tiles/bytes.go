@@ -11,6 +11,33 @@ import (
 // in memory, the unit is given the even rows or columns of 16 as its first 8, and the odd ones as
 // its second. Of each 16 by 16 sums, a thread then holds four neighbours in two neighbouring rows.
 
+// byteUnit is mma for int8.
+type byteUnit struct{ warpUnit }
+
+func (byteUnit) arrange(s *storage, _ *tile) { s.pad(2) }
+func (byteUnit) inRegisters(view) bool       { return false }
+
+func (byteUnit) multiplies(a, b view) bool {
+	return a.Elem == ir.I8 && a.shape()[1] >= byteDepth && leastSide(a, b) >= warpSide
+}
+
+func (u byteUnit) pattern(axis, _ int) (run, step, period int) {
+	if axis == 0 {
+		return 2, 1, u.bandRows()
+	}
+	return 4, 1, warpSide
+}
+
+func (byteUnit) bases(e *expander, _ [2]int) [2][]*ir.Value {
+	return [2][]*ir.Value{{e.times(e.over(e.thread, 4), 2)}, {e.times(e.modulo(e.thread, 4), 4)}}
+}
+
+func (byteUnit) lanesAlong(e *expander, axis, _ int) laneSet {
+	return laneSet{e.thread, warpBits[axis], warpSide}
+}
+
+func (byteUnit) storing(e *expander, t *tile, _ *spread) storeForm { return e.inRuns(t) }
+
 // byteDepth is that of one product of int8.
 const byteDepth = 32
 
@@ -35,7 +62,7 @@ func (e *expander) byteLoad(p *product, axis int, outer place, k int) []*ir.Valu
 	return words
 }
 
-func (e *expander) byteProduct(p *product) {
+func (byteUnit) multiply(e *expander, p *product) {
 	left := make([][]*ir.Value, p.bands())
 	for k := 0; k < p.depth; k += byteDepth {
 		for band := range left {

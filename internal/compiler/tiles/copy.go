@@ -11,26 +11,6 @@ import (
 // neighbours is how many threads copy one run of a row: in chunks, a line of the cache.
 const neighbours = 8
 
-// turnFactors picks the float32 walks that are copied an element at a time, to lie transposed in
-// shared memory. A thread's loads then run along the sum, and not along the depth, which keeps far
-// fewer registers alive and lets the assembler avoid conflicts between their banks.
-func (e *expander) turnFactors() {
-	const worthwhile = 64 // sums for each thread
-	if e.Kind != Plain || e.layout.Shared == 0 {
-		return
-	}
-	for _, t := range e.tiles {
-		t.turned = t.staged() && t.Elem == ir.F32 && len(t.walks) > 0 && t.walks[0].Mem.Space == ir.Buffer
-	}
-	for _, v := range e.products {
-		sum := v.Args[0].TileShape()
-		for axis, arg := range v.Args[1:] {
-			x := e.view(arg)
-			x.turned = x.turned && x.transposed == (axis == 1) && sum.Rows*sum.Cols >= worthwhile*e.threads
-		}
-	}
-}
-
 // piece returns how many bytes one asynchronous copy moves.
 func (t *tile) piece() int {
 	if t.turned {
@@ -124,7 +104,7 @@ func (e *expander) newFastRun() *fastRun {
 }
 
 func (e *expander) startFastRun(t *tile) {
-	s, w, axis, size := t.walk.fastRun, e.ahead(t), t.walk.axis, t.size()
+	s, w, axis, size := t.walk.fastRun, e.ahead(t), t.axis(), t.size()
 	if w.mem.Space != ir.Buffer {
 		return
 	}

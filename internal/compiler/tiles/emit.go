@@ -96,13 +96,13 @@ type position struct {
 	scale, offset int
 }
 
-// read and put move a value that is aligned to its whole size.
+// read and put move a value that is aligned to its whole size, or to a chunk.
 func (e *expander) read(t ir.Type, p position) *ir.Value { return e.access(ir.OpLoad, t, t, p) }
 func (e *expander) put(p position, x *ir.Value)          { e.access(ir.OpStore, ir.Void, x.Type, p, x) }
 
 func (e *expander) access(op ir.Op, result, moved ir.Type, p position, operands ...*ir.Value) *ir.Value {
 	return e.Emit(ir.Value{Op: op, Type: result, Mem: p.mem, Scale: int64(p.scale), Offset: int64(p.offset),
-		Imm: uint64(moved.Size()), Args: append([]*ir.Value{p.index}, operands...)})
+		Imm: uint64(min(moved.Size(), chunkBytes)), Args: append([]*ir.Value{p.index}, operands...)})
 }
 
 func (e *expander) byteOf(p position) *ir.Value {

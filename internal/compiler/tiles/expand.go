@@ -15,8 +15,10 @@ type expander struct {
 	*ir.Builder
 	*layout
 	*survey
+	plan      *Plan     // nil unless the unit has a role
 	thread    *ir.Value // its number, below layout.threads
 	warpGroup *ir.Value
+	warp      *ir.Value // of the producer
 	arrays    []*ir.Memory
 	numbered  *ir.Memory // see numberFragment
 	partials  *ir.Memory // for reductions
@@ -24,8 +26,9 @@ type expander struct {
 	loops     int        // around the current block
 	streaming bool       // a product may still be running
 
-	stepping []*tile // walks that have stepped, and whose tiles have not been waited for yet
-	refills  []*tile // walks that have a free stage, and have not started to fill it yet
+	stepping []*tile  // walks that have stepped, and whose tiles have not been waited for yet
+	refills  []*tile  // walks that have a free stage, and have not started to fill it yet
+	overlap  *overlap // of the innermost loop
 }
 
 // Expand rewrites a verified kernel in place, for a unit that suits it. It returns the shared arrays
@@ -39,6 +42,13 @@ func (compiler) expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) {
 		if message := e.objection(t); message != "" {
 			return nil, &ir.Error{Pos: t.pos, Message: "kernel " + k.Name + ": " + message}
 		}
+	}
+	if u.Role != Alone {
+		e.plan = newPlan(k, e.layout, s)
+	}
+	if u.Role == Producer {
+		e.produce()
+		return e.arrays, nil
 	}
 	body := edit.Take(k.Body)
 	e.begin()
@@ -62,7 +72,7 @@ func (e *expander) objection(t *tile) string {
 	switch {
 	case t.Rows*t.Cols > maxShare*e.threads:
 		return fmt.Sprintf("a %v tile needs a group of at least %d threads", t.TileShape, t.Rows*t.Cols/maxShare)
-	case t.next && len(t.walks) == 0:
+	case t.steps > 0 && len(t.walks) == 0:
 		return "this tile steps without a walk"
 	case slices.ContainsFunc(t.walks, func(v *ir.Value) bool { return v.Mem != t.walks[0].Mem || v.Args[6] != t.walks[0].Args[6] }):
 		return "all walks of one tile must have the same memory and axis"
@@ -78,14 +88,7 @@ func (e *expander) threadNumber() *ir.Value {
 
 func (e *expander) begin() {
 	e.thread = e.modulo(e.threadNumber(), e.threads)
-	switch e.Kind {
-	case Opaque:
-		e.numberFragment()
-	case WarpGroup:
-		// The shuffle shows the assembler that all lanes agree, as descriptors must.
-		e.warpGroup = e.Op(ir.OpSubgroupShuffle, e.over(e.thread, warpGroupLanes), e.u32(0))
-	}
-	e.turnFactors()
+	e.unit.begin(e)
 	stages := e.stages()
 	for _, t := range e.tiles {
 		switch {
@@ -93,16 +96,18 @@ func (e *expander) begin() {
 			for range e.spread(t).slots() {
 				t.slots = append(t.slots, e.Var(e.Kernel.Const(t.Elem, 0)))
 			}
+		case t.ring != nil:
+			e.newRingStorage(t)
 		case len(t.walks) > 0:
 			t.store = e.newStorage(t, stages)
 		default:
 			t.store = e.newStorage(t, 1)
 		}
-		if t.sum && e.Kind == Opaque {
+		if t.sum && e.opaque {
 			t.accumulators = e.numberFragments(t)
 		}
 		e.newKept(t)
-		if len(t.walks) > 0 {
+		if len(t.walks) > 0 && t.ring == nil {
 			t.walk = e.newWalk(t)
 		}
 	}
@@ -111,6 +116,7 @@ func (e *expander) begin() {
 func (e *expander) instructions(values []*ir.Value) {
 	for i, v := range values {
 		e.Pos = v.Pos
+		e.settleBefore(v)
 		if v.Op.OnTiles() {
 			e.operation(v, values[i+1:])
 			continue
@@ -119,23 +125,42 @@ func (e *expander) instructions(values []*ir.Value) {
 			e.arrive()
 			e.refill()
 		}
-		sums := e.streamed(v)
-		for _, sum := range sums {
-			e.hold(sum, false)
-		}
-		edit.Append(e.Builder, v)
-		outer, loops, streaming := e.Block, e.loops, e.streaming
-		e.streaming = streaming || len(sums) > 0
 		if v.Op == ir.OpLoop {
-			e.loops++
+			e.loop(v)
+			continue
 		}
-		for _, inner := range v.Blocks {
-			e.Block = inner
-			e.instructions(edit.Take(inner))
-		}
-		e.Block, e.loops, e.streaming = outer, loops, streaming
-		e.release(sums...)
+		e.finishGroup(v)
+		e.nest(v)
 	}
+}
+
+// nest emits an instruction, and expands the blocks inside it.
+func (e *expander) nest(v *ir.Value) {
+	edit.Append(e.Builder, v)
+	outer := e.Block
+	for _, inner := range v.Blocks {
+		e.Block = inner
+		e.instructions(edit.Take(inner))
+	}
+	e.Block = outer
+}
+
+func (e *expander) loop(v *ir.Value) {
+	var sums []*tile
+	if e.asynchronous {
+		sums = e.streamed(v)
+	}
+	for _, sum := range sums {
+		e.hold(sum, false)
+	}
+	streaming, outer := e.streaming, e.overlap
+	e.streaming, e.overlap = streaming || len(sums) > 0, e.newOverlap(v)
+	e.loops++
+	e.nest(v)
+	e.loops--
+	e.finishOverlap()
+	e.streaming, e.overlap = streaming, outer
+	e.release(sums...)
 }
 
 func (e *expander) operation(v *ir.Value, rest []*ir.Value) {
@@ -157,14 +182,14 @@ func (e *expander) operation(v *ir.Value, rest []*ir.Value) {
 		e.refill()
 		e.load(x.tile, matrixOf(v, x))
 	case ir.OpTileStore:
-		e.write(x.tile, matrixOf(v, x))
+		e.store(v)
 	case ir.OpTileWalk:
 		e.refill()
 		e.startWalk(x.tile, matrixOf(v, x))
 	case ir.OpTileNext:
 		e.step(x.tile)
 	case ir.OpTileMulAdd:
-		e.mulAdd(x, e.view(v.Args[1]), e.view(v.Args[2]))
+		e.mulAdd(v)
 	case ir.OpTileMap:
 		e.mapElements(x, v.Blocks[0])
 	default:
@@ -175,7 +200,7 @@ func (e *expander) operation(v *ir.Value, rest []*ir.Value) {
 // loadedNext reports whether a load replaces t's contents before anything can see them.
 func (e *expander) loadedNext(t *tile, rest []*ir.Value) bool {
 	for v := range (&ir.Block{Values: rest}).All() {
-		if v.Op != ir.OpTileTranspose && slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return e.view(arg).tile == t }) {
+		if v.Op != ir.OpTileTranspose && e.names(v, t) {
 			i := slices.Index(rest, v)
 			return v.Op == ir.OpTileLoad && i >= 0 && !edit.Summarize(rest[:i]...).Has(edit.Breaks|edit.Continues)
 		}

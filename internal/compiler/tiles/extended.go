@@ -31,8 +31,6 @@ func (e *expander) newKept(t *tile) {
 	}
 }
 
-func (e *expander) inFragments(a view) bool { return len(a.kept) > 0 && !a.transposed }
-
 // keep brings up to date the left factors that stand for t's slots.
 func (e *expander) keep(t *tile) {
 	for i, number := range t.kept {

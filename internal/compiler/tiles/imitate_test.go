@@ -108,7 +108,7 @@ func (m *imitator) instruction(v *ir.Value) *ir.Value {
 	case intrinsic.GroupAddress:
 		return m.u32(base)
 	case intrinsic.GroupHold:
-		token, sums := m.Lane(), m.Private("", ir.F32, len(args)-1)
+		token, sums := m.Lane(), m.Private("", args[1].Type, len(args)-1)
 		for i, x := range args[1:] {
 			m.Store(sums, m.u32(i), x)
 		}
@@ -191,7 +191,7 @@ func (m *imitator) described(elem ir.Type, descriptor *ir.Value, transposed bool
 	words := m.Bitcast(ir.U32.Vector(2), descriptor)
 	low, high := m.Extract(words, 0), m.Extract(words, 1)
 	at, rowBytes := m.times(m.bits(low, 0, 14), 16), m.Op(ir.OpShr, m.u32(256), m.bits(high, 30, 2))
-	row, col := outer, m.times(depth, 2)
+	row, col := outer, m.times(depth, elem.Size())
 	if transposed {
 		row, col = depth, m.Op(ir.OpRem, m.times(outer, 2), rowBytes)
 		at = m.MulAdd(m.Div(m.times(outer, 2), rowBytes), m.times(m.bits(low, 16, 14), 16), at)
@@ -202,8 +202,8 @@ func (m *imitator) described(elem ir.Type, descriptor *ir.Value, transposed bool
 
 func (m *imitator) wgmma(sums *ir.Memory, elem ir.Type, turnA, turnB bool, b *ir.Value, a []*ir.Value) {
 	four, place := m.quad()
-	m.For(m.u32(0), m.u32(2*16), func(n *ir.Value) {
-		lower, k := m.bits(n, 4, 1), m.bits(n, 0, 4)
+	m.For(m.u32(0), m.u32(2*32/elem.Size()), func(n *ir.Value) {
+		lower, k := m.bits(n, 0, 1), m.bits(n, 1, 5)
 		var x *ir.Value
 		if len(a) == 1 {
 			x = m.described(elem, a[0], turnA, m.Add(m.Add(m.times(m.bits(m.Local(0), 5, 2), 16), m.times(lower, 8)), four), k)
@@ -216,7 +216,7 @@ func (m *imitator) wgmma(sums *ir.Memory, elem ir.Type, turnA, turnB bool, b *ir
 			block, odd := m.bits(i, 1, 8), m.bits(i, 0, 1)
 			y := m.described(elem, b, turnB, m.Add(m.Add(m.times(block, 8), m.times(place, 2)), odd), k)
 			at := m.Add(m.Add(m.times(block, 4), m.times(lower, 2)), odd)
-			m.Store(sums, at, m.MulAdd(m.Convert(ir.F32, x), m.Convert(ir.F32, y), m.Load(sums, at)))
+			m.Store(sums, at, m.MulAdd(m.Convert(sums.Elem, x), m.Convert(sums.Elem, y), m.Load(sums, at)))
 		})
 	})
 }

@@ -12,23 +12,18 @@ import (
 // held several times over, so one row or one column is at hand wherever a map repeats it.
 type layout struct {
 	Unit
+	traits
+	unit    matrixUnit
 	threads int      // a power of two; any others in the group repeat the work of the first
 	bits    [2][]int // those of the thread's number, or the subgroup's if fragments are square, that count along each axis
-	parts   int      // elements that a thread has of one opaque fragment, each with a base of its own; otherwise 1
-	bytes   bool     // NVIDIA's unit multiplies int8, which has a layout of its own
 }
-
-// maxRun is how many neighbours a thread holds in plain code: one load's worth of float32.
-const maxRun = 4
 
 func log2(n int) int { return bits.Len(uint(n)) - 1 }
 
 func newLayout(u Unit, threads int, s *survey) *layout {
-	l := &layout{Unit: u, threads: 1 << log2(threads), parts: 1}
-	l.bytes = u.Kind == Warp && len(s.products) > 0 && s.products[0].Args[1].TileShape().Elem == ir.I8
-	if u.Extended {
-		l.keepFactors(s)
-	}
+	l := &layout{Unit: u, threads: 1 << log2(threads)}
+	l.unit = l.newUnit(s)
+	l.unit.describe(s)
 	largest, least := [2]int{1, 1}, [2]int{ir.MaxTileSide, ir.MaxTileSide}
 	for _, t := range s.tiles {
 		for axis, n := range t.size() {
@@ -41,11 +36,7 @@ func newLayout(u Unit, threads int, s *survey) *layout {
 	if u.square() {
 		count = l.threads / u.Lanes
 	}
-	if u.Kind == Opaque {
-		l.parts = u.Side * u.Side / u.Lanes
-	}
-	// A subgroup that has whole rows of a computed left factor needs no other's.
-	byRows := (u.Kind == Simd || u.Extended) && slices.ContainsFunc(s.tiles, func(t *tile) bool { return t.left && !t.staged() })
+	byRows := l.wholeRows && slices.ContainsFunc(s.tiles, func(t *tile) bool { return t.left && !t.staged() })
 	// Halving the longer side each time gives the squarest share, which reads the least of the factors.
 	for bit := range log2(count) {
 		axis := 0
@@ -64,24 +55,10 @@ func (l *layout) peers(axis int) int { return 1 << len(l.bits[axis]) }
 
 // pattern describes an axis: a thread holds run places, step apart, out of every period.
 func (l *layout) pattern(axis, size int) (run, step, period int) {
-	switch {
-	case size == 1:
+	if size == 1 {
 		return 1, 1, 1
-	case l.Kind == Plain:
-		run = min(max(size/l.peers(axis), 1), maxRun)
-		return run, 1, min(run*l.peers(axis), size)
-	case l.Kind == Opaque:
-		return 1, 1, l.Side * l.peers(axis)
-	case l.Kind == Simd:
-		return 1 + axis, 1, l.Side * l.peers(axis)
-	case l.bytes && axis == 0:
-		return 2, 1, warpSide * l.threads / warpLanes
-	case l.bytes:
-		return 4, 1, warpSide
-	case axis == 0:
-		return 2, 8, warpSide * l.threads / warpLanes
 	}
-	return 2, 1, 8
+	return l.unit.pattern(axis, size)
 }
 
 func (l *layout) fits(axis, size int) bool {
@@ -149,26 +126,10 @@ func (s *spread) place(x slot) (at [2]place) {
 // locate returns a tile's spread with the bases worked out.
 func (e *expander) locate(t *tile) *spread {
 	s := e.spread(t)
-	within := e.fragmentPlaces()
+	s.bases = e.unit.bases(e, t.size())
 	for axis, size := range t.size() {
-		for part := range e.parts {
-			base := e.u32(0)
-			switch run, step, period := e.pattern(axis, size); {
-			case size == 1:
-			case e.Kind == Plain:
-				base = e.times(e.modulo(e.peer(axis), period/run), run)
-			case e.Kind == Opaque:
-				base = e.Add(e.times(e.peer(axis), e.Side), within[axis][part])
-			case e.Kind == Simd:
-				base = e.Add(e.times(e.peer(axis), e.Side), e.simdPlace(axis))
-			case axis == 0 && step == 1:
-				base = e.times(e.over(e.thread, 4), run)
-			case axis == 0:
-				base = e.Add(e.times(e.over(e.thread, warpLanes), warpSide), e.over(e.modulo(e.thread, warpLanes), 4))
-			default:
-				base = e.times(e.modulo(e.thread, 4), run)
-			}
-			s.bases[axis] = append(s.bases[axis], base)
+		if size == 1 {
+			s.bases[axis] = slices.Repeat([]*ir.Value{e.u32(0)}, e.parts)
 		}
 	}
 	return s

@@ -1,6 +1,8 @@
 package tiles
 
 import (
+	"slices"
+
 	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/ir"
 )
@@ -13,8 +15,20 @@ type matrix struct {
 }
 
 // matrixOf returns the matrix in v's operands, turned to suit the tile behind the view.
-func matrixOf(v *ir.Value, x view) matrix {
-	return matrix{v.Mem, v.Args[1], swapped([2]*ir.Value(v.Args[2:4]), x.transposed), swapped([2]*ir.Value(v.Args[4:6]), x.transposed)}
+func matrixOf(v *ir.Value, x view) matrix { return matrixIn(v.Mem, v.Args[1:]).flipped(x.transposed) }
+
+// matrixIn is the reverse of numbers.
+func matrixIn(mem *ir.Memory, numbers []*ir.Value) matrix {
+	return matrix{mem, numbers[0], [2]*ir.Value(numbers[1:3]), [2]*ir.Value(numbers[3:5])}
+}
+
+// numbers returns the start, the sizes and the strides.
+func (m matrix) numbers() []*ir.Value {
+	return []*ir.Value{m.start, m.size[0], m.size[1], m.stride[0], m.stride[1]}
+}
+
+func (m matrix) flipped(flip bool) matrix {
+	return matrix{m.mem, m.start, swapped(m.size, flip), swapped(m.stride, flip)}
 }
 
 // A window is the part of a matrix under a tile.
@@ -112,37 +126,49 @@ func (e *expander) gather(t *tile, w window, stage *ir.Value) {
 	}
 	loop(all, min(all, e.threads*chunkBytes/size), func(n *ir.Value) {
 		at, part := e.chunkAt(t, n), e.Private("", t.Elem.Unsigned(), 1)
-		words := []*ir.Value{e.u32(0), e.u32(0), e.u32(0), e.u32(0)}
+		word := ir.U32
+		if size > word.Size() {
+			word = ir.U64
+		}
+		words := slices.Repeat([]*ir.Value{e.Int(word, 0)}, chunkBytes/word.Size())
 		for i := range chunkBytes / size {
 			e.readInto(part, w, [2]place{at[0], {at[1].base, i}}, false)
-			word := &words[i*size/4]
-			*word = e.Or(*word, e.Op(ir.OpShl, e.Convert(ir.U32, e.Get(part)), e.u32(8*(i*size%4))))
+			into, shift := &words[i*size/word.Size()], 8*(i*size%word.Size())
+			*into = e.Or(*into, e.Op(ir.OpShl, e.Convert(word, e.Get(part)), e.Int(word, int64(shift))))
 		}
 		e.put(e.find(t.store, stage, at), e.Vector(words...))
 	})
+}
+
+// A storeForm is how a unit's threads store a tile that lies inside a dense matrix.
+type storeForm struct {
+	run     int       // neighbours in one store
+	allowed *ir.Value // a further condition
+	write   func(w window, s *spread, values []*ir.Value, run int)
+}
+
+// inRuns is the form in which each thread stores the neighbours that it holds.
+func (e *expander) inRuns(t *tile) storeForm {
+	run, _, _ := e.pattern(1, t.Cols)
+	return storeForm{run, e.Bool(true), e.writeRuns}
+}
+
+func (e *expander) writeRuns(w window, s *spread, values []*ir.Value, run int) {
+	slots := s.slots()
+	for i := 0; i < len(slots); i += run {
+		e.put(e.element(w, s.place(slots[i]), true), e.vector(values[i:i+run:i+run]))
+	}
 }
 
 // write stores a tile, without tests if all of it is inside a dense matrix.
 func (e *expander) write(t *tile, m matrix) {
 	e.Barrier()
 	w, s, values := e.window(t, m), e.locate(t), e.getAll(t.slots)
-	run, _, _ := e.pattern(1, t.Cols)
-	slots, whole := s.slots(), e.And(e.Le(e.i64(t.Rows), m.size[0]), e.Le(e.i64(t.Cols), m.size[1]))
-	wide := e.shufflesToStore(t)
-	if wide {
-		run = chunkBytes / t.Elem.Size()
-	} else if e.Kind == Opaque && e.layout.Lanes == warpLanes && t.Cols > 1 {
-		run, whole = 2, e.And(whole, e.paired(s))
-	}
-	e.If(e.And(whole, e.dense(w, run*t.Elem.Size())), func() {
-		if wide {
-			e.writeChunks(w, s, values)
-			return
-		}
-		for i := 0; i < len(slots); i += run {
-			e.put(e.element(w, s.place(slots[i]), true), e.vector(values[i:i+run:i+run]))
-		}
-	}, func() { e.scatter(t, w, s, values) })
+	form := e.unit.storing(e, t, s)
+	whole := e.And(e.Le(e.i64(t.Rows), m.size[0]), e.Le(e.i64(t.Cols), m.size[1]))
+	e.If(e.And(e.And(whole, form.allowed), e.dense(w, form.run*t.Elem.Size())),
+		func() { form.write(w, s, values, form.run) },
+		func() { e.scatter(t, w, s, values) })
 	e.Barrier()
 }
 

@@ -11,8 +11,42 @@ import (
 // two neighbours in each of two rows. A left factor is spread in the same way, two elements to a
 // word, so one product's sum can be the next one's factor without leaving the registers.
 
-func (e *expander) inRegisters(a view) bool {
-	return (e.Kind == Warp || e.Kind == WarpGroup || e.Kind == Simd && e.peers(1) == 1) && !e.bytes && !a.staged() && !a.transposed
+// warpUnit is mma for 16-bit floats.
+type warpUnit struct{ *layout }
+
+func (u warpUnit) describe(*survey)          { u.traits = traits{team: warpLanes, parts: 1} }
+func (warpUnit) begin(*expander)             {}
+func (warpUnit) arrange(s *storage, _ *tile) { s.pad(1) }
+func (warpUnit) multiplies(a, b view) bool   { return a.Elem.Bits() == 16 && leastSide(a, b) >= warpSide }
+func (warpUnit) inRegisters(a view) bool     { return a.Elem.Bits() == 16 && !a.staged() && !a.transposed }
+
+// bandRows returns the rows in which each warp has one band.
+func (l *layout) bandRows() int { return warpSide * l.threads / warpLanes }
+
+func (u warpUnit) pattern(axis, _ int) (run, step, period int) {
+	if axis == 0 {
+		return 2, 8, u.bandRows()
+	}
+	return 2, 1, 8
+}
+
+func (warpUnit) bases(e *expander, _ [2]int) [2][]*ir.Value {
+	row := e.Add(e.times(e.over(e.thread, warpLanes), warpSide), e.over(e.modulo(e.thread, warpLanes), 4))
+	return [2][]*ir.Value{{row}, {e.times(e.modulo(e.thread, 4), 2)}}
+}
+
+// warpBits are those of a lane's number that count along each axis.
+var warpBits = [2][]int{{4, 8, 16}, {1, 2}}
+
+func (warpUnit) lanesAlong(e *expander, axis, _ int) laneSet {
+	return laneSet{e.thread, warpBits[axis], [2]int{warpSide, 8}[axis]}
+}
+
+func (warpUnit) storing(e *expander, t *tile, _ *spread) storeForm {
+	if t.Elem.Bits() != 16 || t.Cols < 32 {
+		return e.inRuns(t)
+	}
+	return storeForm{chunkBytes / t.Elem.Size(), e.Bool(true), e.writeChunks}
 }
 
 // bandSums returns a band's sums in the order that the instructions take them.
@@ -52,16 +86,12 @@ func (e *expander) warpLoad(p *product, axis int, corner [2]place) []*ir.Value {
 	return e.lanes(e.target(intrinsic.WarpLoad, chunkType, at.mem, e.byteOf(at), e.flag(!p.deep(axis))))
 }
 
-func (e *expander) warpProduct(p *product) {
-	if e.bytes {
-		e.byteProduct(p)
-		return
-	}
+func (u warpUnit) multiply(e *expander, p *product) {
 	a, b, zero := p.factors[0], p.factors[1], e.u32(0)
 	left := make([][]*ir.Value, p.bands())
 	for k := 0; k < p.depth; k += warpSide {
 		for band := range left {
-			if e.inRegisters(a) {
+			if u.inRegisters(a) {
 				left[band] = e.packed(a.tile, band, k)
 			} else {
 				left[band] = e.warpLoad(p, 0, [2]place{{e.times(e.over(e.thread, warpLanes), warpSide), p.spread.offsets[0][2*band]}, {zero, k}})
@@ -80,68 +110,10 @@ func (e *expander) warpProduct(p *product) {
 	}
 }
 
-// descriptor tells wgmma where a swizzled factor is, from a place along the sum's axis and a depth.
-func (e *expander) descriptor(p *product, axis int, start *ir.Value, outer place, k int) *ir.Value {
-	const unit = 16
-	s := p.factors[axis].store
-	cols := min(s.Cols, panelCols)
-	rowBytes, mode := cols*s.Elem.Size(), (1+log2(panelCols/cols))<<30
-	panel := s.Rows * rowBytes
-	perOuter, offset := panel/cols, k*rowBytes
-	if p.deep(axis) {
-		perOuter, offset = rowBytes, k/cols*panel+k%cols*s.Elem.Size()
-	}
-	moving := e.Add(e.Add(start, e.times(e.current(s), s.bytes)), e.times(outer.base, perOuter))
-	low := e.Add(e.over(moving, unit), e.u32((outer.offset*perOuter+offset)/unit|panel/unit<<16))
-	return e.Bitcast(ir.U64, e.Vector(low, e.u32(swizzle*rowBytes/unit|mode)))
-}
-
-func (e *expander) groupProduct(p *product) {
-	a, mem := p.factors[0], p.factors[1].store.mem
-	var starts [2]*ir.Value
-	for axis, x := range p.factors {
-		if axis == 1 || !e.inRegisters(a) {
-			starts[axis] = e.target(intrinsic.GroupAddress, ir.U32, x.store.mem)
-		}
-	}
-	// The operands are worked out first: once the unit has begun, nothing else may write its registers.
-	var steps [][]*ir.Value
-	if !e.streaming {
-		e.hold(p.sum, true)
-	}
-	for k := 0; k < p.depth; k += warpSide {
-		right := e.descriptor(p, 1, starts[1], place{base: e.u32(0)}, k)
-		for band, sums := range p.sum.held {
-			args := []*ir.Value{sums, e.u32(int(a.Elem)), e.flag(!p.deep(0)), e.flag(!p.deep(1)), right}
-			if e.inRegisters(a) {
-				args = append(args, e.packed(a.tile, band, k)...)
-			} else {
-				rows := place{e.times(e.warpGroup, warpSide*warpGroupLanes/warpLanes), p.spread.offsets[0][2*band]}
-				args = append(args, e.descriptor(p, 0, starts[0], rows, k))
-			}
-			steps = append(steps, args)
-		}
-	}
-	e.signal(intrinsic.GroupBegin, mem)
-	for _, args := range steps {
-		e.signal(intrinsic.GroupMulAdd, mem, args...)
-	}
-	e.signal(intrinsic.GroupCommit, mem)
-	e.refillBehind(1)
-	if !e.streaming {
-		e.release(p.sum)
-	}
-}
-
-// shufflesToStore reports whether writeChunks can store t.
-func (e *expander) shufflesToStore(t *tile) bool {
-	return (e.Kind == Warp || e.Kind == WarpGroup) && !e.bytes && t.Elem.Bits() == 16 && t.Cols >= 32
-}
-
 // writeChunks stores 16-bit elements. The four threads that share a row first trade their pairs, so
 // that each has a whole chunk.
-func (e *expander) writeChunks(w window, s *spread, values []*ir.Value) {
-	const quad, chunk = 4, 8
+func (e *expander) writeChunks(w window, s *spread, values []*ir.Value, chunk int) {
+	const quad = 4
 	slots := s.slots()
 	for i := 0; i < len(slots); i += chunk {
 		words := make([]*ir.Value, quad)

@@ -22,10 +22,54 @@ func (u Unit) Sum() ir.Type {
 // Piece returns the bytes that each row of an opaque fragment starts at a multiple of.
 func (u Unit) Piece() int { return min(cmp.Or(u.ByteDepth, chunkBytes), chunkBytes) }
 
-// opaqueProduct gives each subgroup the products of whole fragments.
-func (e *expander) opaqueProduct(p *product) {
+type opaqueUnit struct{ *layout }
+
+func (u opaqueUnit) describe(s *survey) {
+	u.traits = traits{team: u.Lanes, parts: u.Side * u.Side / u.Lanes, wholeRows: u.Extended, opaque: true}
+	if u.Extended {
+		u.keepFactors(s)
+	}
+}
+
+func (u opaqueUnit) multiplies(a, b view) bool {
+	if u.ByteDepth > 0 {
+		// A row of a factor must have room for its padding.
+		return a.Elem == ir.I8 && leastSide(a, b) >= max(u.Side, chunkBytes) && a.shape()[1] >= u.ByteDepth
+	}
+	return a.Elem.Bits() == 16 && leastSide(a, b) >= u.Side
+}
+
+func (opaqueUnit) begin(e *expander)                      { e.numberFragment() }
+func (opaqueUnit) arrange(s *storage, _ *tile)            { s.pad(1) }
+func (opaqueUnit) inRegisters(a view) bool                { return len(a.kept) > 0 && !a.transposed }
+func (opaqueUnit) lanesAlong(*expander, int, int) laneSet { return laneSet{places: 1} }
+
+func (u opaqueUnit) pattern(axis, _ int) (run, step, period int) {
+	return 1, 1, u.Side * u.peers(axis)
+}
+
+func (u opaqueUnit) bases(e *expander, _ [2]int) [2][]*ir.Value {
+	bases := e.fragmentPlaces()
+	for axis := range bases {
+		for part, within := range bases[axis] {
+			bases[axis][part] = e.Add(e.times(e.peer(axis), u.Side), within)
+		}
+	}
+	return bases
+}
+
+func (u opaqueUnit) storing(e *expander, t *tile, s *spread) storeForm {
+	form := e.inRuns(t)
+	if u.Lanes == warpLanes && t.Cols > 1 {
+		form.run, form.allowed = 2, e.paired(s)
+	}
+	return form
+}
+
+// multiply gives each subgroup the products of whole fragments.
+func (opaqueUnit) multiply(e *expander, p *product) {
 	unrolled := p.depth
-	if e.layout.Lanes < warpLanes && !e.inFragments(p.factors[0]) {
+	if e.layout.Lanes < warpLanes && !e.unit.inRegisters(p.factors[0]) {
 		unrolled = e.Depth() // the unit is software, and its compiler is slow
 	}
 	e.rolled(p.depth, unrolled, func(first *ir.Value) { e.opaqueSteps(p, first, unrolled) })
@@ -37,7 +81,7 @@ func (e *expander) opaqueSteps(p *product, first *ir.Value, depth int) {
 		for axis, x := range p.factors {
 			stride := x.Cols*x.Elem.Size() + chunkBytes
 			for i, offset := range p.spread.offsets[axis] {
-				if axis == 0 && e.inFragments(x) {
+				if axis == 0 && e.unit.inRegisters(x) {
 					fragments[0] = append(fragments[0], e.target(intrinsic.FragmentKept, ir.U32, e.numbered, x.kept[(i*x.Cols+k)/e.Side], e.u32(int(x.Elem))))
 					continue
 				}
@@ -111,9 +155,6 @@ func (e *expander) numberFragment() {
 // fragmentPlaces asks the device where the thread's parts of an opaque fragment lie, by loading the
 // numbered one. Asking at each use keeps the answer out of registers in the meantime.
 func (e *expander) fragmentPlaces() (within [2][]*ir.Value) {
-	if e.Kind != Opaque {
-		return within
-	}
 	element, zero, stride := e.u32(int(e.Sum())), e.u32(0), e.u32(e.Side*ir.F32.Size())
 	numbers := e.target(intrinsic.FragmentSum, e.Sum().Vector(e.parts), e.numbered, element, zero, zero, stride, e.flag(false))
 	for _, number := range e.lanes(numbers) {

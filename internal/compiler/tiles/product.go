@@ -4,25 +4,31 @@ import "github.com/gokiln/kiln/ir"
 
 // A product is sum += a*b, where sum is not transposed.
 type product struct {
+	op      *ir.Value
 	sum     *tile
 	factors [2]view // a, whose rows are the sum's, and b, whose columns are
 	depth   int
 	spread  *spread
 }
 
-func (e *expander) mulAdd(sum, a, b view) {
+func (e *expander) newProduct(v *ir.Value) *product {
+	sum, a, b := e.view(v.Args[0]), e.view(v.Args[1]), e.view(v.Args[2])
 	if sum.transposed {
 		a, b = b.flipped(true), a.flipped(true)
 	}
-	p := &product{sum.tile, [2]view{a, b}, swapped(a.size(), a.transposed)[1], e.spread(sum.tile)}
-	if !e.inRegisters(a) && !e.inFragments(a) {
+	return &product{v, sum.tile, [2]view{a, b}, a.shape()[1], e.spread(sum.tile)}
+}
+
+func (e *expander) mulAdd(v *ir.Value) {
+	p := e.newProduct(v)
+	if a := p.factors[0]; !e.unit.inRegisters(a) {
 		e.share(a.tile)
 	}
-	e.share(b.tile)
-	if e.Kind != WarpGroup {
+	e.share(p.factors[1].tile)
+	if !e.asynchronous {
 		e.refill()
 	}
-	[...]func(*product){Plain: e.plainProduct, Warp: e.warpProduct, WarpGroup: e.groupProduct, Opaque: e.opaqueProduct, Simd: e.simdProduct}[e.Kind](p)
+	e.unit.multiply(e, p)
 }
 
 // factorAt returns where an element of a shared factor is. Its place along the sum's axis is
@@ -36,58 +42,4 @@ func (e *expander) factorAt(p *product, axis int, outer, inner place) position {
 func (p *product) deep(axis int) bool {
 	x := p.factors[axis]
 	return x.transposed == (axis == 1) != x.turned
-}
-
-// plainProduct gives each thread the outer products of a few columns of a and rows of b at a time.
-func (e *expander) plainProduct(p *product) {
-	s, step, unrolled := e.locate(p.sum), min(p.depth, maxRun), min(p.depth, maxRun)
-	if p.factors[0].Elem == ir.F32 {
-		unrolled = min(p.depth, 4*maxRun) // so that one step's loads overlap another's arithmetic
-		if !p.deep(0) && !p.deep(1) {
-			step = 1 // nothing is gained by reading ahead in depth
-		}
-	}
-	e.rolled(p.depth, unrolled, func(first *ir.Value) {
-		sums := e.getAll(p.sum.slots)
-		for k := 0; k < unrolled; k += step {
-			a, b := e.plainFactor(p, s, 0, place{first, k}, step), e.plainFactor(p, s, 1, place{first, k}, step)
-			for d := range step {
-				for i, x := range s.slots() {
-					if left, right := a[x.at[0]][d], b[x.at[1]][d]; p.sum.Elem == ir.F32 {
-						sums[i] = e.Op(ir.OpMaybeFMA, left, right, sums[i])
-					} else {
-						sums[i] = e.MulAdd(left, right, sums[i])
-					}
-				}
-			}
-		}
-		e.setAll(p.sum.slots, sums)
-	})
-}
-
-// plainFactor reads, for each of the thread's places along an axis, a factor's next few elements in depth.
-func (e *expander) plainFactor(p *product, s *spread, axis int, from place, count int) [][]*ir.Value {
-	values := make([][]*ir.Value, len(s.offsets[axis]))
-	read := func(i, d, lanes int) (widened []*ir.Value) {
-		at := e.factorAt(p, axis, place{s.bases[axis][0], s.offsets[axis][i]}, place{from.base, from.offset + d})
-		for _, lane := range e.lanes(e.read(p.factors[axis].Elem.Vector(lanes), at)) {
-			widened = append(widened, e.Convert(p.sum.Elem, lane))
-		}
-		return widened
-	}
-	if p.deep(axis) {
-		for i := range values {
-			values[i] = read(i, 0, count)
-		}
-		return values
-	}
-	run, _, _ := e.pattern(axis, p.sum.size()[axis])
-	for d := range count {
-		for i := 0; i < len(values); i += run {
-			for j, v := range read(i, d, run) {
-				values[i+j] = append(values[i+j], v)
-			}
-		}
-	}
-	return values
 }

@@ -24,13 +24,19 @@ func (e *expander) reduce(op ir.Op, dst, x view) {
 		firsts, lists = append(firsts, first), append(lists, values)
 	}
 	var partials []*ir.Value
-	peers, peer := e.reducers(along, x.size()[along])
+	size, lanes := x.size()[along], laneSet{places: 1}
+	if size > 1 {
+		lanes = e.unit.lanesAlong(e, along, size)
+	}
+	// So many partial results are left after the shuffles. A thread's first place says which it has.
+	_, _, period := e.pattern(along, size)
+	peers, peer := period/lanes.places, func(p place) *ir.Value { return e.over(p.base, lanes.places) }
 	if e.reducesFragments(x, along) {
 		partials = e.acrossFragments(op, lists, along)
 		peers, peer = e.peers(along), func(place) *ir.Value { return e.peer(along) }
 	} else {
 		for _, values := range lists {
-			partials = append(partials, e.acrossLanes(op, e.combine(op, values), along, x.size()[along]))
+			partials = append(partials, e.acrossLanes(op, e.combine(op, values), lanes))
 		}
 	}
 	if peers == 1 && dst.transposed == x.transposed {
@@ -72,28 +78,18 @@ func (e *expander) combine(op ir.Op, values []*ir.Value) *ir.Value {
 	return e.Op(op, e.combine(op, values[:half]), e.combine(op, values[half:]))
 }
 
-func (e *expander) acrossLanes(op ir.Op, x *ir.Value, along, size int) *ir.Value {
-	lane, bits := e.thread, [2][]int{{4, 8, 16}, {1, 2}}
-	if size == 1 || e.Kind == Plain || e.Kind == Opaque {
-		return x
-	} else if e.Kind == Simd {
-		lane, bits = e.Lane(), [2][]int{{2, 4, 16}, {1, 8}}
-	}
-	for _, bit := range bits[along] {
-		x = e.Op(op, x, e.Op(ir.OpSubgroupShuffle, x, e.Op(ir.OpXor, lane, e.u32(bit))))
-	}
-	return x
+// A laneSet is the lanes of a subgroup that can combine what they hold along an axis by shuffles.
+type laneSet struct {
+	lane   *ir.Value
+	bits   []int // in which their numbers differ
+	places int   // neighbours that they hold between them
 }
 
-// reducers returns how many partial results there are after acrossLanes, and which belongs to a thread's first place.
-func (e *expander) reducers(along, size int) (int, func(place) *ir.Value) {
-	width, _, period := e.pattern(along, size)
-	if size > 1 && (e.Kind == Warp || e.Kind == WarpGroup) {
-		width = [2]int{warpSide, period}[along]
-	} else if size > 1 && e.Kind == Simd {
-		width = e.Side
+func (e *expander) acrossLanes(op ir.Op, x *ir.Value, lanes laneSet) *ir.Value {
+	for _, bit := range lanes.bits {
+		x = e.Op(op, x, e.Op(ir.OpSubgroupShuffle, x, e.Op(ir.OpXor, lanes.lane, e.u32(bit))))
 	}
-	return period / width, func(p place) *ir.Value { return e.over(p.base, width) }
+	return x
 }
 
 // partialCells makes room for each peer's partial results. All of a kernel's reductions use the same.

@@ -8,9 +8,9 @@ import (
 const (
 	chunkBytes = 16 // what one thread copies at once
 
-	// A swizzled tile is cut into panels of up to 64 columns, and repeats its pattern every 8 rows.
-	panelCols = 64
-	swizzle   = 8
+	// A swizzled tile is cut into panels of up to 128 bytes across, and repeats its pattern every 8 rows.
+	panelBytes = 128
+	swizzle    = 8
 	// SwizzleAlign is what a swizzled array must be aligned to. Its size is a multiple too.
 	SwizzleAlign = 1024
 )
@@ -31,24 +31,24 @@ type storage struct {
 }
 
 func (l *layout) arrange(t *tile) *storage {
-	s := &storage{TileShape: t.TileShape, swizzled: l.Kind == WarpGroup && t.factor, bytes: t.Rows * t.Cols * t.Elem.Size()}
-	s.turned = t.turned
+	s := &storage{TileShape: t.TileShape, turned: t.turned, bytes: t.Rows * t.Cols * t.Elem.Size()}
 	if s.turned {
 		s.Rows, s.Cols = t.Cols, t.Rows
 	}
-	if s.swizzled {
-		s.bytes = max(s.bytes, SwizzleAlign)
-	} else if s.Cols*t.Elem.Size() >= chunkBytes {
-		s.padEvery = 1
-		if l.Kind == Plain && !s.turned {
-			s.padEvery = maxRun
-		} else if l.bytes {
-			s.padEvery = 2
-		}
-		s.bytes += s.Rows / s.padEvery * chunkBytes
-	}
+	l.unit.arrange(s, t)
 	return s
 }
+
+// pad puts a chunk of padding after every few rows, if they are at least that long.
+func (s *storage) pad(every int) {
+	if s.Cols*s.Elem.Size() >= chunkBytes {
+		s.padEvery = every
+		s.bytes += s.Rows / every * chunkBytes
+	}
+}
+
+// panelCols returns the columns in one panel of a swizzled tile.
+func panelCols(s ir.TileShape) int { return min(s.Cols, panelBytes/s.Elem.Size()) }
 
 func (e *expander) newStorage(t *tile, stages int) *storage {
 	s := e.arrange(t)
@@ -94,9 +94,9 @@ func (e *expander) find(s *storage, stage *ir.Value, at [2]place) position {
 	chunk := chunkBytes / size
 	index := e.times(stage, s.bytes/size)
 	if s.swizzled {
-		cols := min(s.Cols, panelCols)
+		cols := panelCols(s.TileShape)
 		r, c := e.whole(place{row.base, row.offset % swizzle}), e.whole(place{col.base, col.offset % cols})
-		moved := e.Op(ir.OpXor, e.modulo(c, cols), e.times(e.over(e.modulo(r, swizzle), panelCols/cols), chunk))
+		moved := e.Op(ir.OpXor, e.modulo(c, cols), e.times(e.over(e.modulo(r, swizzle), panelBytes/size/cols), chunk))
 		within := e.Add(e.times(e.Add(e.times(e.over(c, cols), s.Rows), r), cols), moved)
 		return position{s.mem, e.Add(index, within), size, (col.offset/cols*s.Rows + row.offset/swizzle*swizzle) * cols * size}
 	}
@@ -162,7 +162,7 @@ func (e *expander) chunks(t *tile) (starts [][2]place) {
 func (e *expander) chunkAt(t *tile, n *ir.Value) [2]place {
 	n = e.Add(n, e.modulo(e.times(e.thread, chunkBytes/t.Elem.Size()), t.Rows*t.Cols))
 	row := e.over(n, t.Cols)
-	if across := t.Cols * t.Elem.Size() / chunkBytes; e.Kind == Opaque && across < 8 && min(t.Rows, e.threads/across) >= 8 {
+	if across := t.Cols * t.Elem.Size() / chunkBytes; e.opaque && across < 8 && min(t.Rows, e.threads/across) >= 8 {
 		// Eight threads store at once. Short padded rows share no bank if they are that far apart.
 		turned := e.Or(e.times(row, across), e.over(e.modulo(row, 8), 8/across))
 		row = e.Or(e.And(row, e.u32(ir.MaxTileSide-8)), e.modulo(turned, 8))

@@ -12,8 +12,8 @@ import (
 // still running when the next one starts, so that the unit never waits for the threads.
 
 // streamed returns the sums of a loop that streams, and otherwise nothing.
-func (e *expander) streamed(loop *ir.Value) (sums []*tile) {
-	if e.Kind != WarpGroup || loop.Op != ir.OpLoop {
+func (s *survey) streamed(loop *ir.Value) (sums []*tile) {
+	if loop.Op != ir.OpLoop {
 		return nil
 	}
 	body := loop.Blocks[0]
@@ -22,9 +22,9 @@ func (e *expander) streamed(loop *ir.Value) (sums []*tile) {
 		case !v.Op.OnTiles() || v.Op == ir.OpTileTranspose:
 		case !slices.Contains(body.Values, v):
 			return nil
-		case v.Op == ir.OpTileNext && e.view(v.Args[0]).staged():
-		case v.Op == ir.OpTileMulAdd && e.view(v.Args[1]).staged() && e.view(v.Args[2]).staged():
-			if sum := e.view(v.Args[0]).tile; !slices.Contains(sums, sum) {
+		case v.Op == ir.OpTileNext && s.view(v.Args[0]).staged():
+		case v.Op == ir.OpTileMulAdd && s.view(v.Args[1]).staged() && s.view(v.Args[2]).staged() && !isFloat8(v.Args[1].TileShape().Elem):
+			if sum := s.view(v.Args[0]).tile; !slices.Contains(sums, sum) {
 				sums = append(sums, sum)
 			}
 		default:
@@ -49,13 +49,23 @@ func (e *expander) release(sums ...*tile) {
 		e.signal(intrinsic.GroupWait, e.arrays[0], e.u32(0))
 	}
 	for _, sum := range sums {
-		p := &product{sum: sum, spread: e.spread(sum)}
-		for band, token := range sum.held {
-			slots := p.bandSums(band)
-			for i := 0; i < len(slots); i += ir.MaxLanes {
-				e.setAll(slots[i:], e.lanes(e.target(intrinsic.GroupTake, ir.F32.Vector(ir.MaxLanes), e.arrays[0], token, e.u32(i))))
-			}
-		}
-		sum.held = nil
+		e.take(sum)
 	}
+}
+
+// take takes a sum back from the unit, whose products into it have ended.
+func (e *expander) take(sum *tile) {
+	p := &product{sum: sum, spread: e.spread(sum)}
+	for band, token := range sum.held {
+		slots := p.bandSums(band)
+		e.setAll(slots, e.taken(token, sum.Elem, len(slots)))
+	}
+	sum.held = nil
+}
+
+func (e *expander) taken(token *ir.Value, elem ir.Type, n int) (sums []*ir.Value) {
+	for i := 0; i < n; i += ir.MaxLanes {
+		sums = append(sums, e.lanes(e.target(intrinsic.GroupTake, elem.Vector(ir.MaxLanes), e.arrays[0], token, e.u32(i)))...)
+	}
+	return sums
 }

@@ -1,6 +1,10 @@
 package tiles
 
-import "github.com/gokiln/kiln/ir"
+import (
+	"slices"
+
+	"github.com/gokiln/kiln/ir"
+)
 
 // A survey lists a kernel's tiles, and how each is used.
 type survey struct {
@@ -60,19 +64,31 @@ func (s *survey) view(v *ir.Value) view {
 	return view{s.named[t], transposed}
 }
 
+// names reports whether t is an operand of v.
+func (s *survey) names(v *ir.Value, t *tile) bool {
+	return slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return s.view(arg).tile == t })
+}
+
+// touches reports whether v, or an instruction inside it, reads or writes t.
+func (s *survey) touches(v *ir.Value, t *tile) bool {
+	return holds(v, func(v *ir.Value) bool { return v.Op != ir.OpTileTranspose && s.names(v, t) })
+}
+
 // A tile is all that is known of one OpTile.
 type tile struct {
 	ir.TileShape
-	pos                              *ir.Pos
-	factor, sum, loaded, other, next bool // its uses
-	left, notLeft                    bool // which kinds of factor it is, after any transposing
-	walks                            []*ir.Value
-	loopsAtLoad, loopsAtProduct      int // the most around those operations
+	pos                         *ir.Pos
+	factor, sum, loaded, other  bool // its uses
+	steps                       int  // instructions that step its walks
+	left, notLeft               bool // which kinds of factor it is, after any transposing
+	walks                       []*ir.Value
+	loopsAtLoad, loopsAtProduct int // the most around those operations
 
 	slots  []*ir.Memory // the thread's elements, unless it is staged
 	store  *storage     // its home if it is staged, and otherwise where it is copied when others must see it
 	turned bool         // its storage is transposed
 	walk   *walk
+	ring   *ring       // if a producer fills its storage
 	held   []*ir.Value // by band, while wgmma has the sum
 	// accumulators hold a sum of opaque fragments. Its slots are then only a copy, made for other operations.
 	accumulators []*ir.Value
@@ -91,7 +107,7 @@ func (t *tile) note(v *ir.Value, operand int) {
 	case v.Op == ir.OpTileWalk:
 		t.walks = append(t.walks, v)
 	case v.Op == ir.OpTileNext:
-		t.next = true
+		t.steps++
 	case v.Op != ir.OpTileTranspose:
 		t.other = true
 	}
@@ -111,6 +127,9 @@ type view struct {
 }
 
 func (x view) flipped(flip bool) view { return view{x.tile, x.transposed != flip} }
+
+// shape returns the view's rows and columns.
+func (x view) shape() [2]int { return swapped(x.size(), x.transposed) }
 
 // swapped exchanges a row and a column if flip is set.
 func swapped[T any](pair [2]T, flip bool) [2]T {

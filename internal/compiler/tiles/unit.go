@@ -35,6 +35,58 @@ type Unit struct {
 	Extended bool
 	// Shared is how many bytes of shared memory asynchronous copies may fill, or 0 if there are none.
 	Shared int
+	// Role is the part of the kernel to expand, where a WarpGroup's copies are left to warps of their own.
+	Role Role
+}
+
+// A matrixUnit is all that differs between the ways to multiply. Each belongs to one layout.
+type matrixUnit interface {
+	// describe fills in the layout's traits.
+	describe(s *survey)
+	// multiplies reports whether the unit takes these factors.
+	multiplies(a, b view) bool
+	// pattern describes an axis longer than 1: a thread holds run places, step apart, out of every period.
+	pattern(axis, size int) (run, step, period int)
+	// bases returns the thread's first place along each axis of a tile, for each part of a fragment.
+	bases(e *expander, size [2]int) [2][]*ir.Value
+	// arrange chooses how a tile's rows are spread over the banks of shared memory.
+	arrange(s *storage, t *tile)
+	// begin emits what the unit needs at the start of the kernel.
+	begin(e *expander)
+	// inRegisters reports whether a left factor is used where it is, and not through shared memory.
+	inRegisters(a view) bool
+	// multiply emits a product, whose other factors are in shared memory.
+	multiply(e *expander, p *product)
+	// lanesAlong describes the lanes of a subgroup that hold places along an axis longer than 1.
+	lanesAlong(e *expander, axis, size int) laneSet
+	// storing says how a tile that lies inside a dense matrix is stored.
+	storing(e *expander, t *tile, s *spread) storeForm
+}
+
+// traits are the facts about a unit that the code common to all of them needs.
+type traits struct {
+	team         int  // threads that multiply together
+	parts        int  // elements that a thread has of one opaque fragment, each with a base of its own; otherwise 1
+	wholeRows    bool // a subgroup that holds whole rows of a computed left factor needs no other's
+	opaque       bool // sums stay in fragments that the device spreads as it likes
+	asynchronous bool // a product runs on while the threads do other work
+}
+
+func (l *layout) newUnit(s *survey) matrixUnit {
+	switch l.Kind {
+	case Warp:
+		if len(s.products) > 0 && s.products[0].Args[1].TileShape().Elem == ir.I8 {
+			return byteUnit{warpUnit{l}}
+		}
+		return warpUnit{l}
+	case WarpGroup:
+		return groupUnit{warpUnit{l}}
+	case Opaque:
+		return opaqueUnit{l}
+	case Simd:
+		return simdUnit{l}
+	}
+	return plainUnit{l}
 }
 
 // square reports whether the unit has fragments of Side by Side, which any subgroup may take.
@@ -67,38 +119,22 @@ func (compiler) suits(u Unit, k *ir.Kernel) bool {
 	if u.Kind == Plain {
 		return slices.ContainsFunc(s.tiles, (*tile).staged)
 	}
-	lanes := [...]int{Warp: warpLanes, WarpGroup: warpGroupLanes, Opaque: u.Lanes, Simd: u.Lanes}[u.Kind]
-	if threads := edit.Threads(k); len(s.products) == 0 || threads&(threads-1) != 0 || k.Group[0]%lanes != 0 {
+	l := newLayout(u, edit.Threads(k), s)
+	if len(s.products) == 0 || l.threads != edit.Threads(k) || k.Group[0]%l.team != 0 {
 		return false
 	}
-	l := newLayout(u, edit.Threads(k), s)
 	for _, t := range s.tiles {
 		if !t.staged() && !(l.fits(0, t.Rows) && l.fits(1, t.Cols)) {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(s.products, func(v *ir.Value) bool { return !l.multiplies(s, v) })
-}
-
-func (l *layout) multiplies(s *survey, v *ir.Value) bool {
-	u := l.Unit
-	a, b := v.Args[1].TileShape(), v.Args[2].TileShape()
-	if u.ByteDepth > 0 {
-		// A row of a factor must have room for its padding.
-		return a.Elem == ir.I8 && min(a.Rows, a.Cols, b.Cols) >= max(u.Side, chunkBytes) && a.Cols >= u.ByteDepth
-	}
-	side := warpSide
-	if u.square() {
-		side = u.Side
-	}
-	if left, right := s.view(v.Args[1]), s.view(v.Args[2]); u.Kind == WarpGroup {
-		// Rows that run along the sum must fill a panel.
-		if left.transposed && left.Cols < panelCols || !right.transposed && right.Cols < panelCols {
+	for _, v := range s.products {
+		if !l.unit.multiplies(s.view(v.Args[1]), s.view(v.Args[2])) {
 			return false
 		}
 	}
-	if l.bytes {
-		return a.Elem == ir.I8 && a.Cols >= byteDepth && min(a.Rows, b.Cols) >= side
-	}
-	return (a.Elem.Bits() == 16 || a.Elem == ir.F32 && u.Kind == Simd) && min(a.Rows, a.Cols, b.Cols) >= side
+	return u.Role == Alone || newPlan(k, l, s) != nil
 }
+
+// leastSide returns the shortest side of two factors.
+func leastSide(a, b view) int { return min(a.Rows, a.Cols, b.Rows, b.Cols) }

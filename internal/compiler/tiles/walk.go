@@ -7,8 +7,6 @@ import (
 
 // A walk holds, in variables, the part of a matrix that is yet to be read.
 type walk struct {
-	mem      *ir.Memory
-	axis     int
 	state    []*ir.Memory // start, size and stride
 	prefetch *prefetch    // the next tile, where there are no asynchronous copies
 	free     *ir.Value    // the stage that the last step left
@@ -16,12 +14,12 @@ type walk struct {
 }
 
 func (e *expander) newWalk(t *tile) *walk {
-	w := &walk{mem: t.walks[0].Mem, axis: int(t.walks[0].Args[6].Imm)}
+	w := &walk{}
 	for range 5 {
 		w.state = append(w.state, e.Var(e.i64(0)))
 	}
 	if t.staged() && t.store.stages == 1 {
-		w.prefetch = e.newPrefetch(t, w.axis)
+		w.prefetch = e.newPrefetch(t, t.axis())
 	} else if t.staged() {
 		w.fastRun = e.newFastRun()
 	}
@@ -29,27 +27,39 @@ func (e *expander) newWalk(t *tile) *walk {
 }
 
 // ahead returns the window on the next tile to be read.
-func (e *expander) ahead(t *tile) window {
-	state := e.getAll(t.walk.state)
-	return e.window(t, matrix{t.walk.mem, state[0], [2]*ir.Value(state[1:3]), [2]*ir.Value(state[3:5])})
-}
+func (e *expander) ahead(t *tile) window { return e.window(t, e.unread(t)) }
+
+func (e *expander) unread(t *tile) matrix { return matrixIn(t.walks[0].Mem, e.getAll(t.walk.state)) }
+
+// axis returns the one along which the tile walks.
+func (t *tile) axis() int { return int(t.walks[0].Args[6].Imm) }
 
 func (e *expander) advance(t *tile) { e.advanceBy(t, e.i64(1)) }
 
 func (e *expander) advanceBy(t *tile, tiles *ir.Value) {
-	axis, state := t.walk.axis, t.walk.state
-	start, size, stride, n := state[0], state[1+axis], state[3+axis], t.size()[axis]
-	e.Set(start, e.Add(e.Get(start), e.Mul(e.times(e.Get(stride), n*t.Elem.Size()), tiles)))
-	e.Set(size, e.Sub(e.Get(size), e.times(tiles, n)))
+	start, size := e.moved(t, e.unread(t), tiles)
+	e.Set(t.walk.state[0], start)
+	e.Set(t.walk.state[1+t.axis()], size)
+}
+
+// moved returns a matrix's start, and its size along the walk, after so many steps.
+func (e *expander) moved(t *tile, m matrix, tiles *ir.Value) (start, size *ir.Value) {
+	axis := t.axis()
+	n := t.size()[axis]
+	return e.Add(m.start, e.Mul(e.times(m.stride[axis], n*t.Elem.Size()), tiles)), e.Sub(m.size[axis], e.times(tiles, n))
 }
 
 func (e *expander) startWalk(t *tile, m matrix) {
+	if t.ring != nil {
+		e.startConsuming(t)
+		return
+	}
 	asynchronous := t.staged() && t.store.stages > 1
 	if asynchronous && (e.loops > 0 || len(t.walks) > 1) {
 		e.signal(intrinsic.CopyWait, t.store.mem, e.u32(0)) // for what an earlier walk read ahead
 	}
 	e.Barrier()
-	e.setAll(t.walk.state, []*ir.Value{m.start, m.size[0], m.size[1], m.stride[0], m.stride[1]})
+	e.setAll(t.walk.state, m.numbers())
 	if asynchronous {
 		last := t.store.stages - 1
 		e.rolled(last, 1, func(stage *ir.Value) {
@@ -68,6 +78,9 @@ func (e *expander) startWalk(t *tile, m matrix) {
 }
 
 func (e *expander) step(t *tile) {
+	if t.ring != nil && t.ring.lastUse != nil {
+		return // its first product waits for it
+	}
 	if t.staged() {
 		e.stepping = append(e.stepping, t)
 		return
@@ -88,6 +101,13 @@ func (e *expander) arrive() {
 		return
 	}
 	e.refill()
+	if e.plan != nil {
+		for _, t := range stepped {
+			e.awaitStage(t)
+		}
+		e.refills = stepped
+		return
+	}
 	if !e.early(first) {
 		e.await(first, first.stages-2)
 	}
@@ -112,6 +132,13 @@ func (e *expander) refillBehind(products int) {
 	if e.streaming {
 		e.signal(intrinsic.GroupWait, first.mem, e.u32(products))
 	}
+	if e.plan != nil {
+		for _, t := range e.refills {
+			e.signal(intrinsic.RingReleaseEarlier, t.store.mem, e.u32(t.ring.number))
+		}
+		e.refills = nil
+		return
+	}
 	if e.early(first) {
 		e.await(first, first.stages-3)
 	} else if e.streaming {
@@ -123,7 +150,7 @@ func (e *expander) refillBehind(products int) {
 }
 
 // early reports whether the group waits for each tile one step ahead, while wgmma is busy with the one before.
-func (e *expander) early(s *storage) bool { return e.Kind == WarpGroup && s.stages > 3 }
+func (e *expander) early(s *storage) bool { return e.asynchronous && s.stages > 3 }
 
 // await makes the group wait for all but a walk's latest tiles. Each has a batch of its own, and
 // the batches of other walks can only make the wait longer.

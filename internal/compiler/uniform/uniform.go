@@ -194,7 +194,7 @@ func (info *Info) loop(v *ir.Value, at int32) exits {
 func (info *Info) instruction(v *ir.Value, at int32) {
 	own, args := &info.nodes[id(v)].level, v.Args
 	switch {
-	case v.Op == ir.OpLocal && info.kernel.Group[v.Imm] == 1:
+	case v.Op == ir.OpLocal && info.kernel.Group[v.Imm] == 1, v.Op == ir.OpTarget && v.Intrinsic.Uniform():
 	case v.Op == ir.OpIndex, v.Op == ir.OpLocal, v.Op == ir.OpLane, v.Op == ir.OpSubgroupPrefixSum, v.Op == ir.OpTarget, v.Op.Atomic():
 		*own = Thread
 	case v.Op == ir.OpSubgroupShuffle:

@@ -155,7 +155,7 @@ func TestInterpreter(t *testing.T) {
 func TestVerifier(t *testing.T) {
 	for _, c := range [][3]string{
 		{"i64(4), i64(1)", "i64(3), i64(1)", "powers of two"},
-		{"tile f32(0)", "tile f64(0)", "a tile holds"},
+		{"tile f32(0)", "tile i64(0)", "a tile holds"},
 		{"%square, %x, %x", "%square, %x, %sums", "do not fit"},
 		{"%square, %x, %x", "%square, %x, u32(1)", "must be a tile"},
 		{"tile.sum %sums", "tile.sum %whole", "cannot be reduced"},

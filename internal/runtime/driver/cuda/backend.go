@@ -23,6 +23,7 @@ type backend struct {
 	mu      sync.Mutex
 	streams []*stream
 	modules map[engine.Pipeline]uintptr
+	origin  uintptr // of all tensors, once there is one
 
 	compiling sync.Mutex
 	condition engine.Pipeline // once a graph has had a loop
@@ -132,5 +133,8 @@ func (b *backend) Close() {
 	}
 	for _, module := range b.modules {
 		b.try(cuModuleUnload, module)
+	}
+	if b.origin != 0 {
+		b.try(cuMemFree, b.origin)
 	}
 }

@@ -50,6 +50,7 @@ const (
 	cuGraphLaunch
 	cuGraphAddNode
 	cuGraphConditionalHandleCreate
+	cuTensorMapEncodeTiled
 
 	// These end or free something, and name it by a handle that knows its context.
 	cuStreamSynchronize
@@ -66,7 +67,9 @@ const (
 func (f function) frees() bool { return f >= cuStreamSynchronize }
 
 // optional reports whether an older driver may lack the function.
-func (f function) optional() bool { return f == cuGraphAddNode || f == cuGraphConditionalHandleCreate }
+func (f function) optional() bool {
+	return f == cuGraphAddNode || f == cuGraphConditionalHandleCreate || f == cuTensorMapEncodeTiled
+}
 
 // A name without a suffix may be an older function with narrower arguments.
 var symbols = [functionCount]string{
@@ -116,6 +119,7 @@ var symbols = [functionCount]string{
 	cuGraphLaunch:                     "cuGraphLaunch",
 	cuGraphAddNode:                    "cuGraphAddNode",
 	cuGraphConditionalHandleCreate:    "cuGraphConditionalHandleCreate",
+	cuTensorMapEncodeTiled:            "cuTensorMapEncodeTiled",
 	cuGraphExecDestroy:                "cuGraphExecDestroy",
 }
 

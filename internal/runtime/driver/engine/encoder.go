@@ -16,6 +16,7 @@ type encoder struct {
 	device   *Device
 	to       Recorder
 	dispatch Dispatch // kept here so that a launch allocates nothing
+	maps     tensorMaps
 }
 
 // A call is a launch whose arguments are in place.
@@ -52,6 +53,9 @@ func (e *encoder) launch(c *call, q *Queue, number uint32) error {
 			for x := 0; x < groups[0]; x += limit[0] {
 				p.SetBase(args, [3]int{x, y, z})
 				d.Groups[0], d.Groups[1], d.Groups[2] = min(limit[0], groups[0]-x), min(limit[1], groups[1]-y), min(limit[2], groups[2]-z)
+				if err := e.addRoles(p, args); err != nil {
+					return err
+				}
 				if err := e.to.Dispatch(d); err != nil {
 					return err
 				}

@@ -1,0 +1,87 @@
+package algo
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gokiln/kiln"
+)
+
+// A productModel estimates the time of a tiled product, in cycles. It knows the device's size and the kind of
+// its matrix unit, and nothing of any one card. Nothing is timed, so each run makes the same choices.
+type productModel struct {
+	processors int
+	// products is how many bytes of depth a processor multiplies into one sum in a cycle, with tiles that keep it busy.
+	products   float64
+	large      bool // there is room for the large tiles
+	copyEngine bool // it reads rows of any length, and 16-bit columns
+	splits     bool
+}
+
+// A productShape is the size of a product. Its depth is in bytes.
+type productShape struct{ batch, rows, cols, depth int }
+
+var never = math.Inf(1)
+
+// What holds, roughly, for each processor of any GPU.
+const (
+	loadRate     = 40   // bytes a cycle, from the cache that all share
+	storeRate    = 16   // and to it
+	groupCycles  = 1000 // to start a group and to end it
+	launchCycles = 4000
+)
+
+func modelOf(device kiln.DeviceInfo, elemSize int) productModel {
+	const largeShared = 99 << 10
+	has := func(feature string) bool { return slices.Contains(device.Features, feature) }
+	m := productModel{processors: processors(device), products: 512, splits: device.Driver != "cpu"}
+	m.large = has("mma") && device.MaxSharedBytes >= largeShared
+	switch {
+	case elemSize > 2:
+	case has("wgmma"):
+		m.products = 4096
+	case has("mma") || has("matrix-f16-16x16x16-lanes32"):
+		m.products = 2048
+	}
+	return m
+}
+
+// bestSplit returns the parts of the depth with which a product takes least time in tiles of one size, and that time.
+func (m productModel) bestSplit(s productShape, t tileSize) (parts int, cycles float64) {
+	if t == largeTiles && !m.large {
+		return 1, never
+	}
+	parts, cycles = 1, m.cycles(s, t, 1)
+	// Each choice is the most parts that some number of rounds has room for.
+	const mostRounds = 4
+	for rounds := 1; rounds <= mostRounds && m.splits; rounds++ {
+		n := min(rounds*m.processors/s.tiles(t), ceilDiv(s.depth, t.step))
+		if n > 1 && m.cycles(s, t, n) < cycles {
+			parts, cycles = n, m.cycles(s, t, n)
+		}
+	}
+	return parts, cycles
+}
+
+func (s productShape) tiles(t tileSize) int {
+	return s.batch * ceilDiv(s.rows, t.rows) * ceilDiv(s.cols, t.cols)
+}
+
+// cycles estimates a product's time. A step takes as long as its products or its loads do, whichever is slower.
+func (m productModel) cycles(s productShape, t tileSize, parts int) float64 {
+	const sumBytes = 4
+	rounds, steps := ceilDiv(s.tiles(t)*parts, m.processors), ceilDiv(ceilDiv(s.depth, t.step), parts)
+	step := float64(t.step) * max(float64(t.rows*t.cols)/m.products, float64(t.rows+t.cols)/loadRate)
+	cycles := float64(rounds) * (float64(steps)*step + groupCycles)
+	if parts > 1 { // the sums are stored, and loaded again
+		cycles += launchCycles + 2*sumBytes*float64(parts*s.batch)*float64(s.rows*s.cols)/float64(storeRate*m.processors)
+	}
+	return cycles
+}
+
+// copyPays reports whether a copy of a factor takes less time than to gather it an element at a time.
+func (m productModel) copyPays(s productShape, t tileSize) bool {
+	const gatherRate = 4 // bytes a cycle
+	rounds := ceilDiv(s.tiles(t), m.processors)
+	return float64(rounds)*float64(s.depth*t.rows)/gatherRate > launchCycles
+}

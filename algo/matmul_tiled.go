@@ -1,0 +1,173 @@
+package algo
+
+import (
+	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/gpu"
+)
+
+// A tiling is one of the kernels that call multiply.
+type tiling[S productSum, T tileFactor] struct {
+	tileSize
+	launch func(q kiln.Queue, grid kiln.Grid, c *kiln.Buffer[T], sums *kiln.Buffer[S], a, b *kiln.Buffer[T], p productPlan) error
+}
+
+// A tileSize is the rows and columns of a group's sum, and the bytes of depth in one step.
+type tileSize struct{ rows, cols, step int }
+
+var (
+	largeTiles  = tileSize{mediumSide, largeSide, longStep}
+	mediumTiles = tileSize{mediumSide, mediumSide, shortStep}
+	flatTiles   = tileSize{smallSide, mediumSide, longStep}
+	smallTiles  = tileSize{smallSide, smallSide, longStep}
+)
+
+func realTilings[T Real]() []tiling[float32, T] {
+	return []tiling[float32, T]{
+		{largeTiles, launchMultiplyLarge[float32, T]},
+		{mediumTiles, launchMultiplyMedium[float32, T]},
+		{flatTiles, launchMultiplyFlat[float32, T]},
+		{smallTiles, launchMultiplySmall[float32, T]},
+	}
+}
+
+func byteTilings[S float32 | int32, T Float8 | int8]() []tiling[S, T] {
+	all := []tiling[S, T]{{largeTiles, launchMultiplyLarge[S, T]}, {smallTiles, launchMultiplySmall[S, T]}}
+	if medium, ok := any(tiling[int32, int8]{mediumTiles, launchMultiplyMedium[int32, int8]}).(tiling[S, T]); ok {
+		all = append(all, medium)
+	}
+	return all
+}
+
+func doubleTilings() []tiling[float64, float64] {
+	return []tiling[float64, float64]{{smallTiles, launchMultiplySmall[float64, float64]}}
+}
+
+// tiledProduct multiplies with the tiling, and in as many parts, as the model of the device finds fastest.
+// C is S or T.
+func tiledProduct[S productSum, C productResult, T tileFactor](j *job, tilings []tiling[S, T], c Matrix[C], a, b Matrix[T]) {
+	device := modelOf(j.q.Device().Info(), sizeOf[T]())
+	if movedBytes(device, c.T(), b.T(), a.T()) < movedBytes(device, c, a, b) {
+		c, a, b = c.T(), b.T(), a.T()
+	}
+	shape := productShape{c.count(), c.Rows, c.Cols, a.Cols * sizeOf[T]()}
+	best, parts := choose(device, shape, tilings)
+	if j.form != chunked && device.copyPays(shape, best.tileSize) {
+		a = packed(j, device, a)
+		if sizeOf[T]() == 1 {
+			b = packed(j, device, b.T()).T()
+		} else {
+			b = packed(j, device, b)
+		}
+	}
+	multiplyInParts(j, best, parts, c, a, b)
+}
+
+// choose returns the tiling that takes least time, and the parts of the depth for it.
+func choose[S productSum, T tileFactor](device productModel, shape productShape, tilings []tiling[S, T]) (best tiling[S, T], parts int) {
+	least := never
+	for _, t := range tilings {
+		if n, cycles := device.bestSplit(shape, t.tileSize); cycles < least {
+			best, parts, least = t, n, cycles
+		}
+	}
+	return best, parts
+}
+
+// multiplyInParts cuts the depth into at most so many parts.
+func multiplyInParts[S productSum, C productResult, T tileFactor](j *job, t tiling[S, T], parts int, c Matrix[C], a, b Matrix[T]) {
+	if !j.ok() {
+		return
+	}
+	depth, step := min(a.Cols, b.Rows), t.step/sizeOf[T]()
+	p := productPlan{c.layout(), a.layout(), b.layout(), max(ceilDiv(ceilDiv(depth, step), parts), 1) * step}
+	parts = max(ceilDiv(depth, p.span), 1)
+	grid := kiln.Groups(ceilDiv(c.Rows, t.rows)*ceilDiv(c.Cols, t.cols), c.count(), parts)
+	if parts == 1 {
+		sums, wide := any(c.Data).(*kiln.Buffer[S])
+		var rounded *kiln.Buffer[T]
+		if !wide {
+			rounded = any(c.Data).(*kiln.Buffer[T])
+		}
+		j.note(t.launch(j.q, grid, rounded, sums, a.Data, b.Data, p))
+		return
+	}
+	runs := ceilDiv(c.Cols, partRun)
+	each := c.count() * c.Rows * runs
+	partials := temp[[partRun]S](j, parts*each)
+	p.c = layout{c.Rows, runs * partRun, runs * partRun, 1, c.Rows * runs * partRun}
+	if sums := view[S](j, partials); j.ok() {
+		j.note(t.launch(j.q, grid, nil, sums, a.Data, b.Data, p))
+	}
+	if j.ok() {
+		j.note(launchAddParts(j.q, each, c.Data, partials, c.layout(), each))
+	}
+}
+
+// movedBytes returns how much a product has to copy or to scatter, because it is not stored as the kernels like.
+// The product of the transposes may have less.
+func movedBytes[C any, T tileFactor](device productModel, c Matrix[C], a, b Matrix[T]) (bytes int) {
+	if sizeOf[T]() == 1 {
+		b = b.T()
+	}
+	for _, m := range []Matrix[T]{a, b} {
+		if !m.readsFast(device) {
+			bytes += m.count() * m.Rows * m.Cols * sizeOf[T]()
+		}
+	}
+	const scattering = 4 // how much slower it is than a copy
+	if c.ColStride > c.RowStride {
+		bytes += scattering * c.count() * c.Rows * c.Cols * sizeOf[C]()
+	}
+	return bytes
+}
+
+// pieceBytes is what the rows of a matrix must start at multiples of, for a walk to be fast.
+const pieceBytes = 16
+
+// readsFast reports whether the device's walks read m at full speed.
+func (m Matrix[T]) readsFast(device productModel) bool {
+	piece := pieceBytes / sizeOf[T]()
+	if !device.copyEngine {
+		return m.empty() || m.dense(piece)
+	}
+	if sizeOf[T]() == 2 && m.ColStride != 1 {
+		m = m.T()
+	}
+	return m.empty() || m.ColStride == 1 && m.RowStride > 0 && m.RowStride%piece == 0 && m.layout().batchStride%piece == 0
+}
+
+// packed returns m, or a copy of it that walks read at full speed.
+func packed[T tileFactor](j *job, device productModel, m Matrix[T]) Matrix[T] {
+	switch {
+	case m.readsFast(device):
+		return m
+	case device.copyEngine && sizeOf[T]() == 2 && m.RowStride < m.ColStride:
+		return copiedAs[uint16](j, m.T()).T()
+	case sizeOf[T]() == 1:
+		return copiedAs[uint8](j, m)
+	case sizeOf[T]() == 2:
+		return copiedAs[uint16](j, m)
+	case sizeOf[T]() == 4:
+		return copiedAs[uint32](j, m)
+	}
+	return copiedAs[uint64](j, m)
+}
+
+// copiedAs is copied for elements that W is as large as.
+func copiedAs[W word, T any](j *job, m Matrix[T]) Matrix[T] {
+	return viewMatrix[T](j, copied(j, viewMatrix[W](j, m), launchPackRows[W, W]))
+}
+
+func viewMatrix[U, T any](j *job, m Matrix[T]) Matrix[U] {
+	return Matrix[U]{view[U](j, m.Data), m.Rows, m.Cols, m.RowStride, m.ColStride, m.Batch, m.BatchStride}
+}
+
+// copied returns a dense copy of m, with zeros at the end of each row up to a whole piece.
+func copied[D, T any](j *job, m Matrix[T], launch func(kiln.Queue, gpu.XYZ, *kiln.Buffer[D], *kiln.Buffer[T], layout, layout) error) Matrix[D] {
+	cols := ceilDiv(m.Cols*sizeOf[D](), pieceBytes) * pieceBytes / sizeOf[D]()
+	out := Matrix[D]{temp[D](j, m.count()*m.Rows*cols), m.Rows, cols, cols, 1, m.Batch, m.Rows * cols}
+	if j.ok() && !m.empty() {
+		j.note(launch(j.q, gpu.XYZ{X: cols, Y: ceilDiv(m.Rows, packRun), Z: m.count()}, out.Data, m.Data, out.layout(), m.layout()))
+	}
+	return out
+}
