@@ -12,7 +12,12 @@
 // buffers, unless it says so. Matrices are stored row after row. A call whose arguments are
 // refused has queued nothing.
 //
-// On one device, the same input gives the same bits in every run.
+// On one device, the same input gives the same bits in every run, but for hash tables.
+//
+// [Reduce], [SortFunc] and the others that say so have kernels made for their callers' types and functions.
+// Run "kiln gen" on the package that names those: it finds the calls, in tests and through generic code too.
+// Each function must be a top-level one, and elements must hold no pointers. A call that was never
+// generated returns an error.
 //
 // [GroupReduce] and [GroupScan] are for use inside kernels, with any type.
 package algo
