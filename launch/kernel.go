@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/gokiln/kiln/internal/abi/stored"
+	"github.com/gokiln/kiln/internal/abi/variables"
 	"github.com/gokiln/kiln/internal/backend/target"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -37,6 +38,7 @@ type Kernel struct {
 	// These bring in code that few kernels need, so that only programs which launch those link it.
 	Tiles     func()                                        // [Tiles], if the kernel has any
 	Variables interface{ readers(stock) ([]reader, error) } // [Variables], if it uses any
+	Maps      variables.MapCopier                           // [CopyMap], if those lead to a map that launches read
 
 	launcher string // the generated file, for instances of a [Template]
 	once     sync.Once
@@ -133,7 +135,7 @@ func (k *Kernel) prepare(launcher string) error {
 		return errMismatch
 	}
 	source := func(i int) (*ir.Kernel, error) { return archive.Instance(i, lines) }
-	k.readers, err = k.Variables.readers(stock{sources, launcher, k.variants, source})
+	k.readers, err = k.Variables.readers(stock{sources, launcher, k.variants, source, k.Maps})
 	return err
 }
 

@@ -24,6 +24,7 @@ type stock struct {
 	launcher string // the generated file
 	variants []driver.Kernel
 	source   func(number int) (*ir.Kernel, error)
+	maps     variables.MapCopier
 }
 
 // A reader gives the launches of one instance their package variables.
@@ -153,6 +154,7 @@ func (pointers Variables) readers(k stock) ([]reader, error) {
 				continue
 			}
 			f := &form{Uses: described.Uses, kernel: &k.variants[described.Number]}
+			f.LiveLayout.CopyMap = k.maps
 			f.source = sync.OnceValues(func() (*ir.Kernel, error) { return k.source(described.Number) })
 			for _, c := range f.Constants {
 				root, doubted := rootOf(c.Variable, &f.ConstantLayout, true), doubts.watch[stored.Name{Package: c.Package, Key: c.Name}]
@@ -173,6 +175,11 @@ func (pointers Variables) readers(k stock) ([]reader, error) {
 		}
 	}
 	return readers, err
+}
+
+// CopyMap is named by the launchers that need it, so that other programs do not link it.
+func CopyMap(l *variables.Layout, at unsafe.Pointer, m *variables.MapLayout) (unsafe.Pointer, func() bool) {
+	return variables.CopyMap(l, at, m)
 }
 
 // readsVariables is false on a host whose Go lays out values otherwise than a kernel, and which only runs Go code.

@@ -30,6 +30,8 @@ type Config struct {
 	OwnOnly bool // leave out the packages in the module cache and in vendor folders
 	// Running says that launchers will run the kernels, and can read package variables for them.
 	Running bool
+	// Programs makes each kernel a whole program of one thread, which initialises and owns its package's variables.
+	Programs bool
 }
 
 // SplitTags reads a list of build tags as the go command does.
@@ -46,6 +48,7 @@ type Package struct {
 
 	program *source.Program
 	running bool
+	whole   bool // its kernels are whole programs
 }
 
 // A Kernel is a function that is marked //kiln:kernel.
@@ -112,7 +115,7 @@ type Fixed struct {
 func newPackage(config Config, program *source.Program, root *source.Package) *Package {
 	return &Package{
 		Path: root.Path, Name: root.Name, Dir: root.Dir, Fset: program.Fset, Types: root.Types,
-		Generated: root.Generated, program: program, running: config.Running,
+		Generated: root.Generated, program: program, running: config.Running, whole: config.Programs,
 	}
 }
 
@@ -123,8 +126,8 @@ func (p *Package) FileAt(pos token.Pos) *source.File { return p.program.FileAt(p
 // count as empty, and errors matter only where a kernel reaches them.
 func Load(config Config, patterns ...string) ([]*Package, error) {
 	program, err := source.Load(source.Config{
-		Dir: config.Dir, Tags: config.Tags, Env: config.Env, Overlay: config.Overlay, OwnOnly: config.OwnOnly,
-		Wanted: MentionsKernel, Extend: instantiations,
+		Dir: config.Dir, Tags: config.Tags, Env: config.Env, Overlay: config.Overlay, OwnOnly: config.OwnOnly, Initialises: config.Programs,
+		Fits: translate.Fits, Wanted: MentionsKernel, Extend: instantiations,
 	}, patterns...)
 	if err != nil {
 		return nil, err

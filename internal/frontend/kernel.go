@@ -133,7 +133,7 @@ func (b *build) translate(k *Kernel, variants []*variant, reached []ast.Node) {
 	for _, v := range variants {
 		before := len(b.Errors)
 		request := v.request(k, b.directive)
-		request.Running = b.running
+		request.Running, request.Program = b.running, b.whole
 		result := b.compiler.Translate(request)
 		for _, r := range result.Refusals {
 			b.failed = true

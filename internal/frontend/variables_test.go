@@ -142,7 +142,9 @@ func L(i int, x []uint8) { x[i] = gpu.Changing(i) }`),
 func TestTablesHaveLimits(t *testing.T) {
 	calls := strings.Repeat("part() + ", 500)
 	for text, want := range map[string]string{
-		"var table [1<<22 + 1]int32":      "more than the limit of 16 MiB",
+		"var table [1<<22 + 1]int32": "more than the limit of 16 MiB",
+		// A row of this one is wrong, which would be the complaint if go/types had read them.
+		"type row struct { a [250]int32; s string }\nvar table = []row{{1}, " + strings.Repeat("{}, ", 1<<14) + "}": "more than the limit of 16 MiB",
 		"var table = []int32{1 << 22: 1}": "more than the limit of 16 MiB",
 		"var table = [...]int32{" + calls + "0}\n" + "func part() int32 { return make([]int32, 4<<20)[1] }": "allocates more than the limit of 256 MiB",
 	} {

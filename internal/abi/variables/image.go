@@ -14,6 +14,7 @@ type Snapshot struct {
 	Image []byte // for live variables
 
 	watched []watched
+	maps    []func() bool // report whether each is as it was
 	// pinned is what the watched references led to. A string or a boxed value is compared by its
 	// address alone, so the garbage collector must not give that to another.
 	pinned []unsafe.Pointer
@@ -23,14 +24,14 @@ type Snapshot struct {
 type watched struct{ now, then []byte }
 
 // Current reports whether the variables are still as they were. The pointers are among the bytes that
-// it compares, so if none has changed there is no other memory to look at. It allocates nothing.
+// it compares, so if none has changed there is no other memory to look at. It allocates nothing, but to walk a map.
 func (s *Snapshot) Current() bool {
 	for _, w := range s.watched {
 		if !bytes.Equal(w.now, w.then) {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(s.maps, func(current func() bool) bool { return !current() })
 }
 
 // A Root is a variable in the program's memory.
@@ -57,6 +58,8 @@ type survey struct {
 	boxes   map[unsafe.Pointer]Target[unsafe.Pointer] // by the address of the interface or function value
 	scanned map[runEnd]uintptr                        // from where
 	pinned  []unsafe.Pointer
+	tables  map[unsafe.Pointer]unsafe.Pointer // by the map that each is a copy of
+	maps    []func() bool
 	err     error
 }
 
@@ -71,7 +74,7 @@ func (s *survey) span(r *region) (start, end uintptr) {
 }
 
 func newSurvey(l *Layout, roots []Root) *survey {
-	s := &survey{Host: Host{l}, boxes: map[unsafe.Pointer]Target[unsafe.Pointer]{}, scanned: map[runEnd]uintptr{}}
+	s := &survey{Host: Host{l}, boxes: map[unsafe.Pointer]Target[unsafe.Pointer]{}, scanned: map[runEnd]uintptr{}, tables: map[unsafe.Pointer]unsafe.Pointer{}}
 	for i, root := range roots {
 		s.regions = append(s.regions, &region{run: run[unsafe.Pointer]{root.At, root.Type, 1}, root: &roots[i], own: true, offset: root.Offset})
 	}
@@ -126,10 +129,21 @@ func (s *survey) target(at unsafe.Pointer, t *Type) (Target[unsafe.Pointer], run
 	case t.Kind == Interface || t.Kind == Any:
 		s.boxes[at] = to
 		return to, run[unsafe.Pointer]{to.At, s.Dynamic[to.Case].Type, 1}
+	case t.Kind == Map:
+		to.At, to.Length = s.tableOf(to.At, t), 1
 	case t.Kind == Slice:
 		return to, run[unsafe.Pointer]{to.At, t.Elem, int64(cap(*(*[]byte)(at)))}
 	}
 	return to, run[unsafe.Pointer]{to.At, t.Elem, to.Length}
+}
+
+func (s *survey) tableOf(m unsafe.Pointer, t *Type) unsafe.Pointer {
+	if s.tables[m] == nil {
+		var current func() bool
+		s.tables[m], current = s.CopyMap(s.Layout, unsafe.Pointer(&m), t.Map)
+		s.maps = append(s.maps, current)
+	}
+	return s.tables[m]
 }
 
 func (s *survey) unlisted(root *Root, at unsafe.Pointer, t *Type) error {
@@ -179,7 +193,7 @@ func (s *survey) snapshot() *Snapshot {
 		now := s.Bytes(r.at, int64(end-start))[max(covered, start)-start:]
 		pieces, covered = append(pieces, watched{now, bytes.Clone(now)}), end
 	}
-	return &Snapshot{watched: pieces, pinned: s.pinned}
+	return &Snapshot{watched: pieces, maps: s.maps, pinned: s.pinned}
 }
 
 // Watch returns a snapshot with no image.

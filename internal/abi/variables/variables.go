@@ -59,6 +59,8 @@ type Layout struct {
 	Types     []Type `json:",omitempty"`
 	Dynamic   []Case `json:",omitempty"` // what an interface value may hold
 	Functions []Case `json:",omitempty"` // what a function value may be
+
+	CopyMap MapCopier `json:"-"` // a launch sets it, if a type is a Map
 }
 
 // A Kind is a class of types.
@@ -75,7 +77,8 @@ const (
 	Interface Kind = "interface" // with methods
 	Any       Kind = "any"
 	Function  Kind = "function"
-	Opaque    Kind = "opaque" // only nil or not: a map, a channel, or a value that is only copied
+	Map       Kind = "map"
+	Opaque    Kind = "opaque" // only nil or not: a channel, a constant's map, or a value that is only copied
 	Unread    Kind = "unread"
 )
 
@@ -83,11 +86,12 @@ const (
 type Type struct {
 	Kind           Kind
 	Size, HostSize int64
-	Plain          bool    `json:",omitempty"` // it holds no references
-	Elem           int     `json:",omitempty"`
-	Count          int64   `json:",omitempty"`
-	Fields         []Field `json:",omitempty"`
-	Tag            uint32  `json:",omitempty"` // of a reference that is not nil
+	Plain          bool       `json:",omitempty"` // it holds no references
+	Elem           int        `json:",omitempty"`
+	Count          int64      `json:",omitempty"`
+	Fields         []Field    `json:",omitempty"`
+	Tag            uint32     `json:",omitempty"` // of a reference that is not nil
+	Map            *MapLayout `json:",omitempty"`
 }
 
 // A Field is a part of a struct.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi/stored"
+	"github.com/gokiln/kiln/internal/abi/variables"
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/ir"
@@ -53,7 +54,15 @@ func (o *output) addVariables(instances []*frontend.Instance, into *dependencies
 			all.Witnesses = append(all.Witnesses, w)
 		}
 	}
-	return fmt.Sprintf(", Variables: %s{%s}", o.launch("Variables"), strings.Join(pointers, ", ")), general
+	field = fmt.Sprintf(", Variables: %s{%s}", o.launch("Variables"), strings.Join(pointers, ", "))
+	if slices.ContainsFunc(slices.Concat(all.Forms...), readsMap) {
+		field += ", Maps: " + o.launch("CopyMap")
+	}
+	return field, general
+}
+
+func readsMap(form stored.Form) bool {
+	return slices.ContainsFunc(form.Uses.LiveLayout.Types, func(t variables.Type) bool { return t.Kind == variables.Map })
 }
 
 // variableName spells a package variable. One that Go keeps from this package is reached through the linker, by

@@ -60,9 +60,6 @@ func (p *Program) check(pkg *Package) error {
 			return fmt.Errorf("%s:%d: package %s, but %s is in package %s",
 				ShortPath(path), p.Fset.Position(file.Package).Line, file.Name, filepath.Base(pkg.Files[0].Path), syntax[0].Name)
 		}
-		if !pkg.Standard {
-			p.boundLiterals(pkg, file)
-		}
 		syntax = append(syntax, file)
 		pkg.Files = append(pkg.Files, &File{Path: path, Syntax: file, Package: pkg})
 		for _, spec := range file.Imports {
@@ -85,6 +82,9 @@ func (p *Program) check(pkg *Package) error {
 			}
 		},
 	}
+	if !pkg.Standard && !p.initialises(pkg) {
+		p.boundLiterals(pkg, config, syntax)
+	}
 	if pkg.bodies {
 		pkg.Info = newInfo()
 	}
@@ -93,12 +93,14 @@ func (p *Program) check(pkg *Package) error {
 	return nil
 }
 
-// sourceFiles picks package bytealg's portable searches and comparisons over its assembly.
+// portableFiles has, for packages that have assembly on every processor, the endings of the files that declare it and of those that can replace them.
+var portableFiles = map[string][2]string{"internal/bytealg": {"_native.go", "_generic.go"}, "math/big": {"_decl.go", "_decl_pure.go"}}
+
 func (pkg *Package) sourceFiles() []string {
 	files := slices.Clone(pkg.meta.GoFiles)
-	if pkg.Path == "internal/bytealg" {
+	if endings, ok := portableFiles[pkg.Path]; ok {
 		for i, path := range files {
-			portable := strings.TrimSuffix(path, "_native.go") + "_generic.go"
+			portable := strings.TrimSuffix(path, endings[0]) + endings[1]
 			if slices.Contains(pkg.Excluded, portable) {
 				files[i] = portable
 			}
@@ -195,13 +197,15 @@ func (p *Program) createSSA() error {
 			p.markRoundings(pkg)
 			pkg.foldRanges()
 		}
-		if pkg.Info != nil {
+		if pkg.Info != nil && !p.initialises(pkg) {
 			pkg.setLiteralsAside()
 		}
 		pkg.ssa = p.SSA.CreatePackage(pkg.Types, syntax, pkg.Info, true)
 	}
 	return p.createSupport()
 }
+
+func (p *Program) initialises(pkg *Package) bool { return pkg.root && p.config.Initialises }
 
 func (p *Program) createSupport() error {
 	entries, _ := support.Source.ReadDir(".") // embedded, and so always readable
@@ -220,6 +224,32 @@ func (p *Program) createSupport() error {
 		return fmt.Errorf("the support routines: %w", err)
 	}
 	p.Support = p.SSA.CreatePackage(checked, files, info, false)
+	return p.createFormat()
+}
+
+// formatImports are what package format imports. So does package fmt, which it stands in for.
+var formatImports = []string{"strconv", "unicode/utf8"}
+
+func (p *Program) createFormat() error {
+	imports := importer{}
+	for _, pkg := range p.loaded {
+		if pkg.bodies && slices.Contains(formatImports, pkg.Path) {
+			imports[pkg.Path] = pkg
+		}
+	}
+	if len(imports) < len(formatImports) {
+		return nil
+	}
+	file, err := parser.ParseFile(p.Fset, "format.go", support.FormatSource, parser.SkipObjectResolution)
+	if err != nil {
+		return err
+	}
+	files, info := []*ast.File{file}, newInfo()
+	checked, err := (&types.Config{Importer: imports}).Check("format", p.Fset, files, info)
+	if err != nil {
+		return fmt.Errorf("the routines that format: %w", err)
+	}
+	p.Format = p.SSA.CreatePackage(checked, files, info, false)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/constant"
@@ -19,32 +20,85 @@ const (
 	maxElements = 1 << 21
 	// longList is the length from which a list of plain numbers is kept from go/types too. It then counts as one element.
 	longList = 1 << 10
+	// manyRows is the length from which any other list's size is worked out before its elements are checked.
+	manyRows = 1 << 14
 )
 
 // boundLiterals runs before the types are checked.
-func (p *Program) boundLiterals(pkg *Package, file *ast.File) {
-	for _, decl := range file.Decls {
-		group, ok := decl.(*ast.GenDecl)
-		if !ok || group.End()-group.Pos() < 2*longList {
+func (p *Program) boundLiterals(pkg *Package, config types.Config, syntax []*ast.File) {
+	var long []*ast.ValueSpec
+	for spec := range valueSpecs(syntax) {
+		if spec.End()-spec.Pos() < 2*longList {
 			continue
 		}
-		for _, spec := range group.Specs {
-			values, ok := spec.(*ast.ValueSpec)
-			if !ok {
-				continue
+		for _, e := range spec.Values {
+			pkg.shortenList(e)
+		}
+		if countElements(spec) > maxElements {
+			p.dropLiteral(pkg, spec, fmt.Sprintf("has more than the limit of %d elements", maxElements))
+		} else {
+			long = append(long, spec)
+		}
+	}
+	if p.config.Fits != nil {
+		p.dropOversized(pkg, config, syntax, long)
+	}
+}
+
+func (p *Program) dropLiteral(pkg *Package, spec *ast.ValueSpec, problem string) {
+	for i, e := range spec.Values {
+		spec.Values[i] = &ast.BadExpr{From: e.Pos(), To: e.End()}
+	}
+	pkg.Errors = append(pkg.Errors, types.Error{Fset: p.Fset, Pos: spec.Pos(), Msg: fmt.Sprint("the literal of ", spec.Names[0], " ", problem)})
+	pkg.huge = append(pkg.huge, spec)
+}
+
+// dropOversized spares go/types the rows of tables that are sure to be too large. Their size depends on their
+// type, which a first check of the package's declarations finds while the long lists are empty.
+func (p *Program) dropOversized(pkg *Package, config types.Config, syntax []*ast.File, specs []*ast.ValueSpec) {
+	type list struct {
+		*ast.CompositeLit
+		rows []ast.Expr
+		spec *ast.ValueSpec
+	}
+	var lists []list
+	for _, spec := range specs {
+		ast.Inspect(spec, func(n ast.Node) bool {
+			if literal, ok := n.(*ast.CompositeLit); ok && len(literal.Elts) >= manyRows {
+				lists, literal.Elts = append(lists, list{literal, literal.Elts, spec}), nil
 			}
-			for _, e := range values.Values {
-				pkg.shortenList(e)
+			_, code := n.(*ast.FuncLit)
+			return !code
+		})
+	}
+	if len(lists) == 0 {
+		return
+	}
+	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
+	config.IgnoreFuncBodies, config.Error = true, func(error) {} // the real check meets them again
+	config.Check(pkg.Path, p.Fset, syntax, info)
+	for _, l := range lists {
+		l.Elts = l.rows
+		typ := cmp.Or(info.TypeOf(l.CompositeLit), types.Type(types.Typ[types.Invalid]))
+		rows, ok := typ.Underlying().(interface{ Elem() types.Type })
+		if ok && (validity{}).holds(typ) && !p.config.Fits(types.NewArray(rows.Elem(), int64(len(l.rows)))) && !slices.Contains(pkg.huge, ast.Spec(l.spec)) {
+			p.dropLiteral(pkg, l.spec, "takes more than the limit of 16 MiB")
+		}
+	}
+}
+
+// valueSpecs yields the declarations of package variables and constants.
+func valueSpecs(files []*ast.File) iter.Seq[*ast.ValueSpec] {
+	return func(yield func(*ast.ValueSpec) bool) {
+		for _, file := range files {
+			for _, decl := range file.Decls {
+				group, ok := decl.(*ast.GenDecl)
+				for i := 0; ok && i < len(group.Specs); i++ {
+					if values, ok := group.Specs[i].(*ast.ValueSpec); ok && !yield(values) {
+						return
+					}
+				}
 			}
-			if countElements(spec) <= maxElements {
-				continue
-			}
-			for i, e := range values.Values {
-				values.Values[i] = &ast.BadExpr{From: e.Pos(), To: e.End()}
-			}
-			message := fmt.Sprintf("the literal of %s has more than the limit of %d elements", values.Names[0], maxElements)
-			pkg.Errors = append(pkg.Errors, types.Error{Fset: p.Fset, Pos: spec.Pos(), Msg: message})
-			pkg.huge = append(pkg.huge, spec)
 		}
 	}
 }

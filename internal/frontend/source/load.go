@@ -43,6 +43,10 @@ type Config struct {
 	OwnOnly bool // leave out the packages in the module cache and in vendor folders
 	// Launchers declares what the outputs of kiln gen offer. Otherwise they count as empty.
 	Launchers bool
+	// Initialises says that kernels run their own packages' initialisers, which must then be whole.
+	Initialises bool
+	// Fits reports whether a table of a type is within the limit on their size.
+	Fits func(types.Type) bool
 	// Wanted reports whether a file may hold a kernel.
 	Wanted func(text []byte) bool
 	// Extend may return declarations to add to a file of a requested package.
@@ -55,6 +59,7 @@ type Program struct {
 	SSA     *ssa.Program
 	Roots   []*Package
 	Support *ssa.Package
+	Format  *ssa.Package // nil if no kernel can reach package fmt
 
 	config   Config
 	tool     goCommand
@@ -259,9 +264,9 @@ func IsGenerated(path string, text []byte) bool {
 // hostOnly lists the trees of the standard library that need an operating system, a heap or
 // run-time types throughout. Skipping their function bodies is most of the time saved in loading.
 var hostOnly = []string{
-	"archive", "bufio", "compress", "context", "database", "debug", "embed", "encoding/gob", "encoding/json", "encoding/xml",
-	"expvar", "flag", "fmt", "go", "html", "image/gif", "image/jpeg", "image/png", "io/fs", "log", "mime", "net/http", "os",
-	"plugin", "reflect", "regexp", "runtime", "syscall", "testing", "text", "unique", "weak",
+	"archive", "compress", "context", "database", "debug", "embed", "encoding/gob", "encoding/json", "encoding/xml",
+	"expvar", "flag", "fmt", "go", "html/template", "image/gif", "image/jpeg", "image/png", "io/fs", "log", "mime", "net/http", "os",
+	"plugin", "reflect", "regexp", "runtime", "syscall", "testing", "text/template", "unique", "weak",
 	"internal/godebug", "internal/poll", "internal/reflectlite", "internal/runtime", "internal/sync",
 }
 
@@ -283,6 +288,10 @@ func (p *Program) needBodies(pkg *Package) {
 	for _, meta := range pkg.meta.Imports {
 		if imported := p.packages[meta]; !imported.isHostOnly() {
 			p.needBodies(imported)
+		} else if imported.Path == "fmt" {
+			for _, path := range formatImports {
+				p.needBodies(p.packages[meta.Imports[path]])
+			}
 		}
 	}
 }

@@ -7,22 +7,42 @@ import (
 	"slices"
 )
 
-// Comparable is the name of a function that package errors is given, and that the translation knows.
-const Comparable = "kilnComparable"
-
 // substitutes holds other bodies for the standard library's functions that need the host or Go's
 // compiler only to be faster, to save memory or to keep accounts. Each gives the results of the original.
+// The functions that they declare without a body are those of the translation's reflection.go.
 // One that no longer fits a Go release does not compile, and is refused like any such function.
 var substitutes = map[string]map[string]string{
 	"internal/stringslite": {"Clone": "{ return string([]byte(s)) }"},
 	"internal/abi":         {"NoEscape": "{ return p }"},
 	"internal/bytealg":     {"MakeNoZero": "{ return make([]byte, n) }"},
-	"strings":              {"Clone": "{ return string([]byte(s)) }"},
 	"slices":               {"Delete": "{ _ = s[i:j:len(s)]; n := i + copy(s[i:], s[j:]); clear(s[n:]); return s[:n] }"},
 	"maps":                 {"Clone": "{ if m == nil { return nil }; clone := make(M); Copy(clone, m); return clone }"},
 	"errors": {
-		"Is": "{ if err == nil || target == nil { return err == target }; return is(err, target, " + Comparable + "(target)) }" +
-			"; func " + Comparable + "(error) bool",
+		"Is": "{ if err == nil || target == nil { return err == target }; return is(err, target, kilnComparable(target)) }; func kilnComparable(error) bool",
+	},
+	"strings": {
+		"Clone": "{ return string([]byte(s)) }",
+		// A Replacer builds its tables on first use, unless the host has. A kernel tries each pair in turn.
+		"(*Replacer).Replace": "{ if r.r != nil { return r.r.Replace(s) }; var b Builder; for i, emptied := 0, false; i <= len(s); {" +
+			` k := 0; for k < len(r.oldnew) && (!HasPrefix(s[i:], r.oldnew[k]) || emptied && r.oldnew[k] == "") { k += 2 }` +
+			`; if emptied = k < len(r.oldnew) && r.oldnew[k] == ""; k < len(r.oldnew) { b.WriteString(r.oldnew[k+1]); i += len(r.oldnew[k]) }` +
+			" else { b.WriteString(s[i:min(i+1, len(s))]); i++ } }; return b.String() }",
+	},
+	"sort": {
+		"Slice": "{ n := kilnLength(x); pdqsort_func(kilnSorter(x, less), 0, n, bits.Len(uint(n))) }; func kilnLength(any) int; func kilnSwap(any, int, int)" +
+			"; func kilnSorter(x any, less func(i, j int) bool) lessSwap { return lessSwap{less, func(i, j int) { kilnSwap(x, i, j) }} }",
+		"SliceStable":   "{ stable_func(kilnSorter(x, less), kilnLength(x)) }",
+		"SliceIsSorted": "{ i := kilnLength(x) - 1; for i > 0 && !less(i, i-1) { i-- }; return i <= 0 }",
+	},
+	// Pointers and interface values lie only in memory that no other thread writes.
+	"sync/atomic": {
+		"LoadPointer":           "{ return *addr }",
+		"StorePointer":          "{ *addr = val }",
+		"SwapPointer":           "{ old, *addr = *addr, new; return old }",
+		"CompareAndSwapPointer": "{ swapped = *addr == old; if swapped { *addr = new }; return swapped }",
+		"(*Value).Load":         "{ return v.v }",
+		"(*Value).Store": `{ if val == nil || v.v != nil && !kilnSameType(v.v, val) { panic("sync/atomic: store of nil or of another type into Value") }; v.v = val }` +
+			"; func kilnSameType(a, b any) bool",
 	},
 	// The host's time zone is unknown here, but a time may have it until UTC is called.
 	"time": {

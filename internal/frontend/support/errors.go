@@ -1,9 +1,9 @@
 package support
 
-// unreadable returns the text of an error that a device cannot format. The translation knows it by name.
+// unreadable returns the text of a run-time error, which a device does not have. The translation knows it by name.
 func unreadable() string { return "" }
 
-// RuntimeError is what recover gives for any run-time error.
+// RuntimeError is what recover gives for any run-time error, as long as nothing reads its text.
 type RuntimeError struct{}
 
 func (RuntimeError) Error() string { return unreadable() }
@@ -11,43 +11,120 @@ func (RuntimeError) Error() string { return unreadable() }
 // RuntimeError makes it a runtime.Error.
 func (RuntimeError) RuntimeError() {}
 
-// PlainError is the error of a format without verbs.
+// A WordedError is a run-time error whose text is read.
+type WordedError struct {
+	text          string // with "{}" for each operand, if it is about bounds or a length
+	first, second uint64
+	signed        bool // the first is
+}
+
+func (e WordedError) Error() string {
+	if e.text[0] != 'r' { // only "runtime error: ..." has operands, and the names of types have braces of their own
+		return e.text
+	}
+	// Go leaves out the other bound, and the length, when the first operand is negative.
+	negative := e.signed && int64(e.first) < 0
+	text, operands := make([]byte, 0, len(e.text)+40), 0
+	for i := 0; i < len(e.text); i++ {
+		if e.text[i] != '{' {
+			text = append(text, e.text[i])
+			if negative && e.text[i] == ']' {
+				break
+			}
+			continue
+		}
+		number := e.second
+		if operands == 0 {
+			number = e.first
+		}
+		if operands == 0 && negative {
+			text, number = append(text, '-'), -number
+		}
+		if operands == 0 || !negative {
+			text = appendDecimal(text, number)
+		}
+		i, operands = i+1, operands+1
+	}
+	return string(text)
+}
+
+// RuntimeError makes it a runtime.Error.
+func (WordedError) RuntimeError() {}
+
+func appendDecimal(text []byte, n uint64) []byte {
+	power := uint64(1)
+	for n/power >= 10 {
+		power *= 10
+	}
+	for ; power > 0; power /= 10 {
+		text = append(text, '0'+byte(n/power%10))
+	}
+	return text
+}
+
+// assign stores an error where target points, if its type fits there. The translation knows it by name.
+func assign(target any, err error) bool { return false }
+
+// As is errors.As.
+func As(err error, target any) bool {
+	for err != nil {
+		if assign(target, err) {
+			return true
+		}
+		if own, ok := err.(interface{ As(any) bool }); ok && own.As(target) {
+			return true
+		}
+		if several, ok := err.(interface{ Unwrap() []error }); ok {
+			for _, inner := range several.Unwrap() {
+				if As(inner, target) {
+					return true
+				}
+			}
+		}
+		one, ok := err.(interface{ Unwrap() error })
+		if !ok {
+			break
+		}
+		err = one.Unwrap()
+	}
+	return false
+}
+
+// PlainError is the error of a format without %w.
 type PlainError struct{ text string }
 
 func (e *PlainError) Error() string { return e.text }
 
-// NewError is fmt.Errorf(text).
+// NewError is fmt.Errorf, once it has its text.
 func NewError(text string) error { return &PlainError{text} }
 
-// A formattedError has a size, so that no two have one address.
-type formattedError struct{ _ byte }
+type wrapper struct {
+	text  string
+	inner error
+}
 
-func (*formattedError) Error() string { return unreadable() }
-
-// Errorf is fmt.Errorf without %w.
-func Errorf() error { return new(formattedError) }
-
-type wrapper struct{ inner error }
-
-func (*wrapper) Error() string   { return unreadable() }
+func (e *wrapper) Error() string { return e.text }
 func (e *wrapper) Unwrap() error { return e.inner }
 
 // Wrap is fmt.Errorf with one %w, which takes operand i.
-func Wrap(operands []any, i int) error {
+func Wrap(text string, operands []any, i int) error {
 	if i >= len(operands) {
-		return Errorf()
+		return NewError(text)
 	}
 	inner, _ := operands[i].(error)
-	return &wrapper{inner}
+	return &wrapper{text, inner}
 }
 
-type multiWrapper struct{ inner []error }
+type multiWrapper struct {
+	text  string
+	inner []error
+}
 
-func (*multiWrapper) Error() string     { return unreadable() }
+func (e *multiWrapper) Error() string   { return e.text }
 func (e *multiWrapper) Unwrap() []error { return e.inner }
 
 // WrapAll is fmt.Errorf with several %w. Each byte of indices names an operand.
-func WrapAll(operands []any, indices string) error {
+func WrapAll(text string, operands []any, indices string) error {
 	errs, n := make([]error, len(indices)), 0
 	for i := range len(indices) {
 		if int(indices[i]) >= len(operands) {
@@ -58,5 +135,5 @@ func WrapAll(operands []any, indices string) error {
 			n++
 		}
 	}
-	return &multiWrapper{errs[:n]}
+	return &multiWrapper{text, errs[:n]}
 }

@@ -2,6 +2,7 @@ package support
 
 // A Map is a hash table with chains. An entry never moves to another index, so a loop over the
 // indices can go on while the map changes. Indices in chains count from 1, so that 0 can end one.
+// Package variables of the ABI builds these on the host, for the maps that launches read.
 type Map[K comparable, V any] struct {
 	entries []entry[K, V]
 	buckets int32 // the largest power of two up to len(entries)

@@ -8,3 +8,8 @@ import "embed"
 //
 //go:embed routines.go errors.go maps.go
 var Source embed.FS
+
+// FormatSource is that of package format, which a program has if it imports fmt.
+//
+//go:embed format/format.go
+var FormatSource string

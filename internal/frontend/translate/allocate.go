@@ -28,6 +28,11 @@ func (t *translator) newVariable(typ types.Type, name string) word {
 	return ref
 }
 
+// emptyVariable returns the one address that Go gives all variables without size that a package can keep.
+func (t *translator) emptyVariable() word {
+	return t.pointTo(t.permanentObject(permanentKey{space: ir.Constant}, func(obj *object) { obj.holdText("") }))
+}
+
 // newArray returns count zeroed elements. They are a variable if the count is known, and otherwise on the heap.
 func (t *translator) newArray(elem *shape, count *ir.Value, name string) window {
 	if n, known := count.Int(); known {

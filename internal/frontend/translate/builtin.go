@@ -49,7 +49,9 @@ func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
 	case "Alignof":
 		return scalar(t.b.Int(ir.U64, source.Sizes.Alignof(args[0].Type())))
 	case "ssa:wrapnilchk":
-		return single(t.notNil(t.word(args[0])))
+		// Go words this in one of two ways, as its compiler has inlined the call or not.
+		t.checkWith(t.op(ir.OpNot, t.isNil(t.word(args[0]))), message{text: nilMessage}, "")
+		return single(t.withoutNil(t.word(args[0])))
 	case "ssa:deferstack":
 		return t.zero(t.shape(result))
 	case "append":

@@ -71,7 +71,7 @@ func (t *translator) withReceiver(obj *object, c *ssa.CallCommon, args []value) 
 }
 
 func (t *translator) isSupport(fn *ssa.Function) bool {
-	return fn.Object() != nil && fn.Object().Pkg() == t.program.Support.Pkg
+	return fn.Object() != nil && (fn.Object().Pkg() == t.program.Support.Pkg || fn.Pkg != nil && fn.Pkg == t.program.Format)
 }
 
 func (t *translator) inSupport() bool { return t.isSupport(t.frame.fn) }

@@ -91,23 +91,11 @@ func (t *translator) equalStrings(x, y value) *ir.Value {
 }
 
 func (t *translator) equalInterfaces(x, y word) *ir.Value {
-	boolean := types.Typ[types.Bool]
-	nilX, nilY := t.isNil(x), t.isNil(y)
-	neither := t.op(ir.OpNot, t.op(ir.OpOr, nilX, nilY))
-	return t.op(ir.OpOr, t.op(ir.OpAnd, nilX, nilY), t.both(neither, func() *ir.Value {
-		return t.dispatch(x, boolean, func(a *object) value {
-			return t.dispatch(y, boolean, func(b *object) value {
-				switch {
-				case !types.Identical(a.dynamic, b.dynamic):
-				case t.isRuntimeError(a):
-					t.refuseRuntimeError()
-				case !types.Comparable(a.dynamic):
-					t.check(t.b.Bool(false), escape("comparing uncomparable type "+typeName(a.dynamic)))
-				default:
-					return scalar(t.equal(t.shape(a.dynamic), t.unbox(a), t.unbox(b)))
-				}
-				return scalar(t.b.Bool(false))
-			})
-		}).words[0].v
-	}))
+	return t.bySameType(x, y, func(a, b *object) *ir.Value {
+		if !types.Comparable(a.dynamic) {
+			t.check(t.b.Bool(false), escape("comparing uncomparable type "+typeName(a.dynamic)))
+			return t.b.Bool(false)
+		}
+		return t.equal(t.shape(a.dynamic), t.unbox(a), t.unbox(b))
+	})
 }

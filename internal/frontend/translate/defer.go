@@ -51,10 +51,7 @@ func (t *translator) arm(instr *ssa.Defer) *deferred {
 		d.armed = t.b.Var(t.b.Bool(false))
 		return d
 	}
-	parts := []types.Type{pointerType, intType, instr.Call.Value.Type()}
-	for _, arg := range instr.Call.Args {
-		parts = append(parts, arg.Type())
-	}
+	parts := append([]types.Type{pointerType, intType}, deferredTypes(instr)...)
 	f.instr, f.serial = instr, apart
 	d.head, d.node = t.newVariable(pointerType, "deferred"), t.structOf(parts)
 	f.serial = 0
@@ -64,15 +61,34 @@ func (t *translator) arm(instr *ssa.Defer) *deferred {
 	return d
 }
 
+// refuseDefer refuses the forms that no function may have, and reports whether the statement is one.
+func (t *translator) refuseDefer(instr *ssa.Defer) bool {
+	switch builtin, _ := instr.Call.Value.(*ssa.Builtin); {
+	case t.frame.fn.Synthetic == "range-over-func yield":
+		t.refuse("a kernel cannot defer in the body of a range over a function", "move the loop's body into a function of its own")
+	case builtin != nil && builtin.Name() == "recover":
+		t.refuse("a kernel cannot defer recover itself", "call it inside defer func() { ... }()")
+	default:
+		return false
+	}
+	return true
+}
+
+// deferredOperands evaluates what a defer statement does. A built-in function is nil.
+func (t *translator) deferredOperands(instr *ssa.Defer) (callee word, args []value) {
+	if _, builtin := instr.Call.Value.(*ssa.Builtin); builtin {
+		return t.pointTo(t.null), t.values(instr.Call.Args)
+	}
+	callee, args = t.operands(&instr.Call)
+	if instr.Call.IsInvoke() { // finding the method is a part of the statement
+		callee = t.notNil(callee)
+	}
+	return callee, args
+}
+
 func (t *translator) deferCall(instr *ssa.Defer) {
 	f := t.frame
-	builtin, _ := instr.Call.Value.(*ssa.Builtin)
-	switch {
-	case f.fn.Synthetic == "range-over-func yield":
-		t.refuse("a kernel cannot defer in the body of a range over a function", "move the loop's body into a function of its own")
-		return
-	case builtin != nil && (builtin.Name() == "recover" || t.loop != f.loop):
-		t.refuse("a kernel cannot defer "+builtin.Name()+" itself here", "call it inside defer func() { ... }()")
+	if t.refuseDefer(instr) {
 		return
 	}
 	// Statements are emitted in an order that they can run in, so the list is kept in that order.
@@ -80,8 +96,8 @@ func (t *translator) deferCall(instr *ssa.Defer) {
 	d := f.defers[i]
 	f.defers = append(slices.Delete(f.defers, i, i+1), d)
 	d.standIn = t.syncOnGlobal(&instr.Call)
-	if d.standIn == nil && builtin == nil {
-		d.callee, d.args = t.operands(&instr.Call)
+	if d.standIn == nil {
+		d.callee, d.args = t.deferredOperands(instr)
 		t.noteRecovery(&instr.Call, d.callee)
 	}
 	switch {
@@ -141,11 +157,16 @@ func (t *translator) showDefer(d *deferred) {
 
 func (t *translator) runDeferred(d *deferred) {
 	c := &d.instr.Call
-	switch {
+	switch _, builtin := c.Value.(*ssa.Builtin); {
 	case d.standIn != nil:
 		d.standIn()
-	case d.callee.v == nil:
-		t.builtin(c, resultType(c.Signature()))
+	case builtin:
+		// A built-in function looks its operands up, so it is given stand-ins that have the values from back then.
+		call := ssa.CallCommon{Value: c.Value}
+		for i, arg := range c.Args {
+			call.Args = append(call.Args, &evaluated{arg, d.args[i]})
+		}
+		t.builtin(&call, resultType(c.Signature()))
 	default:
 		t.invoke(c, d.callee, d.args)
 	}
@@ -160,7 +181,7 @@ func (t *translator) runLists(lists []*deferred, guard func(call func())) {
 	field := func(d *deferred, node word, i int) value {
 		return t.load(t.field(t.withoutNil(node), d.node.fields[i]), d.node.fields[i].shape)
 	}
-	t.emitLoop(&loop{retains: true}, func() {
+	t.emitLoop(t.hiddenLoop(), func() {
 		latest := t.int(0)
 		nodes, serials := make([]word, len(lists)), make([]*ir.Value, len(lists))
 		for i, d := range lists {
@@ -179,7 +200,9 @@ func (t *translator) runLists(lists []*deferred, guard func(call func())) {
 				for n := calleeField + 1; n < len(d.node.fields); n++ {
 					args = append(args, field(d, nodes[i], n))
 				}
-				guard(func() { t.invoke(&d.instr.Call, field(d, nodes[i], calleeField).words[0], args) })
+				guard(func() {
+					t.runDeferred(&deferred{instr: d.instr, callee: field(d, nodes[i], calleeField).words[0], args: args})
+				})
 			}, nil)
 		}
 	})

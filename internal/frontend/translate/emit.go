@@ -86,13 +86,21 @@ func (t *translator) repeat(n *ir.Value, body func(i *ir.Value)) {
 	if count, ok := n.Int(); ok && count <= 0 {
 		return
 	}
+	l := t.hiddenLoop()
 	t.passingPanics(func() {
 		t.b.For(t.int(0), n, func(i *ir.Value) {
-			t.loop = &loop{outer: t.loop, active: true, retains: true}
+			l.outer, l.active, l.reads = t.loop, true, nil
+			t.loop = l
 			t.nested(func() { body(i) })()
 			t.loop.active, t.loop = false, t.loop.outer
 		})
 	})
+}
+
+// hiddenLoop returns one more loop of the current instruction. It is the same in each round, since what
+// an earlier iteration may have left on the heap is known by the loop that it was made in.
+func (t *translator) hiddenLoop() *loop {
+	return lookup(&t.frame.context.hidden, t.nextSite(nil), func() *loop { return &loop{retains: true} })
 }
 
 // variable returns a scalar that finishScopes gives a first value.

@@ -10,14 +10,23 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// A device cannot format text, but much code only does so to make an error or to panic. So formatted
-// text is poison that remembers its parts: it can be a fault's message, and is refused if it is read.
+// Formatting text is dear, and much code only does so to make an error or to panic. So formatted text starts as poison
+// that remembers its parts, and can be a fault's message. If it is read, the kernel is translated again with the real text.
 
-// unreadable returns such text. what names it for the refusal.
-func (t *translator) unreadable(what string, m message) value {
+// postponed returns such text, or what real gives if an earlier attempt found that the current instruction's is read.
+func (t *translator) postponed(m func() message, real func() value) value {
+	if t.wanted[t.frame.instr] {
+		return real()
+	}
+	cause := t.refusal(untranslated, "")
+	cause.text = t.frame.instr
+	return t.unreadable(cause, m())
+}
+
+// unreadable returns text that is refused if it is read.
+func (t *translator) unreadable(cause Refusal, m message) value {
 	obj := t.objectAt(t.nextSite(nil))
 	obj.holdText(unknownText)
-	cause := t.refusal("a device cannot read "+what, "use it only in an error or a panic; println can show the parts, and errors.Is can test an error")
 	obj.permanent, obj.unreadable = true, &cause
 	t.live[obj].born, t.live[obj].formatted = nil, &m
 	return value{words: t.poisonText([]word{t.pointTo(obj), {}}, t.shape(types.Typ[types.String]))}
@@ -62,10 +71,10 @@ func replaceUnreadable(words []word, s *shape, number func(*Refusal) *ir.Value) 
 	return words
 }
 
-func (t *translator) joinMessages(x, y value) value {
-	m := t.describe(types.Typ[types.String], x)
-	m.addShort(t.describe(types.Typ[types.String], y))
-	return t.unreadable("this text, which is put together for a message", m)
+func (t *translator) joinMessages(x, y value) message {
+	m := t.describe(stringType, x)
+	m.addShort(t.describe(stringType, y))
+	return m
 }
 
 // panicking reports whether the current block ends in a panic that nothing recovers from.
@@ -78,7 +87,7 @@ func (t *translator) panicking() bool {
 // formatNumber stands in for a call of package strconv that is only for the message of a panic.
 func (t *translator) formatNumber(c *ssa.Call) (value, bool) {
 	callee := c.Call.StaticCallee()
-	if callee == nil || !t.panicking() {
+	if callee == nil || !t.panicking() || t.wanted[c] {
 		return value{}, false
 	}
 	name := callee.String()
@@ -86,28 +95,36 @@ func (t *translator) formatNumber(c *ssa.Call) (value, bool) {
 		return value{}, false
 	}
 	number := c.Call.Args[0]
-	return t.unreadable("this text, which is put together for a message", t.describe(number.Type(), t.value(number))), true
+	return t.postponed(func() message { return t.describe(number.Type(), t.value(number)) }, nil), true
 }
 
 // fmt stands in for the functions of package fmt that make text or an error.
-func (t *translator) fmt(name string, args []value) (value, bool) {
-	var m message
+func (t *translator) fmt(fn *ssa.Function, args []value) (value, bool) {
+	name := fn.Name()
+	real := func() value { return t.formattedString(name, args) }
 	switch name {
 	case "Errorf":
-		return t.errorf(args[0], args[1]), true
+		return t.errorf(args[0], args[1], real), true
 	case "Sprintf":
-		m = t.format(args[0], args[1])
+		return t.postponed(func() message { return t.format(args[0], args[1]) }, real), true
 	case "Sprint", "Sprintln":
-		for i, part := range t.describeAll(args[0]) {
-			if i > 0 && (name == "Sprintln" || part.text == "{}" && strings.HasSuffix(m.text, "{}")) {
-				m.add(" ")
-			}
-			m.addShort(part)
-		}
-	default:
-		return value{}, false
+		return t.postponed(func() message { return t.list(args[0], name == "Sprintln") }, real), true
+	case "Appendf", "Append", "Appendln":
+		return t.formatted(name, args[0], args[1:]), true
+	case "Fprintf", "Fprint", "Fprintln":
+		return t.fprint(name, args, resultType(fn.Signature)), true
 	}
-	return t.unreadable("the text that fmt."+name+" makes", m), true
+	return value{}, false
+}
+
+func (t *translator) list(operands value, line bool) (m message) {
+	for i, part := range t.describeAll(operands) {
+		if i > 0 && (line || part.text == "{}" && strings.HasSuffix(m.text, "{}")) {
+			m.add(" ")
+		}
+		m.addShort(part)
+	}
+	return m
 }
 
 var verbs = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
@@ -129,11 +146,9 @@ func (t *translator) format(format, operands value) (m message) {
 
 // describeAll describes the arguments of a variadic call.
 func (t *translator) describeAll(list value) (parts []message) {
-	elem := t.shape(anyType)
-	n, _ := list.words[1].v.Int()
-	for i := range min(n, maxWords) {
+	operands, _ := t.operandsOf(list)
+	for _, operand := range operands {
 		part := message{text: unknownText}
-		operand := t.loadWords(t.element(list.words[0], t.int(i), elem), elem)[0]
 		if objects := t.objectsOf(operand); len(objects) == 1 && !operand.mayName(t.null) {
 			part = t.describe(objects[0].dynamic, t.unbox(objects[0]))
 		}
@@ -143,7 +158,7 @@ func (t *translator) describeAll(list value) (parts []message) {
 }
 
 // errorf makes an error that wraps what fmt.Errorf's would.
-func (t *translator) errorf(format, operands value) value {
+func (t *translator) errorf(format, operands value, real func() value) value {
 	text, known := t.knownText(format)
 	wrapped, plain := wrappedOperands(text)
 	if !known || !plain {
@@ -154,14 +169,15 @@ func (t *translator) errorf(format, operands value) value {
 		return t.callSupport("NewError", format)
 	}
 	m := t.format(format, operands)
+	shown := t.postponed(func() message { return m }, real)
 	var made value
 	switch len(wrapped) {
 	case 0:
-		made = t.callSupport("Errorf")
+		made = t.callSupport("NewError", shown)
 	case 1:
-		made = t.callSupport("Wrap", operands, scalar(t.int(int64(wrapped[0]))))
+		made = t.callSupport("Wrap", shown, operands, scalar(t.int(int64(wrapped[0]))))
 	default:
-		made = t.callSupport("WrapAll", operands, t.text(string(wrapped)))
+		made = t.callSupport("WrapAll", shown, operands, t.text(string(wrapped)))
 	}
 	for _, box := range t.objectsOf(made.words[0]) {
 		for _, obj := range t.objectsOf(t.unbox(box).words[0]) {

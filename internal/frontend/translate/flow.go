@@ -228,6 +228,9 @@ func (t *translator) phi(phi *ssa.Phi) value {
 // alloc makes a variable, unless other memory can serve as it.
 func (t *translator) alloc(a *ssa.Alloc) value {
 	s := t.elemOf(a.Type())
+	if s.size == 0 && a.Comment == "new" && a.Parent().Synthetic == "package initializer" {
+		return single(t.emptyVariable())
+	}
 	for _, user := range *a.Referrers() {
 		switch user := user.(type) {
 		case *ssa.Phi:

@@ -112,6 +112,7 @@ func (t *translator) heapObject(key site, elem *shape) *object {
 	if obj.heap == nil {
 		t.moveToHeap(obj, elem)
 	}
+	t.again = t.again || obj.heap.born != t.loop
 	obj.heap.born = t.loop
 	return obj
 }

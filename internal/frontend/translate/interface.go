@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -80,14 +81,12 @@ func (t *translator) typeAssert(a *ssa.TypeAssert) value {
 	ok := t.b.Bool(false)
 	matching := word{v: x.v, tag: x.tag}
 	for _, obj := range t.objectsOf(x) {
-		if !isInterface && strings.HasPrefix(typeName(a.AssertedType), "*runtime.") && t.isRuntimeError(obj) {
-			t.refuseRuntimeError()
-		}
+		t.refuseRuntimeType(obj, a.AssertedType)
 		if fits(obj) {
 			ok = t.op(ir.OpOr, ok, t.op(ir.OpEq, x.tag, t.tagOf(obj)))
 			matching.to = append(matching.to, target{object: obj})
 		} else if !a.CommaOk {
-			t.check(t.op(ir.OpNe, x.tag, t.tagOf(obj)), failedAssertion(a, obj.dynamic))
+			t.checkAssertion(t.op(ir.OpNe, x.tag, t.tagOf(obj)), a, obj.dynamic)
 		}
 	}
 	if len(matching.to) > 0 && len(matching.to) == len(x.to) {
@@ -100,7 +99,7 @@ func (t *translator) typeAssert(a *ssa.TypeAssert) value {
 		return t.dispatch(matching, a.AssertedType, t.unbox)
 	}
 	if !a.CommaOk {
-		t.check(t.op(ir.OpNot, t.isNil(x)), failedAssertion(a, nil))
+		t.checkAssertion(t.op(ir.OpNot, t.isNil(x)), a, nil)
 		return result()
 	}
 	m := t.newMerge(a.AssertedType)
@@ -108,25 +107,36 @@ func (t *translator) typeAssert(a *ssa.TypeAssert) value {
 	return tuple(t.take(m), scalar(ok))
 }
 
-func failedAssertion(a *ssa.TypeAssert, dynamic types.Type) string {
-	name := func(typ types.Type) string {
-		if i, ok := types.Unalias(typ).(*types.Interface); ok && i.Empty() {
-			return "interface {}"
-		}
-		return typeName(typ)
+// checkAssertion panics unless ok holds, because the value has that dynamic type, or none.
+func (t *translator) checkAssertion(ok *ir.Value, a *ssa.TypeAssert, dynamic types.Type) {
+	_, widened := a.X.(*ssa.ChangeInterface)
+	known := !widened || len(a.Parent().TypeArgs()) == 0 // go/ssa widens an operand that the type arguments make hopeless
+	text := failedAssertion(a, dynamic, func(typ types.Type) string {
+		name := t.reflectName(typ)
+		known = known && name != ""
+		return cmp.Or(name, typeName(typ))
+	})
+	exact := text
+	// Go adds a remark if two types have one name.
+	if !known || dynamic != nil && t.reflectName(dynamic) == t.reflectName(a.AssertedType) {
+		exact = ""
 	}
+	t.checkWith(ok, message{text: escape(text)}, exact)
+}
+
+func failedAssertion(a *ssa.TypeAssert, dynamic types.Type, name func(types.Type) string) string {
 	from, is := name(a.X.Type()), "nil"
 	wanted, isInterface := a.AssertedType.Underlying().(*types.Interface)
 	switch {
 	case dynamic != nil && isInterface:
 		missing, _ := types.MissingMethod(dynamic, wanted, true)
-		return escape(fmt.Sprintf("interface conversion: %s is not %s: missing method %s", name(dynamic), name(a.AssertedType), missing.Name()))
+		return fmt.Sprintf("interface conversion: %s is not %s: missing method %s", name(dynamic), name(a.AssertedType), missing.Name())
 	case dynamic != nil:
 		is = name(dynamic)
 	case isInterface:
 		from = "interface"
 	}
-	return escape(fmt.Sprintf("interface conversion: %s is %s, not %s", from, is, name(a.AssertedType)))
+	return fmt.Sprintf("interface conversion: %s is %s, not %s", from, is, name(a.AssertedType))
 }
 
 // escape keeps text from being read as placeholders in a check or a print.

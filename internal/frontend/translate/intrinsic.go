@@ -26,18 +26,24 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 	case method && path == "sync":
 		return t.sync(fn, args)
 	case method:
-	case path == "errors" && obj.Name() == source.Comparable:
-		return t.dispatch(args[0].words[0], types.Typ[types.Bool], func(obj *object) value {
-			return scalar(t.b.Bool(types.Comparable(obj.dynamic)))
-		}), true
+	case strings.HasPrefix(obj.Name(), "kiln") && t.program.FileAt(obj.Pos()).Package.Standard:
+		return t.reflection(obj.Name(), args)
+	case path == "errors" && obj.Name() == "As":
+		return t.callSupport("As", args...), true
+	case path == "reflect" && obj.Name() == "DeepEqual":
+		return scalar(t.deepEqual(t.shape(anyType), args[0], args[1], nil)), true
+	case t.isSupport(fn) && obj.Name() == "assign":
+		return t.assignError(args[0].words[0], args[1].words[0]), true
 	case path == "runtime" && slices.Contains([]string{"GC", "Gosched", "KeepAlive"}, obj.Name()):
 		return value{}, true // only finalisers and goroutines could tell, and a kernel has neither
 	case path == "fmt":
-		return t.fmt(obj.Name(), args)
+		return t.fmt(fn, args)
 	case t.isSupport(fn) && obj.Name() == "hash":
 		return scalar(t.hash(t.shape(fn.Signature.Params().At(0).Type()), args[0])), true
 	case t.isSupport(fn) && obj.Name() == "unreadable":
-		return t.unreadable("the text of an error that fmt.Errorf or the runtime made", message{text: unknownText}), true
+		cause := t.refusal("a device cannot read the text of each run-time error that this may be", "panic with it again, or test for runtime.Error")
+		cause.text = t.frame.instr
+		return t.unreadable(cause, message{text: unknownText}), true
 	case path == "math":
 		return t.math(obj.Name(), args)
 	case path == "math/bits":
@@ -217,7 +223,7 @@ func (t *translator) atomic(op ir.Op, ordering uint64, ref word, s *shape, opera
 			return scalar(t.access(ir.Value{Op: op, Type: s.scalar, Imm: ordering}, ref, obj, 0, operands...))
 		}
 		old := t.loadLeaf(ref, obj, s.leaves()[0]).v
-		if op != ir.OpAtomicLoad && t.writable(obj) {
+		if op != ir.OpAtomicLoad && t.writable(ref, obj) {
 			next := operands[0]
 			if op == ir.OpAtomicCAS {
 				next = t.choose(t.op(ir.OpEq, old, operands[0]), operands[1], old)

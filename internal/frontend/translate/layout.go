@@ -109,7 +109,12 @@ func (l *layout) describeReference(t *variables.Type, s *shape) {
 		if u.NumMethods() == 0 {
 			t.Kind = variables.Any
 		}
-	case *types.Map, *types.Chan:
+	case *types.Map:
+		t.Kind = variables.Opaque
+		if l.live {
+			t.Kind, t.Map = variables.Map, l.describeMap(s.typ)
+		}
+	case *types.Chan:
 		t.Kind = variables.Opaque
 	case *types.Pointer:
 		t.Kind = variables.Pointer
@@ -120,8 +125,11 @@ func (l *layout) describeReference(t *variables.Type, s *shape) {
 			t.Kind = variables.String
 		}
 	}
-	if t.Kind == variables.Pointer || t.Kind == variables.Slice || t.Kind == variables.String {
+	if t.Kind == variables.Pointer || t.Kind == variables.Slice || t.Kind == variables.String || t.Kind == variables.Map {
 		elem := l.t.elemOf(s.typ)
+		if t.Kind == variables.Map {
+			elem = l.t.shape(l.t.mapStruct(s.typ))
+		}
 		t.Elem = l.number(elem)
 		if pool := l.t.image.pools[elem]; pool != nil {
 			t.Tag = uint32(pool.id)

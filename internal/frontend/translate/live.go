@@ -2,7 +2,6 @@ package translate
 
 import (
 	"go/types"
-	"maps"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi/variables"
@@ -138,13 +137,17 @@ func (t *translator) follow(s *shape) (to []target) {
 	switch s.typ.Underlying().(type) {
 	case *types.Pointer, *types.Slice:
 		return []target{{object: t.pool(t.elemOf(s.typ))}}
-	case *types.Map, *types.Chan:
+	case *types.Map:
+		if t.image.opened[s] {
+			return []target{{object: t.pool(t.shape(t.mapStruct(s.typ)))}}
+		}
+	case *types.Chan:
 		return []target{{object: t.opaque(s, nil)}}
 	}
 	if isString(s.typ) {
 		return []target{{object: t.pool(t.elemOf(s.typ))}}
 	}
-	// Copying a struct loads all its fields. Those that hold code, such as an io.Writer, mostly go unused.
+	// Copying a struct loads all its fields. Maps, and those that hold code, such as an io.Writer, mostly go unused.
 	if !t.image.opened[s] {
 		return []target{{object: t.opaque(s, s)}}
 	}
@@ -167,10 +170,6 @@ func (t *translator) opaque(s, unopened *shape) *object {
 		obj.permanent, obj.unopened = true, unopened
 		return obj
 	})
-}
-
-func (t *translator) isOpaque(x target) bool {
-	return slices.Contains(slices.Collect(maps.Values(t.image.opaque)), x.object)
 }
 
 // open is called when the kernel asks what a value from the image holds. The next round then tells the cases apart.
@@ -215,7 +214,8 @@ func (t *translator) addDeclaredCases(typ types.Type) {
 	}
 	switch u := typ.Underlying().(type) {
 	case *types.Interface:
-		if named, ok := types.Unalias(typ).(*types.Named); ok && named.Obj().Pkg() != nil && !t.program.FileAt(named.Obj().Pos()).Package.Library() {
+		if named, ok := types.Unalias(typ).(*types.Named); ok && named.Obj().Pkg() != nil &&
+			(!named.Obj().Exported() || !t.program.FileAt(named.Obj().Pos()).Package.Library()) {
 			homes = append(homes, named.Obj().Pkg())
 		}
 		for _, dynamic := range t.program.Implementers(u, t.request.Func.Pos(), homes...) {

@@ -4,6 +4,8 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/gokiln/kiln/internal/abi/variables"
+	"github.com/gokiln/kiln/internal/frontend/source"
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
 )
@@ -26,13 +28,11 @@ func (t *translator) makeMap(typ types.Type) value {
 
 // onMap calls a method of a map.
 func (t *translator) onMap(m ssa.Value, method string, args ...value) value {
-	fn := t.program.SSA.LookupMethod(types.NewPointer(t.mapStruct(m.Type())), t.program.Support.Pkg, method)
-	ref := t.word(m)
-	if slices.ContainsFunc(ref.to, t.isOpaque) {
-		t.refuseOnce("this map belongs to a package variable that may change, and a launch cannot copy a map",
-			"make the variable unexported and never write it, or keep its contents in a sorted slice")
-		return t.poison(resultType(fn.Signature))
-	}
+	return t.mapMethod(m.Type(), t.word(m), method, args...)
+}
+
+func (t *translator) mapMethod(typ types.Type, ref word, method string, args ...value) value {
+	fn := t.program.SSA.LookupMethod(types.NewPointer(t.mapStruct(typ)), t.program.Support.Pkg, method)
 	return t.inline(fn, nil, slices.Concat([]value{single(ref)}, args), nil)
 }
 
@@ -45,31 +45,63 @@ func (t *translator) mapLookup(v *ssa.Lookup) value {
 }
 
 func (t *translator) mapUpdate(u *ssa.MapUpdate) {
-	t.check(t.op(ir.OpNot, t.isNil(t.word(u.Map))), "assignment to entry in nil map")
+	t.check(t.op(ir.OpNot, t.isNil(t.word(u.Map))), nilMapMessage)
 	t.onMap(u.Map, "Set", t.value(u.Key), t.value(u.Value))
 }
 
-// hash returns a number that is the same for equal values. Parts that would take work to get right count for nothing.
+// hash returns a number that is the same for equal values, as package variables computes it on the host.
 func (t *translator) hash(s *shape, v value) *ir.Value {
 	sum := t.b.Int(ir.U64, 0)
-	add := func(part *ir.Value) { sum = t.op(ir.OpAdd, t.op(ir.OpMul, sum, t.b.Int(ir.U64, 0x01000193)), part) }
-	if s.big() || s.words == 0 {
-		return sum
+	for _, i := range s.hashed() {
+		words := t.wordsOf(v, s)[i:]
+		part := words[0].v
+		if s.leaves()[i].text {
+			part = t.callSupport("HashString", value{words: words[:2]}).words[0].v
+		}
+		part = t.convert(ir.U64, t.convert(part.Type.Unsigned(), part))
+		sum = t.op(ir.OpAdd, t.op(ir.OpMul, sum, t.b.Int(ir.U64, variables.HashFactor)), part)
 	}
-	v = value{words: t.wordsOf(v, s)}
+	return sum
+}
+
+// hashed returns the numbers of a key's words that are integers, or that start strings. Parts that would take work to get right count for nothing.
+func (s *shape) hashed() (words []int) {
+	add := func(part *shape, first int) {
+		for _, i := range part.hashed() {
+			words = append(words, first+i)
+		}
+	}
 	switch {
-	case s.scalar.IsInt():
-		return t.convert(ir.U64, v.words[0].v)
-	case isString(s.typ):
-		return t.callSupport("HashString", v).words[0].v
+	case s.big() || s.words == 0:
+		return nil
+	case s.scalar.IsInt() || isString(s.typ):
+		return []int{0}
 	}
 	for i := range s.count {
-		add(t.hash(s.elem, v.elementOf(i, s.elem)))
+		add(s.elem, int(i*s.elem.words))
 	}
 	for _, f := range s.fields {
 		if f.name != "_" {
-			add(t.hash(f.shape, t.fieldOf(v, f)))
+			add(f.shape, f.word)
 		}
 	}
-	return sum
+	return words
+}
+
+// describeMap tells a launch how to make a table of a live map.
+func (l *layout) describeMap(typ types.Type) *variables.MapLayout {
+	entry := l.t.elemOf(l.t.shape(l.t.mapStruct(typ)).field("entries").typ)
+	slot := func(f field) variables.Slot {
+		return variables.Slot{Offset: f.packedOffset, Size: f.packedSize, Align: source.Sizes.Alignof(f.typ)}
+	}
+	key := entry.field("key")
+	m := &variables.MapLayout{Key: slot(key), Value: slot(entry.field("value")), Links: entry.field("first").packedOffset, EntrySize: entry.packedSize}
+	for _, i := range key.hashed() {
+		part, leaf := types.Type(stringType), key.leaves()[i]
+		if !leaf.text {
+			part = types.NewArray(types.Typ[types.Byte], int64(leaf.typ.Size()))
+		}
+		m.Hashed = append(m.Hashed, variables.Field{Type: l.number(l.t.shape(part)), HostOffset: leaf.packedOffset})
+	}
+	return m
 }

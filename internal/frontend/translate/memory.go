@@ -184,7 +184,7 @@ func (t *translator) store(ref word, s *shape, v value) {
 		ref = t.oneArena(ref)
 	}
 	t.dispatch(ref, nothing, func(obj *object) value {
-		if t.writable(obj) {
+		if t.writable(ref, obj) {
 			for i, l := range s.leaves() {
 				t.storeLeaf(ref, obj, l, words[i])
 			}
@@ -193,15 +193,20 @@ func (t *translator) store(ref word, s *shape, v value) {
 	})
 }
 
-func (t *translator) writable(obj *object) bool {
+// writable reports whether the kernel may write one of a reference's objects.
+func (t *translator) writable(ref word, obj *object) bool {
 	const advice = "pass it to the kernel as a slice or pointer"
+	own := func(obj *object) bool { return obj.space != ir.Constant && obj.live == nil }
 	switch {
+	case own(obj):
+		return true
+	case t.frame.foreign() && slices.ContainsFunc(t.objectsOf(ref), own):
+		// A library mostly takes care not to write its constants, in ways that the targets do not show.
+		t.require(t.b.Bool(false), "this writes to a package variable, which is read-only on a device")
 	case obj.space == ir.Constant:
 		t.refuse("this writes to package variable "+obj.name+", which is read-only on a device", advice)
-	case obj.live != nil:
-		t.refuse("this writes to a package variable, which is read-only on a device", advice)
 	default:
-		return true
+		t.refuse("this writes to a package variable, which is read-only on a device", advice)
 	}
 	return false
 }

@@ -165,7 +165,7 @@ func (t *translator) describe(typ types.Type, v value) message {
 	case types.TypeString(typ, nil) == "*errors.errorString", types.TypeString(typ, nil) == "*support.PlainError":
 		text := t.elemOf(typ).fields[0]
 		return t.describe(text.typ, t.load(t.field(t.withoutNil(v.words[0]), text), text.shape))
-	case types.Identical(typ, t.supportType("RuntimeError")):
+	case t.isRuntimeError(typ):
 		return message{text: "a run-time error"}
 	case strings.HasPrefix(types.TypeString(typ, nil), "*support."):
 		return message{text: unknownText}

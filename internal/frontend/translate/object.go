@@ -118,6 +118,7 @@ type context struct {
 	objects   map[site]*object
 	cells     map[site]*cell
 	loops     map[*structure.Stmt]*loop
+	hidden    map[site]*loop    // those that the source does not show
 	unshared  map[*ssa.Phi]bool // the for loops whose iterations need a variable each
 	recursion *recursion        // that the innermost call starts
 	repeated  []*ssa.Defer      // its statements that are in loops

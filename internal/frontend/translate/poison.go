@@ -55,8 +55,12 @@ func (t *translator) refuseLivePoison() {
 		live[v] = true
 	}
 	for _, p := range t.poisonings {
-		if live[p.load] {
-			t.record(p.cause)
+		if !live[p.load] {
+			continue
+		}
+		t.record(p.cause)
+		if p.cause.text != nil {
+			t.nowWanted = append(t.nowWanted, p.cause.text)
 		}
 	}
 }

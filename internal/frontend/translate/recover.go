@@ -30,14 +30,6 @@ type panicSite struct {
 
 var anyType = types.NewInterfaceType(nil, nil)
 
-// check panics with a run-time error unless ok holds.
-func (t *translator) check(ok *ir.Value, text string, operands ...*ir.Value) {
-	t.panicUnless(ok, message{text, operands}, func() value {
-		typ := t.supportType("RuntimeError")
-		return t.box(typ, t.zero(t.shape(typ)))
-	})
-}
-
 // require ends the launch unless ok holds. Nothing can recover from that.
 func (t *translator) require(ok *ir.Value, text string, operands ...*ir.Value) {
 	if ok != t.b.Bool(true) {
@@ -151,10 +143,13 @@ func (t *translator) recover() value {
 	if !deferrer.unwinding {
 		return none
 	}
+	if t.frame.run != nil {
+		t.refuse("a device cannot tell which call of a recursive function was the deferred one", "call recover outside the recursion")
+	}
 	h := deferrer.handler
 	v := t.pick(t.b.Eq(t.b.Get(h.raised), t.b.Int(ir.I32, 0)), anyType, none, t.load(h.value, t.shape(anyType)))
 	t.b.Set(h.raised, t.b.Int(ir.I32, 0))
-	return v
+	return single(t.joinWorded(v.words[0]))
 }
 
 // isWrapper reports whether go/ssa made fn to adapt a method, as for a method value.
@@ -164,10 +159,13 @@ func isWrapper(fn *ssa.Function) bool {
 
 // noteRecovery gives the current call a handler from the next round on, if what it defers may recover.
 func (t *translator) noteRecovery(c *ssa.CallCommon, callee word) {
-	recovers := func(obj *object) bool { return t.mayRecover(t.calleeIn(obj, c)) }
-	if context := t.frame.context; !context.recovers && slices.ContainsFunc(t.objectsOf(callee), recovers) {
+	if context := t.frame.context; !context.recovers && t.mayCallRecover(c, callee) {
 		context.recovers, t.again = true, true
 	}
+}
+
+func (t *translator) mayCallRecover(c *ssa.CallCommon, callee word) bool {
+	return slices.ContainsFunc(t.objectsOf(callee), func(obj *object) bool { return t.mayRecover(t.calleeIn(obj, c)) })
 }
 
 func (t *translator) mayRecover(fn *ssa.Function) bool {
@@ -190,14 +188,4 @@ func (t *translator) mayRecover(fn *ssa.Function) bool {
 		}
 	}
 	return false
-}
-
-// isRuntimeError reports whether an interface value may be a recovered run-time error. One type
-// stands for all of the runtime's, so whatever would tell those apart is refused.
-func (t *translator) isRuntimeError(obj *object) bool {
-	return types.Identical(obj.dynamic, t.supportType("RuntimeError"))
-}
-
-func (t *translator) refuseRuntimeError() {
-	t.refuse("a kernel cannot tell one run-time error from another", "test for runtime.Error, or for the condition itself")
 }

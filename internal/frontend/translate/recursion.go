@@ -42,6 +42,7 @@ type run struct {
 	saved       map[*segment]*record
 	invariant   map[ssa.Value]int
 	stackFrames map[*ssa.Function]*stackFrame
+	defers      map[*ssa.Function][]heldCall
 
 	// These are as they were in the recursion when this round met it.
 	lent    map[*ssa.Alloc]bool
@@ -105,9 +106,8 @@ func (t *translator) noteRecursion(fn *ssa.Function, c *ssa.CallCommon, root *fr
 	found := newRecursion()
 	for f := t.frame; f != root.caller; f, c = f.caller, f.call {
 		call, ok := f.instr.(*ssa.Call)
-		if !ok || &call.Call != c || f.fn.Recover != nil {
-			t.refuse(functionName(fn)+" is recursive through a function that defers, and a device has no stack for that",
-				"move the defer out of the recursion")
+		if !ok || &call.Call != c || f.handler != nil {
+			t.refuseRecursiveDefer(fn)
 			if t.abandoned == nil && root != t.frame {
 				t.abandoned = root
 			}
@@ -144,11 +144,13 @@ func (t *translator) recurse(c *context, fn *ssa.Function, via *object, args []v
 	caller, pos := t.frame, t.b.Pos
 	r := &run{recursion: c.recursion, machine: c.recursion.machine, state: t.b.Var(t.int(finished)),
 		invariant: c.recursion.invariants(fn), lent: maps.Clone(c.recursion.lent), acyclic: c.recursion.acyclic,
-		frames: map[*ssa.Function]*frame{}, variables: map[ssa.Value]holder{}, results: map[*shape]holder{}, saved: map[*segment]*record{}}
+		frames: map[*ssa.Function]*frame{}, variables: map[ssa.Value]holder{}, results: map[*shape]holder{}, saved: map[*segment]*record{},
+		defers: map[*ssa.Function][]heldCall{}}
 	for _, member := range r.members {
 		f := t.enter(member, lookup(&c.callees, site{fn: member}, fresh[context]))
 		f.run, f.call, r.frames[member] = r, call, f
 		t.declareVariables(r, args)
+		t.declareDefers(r)
 		t.frame, t.b.Pos = caller, pos
 	}
 	usesStack := len(r.machine.calls) > 0 || len(r.stackFrames) > 0
@@ -260,6 +262,9 @@ func (t *translator) declareRecords(r *run) {
 				saved.from = append(saved.from, r.variables[v]...)
 			}
 		}
+		for _, held := range r.defers[s.block.Parent()] {
+			saved.from = slices.Concat(saved.from, held.armed, held.operands)
+		}
 		for _, p := range saved.from {
 			at := t.pointTo(t.onStack(p.shape))
 			saved.size = roundUp(saved.size, p.align)
@@ -317,6 +322,9 @@ func (t *translator) jumpInto(r *run, fn *ssa.Function, via *object, args []valu
 	}
 	for i, p := range fn.Params {
 		t.put(r.variables[p], args[i]) // an invariant one has no variable
+	}
+	for _, held := range r.defers[fn] {
+		t.put(held.armed, scalar(t.b.Bool(false)))
 	}
 	if frame := r.stackFrames[fn]; frame != nil {
 		t.reserve(t.arena("stack"), t.int(1), frame.size)
@@ -377,6 +385,12 @@ func (t *translator) segmentInstruction(r *run, instr ssa.Instruction) {
 			t.pop(frame.size)
 		}
 		t.jumpBack(r, t.frame.fn.Signature, tuple(t.values(instr.Results)...))
+		return
+	case *ssa.Defer:
+		t.holdCall(r, instr)
+		return
+	case *ssa.RunDefers:
+		t.runHeldCalls(r, instr)
 		return
 	case *ssa.Alloc:
 		t.segmentVariable(r, instr)

@@ -17,6 +17,8 @@ type Refusal struct {
 	Message string
 	Advice  string // what to write instead
 	Chain   []Call // innermost first
+
+	text ssa.Instruction // whose formatted text is read, if making that would lift the refusal
 }
 
 // A Call is one step on the way from a kernel to a refusal.

@@ -104,6 +104,9 @@ func (c *Compiler) shape(typ types.Type) *shape {
 	return s
 }
 
+// Fits reports whether a table of a type is within the limit on their size.
+func Fits(typ types.Type) bool { return new(Compiler).shape(typ).size <= maxObjectBytes }
+
 // tooLarge stands for any size past all limits, and leaves room to add without overflow.
 const tooLarge = math.MaxInt64 >> 8
 

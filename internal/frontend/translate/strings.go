@@ -15,8 +15,12 @@ func (t *translator) concatenate(x, y value) value {
 	case knownA && knownB && len(a)+len(b) <= maxObjectBytes:
 		return t.text(a + b)
 	case t.panicking(), t.isUnreadable(x), t.isUnreadable(y):
-		return t.joinMessages(x, y)
+		return t.postponed(func() message { return t.joinMessages(x, y) }, func() value { return t.joinStrings(x, y) })
 	}
+	return t.joinStrings(x, y)
+}
+
+func (t *translator) joinStrings(x, y value) value {
 	first, second := t.bytesOf(x), t.bytesOf(y)
 	joined := t.newArray(first.elem, t.op(ir.OpAdd, first.length, second.length), "joined")
 	t.copyElements(joined, first)

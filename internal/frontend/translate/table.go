@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/frontend/source"
-	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -42,8 +41,11 @@ func (t *translator) tableOf(g *ssa.Global) *table {
 
 // global returns a pointer to a package variable.
 func (t *translator) global(g *ssa.Global) word {
+	if own, ok := t.owned[g]; ok {
+		return own
+	}
 	if t.elemOf(g.Type()).size == 0 {
-		return t.pointTo(t.permanentObject(permanentKey{space: ir.Constant}, func(obj *object) { obj.holdText("") }))
+		return t.emptyVariable()
 	}
 	if t.initialising != nil {
 		return t.pointTo(t.input(g))

@@ -45,6 +45,7 @@ type Request struct {
 	Heap, Stack int64                  // bytes for each thread
 	Fixed       map[int]constant.Value // by parameter
 	Functions   map[int]*ssa.Function  // for each parameter of function type
+	Program     bool                   // the kernel is a whole program, whose one thread owns its package's variables
 	Running     bool                   // launchers will run the kernel, and can reach the program's package variables
 }
 
@@ -91,6 +92,8 @@ type world struct {
 	named     []*ssa.Global          // the variables that it has met, and that launches can reach
 	whys      map[*ssa.Global]string // why each of those is live, or ""
 	image     image
+	wanted    map[ssa.Instruction]bool // those whose formatted text the kernel reads
+	nowWanted []ssa.Instruction        // and more, that this attempt has found
 	functions []ast.Node
 	reached   map[ast.Node]bool
 	entries   map[ast.Node]token.Pos
@@ -128,20 +131,41 @@ type round struct {
 	refusals   []Refusal
 	poisonings []poisoning
 	poisoned   map[*cell]bool
+	owned      map[*ssa.Global]word // the variables of a whole program
 	imageParam *ir.Memory
 	unboxing   int    // how many interface values from the image are being read, one inside another
 	abandoned  *frame // no more is emitted until this frame has been left
 	float64s   map[*ssa.Function]token.Pos
 }
 
-// attempt translates a kernel afresh.
+// attempt translates a kernel afresh, until all the text that it reads is real.
 func (c *Compiler) attempt(request Request, policy policy, sharing sharing) (Result, *translator) {
-	w := &world{Compiler: c, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}, entries: map[ast.Node]token.Pos{}}
+	wanted := map[ssa.Instruction]bool{}
+	for {
+		result, t := c.attemptWith(request, policy, sharing, wanted)
+		before := len(wanted)
+		for _, instr := range t.nowWanted {
+			wanted[instr] = true
+		}
+		if len(wanted) == before {
+			return result, t
+		}
+	}
+}
+
+func (c *Compiler) attemptWith(request Request, policy policy, sharing sharing, wanted map[ssa.Instruction]bool) (Result, *translator) {
+	w := &world{Compiler: c, wanted: wanted, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}, entries: map[ast.Node]token.Pos{}}
 	w.image.followed, w.image.opened = map[*shape]bool{}, map[*shape]bool{}
 	w.null, w.refused = w.newObject("nil"), w.newObject("refused")
 	w.null.permanent, w.refused.permanent = true, true
 	t := &translator{world: w, request: request, root: &context{}, sharing: sharing}
-	t.settle(request.Func, func() { t.inline(request.Func, nil, t.parameters(), nil) })
+	t.settle(request.Func, func() {
+		args := t.parameters()
+		if request.Program {
+			t.startProgram()
+		}
+		t.inline(request.Func, nil, args, nil)
+	})
 	result := Result{Refusals: t.refusals, Functions: w.functions, Calls: w.entries, named: w.named}
 	if len(t.refusals) == 0 {
 		result.Kernel = t.b.Kernel

@@ -25,6 +25,12 @@ type value struct {
 	parts []value
 }
 
+// An evaluated is an SSA value, with what it was at an earlier time.
+type evaluated struct {
+	ssa.Value
+	was value
+}
+
 // nothing is the type of a call without results.
 var nothing = types.NewTuple()
 
@@ -39,6 +45,8 @@ func (t *translator) int(n int64) *ir.Value { return t.b.Int(ir.I64, n) }
 // value returns what an SSA value of the current frame was translated to.
 func (t *translator) value(v ssa.Value) value {
 	switch v := v.(type) {
+	case *evaluated:
+		return v.was
 	case *ssa.Const:
 		return t.constant(v)
 	case *ssa.Global:

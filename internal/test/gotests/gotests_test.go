@@ -49,7 +49,11 @@ func TestPrograms(t *testing.T) {
 	defer closeAll()
 	r := &run{devices: devices, counts: map[string]int{}}
 	for batch := range slices.Chunk(programs, batchSize) {
-		r.tryBatch(t, batch)
+		for _, m := range modes {
+			if len(batch) > 0 {
+				batch = r.tryBatch(t, batch, m)
+			}
+		}
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(r.counts)) {
 		t.Logf("%5d %s", r.counts[outcome], outcome)
@@ -60,33 +64,64 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
-const agrees = "agree with Go"
+const (
+	agrees    = "agree with Go"
+	exhausted = "fault: the heap or stack is used up"
+)
 
 type run struct {
 	devices []kerneltest.Executor
 	counts  map[string]int // by outcome
 }
 
-// tryBatch halves a batch that cannot be loaded, to find the program that is to blame.
-func (r *run) tryBatch(t *testing.T, batch []program) {
-	packages, err := load(t.TempDir(), batch)
-	switch {
-	case err != nil && len(batch) > 1:
-		r.tryBatch(t, batch[:len(batch)/2])
-		r.tryBatch(t, batch[len(batch)/2:])
-	case err != nil:
-		t.Errorf("%s: %v", batch[0].name, err)
-	default:
-		for i, p := range batch {
-			t.Run(p.name, func(t *testing.T) { r.counts[r.try(t, &p, packages[folder(i)])]++ })
-		}
+// A mode is a way to make a kernel of a program. The programs that one does not suit go on to the next.
+type mode struct {
+	name, directive string
+	whole           bool
+}
+
+var modes = []mode{
+	{},
+	{", with the package's variables as the thread's", "", true},
+	{", with those and the largest heap and stack", "heap=256K stack=256K", true},
+}
+
+// tryBatch returns the programs that are left for the next mode. It halves a batch that cannot be loaded, to find the one that is to blame.
+func (r *run) tryBatch(t *testing.T, batch []program, m mode) (left []program) {
+	packages, err := load(t.TempDir(), batch, m)
+	if err != nil && len(batch) > 1 {
+		return append(r.tryBatch(t, batch[:len(batch)/2], m), r.tryBatch(t, batch[len(batch)/2:], m)...)
 	}
+	if err != nil {
+		t.Errorf("%s: %v", batch[0].name, err)
+		return nil
+	}
+	for i, p := range batch {
+		pkg := packages[folder(i)]
+		if !m.whole && (len(pkg.Errors) > 0 || printsEarly[p.name]) {
+			left = append(left, p)
+			continue
+		}
+		t.Run(p.name, func(t *testing.T) {
+			outcome := r.try(t, &p, pkg, m)
+			if outcome == exhausted && m.directive == "" {
+				left = append(left, p)
+				return
+			}
+			if strings.HasPrefix(outcome, agrees) {
+				outcome += m.name
+			}
+			t.Log(outcome)
+			r.counts[outcome]++
+		})
+	}
+	return left
 }
 
 func folder(i int) string { return fmt.Sprint("p", i) }
 
 // load compiles each program as a package of a module in dir. A crash of the front end is an error.
-func load(dir string, batch []program) (byFolder map[string]*frontend.Package, err error) {
+func load(dir string, batch []program, m mode) (byFolder map[string]*frontend.Package, err error) {
 	defer func() {
 		if crash := recover(); crash != nil {
 			err = fmt.Errorf("panic: %v\n%s", crash, debug.Stack())
@@ -95,9 +130,9 @@ func load(dir string, batch []program) (byFolder map[string]*frontend.Package, e
 	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module programs\ngo 1.26\n"), 0o666); err != nil {
 		return nil, err
 	}
-	config := frontend.Config{Dir: dir, Env: []string{"GOWORK=off", "GOPROXY=off"}, Overlay: map[string][]byte{}}
+	config := frontend.Config{Dir: dir, Programs: m.whole, Env: []string{"GOWORK=off", "GOPROXY=off"}, Overlay: map[string][]byte{}}
 	for i, p := range batch {
-		config.Overlay[filepath.Join(dir, folder(i), "main.go")] = []byte(p.kernel())
+		config.Overlay[filepath.Join(dir, folder(i), "main.go")] = []byte(p.kernel(m))
 	}
 	packages, err := frontend.Load(config, "./...")
 	byFolder = map[string]*frontend.Package{}
@@ -108,7 +143,7 @@ func load(dir string, batch []program) (byFolder map[string]*frontend.Package, e
 }
 
 // try returns the outcome for one program.
-func (r *run) try(t *testing.T, p *program, pkg *frontend.Package) string {
+func (r *run) try(t *testing.T, p *program, pkg *frontend.Package, m mode) string {
 	if len(pkg.Errors) > 0 {
 		t.Log(pkg.Errors[0].Pos.Line, pkg.Errors[0].Message)
 		return "refused: " + cause(pkg.Errors)
@@ -118,11 +153,14 @@ func (r *run) try(t *testing.T, p *program, pkg *frontend.Package) string {
 		return "not run: " + reason
 	}
 	executors, outcome := append([]kerneltest.Executor{kerneltest.Interpreter(32), kerneltest.Lowered(8)}, kerneltest.MachineCode(32)...), agrees
-	if k.NumValues() <= *largest {
+	switch {
+	case slices.Contains(longRunning, p.name):
+		executors, outcome = kerneltest.MachineCode(32), agrees+" as machine code, and run too long for the interpreter"
+	case k.NumValues() <= *largest && m.directive == "":
 		executors = append(executors, r.devices...)
-	} else {
+	default:
 		t.Log(k.NumValues(), "operations")
-		outcome += " in the interpreter, and are too large for -largest"
+		outcome += " on the CPU, and are too large for -largest"
 	}
 	for _, e := range executors {
 		err := compare(e, k, p.output)
@@ -134,7 +172,7 @@ func (r *run) try(t *testing.T, p *program, pkg *frontend.Package) string {
 			return "agree in the interpreter, and a device lacks what they need"
 		}
 		if errors.Is(err, errExhausted) {
-			return "fault: the default heap or stack is used up"
+			return exhausted
 		}
 		if err != nil {
 			t.Errorf("%s is at fault: %v", e.Stage, err)
@@ -162,14 +200,14 @@ func compare(e kerneltest.Executor, k *ir.Kernel, output string) error {
 	return e.Try(k, &trial.Trial{Launch: trial.Launch{Extent: [3]int{1, 1, 1}, Memory: make([]byte, 8)}, Output: output})
 }
 
-const printsEarly = "its initialisers print, and the host runs those"
+// printsEarly names the programs whose initialisers print. For a plain kernel, the host runs those.
+var printsEarly = map[string]bool{"fixedbugs/issue22326.go": true, "fixedbugs/issue43444.go": true, "fixedbugs/issue66575.go": true}
+
+var longRunning = []string{"abi/fibish.go", "abi/fibish_closure.go", "abi/uglyfib.go", "copy.go", "divmod.go"}
 
 // unfit names the programs that compile, but whose expected output says nothing about a kernel.
 var unfit = map[string]string{
-	"fixedbugs/issue5856.go":  "a deferred call exits during a panic, and on a device the panic ends the launch first",
-	"fixedbugs/issue22326.go": printsEarly,
-	"fixedbugs/issue43444.go": printsEarly,
-	"fixedbugs/issue66575.go": printsEarly,
+	"fixedbugs/issue5856.go": "a deferred call exits during a panic, and on a device the panic ends the launch first",
 }
 
 // causes are parts of messages. A program counts for the first that any of its refusals has.
@@ -177,7 +215,7 @@ var causes = []struct{ name, pattern string }{
 	{"goroutines or channels", "goroutine|channel"},
 	{"a package that needs the host", `^(runtime|reflect|os|fmt|sync|syscall|time|testing|log|debug|exec|signal)\.|belongs to package|depends on`},
 	{"a package variable", "package variable"},
-	{"reading formatted text", "cannot read"},
+	{"reading formatted text", "cannot read|cannot format"},
 	{"a form of defer", "defer"},
 	{"unsafe", "unsafe|number to a pointer|another layout|cast"},
 	{"a limit of size", "inlined|KiB|limit"},

@@ -55,32 +55,57 @@ func findPrograms(t *testing.T) (programs []program) {
 }
 
 var (
-	initFunction = regexp.MustCompile(`(?m)^func init\(\)`)
-	complaint    = regexp.MustCompile(`\b(fmt\.Print(f|ln)?|log\.(Fatal|Panic|Print)(f|ln)?)\(|\bos\.Exit\(1|\bfmt\.Fprint(f|ln)?\(os\.Std(err|out),`)
+	initFunction  = regexp.MustCompile(`(?m)^func init\(\)`)
+	printing      = regexp.MustCompile(`\bfmt\.Print(f|ln)?\(`)
+	printsOwn     = regexp.MustCompile(`(?m)(^|[^.\w])print(ln)?\(`)
+	declaresPrint = regexp.MustCompile(`\bprint(ln)? =|func (\(.*\) )?print(ln)?\(`)
+	lastExit      = regexp.MustCompile(`(?m)^\tos\.Exit\((\w+)\)\n}`)
+	complaint     = regexp.MustCompile(`\b(fmt\.Print(f|ln)?|log\.(Fatal|Panic|Print)(f|ln)?)\(|\bos\.Exit\([1-9]|\bfmt\.Fprint(f|ln)?\(os\.Std(err|out),`)
 )
 
 const kernelText = `
-//kiln:kernel
+//kiln:kernel %s
 func KilnMain(int) { %smain() }
 
 func kilnComplain(...any) { panic("the program finds a wrong result") }
+
+type kilnOutput struct{}
+
+func (kilnOutput) Write(text []byte) (int, error) {
+	for i := 0; i < len(text); i += 100 {
+		print(string(text[i:min(i+100, len(text))]))
+	}
+	return len(text), nil
+}
 `
 
 // kernel returns the program with a kernel that runs it. One that should be silent only calls on
-// the host to say that it has failed, so there a panic does as well. No line moves.
-func (p *program) kernel() string {
+// the host to say that it has failed, so there a panic does as well. In another, fmt.Print and its kin write to print.
+// No line moves.
+// Unless it is to be compiled as a whole program, the kernel calls its init functions.
+func (p *program) kernel(m mode) string {
 	text, inits, count := p.text, "", 0
-	text = initFunction.ReplaceAllStringFunc(text, func(string) string {
-		count++
-		inits += fmt.Sprintf("kilnInit%d(); ", count)
-		return fmt.Sprintf("func kilnInit%d()", count)
-	})
+	if !m.whole {
+		text = initFunction.ReplaceAllStringFunc(text, func(string) string {
+			count++
+			inits += fmt.Sprintf("kilnInit%d(); ", count)
+			return fmt.Sprintf("func kilnInit%d()", count)
+		})
+	}
+	text = strings.ReplaceAll(text, `os.Getenv("GOSSAINTERP")`, `"kiln"`) // it asks a program to leave out what needs Go's own memory layout
+	text = lastExit.ReplaceAllString(text, "\tif $1 != 0 { kilnComplain() }\n}")
 	if p.output == "" {
+		text = strings.ReplaceAll(text, `fmt.Print("")`, "fmt.Fprint(kilnOutput{})")
 		text = complaint.ReplaceAllLiteralString(text, "kilnComplain(")
+		if !declaresPrint.MatchString(text) {
+			text = printsOwn.ReplaceAllString(text, "${1}kilnComplain(")
+		}
+	} else if printing.MatchString(text) {
+		text = printing.ReplaceAllString(text, "fmt.Fprint$1(kilnOutput{}, ")
 	}
 	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.PackageClauseOnly|parser.ParseComments)
 	if err == nil && !source.Portable("any.go", source.Constraint(file)) {
 		text = strings.Replace(text, "//go:build", "// go:build", 1)
 	}
-	return text + fmt.Sprintf(kernelText, inits)
+	return text + fmt.Sprintf(kernelText, m.directive, inits)
 }

@@ -5,20 +5,36 @@ go 1.26.0
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/apache/arrow-go/v18 v18.9.0
+	github.com/bits-and-blooms/bitset v1.30.3
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/chewxy/math32 v1.12.0
+	github.com/dchest/siphash v1.2.3
+	github.com/dustin/go-humanize v1.1.0
 	github.com/go-gl/mathgl v1.2.0
 	github.com/gokiln/kiln v0.0.0
 	github.com/golang/geo v0.0.0-20261029132150-f51d36688936
+	github.com/golang/snappy v1.0.0
+	github.com/google/btree v1.1.3
 	github.com/google/uuid v1.6.0
+	github.com/holiman/uint256 v1.3.2
 	github.com/lucasb-eyer/go-colorful v1.5.0
+	github.com/mattn/go-runewidth v0.0.34
+	github.com/montanaflynn/stats v0.16.2
+	github.com/oklog/ulid/v2 v2.1.2
+	github.com/paulmach/orb v0.15.0
+	github.com/samber/lo v1.53.0
 	github.com/spaolacci/murmur3 v1.1.0
+	github.com/x448/float16 v0.8.4
 	github.com/zeebo/xxh3 v1.2.1
 	golang.org/x/crypto v0.62.0
+	golang.org/x/mod v0.44.0
+	golang.org/x/text v0.45.0
 	gonum.org/v1/gonum v0.18.0
+	google.golang.org/protobuf v1.36.12
 )
 
 require (
+	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
 	github.com/ebitengine/purego v0.11.3 // indirect
 	github.com/google/flatbuffers v25.12.19+incompatible // indirect
 	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086 // indirect
@@ -27,7 +43,6 @@ require (
 	github.com/philhofer/fwd v1.2.0 // indirect
 	github.com/pierrec/lz4/v4 v4.2.0 // indirect
 	github.com/tinylib/msgp v1.6.5 // indirect
-	golang.org/x/mod v0.44.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/tools v0.54.0 // indirect

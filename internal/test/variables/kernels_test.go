@@ -8,6 +8,7 @@ import (
 	"hash/fnv"
 	"io"
 	"math"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -242,4 +243,42 @@ func faulty(p gpu.XY, where, out []int) {
 func faultyGroup(t gpu.Thread, where []int) {
 	t.Barrier()
 	_ = where[where[(t.Group().Y*3+t.Group().X)*8+t.Local().Y*4+t.Local().X]]
+}
+
+type place struct {
+	level int8
+	_     int16
+	name  string
+	scale float32
+}
+
+var (
+	prices   map[string]int
+	visited  map[int32]struct{}
+	routes   map[place]map[int8][]int
+	heavy    map[[20]int][40]int32
+	censored = strings.NewReplacer("ab", "-", "", ".", "a", "A")
+)
+
+//kiln:kernel
+func lookups(i int, out []int) {
+	n := prices["abcdefgh"[i%8:]] + 3*len(visited) + dep.Code("xyz"[i%3:])
+	if _, ok := visited[int32(i-8)]; ok {
+		n += 1000
+	}
+	for name, price := range prices {
+		n += len(name) * price
+	}
+	for _, stop := range routes[place{level: int8(-i % 2), name: "home", scale: 1}][int8(-i%3)] {
+		n = 3*n + stop
+	}
+	out[i] = n + int(heavy[[20]int{19: i}][39])
+}
+
+//kiln:kernel
+func replaced(i int, out []int) {
+	out[i] = 0
+	for _, r := range censored.Replace("cabaéaabbcabbabaa"[i:]) {
+		out[i] = 31*out[i]%1e9 + int(r)
+	}
 }

@@ -162,6 +162,26 @@ func launchFaultyGroup(q kiln.Queue, grid kiln.Grid, where *kiln.Buffer[int]) er
 	return call.Run()
 }
 
+// launchLookups queues [lookups], to run once for each index below the extent.
+func launchLookups(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_lookups, 0, extent)
+	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_lookups(kilnlaunch.HostSlice(out)))
+	}
+	return call.Run()
+}
+
+// launchReplaced queues [replaced], to run once for each index below the extent.
+func launchReplaced(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_replaced, 0, extent)
+	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_replaced(kilnlaunch.HostSlice(out)))
+	}
+	return call.Run()
+}
+
 //go:noinline
 func _kilnBind_scalars(_1 []int) func(_lo, _hi int) {
 	return func(_lo, _hi int) { _kilnLoop_scalars(_lo, _hi, _1) }
@@ -437,6 +457,47 @@ func _kilnBind_faultyGroup(_1 []int) func(gpu.Thread) {
 var _kilnIR_faultyGroup string
 
 var _kilnKernel_faultyGroup = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "faultyGroup", IR: &_kilnIR_faultyGroup, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_lookups(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_lookups(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_lookups(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		lookups(_x, _1)
+	}
+}
+
+//go:linkname _kilnVariable3_gen_test github.com/gokiln/kiln/internal/test/variables/dep%2ev1.codes
+var _kilnVariable3_gen_test struct{}
+
+//go:embed kiln_gen_test/lookups-baf3c2.kirz
+var _kilnIR_lookups string
+
+var _kilnKernel_lookups = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "lookups", IR: &_kilnIR_lookups, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&heavy, &prices, &routes, &visited, &_kilnVariable3_gen_test}, Maps: kilnlaunch.CopyMap}
+
+//go:noinline
+func _kilnBind_replaced(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_replaced(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_replaced(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		replaced(_x, _1)
+	}
+}
+
+//go:embed kiln_gen_test/replaced-6c1aa5.kirz
+var _kilnIR_replaced string
+
+var _kilnKernel_replaced = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "replaced", IR: &_kilnIR_replaced, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&censored}}
 
 //go:embed kiln_gen_test/lines.csv
 var _kilnTable_gen_test string

@@ -69,6 +69,30 @@ func TestVariablesOfADependency(t *testing.T) {
 	agrees(t, dependency, launchDependency, unchanged, func() { dep.Exported[1]++ }, func() { dep.Set(list, fmt.Sprint(list)) }, func() { list[2]++ })
 }
 
+func TestMaps(t *testing.T) {
+	home, stops := place{level: -1, name: "home", scale: 1}, []int{4, 5}
+	agrees(t, lookups, launchLookups,
+		func() { prices, visited, routes, heavy = nil, nil, nil, nil },
+		func() { prices, visited = map[string]int{"h": 2, "fgh": 7, "": 1}, map[int32]struct{}{} },
+		func() { prices["h"]++ },
+		func() { delete(prices, "fgh"); prices["gh"] = 7 },
+		func() {
+			for k := range int32(3000) {
+				visited[3*k-7] = struct{}{}
+			}
+		},
+		func() { routes = map[place]map[int8][]int{home: {-2: stops, 0: nil}, {name: "home", scale: 1}: nil} },
+		func() { stops[1]++ },
+		func() { routes[home][-1] = stops[1:] },
+		func() { heavy = map[[20]int][40]int32{{19: 3}: {39: 9}, {19: 4}: {39: 11}} },
+		func() { dep.Register("yz", uint16(stops[1])) },
+		func() { clear(prices) },
+	)
+}
+
+// The first launch finds the Replacer as its initialiser left it, and later ones with the tables that the host has built.
+func TestAReplacer(t *testing.T) { agrees(t, replaced, launchReplaced, unchanged, unchanged) }
+
 func TestInterfacesAndFunctions(t *testing.T) {
 	wide := &strip{[]int{1, 2}}
 	agrees(t, dynamic, launchDynamic,

@@ -32,7 +32,10 @@ var Kernels = map[string]func(int, []int64){
 	"Aliases": Aliases, "Runes": Runes, "Parsing": Parsing, "Hashes": Hashes, "Wrapped": Wrapped, "Stubborn": Stubborn,
 	"Deleting": Deleting, "Renamed": Renamed,
 	"Appends": Appends, "Joins": Joins, "Lists": Lists, "Garbage": Garbage, "Maps": Maps, "MapTables": MapTables, "Captures": Captures, "Builders": Builders,
-	"TailCalls": TailCalls, "Recursion": Recursion, "Trees": Trees, "LibrarySorts": LibrarySorts, "Unwinding": Unwinding, "Lending": Lending, "CarriedBytes": CarriedBytes,
+	"TailCalls": TailCalls, "Recursion": Recursion, "Trees": Trees, "LibrarySorts": LibrarySorts, "Unwinding": Unwinding, "Formats": Formats, "ErrorTexts": ErrorTexts, "DeferOnNil": DeferOnNil,
+	"SortsSlices": SortsSlices, "FindsErrors": FindsErrors, "ComparesDeeply": ComparesDeeply, "AtomicReferences": AtomicReferences,
+	"DeferredJoins": DeferredJoins, "RuntimeTexts": RuntimeTexts, "RecursiveDefers": RecursiveDefers, "ChosenFormats": ChosenFormats,
+	"Lending": Lending, "CarriedBytes": CarriedBytes,
 	"Arithmetic": Arithmetic, "Synchronised": Synchronised, "DefersInLoops": DefersInLoops, "Recovers": Recovers, "Repanics": Repanics, "FormattedErrors": FormattedErrors,
 	"OrderOfBoxes": OrderOfBoxes, "UnevaluatedRanges": UnevaluatedRanges, "ConstantAddress": ConstantAddress, "PassedTwice": PassedTwice,
 }

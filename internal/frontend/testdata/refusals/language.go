@@ -12,11 +12,11 @@ import (
 )
 
 func factorial(n int) int {
-	defer func() {}()
+	defer func() { recover() }() // ERROR "factorial is recursive.*\n\trefusals.factorial is called by refusals.Heap at .*language.go:25"
 	if n == 0 {
 		return 1
 	}
-	return n * factorial(n-1) // ERROR "factorial is recursive.*\n\trefusals.factorial is called by refusals.Heap at .*language.go:25"
+	return n * factorial(n-1)
 }
 
 //kiln:kernel

@@ -11,7 +11,7 @@ import (
 func RefusedInLoops(i int, x []int, text []byte) {
 	s := ""
 	for range x[i] {
-		s = fmt.Sprint(s, "ab") // ERROR "cannot read the text that fmt.Sprint makes"
+		s = fmt.Sprint(s, &i) // ERROR "cannot format an address"
 	}
 	x[i] = len(s) + len(text)
 }
@@ -45,9 +45,9 @@ func CapturedAddress(i int, x []int) {
 }
 
 //kiln:kernel
-func MessagesAreOnlyForPanics(i int, x []int) {
+func SomeMessagesAreOnlyForPanics(i int, x []int) {
 	if i > 5 {
-		message := fmt.Sprint("index ", i) // ERROR "cannot read the text that fmt.Sprint makes"
+		message := fmt.Sprintf("index %#v", x) // ERROR "cannot format with %p or %#v"
 		println(message)
 		panic(message)
 	}
@@ -55,7 +55,10 @@ func MessagesAreOnlyForPanics(i int, x []int) {
 
 //kiln:kernel
 func TextOfAnError(i int, x []int) {
-	x[i] = len(fmt.Errorf("index %d", i).Error()) // ERROR "cannot read the text of an error"
+	defer func() {
+		x[0] = len(recover().(error).Error()) // ERROR "cannot read the text of each run-time error"
+	}()
+	_ = any(x) == any(x) // Go words this error in several ways
 }
 
 //kiln:kernel

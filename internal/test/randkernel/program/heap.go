@@ -17,6 +17,10 @@ func (g *generator) heapStatement() *node {
 		choice{"linked node", 2, func() *node { return text("chain = &link{chain, #}", number()) }},
 		choice{"map update", 2, func() *node { return text("counts[uint8(#%4)] += h", number()) }},
 		choice{"map deletion", 1, func() *node { return text("delete(counts, uint8(#%4))", number()) }},
+		choice{"allocation in deferred calls", 1, func() *node {
+			return text("func() { for range uint8(#)%3 { defer func() { chain = &link{chain, h}; h++ }() } }()", g.integer(1))
+		}},
+		choice{"formatted text", 1, func() *node { return text(`word = substring(fmt.Sprintf("%3x%s", #, word), 0, 12)`, g.integer(1)) }},
 		choice{"joined strings", 2, func() *node { return text("word = substring(# + #, 0, 12)", g.str(1), g.str(1)) }},
 	)
 	return stmt("if budget > 0 {\nbudget--\n#\n}", statement)

@@ -25,3 +25,13 @@ func Sum(i int) int {
 	}
 	return n
 }
+
+type code struct{ number uint16 }
+
+var codes = map[string]code{"z": {1}}
+
+// Register adds to a map whose type no other package can name.
+func Register(name string, number uint16) { codes[name] = code{number} }
+
+// Code reads that map.
+func Code(name string) int { return int(codes[name].number) }
