@@ -67,7 +67,7 @@ func (g *Graph) recording() *host.Graph {
 
 // Launch queues the graph's work on any queue of its device. Its buffers must still be open.
 func (g *Graph) Launch(q Queue) error {
-	return host.Through(q, func(q *host.Queue) error {
+	return host.Give(q, func(q *host.Queue) error {
 		if g == nil || g.current == nil {
 			return q.Replay(nil)
 		}

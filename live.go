@@ -44,7 +44,7 @@ func While(q Queue, flag Flag, body func(Queue) error) error {
 	if flag == nil {
 		flag = (*Buffer[bool])(nil)
 	}
-	return host.Through(q, func(inner *host.Queue) error {
+	return host.Give(q, func(inner *host.Queue) error {
 		view, err := flag.flag()
 		switch {
 		case err != nil:

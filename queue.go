@@ -63,7 +63,7 @@ func (s *Stream) Close() error {
 
 // Write queues a copy of src to dst, which must be as long. src may be reused once Write returns.
 func Write[T any](q Queue, dst *Buffer[T], src []T) error {
-	return host.Through(q, func(q *host.Queue) error { return write(q, dst, src) })
+	return host.Give(q, func(q *host.Queue) error { return write(q, dst, src) })
 }
 
 // Read waits for the work on q, and copies src to dst, which must be as long. It returns q's
@@ -80,12 +80,12 @@ func Copy[T any](q Queue, dst, src *Buffer[T]) error {
 	if isPacked[T]() {
 		return Fail(q, errCopyOfPacked)
 	}
-	return host.Through(q, func(q *host.Queue) error { return q.Copy(dst.inner(), src.inner()) })
+	return host.Give(q, func(q *host.Queue) error { return q.Copy(dst.inner(), src.inner()) })
 }
 
 // Clear queues the zeroing of b.
 func Clear[T any](q Queue, b *Buffer[T]) error {
-	return host.Through(q, func(q *host.Queue) error { return q.Clear(b.inner()) })
+	return host.Give(q, func(q *host.Queue) error { return q.Clear(b.inner()) })
 }
 
 // A Grid is how many groups a group kernel is launched with along each axis.

@@ -4,6 +4,7 @@ import "github.com/gokiln/kiln"
 
 // Fill sets every element of dst to v.
 func Fill[T any](q kiln.Queue, dst *kiln.Buffer[T], v T) error {
+	q = kiln.Named(q, "algo.Fill", dst)
 	j := start("Fill", q)
 	j.admit(as(output, "dst", dst))
 	switch wordSize[T]() {

@@ -14,12 +14,14 @@ import (
 // It computes in float32, with distances from an element of the row, so a constant row gives exactly
 // the bias and a small spread about a large mean is kept. Elements may be as huge or tiny as T allows.
 func LayerNorm[T Real](q kiln.Queue, dst, src, weight, bias *kiln.Buffer[T], cols int, epsilon float32) error {
+	q = kiln.Named(q, "algo.LayerNorm", dst, src, weight, bias, cols, epsilon)
 	return normalize(start("LayerNorm", q), normForm{epsilon, true}, dst, src, weight, bias, cols)
 }
 
 // RMSNorm sets each row of dst to x/sqrt(mean(x²)+epsilon)*weight, where x is that row of src.
 // The result is rounded to T once. It is otherwise like [LayerNorm].
 func RMSNorm[T Real](q kiln.Queue, dst, src, weight *kiln.Buffer[T], cols int, epsilon float32) error {
+	q = kiln.Named(q, "algo.RMSNorm", dst, src, weight, (*kiln.Buffer[T])(nil), cols, epsilon)
 	return normalize(start("RMSNorm", q), normForm{epsilon, false}, dst, src, weight, nil, cols)
 }
 

@@ -80,6 +80,7 @@ func (m Matrix[T]) check(j *job, r role, name string) argument {
 // It is fastest where rows are dense and their strides are multiples of 16 bytes. On Hopper, dense columns
 // of a 16-bit factor do as well. Unless the product is small, it first copies other factors to temporary memory.
 func MatMul[T Real | float64](q kiln.Queue, c, a, b Matrix[T]) error {
+	q = kiln.Named(q, "algo.MatMul", c, a, b)
 	j := start("MatMul", q)
 	if productWanted(j, c, a, b) {
 		switch c := any(c).(type) {
@@ -106,6 +107,7 @@ type Float8 interface {
 // Hopper's matrix units multiply Float8, fastest if b is the transpose of a matrix with dense rows. They keep only
 // about 14 bits while they add up each 128 products. Other devices first widen those factors to Float16, which is exact.
 func MatMulFloat32[T Half | Float8](q kiln.Queue, c Matrix[float32], a, b Matrix[T]) error {
+	q = kiln.Named(q, "algo.MatMul", c, a, b)
 	j := start("MatMulFloat32", q)
 	if productWanted(j, c, a, b) {
 		switch a := any(a).(type) {

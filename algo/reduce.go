@@ -8,6 +8,7 @@ import (
 // Sum sets total, of length 1, to the sum of src. Integers wrap as in Go. Floats are added as a
 // tree, which is nearly always closer to the true sum than a loop.
 func Sum[T gpu.Scalar](q kiln.Queue, total, src *kiln.Buffer[T]) error {
+	q = kiln.Named(q, "algo.Sum", total, src)
 	j := start("Sum", q)
 	j.needLength("total", total.Len(), 1)
 	j.admit(as(output, "total", total), as(input, "src", src))
@@ -17,6 +18,7 @@ func Sum[T gpu.Scalar](q kiln.Queue, total, src *kiln.Buffer[T]) error {
 
 // Dot sets total, of length 1, to the sum of x[i]*y[i]. It adds as [Sum] does.
 func Dot[T gpu.Scalar](q kiln.Queue, total, x, y *kiln.Buffer[T]) error {
+	q = kiln.Named(q, "algo.Dot", total, x, y)
 	j := start("Dot", q)
 	j.needLength("total", total.Len(), 1)
 	j.needLength("y", y.Len(), x.Len())

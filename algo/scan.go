@@ -10,11 +10,13 @@ import (
 // InclusiveScan sets dst[i] to the sum of src[:i+1]. dst must be as long as src, and may be src.
 // Floats are added in another order than a loop's.
 func InclusiveScan[T gpu.Scalar](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
+	q = kiln.Named(q, "algo.InclusiveScan", dst, src)
 	return scanNumbers(start("InclusiveScan", q), true, dst, src)
 }
 
 // ExclusiveScan is like [InclusiveScan], but sets dst[i] to the sum of src[:i].
 func ExclusiveScan[T gpu.Scalar](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
+	q = kiln.Named(q, "algo.ExclusiveScan", dst, src)
 	return scanNumbers(start("ExclusiveScan", q), false, dst, src)
 }
 

@@ -11,6 +11,7 @@ import (
 // The rows have cols elements, and dst may be src. Large elements do not overflow, and negative
 // infinity gives 0. A row with NaN or positive infinity, or with nothing finite, gives NaN.
 func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
+	q = kiln.Named(q, "algo.Softmax", dst, src, cols)
 	j := start("Softmax", q)
 	j.needLength("dst", dst.Len(), src.Len())
 	j.admit(as(output, "dst", dst), as(replaceable, "src", src))

@@ -9,6 +9,7 @@ import (
 
 // Transpose writes the columns of src, which has cols of them, as the rows of dst.
 func Transpose[T any](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
+	q = kiln.Named(q, "algo.Transpose", dst, src, cols)
 	j := start("Transpose", q)
 	j.needLength("dst", dst.Len(), src.Len())
 	shape := gpu.XY{X: cols, Y: j.rows(src.Len(), cols)}

@@ -68,6 +68,7 @@ type Memory struct {
 	ReadOnly bool     // for a buffer: the kernel never writes through this parameter
 	Data     []byte   // for a constant
 	Floats   []Floats // for a record: those of its fields that are floats
+	Punned   bool     // the source casts it, so what is stored as one type may be loaded as another; only gradients care
 }
 
 // Size returns the bytes in an array, and zero for a buffer.

@@ -192,6 +192,7 @@ func (p *parser) memory(space Space) *Memory {
 		m.Stride = p.signed(64)
 	}
 	m.Floats = p.floats()
+	m.Punned = p.accept("punned")
 	m.ReadOnly = space == Buffer && p.accept("readonly")
 	m.Name = p.name(label)
 	if at := p.at; p.accept("data") {

@@ -121,6 +121,9 @@ func (p *printer) memory(m *Memory, name string) {
 		p.write(word, f.String())
 		word = ", "
 	}
+	if m.Punned {
+		p.write(" punned")
+	}
 	if m.ReadOnly && m.Space == Buffer {
 		p.write(" readonly")
 	}

@@ -177,7 +177,7 @@ func viewOf(m *ir.Memory, arg any) (*host.View, error) {
 		return nil, nil
 	}
 	view := host.ViewOf(buffer)
-	address, err := host.Address(view)
+	address, err := host.Locate(view)
 	given, lane := elementType(arg), m.Elem.Scalar()
 	switch {
 	case err != nil || address == 0:

@@ -20,7 +20,23 @@ type shape struct {
 	fields []field
 
 	scalar reflect.Type
-	decode func(bits uint64) float64 // of a float
+	codec  // of a float
+}
+
+// A codec turns a float's bits into its value, and a value into the bits of the nearest float.
+type codec struct {
+	decode func(bits uint64) float64
+	encode func(float64) uint64
+}
+
+func codecOf[F gpu.Scalar]() codec {
+	return codec{
+		func(bits uint64) float64 { return gpu.Convert[float64](*(*F)(unsafe.Pointer(&bits))) },
+		func(x float64) (bits uint64) {
+			*(*F)(unsafe.Pointer(&bits)) = gpu.Convert[F](x)
+			return bits
+		},
+	}
 }
 
 type field struct {
@@ -30,26 +46,26 @@ type field struct {
 }
 
 // smallFloats are known by the tag of their one field, which a type that is defined from one has too.
-var smallFloats = map[string]func(uint64) float64{
-	"Float16":    func(b uint64) float64 { return float64(gpu.Float16FromBits(uint16(b)).Float32()) },
-	"BFloat16":   func(b uint64) float64 { return float64(gpu.BFloat16FromBits(uint16(b)).Float32()) },
-	"Float8E4M3": func(b uint64) float64 { return float64(gpu.Float8E4M3FromBits(uint8(b)).Float32()) },
-	"Float8E5M2": func(b uint64) float64 { return float64(gpu.Float8E5M2FromBits(uint8(b)).Float32()) },
+var smallFloats = map[string]codec{
+	"Float16":    codecOf[gpu.Float16](),
+	"BFloat16":   codecOf[gpu.BFloat16](),
+	"Float8E4M3": codecOf[gpu.Float8E4M3](),
+	"Float8E5M2": codecOf[gpu.Float8E5M2](),
 }
 
 func shapeOf(t reflect.Type) (s *shape, err error) {
 	s = &shape{size: int(t.Size())}
 	if t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).PkgPath == reflect.TypeFor[gpu.Float16]().PkgPath() {
-		if s.decode = smallFloats[t.Field(0).Tag.Get("kiln")]; s.decode != nil {
+		if s.codec = smallFloats[t.Field(0).Tag.Get("kiln")]; s.decode != nil {
 			s.scalar = t
 			return s, nil
 		}
 	}
 	switch kind := t.Kind(); {
 	case kind == reflect.Float32:
-		s.scalar, s.decode = t, func(b uint64) float64 { return float64(math.Float32frombits(uint32(b))) }
+		s.scalar, s.codec = t, codecOf[float32]()
 	case kind == reflect.Float64:
-		s.scalar, s.decode = t, math.Float64frombits
+		s.scalar, s.codec = t, codecOf[float64]()
 	case reflect.Bool <= kind && kind <= reflect.Uintptr:
 		s.scalar = t
 	case kind == reflect.Complex64:
@@ -73,6 +89,27 @@ func shapeOf(t reflect.Type) (s *shape, err error) {
 		err = fmt.Errorf("no buffer can hold a %v", t)
 	}
 	return s, err
+}
+
+// floats returns those inside a shape that lies at an offset, with their paths as names.
+func (s *shape) floats(path string, offset int) (all []field) {
+	if s.decode != nil {
+		return []field{{path, offset, s}}
+	}
+	for i := range s.length {
+		all = append(all, s.element.floats(fmt.Sprintf("%s[%d]", path, i), offset+i*s.element.size)...)
+	}
+	for _, f := range s.fields {
+		all = append(all, f.shape.floats(path+f.name, offset+f.offset)...)
+	}
+	return all
+}
+
+// get returns the float that a field is, in the bytes of the whole.
+func (f field) get(data []byte) float64 { return f.shape.decode(f.shape.bits(data[f.offset:])) }
+
+func (f field) set(data []byte, x float64) {
+	copy(data[f.offset:][:f.shape.size], binary.LittleEndian.AppendUint64(nil, f.shape.encode(x)))
 }
 
 // value returns the scalar that data starts with, for printing.

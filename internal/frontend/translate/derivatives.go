@@ -21,7 +21,7 @@ func (t *translator) withDerivative(fn *ssa.Function, args []value, result value
 	}
 	var operands []*ir.Value
 	for i, arg := range args {
-		if types.Identical(fn.Params[i].Type(), types.Typ[types.Float64]) {
+		if types.Identical(fn.Params[i].Type(), types.Typ[types.Float64]) || fn.Name() == "Ldexp" {
 			operands = append(operands, arg.words[0].v)
 		}
 	}
@@ -77,6 +77,8 @@ func (f formulas) surrogate(name string, nth int, operands []*ir.Value, y *ir.Va
 		return f.mul(x, f.number(float64(nth)))
 	case "Copysign":
 		return f.along(x, f.mul(f.sign(x), f.sign(last)))
+	case "Ldexp":
+		return f.along(x, f.op(ir.OpExp2, f.b.Convert(ir.F64, last)))
 	case "Dim":
 		return f.op(ir.OpMax, f.sub(x, last), f.number(0))
 	case "Remainder":
@@ -128,6 +130,12 @@ func (f formulas) slope(name string, x, y *ir.Value) *ir.Value {
 		return f.over(1, f.add(one, x))
 	case "Log10":
 		return f.over(1/math.Ln10, x)
+	case "Frexp":
+		return f.div(y, x)
+	case "Lgamma":
+		return f.digamma(x)
+	case "Gamma":
+		return f.mul(y, f.digamma(x))
 	case "Cbrt":
 		return f.over(1.0/3, f.mul(y, y))
 	case "Erf", "Erfc":
@@ -136,4 +144,21 @@ func (f formulas) slope(name string, x, y *ir.Value) *ir.Value {
 		return f.mul(f.number(sign*math.SqrtPi/2), exp(f.mul(y, y)))
 	}
 	return nil
+}
+
+// digamma returns the derivative of Lgamma. It reflects a small x, steps up by ten, and there sums Stirling's series.
+func (f formulas) digamma(x *ir.Value) *ir.Value {
+	reflects := f.op(ir.OpLt, x, f.number(0.5))
+	angle := f.mul(f.number(math.Pi), f.sub(x, f.op(ir.OpRoundEven, x)))
+	below := f.choose(reflects, f.mul(f.number(math.Pi), f.div(f.op(ir.OpCos, angle), f.op(ir.OpSin, angle))), f.number(0))
+	z := f.choose(reflects, f.sub(f.number(1), x), x)
+	for range 10 {
+		below = f.add(below, f.over(1, z))
+		z = f.add(z, f.number(1))
+	}
+	series, inverseSquare := f.number(0), f.over(1, f.mul(z, z))
+	for _, term := range []float64{-691.0 / 32760, 1.0 / 132, -1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12} {
+		series = f.mul(f.add(series, f.number(term)), inverseSquare)
+	}
+	return f.sub(f.sub(f.op(ir.OpLog, z), f.over(0.5, z)), f.add(series, below))
 }

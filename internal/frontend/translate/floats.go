@@ -81,3 +81,12 @@ func repeatFloats(f ir.Floats, elements, size int64) (all []ir.Floats) {
 	}
 	return all
 }
+
+// notePunning marks the memories that a cast leads to, since a gradient cannot go by the types of their accesses.
+func (t *translator) notePunning(ref word) {
+	for _, obj := range t.objectsOf(ref) {
+		if t.initialising == nil && obj.live == nil && (obj.space == ir.Buffer || obj.space == ir.Shared || obj.space == ir.Private) {
+			t.memory(obj).Punned = true
+		}
+	}
+}

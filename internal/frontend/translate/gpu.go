@@ -48,6 +48,8 @@ func (t *translator) gpu(fn *ssa.Function, args []value) (value, bool) {
 	case signature.Recv() != nil:
 	case name == "View":
 		return t.view(args[0], t.elemOf(first.Type()), result), true
+	case name == "WithGradient":
+		return scalar(t.op(ir.OpSurrogate, scalars(args)...)), true
 	case gpuAtomics[name] != ir.OpInvalid:
 		return scalar(t.atomic(gpuAtomics[name], ir.Ordered, args[0].words[0], t.shape(result), args[1].words[0].v)), true
 	case name == "LoadRelaxed":
@@ -164,6 +166,9 @@ func (t *translator) view(slice value, from *shape, result types.Type) value {
 		return t.poison(result)
 	}
 	start, length := slice.words[0], slice.words[1].v
+	if from.floats() != nil || to.floats() != nil {
+		t.notePunning(start)
+	}
 	if to.align > from.align {
 		aligned := t.op(ir.OpEq, t.op(ir.OpAnd, t.address(start), t.b.Int(ir.U64, to.align-1)), t.b.Int(ir.U64, 0))
 		t.check(t.op(ir.OpOr, aligned, t.op(ir.OpEq, length, t.int(0))), "misaligned view")

@@ -37,6 +37,7 @@ func (t *translator) castPointer(c *ssa.Convert, ref word) value {
 	if isPointer(c.X.Type()) {
 		from := t.elemOf(c.X.Type())
 		_, element := c.X.(*ssa.IndexAddr)
+		t.notePunning(ref)
 		return single(t.toUnsafe(ref, from, element || from.elem != nil || isDataOf(c.X)))
 	}
 	if !isPointer(c.Type()) {

@@ -53,8 +53,8 @@ func Begin(q Queuer, k *driver.Kernel, rank, x, y, z int) *Call {
 	if c.err = c.keeper.Err(); c.err != nil {
 		return c
 	}
-	if c.err = ref.q.enter(); c.err == nil {
-		c.queue = ref.q
+	if c.err = ref.taker().enter(); c.err == nil {
+		c.queue = ref.taker()
 		if uint(x)|uint(y)|uint(z) >= plainExtent {
 			c.err = checkExtent(extent, axes, rank == 0)
 		}

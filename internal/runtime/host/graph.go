@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/marks"
@@ -27,7 +28,8 @@ type recording struct {
 	scratch     []marks.Range // that those buffers took up
 	adopted     []*block      // from the graph that it replaces
 	seen        map[*Allocation]bool
-	misdirected bool // work for it went to a running queue
+	misdirected bool         // work for it went to a running queue
+	watchers    atomic.Int32 // calls of Watch on its queue
 }
 
 // add copies what the caller of e may reuse.
@@ -72,19 +74,26 @@ func (r *recording) reach(a *Allocation) {
 	}
 }
 
-func (r *recording) addGraph(g *Graph) error {
+// addGraph adds some steps of g, and holds all that g does.
+func (r *recording) addGraph(g *Graph, steps []*Event) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if slices.ContainsFunc(g.blocks, func(b *block) bool { return slices.Contains(r.adopted, b) }) {
 		return errors.New("the graph is being updated, and its scratch memory has gone to the new work")
 	}
-	r.steps = append(r.steps, g.steps...)
+	r.steps = append(r.steps, steps...)
 	r.scratch = append(r.scratch, g.scratch...)
 	for _, a := range g.allocs {
 		r.reach(a)
 	}
 	for _, b := range g.blocks {
 		r.keep(b)
+	}
+	// The rest is g's scratch memory, which steps that come one by one may use although it is closed.
+	for _, step := range g.steps {
+		for _, u := range step.Uses {
+			r.seen[u.Allocation] = true
+		}
 	}
 	return nil
 }
@@ -312,20 +321,28 @@ func (r *replay) begin(g *Graph) (bool, error) {
 	if r.allocs = g.allocs; len(g.steps) == 0 {
 		return false, nil
 	}
-	if q.recording != nil {
-		return false, q.recording.addGraph(g)
-	}
-	if err := q.checkNotRecording(); err != nil {
+	switch err := q.checkNotRecording(); {
+	case err != nil:
 		return false, err
+	case q.tap != nil:
+		return false, q.tap.replay(g)
+	case q.recording != nil:
+		return false, q.recording.addGraph(g, g.steps)
 	}
 	r.blocks = g.blocks
+	err := q.takeScratchOf(g)
+	return err == nil, err
+}
+
+// takeScratchOf readies g's scratch memory for a run on q. Even if it fails, giveBack must follow.
+func (q *Queue) takeScratchOf(g *Graph) error {
 	if err := q.takeOver(g.blocks); err != nil {
-		return false, err
+		return err
 	}
 	for _, scratch := range g.scratch {
 		q.device.ledger.Overwrite(scratch) // what an earlier run left there means nothing
 	}
-	return true, nil
+	return nil
 }
 
 // replayStages queues some that hold no loop. Observers are told of stack, unless it is nil.

@@ -56,6 +56,8 @@ type Event struct {
 	Dropped bool            // OpFree is of a buffer that was collected, and never closed
 	Other   *Queue          // that OpAfter waits for
 	Steps   []*Event        // of OpReplay, as they were recorded, with inner graphs spelled out; the body of OpLoop
+	Label   *Label          // of the call that a step is part of, if any
+	Opens   bool            // it is that call's first step
 	Stages  []*Stage        // of OpReplay: what runs for its Steps
 
 	marked  []marks.Use // Uses, of OpLaunch; for OpLoop, with those of its body
@@ -189,7 +191,7 @@ func UserFrames(stack []uintptr) (user []runtime.Frame) {
 	return user
 }
 
-const through = "github.com/gokiln/kiln/internal/runtime/host.Through"
+const through = "github.com/gokiln/kiln/internal/runtime/host.Ref.call"
 
 // OwnFrame returns the first of UserFrames that is past package algo too, or nil.
 func OwnFrame(frames []runtime.Frame) *runtime.Frame {

@@ -25,6 +25,7 @@ type Queue struct {
 	device    *Device
 	driver    driver.Queue
 	recording *recording // in place of driver
+	tap       *tap       // likewise
 	gate      gate
 	drained   chan struct{} // closed when Close has waited for the work
 	spares    *spares
@@ -51,7 +52,7 @@ func (q *Queue) enter() error {
 	// The device's own queue closes only with it.
 	if q != q.device.Queue && !q.gate.acquire() {
 		q.device.leave()
-		if q.recording != nil {
+		if q.recording != nil || q.tap != nil {
 			return errRecordingOver
 		}
 		return errStreamClosed
@@ -75,10 +76,13 @@ func (q *Queue) leave() {
 }
 
 // needsEvents reports whether work must go through give, and not straight to the driver.
-func (q *Queue) needsEvents() bool { return q.recording != nil || q.device.observed() }
+func (q *Queue) needsEvents() bool { return q.recording != nil || q.tap != nil || q.device.observed() }
 
 // give records or queues a launch, write, copy or clear.
 func (q *Queue) give(e *Event) error {
+	if q.tap != nil {
+		return q.tap.give(e)
+	}
 	e.Queue = q
 	return q.device.tell(e, func() error {
 		if q.recording != nil {

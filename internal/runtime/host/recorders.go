@@ -48,7 +48,10 @@ func (rs *recorders) set(id uint64, r *recording) (old *recording) {
 
 // checkNotRecording refuses work for a running queue from a goroutine that is recording on its device.
 func (q *Queue) checkNotRecording() error {
-	if q.device.recorders.count.Load() == 0 || q.recording != nil {
+	if q.device.recorders.count.Load() == 0 || q.tap != nil && q.tap.watched {
+		return nil
+	}
+	if r := q.itself().recording; r != nil && r.watchers.Load() == 0 {
 		return nil
 	}
 	return q.device.recorders.refuse()

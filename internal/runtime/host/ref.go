@@ -8,6 +8,7 @@ import (
 // A Ref is embedded by the types of package kiln that are queues.
 type Ref struct {
 	q      *Queue
+	front  *Queue  // that takes q's work first, if it has a tap
 	keeper *Keeper // of a scope
 	count  *View   // that launches take their extent from
 }
@@ -34,13 +35,23 @@ func QueueOf(q Queuer) *Queue { return RefOf(q).q }
 // Through calls work with the Queue behind q. If q is a scope, that keeps the error, or has one already.
 func Through(q Queuer, work func(*Queue) error) error {
 	r := RefOf(q)
+	return r.call(r.q, work)
+}
+
+// Give is like Through, for work that gives the queue something to do, which a tap must see.
+func Give(q Queuer, work func(*Queue) error) error {
+	r := RefOf(q)
+	return r.call(r.taker(), work)
+}
+
+func (r Ref) call(q *Queue, work func(*Queue) error) error {
 	if err := r.keeper.Err(); err != nil {
 		return err
 	}
 	if r.count != nil {
 		return r.keeper.Keep(errOnlyLaunches)
 	}
-	return r.keeper.Keep(work(r.q))
+	return r.keeper.Keep(work(q))
 }
 
 // Admit returns the reason, if there is one, why work on q could not read v, or write it.

@@ -130,7 +130,7 @@ func (q *Queue) clear(to Use) error {
 // does that half.
 func (q *Queue) Copy(dst, src *View) error {
 	reader, writer := q, q
-	if to, from := DeviceOf(dst), DeviceOf(src); q != nil && q.recording == nil && to != nil && from != nil {
+	if to, from := DeviceOf(dst), DeviceOf(src); q != nil && q.driver != nil && to != nil && from != nil {
 		if to == q.device && from != to {
 			reader = from.Queue
 		} else if from == q.device && from != to {

@@ -308,7 +308,7 @@ func (v *View) use(q *Queue, writes bool) error {
 	case v.closed.Load() || !v.alloc.acquire():
 		return errBufferClosed
 	}
-	if lender := v.alloc.lender; lender != nil && lender != q {
+	if lender := v.alloc.lender; lender != nil && lender != q.itself() {
 		v.alloc.strayed.Store(true)
 	}
 	return nil

@@ -87,6 +87,8 @@ func forbidsReach(from, to string) string {
 		return "it knows neither Go nor any device"
 	case within(from, "spirv", "ptx", "metal", "internal/compiler", "internal/backend", "internal/frontend") && within(to, purego):
 		return "that would make a compiler's program dynamically linked"
+	case within(to, "grad", "internal/compiler/adjoint") && !within(from, "grad", "examples", "bench", "internal/test"):
+		return "only a program that imports grad links it"
 	case within(from, "launch", "jit", "algo") && within(to, tools, "go/types"):
 		return "a program that launches kernels reads no Go source into types"
 	case (from == "." || within(from, "launch", "jit", "algo")) && within(to, "objfile", "github.com/klauspost/compress", "github.com/pierrec/lz4"):
