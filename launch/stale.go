@@ -2,7 +2,6 @@ package launch
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"go/build/constraint"
 	"maps"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gokiln/kiln/internal/abi/plain"
 	"github.com/gokiln/kiln/internal/abi/stored"
 	"github.com/gokiln/kiln/internal/diskcache"
 )
@@ -60,9 +60,8 @@ const quickToParse = 8 << 10
 // verdictKey names the cache's entry which says that this build of the program has passed the check.
 // That holds for good, whatever becomes of the source.
 func verdictKey(sources *stored.Sources, launcher string, lines stored.Lines) (key diskcache.Key, ok bool) {
-	summary, _ := json.Marshal(sources) // strings always encode
 	build := diskcache.BuildID()
-	return sha256.Sum256(fmt.Appendf(nil, "fresh %q %q %s %s", build, launcher, summary, lines.Encode())), build != ""
+	return sha256.Sum256(fmt.Appendf(nil, "fresh %q %q %s %s", build, launcher, plain.Write(sources), lines.Encode())), build != ""
 }
 
 // editable returns where a launcher's file is, or "" if its source is not this user's to change.

@@ -14,6 +14,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/gokiln/kiln/internal/abi/plain"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -48,8 +49,7 @@ func Pack(members [][]byte) []byte {
 		packed := pack(member)
 		rest, sizes = append(rest, packed...), append(sizes, len(packed))
 	}
-	index, _ := json.Marshal(sizes)
-	return append(pack(fmt.Appendf(nil, "%s\n%s", index, members[0])), rest...)
+	return append(pack(fmt.Appendf(nil, "%s\n%s", plain.Write(sizes), members[0])), rest...)
 }
 
 func pack(member []byte) []byte {
@@ -68,7 +68,7 @@ func Open(packed string) (*Archive, error) {
 	}
 	index, summary, _ := bytes.Cut(first, []byte("\n"))
 	var sizes []uint
-	if err := json.Unmarshal(index, &sizes); err != nil {
+	if err := plain.Read(string(index), &sizes); err != nil {
 		return nil, damaged(err)
 	}
 	a := &Archive{summary: summary}
@@ -125,7 +125,7 @@ func (a *Archive) Members() ([][]byte, error) {
 // Sources returns what the kernel was compiled from.
 func (a *Archive) Sources() (*Sources, error) {
 	sources := &Sources{}
-	if err := json.Unmarshal(a.summary, sources); err != nil {
+	if err := plain.Read(string(a.summary), sources); err != nil {
 		return nil, damaged(err)
 	}
 	return sources, nil

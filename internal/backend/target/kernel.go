@@ -55,9 +55,7 @@ func (k *Kernel) throughCache(device abi.Target, description string) (*abi.Progr
 	if err != nil {
 		return nil, err
 	}
-	if entry := encode(p); entry != nil {
-		diskcache.Put(key, entry)
-	}
+	diskcache.Put(key, encode(p))
 	return p, nil
 }
 

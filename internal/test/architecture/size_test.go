@@ -97,14 +97,17 @@ func TestLaunchingAddsLittleToAProgram(t *testing.T) {
 	before, _ := build(t, map[string]string{"main.go": withoutKiln})
 	after, symbols := build(t, sources)
 	t.Logf("%d bytes grow by %d", before, after-before)
-	if after-before >= 10_000_000 {
-		t.Errorf(`the program grows by %d bytes, and 10 MB is the limit; "go tool nm -size" shows what is heavy`, after-before)
+	if after-before >= 8_000_000 {
+		t.Errorf(`the program grows by %d bytes, and 8 MB is the limit; "go tool nm -size" shows what is heavy`, after-before)
 	}
 	for path, want := range map[string]bool{
 		module + "/launch.": true, module + "/internal/runtime/driver/cuda.": true,
 		module + "/internal/backend/ptx.": true,
 		tools:                             false, " go/types.": false, module + "/internal/frontend": false,
 		module + "/llvm": false, "github.com/google/pprof": false, " testing.": false,
+		"encoding/json.Marshal": false, "encoding/json.Unmarshal": false,
+		// These come only with a kernel that has tiles or package variables, and with a graph.
+		"tiles.(*expander)": false, "launch.(*chooser)": false, "fuse.Plan": false, ").NewGraph": false,
 	} {
 		if strings.Contains(symbols, path) != want {
 			t.Errorf("links %s: got %v", path, !want)
