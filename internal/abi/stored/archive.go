@@ -8,7 +8,6 @@ package stored
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -30,9 +29,9 @@ type Archive struct {
 	packed  []string // the other members
 }
 
-// Members returns what the archive of a kernel holds. Locate finds the token at a place, if it can.
-func Members(sources *Sources, instances []*ir.Kernel, locate func(*ir.Pos) (Token, bool)) [][]byte {
-	summary, _ := json.MarshalIndent(sources, "", "\t") // strings always encode
+// Members returns what the archive of a kernel holds, given its [Sources] as JSON.
+// Locate finds the token at a place, if it can.
+func Members(summary []byte, instances []*ir.Kernel, locate func(*ir.Pos) (Token, bool)) [][]byte {
 	members := [][]byte{append(summary, '\n')}
 	for _, k := range instances {
 		numbered, places := numberPlaces(k, locate)

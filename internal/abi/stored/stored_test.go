@@ -135,7 +135,7 @@ func TestArchiveKeepsPlacesAndFindsDamage(t *testing.T) {
 	b.Print(`100%1 of "":7 \" %-2 {}\`+"\t", b.Add(i, i)) // none of which is a number to be rewritten
 	b.Return()
 	locate := func(pos *ir.Pos) (Token, bool) { return Token{name, 4}, pos.Func == "K" }
-	packed := Pack(Members(&Sources{}, []*ir.Kernel{b.Kernel}, locate))
+	packed := Pack(Members([]byte("{}"), []*ir.Kernel{b.Kernel}, locate))
 	read := func(packed []byte) (string, error) {
 		archive, err := Open(string(packed))
 		if err != nil {

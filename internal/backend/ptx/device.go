@@ -32,7 +32,7 @@ func ForDevice(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
 				continue
 			}
 			if unit.Role != tiles.Alone {
-				if p, err := g.compileRoles(k, unit, device.Shape); err != nil || p != nil && p.Shared <= device.SharedBytes {
+				if p, err := forTiles().compileRoles(g, k, unit, device.Shape); err != nil || p != nil && p.Shared <= device.SharedBytes {
 					return p, err
 				}
 				continue

@@ -200,7 +200,7 @@ func (w *writer) instruction(v *ir.Value) []operand {
 	}
 	switch v.Op {
 	case ir.OpTarget:
-		return w.target(v)
+		return forTiles().target(w, v)
 	case ir.OpLoad:
 		return w.load(v)
 	case ir.OpStore:

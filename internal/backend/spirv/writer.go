@@ -79,7 +79,9 @@ func (w *writer) write() ([]uint32, error) {
 	head.add(spec.OpLabel, w.label)
 	w.kernelBody()
 	w.body.add(spec.OpFunctionEnd)
-	w.writeCombiners()
+	if len(w.combiners) > 0 {
+		forTiles().writeCombiners(w)
+	}
 
 	size := w.localSize()
 	w.modes.add(spec.OpExecutionMode, entry, uint32(spec.ExecutionModeLocalSize), uint32(size[0]), uint32(size[1]), uint32(size[2]))
@@ -158,7 +160,7 @@ func (w *writer) instruction(v *ir.Value) []id {
 		w.barrier(v.Flags.Has(ir.SharedOnly))
 		return nil
 	case op == ir.OpTarget:
-		return w.fragment(v)
+		return forTiles().fragment(w, v)
 	case op.Atomic():
 		return []id{w.atomic(v)}
 	case op.SubgroupWide():

@@ -12,6 +12,7 @@ type entries interface {
 	expand(*ir.Kernel, Unit) ([]*ir.Memory, error)
 	suits(Unit, *ir.Kernel) bool
 	factorTypes(*ir.Kernel) []ir.Type
+	open(Gate) any
 }
 
 type compiler struct{}
@@ -29,3 +30,12 @@ func linked() entries {
 	}
 	return c
 }
+
+// A Gate holds the part of a back end that only tiles need.
+type Gate interface{ TileCode() any }
+
+// Open returns a gate's code. No other place calls that method, and the linker keeps a method only
+// if it can reach a call, so that code is dropped with the rest.
+func Open(g Gate) any { return linked().open(g) }
+
+func (compiler) open(g Gate) any { return g.TileCode() }

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -43,7 +44,8 @@ func (o *output) addDescription(families []family) {
 	name, dependencies := o.kernel.Func.Name(), o.dependenciesOf(o.kernel)
 	extras, general := o.addVariables(instances, dependencies)
 	kernels = append(kernels, general...)
-	archive := stored.Pack(stored.Members(&dependencies.sources, kernels, dependencies.locator(o.lines)))
+	summary, _ := json.MarshalIndent(dependencies.sources, "", "\t") // strings always encode
+	archive := stored.Pack(stored.Members(summary, kernels, dependencies.locator(o.lines)))
 	if slices.ContainsFunc(kernels, tiles.Used) {
 		extras += ", Tiles: " + o.launch("Tiles")
 	}

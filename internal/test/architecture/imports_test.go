@@ -29,7 +29,7 @@ var parts = map[string][]string{
 }
 
 // heavy packages are linked for their initialisation alone, however little of them is called.
-var heavy = []string{"regexp", "go/build", "go/doc", "net/url", "archive/zip", "text/template", "golang.org/x/mod/module"}
+var heavy = []string{"regexp", "go/build", "go/doc", "net/url", "archive/zip", "encoding/json", "text/template", "golang.org/x/mod/module"}
 
 func within(path string, trees ...string) bool {
 	return slices.ContainsFunc(trees, func(tree string) bool { return path == tree || strings.HasPrefix(path, tree+"/") })

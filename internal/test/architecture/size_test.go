@@ -105,9 +105,8 @@ func TestLaunchingAddsLittleToAProgram(t *testing.T) {
 		module + "/internal/backend/ptx.": true,
 		tools:                             false, " go/types.": false, module + "/internal/frontend": false,
 		module + "/llvm": false, "github.com/google/pprof": false, " testing.": false,
-		"encoding/json.Marshal": false, "encoding/json.Unmarshal": false,
 		// These come only with a kernel that has tiles or package variables, and with a graph.
-		"tiles.(*expander)": false, "launch.(*chooser)": false, "fuse.Plan": false, ").NewGraph": false,
+		"tiles.newSurvey": false, "launch.(*chooser)": false, "fuse.Plan": false, ").NewGraph": false,
 	} {
 		if strings.Contains(symbols, path) != want {
 			t.Errorf("links %s: got %v", path, !want)
