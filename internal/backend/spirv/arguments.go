@@ -135,10 +135,10 @@ func (w *writer) annexCells(a *Annex, name string) *cells {
 	base := w.perThread(w.loadCells(w.pushed(), backend.Position{Offset: int64(a.Offset)}, ir.U64)[0])
 	c.pointer = func(p backend.Position) id {
 		if p.Index == nil {
-			return w.devicePointer(base, backend.Position{Offset: p.Offset &^ 3}, ir.U32)
+			return w.devicePointer(base, backend.Position{Offset: p.Offset &^ 3}, ir.U32, false)
 		}
 		offset := w.op(spec.OpBitwiseAnd, ir.U32, w.linear(p, ir.U32), w.word(math.MaxUint32&^3))
-		return w.devicePointer(w.op(spec.OpIAdd, ir.U64, base, w.resize(offset, ir.U32, ir.U64)), backend.Position{}, ir.U32)
+		return w.devicePointer(w.op(spec.OpIAdd, ir.U64, base, w.resize(offset, ir.U32, ir.U64)), backend.Position{}, ir.U32, false)
 	}
 	return c
 }

@@ -41,7 +41,7 @@ func (w *writer) atomic(v *ir.Value) id {
 	var at target
 	if v.Mem.Space == ir.Buffer {
 		typ := backend.Either(isFloatAdd(v), t, t.Unsigned())
-		at = target{w.bufferPointer(v.Mem, p, typ), typ, false, ordered}
+		at = target{w.bufferPointer(v, 0, typ), typ, false, ordered}
 	} else if p.Outside(v.Mem, t) {
 		return w.constant(t, 0)
 	} else {

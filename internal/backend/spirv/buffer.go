@@ -17,16 +17,16 @@ func (w *writer) bufferClass() spec.StorageClass {
 	return backend.Either(w.opts.Descriptors, spec.StorageClassStorageBuffer, spec.StorageClassPhysicalStorageBuffer)
 }
 
-func (w *writer) bufferOperands(m *ir.Memory, piece ir.Type) []uint32 {
-	return w.memoryOperands(w.bufferClass(), piece.Size(), !backend.IsStatus(w.lowered, m))
+func (w *writer) bufferOperands(access *ir.Value, piece ir.Type) []uint32 {
+	return w.memoryOperands(w.bufferClass(), piece.Size(), !backend.IsStatus(w.lowered, access.Mem) && !access.Flags.Has(ir.Unaliased))
 }
 
 func (w *writer) loadBuffer(v *ir.Value) []id {
 	piece := backend.PieceType(v)
 	var ids []id
 	for at := 0; at < v.Type.Size(); at += piece.Size() {
-		pointer := w.bufferPointer(v.Mem, backend.PositionOf(v).Plus(at), piece)
-		x := w.op(spec.OpLoad, piece, append([]uint32{pointer}, w.bufferOperands(v.Mem, piece)...)...)
+		pointer := w.bufferPointer(v, at, piece)
+		x := w.op(spec.OpLoad, piece, append([]uint32{pointer}, w.bufferOperands(v, piece)...)...)
 		if piece.Lanes() == 1 {
 			ids = append(ids, x)
 			continue
@@ -46,13 +46,14 @@ func (w *writer) storeBuffer(v *ir.Value) {
 		if piece.Lanes() > 1 {
 			x = w.op(spec.OpCompositeConstruct, piece, ids[:piece.Lanes()]...)
 		}
-		pointer := w.bufferPointer(v.Mem, backend.PositionOf(v).Plus(at), piece)
-		w.out.add(spec.OpStore, append([]uint32{pointer, x}, w.bufferOperands(v.Mem, piece)...)...)
+		pointer := w.bufferPointer(v, at, piece)
+		w.out.add(spec.OpStore, append([]uint32{pointer, x}, w.bufferOperands(v, piece)...)...)
 	}
 }
 
-// bufferPointer returns a pointer to the t at p, which is a multiple of t's size.
-func (w *writer) bufferPointer(m *ir.Memory, p backend.Position, t ir.Type) id {
+// bufferPointer returns a pointer to the t that lies so many bytes into an access, at a multiple of its size.
+func (w *writer) bufferPointer(access *ir.Value, at int, t ir.Type) id {
+	m, p := access.Mem, backend.PositionOf(access).Plus(at)
 	switch t.Bits() {
 	case 8:
 		w.need(spec.CapabilityStorageBuffer8BitAccess, abi.FeatureStorage8)
@@ -62,7 +63,7 @@ func (w *writer) bufferPointer(m *ir.Memory, p backend.Position, t ir.Type) id {
 	if w.opts.Descriptors {
 		return w.bindingPointer(w.args.bindings[m], backend.Either(backend.IsStatus(w.lowered, m), "status", m.Name), m.ReadOnly && !backend.IsStatus(w.lowered, m), p, t)
 	}
-	return w.devicePointer(w.addresses.Of(m, w.base(m), p, w.advanced), backend.Position{Offset: p.Offset}, t)
+	return w.devicePointer(w.addresses.Of(m, w.base(m), p, w.advanced), backend.Position{Offset: p.Offset}, t, access.Flags.Has(ir.Unaliased))
 }
 
 // base returns where a buffer starts.
@@ -102,7 +103,7 @@ func (w *writer) perThread(address id) id {
 }
 
 // devicePointer goes through a block of one member, the form that drivers see from GLSL.
-func (w *writer) devicePointer(base id, p backend.Position, t ir.Type) id {
+func (w *writer) devicePointer(base id, p backend.Position, t ir.Type, constant bool) id {
 	const class = spec.StorageClassPhysicalStorageBuffer
 	w.need(spec.CapabilityPhysicalStorageBufferAddresses, abi.FeatureDeviceAddress)
 	if p.Index != nil {
@@ -110,7 +111,8 @@ func (w *writer) devicePointer(base id, p backend.Position, t ir.Type) id {
 	}
 	// The constant comes last, where drivers fold it into the access.
 	base = w.addConstant(base, ir.U64, p.Offset)
-	block := w.emit(spec.OpConvertUToPtr, w.pointerType(class, w.blockType(w.typ(t))), base)
+	blockType := backend.Either(constant, w.constantBlockType, w.blockType)
+	block := w.emit(spec.OpConvertUToPtr, w.pointerType(class, blockType(w.typ(t))), base)
 	return w.emit(spec.OpAccessChain, w.pointerType(class, w.typ(t)), block, w.word(0))
 }
 

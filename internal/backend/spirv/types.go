@@ -73,6 +73,19 @@ func (m *module) blockType(member id) id {
 	return m.interned[key]
 }
 
+// constantBlockType is blockType for memory that nothing writes during the launch. A driver may move its loads past stores and barriers.
+func (m *module) constantBlockType(member id) id {
+	key := declaration{op: spec.OpTypeStruct, operands: [3]uint32{member, uint32(spec.DecorationNonWritable), 1}}
+	if m.interned[key] == 0 {
+		block := m.newType(spec.OpTypeStruct, member)
+		m.decorate(block, spec.DecorationBlock)
+		m.decorations.add(spec.OpMemberDecorate, block, 0, uint32(spec.DecorationOffset), 0)
+		m.decorations.add(spec.OpMemberDecorate, block, 0, uint32(spec.DecorationNonWritable))
+		m.interned[key] = block
+	}
+	return m.interned[key]
+}
+
 // runtimeArrayType returns the tightly packed array of t, of any length.
 func (m *module) runtimeArrayType(t ir.Type) id {
 	elem := m.typ(t)

@@ -28,9 +28,23 @@ func (l *lowering) addEntry(k *ir.Kernel) {
 		return
 	}
 	body := *k.Body
-	edit.Prepend(k, func(b *ir.Builder) {
-		b.If(l.gateClosed(b), b.Return, nil)
-		l.zeroShared(b, &body)
+	b, code := &ir.Builder{Kernel: k, Block: k.Body}, edit.Take(k.Body)
+	closed, first := l.gateClosed(b), leadingLoads(code)
+	edit.Append(b, code[:first]...)
+	b.If(closed, b.Return, nil)
+	l.zeroShared(b, &body)
+	edit.Append(b, code[first:]...)
+}
+
+// leadingLoads returns how many instructions at the start of some code only compute and read buffers.
+// The test of the gate can follow them, so that its own load is in flight with theirs. A skipped launch's
+// buffers may hold anything, so the run ends before a load whose place comes from one.
+func leadingLoads(code []*ir.Value) int {
+	loaded := map[*ir.Value]bool{}
+	return slices.IndexFunc(code, func(v *ir.Value) bool {
+		follows := slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return loaded[arg] })
+		loaded[v] = follows || v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer
+		return !v.Op.Pure() && (v.Op != ir.OpLoad || follows || v.Mem.Space == ir.Shared || v.Mem.Space == ir.Private)
 	})
 }
 

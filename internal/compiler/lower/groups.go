@@ -50,6 +50,7 @@ type mapping struct {
 	*lowering
 	rank, axis   int
 	copies, step int
+	closed       *ir.Value // the gate, if a thread has one index
 }
 
 // variants is an element kernel that the optimiser has split. Each list runs from the kernel's start to a return.
@@ -86,7 +87,7 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 
 	b := &ir.Builder{Kernel: k, Block: k.Body}
 	if m.copies == 1 {
-		b.If(l.gateClosed(b), b.Return, nil)
+		m.closed = l.gateClosed(b)
 	}
 	if parts.guard != nil {
 		unused := b.Int(ir.I64, 0)
@@ -170,7 +171,12 @@ func (m *mapping) inside(b *ir.Builder, index [3]*ir.Value) *ir.Value {
 // one emits code for a thread's only index. It ends in a return.
 func (m *mapping) one(b *ir.Builder, index [3]*ir.Value, code []*ir.Value) {
 	b.If(m.inside(b, index), nil, b.Return)
-	m.copy(b, index, code)
+	first := leadingLoads(code)
+	c := m.copy(b, index, code[:first])
+	b.If(m.closed, b.Return, nil)
+	for _, v := range code[first:] {
+		m.copyOne(b, c, index, v)
+	}
 }
 
 // each emits code for each of a thread's indices in turn, and returns. The code has no loops.
