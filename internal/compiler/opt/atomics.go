@@ -12,38 +12,63 @@ import (
 // find the kernels in which no thread could tell that the fences are missing.
 
 // RelaxAtomics drops the ordering of atomic operations where no thread can observe it: if none looks at
-// what one gave, or if each thread has them at only one place and nothing that they could publish comes before.
+// what an ordered one gave, or if nothing that they could publish comes before them.
 func RelaxAtomics(k *ir.Kernel) {
-	var contents edit.Contents
-	all := contents.Of(k.Body.Values...)
+	all := edit.Summarize(k.Body.Values...)
 	if !all.Has(edit.Atomics) {
 		return
 	}
 	forwardSwaps(k)
 	uses := edit.Uses(k)
 	defer uses.Release()
-	var atomics []*ir.Value
+	var inShared, inBuffers []*ir.Value
 	observed := false
 	for v := range k.Body.All() {
-		if v.Op.Atomic() {
-			atomics, observed = append(atomics, v), observed || uses.Get(v) > 0
+		if !v.Op.Atomic() {
+			continue
+		}
+		observed = observed || v.Imm == ir.Ordered && uses.Get(v) > 0
+		if v.Mem.Space == ir.Shared {
+			inShared = append(inShared, v)
+		} else {
+			inBuffers = append(inBuffers, v)
 		}
 	}
-	if observed {
-		// Through a barrier, a thread would also publish what others have done.
-		if !atOnePlace(k, atomics) || all.Has(edit.Convergent) && repeats(k.Body, atomics) {
-			return
-		}
-		for v := range mayPrecedeAtomic(k.Body) {
-			if !v.Op.Atomic() && (v.Mem.Space == ir.Shared || v.Mem.Space == ir.Buffer && !v.Mem.ReadOnly) {
-				return
+	for _, atomics := range [][]*ir.Value{inShared, inBuffers} {
+		if len(atomics) > 0 && (!observed || publishNothing(k, atomics, all)) {
+			for _, v := range atomics {
+				v.Imm = ir.Relaxed
 			}
 		}
 	}
-	for _, v := range atomics {
-		v.Imm = ir.Relaxed
-	}
 }
+
+// publishNothing reports whether no access that another thread could see comes before any of a kernel's
+// atomic operations in one space. A barrier has ordered all that came before it for its own group, so
+// past one, only buffers count, and only for an operation that other groups see.
+func publishNothing(k *ir.Kernel, atomics []*ir.Value, all edit.Summary) bool {
+	space := atomics[0].Mem.Space
+	isOne := func(v *ir.Value) bool { return v.Op.Atomic() && v.Mem.Space == space }
+	// Through a barrier or a vote, a thread would also publish what others have done.
+	oneWord := atOnePlace(k, atomics) && !(all.Has(edit.Convergent) && repeats(k.Body, atomics))
+	for v := range mayPrecede(k.Body, isOne, true) {
+		if isCommon(v.Mem) && !(oneWord && isOne(v)) {
+			return false
+		}
+	}
+	if space == ir.Shared {
+		return true
+	}
+	for v := range mayPrecede(k.Body, isOne, false) {
+		if isCommon(v.Mem) && v.Mem.Space == ir.Buffer && !isOne(v) {
+			return false
+		}
+	}
+	return oneWord
+}
+
+// isCommon reports whether one thread may write in m what another reads.
+func isCommon(m *ir.Memory) bool { return m.Space == ir.Shared || m.Space == ir.Buffer && !m.ReadOnly }
 
 func samePlace(a, b *ir.Value) bool {
 	return a.Mem == b.Mem && a.Args[0] == b.Args[0] && a.Scale == b.Scale && a.Offset == b.Offset && edit.Accessed(a) == edit.Accessed(b)
@@ -74,22 +99,23 @@ func repeats(block *ir.Block, atomics []*ir.Value) bool {
 	return len(atomics) > 1
 }
 
-// mayPrecedeAtomic returns the accesses in a block that an atomic operation may follow.
-func mayPrecedeAtomic(block *ir.Block) map[*ir.Value]bool {
+// mayPrecede returns the accesses in a block that one of the chosen instructions may follow.
+// If barriers part them, it leaves out those with a barrier between.
+func mayPrecede(block *ir.Block, chosen func(*ir.Value) bool, barriersPart bool) map[*ir.Value]bool {
 	var contents edit.Contents
+	holds := holders(block, chosen)
 	found := map[*ir.Value]bool{}
 	// Follows is for the block's end, and inLoop for the end of an iteration of the loop around it.
 	var walk func(block *ir.Block, follows, inLoop bool)
 	walk = func(block *ir.Block, follows, inLoop bool) {
 		for _, v := range slices.Backward(block.Values) {
-			has := contents.Of(v).Has(edit.Atomics)
 			switch {
-			case v.Op == ir.OpReturn:
+			case v.Op == ir.OpReturn, v.Op == ir.OpBarrier && barriersPart:
 				follows = false
 			case v.Op == ir.OpBreak, v.Op == ir.OpContinue:
 				follows = inLoop
 			case v.Op == ir.OpLoop:
-				walk(v.Blocks[0], follows || has, follows || has)
+				walk(v.Blocks[0], follows || holds[v], follows || holds[v])
 			case v.Op == ir.OpIf:
 				walk(v.Blocks[0], follows, inLoop)
 				walk(v.Blocks[1], follows, inLoop)
@@ -97,10 +123,30 @@ func mayPrecedeAtomic(block *ir.Block) map[*ir.Value]bool {
 			case edit.Accesses(v) && follows:
 				found[v] = true
 			}
-			follows = follows || has
+			follows = follows || holds[v]
 		}
 	}
 	walk(block, false, false)
+	return found
+}
+
+// holders returns the chosen instructions in a block, and the conditionals and loops around them.
+func holders(block *ir.Block, chosen func(*ir.Value) bool) map[*ir.Value]bool {
+	found := map[*ir.Value]bool{}
+	var walk func(block *ir.Block) (some bool)
+	walk = func(block *ir.Block) (some bool) {
+		for _, v := range block.Values {
+			holds := chosen(v)
+			for _, inner := range v.Blocks {
+				holds = walk(inner) || holds
+			}
+			if holds {
+				found[v], some = true, true
+			}
+		}
+		return some
+	}
+	walk(block)
 	return found
 }
 

@@ -42,10 +42,11 @@ func findChain(k *ir.Kernel, body *ir.Block) *chain {
 		}
 		accesses[v.Mem] = append(accesses[v.Mem], v)
 	}
-	early := mayPrecedeAtomic(body)
+	isAtomic := func(v *ir.Value) bool { return v.Op.Atomic() }
+	early := mayPrecede(body, isAtomic, false)
+	isEarly := func(v *ir.Value) bool { return early[v] }
 	for _, m := range c.written {
 		list := accesses[m]
-		isAtomic, isEarly := func(v *ir.Value) bool { return v.Op.Atomic() }, func(v *ir.Value) bool { return early[v] }
 		if !slices.ContainsFunc(list, isAtomic) {
 			if slices.ContainsFunc(list, isEarly) && !unshared(k, list, accesses) {
 				return nil

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"testing"
+	"unicode"
 
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/lower"
@@ -55,6 +56,13 @@ func TestPasses(t *testing.T) {
 				s.If(s.Eq(i, s.me), func() { s.Set(tag, s.Int(ir.U32, 1)) }, nil)
 			})
 		}, counts{ir.OpPrint: 0, ir.OpLoad: 0}},
+		"what is below a minimum is below its operands": {func(s *sample) {
+			i, length := s.Convert(ir.U64, s.input()), s.Convert(ir.U64, s.Len(s.out))
+			s.If(s.Lt(i, s.Op(ir.OpMin, length, s.Int(ir.U64, 5))), func() {
+				s.Check(s.Lt(i, length), "out of range")
+				s.Store(s.out, i, s.n)
+			}, nil)
+		}, counts{ir.OpCheck: 0}},
 		"a flag is threaded": {func(s *sample) {
 			flag := s.Var(s.Int(ir.U32, 0))
 			s.If(s.Lt(s.me, s.n), func() { s.result(s.n); s.Set(flag, s.Int(ir.U32, 2)) }, nil)
@@ -195,7 +203,14 @@ func TestRelaxAtomics(t *testing.T) {
 		"two in order":       {func(s *sample) { addAt(s, s.n); s.result(add(s)) }, ir.Ordered},
 		"two on one word":    {func(s *sample) { add(s); s.result(add(s)) }, ir.Relaxed},
 		"a wait on one word": {func(s *sample) { s.Loop(func() { s.If(s.Eq(add(s), s.n), s.Break, nil) }) }, ir.Relaxed},
-		"a wait on many":     {func(s *sample) { s.Loop(func() { s.If(s.Eq(addAt(s, s.input()), s.n), s.Break, nil) }) }, ir.Ordered},
+		"beside a relaxed load": {func(s *sample) {
+			s.result(s.n)
+			add(s)
+			seen := s.Atomic(ir.OpAtomicLoad, s.out, s.me)
+			seen.Imm = ir.Relaxed
+			s.result(seen)
+		}, ir.Relaxed},
+		"a wait on many": {func(s *sample) { s.Loop(func() { s.If(s.Eq(addAt(s, s.input()), s.n), s.Break, nil) }) }, ir.Ordered},
 	} {
 		s := newSample()
 		c.build(s)
@@ -205,6 +220,51 @@ func TestRelaxAtomics(t *testing.T) {
 			if v.Op.Atomic() && v.Imm != c.want {
 				t.Errorf("%s: the ordering is %d, want %d", name, v.Imm, c.want)
 			}
+		}
+	}
+}
+
+// Each letter of a kernel is a step: a ticket from shared memory (t) or from a buffer (T), a store to
+// shared memory (s) or to a buffer (S), or a barrier. The capitals in what is wanted are the tickets that keep their fences.
+func TestBarriersSpareFences(t *testing.T) {
+	for steps, want := range map[string]string{
+		"t|T|S": "tt", // a group appends to a list
+		"s|ts":  "t",
+		"t|t":   "tt",
+		"st":    "T",
+		"St":    "T",
+		"tt":    "TT",
+		"tT":    "tT",
+		"Tt":    "tT",
+		"S|t|T": "tT", // the last group to finish reads what all have stored
+		"s|T":   "t",
+		"sT":    "T",
+		"T|T":   "TT",
+	} {
+		s := newSample()
+		cells, sum := s.Shared("cells", ir.I64, 8), s.n
+		for _, step := range steps {
+			in := map[bool]*ir.Memory{true: s.out, false: cells}[unicode.IsUpper(step)]
+			switch unicode.ToLower(step) {
+			case 't':
+				sum = s.Add(sum, s.Atomic(ir.OpAtomicAdd, in, s.input(), s.n))
+			case 's':
+				s.Store(in, s.me, sum)
+			default:
+				s.Barrier()
+			}
+		}
+		s.result(sum)
+		s.Return()
+		opt.RelaxAtomics(s.Kernel)
+		got := ""
+		for v := range s.Kernel.Body.All() {
+			if v.Op.Atomic() {
+				got += map[bool]string{true: "T", false: "t"}[v.Imm == ir.Ordered]
+			}
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", steps, got, want)
 		}
 	}
 }

@@ -136,4 +136,13 @@ func (r *ranges) relate(a, b *ir.Value, less bool) {
 		r.less[key] = less
 		r.undo = append(r.undo, rangeChange{v: a, above: b})
 	}
+	// What is below a minimum is below each of its operands.
+	if less && b.Op == ir.OpMin && r.budget > 0 {
+		r.budget--
+		for _, arg := range b.Args {
+			if r.of(arg).ordered(b.Type) {
+				r.relate(a, arg, true)
+			}
+		}
+	}
 }
