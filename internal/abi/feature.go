@@ -35,6 +35,7 @@ const (
 	FeatureMatrixExtended  = "matrix-extended" // cooperative matrices can be reduced, and change their use
 	FeatureMMA             = "mma"             // PTX for sm_80: mma and asynchronous copies
 	FeatureWGMMA           = "wgmma"           // PTX for sm_90a
+	FeatureWarps           = "warps"           // Vulkan: every kernel's subgroups have 32 lanes
 	FeatureOrderedGroups   = "ordered-groups"  // Vulkan: groups start in order, and one that has started keeps running
 )
 

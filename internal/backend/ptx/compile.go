@@ -29,7 +29,7 @@ func Compile(k *ir.Kernel, lines bool) (*abi.Program, *lower.Result, error) {
 }
 
 func (g *generation) lower(k *ir.Kernel, unit tiles.Unit, shape abi.Shape) (*lower.Result, error) {
-	return lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: &shape, ExactArithmetic: true, Fences: true, Votes: true})
+	return lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: &shape, ExactArithmetic: true, Fences: true, Votes: true, Lanes: warpSize})
 }
 
 func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, shape abi.Shape, lines bool) (*abi.Program, *lower.Result, error) {

@@ -49,6 +49,9 @@ type Module struct {
 func Compile(k *ir.Kernel, opts Options) (*Module, error) {
 	target := lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Unit: opts.unit, Native: opts.native, Shape: &opts.shape}
 	target.Fences, target.Votes = true, opts.has(abi.FeatureSubgroups)
+	if opts.has(abi.FeatureWarps) {
+		target.Lanes = 32
+	}
 	if opts.has(abi.QuirkLoopLimit) {
 		target.LoopLimit = "this driver, lavapipe before Mesa 25, stops a thread's loops after 65,535 rounds in all; use a newer one, or the cpu device"
 	}

@@ -21,6 +21,7 @@ type lowering struct {
 	element     bool // the source is an element kernel
 	tiled       bool // the source has tiles
 	specialized bool // some of the launch is known
+	lanesFixed  bool // the size of a subgroup has become a constant
 	flagged     bool // failed threads go on, steered by a flag
 	emulated    bool // some instruction was rewritten for the target
 

@@ -44,6 +44,8 @@ func (l *lowering) pipeline() []pass.Pass {
 		{Name: "convergence", Try: checkConvergence},
 
 		// Optimise.
+		{Name: "lanes", Run: l.fixLanes, When: l.knowsLanes},
+		simplify.If(func(*ir.Kernel) bool { return l.lanesFixed }),
 		unrolling,
 		{Name: "specialize", Run: l.specialize, When: l.specializable},
 		simplify.If(specialized),
@@ -105,6 +107,7 @@ var order = []pass.Rule{
 	{First: "tiles", Then: "promote", Why: "no other pass knows of tiles"},
 	{First: "promote", Then: "convergence", Why: "uniformity is worked out for SSA values, not variables"},
 	{First: "convergence", Then: "version", Why: "a guard adds branches that the user did not write"},
+	{First: "convergence", Then: "lanes", Why: "what is refused must not depend on the device"},
 	{First: "hoist", Then: "unroll", Why: "a limit is known only if it is computed outside its loop"},
 	{First: "unroll", Then: "specialize", Why: "the floats that general code folds must be constants already, or results would differ"},
 	{First: "unroll", Then: "tabulate", Why: "an index must depend on the thread alone, and not on a counter"},

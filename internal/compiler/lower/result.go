@@ -31,6 +31,8 @@ type Target struct {
 	Fences bool
 	// Votes says that OpSubgroupAny works in an element kernel, among whichever lanes reach it together.
 	Votes bool
+	// Lanes is the size of every subgroup, or 0 if only the device knows it.
+	Lanes int
 }
 
 // A Result is a lowered kernel.
