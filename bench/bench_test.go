@@ -35,3 +35,14 @@ func TestPeersAreComparedOnlyWithGPUs(t *testing.T) {
 		t.Errorf("the table is:\n%s", text)
 	}
 }
+
+func TestApproximateTwinsAreNoPeersOfCUDA(t *testing.T) {
+	var results table
+	results.addPeer("trace.cu", "trace\tCUDA C++\t0.004\n", nil)
+	results.addPeer("trace_approximate.cu", "trace\tCUDA C++\t0.002\n", nil)
+	for driver, want := range map[string]float64{"cuda": 1, "vulkan": 0.5} {
+		if got := results.ratio(result{line{key: "trace"}, kiln.DeviceInfo{Name: driver + ":0", Driver: driver}, 0.004}); got != want {
+			t.Errorf("the ratio on %s is %v, want %v", driver, got, want)
+		}
+	}
+}

@@ -84,6 +84,73 @@ func launchEmbedToken(q kiln.Queue, extent int, stream *kiln.Buffer[octet], embe
 	return call.Run()
 }
 
+// launchLattice queues [lattice], to run once for each index below the extent.
+func launchLattice(q kiln.Queue, extent gpu.XY, width int, height int, omega float32, src *kiln.Buffer[float32], dst *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_lattice, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &width)
+	kilnlaunch.Value(call, &height)
+	kilnlaunch.Value(call, &omega)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_lattice(width, height, omega, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchAlign queues [align], to run on a grid of groups of 64x1x1 threads.
+func launchAlign(q kiln.Queue, grid kiln.Grid, gap int32, first *kiln.Buffer[byte], second *kiln.Buffer[byte], scores *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_align, 0, grid)
+	kilnlaunch.Value(call, &gap)
+	kilnlaunch.Slice(call, "first", first, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "second", second, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "scores", scores, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunGroups(64, 1, 1, _kilnBind_align(gap, kilnlaunch.HostSlice(first), kilnlaunch.HostSlice(second), kilnlaunch.HostSlice(scores)))
+	}
+	return call.Run()
+}
+
+// launchHaversine queues [haversine], to run once for each index below the extent.
+func launchHaversine(q kiln.Queue, extent int, latitude float64, longitude float64, places *kiln.Buffer[location], distances *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_haversine, 0, extent)
+	kilnlaunch.Value(call, &latitude)
+	kilnlaunch.Value(call, &longitude)
+	kilnlaunch.Slice(call, "places", places, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "distances", distances, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_haversine(latitude, longitude, kilnlaunch.HostSlice(places), kilnlaunch.HostSlice(distances)))
+	}
+	return call.Run()
+}
+
+// launchMedian queues [median], to run once for each index below the extent.
+func launchMedian(q kiln.Queue, extent gpu.XY, width int, height int, src *kiln.Buffer[uint8], dst *kiln.Buffer[uint8]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_median, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &width)
+	kilnlaunch.Value(call, &height)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_median(width, height, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchFloyd queues [floyd], to run once for each index below the extent.
+func launchFloyd(q kiln.Queue, extent gpu.XY, n int, via int, lengths *kiln.Buffer[int32], shorter *kiln.Buffer[int32], through *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_floyd, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &n)
+	kilnlaunch.Value(call, &via)
+	kilnlaunch.Slice(call, "lengths", lengths, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "shorter", shorter, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "through", through, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_floyd(n, via, kilnlaunch.HostSlice(lengths), kilnlaunch.HostSlice(shorter), kilnlaunch.HostSlice(through)))
+	}
+	return call.Run()
+}
+
 // launchHotspot queues [hotspot], to run once for each index below the extent.
 func launchHotspot(q kiln.Queue, extent gpu.XYZ, nx int, ny int, nz int, power *kiln.Buffer[float32], temp *kiln.Buffer[float32], next *kiln.Buffer[float32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_hotspot, 0, extent.X, extent.Y, extent.Z)
@@ -731,6 +798,92 @@ func _kilnLoop_embedToken(_lo, _hi int, _1 []octet, _2 []octet, _3 *int, _4 *int
 var _kilnIR_embedToken string
 
 var _kilnKernel_embedToken = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "embedToken", IR: &_kilnIR_embedToken, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_lattice(_1 int, _2 int, _3 float32, _4 []float32, _5 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_lattice(_lo, _hi, _y, _z, _1, _2, _3, _4, _5) }
+}
+
+//go:noinline
+func _kilnLoop_lattice(_lo, _hi, _y, _z int, _1 int, _2 int, _3 float32, _4 []float32, _5 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		lattice(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5)
+	}
+}
+
+//go:embed kiln_gen/lattice-4cbe09.kirz
+var _kilnIR_lattice string
+
+var _kilnKernel_lattice = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "lattice", IR: &_kilnIR_lattice, Lines: &_kilnLines_gen, Variables: kilnlaunch.Variables{&latticeWeights, &latticeX, &latticeY}}
+
+//go:noinline
+func _kilnBind_align(_1 int32, _2 []byte, _3 []byte, _4 []int32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { align(_t, _1, _2, _3, _4) }
+}
+
+//go:embed kiln_gen/align-adcbf6.kirz
+var _kilnIR_align string
+
+var _kilnKernel_align = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "align", IR: &_kilnIR_align, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_haversine(_1 float64, _2 float64, _3 []location, _4 []float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_haversine(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_haversine(_lo, _hi int, _1 float64, _2 float64, _3 []location, _4 []float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		haversine(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/haversine-acfde1.kirz
+var _kilnIR_haversine string
+
+var _kilnKernel_haversine = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "haversine", IR: &_kilnIR_haversine, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_median(_1 int, _2 int, _3 []uint8, _4 []uint8) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_median(_lo, _hi, _y, _z, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_median(_lo, _hi, _y, _z int, _1 int, _2 int, _3 []uint8, _4 []uint8) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		median(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/median-7896a6.kirz
+var _kilnIR_median string
+
+var _kilnKernel_median = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "median", IR: &_kilnIR_median, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_floyd(_1 int, _2 int, _3 []int32, _4 []int32, _5 []int32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_floyd(_lo, _hi, _y, _z, _1, _2, _3, _4, _5) }
+}
+
+//go:noinline
+func _kilnLoop_floyd(_lo, _hi, _y, _z int, _1 int, _2 int, _3 []int32, _4 []int32, _5 []int32) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		floyd(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5)
+	}
+}
+
+//go:embed kiln_gen/floyd-0c3781.kirz
+var _kilnIR_floyd string
+
+var _kilnKernel_floyd = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "floyd", IR: &_kilnIR_floyd, Lines: &_kilnLines_gen}
 
 //go:noinline
 func _kilnBind_hotspot(_1 int, _2 int, _3 int, _4 []float32, _5 []float32, _6 []float32) func(_lo, _hi, _y, _z int) {

@@ -13,8 +13,8 @@ import (
 
 // An ordinaryKernel makes its data and says how to run on it.
 type ordinaryKernel struct {
-	name  string
-	setUp func(w *workload) problem
+	name, suite string
+	setUp       func(w *workload) problem
 }
 
 // A problem is one kernel with its data.
@@ -32,7 +32,11 @@ var (
 )
 
 func registerOrdinary(name string, setUp func(w *workload) problem) {
-	ordinaryKernels = append(ordinaryKernels, ordinaryKernel{name, setUp})
+	ordinaryKernels = append(ordinaryKernels, ordinaryKernel{name, "ordinary kernels", setUp})
+}
+
+func registerFurther(name string, setUp func(w *workload) problem) {
+	ordinaryKernels = append(ordinaryKernels, ordinaryKernel{name, "further ordinary kernels", setUp})
 }
 
 func init() { register(ordinaryRow, timeOrdinary) }
@@ -44,7 +48,9 @@ func timeOrdinary(t *trial) error {
 		}
 		w := &workload{trial: t}
 		p := k.setUp(w)
-		w.besideTwin(line{key: k.name, title: k.name, suite: "ordinary kernels"}, p, twin{"ordinary_library.cu", k.name, "CUDA C++"})
+		l := line{key: k.name, title: k.name, suite: k.suite}
+		w.besideTwin(l, p, twin{"ordinary_library.cu", k.name, "CUDA C++"})
+		w.timeTwin(l, p, twin{"ordinary" + approximate + "_library.cu", k.name, "CUDA C++"})
 		if w.err != nil {
 			t.table.fail(k.name, t.info, w.err)
 		}

@@ -24,6 +24,28 @@ var peerSources embed.FS
 
 const peerTimeout = 3 * time.Minute
 
+// A twin has the same freedom with floats as Kiln's kernel. Both may fuse multiply-adds, and neither has fast math.
+// Only on Vulkan may float32 quotients and roots be out in the last places, so for that driver a twin is
+// built again with the same leave, from a source that has this in its name.
+const approximate = "_approximate"
+
+// nvccArguments returns those that build a source, with some more.
+func nvccArguments(source string, more ...string) []string {
+	if strings.Contains(source, approximate) {
+		more = append(more, "-prec-div=false", "-prec-sqrt=false")
+	}
+	return append([]string{"-O3", "-std=c++17", "-arch=native", source}, more...)
+}
+
+// ofPeer makes a line that of a peer on the GPU, which comes from a source.
+func (l line) ofPeer(peer, source string) line {
+	l.peer, l.forEveryGPU, l.approximate = peer, true, strings.Contains(source, approximate)
+	if l.approximate {
+		l.peer += " with approximate quotients"
+	}
+	return l
+}
+
 // runPeers runs the rows' CUDA C++ and Python peers, one at a time. The slow starts overlap:
 // nvcc compiles every peer at once, while Python imports its libraries.
 func runPeers(t *table, rows []row) {
@@ -50,7 +72,7 @@ func runPeers(t *table, rows []row) {
 	var compilers sync.WaitGroup
 	for i, source := range sources {
 		compilers.Go(func() {
-			_, failures[i] = output(dir, nil, nvcc, "-O3", "-std=c++17", "-arch=native", "-o", source+".exe", source)
+			_, failures[i] = output(dir, nil, nvcc, nvccArguments(source, "-o", source+".exe")...)
 		})
 	}
 	if len(scripts) > 0 {
@@ -99,7 +121,7 @@ func buildLibrary(source string) (native.Library, error) {
 	defer os.RemoveAll(dir)
 	library := filepath.Join(dir, "peer.so")
 	if err = os.CopyFS(dir, peerSources); err == nil {
-		_, err = output(dir, nil, nvcc, "-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC", "-o", library, "peers/"+source)
+		_, err = output(dir, nil, nvcc, nvccArguments("peers/"+source, "-shared", "-Xcompiler=-fPIC", "-o", library)...)
 	}
 	if err != nil {
 		return native.Library{}, err
@@ -109,8 +131,10 @@ func buildLibrary(source string) (native.Library, error) {
 
 func peerFiles(rows []row, suffix string) (names []string) {
 	for _, r := range rows {
-		if _, err := fs.Stat(peerSources, "peers/"+r.name+suffix); err == nil {
-			names = append(names, r.name+suffix)
+		for _, name := range []string{r.name + suffix, r.name + approximate + suffix} {
+			if _, err := fs.Stat(peerSources, "peers/"+name); err == nil {
+				names = append(names, name)
+			}
 		}
 	}
 	return names
@@ -154,7 +178,7 @@ func (t *table) addPeer(name, out string, err error) {
 		text = strings.TrimSpace(text)
 		fields := strings.Split(text, "\t")
 		if seconds, err := strconv.ParseFloat(fields[len(fields)-1], 64); err == nil && len(fields) == 3 {
-			t.results = append(t.results, result{line: line{key: fields[0], peer: fields[1], forEveryGPU: true}, seconds: seconds})
+			t.results = append(t.results, result{line: line{key: fields[0]}.ofPeer(fields[1], name), seconds: seconds})
 		} else if text != "" {
 			t.notes = append(t.notes, name+": "+text)
 		}

@@ -11,7 +11,7 @@ import (
 func init() { register("language", timeLanguage) }
 
 func timeLanguage(t *trial) error {
-	for _, k := range []ordinaryKernel{{"xxhash", setUpHashes}, {"search", setUpSearch}} {
+	for _, k := range []ordinaryKernel{{name: "xxhash", setUp: setUpHashes}, {name: "search", setUp: setUpSearch}} {
 		w := &workload{trial: t}
 		p := k.setUp(w)
 		if w.besideTwin(line{key: k.name, title: k.name}, p, twin{"language_library.cu", k.name, "CUDA C++"}); w.err != nil {

@@ -26,7 +26,7 @@ func (r result) rivals(peer result) bool {
 		return false
 	}
 	if peer.forEveryGPU {
-		return isGPU(r.device)
+		return isGPU(r.device) && !(peer.approximate && r.device.Driver == "cuda")
 	}
 	return peer.device.Name == r.device.Name
 }

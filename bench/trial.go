@@ -57,6 +57,7 @@ type line struct {
 	suite   string  // the lines of one suite are summed up in a geometric mean and a worst ratio
 
 	forEveryGPU bool // a peer's result stands for the card, whichever driver it was timed beside
+	approximate bool // but not for CUDA, where Kiln rounds quotients and roots correctly
 }
 
 // measure times call. Then check, which is told how often call ran, must find the results right.

@@ -17,12 +17,16 @@ type twin struct {
 	peer             string // its name in the table
 }
 
-// besideTwin times a problem and then, on a CUDA device, its twin. That time serves every GPU device.
+// besideTwin times a problem and then its twin.
 func (w *workload) besideTwin(l line, p problem, tw twin) {
-	check := func(int) error { return p.check() }
 	if w.err == nil {
-		w.err = w.measure(l, p.launch, check)
+		w.err = w.measure(l, p.launch, func(int) error { return p.check() })
 	}
+	w.timeTwin(l, p, tw)
+}
+
+// timeTwin does so only on a CUDA device. That time serves every GPU device.
+func (w *workload) timeTwin(l line, p problem, tw twin) {
 	if w.err != nil || !w.table.peers || w.info.Driver != "cuda" {
 		return
 	}
@@ -31,10 +35,10 @@ func (w *workload) besideTwin(l line, p problem, tw twin) {
 		w.table.note(fmt.Sprintf("no peers from %s: %v", tw.source, err))
 		return
 	}
-	l.peer, l.forEveryGPU = tw.peer, true
+	l = l.ofPeer(tw.peer, tw.source)
 	w.err = w.dev.Sync(context.Background()) // the twin has a stream of its own
 	if w.err == nil {
-		w.err = w.alternate(rounds, &contestant{line: l, repeat: repeat, check: check})
+		w.err = w.alternate(rounds, &contestant{line: l, repeat: repeat, check: func(int) error { return p.check() }})
 	}
 }
 

@@ -1,5 +1,5 @@
 // The twins of the kernels in ordinary_*.go, which they follow line by line. They have int indices and no checks,
-// promise that their arrays do not overlap, and may fuse multiply-adds. Like Kiln, they round quotients and roots correctly.
+// promise that their arrays do not overlap, and may fuse multiply-adds. Like Kiln on CUDA, they round quotients and roots correctly.
 #include "twin.h"
 
 template <class T>
@@ -433,3 +433,89 @@ __global__ void bitonic(In<unsigned> src, Out<unsigned> dst) {
   dst[first + i + groupThreads] = keys[i + groupThreads];
 }
 TWIN(bitonic) { launch(bitonic, (int)args[0], groupThreads, args + 1); }
+
+// ordinary_further.go
+
+const int directions = 9;
+
+__global__ void lattice(int width, int height, float omega, In<float> src, Out<float> dst) {
+  const int latticeX[directions] = {0, 1, 0, -1, 0, 1, -1, -1, 1}, latticeY[directions] = {0, 0, 1, 0, -1, 1, 1, -1, -1};
+  const float weights[directions] = {4.f / 9, 1.f / 9, 1.f / 9, 1.f / 9, 1.f / 9, 1.f / 36, 1.f / 36, 1.f / 36, 1.f / 36};
+  int atX = globalX(), atY = globalY();
+  if (atX >= width || atY >= height) return;
+  float f[directions], density = 0, u = 0, v = 0;
+  for (int d = 0; d < directions; d++) {
+    int x = (atX - latticeX[d] + width) % width, y = (atY - latticeY[d] + height) % height;
+    f[d] = src[(d * height + y) * width + x];
+    density += f[d];
+    u += latticeX[d] * f[d];
+    v += latticeY[d] * f[d];
+  }
+  u /= density;
+  v /= density;
+  for (int d = 0; d < directions; d++) {
+    float along = latticeX[d] * u + latticeY[d] * v;
+    float balance = weights[d] * density * (1 + 3 * along + 4.5f * along * along - 1.5f * (u * u + v * v));
+    dst[(d * height + atY) * width + atX] = f[d] + omega * (balance - f[d]);
+  }
+}
+TWIN(lattice) { launchGrid(lattice, args); }
+
+const int readLength = 64;
+
+__global__ void align(int gap, In<unsigned char> first, In<unsigned char> second, Out<int> scores) {
+  __shared__ int table[readLength + 1][readLength + 1];
+  int pair = blockIdx.x, row = threadIdx.x + 1;
+  const unsigned char *a = first + pair * readLength, *b = second + pair * readLength;
+  table[row][0] = table[0][row] = -gap * row;
+  if (row == 1) table[0][0] = 0;
+  __syncthreads();
+  for (int diagonal = 2; diagonal <= 2 * readLength; diagonal++) {
+    int col = diagonal - row;
+    if (col >= 1 && col <= readLength) {
+      int match = a[row - 1] == b[col - 1] ? 2 : -1;
+      table[row][col] = max(table[row - 1][col - 1] + match, max(table[row - 1][col] - gap, table[row][col - 1] - gap));
+    }
+    __syncthreads();
+  }
+  if (row == readLength) scores[pair] = table[readLength][readLength];
+}
+TWIN(align) { launch(align, (int)args[0], readLength, args + 1); }
+
+struct Location {
+  double latitude, longitude;
+};
+
+__global__ void haversine(int n, double latitude, double longitude, In<Location> places, Out<double> distances) {
+  const double radians = 3.14159265358979323846 / 180, earth = 6371;
+  int i = globalX();
+  if (i >= n) return;
+  Location p = places[i];
+  double north = sin((p.latitude - latitude) * radians / 2), east = sin((p.longitude - longitude) * radians / 2);
+  double h = north * north + cos(latitude * radians) * cos(p.latitude * radians) * east * east;
+  distances[i] = 2 * earth * asin(sqrt(h));
+}
+TWIN(haversine) { launchEach(haversine, args); }
+
+__global__ void median(int width, int height, In<unsigned char> src, Out<unsigned char> dst) {
+  int atX = globalX(), atY = globalY();
+  if (atX >= width || atY >= height) return;
+  unsigned char window[9];
+  for (int k = 0; k < 9; k++) {
+    int x = min(max(atX + k % 3 - 1, 0), width - 1), y = min(max(atY + k / 3 - 1, 0), height - 1), j = k;
+    unsigned char v = src[y * width + x];
+    for (; j > 0 && window[j - 1] > v; j--) window[j] = window[j - 1];
+    window[j] = v;
+  }
+  dst[atY * width + atX] = window[4];
+}
+TWIN(median) { launchGrid(median, args); }
+
+__global__ void floyd(int n, int via, In<int> lengths, Out<int> shorter, Out<int> through) {
+  int x = globalX(), y = globalY();
+  if (x >= n || y >= n) return;
+  int cell = y * n + x, best = lengths[cell], detour = lengths[y * n + via] + lengths[via * n + x];
+  if (detour < best) best = detour, through[cell] = via;
+  shorter[cell] = best;
+}
+TWIN(floyd) { launch(floyd, dim3(blocks(args[0], 32), blocks(args[0], 8)), dim3(32, 8), args); }
