@@ -51,18 +51,24 @@ func (m sparse[T, I]) bounds(row int) (lo, hi int) {
 
 //kiln:kernel ondemand
 func sparseRow[T gpu.Number, I gpu.Integer](row int, y []T, m sparse[T, I], x []T) {
-	var sum T
-	for k, end := m.bounds(row); k < end; k++ {
+	lo, hi := m.bounds(row)
+	if row < len(y) {
+		y[row] = m.dot(lo, hi, x)
+	}
+}
+
+// dot multiplies the entries from lo up to hi by x.
+func (m sparse[T, I]) dot(lo, hi int, x []T) (sum T) {
+	for k := lo; k < hi; k++ {
 		sum += m.values[k] * x[m.columns[k]]
 	}
-	if row < len(y) {
-		y[row] = sum
-	}
+	return sum
 }
 
 const (
 	sparseItems = 8
 	sparseTile  = threads * sparseItems
+	sparseShort = 2 * sparseItems // entries in a row that one thread takes alone
 )
 
 func anyInGroup(t gpu.Thread, condition bool) bool {
@@ -81,6 +87,13 @@ func sparseGroup[T gpu.Number, I gpu.Integer](t gpu.Thread, teamBits uint8, y []
 	firstRow, member := t.Group().X*rows, me&(team-1)
 	row := firstRow + me>>teamBits
 	lo, hi := m.bounds(row)
+	// Neighbouring short rows share their lines of the cache, so a thread for each is quickest.
+	if !anyInGroup(t, team > 1 || hi-lo > sparseShort) {
+		if row < len(y) {
+			y[row] = m.dot(lo, hi, x)
+		}
+		return
+	}
 	last := len(m.offsets) - 1
 	first, end := gpu.Uniform(t, int(m.offsets[min(firstRow, last)])), gpu.Uniform(t, int(m.offsets[min(firstRow+rows, last)]))
 

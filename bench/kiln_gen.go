@@ -1856,6 +1856,24 @@ var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortGroup_871a06_gen, "cf7d7b4e1a64
 	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "wr"},
 )
 
+//go:embed kiln_gen/algo_sparseGroup_19683e.kirz
+var _kilnIR_algo_sparseGroup_19683e_gen string
+
+var _kilnKernel_algo_sparseGroup_19683e_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sparseGroup", IR: &_kilnIR_algo_sparseGroup_19683e_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sparseGroup_19683e_gen, "ac7405886e018b5c", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[float32; int32]()", Writes: "wrrrr"},
+)
+
+//go:embed kiln_gen/algo_sparseRow_a3d4ab.kirz
+var _kilnIR_algo_sparseRow_a3d4ab_gen string
+
+var _kilnKernel_algo_sparseRow_a3d4ab_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sparseRow", IR: &_kilnIR_algo_sparseRow_a3d4ab_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sparseRow_a3d4ab_gen, "1b9f1dc9918f2de5", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[float32; int32]()", Writes: "wrrrr"},
+)
+
 //go:embed kiln_gen/algo_splitRuns_3609c8.kirz
 var _kilnIR_algo_splitRuns_3609c8_gen string
 

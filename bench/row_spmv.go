@@ -1,5 +1,7 @@
 package main
 
+import "github.com/gokiln/kiln/algo"
+
 // A csr is a sparse matrix in compressed rows.
 type csr struct {
 	starts, columns []int32
@@ -43,8 +45,14 @@ func timeSparse(w *workload) {
 	}
 	matrix := csrArg{input(w, m.starts), input(w, m.columns), input(w, m.values)}
 	x, y := input(w, xs), zeros[float32](w, w.n)
-	w.both(w.line("CSR matrix times vector", 12+float64(8*len(m.values))/float64(w.n)),
+	l := w.line("CSR matrix times vector", 12+float64(8*len(m.values))/float64(w.n))
+	check := func(int) error { return expectAll(w, y, want) }
+	w.both(l,
 		func() error { return launchMultiply(w.dev, w.n, matrix, x, y) },
 		func() error { return launchMultiplyUnchecked(w.dev, w.n, matrix, x, y) },
-		func(int) error { return expectAll(w, y, want) })
+		check)
+	if l.variant = "algo"; w.err == nil {
+		library := algo.CSR[float32, int32]{Offsets: matrix.starts, Columns: matrix.columns, Values: matrix.values}
+		w.err = w.measure(l, func() error { return algo.SparseMatVec(w.dev, y, library, x) }, check)
+	}
 }
