@@ -80,7 +80,10 @@ func (g *Graph) Launch(q Queue) error {
 
 // Update records work in place of what g holds, for the launches of g from now on. Any argument may
 // change: values, extents and buffers. It does not wait for the device, and keeps g's scratch memory and
-// fused kernels, so it suits a call before each launch. After an error, g is as it was.
+// fused kernels. After an error, g is as it was.
+//
+// It takes the host longer than launching the steps would. A value that changes at every launch of a
+// short graph is better kept in a buffer, and given to [Write].
 func (g *Graph) Update(work func(Queue) error) error {
 	old := g.recording()
 	if err := old.Err(); err != nil {
