@@ -17,6 +17,9 @@ const (
 	extentOffset  = 24
 )
 
+// GraphLaunches is the least number at LaunchOffset that a launch in a graph has. Other launches have less.
+const GraphLaunches = 1 << 31
+
 // GroupAxes is the number of axes in a group kernel's header.
 const GroupAxes = 3
 

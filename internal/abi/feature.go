@@ -36,6 +36,7 @@ const (
 	FeatureMMA             = "mma"             // PTX for sm_80: mma and asynchronous copies
 	FeatureWGMMA           = "wgmma"           // PTX for sm_90a
 	FeatureWarps           = "warps"           // Vulkan: every kernel's subgroups have 32 lanes
+	FeatureOverlap         = "launch-overlap"  // PTX for sm_90: a kernel of a graph may start, and wait, before the last has ended
 	FeatureOrderedGroups   = "ordered-groups"  // Vulkan: groups start in order, and one that has started keeps running
 )
 

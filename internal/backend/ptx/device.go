@@ -26,6 +26,14 @@ var (
 
 // ForDevice compiles a verified kernel with the best matrix unit and instructions that a card has.
 func ForDevice(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
+	p, err := withBestUnit(k, device)
+	if err == nil && device.Has(abi.FeatureOverlap) {
+		allowOverlap(p)
+	}
+	return p, err
+}
+
+func withBestUnit(k *ir.Kernel, device abi.Target) (*abi.Program, error) {
 	for _, g := range []*generation{&hopper, &ampere} {
 		for _, unit := range g.units {
 			if !device.Has(g.requires...) || !unit.Suits(k) {

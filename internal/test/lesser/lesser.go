@@ -26,8 +26,8 @@ func List(t *testing.T) {
 }
 
 func init() {
-	host.Register("as-sm86", standIn{cuda.Driver, []string{abi.FeatureWGMMA}, 99 << 10})
-	host.Register("as-sm75", standIn{cuda.Driver, []string{abi.FeatureWGMMA, abi.FeatureMMA}, 64 << 10})
+	host.Register("as-sm86", standIn{cuda.Driver, []string{abi.FeatureWGMMA, abi.FeatureOverlap}, 99 << 10})
+	host.Register("as-sm75", standIn{cuda.Driver, []string{abi.FeatureWGMMA, abi.FeatureOverlap, abi.FeatureMMA}, 64 << 10})
 	host.Register("as-khr", standIn{vulkan.Driver, []string{abi.FeatureMatrixExtended}, 48 << 10})
 	host.Register("as-plain", standIn{vulkan.Driver, []string{"matrix-"}, 32 << 10})
 }

@@ -34,7 +34,7 @@ func matrices(side, byteDepth, lanes int) []string {
 
 // Devices lists the models, the ablest of each target first.
 var Devices = []abi.Target{
-	{Name: abi.TargetPTX, Features: []string{abi.FeatureMMA, abi.FeatureWGMMA}, SharedBytes: 227 << 10},
+	{Name: abi.TargetPTX, Features: []string{abi.FeatureMMA, abi.FeatureWGMMA, abi.FeatureOverlap}, SharedBytes: 227 << 10},
 	{Name: abi.TargetPTX, Features: []string{abi.FeatureMMA}, SharedBytes: 99 << 10},
 	{Name: abi.TargetPTX, SharedBytes: 64 << 10},
 	{Name: abi.TargetSPIRV, Features: slices.Concat(nvidia, rare), SharedBytes: 48 << 10},

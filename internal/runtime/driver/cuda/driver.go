@@ -203,6 +203,9 @@ func features(capability int, version int32) []string {
 	if capability >= 89 {
 		names = append(names, abi.FeatureFloat8)
 	}
+	if capability >= 90 && version >= loopVersion {
+		names = append(names, abi.FeatureOverlap)
+	}
 	slices.Sort(names)
 	return names
 }

@@ -51,6 +51,7 @@ type builder struct {
 	*backend
 	graph        uintptr
 	before, wave []uintptr
+	overlapped   uintptr // the latest node, if the next kernel may start while it runs
 }
 
 // addNode starts a wave, unless the node joins the latest.
@@ -65,7 +66,7 @@ func addNode[T any](b *builder, f function, node *T, joins bool) error {
 	// Functions that take no context do not look at the last argument.
 	added, err := b.create(f, b.graph, after, uintptr(len(b.before)), native.Address(node), b.handle)
 	runtime.KeepAlive(node)
-	b.wave = append(b.wave, added)
+	b.wave, b.overlapped = append(b.wave, added), 0
 	return err
 }
 
@@ -74,7 +75,36 @@ func (b *builder) Dispatch(d *engine.Dispatch) error {
 	for axis := range d.Groups {
 		node.groups[axis], node.group[axis] = uint32(d.Groups[axis]), uint32(d.Group[axis])
 	}
-	return addNode(b, cuGraphAddKernelNode, node, d.Continues)
+	var err error
+	if d.Overlaps && !d.Continues && len(b.wave) == 1 && b.overlapped != 0 {
+		err = b.addOverlapping(node)
+	} else {
+		err = addNode(b, cuGraphAddKernelNode, node, d.Continues)
+	}
+	if d.Overlaps {
+		b.overlapped = b.wave[len(b.wave)-1]
+	}
+	return err
+}
+
+// edge is CUgraphEdgeData.
+type edge struct {
+	_                      structs.HostLayout
+	fromPort, toPort, kind uint8
+	_                      [5]uint8
+}
+
+// addOverlapping starts a wave with a kernel that is launched early, and itself waits for the one before it.
+func (b *builder) addOverlapping(node *kernelNode) error {
+	const programmatic = 1 // both a port and a kind of edge
+	from, early := b.wave, &edge{fromPort: programmatic, kind: programmatic}
+	b.wave = nil
+	err := addNode(b, cuGraphAddKernelNode, node, false)
+	if b.before = from; err != nil {
+		return err
+	}
+	defer runtime.KeepAlive(early)
+	return b.call(cuGraphAddDependencies, b.graph, native.Address(&from[0]), native.Address(&b.wave[0]), native.Address(early), 1)
 }
 
 func (b *builder) Copy(dst, src engine.Region) error {

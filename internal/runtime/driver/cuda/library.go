@@ -47,6 +47,7 @@ const (
 	cuGraphAddMemcpyNode
 	cuGraphAddMemsetNode
 	cuGraphInstantiateWithFlags
+	cuGraphAddDependencies
 	cuGraphLaunch
 	cuGraphAddNode
 	cuGraphConditionalHandleCreate
@@ -68,7 +69,7 @@ func (f function) frees() bool { return f >= cuStreamSynchronize }
 
 // optional reports whether an older driver may lack the function.
 func (f function) optional() bool {
-	return f == cuGraphAddNode || f == cuGraphConditionalHandleCreate || f == cuTensorMapEncodeTiled
+	return f == cuGraphAddDependencies || f == cuGraphAddNode || f == cuGraphConditionalHandleCreate || f == cuTensorMapEncodeTiled
 }
 
 // A name without a suffix may be an older function with narrower arguments.
@@ -116,6 +117,7 @@ var symbols = [functionCount]string{
 	cuGraphAddMemcpyNode:              "cuGraphAddMemcpyNode",
 	cuGraphAddMemsetNode:              "cuGraphAddMemsetNode",
 	cuGraphInstantiateWithFlags:       "cuGraphInstantiateWithFlags",
+	cuGraphAddDependencies:            "cuGraphAddDependencies_v2",
 	cuGraphLaunch:                     "cuGraphLaunch",
 	cuGraphAddNode:                    "cuGraphAddNode",
 	cuGraphConditionalHandleCreate:    "cuGraphConditionalHandleCreate",

@@ -89,6 +89,7 @@ type Dispatch struct {
 	Groups, Group [3]int
 	Shared        int  // bytes of shared memory
 	Continues     bool // it need not wait for the dispatches back to the last that lacks Continues
+	Overlaps      bool // its code has abi.FeatureOverlap
 }
 
 // A Recorder takes commands. Each waits for those before it, and sees what they wrote.

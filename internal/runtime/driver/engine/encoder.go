@@ -47,6 +47,7 @@ func (e *encoder) launch(c *call, q *Queue, number uint32) error {
 
 	d := &e.dispatch
 	d.Pipeline, d.Args, d.Group, d.Shared, d.Continues = p.pipeline, args, p.Group, p.Shared, c.beside
+	d.Overlaps = p.overlaps
 	groups, limit := &c.groups, &e.device.traits.MaxGroups
 	for z := 0; z < groups[2]; z += limit[2] {
 		for y := 0; y < groups[1]; y += limit[1] {

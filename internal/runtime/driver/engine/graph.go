@@ -120,7 +120,7 @@ func (g *graph) addLaunch(l *driver.Launch, beside bool) error {
 	}
 	c.args = slices.Clone(c.args[:p.Inline])
 	g.seals = g.seals || len(p.Sites) > 0 && p.Axes == abi.GroupAxes && p.Tile == [3]int{1, 1, 1}
-	number := graphNumbers | g.device.graphLaunches.Add(1)
+	number := abi.GraphLaunches | g.device.graphLaunches.Add(1)
 	g.launches = append(g.launches, graphLaunch{p, number})
 	g.steps = append(g.steps, func(e *encoder, q *Queue) error { return e.launch(&c, q, number) })
 	return nil

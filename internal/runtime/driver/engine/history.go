@@ -30,7 +30,7 @@ type entry struct {
 }
 
 // headerNumber is what an argument block has for the number on a ticket, outside graphs.
-func headerNumber(ticket uint64) uint32 { return uint32(ticket%(graphNumbers-1)) + 1 }
+func headerNumber(ticket uint64) uint32 { return uint32(ticket%(abi.GraphLaunches-1)) + 1 }
 
 // Epoch implements driver.Queue.
 func (q *Queue) Epoch() *marks.Epoch { return q.epoch.Load() }

@@ -8,12 +8,8 @@ import (
 	"github.com/gokiln/kiln/internal/runtime/driver"
 )
 
-const (
-	// A launch of this many groups runs for longer than a submission takes.
-	manyGroups = 1 << 14
-	// Launches in graphs have numbers from here up, and others below.
-	graphNumbers = 1 << 31
-)
+// A launch of this many groups runs for longer than a submission takes.
+const manyGroups = 1 << 14
 
 // prepare checks that the header can describe a launch.
 func (c *call) prepare(l *driver.Launch) error {

@@ -16,6 +16,7 @@ type program struct {
 	device   *Device
 	kernel   *driver.Kernel
 	pipeline Pipeline
+	overlaps bool // as in a Dispatch
 	number   uint32
 	tables   uint64        // their address
 	memory   driver.Memory // of the tables
@@ -50,7 +51,7 @@ func (d *Device) load(k *driver.Kernel, code *abi.Program) (*program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", k.Name, d.note(err))
 	}
-	p := &program{Program: code, device: d, kernel: k, pipeline: pipeline}
+	p := &program{Program: code, device: d, kernel: k, pipeline: pipeline, overlaps: slices.Contains(code.Requires, abi.FeatureOverlap)}
 	if len(code.Tables) > 0 {
 		if p.memory, err = d.Upload(code.Tables); err != nil {
 			d.backend.Unload(pipeline)

@@ -1,0 +1,48 @@
+package ptx
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/gokiln/kiln/internal/abi"
+)
+
+// overlapping is the first generation that has griddepcontrol.
+var overlapping = generation{version: "7.8", architecture: "sm_90"}
+
+// overlapStart begins a kernel. A launch in a graph lets the next one start, and waits until the one
+// before it has ended and its writes can be seen.
+//
+// The assembler would move loads of unchanging memory ahead of that wait. So a return follows it, on a
+// condition that is never true and can be tested only then.
+var overlapStart = fmt.Sprintf(`	{
+	.reg .b32 %%launch;
+	.reg .b64 %%now;
+	.reg .pred %%is;
+	ld.param.u32 %%launch, [%s+%d];
+	setp.lt.u32 %%is, %%launch, %d;
+	@%%is bra $started;
+	griddepcontrol.launch_dependents;
+	griddepcontrol.wait;
+	mov.u64 %%now, %%clock64;
+	setp.eq.s64 %%is, %%now, -1;
+	@%%is ret;
+$started:
+	}
+`, argumentsName, abi.LaunchOffset, uint32(abi.GraphLaunches))
+
+// allowOverlap lets the card start p in a graph while the kernel before it still runs, which hides
+// most of the gap between them.
+func allowOverlap(p *abi.Program) {
+	var own generation
+	header, rest, _ := bytes.Cut(p.Code, []byte("\n\n"))
+	fmt.Sscanf(string(header), ".version %s\n.target %s", &own.version, &own.architecture)
+	own.version, own.architecture = max(own.version, overlapping.version), max(own.architecture, overlapping.architecture)
+	var code bytes.Buffer
+	own.writeHeader(&code)
+	entry := bytes.Index(rest, []byte(".visible .entry"))
+	body := entry + bytes.Index(rest[entry:], []byte("{\n")) + len("{\n")
+	p.Code = slices.Concat(code.Bytes(), rest[:body], []byte(overlapStart), rest[body:])
+	p.Requires = append(slices.Clip(p.Requires), abi.FeatureOverlap)
+}
