@@ -68,6 +68,7 @@ func (l *lowering) pipeline() []pass.Pass {
 		{Name: "divide", Run: opt.ReduceDivision},
 		{Name: "vectorize", Run: opt.Vectorize},
 		{Name: "words", Run: opt.JoinBytes},
+		{Name: "prefetch", Run: opt.Prefetch, When: func(*ir.Kernel) bool { return l.target.LateLoads && !l.element && !l.tiled }},
 
 		// Lower: map indices to threads, and make checks and prints plain code.
 		{Name: firstLowering, Run: l.findUninitialized},
@@ -125,6 +126,7 @@ var order = []pass.Rule{
 	{First: "version", Then: "narrow-arrays", Why: "the guard limits how often loops run"},
 	{First: "narrow-arrays", Then: "narrow", NotBetween: rewriting, Why: "the elements' intervals are noted beside the loads"},
 	{First: "vectorize", Then: "words", Why: "the bytes must be parts of one load"},
+	{First: "vectorize", Then: "prefetch", Why: "loads that have been moved apart cannot be joined"},
 	{First: "uninitialized", Then: "faults", Why: "which thread stores where is no longer plain once failed threads skip code"},
 	{First: "barriers", Then: "faults", Why: "the fault record's atomics would make every barrier order buffers"},
 	{First: "header", Then: "groups", Why: "extents and the first group are parameters in the header"},

@@ -31,6 +31,8 @@ type Target struct {
 	Fences bool
 	// Votes says that OpSubgroupAny works in an element kernel, among whichever lanes reach it together.
 	Votes bool
+	// LateLoads says that the device's own compiler moves no load ahead of a barrier.
+	LateLoads bool
 	// Lanes is the size of every subgroup, or 0 if only the device knows it.
 	Lanes int
 }
