@@ -9,12 +9,13 @@ import (
 // splitLog returns f and e such that a positive x is (1+f) * 2^e, with 1+f within a factor √2 of 1.
 func splitLog(x num) (f, e num) {
 	fraction, signed := x.format().Fraction, x.Type.Signed()
-	denormal := x.lt(x.raw(1 << fraction))
+	denormal := x.bits().lt(x.bits().raw(1 << fraction))
 	// Lending a denormal the exponent of 1 scales it, also on a device that would flush it.
 	scaled := x.bits().or(x.float(1).bits()).as(x.Type).sub(x.float(1))
 	bits := denormal.choose(scaled, x).as(signed)
 	n := bits.sub(x.float(math.Sqrt2 / 2).as(signed)).shr(fraction)
-	e = n.to(ir.I32).to(x.Type).sub(denormal.choose(x.int(x.format().Bias()-1), x.int(0)))
+	exponent := n.to(ir.I32)
+	e = exponent.sub(denormal.choose(exponent.int(x.format().Bias()-1), exponent.int(0))).to(x.Type)
 	return bits.sub(n.shl(fraction)).as(x.Type).sub(x.float(1)), e
 }
 
@@ -30,17 +31,16 @@ func logTail(f num) num {
 	return s.mul(z.mulAdd(z.polynomial(append([]float64{2.0 / 3}, c.atanh...)), f.neg()))
 }
 
-// compensatedLog returns e ln(2) + ln(1+f). It adds the three large terms of
+// compensatedLog returns e ln(2) + ln(1+f). It adds the two large terms of
 // e ln(2) + f - f²/2 + s (f²/2 + 2 atanh(s)/s - 2), for s = f/(2+f), with nothing lost.
 func compensatedLog(f, e num) num {
 	c := f.constants()
-	s, half := f.div(f.add(f.float(2))), f.times(-0.5)
+	s, half := f.mul(f.add(f.float(2)).op(ir.OpRecip)), f.times(-0.5)
 	z := s.mul(s)
 	tail := z.mulAdd(z.polynomial(append([]float64{2.0 / 3}, c.atanh...)), half.mul(f).neg())
-	head := half.mulAdd(f, f)
-	lost := half.mulAdd(f, f.sub(head))
-	whole := exactSum(e.times(c.ln2High), head)
-	return whole.high.add(s.mulAdd(tail, e.mulAdd(f.float(c.ln2Low), lost.add(whole.low))))
+	high := e.mulAdd(f.float(c.ln2High), f)
+	lost := e.mulAdd(f.float(c.ln2High), high.neg()).add(f)
+	return high.add(half.mulAdd(f, s.mulAdd(tail, e.mulAdd(f.float(c.ln2Low), lost))))
 }
 
 func log(op ir.Op, x num) num {
@@ -63,8 +63,13 @@ func log(op ir.Op, x num) num {
 	if fast {
 		return result
 	}
-	special := x.isZero().choose(x.float(math.Inf(-1)), x.isNegative().choose(x.nan(), x))
-	return x.float(0).lt(x).and(x.lt(x.inf())).choose(result, special)
+	special := func() num { return x.isZero().choose(x.float(math.Inf(-1)), x.isNegative().choose(x.nan(), x)) }
+	if x.Type != ir.F64 {
+		return x.float(0).lt(x).and(x.lt(x.inf())).choose(result, special())
+	}
+	// Comparing the bits spares the unit for float64, which sets the speed.
+	positiveAndFinite := x.bits().plus(-1).lt(x.inf().bits().plus(-1))
+	return positiveAndFinite.either(func() num { return result }, special)
 }
 
 // A pair is the unevaluated sum of two floats, of which low is much the smaller.

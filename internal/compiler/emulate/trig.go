@@ -53,10 +53,11 @@ func reduceAngle(a num) (r pair, n num) {
 			r.low = lessPart(r.low)
 		}
 	}
-	if a.likeGo() {
-		r = exactSum(r.high, r.low)
+	large := a.float(plan.limit).lt(a)
+	if a.Type == ir.F64 {
+		large = a.float(plan.limit).upperMagnitude().le(a.upperMagnitude()) // as in exp
 	}
-	reduced := a.float(plan.limit).lt(a).branch(func() []num { return append(reduceLargeAngle(a), a.float(0)) }, r.high, n, r.low)
+	reduced := large.branch(func() []num { return append(reduceLargeAngle(a), a.float(0)) }, r.high, n, r.low)
 	return pair{reduced[0], reduced[2]}, reduced[1]
 }
 
@@ -83,7 +84,7 @@ func reduceLargeAngle(a num) []num {
 	zeros := fraction.high.leadingZeros()
 	radians := fraction.funnelLeft(zeros).op(ir.OpMulHigh, m.raw(quarterPi))
 	r := radians.to(a.Type).mul(a.twoTo(zeros.int(-63).sub(zeros))).negateIf(negative)
-	return []num{a.eq(a.inf()).choose(a.nan(), r), n}
+	return []num{a.lt(a.inf()).choose(r, a.nan()), n}
 }
 
 // quarterPi is the first 64 bits of π/4.
