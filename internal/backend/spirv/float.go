@@ -55,7 +55,7 @@ func (w *writer) floatOperator(op ir.Op, t ir.Type, args []id) id {
 		return w.towardsZero(args[0])
 	case op == ir.OpRoundEven && t == ir.F64:
 		return w.nearest(args[0])
-	case op == ir.OpFMA && w.kernel.FastMath:
+	case op == ir.OpFMA && (w.kernel.FastMath || w.opts.has(abi.FeatureAlwaysFuses)):
 		op = ir.OpMaybeFMA
 	case op == ir.OpFMA:
 		w.need(spec.CapabilityFMAKHR, abi.FeatureFMA, "SPV_KHR_fma")
@@ -105,10 +105,12 @@ func (w *writer) float32(x float32) id { return w.constant(ir.F32, uint64(math.F
 // and promises nothing for a divisor whose reciprocal is not a normal number.
 func (w *writer) quotient(x, y id) id {
 	f := func(op ir.Op, args ...id) id { return w.floatInstruction(op, ir.F32, args...) }
-	size := f(ir.OpAbs, y)
-	scale := w.op(spec.OpSelect, ir.F32, f(ir.OpLt, size, w.float32(0x1p-96)), w.float32(0x1p32), w.float32(1))
-	scale = w.op(spec.OpSelect, ir.F32, f(ir.OpLt, w.float32(0x1p96), size), w.float32(0x1p-32), scale)
-	x, y = f(ir.OpMul, x, scale), f(ir.OpMul, y, scale)
+	if !w.opts.has(abi.FeatureWideDivision) {
+		size := f(ir.OpAbs, y)
+		scale := w.op(spec.OpSelect, ir.F32, f(ir.OpLt, size, w.float32(0x1p-96)), w.float32(0x1p32), w.float32(1))
+		scale = w.op(spec.OpSelect, ir.F32, f(ir.OpLt, w.float32(0x1p96), size), w.float32(0x1p-32), scale)
+		x, y = f(ir.OpMul, x, scale), f(ir.OpMul, y, scale)
+	}
 	return w.corrected(f(ir.OpDiv, x, y), y, x, f(ir.OpDiv, w.float32(1), y))
 }
 
@@ -123,10 +125,13 @@ func (w *writer) root(x id) id {
 
 // corrected takes one step of Newton's method towards estimate*factor = goal.
 // At zeros, denormals and infinities the step gives NaN or loses the sign, and the estimate stands.
+// It also stands where a driver that does not fuse lets the product overflow.
 func (w *writer) corrected(estimate, factor, goal, slope id) id {
 	f := func(op ir.Op, args ...id) id { return w.floatInstruction(op, ir.F32, args...) }
 	better := f(ir.OpMaybeFMA, f(ir.OpMaybeFMA, f(ir.OpNeg, estimate), factor, goal), slope, estimate)
-	return w.op(spec.OpSelect, ir.F32, f(ir.OpLt, w.float32(0x1p-126), f(ir.OpAbs, better)), better, estimate)
+	size := f(ir.OpAbs, better)
+	normal := w.operator(ir.OpAnd, ir.Bool, f(ir.OpLt, w.float32(0x1p-126), size), f(ir.OpLe, size, w.float32(math.MaxFloat32)))
+	return w.op(spec.OpSelect, ir.F32, normal, better, estimate)
 }
 
 // towardsZero and nearest round a float64 by way of Floor. Without AVX-512, lavapipe's own Trunc

@@ -19,7 +19,7 @@ func (o *Options) native(k *ir.Kernel, v *ir.Value) bool {
 		return !backend.AddWouldFlush(k, v) && o.has(o.atomicAddFeature(v))
 	}
 	feature, ok := nativeWith(k, v)
-	return ok && (feature == "" || o.has(feature))
+	return ok && (feature == "" || o.has(feature) || feature == abi.FeatureFMA && o.has(abi.FeatureAlwaysFuses))
 }
 
 // atomicAddFeature returns what an atomic addition of floats takes: the whole feature, or else its part for that memory.
