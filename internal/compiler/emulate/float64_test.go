@@ -49,6 +49,9 @@ func hardwareCases() (cases []hardwareCase) {
 	unary := func(op ir.Op, f func(float64) float64) {
 		arithmetic(op, func(x, _, _ float64) float64 { return f(x) })
 	}
+	unary(ir.OpNeg, func(x float64) float64 { return -x })
+	unary(ir.OpRecip, func(x float64) float64 { return 1 / x })
+	unary(ir.OpAbs, math.Abs)
 	unary(ir.OpSqrt, math.Sqrt)
 	unary(ir.OpFloor, math.Floor)
 	unary(ir.OpCeil, math.Ceil)
@@ -63,6 +66,7 @@ func hardwareCases() (cases []hardwareCase) {
 		})
 	}
 	comparison(ir.OpEq, func(x, y float64) bool { return x == y })
+	comparison(ir.OpNe, func(x, y float64) bool { return x != y })
 	comparison(ir.OpLt, func(x, y float64) bool { return x < y })
 	comparison(ir.OpLe, func(x, y float64) bool { return x <= y })
 	conversion := func(from, to ir.Type, f func(x uint64) (uint64, bool)) {
@@ -70,6 +74,10 @@ func hardwareCases() (cases []hardwareCase) {
 	}
 	conversion(ir.F64, ir.F32, func(x uint64) (uint64, bool) { return uint64(math.Float32bits(float32(float(x)))), true })
 	conversion(ir.F32, ir.F64, func(x uint64) (uint64, bool) { return bits(float64(math.Float32frombits(uint32(x)))), true })
+	conversion(ir.I32, ir.F64, func(x uint64) (uint64, bool) { return bits(float64(int32(x))), true })
+	conversion(ir.U32, ir.F64, func(x uint64) (uint64, bool) { return bits(float64(uint32(x))), true })
+	conversion(ir.F64, ir.I32, func(x uint64) (uint64, bool) { return uint64(uint32(int32(float(x)))), math.Abs(float(x)) < 0x1p31 })
+	conversion(ir.F64, ir.U32, func(x uint64) (uint64, bool) { return uint64(uint32(float(x))), -1 < float(x) && float(x) < 0x1p32 })
 	conversion(ir.I64, ir.F64, func(x uint64) (uint64, bool) { return bits(float64(int64(x))), true })
 	conversion(ir.U64, ir.F64, func(x uint64) (uint64, bool) { return bits(float64(x)), true })
 	conversion(ir.F64, ir.I64, func(x uint64) (uint64, bool) { return uint64(int64(float(x))), math.Abs(float(x)) < 0x1p63 })
