@@ -102,7 +102,8 @@ func (p *Program) compile(libraries [][]byte, optimize, checked bool) error {
 			return err
 		}
 	}
-	_, err = p.tool(code, "llc-14", "-O0", "-relocation-model=pic", "-filetype=obj", "-o", "kernels.o")
+	// On arm64, LLVM 14's GlobalISel forgets that a compare-and-swap changes the flags.
+	_, err = p.tool(code, "llc-14", "-O0", "-global-isel=false", "-relocation-model=pic", "-filetype=obj", "-o", "kernels.o")
 	return err
 }
 
