@@ -518,6 +518,282 @@ var _kilnIR_tiledProduct string
 
 var _kilnKernel_tiledProduct = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench/vector", Name: "tiledProduct", IR: &_kilnIR_tiledProduct, Lines: &_kilnLines_gen}
 
+//go:embed kiln_gen/algo_accumulateChunk_ac3959.kirz
+var _kilnIR_algo_accumulateChunk_ac3959_gen string
+
+var _kilnKernel_algo_accumulateChunk_ac3959_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "accumulateChunk", IR: &_kilnIR_algo_accumulateChunk_ac3959_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_accumulateChunk_ac3959_gen, "6c24dcc3dca49adb", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "wrr"},
+)
+
+//go:embed kiln_gen/algo_accumulateGroup_1fb804.kirz
+var _kilnIR_algo_accumulateGroup_1fb804_gen string
+
+var _kilnKernel_algo_accumulateGroup_1fb804_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "accumulateGroup", IR: &_kilnIR_algo_accumulateGroup_1fb804_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_accumulateGroup_1fb804_gen, "092913d4200f06a7", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "wrr"},
+)
+
+//go:embed kiln_gen/algo_bisect_e83c5b.kirz
+var _kilnIR_algo_bisect_e83c5b_gen string
+
+var _kilnKernel_algo_bisect_e83c5b_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "bisect", IR: &_kilnIR_algo_bisect_e83c5b_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_bisect_e83c5b_gen, "42aad1e554a45346", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
+)
+
+//go:embed kiln_gen/algo_classifyChunk_fb6e69.kirz
+var _kilnIR_algo_classifyChunk_fb6e69_gen string
+
+var _kilnKernel_algo_classifyChunk_fb6e69_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "classifyChunk", IR: &_kilnIR_algo_classifyChunk_fb6e69_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyChunk_fb6e69_gen, "6ed904ce1a90636d", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32; int32; float32](github.com/gokiln/kiln/bench/vector.byKey)", Writes: "wrr"},
+)
+
+//go:embed kiln_gen/algo_classifyGroup_e72b58.kirz
+var _kilnIR_algo_classifyGroup_e72b58_gen string
+
+var _kilnKernel_algo_classifyGroup_e72b58_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "classifyGroup", IR: &_kilnIR_algo_classifyGroup_e72b58_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyGroup_e72b58_gen, "7e7696da8659d921", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32; int32; float32](github.com/gokiln/kiln/bench/vector.byKey)", Writes: "wrr"},
+)
+
+//go:embed kiln_gen/algo_emitEach_1ebb1e.kirz
+var _kilnIR_algo_emitEach_1ebb1e_gen string
+
+var _kilnKernel_algo_emitEach_1ebb1e_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "emitEach", IR: &_kilnIR_algo_emitEach_1ebb1e_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_emitEach_1ebb1e_gen, "0d98effd28c9add5", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.halvesIfLarge)", Writes: "wwr"},
+)
+
+//go:embed kiln_gen/algo_findKeys_c08107.kirz
+var _kilnIR_algo_findKeys_c08107_gen string
+
+var _kilnKernel_algo_findKeys_c08107_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "findKeys", IR: &_kilnIR_algo_findKeys_c08107_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_findKeys_c08107_gen, "d38d0530905c961d", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "wwrr"},
+)
+
+//go:embed kiln_gen/algo_flagKept_e0a85e.kirz
+var _kilnIR_algo_flagKept_e0a85e_gen string
+
+var _kilnKernel_algo_flagKept_e0a85e_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "flagKept", IR: &_kilnIR_algo_flagKept_e0a85e_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_flagKept_e0a85e_gen, "b421527b6eae972a", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.large)", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_flagOffsets_cf91c3.kirz
+var _kilnIR_algo_flagOffsets_cf91c3_gen string
+
+var _kilnKernel_algo_flagOffsets_cf91c3_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "flagOffsets", IR: &_kilnIR_algo_flagOffsets_cf91c3_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_flagOffsets_cf91c3_gen, "e2a31f510334aeb8", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32]()", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_flagRuns_5ef9cc.kirz
+var _kilnIR_algo_flagRuns_5ef9cc_gen string
+
+var _kilnKernel_algo_flagRuns_5ef9cc_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "flagRuns", IR: &_kilnIR_algo_flagRuns_5ef9cc_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_flagRuns_5ef9cc_gen, "6786616ed049ddf0", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32]()", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_flagSlots_78ed45.kirz
+var _kilnIR_algo_flagSlots_78ed45_gen string
+
+var _kilnKernel_algo_flagSlots_78ed45_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "flagSlots", IR: &_kilnIR_algo_flagSlots_78ed45_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_flagSlots_78ed45_gen, "c1d13113fee0780b", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_foldChunk_d06d35.kirz
+var _kilnIR_algo_foldChunk_d06d35_gen string
+
+var _kilnKernel_algo_foldChunk_d06d35_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "foldChunk", IR: &_kilnIR_algo_foldChunk_d06d35_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldChunk_d06d35_gen, "8618ecb9b96f9a8a", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_foldGroup_6f0c4f.kirz
+var _kilnIR_algo_foldGroup_6f0c4f_gen string
+
+var _kilnKernel_algo_foldGroup_6f0c4f_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "foldGroup", IR: &_kilnIR_algo_foldGroup_6f0c4f_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldGroup_6f0c4f_gen, "c55b83606b2998e8", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_indexRuns_21a375.kirz
+var _kilnIR_algo_indexRuns_21a375_gen string
+
+var _kilnKernel_algo_indexRuns_21a375_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "indexRuns", IR: &_kilnIR_algo_indexRuns_21a375_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_indexRuns_21a375_gen, "20fa9ab26dca0af0", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32]()", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_insertKeys_749aec.kirz
+var _kilnIR_algo_insertKeys_749aec_gen string
+
+var _kilnKernel_algo_insertKeys_749aec_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "insertKeys", IR: &_kilnIR_algo_insertKeys_749aec_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_insertKeys_749aec_gen, "3577a879c8ad7aba", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "wrr"},
+)
+
+//go:embed kiln_gen/algo_keepMarked_cfc734.kirz
+var _kilnIR_algo_keepMarked_cfc734_gen string
+
+var _kilnKernel_algo_keepMarked_cfc734_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "keepMarked", IR: &_kilnIR_algo_keepMarked_cfc734_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_keepMarked_cfc734_gen, "cfa4bd0780973e60", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32]()", Writes: "wrrr"},
+	kilnlaunch.Instance{Key: "[float32]()", Writes: "wrrr"},
+)
+
+//go:embed kiln_gen/algo_listSlots_081929.kirz
+var _kilnIR_algo_listSlots_081929_gen string
+
+var _kilnKernel_algo_listSlots_081929_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "listSlots", IR: &_kilnIR_algo_listSlots_081929_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_listSlots_081929_gen, "9268be1413553182", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "wwrrr"},
+)
+
+//go:embed kiln_gen/algo_matchRuns_bfbe77.kirz
+var _kilnIR_algo_matchRuns_bfbe77_gen string
+
+var _kilnKernel_algo_matchRuns_bfbe77_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "matchRuns", IR: &_kilnIR_algo_matchRuns_bfbe77_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_matchRuns_bfbe77_gen, "f934e0c7ad0b3081", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32]()", Writes: "wwrr"},
+)
+
+//go:embed kiln_gen/algo_mergeChunk_d246a5.kirz
+var _kilnIR_algo_mergeChunk_d246a5_gen string
+
+var _kilnKernel_algo_mergeChunk_d246a5_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "mergeChunk", IR: &_kilnIR_algo_mergeChunk_d246a5_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeChunk_d246a5_gen, "9f9c9655a4e1e33c", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
+)
+
+//go:embed kiln_gen/algo_mergeGroup_47de52.kirz
+var _kilnIR_algo_mergeGroup_47de52_gen string
+
+var _kilnKernel_algo_mergeGroup_47de52_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "mergeGroup", IR: &_kilnIR_algo_mergeGroup_47de52_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeGroup_47de52_gen, "5b673b19f38b8bb0", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
+)
+
+//go:embed kiln_gen/algo_prefixChunk_78d58e.kirz
+var _kilnIR_algo_prefixChunk_78d58e_gen string
+
+var _kilnKernel_algo_prefixChunk_78d58e_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "prefixChunk", IR: &_kilnIR_algo_prefixChunk_78d58e_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_prefixChunk_78d58e_gen, "138dcf976d934c1b", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wrrrrww"},
+)
+
+//go:embed kiln_gen/algo_prefixGroup_5ff421.kirz
+var _kilnIR_algo_prefixGroup_5ff421_gen string
+
+var _kilnKernel_algo_prefixGroup_5ff421_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "prefixGroup", IR: &_kilnIR_algo_prefixGroup_5ff421_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_prefixGroup_5ff421_gen, "9f80b5ff876551d7", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wrrrrww"},
+)
+
+//go:embed kiln_gen/algo_sortChunk_b91bd0.kirz
+var _kilnIR_algo_sortChunk_b91bd0_gen string
+
+var _kilnKernel_algo_sortChunk_b91bd0_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sortChunk", IR: &_kilnIR_algo_sortChunk_b91bd0_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortChunk_b91bd0_gen, "d25c3bd0aae3c3a6", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "ww"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "ww"},
+)
+
+//go:embed kiln_gen/algo_sortGroup_871a06.kirz
+var _kilnIR_algo_sortGroup_871a06_gen string
+
+var _kilnKernel_algo_sortGroup_871a06_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sortGroup", IR: &_kilnIR_algo_sortGroup_871a06_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortGroup_871a06_gen, "cf7d7b4e1a642178", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wr"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_sparseGroup_19683e.kirz
+var _kilnIR_algo_sparseGroup_19683e_gen string
+
+var _kilnKernel_algo_sparseGroup_19683e_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sparseGroup", IR: &_kilnIR_algo_sparseGroup_19683e_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sparseGroup_19683e_gen, "87a82907b0ba0710", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32; int32]()", Writes: "wrrrr"},
+)
+
+//go:embed kiln_gen/algo_sparseRow_a3d4ab.kirz
+var _kilnIR_algo_sparseRow_a3d4ab_gen string
+
+var _kilnKernel_algo_sparseRow_a3d4ab_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sparseRow", IR: &_kilnIR_algo_sparseRow_a3d4ab_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sparseRow_a3d4ab_gen, "35abedcf47ed41c2", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32; int32]()", Writes: "wrrrr"},
+)
+
+//go:embed kiln_gen/algo_splitRuns_3609c8.kirz
+var _kilnIR_algo_splitRuns_3609c8_gen string
+
+var _kilnKernel_algo_splitRuns_3609c8_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "splitRuns", IR: &_kilnIR_algo_splitRuns_3609c8_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_splitRuns_3609c8_gen, "f6665542ef6a434a", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wr"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wr"},
+)
+
+//go:embed kiln_gen/algo_spreadTotals_7e09a0.kirz
+var _kilnIR_algo_spreadTotals_7e09a0_gen string
+
+var _kilnKernel_algo_spreadTotals_7e09a0_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "spreadTotals", IR: &_kilnIR_algo_spreadTotals_7e09a0_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_spreadTotals_7e09a0_gen, "3b850430ca1ad87f", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32; int32]()", Writes: "wrrrr"},
+)
+
+//go:embed kiln_gen/algo_tag_c756c3.kirz
+var _kilnIR_algo_tag_c756c3_gen string
+
+var _kilnKernel_algo_tag_c756c3_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "tag", IR: &_kilnIR_algo_tag_c756c3_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_tag_c756c3_gen, "fc4b4c384da172f9", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32]()", Writes: "wrrr"},
+)
+
+//go:embed kiln_gen/algo_untag_c4ef7d.kirz
+var _kilnIR_algo_untag_c4ef7d_gen string
+
+var _kilnKernel_algo_untag_c4ef7d_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "untag", IR: &_kilnIR_algo_untag_c4ef7d_gen, Lines: &_kilnLines_gen}
+
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_untag_c4ef7d_gen, "132e693d46979843", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32]()", Writes: "wr"},
+)
+
 //go:embed kiln_gen/lines.csv
 var _kilnTable_gen string
 

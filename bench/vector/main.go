@@ -22,7 +22,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/gokiln/kiln"
@@ -78,11 +77,12 @@ func run() error {
 		return err
 	}
 	fmt.Println(b.cpu.Info(), "\nA ratio is the peer's time over Kiln's, on one core: above 1, Kiln is faster.")
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	defer table.Flush()
-	fmt.Fprintln(table, "work\ttime\tISPC or OpenBLAS\tGo")
+	printRow("work", "time", "ISPC or OpenBLAS", "Go")
 	var peers, plains []float64
 	cores := runtime.GOMAXPROCS(1)
+	for _, c := range algoCalls {
+		rows = append(rows, c.row())
+	}
 	for _, r := range rows {
 		if !pattern.MatchString(r.name) {
 			continue
@@ -91,18 +91,22 @@ func run() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		fmt.Fprintf(table, "%s\t%.2f us\t%s\t%s\n", r.name, times[0]*1e6, ratio(times[1]/times[0]), ratio(times[2]/times[0]))
+		printRow(r.name, fmt.Sprintf("%.2f us", times[0]*1e6), ratio(times[1]/times[0]), ratio(times[2]/times[0]))
 		if r.ordinary {
 			peers, plains = append(peers, times[1]/times[0]), append(plains, times[2]/times[0])
 		}
 	}
-	fmt.Fprintf(table, "geometric mean of the element kernels\t\t%s\t%s\n", ratio(geometricMean(peers)), ratio(geometricMean(plains)))
+	printRow("geometric mean of element kernels", "", ratio(geometricMean(peers)), ratio(geometricMean(plains)))
 	if !pattern.MatchString("cores") {
 		return nil
 	}
 	gain, err := b.scaling(cores)
-	fmt.Fprintf(table, "%d cores against one\t%s\n", cores, ratio(gain))
+	printRow(fmt.Sprint(cores, " cores against one"), ratio(gain), "", "")
 	return err
+}
+
+func printRow(work, time, peer, plain string) {
+	fmt.Printf("%-34s%12s%18s%9s\n", work, time, peer, plain)
 }
 
 func ratio(x float64) string {

@@ -74,26 +74,6 @@ var rows = []row{
 	twin("layerNorm", floats(n*2), floats(512), n*2, func(q kiln.Queue, a, b, out floatBuffer) error { return algo.LayerNorm(q, out, a, b, b, b.Len(), 1e-5) }),
 	twin("sum", floats(n*8), floats(1), 1, func(q kiln.Queue, a, _, out floatBuffer) error { return algo.Sum(q, out, a) }),
 	twin("scan", integers[uint32](n*4, 100), []uint32{0}, n*4, func(q kiln.Queue, a, _, out *kiln.Buffer[uint32]) error { return algo.InclusiveScan(q, out, a) }),
-	twin("algo Max", floats(n*8), floats(1), 1, func(q kiln.Queue, a, _, out floatBuffer) error { return algo.Max(q, out, a) }),
-	twin("algo Transpose", floats(n*8), floats(1), n*8, func(q kiln.Queue, a, _, out floatBuffer) error { return algo.Transpose(q, out, a, 512) }),
-	twin("algo Sort", floats(n*8), floats(1), n*8, func(q kiln.Queue, a, _, out floatBuffer) error {
-		return errors.Join(kiln.Copy(q, out, a), algo.Sort(q, out))
-	}),
-	twin("algo Histogram", floats(n*8), floats(1), 64, func(q kiln.Queue, a, _ floatBuffer, out *kiln.Buffer[int]) error {
-		return errors.Join(kiln.Clear(q, out), algo.Histogram(q, out, a, 1, 1.0/64))
-	}),
-	twin("algo TopK", floats(n*8), floats(1), 8, func(q kiln.Queue, a, _, out floatBuffer) error { return algo.TopK(q, out, nil, a, a.Len(), 8) }),
-	twin("algo Compact", floats(n*8), tabulate(n*8, func(int) bool { return random.IntN(2) == 0 }), n*8,
-		func(q kiln.Queue, a floatBuffer, keep *kiln.Buffer[bool], out floatBuffer) error {
-			count, err := kiln.Scratch[int](q, 1)
-			if err != nil {
-				return err
-			}
-			return errors.Join(algo.Compact(q, out, count, a, keep), count.Close())
-		}),
-	twin("matrix times vector", floats(512*512), floats(512), 512, func(q kiln.Queue, a, x, out floatBuffer) error {
-		return algo.MatMul(q, algo.RowMajor(out, 512, 1), algo.RowMajor(a, 512, 512), algo.RowMajor(x, 512, 1))
-	}),
 	matMul(256), matMul(512), matMul(1024), matMul(2048),
 	twin("launch of 1,000 and wait", floats(1000), floats(1000), 1000, func(q kiln.Queue, a, b, out floatBuffer) error {
 		return errors.Join(launchSaxpy(q, 1000, a, b, out), q.Device().Sync(context.Background()))

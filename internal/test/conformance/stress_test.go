@@ -5,8 +5,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -19,6 +21,9 @@ import (
 var stressTime = flag.Duration("stress", time.Second/2, "how long TestStress runs on each device")
 
 func TestStress(t *testing.T) {
+	if pprof.StartCPUProfile(io.Discard) == nil { // its signals interrupt kernels
+		defer pprof.StopCPUProfile()
+	}
 	eachDevice(t, func(t *testing.T, d *kiln.Device) {
 		// Pools fill during the first half, and must not go on growing in the second.
 		rounds := stress(t, d, 1)
@@ -58,6 +63,9 @@ func stress(t *testing.T, d *kiln.Device, seed uint64) int64 {
 				}
 			}
 		})
+	}
+	for time.Now().Before(end) {
+		runtime.GC()
 	}
 	all.Wait()
 	return rounds.Load()
