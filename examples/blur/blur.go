@@ -4,6 +4,7 @@ import (
 	"errors"
 	"image"
 	"math"
+	"math/bits"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
@@ -28,11 +29,15 @@ func gaussian(radius int) []float32 {
 func prepare[T Channel](dev *kiln.Device) error {
 	return kiln.Prepare(dev, func(q kiln.Queue) error {
 		var none gpu.XY
-		return errors.Join(LaunchBlurRows[T](q, none, none, nil, nil, nil), LaunchBlurColumns[T](q, none, none, nil, nil, nil))
+		return errors.Join(LaunchBlurRows[T](q, none, Band{}, nil, nil, nil), LaunchBlurColumns[T](q, none, Band{}, nil, nil, nil))
 	})
 }
 
-// blurPixels blurs the picture in place.
+// bandPixels is about the fewest pixels in a band. They keep a device busy, and their Light stays in its cache.
+const bandPixels = 1 << 17
+
+// blurPixels blurs the picture in place, a band of rows at a time. The blur along X keeps radius rows
+// ahead of that along Y, which therefore overwrites only pixels that have been read.
 func blurPixels[T Channel](dev *kiln.Device, pixels []Pixel[T], size image.Point, radius int) error {
 	weights, err := kiln.Upload(dev, gaussian(radius))
 	if err != nil {
@@ -44,18 +49,24 @@ func blurPixels[T Channel](dev *kiln.Device, pixels []Pixel[T], size image.Point
 		return err
 	}
 	defer picture.Close()
-	rows, err := kiln.Alloc[Light](dev, len(pixels))
+	depth := 1 << bits.Len(uint(2*radius+bandPixels/max(size.X, 1)))
+	ring, err := kiln.Alloc[Light](dev, min(depth, size.Y)*size.X)
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
+	defer ring.Close()
 
-	extent := gpu.XY(size)
-	if err := LaunchBlurRows(dev, extent, extent, weights, picture, rows); err != nil {
-		return err
-	}
-	if err := LaunchBlurColumns(dev, extent, extent, weights, rows, picture); err != nil {
-		return err
+	rows := Band{Size: gpu.XY(size), Depth: depth}
+	for columns := rows; columns.Top < size.Y; {
+		height := min(depth-2*radius, size.Y-columns.Top)
+		ahead := min(columns.Top+height+radius, size.Y)
+		if err := LaunchBlurRows(dev, gpu.XY{X: size.X, Y: ahead - rows.Top}, rows, weights, picture, ring); err != nil {
+			return err
+		}
+		if err := LaunchBlurColumns(dev, gpu.XY{X: size.X, Y: height}, columns, weights, ring, picture); err != nil {
+			return err
+		}
+		rows.Top, columns.Top = ahead, columns.Top+height
 	}
 	return picture.Read(pixels)
 }

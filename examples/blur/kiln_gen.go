@@ -10,58 +10,58 @@ import (
 )
 
 // LaunchBlurRows queues [BlurRows], to run once for each index below the extent.
-func LaunchBlurRows[T uint8 | uint16](q kiln.Queue, extent gpu.XY, size gpu.XY, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[T]], dst *kiln.Buffer[Light]) error {
+func LaunchBlurRows[T uint8 | uint16](q kiln.Queue, extent gpu.XY, b Band, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[T]], ring *kiln.Buffer[Light]) error {
 	switch any((func(T))(nil)).(type) {
 	case func(uint8):
-		return _kilnLaunch_BlurRows(q, extent, size, weights, *any(&src).(**kiln.Buffer[Pixel[uint8]]), dst)
+		return _kilnLaunch_BlurRows(q, extent, b, weights, *any(&src).(**kiln.Buffer[Pixel[uint8]]), ring)
 	case func(uint16):
-		return _kilnLaunch1_BlurRows(q, extent, size, weights, *any(&src).(**kiln.Buffer[Pixel[uint16]]), dst)
+		return _kilnLaunch1_BlurRows(q, extent, b, weights, *any(&src).(**kiln.Buffer[Pixel[uint16]]), ring)
 	}
 	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_BlurRows)
 }
 
 // LaunchBlurColumns queues [BlurColumns], to run once for each index below the extent.
-func LaunchBlurColumns[T uint8 | uint16](q kiln.Queue, extent gpu.XY, size gpu.XY, weights *kiln.Buffer[float32], src *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[T]]) error {
+func LaunchBlurColumns[T uint8 | uint16](q kiln.Queue, extent gpu.XY, b Band, weights *kiln.Buffer[float32], ring *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[T]]) error {
 	switch any((func(T))(nil)).(type) {
 	case func(uint8):
-		return _kilnLaunch_BlurColumns(q, extent, size, weights, src, *any(&dst).(**kiln.Buffer[Pixel[uint8]]))
+		return _kilnLaunch_BlurColumns(q, extent, b, weights, ring, *any(&dst).(**kiln.Buffer[Pixel[uint8]]))
 	case func(uint16):
-		return _kilnLaunch1_BlurColumns(q, extent, size, weights, src, *any(&dst).(**kiln.Buffer[Pixel[uint16]]))
+		return _kilnLaunch1_BlurColumns(q, extent, b, weights, ring, *any(&dst).(**kiln.Buffer[Pixel[uint16]]))
 	}
 	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_BlurColumns)
 }
 
-func _kilnLaunch_BlurRows(q kiln.Queue, extent gpu.XY, size gpu.XY, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[uint8]], dst *kiln.Buffer[Light]) error {
+func _kilnLaunch_BlurRows(q kiln.Queue, extent gpu.XY, b Band, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[uint8]], ring *kiln.Buffer[Light]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_BlurRows, 0, extent.X, extent.Y)
-	kilnlaunch.Value(call, &size)
+	kilnlaunch.Value(call, &b)
 	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "ring", ring, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunRows(_kilnBind_BlurRows(size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind_BlurRows(b, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(ring)))
 	}
 	return call.Run()
 }
 
-func _kilnLaunch1_BlurRows(q kiln.Queue, extent gpu.XY, size gpu.XY, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[uint16]], dst *kiln.Buffer[Light]) error {
+func _kilnLaunch1_BlurRows(q kiln.Queue, extent gpu.XY, b Band, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[uint16]], ring *kiln.Buffer[Light]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_BlurRows, 1, extent.X, extent.Y)
-	kilnlaunch.Value(call, &size)
+	kilnlaunch.Value(call, &b)
 	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "ring", ring, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunRows(_kilnBind1_BlurRows(size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind1_BlurRows(b, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(ring)))
 	}
 	return call.Run()
 }
 
 //go:noinline
-func _kilnBind_BlurRows(_1 gpu.XY, _2 []float32, _3 []Pixel[uint8], _4 []Light) func(_lo, _hi, _y, _z int) {
+func _kilnBind_BlurRows(_1 Band, _2 []float32, _3 []Pixel[uint8], _4 []Light) func(_lo, _hi, _y, _z int) {
 	return func(_lo, _hi, _y, _z int) { _kilnLoop_BlurRows(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop_BlurRows(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Pixel[uint8], _4 []Light) {
+func _kilnLoop_BlurRows(_lo, _hi, _y, _z int, _1 Band, _2 []float32, _3 []Pixel[uint8], _4 []Light) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
@@ -70,12 +70,12 @@ func _kilnLoop_BlurRows(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Pixe
 }
 
 //go:noinline
-func _kilnBind1_BlurRows(_1 gpu.XY, _2 []float32, _3 []Pixel[uint16], _4 []Light) func(_lo, _hi, _y, _z int) {
+func _kilnBind1_BlurRows(_1 Band, _2 []float32, _3 []Pixel[uint16], _4 []Light) func(_lo, _hi, _y, _z int) {
 	return func(_lo, _hi, _y, _z int) { _kilnLoop1_BlurRows(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop1_BlurRows(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Pixel[uint16], _4 []Light) {
+func _kilnLoop1_BlurRows(_lo, _hi, _y, _z int, _1 Band, _2 []float32, _3 []Pixel[uint16], _4 []Light) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
@@ -88,37 +88,37 @@ var _kilnIR_BlurRows string
 
 var _kilnKernel_BlurRows = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/blur", Name: "BlurRows", IR: &_kilnIR_BlurRows, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_BlurColumns(q kiln.Queue, extent gpu.XY, size gpu.XY, weights *kiln.Buffer[float32], src *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[uint8]]) error {
+func _kilnLaunch_BlurColumns(q kiln.Queue, extent gpu.XY, b Band, weights *kiln.Buffer[float32], ring *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[uint8]]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_BlurColumns, 0, extent.X, extent.Y)
-	kilnlaunch.Value(call, &size)
+	kilnlaunch.Value(call, &b)
 	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "ring", ring, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunRows(_kilnBind_BlurColumns(size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind_BlurColumns(b, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(ring), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
 
-func _kilnLaunch1_BlurColumns(q kiln.Queue, extent gpu.XY, size gpu.XY, weights *kiln.Buffer[float32], src *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[uint16]]) error {
+func _kilnLaunch1_BlurColumns(q kiln.Queue, extent gpu.XY, b Band, weights *kiln.Buffer[float32], ring *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[uint16]]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_BlurColumns, 1, extent.X, extent.Y)
-	kilnlaunch.Value(call, &size)
+	kilnlaunch.Value(call, &b)
 	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "ring", ring, kilnlaunch.Reads)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunRows(_kilnBind1_BlurColumns(size, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+		return call.RunRows(_kilnBind1_BlurColumns(b, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(ring), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
 
 //go:noinline
-func _kilnBind_BlurColumns(_1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint8]) func(_lo, _hi, _y, _z int) {
+func _kilnBind_BlurColumns(_1 Band, _2 []float32, _3 []Light, _4 []Pixel[uint8]) func(_lo, _hi, _y, _z int) {
 	return func(_lo, _hi, _y, _z int) { _kilnLoop_BlurColumns(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint8]) {
+func _kilnLoop_BlurColumns(_lo, _hi, _y, _z int, _1 Band, _2 []float32, _3 []Light, _4 []Pixel[uint8]) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
@@ -127,12 +127,12 @@ func _kilnLoop_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []L
 }
 
 //go:noinline
-func _kilnBind1_BlurColumns(_1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint16]) func(_lo, _hi, _y, _z int) {
+func _kilnBind1_BlurColumns(_1 Band, _2 []float32, _3 []Light, _4 []Pixel[uint16]) func(_lo, _hi, _y, _z int) {
 	return func(_lo, _hi, _y, _z int) { _kilnLoop1_BlurColumns(_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop1_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 []float32, _3 []Light, _4 []Pixel[uint16]) {
+func _kilnLoop1_BlurColumns(_lo, _hi, _y, _z int, _1 Band, _2 []float32, _3 []Light, _4 []Pixel[uint16]) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x

@@ -17,7 +17,7 @@ import (
 
 func launch(groups, size int, kernel func(gpu.Thread)) error {
 	grid := cputhread.Grid{Groups: [3]int{groups, 1, 1}, Size: [3]int{size, 1, 1}}
-	return cputhread.Spread(groups, func(lo, hi int) error { return cputhread.Run(grid, lo, hi, kernel) })
+	return new(cputhread.Crew).Spread(groups, func(lo, hi int) error { return cputhread.Run(grid, lo, hi, kernel) })
 }
 
 func TestEveryPlaceRunsOnce(t *testing.T) {
@@ -134,7 +134,7 @@ func TestABarrierThatSomeMissIsAFault(t *testing.T) {
 func TestSpreadCoversEachUnitOnce(t *testing.T) {
 	for _, n := range []int{0, 1, 2, 7, 8, 1000, 4099} {
 		visits := make([]atomic.Int32, n)
-		err := cputhread.Spread(n, func(lo, hi int) error {
+		err := new(cputhread.Crew).Spread(n, func(lo, hi int) error {
 			for i := lo; i < hi; i++ {
 				visits[i].Add(1)
 			}

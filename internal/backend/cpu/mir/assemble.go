@@ -64,6 +64,7 @@ type stub struct {
 // Assemble finishes the function, and writes it: the hot blocks in order, and then the cold ones.
 func (f *Func) Assemble(e Encoder) {
 	f.removeDead()
+	f.schedule()
 	a := &assembler{allocator: f.allocate(), Encoder: e}
 	for _, b := range f.blocks {
 		a.settleStores(b)

@@ -246,6 +246,9 @@ func (f *Func) NewColdLabel() *Label {
 	return l
 }
 
+// Reached reports whether any path leads to l so far.
+func (l *Label) Reached() bool { return len(l.block.preds) > 0 }
+
 // Reachable reports whether any path leads to where the function has got to. If not, nothing may be emitted.
 func (f *Func) Reachable() bool { return f.current != nil }
 

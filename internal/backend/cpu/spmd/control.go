@@ -253,6 +253,7 @@ func (g *gang) narrow(mask value) {
 func (g *gang) emitLoop(v *ir.Value) {
 	defer g.forget(len(g.f.Vars))
 	body, first := v.Blocks[0], g.getAll(v.Args)
+	rearrange(first, body.Params, g.bundles.carried[v], g.interleaved)
 	if test := g.likelyExit(v); test >= 0 {
 		first = g.whileAllStay(body, test, first)
 		if !g.f.Reachable() {
@@ -296,6 +297,11 @@ func (g *gang) emitLoop(v *ir.Value) {
 	g.loop, g.mask, g.rejoin = outer, entry, rejoin
 	if g.f.Bind(l.exit) {
 		g.readAll(v.Results, l.results)
+		results := g.getAll(v.Results)
+		rearrange(results, v.Results, g.bundles.results[v], g.sorted)
+		for i, result := range v.Results {
+			g.values[result.ID] = results[i]
+		}
 		if l.left.n > 0 {
 			g.narrow(g.read(l.left))
 		}

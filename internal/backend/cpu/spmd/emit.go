@@ -16,6 +16,7 @@ type gang struct {
 	lanes   int
 	vectors int // that 32-bit lanes take
 
+	bundles  bundles
 	values   []value
 	mask     value // the active lanes; it has no parts if all are
 	rejoin   *mir.Label
@@ -45,12 +46,13 @@ func (c *compiler) newGang(lanes int, speculative bool) *gang {
 	}
 	g.rows = c.kernel.Group[0]%lanes == 0 || c.kernel.Group[0] == edit.Threads(c.kernel)
 	g.analyze()
+	g.bundles = g.findBundles()
 	return g
 }
 
 // another returns a gang like g that has emitted nothing.
 func (g *gang) another() *gang {
-	return &gang{analysis: g.analysis, lanes: g.lanes, vectors: g.vectors, values: make([]value, g.kernel.NumValues()),
+	return &gang{analysis: g.analysis, bundles: g.bundles, lanes: g.lanes, vectors: g.vectors, values: make([]value, g.kernel.NumValues()),
 		inverses: map[mir.Reg]mir.Reg{}, halves: map[mir.Reg][2]mir.Reg{}, widened: map[mir.Reg][]mir.Reg{}, packedLoads: map[*ir.Value][3][]mir.Reg{}}
 }
 

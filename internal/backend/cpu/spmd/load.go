@@ -10,6 +10,9 @@ import (
 
 // load emits a group of loads.
 func (g *gang) load(loads []*ir.Value) {
+	if g.bundles.accesses[loads[0]] {
+		loads = byOffset(loads)
+	}
 	p, fields := g.locate(loads, func(v *ir.Value) ir.Type { return v.Type })
 	if p.uniform() {
 		a := g.firstAddress(p, nil)
@@ -116,6 +119,12 @@ func (g *gang) quads() int { return g.vectorBytes / 16 }
 func (g *gang) loadFields(p *place, fields []field) []value {
 	gather := func() []value { return g.gatherAll(p, fields) }
 	quick, needsAll := g.linearLoad(p, fields)
+	if g.bundles.accesses[p.access] {
+		quick = func(a mir.Address) []value {
+			return g.loadBundle(a.Plus(int(fields[0].offset)), fields[0].t, len(fields))
+		}
+		gather = func() []value { return g.interleaved(g.gatherAll(p, fields)) }
+	}
 	if quick == nil {
 		g.note(p.access, Gather)
 		return gather()

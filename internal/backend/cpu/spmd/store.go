@@ -32,6 +32,10 @@ func (g *gang) store(stores []*ir.Value) {
 		return
 	}
 	sort.Slice(fields, func(i, j int) bool { return fields[i].offset < fields[j].offset })
+	if g.bundles.accesses[p.access] {
+		g.storeInterleaved(p, fields)
+		return
+	}
 	if p.step == 0 && (!p.shape.maybeLinear() || p.stride() != int64(fields[0].t.Size())) {
 		fields = g.joinNarrow(fields)
 	}

@@ -258,7 +258,14 @@ func (g *gang) twoWays(types []ir.Type, quick func(slow *mir.Label) []value, car
 			g.set(vars[i], x)
 		}
 	}
-	setAll(quick(slow))
+	values := quick(slow)
+	if !slow.Reached() {
+		for i, x := range values {
+			values[i] = g.vector(types[i], x)
+		}
+		return values
+	}
+	setAll(values)
 	g.f.Jump(done)
 	if g.f.Bind(slow) {
 		setAll(careful())

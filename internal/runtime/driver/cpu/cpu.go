@@ -74,6 +74,7 @@ type device struct {
 	set   abi.InstructionSet // empty if it runs Go code
 	whyGo error              // if it was meant not to
 	lanes int
+	crew  cputhread.Crew
 
 	reserved  atomic.Int64
 	abandoned chan struct{} // closed by Abandon
@@ -88,7 +89,7 @@ const maxGroupThreads = 1024
 
 // Load leaves a kernel that cannot be compiled to run as Go code.
 func (d *device) Load(k *driver.Kernel) (driver.Program, error) {
-	p := &program{kernel: k}
+	p := &program{kernel: k, crew: &d.crew}
 	if d.set != "" && k.Compile != nil {
 		p.vector, p.notCompiled = d.compile(k)
 	}

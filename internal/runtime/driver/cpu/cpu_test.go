@@ -27,7 +27,9 @@ func (k kernel) Run(lo, hi int) error {
 	return nil
 }
 
-func newProgram() *program { return &program{kernel: &driver.Kernel{Name: "test"}} }
+func newProgram() *program {
+	return &program{kernel: &driver.Kernel{Name: "test"}, crew: new(cputhread.Crew)}
+}
 
 // blocked returns a queue whose first launch runs until release is called, and a span of zeros.
 func blocked(t *testing.T, size int64) (q driver.Queue, span driver.Span, release func()) {

@@ -102,7 +102,7 @@ func inPieces(n int, work func(lo, hi int)) {
 		work(0, n)
 		return
 	}
-	cputhread.Spread((n+piece-1)/piece, func(lo, hi int) error {
+	new(cputhread.Crew).Spread((n+piece-1)/piece, func(lo, hi int) error {
 		for ; lo < hi; lo++ {
 			work(lo*piece, min((lo+1)*piece, n))
 		}

@@ -19,8 +19,9 @@ const (
 
 type program struct {
 	kernel      *driver.Kernel
-	vector      *vectorCode // nil if it runs as Go code
-	notCompiled error       // why, if the compiler was asked
+	crew        *cputhread.Crew // its device's
+	vector      *vectorCode     // nil if it runs as Go code
+	notCompiled error           // why, if the compiler was asked
 	// light is how many indices or groups a recent launch had that was not worth sharing.
 	light atomic.Int64
 }
@@ -37,7 +38,7 @@ func (p *program) run(code driver.HostKernel) (err error) {
 	}
 	if err == nil && done < units {
 		var spent time.Duration
-		spent, err = runShared(code, done, units)
+		spent, err = p.runShared(code, done, units)
 		if done > 0 || spent > worthSharing {
 			units = 0
 		}
@@ -70,14 +71,14 @@ func runAlone(code driver.HostKernel, units int) (done int, err error) {
 }
 
 // runShared runs the units from first on all cores, and returns the time that they spent on them.
-func runShared(code driver.HostKernel, first, units int) (time.Duration, error) {
+func (p *program) runShared(code driver.HostKernel, first, units int) (time.Duration, error) {
 	if cputhread.Race {
 		// A shared counter would order the units, and hide their races.
-		return 0, cputhread.Spread(units, code.Run)
+		return 0, p.crew.Spread(units, code.Run)
 	}
 	var spent atomic.Int64
 	var faulted atomic.Bool
-	err := cputhread.Spread(units-first, func(lo, hi int) (err error) {
+	err := p.crew.Spread(units-first, func(lo, hi int) (err error) {
 		start := time.Now()
 		for ; lo < hi && !faulted.Load(); lo += min(hi-lo, maxPiece) {
 			if err = cputhread.Catch(func() error { return code.Run(first+lo, first+lo+min(hi-lo, maxPiece)) }); err != nil {

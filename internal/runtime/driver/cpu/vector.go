@@ -15,7 +15,6 @@ import (
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/runtime/cputhread"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/machine"
 )
@@ -151,11 +150,12 @@ const (
 
 // runVector returns when every unit has run, or one has faulted, or the device is abandoned.
 func (p *program) runVector(d *device, v vectorLaunch) error {
-	pprof.SetGoroutineLabels(p.vector.labels)
-	defer pprof.SetGoroutineLabels(context.Background())
 	defer runtime.KeepAlive(v.memory)
 	if v.next == 0 && v.size() <= p.light.Load() {
-		if fault := v.runAlone(); fault != nil {
+		pprof.SetGoroutineLabels(p.vector.labels)
+		fault := v.runAlone()
+		pprof.SetGoroutineLabels(context.Background())
+		if fault != nil {
 			return fault
 		}
 	}
@@ -186,7 +186,9 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 	if v.paused != nil {
 		first-- // it counts as one more unit
 	}
-	err := cputhread.Spread(v.Units()-first, func(lo, hi int) error {
+	err := p.crew.Spread(v.Units()-first, func(lo, hi int) error {
+		pprof.SetGoroutineLabels(p.vector.labels)
+		defer pprof.SetGoroutineLabels(context.Background())
 		if first+lo < v.next {
 			if err := finish(v.paused); err != nil {
 				return err
