@@ -81,7 +81,9 @@ func attend[T Real](j *job, out, query, key, value Matrix[T], options AttentionO
 		p.splits = uint16(splits)
 		partials = temp[piece[float32]](j, query.count()*query.Rows*splits*p.record())
 	}
-	if together := streamsKeys(device, &p, key, value); together > 0 {
+	if j.sweeps(sweep) {
+		attendInVectors(j, p, out, query, key, value, lengths)
+	} else if together := streamsKeys(device, &p, key, value); together > 0 {
 		blocks := ceilDiv(query.Rows, together)
 		split(keySplits(streamsAtOnce(device, together), blocks*query.count(), key.Rows, streamStep(&p)))
 		launch := launchAttendStreamed[T, oneQuery]

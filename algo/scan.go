@@ -74,10 +74,8 @@ func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
 	}
 	switch {
 	case !j.ok():
-	case j.sweeps(src.Len()) && sizeOf[S]() == 4 && isFloat[S]():
-		scanWords[float32](j, span, inclusive, dst, src, starts)
-	case j.sweeps(src.Len()) && sizeOf[S]() == 4:
-		scanWords[uint32](j, span, inclusive, dst, src, starts)
+	case j.sweeps(src.Len()):
+		j.note(launchScanSwept(j.q, kiln.Groups(parts), span, inclusive, dst, src, starts))
 	case j.form == chunked:
 		j.note(launchScanChunk(j.q, parts, span, inclusive, dst, src, starts))
 	default:

@@ -45,6 +45,14 @@ func swept(t gpu.Thread, n int) iter.Seq[int] {
 	}
 }
 
+// stepped returns data[first+i*stride]. It lets the compiler see where lanes are neighbours.
+func stepped[T any](data []T, first, i, stride int) T {
+	if stride == 1 {
+		return data[first+i]
+	}
+	return data[first+i*stride]
+}
+
 // sweptRun elements are added up at a time, which keeps the rounding errors of a long row small.
 const sweptRun = sweep * 512
 
@@ -94,8 +102,8 @@ func bestSwept[W uint32 | uint64](t gpu.Thread, span int, o order[W], values []W
 	}
 }
 
-//kiln:kernel group=32 S=uint32,float32
-func scanSwept[S uint32 | float32](t gpu.Thread, span int, inclusive bool, dst, src, starts []S) {
+//kiln:kernel group=32 S=uint32,uint64,float32,float64
+func scanSwept[S summand](t gpu.Thread, span int, inclusive bool, dst, src, starts []S) {
 	part, me := t.Group().X, t.Local().X
 	var start, sum S
 	if len(starts) > 0 {
@@ -122,13 +130,6 @@ func scanSwept[S uint32 | float32](t gpu.Thread, span int, inclusive bool, dst, 
 	}
 	if last = step(last); whole+me < len(src) {
 		dst[whole+me] = last
-	}
-}
-
-func scanWords[S uint32 | float32, T summand](j *job, span int, inclusive bool, dst, src, starts *kiln.Buffer[T]) {
-	to, from, first := view[S](j, dst), view[S](j, src), view[S](j, starts)
-	if j.ok() {
-		j.note(launchScanSwept(j.q, kiln.Groups(ceilDiv(src.Len(), span)), span, inclusive, to, from, first))
 	}
 }
 

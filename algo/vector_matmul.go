@@ -64,12 +64,8 @@ type panelLauncher[S productSum, C any] func(q kiln.Queue, grid kiln.Grid, p pan
 
 // elementOf returns an element of a matrix, or zero past its edges.
 func elementOf[S productSum, T factor](data []T, l layout, batch, row, col int) (v S) {
-	switch first := l.at(batch, row, 0); {
-	case row >= l.rows || col >= l.cols:
-	case l.colStride == 1: // so that the compiler sees that lanes are neighbours
-		v = gpu.Convert[S](data[first+col])
-	default:
-		v = gpu.Convert[S](data[first+col*l.colStride])
+	if row < l.rows && col < l.cols {
+		v = gpu.Convert[S](stepped(data, l.at(batch, row, 0), col, l.colStride))
 	}
 	return v
 }

@@ -28,7 +28,7 @@ func Native(_ *ir.Kernel, v *ir.Value) bool {
 	case ir.OpNot:
 		return wide || t == ir.Bool
 	case ir.OpNeg, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpMulHigh, ir.OpDiv, ir.OpShl, ir.OpShr,
-		ir.OpSubgroupSum, ir.OpSubgroupMin, ir.OpSubgroupMax, ir.OpSubgroupShuffle:
+		ir.OpSubgroupSum, ir.OpSubgroupMin, ir.OpSubgroupMax, ir.OpSubgroupShuffle, ir.OpSubgroupPrefixSum:
 		return wide
 	case ir.OpAbs:
 		return wide && (t.IsFloat() || t.IsSigned())
@@ -36,8 +36,6 @@ func Native(_ *ir.Kernel, v *ir.Value) bool {
 		return wide && t.IsInt()
 	case ir.OpPopCount:
 		return t == ir.U32
-	case ir.OpSubgroupPrefixSum:
-		return t.Bits() == 32
 	case ir.OpRecip, ir.OpRsqrt, ir.OpExp, ir.OpExp2, ir.OpLog, ir.OpLog2, ir.OpSin, ir.OpCos, ir.OpTanh, ir.OpPow,
 		ir.OpLeadingZeros, ir.OpTrailingZeros, ir.OpBitReverse, ir.OpDot4, ir.OpSubgroupAny, ir.OpSubgroupAll:
 		return false

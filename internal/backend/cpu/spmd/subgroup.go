@@ -80,19 +80,35 @@ func (g *gang) prefixSum(x value) value {
 	if g.lanes == 1 {
 		return g.constant(x.t, 0)
 	}
-	up := func(part mir.Reg, distance int) mir.Reg {
-		moved := g.sel.Permute(part, g.table(4, func(n int) int64 { return int64(n - distance) }))
-		return g.onPart(ir.OpAnd, ir.U32, moved, g.table(4, func(n int) int64 { return either[int64](n < distance, 0, -1) }))
+	size := x.t.Size()
+	words := size / 4 // in a lane
+	add := func(a, b mir.Reg) mir.Reg { return g.onPart(ir.OpAdd, x.t, a, b) }
+	// from gives each lane that which source names, or zero if that is negative.
+	from := func(part mir.Reg, source func(lane int) int) mir.Reg {
+		moved := g.sel.Permute(part, g.table(4, func(n int) int64 { return int64(source(n/words)*words + n%words) }))
+		if source(0) >= 0 {
+			return moved
+		}
+		return g.onPart(ir.OpAnd, ir.U32, moved, g.table(4, func(n int) int64 { return either[int64](source(n/words) < 0, 0, -1) }))
 	}
-	parts, before := g.orIdentity(ir.OpAdd, x), mir.None
+	parts, before, lanes := g.orIdentity(ir.OpAdd, x), mir.None, g.vectorBytes/size
 	return g.build(x.t, func(i int) mir.Reg {
 		sums := parts[i]
-		for distance := 1; distance < g.perVector; distance *= 2 {
-			sums = g.onPart(ir.OpAdd, x.t, sums, up(sums, distance))
+		for bytes := size; bytes < 16; bytes *= 2 { // within quads, which is quicker
+			sums = add(sums, g.sel.ShuffleBytes(sums, g.table(1, func(n int) int64 { return int64(either(n%16 < bytes, 0x80, n%16-bytes)) })))
 		}
-		total, lower := g.sel.Permute(sums, g.f.Splat(4, uint64(g.perVector-1))), up(sums, 1)
+		for run := 16 / size; run < lanes; run *= 2 { // every other run gets the total of the one before it
+			sums = add(sums, from(sums, func(lane int) int { return either(lane&run == 0, -1, lane&^(run-1)-1) }))
+		}
+		total := from(sums, func(int) int { return lanes - 1 })
+		var lower mir.Reg
+		if x.t.IsInt() {
+			lower = g.onPart(ir.OpSub, x.t, sums, parts[i])
+		} else {
+			lower = from(sums, func(lane int) int { return lane - 1 })
+		}
 		if before != mir.None {
-			total, lower = g.onPart(ir.OpAdd, x.t, before, total), g.onPart(ir.OpAdd, x.t, before, lower)
+			total, lower = add(before, total), add(before, lower)
 		}
 		before = total
 		return lower
@@ -100,9 +116,13 @@ func (g *gang) prefixSum(x value) value {
 }
 
 func (g *gang) shuffle(x, lane value, uniform bool) value {
-	switch {
+	switch at, constant := g.bitsOf(lane); {
 	case x.uniform:
 		return x
+	case uniform && constant && x.t.IsFloat():
+		size := uint64(x.t.Size())
+		part, first := at*size/uint64(g.vectorBytes), at*size%uint64(g.vectorBytes)/4
+		return g.repeat(x.t, g.sel.Permute(g.spread(x)[part], g.table(4, func(n int) int64 { return int64(first + uint64(n)%(size/4)) })))
 	case uniform:
 		return g.loadUniform(x.t, g.indexed(g.stash(x), lane, int64(x.t.Size())), false)
 	case x.t.Bits() == 64:
