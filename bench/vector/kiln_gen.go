@@ -744,7 +744,7 @@ var _kilnIR_algo_sparseGroup_19683e_gen string
 
 var _kilnKernel_algo_sparseGroup_19683e_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sparseGroup", IR: &_kilnIR_algo_sparseGroup_19683e_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_sparseGroup_19683e_gen, "87a82907b0ba0710", "github.com/gokiln/kiln/bench/vector",
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sparseGroup_19683e_gen, "ac7405886e018b5c", "github.com/gokiln/kiln/bench/vector",
 	kilnlaunch.Instance{Key: "[float32; int32]()", Writes: "wrrrr"},
 )
 
@@ -753,7 +753,7 @@ var _kilnIR_algo_sparseRow_a3d4ab_gen string
 
 var _kilnKernel_algo_sparseRow_a3d4ab_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sparseRow", IR: &_kilnIR_algo_sparseRow_a3d4ab_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_sparseRow_a3d4ab_gen, "35abedcf47ed41c2", "github.com/gokiln/kiln/bench/vector",
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sparseRow_a3d4ab_gen, "1b9f1dc9918f2de5", "github.com/gokiln/kiln/bench/vector",
 	kilnlaunch.Instance{Key: "[float32; int32]()", Writes: "wrrrr"},
 )
 
