@@ -50,13 +50,12 @@ func (w *writer) array(m *ir.Memory) *cells {
 	return c
 }
 
-// cellType picks cells that no store covers only part of, unless an atomic needs wider ones,
-// or a few narrow stores would split every access to a large private array, such as a thread's heap, into bytes.
+// cellType picks cells that no store covers only part of, unless an atomic needs wider ones, or the memory is mostly words.
 func cellType(m *ir.Memory, use *usage) ir.Type {
 	switch {
 	case m.Space == ir.Shared && !use.ragged:
 		return quad
-	case m.Space == ir.Constant, m.Space == ir.Private && m.Size() >= 1024 && use.widest >= 4:
+	case m.Space == ir.Constant, m.Space == ir.Private && mostlyWords(m, use):
 		return arith.Unsigned(max(use.narrowest, 4))
 	case use.widestAtomic == use.narrowest && !use.intAtomics:
 		return backend.Either(use.narrowest == 4, ir.F32, ir.F64)
@@ -64,6 +63,13 @@ func cellType(m *ir.Memory, use *usage) ir.Type {
 		return arith.Unsigned(use.widestAtomic)
 	}
 	return arith.Unsigned(min(use.narrowestStore, max(use.narrowest, 4)))
+}
+
+// mostlyWords reports whether a private array is like a thread's heap, or a struct with a bool among its ints.
+// Its few narrow stores must not split every other access into bytes: that is slow, and
+// with AVX-512, lavapipe's LLVM can end the process on such code.
+func mostlyWords(m *ir.Memory, use *usage) bool {
+	return use.wideAccesses > use.narrowStores || use.wideAccesses > 0 && m.Size() >= 1024
 }
 
 func (w *writer) local(name string, typ id, initializer ...id) id {

@@ -20,7 +20,8 @@ type survey struct {
 // A usage sums up the accesses to one memory. Sizes are of one lane, in bytes.
 type usage struct {
 	narrowest, narrowestStore int
-	widest                    int
+	wideAccesses              int  // how many have 4 bytes or more
+	narrowStores              int  // how many have fewer
 	ragged                    bool // some access is not of one aligned quad
 	widestAtomic              int
 	intAtomics                bool // any atomic but a float's add
@@ -52,7 +53,12 @@ func (s *survey) access(v *ir.Value) {
 	}
 	t := backend.DataType(v).Scalar()
 	u.ragged = u.ragged || t.Size() < 4 || backend.DataType(v).Size() != quad.Size() || v.Imm < uint64(quad.Size())
-	u.narrowest, u.widest = min(u.narrowest, t.Size()), max(u.widest, t.Size())
+	u.narrowest = min(u.narrowest, t.Size())
+	if t.Size() >= 4 {
+		u.wideAccesses++
+	} else if v.Op.Writes() {
+		u.narrowStores++
+	}
 	if v.Op.Writes() {
 		u.narrowestStore = min(u.narrowestStore, t.Size())
 		s.writesBuffers = s.writesBuffers || v.Mem.Space == ir.Buffer
