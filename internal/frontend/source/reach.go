@@ -92,6 +92,7 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 			}
 		}
 	}
+	var methods []reachedMethod
 	// from is the place in the user's code that leads to n.
 	var visit func(n ast.Node, from token.Pos)
 	visit = func(n ast.Node, from token.Pos) {
@@ -137,7 +138,8 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 				} else {
 					reach.Places = append(reach.Places, obj.Pos())
 				}
-				if decl := home.Package.declaration(obj); decl != nil {
+				if decl := home.Package.declaration(obj); decl != nil && !seen[decl] {
+					methods = append(methods, p.portableMethods(obj, place(id))...)
 					visit(decl, place(id))
 				}
 			}
@@ -146,7 +148,41 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 	for _, fn := range functions {
 		visit(fn, calls[fn])
 	}
+	// A method that is never called still decides a type assertion, by the types in its signature.
+	for visited := -1; visited < len(seen); {
+		visited = len(seen)
+		for _, m := range methods {
+			if reach.Selectors[m.name] {
+				visit(m.signature, m.from)
+			}
+		}
+	}
 	return reach
+}
+
+// A reachedMethod belongs to a type that the user's code leads to from some place.
+type reachedMethod struct {
+	name      string
+	signature ast.Node
+	from      token.Pos
+}
+
+// portableMethods returns the methods that obj has on every system, if it names a type.
+func (p *Program) portableMethods(obj types.Object, from token.Pos) (methods []reachedMethod) {
+	named, ok := obj.Type().(*types.Named)
+	if !ok || named.Obj() != obj {
+		return nil
+	}
+	for method := range named.Methods() {
+		f := p.FileAt(method.Pos())
+		if f == nil || !Portable(f.Path, Constraint(f.Syntax)) {
+			continue
+		}
+		if signature := f.Package.declaration(method); signature != nil {
+			methods = append(methods, reachedMethod{method.Name(), signature, from})
+		}
+	}
+	return methods
 }
 
 // systemPackages have constants whose values depend on the system.
