@@ -24,9 +24,9 @@ var release = module.Version{Path: "github.com/gokiln/kiln", Version: "v0.1.0"}
 // Kiln comes as a release would, and its dependencies from the cache of the go command that runs the test.
 func TestInstall(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it builds Kiln twice")
+		t.Skip("it builds Kiln")
 	}
-	root, cache := judge.ModuleRoot(), t.TempDir()
+	root := judge.ModuleRoot()
 	archive := moduleZip(t, root)
 	dependencies := moduleCacheProxy(t)
 
@@ -41,7 +41,6 @@ func TestInstall(t *testing.T) {
 		},
 		"git": func(t *testing.T, dir string) []string {
 			judge.Tool(t, "git")
-			// A second version keeps the cache from answering with the proxy's files.
 			if err := zip.Unzip(dir, release, archive); err != nil {
 				t.Fatal(err)
 			}
@@ -49,14 +48,14 @@ func TestInstall(t *testing.T) {
 			runIn(t, dir, git, "git", "init", "-q")
 			runIn(t, dir, git, "git", "add", "-f", ".")
 			runIn(t, dir, git, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "release")
-			runIn(t, dir, git, "git", "tag", "v0.2.0")
+			runIn(t, dir, git, "git", "tag", release.Version)
 			return append(git, "GOPROXY="+dependencies, "GONOPROXY="+release.Path,
 				"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+fileURL(dir)+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+release.Path)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// With -trimpath, the build cache serves whichever folder the modules are in.
-			env := append(serve(t, t.TempDir()), "GOMODCACHE="+cache, "GOFLAGS=-modcacherw -trimpath", "GOSUMDB=off", "GOWORK=off", "KILN_CACHE=off")
+			// With -trimpath, the build cache serves whichever folder the modules are in, so Kiln is built once.
+			env := append(serve(t, t.TempDir()), "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw -trimpath", "GOSUMDB=off", "GOWORK=off", "KILN_CACHE=off")
 			dir := t.TempDir()
 			runIn(t, dir, env, "go", "mod", "init", "example.com/user")
 			runIn(t, dir, env, "go", "get", "-tool", release.Path+"/cmd/kiln@latest")
