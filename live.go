@@ -13,9 +13,22 @@ import (
 //	LaunchVisit(kiln.UpTo(q, count), found.Len(), found)
 //
 // The launcher's own extent is the most that count may be. A count above that, or below zero, is a [Fault].
-// The queue takes only element kernels of rank 1, and refuses all other work.
+// The queue takes element kernels of rank 1, and functions that use [CountOf], as most of package algo's
+// do. It refuses all other work.
 func UpTo(q Queue, count *Buffer[int]) Queue {
 	return &lentQueue{host.Limited(q, count.inner()), deviceOf(q)}
+}
+
+// CountOf undoes [UpTo]: it returns the queue without its count, and the count. For any other queue it
+// returns q and nil. With it, a library's function of several steps can take just the first count elements.
+func CountOf(q Queue) (whole Queue, count *Buffer[int]) {
+	ref, view := host.Unlimited(q)
+	if view == nil {
+		return q, nil
+	}
+	count = new(Buffer[int])
+	host.Slice(count.inner(), view, 0, host.Len(view))
+	return &lentQueue{ref, deviceOf(q)}, count
 }
 
 func deviceOf(q Queue) *Device {

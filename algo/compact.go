@@ -14,8 +14,8 @@ func Compact[T any](q kiln.Queue, dst *kiln.Buffer[T], count *kiln.Buffer[int], 
 	j := start("Compact", q)
 	j.needLength("count", count.Len(), 1)
 	j.needLength("keep", keep.Len(), src.Len())
-	j.admit(as(output, "dst", dst), as(output, "count", count), as(input, "src", src), as(input, "keep", keep))
-	flags := view[uint8](j, keep)
+	j.admitUpTo(src.Len(), as(output, "dst", dst), as(output, "count", count), as(input, "src", src), as(input, "keep", keep))
+	flags := padded(j, view[uint8](j, keep), new(uint8))
 	switch wordSize[T]() {
 	case 4:
 		compact(j, view[uint32](j, dst), count, view[uint32](j, src), flags)

@@ -12,6 +12,10 @@
 // buffers, unless it says so. Matrices are stored row after row. A call whose arguments are
 // refused has queued nothing.
 //
+// On a queue from [kiln.UpTo], a function of a list takes only its first elements, as many as the count says
+// when the work runs. So a filter can feed it with no wait on the host. Those of [Join] are the left keys.
+// Functions of matrices or segments, [Fill], [Random], [Normal], [Histogram], [Expand] and [Entries] refuse such a queue.
+//
 // On one device, the same input gives the same bits in every run, but for hash tables.
 //
 // [Reduce], [SortFunc] and the others that say so have kernels made for their callers' types and functions.

@@ -13,11 +13,11 @@ import (
 func FlatMap[T, U any](q kiln.Queue, dst *kiln.Buffer[U], count *kiln.Buffer[int], src *kiln.Buffer[T], each func(v T, emit func(U))) error {
 	j := start("FlatMap", q)
 	j.needLength("count", count.Len(), 1)
-	j.admit(as(output, "dst", dst), as(output, "count", count), as(input, "src", src))
-	starts := temp[int](j, src.Len()+1)
-	j.run(func() error { return launchEmitEach(q, starts.Len(), true, starts, nil, src, each) })
+	j.admitUpTo(src.Len(), as(output, "dst", dst), as(output, "count", count), as(input, "src", src))
+	starts := tempForEach[int](j, src.Len()+1)
+	j.run(func() error { return launchEmitEach(j.each, starts.Len(), true, starts, nil, src, each) })
 	j.startsOf(starts, count, dst.Len())
-	j.run(func() error { return launchEmitEach(q, src.Len(), false, starts, dst, src, each) })
+	j.run(func() error { return launchEmitEach(j.each, src.Len(), false, starts, dst, src, each) })
 	return j.finish()
 }
 

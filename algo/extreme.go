@@ -10,7 +10,7 @@ import (
 func Min[T gpu.Scalar](q kiln.Queue, least, src *kiln.Buffer[T]) error {
 	j := start("Min", q)
 	j.needLength("least", least.Len(), 1)
-	j.admit(as(output, "least", least), as(input, "src", src))
+	j.admitUpTo(src.Len(), as(output, "least", least), as(input, "src", src))
 	return extreme(j, true, least, nil, src)
 }
 
@@ -18,7 +18,7 @@ func Min[T gpu.Scalar](q kiln.Queue, least, src *kiln.Buffer[T]) error {
 func Max[T gpu.Scalar](q kiln.Queue, greatest, src *kiln.Buffer[T]) error {
 	j := start("Max", q)
 	j.needLength("greatest", greatest.Len(), 1)
-	j.admit(as(output, "greatest", greatest), as(input, "src", src))
+	j.admitUpTo(src.Len(), as(output, "greatest", greatest), as(input, "src", src))
 	return extreme(j, false, greatest, nil, src)
 }
 
@@ -26,7 +26,7 @@ func Max[T gpu.Scalar](q kiln.Queue, greatest, src *kiln.Buffer[T]) error {
 func ArgMin[T gpu.Scalar](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
 	j := start("ArgMin", q)
 	j.needLength("index", index.Len(), 1)
-	j.admit(as(output, "index", index), as(input, "src", src))
+	j.admitUpTo(src.Len(), as(output, "index", index), as(input, "src", src))
 	return extreme(j, true, nil, index, src)
 }
 
@@ -34,7 +34,7 @@ func ArgMin[T gpu.Scalar](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffe
 func ArgMax[T gpu.Scalar](q kiln.Queue, index *kiln.Buffer[int], src *kiln.Buffer[T]) error {
 	j := start("ArgMax", q)
 	j.needLength("index", index.Len(), 1)
-	j.admit(as(output, "index", index), as(input, "src", src))
+	j.admitUpTo(src.Len(), as(output, "index", index), as(input, "src", src))
 	return extreme(j, false, nil, index, src)
 }
 
@@ -42,7 +42,8 @@ func extreme[T gpu.Scalar](j *job, least bool, value *kiln.Buffer[T], index *kil
 	if src.Len() == 0 {
 		j.fail("src is empty")
 	}
-	byWidth[T](extremeAs[uint32, T], extremeAs[uint64, T])(j, least, value, index, src)
+	j.needSome()
+	byWidth[T](extremeAs[uint32, T], extremeAs[uint64, T])(j, least, value, index, padded(j, src, nil))
 	return j.finish()
 }
 

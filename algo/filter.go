@@ -8,8 +8,8 @@ import "github.com/gokiln/kiln"
 func Filter[T any](q kiln.Queue, dst *kiln.Buffer[T], count *kiln.Buffer[int], src *kiln.Buffer[T], keep func(T) bool) error {
 	j := start("Filter", q)
 	j.needLength("count", count.Len(), 1)
-	j.admit(as(output, "dst", dst), as(output, "count", count), as(input, "src", src))
-	kept := j.markWhere(src.Len(), true, func(flags *kiln.Buffer[bool]) error { return launchFlagKept(q, src.Len(), flags, src, keep) })
+	j.admitUpTo(src.Len(), as(output, "dst", dst), as(output, "count", count), as(input, "src", src))
+	kept := j.markWhere(src.Len(), true, func(flags *kiln.Buffer[bool]) error { return launchFlagKept(j.each, src.Len(), flags, src, keep) })
 	j.total(count, dst.Len(), kept.ranks, kept.masks)
 	copyMarked(j, dst, src, kept)
 	return j.finish()
@@ -23,7 +23,7 @@ func flagKept[T any](i int, flags []bool, src []T, keep func(T) bool) { flags[i]
 func Unique[T comparable](q kiln.Queue, dst *kiln.Buffer[T], count *kiln.Buffer[int], src *kiln.Buffer[T]) error {
 	j := start("Unique", q)
 	j.needLength("count", count.Len(), 1)
-	j.admit(as(output, "dst", dst), as(output, "count", count), as(input, "src", src))
+	j.admitUpTo(src.Len(), as(output, "dst", dst), as(output, "count", count), as(input, "src", src))
 	firstOfRuns(j, dst, count, src)
 	return j.finish()
 }
@@ -33,12 +33,12 @@ func RunLengths[T comparable](q kiln.Queue, dst *kiln.Buffer[T], lengths, count 
 	j := start("RunLengths", q)
 	j.needLength("lengths", lengths.Len(), dst.Len())
 	j.needLength("count", count.Len(), 1)
-	j.admit(as(output, "dst", dst), as(output, "lengths", lengths), as(output, "count", count), as(input, "src", src))
+	j.admitUpTo(src.Len(), as(output, "dst", dst), as(output, "lengths", lengths), as(output, "count", count), as(input, "src", src))
 	heads := firstOfRuns(j, dst, count, src)
 	runs := min(dst.Len(), src.Len())
 	starts := temp[int](j, runs+1)
-	j.run(func() error { return launchRunStarts(q, src.Len()+1, starts, heads, src.Len()) })
-	j.run(func() error { return launchRunSizes(q, runs, lengths, starts, count) })
+	j.run(func() error { return launchRunStarts(j.q, src.Len()+1, starts, heads, src.Len(), j.count) })
+	j.run(func() error { return launchRunSizes(j.q, runs, lengths, starts, count) })
 	return j.finish()
 }
 
@@ -52,7 +52,7 @@ func firstOfRuns[T comparable](j *job, dst *kiln.Buffer[T], count *kiln.Buffer[i
 
 // markRuns marks the first of each run of equal keys.
 func markRuns[K comparable](j *job, keys *kiln.Buffer[K], ranked bool) marksArg {
-	return j.markWhere(keys.Len(), ranked, func(flags *kiln.Buffer[bool]) error { return launchFlagRuns(j.q, keys.Len(), flags, keys) })
+	return j.markWhere(keys.Len(), ranked, func(flags *kiln.Buffer[bool]) error { return launchFlagRuns(j.each, keys.Len(), flags, keys) })
 }
 
 //kiln:kernel ondemand
@@ -60,10 +60,13 @@ func flagRuns[K comparable](i int, flags []bool, keys []K) {
 	flags[i] = keys[i] != keys[max(i-1, 0)] || i == 0
 }
 
-// runStarts lists the marked places, and then n.
+// runStarts lists the marked places, and then n, or the count if there is one.
 //
 //kiln:kernel
-func runStarts(i int, starts []int, heads marks, n int) {
+func runStarts(i int, starts []int, heads marks, n int, count []int) {
+	if len(count) > 0 {
+		n = count[0]
+	}
 	if heads.has(i) || i == n {
 		starts[heads.before(i)] = i
 	}

@@ -11,7 +11,8 @@ import (
 func Reduce[T any](q kiln.Queue, result, src *kiln.Buffer[T], identity T, combine func(a, b T) T) error {
 	j := start("Reduce", q)
 	j.needLength("result", result.Len(), 1)
-	j.admit(as(output, "result", result), as(input, "src", src))
+	j.admitUpTo(src.Len(), as(output, "result", result), as(input, "src", src))
+	count := j.count
 	for done := false; !done && j.ok(); {
 		span := foldSpan[T](j, src.Len())
 		parts, totals := max(ceilDiv(src.Len(), span), 1), result
@@ -22,11 +23,11 @@ func Reduce[T any](q kiln.Queue, result, src *kiln.Buffer[T], identity T, combin
 		switch {
 		case !j.ok():
 		case inGroups[T](j):
-			j.note(launchFoldGroup(j.q, kiln.Groups(parts), span, totals, src, identity, combine))
+			j.note(launchFoldGroup(j.q, kiln.Groups(parts), span, count, totals, src, identity, combine))
 		default:
-			j.note(launchFoldChunk(j.q, parts, span, totals, src, identity, combine))
+			j.note(launchFoldChunk(j.q, parts, span, count, totals, src, identity, combine))
 		}
-		src = totals
+		src, count = totals, nil
 	}
 	return j.finish()
 }
@@ -56,12 +57,12 @@ func foldSpan[T any](j *job, n int) int {
 // barrier at each step.
 //
 //kiln:kernel group=256 ondemand
-func foldGroup[T any](t gpu.Thread, span int, totals, src []T, identity T, combine func(a, b T) T) {
+func foldGroup[T any](t gpu.Thread, span int, count []int, totals, src []T, identity T, combine func(a, b T) T) {
 	if sizeOf[T]() > maxTileElement {
 		return
 	}
 	items, share := foldItems[T](), span/t.Subgroups()
-	run := upTo(after(src, t.Group().X*span+t.Subgroup()*share), share)
+	run := upTo(after(countedInGroup(t, src, count), t.Group().X*span+t.Subgroup()*share), share)
 	total := identity
 	for at := 0; at < len(run); at += t.Lanes() * items {
 		own := foldFirst(after(run, at+t.Lane()*items), items, identity, combine)
@@ -100,6 +101,6 @@ func fold[T any](s []T, total T, combine func(a, b T) T) T {
 }
 
 //kiln:kernel ondemand
-func foldChunk[T any](part, span int, totals, src []T, identity T, combine func(a, b T) T) {
-	totals[part] = fold(chunk(src, part, span), identity, combine)
+func foldChunk[T any](part, span int, count []int, totals, src []T, identity T, combine func(a, b T) T) {
+	totals[part] = fold(chunkOrNone(counted(src, count), part, span), identity, combine)
 }

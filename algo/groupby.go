@@ -13,13 +13,13 @@ import (
 func Accumulate[K Key, V Number](q kiln.Queue, sums *kiln.Buffer[Slot[K, V]], keys *kiln.Buffer[K], values *kiln.Buffer[V]) error {
 	j := start("Accumulate", q)
 	j.needLength("values", values.Len(), keys.Len())
-	j.admit(as(output, "sums", sums), as(input, "keys", keys), as(input, "values", values))
+	j.admitUpTo(keys.Len(), as(output, "sums", sums), as(input, "keys", keys), as(input, "values", values))
 	span, parts := j.cacheParts(keys.Len())
 	j.run(func() error {
 		if j.form == chunked {
-			return launchAccumulateChunk(q, parts, span, sums, keys, values)
+			return launchAccumulateChunk(j.q, parts, span, j.count, sums, keys, values)
 		}
-		return launchAccumulateGroup(q, kiln.Groups(parts), span, sums, keys, values)
+		return launchAccumulateGroup(j.q, kiln.Groups(parts), span, j.count, sums, keys, values)
 	})
 	return j.finish()
 }
@@ -34,13 +34,13 @@ func Accumulate[K Key, V Number](q kiln.Queue, sums *kiln.Buffer[Slot[K, V]], ke
 //	}
 func GroupBy[R, W any, K Key, V Number](q kiln.Queue, sums *kiln.Buffer[Slot[K, V]], rows *kiln.Buffer[R], with *kiln.Buffer[W], classify func(row R, with []W) (K, V, bool)) error {
 	j := start("GroupBy", q)
-	j.admit(as(output, "sums", sums), as(input, "rows", rows), as(input, "with", with))
+	j.admitUpTo(rows.Len(), as(output, "sums", sums), as(input, "rows", rows), as(input, "with", with))
 	span, parts := j.cacheParts(rows.Len())
 	j.run(func() error {
 		if j.form == chunked {
-			return launchClassifyChunk(q, parts, span, sums, rows, with, classify)
+			return launchClassifyChunk(j.q, parts, span, j.count, sums, rows, with, classify)
 		}
-		return launchClassifyGroup(q, kiln.Groups(parts), span, sums, rows, with, classify)
+		return launchClassifyGroup(j.q, kiln.Groups(parts), span, j.count, sums, rows, with, classify)
 	})
 	return j.finish()
 }
@@ -113,19 +113,19 @@ func addToTable[K Key, V Number](sums []Slot[K, V], key K, value V) {
 }
 
 //kiln:kernel ondemand
-func accumulateChunk[K Key, V Number](part, span int, sums []Slot[K, V], keys []K, values []V) {
+func accumulateChunk[K Key, V Number](part, span int, count []int, sums []Slot[K, V], keys []K, values []V) {
 	var cache sumCache[K, V]
 	values = chunk(values, part, span)
-	for i, key := range chunk(keys, part, span) {
+	for i, key := range chunkOrNone(counted(keys, count), part, span) {
 		cache.add(sums, key, values[i])
 	}
 	cache.flush(sums, 0, 1)
 }
 
 //kiln:kernel group=256 ondemand
-func accumulateGroup[K Key, V Number](t gpu.Thread, span int, sums []Slot[K, V], keys []K, values []V) {
+func accumulateGroup[K Key, V Number](t gpu.Thread, span int, count []int, sums []Slot[K, V], keys []K, values []V) {
 	cache := gpu.Shared[sumCache[K, V]](t)
-	keys, values = chunk(keys, t.Group().X, span), chunk(values, t.Group().X, span)
+	keys, values = chunkOrNone(counted(keys, count), t.Group().X, span), chunk(values, t.Group().X, span)
 	for i := t.Local().X; i < len(keys); i += threads {
 		cache.addAtomically(sums, keys[i], values[i])
 	}
@@ -134,9 +134,9 @@ func accumulateGroup[K Key, V Number](t gpu.Thread, span int, sums []Slot[K, V],
 }
 
 //kiln:kernel ondemand
-func classifyChunk[R, W any, K Key, V Number](part, span int, sums []Slot[K, V], rows []R, with []W, classify func(R, []W) (K, V, bool)) {
+func classifyChunk[R, W any, K Key, V Number](part, span int, count []int, sums []Slot[K, V], rows []R, with []W, classify func(R, []W) (K, V, bool)) {
 	var cache sumCache[K, V]
-	for _, row := range chunk(rows, part, span) {
+	for _, row := range chunkOrNone(counted(rows, count), part, span) {
 		if key, value, ok := classify(row, with); ok {
 			cache.add(sums, key, value)
 		}
@@ -145,9 +145,9 @@ func classifyChunk[R, W any, K Key, V Number](part, span int, sums []Slot[K, V],
 }
 
 //kiln:kernel group=256 ondemand
-func classifyGroup[R, W any, K Key, V Number](t gpu.Thread, span int, sums []Slot[K, V], rows []R, with []W, classify func(R, []W) (K, V, bool)) {
+func classifyGroup[R, W any, K Key, V Number](t gpu.Thread, span int, count []int, sums []Slot[K, V], rows []R, with []W, classify func(R, []W) (K, V, bool)) {
 	cache := gpu.Shared[sumCache[K, V]](t)
-	rows = chunk(rows, t.Group().X, span)
+	rows = chunkOrNone(counted(rows, count), t.Group().X, span)
 	for i := t.Local().X; i < len(rows); i += threads {
 		if key, value, ok := classify(rows[i], with); ok {
 			cache.addAtomically(sums, key, value)

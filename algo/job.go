@@ -43,6 +43,11 @@ type job struct {
 	temps []io.Closer
 	last  func() error // if it is set, a step that finish queues
 	err   error
+
+	// These are for a function that may be given a count: see admitUpTo.
+	count *kiln.Buffer[int] // nil if there is none
+	each  kiln.Queue        // q, with the count
+	unpad func()            // if it is set, finish calls it after last
 }
 
 func start(name string, q kiln.Queue) *job {
@@ -50,7 +55,7 @@ func start(name string, q kiln.Queue) *job {
 		return &job{name: name, err: errors.New("the queue is nil")}
 	}
 	device := q.Device().Info()
-	return &job{name: name, q: q, form: formOf(device), lanes: vectorLanes(device)}
+	return &job{name: name, q: q, form: formOf(device), lanes: vectorLanes(device), each: q}
 }
 
 func (j *job) ok() bool { return j.err == nil }
@@ -92,6 +97,9 @@ func (j *job) rows(length, cols int) int {
 func (j *job) finish() error {
 	if j.last != nil {
 		j.run(j.last)
+	}
+	if j.unpad != nil {
+		j.unpad()
 	}
 	for _, b := range j.temps {
 		j.note(b.Close())

@@ -28,7 +28,7 @@ func (m marks) before(i int) int {
 
 // markWhere returns the places below n that a launch flags. It is given the flags, of which it must set each.
 func (j *job) markWhere(n int, ranked bool, launch func(flags *kiln.Buffer[bool]) error) marksArg {
-	flags := temp[bool](j, n)
+	flags := tempForEach[bool](j, n)
 	j.run(func() error { return launch(flags) })
 	return j.pack(flags, ranked)
 }
@@ -75,7 +75,7 @@ func countOutput(_ int, count *int, room int, starts []int, masks []uint32) {
 
 // copyMarked copies the marked elements to the start of dst, which must have room for them.
 func copyMarked[T any](j *job, dst, src *kiln.Buffer[T], m marksArg) {
-	j.run(func() error { return launchKeepMarked(j.q, src.Len(), dst, src, m) })
+	j.run(func() error { return launchKeepMarked(j.each, src.Len(), dst, src, m) })
 }
 
 //kiln:kernel ondemand

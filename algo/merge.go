@@ -12,7 +12,7 @@ import (
 // It needs "kiln gen": see the package's comment.
 func SortFunc[T any](q kiln.Queue, s *kiln.Buffer[T], compare func(a, b T) int) error {
 	j := start("SortFunc", q)
-	j.admit(as(output, "s", s))
+	j.admitUpTo(s.Len(), as(output, "s", s))
 	mergeSort(j, s, compare)
 	return j.finish()
 }
@@ -44,12 +44,12 @@ func mergeSort[E, T any](j *job, s *kiln.Buffer[E], compare func(a, b T) int) {
 	}
 	j.run(func() error {
 		if inGroups[E](j) {
-			return launchSortGroup(j.q, kiln.Groups(parts), sorted, s, compare)
+			return launchSortGroup(j.q, kiln.Groups(parts), j.count, sorted, s, compare)
 		}
-		return launchSortChunk(j.q, parts, span, sorted != s, s, spare, compare)
+		return launchSortChunk(j.q, parts, span, sorted != s, j.count, s, spare, compare)
 	})
 	for level := range passes {
-		pass := mergePass{span, uint8(level)}
+		pass := mergePassArg{span, uint8(level), j.count}
 		j.run(func() error { return launchSplitRuns(j.q, parts, pass, splits, sorted, compare) })
 		j.run(func() error {
 			if inGroups[E](j) {
@@ -92,6 +92,7 @@ func mergePath[I int | int32, E, T any](n, left, right I, at func(I) E, compare 
 type mergePass struct {
 	span  int
 	level uint8
+	count []int // that the elements are cut at
 }
 
 // runs returns the bounds of the two runs whose merge a part belongs to, in a slice of length n.
@@ -120,12 +121,20 @@ func (p mergePass) sources(part, n int, splits []int) (left, leftEnd, right, rig
 //
 //kiln:kernel ondemand
 func splitRuns[E, T any](part int, pass mergePass, splits []int, src []E, compare func(a, b T) int) {
+	src = counted(src, pass.count)
+	if part*pass.span >= len(src) {
+		return
+	}
 	lo, mid, hi := pass.runs(part, len(src))
 	splits[part] = mergePath(part*pass.span-lo, mid-lo, hi-mid, func(i int) E { return src[lo+i] }, compare)
 }
 
 //kiln:kernel ondemand
 func mergeChunk[E, T any](part int, pass mergePass, dst, src []E, splits []int, compare func(a, b T) int) {
+	src = counted(src, pass.count)
+	if part*pass.span >= len(src) {
+		return
+	}
 	left, leftEnd, right, rightEnd := pass.sources(part, len(src), splits)
 	merge(dst[part*pass.span:], src, left, leftEnd, right, rightEnd, compare)
 }
@@ -152,8 +161,8 @@ func merge[E, T any](dst, src []E, left, leftEnd, right, rightEnd int, compare f
 // sortChunk sorts a part of s by merging it to and fro, and leaves it in s or in spare.
 //
 //kiln:kernel ondemand
-func sortChunk[E, T any](part, span int, toSpare bool, s, spare []E, compare func(a, b T) int) {
-	s, spare = chunk(s, part, span), chunk(spare, part, span)
+func sortChunk[E, T any](part, span int, toSpare bool, count []int, s, spare []E, compare func(a, b T) int) {
+	s, spare = chunkOrNone(counted(s, count), part, span), chunkOrNone(counted(spare, count), part, span)
 	width := shortRun
 	if passes := bits.Len(uint(span/width - 1)); passes%2 != 0 != toSpare {
 		width /= 2

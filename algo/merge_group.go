@@ -8,12 +8,16 @@ type hand[E any] [maxTileItems]E
 // sortGroup sorts a tile: each thread's own items first, and then runs of ever more threads.
 //
 //kiln:kernel group=256 ondemand
-func sortGroup[E, T any](t gpu.Thread, dst, src []E, compare func(a, b T) int) {
+func sortGroup[E, T any](t gpu.Thread, count []int, dst, src []E, compare func(a, b T) int) {
 	if sizeOf[E]() > maxTileElement {
 		return
 	}
 	tile := sharedTile[E](t)
-	dst, src = chunk(dst, t.Group().X, len(tile)), chunk(src, t.Group().X, len(tile))
+	src = chunkOrNone(countedInGroup(t, src, count), t.Group().X, len(tile))
+	if len(src) == 0 {
+		return
+	}
+	dst = upTo(after(dst, t.Group().X*len(tile)), len(src))
 	fillTile(t, tile, len(src), func(at int) E { return src[at] })
 
 	items, me, n := tileItems[E](), int32(t.Local().X), int32(len(src))
@@ -46,7 +50,11 @@ func mergeGroup[E, T any](t gpu.Thread, pass mergePass, dst, src []E, splits []i
 		return
 	}
 	tile := sharedTile[E](t)
-	dst = chunk(dst, t.Group().X, len(tile))
+	src = countedInGroup(t, src, pass.count)
+	dst = chunkOrNone(upTo(dst, len(src)), t.Group().X, len(tile))
+	if len(dst) == 0 {
+		return
+	}
 	left, leftEnd, right, _ := pass.sources(t.Group().X, len(src), splits)
 	mid := leftEnd - left
 	fillTile(t, tile, len(dst), func(at int) E {

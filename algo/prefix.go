@@ -9,22 +9,26 @@ import (
 // be src. identity and combine are as for [Reduce]. It needs "kiln gen".
 func InclusiveScanFunc[T any](q kiln.Queue, dst, src *kiln.Buffer[T], identity T, combine func(a, b T) T) error {
 	j := startScan("InclusiveScanFunc", q, dst, src)
-	prefixes(j, true, dst, src, marksArg{}, identity, combine)
+	prefixes(j, true, dst, src, j.count, marksArg{}, identity, combine)
 	return j.finish()
 }
 
 // ExclusiveScanFunc is like [InclusiveScanFunc], but sets dst[i] to the combination of src[:i].
 func ExclusiveScanFunc[T any](q kiln.Queue, dst, src *kiln.Buffer[T], identity T, combine func(a, b T) T) error {
 	j := startScan("ExclusiveScanFunc", q, dst, src)
-	prefixes(j, false, dst, src, marksArg{}, identity, combine)
+	prefixes(j, false, dst, src, j.count, marksArg{}, identity, combine)
 	return j.finish()
 }
 
 func startScan[T any](name string, q kiln.Queue, dst, src *kiln.Buffer[T], others ...argument) *job {
 	j := start(name, q)
-	j.needLength("dst", dst.Len(), src.Len())
-	j.admit(append([]argument{as(output, "dst", dst), as(replaceable, "src", src)}, others...)...)
+	j.admitUpTo(src.Len(), scanArguments(j, dst, src, others...)...)
 	return j
+}
+
+func scanArguments[T any](j *job, dst, src *kiln.Buffer[T], others ...argument) []argument {
+	j.needLength("dst", dst.Len(), src.Len())
+	return append([]argument{as(output, "dst", dst), as(replaceable, "src", src)}, others...)
 }
 
 // A prefixPass is one launch of a scan, over parts of one span each. It has totals if it only sums
@@ -33,6 +37,7 @@ type prefixPass[T any] struct {
 	span      int
 	inclusive bool
 	dst, src  []T
+	count     []int // that src is cut at
 	heads     marks // where the scan starts afresh; if they have ranks, dst gets only each segment's last result
 	carries   []T   // the scanned totals
 	totals    []T   // of each part, from its last head on
@@ -42,8 +47,8 @@ type prefixPass[T any] struct {
 
 // prefixes scans src, and starts afresh at each head. It sums up the parts, scans those totals in the
 // same way, and then scans each part.
-func prefixes[T any](j *job, inclusive bool, dst, src *kiln.Buffer[T], heads marksArg, identity T, combine func(a, b T) T) {
-	pass := prefixPassArg[T]{span: j.loopSpan(chunkSize), inclusive: inclusive, src: src, heads: heads, identity: identity}
+func prefixes[T any](j *job, inclusive bool, dst, src *kiln.Buffer[T], count *kiln.Buffer[int], heads marksArg, identity T, combine func(a, b T) T) {
+	pass := prefixPassArg[T]{span: j.loopSpan(chunkSize), inclusive: inclusive, src: src, count: count, heads: heads, identity: identity}
 	if inGroups[T](j) {
 		pass.span = threads * tileItems[T]()
 	}
@@ -61,7 +66,7 @@ func prefixes[T any](j *job, inclusive bool, dst, src *kiln.Buffer[T], heads mar
 		if heads.masks != nil {
 			restarts = j.pack(pass.restarts, false)
 		}
-		prefixes(j, true, pass.totals, pass.totals, restarts, identity, combine)
+		prefixes(j, true, pass.totals, pass.totals, nil, restarts, identity, combine)
 		pass.carries, pass.totals, pass.restarts = pass.totals, nil, nil
 	}
 	pass.dst = dst
@@ -120,7 +125,8 @@ func (p *prefixPass[T]) store(at int, v T) {
 
 //kiln:kernel ondemand
 func prefixChunk[T any](part int, p prefixPass[T], combine func(a, b T) T) {
-	own, first := chunk(p.src, part, p.span), part*p.span
+	p.src = counted(p.src, p.count)
+	own, first := chunkOrNone(p.src, part, p.span), part*p.span
 	if len(p.totals) > 0 {
 		sum := p.sumUp(own, first, combine)
 		p.totals[part], p.restarts[part] = sum.value, sum.restarts
@@ -135,7 +141,8 @@ func prefixGroup[T any](t gpu.Thread, p prefixPass[T], combine func(a, b T) T) {
 		return
 	}
 	tile, part := sharedTile[T](t), t.Group().X
-	src, first := chunk(p.src, part, len(tile)), part*len(tile)
+	p.src = counted(p.src, p.count)
+	src, first := chunkOrNone(p.src, part, len(tile)), part*len(tile)
 	fillTile(t, tile, len(src), func(at int) T { return src[at] })
 
 	skipped := t.Local().X * tileItems[T]()

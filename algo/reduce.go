@@ -8,22 +8,22 @@ import (
 // Sum sets total, of length 1, to the sum of src. Integers wrap as in Go. Floats are added as a
 // tree, which is nearly always closer to the true sum than a loop.
 func Sum[T gpu.Scalar](q kiln.Queue, total, src *kiln.Buffer[T]) error {
-	q = kiln.Named(q, "algo.Sum", total, src)
+	q = named(q, "algo.Sum", total, src)
 	j := start("Sum", q)
 	j.needLength("total", total.Len(), 1)
-	j.admit(as(output, "total", total), as(input, "src", src))
-	sumOf[T]()(j, total, src, nil)
+	j.admitUpTo(src.Len(), as(output, "total", total), as(input, "src", src))
+	sumOf[T]()(j, total, padded(j, src, new(T)), nil)
 	return j.finish()
 }
 
 // Dot sets total, of length 1, to the sum of x[i]*y[i]. It adds as [Sum] does.
 func Dot[T gpu.Scalar](q kiln.Queue, total, x, y *kiln.Buffer[T]) error {
-	q = kiln.Named(q, "algo.Dot", total, x, y)
+	q = named(q, "algo.Dot", total, x, y)
 	j := start("Dot", q)
 	j.needLength("total", total.Len(), 1)
 	j.needLength("y", y.Len(), x.Len())
-	j.admit(as(output, "total", total), as(input, "x", x), as(input, "y", y))
-	sumOf[T]()(j, total, x, y)
+	j.admitUpTo(x.Len(), as(output, "total", total), as(input, "x", x), as(input, "y", y))
+	sumOf[T]()(j, total, padded(j, x, new(T)), padded(j, y, new(T)))
 	return j.finish()
 }
 

@@ -10,19 +10,20 @@ import (
 // InclusiveScan sets dst[i] to the sum of src[:i+1]. dst must be as long as src, and may be src.
 // Floats are added in another order than a loop's.
 func InclusiveScan[T gpu.Scalar](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
-	q = kiln.Named(q, "algo.InclusiveScan", dst, src)
+	q = named(q, "algo.InclusiveScan", dst, src)
 	return scanNumbers(start("InclusiveScan", q), true, dst, src)
 }
 
 // ExclusiveScan is like [InclusiveScan], but sets dst[i] to the sum of src[:i].
 func ExclusiveScan[T gpu.Scalar](q kiln.Queue, dst, src *kiln.Buffer[T]) error {
-	q = kiln.Named(q, "algo.ExclusiveScan", dst, src)
+	q = named(q, "algo.ExclusiveScan", dst, src)
 	return scanNumbers(start("ExclusiveScan", q), false, dst, src)
 }
 
 func scanNumbers[T gpu.Scalar](j *job, inclusive bool, dst, src *kiln.Buffer[T]) error {
 	j.needLength("dst", dst.Len(), src.Len())
-	j.admit(as(output, "dst", dst), as(replaceable, "src", src))
+	j.admitUpTo(src.Len(), as(output, "dst", dst), as(replaceable, "src", src))
+	dst, src = paddedInPlace(j, dst, src, *new(T))
 	bySummand[T](scanAs[uint32, T], scanAs[uint64, T], scanAs[float32, T], scanAs[float64, T])(j, inclusive, dst, src)
 	return j.finish()
 }

@@ -21,8 +21,8 @@ func UpperBound[E, T any](q kiln.Queue, indices *kiln.Buffer[int], sorted *kiln.
 // bound finds the first elements for which compare gives at least least.
 func bound[E, T any](j *job, least int, indices *kiln.Buffer[int], sorted *kiln.Buffer[E], targets *kiln.Buffer[T], compare func(E, T) int) error {
 	j.needLength("indices", indices.Len(), targets.Len())
-	j.admit(as(output, "indices", indices), as(input, "sorted", sorted), as(input, "targets", targets))
-	j.run(func() error { return launchBisect(j.q, targets.Len(), least, indices, sorted, targets, compare) })
+	j.admitUpTo(targets.Len(), as(output, "indices", indices), as(input, "sorted", sorted), as(input, "targets", targets))
+	j.run(func() error { return launchBisect(j.each, targets.Len(), least, indices, sorted, targets, compare) })
 	return j.finish()
 }
 

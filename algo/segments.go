@@ -18,7 +18,7 @@ func ReduceSegments[T any, I gpu.Integer](q kiln.Queue, dst, src *kiln.Buffer[T]
 	j.admit(as(output, "dst", dst), as(input, "src", src), as(input, "offsets", offsets))
 	heads := markSegments(j, offsets, src.Len(), true)
 	totals := temp[T](j, min(dst.Len(), src.Len())) // of the segments that are not empty
-	prefixes(j, true, totals, src, heads, identity, combine)
+	prefixes(j, true, totals, src, nil, heads, identity, combine)
 	j.run(func() error { return launchSpreadTotals(q, dst.Len(), dst, totals, offsets, heads, identity) })
 	return j.finish()
 }
@@ -34,15 +34,17 @@ func spreadTotals[T any, I gpu.Integer](s int, dst, totals []T, offsets []I, hea
 
 // InclusiveScanSegments is [InclusiveScanFunc] for each segment by itself. offsets is as for [ReduceSegments].
 func InclusiveScanSegments[T any, I gpu.Integer](q kiln.Queue, dst, src *kiln.Buffer[T], offsets *kiln.Buffer[I], identity T, combine func(a, b T) T) error {
-	j := startScan("InclusiveScanSegments", q, dst, src, as(input, "offsets", offsets))
-	prefixes(j, true, dst, src, markSegments(j, offsets, src.Len(), false), identity, combine)
-	return j.finish()
+	return scanSegments(start("InclusiveScanSegments", q), true, dst, src, offsets, identity, combine)
 }
 
 // ExclusiveScanSegments is [ExclusiveScanFunc] for each segment by itself. offsets is as for [ReduceSegments].
 func ExclusiveScanSegments[T any, I gpu.Integer](q kiln.Queue, dst, src *kiln.Buffer[T], offsets *kiln.Buffer[I], identity T, combine func(a, b T) T) error {
-	j := startScan("ExclusiveScanSegments", q, dst, src, as(input, "offsets", offsets))
-	prefixes(j, false, dst, src, markSegments(j, offsets, src.Len(), false), identity, combine)
+	return scanSegments(start("ExclusiveScanSegments", q), false, dst, src, offsets, identity, combine)
+}
+
+func scanSegments[T any, I gpu.Integer](j *job, inclusive bool, dst, src *kiln.Buffer[T], offsets *kiln.Buffer[I], identity T, combine func(a, b T) T) error {
+	j.admit(scanArguments(j, dst, src, as(input, "offsets", offsets))...)
+	prefixes(j, inclusive, dst, src, nil, markSegments(j, offsets, src.Len(), false), identity, combine)
 	return j.finish()
 }
 
@@ -118,8 +120,8 @@ func ReduceByKey[K comparable, V any](q kiln.Queue, dstKeys *kiln.Buffer[K], dst
 	j.needLength("dstValues", dstValues.Len(), dstKeys.Len())
 	j.needLength("count", count.Len(), 1)
 	j.needLength("values", values.Len(), keys.Len())
-	j.admit(as(output, "dstKeys", dstKeys), as(output, "dstValues", dstValues), as(output, "count", count), as(input, "keys", keys), as(input, "values", values))
-	prefixes(j, true, dstValues, values, firstOfRuns(j, dstKeys, count, keys), identity, combine)
+	j.admitUpTo(keys.Len(), as(output, "dstKeys", dstKeys), as(output, "dstValues", dstValues), as(output, "count", count), as(input, "keys", keys), as(input, "values", values))
+	prefixes(j, true, dstValues, values, j.count, firstOfRuns(j, dstKeys, count, keys), identity, combine)
 	return j.finish()
 }
 
@@ -135,6 +137,6 @@ func ExclusiveScanByKey[K comparable, T any](q kiln.Queue, dst, src *kiln.Buffer
 
 func scanByKey[K comparable, T any](j *job, inclusive bool, dst, src *kiln.Buffer[T], keys *kiln.Buffer[K], identity T, combine func(a, b T) T) error {
 	j.needLength("keys", keys.Len(), src.Len())
-	prefixes(j, inclusive, dst, src, markRuns(j, keys, false), identity, combine)
+	prefixes(j, inclusive, dst, src, j.count, markRuns(j, keys, false), identity, combine)
 	return j.finish()
 }

@@ -9,7 +9,7 @@ import (
 // such as the two zeros, stay in their order. It takes temporary memory a little larger than keys.
 func Sort[K gpu.Scalar](q kiln.Queue, keys *kiln.Buffer[K]) error {
 	j := start("Sort", q)
-	j.admit(as(output, "keys", keys))
+	j.admitUpTo(keys.Len(), as(output, "keys", keys))
 	sortNumbers(j, keys, nil)
 	return j.finish()
 }
@@ -18,7 +18,7 @@ func Sort[K gpu.Scalar](q kiln.Queue, keys *kiln.Buffer[K]) error {
 func SortPairs[K gpu.Scalar, V any](q kiln.Queue, keys *kiln.Buffer[K], values *kiln.Buffer[V]) error {
 	j := start("SortPairs", q)
 	j.needLength("values", values.Len(), keys.Len())
-	j.admit(as(output, "keys", keys), as(output, "values", values))
+	j.admitUpTo(keys.Len(), as(output, "keys", keys), as(output, "values", values))
 	if wordSize[V]() >= 4 {
 		sortNumbers(j, keys, view[uint32](j, values))
 		return j.finish()
@@ -35,6 +35,7 @@ func SortPairs[K gpu.Scalar, V any](q kiln.Queue, keys *kiln.Buffer[K], values *
 }
 
 func sortNumbers[K gpu.Scalar](j *job, keys *kiln.Buffer[K], values *kiln.Buffer[uint32]) {
+	keys, _ = paddedInPlace(j, keys, keys, lastInOrder[K]()) // a stable sort leaves the values past a count where they are
 	byWidth[K](sortAs[uint32, K], sortAs[uint64, K])(j, keys, values)
 }
 

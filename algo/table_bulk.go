@@ -11,8 +11,8 @@ import (
 func Insert[K Key, V any](q kiln.Queue, table *kiln.Buffer[Slot[K, V]], keys *kiln.Buffer[K], values *kiln.Buffer[V]) error {
 	j := start("Insert", q)
 	j.needLength("values", values.Len(), keys.Len())
-	j.admit(as(output, "table", table), as(input, "keys", keys), as(input, "values", values))
-	j.run(func() error { return launchInsertKeys(q, keys.Len(), table, keys, values) })
+	j.admitUpTo(keys.Len(), as(output, "table", table), as(input, "keys", keys), as(input, "values", values))
+	j.run(func() error { return launchInsertKeys(j.each, keys.Len(), table, keys, values) })
 	return j.finish()
 }
 
@@ -33,8 +33,8 @@ func Lookup[K Key, V any](q kiln.Queue, values *kiln.Buffer[V], found *kiln.Buff
 	if found != nil {
 		j.needLength("found", found.Len(), keys.Len())
 	}
-	j.admit(as(output, "values", values), as(output, "found", found), as(input, "table", table), as(input, "keys", keys))
-	j.run(func() error { return launchFindKeys(q, keys.Len(), values, found, table, keys) })
+	j.admitUpTo(keys.Len(), as(output, "values", values), as(output, "found", found), as(input, "table", table), as(input, "keys", keys))
+	j.run(func() error { return launchFindKeys(j.each, keys.Len(), values, found, table, keys) })
 	return j.finish()
 }
 
@@ -85,19 +85,19 @@ func Join[K Key](q kiln.Queue, left, right, count *kiln.Buffer[int], leftKeys, r
 	j := start("Join", q)
 	j.needLength("right", right.Len(), left.Len())
 	j.needLength("count", count.Len(), 1)
-	j.admit(as(output, "left", left), as(output, "right", right), as(output, "count", count), as(input, "leftKeys", leftKeys), as(input, "rightKeys", rightKeys))
+	j.admitUpTo(leftKeys.Len(), as(output, "left", left), as(output, "right", right), as(output, "count", count), as(input, "leftKeys", leftKeys), as(input, "rightKeys", rightKeys))
 
 	sorted, origins := temp[K](j, rightKeys.Len()), countUp(j, rightKeys.Len())
 	runs := temp[Slot[K, keyRun]](j, Slots(sorted.Len()))
-	j.run(func() error { return kiln.Copy(q, sorted, rightKeys) })
-	j.run(func() error { return SortPairs(q, sorted, origins) })
-	j.run(func() error { return kiln.Clear(q, runs) })
-	j.run(func() error { return launchIndexRuns(q, sorted.Len(), runs, sorted) })
+	j.run(func() error { return kiln.Copy(j.q, sorted, rightKeys) })
+	j.run(func() error { return SortPairs(j.q, sorted, origins) })
+	j.run(func() error { return kiln.Clear(j.q, runs) })
+	j.run(func() error { return launchIndexRuns(j.q, sorted.Len(), runs, sorted) })
 
-	firsts, sizes := temp[int](j, leftKeys.Len()), temp[int](j, leftKeys.Len()+1)
-	j.run(func() error { return launchMatchRuns(q, sizes.Len(), firsts, sizes, runs, leftKeys) })
+	firsts, sizes := temp[int](j, leftKeys.Len()), tempForEach[int](j, leftKeys.Len()+1)
+	j.run(func() error { return launchMatchRuns(j.each, sizes.Len(), firsts, sizes, runs, leftKeys) })
 	j.expand(left, right, count, sizes)
-	j.run(func() error { return launchPairUp(q, left.Len(), right, left, firsts, origins, count) })
+	j.run(func() error { return launchPairUp(j.q, left.Len(), right, left, firsts, origins, count) })
 	return j.finish()
 }
 

@@ -1762,8 +1762,8 @@ var _kilnIR_algo_classifyChunk_fb6e69_gen string
 
 var _kilnKernel_algo_classifyChunk_fb6e69_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "classifyChunk", IR: &_kilnIR_algo_classifyChunk_fb6e69_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyChunk_fb6e69_gen, "6ed904ce1a90636d", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.sale={customer uint32, day int32, cents int64}; github.com/gokiln/kiln/algo.Slot[uint32,uint32]={key uint32, value uint32}; uint32; int64](github.com/gokiln/kiln/bench.revenue)", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyChunk_fb6e69_gen, "2d9acdd73cd49983", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.sale={customer uint32, day int32, cents int64}; github.com/gokiln/kiln/algo.Slot[uint32,uint32]={key uint32, value uint32}; uint32; int64](github.com/gokiln/kiln/bench.revenue)", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_classifyGroup_e72b58.kirz
@@ -1771,8 +1771,8 @@ var _kilnIR_algo_classifyGroup_e72b58_gen string
 
 var _kilnKernel_algo_classifyGroup_e72b58_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "classifyGroup", IR: &_kilnIR_algo_classifyGroup_e72b58_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyGroup_e72b58_gen, "7e7696da8659d921", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.sale={customer uint32, day int32, cents int64}; github.com/gokiln/kiln/algo.Slot[uint32,uint32]={key uint32, value uint32}; uint32; int64](github.com/gokiln/kiln/bench.revenue)", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyGroup_e72b58_gen, "cab29c66f9833d10", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.sale={customer uint32, day int32, cents int64}; github.com/gokiln/kiln/algo.Slot[uint32,uint32]={key uint32, value uint32}; uint32; int64](github.com/gokiln/kiln/bench.revenue)", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_flagSlots_78ed45.kirz
@@ -1789,8 +1789,8 @@ var _kilnIR_algo_foldChunk_d06d35_gen string
 
 var _kilnKernel_algo_foldChunk_d06d35_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "foldChunk", IR: &_kilnIR_algo_foldChunk_d06d35_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldChunk_d06d35_gen, "8618ecb9b96f9a8a", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.summary={sum int64, least int32, most int32}](github.com/gokiln/kiln/bench.mergeSummaries)", Writes: "wr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldChunk_d06d35_gen, "01d46b053a80e38f", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.summary={sum int64, least int32, most int32}](github.com/gokiln/kiln/bench.mergeSummaries)", Writes: "rwr"},
 )
 
 //go:embed kiln_gen/algo_foldGroup_6f0c4f.kirz
@@ -1798,8 +1798,8 @@ var _kilnIR_algo_foldGroup_6f0c4f_gen string
 
 var _kilnKernel_algo_foldGroup_6f0c4f_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "foldGroup", IR: &_kilnIR_algo_foldGroup_6f0c4f_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldGroup_6f0c4f_gen, "c55b83606b2998e8", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.summary={sum int64, least int32, most int32}](github.com/gokiln/kiln/bench.mergeSummaries)", Writes: "wr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldGroup_6f0c4f_gen, "9e35f6f2f4fec717", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.summary={sum int64, least int32, most int32}](github.com/gokiln/kiln/bench.mergeSummaries)", Writes: "rwr"},
 )
 
 //go:embed kiln_gen/algo_insertKeys_749aec.kirz
@@ -1825,8 +1825,8 @@ var _kilnIR_algo_mergeChunk_d246a5_gen string
 
 var _kilnKernel_algo_mergeChunk_d246a5_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "mergeChunk", IR: &_kilnIR_algo_mergeChunk_d246a5_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeChunk_d246a5_gen, "9f9c9655a4e1e33c", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeChunk_d246a5_gen, "e1b7e4ef2b1a0bc4", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_mergeGroup_47de52.kirz
@@ -1834,8 +1834,8 @@ var _kilnIR_algo_mergeGroup_47de52_gen string
 
 var _kilnKernel_algo_mergeGroup_47de52_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "mergeGroup", IR: &_kilnIR_algo_mergeGroup_47de52_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeGroup_47de52_gen, "5b673b19f38b8bb0", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeGroup_47de52_gen, "eda468ea5c7962a0", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_sortChunk_b91bd0.kirz
@@ -1843,8 +1843,8 @@ var _kilnIR_algo_sortChunk_b91bd0_gen string
 
 var _kilnKernel_algo_sortChunk_b91bd0_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sortChunk", IR: &_kilnIR_algo_sortChunk_b91bd0_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortChunk_b91bd0_gen, "d25c3bd0aae3c3a6", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "ww"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortChunk_b91bd0_gen, "b359d228d2b949af", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "rww"},
 )
 
 //go:embed kiln_gen/algo_sortGroup_871a06.kirz
@@ -1852,8 +1852,8 @@ var _kilnIR_algo_sortGroup_871a06_gen string
 
 var _kilnKernel_algo_sortGroup_871a06_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sortGroup", IR: &_kilnIR_algo_sortGroup_871a06_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortGroup_871a06_gen, "cf7d7b4e1a642178", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "wr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortGroup_871a06_gen, "5788dcf0bb6818b3", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "rwr"},
 )
 
 //go:embed kiln_gen/algo_sparseGroup_19683e.kirz
@@ -1879,8 +1879,8 @@ var _kilnIR_algo_splitRuns_3609c8_gen string
 
 var _kilnKernel_algo_splitRuns_3609c8_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "splitRuns", IR: &_kilnIR_algo_splitRuns_3609c8_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_splitRuns_3609c8_gen, "f6665542ef6a434a", "github.com/gokiln/kiln/bench",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "wr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_splitRuns_3609c8_gen, "3b1af9758dcfa6e2", "github.com/gokiln/kiln/bench",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}; github.com/gokiln/kiln/bench.ticket={owner uint32, day uint32, place int}](github.com/gokiln/kiln/bench.byOwnerAndDay)", Writes: "rwr"},
 )
 
 //go:embed kiln_gen/lines.csv

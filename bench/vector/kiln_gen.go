@@ -523,8 +523,8 @@ var _kilnIR_algo_accumulateChunk_ac3959_gen string
 
 var _kilnKernel_algo_accumulateChunk_ac3959_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "accumulateChunk", IR: &_kilnIR_algo_accumulateChunk_ac3959_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_accumulateChunk_ac3959_gen, "6c24dcc3dca49adb", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_accumulateChunk_ac3959_gen, "41e7fb9afe4e6e1f", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_accumulateGroup_1fb804.kirz
@@ -532,8 +532,8 @@ var _kilnIR_algo_accumulateGroup_1fb804_gen string
 
 var _kilnKernel_algo_accumulateGroup_1fb804_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "accumulateGroup", IR: &_kilnIR_algo_accumulateGroup_1fb804_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_accumulateGroup_1fb804_gen, "092913d4200f06a7", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_accumulateGroup_1fb804_gen, "30d17e92547e06aa", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32]()", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_bisect_e83c5b.kirz
@@ -550,8 +550,8 @@ var _kilnIR_algo_classifyChunk_fb6e69_gen string
 
 var _kilnKernel_algo_classifyChunk_fb6e69_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "classifyChunk", IR: &_kilnIR_algo_classifyChunk_fb6e69_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyChunk_fb6e69_gen, "6ed904ce1a90636d", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[int32; float32; int32; float32](github.com/gokiln/kiln/bench/vector.byKey)", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyChunk_fb6e69_gen, "2d9acdd73cd49983", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32; int32; float32](github.com/gokiln/kiln/bench/vector.byKey)", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_classifyGroup_e72b58.kirz
@@ -559,8 +559,8 @@ var _kilnIR_algo_classifyGroup_e72b58_gen string
 
 var _kilnKernel_algo_classifyGroup_e72b58_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "classifyGroup", IR: &_kilnIR_algo_classifyGroup_e72b58_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyGroup_e72b58_gen, "7e7696da8659d921", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[int32; float32; int32; float32](github.com/gokiln/kiln/bench/vector.byKey)", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_classifyGroup_e72b58_gen, "cab29c66f9833d10", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[int32; float32; int32; float32](github.com/gokiln/kiln/bench/vector.byKey)", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_emitEach_1ebb1e.kirz
@@ -622,8 +622,8 @@ var _kilnIR_algo_foldChunk_d06d35_gen string
 
 var _kilnKernel_algo_foldChunk_d06d35_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "foldChunk", IR: &_kilnIR_algo_foldChunk_d06d35_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldChunk_d06d35_gen, "8618ecb9b96f9a8a", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldChunk_d06d35_gen, "01d46b053a80e38f", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "rwr"},
 )
 
 //go:embed kiln_gen/algo_foldGroup_6f0c4f.kirz
@@ -631,8 +631,8 @@ var _kilnIR_algo_foldGroup_6f0c4f_gen string
 
 var _kilnKernel_algo_foldGroup_6f0c4f_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "foldGroup", IR: &_kilnIR_algo_foldGroup_6f0c4f_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldGroup_6f0c4f_gen, "c55b83606b2998e8", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_foldGroup_6f0c4f_gen, "9e35f6f2f4fec717", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "rwr"},
 )
 
 //go:embed kiln_gen/algo_indexRuns_21a375.kirz
@@ -686,9 +686,9 @@ var _kilnIR_algo_mergeChunk_d246a5_gen string
 
 var _kilnKernel_algo_mergeChunk_d246a5_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "mergeChunk", IR: &_kilnIR_algo_mergeChunk_d246a5_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeChunk_d246a5_gen, "9f9c9655a4e1e33c", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
-	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeChunk_d246a5_gen, "e1b7e4ef2b1a0bc4", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rwrr"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_mergeGroup_47de52.kirz
@@ -696,9 +696,9 @@ var _kilnIR_algo_mergeGroup_47de52_gen string
 
 var _kilnKernel_algo_mergeGroup_47de52_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "mergeGroup", IR: &_kilnIR_algo_mergeGroup_47de52_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeGroup_47de52_gen, "5b673b19f38b8bb0", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
-	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wrr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_mergeGroup_47de52_gen, "eda468ea5c7962a0", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rwrr"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rwrr"},
 )
 
 //go:embed kiln_gen/algo_prefixChunk_78d58e.kirz
@@ -706,8 +706,8 @@ var _kilnIR_algo_prefixChunk_78d58e_gen string
 
 var _kilnKernel_algo_prefixChunk_78d58e_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "prefixChunk", IR: &_kilnIR_algo_prefixChunk_78d58e_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_prefixChunk_78d58e_gen, "138dcf976d934c1b", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wrrrrww"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_prefixChunk_78d58e_gen, "7450045166b9bdb2", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wrrrrrww"},
 )
 
 //go:embed kiln_gen/algo_prefixGroup_5ff421.kirz
@@ -715,8 +715,8 @@ var _kilnIR_algo_prefixGroup_5ff421_gen string
 
 var _kilnKernel_algo_prefixGroup_5ff421_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "prefixGroup", IR: &_kilnIR_algo_prefixGroup_5ff421_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_prefixGroup_5ff421_gen, "9f80b5ff876551d7", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wrrrrww"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_prefixGroup_5ff421_gen, "62f2ad93dfcc151d", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[float32](github.com/gokiln/kiln/bench/vector.plus)", Writes: "wrrrrrww"},
 )
 
 //go:embed kiln_gen/algo_sortChunk_b91bd0.kirz
@@ -724,9 +724,9 @@ var _kilnIR_algo_sortChunk_b91bd0_gen string
 
 var _kilnKernel_algo_sortChunk_b91bd0_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sortChunk", IR: &_kilnIR_algo_sortChunk_b91bd0_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortChunk_b91bd0_gen, "d25c3bd0aae3c3a6", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "ww"},
-	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "ww"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortChunk_b91bd0_gen, "b359d228d2b949af", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rww"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rww"},
 )
 
 //go:embed kiln_gen/algo_sortGroup_871a06.kirz
@@ -734,9 +734,9 @@ var _kilnIR_algo_sortGroup_871a06_gen string
 
 var _kilnKernel_algo_sortGroup_871a06_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "sortGroup", IR: &_kilnIR_algo_sortGroup_871a06_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortGroup_871a06_gen, "cf7d7b4e1a642178", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wr"},
-	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_sortGroup_871a06_gen, "5788dcf0bb6818b3", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rwr"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rwr"},
 )
 
 //go:embed kiln_gen/algo_sparseGroup_19683e.kirz
@@ -762,9 +762,9 @@ var _kilnIR_algo_splitRuns_3609c8_gen string
 
 var _kilnKernel_algo_splitRuns_3609c8_gen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/algo", Name: "splitRuns", IR: &_kilnIR_algo_splitRuns_3609c8_gen, Lines: &_kilnLines_gen}
 
-var _ = kilnlaunch.Provide(&_kilnKernel_algo_splitRuns_3609c8_gen, "f6665542ef6a434a", "github.com/gokiln/kiln/bench/vector",
-	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wr"},
-	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "wr"},
+var _ = kilnlaunch.Provide(&_kilnKernel_algo_splitRuns_3609c8_gen, "3b1af9758dcfa6e2", "github.com/gokiln/kiln/bench/vector",
+	kilnlaunch.Instance{Key: "[github.com/gokiln/kiln/algo.tagged[float32]={value float32, segment uint32}; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rwr"},
+	kilnlaunch.Instance{Key: "[float32; float32](github.com/gokiln/kiln/bench/vector.ascending)", Writes: "rwr"},
 )
 
 //go:embed kiln_gen/algo_spreadTotals_7e09a0.kirz

@@ -10,7 +10,7 @@ import (
 	"github.com/gokiln/kiln/internal/runtime/driver"
 )
 
-var errOnlyLaunches = fmt.Errorf("kiln: this is %w on the queue that UpTo returns, which is only for a kernel's own launcher", driver.ErrUnsupported)
+var errOnlyLaunches = fmt.Errorf("kiln: this is %w on the queue that UpTo returns, which is only for a kernel's own launcher, and for functions that say so", driver.ErrUnsupported)
 
 // Limited returns a Ref for the Queue behind q, on which a launch leaves out the indices from the int in count up.
 func Limited(q Queuer, count *View) Ref {
@@ -19,6 +19,13 @@ func Limited(q Queuer, count *View) Ref {
 		r.count = new(View)
 	}
 	return r
+}
+
+// Unlimited undoes Limited, and returns the count. That is nil if q has none.
+func Unlimited(q Queuer) (r Ref, count *View) {
+	r = RefOf(q)
+	count, r.count = r.count, nil
+	return r, count
 }
 
 // addCount makes the call one of the limited kernel, and returns the code to run.

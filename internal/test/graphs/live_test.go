@@ -92,7 +92,7 @@ func TestWhatACountRefuses(t *testing.T) {
 		says(t, launchMirror(upTo, kiln.Groups(1), x, x), "rank 1")
 		says(t, launchCountDown(upTo, 1, count), "may write the count")
 		says(t, kiln.Clear(upTo, x), "own launcher")
-		says(t, algo.Sum(upTo, x.Slice(0, 1), x.Slice(1, 4)), "own launcher")
+		says(t, algo.Fill(upTo, x, 1), "own launcher")
 	})
 }
 
