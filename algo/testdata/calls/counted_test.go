@@ -73,7 +73,7 @@ func TestCountedTables(t *testing.T) {
 			// Each key is its own place, and those past the count must be neither added nor looked for.
 			places := tabulate(n, func(i int) int64 { return int64(i) })
 			ids, table, found := upload(r, places), newTable[int64, triple](r, count), upload(r, make([]bool, n))
-			r.must(algo.Insert(q, table, ids, alloc[triple](r, n)))
+			r.must(algo.Insert(q, table, ids, upload(r, slices.Repeat([]triple{{1}}, n))))
 			r.must(algo.Lookup(q, alloc[triple](r, n), found, table, ids))
 			same(r, "Lookup", found, tabulate(n, func(i int) bool { return i < count }))
 			totals, wantTotals := newTable[int64, int64](r, 1), map[int64]int64{0: int64(count)}
