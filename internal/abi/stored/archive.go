@@ -23,7 +23,7 @@ const Format = 2
 // An Archive is a gzip file of several members, so that a launch unpacks only those that it needs.
 // The first is a line with the packed sizes of the others, and then the [Sources], both in JSON.
 // Each instance of the kernel follows as two more: its IR as text, with [relative] numbers, and a
-// table of the places that the text refers to.
+// table of the places that the text refers to. Those of later instances are edits of the first's.
 type Archive struct {
 	summary []byte
 	packed  []string // the other members
@@ -44,7 +44,10 @@ func Members(summary []byte, instances []*ir.Kernel, locate func(*ir.Pos) (Token
 func Pack(members [][]byte) []byte {
 	var rest []byte
 	var sizes []int
-	for _, member := range members[1:] {
+	for i, member := range members[1:] {
+		if i >= 2 {
+			member = editsOf(member, members[1+i%2])
+		}
 		packed := pack(member)
 		rest, sizes = append(rest, packed...), append(sizes, len(packed))
 	}
@@ -90,6 +93,8 @@ func damaged(cause error) error {
 // maxMember is the most that ir.Parse reads.
 const maxMember = 1 << 28
 
+var errHugeMember = damaged(fmt.Errorf("a member is past the limit of %d MiB", maxMember>>20))
+
 // unpack returns the contents of the member at the start of packed, and what follows that member.
 func unpack(packed string) (member []byte, rest string, err error) {
 	in := strings.NewReader(packed)
@@ -103,16 +108,29 @@ func unpack(packed string) (member []byte, rest string, err error) {
 		return nil, "", damaged(err)
 	}
 	if len(member) > maxMember {
-		return nil, "", damaged(fmt.Errorf("a member is past the limit of %d MiB", maxMember>>20))
+		return nil, "", errHugeMember
 	}
 	return member, packed[len(packed)-in.Len():], nil
+}
+
+// member returns the contents of one of those that follow the summary.
+func (a *Archive) member(i int) ([]byte, error) {
+	member, _, err := unpack(a.packed[i])
+	if err != nil || i < 2 {
+		return member, err
+	}
+	model, err := a.member(i % 2)
+	if err != nil {
+		return nil, err
+	}
+	return edited(member, model)
 }
 
 // Members unpacks the whole archive.
 func (a *Archive) Members() ([][]byte, error) {
 	members := [][]byte{a.summary}
-	for _, packed := range a.packed {
-		member, _, err := unpack(packed)
+	for i := range a.packed {
+		member, err := a.member(i)
 		if err != nil {
 			return nil, err
 		}
@@ -135,11 +153,11 @@ func (a *Archive) Instances() int { return len(a.packed) / 2 }
 
 // Instance returns the verified IR of one instance, with its places on the given lines.
 func (a *Archive) Instance(number int, lines Lines) (*ir.Kernel, error) {
-	text, _, err := unpack(a.packed[2*number])
+	text, err := a.member(2 * number)
 	if err != nil {
 		return nil, err
 	}
-	places, _, err := unpack(a.packed[2*number+1])
+	places, err := a.member(2*number + 1)
 	if err != nil {
 		return nil, err
 	}
