@@ -19,9 +19,14 @@ const (
 	maxUndoLimit     = 1 << 30
 )
 
-// run launches the gradient's kernel.
 func (r *launchReversal) run(p *Pass) {
-	g, grid := r.gradient, r.extent
+	for _, g := range r.gradient {
+		r.launch(p, g)
+	}
+}
+
+func (r *launchReversal) launch(p *Pass, g gradient) {
+	grid := r.extent
 	if g.Group != [3]int{} {
 		for axis, size := range g.Group {
 			grid[axis] = (grid[axis] + size - 1) / size

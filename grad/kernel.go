@@ -23,7 +23,7 @@ type kernel struct {
 	offsets   []int    // of each parameter in an argument block
 	layouts   []layout // of each buffer parameter's type
 	effects   memo[string, []adjoint.Effect]
-	gradients memo[string, *gradient]
+	gradients memo[string, []gradient]
 	needs     memo[string, []int]
 }
 
@@ -100,8 +100,8 @@ func (k *kernel) effectsOf(buffers []adjoint.Buffer) []adjoint.Effect {
 	return effects
 }
 
-func (k *kernel) gradientOf(buffers []adjoint.Buffer, spread int64) (*gradient, error) {
-	return k.gradients.get(keyOf(buffers, spread), func() (_ *gradient, err error) {
+func (k *kernel) gradientOf(buffers []adjoint.Buffer, spread int64) ([]gradient, error) {
+	return k.gradients.get(keyOf(buffers, spread), func() (parts []gradient, err error) {
 		defer asError(&err)
 		if strings.HasSuffix(k.Kernel.Name, adjoint.Suffix) {
 			return nil, errNested
@@ -110,8 +110,14 @@ func (k *kernel) gradientOf(buffers []adjoint.Buffer, spread int64) (*gradient, 
 		if err != nil {
 			return nil, err
 		}
-		compiled, err := jit.Compile(derived.Kernel)
-		return &gradient{derived, compiled}, err
+		for _, part := range derived {
+			compiled, err := jit.Compile(part.Kernel)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, gradient{part, compiled})
+		}
+		return parts, nil
 	})
 }
 

@@ -212,6 +212,95 @@ func launchWidenAll[T gpu.Float16 | gpu.BFloat16 | float32](q kiln.Queue, extent
 	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_widenAll)
 }
 
+// launchFixedEdges queues [fixedEdges], to run once for each index below the extent.
+func launchFixedEdges(q kiln.Queue, extent gpu.XY, w int, h int, next *kiln.Buffer[float64], u *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_fixedEdges, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &w)
+	kilnlaunch.Value(call, &h)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_fixedEdges(w, h, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
+	}
+	return call.Run()
+}
+
+// launchClampedEdges queues [clampedEdges], to run once for each index below the extent.
+func launchClampedEdges(q kiln.Queue, extent gpu.XY, w int, h int, next *kiln.Buffer[float64], u *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_clampedEdges, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &w)
+	kilnlaunch.Value(call, &h)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_clampedEdges(w, h, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
+	}
+	return call.Run()
+}
+
+// launchWrappedEdges queues [wrappedEdges], to run once for each index below the extent.
+func launchWrappedEdges(q kiln.Queue, extent int, w int, h int, next *kiln.Buffer[float64], u *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_wrappedEdges, 0, extent)
+	kilnlaunch.Value(call, &w)
+	kilnlaunch.Value(call, &h)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_wrappedEdges(w, h, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
+	}
+	return call.Run()
+}
+
+// launchAnyPitch queues [anyPitch], to run once for each index below the extent.
+func launchAnyPitch(q kiln.Queue, extent gpu.XY, pitch int, next *kiln.Buffer[float64], u *kiln.Buffer[float64], k *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_anyPitch, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &pitch)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "k", k, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_anyPitch(pitch, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u), kilnlaunch.HostSlice(k)))
+	}
+	return call.Run()
+}
+
+// launchOverwriting queues [overwriting], to run once for each index below the extent.
+func launchOverwriting(q kiln.Queue, extent gpu.XYZ, ny int32, nz int32, next *kiln.Buffer[float64], u *kiln.Buffer[[2]float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_overwriting, 0, extent.X, extent.Y, extent.Z)
+	kilnlaunch.Value(call, &ny)
+	kilnlaunch.Value(call, &nz)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_overwriting(ny, nz, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
+	}
+	return call.Run()
+}
+
+// launchVolume queues [volume], to run once for each index below the extent.
+func launchVolume(q kiln.Queue, extent gpu.XYZ, ny int32, nz int32, next *kiln.Buffer[float64], u *kiln.Buffer[[2]float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_volume, 0, extent.X, extent.Y, extent.Z)
+	kilnlaunch.Value(call, &ny)
+	kilnlaunch.Value(call, &nz)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_volume(ny, nz, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
+	}
+	return call.Run()
+}
+
+// launchPull queues [pull], to run once for each index below the extent.
+func launchPull(q kiln.Queue, extent int, y *kiln.Buffer[float64], x *kiln.Buffer[[4]float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_pull, 0, extent)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_pull(kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
 func _kilnLaunch_square(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_square, 0, extent)
 	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
@@ -685,6 +774,139 @@ func _kilnLoop2_widenAll(_lo, _hi int, _1 []float32, _2 []float32) {
 var _kilnIR_widenAll string
 
 var _kilnKernel_widenAll = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "widenAll", IR: &_kilnIR_widenAll, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_fixedEdges(_1 int, _2 int, _3 []float64, _4 []float64) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_fixedEdges(_lo, _hi, _y, _z, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_fixedEdges(_lo, _hi, _y, _z int, _1 int, _2 int, _3 []float64, _4 []float64) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		fixedEdges(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen_test/fixedEdges-0f65c7.kirz
+var _kilnIR_fixedEdges string
+
+var _kilnKernel_fixedEdges = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "fixedEdges", IR: &_kilnIR_fixedEdges, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_clampedEdges(_1 int, _2 int, _3 []float64, _4 []float64) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_clampedEdges(_lo, _hi, _y, _z, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_clampedEdges(_lo, _hi, _y, _z int, _1 int, _2 int, _3 []float64, _4 []float64) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		clampedEdges(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen_test/clampedEdges-8788df.kirz
+var _kilnIR_clampedEdges string
+
+var _kilnKernel_clampedEdges = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "clampedEdges", IR: &_kilnIR_clampedEdges, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_wrappedEdges(_1 int, _2 int, _3 []float64, _4 []float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_wrappedEdges(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_wrappedEdges(_lo, _hi int, _1 int, _2 int, _3 []float64, _4 []float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		wrappedEdges(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen_test/wrappedEdges-f1953c.kirz
+var _kilnIR_wrappedEdges string
+
+var _kilnKernel_wrappedEdges = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "wrappedEdges", IR: &_kilnIR_wrappedEdges, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_anyPitch(_1 int, _2 []float64, _3 []float64, _4 []float64) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_anyPitch(_lo, _hi, _y, _z, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_anyPitch(_lo, _hi, _y, _z int, _1 int, _2 []float64, _3 []float64, _4 []float64) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		anyPitch(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen_test/anyPitch-cf880a.kirz
+var _kilnIR_anyPitch string
+
+var _kilnKernel_anyPitch = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "anyPitch", IR: &_kilnIR_anyPitch, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_overwriting(_1 int32, _2 int32, _3 []float64, _4 [][2]float64) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_overwriting(_lo, _hi, _y, _z, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_overwriting(_lo, _hi, _y, _z int, _1 int32, _2 int32, _3 []float64, _4 [][2]float64) {
+	defer kilnlaunch.Locate(&_lo, _y, _z)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		overwriting(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen_test/overwriting-4f24f8.kirz
+var _kilnIR_overwriting string
+
+var _kilnKernel_overwriting = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "overwriting", IR: &_kilnIR_overwriting, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_volume(_1 int32, _2 int32, _3 []float64, _4 [][2]float64) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_volume(_lo, _hi, _y, _z, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_volume(_lo, _hi, _y, _z int, _1 int32, _2 int32, _3 []float64, _4 [][2]float64) {
+	defer kilnlaunch.Locate(&_lo, _y, _z)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		volume(gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen_test/volume-62d7a6.kirz
+var _kilnIR_volume string
+
+var _kilnKernel_volume = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "volume", IR: &_kilnIR_volume, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_pull(_1 []float64, _2 [][4]float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_pull(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_pull(_lo, _hi int, _1 []float64, _2 [][4]float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		pull(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen_test/pull-c5f557.kirz
+var _kilnIR_pull string
+
+var _kilnKernel_pull = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "pull", IR: &_kilnIR_pull, Lines: &_kilnLines_gen_test}
 
 //go:embed kiln_gen_test/lines.csv
 var _kilnTable_gen_test string

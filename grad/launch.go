@@ -81,7 +81,7 @@ type launchReversal struct {
 	*launchStep
 	buffers  []adjoint.Buffer
 	floats   []layout // of each buffer that varies before the launch, or after it
-	gradient *gradient
+	gradient []gradient
 }
 
 func (s *launchStep) spread(v varying) reversal {
@@ -186,10 +186,19 @@ func (r *launchReversal) compile(p *Pass) (err error) {
 	if r.gradient, err = r.gradientOf(r.buffers, p.spread); err != nil {
 		return r.refusal(err)
 	}
-	for _, arg := range r.gradient.Args {
+	for _, g := range r.gradient {
+		if err := r.load(p, g); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *launchReversal) load(p *Pass, g gradient) error {
+	for _, arg := range g.Args {
 		if isKept := arg.Kind == adjoint.Kept || arg.Kind == adjoint.Copied; isKept && r.kept[arg.Of] == nil && r.spans[arg.Of].size() > 0 {
 			return r.refusal(errors.New("internal error: the tape has not kept argument " + r.Kernel.Params[arg.Of].Name))
 		}
 	}
-	return r.gradient.compiled.Load(p.tape.queue)
+	return g.compiled.Load(p.tape.queue)
 }

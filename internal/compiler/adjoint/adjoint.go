@@ -13,7 +13,8 @@
 //   - tree.go turns jumps into conditionals, so that each block runs whole or not at all;
 //   - forward.go and reverse.go write the two sweeps, with every value in a variable;
 //   - loops.go goes through a loop's rounds backwards, from checkpoints, and undo.go takes back their stores;
-//   - prune.go drops what the result does not need, which is often most of the forward sweep.
+//   - prune.go drops what the result does not need, which is often most of the forward sweep;
+//   - groups.go and batches.go make atomic additions fewer, and gather.go does without those of a stencil.
 package adjoint
 
 import (
@@ -83,7 +84,7 @@ func (s *Source) Effects(buffers []Buffer) []Effect {
 	return analyze(s.Kernel, s.typed, buffers).effects
 }
 
-// A Gradient is the kernel that carries the adjoints of one launch's outputs over to its inputs.
+// A Gradient is a kernel that carries the adjoints of one launch's outputs over to its inputs.
 type Gradient struct {
 	Kernel *ir.Kernel
 	Args   []Arg // for its parameters
@@ -123,34 +124,36 @@ const (
 // ClassAlign is what the memory of a class that has several parameters must start and end at a multiple of.
 const ClassAlign = 16
 
-// Derive returns the gradient of a launch. A float at byte n of a buffer has its adjoint at byte n*spread of the shadow.
-func (s *Source) Derive(buffers []Buffer, spread int64) (*Gradient, error) {
-	a := analyze(s.Kernel, s.typed, buffers)
-	var group [3]int
-	if a.gainsFromGroups() {
-		a = analyze(inGroups(s.Kernel), s.typed, buffers)
-		group = a.kernel.Group
-	}
+// Derive returns the gradient of a launch, as kernels to launch in order.
+// A float at byte n of a buffer has its adjoint at byte n*spread of the shadow.
+func (s *Source) Derive(buffers []Buffer, spread int64) ([]*Gradient, error) {
+	t := newTree(analyze(s.Kernel, s.typed, buffers))
 	// A first draft shows what each loop has to remember.
-	t := newTree(a)
-	draft := write(t, spread, nil)
+	draft := write(t, spread, nil, (*writer).whole)
 	if draft.err != nil {
 		return nil, draft.err
 	}
-	final := write(t, spread, draft.findings())
-	if final.err != nil {
-		return nil, final.err
-	}
-	if err := opt.Simplify(final.Kernel); err != nil {
+	known := draft.findings()
+	whole, err := write(t, spread, known, (*writer).whole).finish()
+	if err != nil {
 		return nil, err
 	}
-	combineSums(final.Kernel, final.sums)
-	return &Gradient{Kernel: final.Kernel, Args: final.args, Group: group, Logs: final.log != nil}, nil
+	st := findStencil(t)
+	if st == nil {
+		return []*Gradient{whole}, nil
+	}
+	gather, err := write(t, spread, known, st.gather).finish()
+	if err != nil || !st.pays(gather, whole) {
+		return []*Gradient{whole}, err
+	}
+	edit.Confine(gather.Kernel)
+	rest, err := write(t, spread, known, st.rest).finish()
+	return []*Gradient{gather, rest}, err
 }
 
-// Needs returns the arguments that Derive's kernel would take, at most, and is quicker.
+// Needs returns the arguments that Derive's kernels would take, at most, and is quicker.
 func (s *Source) Needs(buffers []Buffer) ([]Arg, error) {
-	draft := write(newTree(analyze(s.Kernel, s.typed, buffers)), 4, nil)
+	draft := write(newTree(analyze(s.Kernel, s.typed, buffers)), 4, nil, (*writer).whole)
 	return draft.args, draft.err
 }
 

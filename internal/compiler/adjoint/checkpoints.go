@@ -17,7 +17,7 @@ const (
 	maxRounds = 1 << roundBits
 
 	// A thread's checkpoints for one loop take about wantedBytes, since a GPU reserves that for each thread that it can run.
-	wantedBytes = 2560
+	wantedBytes = 4096
 	maxBytes    = 64 << 10
 	// Private arrays up to this size are part of checkpoints. Stores to larger ones are logged.
 	smallArray = 512

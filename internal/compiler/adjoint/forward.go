@@ -38,22 +38,22 @@ func (w *writer) instruction(v *ir.Value) {
 	switch v.Op {
 	case ir.OpSurrogate:
 		result = w.value(v.Args[0])
-	case ir.OpLen:
-		result = w.scalar(Length, w.tree.params[v.Mem], ir.I64)
+	case ir.OpLen, ir.OpExtent:
+		result = w.fixed(v)
 	case ir.OpAddress:
 		result = w.scalar(Address, w.tree.params[v.Mem], ir.U64)
-	case ir.OpExtent:
-		result = w.scalar(Extent, int(v.Imm), ir.I64)
 	case ir.OpGroups:
 		result = w.Convert(ir.U32, w.scalar(Groups, int(v.Imm), ir.I64))
-	case ir.OpIndex, ir.OpGroup:
-		result = w.coordinate(v)
+	case ir.OpIndex:
+		result = w.indices[v.Imm]
+	case ir.OpGroup:
+		result = w.coordinate(ir.OpGroup, ir.U32, int(v.Imm))
 	case ir.OpBarrier:
 		w.logBarrier()
 		w.Barrier()
 	case ir.OpCheck:
 		// The first run checks all the indices that the others use.
-		if !w.round.again {
+		if !w.round.again && !w.readsOnly {
 			w.copy(v)
 		}
 	default:
@@ -80,25 +80,28 @@ func (w *writer) copy(v *ir.Value) *ir.Value {
 }
 
 // coordinate returns a thread's index or group along an axis.
-func (w *writer) coordinate(v *ir.Value) *ir.Value {
+func (w *writer) coordinate(op ir.Op, t ir.Type, axis int) *ir.Value {
 	if w.log == nil {
-		return w.copy(v)
+		return w.Emit(ir.Value{Op: op, Type: t, Imm: uint64(axis)})
 	}
 	size := Groups
-	if v.Op == ir.OpIndex {
+	if op == ir.OpIndex {
 		size = Extent
 	}
 	number := w.Add(w.scalar(First, 0, ir.I64), w.log.unit)
-	for axis := range int(v.Imm) {
-		number = w.Div(number, w.scalar(size, axis, ir.I64))
+	for lower := range axis {
+		number = w.Div(number, w.scalar(size, lower, ir.I64))
 	}
-	return w.Convert(v.Type, w.Op(ir.OpRem, number, w.scalar(size, int(v.Imm), ir.I64)))
+	return w.Convert(t, w.Op(ir.OpRem, number, w.scalar(size, axis, ir.I64)))
 }
 
 func (w *writer) forwardAccess(v *ir.Value) *ir.Value {
 	r := w.tree.regions[v.Mem]
 	isSeen := slices.ContainsFunc(r.loads, func(load *ir.Value) bool { return w.tree.mayFollow(load, v) })
 	if v.Op == ir.OpStore && !isSeen || v.Op.Writes() && w.round.again && !w.isUndone(v) {
+		return nil
+	}
+	if v.Op.Writes() && w.leavesAlone(r) {
 		return nil
 	}
 	at := w.placeIn(w.primal(r), 1, v)

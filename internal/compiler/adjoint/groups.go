@@ -1,77 +1,63 @@
 package adjoint
 
 import (
-	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/uniform"
 	"github.com/gokiln/kiln/ir"
 )
 
 // What all threads load from one place, they all add to on the way back. That is slow one by one, so a subgroup
-// adds up first. An element kernel has no subgroups, and becomes a group kernel for it.
+// adds up first. An element kernel has no subgroups, so its gradient becomes a group kernel for that.
 
-func (a *activity) gainsFromGroups() bool {
+// commonLoads returns the loads of inputs at which an element kernel's indices agree.
+func (a *activity) commonLoads() (loads []*ir.Value) {
 	if a.kernel.Rank == 0 {
-		return false
+		return nil
 	}
 	info := uniform.Analyze(a.kernel)
 	for v := range a.kernel.Body.All() {
 		isInput := v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer && len(a.regions[v.Mem].stores) == 0
 		if isInput && a.isActive(v) && info.Value(v.Args[0]) != uniform.Thread {
-			return true
+			loads = append(loads, v)
 		}
 	}
-	return false
+	return loads
 }
 
-// inGroups returns an element kernel as a group kernel. That still asks for its extents, so only this package can use it.
-func inGroups(source *ir.Kernel) *ir.Kernel {
-	k := source.Clone()
-	rank, body := k.Rank, edit.Take(k.Body)
-	k.Rank, k.Group = 0, [3]int{128, 1, 1}
+// eachIndex chooses the kind of kernel, and has body write the code for one of the source's indices or threads.
+func (w *writer) eachIndex(body func()) {
+	if common := w.tree.commonLoads(); len(common) > 0 {
+		w.inGroups(common, body)
+		return
+	}
+	w.startLog()
+	for axis := range w.tree.kernel.Rank {
+		w.indices = append(w.indices, w.coordinate(ir.OpIndex, ir.I64, axis))
+	}
+	body()
+}
+
+func (w *writer) inGroups(common []*ir.Value, body func()) {
+	k, rank := w.Kernel, w.tree.kernel.Rank
+	w.grouped, k.Rank, k.Group = true, 0, [3]int{128, 1, 1}
 	if rank > 1 {
 		k.Group = [3]int{32, 4, 1}
 	}
-	b := &ir.Builder{Kernel: k, Block: k.Body}
-	var indices []*ir.Value
-	inside, full := b.Bool(true), b.Bool(true)
+	w.startLog()
+	inside, full := w.Bool(true), w.Bool(true)
 	for axis := range rank {
-		size := b.Int(ir.I64, int64(k.Group[axis]))
-		start := b.Mul(b.Convert(ir.I64, b.Group(axis)), size)
-		indices = append(indices, b.Add(start, b.Convert(ir.I64, b.Local(axis))))
-		inside, full = b.And(inside, b.Lt(indices[axis], b.Extent(axis))), b.And(full, b.Le(b.Add(start, size), b.Extent(axis)))
+		size, extent := w.Int(ir.I64, int64(k.Group[axis])), w.scalar(Extent, axis, ir.I64)
+		start := w.Mul(w.Convert(ir.I64, w.coordinate(ir.OpGroup, ir.U32, axis)), size)
+		w.indices = append(w.indices, w.Add(start, w.Convert(ir.I64, w.Local(axis))))
+		inside = w.And(inside, w.Lt(w.indices[axis], extent))
+		full = w.And(full, w.Le(w.Add(start, size), extent))
 	}
-	run := func() { edit.Copier{}.Copy(b, body...) }
-	guarded := func() { b.If(inside, run, nil) }
-	// Inside a loop, a subgroup can add up only if none of its threads has been left out.
-	if edit.Summarize(body...).Has(edit.Loops) {
-		b.If(full, run, guarded)
-	} else {
-		guarded()
+	guarded := func() { w.If(inside, body, nil) }
+	for _, load := range common {
+		if w.tree.home[load.Args[0]] != nil {
+			// This sum is added to the shadow within the body, where a subgroup can add up only if no thread has been left out.
+			w.If(full, body, guarded)
+			return
+		}
 	}
-	b.Return()
-	edit.Rewrite(k, k.Body, func(_ *ir.Builder, v *ir.Value) *ir.Value {
-		if v.Op == ir.OpIndex {
-			return indices[v.Imm]
-		}
-		return v
-	})
-	return k
-}
-
-// combineSums finishes the atomic additions to shadows. It leaves out those of zero, and has one lane add for all where it can.
-func combineSums(k *ir.Kernel, shadows map[*ir.Memory]bool) {
-	info := uniform.Analyze(k)
-	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {
-		if v.Op != ir.OpAtomicAdd || !shadows[v.Mem] {
-			return v
-		}
-		x, leads := v.Args[1], b.Bool(true)
-		if k.Rank == 0 && info.Value(v.Args[0]) != uniform.Thread && info.Reach(v) != uniform.Thread {
-			x, leads = b.Op(ir.OpSubgroupSum, x), b.Eq(b.Lane(), b.Int(ir.U32, 0))
-		}
-		added := *v
-		added.Args = []*ir.Value{v.Args[0], x}
-		b.If(b.And(leads, b.Ne(x, b.Int(x.Type, 0))), func() { b.Emit(added) }, nil)
-		return nil
-	})
+	guarded()
 }

@@ -8,7 +8,8 @@ import (
 
 // backward is a block on the way back.
 type backward struct {
-	block *block
+	block *block // nil for what surrounds the whole of the source's code
+	round *round
 	outer *backward
 	terms map[*ir.Value][]term // of the adjoints of its own instructions
 	sums  []*sum               // to add to shadows at its start
@@ -69,7 +70,7 @@ func (w *writer) give(v *ir.Value, t term) {
 func (w *writer) adjointOf(v *ir.Value, t ir.Type) *ir.Memory {
 	r := w.roundOf(w.tree.blockOf(v).loop)
 	if r.adjoints[v] == nil {
-		r.adjoints[v] = r.fresh(t)
+		r.adjoints[v] = r.emptySum(t)
 	}
 	return r.adjoints[v]
 }
@@ -102,7 +103,7 @@ func (w *writer) take(v *ir.Value) (term, bool) {
 
 // inBlock writes the way back through a block.
 func (w *writer) inBlock(b *block, contents func()) {
-	w.backward = &backward{block: b, outer: w.backward, terms: map[*ir.Value][]term{}}
+	w.backward = &backward{block: b, round: w.round, outer: w.backward, terms: map[*ir.Value][]term{}}
 	contents()
 	for _, s := range w.backward.sums {
 		w.flush(s)

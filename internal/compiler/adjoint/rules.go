@@ -45,7 +45,7 @@ func (w *writer) arithmetic(v *ir.Value, g term) {
 	t := g.value.Type
 	x, y, result := w.Convert(t, w.value(v.Args[0])), w.Convert(t, w.value(v.Args[min(1, len(v.Args)-1)])), w.Convert(t, w.value(v))
 	number := func(n float64) *ir.Value { return w.Float(t, n) }
-	times := func(slope *ir.Value) term { return term{value: w.Mul(g.value, slope), where: g.where} }
+	times := func(slope *ir.Value) term { return term{w.Mul(g.value, slope), g.where, g.masked && isFinite(slope)} }
 	negated := func(g term) term { return term{w.Op(ir.OpNeg, g.value), g.where, g.masked} }
 	// Where a slope may be infinite, an adjoint that happens to be zero must stay so, as at the root in d*sqrt(d*d).
 	steep := func(slope *ir.Value) term {
@@ -114,6 +114,15 @@ func (w *writer) arithmetic(v *ir.Value, g term) {
 	default:
 		w.refuse(v, "%v has no derivative", v.Op)
 	}
+}
+
+// isFinite reports whether v is a constant whose product with zero is zero.
+func isFinite(v *ir.Value) bool {
+	x := math.Float64frombits(v.Imm)
+	if v.Type.Bits() == 32 {
+		x = float64(math.Float32frombits(uint32(v.Imm)))
+	}
+	return v.Op == ir.OpConst && x*0 == 0
 }
 
 // acrossThreads returns the adjoint of the operand of an instruction that passes values between threads.

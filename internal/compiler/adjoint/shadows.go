@@ -30,7 +30,7 @@ func (w *writer) reverseStore(store *ir.Value) {
 	}
 	// An array's bytes may be used again for another type, and a buffer's integers have no adjoints.
 	mayHoldFloats := r.first.Space != ir.Buffer || r.punned || r.held[stored.Type.Scalar()].float != ir.Void || stored.Type.IsFloat()
-	if store.Op != ir.OpStore || !mayHoldFloats {
+	if store.Op != ir.OpStore || !mayHoldFloats || w.leavesAlone(r) {
 		return
 	}
 	spread := w.spreadOf(r)
@@ -42,6 +42,8 @@ func (w *writer) reverseStore(store *ir.Value) {
 		w.store(w.shadowOf(store, 0).plus(at), w.Int(word, 0))
 	}
 }
+
+func (w *writer) leavesAlone(r *region) bool { return w.readsOnly && r.first.Space == ir.Buffer }
 
 // A sum gathers the adjoints of all loads from one place, so that the shadow is added to once.
 type sum struct {
@@ -62,18 +64,32 @@ func (w *writer) reverseLoad(load, g *ir.Value) {
 		w.addToShadow(load, g)
 		return
 	}
-	// Nothing reads this shadow, so the addition can wait until the index is about to be forgotten.
-	home := w.backward
-	for home.block != w.tree.blockOf(load.Args[0]) {
-		home = home.outer
-	}
+	home := w.homeOfSum(load)
 	i := slices.IndexFunc(home.sums, func(s *sum) bool { return samePlace(s.load, load) })
 	if i < 0 {
 		i = len(home.sums)
-		home.sums = append(home.sums, &sum{load, w.roundOf(home.block.loop).fresh(g.Type)})
+		home.sums = append(home.sums, &sum{load, home.round.emptySum(g.Type)})
 	}
 	total := home.sums[i].total
 	w.Set(total, w.Add(w.Get(total), g))
+}
+
+// homeOfSum returns the block at whose start the adjoint of a load is added to a shadow that nothing reads.
+// That can wait until the index is about to be forgotten.
+func (w *writer) homeOfSum(load *ir.Value) *backward {
+	known := w.tree.home[load.Args[0]]
+	if w.tree.regions[load.Mem].first.Space == ir.Private {
+		known = w.tree.blockOf(load.Args[0])
+	}
+	home, inner := w.backward, w.backward
+	for home.block != known {
+		home, inner = home.outer, home
+	}
+	// The round that only finds the loop to be over loads nothing. Leaving it out keeps the test at the loop's top.
+	if known != nil && inner.block == known.pastExitTest() {
+		return inner
+	}
+	return home
 }
 
 func (w *writer) flush(s *sum) {
@@ -81,8 +97,16 @@ func (w *writer) flush(s *sum) {
 	w.addToShadow(s.load, w.Get(s.total))
 }
 
-// addToShadow leaves the shadow alone where g is zero, since the load may then never have run, and its index be out of range.
 func (w *writer) addToShadow(load, g *ir.Value) {
+	if w.divert != nil && load.Mem.Space == ir.Buffer {
+		w.divert(load, g)
+	} else {
+		w.scatter(load, g)
+	}
+}
+
+// scatter leaves the shadow alone where g is zero, since the load may then never have run, and its index be out of range.
+func (w *writer) scatter(load, g *ir.Value) {
 	alone := w.tree.isAlone(load)
 	for i := range g.Type.Lanes() {
 		at, part := w.shadowOf(load, i), w.lane(g, i)

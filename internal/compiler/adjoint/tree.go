@@ -19,12 +19,13 @@ import (
 // Each value and flag is set at most once in a round of its loop, and flags start as false.
 type tree struct {
 	*activity
-	body     *block
-	home     map[*ir.Value]*block // where each value is known, to the block's end
-	span     map[*ir.Value]span   // of each access
-	contents edit.Contents
-	names    ir.Kernel // numbers the flags, without changing the kernel, which others may be reading
-	count    int
+	body        *block
+	home        map[*ir.Value]*block       // where each value is known, to the block's end
+	span        map[*ir.Value]span         // of each access
+	assignments map[*ir.Value][]assignment // to each result and flag
+	contents    edit.Contents
+	names       ir.Kernel // numbers the flags, without changing the kernel, which others may be reading
+	count       int
 
 	hasBarriers bool
 }
@@ -33,9 +34,15 @@ type tree struct {
 type span struct{ start, end int }
 
 type block struct {
-	nodes []*node
-	loop  *loop // the innermost around it
-	outer *block
+	nodes   []*node
+	loop    *loop // the innermost around it
+	outer   *block
+	entered fact // if it is an arm of a conditional
+}
+
+type assignment struct {
+	block *block
+	from  *ir.Value
 }
 
 // A node is an instruction, an assignment, a conditional or a loop.
@@ -65,7 +72,7 @@ type exits struct {
 }
 
 func newTree(a *activity) *tree {
-	t := &tree{activity: a, body: &block{}, home: map[*ir.Value]*block{}, span: map[*ir.Value]span{}, names: *a.kernel}
+	t := &tree{activity: a, body: &block{}, home: map[*ir.Value]*block{}, span: map[*ir.Value]span{}, assignments: map[*ir.Value][]assignment{}, names: *a.kernel}
 	t.hasBarriers = edit.Contains(a.kernel.Body, ir.OpBarrier)
 	t.fill(t.body, a.kernel.Body.Values, exits{})
 	for _, v := range a.kernel.Body.Values {
@@ -104,29 +111,33 @@ func (t *tree) variable(typ ir.Type, in *block) *ir.Value {
 	return v
 }
 
-func (b *block) assign(to, from []*ir.Value) {
+func (t *tree) assign(b *block, to, from []*ir.Value) {
 	for i := range to {
+		t.assignments[to[i]] = append(t.assignments[to[i]], assignment{b, from[i]})
 		b.nodes = append(b.nodes, &node{to: to[i], from: from[i]})
 	}
 }
 
 func (b *block) branch(condition *ir.Value) *node {
-	n := &node{condition: condition, arms: [2]*block{{loop: b.loop, outer: b}, {loop: b.loop, outer: b}}}
+	n := &node{condition: condition}
+	for i := range n.arms {
+		n.arms[i] = &block{loop: b.loop, outer: b, entered: fact{condition, i == 0}}
+	}
 	b.nodes = append(b.nodes, n)
 	return n
 }
 
 func (t *tree) fill(b *block, values []*ir.Value, e exits) {
-	raise := func(flags ...*ir.Value) { b.assign(flags, slices.Repeat([]*ir.Value{truth}, len(flags))) }
+	raise := func(flags ...*ir.Value) { t.assign(b, flags, slices.Repeat([]*ir.Value{truth}, len(flags))) }
 	for _, v := range values {
 		switch v.Op {
 		case ir.OpYield:
-			b.assign(e.results, v.Args)
+			t.assign(b, e.results, v.Args)
 		case ir.OpContinue:
-			b.assign(b.loop.next, v.Args)
+			t.assign(b, b.loop.next, v.Args)
 			raise(e.inRound...)
 		case ir.OpBreak:
-			b.assign(b.loop.Results, v.Args)
+			t.assign(b, b.loop.Results, v.Args)
 			raise(b.loop.done)
 			raise(e.inRound...)
 		case ir.OpReturn:
@@ -200,4 +211,18 @@ func (b *block) within(outer *block) bool {
 		b = b.outer
 	}
 	return b != nil
+}
+
+// pastExitTest returns the rest of a loop's body that starts with a test of whether to leave. It is nil for any other block.
+func (b *block) pastExitTest() *block {
+	if b.loop == nil || b != b.loop.body || len(b.nodes) == 0 {
+		return nil
+	}
+	last := b.nodes[len(b.nodes)-1]
+	for i, arm := range last.arms {
+		if arm != nil && slices.ContainsFunc(arm.nodes, func(n *node) bool { return n.to == b.loop.done }) {
+			return last.arms[1-i]
+		}
+	}
+	return nil
 }

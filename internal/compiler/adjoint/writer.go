@@ -2,10 +2,13 @@ package adjoint
 
 import (
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -28,6 +31,11 @@ type writer struct {
 	round    *round
 	backward *backward // the block that is being gone through backwards
 	log      *undoLog
+	indices  []*ir.Value // of the element whose code is being written
+	grouped  bool        // the source is an element kernel, and this is a group kernel
+	// divert, if set, gets a load's adjoint in place of the shadow.
+	divert    func(load, g *ir.Value)
+	readsOnly bool // the code leaves buffers and their shadows as they are, and checks nothing
 
 	reloads map[*ir.Value]*ir.Value // from a load in a round that is run again to the source's
 	atomics []*ir.Value
@@ -47,7 +55,7 @@ type round struct {
 	start    *ir.Builder     // for what must come first
 }
 
-func write(t *tree, spread int64, known *findings) *writer {
+func write(t *tree, spread int64, known *findings, body func(*writer)) *writer {
 	source := t.kernel
 	w := &writer{
 		Builder: ir.NewElementKernel(source.Name+Suffix, source.Rank), tree: t, spread: spread, known: known,
@@ -55,13 +63,38 @@ func write(t *tree, spread int64, known *findings) *writer {
 		reloads: map[*ir.Value]*ir.Value{}, kept: map[*ir.Memory]checkpointed{},
 	}
 	w.Kernel.Group, w.Kernel.FastMath = source.Group, source.FastMath
-	w.inRound(nil, false, func() {
-		w.startLog()
-		w.both(t.body)
-	})
+	w.inRound(nil, false, func() { w.inBlock(nil, func() { body(w) }) })
 	w.Return()
 	w.prune()
 	return w
+}
+
+// whole writes the gradient as one kernel.
+func (w *writer) whole() { w.eachIndex(w.thread) }
+
+// thread writes both sweeps through the source's code, with variables of their own.
+func (w *writer) thread() {
+	maps.DeleteFunc(w.shadows, func(r *region, _ *ir.Memory) bool { return r.first.Space == ir.Private })
+	w.inRound(nil, false, func() { w.both(w.tree.body) })
+}
+
+func (w *writer) finish() (*Gradient, error) {
+	if w.err != nil {
+		return nil, w.err
+	}
+	k := w.Kernel
+	if err := opt.Simplify(k); err != nil {
+		return nil, err
+	}
+	dropEmptySums(k)
+	if err := combineSums(k, w.sums); err != nil {
+		return nil, err
+	}
+	g := &Gradient{Kernel: k, Args: w.args, Logs: w.log != nil}
+	if w.grouped {
+		g.Group = k.Group
+	}
+	return g, nil
 }
 
 func (w *writer) refuse(at *ir.Value, format string, args ...any) {
@@ -95,6 +128,21 @@ func (w *writer) roundOf(l *loop) *round {
 
 // fresh returns a variable that is zero whenever the round starts, and so carries nothing from the round before.
 func (r *round) fresh(t ir.Type) *ir.Memory { return r.start.Var(r.start.Int(t, 0)) }
+
+// emptySum returns a variable like fresh's. It starts as minus zero, which unlike zero changes nothing that is added to it.
+func (r *round) emptySum(t ir.Type) *ir.Memory {
+	return r.start.Var(r.start.Float(t, math.Copysign(0, -1)))
+}
+
+// dropEmptySums removes the additions of minus zero.
+func dropEmptySums(k *ir.Kernel) {
+	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op == ir.OpAdd && v.Type.IsFloat() && v.Args[1].Op == ir.OpConst && v.Args[1].Imm == 1<<(v.Type.Bits()-1) {
+			return v.Args[0]
+		}
+		return v
+	})
+}
 
 func (w *writer) variableOf(v *ir.Value) *ir.Memory {
 	r := w.roundOf(w.tree.blockOf(v).loop)

@@ -36,7 +36,7 @@ func CPU(source *ir.Kernel, t Target, options abi.MachineOptions) (*ForCPU, erro
 	named := func(name string) int { return slices.IndexFunc(all, func(p pass.Pass) bool { return p.Name == name }) }
 	first := named("tiles") + 1
 	passes := slices.Concat(all[:first], []pass.Pass{
-		{Name: "confine", Run: confine, When: func(*ir.Kernel) bool { return options.Confine }},
+		{Name: "confine", Run: edit.Confine, When: func(*ir.Kernel) bool { return options.Confine }},
 		{Name: "keep-rolled", Run: keepRolled, When: converges},
 		{Name: "lanes", Run: func(k *ir.Kernel) { fixLanes(k, options.Lanes) }, When: func(*ir.Kernel) bool { return !l.element }},
 	}, all[first:named(firstLowering)+1], all[named("emulate"):named("places")])
@@ -73,35 +73,6 @@ func fixLanes(k *ir.Kernel, lanes int) {
 		case ir.OpSubgroups:
 			return b.Int(ir.U32, int64((edit.Threads(k)+lanes-1)/lanes))
 		}
-		return v
-	})
-}
-
-// confine checks each access, since on a CPU a stray one would reach the program's own memory.
-func confine(k *ir.Kernel) {
-	edit.Rewrite(k, k.Body, func(b *ir.Builder, v *ir.Value) *ir.Value {
-		if !edit.Accesses(v) {
-			return v
-		}
-		m, t := v.Mem, edit.Accessed(v)
-		size, lane := int64(t.Size()), int64(t.Scalar().Size())
-		index := b.Convert(ir.I64, v.Args[0])
-		unsigned := func(x *ir.Value) *ir.Value { return b.Convert(ir.U64, x) }
-		position := func() *ir.Value { return b.MulAdd(index, b.Int(ir.I64, v.Scale), b.Int(ir.I64, v.Offset)) }
-		if v.Scale == m.Stride && v.Offset >= 0 && v.Offset <= m.Stride-size {
-			b.Check(b.Lt(unsigned(index), unsigned(b.Len(m))), "index out of range [{}] with length {}", index, b.Len(m))
-		} else {
-			at, bytes := position(), b.Mul(b.Len(m), b.Int(ir.I64, m.Stride))
-			inside := b.And(b.Le(b.Int(ir.I64, 0), at), b.Le(at, b.Sub(bytes, b.Int(ir.I64, size))))
-			b.Check(inside, "an access of "+t.String()+" at byte {} is out of range of its {} bytes", at, bytes)
-		}
-		at := position()
-		if m.Space == ir.Buffer && int64(m.Elem.Scalar().Size()) < lane {
-			at = b.Add(at, b.Convert(ir.I64, b.Emit(ir.Value{Op: ir.OpAddress, Type: ir.U64, Mem: m})))
-		} else if (v.Scale|v.Offset)%lane == 0 {
-			return v
-		}
-		b.Check(b.Eq(b.And(at, b.Int(ir.I64, lane-1)), b.Int(ir.I64, 0)), "an access of "+t.String()+" is not aligned")
 		return v
 	})
 }

@@ -23,6 +23,19 @@ func (o *Optimizer) UnrollPartly(k *ir.Kernel) {
 	})
 }
 
+// UnrollChosen is UnrollPartly for the counted loops, and by the factors, that the caller chooses.
+func UnrollChosen(k *ir.Kernel, factor func(loop *ir.Value) int) {
+	o := NewOptimizer(Options{MayOverlap: true})
+	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
+		inside, count := edit.Summarize(loop), factor(loop)
+		if c, ok := countsUp(loop, inside); ok && count > 1 {
+			s := &unroller{Optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args)}
+			s.repeated(b, count)
+			loop.Args = s.state
+		}
+	})
+}
+
 // unrollBy takes more iterations at a time the shorter they are. Many loops are short rows, so
 // half as many follow once if they remain, and so on down to two.
 func (o *Optimizer) unrollBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
@@ -55,8 +68,17 @@ func (o *Optimizer) partlyUnrollable(loop *ir.Value, inside edit.Summary) (count
 	gains := slices.ContainsFunc(body.Values, func(v *ir.Value) bool { return o.loadsEarly(v, inside) })
 	// With no store or check between them, a device's compiler overlaps loads in conditionals too.
 	gains = gains || inside.Has(edit.Loads) && !inside.Has(edit.Stores|edit.Atomics|edit.Checks)
+	if !gains {
+		return counter{}, false
+	}
+	return countsUp(loop, inside)
+}
+
+// countsUp returns the counter of an innermost loop that ends only when that reaches its limit.
+func countsUp(loop *ir.Value, inside edit.Summary) (counter, bool) {
+	body := loop.Blocks[0]
 	if inside.Has(edit.Convergent|edit.Returns|edit.Prints) || edit.Summarize(body.Values...).Has(edit.Loops) ||
-		!gains || !continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
+		!continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
 		return counter{}, false
 	}
 	for _, c := range counters(loop, outsideOf(loop)) {
