@@ -65,6 +65,9 @@ func (g *guesser) open(v *ir.Value) (_ guess, ok bool) {
 	case ir.OpMin, ir.OpMax:
 		return g.likeliest(v.Args)
 	case ir.OpSelect:
+		if testsMinusOne(v.Args[0]) {
+			return guess{g.of(v.Args[2]).polynomial, false}, true
+		}
 		return g.likeliest(v.Args[1:])
 	case ir.OpResult:
 		return g.likeliest(g.sources[v])
@@ -75,6 +78,15 @@ func (g *guesser) open(v *ir.Value) (_ guess, ok bool) {
 		return g.binary(v, g.of(v.Args[0]), g.of(v.Args[1]))
 	}
 	return guess{}, false
+}
+
+// testsMinusOne recognises the guard that keeps a signed division from overflowing. A grid's width is never -1.
+func testsMinusOne(condition *ir.Value) bool {
+	if condition.Op != ir.OpEq {
+		return false
+	}
+	n, ok := condition.Args[1].Int()
+	return ok && n == -1
 }
 
 func (g *guesser) binary(v *ir.Value, x, y guess) (_ guess, ok bool) {

@@ -105,6 +105,7 @@ func TestLaunchingAddsLittleToAProgram(t *testing.T) {
 		module + "/internal/backend/ptx.": true,
 		tools:                             false, " go/types.": false, module + "/internal/frontend": false,
 		module + "/llvm": false, "github.com/google/pprof": false, " testing.": false,
+		module + "/grad": false, module + "/internal/compiler/adjoint": false,
 		// These come only with a kernel that has tiles or package variables, and with a graph.
 		"tiles.newSurvey": false, "launch.(*chooser)": false, "fuse.Plan": false, ").NewGraph": false,
 	} {
