@@ -61,6 +61,7 @@ func describe(i host.Info) DeviceInfo {
 
 // Devices lists what [OpenDevice] can open. The CPU is always there, and comes last: as "go", which
 // calls a kernel's Go function, and then as "cpu", which runs it as vector code.
+// Metal, which has not been run on a Mac, is listed only if KILN_DEVICE names it.
 func Devices() []DeviceInfo {
 	found, _ := host.List()
 	infos := make([]DeviceInfo, len(found))
@@ -74,8 +75,8 @@ func Devices() []DeviceInfo {
 // a CUDA device, else a Vulkan GPU, else the CPU, which it prefers to Vulkan in software.
 func Open() (*Device, error) { return opened(host.OpenBest()) }
 
-// OpenDevice opens "cpu", "go", the best device of "cuda" or "vulkan", or a numbered one such as
-// "cuda:1". It never puts another device in its place: the error says what is missing.
+// OpenDevice opens "cpu", "go", the best device of "cuda", "vulkan" or "metal", or a numbered one
+// such as "cuda:1". It never puts another device in its place: the error says what is missing.
 func OpenDevice(name string) (*Device, error) { return opened(host.Open(name)) }
 
 func opened(d *host.Device, err error) (*Device, error) {
