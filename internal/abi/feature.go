@@ -50,6 +50,7 @@ const (
 	QuirkFencesWait      = "quirk-fences-wait"      // a fence is taken for a barrier; every atomic operation is ordered anyway
 	QuirkWholeSubgroups  = "quirk-whole-subgroups"  // the count of subgroups leaves out one that is not full
 	QuirkShallowNesting  = "quirk-shallow-nesting"  // conditions are ignored past a depth of 80
+	QuirkSlowArrays      = "quirk-slow-arrays"      // the compiler's time grows as the square of a private array's elements
 	QuirkSharesDenormals = "quirk-shares-denormals" // float32 keeps denormals only if float16 is asked to
 )
 

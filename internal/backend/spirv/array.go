@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/internal/compiler/arith"
@@ -22,6 +23,9 @@ type cells struct {
 // quad is the cell of a shared array that only ever moves in such pieces. Drivers do not find that out for themselves.
 var quad = ir.U32.Vector(4)
 
+// manyCells is the length of a private array that takes lavapipe about a second to compile.
+const manyCells = 8192
+
 // array returns the cells of a private, shared or constant array.
 func (w *writer) array(m *ir.Memory) *cells {
 	if c := w.arrays[m]; c != nil {
@@ -29,6 +33,9 @@ func (w *writer) array(m *ir.Memory) *cells {
 	}
 	use := w.survey.uses[m]
 	c := &cells{cell: cellType(m, use), class: spec.StorageClassFunction, atomics: use.widestAtomic > 0}
+	if m.Space == ir.Private && w.opts.has(abi.QuirkSlowArrays) && m.Size() > manyCells*int64(c.cell.Size()) {
+		c.cell = ir.U64 // the widest, for the fewest elements
+	}
 	count := max(1, (m.Size()+int64(c.cell.Size())-1)/int64(c.cell.Size()))
 	w.arrays[m] = c
 	if m.Size() > math.MaxInt32 {

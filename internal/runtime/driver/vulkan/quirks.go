@@ -22,7 +22,7 @@ func (p *properties) quirks() (names []string) {
 	case driverNVIDIA:
 		names = append(names, abi.FeatureOrderedGroups, abi.FeatureWarps, abi.FeatureAlwaysFuses, abi.FeatureWideDivision, abi.QuirkSharesDenormals)
 	case driverLavapipe:
-		names = append(names, abi.QuirkShallowNesting)
+		names = append(names, abi.QuirkShallowNesting, abi.QuirkSlowArrays)
 		// The bounds are the first releases that were seen to be right. One that cannot be read counts as old.
 		major, minor := mesaVersion(native.GoString(&p.v12.DriverInfo[0]))
 		if major < 25 {

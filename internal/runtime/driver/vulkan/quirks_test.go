@@ -15,10 +15,10 @@ func TestQuirksGoByTheDriver(t *testing.T) {
 	}{
 		{driverNVIDIA, "580.65", "ordered-groups warps always-fuses wide-division quirk-shares-denormals"},
 		{nvk, "Mesa 22.3.6", ""},
-		{driverLavapipe, "Mesa 22.3.6 (LLVM 15.0.6)", "quirk-shallow-nesting quirk-loop-limit quirk-fences-wait quirk-whole-subgroups quirk-folds-zeros"},
-		{driverLavapipe, "Mesa 25.0.7-2~bpo12+1 (LLVM 15.0.6)", "quirk-shallow-nesting quirk-folds-zeros"},
-		{driverLavapipe, "Mesa 26.2.3 (LLVM 23.1.1)", "quirk-shallow-nesting"},
-		{driverLavapipe, "a build of unknown age", "quirk-shallow-nesting quirk-loop-limit quirk-fences-wait quirk-whole-subgroups quirk-folds-zeros"},
+		{driverLavapipe, "Mesa 22.3.6 (LLVM 15.0.6)", "quirk-shallow-nesting quirk-slow-arrays quirk-loop-limit quirk-fences-wait quirk-whole-subgroups quirk-folds-zeros"},
+		{driverLavapipe, "Mesa 25.0.7-2~bpo12+1 (LLVM 15.0.6)", "quirk-shallow-nesting quirk-slow-arrays quirk-folds-zeros"},
+		{driverLavapipe, "Mesa 26.2.3 (LLVM 23.1.1)", "quirk-shallow-nesting quirk-slow-arrays"},
+		{driverLavapipe, "a build of unknown age", "quirk-shallow-nesting quirk-slow-arrays quirk-loop-limit quirk-fences-wait quirk-whole-subgroups quirk-folds-zeros"},
 	} {
 		p := properties{v11: &vk.PhysicalDeviceVulkan11Properties{SubgroupSize: 8}, v12: &vk.PhysicalDeviceVulkan12Properties{DriverID: c.id}}
 		copy(p.DeviceName[:], "NVIDIA GeForce RTX 3060")

@@ -117,6 +117,23 @@ func CountersThatWrap(i int, from []int, limit uint64, out [][3]int32) {
 	out[i] = [3]int32{a, b, c}
 }
 
+// On lavapipe, the neighbours in such an array share a cell.
+//
+//kiln:kernel T=uint8,float32
+func LongLocalArray[T uint8 | float32](i int, at []int, out [][4]T) {
+	var room [8201]T
+	j := at[i]
+	room[j], room[j+1] = 200, 7
+	room[len(room)-1]++
+	room[at[0]] += 3
+	out[i] = [4]T{room[j-1], room[j], room[j+1], room[j+2]}
+}
+
+func longArrayCase[T uint8 | float32]() trial.Case {
+	at := []int{7, 5, 6, 8, 4099, 8198}
+	return trial.Each(len(at), LongLocalArray[T], at, make([][4]T, len(at))).Of("LongLocalArray", fmt.Sprintf("%T", T(0)))
+}
+
 func evenCase[T int8 | int16 | int32 | int64]() trial.Case {
 	xs := edges[T]()
 	for x := T(-14); x < 4; x++ {
@@ -137,6 +154,7 @@ func driverCases() []trial.Case {
 		trial.Each(len(edges[int64]()), OverflowBesideConversion, edges[int64](), make([][5]int64, len(edges[int64]()))),
 		trial.Each(6, CountersThatWrap, []int{0, 1, 2, 3, 6, 11}, uint64(1<<63+1), make([][3]int32, 6)),
 		evenCase[int8](), evenCase[int16](), evenCase[int32](), evenCase[int64](),
+		longArrayCase[uint8](), longArrayCase[float32](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
 }
