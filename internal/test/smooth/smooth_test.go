@@ -16,7 +16,7 @@ import (
 
 var (
 	first   = flag.Uint64("seed", 1, "the first seed")
-	count   = flag.Uint64("n", 24, "how many kernels to try")
+	count   = flag.Uint64("kernels", 24, "how many kernels to try")
 	devices = flag.String("devices", "", "to try them on, with commas between them, or else all but go")
 	save    = flag.String("save", "", "a `folder` to leave the kernels in, with a program that tries them, in place of trying them now")
 )
