@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"math"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -46,26 +48,36 @@ func sortAs[W uint32 | uint64, K gpu.Scalar](j *job, keys *kiln.Buffer[K], value
 const (
 	digitBits     = 8
 	digits        = 1 << digitBits // and so one for each thread
-	sortItems     = 20
+	sortItems     = 28
 	sortChunkSize = 4 * chunkSize
 	fewTiles      = 32 // whose counts each group adds up in less time than a scan takes to launch
 )
 
-// A sorter has the memory for sorting keys of one length, each with some words of a value.
+func passesOf[W uint32 | uint64]() int { return 8 * sizeOf[W]() / digitBits }
+
+// A sorter has the memory for sorting keys of one length, each with up to two words of a value.
 type sorter[W uint32 | uint64] struct {
 	*job
-	parts  int
-	keys   *kiln.Buffer[W]
-	values *kiln.Buffer[uint32]
-	starts *kiln.Buffer[uint64] // for each digit, and within that for each part
+	size, parts int
+	keys        *kiln.Buffer[W]
+	values      *kiln.Buffer[uint32]
+	starts      *kiln.Buffer[uint64] // for each digit, and within that for each part
+	chain       *kiln.Buffer[uint32] // in place of starts; see sort_starts.go
 }
 
 func newSorter[W uint32 | uint64](j *job, keys, values int) sorter[W] {
 	s := sorter[W]{job: j, keys: temp[W](j, keys), values: temp[uint32](j, values)}
-	if s.parts = ceilDiv(keys, threads*itemsOf[W](sortItems)); j.form == chunked {
-		s.parts = ceilDiv(keys, sortChunkSize)
+	switch {
+	case j.form == chunked:
+		s.size = sortChunkSize
+	case values > keys:
+		s.size = threads * scatterItems[W, uint64]()
+	default:
+		s.size = threads * scatterItems[W, uint32]()
 	}
-	if s.parts > 1 || j.form == chunked {
+	if s.parts = ceilDiv(keys, s.size); j.chains(s.parts) && keys < linkWrite {
+		s.chain = temp[uint32](j, digits*(maxPasses+s.parts))
+	} else if s.parts > 1 || j.form == chunked {
 		s.starts = temp[uint64](j, digits*s.parts)
 	}
 	return s
@@ -73,13 +85,27 @@ func newSorter[W uint32 | uint64](j *job, keys, values int) sorter[W] {
 
 // sort makes a pass for each digit, lowest first. There is an even number, so they end in keys.
 func (s sorter[W]) sort(o order[W], keys *kiln.Buffer[W], values *kiln.Buffer[uint32]) {
+	if s.chain != nil {
+		s.startChain(o, keys)
+	}
 	spareKeys, spareValues := s.keys, s.values
-	for shift := 0; shift < 8*sizeOf[W]() && s.parts > 0; shift += digitBits {
-		place := digitPlace[W]{o, uint8(shift)}
-		s.count(place, keys)
+	for pass := 0; pass < passesOf[W]() && s.parts > 0; pass++ {
+		place := digitPlace[W]{o, uint8(pass * digitBits)}
+		if s.starts != nil {
+			s.count(place, keys)
+		}
 		s.scatter(place, spareKeys, keys, spareValues, values)
 		keys, values, spareKeys, spareValues = spareKeys, spareValues, keys, values
 	}
+}
+
+func (s sorter[W]) startChain(o order[W], keys *kiln.Buffer[W]) {
+	// Each group adds to every total, so there are only enough groups to keep the device busy.
+	span := reduceTile * ceilDiv(keys.Len(), reduceTile*16*processors(s.q.Device().Info()))
+	s.run(func() error { return kiln.Clear(s.q, s.chain) })
+	s.run(func() error {
+		return launchCountPasses(s.q, kiln.Groups(ceilDiv(keys.Len(), span)), !o.float, span, o, s.chain, keys)
+	})
 }
 
 func (s sorter[W]) count(place digitPlace[W], keys *kiln.Buffer[W]) {
@@ -87,8 +113,8 @@ func (s sorter[W]) count(place digitPlace[W], keys *kiln.Buffer[W]) {
 	case !s.ok():
 	case s.form == chunked:
 		s.note(launchCountChunk(s.q, s.parts, place, s.starts, keys))
-	case s.parts > 1:
-		s.note(launchCountGroup(s.q, kiln.Groups(ceilDiv(s.parts, countTiles)), !place.order.float, place, s.starts, keys))
+	default:
+		s.note(launchCountGroup(s.q, kiln.Groups(ceilDiv(s.parts, countTiles)), !place.order.float, s.size, place, s.starts, keys))
 	}
 	if s.form == chunked || s.parts > fewTiles {
 		scan(s.job, false, s.starts, s.starts)
@@ -100,10 +126,17 @@ func (s sorter[W]) scatter(place digitPlace[W], dst, keys *kiln.Buffer[W], dstVa
 	case !s.ok():
 	case s.form == chunked:
 		s.note(launchScatterChunk(s.q, s.parts, place, s.starts, dst, keys, dstValues, values))
+	case values.Len() > keys.Len():
+		scatterTiles(s, place, dst, keys, view[uint64](s.job, dstValues), view[uint64](s.job, values))
 	default:
-		plain := values.Len() == 0 && !place.order.float
-		s.note(launchScatterGroup(s.q, kiln.Groups(s.parts), plain, values.Len()/keys.Len(), place, s.starts, dst, keys, dstValues, values))
+		scatterTiles(s, place, dst, keys, dstValues, values)
 	}
+}
+
+func scatterTiles[W, V uint32 | uint64](s sorter[W], place digitPlace[W], dst, keys *kiln.Buffer[W], dstValues, values *kiln.Buffer[V]) {
+	s.run(func() error {
+		return launchScatterGroup(s.q, kiln.Groups(s.parts), keys.Len() > math.MaxInt32, values.Len() > 0, place, s.starts, s.chain, dst, keys, dstValues, values)
+	})
 }
 
 // A digitPlace says which digit of the keys a pass sorts by.
@@ -116,54 +149,7 @@ func (p digitPlace[W]) of(bits W) uint8 {
 	return uint8(p.order.key(bits) >> (p.shift % uint8(8*sizeOf[W]())))
 }
 
-// padding returns an element whose digit is the greatest, to fill up the last tile.
-func (p digitPlace[W]) padding() W {
-	// Its other digits are 0x7f, which keeps a float finite.
-	key := (^W(0)/0xff*0x7f | W(digits-1)<<p.shift) ^ p.order.flip
-	switch sign := signBit[W](); {
-	case !p.order.float:
-		return key
-	case key >= sign:
-		return key ^ sign
-	}
-	return ^key
-}
-
-// loadKeys returns the keys of a thread.
-func loadKeys[W uint32 | uint64](t gpu.Thread, place digitPlace[W], tile []W, first, step int) (keys [sortItems]W) {
-	for i := range keys {
-		keys[i] = place.padding()
-	}
-	for i, at := range strided(t, itemsOf[W](sortItems), first, step, len(tile)) {
-		keys[i] = tile[at]
-	}
-	return keys
-}
-
-// countTiles is how many tiles a group counts, so that it writes several neighbours for each digit.
-const countTiles = 4
-
-// countGroup counts the padding too, but in the very last count, which no start depends on.
-//
-//kiln:kernel group=256 W=uint32,uint64 integers=true
-func countGroup[W uint32 | uint64](t gpu.Thread, integers bool, place digitPlace[W], counts []uint64, src []W) {
-	place.order.float = !integers
-	found := gpu.Shared[[countTiles][digits]uint32](t)
-	items, me := itemsOf[W](sortItems), t.Local().X
-	first, parts := t.Group().X*countTiles, len(counts)/digits
-	for tile := first; tile < min(first+countTiles, parts); tile++ {
-		keys := loadKeys(t, place, chunk(src, tile, threads*items), me, threads)
-		for i := range items {
-			gpu.AtomicAdd(&found[uint(tile)%countTiles][place.of(keys[i])], 1)
-		}
-	}
-	t.Barrier()
-	for i := range countTiles {
-		if digit, tile := (i*threads+me)/countTiles, me%countTiles; first+tile < parts {
-			counts[digit*parts+first+tile] = uint64(found[tile][digit])
-		}
-	}
-}
+func (p digitPlace[W]) pass() uint32 { return uint32(p.shift / digitBits) }
 
 // The chunked kernels have loops of their own for integers, because Go does not inline [order.key].
 //

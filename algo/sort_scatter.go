@@ -1,151 +1,186 @@
 package algo
 
 import (
-	"math/bits"
+	"math"
 
 	"github.com/gokiln/kiln/gpu"
 )
 
-// The threads that rank keys form teams, each with a run of the tile and a cell for each digit.
-// A cell counts the team's keys in its upper half. In its lower half, each member whose present
-// key has that digit sets a bit. So ranking needs no subgroups, and works on any device.
+// A group sorts its tile by sorting tags. A tag has a key's digit in its upper half and the key's
+// place in the lower, so ascending tags are the stable order. Keys and values then follow their tags.
+//
+// The threads form teams, each with a run of the tile and a counter for each digit. A key's rank is
+// what an atomic addition to that counter returns. This is stable if a team's additions are served
+// in the order of its members, as a subgroup's are on real devices. Nothing promises it, so the
+// group checks the tags, and sorts them the slow way if need be.
 const (
-	teamSize = 16
-	teams    = threads / teamSize
+	teamSize  = 32
+	teams     = threads / teamSize
+	placeBits = 16
+	places    = 1 << placeBits
 )
 
-// rankInTeam returns how many of the team's keys so far have the digit of this cell.
-func rankInTeam(t gpu.Thread, cell *uint32, member uint32) uint32 {
-	gpu.AtomicAdd(cell, 1<<teamSize|1<<member)
-	t.Barrier()
-	seen := *cell
-	t.Barrier()
-	// The next key's addition may overtake this, and comes to the same.
-	gpu.AtomicAdd(cell, -(uint32(1) << member))
-	return seen>>teamSize - uint32(bits.OnesCount32(seen%(1<<teamSize)>>member))
-}
+// A sortRoom holds the counters, the tags, the keys and the values of a tile, one after another.
+type sortRoom = [threads * sortItems]uint32
 
-// sumCells turns each cell into the place in the sorted tile of its first key.
-// It returns that of the first key with the thread's own digit.
-func sumCells(t gpu.Thread, cells *[teams][digits]uint32) uint32 {
-	me := t.Local().X
-	var total uint32
-	for team := range teams {
-		total += cells[team][me] >> teamSize
-	}
-	first, _ := GroupScan(t, 0, total, plus[uint32])
-	next := first
-	for team := range teams {
-		cells[team][me], next = next, next+cells[team][me]>>teamSize
-	}
-	return first
-}
-
-// startAmongFew returns where the group's keys go whose digit is the thread's own number,
-// from counts that were too few to be worth a scan.
-func startAmongFew(t gpu.Thread, counts []uint64) uint64 {
-	var total, before uint32
-	for part, count := range upTo(after(counts, t.Local().X*t.Groups().X), t.Groups().X) {
-		if total += uint32(count); part < t.Group().X {
-			before = total
-		}
-	}
-	start, _ := GroupScan(t, 0, total, plus[uint32])
-	return uint64(start + before)
-}
+// scatterItems returns the keys, and values, that one thread moves.
+func scatterItems[W, V any]() int { return min(itemsOf[W](sortItems), itemsOf[V](sortItems)) }
 
 // scatterGroup sorts a tile by one digit in shared memory, so that it can write runs of neighbours.
-// plain says that the keys are integers, and have no values. A value has one or two words.
+// It learns where they go from a chain, or else from counts. A single tile needs neither.
+// Unless huge is set, places in dst have 31 bits.
 //
-//kiln:kernel group=256 W=uint32,uint64 plain=true
-func scatterGroup[W uint32 | uint64](t gpu.Thread, plain bool, words int, place digitPlace[W], counts []uint64, dst, src []W, dstValues, srcValues []uint32) {
-	place.order.float = place.order.float && !plain
-	room := gpu.Shared[[threads * sortItems]uint32](t)
-	cells := (*[teams][digits]uint32)(gpu.View[[digits]uint32](room[:]))
-	tile := gpu.View[W](room[:])
-	shifts := gpu.Shared[[digits]uint64](t) // from a place in the tile to one in dst
-	items, me := len(tile)/threads, t.Local().X
-	team := me / teamSize
+//kiln:kernel group=256 W=uint32,uint64 V=uint32,uint64 huge=false
+//kiln:kernel group=256 W=uint32,uint64 V=uint32 huge=false paired=false
+func scatterGroup[W, V uint32 | uint64](t gpu.Thread, huge, paired bool, place digitPlace[W], counts []uint64, chain []uint32, dst, src []W, dstValues, srcValues []V) {
+	room := gpu.Shared[sortRoom](t)[:]
+	shifts := gpu.Shared[[digits]uint64](t) // from a place in the sorted tile to one in dst
+	items, me := scatterItems[W, V](), t.Local().X
+	size, team := threads*items, me/teamSize
 	first := team*teamSize*items + me%teamSize
-	src = chunk(src, t.Group().X, len(tile))
+	cells := (*[teams][digits]uint32)(gpu.View[[digits]uint32](room))
 
-	keys := loadKeys(t, place, src, first, teamSize)
-	var start uint64
-	if at := uint(me*t.Groups().X + t.Group().X); at < uint(len(counts)) {
-		start = counts[at]
+	// The last tile is filled up with the greatest digit. That would go past the end of dst, so it needs no other test.
+	var keys [sortItems]W
+	src = upTo(after(src, t.Group().X*size), size)
+	for i, at := range strided(t, items, first, teamSize, len(src)) {
+		keys[i] = src[at]
 	}
-	cell := func(i int) *uint32 { return &cells[team][place.of(keys[i])] }
-	var ranks [sortItems]uint32
-	for i := range items {
-		ranks[i] = rankInTeam(t, cell(i), uint32(me%teamSize))
-	}
-	t.Barrier()
-	if t.Groups().X <= fewTiles {
-		start = startAmongFew(t, counts)
-	}
-	if first := sumCells(t, cells); len(counts) > 0 { // a single tile stays where it is
-		shifts[me] = start - uint64(first)
-	}
-	t.Barrier()
-	for i := range items {
-		ranks[i] += *cell(i)
-	}
-	t.Barrier()
-	for i := range items {
-		tile[min(ranks[i], uint32(len(tile)-1))] = keys[i]
-	}
-	t.Barrier()
-
-	// Padding would go past the end of dst, so it needs no other test.
-	if plain {
+	tags := digitsOf(place, &keys, items)
+	if len(src) < size {
 		for i := range items {
-			at := i*threads + me
-			if to := shifts[place.of(tile[at])] + uint64(at); to < uint64(len(dst)) {
-				dst[to] = tile[at]
+			if first+i*teamSize >= len(src) {
+				tags[i] = digits - 1
 			}
 		}
-		return
 	}
-	// The values follow through the tile, a word of each at a time.
-	found := gpu.Shared[[threads * sortItems]uint8](t)
 	for i := range items {
-		at := i*threads + me
-		found[at] = place.of(tile[at])
-		if to := shifts[found[at]] + uint64(at); to < uint64(len(dst)) {
-			dst[to] = tile[at]
+		tags[i] = tags[i]*places + gpu.AddRelaxed(&cells[team][tags[i]], 1)
+		if t.Lanes() < teamSize {
+			t.Barrier() // or one of the team's subgroups may run ahead
 		}
 	}
-	for w := range words {
-		var values [sortItems]uint32
-		own := after(srcValues, (t.Group().X*len(tile)+first)*words+w)
-		if words == 1 {
-			values = everyNth(own, items, teamSize)
-		} else {
-			values = everyNth(own, items, 2*teamSize)
+	t.Barrier()
+	begin, count := sumCells(t, cells, func(count uint32) { postCount(t, chain, place.pass(), count) })
+	for i := range items {
+		tags[i] += cells[team][digitOf(tags[i])]
+	}
+	t.Barrier()
+	for i := range items {
+		room[within(size, tags[i])] = tags[i]&^(places-1) | uint32(first+i*teamSize)
+	}
+
+	switch {
+	case len(chain) > 0:
+		shifts[me] = startInChain(t, chain, place.pass(), count) - uint64(begin)
+	case t.Groups().X > fewTiles:
+		if at := uint(me*t.Groups().X + t.Group().X); at < uint(len(counts)) {
+			shifts[me] = counts[at] - uint64(begin)
 		}
+	case t.Groups().X > 1:
+		shifts[me] = startAmongFew(t, counts) - uint64(begin)
+	}
+	tags = sortedTags(t, room[:size])
+
+	for i := range items {
+		gpu.View[W](room)[first+i*teamSize] = keys[i]
+	}
+	var values [sortItems]V
+	srcValues = upTo(after(srcValues, t.Group().X*size), size)
+	if paired {
+		for i, at := range striped(t, items, len(srcValues)) {
+			values[i] = srcValues[at]
+		}
+	}
+	followTags(t, huge, &tags, shifts, dst, gpu.View[W](room)[:size])
+	if paired {
 		t.Barrier()
 		for i := range items {
-			room[min(ranks[i], uint32(len(room)-1))] = values[i]
+			gpu.View[V](room)[i*threads+me] = values[i]
 		}
-		t.Barrier()
-		for i := range items {
-			at := i*threads + me
-			if to := (shifts[found[at]]+uint64(at))*uint64(words) + uint64(w); to < uint64(len(dstValues)) {
-				dstValues[to] = room[at]
-			}
-		}
+		followTags(t, huge, &tags, shifts, dstValues, gpu.View[V](room)[:size])
 	}
 }
 
-// everyNth returns the first items that s has of those that are step apart.
-// With a constant step, the loads need no registers for their addresses.
-func everyNth(s []uint32, items, step int) (values [sortItems]uint32) {
-	if len(s) > 0 {
+// digitsOf tests once for all keys whether they are floats.
+func digitsOf[W uint32 | uint64](place digitPlace[W], keys *[sortItems]W, items int) (found [sortItems]uint32) {
+	all := func(float bool) {
+		place.order.float = float
 		for i := range items {
-			if i*step < len(s) {
-				values[i] = s[i*step]
-			}
+			found[i] = uint32(place.of(keys[i]))
 		}
 	}
-	return values
+	if place.order.float {
+		all(true)
+	} else {
+		all(false)
+	}
+	return found
+}
+
+func digitOf(tag uint32) uint32 { return tag / places % digits }
+
+// within returns a tag's place, in a way that leaves no check on an index into a tile of this size.
+func within(size int, tag uint32) uint32 { return min(tag%places, uint32(size-1)) }
+
+// sumCells turns each counter into the place in the sorted tile of its first key. For the digit that is the
+// thread's own number, it returns that place and the count. It reports the count as soon as it is known.
+func sumCells(t gpu.Thread, cells *[teams][digits]uint32, report func(count uint32)) (begin, count uint32) {
+	me := t.Local().X
+	for team := range teams {
+		count += cells[team][me]
+	}
+	report(count)
+	begin, _ = GroupScan(t, 0, count, plus[uint32])
+	next := begin
+	for team := range teams {
+		cells[team][me], next = next, next+cells[team][me]
+	}
+	t.Barrier()
+	return begin, count
+}
+
+// sortedTags waits for the group, and returns the thread's stripe of a tile of tags, which it sorts
+// if they are out of order. The tile is then free for other use.
+func sortedTags(t gpu.Thread, tile []uint32) (tags [sortItems]uint32) {
+	disorder := gpu.Shared[uint32](t)
+	items, me := len(tile)/threads, t.Local().X
+	t.Barrier()
+	var leastStep int32
+	for i := range items {
+		at := i*threads + me
+		tags[i] = tile[at]
+		leastStep = min(leastStep, int32(tags[i]-tile[max(at-1, 0)]))
+	}
+	if leastStep < 0 {
+		gpu.StoreRelaxed(disorder, 1)
+	}
+	t.Barrier()
+	if gpu.Uniform(t, *disorder) == 0 {
+		return tags
+	}
+	bitonic(t, uint32(len(tile)), func(low, high uint32) {
+		a, b := &tile[within(len(tile), low)], &tile[within(len(tile), high)]
+		*a, *b = min(*a, *b), max(*a, *b)
+	})
+	for i := range items {
+		tags[i] = tile[i*threads+me]
+	}
+	t.Barrier()
+	return tags
+}
+
+// followTags waits for the group, and then copies each element of a tile to where its tag says.
+func followTags[T any](t gpu.Thread, huge bool, tags *[sortItems]uint32, shifts *[digits]uint64, dst, tile []T) {
+	mask := ^uint64(0)
+	if !huge {
+		mask, dst = math.MaxUint32, upTo(dst, math.MaxInt32)
+	}
+	t.Barrier()
+	for i := range len(tile) / threads {
+		v := tile[within(len(tile), tags[i])]
+		if to := (shifts[digitOf(tags[i])] + uint64(i*threads+t.Local().X)) & mask; to < uint64(len(dst)) {
+			dst[to] = v
+		}
+	}
 }

@@ -47,6 +47,9 @@ func LoadRelaxed[T AtomicInteger](p *T) T {
 // StoreRelaxed sets *p in one indivisible step, and orders as little as [LoadRelaxed].
 func StoreRelaxed[T AtomicInteger](p *T, v T) { update(p, func(T) T { return v }) }
 
+// AddRelaxed is [AtomicAdd], but orders as little as [LoadRelaxed].
+func AddRelaxed[T AtomicNumber](p *T, v T) T { return AtomicAdd(p, v) }
+
 func update[T AtomicNumber](p *T, change func(T) T) T {
 	if unsafe.Sizeof(*p) == 4 {
 		return swapUntilUnchanged(p, change, atomic.LoadUint32, atomic.CompareAndSwapUint32)

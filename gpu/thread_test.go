@@ -90,6 +90,9 @@ func TestRelaxedAccesses(t *testing.T) {
 	if a, b, c := gpu.LoadRelaxed(&narrow[0]), gpu.LoadRelaxed(&narrow[1]), gpu.LoadRelaxed(&wide[0]); a != -5 || b != 2 || c != -1<<40 {
 		t.Errorf("got %d, %d and %d", a, b, c)
 	}
+	if old := gpu.AddRelaxed(&narrow[0], 7); old != -5 || narrow[0] != 2 {
+		t.Errorf("adding 7 to -5 gave %d, and left %d", old, narrow[0])
+	}
 }
 
 func TestView(t *testing.T) {

@@ -52,6 +52,8 @@ func (t *translator) gpu(fn *ssa.Function, args []value) (value, bool) {
 		return scalar(t.op(ir.OpSurrogate, scalars(args)...)), true
 	case gpuAtomics[name] != ir.OpInvalid:
 		return scalar(t.atomic(gpuAtomics[name], ir.Ordered, args[0].words[0], t.shape(result), args[1].words[0].v)), true
+	case name == "AddRelaxed":
+		return scalar(t.atomic(ir.OpAtomicAdd, ir.Relaxed, args[0].words[0], t.shape(result), args[1].words[0].v)), true
 	case name == "LoadRelaxed":
 		return scalar(t.atomic(ir.OpAtomicLoad, ir.Relaxed, args[0].words[0], t.shape(result))), true
 	case name == "StoreRelaxed":
