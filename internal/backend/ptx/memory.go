@@ -46,10 +46,31 @@ func (w *writer) addressOf(v *ir.Value) address {
 		}
 		return w.inBlock(p.Plus(w.offsets[m]), w.offsets[m]+end)
 	case ir.Shared, ir.Private:
-		return w.indexed(spaces[m.Space], w.base(m), p, ir.U32)
+		base := w.base(m)
+		if row, ok := w.rowOf(p); ok {
+			base = w.indexed("", base, backend.Position{Index: p.Index.Args[row], Scale: p.Scale}, ir.U32).base
+			p.Index = p.Index.Args[1-row]
+		}
+		return w.indexed(spaces[m.Space], base, p, ir.U32)
 	}
 	space := backend.Either(v.Flags.Has(ir.Unaliased), unchanging, spaces[m.Space])
 	return w.indexed(space, w.addresses.Of(m, w.base(m), p, w.advanced), backend.Position{Offset: p.Offset}, ir.U64)
+}
+
+// rowOf returns which term of an index an earlier index has had too, as those of one row of an array have.
+// Their accesses then share the row's address. An array's addresses have 32 bits, so it is the same if the sum wraps.
+func (w *writer) rowOf(p backend.Position) (term int, ok bool) {
+	if p.Index == nil || p.Index.Op != ir.OpAdd || p.Index.Type.Bits() < 32 {
+		return 0, false
+	}
+	for i, term := range p.Index.Args {
+		if first := w.firstSums[term]; first == nil {
+			w.firstSums[term] = p.Index
+		} else if first != p.Index && term.Op != ir.OpConst {
+			return i, true
+		}
+	}
+	return 0, false
 }
 
 // advanced adds a position without an offset to an address in global memory.

@@ -84,7 +84,8 @@ type writer struct {
 	registers [len(classes)]int
 	labels    int
 
-	upperHalves map[operand]operand // the words that some bfloat16s were taken from
+	upperHalves map[operand]operand     // the words that some bfloat16s were taken from
+	firstSums   map[*ir.Value]*ir.Value // the first index into an array of which each value is a term
 
 	globals, arrays, prologue, body bytes.Buffer
 	out                             *bytes.Buffer // the prologue or the body
@@ -105,6 +106,7 @@ func newWriter(lowered *lower.Result, inline int, lines bool) *writer {
 		holding: map[*ir.Value]bool{},
 
 		upperHalves: map[operand]operand{},
+		firstSums:   map[*ir.Value]*ir.Value{},
 		files:       map[string]int{},
 	}
 	w.Values = backend.NewValues(w.kernel, w.constant, func(v *ir.Value) []operand { return w.loadAtEntry(w.params[v], v.Type) }, w.fail)
