@@ -97,6 +97,9 @@ func (d *describer) referencesIn(t reflect.Type) (all []reference) {
 			all = append(all, ref)
 		}
 	}
+	if t.PkgPath() == "unique" {
+		d.unfit = t // a handle is its address, so a copy would equal no other
+	}
 	switch kind := t.Kind(); kind {
 	case reflect.Array:
 		part := d.referencesIn(t.Elem())

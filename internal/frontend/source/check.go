@@ -45,24 +45,15 @@ func (p *Program) check(pkg *Package) error {
 		pkg.Types = types.Unsafe
 		return nil
 	}
+	if err := p.parseFiles(pkg); err != nil {
+		return err
+	}
 	var syntax []*ast.File
 	imports := map[string]*Package{}
 	var needed []*Package
-	for _, path := range pkg.sourceFiles() {
-		file, err := p.parse(pkg, path)
-		if err != nil {
-			return err
-		}
-		if file == nil {
-			continue
-		}
-		if len(syntax) > 0 && file.Name.Name != syntax[0].Name.Name {
-			return fmt.Errorf("%s:%d: package %s, but %s is in package %s",
-				ShortPath(path), p.Fset.Position(file.Package).Line, file.Name, filepath.Base(pkg.Files[0].Path), syntax[0].Name)
-		}
-		syntax = append(syntax, file)
-		pkg.Files = append(pkg.Files, &File{Path: path, Syntax: file, Package: pkg})
-		for _, spec := range file.Imports {
+	for _, f := range pkg.Files {
+		syntax = append(syntax, f.Syntax)
+		for _, spec := range f.Syntax.Imports {
 			path, _ := strconv.Unquote(spec.Path.Value)
 			if meta := pkg.meta.Imports[path]; meta != nil && imports[path] == nil {
 				imports[path] = p.packages[meta]
@@ -90,6 +81,28 @@ func (p *Program) check(pkg *Package) error {
 	}
 	pkg.Types, _ = config.Check(pkg.Path, p.Fset, syntax, pkg.Info)
 	pkg.dropUnused()
+	return nil
+}
+
+func (p *Program) parseFiles(pkg *Package) error {
+	for _, path := range pkg.sourceFiles() {
+		file, err := p.parse(pkg, path)
+		if err != nil {
+			return err
+		}
+		if file == nil {
+			continue
+		}
+		if len(pkg.Files) > 0 && file.Name.Name != pkg.Files[0].Syntax.Name.Name {
+			first := pkg.Files[0]
+			return fmt.Errorf("%s:%d: package %s, but %s is in package %s",
+				ShortPath(path), p.Fset.Position(file.Package).Line, file.Name, filepath.Base(first.Path), first.Syntax.Name)
+		}
+		pkg.Files = append(pkg.Files, &File{Path: path, Syntax: file, Package: pkg})
+	}
+	if pkg.Standard && pkg.bodies {
+		return p.substitute(pkg)
+	}
 	return nil
 }
 
@@ -127,11 +140,6 @@ func (p *Program) parse(pkg *Package, path string) (*ast.File, error) {
 		first := *list[0]
 		first.Pos.Filename = ShortPath(first.Pos.Filename)
 		return nil, &first
-	}
-	if err == nil && pkg.Standard {
-		if patched := p.substitute(pkg, file, text); patched != nil {
-			return parser.ParseFile(p.Fset, path, patched, mode)
-		}
 	}
 	if err == nil && pkg.root && p.config.Extend != nil {
 		if extra := p.config.Extend(file); extra != "" {

@@ -261,12 +261,12 @@ func IsGenerated(path string, text []byte) bool {
 	return false
 }
 
-// hostOnly lists the trees of the standard library that need an operating system, a heap or
-// run-time types throughout. Skipping their function bodies is most of the time saved in loading.
+// hostOnly lists the trees of the standard library that need an operating system or run-time types throughout,
+// or whose results differ between systems. Skipping their function bodies is most of the time saved in loading.
 var hostOnly = []string{
-	"archive", "compress", "context", "database", "debug", "embed", "encoding/gob", "encoding/json", "encoding/xml",
-	"expvar", "flag", "fmt", "go", "html/template", "image/gif", "image/jpeg", "image/png", "io/fs", "log", "mime", "net/http", "os",
-	"plugin", "reflect", "regexp", "runtime", "syscall", "testing", "text/template", "unique", "weak",
+	"archive", "context", "database", "debug", "embed", "encoding/gob", "encoding/xml",
+	"expvar", "flag", "fmt", "go", "html/template", "image/gif", "image/jpeg", "image/png", "io/fs", "log", "net/http", "os",
+	"path/filepath", "plugin", "reflect", "runtime", "syscall", "testing", "text/template", "unique", "weak",
 	"internal/godebug", "internal/poll", "internal/reflectlite", "internal/runtime", "internal/sync",
 }
 
@@ -274,7 +274,7 @@ func (pkg *Package) isHostOnly() bool {
 	if !pkg.Standard {
 		return pkg.Path == KilnPath || pkg.Path == KilnPath+"/launch" || pkg.Path == KilnPath+"/jit"
 	}
-	return pkg.Path == "sync" || pkg.Path == "net" || slices.ContainsFunc(hostOnly, func(tree string) bool {
+	return pkg.Path == "sync" || pkg.Path == "mime" || slices.ContainsFunc(hostOnly, func(tree string) bool {
 		return pkg.Path == tree || strings.HasPrefix(pkg.Path, tree+"/")
 	})
 }

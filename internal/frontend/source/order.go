@@ -73,6 +73,7 @@ func (p *Program) delayed(fn *ssa.Function) map[ssa.Instruction]ssa.Instruction 
 			delayed[instr] = end
 		}
 	}
+	delayEntries(fn, o.info, delayed)
 	return delayed
 }
 

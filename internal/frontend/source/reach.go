@@ -138,7 +138,7 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 				} else {
 					reach.Places = append(reach.Places, obj.Pos())
 				}
-				if decl := home.Package.declaration(obj); decl != nil && !seen[decl] {
+				if decl := home.Package.declaration(obj); decl != nil && !seen[decl] && !isFlag(home, obj) {
 					methods = append(methods, p.portableMethods(obj, place(id))...)
 					visit(decl, place(id))
 				}
@@ -158,6 +158,13 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 		}
 	}
 	return reach
+}
+
+// isFlag reports whether obj is an exported bool variable of a dependency, such as one that says what the processor can do.
+// Each launch reads or compares it, so its initialiser may depend on the system.
+func isFlag(home *File, obj types.Object) bool {
+	_, variable := obj.(*types.Var)
+	return variable && obj.Exported() && home.Package.Dependency() && obj.Type() == types.Typ[types.Bool]
 }
 
 // A reachedMethod belongs to a type that the user's code leads to from some place.

@@ -19,6 +19,7 @@ type Contents struct {
 	Writable bool            // memory besides its own that Go code could write
 	Dynamic  []types.Type    // in interface values
 	Closures []*ssa.Function // that have captured something
+	Cached   bool            // a function that sync.OnceValue made, whose calls give pointers to that memory
 }
 
 // Grounds is what the finding that a variable never changes rests on, besides the mentions of its name.
@@ -38,6 +39,9 @@ func (p *Program) Changes(v *types.Var, holds Contents) (*Doubt, Grounds) {
 	}
 	w.outsiders(v)
 	for _, m := range p.mentions(v) {
+		if holds.Cached {
+			w.called(callOf(m))
+		}
 		m.part = true
 		fillers, helpers := p.filling(v, m)
 		if fillers == nil {

@@ -155,6 +155,9 @@ func callOf(function mention) mention {
 func (w *watch) value(m mention) {
 	w.note(m.typ())
 	kind, i := m.ParentEdge()
+	if w.trusted && m.passed && m.pkg.Library() && (kind == edge.CompositeLit_Elts || kind == edge.KeyValueExpr_Value) {
+		return // as in base64.NewEncoder, whose result writes its own fields and not the table
+	}
 	switch parent := m.Parent().Node(); kind {
 	case edge.ExprStmt_X, edge.DeferStmt_Call, edge.GoStmt_Call:
 	case edge.BinaryExpr_X, edge.BinaryExpr_Y, edge.SwitchStmt_Tag, edge.CaseClause_List:

@@ -127,14 +127,6 @@ func Printable(s string, limit int) int {
 	return n
 }
 
-// DoOnce is sync.Once.Do for a thread's own variable.
-func DoOnce(done *uint32, f func()) {
-	if *done == 0 {
-		*done = 1
-		f()
-	}
-}
-
 // GetFromPool is sync.Pool.Get for a pool that is always empty.
 func GetFromPool(maker func() any) any {
 	if maker == nil {

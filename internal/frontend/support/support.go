@@ -6,7 +6,7 @@ import "embed"
 
 // Source holds the files of kernel code.
 //
-//go:embed routines.go errors.go maps.go
+//go:embed routines.go errors.go maps.go once.go
 var Source embed.FS
 
 // FormatSource is that of package format, which a program has if it imports fmt.

@@ -12,6 +12,8 @@ func (t *translator) unary(op *ssa.UnOp) value {
 	switch {
 	case op.Op == token.MUL && t.onlyForSync(op):
 		return t.unreachable(op.Type())
+	case op.Op == token.MUL && isHeaderData(op.X):
+		return t.toAddress(t.loadWords(t.word(op.X), t.shape(pointerType))[0])
 	case op.Op == token.MUL:
 		return t.load(t.notNil(t.word(op.X)), t.shape(op.Type()))
 	case op.Op == token.ARROW:

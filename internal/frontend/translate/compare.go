@@ -45,6 +45,8 @@ func (t *translator) equal(s *shape, x, y value) *ir.Value {
 		return t.equalStrings(x, y)
 	case types.IsInterface(s.typ):
 		return t.equalInterfaces(x.words[0], y.words[0])
+	case isHandle(s.typ):
+		return t.equalHandles(s, x.words[0], y.words[0])
 	case s.elem == nil && s.fields == nil:
 		t.refuseMixedAddresses(x.words[0], y.words[0])
 		return t.op(ir.OpEq, t.address(x.words[0]), t.address(y.words[0]))

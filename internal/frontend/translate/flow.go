@@ -90,12 +90,19 @@ func (t *translator) condition(node int) *ir.Value {
 }
 
 func (t *translator) block(block *ssa.BasicBlock) {
-	for _, instr := range t.frame.schedule[block.Index] {
-		if t.abandoned != nil {
-			return
-		}
-		t.instruction(instr)
+	for code := t.frame.schedule[block.Index]; len(code) > 0 && t.abandoned == nil; {
+		code = t.emitSome(code)
 	}
+}
+
+// emitSome emits the first instruction, or a run of them that is one loop, and returns the rest.
+func (t *translator) emitSome(code []ssa.Instruction) []ssa.Instruction {
+	if updates := constantUpdates(code); len(updates) >= minLoopedEntries {
+		t.updateInLoop(updates)
+		return code[len(updates):]
+	}
+	t.instruction(code[0])
+	return code[1:]
 }
 
 // edge gives the phis of a node's successor their values, and returns that successor.

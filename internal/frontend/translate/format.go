@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -27,6 +28,8 @@ type verb struct {
 	names bool // of fields, as with %+v
 	wraps bool // it is the %w of an error
 	raw   bool // without the methods Error and String
+
+	width, precision *ir.Value // if operands give them
 }
 
 var (
@@ -95,11 +98,17 @@ func (p *printer) add(text string) {
 }
 
 func (p *printer) spec(v verb) value {
-	words := []word{{v: p.b.Int(ir.U8, int64(v.Verb))}}
-	for _, flag := range []bool{v.Plus, v.Minus, v.Sharp, v.Space, v.Zero} {
-		words = append(words, word{v: p.b.Bool(flag)})
+	b := p.b
+	minus, width, precision := b.Bool(v.Minus), p.int(int64(v.Width)), cmp.Or(v.precision, p.int(int64(v.Precision)))
+	if v.width != nil {
+		negative := p.op(ir.OpLt, v.width, p.int(0))
+		minus, width = p.op(ir.OpOr, minus, negative), p.choose(negative, p.op(ir.OpNeg, v.width), v.width)
 	}
-	return value{words: append(words, word{v: p.int(int64(v.Width))}, word{v: p.int(int64(v.Precision))})}
+	var words []word
+	for _, field := range []*ir.Value{b.Int(ir.U8, int64(v.Verb)), b.Bool(v.Plus), minus, b.Bool(v.Sharp), b.Bool(v.Space), b.Bool(v.Zero), width, precision} {
+		words = append(words, word{v: field})
+	}
+	return value{words: words}
 }
 
 // print is fmt.Print, which puts a space between two operands if neither is a string, or fmt.Println.
@@ -153,29 +162,80 @@ func (p *printer) byFormat(format value, emit func(format string)) {
 	})
 }
 
-var plainVerbs = regexp.MustCompile(`^%([-+# 0]*)(\d{0,4})(\.\d{0,4})?([a-zA-Z%])`)
+// verbParts matches a verb's flags, its width, its precision, the index of its operand, and its letter.
+var verbParts = regexp.MustCompile(`^%([-+# 0]*)((?:\[\d+])?\*|\d{0,4})(\.(?:(?:\[\d+])?\*|\d{0,4}))?(\[\d+])?([a-zA-Z%])`)
 
-func (p *printer) printf(rest string, operands []word, wraps bool) {
+// An operandList hands out the operands of a format.
+type operandList struct {
+	all       []word
+	next      int
+	reordered bool
+}
+
+// take returns the operand that some text such as "[2]" or "[2]*" names, or else the next one.
+func (l *operandList) take(text string) (operand word, ok bool) {
+	if index := strings.Trim(text, ".[]*"); index != "" {
+		n, _ := strconv.Atoi(index) // one that is too large is out of range
+		l.next, l.reordered = n-1, true
+	}
+	if l.next < 0 || l.next >= len(l.all) {
+		return word{}, false
+	}
+	l.next++
+	return l.all[l.next-1], true
+}
+
+func (p *printer) printf(rest string, all []word, wraps bool) {
+	operands := &operandList{all: all}
 	for i := strings.IndexByte(rest, '%'); i >= 0; i = strings.IndexByte(rest, '%') {
 		p.add(rest[:i])
-		parts := plainVerbs.FindStringSubmatch(rest[i:])
-		switch {
-		case parts == nil:
-			p.cannot("a verb that has a * or an index, or is incomplete")
+		parts := verbParts.FindStringSubmatch(rest[i:])
+		if parts == nil || parts[5] == "%" && strings.ContainsAny(parts[0], "*[") {
+			p.cannot("a verb that is incomplete")
 			return
-		case parts[4] == "%":
-			p.add("%")
-		case len(operands) == 0:
-			p.add("%!" + parts[4] + "(MISSING)")
-		default:
-			p.formatOperand(operands[0], parseVerb(parts), wraps)
-			operands = operands[1:]
 		}
 		rest = rest[i+len(parts[0]):]
+		if parts[5] == "%" {
+			p.add("%")
+			continue
+		}
+		v := parseVerb(parts)
+		v.width, v.precision = p.starred(parts[2], operands, -maxStarred), p.starred(parts[3], operands, 0)
+		switch operand, ok := operands.take(parts[4]); {
+		case ok:
+			p.formatOperand(operand, v, wraps)
+		case operands.reordered:
+			p.cannot("an operand that is missing")
+		default:
+			p.add("%!" + parts[5] + "(MISSING)")
+		}
 	}
-	if p.add(rest); len(operands) > 0 {
+	if p.add(rest); operands.next < len(all) && !operands.reordered {
 		p.cannot("more operands than the format has verbs")
 	}
+}
+
+// maxStarred is the largest width or precision that package fmt takes from an operand.
+const maxStarred = 1e6
+
+// starred returns the operand that gives a width or precision, or nil if the format's text does.
+func (p *printer) starred(text string, operands *operandList, least int64) *ir.Value {
+	if !strings.HasSuffix(text, "*") {
+		return nil
+	}
+	operand, _ := operands.take(text)
+	objects := p.objectsOf(operand)
+	if len(objects) != 1 || operand.mayName(p.null) || !hasInfo(objects[0].dynamic, types.IsInteger) {
+		p.cannot("with a * whose operand is not an integer")
+		return nil
+	}
+	given := p.unbox(objects[0]).words[0].v
+	if !given.Type.IsSigned() {
+		least = 0
+	}
+	n := p.convert(ir.I64, given)
+	p.require(p.op(ir.OpAnd, p.op(ir.OpLe, p.int(least), n), p.op(ir.OpLe, n, p.int(maxStarred))), "a device cannot format with a width or precision of {}", given)
+	return n
 }
 
 func (p *printer) formatOperand(operand word, v verb, wraps bool) {
@@ -188,7 +248,7 @@ func (p *printer) formatOperand(operand word, v verb, wraps bool) {
 
 func parseVerb(parts []string) (v verb) {
 	has := func(flag string) bool { return strings.Contains(parts[1], flag) }
-	v.Spec = format.Spec{Verb: parts[4][0], Plus: has("+"), Minus: has("-"), Sharp: has("#"), Space: has(" "), Zero: has("0"), Precision: -1}
+	v.Spec = format.Spec{Verb: parts[5][0], Plus: has("+"), Minus: has("-"), Sharp: has("#"), Space: has(" "), Zero: has("0"), Precision: -1}
 	v.Width, _ = strconv.Atoi(parts[2]) // no digits mean 0
 	if parts[3] != "" {
 		v.Precision, _ = strconv.Atoi(parts[3][1:])

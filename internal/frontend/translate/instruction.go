@@ -66,7 +66,9 @@ func (t *translator) instruction(instr ssa.Instruction) {
 	}
 	switch instr := instr.(type) {
 	case *ssa.Store:
-		if instr != t.frame.selfCopy {
+		if isHeaderData(instr.Addr) {
+			t.storeHeaderData(t.word(instr.Addr), t.word(instr.Val))
+		} else if instr != t.frame.selfCopy {
 			v := t.value(instr.Val)
 			t.store(t.notNil(t.word(instr.Addr)), t.elemOf(instr.Addr.Type()), v)
 		}
@@ -106,7 +108,7 @@ func (t *translator) compute(v ssa.Value) value {
 	case *ssa.Convert:
 		return t.conversion(v)
 	case *ssa.ChangeType:
-		return t.value(v.X)
+		return t.changeType(v)
 	case *ssa.ChangeInterface:
 		return t.value(v.X)
 	case *ssa.MakeInterface:
@@ -118,8 +120,14 @@ func (t *translator) compute(v ssa.Value) value {
 	case *ssa.Extract:
 		return t.value(v.Tuple).parts[v.Index]
 	case *ssa.Field:
+		if v.Field == 0 && isHeader(v.X.Type()) {
+			return t.toAddress(t.wordsOf(t.value(v.X), t.shape(v.X.Type()))[0])
+		}
 		return t.fieldOf(t.value(v.X), t.shape(v.X.Type()).fields[v.Field])
 	case *ssa.FieldAddr:
+		if isHeaderData(v) {
+			return t.headerData(v)
+		}
 		return single(t.field(t.notNil(t.word(v.X)), t.elemOf(v.X.Type()).fields[v.Field]))
 	case *ssa.IndexAddr:
 		return single(t.indexAddress(v))

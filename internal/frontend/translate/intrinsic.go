@@ -25,7 +25,13 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 		return value{}, true
 	case method && path == "sync":
 		return t.sync(fn, args)
+	case path == "unique":
+		return t.unique(fn, args)
+	case path == "internal/godebug":
+		return t.zeroResult(fn), true // each setting has its default
 	case method:
+	case path == "sync" && strings.HasPrefix(obj.Name(), "Once"):
+		return t.onceFunction(fn, args[0]), true
 	case strings.HasPrefix(obj.Name(), "kiln") && t.program.FileAt(obj.Pos()).Package.Standard:
 		return t.reflection(obj.Name(), args)
 	case path == "errors" && obj.Name() == "As":
@@ -36,6 +42,8 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 		return t.assignError(args[0].words[0], args[1].words[0]), true
 	case path == "runtime" && slices.Contains([]string{"GC", "Gosched", "KeepAlive"}, obj.Name()):
 		return value{}, true // only finalisers and goroutines could tell, and a kernel has neither
+	case path == "runtime" && obj.Name() == "Callers" && t.frame.dependency:
+		return t.zeroResult(fn), true // its errors carry no trace of the calls, and all that could show one is refused
 	case path == "fmt":
 		return t.fmt(fn, args)
 	case t.isSupport(fn) && obj.Name() == "hash":
@@ -52,6 +60,14 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 		return t.syncAtomic(fn, args)
 	}
 	return value{}, false
+}
+
+// zeroResult stands in for a function that has at most one result.
+func (t *translator) zeroResult(fn *ssa.Function) value {
+	if fn.Signature.Results().Len() == 0 {
+		return value{}
+	}
+	return t.zero(t.shape(resultType(fn.Signature)))
 }
 
 func scalars(args []value) []*ir.Value {

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"go/constant"
 	"go/types"
 	"slices"
 
@@ -47,6 +48,76 @@ func (t *translator) mapLookup(v *ssa.Lookup) value {
 func (t *translator) mapUpdate(u *ssa.MapUpdate) {
 	t.check(t.op(ir.OpNot, t.isNil(t.word(u.Map))), nilMapMessage)
 	t.onMap(u.Map, "Set", t.value(u.Key), t.value(u.Value))
+}
+
+// minLoopedEntries is the length from which a map literal's constants go in a table, and are added by a loop.
+const minLoopedEntries = 4
+
+// constantUpdates returns the first instructions, as far as they give constant keys of one map constant values.
+func constantUpdates(code []ssa.Instruction) (updates []*ssa.MapUpdate) {
+	for _, instr := range code {
+		u, ok := instr.(*ssa.MapUpdate)
+		if !ok || !isPlainConstant(u.Key) || !isPlainConstant(u.Value) {
+			break
+		}
+		if _, made := u.Map.(*ssa.MakeMap); !made || len(updates) > 0 && (u.Map != updates[0].Map || u.Block() != updates[0].Block()) {
+			break
+		}
+		updates = append(updates, u)
+	}
+	return updates
+}
+
+func isPlainConstant(v ssa.Value) bool {
+	c, ok := v.(*ssa.Const)
+	return ok && (c.Value == nil || hasInfo(c.Type(), types.IsConstType))
+}
+
+func (t *translator) updateInLoop(updates []*ssa.MapUpdate) {
+	first := updates[0]
+	t.locate(first)
+	var keys, values []*ssa.Const
+	for _, u := range updates {
+		keys, values = append(keys, u.Key.(*ssa.Const)), append(values, u.Value.(*ssa.Const))
+	}
+	keyAt, valueAt := t.column(keys), t.column(values)
+	t.repeat(t.int(int64(len(updates))), func(i *ir.Value) { t.onMap(first.Map, "Set", keyAt(i), valueAt(i)) })
+}
+
+// column puts constants of one type in a table, and returns what reads one.
+func (t *translator) column(constants []*ssa.Const) func(i *ir.Value) value {
+	s := t.shape(constants[0].Type())
+	if !hasInfo(s.typ, types.IsConstType) {
+		return func(*ir.Value) value { return t.zero(s) }
+	}
+	stored := s
+	if isString(s.typ) {
+		stored = t.structOf([]types.Type{intType, intType}) // where it starts in the text, and its length
+	}
+	var text []byte
+	table := &object{data: make([]byte, stored.size*int64(len(constants)))}
+	for i, c := range constants {
+		at := spot{object: table, offset: int64(i) * stored.size}
+		if !isString(s.typ) {
+			(&filler{translator: t}).constant(at, s, c.Value)
+		} else if c.Value != nil {
+			at.put(0, 8, uint64(len(text)))
+			at.put(8, 8, uint64(len(constant.StringVal(c.Value))))
+			text = append(text, constant.StringVal(c.Value)...)
+		}
+	}
+	rows := t.permanentObject(permanentKey{space: ir.Constant, text: string(table.data), shape: stored}, func(obj *object) {
+		obj.holdText(string(table.data))
+		obj.elem = stored.element()
+	})
+	return func(i *ir.Value) value {
+		row := t.loadWords(t.element(t.pointTo(rows), i, stored), stored)
+		if isString(s.typ) {
+			all := t.bytesOf(t.text(string(text)))
+			row[0] = t.element(all.start, row[0].v, all.elem)
+		}
+		return value{words: row}
+	}
 }
 
 // hash returns a number that is the same for equal values, as package variables computes it on the host.

@@ -80,7 +80,7 @@ func (t *translator) loadWords(ref word, s *shape) []word {
 		}
 		return v
 	})
-	return t.poisonText(loaded.words, s)
+	return t.poisonText(t.retyped(loaded.words, s), s)
 }
 
 func (t *translator) loadLeaf(ref word, obj *object, l leaf) word {

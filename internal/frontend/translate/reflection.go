@@ -22,6 +22,12 @@ func (t *translator) reflection(name string, args []value) (value, bool) {
 		}), true
 	case "kilnSameType":
 		return scalar(t.bySameType(args[0].words[0], args[1].words[0], func(_, _ *object) *ir.Value { return t.b.Bool(true) })), true
+	case "kilnSize":
+		return t.sizeOfEncoding(args[0].words[0]), true
+	case "kilnGive":
+		return t.giveNumbers(args[0].words[0], args[1].words[0]), true
+	case "kilnTake":
+		return t.takeNumbers(args[0].words[0], args[1].words[0]), true
 	case "kilnLength":
 		return t.onSlice(args[0].words[0], intType, func(w window) value { return scalar(w.length) }), true
 	case "kilnSwap":

@@ -122,8 +122,18 @@ func (t *translator) refuseAddress() {
 func (t *translator) refuseBodiless(fn *ssa.Function) {
 	name := functionName(fn)
 	switch obj := fn.Object(); {
-	case obj == nil || obj.Pkg() == nil || t.program.HasBodies(obj.Pkg()):
+	case obj != nil && t.program.FileAt(obj.Pos()) != nil && t.program.FileAt(obj.Pos()).Package.Dependency():
+		t.refuse(name+" has no Go body to compile", HostAdvice)
+	case obj == nil || obj.Pkg() == nil || t.program.HasBodies(obj.Pkg()) && !t.program.FileAt(obj.Pos()).Package.Standard:
 		t.refuse(name+" has no Go body to compile", "write it in plain Go")
+	case obj.Pkg().Path() == "regexp" && strings.Contains(name, "Compile"):
+		t.refuse(name+" cannot run on a device", "keep its result in a package variable, which the host fills")
+	case obj.Pkg().Path() == "path/filepath":
+		t.refuse(name+" cannot run on a device, since its results differ between systems", "use package path")
+	case obj.Pkg().Path() == "fmt" && strings.Contains(strings.ToLower(name), "scan"):
+		t.refuse(name+" cannot run on a device", "use packages strings and strconv")
+	case obj.Pkg().Path() == "sync" && strings.HasPrefix(name, "sync.Map."):
+		t.refuse(name+" cannot run on a device", "use a plain map, or package algo's hash table for one that threads share")
 	case obj.Pkg().Path() == "fmt" || obj.Pkg().Path() == "log":
 		t.refuse(name+" cannot run on a device", "use println")
 	case obj.Pkg().Path() == "sync":

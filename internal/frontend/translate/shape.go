@@ -89,7 +89,11 @@ func (c *Compiler) shape(typ types.Type) *shape {
 		s.references = s.elem.references
 	case *types.Struct:
 		for f := range u.Fields() {
-			s.addField(f.Name(), c.shape(f.Type()))
+			if f.Name() == "Data" && isHeader(typ) {
+				s.addField(f.Name(), c.shape(pointer))
+			} else {
+				s.addField(f.Name(), c.shape(f.Type()))
+			}
 		}
 		s.size = roundUp(s.size, s.align)
 		if s.references == 0 && s.size < tooLarge {

@@ -77,15 +77,15 @@ func (t *translator) shortCircuit(code []ssa.Instruction) {
 		}
 		return reached[block]
 	}
-	for _, instr := range code {
-		if t.abandoned != nil {
-			return
-		}
-		phi, ok := instr.(*ssa.Phi)
+	for len(code) > 0 && t.abandoned == nil {
+		phi, ok := code[0].(*ssa.Phi)
 		if !ok {
-			t.branch(reaches(instr.Block()), func() { t.instruction(instr) }, nil)
+			rest := code[1:]
+			t.branch(reaches(code[0].Block()), func() { rest = t.emitSome(code) }, nil)
+			code = rest
 			continue
 		}
+		code = code[1:]
 		result := no
 		for i, before := range phi.Block().Preds {
 			if taken := passes(before, phi.Block()); taken != no {

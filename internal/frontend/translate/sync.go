@@ -111,6 +111,17 @@ func (t *translator) once(done word, f value) {
 	t.require(t.op(ir.OpNe, ran, t.b.Int(ir.U32, 0)), "a kernel cannot run a package's sync.Once; let the host do so before the launch")
 }
 
+// onceFunction emits sync.OnceValue or one of its kin. A table's is called at compile time, if it cannot tell when it is called.
+func (t *translator) onceFunction(fn *ssa.Function, f value) value {
+	results := append(slices.Clone(fn.TypeArgs()), boolType, boolType)[:2]
+	once, _ := types.Instantiate(nil, t.supportType("Once"), results, false) // only validation can fail
+	captures := func(obj *object) bool { return len(obj.fn.FreeVars) > 0 }
+	e := t.initialising
+	now := e != nil && len(e.members) == 1 && len(e.fillers) == 0 && !slices.ContainsFunc(t.objectsOf(f.words[0]), captures)
+	method := t.program.SSA.LookupMethod(once, nil, fn.Object().Name())
+	return t.inline(method, nil, []value{{}, f, scalar(t.b.Bool(now))}, nil)
+}
+
 func (s *shape) field(name string) field {
 	return s.fields[slices.IndexFunc(s.fields, func(f field) bool { return f.name == name })]
 }

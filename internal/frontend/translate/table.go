@@ -154,7 +154,7 @@ func (t *translator) describeDoubt(d *source.Doubt) string {
 func (t *translator) judge(tables []*table) {
 	own, owners := map[*table]string{}, map[*object][]*table{}
 	for _, known := range tables {
-		known.holds = contentsOfTable(known.object)
+		known.holds = t.contentsOfTable(known.object)
 		doubt, grounds := t.program.Changes(variableOf(known.global), known.holds)
 		if doubt == nil {
 			doubt = t.program.Captured(known.holds)
@@ -195,7 +195,7 @@ func (t *translator) judge(tables []*table) {
 }
 
 // contentsOfTable sums up what a table leads to.
-func contentsOfTable(table *object) (holds source.Contents) {
+func (t *translator) contentsOfTable(table *object) (holds source.Contents) {
 	sealed := map[*object]bool{} // the text of errors.New, which no code can write
 	all := reachable(table)
 	for _, obj := range all {
@@ -203,6 +203,8 @@ func contentsOfTable(table *object) (holds source.Contents) {
 		case obj.dynamic != nil:
 			holds.Dynamic = append(holds.Dynamic, obj.dynamic)
 			sealed[obj.held[0]] = types.TypeString(obj.dynamic, nil) == "*errors.errorString"
+		case obj.fn != nil && obj.fn.Parent() != nil && t.isSupport(obj.fn.Parent()):
+			holds.Cached = true
 		case obj.fn != nil && len(obj.fn.FreeVars) > 0:
 			holds.Closures = append(holds.Closures, obj.fn)
 		}

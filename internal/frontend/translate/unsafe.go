@@ -33,6 +33,11 @@ func retargeted(ref word, change func(*target)) word {
 	return ref
 }
 
+const (
+	castOfPointers = "a kernel cannot cast memory that holds pointers"
+	castAdvice     = "cast only memory that holds numbers, or use gpu.View for a slice"
+)
+
 func (t *translator) castPointer(c *ssa.Convert, ref word) value {
 	if isPointer(c.X.Type()) {
 		from := t.elemOf(c.X.Type())
@@ -46,7 +51,7 @@ func (t *translator) castPointer(c *ssa.Convert, ref word) value {
 	ref, to := t.unsafeOperand(ref), t.elemOf(c.Type())
 	for _, x := range ref.to {
 		if problem := t.cannotCast(x, to); problem != "" {
-			t.refuse(problem, "cast only memory that holds numbers, or use gpu.View for a slice")
+			t.refuse(problem, castAdvice)
 			return t.poison(c.Type())
 		}
 	}
@@ -69,7 +74,7 @@ func (t *translator) cannotCast(x target, to *shape) (problem string) {
 		return "the type that this unsafe.Pointer came from is not known"
 	case types.Identical(from.typ.Underlying(), to.typ.Underlying()), t.sameHeader(from, to):
 	case from.references > 0 || to.references > 0:
-		return "a kernel cannot cast memory that holds pointers"
+		return castOfPointers
 	case to.size > from.size && x.fixed:
 		return "this casts a pointer to " + typeName(from.typ) + " into one to the larger " + typeName(to.typ) + ", in a variable that holds pointers"
 	}
@@ -101,10 +106,34 @@ func (t *translator) samePointer(from, to types.Type) bool {
 		_, slice := typ.Underlying().(*types.Slice)
 		return (slice || isString(typ) || isPointer(typ)) && t.elemOf(typ).references == 0
 	}
-	if !numbers(from) {
-		return false
+	if from.Underlying() == pointerType || to.Underlying() == pointerType {
+		return numbers(from) || numbers(to)
 	}
-	return to.Underlying() == pointerType || numbers(to) && t.elemOf(from).size == t.elemOf(to).size && t.elemOf(from).align == t.elemOf(to).align
+	return numbers(from) && numbers(to) && t.elemOf(from).size == t.elemOf(to).size && t.elemOf(from).align == t.elemOf(to).align
+}
+
+// retyped casts each reference in a loaded value that was stored as an unsafe.Pointer, by way of such a header.
+func (t *translator) retyped(words []word, s *shape) []word {
+	for i, l := range s.leaves() {
+		if l.typ != ir.Void || !slices.ContainsFunc(words[i].to, func(x target) bool { return x.origin != nil }) {
+			continue
+		}
+		typ := referenceAt(s, l.slot).typ
+		if typ.Underlying() == pointerType {
+			continue
+		}
+		if slices.ContainsFunc(words[i].to, func(x target) bool { return x.fixed }) {
+			t.refuse(castOfPointers, castAdvice)
+		}
+		words = slices.Clone(words)
+		words[i] = retargeted(words[i], func(x *target) {
+			if x.origin != nil {
+				x.unaligned = x.unaligned || t.elemOf(typ).align > x.origin.align
+				x.origin, x.unbounded = nil, true
+			}
+		})
+	}
+	return words
 }
 
 // unsafeOperand returns an unsafe.Pointer. One that was read from a slice's header points to bytes.

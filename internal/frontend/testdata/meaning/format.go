@@ -73,3 +73,9 @@ func DeferOnNil(i int, out []int64) {
 		out[i]++
 	})
 }
+
+//kiln:kernel heap=8K
+func StarredFormats(i int, out []int64) {
+	text := fmt.Sprintf("%*d|%0*.*f|%.*s|", i-9, i, int8(16-i), uint(i%5), float64(i)/3, i%4, "héllo")
+	out[i] = digestOf(text + fmt.Sprintf("%[2]d %[1]x %d|%[3]*[1]d", 100*i, i, 7, "unused"))
+}

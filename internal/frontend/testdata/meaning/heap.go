@@ -173,3 +173,14 @@ func Builders(i int, out []int64) {
 	}
 	out[i] = weigh(textSum(text.String()), textSum(buffer.Bytes()), int64(len(strings.Split(text.String(), "0"))))
 }
+
+var numerals = map[string]int16{"one": 1, "": -1, "three": 3, "four": 4, "five": 5}
+
+//kiln:kernel
+func MapLiterals(i int, out []int64) {
+	names := map[int]string{1: "one", 2: "", 3: "three", 4: "four", i: "five", 6: "six", 7: "x", 8: "y", 9: "z"}
+	set := map[complex64]struct{}{1: {}, 2i: {}, 3: {}, 4 + 1i: {}}
+	_, found := set[complex(float32(i), 0)]
+	pairs := map[int][2]int{i % 4: {i}, 1: {7, 8}, 2: {1: i + 1}, 3: {9}}
+	out[i] = weigh(int64(pairs[i%4][0]), textSum(names[i%11]), int64(numerals[names[i%6]]), int64(len(names)), number(found))
+}

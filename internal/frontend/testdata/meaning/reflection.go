@@ -1,6 +1,9 @@
 package meaning
 
 import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +12,7 @@ import (
 	"sort"
 	"strconv"
 	"sync/atomic"
+	"unique"
 )
 
 type runner struct {
@@ -231,4 +235,32 @@ func ChosenFormats(i int, out []int64) {
 	}
 	operands := []any{i, "and", i, 2.5}
 	out[i] = digestOf(fmt.Sprintf(format, i) + fmt.Sprint(operands[:i%5]...))
+}
+
+// Host code that lends a table of the standard library to that library leaves it a constant.
+var _ = base64.NewEncoder(base64.StdEncoding, io.Discard)
+
+//kiln:kernel
+func Encodes(i int, out []int64) {
+	type record struct {
+		Kind  int8
+		_     uint16
+		Valid bool
+		At    [2]float32
+		Size  uint64
+	}
+	var b bytes.Buffer
+	records := []record{{Kind: int8(-i), Valid: i%2 == 0, At: [2]float32{0.5, float32(i)}}, {Size: uint64(i) << 33}}
+	written := binary.Write(&b, binary.BigEndian, records[:i%3])
+	sum := textSum(base64.StdEncoding.EncodeToString(b.Bytes()))
+	var got record
+	read := binary.Read(&b, binary.LittleEndian, &got)
+	out[i] = weigh(sum, number(written == nil), number(read == io.EOF), int64(got.Kind), number(got.Valid), int64(math.Float32bits(got.At[1])), int64(binary.Size(got)))
+}
+
+//kiln:kernel
+func Handles(i int, out []int64) {
+	var none unique.Handle[string]
+	a, b := unique.Make("abab"[i%4:][:1]), unique.Make("a")
+	out[i] = weigh(number(a == b), number(a == none), textSum(a.Value()), int64(len(map[unique.Handle[string]]int{a: 1, b: 2})))
 }

@@ -1,6 +1,7 @@
 package meaning
 
 import (
+	"reflect"
 	"sync"
 	"unsafe"
 )
@@ -65,4 +66,44 @@ func Synchronised(i int, out []int64) {
 		state.Unlock()
 	}
 	out[i] = weigh(scratch[:]...) + number(state.own.Get() == nil)
+}
+
+//kiln:kernel
+func Headers(i int, out []int64) {
+	text := "0123456789abcdefghij"[i%7:]
+	var bytes []byte
+	from, to := (*reflect.StringHeader)(unsafe.Pointer(&text)), (*reflect.SliceHeader)(unsafe.Pointer(&bytes))
+	to.Data, to.Len, to.Cap = from.Data+1, from.Len-1, from.Len-1
+	var words []uint32
+	wide := (*reflect.SliceHeader)(unsafe.Pointer(&words))
+	wide.Data, wide.Len, wide.Cap = to.Data, 2, 2
+	type header struct {
+		start  unsafe.Pointer
+		length int
+	}
+	room := [8]byte{1, 2, byte(i), 4}
+	made := *(*string)(unsafe.Pointer(&header{unsafe.Pointer(&room[1]), i % 6}))
+	out[i] = weigh(textSum(bytes), int64(words[i%2]), textSum(made), int64(to.Data-from.Data))
+}
+
+var lateCubes = sync.OnceValue(func() (table [8]int64) {
+	for n := range table {
+		table[n] = int64(n * n * n)
+	}
+	return table
+})
+
+//kiln:kernel
+func OnceValues(i int, out []int64) {
+	calls := 0
+	both := sync.OnceValues(func() (int, int) { calls++; return i, 10 / (i % 4) })
+	count := sync.OnceFunc(func() { calls += 100 })
+	for range i % 3 {
+		count()
+		attempt(func() {
+			a, b := both()
+			out[i] += int64(a + b)
+		})
+	}
+	out[i] = weigh(out[i], int64(calls), lateCubes()[i%8])
 }
