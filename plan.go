@@ -54,3 +54,9 @@ func (p Plan) write(out *strings.Builder, indent string) {
 		s.Body.write(out, indent+"    ")
 	}
 }
+
+// Filled promises that the latest launch on q stores each element of b exactly once, through a parameter that is just b.
+// A graph can then do the element kernels that follow a group kernel at those stores, as it does after the products of
+// package algo. Nothing checks the promise: if it is false, those kernels skip or repeat indices.
+// Unless q is recording, Filled does nothing.
+func Filled[T any](q Queue, b *Buffer[T]) { host.Filled(q, b.inner()) }

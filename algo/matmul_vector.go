@@ -40,6 +40,14 @@ func matVec[T Real](j *job, y, a, x Matrix[T]) {
 	default:
 		j.note(launchDotStrided(j.q, kiln.Groups(ceilDiv(a.Rows, dotSide), y.count()), y.Data, a.Data, x.Data, ly, la, lx))
 	}
+	y.noteFilled(j)
+}
+
+// noteFilled follows a launch that stores each element of m once, and lets a graph fuse what comes next into that.
+func (m Matrix[T]) noteFilled(j *job) {
+	if j.ok() && m.Rows*m.Cols*m.count() == m.Data.Len() {
+		kiln.Filled(j.q, m.Data)
+	}
 }
 
 // gapless reports whether all of a batch of columns lies in one run.

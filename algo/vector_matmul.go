@@ -57,6 +57,7 @@ func panelProduct[S productSum, C any, T factor](j *job, c Matrix[C], a, b Matri
 	if steps := view[[panelStep][panelRows]S](j, as); j.ok() {
 		j.note(launch(j.q, kiln.Groups(runs, p.across, bands*c.count()), p, c.Data, steps, bs, c.layout()))
 	}
+	c.noteFilled(j)
 }
 
 type panelLauncher[S productSum, C any] func(q kiln.Queue, grid kiln.Grid, p paneling, c *kiln.Buffer[C],

@@ -17,7 +17,7 @@ type Code interface {
 
 // A FusingDevice is what matters of a device in choosing what to fuse.
 type FusingDevice struct {
-	Threads    int  // that it takes to keep the device busy
+	Threads    int  // that it takes to keep the device busy, or 0 for a CPU
 	LoopsFault bool // it has QuirkLoopLimit
 }
 
@@ -32,6 +32,8 @@ type Step struct {
 	// Scratch has a number for each buffer parameter. Those that are not 0 name allocations
 	// which only these steps' kernels ever read.
 	Scratch []int
+	// Filled says of each buffer parameter whether the kernel is known to store each of its elements exactly once.
+	Filled []bool
 }
 
 // A Stage is some neighbouring steps that run as one launch, or a single step that runs as it is.

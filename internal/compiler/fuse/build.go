@@ -38,11 +38,7 @@ func (r *Recipe) Build() (*ir.Kernel, error) {
 	}
 	w := f.begin(b, at)
 	w.run(b)
-	for i, h := range r.cells {
-		if h.store {
-			b.Emit(w.access(b, ir.OpStore, h, fromWord(b, h.typ, b.Get(w.variables[i]))))
-		}
-	}
+	w.end(b)
 	return b.Finish()
 }
 
@@ -124,7 +120,10 @@ func (f *builder) bringIn(m *ir.Memory) *ir.Memory {
 }
 
 // A place is an index of the run, and its extent.
-type place struct{ index, extent [3]*ir.Value }
+type place struct {
+	index, extent [3]*ir.Value
+	number        *ir.Value // of the index, counted row by row, if a host has given that
+}
 
 // A walk is the run's work for one index.
 type walk struct {
@@ -147,11 +146,24 @@ func (f *builder) begin(b *ir.Builder, at place) *walk {
 	return w
 }
 
+// end emits the stores of the cells that need them.
+func (w *walk) end(b *ir.Builder) {
+	for i, h := range w.cells {
+		if h.store {
+			b.Emit(w.access(b, ir.OpStore, h, fromWord(b, h.typ, b.Get(w.variables[i]))))
+		}
+	}
+}
+
 // access returns a load or a store of a cell.
 func (w *walk) access(b *ir.Builder, op ir.Op, h holder, value ...*ir.Value) ir.Value {
 	index := w.term(h.start)
-	for axis, i := range w.index[:w.rank] {
-		index = b.MulAdd(i, w.term(h.slopes[axis]), index)
+	if h.inOrder && w.number != nil {
+		index = b.Add(index, w.number)
+	} else {
+		for axis, i := range w.index[:w.rank] {
+			index = b.MulAdd(i, w.term(h.slopes[axis]), index)
+		}
 	}
 	v := ir.Value{Op: op, Mem: w.kernel.Params[h.slot].Mem, Scale: h.scale, Offset: h.offset, Args: append([]*ir.Value{index}, value...)}
 	if op == ir.OpLoad {
@@ -174,6 +186,9 @@ func (w *walk) run(b *ir.Builder) {
 				at.extent[axis] = w.term(p.extent[axis])
 				inside = b.And(inside, b.Lt(at.index[axis], at.extent[axis]))
 			}
+		}
+		if p.flat && w.number != nil {
+			at.index[0] = w.number
 		}
 		stored := make([]bool, len(w.cells))
 		b.If(inside, func() { w.step(b, p, at, stored) }, nil)
@@ -244,22 +259,37 @@ func (f *builder) emitHost() *ir.Block {
 			return v
 		}
 		s := f.sites[edit-firstCell]
-		if v.Op == ir.OpTileStore {
+		switch v.Op {
+		case ir.OpTileStore:
 			return f.emitEpilogue(b, v, s)
+		case ir.OpStore:
+			return f.emitAtStore(b, v, s)
 		}
-		position := b.MulAdd(b.Convert(ir.I64, v.Args[0]), b.Int(ir.I64, v.Scale), b.Int(ir.I64, v.Offset))
-		position = b.Convert(ir.U64, b.Add(position, f.term(s.shift)))
-		w := f.begin(b, f.placeOf(b, b.Div(position, b.Int(ir.U64, f.cells[s.cell].scale))))
+		w := f.begin(b, f.placeOf(b, b.Add(cellsBefore(b, v, f.cells[s.cell].scale), f.term(s.shift))))
 		w.run(b)
 		return fromWord(b, v.Type, b.Get(w.variables[s.cell]))
 	})
 }
 
-// placeOf returns the run's nth index, counted row by row. The type of n is unsigned.
+// cellsBefore returns how many cells, stride bytes apart, lie in an access's buffer before it.
+// It divides only if it must, since that hides from the compiler that threads reach neighbours.
+func cellsBefore(b *ir.Builder, access *ir.Value, stride int64) *ir.Value {
+	index, whole := b.Convert(ir.I64, access.Args[0]), b.Int(ir.I64, access.Offset/stride)
+	if access.Scale%stride == 0 {
+		return b.MulAdd(index, b.Int(ir.I64, access.Scale/stride), whole)
+	}
+	return b.Add(b.Div(b.Mul(index, b.Int(ir.I64, access.Scale)), b.Int(ir.I64, stride)), whole)
+}
+
+// placeOf returns the run's nth index, counted row by row.
 func (f *builder) placeOf(b *ir.Builder, n *ir.Value) (at place) {
+	at.number = b.Convert(ir.I64, n)
 	last := f.parts[0].rank - 1
 	for axis := range last {
 		at.extent[axis] = f.term(f.extent[axis])
+		if known := f.widths[axis]; known != 0 {
+			at.extent[axis], n = b.Int(ir.I64, known), b.Convert(ir.U32, n)
+		}
 		width := b.Convert(n.Type, at.extent[axis])
 		at.index[axis], n = b.Convert(ir.I64, b.Op(ir.OpRem, n, width)), b.Div(n, width)
 	}

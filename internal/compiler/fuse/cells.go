@@ -49,6 +49,24 @@ func (r *run) cells() (cells []*cell) {
 	return cells
 }
 
+// inputs returns cells for what a run of rank 2 or 3 only loads, in the order of its indices. A host that has
+// the number of an index then reaches those without dividing it into a row and a column.
+func (r *run) inputs() (cells []*cell) {
+	all := r.users()
+	for _, u := range all {
+		t := r.trackOf(r.launches[u.launch], u.access)
+		if r.rank == 1 || slices.ContainsFunc(cells, func(c *cell) bool { return c.track == t }) {
+			continue
+		}
+		if c := r.cellOn(t, all); c != nil && c.stride(r.extent) > 0 && !slices.ContainsFunc(c.users, user.writes) {
+			cells = append(cells, c)
+		}
+	}
+	return cells
+}
+
+func (u user) writes() bool { return u.Op.Writes() }
+
 // cellOn returns nil unless every access is either of just these bytes or of none of them.
 func (r *run) cellOn(t track, all []user) *cell {
 	if !t.private(t, r.extent) {

@@ -63,7 +63,7 @@ func (l *launch) coverage(m *ir.Memory) (result, bool) {
 	}
 	view := l.view(m)
 	bytes := span{view.lo + start, view.lo + start + height*width*size}
-	return result{m, bytes, size}, view.holds(bytes)
+	return result{m, bytes, size, true}, view.holds(bytes)
 }
 
 // placements returns the tiles that the launch stores to m, or nil if that is not known ahead.

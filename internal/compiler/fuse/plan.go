@@ -70,7 +70,7 @@ func (p *planner) stageAt(lo int) (Stage, string) {
 	if !p.fusible(lo) || !p.fusible(lo+1) {
 		return single, ""
 	}
-	if p.launches[lo].tiled {
+	if p.launches[lo].isProduct() {
 		return p.afterProduct(lo)
 	}
 	r, why := p.runAt(lo, len(p.launches))

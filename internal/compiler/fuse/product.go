@@ -9,13 +9,17 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// A product is any kernel that writes its result in tiles. If those cover the indices of a run exactly once,
-// the run can be done on each tile just before it is stored, as an epilogue.
+// A product is any kernel that writes its result in tiles, or a group kernel that has promised to fill a buffer.
+// If its stores cover the indices of a run exactly once, the run can be done just before each, as an epilogue.
 
 // maxEpilogue is the most instructions of one, since a thread repeats it for each of its elements.
 const maxEpilogue = 250
 
-// afterProduct returns the stage that starts with a kernel that has tiles, and why it is no longer.
+func (l *launch) isProduct() bool {
+	return l.tiled || l.kernel.Rank == 0 && slices.ContainsFunc(l.buffers, func(b buffer) bool { return b.filled })
+}
+
+// afterProduct returns the stage that starts with a product, and why it is no longer.
 func (p *planner) afterProduct(lo int) (stage Stage, why string) {
 	stage.Steps = 1
 	product := p.launches[lo]
@@ -28,8 +32,12 @@ func (p *planner) afterProduct(lo int) (stage Stage, why string) {
 		return stage, whyNot
 	}
 	for hi, size := lo+1, 0; hi <= lo+len(whole.launches); hi++ {
-		if size += p.launches[hi].summary.Size; size > maxEpilogue {
-			return stage, p.launches[hi].Name + " is too large to repeat for each element of a tile"
+		next := p.launches[hi]
+		if size += next.summary.Size; size > maxEpilogue {
+			return stage, next.Name + " is too large to repeat for each element of a product"
+		}
+		if v := next.slowFloatOp(); v != nil && !result.tiled && p.device.Threads == 0 {
+			return stage, fmt.Sprintf("%s computes %v%s, which a CPU does faster in a pass of its own", next.Name, v.Op, placeOf(v))
 		}
 		if longer, whyNot := p.epilogue(lo, hi+1, result); whyNot == "" {
 			stage = longer
@@ -40,11 +48,23 @@ func (p *planner) afterProduct(lo int) (stage Stage, why string) {
 	return stage, why
 }
 
+// slowFloatOp returns a quotient or a function such as exp, or nil. Those have long latencies,
+// which a CPU hides only if it has registers for several vectors at once.
+func (l *launch) slowFloatOp() *ir.Value {
+	for v := range l.kernel.Body.All() {
+		if v.Type.IsFloat() && edit.Summarize(v).Size > 1 {
+			return v
+		}
+	}
+	return nil
+}
+
 // A result is the elements that a product stores, each just once.
 type result struct {
 	memory *ir.Memory
 	bytes  span
 	size   int64 // of an element
+	tiled  bool
 }
 
 // resultFor finds the result of l that next reads.
@@ -54,13 +74,36 @@ func (l *launch) resultFor(next *launch) (result, string) {
 	}
 	for _, b := range l.buffers {
 		if b.written && slices.ContainsFunc(next.buffers, func(other buffer) bool { return other.read && other.meets(b.span) }) {
+			if r, ok := l.promised(b); ok {
+				return r, ""
+			}
 			if r, ok := l.coverage(l.kernel.Params[b.param].Mem); ok {
 				return r, ""
 			}
-			return result{}, fmt.Sprintf("the tiles of %s do not fill one matrix that is known ahead", l.Name)
+			return result{}, fmt.Sprintf("the stores of %s do not fill one matrix that is known ahead", l.Name)
 		}
 	}
 	return result{}, fmt.Sprintf("%s does not read what %s writes", next.Name, l.Name)
+}
+
+// promised returns the result in a buffer that l has promised to fill, if all that it does there is to store whole elements.
+func (l *launch) promised(b buffer) (result, bool) {
+	m := l.kernel.Params[b.param].Mem
+	if !b.filled || b.size() == 0 || l.tiled || l.confined {
+		return result{}, false
+	}
+	for v := range l.kernel.Body.All() {
+		if v.Mem != m || v.Op == ir.OpLen {
+			continue
+		}
+		if v.Op != ir.OpStore || v.Scale%m.Stride != 0 || v.Offset%m.Stride != 0 {
+			return result{}, false
+		}
+		if t := edit.Accessed(v); t.Lanes() > 1 || int64(t.Size()) != m.Stride {
+			return result{}, false
+		}
+	}
+	return result{memory: m, bytes: b.span, size: m.Stride}, true
 }
 
 // epilogue returns the stage in which the product at lo does the steps up to hi, or why it cannot.
@@ -70,7 +113,7 @@ func (p *planner) epilogue(lo, hi int, result result) (Stage, string) {
 	last := r.launches[len(r.launches)-1]
 	cells := r.cells()
 	if why := r.whyNotPure(cells); why != "" {
-		return Stage{}, why + ", so it cannot be done on the tiles of " + product.Name
+		return Stage{}, why + ", so it cannot be done at the stores of " + product.Name
 	}
 	given := r.cellOf(result)
 	if given == nil {
@@ -84,19 +127,19 @@ func (p *planner) epilogue(lo, hi int, result result) (Stage, string) {
 	needed := p.needed(scratch, result.bytes, lo, hi)
 	given.dead = !modified || given.dead && !needed
 
-	outputs := slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return c.dead })
-	if len(outputs) != 1 || !outputs[0].filled || !outputs[0].dense(r.extent) || tileTypeOf(outputs[0].home.Mem, outputs[0].home.typ()) == ir.Void {
+	if result.tiled && !r.storesOneTile(cells) {
 		return Stage{}, fmt.Sprintf("%s does not store just one number for each element of a tile of %s", last.Name, product.Name)
 	}
 	if r.disturbs(product, result, given) {
 		return Stage{}, fmt.Sprintf("%s uses memory that %s is still working on", last.Name, product.Name)
 	}
 	recipe := newRecipe(0)
-	recipe.addRun(&r, cells)
+	inputs := slices.DeleteFunc(r.inputs(), func(c *cell) bool { return c.track == given.track })
+	recipe.addRun(&r, slices.Concat(cells, inputs))
 	recipe.fixDivisors(&r)
 	recipe.addHost(product, r.extent)
 	for v := range product.kernel.Body.All() {
-		if v.Op == ir.OpTileStore && v.Mem == result.memory {
+		if (v.Op == ir.OpTileStore || v.Op == ir.OpStore) && v.Mem == result.memory {
 			recipe.addSite(v, len(cells)-1, product.view(v.Mem).lo-result.bytes.lo, needed && !modified)
 		}
 	}
@@ -105,6 +148,16 @@ func (p *planner) epilogue(lo, hi int, result result) (Stage, string) {
 		unwritten = slices.DeleteFunc(unwritten, func(n int) bool { return n == scratch })
 	}
 	return recipe.stage(hi-lo, product.Extent, 0, unwritten), ""
+}
+
+// storesOneTile reports whether all that the run stores can be one more tile.
+func (r *run) storesOneTile(cells []*cell) bool {
+	outputs := slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return c.dead })
+	if len(outputs) != 1 {
+		return false
+	}
+	c := outputs[0]
+	return c.filled && c.dense(r.extent) && tileTypeOf(c.home.Mem, c.home.typ()) != ir.Void
 }
 
 // cellOf returns the cell that a product's result is to the run, or nil.
@@ -151,6 +204,19 @@ func tileTypeOf(m *ir.Memory, t ir.Type) ir.Type {
 		return t.Signed()
 	}
 	return ir.Void
+}
+
+// emitAtStore does the run's work for the element that v stores.
+func (f *builder) emitAtStore(b *ir.Builder, v *ir.Value, s site) *ir.Value {
+	w := f.begin(b, f.placeOf(b, cellsBefore(b, v, v.Mem.Stride)))
+	b.Set(w.variables[s.cell], toWord(b, v.Args[1]))
+	w.conceal(b, s.cell)
+	w.run(b)
+	w.end(b)
+	if s.kept {
+		return v
+	}
+	return nil
 }
 
 // emitEpilogue maps the tile that v stores to one of the run's output, and stores that.

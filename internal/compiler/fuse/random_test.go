@@ -25,7 +25,7 @@ func stepOf(k *ir.Kernel, l interp.Launch) abi.Step {
 	for i, p := range k.Params {
 		if arg := l.Args[i]; p.Mem != nil {
 			step.Args = abi.AppendBuffer(step.Args, addressOf(arg.Bytes), len(arg.Bytes)/int(p.Mem.Stride))
-			step.Scratch = append(step.Scratch, 0)
+			step.Scratch, step.Filled = append(step.Scratch, 0), append(step.Filled, false)
 		} else {
 			step.Args = abi.AppendValue(step.Args, binary.LittleEndian.AppendUint64(nil, arg.Bits), 8)
 		}

@@ -3,6 +3,7 @@ package fuse
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -15,6 +16,7 @@ type Recipe struct {
 	rank    int
 	parts   []part   // the run, in order
 	extent  [3]term  // of the run, if there is a host
+	widths  [2]int64 // if they are not 0, the first of those as constants, and the indices' numbers fit 32 bits
 	host    *part    // the reduction or product that does the run's work, if any
 	sites   []site   // in the host
 	cells   []holder // as the run's
@@ -67,13 +69,14 @@ type holder struct {
 	slopes        [3]term
 	load, store   bool // before and after the run
 	through       bool // the run's own stores stay
+	inOrder       bool // the sum is the number of the index, counted row by row
 }
 
 // A site is an instruction of the host that gives or takes the elements of a cell.
 type site struct {
 	cell  int
 	kept  bool // a product stores its own result too
-	shift term // from the cell of the index zero to the instruction's buffer, in bytes
+	shift term // from the cell of the index zero to the instruction's buffer: in bytes for a tile, and else in cells
 }
 
 type bufferKey struct {
@@ -154,17 +157,18 @@ func (r *Recipe) addRun(from *run, cells []*cell) {
 		for _, u := range c.users {
 			r.parts[u.launch].edits[u.ID] = firstCell + int64(i)
 		}
-		r.addCell(c, from.launches[c.home.launch])
+		r.addCell(c, from)
 	}
 	if first := from.launches[0]; first.Limited {
 		r.limited, r.args = true, abi.AppendBuffer(r.args, uint64(first.count.lo), 1)
 	}
 }
 
-func (r *Recipe) addCell(c *cell, home *launch) {
+func (r *Recipe) addCell(c *cell, from *run) {
+	home := from.launches[c.home.launch]
 	h := holder{
 		slot: r.parts[c.home.launch].slots[home.params[c.home.Mem]], typ: c.home.typ(),
-		load: c.exposed, store: c.filled && !c.dead, through: !c.filled && !c.dead,
+		load: c.exposed, store: c.filled && !c.dead, through: !c.filled && !c.dead, inOrder: c.stride(from.extent) > 0,
 	}
 	if h.typ == ir.Bool {
 		h.typ = ir.U8 // another step may leave any byte there
@@ -196,6 +200,11 @@ func (r *Recipe) fixDivisors(from *run) {
 // addHost follows addRun.
 func (r *Recipe) addHost(l *launch, extent [3]int) {
 	r.host, r.extent = new(r.newPart(l)), r.terms(extent)
+	if volume(extent) <= math.MaxInt32 {
+		for axis := range r.parts[0].rank - 1 {
+			r.widths[axis] = int64(extent[axis])
+		}
+	}
 }
 
 func (r *Recipe) addSite(v *ir.Value, cell int, shift int64, kept bool) {
@@ -226,6 +235,7 @@ func (r *Recipe) Digest() [sha256.Size]byte {
 	var d digester
 	d.add(int64(r.rank), int64(len(r.parts)), int64(len(r.sites)), int64(len(r.cells)), int64(len(r.slots)))
 	d.terms(r.extent[:]...)
+	d.add(r.widths[:]...)
 	d.flags(r.limited)
 	for _, p := range r.allParts() { // a slot's source is the first part that has it
 		d = append(d, p.source.digest[:]...)
@@ -244,7 +254,7 @@ func (r *Recipe) Digest() [sha256.Size]byte {
 	for _, h := range r.cells {
 		d.add(int64(h.slot), int64(h.typ), h.scale, h.offset, int64(h.start))
 		d.terms(h.slopes[:]...)
-		d.flags(h.load, h.store, h.through)
+		d.flags(h.load, h.store, h.through, h.inOrder)
 	}
 	return sha256.Sum256(d)
 }

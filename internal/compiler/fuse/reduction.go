@@ -80,7 +80,7 @@ func (p *planner) inline(lo, hi, size int) (Stage, string) {
 		return Stage{}, fmt.Sprintf("the reduction %s has too few threads to do the work of %s too", consumer.Name, r.launches[0].Name)
 	}
 	recipe := newRecipe(consumer.kernel.Rank)
-	recipe.addRun(&r, cells)
+	recipe.addRun(&r, slices.Concat(cells, r.inputs()))
 	recipe.addHost(consumer, r.extent)
 	for v := range consumer.kernel.Body.All() {
 		if v.Mem == nil || v.Mem.Space != ir.Buffer || v.Op == ir.OpLen || v.Op == ir.OpAddress {
@@ -95,9 +95,39 @@ func (p *planner) inline(lo, hi, size int) (Stage, string) {
 		if i < 0 || consumer.confined && (consumer.facts == nil || consumer.doubt != nil) {
 			return Stage{}, fmt.Sprintf("%s does not use %s%s in the way that it was written", consumer.Name, v.Mem.Name, placeOf(v))
 		}
-		recipe.addSite(v, i, view.lo-cells[i].first.lo, false)
+		if consumer.repeats(v) {
+			return Stage{}, fmt.Sprintf("%s loads each element of %s%s many times", consumer.Name, v.Mem.Name, placeOf(v))
+		}
+		stride := cells[i].stride(r.extent)
+		recipe.addSite(v, i, (view.lo+v.Offset%stride-cells[i].first.lo)/stride, false)
 	}
 	return recipe.stage(hi+1-lo, consumer.Extent, hi-lo, r.unwritten(cells)), ""
+}
+
+// repeats reports whether a load is in a loop that has no bearing on its index, as a factor's is in a product.
+func (s *Source) repeats(load *ir.Value) bool {
+	sources := map[*ir.Value]bool{} // of the index: instructions, and the loops whose counters those use
+	var trace func(v *ir.Value)
+	trace = func(v *ir.Value) {
+		if v == nil || sources[v] {
+			return
+		}
+		sources[v] = true
+		trace(v.Owner)
+		for _, arg := range v.Args {
+			trace(arg)
+		}
+	}
+	trace(load.Args[0])
+	for loop := range s.kernel.Body.All() {
+		if loop.Op != ir.OpLoop || sources[loop] || len(edit.Exits(loop.Blocks[0], ir.OpContinue)) == 0 {
+			continue
+		}
+		if slices.Contains(slices.Collect(loop.Blocks[0].All()), load) {
+			return true
+		}
+	}
+	return false
 }
 
 // whyNotRepeatable says why the run's indices cannot be done any number of times while the consumer runs, or returns "".
@@ -155,7 +185,7 @@ func (c *cell) answers(v *ir.Value, view span, extent [3]int) bool {
 	if view.lo <= c.first.lo-stride || view.hi >= c.over(extent).hi+stride {
 		return false
 	}
-	return stride == size || v.Scale%stride == 0 && (view.lo+v.Offset-c.first.lo)%stride == 0
+	return (view.lo+v.Offset-c.first.lo)%stride == 0 && (v.Scale%stride == 0 || stride == size)
 }
 
 // stride returns how far apart the cells of neighbouring indices are, counted row by row, or 0 if that varies.

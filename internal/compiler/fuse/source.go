@@ -5,7 +5,7 @@
 //
 //   - elements.go: element kernels in which each index uses only what the same index wrote;
 //   - reduction.go: element kernels that a reduction computes in place of loading their results;
-//   - product.go: element kernels that are applied to a product's tiles before those are stored.
+//   - product.go: element kernels that are applied to a product's tiles or elements before those are stored.
 //
 // A value that passes between steps is held in a variable (cells.go). A [Recipe] says all that the fused
 // kernel depends on, and has no sizes or addresses, so one kernel serves many graphs. build.go follows it.
@@ -92,6 +92,7 @@ type buffer struct {
 	param         int
 	scratch       int
 	read, written bool
+	filled        bool // the launch has promised to store each element exactly once
 }
 
 func newLaunch(step abi.Step, source *Source) *launch {
@@ -101,7 +102,8 @@ func newLaunch(step abi.Step, source *Source) *launch {
 	}
 	for i, p := range source.kernel.Params {
 		if p.Mem != nil && p.Mem.Space == ir.Buffer {
-			l.buffers = append(l.buffers, buffer{l.view(p.Mem), i, step.Scratch[len(l.buffers)], source.read[i], source.written[i]})
+			n := len(l.buffers)
+			l.buffers = append(l.buffers, buffer{l.view(p.Mem), i, step.Scratch[n], source.read[i], source.written[i], step.Filled[n]})
 		}
 	}
 	if step.Limited {

@@ -55,6 +55,28 @@ func commandsOf(stages []*Stage) (commands []driver.Command) {
 	return commands
 }
 
+// Filled notes that the latest step that q has recorded stores each element of v exactly once.
+func Filled(q Queuer, v *View) {
+	queue := RefOf(q).q
+	if queue == nil || queue.recording == nil || Len(v) == 0 {
+		return
+	}
+	r := queue.recording
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.steps) == 0 {
+		return
+	}
+	latest := *r.steps[len(r.steps)-1] // a copy, since an inner graph may share the step
+	latest.Uses = slices.Clone(latest.Uses)
+	for i, u := range latest.Uses {
+		if u.Writes && u.Allocation == v.alloc && u.Offset == v.offset && u.Bytes == v.size() {
+			latest.Uses[i].filled = true
+		}
+	}
+	r.steps[len(r.steps)-1] = &latest
+}
+
 // A fusion is the work on one graph.
 type fusion struct {
 	graph   *Graph
@@ -153,11 +175,12 @@ func (f *fusion) plan(events []*Event) []abi.Stage {
 		}
 		step, uses := &steps[i], e.Uses
 		for _, b := range e.Launch.Buffers {
-			number := 0
+			var use Use
 			if b.Memory != nil {
-				number, uses = f.scratch[uses[0].Allocation], uses[1:]
+				use, uses = uses[0], uses[1:]
 			}
-			step.Scratch = append(step.Scratch, number)
+			step.Scratch = append(step.Scratch, f.scratch[use.Allocation])
+			step.Filled = append(step.Filled, use.filled)
 		}
 		if e.Kernel.Fuser != nil && !cpu.NeedsGo(e.Launch.Program) {
 			step.Name, step.Kernel, step.Limited = e.Kernel.Name, e.Kernel.Fuser, e.limited

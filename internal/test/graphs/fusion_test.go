@@ -98,6 +98,21 @@ var shapes = map[string]struct {
 		multiply(s, b.g, b, 64)
 		launchScale(s, n, 2, b.f, b.g)
 	}, []string{"product\nscale\n", "still working on"}},
+	"after a kernel that has promised to fill": {func(s *kiln.Scope, b buffers) {
+		c := kiln.Temp[uint32](s, n)
+		fillWhole(s, n, 7, c, b.x)
+		launchAccumulate(s, n, 3, b.y, c)
+		launchPlane(s, gpu.XY{X: 64, Y: 48}, 64, b.z, c)
+	}, []string{"turnRound + accumulate + plane\n", "never stored: turnRound.dst"}},
+	"after one that has not": {func(s *kiln.Scope, b buffers) {
+		launchTurnRound(s, kiln.Groups(1), 7, b.y, b.x)
+		launchMix(s, n, 3, b.z, b.y)
+	}, []string{"turnRound\nmix\n"}},
+	"after the library's product by a vector": {func(s *kiln.Scope, b buffers) {
+		c := kiln.Temp[float32](s, 48)
+		algo.MatMul(s, algo.RowMajor(c, 48, 1), algo.RowMajor(b.f, 48, 64), algo.RowMajor(b.f.Slice(0, 64), 64, 1))
+		launchAddBias(s, 48, b.g, c, b.f.Slice(0, 48))
+	}, []string{" + addBias\n", "never stored: dot"}},
 	"side by side": {func(s *kiln.Scope, b buffers) {
 		launchMirror(s, kiln.Groups(n/32), b.y, b.x)
 		launchMirror(s, kiln.Groups(n/32), b.z, b.x)
@@ -180,10 +195,10 @@ func TestScratchThatIsLeftOpenIsStored(t *testing.T) {
 
 func TestAnEpilogueOfTheLibrarysProduct(t *testing.T) {
 	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
-		if dev.Info().Driver == "cpu" || dev.Info().Software {
-			t.Skip("there the library's product has no tiles, or is slow to compile")
+		if !compiles(dev) || dev.Info().Driver != "cpu" && dev.Info().Software {
+			t.Skip("there nothing is fused, or the library's product is slow to compile")
 		}
-		for _, size := range [][3]int{{256, 512, 64}, {300, 200, 72}, {2048, 2048, 128}} {
+		for _, size := range [][3]int{{256, 512, 64}, {300, 200, 72}, {70, 20, 9}, {2048, 2048, 128}} {
 			rows, cols, depth := size[0], size[1], size[2]
 			s := kiln.NewScope(dev)
 			values := make([]float32, max(rows, cols)*depth)

@@ -190,3 +190,12 @@ func product(t gpu.Thread, c, a, b []float32, rows, cols, stride, depth int) {
 	}
 	sum.Store(gpu.Matrix[float32]{Data: c, Rows: rows, Cols: cols, RowStride: stride, ColStride: 1}.From(row, col))
 }
+
+// turnRound stores each element of dst once, with two groups that each walk along all of it.
+//
+//kiln:kernel group=32
+func turnRound(t gpu.Thread, k uint32, dst, src []uint32) {
+	for i := t.Group().X*32 + t.Local().X; i < len(dst); i += 64 {
+		dst[len(dst)-1-i] = src[i] + k
+	}
+}

@@ -411,6 +411,18 @@ func launchProduct(q kiln.Queue, grid kiln.Grid, c *kiln.Buffer[float32], a *kil
 	return call.Run()
 }
 
+// launchTurnRound queues [turnRound], to run on a grid of groups of 32x1x1 threads.
+func launchTurnRound(q kiln.Queue, grid kiln.Grid, k uint32, dst *kiln.Buffer[uint32], src *kiln.Buffer[uint32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_turnRound, 0, grid)
+	kilnlaunch.Value(call, &k)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunGroups(32, 1, 1, _kilnBind_turnRound(k, kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
+	}
+	return call.Run()
+}
+
 //go:noinline
 func _kilnBind_mix(_1 uint32, _2 []uint32, _3 []uint32) func(_lo, _hi int) {
 	return func(_lo, _hi int) { _kilnLoop_mix(_lo, _hi, _1, _2, _3) }
@@ -1038,6 +1050,16 @@ func _kilnBind_product(_1 []float32, _2 []float32, _3 []float32, _4 int, _5 int,
 var _kilnIR_product string
 
 var _kilnKernel_product = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/graphs", Name: "product", IR: &_kilnIR_product, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
+
+//go:noinline
+func _kilnBind_turnRound(_1 uint32, _2 []uint32, _3 []uint32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { turnRound(_t, _1, _2, _3) }
+}
+
+//go:embed kiln_gen_test/turnRound-41668a.kirz
+var _kilnIR_turnRound string
+
+var _kilnKernel_turnRound = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/graphs", Name: "turnRound", IR: &_kilnIR_turnRound, Lines: &_kilnLines_gen_test}
 
 //go:embed kiln_gen_test/lines.csv
 var _kilnTable_gen_test string

@@ -112,6 +112,18 @@ type (
 	floatKernel func(q kiln.Queue, n int, a float32, dst, src *kiln.Buffer[float32]) error
 )
 
+// fillWhole stands for a product that has no tiles.
+func fillWhole(q kiln.Queue, _ int, k uint32, dst, src *kiln.Buffer[uint32]) error {
+	err := launchTurnRound(q, kiln.Groups(2), k, dst, src)
+	kiln.Filled(q, dst)
+	return err
+}
+
+func fillPlane(q kiln.Queue, n int, _ uint32, dst, src *kiln.Buffer[uint32]) error {
+	rows := min(n, 2)
+	return launchPlane(q, gpu.XY{X: n / rows, Y: rows}, n/rows, dst, src)
+}
+
 func one[T any](p *program, choices ...T) T { return choices[p.IntN(len(choices))] }
 
 func (p *program) steps(s *kiln.Scope, count int) {
@@ -131,7 +143,7 @@ func (p *program) step(s *kiln.Scope, own int) {
 		one[wordKernel](p, launchMix, launchAccumulate, launchGuarded, launchSometimes, launchEither, launchSearch, launchLookUp, launchDivide, launchByRows)(s, p.extent(), k, dst, src)
 	case choice < 14:
 		dst, src := p.operands(words, n, n, false)
-		one[wordKernel](p, launchBlur, launchBackwards, launchGather, launchTally, launchTally, launchHighest)(s, p.extent(), k, dst, src)
+		one[wordKernel](p, launchBlur, launchBackwards, launchGather, launchTally, launchTally, launchHighest, fillWhole, fillWhole)(s, p.extent(), k, dst, src)
 	case choice < 20:
 		dst, src := p.operands(floats, n, n, true)
 		one[floatKernel](p, launchScale, launchOffset, launchThird, launchSquash)(s, p.extent(), p.Float32(), as[float32](s, dst), as[float32](s, src))
@@ -156,7 +168,7 @@ func (p *program) step(s *kiln.Scope, own int) {
 func (p *program) fillScratch(s *kiln.Scope) {
 	o := operand{kiln.Temp[uint32](s, p.n), p.IntN(2)}
 	if src := p.pick(o.kind, p.n); o.kind == words {
-		one[wordKernel](p, launchMix, launchEither, launchLookUp, launchBlur, launchBackwards)(s, p.n, p.Uint32(), o.Buffer, src)
+		one[wordKernel](p, launchMix, launchEither, launchLookUp, launchBlur, launchBackwards, fillWhole, fillPlane)(s, p.n, p.Uint32(), o.Buffer, src)
 	} else {
 		one[floatKernel](p, launchScale, launchThird, launchSquash)(s, p.n, p.Float32(), as[float32](s, o.Buffer), as[float32](s, src))
 	}
@@ -332,14 +344,14 @@ func (got outcome) differsFrom(want outcome) error {
 }
 
 // A census shows that the graphs still have what the test is for.
-type census struct{ faults, fused, unwritten, reductions, beside, loops atomic.Int64 }
+type census struct{ faults, fused, unwritten, reductions, products, beside, loops atomic.Int64 }
 
 func (c *census) add(plan kiln.Plan) {
 	for _, s := range plan {
 		last := s.Steps[len(s.Steps)-1]
 		for counter, has := range map[*atomic.Int64]bool{
 			&c.fused: len(s.Steps) > 1, &c.unwritten: s.Unwritten != nil, &c.beside: s.Beside, &c.loops: last == "[while]",
-			&c.reductions: len(s.Steps) > 1 && strings.HasPrefix(last, "sum"),
+			&c.reductions: len(s.Steps) > 1 && strings.HasPrefix(last, "sum"), &c.products: len(s.Steps) > 1 && s.Steps[0] == "turnRound",
 		} {
 			if has {
 				counter.Add(1)
@@ -378,9 +390,9 @@ func TestRandomGraphs(t *testing.T) {
 			})
 		}
 		workers.Wait()
-		t.Logf("%d graphs: %d fault; stages: %d fused, %d with scratch unwritten, %d into reductions, %d beside others, %d loops",
-			count, c.faults.Load(), c.fused.Load(), c.unwritten.Load(), c.reductions.Load(), c.beside.Load(), c.loops.Load())
-		if least := min(c.faults.Load(), c.fused.Load(), c.unwritten.Load(), c.reductions.Load(), c.beside.Load(), c.loops.Load()); count >= 100 && compiles(dev) && least == 0 {
+		t.Logf("%d graphs: %d fault; stages: %d fused, %d with scratch unwritten, %d into reductions, %d after products, %d beside others, %d loops",
+			count, c.faults.Load(), c.fused.Load(), c.unwritten.Load(), c.reductions.Load(), c.products.Load(), c.beside.Load(), c.loops.Load())
+		if least := min(c.faults.Load(), c.fused.Load(), c.unwritten.Load(), c.reductions.Load(), c.products.Load(), c.beside.Load(), c.loops.Load()); count >= 100 && compiles(dev) && least == 0 {
 			t.Error("the graphs lack one of those")
 		}
 	})
