@@ -118,8 +118,8 @@ func pointerIn(t reflect.Type) reflect.Type {
 	case reflect.Array:
 		return pointerIn(t.Elem())
 	case reflect.Struct:
-		for field := range t.Fields() {
-			if part := pointerIn(field.Type); part != nil {
+		for i := range t.NumField() { // ranging over Fields would make every call allocate
+			if part := pointerIn(t.Field(i).Type); part != nil {
 				return part
 			}
 		}
