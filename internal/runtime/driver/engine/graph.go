@@ -107,7 +107,7 @@ func (g *graph) encode(steps []step, to Recorder, q *Queue) error {
 
 func (g *graph) addLaunch(l *driver.Launch, beside bool) error {
 	c := call{beside: beside}
-	if err := c.prepare(l); err != nil {
+	if err := c.prepare(l, true); err != nil {
 		return err
 	}
 	p := c.program

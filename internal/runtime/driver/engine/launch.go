@@ -11,13 +11,13 @@ import (
 // A launch of this many groups runs for longer than a submission takes.
 const manyGroups = 1 << 14
 
-// prepare checks that the header can describe a launch.
-func (c *call) prepare(l *driver.Launch) error {
+// prepare checks that the header can describe a launch, which is a graph's if it is recorded.
+func (c *call) prepare(l *driver.Launch, recorded bool) error {
 	p := l.Program.(*program)
 	if len(l.Args) != p.Size {
 		return fmt.Errorf("kernel %s takes %d bytes of arguments, not %d: run kiln gen again", p.kernel.Name, p.Size, len(l.Args))
 	}
-	p = p.best(&l.Extent, l.Args, false)
+	p = p.best(&l.Extent, l.Args, recorded)
 	c.program, c.args = p, l.Args
 	for axis := range c.groups {
 		n := p.GroupsAlong(axis, l.Extent[axis])
@@ -32,7 +32,7 @@ func (c *call) prepare(l *driver.Launch) error {
 // Launch implements driver.Queue.
 func (q *Queue) Launch(l *driver.Launch) error {
 	var c call
-	err := c.prepare(l)
+	err := c.prepare(l, false)
 	if err != nil {
 		return err
 	}

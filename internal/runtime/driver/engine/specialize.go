@@ -14,10 +14,11 @@ import (
 // shapes keep changing, it is compiled for what they have in common. Both happen a bounded number of times.
 
 const (
-	leastWatched = 1 << 13 // threads or indices; in a smaller launch the device's time is mostly fixed costs
-	hotWork      = 1 << 24 // threads or indices that launches of a shape run before it is worth compiling
-	maxExact     = 6       // variants for one shape each
-	maxCommon    = 2       // variants for what many shapes have in common
+	leastWatched  = 1 << 13 // threads or indices; in a smaller launch the device's time is mostly fixed costs
+	leastRecorded = 1 << 18 // likewise, in a graph's launch that is worth waiting for
+	hotWork       = 1 << 24 // threads or indices that launches of a shape run before it is worth compiling
+	maxExact      = 6       // variants for one shape each
+	maxCommon     = 2       // variants for what many shapes have in common
 )
 
 // A policy says when a device specialises kernels. KILN_SPECIALIZE sets it.
@@ -94,10 +95,10 @@ func (s *specializer) work(extent *[3]int) int {
 }
 
 // best returns the best code that is ready for a launch, and counts the launch. It allocates only when it starts the compiler.
-// If wait is set, it first has the launch's own shape compiled, unless the variants have run out.
-func (p *program) best(extent *[3]int, args []byte, wait bool) *program {
+// A recorded launch keeps its code for good, so a large one first has its own shape compiled, unless the variants have run out.
+func (p *program) best(extent *[3]int, args []byte, recorded bool) *program {
 	if work := p.specializer.work(extent); work > 0 {
-		return p.specializer.pick(extent, args, work, wait)
+		return p.specializer.pick(extent, args, work, recorded && work >= leastRecorded)
 	}
 	return p
 }

@@ -73,6 +73,19 @@ func TestHotShapeGetsItsOwnCode(t *testing.T) {
 	})
 }
 
+func TestGraphWaitsForTheCodeOfALargeLaunch(t *testing.T) {
+	onFake(t, func(t *testing.T, _ *fake, d *Device, _ *Queue) {
+		k := loadShaped(d)
+		for extent, want := range map[int]bool{leastRecorded - 1: false, leastRecorded: true} {
+			launch := &driver.Launch{Program: k.program, Extent: [3]int{extent, 1, 1}, Args: shapedArgs(7, 0, 1024)}
+			g := must(d.NewGraph([]driver.Command{{Launch: launch}})).(*graph)
+			if got := g.launches[0].program != k.program; got != want {
+				t.Errorf("%d indices have specialised code: %v, want %v", extent, got, want)
+			}
+		}
+	})
+}
+
 func TestSmallLaunchesAreNotWatched(t *testing.T) {
 	onFake(t, func(t *testing.T, _ *fake, d *Device, _ *Queue) {
 		k := loadShaped(d)
