@@ -146,7 +146,9 @@ func (s *Source) Derive(buffers []Buffer, spread int64) ([]*Gradient, error) {
 	if err != nil || !st.pays(gather, whole) {
 		return []*Gradient{whole}, err
 	}
-	edit.Confine(gather.Kernel)
+	if err := straighten(gather.Kernel); err != nil {
+		return nil, err
+	}
 	rest, err := write(t, spread, known, st.rest).finish()
 	return []*Gradient{gather, rest}, err
 }

@@ -150,9 +150,9 @@ func (f *cellField) add(w *writer, index []*ir.Value, x *ir.Value) {
 		spare := at.scale - at.offset - int64(x.Type.Size()) // the bytes of the last cell that may be missing
 		cells = w.Div(w.MulAdd(cells, w.Int(ir.I64, shadow.Stride), w.Int(ir.I64, spare)), w.Int(ir.I64, at.scale))
 	}
+	old := w.load(x.Type, at) // beside the other loads; see straighten
 	w.If(w.isBelow(at.index, cells), func() {
 		// A cell that nobody loaded may hold anything, and keeps its bits.
-		old := w.load(x.Type, at)
 		w.store(at, w.Select(w.Eq(x, w.Int(x.Type, 0)), old, w.Add(old, x)))
 	}, nil)
 }
