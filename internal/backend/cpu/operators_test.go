@@ -3,6 +3,7 @@ package cpu_test
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -17,35 +18,58 @@ import (
 
 var inexact = []ir.Op{ir.OpRsqrt, ir.OpExp, ir.OpExp2, ir.OpLog, ir.OpLog2, ir.OpSin, ir.OpCos, ir.OpTanh, ir.OpPow}
 
-// TestOperators judges every operator with its operands in vectors, and in scalars, as a gang of one lane has them.
+// TestOperators judges every operator that has one right result.
 func TestOperators(t *testing.T) {
 	eachSet(t, func(t *testing.T, set abi.InstructionSet) {
 		for _, operand := range optest.Types {
-			rows := optest.Rows(operand, 100)
-			cases := slices.DeleteFunc(optest.Cases(operand), func(c optest.Case) bool { return operand.IsFloat() && slices.Contains(inexact, c.Op) })
-			k, err := optest.Kernel(cases, 1)
-			if err != nil {
-				t.Fatal(err)
-			}
-			var first []byte
-			for _, k := range []*ir.Kernel{k, oneLane(k)} {
-				in, out := optest.Columns(operand, rows), make([]byte, 8*len(cases)*len(rows))
-				l := interp.Launch{Extent: [3]int{len(rows)}, Args: []interp.Arg{{Bytes: in[0]}, {Bytes: in[1]}, {Bytes: in[2]}, {Bytes: out}}}
-				if err := (&cpurun.Kernel{Source: k, Options: abi.MachineOptions{Set: set}}).Run(l, false); err != nil {
-					t.Fatal(err)
-				}
-				if slices.Equal(out, first) {
-					continue
-				}
-				for _, worst := range optest.Measure(cases, rows, out, optest.Error) {
-					if worst.Ulps > 0 {
-						t.Errorf("scalar: %t: %v", first != nil, worst)
-					}
-				}
-				first = out
-			}
+			cases := slices.DeleteFunc(optest.Cases(operand), isInexact)
+			judgeOperators(t, set, cases, optest.Rows(operand, 100), 0)
 		}
 	})
+}
+
+// TestMathsFunctions covers their special cases, which are cold code, and the edges at which those begin.
+func TestMathsFunctions(t *testing.T) {
+	eachSet(t, func(t *testing.T, set abi.InstructionSet) {
+		for _, operand := range []ir.Type{ir.F32, ir.F64} {
+			rows := optest.Rows(operand, 100)
+			for _, edge := range []float64{87, 88.7, 103.9, 110, 704, 709.7, 745, 750} {
+				for _, x := range []float64{edge - 1e-4, edge, -edge + 1e-4, -edge} {
+					rows = append(rows, optest.Row{optest.Nearest(operand, x), optest.Nearest(operand, 3)})
+				}
+			}
+			cases := slices.DeleteFunc(optest.Cases(operand), func(c optest.Case) bool { return !isInexact(c) })
+			judgeOperators(t, set, cases, rows, 1.5)
+		}
+	})
+}
+
+func isInexact(c optest.Case) bool { return c.Operand.IsFloat() && slices.Contains(inexact, c.Op) }
+
+// judgeOperators runs cases with their operands in vectors, and in scalars, as a gang of one lane has them.
+func judgeOperators(t *testing.T, set abi.InstructionSet, cases []optest.Case, rows []optest.Row, maxUlps float64) {
+	t.Helper()
+	k, err := optest.Kernel(cases, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var first []byte
+	for _, k := range []*ir.Kernel{k, oneLane(k)} {
+		in, out := optest.Columns(cases[0].Operand, rows), make([]byte, 8*len(cases)*len(rows))
+		l := interp.Launch{Extent: [3]int{len(rows)}, Args: []interp.Arg{{Bytes: in[0]}, {Bytes: in[1]}, {Bytes: in[2]}, {Bytes: out}}}
+		if err := (&cpurun.Kernel{Source: k, Options: abi.MachineOptions{Set: set}}).Run(l, false); err != nil {
+			t.Fatal(err)
+		}
+		if slices.Equal(out, first) {
+			continue
+		}
+		for _, worst := range optest.Measure(cases, rows, out, optest.Error) {
+			if worst.Ulps > maxUlps {
+				t.Errorf("scalar: %t: %v", first != nil, worst)
+			}
+		}
+		first = out
+	}
 }
 
 // oneLane returns a kernel that does the same, and has a print that no index reaches.
@@ -98,4 +122,38 @@ func TestKnownOperands(t *testing.T) {
 			}
 		}
 	})
+}
+
+// TestSubgroupExtremes puts each special number in each lane, among others that it must beat or lose to.
+func TestSubgroupExtremes(t *testing.T) {
+	const lanes = 32
+	special := []float64{math.NaN(), math.Copysign(math.NaN(), -1), math.Inf(1), math.Inf(-1), 0, math.Copysign(0, -1), 1e-45, -1e-45, 2, -2, -3}
+	var data []byte
+	for i, odd := range special {
+		for j, others := range special {
+			for lane := range lanes {
+				x := others
+				if lane == (i*len(special)+j)%lanes {
+					x = odd
+				}
+				data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(x)))
+			}
+		}
+	}
+	for _, op := range []ir.Op{ir.OpSubgroupMin, ir.OpSubgroupMax} {
+		b := ir.NewGroupKernel("extremes", lanes, 1, 1)
+		numbers, at := b.Output("numbers", ir.F32), b.MulAdd(b.Group(0), b.Int(ir.U32, lanes), b.Local(0))
+		result := b.Op(op, b.Load(numbers, at))
+		b.Store(numbers, at, b.Select(b.Eq(result, result), result, b.Float(ir.F32, 77))) // any NaN will do
+		k, err := b.Finish()
+		if err != nil {
+			t.Fatal(err)
+		}
+		eachSet(t, func(t *testing.T, set abi.InstructionSet) {
+			l := interp.Launch{Extent: [3]int{len(data) / 4 / lanes, 1, 1}, Args: []interp.Arg{{Bytes: data}}}
+			if err := agree(k, abi.MachineOptions{Set: set, Lanes: lanes}, l); err != nil {
+				t.Errorf("%v: %v", op, err)
+			}
+		})
+	}
 }

@@ -10,6 +10,7 @@ import (
 // given from its constant term up, interpolates its function at the Chebyshev nodes of the range.
 type precision struct {
 	expLimit        float64 // past it, e^x is zero or infinite
+	normalExp       float64 // up to it, on either side of zero, e^x is a normal number
 	ln2High, ln2Low float64 // the high part is short enough to multiply an exponent exactly
 	twoThirdsLow    float64 // what rounding takes from 2/3
 	fused, unfused  reduction
@@ -46,6 +47,7 @@ func (x num) constants() *precision {
 
 var precision32 = precision{
 	expLimit:     110,
+	normalExp:    87,
 	ln2High:      0x1.62e4p-1,
 	ln2Low:       math.Ln2 - 0x1.62e4p-1,
 	twoThirdsLow: 2.0/3 - 0x1.555556p-1,
@@ -77,6 +79,7 @@ var precision32 = precision{
 
 var precision64 = precision{
 	expLimit:     750,
+	normalExp:    704,
 	ln2High:      0x1.62e42fefa38p-1,
 	ln2Low:       math.Ln2 - 0x1.62e42fefa38p-1,
 	twoThirdsLow: 2.0/3 - 0x1.5555555555555p-1,

@@ -70,22 +70,23 @@ func exp(x num) num {
 		whole, n := x.nearest(math.Log2E)
 		return expNear(whole.mulAdd(x.float(-c.ln2Low), whole.mulAdd(x.float(-c.ln2High), x))), n
 	}
-	if x.Type != ir.F64 {
+	if x.Type != ir.F64 && !x.b.branches() {
 		power, n := reduced(x.clamp(c.expLimit))
 		return power.scale(n)
 	}
-	// Operations on float64 are what takes the time, and nearly every result can be scaled and tested without any.
+	// Nearly every result is a normal number, which is scaled by adding to its exponent.
 	power, n := reduced(x)
-	return x.upperMagnitude().lt(x.float(normalExp).upperMagnitude()).either(
-		func() num { return power.bits().add(n.to(ir.U64).shl(x.format().Fraction)).as(x.Type) },
-		func() num {
-			beyond := x.isNegative().choose(x.float(0), x.add(x.inf())) // which keeps a NaN
-			return x.abs().lt(x.float(c.expLimit)).choose(power.scale(n), beyond)
-		})
+	normal := func() num { return power.bits().add(n.to(x.Type.Unsigned()).shl(x.format().Fraction)).as(x.Type) }
+	extreme := func() num {
+		beyond := x.isNegative().choose(x.float(0), x.add(x.inf())) // which keeps a NaN
+		return x.abs().lt(x.float(c.expLimit)).choose(power.scale(n), beyond)
+	}
+	if x.b.branches() {
+		return x.abs().lt(x.float(c.normalExp)).not().seldom(func() []num { return []num{extreme()} }, normal())[0]
+	}
+	// On a GPU, operations on float64 are what takes the time, and this test needs none.
+	return x.upperMagnitude().lt(x.float(c.normalExp).upperMagnitude()).either(normal, extreme)
 }
-
-// normalExp is a number up to which, on either side of zero, e^x is a normal float64.
-const normalExp = 704
 
 // upperMagnitude returns the upper word of a float64, without the sign.
 func (x num) upperMagnitude() num { return x.bits().shr(32).to(ir.U32).mask(math.MaxInt32) }

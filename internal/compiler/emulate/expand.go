@@ -24,7 +24,13 @@ import (
 // type there, in parameters and in memories if adding it is native too. Native is also asked about
 // instructions that are in no kernel, to choose between rules.
 func Expand(k *ir.Kernel, native func(*ir.Kernel, *ir.Value) bool) error {
-	e := &expander{kernel: k, native: native, stuck: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{}}
+	return ExpandBranching(k, native, nil)
+}
+
+// ExpandBranching is Expand for a target on which a branch costs less than a few selections.
+// Unless rare is nil, special cases get arms of their own, and those are added to it.
+func ExpandBranching(k *ir.Kernel, native func(*ir.Kernel, *ir.Value) bool, rare map[*ir.Block]bool) error {
+	e := &expander{kernel: k, native: native, rare: rare, stuck: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{}}
 	body := k.Body.Values
 	k.Body.Values = nil
 	e.declarations()
@@ -54,6 +60,7 @@ type conversion struct {
 type expander struct {
 	kernel    *ir.Kernel
 	native    func(*ir.Kernel, *ir.Value) bool
+	rare      map[*ir.Block]bool
 	replaced  []*ir.Value // by ID
 	converted map[conversion]*ir.Value
 	tooLarge  *ir.Value // the instruction at which the kernel passed maxValues

@@ -9,14 +9,25 @@ import (
 // splitLog returns f and e such that a positive x is (1+f) * 2^e, with 1+f within a factor √2 of 1.
 func splitLog(x num) (f, e num) {
 	fraction, signed := x.format().Fraction, x.Type.Signed()
-	denormal := x.bits().lt(x.bits().raw(1 << fraction))
-	// Lending a denormal the exponent of 1 scales it, also on a device that would flush it.
-	scaled := x.bits().or(x.float(1).bits()).as(x.Type).sub(x.float(1))
-	bits := denormal.choose(scaled, x).as(signed)
-	n := bits.sub(x.float(math.Sqrt2 / 2).as(signed)).shr(fraction)
-	exponent := n.to(ir.I32)
-	e = exponent.sub(denormal.choose(exponent.int(x.format().Bias()-1), exponent.int(0))).to(x.Type)
-	return bits.sub(n.shl(fraction)).as(x.Type).sub(x.float(1)), e
+	split := func(normal, lent num) []num {
+		bits := normal.as(signed)
+		n := bits.sub(x.float(math.Sqrt2 / 2).as(signed)).shr(fraction)
+		return []num{bits.sub(n.shl(fraction)).as(x.Type).sub(x.float(1)), n.to(ir.I32).sub(lent).to(x.Type)}
+	}
+	none := x.b.num(x.b.Int(ir.I32, 0))
+	parts := x.isOrdinary().shortcut(func() []num { return split(x, none) }, func() []num {
+		denormal := x.bits().lt(x.bits().raw(1 << fraction))
+		// Lending a denormal the exponent of 1 scales it, also on a device that would flush it.
+		scaled := x.bits().or(x.float(1).bits()).as(x.Type).sub(x.float(1))
+		return split(denormal.choose(scaled, x), denormal.choose(none.int(x.format().Bias()-1), none))
+	})
+	return parts[0], parts[1]
+}
+
+// isOrdinary reports whether x is positive, normal and finite.
+func (x num) isOrdinary() num {
+	least := x.bits().raw(1 << x.format().Fraction)
+	return x.bits().sub(least).lt(x.inf().bits().sub(least))
 }
 
 // logTail returns ln(1+f) - f.
@@ -63,6 +74,11 @@ func log(op ir.Op, x num) num {
 	if fast {
 		return result
 	}
+	return x.isOrdinary().shortcut(func() []num { return []num{result} }, func() []num { return []num{specialLog(x, result)} })[0]
+}
+
+// specialLog returns the logarithm of any x, given that of a positive and finite one.
+func specialLog(x, result num) num {
 	special := func() num { return x.isZero().choose(x.float(math.Inf(-1)), x.isNegative().choose(x.nan(), x)) }
 	if x.Type != ir.F64 {
 		return x.float(0).lt(x).and(x.lt(x.inf())).choose(result, special())
@@ -150,7 +166,7 @@ func pow(x, y num) num {
 }
 
 func generalPow(x, y num) num {
-	a, one := x.abs(), x.float(1)
+	a := x.abs()
 	var result num
 	if x.b.kernel.FastMath {
 		result = a.op(ir.OpLog2).mul(y).op(ir.OpExp2)
@@ -158,6 +174,13 @@ func generalPow(x, y num) num {
 		// Past this limit every base but 1 overflows or underflows.
 		result = preciseExp(preciseLog(a).times(y.clamp(0x1p70)))
 	}
+	usual := x.isOrdinary().and(y.abs().lt(y.inf()))
+	return usual.shortcut(func() []num { return []num{result} }, func() []num { return []num{specialPow(x, y, result)} })[0]
+}
+
+// specialPow returns the power of any x, given that of a finite |x| that is not zero.
+func specialPow(x, y, result num) num {
+	a, one := x.abs(), x.float(1)
 	extreme := a.isZero().eq(y.isNegative()).choose(x.inf(), x.float(0))
 	result = a.isZero().or(a.eq(x.inf())).choose(extreme, result)
 	whole := isInteger(y)

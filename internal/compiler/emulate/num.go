@@ -131,6 +131,26 @@ func (cond num) branch(then func() []num, unchanged ...num) []num {
 	return results
 }
 
+// seldom is branch for a condition that few arguments meet.
+func (cond num) seldom(then func() []num, unchanged ...num) []num {
+	results := cond.branch(then, unchanged...)
+	if cond.b.branches() {
+		cond.b.rare[results[0].Owner.Blocks[0]] = true
+	}
+	return results
+}
+
+// shortcut returns what general gives. If the target branches, that seldom runs: quick gives the same where cond holds.
+func (cond num) shortcut(quick, general func() []num) []num {
+	if !cond.b.branches() {
+		return general()
+	}
+	return cond.not().seldom(general, quick()...)
+}
+
+// branches reports whether the target wants special cases in arms of their own.
+func (e *expander) branches() bool { return e.rare != nil }
+
 // either returns the value of then where cond holds, and elsewhere that of otherwise.
 func (cond num) either(then, otherwise func() num) num {
 	b := cond.b

@@ -57,7 +57,7 @@ func reduceAngle(a num) (r pair, n num) {
 	if a.Type == ir.F64 {
 		large = a.float(plan.limit).upperMagnitude().le(a.upperMagnitude()) // as in exp
 	}
-	reduced := large.branch(func() []num { return append(reduceLargeAngle(a), a.float(0)) }, r.high, n, r.low)
+	reduced := large.seldom(func() []num { return append(reduceLargeAngle(a), a.float(0)) }, r.high, n, r.low)
 	return pair{reduced[0], reduced[2]}, reduced[1]
 }
 

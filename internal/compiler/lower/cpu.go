@@ -15,6 +15,7 @@ import (
 type ForCPU struct {
 	Kernel     *ir.Kernel
 	Fallbacks  map[*ir.Block]bool // arms that run only when a guard fails
+	Rare       map[*ir.Block]bool // arms for the special cases of maths functions
 	Zeroed     []*ir.Memory       // shared arrays that must start as zeros
 	Offsets    []int              // of each parameter in the argument block
 	Axes, Size int                // of the argument block
@@ -32,6 +33,7 @@ func CPU(source *ir.Kernel, t Target, options abi.MachineOptions) (*ForCPU, erro
 	}
 	l := newLowering(k, t)
 	l.optimizer.AnyAlignment = true
+	l.rare = map[*ir.Block]bool{}
 	all := l.pipeline()
 	named := func(name string) int { return slices.IndexFunc(all, func(p pass.Pass) bool { return p.Name == name }) }
 	first := named("tiles") + 1
@@ -45,7 +47,7 @@ func CPU(source *ir.Kernel, t Target, options abi.MachineOptions) (*ForCPU, erro
 		return nil, err
 	}
 	fixLanes(k, options.Lanes) // emulation asks again
-	r := &ForCPU{Kernel: k, Fallbacks: l.optimizer.Fallbacks, Axes: abi.Axes(k.Rank)}
+	r := &ForCPU{Kernel: k, Fallbacks: l.optimizer.Fallbacks, Rare: l.rare, Axes: abi.Axes(k.Rank)}
 	r.Zeroed = slices.DeleteFunc(l.zeroed, func(m *ir.Memory) bool { return !slices.Contains(k.Arrays, m) })
 	r.Offsets, r.Size = params.Offsets(k)
 	return r, nil

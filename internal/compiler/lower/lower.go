@@ -30,6 +30,7 @@ type lowering struct {
 	sites   map[siteKey]int    // indices in Program.Sites
 	polls   map[*ir.Value]bool // checks that only notice another thread's fault
 	tallies []*ir.Value        // additions that stand for those that some of a thread's indices make
+	rare    map[*ir.Block]bool // the arms for special cases in maths functions; nil unless the target wants them
 	spread  spread
 	copyOf  map[*ir.Value]*ir.Value // for a check, which of its thread's indices it belongs to
 }
@@ -135,7 +136,7 @@ func (l *lowering) findUninitialized(k *ir.Kernel) {
 // emulate rewrites the instructions that the target lacks.
 func (l *lowering) emulate(k *ir.Kernel) error {
 	before := k.NumValues()
-	err := emulate.Expand(k, l.target.Native)
+	err := emulate.ExpandBranching(k, l.target.Native, l.rare)
 	l.emulated = l.emulated || k.NumValues() != before
 	return err
 }

@@ -128,6 +128,25 @@ func (s *selector) Logic(op ir.Op, x, y mir.Reg) mir.Reg {
 
 func (s *selector) Bits(mask mir.Reg) mir.Reg { return s.f.Op(bitsForms[bit(s.wide)], mask) }
 
+var (
+	maskTest     = define("kortestw", "VEX 0F 98", "rK mK")
+	maskTestForm = new(mir.Form)
+)
+
+// testMask tests whether an AVX-512 mask, or the union of two, is empty. That needs no integer register.
+func (s *selector) testMask(c mir.Cond) (mir.Instr, bool) {
+	bits := s.f.Def(c.X)
+	if bits.Form != bitsForms[1] || c.Y != s.f.Int(0) || c.Op != ir.OpEq && c.Op != ir.OpNe || !s.f.Available(bits.Args[0]) {
+		return mir.Instr{}, false
+	}
+	x, y := bits.Args[0], bits.Args[0]
+	if union := s.f.Def(x); union.Form == logicForms[1][ir.OpOr] && s.f.Available(union.Args[0]) && s.f.Available(union.Args[1]) {
+		x, y = union.Args[0], union.Args[1]
+	}
+	code := equal ^ condition(bit(c.Op == ir.OpNe))
+	return mir.Instr{Form: maskTestForm, Args: [4]mir.Reg{x, y}, Aux: uint8(code) << 1}, true
+}
+
 func (s *selector) WidenMask(mask mir.Reg, half int) mir.Reg {
 	switch {
 	case !s.wide:

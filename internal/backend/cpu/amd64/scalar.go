@@ -223,7 +223,9 @@ func (s *selector) comparing(form *mir.Form, c mir.Cond) mir.Instr {
 
 // compare sets the flags for such an instruction, and returns its condition.
 func (a *assembler) compare(in *mir.Instr) condition {
-	if in.Args[1] == mir.None {
+	if in.Form == maskTestForm {
+		a.emit(maskTest, reg(in.At[0]), reg(in.At[1]))
+	} else if in.Args[1] == mir.None {
 		a.withImmediate(compare, isLong(in), a.arg(in, 0), in.Imm)
 	} else {
 		a.emit(compare.byRegister.of(isLong(in)), a.arg(in, 0), a.arg(in, 1))
@@ -248,6 +250,9 @@ var (
 )
 
 func (s *selector) Test(c mir.Cond) mir.Instr {
+	if in, ok := s.testMask(c); ok {
+		return in
+	}
 	in := s.comparing(nil, c)
 	in.Form = testForms[bit(in.Args[1] == mir.None)]
 	return in

@@ -75,6 +75,8 @@ func (g *gang) addActive(v variable) { g.set(v, g.op(ir.OpOr, g.read(v), g.activ
 
 func (g *gang) conditional(v *ir.Value) {
 	switch {
+	case g.isPatch(v):
+		g.patch(v)
 	case g.branches[v.ID]:
 		g.branchingIf(v)
 	case g.mostlyAgrees(v):
@@ -82,6 +84,54 @@ func (g *gang) conditional(v *ir.Value) {
 	default:
 		g.maskedIf(v)
 	}
+}
+
+// isPatch reports whether v is a conditional that only mends some values, in lanes that seldom exist.
+func (c *compiler) isPatch(v *ir.Value) bool {
+	if v.Op != ir.OpIf {
+		return false
+	}
+	usual := v.Blocks[1-c.rareArm(v)]
+	return c.rare[v.Blocks[c.rareArm(v)]] && len(usual.Values) == 1 && edit.Yields(usual) && c.readsOnlyTables(v)
+}
+
+func (c *compiler) rareArm(v *ir.Value) int { return either(c.rare[v.Blocks[0]], 0, 1) }
+
+func (c *compiler) readsOnlyTables(v *ir.Value) bool {
+	for _, arm := range v.Blocks {
+		for inner := range arm.All() {
+			if inner.Op == ir.OpLoad && inner.Mem.Space != ir.Constant {
+				return false
+			}
+		}
+	}
+	return c.contents.Of(v).Effects&^edit.Loads == 0
+}
+
+// patch emits the rare arm as cold code, so that it takes no registers from the rest.
+func (g *gang) patch(v *ir.Value) {
+	defer g.forget(len(g.f.Vars))
+	arm, entry := g.rareArm(v), g.mask
+	results := g.declareAll(v.Results)
+	g.setAll(results, v.Blocks[1-arm].Terminator().Args, g.set)
+	needed := g.get(v.Args[0])
+	if arm == 1 {
+		needed = g.op(ir.OpNot, needed)
+	}
+	cold, end := g.f.NewColdLabel(), g.f.NewLabel()
+	if needed.uniform {
+		g.branch(g.cond(ir.OpNe, needed, g.int(ir.Bool, 0)), cold)
+	} else {
+		g.mask = g.active(needed)
+		g.branch(g.none(g.mask).Not(), cold)
+	}
+	g.f.Jump(end)
+	if g.f.Bind(cold) {
+		g.block(v.Blocks[arm], func(args []*ir.Value) { g.setAll(results, args, g.setActive) })
+	}
+	g.f.Bind(end)
+	g.mask = entry
+	g.readAll(v.Results, results)
 }
 
 // maxRepeated is the most instructions in a conditional or a loop that is emitted both with masks and without.

@@ -150,7 +150,7 @@ func (c *compiler) groupAccesses(block *ir.Block) {
 			c.groupAccesses(inner)
 		}
 		switch {
-		case v.Op.Pure():
+		case v.Op.Pure(), c.isPatch(v):
 		case v.Op == ir.OpLoad || v.Op == ir.OpStore:
 			full := len(open) == maxGroup
 			closeIf(func(g *group) bool { return full || len(g.accesses) == maxGroup || !g.passes(v) })

@@ -23,6 +23,7 @@ var state *abi.MachineState
 type compiler struct {
 	kernel    *ir.Kernel
 	fallbacks map[*ir.Block]bool
+	rare      map[*ir.Block]bool
 	options   abi.MachineOptions
 	program   *abi.MachineProgram
 	contents  edit.Contents
@@ -54,7 +55,7 @@ const maxSize = 1 << 19
 
 // Emit writes a kernel into f. The program that it returns lacks the code and the frame.
 func Emit(f *mir.Func, m *mir.Machine, sel mir.Selector, r *lower.ForCPU, options abi.MachineOptions) (*abi.MachineProgram, *Report, error) {
-	c := &compiler{kernel: r.Kernel, fallbacks: r.Fallbacks, options: options,
+	c := &compiler{kernel: r.Kernel, fallbacks: r.Fallbacks, rare: r.Rare, options: options,
 		program: &abi.MachineProgram{Axes: r.Axes, Size: r.Size, Group: r.Kernel.Group, Width: 1, Gangs: 1},
 		f:       f, sel: sel, can: sel.Abilities(), maskClass: either(len(m.Registers[mir.Mask]) > 0, mir.Mask, mir.Vector),
 		vectorBytes: m.VectorBytes, perVector: m.VectorBytes / 4, registers: len(m.Registers[mir.Vector]),

@@ -68,11 +68,30 @@ func (g *gang) reduce(op ir.Op, x value) value {
 	for len(parts) > 1 {
 		parts = append(parts[2:len(parts):len(parts)], g.onPart(op, x.t, parts[0], parts[1]))
 	}
-	all := parts[0]
-	for distance := g.perVector / 2; distance >= x.t.Size()/4; distance /= 2 {
-		all = g.onPart(op, x.t, all, g.sel.Permute(all, g.table(4, func(n int) int64 { return int64(n ^ distance) })))
+	if x.t == ir.F32 && op != ir.OpAdd {
+		return g.floatExtreme(op, parts[0])
 	}
-	return g.asUniform(g.repeat(x.t, all))
+	return g.asUniform(g.repeat(x.t, g.combineLanes(op, x.t, parts[0])))
+}
+
+// floatExtreme reduces one part of float32s as integers of the same order. Go's rules for NaN and
+// for zeros take several instructions, and each step waits for the last.
+func (g *gang) floatExtreme(op ir.Op, part mir.Reg) value {
+	// Flipping all but the sign of a negative number leads from either order to the other.
+	reorder := func(x value) value { return g.op(ir.OpXor, x, g.and(g.shr(x, 31), math.MaxInt32)) }
+	x := g.vector(ir.F32, g.repeat(ir.F32, part))
+	winner := g.int(ir.I32, either[int64](op == ir.OpMax, math.MaxInt32, math.MinInt32)) // the bits of a NaN, once reordered
+	keys := g.choose(g.op(ir.OpNe, x, x), winner, reorder(x.as(ir.I32)))
+	best := g.vector(ir.I32, g.repeat(ir.I32, g.combineLanes(op, ir.I32, keys.parts[0])))
+	return g.asUniform(reorder(best).as(ir.F32))
+}
+
+// combineLanes returns a part whose lanes all have the result for the whole of this one.
+func (g *gang) combineLanes(op ir.Op, t ir.Type, all mir.Reg) mir.Reg {
+	for distance := g.perVector / 2; distance >= t.Size()/4; distance /= 2 {
+		all = g.onPart(op, t, all, g.sel.Permute(all, g.table(4, func(n int) int64 { return int64(n ^ distance) })))
+	}
+	return all
 }
 
 // prefixSum scans each part by doubling, and adds the totals of the parts before it.

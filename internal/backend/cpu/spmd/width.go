@@ -11,6 +11,8 @@ import (
 const (
 	maxCopied = 6000 // instructions in a kernel that gets a full copy
 	maxWide   = 3000 // instructions times vectors, in a gang of several
+	// maxLiveOutsideLoops is the most vectors that a gang keeps at once if it has no loop.
+	maxLiveOutsideLoops = 64
 	// Private arrays of more bytes than these leave a gang one vector, or one lane.
 	maxPrivateWide, maxPrivateVector = 1 << 9, 1 << 16
 )
@@ -54,9 +56,9 @@ func (g *gang) gainsNothing() bool {
 				gain += either(limit == ir.OpLoad && g.diverges[v.ID] != 0, rounds*mispredictedGain, 0)
 				walk(v.Blocks[0], rounds, false)
 			case v.Op == ir.OpIf:
-				gain -= either(g.branches[v.ID], 0, weight*maskLoss)
+				gain -= either(g.branches[v.ID] || g.isPatch(v), 0, weight*maskLoss)
 				for _, inner := range v.Blocks {
-					if !g.fallbacks[inner] {
+					if !g.fallbacks[inner] && !g.rare[inner] {
 						walk(inner, weight, arm || !g.branches[v.ID] && !g.fallbacks[v.Blocks[1]])
 					}
 				}
@@ -159,7 +161,7 @@ func (g *gang) chooseLanes() int {
 	p.number(g.kernel.Body)
 	p.walk(g.kernel.Body, 0, 0)
 	// Some spills cost less than waiting for a chain of dependent operations, above all where no loop repeats them.
-	vectors, room := 4, g.registers*either(p.depth == 0, 4, 3)/2
+	vectors, room := 4, either(p.depth == 0, maxLiveOutsideLoops, g.registers*3/2)
 	for vectors > 1 && (p.most*vectors > room || p.size*vectors > maxWide || p.diverges && vectors*g.perVector > 32) {
 		vectors /= 2
 	}
@@ -228,7 +230,7 @@ func (p *pressure) walk(block *ir.Block, depth, live int) {
 		from := p.position
 		for _, inner := range v.Blocks {
 			switch {
-			case p.fallbacks[inner]:
+			case p.fallbacks[inner], p.rare[inner]:
 				for range inner.All() {
 					p.position++
 				}
