@@ -3,6 +3,7 @@ package cpu
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -143,6 +144,7 @@ func (q *queue) push(t task, n uint64) marks.Ticket {
 
 // serve runs tasks until there are none.
 func (q *queue) serve() {
+	growStack()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for q.pending() > 0 {
@@ -160,6 +162,15 @@ func (q *queue) serve() {
 		q.head++
 		q.staged -= t.staged
 	}
+}
+
+// growStack makes room for a launch while the stack is short. Growing it later copies many frames,
+// which takes longer than a small kernel.
+//
+//go:noinline
+func growStack() {
+	var room [2 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 // run does a task, whose launches take their numbers from next.
