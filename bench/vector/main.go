@@ -100,8 +100,8 @@ func run() error {
 	if !pattern.MatchString("cores") {
 		return nil
 	}
-	gain, err := b.scaling(cores)
-	printRow(fmt.Sprint(cores, " cores against one"), ratio(gain), "", "")
+	ours, theirs, err := b.scaling(cores)
+	fmt.Printf("%d cores against one: %s for Kiln, and %s for ISPC\n", cores, ratio(ours), ratio(theirs))
 	return err
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/algo"
 	"github.com/gokiln/kiln/gpu"
@@ -213,17 +215,40 @@ func sgemm(function uintptr, size int, a, b, c []float32) contestant {
 	}
 }
 
-// scaling returns how much faster all cores are than one, on a large fractal.
-func (b *bench) scaling(cores int) (float64, error) {
+// scaling returns how much faster all cores are than one, on a large fractal. It returns the same
+// for ISPC's twin, if each core draws every so many rows, which shows what the machine can give.
+func (b *bench) scaling(cores int) (ours, theirs float64, err error) {
 	const size = 2048
+	xs, ys := ramp(size, -2, 1), ramp(size, -1.2, 1.2)
 	c, _, err := work[float32, float32, int32](func(q kiln.Queue, xs, ys floatBuffer, out *kiln.Buffer[int32]) error {
 		return launchMandelbrot(q, gpu.XY{X: size, Y: size}, xs, ys, out)
-	}).on(b.cpu, ramp(size, -2, 1), ramp(size, -1.2, 1.2), size*size)
+	}).on(b.cpu, xs, ys, size*size)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	one, errOne := best(c)
+	var peer contestant
+	if b.twins != nil {
+		var shares []contestant
+		for core := range cores {
+			own := tabulate(size/cores, func(i int) float32 { return ys[i*cores+core] })
+			shares = append(shares, call(b.twins.Symbol("mandelbrot"), xs, own, make([]int32, size*len(own))))
+		}
+		peer = together(shares)
+	}
+	one, errOne := best(c, peer)
 	runtime.GOMAXPROCS(cores)
-	all, errAll := best(c)
-	return one[0] / all[0], errors.Join(errOne, errAll)
+	all, errAll := best(c, peer)
+	return one[0] / all[0], one[1] / all[1], errors.Join(errOne, errAll)
+}
+
+// together returns the contestant that runs the shares at once, as far as GOMAXPROCS allows.
+func together(shares []contestant) contestant {
+	return func(n int) error {
+		var all errgroup.Group
+		all.SetLimit(runtime.GOMAXPROCS(0))
+		for _, share := range shares {
+			all.Go(func() error { return share(n) })
+		}
+		return all.Wait()
+	}
 }
