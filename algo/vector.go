@@ -155,12 +155,27 @@ func softmaxSwept(t gpu.Thread, cols int, dst, src []float32) {
 func normSwept(t gpu.Thread, cols int, form normForm, dst, src, weight, bias []float32) {
 	dst, src = dst[t.Group().X*cols:][:cols], src[t.Group().X*cols:][:cols]
 	var first, mean float32
-	if form.centred {
-		first = src[0]
-		mean = sweptSum(t, cols, func(i int) float32 { return src[i] - first }) / float32(cols)
-	}
 	distance := func(i int) float32 { return src[i] - first - mean }
-	variance := sweptSum(t, cols, func(i int) float32 { return distance(i) * distance(i) })/float32(cols) + form.epsilon
+	meanOf := func(sum float32) float32 { return sum / float32(cols) }
+	var variance float32
+	if form.centred && cols <= sweptRun { // both sums in one pass
+		first = src[0]
+		var sum, squares float32
+		for i := range swept(t, cols) {
+			d := src[i] - first
+			sum, squares = sum+d, squares+d*d
+		}
+		mean = meanOf(gpu.SubgroupSum(t, sum))
+		variance = meanOf(gpu.SubgroupSum(t, squares)) - mean*mean
+	} else if form.centred {
+		first = src[0]
+		mean = meanOf(sweptSum(t, cols, func(i int) float32 { return src[i] - first }))
+	}
+	// That variance stands only if its subtraction has lost two bits at most.
+	if !(mean*mean < 3*variance) {
+		variance = meanOf(sweptSum(t, cols, func(i int) float32 { return distance(i) * distance(i) }))
+	}
+	variance += form.epsilon
 	if !trusted(variance) {
 		if t.Local().X == 0 {
 			normExactly(form, dst, src, weight, bias)
@@ -168,6 +183,13 @@ func normSwept(t gpu.Thread, cols int, form normForm, dst, src, weight, bias []f
 		return
 	}
 	scale := gpu.Rsqrt(variance)
+	if len(weight) > 0 && len(bias) > 0 {
+		weight, bias = weight[:cols], bias[:cols]
+		for i := range swept(t, cols) {
+			dst[i] = distance(i)*scale*weight[i] + bias[i]
+		}
+		return
+	}
 	for i := range swept(t, cols) {
 		v := distance(i) * scale
 		if len(weight) > 0 {
