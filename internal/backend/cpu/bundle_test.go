@@ -76,14 +76,12 @@ func (m *mixing) statement(depth int) {
 }
 
 func randomMixing(seed uint64) (*ir.Kernel, interp.Launch, error) {
-	m := &mixing{pattern: &pattern{Rand: rand.New(rand.NewPCG(seed, 18)), Builder: ir.NewElementKernel("mixing", 1)}}
 	const count = 203
-	t, fields := pick(m.Rand, ir.F32, ir.F32, ir.F64), pick(m.Rand, 2, 3, 4, 4, 5, 8)
-	m.x, m.in, m.hash = m.Index(0), m.Input("in", t), m.Var(m.Builder.Int(ir.U64, 0))
-	out, hashes := m.Output("out", t), m.Output("hashes", ir.U64)
-	m.in.Stride, out.Stride = m.in.Stride*int64(fields), out.Stride*int64(fields)
+	t, fields := []ir.Type{ir.F32, ir.F32, ir.F64}[seed%3], []int{2, 3, 4, 4, 4, 5, 8}[seed%7]
+	m, out := newMixing(seed, t, fields)
+	hashes := m.Output("hashes", ir.U64)
+	m.hash = m.Var(m.Builder.Int(ir.U64, 0))
 	m.uniforms = []*ir.Value{m.Scalar("rounds", ir.I64)}
-	m.sums = make([]*ir.Memory, fields)
 	first := slices.Repeat([]*ir.Value{m.Convert(t, m.i64(1))}, fields)
 	if m.IntN(3) == 0 {
 		first = m.loadAll(m.x)
@@ -95,22 +93,15 @@ func randomMixing(seed uint64) (*ir.Kernel, interp.Launch, error) {
 		m.statement(m.IntN(3))
 	}
 	m.If(pick(m.Rand, m.Bool(true), m.Bool(true), m.condition(0)), func() {
-		for field, sum := range m.sums {
-			v := m.field(out, field)
-			v.Op, v.Args = ir.OpStore, []*ir.Value{m.x, m.Get(sum)}
-			m.Emit(v)
+		var sums []*ir.Value
+		for _, sum := range m.sums {
+			sums = append(sums, m.Get(sum))
 		}
+		m.storeAll(out, sums)
 	}, nil)
 	m.Store(hashes, m.x, m.Get(m.hash))
 
-	var data []byte
-	for range count * fields {
-		if n := 1 + m.IntN(100); t == ir.F32 { // so that nothing rounds
-			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(n)))
-		} else {
-			data = binary.LittleEndian.AppendUint64(data, math.Float64bits(float64(n)))
-		}
-	}
+	data := m.smallFloats(count*fields, 100)
 	k, err := m.Finish()
 	args := []interp.Arg{{Bytes: data}, {Bytes: make([]byte, len(data))}, {Bytes: make([]byte, 8*count)}, {Bits: pick[uint64](m.Rand, 0, 1, 3, 3, 7)}}
 	return k, interp.Launch{Extent: [3]int{count, 1, 1}, Args: args}, err
@@ -130,27 +121,102 @@ func TestBundles(t *testing.T) {
 	})
 }
 
-func TestStructsThatAreScaledAreNotShuffled(t *testing.T) {
-	m := &mixing{pattern: &pattern{Builder: ir.NewElementKernel("scale", 1)}, sums: make([]*ir.Memory, 3)}
-	m.in = m.Output("points", ir.F32)
-	m.in.Stride *= 3
-	factor := m.Scalar("factor", ir.F32)
-	for field, x := range m.loadAll(m.Index(0)) {
-		v := m.field(m.in, field)
-		v.Op, v.Args = ir.OpStore, []*ir.Value{m.Index(0), m.Mul(x, factor)}
+// expression returns arithmetic on structs in which each field keeps its position, but for a rare flaw.
+// Some fields get an expression of their own.
+func (m *mixing) expression(depth int) []*ir.Value {
+	var fields []*ir.Value
+	switch {
+	case depth > 0:
+		fields = m.expression(depth - 1)
+		op, others := pick(m.Rand, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpMin), m.expression(m.IntN(depth))
+		for i := range fields {
+			fields[i] = m.Op(op, fields[i], others[i])
+		}
+	case m.IntN(4) == 0:
+		for range m.sums {
+			fields = append(fields, m.Convert(m.in.Elem, pick(m.Rand, m.uniforms[0], m.i64(2))))
+		}
+	default:
+		fields = m.loadAll(m.Add(m.x, m.i64(m.IntN(2))))
+	}
+	switch at := m.IntN(len(fields)); m.IntN(24) {
+	case 0:
+		fields[at] = pick(m.Rand, fields[0], m.Convert(m.in.Elem, m.x))
+	case 1, 2, 3, 4, 5, 6:
+		fields[at] = m.expression(0)[at]
+	}
+	return fields
+}
+
+func (m *mixing) storeAll(out *ir.Memory, fields []*ir.Value) {
+	for field, x := range fields {
+		v := m.field(out, field)
+		v.Op, v.Args = ir.OpStore, []*ir.Value{m.x, x}
 		m.Emit(v)
 	}
-	k, err := m.Finish()
-	if err != nil {
-		t.Fatal(err)
+}
+
+// newMixing starts a kernel on structs of so many floats, and returns its output.
+func newMixing(seed uint64, t ir.Type, fields int) (*mixing, *ir.Memory) {
+	m := &mixing{pattern: &pattern{Rand: rand.New(rand.NewPCG(seed, 18)), Builder: ir.NewElementKernel("mixing", 1)}, sums: make([]*ir.Memory, fields)}
+	m.x, m.in = m.Index(0), m.Input("in", t)
+	out := m.Output("out", t)
+	m.in.Stride, out.Stride = m.in.Stride*int64(fields), out.Stride*int64(fields)
+	return m, out
+}
+
+// smallFloats returns numbers so small and whole that nothing rounds.
+func (m *mixing) smallFloats(count, most int) (data []byte) {
+	for range count {
+		if n := 1 + m.IntN(most); m.in.Elem == ir.F32 {
+			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(n)))
+		} else {
+			data = binary.LittleEndian.AppendUint64(data, math.Float64bits(float64(n)))
+		}
 	}
-	_, code, err := cpu.Assembly(amd64.Target{Wide: true}, k, abi.MachineOptions{Set: abi.AVX512, Lanes: 32})
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, loop, _ := strings.Cut(code, ".p2align")
-	loop, _, _ = strings.Cut(loop, "call")
-	if !strings.Contains(loop, "vmulps") || strings.Contains(loop, "vperm") {
-		t.Errorf("the first loop is\n%s", loop)
+	return data
+}
+
+func TestBlendedStructs(t *testing.T) {
+	const count = 150
+	eachSet(t, func(t *testing.T, set abi.InstructionSet) {
+		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+			m, out := newMixing(seed, []ir.Type{ir.F32, ir.F32, ir.F64}[seed%3], int(2+seed%7))
+			m.uniforms = []*ir.Value{m.Scalar("factor", ir.I64)}
+			m.storeAll(out, m.expression(m.IntN(3)))
+			data := m.smallFloats((count+1)*len(m.sums), 50)
+			l := interp.Launch{Extent: [3]int{count, 1, 1}, Args: []interp.Arg{{Bytes: data}, {Bytes: make([]byte, len(data))}, {Bits: 3}}}
+			k, err := m.Finish()
+			if err == nil {
+				err = agree(k, abi.MachineOptions{Set: set, Lanes: 32}, l)
+			}
+			if err != nil {
+				t.Errorf("seed %d: %v", seed, err)
+			}
+		}
+	})
+}
+
+func TestStructsThatAreScaledAreNotShuffled(t *testing.T) {
+	for _, scaled := range []int{3, 2} { // of three fields: a bundle, and a blend
+		m, out := newMixing(0, ir.F32, 3)
+		factor, fields := m.Scalar("factor", ir.F32), m.loadAll(m.x)
+		for i := range scaled {
+			fields[i] = m.Mul(fields[i], factor)
+		}
+		m.storeAll(out, fields)
+		k, err := m.Finish()
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, code, err := cpu.Assembly(amd64.Target{Wide: true}, k, abi.MachineOptions{Set: abi.AVX512, Lanes: 32})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, loop, _ := strings.Cut(code, ".p2align")
+		loop, _, _ = strings.Cut(loop, "call")
+		if !strings.Contains(loop, "vmulps") || strings.Contains(loop, "vperm") {
+			t.Errorf("with %d fields scaled, the first loop is\n%s", scaled, loop)
+		}
 	}
 }

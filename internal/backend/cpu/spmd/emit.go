@@ -33,6 +33,7 @@ type gang struct {
 	halves      map[mir.Reg][2]mir.Reg     // the masks for 64-bit lanes that a mask was made of
 	widened     map[mir.Reg][]mir.Reg      // by its first part, the i32 that a 64-bit value equals
 	packedLoads map[*ir.Value][3][]mir.Reg // by the size of a lane
+	wholeFields map[*ir.Value]wholeField   // by load
 	scratches   []int
 	scratchUsed int
 }
@@ -53,7 +54,8 @@ func (c *compiler) newGang(lanes int, speculative bool) *gang {
 // another returns a gang like g that has emitted nothing.
 func (g *gang) another() *gang {
 	return &gang{analysis: g.analysis, bundles: g.bundles, lanes: g.lanes, vectors: g.vectors, values: make([]value, g.kernel.NumValues()),
-		inverses: map[mir.Reg]mir.Reg{}, halves: map[mir.Reg][2]mir.Reg{}, widened: map[mir.Reg][]mir.Reg{}, packedLoads: map[*ir.Value][3][]mir.Reg{}}
+		inverses: map[mir.Reg]mir.Reg{}, halves: map[mir.Reg][2]mir.Reg{}, widened: map[mir.Reg][]mir.Reg{},
+		packedLoads: map[*ir.Value][3][]mir.Reg{}, wholeFields: map[*ir.Value]wholeField{}}
 }
 
 func (g *gang) setLanes(lanes int) { g.lanes, g.vectors = lanes, max(lanes/g.perVector, 1) }

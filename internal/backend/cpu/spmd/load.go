@@ -23,6 +23,7 @@ func (g *gang) load(loads []*ir.Value) {
 		}
 		return
 	}
+	g.loadWhole(p, loads)
 	for _, v := range loads {
 		delete(g.packedLoads, v)
 		if v.Type.Bits() < 32 && !g.masked() && p.shape.kind == linear && p.step == 0 && p.stride() == int64(v.Type.Size()) {

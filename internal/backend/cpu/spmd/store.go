@@ -36,6 +36,9 @@ func (g *gang) store(stores []*ir.Value) {
 		g.storeInterleaved(p, fields)
 		return
 	}
+	if g.storeWhole(p, fields) {
+		return
+	}
 	if p.step == 0 && (!p.shape.maybeLinear() || p.stride() != int64(fields[0].t.Size())) {
 		fields = g.joinNarrow(fields)
 	}
