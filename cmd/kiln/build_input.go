@@ -119,6 +119,7 @@ func outputName(kernel string) string {
 // unless one is asked for by name.
 func (job *buildJob) goKernels() (kernels []buildKernel, others []string, err error) {
 	config := frontend.Config{Tags: frontend.SplitTags(job.tags), Running: job.launched}
+	collectEarly()
 	packages, err := frontend.Load(config, job.path)
 	if err != nil {
 		return nil, nil, err

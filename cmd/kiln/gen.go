@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/frontend"
@@ -62,6 +63,7 @@ func makePlan(tags string, patterns []string) (*gen.Plan, error) {
 	}
 	// Collecting a small heap that only grows is a third of a short run. Untouched, this takes no memory.
 	defer runtime.KeepAlive(make([]byte, 64<<20))
+	collectEarly()
 	plan, err := gen.Make(frontend.Config{Tags: frontend.SplitTags(tags)}, patterns...)
 	if err != nil {
 		return nil, err
@@ -103,4 +105,11 @@ func staleOutputs(plan *gen.Plan) (stale []error) {
 		}
 	}
 	return stale
+}
+
+// collectEarly keeps garbage from doubling the gigabyte that Go's type checker takes for the largest table.
+func collectEarly() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(1280 << 20)
+	}
 }

@@ -144,7 +144,8 @@ func TestTablesHaveLimits(t *testing.T) {
 	for text, want := range map[string]string{
 		"var table [1<<22 + 1]int32": "more than the limit of 16 MiB",
 		// A row of this one is wrong, which would be the complaint if go/types had read them.
-		"type row struct { a [250]int32; s string }\nvar table = []row{{1}, " + strings.Repeat("{}, ", 1<<14) + "}": "more than the limit of 16 MiB",
+		"type row struct { a [250]int32; s string }\nvar table = []row{{1}, " + strings.Repeat("{}, ", 1<<14) + "}":  "more than the limit of 16 MiB",
+		"type row struct { a [250]int32; s string }\nvar table = []*row{{1}, " + strings.Repeat("{}, ", 1<<14) + "}": "more than the limit of 16 MiB",
 		"var table = []int32{1 << 22: 1}": "more than the limit of 16 MiB",
 		"var table = [...]int32{" + calls + "0}\n" + "func part() int32 { return make([]int32, 4<<20)[1] }": "allocates more than the limit of 256 MiB",
 	} {
@@ -152,6 +153,13 @@ func TestTablesHaveLimits(t *testing.T) {
 		if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), want) {
 			t.Errorf("%.40s: got %v, want %q", text, p.Errors, want)
 		}
+	}
+}
+
+func TestALiteralInAFunctionHasALimit(t *testing.T) {
+	p := loadRunning(t, "//kiln:kernel\nfunc K(i int, x []int32) { x[i] = []int32{"+strings.Repeat("1, ", 1<<18)+"2}[i] }")
+	if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), "make it a package variable") {
+		t.Errorf("got %v, want a refusal of the literal", p.Errors)
 	}
 }
 

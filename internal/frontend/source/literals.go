@@ -18,6 +18,8 @@ import (
 const (
 	// maxElements is the most elements in the literals of one declaration, since go/types takes 300 bytes for each.
 	maxElements = 1 << 21
+	// maxBuilt is the most in a function, or in an initialiser that is more than data. Those become code, which takes far more.
+	maxBuilt = 1 << 18
 	// longList is the length from which a list of plain numbers is kept from go/types too. It then counts as one element.
 	longList = 1 << 10
 	// manyRows is the length from which any other list's size is worked out before its elements are checked.
@@ -43,6 +45,25 @@ func (p *Program) boundLiterals(pkg *Package, config types.Config, syntax []*ast
 	if p.config.Fits != nil {
 		p.dropOversized(pkg, config, syntax, long)
 	}
+	for _, file := range syntax {
+		for _, decl := range file.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok && fn.End()-fn.Pos() > 2*maxBuilt {
+				p.boundLocalLiterals(pkg, fn)
+			}
+		}
+	}
+}
+
+func (p *Program) boundLocalLiterals(pkg *Package, fn *ast.FuncDecl) {
+	ast.Inspect(fn, func(n ast.Node) bool {
+		literal, ok := n.(*ast.CompositeLit)
+		if ok && countElements(literal) > maxBuilt {
+			literal.Elts = nil
+			message := fmt.Sprintf("a literal in a function has more than the limit of %d elements; make it a package variable", maxBuilt)
+			pkg.Errors = append(pkg.Errors, types.Error{Fset: p.Fset, Pos: literal.Pos(), Msg: message})
+		}
+		return !ok
+	})
 }
 
 func (p *Program) dropLiteral(pkg *Package, spec *ast.ValueSpec, problem string) {
@@ -81,10 +102,21 @@ func (p *Program) dropOversized(pkg *Package, config types.Config, syntax []*ast
 		l.Elts = l.rows
 		typ := cmp.Or(info.TypeOf(l.CompositeLit), types.Type(types.Typ[types.Invalid]))
 		rows, ok := typ.Underlying().(interface{ Elem() types.Type })
-		if ok && (validity{}).holds(typ) && !p.config.Fits(types.NewArray(rows.Elem(), int64(len(l.rows)))) && !slices.Contains(pkg.huge, ast.Spec(l.spec)) {
+		if ok && (validity{}).holds(typ) && !p.rowsFit(rows.Elem(), l.rows) && !slices.Contains(pkg.huge, ast.Spec(l.spec)) {
 			p.dropLiteral(pkg, l.spec, "takes more than the limit of 16 MiB")
 		}
 	}
+}
+
+// rowsFit reports whether some rows are within the limit, and likewise the literals that they point to.
+func (p *Program) rowsFit(row types.Type, rows []ast.Expr) bool {
+	if pointer, ok := row.Underlying().(*types.Pointer); ok {
+		literals := slices.DeleteFunc(slices.Clone(rows), func(e ast.Expr) bool { return LiteralIn(e) == nil })
+		if !p.config.Fits(types.NewArray(pointer.Elem(), int64(len(literals)))) {
+			return false
+		}
+	}
+	return p.config.Fits(types.NewArray(row, int64(len(rows))))
 }
 
 // valueSpecs yields the declarations of package variables and constants.
@@ -176,6 +208,10 @@ func (pkg *Package) setLiteralsAside() {
 			pkg.literals[v] = literal
 		case whole != nil:
 			pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: "a long list of numbers is put in an interface here; give it a variable of its own"}
+		case !pkg.Standard && countElements(init.Rhs) > maxBuilt:
+			for _, v := range init.Lhs {
+				pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: fmt.Sprintf("its literal is more than data, and has more than the limit of %d elements", maxBuilt)}
+			}
 		default:
 			return false
 		}
