@@ -8,8 +8,8 @@ import (
 )
 
 // string(b) and []byte(s) copy their bytes. A kernel aliases them instead, for as long as that cannot
-// show: nothing writes through the result, and nothing writes the original between the conversion and a
-// read. Once it could show, the kernel is translated again with a real copy.
+// show: nothing writes through the result or looks at its address, and nothing writes the original between
+// the conversion and a read. Once it could show, the kernel is translated again with a real copy.
 
 // maxCopied is the most memory that is set aside for a copy whose length is not known. A longer one is on the heap.
 const maxCopied = 4096
@@ -65,7 +65,7 @@ func (t *translator) forceCopy(alias *object) {
 	alias.copied = true
 }
 
-// forceCopies is called before a write through ref.
+// forceCopies is called before a write through ref, and before its address can show.
 func (t *translator) forceCopies(ref word) {
 	for _, x := range ref.to {
 		if x.alias != nil {

@@ -1,6 +1,8 @@
 package libraries
 
 import (
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/gokiln/kiln"
@@ -103,7 +105,8 @@ var kernels = map[string]struct {
 
 func TestKernelsEqualPlainGo(t *testing.T) {
 	const indices = 32
-	for name, k := range kernels {
+	for _, name := range slices.Sorted(maps.Keys(kernels)) {
+		k := kernels[name]
 		t.Run(name, func(t *testing.T) {
 			want := make([]uint64, indices)
 			for i := range want {

@@ -107,3 +107,11 @@ func OnceValues(i int, out []int64) {
 	}
 	out[i] = weigh(out[i], int64(calls), lateCubes()[i%8])
 }
+
+//kiln:kernel
+func CopiesDiffer(i int, out []int64) {
+	room := [40]byte{1, byte(i)}
+	text := string(room[i%4:])
+	again := string(room[i%4:])
+	out[i] = weigh(number(unsafe.StringData(text) == unsafe.StringData(again)), number(uintptr(unsafe.Pointer(unsafe.StringData(text))) == uintptr(unsafe.Pointer(&room[i%4]))))
+}
