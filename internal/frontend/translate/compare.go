@@ -100,6 +100,6 @@ func (t *translator) equalInterfaces(x, y word) *ir.Value {
 			t.check(t.b.Bool(false), escape("comparing uncomparable type "+typeName(a.dynamic)))
 			return t.b.Bool(false)
 		}
-		return t.equal(t.shape(a.dynamic), t.unbox(a), t.unbox(b))
+		return t.equalContents(a, b, a.dynamic)
 	})
 }

@@ -13,7 +13,7 @@ import (
 // it is copied. Its contents are saved in storage beside the variable that keeps it, and that
 // variable names a proxy. Whatever reads the variable makes a new value from the storage.
 
-// maxNesting is how many saved values may lie inside each other. A loop that wraps a value in each iteration has no bound.
+// maxNesting is how many saved values may lie inside each other. Past that they are linked (linked.go).
 const maxNesting = 3
 
 // save returns w as it can be kept at an offset in holder.
@@ -24,25 +24,28 @@ func (t *translator) save(w word, holder *object, offset *ir.Value) word {
 		if x.fn == nil && x.dynamic == nil || !t.outlives(x.object, home) {
 			continue
 		}
-		proxy, contents := t.proxy(holder, x.object), t.contentsOf(x.object)
+		proxy := t.proxy(holder, x.object)
 		if proxy == nil {
 			continue
 		}
-		storage := t.lifeOf(proxy.storage)
-		storage.home, storage.anywhere = home, anywhere
+		if storage := t.lifeOf(proxy.storage); !proxy.linked {
+			storage.home, storage.anywhere = home, anywhere
+		}
 		is := t.op(ir.OpEq, w.tag, t.tagOf(x.object))
 		onHeap := proxy.storage.arena != nil
 		at := t.newMerge(intType)
 		t.branch(is, func() {
+			if proxy.linked {
+				t.give(at, scalar(t.link(x.object, proxy)))
+				return
+			}
 			slot := t.slotIn(proxy, offset, kept.v)
 			if onHeap {
 				t.retain(t.loop, home)
-				slot = t.takeFromHeap(proxy.storage, contents, t.int(1))
+				slot = t.takeFromHeap(proxy.storage, t.contentsOf(x.object), t.int(1))
 				t.give(at, scalar(slot.v))
 			}
-			for n, f := range contents.fields {
-				t.store(t.field(slot, f), f.shape, t.content(x.object, n, f.typ))
-			}
+			t.storeContents(slot, x.object)
 		}, func() {
 			if onHeap {
 				t.give(at, scalar(kept.v))
@@ -55,6 +58,12 @@ func (t *translator) save(w word, holder *object, offset *ir.Value) word {
 	}
 	kept.to = normalise(kept.to)
 	return kept
+}
+
+func (t *translator) storeContents(slot word, obj *object) {
+	for n, f := range t.contentsOf(obj).fields {
+		t.store(t.field(slot, f), f.shape, t.content(obj, n, f.typ))
+	}
 }
 
 // restore replaces the proxies in a word that was read from a holder, some bytes after offset.
@@ -70,12 +79,16 @@ func (t *translator) restore(w word, offset *ir.Value, bytes int64) word {
 		obj.fn, obj.dynamic, obj.restored = x.fn, x.dynamic, true
 		t.live[obj].made = x.firstMade
 		is := t.op(ir.OpEq, w.tag, t.tagOf(x.object))
-		t.branch(is, func() {
-			for _, f := range t.contentsOf(obj).fields {
-				part := t.load(t.field(t.slotIn(x.object, t.op(ir.OpAdd, offset, t.int(bytes)), w.v), f), f.shape)
-				t.live[obj].contents = append(t.live[obj].contents, part)
-			}
-		}, nil)
+		if x.linked {
+			t.live[obj].piece = new(t.slotIn(x.object, nil, w.v))
+		} else {
+			t.branch(is, func() {
+				for _, f := range t.contentsOf(obj).fields {
+					part := t.load(t.field(t.slotIn(x.object, t.op(ir.OpAdd, offset, t.int(bytes)), w.v), f), f.shape)
+					t.live[obj].contents = append(t.live[obj].contents, part)
+				}
+			}, nil)
+		}
 		made.tag, made.to[i] = t.choose(is, t.tagOf(obj), made.tag), target{object: obj}
 	}
 	made.to = normalise(made.to)
@@ -84,23 +97,33 @@ func (t *translator) restore(w word, offset *ir.Value, bytes int64) word {
 
 // proxy returns what holder names in place of all values like obj, or nil if they cannot be saved there.
 func (t *translator) proxy(holder, obj *object) *object {
-	contents := t.contentsOf(obj)
-	size := times(contents.size, holder.size/referenceSize)
+	if proxy := t.linkedProxy(obj); proxy != nil || t.initialising != nil {
+		return proxy
+	}
+	kind := t.kindOf(obj)
+	size := times(kind.shape.size, holder.size/referenceSize)
 	onHeap := holder.arena != nil && holder.arena.name == "heap"
-	if t.initialising != nil || holder.nesting == maxNesting || size > maxLocalBytes && !onHeap {
+	if holder.nesting == maxNesting || size > maxLocalBytes && !onHeap {
+		t.nowLinked = append(t.nowLinked, kind)
 		return nil
 	}
-	return lookup(&holder.proxies, site{fn: obj.fn, shape: contents, serial: boolInt(onHeap)}, func() *object {
-		proxy, storage := t.newObject(""), t.newObject("saved")
-		proxy.permanent, proxy.fn, proxy.dynamic, proxy.storage = true, obj.fn, obj.dynamic, storage
-		proxy.firstMade = t.live[obj].made
-		storage.space, storage.size, storage.elem, storage.nesting = ir.Private, size, contents.element(), holder.nesting+1
-		storage.holdsReferences = contents.references > 0
+	kind.serial = boolInt(onHeap)
+	return lookup(&holder.proxies, kind, func() *object {
+		proxy := t.newProxy(obj)
+		proxy.storage.size, proxy.storage.nesting = size, holder.nesting+1
 		if onHeap {
-			holder.arena.adopt(storage)
+			holder.arena.adopt(proxy.storage)
 		}
 		return proxy
 	})
+}
+
+func (t *translator) newProxy(obj *object) *object {
+	proxy, storage, contents := t.newObject(""), t.newObject("saved"), t.contentsOf(obj)
+	proxy.permanent, proxy.fn, proxy.dynamic, proxy.storage = true, obj.fn, obj.dynamic, storage
+	proxy.firstMade = t.live[obj].made
+	storage.space, storage.elem, storage.holdsReferences = ir.Private, contents.element(), contents.references > 0
+	return proxy
 }
 
 // contentsOf returns a struct with a field for each thing that a closure or interface value holds.

@@ -32,6 +32,9 @@ func (t *translator) content(obj *object, i int, typ types.Type) value {
 	if obj.held != nil && obj.permanent {
 		return t.load(t.pointTo(obj.held[i]), t.shape(typ))
 	}
+	if t.live[obj].piece != nil {
+		return t.linkedContent(obj, i)
+	}
 	return t.live[obj].contents[i]
 }
 

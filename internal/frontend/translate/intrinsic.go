@@ -29,6 +29,9 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 		return t.unique(fn, args)
 	case path == "internal/godebug":
 		return t.zeroResult(fn), true // each setting has its default
+	case path == "log" && t.frame.dependency && (strings.HasPrefix(obj.Name(), "Fatal") || strings.HasPrefix(obj.Name(), "Panic")):
+		t.require(t.b.Bool(false), "log."+obj.Name()+" was called")
+		return value{}, true
 	case method:
 	case path == "sync" && strings.HasPrefix(obj.Name(), "Once"):
 		return t.onceFunction(fn, args[0]), true

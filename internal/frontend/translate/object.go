@@ -46,6 +46,7 @@ type object struct {
 	storage   *object          // where a proxy's contents are
 	firstMade token.Pos        // of a proxy: where its first value was made
 	nesting   int              // of that storage: how many holders it lies within
+	linked    bool             // of a proxy: it stands for all values of its kind, on the heap
 	restored  bool
 
 	readsMatter, copied bool // of an alias
@@ -59,6 +60,7 @@ type life struct {
 	anywhere   bool  // or any reference at all
 	made       token.Pos
 	contents   []value
+	piece      *word // where the contents of a linked value are instead
 	known      map[int64]stored
 	formatted  *message
 	since      int  // the clock when an alias was made

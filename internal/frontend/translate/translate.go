@@ -92,11 +92,18 @@ type world struct {
 	named     []*ssa.Global          // the variables that it has met, and that launches can reach
 	whys      map[*ssa.Global]string // why each of those is live, or ""
 	image     image
-	wanted    map[ssa.Instruction]bool // those whose formatted text the kernel reads
-	nowWanted []ssa.Instruction        // and more, that this attempt has found
+	lessons
+	nowWanted []ssa.Instruction // more of those, that this attempt has found
+	nowLinked []site
 	functions []ast.Node
 	reached   map[ast.Node]bool
 	entries   map[ast.Node]token.Pos
+}
+
+// Lessons are what earlier attempts at a kernel have found.
+type lessons struct {
+	wanted map[ssa.Instruction]bool // the instructions whose formatted text it reads
+	linked map[site]bool            // the kinds of value that nest without bound
 }
 
 // A translator emits one kernel, over as many rounds as that takes.
@@ -134,27 +141,31 @@ type round struct {
 	owned      map[*ssa.Global]word // the variables of a whole program
 	imageParam *ir.Memory
 	unboxing   int    // how many interface values from the image are being read, one inside another
+	comparing  int    // and how many linked ones are being compared
 	abandoned  *frame // no more is emitted until this frame has been left
 	float64s   map[*ssa.Function]token.Pos
 }
 
-// attempt translates a kernel afresh, until all the text that it reads is real.
+// attempt translates a kernel afresh, until there is no more to learn.
 func (c *Compiler) attempt(request Request, policy policy, sharing sharing) (Result, *translator) {
-	wanted := map[ssa.Instruction]bool{}
+	known := lessons{map[ssa.Instruction]bool{}, map[site]bool{}}
 	for {
-		result, t := c.attemptWith(request, policy, sharing, wanted)
-		before := len(wanted)
+		result, t := c.attemptWith(request, policy, sharing, known)
+		before := len(known.wanted) + len(known.linked)
 		for _, instr := range t.nowWanted {
-			wanted[instr] = true
+			known.wanted[instr] = true
 		}
-		if len(wanted) == before {
+		for _, kind := range t.nowLinked {
+			known.linked[kind] = true
+		}
+		if len(known.wanted)+len(known.linked) == before {
 			return result, t
 		}
 	}
 }
 
-func (c *Compiler) attemptWith(request Request, policy policy, sharing sharing, wanted map[ssa.Instruction]bool) (Result, *translator) {
-	w := &world{Compiler: c, wanted: wanted, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}, entries: map[ast.Node]token.Pos{}}
+func (c *Compiler) attemptWith(request Request, policy policy, sharing sharing, known lessons) (Result, *translator) {
+	w := &world{Compiler: c, lessons: known, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}, entries: map[ast.Node]token.Pos{}}
 	w.image.followed, w.image.opened = map[*shape]bool{}, map[*shape]bool{}
 	w.null, w.refused = w.newObject("nil"), w.newObject("refused")
 	w.null.permanent, w.refused.permanent = true, true
@@ -189,6 +200,9 @@ func (t *translator) settle(fn *ssa.Function, body func()) {
 			variables: map[*ir.Memory]bool{}, written: map[*object]int{}, float64s: map[*ssa.Function]token.Pos{},
 		}
 		body()
+		if len(t.nowLinked) > 0 && t.initialising == nil {
+			return // this attempt has been refused, and the next will do better
+		}
 		if t.again && n == maxRounds {
 			t.refuse("the kernel's pointers pass through too many variables to follow", "use indices in place of some of them")
 		} else if t.again && t.abandoned == nil {

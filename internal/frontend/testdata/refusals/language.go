@@ -41,7 +41,7 @@ type list struct{ next *list }
 
 type wrapper struct{ inner any }
 
-func wrap(inner any) any { return wrapper{inner} } // ERROR "function or interface value outlives the iteration"
+func wrap(inner any) any { return wrapper{inner} }
 
 //kiln:kernel
 func Lifetimes(i int, x []int) {
@@ -49,7 +49,7 @@ func Lifetimes(i int, x []int) {
 	for range i {
 		f = wrap(f)
 	}
-	if f != nil {
+	if f == wrap(f) { // ERROR "cannot compare values of type refusals.wrapper, which may nest without end"
 		x[0] = 1
 	}
 }

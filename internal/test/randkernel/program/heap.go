@@ -15,6 +15,9 @@ func (g *generator) heapStatement() *node {
 			return text("made := make([]uint64, #%7); copy(made, list); list = made[:len(made):len(made)]", number())
 		}},
 		choice{"linked node", 2, func() *node { return text("chain = &link{chain, #}", number()) }},
+		choice{"nested interface values", 1, func() *node {
+			return text("var all any = h; for range uint8(#)%4 { all = nested{all, #} }; h += unnest(all)", g.integer(1), number())
+		}},
 		choice{"map update", 2, func() *node { return text("counts[uint8(#%4)] += h", number()) }},
 		choice{"map deletion", 1, func() *node { return text("delete(counts, uint8(#%4))", number()) }},
 		choice{"allocation in deferred calls", 1, func() *node {

@@ -12,7 +12,7 @@ func (g *generator) refusable() *node {
 		construct("channel", "{\nc := make(chan uint64, 1)\nc <- h\nh = mix(<-c, 1)\n}"),
 		construct("goroutine", "{\ndone := make(chan bool)\ngo func() { h++; close(done) }()\n<-done\n}"),
 		construct("a formatted address", "word = substring(fmt.Sprint(word, &h), 0, 1); h += uint64(len(word))"),
-		construct("an error's text", `word = substring(fmt.Errorf("%[1]q", word).Error(), 0, 9); h += runes(word)`),
+		construct("an error's text", `word = substring(fmt.Errorf("%#v", word).Error(), 0, 9); h += runes(word)`),
 		construct("reflection", "h += uint64(reflect.TypeOf(word).Kind())"),
 		construct("a write to a package variable", "words$[0], h = word, h+1"),
 	)
