@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"image"
 	"math"
@@ -39,34 +40,19 @@ const bandPixels = 1 << 17
 // blurPixels blurs the picture in place, a band of rows at a time. The blur along X keeps radius rows
 // ahead of that along Y, which therefore overwrites only pixels that have been read.
 func blurPixels[T Channel](dev *kiln.Device, pixels []Pixel[T], size image.Point, radius int) error {
-	weights, err := kiln.Upload(dev, gaussian(radius))
-	if err != nil {
-		return err
-	}
-	defer weights.Close()
-	picture, err := kiln.Upload(dev, pixels)
-	if err != nil {
-		return err
-	}
-	defer picture.Close()
+	s := kiln.NewScope(dev)
+	weights, picture := kiln.Put(s, gaussian(radius)), kiln.Put(s, pixels)
 	depth := 1 << bits.Len(uint(2*radius+bandPixels/max(size.X, 1)))
-	ring, err := kiln.Alloc[Light](dev, min(depth, size.Y)*size.X)
-	if err != nil {
-		return err
-	}
-	defer ring.Close()
+	ring := kiln.Make[Light](s, min(depth, size.Y)*size.X)
 
 	rows := Band{Size: gpu.XY(size), Depth: depth}
 	for columns := rows; columns.Top < size.Y; {
 		height := min(depth-2*radius, size.Y-columns.Top)
 		ahead := min(columns.Top+height+radius, size.Y)
-		if err := LaunchBlurRows(dev, gpu.XY{X: size.X, Y: ahead - rows.Top}, rows, weights, picture, ring); err != nil {
-			return err
-		}
-		if err := LaunchBlurColumns(dev, gpu.XY{X: size.X, Y: height}, columns, weights, ring, picture); err != nil {
-			return err
-		}
+		LaunchBlurRows(s, gpu.XY{X: size.X, Y: ahead - rows.Top}, rows, weights, picture, ring)
+		LaunchBlurColumns(s, gpu.XY{X: size.X, Y: height}, columns, weights, ring, picture)
 		rows.Top, columns.Top = ahead, columns.Top+height
 	}
-	return picture.Read(pixels)
+	kiln.Read(context.Background(), s, pixels, picture)
+	return s.Close()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"image"
 	"image/color"
 	"math"
@@ -42,29 +43,16 @@ const timeStep = 0.025
 
 // advance runs the steps on the device, and waits only once, for the result.
 func (s system) advance(dev *kiln.Device, steps int) error {
-	bodies, err := kiln.Upload(dev, s.bodies)
-	if err != nil {
-		return err
-	}
-	defer bodies.Close()
-	velocities, err := kiln.Upload(dev, s.velocities)
-	if err != nil {
-		return err
-	}
-	defer velocities.Close()
+	q := kiln.NewScope(dev)
+	bodies, velocities := kiln.Put(q, s.bodies), kiln.Put(q, s.velocities)
 	grid := kiln.Groups((len(s.bodies) + tileSize - 1) / tileSize)
 	for range steps {
-		if err := LaunchAccelerate(dev, grid, timeStep, bodies, velocities); err != nil {
-			return err
-		}
-		if err := LaunchMove(dev, len(s.bodies), timeStep, bodies, velocities); err != nil {
-			return err
-		}
+		LaunchAccelerate(q, grid, timeStep, bodies, velocities)
+		LaunchMove(q, len(s.bodies), timeStep, bodies, velocities)
 	}
-	if err := bodies.Read(s.bodies); err != nil {
-		return err
-	}
-	return velocities.Read(s.velocities)
+	kiln.Read(context.Background(), q, s.bodies, bodies)
+	kiln.Read(context.Background(), q, s.velocities, velocities)
+	return q.Close()
 }
 
 // picture shows the stars from above, one galaxy's in blue and the other's in orange.

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"image"
 	"image/color"
 	"math"
@@ -35,27 +35,15 @@ func stillLife() Scene {
 const raysPerLaunch = 1 << 24
 
 func render(dev *kiln.Device, scene Scene, size gpu.XY, samples int) (*image.RGBA, error) {
-	n := size.X * size.Y
-	spheres, err1 := kiln.Upload(dev, scene.Spheres)
-	floors, err2 := kiln.Upload(dev, scene.Floors)
-	film, err3 := kiln.Alloc[Vec](dev, n)
-	pixels, err4 := kiln.Alloc[color.RGBA](dev, n)
-	defer spheres.Close()
-	defer floors.Close()
-	defer film.Close()
-	defer pixels.Close()
-	if err := errors.Join(err1, err2, err3, err4); err != nil {
-		return nil, err
-	}
+	s, n := kiln.NewScope(dev), size.X*size.Y
+	world := SceneArg{kiln.Put(s, scene.Spheres), kiln.Put(s, scene.Floors)}
+	film, pixels := kiln.Make[Vec](s, n), kiln.Make[color.RGBA](s, n)
 	camera := Camera{Eye: Vec{1.2, 2.7, 10}, Target: Vec{0, 0.75, 0.3}, Aperture: 0.07, Size: size}
 	for first, step := 0, max(1, raysPerLaunch/n); first < samples; first += step {
-		if err := LaunchTrace(dev, size, camera, SceneArg{spheres, floors}, first, min(first+step, samples), film); err != nil {
-			return nil, err
-		}
+		LaunchTrace(s, size, camera, world, first, min(first+step, samples), film)
 	}
-	if err := LaunchDevelop(dev, n, 1/float32(samples), film, pixels); err != nil {
-		return nil, err
-	}
+	LaunchDevelop(s, n, 1/float32(samples), film, pixels)
 	img := image.NewRGBA(image.Rect(0, 0, size.X, size.Y))
-	return img, pixels.Read(gpu.View[color.RGBA](img.Pix))
+	kiln.Read(context.Background(), s, gpu.View[color.RGBA](img.Pix), pixels)
+	return img, s.Close()
 }
