@@ -72,7 +72,7 @@ func attend[T Real](j *job, out, query, key, value Matrix[T], options AttentionO
 		// The heads that share their keys then go as the rows of one, which reads those keys once.
 		out, query, options.Causal = headsAsRows(out, key.count()), headsAsRows(query, key.count()), false
 	}
-	p, device, lengths := planAttention(j, out, query, key, value, options), j.q.Device().Info(), options.Lengths
+	p, device, lengths := planAttention(j, out, query, key, value, options), infoOf(j.q), options.Lengths
 	if !j.ok() {
 		return
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
+	"weak"
 
 	"github.com/gokiln/kiln"
 )
@@ -54,8 +56,25 @@ func start(name string, q kiln.Queue) *job {
 	if q == nil || q.Device() == nil {
 		return &job{name: name, err: errors.New("the queue is nil")}
 	}
-	device := q.Device().Info()
+	device := infoOf(q)
 	return &job{name: name, q: q, form: formOf(device), lanes: vectorLanes(device), each: q}
+}
+
+// latest describes the device of the latest call. Asking each time would copy its features, a tenth of a small call's time.
+var latest atomic.Pointer[description]
+
+type description struct {
+	device weak.Pointer[kiln.Device]
+	info   kiln.DeviceInfo
+}
+
+func infoOf(q kiln.Queue) kiln.DeviceInfo {
+	device, d := q.Device(), latest.Load()
+	if d == nil || d.device.Value() != device {
+		d = &description{weak.Make(device), device.Info()}
+		latest.Store(d)
+	}
+	return d.info
 }
 
 func (j *job) ok() bool { return j.err == nil }
@@ -111,6 +130,9 @@ func (j *job) finish() error {
 }
 
 func view[U, T any](j *job, b *kiln.Buffer[T]) *kiln.Buffer[U] {
+	if same, ok := any(b).(*kiln.Buffer[U]); ok {
+		return same
+	}
 	v, err := kiln.View[U](b)
 	j.note(err)
 	return v

@@ -54,7 +54,7 @@ func normalize[T Real](j *job, form normForm, dst, src, weight, bias *kiln.Buffe
 			return launchNormChunk(j.q, rows, cols, form, dst, src, w, b)
 		})
 	default:
-		p, class := planRows(j.q.Device().Info(), rows, cols, sizeOf[T]())
+		p, class := planRows(infoOf(j.q), rows, cols, sizeOf[T]())
 		p.inPlace, _ = kiln.Overlap(dst, src)
 		launch := ofClass(class, launchNormHeld[T, held4], launchNormHeld[T, held8], launchNormHeld[T, held16], launchNormHeld[T, held32])
 		n := heldNorm{gpu.Sqrt(form.epsilon), float32(1 / float64(cols)), form.centred}

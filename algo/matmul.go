@@ -169,7 +169,7 @@ func doubleProduct(j *job, c, a, b Matrix[float64]) {
 }
 
 func float8Product[T Float8](j *job, c Matrix[float32], a, b Matrix[T]) {
-	if slices.Contains(j.q.Device().Info().Features, "wgmma") {
+	if slices.Contains(infoOf(j.q).Features, "wgmma") {
 		tiledProduct(j, byteTilings[float32, T](), c, a, b)
 		return
 	}

@@ -45,7 +45,7 @@ func doubleTilings() []tiling[float64, float64] {
 // tiledProduct multiplies with the tiling, and in as many parts, as the model of the device finds fastest.
 // C is S or T.
 func tiledProduct[S productSum, C productResult, T tileFactor](j *job, tilings []tiling[S, T], c Matrix[C], a, b Matrix[T]) {
-	device := modelOf(j.q.Device().Info(), sizeOf[T]())
+	device := modelOf(infoOf(j.q), sizeOf[T]())
 	if movedBytes(device, c.T(), b.T(), a.T()) < movedBytes(device, c, a, b) {
 		c, a, b = c.T(), b.T(), a.T()
 	}

@@ -24,7 +24,7 @@ func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	case j.form == chunked || rows == 0:
 		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error { return launchSoftmaxChunk(q, rows, cols, dst, src) })
 	default:
-		p, class := planRows(q.Device().Info(), rows, cols, sizeOf[T]())
+		p, class := planRows(infoOf(q), rows, cols, sizeOf[T]())
 		p.inPlace, _ = kiln.Overlap(dst, src)
 		launch := ofClass(class, launchSoftmaxHeld[T, held4], launchSoftmaxHeld[T, held8], launchSoftmaxHeld[T, held16], launchSoftmaxHeld[T, held32])
 		runRows(j, p, func(grid kiln.Grid, p rowPlan, measures *kiln.Buffer[powers]) error {

@@ -101,7 +101,7 @@ func (s sorter[W]) sort(o order[W], keys *kiln.Buffer[W], values *kiln.Buffer[ui
 
 func (s sorter[W]) startChain(o order[W], keys *kiln.Buffer[W]) {
 	// Each group adds to every total, so there are only enough groups to keep the device busy.
-	span := reduceTile * ceilDiv(keys.Len(), reduceTile*16*processors(s.q.Device().Info()))
+	span := reduceTile * ceilDiv(keys.Len(), reduceTile*16*processors(infoOf(s.q)))
 	s.run(func() error { return kiln.Clear(s.q, s.chain) })
 	s.run(func() error {
 		return launchCountPasses(s.q, kiln.Groups(ceilDiv(keys.Len(), span)), !o.float, span, o, s.chain, keys)

@@ -13,7 +13,10 @@ type mark struct {
 
 // A Set holds the marks on one allocation, the oldest first. They may overlap.
 // Only a Ledger uses it.
-type Set struct{ marks []mark }
+type Set struct {
+	marks []mark
+	first [1]mark // room that spares a short-lived buffer an allocation
+}
 
 // A Range is the bytes of an allocation from Lo up to Hi.
 type Range struct {
@@ -31,6 +34,9 @@ func (r Range) add(t Ticket) {
 			m.Number = max(m.Number, t.Number)
 			return
 		}
+	}
+	if s.marks == nil {
+		s.marks = s.first[:0]
 	}
 	if r.Lo < r.Hi {
 		s.marks = append(s.marks, mark{r.Lo, r.Hi, t})
