@@ -20,6 +20,7 @@ type Program struct {
 	Group    [3]int   // threads in a group
 	Tile     [3]int   // how much of the extent one group covers: 1, 1, 1 for a group kernel
 	Shared   int      // bytes of shared memory
+	Private  int      // bytes in each thread's own arrays
 	Size     int      // bytes in the argument block, a multiple of 8
 	// Inline bytes of the block travel as push constants or kernel parameters. If Spills is set,
 	// 8 more follow them: the address of a copy of the whole block. The header is always inline.

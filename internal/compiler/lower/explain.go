@@ -35,7 +35,7 @@ func Explain(k *ir.Kernel) (*Explanation, error) {
 		return nil, err
 	}
 	program := &lowered.Program
-	e := &Explanation{Group: program.Group, Shared: int64(program.Shared), Private: arrayBytes(lowered.Kernel, ir.Private)}
+	e := &Explanation{Group: program.Group, Shared: int64(program.Shared), Private: int64(program.Private)}
 	if k.Rank > 0 {
 		e.Indices = program.Tile[0] * program.Tile[1] * program.Tile[2] / edit.Threads(lowered.Kernel)
 	}

@@ -62,6 +62,7 @@ func Kernel(source *ir.Kernel, t Target) (*Result, error) {
 	}
 	l.Program.Group = k.Group
 	l.Program.Shared = int(arrayBytes(k, ir.Shared))
+	l.Program.Private = int(arrayBytes(k, ir.Private))
 	result := l.Result // a copy, so that the passes' findings can be collected
 	return &result, nil
 }

@@ -2,6 +2,7 @@ package vulkan
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/driver/engine"
 	"github.com/gokiln/kiln/internal/runtime/driver/native"
 	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
@@ -117,12 +119,21 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 		err = b.CreateComputePipelines(b.device, b.cacheForPipelines(), 1, info, &pipeline)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("the Vulkan driver could not compile it: %w", err)
+		return 0, explainRefusal(p, err)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.pipelines = append(b.pipelines, pipeline)
 	return engine.Pipeline(pipeline), nil
+}
+
+// explainRefusal blames a kernel's private memory if that is large. Drivers have a limit on it, which they neither state nor name.
+func explainRefusal(p *abi.Program, err error) error {
+	const surelyFits = 16 << 10
+	if failed, ok := errors.AsType[*vk.Error](err); ok && failed.Result == vk.ErrorUnknown && p.Private > surelyFits {
+		return fmt.Errorf("its %d bytes of local arrays, heap and stack for each thread are most likely %w by this Vulkan driver (%w): use less, or another device", p.Private, driver.ErrLacking, err)
+	}
+	return fmt.Errorf("the Vulkan driver could not compile it: %w", err)
 }
 
 // cacheForPipelines gives up the cache once many kernels have come and gone, since it never shrinks.

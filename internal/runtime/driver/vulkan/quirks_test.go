@@ -1,9 +1,12 @@
 package vulkan
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/driver/vulkan/vk"
 )
 
@@ -25,6 +28,20 @@ func TestQuirksGoByTheDriver(t *testing.T) {
 		copy(p.v12.DriverInfo[:], c.info)
 		if got := strings.Join(p.quirks(), " "); got != c.want {
 			t.Errorf("driver %d, %s: got %q, want %q", c.id, c.info, got, c.want)
+		}
+	}
+}
+
+func TestLargePrivateMemoryIsBlamed(t *testing.T) {
+	for _, c := range []struct {
+		private int
+		result  vk.Result
+		blamed  bool
+	}{{33 << 10, vk.ErrorUnknown, true}, {1 << 10, vk.ErrorUnknown, false}, {33 << 10, vk.ErrorDeviceLost, false}} {
+		cause := &vk.Error{Command: "vkCreateComputePipelines", Result: c.result}
+		err := explainRefusal(&abi.Program{Private: c.private}, cause)
+		if errors.Is(err, driver.ErrUnsupported) != c.blamed || !errors.Is(err, cause) {
+			t.Errorf("%d bytes and result %d gave %v", c.private, c.result, err)
 		}
 	}
 }
