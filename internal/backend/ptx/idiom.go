@@ -14,6 +14,12 @@ func (w *writer) idiom(v *ir.Value) operand {
 		return w.typed("rsqrt.approx.ftz", v.Type, w.Scalar(v.Args[0]))
 	case v.Op == ir.OpRecip && v.Type == ir.F32 && v.Flags.Has(ir.Approximate):
 		return w.typed("rcp.approx.ftz", v.Type, w.Scalar(v.Args[0]))
+	case v.Op == ir.OpRecip && v.Type == ir.F64 && v.Flags.Has(ir.Approximate):
+		// The estimate has 20 bits, and one step of third order gives the rest.
+		x, t := w.Scalar(v.Args[0]), v.Type
+		estimate := w.typed("rcp.approx.ftz", t, x)
+		miss := w.typed("fma.rn", t, w.typed("neg", t, x), estimate, w.float(t, 1))
+		return w.typed("fma.rn", t, estimate, w.typed("fma.rn", t, miss, miss, miss), estimate)
 	case isFlushedExp2(v):
 		return w.typed("ex2.approx.ftz", v.Type, w.Scalar(v.Args[2].Args[0]))
 	case v.Op == ir.OpShl && v.Type == ir.U32 && v.Args[1].Op == ir.OpConst && v.Args[1].Imm == 16:

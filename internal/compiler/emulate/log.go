@@ -8,21 +8,24 @@ import (
 
 // splitLog returns f and e such that a positive x is (1+f) * 2^e, with 1+f within a factor √2 of 1.
 func splitLog(x num) (f, e num) {
-	fraction, signed := x.format().Fraction, x.Type.Signed()
-	split := func(normal, lent num) []num {
-		bits := normal.as(signed)
-		n := bits.sub(x.float(math.Sqrt2 / 2).as(signed)).shr(fraction)
-		return []num{bits.sub(n.shl(fraction)).as(x.Type).sub(x.float(1)), n.to(ir.I32).sub(lent).to(x.Type)}
-	}
-	none := x.b.num(x.b.Int(ir.I32, 0))
-	parts := x.isOrdinary().shortcut(func() []num { return split(x, none) }, func() []num {
-		denormal := x.bits().lt(x.bits().raw(1 << fraction))
+	parts := x.isOrdinary().shortcut(func() []num { return splitNormal(x, x.noExponent()) }, func() []num {
+		denormal, none := x.bits().lt(x.bits().raw(1<<x.format().Fraction)), x.noExponent()
 		// Lending a denormal the exponent of 1 scales it, also on a device that would flush it.
 		scaled := x.bits().or(x.float(1).bits()).as(x.Type).sub(x.float(1))
-		return split(denormal.choose(scaled, x), denormal.choose(none.int(x.format().Bias()-1), none))
+		return splitNormal(denormal.choose(scaled, x), denormal.choose(none.int(x.format().Bias()-1), none))
 	})
 	return parts[0], parts[1]
 }
+
+// splitNormal is splitLog for an x that is not denormal, and whose exponent is too great by lent.
+func splitNormal(x, lent num) []num {
+	const halfRoot = 0x1.6a09ep-1 // √2/2, with no bits in a float64's lower word
+	fraction, bits := x.format().Fraction, x.as(x.Type.Signed())
+	n := bits.sub(x.float(halfRoot).as(bits.Type)).shr(fraction)
+	return []num{bits.sub(n.shl(fraction)).as(x.Type).sub(x.float(1)), n.to(ir.I32).sub(lent).to(x.Type)}
+}
+
+func (x num) noExponent() num { return x.b.num(x.b.Int(ir.I32, 0)) }
 
 // isOrdinary reports whether x is positive, normal and finite.
 func (x num) isOrdinary() num {
@@ -46,7 +49,7 @@ func logTail(f num) num {
 // e ln(2) + f - f²/2 + s (f²/2 + 2 atanh(s)/s - 2), for s = f/(2+f), with nothing lost.
 func compensatedLog(f, e num) num {
 	c := f.constants()
-	s, half := f.mul(f.add(f.float(2)).op(ir.OpRecip)), f.times(-0.5)
+	s, half := f.mul(f.add(f.float(2)).roughRecip()), f.times(-0.5)
 	z := s.mul(s)
 	tail := z.mulAdd(z.polynomial(append([]float64{2.0 / 3}, c.atanh...)), half.mul(f).neg())
 	high := e.mulAdd(f.float(c.ln2High), f)
@@ -59,33 +62,41 @@ func log(op ir.Op, x num) num {
 	if op == ir.OpLog && fast && x.supports(ir.OpLog2) {
 		return x.op(ir.OpLog2).times(math.Ln2)
 	}
-	c := x.constants()
-	f, e := splitLog(x)
-	var result num
+	general := func() num {
+		f, e := splitLog(x)
+		result := logOfParts(op, f, e)
+		if fast {
+			return result
+		}
+		return x.isOrdinary().shortcut(func() []num { return []num{result} }, func() []num { return []num{specialLog(x, result)} })[0]
+	}
+	if x.Type != ir.F64 || x.b.branches() || !x.supports(ir.OpSqrt) { // the last is float64 in software, which is large
+		return general()
+	}
+	// A GPU's compiler makes selections of short arms, so the usual argument needs a whole copy to itself.
+	return x.isOrdinary().either(func() num {
+		parts := splitNormal(x, x.noExponent())
+		return logOfParts(op, parts[0], parts[1])
+	}, general)
+}
+
+// logOfParts returns the logarithm, natural or binary, of (1+f) * 2^e.
+func logOfParts(op ir.Op, f, e num) num {
+	c := f.constants()
 	switch {
-	case op == ir.OpLog && x.likeGo():
-		result = compensatedLog(f, e)
+	case op == ir.OpLog && f.likeGo():
+		return compensatedLog(f, e)
 	case op == ir.OpLog:
-		result = e.mulAdd(x.float(c.ln2High), f.add(e.mulAdd(x.float(c.ln2Low), logTail(f))))
-	default:
-		// f itself is most of f * log2(e), and needs no rounding.
-		result = f.mulAdd(x.float(math.Log2E-1), logTail(f).times(math.Log2E)).add(f).add(e)
+		return e.mulAdd(f.float(c.ln2High), f.add(e.mulAdd(f.float(c.ln2Low), logTail(f))))
 	}
-	if fast {
-		return result
-	}
-	return x.isOrdinary().shortcut(func() []num { return []num{result} }, func() []num { return []num{specialLog(x, result)} })[0]
+	// f itself is most of f * log2(e), and needs no rounding.
+	return f.mulAdd(f.float(math.Log2E-1), logTail(f).times(math.Log2E)).add(f).add(e)
 }
 
 // specialLog returns the logarithm of any x, given that of a positive and finite one.
 func specialLog(x, result num) num {
-	special := func() num { return x.isZero().choose(x.float(math.Inf(-1)), x.isNegative().choose(x.nan(), x)) }
-	if x.Type != ir.F64 {
-		return x.float(0).lt(x).and(x.lt(x.inf())).choose(result, special())
-	}
-	// Comparing the bits spares the unit for float64, which sets the speed.
-	positiveAndFinite := x.bits().plus(-1).lt(x.inf().bits().plus(-1))
-	return positiveAndFinite.either(func() num { return result }, special)
+	special := x.isZero().choose(x.float(math.Inf(-1)), x.isNegative().choose(x.nan(), x))
+	return x.float(0).lt(x).and(x.lt(x.inf())).choose(result, special)
 }
 
 // A pair is the unevaluated sum of two floats, of which low is much the smaller.

@@ -9,7 +9,7 @@ import (
 
 func sinCos(op ir.Op, x num) num {
 	c := x.constants()
-	angle, quadrant := reduceAngle(x.abs())
+	angle, quadrant := reduceAngle(x)
 	r := angle.high
 	z := r.mul(r)
 	sin := r.mul(z).mulAdd(z.polynomial(c.sin), r)
@@ -29,9 +29,10 @@ func sinCos(op ir.Op, x num) num {
 	return quadrant.mask(1).isZero().choose(sin, cos).bits().xor(sign).as(x.Type)
 }
 
-// reduceAngle returns r, of at most about π/4, and n modulo 4, such that a = r + n π/2.
+// reduceAngle returns r, of at most about π/4, and n modulo 4, such that |x| = r + n π/2.
 // Only a float64 gets a low part.
-func reduceAngle(a num) (r pair, n num) {
+func reduceAngle(x num) (r pair, n num) {
+	a := x.abs()
 	// Without an exact FMA, the parts of π/2 must be short enough for their products to be exact.
 	plan, mulAdd := a.constants().unfused, ir.OpMaybeFMA
 	if a.fuses() {
@@ -40,7 +41,7 @@ func reduceAngle(a num) (r pair, n num) {
 	whole, n := a.nearest(2 / math.Pi)
 	r = pair{a, a.float(0)}
 	for i, value := range plan.parts {
-		lessPart := func(x num) num { return whole.op(mulAdd, a.float(-value), x) }
+		lessPart := func(y num) num { return whole.op(mulAdd, a.float(-value), y) }
 		switch {
 		case i == 0 || !a.likeGo(): // the first difference is exact
 			r.high = lessPart(r.high)
@@ -55,7 +56,7 @@ func reduceAngle(a num) (r pair, n num) {
 	}
 	large := a.float(plan.limit).lt(a)
 	if a.Type == ir.F64 {
-		large = a.float(plan.limit).upperMagnitude().le(a.upperMagnitude()) // as in exp
+		large = a.float(plan.limit).upperMagnitude().le(x.upperMagnitude()) // as in exp
 	}
 	reduced := large.seldom(func() []num { return append(reduceLargeAngle(a), a.float(0)) }, r.high, n, r.low)
 	return pair{reduced[0], reduced[2]}, reduced[1]
