@@ -8,18 +8,16 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// gateClosed emits whether the launch must do nothing.
+// gateClosed emits whether there has been a fault. An element kernel must then do nothing.
 //
 // A plain load is enough for what earlier launches wrote, and unlike an atomic one it is served
 // by the nearest cache. Either answer will do for a fault in this launch.
 func (l *lowering) gateClosed(b *ir.Builder) *ir.Value {
-	owner, zero := word(b, ir.OpLoad, l.Gate, abi.GateOwner), b.Int(ir.U32, 0)
-	closed := b.Ne(owner, zero)
-	if l.element {
-		return closed
-	}
-	sealed := b.Ne(word(b, ir.OpLoad, l.Gate, abi.GateSealed), zero)
-	return b.Or(b.And(closed, b.Ne(owner, l.launch)), sealed)
+	return b.Ne(l.gateOwner(b), b.Int(ir.U32, 0))
+}
+
+func (l *lowering) gateOwner(b *ir.Builder) *ir.Value {
+	return word(b, ir.OpLoad, l.Gate, abi.GateOwner)
 }
 
 // addEntry starts a group kernel with the test of the gate, and the zeroing of shared memory.
@@ -29,9 +27,13 @@ func (l *lowering) addEntry(k *ir.Kernel) {
 	}
 	body := *k.Body
 	b, code := &ir.Builder{Kernel: k, Block: k.Body}, edit.Take(k.Body)
-	closed, first := l.gateClosed(b), leadingLoads(code)
+	owner, zero, first := l.gateOwner(b), b.Int(ir.U32, 0), leadingLoads(code)
 	edit.Append(b, code[:first]...)
-	b.If(closed, b.Return, nil)
+	// Only a gate with an owner can be sealed, so one load is nearly always enough.
+	b.If(b.Ne(owner, zero), func() {
+		sealed := b.Ne(word(b, ir.OpLoad, l.Gate, abi.GateSealed), zero)
+		b.If(b.Or(b.Ne(owner, l.launch), sealed), b.Return, nil)
+	}, nil)
 	l.zeroShared(b, &body)
 	edit.Append(b, code[first:]...)
 }

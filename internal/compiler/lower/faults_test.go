@@ -146,7 +146,7 @@ func TestNoChecksCostNothing(t *testing.T) {
 	k := finish(t, b)
 	r := mustLower(t, k)
 	agree(t, k, r, launchOf(1, irtrial.Ramp(8)), true)
-	if barriers, branches := count(r.Kernel, ir.OpBarrier), count(r.Kernel, ir.OpIf); barriers != 1 || branches != 1 || r.Program.Shared != 32 {
-		t.Errorf("want one barrier, the gate's branch and no more shared memory:\n%v", r.Kernel)
+	if barriers, branches := count(r.Kernel, ir.OpBarrier), count(r.Kernel, ir.OpIf); barriers != 1 || branches != 2 || r.Program.Shared != 32 {
+		t.Errorf("want one barrier, the gate's two branches and no more shared memory:\n%v", r.Kernel)
 	}
 }
