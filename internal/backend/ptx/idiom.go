@@ -33,6 +33,15 @@ func (w *writer) idiom(v *ir.Value) operand {
 				return w.def(word, "shf.l.wrap.b32", w.Scalar(right.Args[0]), w.Scalar(left.Args[0]), number(int(left.Args[1].Imm)))
 			}
 		}
+	case (v.Op == ir.OpAdd || v.Op == ir.OpSub) && (v.Type == ir.I64 || v.Type == ir.U64) && isUpperWord(v.Args[1]):
+		// Changes to a float64's exponent are like this. The assembler would add the zeros too.
+		low, high := w.halves(v.Args[0])
+		_, change := w.halves(v.Args[1])
+		return w.def(double, "mov.b64", list(low, w.operator(v.Op, ir.U32, high, change)))
+	case v.Op == ir.OpLt && v.Args[0].Type == ir.U64 && isUpperWord(v.Args[1]):
+		_, high := w.halves(v.Args[0])
+		_, limit := w.halves(v.Args[1])
+		return w.operator(v.Op, ir.U32, high, limit)
 	case v.Op == ir.OpMul && (v.Type == ir.I64 || v.Type == ir.U64):
 		for _, t := range []ir.Type{ir.U32, ir.I32} {
 			if x, y := w.narrowed(v.Args[0], t), w.narrowed(v.Args[1], t); x != "" && y != "" {
@@ -41,6 +50,21 @@ func (w *writer) idiom(v *ir.Value) operand {
 		}
 	}
 	return ""
+}
+
+// isUpperWord reports whether the lower half of a 64-bit integer is sure to be zero.
+func isUpperWord(v *ir.Value) bool {
+	if v.Op == ir.OpShl {
+		return v.Args[1].Op == ir.OpConst && v.Args[1].Imm%64 >= 32
+	}
+	return v.Op == ir.OpConst && uint32(v.Imm) == 0
+}
+
+// halves returns the two words of a 64-bit integer.
+func (w *writer) halves(v *ir.Value) (low, high operand) {
+	low, high = w.register(word), w.register(word)
+	w.emit("mov.b64", list(low, high), w.inRegister(w.Scalar(v), v.Type))
+	return low, high
 }
 
 // isFlushedExp2 reports whether v is 0 if x < -126, and otherwise 2 to the float32 x.
