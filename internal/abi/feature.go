@@ -38,7 +38,6 @@ const (
 	FeatureWarps           = "warps"           // Vulkan: every kernel's subgroups have 32 lanes
 	FeatureOverlap         = "launch-overlap"  // PTX for sm_90: a kernel of a graph may start, and wait, before the last has ended
 	FeatureAlwaysFuses     = "always-fuses"    // Vulkan: the plain multiply-add of float32 and float64 rounds once
-	FeatureWideDivision    = "wide-division"   // Vulkan: float32 division is as good for huge and tiny divisors as for others
 	FeatureOrderedGroups   = "ordered-groups"  // Vulkan: groups start in order, and one that has started keeps running
 )
 

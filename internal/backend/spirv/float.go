@@ -105,12 +105,10 @@ func (w *writer) float32(x float32) id { return w.constant(ir.F32, uint64(math.F
 // and promises nothing for a divisor whose reciprocal is not a normal number.
 func (w *writer) quotient(x, y id) id {
 	f := func(op ir.Op, args ...id) id { return w.floatInstruction(op, ir.F32, args...) }
-	if !w.opts.has(abi.FeatureWideDivision) {
-		size := f(ir.OpAbs, y)
-		scale := w.op(spec.OpSelect, ir.F32, f(ir.OpLt, size, w.float32(0x1p-96)), w.float32(0x1p32), w.float32(1))
-		scale = w.op(spec.OpSelect, ir.F32, f(ir.OpLt, w.float32(0x1p96), size), w.float32(0x1p-32), scale)
-		x, y = f(ir.OpMul, x, scale), f(ir.OpMul, y, scale)
-	}
+	size := f(ir.OpAbs, y)
+	scale := w.op(spec.OpSelect, ir.F32, f(ir.OpLt, size, w.float32(0x1p-96)), w.float32(0x1p32), w.float32(1))
+	scale = w.op(spec.OpSelect, ir.F32, f(ir.OpLt, w.float32(0x1p96), size), w.float32(0x1p-32), scale)
+	x, y = f(ir.OpMul, x, scale), f(ir.OpMul, y, scale)
 	return w.corrected(f(ir.OpDiv, x, y), y, x, f(ir.OpDiv, w.float32(1), y))
 }
 
