@@ -14,7 +14,11 @@ func (w *writer) lanewise(v *ir.Value) []operand {
 	for lane := range v.Type.Lanes() {
 		var args []operand
 		for _, arg := range v.Args {
-			args = append(args, w.Lanes(arg)[lane])
+			if isLongConstant(arg) && v.Op != ir.OpSelect {
+				args = append(args, w.fromBank(arg.Imm))
+			} else {
+				args = append(args, w.Lanes(arg)[lane])
+			}
 		}
 		var x operand
 		switch v.Op {

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/gokiln/kiln/internal/backend"
@@ -77,6 +78,26 @@ func (w *writer) floatOperator(op ir.Op, t ir.Type, args []operand) operand {
 // float returns x as an immediate of type float32 or float64.
 func (w *writer) float(t ir.Type, x float64) operand {
 	return w.constant(t, backend.Either(t == ir.F32, uint64(math.Float32bits(float32(x))), math.Float64bits(x)))
+}
+
+// isLongConstant reports whether v is a float64 that does not fit in an instruction, which holds only the upper word.
+func isLongConstant(v *ir.Value) bool {
+	return v.Op == ir.OpConst && v.Type == ir.F64 && uint32(v.Imm) != 0
+}
+
+// fromBank reads a float64 from the constant bank. That takes one instruction, which may leave a loop, and building it takes two.
+func (w *writer) fromBank(bits uint64) operand {
+	const room = 1024 // of the bank's 8,192
+	literal := w.constant(ir.F64, bits)
+	name := w.arrayPrefix() + literal
+	if !w.banked[bits] {
+		if len(w.banked) == room {
+			return literal
+		}
+		w.banked[bits] = true
+		fmt.Fprintf(&w.globals, ".const .f64 %s = %s;\n", name, literal)
+	}
+	return w.def(double, "ld.const.f64", "["+name+"]")
 }
 
 func (w *writer) halfOperator(op ir.Op, args []operand) operand {

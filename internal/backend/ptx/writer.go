@@ -86,6 +86,7 @@ type writer struct {
 
 	upperHalves map[operand]operand     // the words that some bfloat16s were taken from
 	firstSums   map[*ir.Value]*ir.Value // the first index into an array of which each value is a term
+	banked      map[uint64]bool         // the float64s in the constant bank
 
 	globals, arrays, prologue, body bytes.Buffer
 	out                             *bytes.Buffer // the prologue or the body
@@ -107,6 +108,7 @@ func newWriter(lowered *lower.Result, inline int, lines bool) *writer {
 
 		upperHalves: map[operand]operand{},
 		firstSums:   map[*ir.Value]*ir.Value{},
+		banked:      map[uint64]bool{},
 		files:       map[string]int{},
 	}
 	w.Values = backend.NewValues(w.kernel, w.constant, func(v *ir.Value) []operand { return w.loadAtEntry(w.params[v], v.Type) }, w.fail)
