@@ -17,6 +17,7 @@ const (
 	CopyWait   // (constant n): waits for all batches but the last n
 
 	WarpLoad   // (position, constant transposed) u32x4: ldmatrix
+	WarpStore  // (position, 4 words): stmatrix
 	WarpMulAdd // (element, 4 words of a, 2 words of b, 4 sums): the 4 sums
 	Permute    // (two words, constant): the bytes of those that its four hexadecimal digits number
 
@@ -37,10 +38,12 @@ const (
 	RingAwait          // (ring) u32: the consumer waits until the next stage is full, and gets its number
 	RingRelease        // (ring): its warp hands that stage back
 	RingReleaseEarlier // (ring): or the one before, if there was one
+	RingReleaseHeld    // (ring): or the latest, if it has one, which then counts as none
 	TurnWait           // waits until the other warp group, if there is one, has passed the turn
 	TurnPass
-	Divide    // does nothing, but the assembler moves no instruction past it
-	NextGroup // starts the role again, for the next group that falls to this one
+	Divide        // does nothing, but the assembler moves no instruction past it
+	AwaitLaunches // the producer is about to read its first tile, which an earlier launch may still be writing
+	NextGroup     // starts the role again, for the next group that falls to this one
 
 	MapMatrix   // (constant map, rows, columns, their strides): tells the back end what the driver must work out
 	MapField    // (constant map, constant offset) i64: what the driver says of the map
@@ -76,6 +79,7 @@ var names = [...]string{
 	CopyCommit:         "copy.commit",
 	CopyWait:           "copy.wait",
 	WarpLoad:           "warp.load",
+	WarpStore:          "warp.store",
 	WarpMulAdd:         "warp.muladd",
 	Permute:            "permute",
 	GroupAddress:       "group.address",
@@ -93,10 +97,12 @@ var names = [...]string{
 	RingAwait:          "ring.await",
 	RingRelease:        "ring.release",
 	RingReleaseEarlier: "ring.release.earlier",
+	RingReleaseHeld:    "ring.release.held",
 	TurnWait:           "turn.wait",
 	TurnPass:           "turn.pass",
 	Divide:             "divide",
 	TensorFence:        "tensor.fence",
+	AwaitLaunches:      "await.launches",
 	NextGroup:          "next.group",
 	MapMatrix:          "map.matrix",
 	MapField:           "map.field",

@@ -28,12 +28,12 @@ func Compile(k *ir.Kernel, lines bool) (*abi.Program, *lower.Result, error) {
 	return oldest.compile(k, tiles.Unit{}, abi.Shape{}, lines)
 }
 
-func (g *generation) lower(k *ir.Kernel, unit tiles.Unit, shape abi.Shape) (*lower.Result, error) {
-	return lower.Kernel(k, lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: &shape, ExactArithmetic: true, Fences: true, Votes: true, Lanes: warpSize})
+func (g *generation) target(unit tiles.Unit, shape abi.Shape) lower.Target {
+	return lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: &shape, ExactArithmetic: true, Fences: true, Votes: true, Lanes: warpSize}
 }
 
 func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, shape abi.Shape, lines bool) (*abi.Program, *lower.Result, error) {
-	lowered, err := g.lower(k, unit, shape)
+	lowered, err := lower.Kernel(k, g.target(unit, shape))
 	if err != nil {
 		return nil, nil, err
 	}

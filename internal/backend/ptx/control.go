@@ -100,7 +100,7 @@ func (w *writer) conditional(v *ir.Value) bool {
 	}
 	end := w.newJoin(v.Results)
 	other := w.newLabel()
-	w.emit(skip+w.Scalar(v.Args[0])+" bra", other)
+	w.branch(v, skip, other)
 	w.block(first, end)
 	jumps := end.reached && !isEmpty(second)
 	if jumps {

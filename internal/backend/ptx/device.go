@@ -20,7 +20,7 @@ var (
 	oldest = generation{version: Version, architecture: Architecture}
 	ampere = generation{"7.5", "sm_80", []string{abi.FeatureMMA}, []tiles.Unit{{Kind: tiles.Warp, Shared: sharedSM80}, {Shared: sharedSM80}}}
 	hopper = generation{"8.0", "sm_90a", []string{abi.FeatureWGMMA}, []tiles.Unit{
-		{Kind: tiles.WarpGroup, Shared: sharedSM90},
+		{Kind: tiles.WarpGroup, Shared: sharedSM90, Role: tiles.Consumer}, {Kind: tiles.WarpGroup, Shared: sharedSM90},
 	}}
 )
 

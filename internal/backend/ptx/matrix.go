@@ -72,6 +72,8 @@ func (w *writer) target(v *ir.Value) []operand {
 		words := w.newLanes(v.Type)
 		w.emit("ldmatrix.sync.aligned.m8n8.x4"+backend.Either(v.Args[1].Imm != 0, ".trans", "")+".shared.b16", list(words...), w.sharedAt(v))
 		return words
+	case intrinsic.WarpStore:
+		w.emit("stmatrix.sync.aligned.m8n8.x4.shared.b16", w.sharedAt(v), w.registerList(v.Args[1:]))
 	case intrinsic.Permute:
 		return []operand{w.def(word, "prmt.b32", w.Flatten(v.Args)...)}
 	case intrinsic.WarpMulAdd:

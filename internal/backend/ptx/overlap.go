@@ -32,6 +32,9 @@ $started:
 	}
 `, argumentsName, abi.LaunchOffset, uint32(abi.GraphLaunches))
 
+// overlapMark is where a kernel with roles puts that, since it has work that needs no memory to do first.
+const overlapMark = "\t// Earlier launches have ended.\n"
+
 // allowOverlap lets the card start p in a graph while the kernel before it still runs, which hides
 // most of the gap between them.
 func allowOverlap(p *abi.Program) {
@@ -41,8 +44,12 @@ func allowOverlap(p *abi.Program) {
 	own.version, own.architecture = max(own.version, overlapping.version), max(own.architecture, overlapping.architecture)
 	var code bytes.Buffer
 	own.writeHeader(&code)
-	entry := bytes.Index(rest, []byte(".visible .entry"))
-	body := entry + bytes.Index(rest[entry:], []byte("{\n")) + len("{\n")
-	p.Code = slices.Concat(code.Bytes(), rest[:body], []byte(overlapStart), rest[body:])
+	if p.Roles != nil {
+		p.Code = append(code.Bytes(), bytes.ReplaceAll(rest, []byte(overlapMark), []byte(overlapStart))...)
+	} else {
+		entry := bytes.Index(rest, []byte(".visible .entry"))
+		body := entry + bytes.Index(rest[entry:], []byte("{\n")) + len("{\n")
+		p.Code = slices.Concat(code.Bytes(), rest[:body], []byte(overlapStart), rest[body:])
+	}
 	p.Requires = append(slices.Clip(p.Requires), abi.FeatureOverlap)
 }

@@ -28,21 +28,32 @@ func (r *role) ended(part tiles.Role) int {
 func (r *role) meeting() int     { return r.ended(tiles.Producer) + barrierBytes }
 func (r *role) barriersEnd() int { return r.meeting() + barrierBytes }
 
-// writeBarriers has the first few threads set up one stage each, and the first one the rest too.
+// writeBarriers shares the setting up between the warps, since each can only do one barrier at a time.
+// The thread's warp is in %t0.
 func (r *role) writeBarriers(out *bytes.Buffer) {
-	writeCode(out, `
-		setp.lt.u32 %%q0, %%thread, %d;
-		setp.eq.u32 %%q1, %%thread, 0;
-		mad.lo.u32 %%t0, %%thread, %d, %%shared;`, r.plan.Stages, barrierBytes)
-	const initialize = "@%s mbarrier.init.shared::cta.b64 [%%t0+%d], %d;"
+	type barrier struct{ offset, arrivals int }
+	all := []barrier{{r.ended(tiles.Consumer), r.threads}, {r.ended(tiles.Producer), tiles.ProducerThreads}, {r.meeting(), tiles.ProducerThreads}}
 	for ring := range r.plan.Rings {
-		writeCode(out, initialize, "%q0", r.full(ring), 1)
-		writeCode(out, initialize, "%q0", r.empty(ring), r.threads/warpSize)
+		for stage := range r.plan.Stages {
+			all = append(all, barrier{r.full(ring) + stage*barrierBytes, 1}, barrier{r.empty(ring) + stage*barrierBytes, r.threads / warpSize})
+		}
 	}
-	writeCode(out, initialize, "%q1", r.ended(tiles.Consumer), r.threads)
-	writeCode(out, initialize, "%q1", r.ended(tiles.Producer), tiles.ProducerThreads)
-	writeCode(out, initialize, "%q1", r.meeting(), tiles.ProducerThreads)
-	writeCode(out, "fence.mbarrier_init.release.cluster;")
+	const warps = 4 // one for each scheduler
+	writeCode(out, `
+		elect.sync _|%%q1, -1;
+		@!%%q1 bra $ready;`)
+	for warp := range warps {
+		writeCode(out, `
+			setp.ne.u32 %%q0, %%t0, %[1]d;
+			@%%q0 bra $not%[1]d;`, warp)
+		for i := warp; i < len(all); i += warps {
+			writeCode(out, "mbarrier.init.shared::cta.b64 [%%shared+%d], %d;", all[i].offset, all[i].arrivals)
+		}
+		writeCode(out, `
+			fence.mbarrier_init.release.cluster;
+			$not%d:`, warp)
+	}
+	writeCode(out, "$ready:")
 }
 
 // writeRingStart puts the role at the end of the lap before the first, which a fresh barrier counts as complete.
@@ -85,7 +96,7 @@ func (r *role) writeExit(out *bytes.Buffer) {
 func (r *role) writeFirstTurn(out *bytes.Buffer) {
 	writeCode(out, `
 		setp.ge.u32 %%q0, %%t0, %d;
-		@%%q0 bar.arrive %d, %d;`, r.threads/2, firstTurn, r.threads)
+		@%%q0 bar.arrive %d, %d;`, r.threads/warpSize/2, firstTurn, r.threads)
 }
 
 // betweenRoles translates the instructions for rings and for the copy engine.
@@ -120,8 +131,14 @@ func (w *writer) betweenRoles(v *ir.Value) []operand {
 		earlier := w.choose(ir.U32, w.def(predicate, "setp.eq.u32", stage, "0"), number(r.plan.Stages-1), w.typed("sub", ir.U32, stage, "1"))
 		w.emit("@"+w.def(predicate, "and.pred", w.elected(), used)+" mbarrier.arrive.shared::cta.b64", "_", w.stageBarrier(r.empty(n), earlier))
 		w.emit("mov.pred", used, "1")
+	case intrinsic.RingReleaseHeld:
+		used := "%used" + number(n)
+		w.emit("@"+w.def(predicate, "and.pred", w.elected(), used)+" mbarrier.arrive.shared::cta.b64", "_", w.stageBarrier(r.empty(n), stage))
+		w.emit("mov.pred", used, "0")
 	case intrinsic.TurnWait, intrinsic.TurnPass:
 		w.turn(v.Intrinsic == intrinsic.TurnPass)
+	case intrinsic.AwaitLaunches:
+		w.out.WriteString(overlapMark)
 	case intrinsic.NextGroup:
 		w.emit("bra.uni", "$next")
 	case intrinsic.MapMatrix:
@@ -198,17 +215,18 @@ func (w *writer) await(barrier, parity operand) {
 	if w.role.Role == tiles.Producer {
 		other, giveUp = tiles.Consumer, "$exit"
 	}
-	// The end is tested first, so that what the other role did before it ended is never missed.
 	writeCode(w.out, `
 		mbarrier.try_wait.parity.shared::cta.b64 %%q0, %[1]s, %[2]s;
-		@%%q0 bra.uni %[4]s;
+		@!%%q0 bra.uni %[3]s;
+		%[4]s:`, barrier, parity, again, ready)
+	// The end is tested first, so that what the other role did before it ended is never missed.
+	writeCode(&w.role.waits, `
 		%[3]s:
 		mbarrier.test_wait.parity.shared::cta.b64 %%q1, [%%shared+%[5]d], 0;
 		mbarrier.try_wait.parity.shared::cta.b64 %%q0, %[1]s, %[2]s;
 		@%%q0 bra.uni %[4]s;
 		@!%%q1 bra.uni %[3]s;
-		bra.uni %[6]s;
-		%[4]s:`, barrier, parity, again, ready, w.role.ended(other), giveUp)
+		bra.uni %[6]s;`, barrier, parity, again, ready, w.role.ended(other), giveUp)
 }
 
 // meet translates a RingMeet.

@@ -7,7 +7,9 @@ import (
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
+	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
+	"github.com/gokiln/kiln/internal/compiler/uniform"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -24,11 +26,13 @@ import (
 type role struct {
 	tiles.Role
 	plan     *tiles.Plan
+	uniform  *uniform.Info
 	program  *abi.Program
-	threads  int  // of the consumer
-	barriers int  // where they start in shared memory
-	unmapped bool // the driver cannot work some stride out
-	turns    bool // its warp groups take turns
+	threads  int          // of the consumer
+	barriers int          // where they start in shared memory
+	unmapped bool         // the driver cannot work some stride out
+	waits    bytes.Buffer // the loops of long waits, which lie out of the way
+	turns    bool         // its warp groups take turns
 }
 
 // What a multiprocessor of sm_90 has.
@@ -51,12 +55,14 @@ func (g *generation) compileRoles(k *ir.Kernel, unit tiles.Unit, shape abi.Shape
 	var writers [2]*writer
 	for i, part := range []tiles.Role{tiles.Consumer, tiles.Producer} {
 		unit.Role = part
-		lowered, err := g.lower(k, unit, shape)
+		target := g.target(unit, shape)
+		target.Ungated = part == tiles.Producer && plan.Blind
+		lowered, err := lower.Kernel(k, target)
 		if err != nil {
 			return nil, err
 		}
 		w := newWriter(lowered, lowered.Program.Size, part == tiles.Consumer)
-		w.recent, w.role = true, &role{Role: part, plan: plan, program: &p, threads: k.Group[0]}
+		w.recent, w.role = true, &role{Role: part, plan: plan, uniform: uniform.Analyze(w.kernel), program: &p, threads: k.Group[0]}
 		if part == tiles.Consumer {
 			p = lowered.Program
 			p.Target, p.Entry, p.Inline, p.Requires = abi.TargetPTX, entryName(k.Name), p.Size, g.requires
@@ -122,10 +128,9 @@ func (g *generation) assembleRoles(p *abi.Program, consumer, producer *writer) [
 		registers[1] = fmt.Sprintf("setmaxnreg.dec.sync.aligned.u32 %d;", producerRegisters)
 	}
 	writeCode(&out, `
-		shfl.sync.idx.b32 %%t0, %%thread, 0, 31, -1;
 		setp.ge.u32 %%q0, %%t0, %d;
 		@%%q0 bra $producer;
-		%s`, r.threads, registers[0])
+		%s`, r.threads/warpSize, registers[0])
 	if r.turns {
 		r.writeFirstTurn(&out)
 	}
@@ -159,6 +164,8 @@ func (r *role) writeSetup(out *bytes.Buffer) {
 		mov.u64 %%maps, %s;
 		cvta.param.u64 %%maps, %%maps;
 		add.u64 %%maps, %%maps, %d;
+		shr.u32 %%t0, %%thread, 5;
+		shfl.sync.idx.b32 %%t0, %%t0, 0, 31, -1;
 		setp.eq.u32 %%q0, %%thread, %d;`, r.plan.Rings, sharedName, argumentsName, r.program.MapsOffset(), r.threads)
 	for number := range r.plan.Maps {
 		writeCode(out, "@%%q0 prefetch.tensormap [%%maps+%d];", number*abi.MapBytes)
@@ -176,6 +183,9 @@ func (w *writer) writeRole(out *bytes.Buffer) {
 		writeCode(out, "mov.u32 %%group%d, %%ctaid%s;", axis, name)
 	}
 	r.writeRingStart(out)
+	if r.Role == tiles.Consumer || !r.plan.Blind {
+		out.WriteString(overlapMark)
+	}
 	if r.plan.Persistent {
 		r.writeGroupLoop(out)
 	}
@@ -183,6 +193,7 @@ func (w *writer) writeRole(out *bytes.Buffer) {
 	out.Write(w.body.Bytes())
 	writeCode(out, "$exit:")
 	r.writeExit(out)
+	out.Write(r.waits.Bytes())
 	out.WriteString("}\n")
 }
 
@@ -241,6 +252,17 @@ func (w *writer) barrier() {
 	} else {
 		w.emit("bar.sync", "0")
 	}
+}
+
+// branch emits the jump of a conditional. The assembler keeps wgmma's descriptors in uniform registers only in
+// a loop whose branches it knows all lanes to take together. A vote shows it that.
+func (w *writer) branch(v *ir.Value, when string, label operand) {
+	condition, jump := w.Scalar(v.Args[0]), " bra"
+	if r := w.role; r != nil && r.plan.Crowded && r.Role == tiles.Consumer && w.loop != nil &&
+		min(r.uniform.Reach(v), r.uniform.Value(v.Args[0])) >= uniform.Subgroup {
+		condition, jump = w.def(predicate, "vote.sync.any.pred", condition, "-1"), " bra.uni"
+	}
+	w.emit(when+condition+jump, label)
 }
 
 // leave ends the thread.

@@ -22,7 +22,7 @@ func (l *lowering) gateOwner(b *ir.Builder) *ir.Value {
 
 // addEntry starts a group kernel with the test of the gate, and the zeroing of shared memory.
 func (l *lowering) addEntry(k *ir.Kernel) {
-	if l.element {
+	if l.element || l.target.Ungated {
 		return
 	}
 	body := *k.Body

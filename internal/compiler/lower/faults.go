@@ -56,7 +56,7 @@ func (l *lowering) lowerFaults(k *ir.Kernel) {
 	if !all.Has(edit.Checks) {
 		return
 	}
-	if !all.Has(edit.Convergent) {
+	if !all.Has(edit.Convergent) || l.tiled && failsTogether(k) {
 		c.emit(&ir.Builder{Kernel: k, Block: k.Body}, edit.Take(k.Body), nil)
 		return
 	}
@@ -69,6 +69,18 @@ func (l *lowering) lowerFaults(k *ir.Kernel) {
 	s.failed, s.turn = start.Var(start.Bool(false)), start.Var(start.Int(ir.U32, 0))
 	s.block(k.Body, nil)
 	k.Body.Values = append(start.Block.Values, k.Body.Values...)
+}
+
+// failsTogether reports whether a check that fails in one thread of a group fails in all, as those of a
+// tile's matrix do. Nobody then waits for a thread that returns, so the checks need no barriers.
+func failsTogether(k *ir.Kernel) bool {
+	info := uniform.Analyze(k)
+	for v := range k.Body.All() {
+		if v.Op == ir.OpCheck && min(info.Reach(v), info.Value(v.Args[0])) < uniform.Group {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *skeleton) holds(v *ir.Value) bool {
@@ -147,6 +159,9 @@ func (s *skeleton) block(block *ir.Block, loop *skeletonLoop) {
 			b.Pos = v.Pos
 			s.step(b, v, loop)
 		case v.Op.Pure() && !s.unsteady.Marked(v):
+			edit.Append(b, v)
+		case v.Op.Pure() && len(run) == 0: // what a guard exports is hidden from the back end's idioms
+			s.exported.Args(v)
 			edit.Append(b, v)
 		default:
 			run = append(run, v)

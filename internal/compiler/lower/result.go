@@ -21,6 +21,8 @@ type Target struct {
 	Bindings bool
 	// Unit is what multiplies tiles. It must suit the kernel, as the zero Unit always does.
 	Unit tiles.Unit
+	// Ungated lets a group kernel that writes no buffer, and has no shared memory to zero, run although an earlier launch has faulted.
+	Ungated bool
 	// LoopLimit, unless it is empty, is the text of the fault for a driver that cuts long loops short.
 	LoopLimit string
 	// Shape is that of the launches which the code must serve. It is nil for a target that has only general code.

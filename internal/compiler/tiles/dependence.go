@@ -51,25 +51,37 @@ func dependents(k *ir.Kernel, source func(*ir.Value) bool) *edit.Spread {
 	return marks
 }
 
-// following returns the instructions that may run after one for which first holds.
+// following returns the instructions that may run after one for which first holds, some of them twice.
 func following(k *ir.Kernel, first func(*ir.Value) bool) (later []*ir.Value) {
-	var visit func(block *ir.Block, seen bool) bool
-	visit = func(block *ir.Block, seen bool) bool {
+	// visit notes the terminators that may be reached after such an instruction.
+	type exits map[ir.Op]bool
+	var visit func(block *ir.Block, seen bool, out exits)
+	visit = func(block *ir.Block, seen bool, out exits) {
 		for _, v := range block.Values {
 			if seen {
 				later = append(later, v)
 			}
-			before := seen || v.Op == ir.OpLoop && holds(v, first)
-			seen = before || first(v)
-			for _, inner := range v.Blocks {
-				if visit(inner, before) && inner.Terminator().Op != ir.OpReturn {
-					seen = true
+			seen = seen || first(v)
+			inner := exits{}
+			for _, block := range v.Blocks {
+				visit(block, seen, inner)
+			}
+			switch {
+			case v.Op.Terminates():
+				out[v.Op] = out[v.Op] || seen
+			case v.Op == ir.OpLoop:
+				if inner[ir.OpContinue] && !seen {
+					visit(v.Blocks[0], true, inner)
 				}
+				seen = inner[ir.OpBreak]
+			case len(v.Blocks) > 0:
+				seen = inner[ir.OpYield]
+				out[ir.OpBreak] = out[ir.OpBreak] || inner[ir.OpBreak]
+				out[ir.OpContinue] = out[ir.OpContinue] || inner[ir.OpContinue]
 			}
 		}
-		return seen
 	}
-	visit(k.Body, false)
+	visit(k.Body, false, exits{})
 	return later
 }
 
@@ -78,4 +90,9 @@ func holds(v *ir.Value, wanted func(*ir.Value) bool) bool {
 	return wanted(v) || slices.ContainsFunc(v.Blocks, func(block *ir.Block) bool {
 		return slices.ContainsFunc(block.Values, func(inner *ir.Value) bool { return holds(inner, wanted) })
 	})
+}
+
+// has reports whether any instruction of a kernel is one that is wanted.
+func has(k *ir.Kernel, wanted func(*ir.Value) bool) bool {
+	return slices.ContainsFunc(k.Body.Values, func(v *ir.Value) bool { return holds(v, wanted) })
 }

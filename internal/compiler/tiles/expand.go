@@ -18,7 +18,7 @@ type expander struct {
 	plan      *Plan     // nil unless the unit has a role
 	thread    *ir.Value // its number, below layout.threads
 	warpGroup *ir.Value
-	warp      *ir.Value // of the producer
+	idle      *ir.Memory // a variable of the producer: the warp may have no ring to fill
 	arrays    []*ir.Memory
 	numbered  *ir.Memory // see numberFragment
 	partials  *ir.Memory // for reductions
@@ -153,14 +153,17 @@ func (e *expander) loop(v *ir.Value) {
 	for _, sum := range sums {
 		e.hold(sum, false)
 	}
+	versions := consumerVersions(e.steppedRings(v))
 	streaming, outer := e.streaming, e.overlap
 	e.streaming, e.overlap = streaming || len(sums) > 0, e.newOverlap(v)
 	e.loops++
 	e.nest(v)
+	e.unswitch(versions, true)
 	e.loops--
 	e.finishOverlap()
 	e.streaming, e.overlap = streaming, outer
 	e.release(sums...)
+	e.releaseAfter(v)
 }
 
 func (e *expander) operation(v *ir.Value, rest []*ir.Value) {

@@ -20,7 +20,7 @@ func (u groupUnit) describe(*survey) {
 }
 
 func (groupUnit) multiplies(a, b view) bool {
-	return a.Elem.Size() == 2 && leastSide(a, b) >= warpSide && a.shape()[1]*a.Elem.Size() >= stepBytes && readable(a, 0) && readable(b, 1)
+	return a.Elem.Size() <= 2 && leastSide(a, b) >= warpSide && a.shape()[1]*a.Elem.Size() >= stepBytes && readable(a, 0) && readable(b, 1)
 }
 
 // readable reports whether wgmma reads the left (0) or right factor as it lies.

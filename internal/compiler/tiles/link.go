@@ -11,6 +11,7 @@ import (
 type entries interface {
 	expand(*ir.Kernel, Unit) ([]*ir.Memory, error)
 	suits(Unit, *ir.Kernel) bool
+	planFor(*ir.Kernel, Unit) *Plan
 	factorTypes(*ir.Kernel) []ir.Type
 	open(Gate) any
 }

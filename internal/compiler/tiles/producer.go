@@ -1,6 +1,8 @@
 package tiles
 
 import (
+	"slices"
+
 	"github.com/gokiln/kiln/internal/abi/intrinsic"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
@@ -8,6 +10,7 @@ import (
 
 // A feed is the producer's state for one walk, in variables.
 type feed struct {
+	mine *ir.Memory    // the warp is the ring's
 	fast *ir.Memory    // the copy engine can read the matrix
 	at   [4]*ir.Memory // the next tile's coordinates
 	// rest holds the start, sizes and strides of what is left to gather. It is an array, so that it
@@ -22,18 +25,27 @@ func (e *expander) produce() {
 	e.cutTail(k.Body)
 	body := edit.Take(k.Body)
 	e.thread = e.Local(0)
-	e.warp = e.uniformly(e.over(e.thread, warpLanes))
+	e.idle = e.Var(e.Bool(true))
+	warp := e.uniformly(e.over(e.thread, warpLanes))
 	for _, t := range e.tiles {
 		if t.ring != nil {
 			e.newRingStorage(t)
-			t.ring.feed = e.newFeed()
+			t.ring.feed = e.newFeed(e.Eq(warp, e.u32(Owner(t.ring.number))))
 		}
 	}
-	e.keepKnown(body)
+	// A blind producer works its first addresses out while the launch before it still runs.
+	first := slices.IndexFunc(body, func(v *ir.Value) bool {
+		return holds(v, func(v *ir.Value) bool { return v.Op == ir.OpTileNext && e.feeds(v) })
+	})
+	e.keepKnown(body[:max(first, 0)])
+	if e.plan.Blind {
+		e.signal(intrinsic.AwaitLaunches, e.arrays[0])
+	}
+	e.keepKnown(body[max(first, 0):])
 }
 
-func (e *expander) newFeed() *feed {
-	f := &feed{fast: e.Var(e.Bool(false)), rest: e.Private("", ir.I64, 5)}
+func (e *expander) newFeed(mine *ir.Value) *feed {
+	f := &feed{mine: e.Var(mine), fast: e.Var(e.Bool(false)), rest: e.Private("", ir.I64, 5)}
 	for i := range f.at {
 		f.at[i] = e.Var(e.u32(0))
 	}
@@ -76,6 +88,7 @@ func (e *expander) keepKnown(values []*ir.Value) {
 				}
 			}
 			e.finishGroup(v)
+			versions := e.producerVersions(e.steppedRings(v))
 			edit.Append(e.Builder, v)
 			outer := e.Block
 			for _, inner := range v.Blocks {
@@ -83,6 +96,7 @@ func (e *expander) keepKnown(values []*ir.Value) {
 				e.keepKnown(edit.Take(inner))
 			}
 			e.Block = outer
+			e.unswitch(versions, false)
 		}
 	}
 }
@@ -105,13 +119,15 @@ func (e *expander) startFeed(t *tile, m matrix) {
 // takes about as long as a small product. Only a matrix that the copy engine cannot read needs all the threads.
 func (e *expander) fill(t *tile) {
 	f, mem, number := t.ring.feed, t.store.mem, e.u32(t.ring.number)
-	mine := e.Eq(e.warp, e.u32(Owner(t.ring.number)))
+	mine := e.Get(f.mine)
 	e.If(e.Get(f.fast), func() {
 		e.If(mine, func() {
 			stage := e.target(intrinsic.RingAcquire, ir.U32, mem, number)
 			e.signal(intrinsic.RingFill, mem, number, e.u32(t.Rows*t.Cols*t.Elem.Size()))
 			e.asStored(t, func(x view) { e.loadPanels(t, x, stage) })
-		}, func() { e.signal(intrinsic.RingPass, mem) })
+		}, func() {
+			e.If(e.Get(e.idle), func() { e.signal(intrinsic.RingPass, mem) }, nil)
+		})
 	}, func() {
 		stage := e.Var(e.u32(0))
 		e.If(mine, func() { e.Set(stage, e.target(intrinsic.RingAcquire, ir.U32, mem, number)) }, nil)

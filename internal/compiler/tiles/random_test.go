@@ -9,10 +9,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend/ptx"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/test/judge"
 	"github.com/gokiln/kiln/internal/test/kerneltest"
@@ -31,15 +33,30 @@ var (
 
 // eachProgram gives test the random kernels, each with its result worked out.
 func eachProgram(t *testing.T, few int, test func(*testing.T, *program, *ir.Kernel)) {
-	for seed := *firstSeed; seed < *firstSeed+cmp.Or(*programs, few); seed++ {
+	eachProgramThat(t, few, func(*ir.Kernel) bool { return true }, test)
+}
+
+// eachProgramThat passes over the seeds whose kernels are not wanted.
+func eachProgramThat(t *testing.T, few int, wanted func(*ir.Kernel) bool, test func(*testing.T, *program, *ir.Kernel)) {
+	for seed, left := *firstSeed, cmp.Or(*programs, few); left > 0; seed++ {
 		p := newProgram(seed)
+		k := must(p.Finish())
+		if !wanted(k) {
+			continue
+		}
+		left--
 		for _, step := range p.steps {
 			step()
 		}
 		if !p.inexact {
-			t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, p, must(p.Finish())) })
+			t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, p, k) })
 		}
 	}
+}
+
+// hasProducer reports whether Hopper gives the kernel's walks to the copy engine, as it does for few random ones.
+func hasProducer(k *ir.Kernel) bool {
+	return tiles.Unit{Kind: tiles.WarpGroup, Shared: 224 << 10, Role: tiles.Consumer}.Suits(k) && must(ptx.ForDevice(k, models.Devices[0])).Roles != nil
 }
 
 func (p *program) compare(t *testing.T, got []byte) {
@@ -87,20 +104,35 @@ func TestRandomKernelsOnDevices(t *testing.T) {
 				if info.Driver != "cpu" {
 					p.needRoom(t, k, info.MaxSharedBytes)
 				}
-				out := must(kiln.Alloc[byte](dev, len(p.out.bytes)))
-				err := must(jit.Compile(k)).Launch(dev, []int{1}, out, must(kiln.Upload(dev, p.in.bytes)), 0)
-				if err := errors.Join(err, dev.Sync(t.Context())); err != nil {
-					t.Fatal(err)
-				}
-				p.compare(t, must(out.Download()))
+				p.runOn(t, dev, k)
 			})
 		})
 	}
 }
 
+func (p *program) runOn(t *testing.T, dev *kiln.Device, k *ir.Kernel) {
+	out := must(kiln.Alloc[byte](dev, len(p.out.bytes)))
+	err := must(jit.Compile(k)).Launch(dev, []int{1}, out, must(kiln.Upload(dev, p.in.bytes)), 0)
+	if err := errors.Join(err, dev.Sync(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	p.compare(t, must(out.Download()))
+}
+
+func TestRandomKernelsWithProducers(t *testing.T) {
+	devices := kiln.Devices()
+	i := slices.IndexFunc(devices, func(d kiln.DeviceInfo) bool { return slices.Contains(d.Features, abi.FeatureWGMMA) })
+	if i < 0 {
+		t.Skip("there is no Hopper card")
+	}
+	dev := must(kiln.OpenDevice(devices[i].Name))
+	defer dev.Close()
+	eachProgramThat(t, 12, hasProducer, func(t *testing.T, p *program, k *ir.Kernel) { p.runOn(t, dev, k) })
+}
+
 func TestJudgesAcceptRandomKernels(t *testing.T) {
 	architecture := regexp.MustCompile(`\.target (\w+)`)
-	eachProgram(t, 2, func(t *testing.T, _ *program, k *ir.Kernel) {
+	accept := func(t *testing.T, _ *program, k *ir.Kernel) {
 		for _, name := range []string{abi.TargetPTX, abi.TargetSPIRV} {
 			for _, p := range must(models.Programs(k, name)) {
 				path := filepath.Join(t.TempDir(), "code")
@@ -116,7 +148,9 @@ func TestJudgesAcceptRandomKernels(t *testing.T) {
 				}
 			}
 		}
-	})
+	}
+	eachProgram(t, 2, accept)
+	eachProgramThat(t, 1, hasProducer, accept)
 }
 
 func TestRandomKernelsOnMetal(t *testing.T) {

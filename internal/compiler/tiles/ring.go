@@ -21,8 +21,15 @@ func (e *expander) newRingStorage(t *tile) {
 	}
 }
 
+// joinWarps emits a barrier, unless the consumer is loose.
+func (e *expander) joinWarps() {
+	if !e.plan.loose {
+		e.Barrier()
+	}
+}
+
 func (e *expander) startConsuming(t *tile) {
-	e.Barrier()
+	e.joinWarps()
 	if t.ring.twin != nil {
 		e.Set(t.ring.turned, e.isTurned(t.ring.number))
 	}
@@ -56,6 +63,15 @@ func (e *expander) releaseFactors(p *product) {
 	}
 }
 
+// releaseAfter hands back the stages that only a loop used, whose products have ended.
+func (e *expander) releaseAfter(loop *ir.Value) {
+	for _, t := range e.tiles {
+		if t.ring != nil && t.ring.loop == loop {
+			e.signal(intrinsic.RingReleaseHeld, t.store.mem, e.u32(t.ring.number))
+		}
+	}
+}
+
 // eitherWay emits a product once for each way that its factors, from one axis on, may lie in their rings.
 func (e *expander) eitherWay(p *product, axis int, emit func(*product)) {
 	if axis == len(p.factors) {
@@ -78,7 +94,7 @@ func (e *expander) finishGroup(v *ir.Value) {
 		return
 	}
 	if e.Role == Consumer {
-		e.Barrier()
+		e.joinWarps()
 	}
 	e.signal(intrinsic.NextGroup, e.arrays[0])
 }

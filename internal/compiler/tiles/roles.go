@@ -1,6 +1,8 @@
 package tiles
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -37,10 +39,17 @@ type Plan struct {
 	Persistent bool
 	// Crowded says that the consumer holds more than its sums in registers, and needs all that it can get.
 	Crowded bool
+	// Blind says that the producer reads nothing but its tiles, so nothing that another launch wrote can lead it astray.
+	Blind bool
 
+	// loose says that the consumer's warps have no memory in common and fail only together. They then need no
+	// barrier between groups, so that one warp group stores its result while the other still multiplies.
+	loose      bool
+	readsAlone bool         // a thread reads a buffer with no barrier after it
 	stores     []*ir.Value  // that the copy engine does
 	afterWrite []*ir.Value  // what may follow a write to a buffer
-	buffers    int          // in which each warp puts the pieces of those
+	pieces     int          // that a warp has of the smallest of those
+	buffers    int          // in which it puts them
 	staging    *ir.Memory   // all of the buffers
 	unknown    *edit.Spread // what the producer cannot work out
 	faults     []*ir.Value  // the returns that follow a panic
@@ -57,10 +66,14 @@ type ring struct {
 	// If the tile is used only between its step and the end of that block, these products wait for its
 	// stage and hand it back. Otherwise each step does the one, and the step after it the other.
 	firstUse, lastUse *ir.Value
+	// If it is used only after its step in a loop that streams, its last stage is handed back after that loop.
+	loop *ir.Value
 }
 
 // PlanFor returns the plan for a kernel that a unit with a role suits.
-func PlanFor(k *ir.Kernel, u Unit) *Plan {
+func PlanFor(k *ir.Kernel, u Unit) *Plan { return linked().planFor(k, u) }
+
+func (compiler) planFor(k *ir.Kernel, u Unit) *Plan {
 	s := newSurvey(k)
 	return newPlan(k, newLayout(u, edit.Threads(k), s), s)
 }
@@ -86,13 +99,23 @@ func newPlan(k *ir.Kernel, l *layout, s *survey) *Plan {
 	}
 	p.planRings(k, s)
 	p.planStores(k, l, s)
+	p.Crowded = slices.ContainsFunc(s.tiles, func(t *tile) bool { return t.factor && (!t.staged() || isFloat8(t.Elem)) })
 	if !p.divideRoom(k, l, s) {
 		return nil
 	}
 	p.Persistent = p.evenlyLong(k, s)
-	p.Crowded = slices.ContainsFunc(s.tiles, func(t *tile) bool { return t.factor && (!t.staged() || isFloat8(t.Elem)) })
+	p.Blind = !has(k, func(v *ir.Value) bool { return readsBuffer(v) && !p.unknown.Marked(v) })
+	p.loose = !has(k, p.joinsWarps)
+	p.readsAlone = has(k, func(v *ir.Value) bool { return readsBuffer(v) || v.Op == ir.OpTileNext && !s.feeds(v) })
 	return p
 }
+
+// joinsWarps reports whether v makes one warp of the consumer depend on another.
+func (p *Plan) joinsWarps(v *ir.Value) bool {
+	return v.Mem != nil && v.Mem.Space == ir.Shared || writesBuffer(v) && v.Op != ir.OpTileStore || v.Op == ir.OpCheck && p.unknown.Marked(v)
+}
+
+func readsBuffer(v *ir.Value) bool { return v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer }
 
 // feeds reports whether v starts or steps the walk of a ring.
 func (s *survey) feeds(v *ir.Value) bool {
@@ -108,7 +131,7 @@ func writesBuffer(v *ir.Value) bool {
 func (p *Plan) separate(k *ir.Kernel, s *survey) bool {
 	stale := map[*ir.Value]bool{}
 	for _, v := range following(k, writesBuffer) {
-		stale[v] = v.Op == ir.OpTileWalk || v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer
+		stale[v] = v.Op == ir.OpTileWalk || readsBuffer(v)
 	}
 	p.unknown = dependents(k, func(v *ir.Value) bool {
 		switch {
@@ -161,10 +184,11 @@ func (p *Plan) unknownReturnFeeds(block *ir.Block, s *survey, more bool) bool {
 func (p *Plan) planRings(k *ir.Kernel, s *survey) {
 	var streamed []*ir.Value
 	for loop := range k.Body.All() {
+		if loop.Op == ir.OpLoop {
+			s.findUses(loop)
+		}
 		if len(s.streamed(loop)) > 0 {
 			streamed = append(streamed, loop.Blocks[0].Values...)
-		} else if loop.Op == ir.OpLoop {
-			s.findUses(loop.Blocks[0].Values)
 		}
 	}
 	for _, t := range s.tiles {
@@ -192,8 +216,9 @@ func (s *survey) mayTurn(t, twin *tile, streamed []*ir.Value) bool {
 	return true
 }
 
-// findUses looks in a block for the rings whose only step, and all of whose products, follow each other there.
-func (s *survey) findUses(block []*ir.Value) {
+// findUses looks in a loop for the rings whose only step, and all of whose products, follow each other there.
+func (s *survey) findUses(loop *ir.Value) {
+	block := loop.Blocks[0].Values
 	for at, step := range block {
 		if step.Op != ir.OpTileNext || !s.feeds(step) {
 			continue
@@ -204,7 +229,9 @@ func (s *survey) findUses(block []*ir.Value) {
 			continue
 		}
 		last := uses[len(uses)-1]
-		if !edit.Summarize(block[at:slices.Index(block, last)]...).Has(edit.Escapes) {
+		if len(s.streamed(loop)) > 0 {
+			t.ring.loop = loop
+		} else if !edit.Summarize(block[at:slices.Index(block, last)]...).Has(edit.Escapes) {
 			t.ring.firstUse, t.ring.lastUse = uses[0], last
 		}
 	}
@@ -224,6 +251,7 @@ func (p *Plan) planStores(k *ir.Kernel, l *layout, s *survey) {
 		later := following(k, func(other *ir.Value) bool { return other == v })
 		if x.Rows >= l.bandRows() && x.Cols*x.Elem.Size() >= stepBytes && !x.transposed && !slices.ContainsFunc(later, usesBuffer) {
 			p.stores = append(p.stores, v)
+			p.pieces = min(cmp.Or(p.pieces, math.MaxInt), x.Rows/l.bandRows()*x.Cols/panelCols(x.TileShape))
 			p.Maps = append(p.Maps, abi.TensorMap{ElemSize: x.Elem.Size(), Box: [2]int{warpSide, panelCols(x.TileShape)}})
 		}
 	}
@@ -254,6 +282,10 @@ func (p *Plan) divideRoom(k *ir.Kernel, l *layout, s *survey) bool {
 		room = l.Shared - fixed
 	}
 	p.Stages = min((room-buffer)/stage, most)
+	// A store that has a buffer for each piece never waits for memory.
+	if n := (room - min(p.pieces, mostBuffers)*buffer) / stage; n >= enough && !p.Crowded {
+		p.Stages = min(p.Stages, n)
+	}
 	if p.Stages >= fewest && buffer > 0 {
 		p.buffers = min(1<<log2((room-p.Stages*stage)/buffer), mostBuffers)
 	}
@@ -265,10 +297,7 @@ func (p *Plan) divideRoom(k *ir.Kernel, l *layout, s *survey) bool {
 func (p *Plan) evenlyLong(k *ir.Kernel, s *survey) bool {
 	ofGroup := dependents(k, func(v *ir.Value) bool { return v.Op == ir.OpGroup })
 	defer ofGroup.Release()
-	for v := range k.Body.All() {
-		if v.Op.Atomic() || p.unknownReturn(v) || v.Op == ir.OpTileNext && ofGroup.Marked(v) {
-			return false
-		}
-	}
-	return true
+	return !has(k, func(v *ir.Value) bool {
+		return v.Op.Atomic() || p.unknownReturn(v) || v.Op == ir.OpTileNext && ofGroup.Marked(v)
+	})
 }

@@ -1,7 +1,6 @@
 package tiles
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -41,27 +40,24 @@ func (e *expander) route(number int, t *tile, m matrix, axis int) route {
 	asStored := func(pair [2]*ir.Value) [2]*ir.Value {
 		return [2]*ir.Value{e.Select(r.turned, pair[1], pair[0]), e.Select(r.turned, pair[0], pair[1])}
 	}
-	needed := [2]*ir.Value{e.i64(t.Rows), e.i64(t.Cols)}
-	if axis >= 0 {
-		needed[axis] = e.i64(math.MaxInt64)
-	}
-	size, stride, needed := asStored(m.size), asStored(m.stride), asStored(needed)
-	rowStride, spare := e.mapField(number, abi.MapStride), e.mapField(number, abi.MapSpare)
+	size, stride := asStored(m.size), asStored(m.stride)
+	rowStride, spare := e.mapField(number, abi.MapStride), e.Convert(ir.I32, e.mapField(number, abi.MapSpare))
 	first := e.Add(e.address(m.mem), m.start)
-	r.usable = e.And(e.And(e.Eq(stride[0], rowStride), e.Eq(stride[1], e.i64(1))), e.Eq(e.modulo(first, chunkBytes), e.i64(0)))
+	// Any bit that is set here rules the engine out.
+	misfit := e.Or(e.Op(ir.OpXor, stride[0], rowStride), e.Op(ir.OpXor, stride[1], e.i64(1)))
+	misfit = e.Or(misfit, e.Or(e.modulo(first, chunkBytes), e.over(e.Or(size[0], size[1]), abi.TensorSide)))
 
-	// The tensor may cover less than the matrix, if the tile cannot tell.
-	var at [2]*ir.Value
-	for i := range at {
-		all, side := e.Op(ir.OpMax, size[i], e.i64(0)), e.i64(abi.TensorSide)
-		covered := e.Op(ir.OpMin, all, side)
-		if i == 1 {
-			covered, side = e.Sub(covered, e.modulo(e.Sub(covered, spare), chunkBytes/elem)), e.Add(side, spare)
-		}
-		r.usable = e.And(r.usable, e.Or(e.Eq(covered, all), e.Le(needed[i], covered)))
-		at[i] = e.Sub(side, covered)
+	// The tensor may cover fewer columns than the matrix has, if a tile that stays where it is cannot tell.
+	rows, cols, side := e.Convert(ir.I32, size[0]), e.Convert(ir.I32, size[1]), e.Int(ir.I32, abi.TensorSide)
+	covered := e.Sub(cols, e.modulo(e.Sub(cols, spare), chunkBytes/elem))
+	needed := [2]*ir.Value{e.Int(ir.I32, int64(t.Rows)), e.Int(ir.I32, int64(t.Cols))}
+	if axis >= 0 {
+		needed[axis] = side
 	}
-	rest := e.Sub(e.Sub(first, e.mapField(number, abi.MapOrigin)), e.times(e.Add(e.Mul(at[0], rowStride), at[1]), elem))
+	r.usable = e.And(e.Eq(misfit, e.i64(0)), e.Le(e.Op(ir.OpMin, asStored(needed)[1], cols), covered))
+	at := [2]*ir.Value{e.Convert(ir.U32, e.Sub(side, rows)), e.Convert(ir.U32, e.Sub(e.Add(side, spare), covered))}
+	before := e.Add(e.Mul(e.Convert(ir.I64, at[0]), rowStride), e.Convert(ir.I64, at[1]))
+	rest := e.Sub(e.Sub(first, e.mapField(number, abi.MapOrigin)), e.times(before, elem))
 	chunks := e.over(e.Convert(ir.U64, rest), chunkBytes)
 	for i, x := range []*ir.Value{at[1], at[0], e.modulo(chunks, abi.TensorSide), e.over(chunks, abi.TensorSide)} {
 		r.at[i] = e.Convert(ir.U32, x)
@@ -89,55 +85,91 @@ func (e *expander) writeThroughEngine(v *ir.Value) {
 	if p.staging == nil {
 		p.staging = e.array(ir.U32, e.threads/warpLanes*p.buffers*pieceBytes)
 	}
-	e.Barrier()
+	if !p.loose || p.readsAlone || slices.Contains(p.afterWrite, v) {
+		e.Barrier()
+	}
 	number, m, s := p.Rings+slices.Index(p.stores, v), matrixOf(v, x), e.locate(x.tile)
-	r, w := e.route(number, x.tile, m, -1), e.window(x.tile, m)
+	r := e.route(number, x.tile, m, -1)
 	piece := &storage{TileShape: ir.TileShape{Elem: x.Elem, Rows: warpSide, Cols: panelCols(x.TileShape)}, mem: p.staging, swizzled: true, bytes: pieceBytes}
 	warp := e.uniformly(e.over(e.thread, warpLanes))
-	n := 0
-	for band := range len(s.offsets[0]) / 2 {
-		for col := 0; col < x.Cols; col += piece.Cols {
-			// The engine must have read what the buffer held: at first, any piece of an earlier group.
-			if n == 0 || n >= p.buffers {
-				e.signal(intrinsic.TensorWait, p.staging, e.u32(min(n, p.buffers-1)))
+	across := x.Cols / piece.Cols
+	pieces := across * len(s.offsets[0]) / 2
+	corner := func(n *ir.Value) (row, col *ir.Value) {
+		return e.Add(e.times(warp, warpSide), e.times(e.over(n, across), e.bandRows())), e.times(e.modulo(n, across), piece.Cols)
+	}
+	buffer := func(n *ir.Value) *ir.Value { return e.Add(e.times(warp, p.buffers), e.modulo(n, p.buffers)) }
+	// Pieces go in batches. If the buffers cannot hold them all, half are filled while the engine reads the others.
+	batch := pieces
+	if pieces > p.buffers {
+		batch = max(p.buffers/2, 1)
+	}
+	inBatches := func(send func(first int)) {
+		for first := 0; first < pieces; first += batch {
+			// The engine must have read what the buffers held: at first, any piece of an earlier store.
+			if first == 0 || first >= p.buffers {
+				e.signal(intrinsic.TensorWait, p.staging, e.u32(min(first, p.buffers-batch)))
 			}
-			buffer := e.Add(e.times(warp, p.buffers), e.u32(n%p.buffers))
-			e.putPiece(x.tile, s, band, col, piece, buffer)
+			for n := first; n < first+batch; n++ {
+				e.putPiece(x.tile, s, n/across, n%across*piece.Cols, piece, buffer(e.u32(n)))
+			}
 			e.signal(intrinsic.WarpPublish, p.staging)
-			row := e.Add(e.times(warp, warpSide), e.u32(band*e.bandRows()))
-			e.If(r.usable, func() {
-				e.signal(intrinsic.TensorStore, p.staging, e.u32(number), e.times(buffer, pieceBytes), e.Add(r.at[0], e.u32(col)), e.Add(r.at[1], row), r.at[2], r.at[3])
-			}, func() { e.copyPiece(w, row, col, piece, buffer) })
-			n++
+			send(first)
 		}
 	}
+	byEngine := func(first int) {
+		for n := first; n < first+batch; n++ {
+			row, col := corner(e.u32(n))
+			e.signal(intrinsic.TensorStore, p.staging, e.u32(number), e.times(buffer(e.u32(n)), pieceBytes), e.Add(r.at[0], col), e.Add(r.at[1], row), r.at[2], r.at[3])
+		}
+	}
+	byWarp := func(first int) {
+		e.rolled(batch, 1, func(i *ir.Value) {
+			n := e.Add(i, e.u32(first))
+			row, col := corner(n)
+			e.copyPiece(e.window(x.tile, m), [2]*ir.Value{row, col}, piece, buffer(n))
+		})
+	}
+	// One branch keeps the usual code together in the instruction cache.
+	e.If(r.usable, func() { inBatches(byEngine) }, func() { inBatches(byWarp) })
 }
 
 // putPiece puts the thread's elements of one band, from a column on, in a buffer.
 func (e *expander) putPiece(t *tile, s *spread, band, col int, piece *storage, buffer *ir.Value) {
+	if t.Elem.Bits() == 16 { // each lane gives the address of one row of 8
+		for c := 0; c < piece.Cols; c += warpSide {
+			at := e.find(piece, buffer, [2]place{{base: e.modulo(e.thread, warpSide)}, {e.over(e.And(e.thread, e.u32(warpSide)), 2), c}})
+			e.signal(intrinsic.WarpStore, at.mem, append([]*ir.Value{e.byteOf(at)}, e.packed(t, band, col+c)...)...)
+		}
+		return
+	}
 	for lower := range 2 {
 		for c := 0; c < piece.Cols; c += 8 {
 			pair := t.slots[s.index(slot{at: [2]int{2*band + lower, (col + c) / 4}}):][:2]
 			at := [2]place{{e.modulo(s.bases[0][0], warpSide), 8 * lower}, {s.bases[1][0], c}}
-			x := e.Vector(e.getAll(pair)...)
-			if t.Elem.Bits() == 16 {
-				x = e.Bitcast(ir.U32, x)
-			}
-			e.put(e.find(piece, buffer, at), x)
+			e.put(e.find(piece, buffer, at), e.Vector(e.getAll(pair)...))
 		}
 	}
 }
 
 // copyPiece has the warp itself store a piece, to any window. Neighbouring lanes take neighbouring elements.
-func (e *expander) copyPiece(w window, row *ir.Value, col int, piece *storage, buffer *ir.Value) {
+func (e *expander) copyPiece(w window, corner [2]*ir.Value, piece *storage, buffer *ir.Value) {
 	across := min(piece.Cols, warpLanes)
 	lane := e.modulo(e.thread, warpLanes)
-	e.rolled(piece.Rows, warpLanes/across, func(down *ir.Value) {
-		for right := 0; right < piece.Cols; right += across {
-			from := [2]place{{base: e.Add(down, e.over(lane, across))}, {e.modulo(lane, across), right}}
-			to := [2]place{{base: e.Add(row, from[0].base)}, {from[1].base, col + right}}
-			x := e.read(piece.Elem.Unsigned(), e.find(piece, buffer, from))
-			e.If(e.inside(w, to), func() { e.put(e.element(w, to, false), x) }, nil)
+	step := warpLanes / across
+	// The loads of a few rows come before their stores, so that they overlap.
+	together := min(piece.Rows, max(8*warpLanes/piece.Cols, step))
+	e.rolled(piece.Rows, together, func(top *ir.Value) {
+		first := [2]*ir.Value{e.Add(top, e.over(lane, across)), e.modulo(lane, across)}
+		var stores []func()
+		for down := 0; down < together; down += step {
+			for right := 0; right < piece.Cols; right += across {
+				x := e.read(piece.Elem.Unsigned(), e.find(piece, buffer, [2]place{{first[0], down}, {first[1], right}}))
+				to := [2]place{{e.Add(corner[0], first[0]), down}, {e.Add(corner[1], first[1]), right}}
+				stores = append(stores, func() { e.If(e.inside(w, to), func() { e.put(e.element(w, to, false), x) }, nil) })
+			}
+		}
+		for _, store := range stores {
+			store()
 		}
 	})
 }

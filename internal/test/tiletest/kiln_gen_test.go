@@ -9,6 +9,51 @@ import (
 	kilnlaunch "github.com/gokiln/kiln/launch"
 )
 
+// launchPickedProducts queues [pickedProducts], to run on a grid of groups of 128x1x1 threads.
+func launchPickedProducts(q kiln.Queue, grid kiln.Grid, out MatrixArg[float32], a MatrixArg[gpu.Float16], b MatrixArg[gpu.Float16], table *kiln.Buffer[int32], picks *kiln.Buffer[int32], bias *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_pickedProducts, 0, grid)
+	kilnlaunch.Slice(call, "out.Data", out.Data, kilnlaunch.Writes)
+	kilnlaunch.Value(call, &out.Rows)
+	kilnlaunch.Value(call, &out.Cols)
+	kilnlaunch.Value(call, &out.RowStride)
+	kilnlaunch.Value(call, &out.ColStride)
+	kilnlaunch.Slice(call, "a.Data", a.Data, kilnlaunch.Reads)
+	kilnlaunch.Value(call, &a.Rows)
+	kilnlaunch.Value(call, &a.Cols)
+	kilnlaunch.Value(call, &a.RowStride)
+	kilnlaunch.Value(call, &a.ColStride)
+	kilnlaunch.Slice(call, "b.Data", b.Data, kilnlaunch.Reads)
+	kilnlaunch.Value(call, &b.Rows)
+	kilnlaunch.Value(call, &b.Cols)
+	kilnlaunch.Value(call, &b.RowStride)
+	kilnlaunch.Value(call, &b.ColStride)
+	kilnlaunch.Slice(call, "table", table, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "picks", picks, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "bias", bias, kilnlaunch.Reads)
+	if call.OnCPU() {
+		var _host1 gpu.Matrix[float32]
+		_host1.Data = kilnlaunch.HostSlice(out.Data)
+		_host1.Rows = out.Rows
+		_host1.Cols = out.Cols
+		_host1.RowStride = out.RowStride
+		_host1.ColStride = out.ColStride
+		var _host2 gpu.Matrix[gpu.Float16]
+		_host2.Data = kilnlaunch.HostSlice(a.Data)
+		_host2.Rows = a.Rows
+		_host2.Cols = a.Cols
+		_host2.RowStride = a.RowStride
+		_host2.ColStride = a.ColStride
+		var _host3 gpu.Matrix[gpu.Float16]
+		_host3.Data = kilnlaunch.HostSlice(b.Data)
+		_host3.Rows = b.Rows
+		_host3.Cols = b.Cols
+		_host3.RowStride = b.RowStride
+		_host3.ColStride = b.ColStride
+		return call.RunGroups(128, 1, 1, _kilnBind_pickedProducts(_host1, _host2, _host3, kilnlaunch.HostSlice(table), kilnlaunch.HostSlice(picks), kilnlaunch.HostSlice(bias)))
+	}
+	return call.Run()
+}
+
 // launchProductHalf queues [productHalf], to run on a grid of groups of 128x1x1 threads.
 func launchProductHalf(q kiln.Queue, grid kiln.Grid, out MatrixArg[float32], a MatrixArg[gpu.Float16], b MatrixArg[gpu.Float16]) error {
 	call := kilnlaunch.Groups(q, &_kilnKernel_productHalf, 0, grid)
@@ -524,6 +569,16 @@ type MatrixArg[T any] struct {
 	RowStride int
 	ColStride int
 }
+
+//go:noinline
+func _kilnBind_pickedProducts(_1 gpu.Matrix[float32], _2 gpu.Matrix[gpu.Float16], _3 gpu.Matrix[gpu.Float16], _4 []int32, _5 []int32, _6 []float32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { pickedProducts(_t, _1, _2, _3, _4, _5, _6) }
+}
+
+//go:embed kiln_gen_test/pickedProducts-4c6745.kirz
+var _kilnIR_pickedProducts string
+
+var _kilnKernel_pickedProducts = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/tiletest", Name: "pickedProducts", IR: &_kilnIR_pickedProducts, Lines: &_kilnLines_gen_test, Tiles: kilnlaunch.Tiles}
 
 //go:noinline
 func _kilnBind_productHalf(_1 gpu.Matrix[float32], _2 gpu.Matrix[gpu.Float16], _3 gpu.Matrix[gpu.Float16]) func(gpu.Thread) {
