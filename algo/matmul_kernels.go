@@ -25,13 +25,13 @@ type productPlan struct {
 }
 
 // multiply has the group compute one tile of a*b, in steps of depth. It stores that in sums or,
-// for 16-bit factors, rounded in c if there is one.
-func multiply[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan, rows, cols, depth int) {
+// for 16-bit factors, rounded in c if there is one. If turned is set, it reads b by columns.
+func multiply[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan, rows, cols, depth int, turned bool) {
 	batch, first := t.Group().Y, t.Group().Z*p.span
 	row, col := corner(t.Group().X, p.c, rows, cols)
 	left, right := partOf(a, p.a, batch, row, first), partOf(b, p.b, batch, first, col)
 	sum, as := gpu.NewTile[S](t, rows, cols), gpu.Across(t, left, rows, depth)
-	if sizeOf[T]() == 1 { // matrix units want the bytes of both factors to lie along the depth
+	if turned {
 		bs := gpu.Across(t, right.T(), cols, depth)
 		for k := 0; k < p.span; k += depth {
 			gpu.MulAdd(sum, as.Next(), bs.Next().T())
@@ -42,13 +42,13 @@ func multiply[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []
 			gpu.MulAdd(sum, as.Next(), bs.Next())
 		}
 	}
-	if sizeOf[T]() == 2 && len(c) > 0 {
+	if rounds := sizeOf[T]() == 2 && len(c) > 0; rounds {
 		result := gpu.NewTile[T](t, rows, cols)
 		gpu.Assign(result, sum)
 		result.Store(partOf(c, p.c, batch, row, col))
-		return
+	} else {
+		sum.Store(partOf(sums, p.c, t.Group().Z*t.Groups().Y+batch, row, col))
 	}
-	sum.Store(partOf(sums, p.c, t.Group().Z*t.Groups().Y+batch, row, col))
 }
 
 // corner returns where the nth tile of c starts. They go down bands of a few tiles, so that the
@@ -71,26 +71,36 @@ const (
 //kiln:kernel group=256 S=float32 T=float32,gpu.Float16,gpu.BFloat16,gpu.Float8E4M3,gpu.Float8E5M2
 //kiln:kernel group=256 S=int32 T=int8
 func multiplyLarge[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
-	multiply(t, c, sums, a, b, p, mediumSide, largeSide, longStep/sizeOf[T]())
+	multiply(t, c, sums, a, b, p, mediumSide, largeSide, longStep/sizeOf[T](), sizeOf[T]() == 1)
 }
 
 //kiln:kernel group=128 S=float32 T=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel group=128 S=int32 T=int8
 func multiplyMedium[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
-	multiply(t, c, sums, a, b, p, mediumSide, mediumSide, shortStep/sizeOf[T]())
+	multiply(t, c, sums, a, b, p, mediumSide, mediumSide, shortStep/sizeOf[T](), sizeOf[T]() == 1)
 }
 
 //kiln:kernel group=128 S=float32 T=float32,gpu.Float16,gpu.BFloat16,gpu.Float8E4M3,gpu.Float8E5M2
 //kiln:kernel group=128 S=int32 T=int8
 //kiln:kernel group=128 S=float64 T=float64
 func multiplySmall[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
-	multiply(t, c, sums, a, b, p, smallSide, smallSide, longStep/sizeOf[T]())
+	multiply(t, c, sums, a, b, p, smallSide, smallSide, longStep/sizeOf[T](), sizeOf[T]() == 1)
 }
 
 //kiln:kernel group=128 S=float32 T=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel group=128 S=int32 T=int8
 func multiplyFlat[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
-	multiply(t, c, sums, a, b, p, smallSide, mediumSide, longStep/sizeOf[T]())
+	multiply(t, c, sums, a, b, p, smallSide, mediumSide, longStep/sizeOf[T](), sizeOf[T]() == 1)
+}
+
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func multiplyMediumTurned[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, mediumSide, mediumSide, shortStep/sizeOf[T](), true)
+}
+
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func multiplySmallTurned[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, smallSide, smallSide, longStep/sizeOf[T](), true)
 }
 
 // partRun is the neighbours that one index of addParts takes.
@@ -118,23 +128,32 @@ func addParts[S productSum, C productResult](i int, c []C, sums [][partRun]S, lc
 	}
 }
 
-// packRun is the rows that one index copies, so that it uses whole sectors of a transposed source.
-const packRun = 16
+// packRun is the neighbours in a row that one index of packRows writes, with one store.
+const packRun = 8
 
+// packRows copies a matrix to one with dense rows, whose layout counts runs. X goes the way that the source is stored.
+//
 //kiln:kernel D=uint8 T=uint8
 //kiln:kernel D=uint16 T=uint16
 //kiln:kernel D=uint32 T=uint32
 //kiln:kernel D=uint64 T=uint64
 //kiln:kernel D=gpu.Float16 T=gpu.Float8E4M3,gpu.Float8E5M2
-func packRows[D word | gpu.Float16, T word | Float8](p gpu.XYZ, dst []D, src []T, to, from layout) {
-	for row := p.Y * packRun; row < min((p.Y+1)*packRun, from.rows); row++ {
-		var v T
-		if p.X < from.cols {
-			v = src[from.at(p.Z, row, p.X)]
-		}
-		dst[to.at(p.Z, row, p.X)] = gpu.Convert[D](v)
+func packRows[D word | gpu.Float16, T word | Float8](p gpu.XYZ, dst [][packRun]D, src []T, to, from layout) {
+	row, run := p.Y, p.X
+	if from.byColumns() {
+		row, run = run, row
 	}
+	var values [packRun]D
+	first := from.at(p.Z, row, run*packRun)
+	for i := range values {
+		if run*packRun+i < from.cols {
+			values[i] = gpu.Convert[D](src[first+i*from.colStride])
+		}
+	}
+	dst[to.at(p.Z, row, run)] = values
 }
+
+func (l layout) byColumns() bool { return l.rowStride < l.colStride }
 
 func (l layout) at(batch, row, col int) int {
 	return batch*l.batchStride + row*l.rowStride + col*l.colStride

@@ -15,6 +15,7 @@ type productModel struct {
 	products   float64
 	large      bool // there is room for the large tiles
 	copyEngine bool // it reads rows of any length, and 16-bit columns
+	turns      bool // without that, it pays to have kernels for a 16-bit b with dense columns
 	splits     bool
 }
 
@@ -39,11 +40,52 @@ func modelOf(device kiln.DeviceInfo, elemSize int) productModel {
 	switch {
 	case elemSize > 2:
 	case has("wgmma"):
-		m.products = 4096
+		m.products, m.copyEngine = 4096, true
 	case has("mma") || has("matrix-f16-16x16x16-lanes32"):
-		m.products = 2048
+		m.products, m.turns = 2048, true
 	}
 	return m
+}
+
+// A productBlock is a part of the result that one launch computes, and how.
+type productBlock struct {
+	row, col, rows, cols int
+	tiling, parts        int // an index of the sizes of tile, and the parts of the depth
+	cycles               float64
+}
+
+// divide returns the launches that take least time. Tiles that would leave most processors idle in the
+// last round are cut off, as a strip at the bottom or at the right, and get a launch that suits them.
+func (m productModel) divide(s productShape, sizes []tileSize) []productBlock {
+	whole := m.block(s, sizes, 0, 0, s.rows, s.cols)
+	best, least := []productBlock{whole}, whole.cycles
+	try := func(first, strip productBlock) {
+		if cycles := first.cycles + launchCycles + strip.cycles; cycles < least {
+			best, least = []productBlock{first, strip}, cycles
+		}
+	}
+	for _, t := range sizes {
+		full := s.tiles(t) / m.processors * m.processors / s.batch // of each matrix, in rounds that keep all busy
+		if rows := full / ceilDiv(s.cols, t.cols) * t.rows; m.splits && 0 < rows && rows < s.rows {
+			try(m.block(s, sizes, 0, 0, rows, s.cols), m.block(s, sizes, rows, 0, s.rows-rows, s.cols))
+		}
+		if cols := full / ceilDiv(s.rows, t.rows) * t.cols; m.splits && 0 < cols && cols < s.cols {
+			try(m.block(s, sizes, 0, 0, s.rows, cols), m.block(s, sizes, 0, cols, s.rows, s.cols-cols))
+		}
+	}
+	return best
+}
+
+// block chooses the tiles and the parts for a block of the result.
+func (m productModel) block(s productShape, sizes []tileSize, row, col, rows, cols int) productBlock {
+	s.rows, s.cols = rows, cols
+	best := productBlock{row, col, rows, cols, 0, 1, never}
+	for i, t := range sizes {
+		if parts, cycles := m.bestSplit(s, t); cycles < best.cycles {
+			best.tiling, best.parts, best.cycles = i, parts, cycles
+		}
+	}
+	return best
 }
 
 // bestSplit returns the parts of the depth with which a product takes least time in tiles of one size, and that time.

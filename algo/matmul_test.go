@@ -187,6 +187,7 @@ func TestEveryTiling(t *testing.T) {
 		checkTilings[gpu.Float16](r, realTilings[gpu.Float16]())
 		checkTilings[int32](r, byteTilings[int32, int8]())
 		if isGPU(r.dev.Info()) {
+			checkTilings[gpu.BFloat16](r, turnedTilings[gpu.BFloat16]())
 			checkTilings[float32](r, realTilings[gpu.BFloat16]())
 			checkTilings[float32](r, realTilings[float32]())
 			checkTilings[float64](r, doubleTilings())
@@ -206,10 +207,12 @@ func TestProductsFillTheDevice(t *testing.T) {
 		for _, features := range [][]string{{"mma", "wgmma"}, {"mma"}, {"matrix-f16-16x16x16-lanes32"}, nil} {
 			device := modelOf(kiln.DeviceInfo{Processors: processors, Features: features, MaxSharedBytes: 227 << 10}, 2)
 			for _, s := range []productShape{{1, 1024, 1024, 2048}, {1, 16, 4096, 28672}, {1, 64, 64, 1 << 21}, {256, 128, 128, 256}, {1, 4097, 4097, 8194}} {
-				best, parts := choose(device, s, realTilings[gpu.Float16]())
-				groups := s.tiles(best.tileSize) * parts
+				sizes := []tileSize{largeTiles, mediumTiles, flatTiles, smallTiles}
+				first := device.divide(s, sizes)[0]
+				best := sizes[first.tiling]
+				groups := productShape{s.batch, first.rows, first.cols, s.depth}.tiles(best) * first.parts
 				if busy := float64(groups) / float64(ceilDiv(groups, processors)*processors); busy <= 0.5 || best.cols > max(s.cols, smallSide) {
-					t.Errorf("%v on %d of %v: %d groups of %v", s, processors, features, groups, best.tileSize)
+					t.Errorf("%v on %d of %v: %d groups of %v", s, processors, features, groups, best)
 				}
 			}
 		}

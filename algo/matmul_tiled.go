@@ -30,6 +30,22 @@ func realTilings[T Real]() []tiling[float32, T] {
 	}
 }
 
+// turnedTilings are for a 16-bit b with dense columns, on a device whose walks are fast only along rows.
+func turnedTilings[T Half]() []tiling[float32, T] {
+	return []tiling[float32, T]{{mediumTiles, launchMultiplyMediumTurned[T]}, {smallTiles, launchMultiplySmallTurned[T]}}
+}
+
+// whenTurned returns the tilings that read b by columns, as those for bytes always do.
+func whenTurned[S productSum, T tileFactor](tilings []tiling[S, T]) []tiling[S, T] {
+	switch any(*new(T)).(type) {
+	case gpu.Float16:
+		return any(turnedTilings[gpu.Float16]()).([]tiling[S, T])
+	case gpu.BFloat16:
+		return any(turnedTilings[gpu.BFloat16]()).([]tiling[S, T])
+	}
+	return tilings
+}
+
 func byteTilings[S float32 | int32, T Float8 | int8]() []tiling[S, T] {
 	all := []tiling[S, T]{{largeTiles, launchMultiplyLarge[S, T]}, {smallTiles, launchMultiplySmall[S, T]}}
 	if medium, ok := any(tiling[int32, int8]{mediumTiles, launchMultiplyMedium[int32, int8]}).(tiling[S, T]); ok {
@@ -49,28 +65,45 @@ func tiledProduct[S productSum, C productResult, T tileFactor](j *job, tilings [
 	if movedBytes(device, c.T(), b.T(), a.T()) < movedBytes(device, c, a, b) {
 		c, a, b = c.T(), b.T(), a.T()
 	}
+	turned := b.readByColumns(device)
+	if turned {
+		tilings = whenTurned(tilings)
+	}
+	sizes := make([]tileSize, len(tilings))
+	for i, t := range tilings {
+		sizes[i] = t.tileSize
+	}
 	shape := productShape{c.count(), c.Rows, c.Cols, a.Cols * sizeOf[T]()}
-	best, parts := choose(device, shape, tilings)
-	if j.form != chunked && device.copyPays(shape, best.tileSize) {
+	blocks := device.divide(shape, sizes)
+	if j.form != chunked && device.copyPays(shape, sizes[blocks[0].tiling]) {
 		a = packed(j, device, a)
-		if sizeOf[T]() == 1 {
+		if turned {
 			b = packed(j, device, b.T()).T()
 		} else {
 			b = packed(j, device, b)
 		}
 	}
-	multiplyInParts(j, best, parts, c, a, b)
-}
-
-// choose returns the tiling that takes least time, and the parts of the depth for it.
-func choose[S productSum, T tileFactor](device productModel, shape productShape, tilings []tiling[S, T]) (best tiling[S, T], parts int) {
-	least := never
-	for _, t := range tilings {
-		if n, cycles := device.bestSplit(shape, t.tileSize); cycles < least {
-			best, parts, least = t, n, cycles
+	for _, x := range blocks {
+		if j.ok() {
+			part := c.from(x.row, x.col)
+			part.Rows, part.Cols = x.rows, x.cols
+			multiplyInParts(j, tilings[x.tiling], x.parts, part, a.from(x.row, 0), b.from(0, x.col))
 		}
 	}
-	return best, parts
+}
+
+// from returns what lies below and to the right of an element, in each matrix of the batch.
+func (m Matrix[T]) from(row, col int) Matrix[T] {
+	if first := m.layout().at(0, row, col); first > 0 && !m.empty() {
+		m.Data = m.Data.Slice(first, m.Data.Len())
+	}
+	m.Rows, m.Cols = m.Rows-row, m.Cols-col
+	return m
+}
+
+// readByColumns reports whether the kernels take m, as their right factor, along the depth. Matrix units want that of bytes.
+func (m Matrix[T]) readByColumns(device productModel) bool {
+	return sizeOf[T]() == 1 || sizeOf[T]() == 2 && device.turns && m.layout().byColumns()
 }
 
 // multiplyInParts cuts the depth into at most so many parts.
@@ -106,7 +139,7 @@ func multiplyInParts[S productSum, C productResult, T tileFactor](j *job, t tili
 // movedBytes returns how much a product has to copy or to scatter, because it is not stored as the kernels like.
 // The product of the transposes may have less.
 func movedBytes[C any, T tileFactor](device productModel, c Matrix[C], a, b Matrix[T]) (bytes int) {
-	if sizeOf[T]() == 1 {
+	if b.readByColumns(device) {
 		b = b.T()
 	}
 	for _, m := range []Matrix[T]{a, b} {
@@ -162,12 +195,25 @@ func viewMatrix[U, T any](j *job, m Matrix[T]) Matrix[U] {
 	return Matrix[U]{view[U](j, m.Data), m.Rows, m.Cols, m.RowStride, m.ColStride, m.Batch, m.BatchStride}
 }
 
-// copied returns a dense copy of m, with zeros at the end of each row up to a whole piece.
-func copied[D, T any](j *job, m Matrix[T], launch func(kiln.Queue, gpu.XYZ, *kiln.Buffer[D], *kiln.Buffer[T], layout, layout) error) Matrix[D] {
-	cols := ceilDiv(m.Cols*sizeOf[D](), pieceBytes) * pieceBytes / sizeOf[D]()
-	out := Matrix[D]{temp[D](j, m.count()*m.Rows*cols), m.Rows, cols, cols, 1, m.Batch, m.Rows * cols}
-	if j.ok() && !m.empty() {
-		j.note(launch(j.q, gpu.XYZ{X: cols, Y: ceilDiv(m.Rows, packRun), Z: m.count()}, out.Data, m.Data, out.layout(), m.layout()))
+// copied returns a copy of m with dense rows, and zeros at the end of each up to a whole piece.
+func copied[D, T any](j *job, m Matrix[T], launch func(kiln.Queue, gpu.XYZ, *kiln.Buffer[[packRun]D], *kiln.Buffer[T], layout, layout) error) Matrix[D] {
+	const cacheLine = 128
+	roundUp := func(n, bytes int) int {
+		unit := max(bytes/sizeOf[D](), packRun)
+		return ceilDiv(n, unit) * unit
 	}
-	return out
+	cols := roundUp(m.Cols, pieceBytes)
+	stride := cols
+	if cols*sizeOf[D]() > 4*cacheLine { // a tile's rows then straddle no lines
+		stride = roundUp(cols, cacheLine)
+	}
+	to := layout{m.Rows, cols / packRun, stride / packRun, 1, m.Rows * stride / packRun}
+	runs, extent := temp[[packRun]D](j, m.count()*to.batchStride), gpu.XYZ{X: to.cols, Y: to.rows, Z: m.count()}
+	if m.layout().byColumns() {
+		extent.X, extent.Y = extent.Y, extent.X
+	}
+	if j.ok() && !m.empty() {
+		j.note(launch(j.q, extent, runs, m.Data, to, m.layout()))
+	}
+	return Matrix[D]{view[D](j, runs), m.Rows, cols, stride, 1, m.Batch, m.Rows * stride}
 }
