@@ -225,3 +225,33 @@ func TestAnEpilogueOfTheLibrarysProduct(t *testing.T) {
 		}
 	})
 }
+
+// An epilogue that adds to its output shows any element that a product stores twice, or not at all.
+func TestTheLibrarysProductsStoreEachElementOnce(t *testing.T) {
+	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+		sizes := [][4]int{{37, 1, 64, 1}, {1, 33, 21, 3}, {5, 1, 4096, 2}} // rows, columns, depth and batch
+		if dev.Info().Driver == "cpu" {
+			sizes = append(sizes, [4]int{7, 17, 5, 3}, [4]int{131, 65, 9, 1}, [4]int{2, 200, 3000, 2}, [4]int{40, 40, 0, 1})
+		}
+		s := kiln.NewScope(dev)
+		defer s.Close()
+		for i, size := range sizes {
+			rows, cols, depth, batch := size[0], size[1], size[2], size[3]
+			count := rows * cols * batch
+			a, b := kiln.Make[float32](s, rows*depth*batch), kiln.Make[float32](s, depth*cols)
+			algo.Random(s, a, 1)
+			algo.Random(s, b, 2)
+			work := func(s *kiln.Scope, out *kiln.Buffer[uint32]) {
+				data := kiln.Temp[float32](s, count)
+				c := []algo.Matrix[float32]{algo.RowMajor(data, rows, cols), algo.RowMajor(data, cols, rows).T()}[i%2]
+				algo.MatMul(s, c, algo.RowMajor(a, rows, depth), algo.RowMajor(b, depth, cols))
+				launchMix(s, count, 3, bitsOf(data), bitsOf(data))
+				launchAccumulate(s, count, 1, out, bitsOf(data))
+			}
+			got, want := kiln.Make[uint32](s, count), kiln.Make[uint32](s, count)
+			work(s, want)
+			kilntest.Must(t, s.Record(func(s *kiln.Scope) { work(s, got) }).Launch(s))
+			kilntest.Equal(t, kilntest.Download(t, got), kilntest.Download(t, want))
+		}
+	})
+}
