@@ -12,8 +12,11 @@ import (
 // A product is any kernel that writes its result in tiles, or a group kernel that has promised to fill a buffer.
 // If its stores cover the indices of a run exactly once, the run can be done just before each, as an epilogue.
 
-// maxEpilogue is the most instructions of one, since a thread repeats it for each of its elements.
-const maxEpilogue = 250
+// The most instructions in an epilogue, which is repeated for each of a thread's elements.
+const (
+	maxEpilogue      = 250
+	maxEpilogueOnCPU = 100
+)
 
 func (l *launch) isProduct() bool {
 	return l.tiled || l.kernel.Rank == 0 && slices.ContainsFunc(l.buffers, func(b buffer) bool { return b.filled })
@@ -31,12 +34,13 @@ func (p *planner) afterProduct(lo int) (stage Stage, why string) {
 	if whyNot != "" {
 		return stage, whyNot
 	}
+	onCPU := p.device.Threads == 0 && !result.tiled
 	for hi, size := lo+1, 0; hi <= lo+len(whole.launches); hi++ {
 		next := p.launches[hi]
-		if size += next.summary.Size; size > maxEpilogue {
+		if size += next.summary.Size; size > maxEpilogue || onCPU && size > maxEpilogueOnCPU {
 			return stage, next.Name + " is too large to repeat for each element of a product"
 		}
-		if v := next.slowFloatOp(); v != nil && !result.tiled && p.device.Threads == 0 {
+		if v := next.slowFloatOp(); v != nil && onCPU {
 			return stage, fmt.Sprintf("%s computes %v%s, which a CPU does faster in a pass of its own", next.Name, v.Op, placeOf(v))
 		}
 		if longer, whyNot := p.epilogue(lo, hi+1, result); whyNot == "" {

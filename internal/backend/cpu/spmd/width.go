@@ -162,7 +162,11 @@ func (g *gang) chooseLanes() int {
 	p.walk(g.kernel.Body, 0, 0)
 	// Some spills cost less than waiting for a chain of dependent operations, above all where no loop repeats them.
 	vectors, room := 4, either(p.depth == 0, maxLiveOutsideLoops, g.registers*3/2)
-	for vectors > 1 && (p.most*vectors > room || p.size*vectors > maxWide || p.diverges && vectors*g.perVector > 32) {
+	limit := maxWide
+	if g.kernel.Rank == 0 && p.depth > 1 && !g.contents.Of(g.kernel.Body.Values...).Has(edit.GroupOps) {
+		limit *= 3 // as in a product with an epilogue, little of such code is in the innermost loop
+	}
+	for vectors > 1 && (p.most*vectors > room || p.size*vectors > limit || p.diverges && vectors*g.perVector > 32) {
 		vectors /= 2
 	}
 	if p.walksRows { // each lane has a cache line of its own, and those of rows often share a set
