@@ -82,13 +82,13 @@ func timeAttention[T algo.Real](t *trial, s attentionShape, size int, slack floa
 		s.Heads, s.KeyHeads, s.Keys, s.Queries = 2*s.Heads/s.KeyHeads, 2, s.Keys/32, max(s.Queries/32, 1)
 	}
 	queries, keys := s.Heads*s.Queries*s.Dim, s.KeyHeads*s.Keys*s.Dim
-	all, err := noisy[T](t, 0, queries+2*keys)
+	levels := tabulate(1024, func(i int) T { return gpu.Convert[T](float64(i-512) / 512) })
+	all, err := sweepInput(t, queries+2*keys, func(i int) T { return levels[mix(i)%1024] })
 	if err != nil {
 		return err
 	}
 	scope := kiln.NewScope(t.dev)
 	defer scope.Close()
-	scope.Own(all)
 	out, q := algo.RowMajor(kiln.Make[T](scope, queries), s.Queries, s.Dim), algo.RowMajor(all.Slice(0, queries), s.Queries, s.Dim)
 	k, v := algo.RowMajor(all.Slice(queries, queries+keys), s.Keys, s.Dim), algo.RowMajor(all.Slice(queries+keys, all.Len()), s.Keys, s.Dim)
 

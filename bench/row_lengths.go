@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -78,8 +79,9 @@ func timeRowShape[T algo.Real](t *trial, s rowShape, size int, tolerance, least 
 	scope := kiln.NewScope(t.dev)
 	defer scope.Close()
 	n, levels := s.Rows*s.Cols, tabulate(256, func(i int) T { return gpu.Convert[T](float64(i-128) / 32) })
-	x, y := kiln.Put(scope, tabulate(n, func(i int) T { return levels[mix(i)%256] })), kiln.Make[T](scope, n)
-	if err := scope.Err(); err != nil {
+	x, err := sweepInput(t, n, func(i int) T { return levels[mix(i)%256] })
+	y := kiln.Make[T](scope, n)
+	if err := errors.Join(err, scope.Err()); err != nil {
 		return err
 	}
 	weight, bias := x.Slice(0, s.Cols), x.Slice(s.Cols, 2*s.Cols)

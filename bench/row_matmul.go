@@ -29,13 +29,14 @@ func expectSamples[T gpu.Scalar](b *kiln.Buffer[T], slack float64, want func(i i
 	case *kiln.Buffer[int32], *kiln.Buffer[float64]:
 		rounding = 0
 	}
-	for s := range 64 {
-		i := mix(s) * 251 % b.Len()
+	place := func(sample int) int { return mix(sample) * 251 % b.Len() }
+	for sample, exact := range tabulate(64, func(sample int) float64 { return want(place(sample)) }) {
+		i := place(sample)
 		got, err := b.At(i)
 		if err != nil {
 			return err
 		}
-		if exact := want(i); !(math.Abs(gpu.Convert[float64](got)-exact) <= slack+math.Abs(exact)*rounding) {
+		if !(math.Abs(gpu.Convert[float64](got)-exact) <= slack+math.Abs(exact)*rounding) {
 			return fmt.Errorf("WRONG RESULT: element %d is %v, want %v", i, got, exact)
 		}
 	}

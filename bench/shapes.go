@@ -8,7 +8,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
+
+	"github.com/gokiln/kiln"
 )
 
 var (
@@ -35,11 +38,26 @@ func registerSweep[S shape](name string, list func(random *rand.Rand) []S, run f
 		return pairs
 	}
 	register(name, func(t *trial) (err error) {
+		t.inputs = map[reflect.Type]any{}
 		for _, s := range chosen() {
 			err = errors.Join(err, run(t, s))
 		}
 		return err
 	})
+}
+
+// sweepInput returns the first n values of element. It must be the same function for all of a sweep's shapes,
+// which share one buffer of each type, since filling it takes far longer than timing a shape.
+func sweepInput[T any](t *trial, n int, element func(i int) T) (*kiln.Buffer[T], error) {
+	b, _ := t.inputs[reflect.TypeFor[T]()].(*kiln.Buffer[T])
+	if b.Len() < n {
+		longer, err := kiln.Upload(t.dev, tabulate(n, element))
+		if err := errors.Join(err, b.Close()); err != nil {
+			return nil, err
+		}
+		b, t.inputs[reflect.TypeFor[T]()] = longer, longer
+	}
+	return b.Slice(0, n), nil
 }
 
 // writeShapes leaves each sweep's shapes beside the peers.

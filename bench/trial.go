@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"reflect"
 	"runtime"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ type trial struct {
 	info  kiln.DeviceInfo
 	row   string
 	table *table
+
+	inputs map[reflect.Type]any // see sweepInput
 }
 
 func runRow(results *table, r row, info kiln.DeviceInfo) error {
@@ -33,7 +36,7 @@ func runRow(results *table, r row, info kiln.DeviceInfo) error {
 		return err
 	}
 	defer dev.Close()
-	return r.run(&trial{dev, info, r.name, results})
+	return r.run(&trial{dev: dev, info: info, row: r.name, table: results})
 }
 
 // size picks the problem's size. The peers on a GPU have the full one written in them.
