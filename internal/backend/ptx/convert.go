@@ -68,17 +68,27 @@ func (w *writer) fromBits(x operand, whole, t ir.Type) operand {
 // reinterpret reads a value as a run of another type. Since sm_80, one instruction rounds two floats to
 // 16 bits and packs them, at several times the rate of rounding one.
 func (w *writer) reinterpret(v *ir.Value, to ir.Type) []operand {
-	from := v.Type.Scalar()
-	rounded := func(x *ir.Value) bool { return x.Op == ir.OpConvert && x.Args[0].Type == ir.F32 }
-	packs := w.recent && to == ir.U32 && (from == ir.F16 || from == ir.BF16) && v.Op == ir.OpVector
-	if !packs || slices.ContainsFunc(v.Args, func(x *ir.Value) bool { return !rounded(x) }) {
-		return w.bitcast(w.Lanes(v), from, to)
+	half := func(x *ir.Value) bool { return rounding(x) != nil && rounding(x).Type == rounding(v.Args[0]).Type }
+	if !w.recent || to != ir.U32 || v.Op != ir.OpVector || slices.ContainsFunc(v.Args, func(x *ir.Value) bool { return !half(x) }) {
+		return w.bitcast(w.Lanes(v), v.Type.Scalar(), to)
 	}
 	var words []operand
 	for pair := range slices.Chunk(v.Args, 2) {
-		words = append(words, w.def(word, "cvt.rn."+from.String()+"x2.f32", w.Scalar(pair[1].Args[0]), w.Scalar(pair[0].Args[0])))
+		low, high := rounding(pair[0]), rounding(pair[1])
+		words = append(words, w.def(word, "cvt.rn."+low.Type.String()+"x2.f32", w.Scalar(high.Args[0]), w.Scalar(low.Args[0])))
 	}
 	return words
+}
+
+// rounding returns the conversion of a float32 to a float of 16 bits that v is, or has the bits of. Otherwise it returns nil.
+func rounding(v *ir.Value) *ir.Value {
+	if v.Op == ir.OpBitcast {
+		v = v.Args[0]
+	}
+	if v.Op != ir.OpConvert || v.Args[0].Type != ir.F32 || v.Type != ir.F16 && v.Type != ir.BF16 {
+		return nil
+	}
+	return v
 }
 
 // bitcast reads a run of scalars as a run of another type, lowest bits first.
@@ -94,7 +104,7 @@ func (w *writer) bitcast(lanes []operand, from, to ir.Type) []operand {
 			for shift := to.Bits(); shift < from.Bits(); shift += to.Bits() {
 				out = append(out, w.fromBits(w.typed("shr", whole, x, number(shift)), whole, to))
 			}
-			if whole == ir.U32 && to == ir.BF16 {
+			if whole == ir.U32 && to.Bits() == 16 {
 				w.upperHalves[out[len(out)-1]] = x
 			}
 		}
