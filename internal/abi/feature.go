@@ -21,6 +21,7 @@ const (
 	FeatureAtomicFloat64   = "atomic-float64-add"
 	FeatureSubgroups       = "subgroups" // basic, vote, ballot, arithmetic and shuffle
 	FeatureSubgroupTypes   = "subgroup-extended-types"
+	FeatureLongArguments   = "long-arguments" // Vulkan: 256 bytes of push constants
 	FeatureDot4            = "dot4"
 	FeatureFMA             = "fma"              // an instruction that is sure to round once
 	FeatureExactSpecials16 = "float16-specials" // NaN, infinities and signed zero can be kept
@@ -38,6 +39,7 @@ const (
 	FeatureWarps           = "warps"           // Vulkan: every kernel's subgroups have 32 lanes
 	FeatureOverlap         = "launch-overlap"  // PTX for sm_90: a kernel of a graph may start, and wait, before the last has ended
 	FeatureAlwaysFuses     = "always-fuses"    // Vulkan: the plain multiply-add of float32 and float64 rounds once
+	FeatureCloseExp2       = "close-exp2"      // Vulkan: Exp2 of float32 is within 2 ulp wherever its result is normal
 	FeatureOrderedGroups   = "ordered-groups"  // Vulkan: groups start in order, and one that has started keeps running
 )
 

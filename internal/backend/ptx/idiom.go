@@ -3,6 +3,7 @@ package ptx
 import (
 	"math"
 
+	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -20,7 +21,7 @@ func (w *writer) idiom(v *ir.Value) operand {
 		estimate := w.typed("rcp.approx.ftz", t, x)
 		miss := w.typed("fma.rn", t, w.typed("neg", t, x), estimate, w.float(t, 1))
 		return w.typed("fma.rn", t, estimate, w.typed("fma.rn", t, miss, miss, miss), estimate)
-	case isFlushedExp2(v):
+	case lower.IsFlushedExp2(v):
 		return w.typed("ex2.approx.ftz", v.Type, w.Scalar(v.Args[2].Args[0]))
 	case v.Op == ir.OpShl && v.Type == ir.U32 && v.Args[1].Op == ir.OpConst && v.Args[1].Imm == 16:
 		// This widens a bfloat16. One that was the upper half of a word need not move at all.
@@ -65,16 +66,6 @@ func (w *writer) halves(v *ir.Value) (low, high operand) {
 	low, high = w.register(word), w.register(word)
 	w.emit("mov.b64", list(low, high), w.inRegister(w.Scalar(v), v.Type))
 	return low, high
-}
-
-// isFlushedExp2 reports whether v is 0 if x < -126, and otherwise 2 to the float32 x.
-func isFlushedExp2(v *ir.Value) bool {
-	if v.Op != ir.OpSelect || v.Type != ir.F32 {
-		return false
-	}
-	is := func(x *ir.Value, n float32) bool { return x.Op == ir.OpConst && x.Imm == uint64(math.Float32bits(n)) }
-	below, zero, power := v.Args[0], v.Args[1], v.Args[2]
-	return below.Op == ir.OpLt && power.Op == ir.OpExp2 && below.Args[0] == power.Args[0] && is(below.Args[1], -126) && is(zero, 0)
 }
 
 // rotates reports whether two shifts of a word are by constants that add up to its width.

@@ -15,9 +15,9 @@ import (
 const (
 	// pushLimit is the size of push constants that every device has.
 	pushLimit = 128
-	// matrixPushLimit is what the devices with matrix units have. Spilt arguments take registers, which products lack.
-	matrixPushLimit = 256
-	addressSize     = 8
+	// longPushLimit is what many have, and all with matrix units. Spilt arguments cost each launch a copy, and take registers.
+	longPushLimit = 256
+	addressSize   = 8
 	// bindingSpacing is the logarithm of the distance between the addresses that bindings appear to have.
 	bindingSpacing = 40
 )
@@ -71,7 +71,8 @@ func placeArguments(r *lower.Result, opts Options, s *survey) arguments {
 	if opts.Descriptors {
 		a.bind(r)
 	}
-	a.divide(backend.Either(opts.unit.Kind == tiles.Opaque, matrixPushLimit, pushLimit), backend.Either(opts.Descriptors, 0, addressSize), s.indexesArguments)
+	long := opts.unit.Kind == tiles.Opaque || opts.has(abi.FeatureLongArguments)
+	a.divide(backend.Either(long, longPushLimit, pushLimit), backend.Either(opts.Descriptors, 0, addressSize), s.indexesArguments)
 	return a
 }
 

@@ -81,15 +81,19 @@ func widenFloat(to ir.Type, x num) num {
 
 func narrowFloat(to ir.Type, x num) num {
 	src, dst := x.format(), arith.Format(to)
-	magnitude := x.magnitude()
-	result := roundOff(magnitude.sub(magnitude.raw(uint64(src.Bias()-dst.Bias())<<src.Fraction)), src.Fraction-dst.Fraction)
-	if src.Exponent != dst.Exponent {
-		// Adding a number whose last place is the least denormal lets the hardware round.
-		anchor := x.float(math.Ldexp(dst.Decode(1), src.Fraction))
-		denormal := x.abs().add(anchor).bits().sub(anchor.bits())
-		leastNormal := x.float(dst.Decode(1 << dst.Fraction)).bits()
-		result = magnitude.lt(leastNormal).choose(denormal, result.min(result.raw(dst.Overflow())))
+	dropped := src.Fraction - dst.Fraction
+	if src.Exponent == dst.Exponent {
+		// Only a NaN could carry into the sign, so that can stay in place.
+		tame := x.isNaN().choose(x.sign().or(x.bits().raw(dst.NaN()<<dropped)), x.bits())
+		return roundOff(tame, dropped).to(to.Unsigned()).as(to)
 	}
+	magnitude := x.magnitude()
+	result := roundOff(magnitude.sub(magnitude.raw(uint64(src.Bias()-dst.Bias())<<src.Fraction)), dropped)
+	// Adding a number whose last place is the least denormal lets the hardware round.
+	anchor := x.float(math.Ldexp(dst.Decode(1), src.Fraction))
+	denormal := x.abs().add(anchor).bits().sub(anchor.bits())
+	leastNormal := x.float(dst.Decode(1 << dst.Fraction)).bits()
+	result = magnitude.lt(leastNormal).choose(denormal, result.min(result.raw(dst.Overflow())))
 	result = x.inf().bits().lt(magnitude).choose(result.raw(dst.NaN()), result)
 	return result.or(x.sign().shr(x.Type.Bits() - to.Bits())).to(to.Unsigned()).as(to)
 }

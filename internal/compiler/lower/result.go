@@ -29,6 +29,8 @@ type Target struct {
 	Shape *abi.Shape
 	// ExactArithmetic says that quotients, roots and multiply-adds are rounded correctly, and so as constants are folded.
 	ExactArithmetic bool
+	// FlushedExp2 says that the device's own Exp2 of float32 is within 2 ulp, but for results that are denormal.
+	FlushedExp2 bool
 	// Fences says that ordered atomic operations are much slower than relaxed ones.
 	Fences bool
 	// Votes says that OpSubgroupAny works in an element kernel, among whichever lanes reach it together.

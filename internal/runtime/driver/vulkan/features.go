@@ -127,6 +127,9 @@ func (p *properties) features() (names []string) {
 	if p.v11.SubgroupSupportedStages&vk.ShaderStageComputeBit != 0 && p.v11.SubgroupSupportedOperations&operations == operations {
 		names = append(names, abi.FeatureSubgroups)
 	}
+	if p.Limits.MaxPushConstantsSize >= maxPushConstants {
+		names = append(names, abi.FeatureLongArguments)
+	}
 	// A module may set a mode for one width of float alone only if the device keeps that width apart
 	// from the others. Denormals are kept for all the widths that are tied together, or for none.
 	denormals16, denormals32, denormals64 := p.v12.ShaderDenormPreserveFloat16, p.v12.ShaderDenormPreserveFloat32, p.v12.ShaderDenormPreserveFloat64
