@@ -83,7 +83,7 @@ func attend[T Real](j *job, out, query, key, value Matrix[T], options AttentionO
 	}
 	if j.sweeps(sweep) {
 		attendInVectors(j, p, out, query, key, value, lengths)
-	} else if together := streamsKeys(device, &p, key, value); together > 0 {
+	} else if together := streamsKeys(device, &p, query.count(), key, value); together > 0 {
 		blocks := ceilDiv(query.Rows, together)
 		split(keySplits(streamsAtOnce(device, together), blocks*query.count(), key.Rows, streamStep(&p)))
 		launch := launchAttendStreamed[T, oneQuery]
@@ -94,9 +94,12 @@ func attend[T Real](j *job, out, query, key, value Matrix[T], options AttentionO
 			j.note(launch(j.q, kiln.Groups(blocks, query.count(), int(p.splits)), p, query.Data, keys, values, lengths, partials))
 		}
 	} else {
-		kernel := tiledKernel[T](device, max(query.Cols, value.Cols))
+		kernel := tiledKernel[T](device, query.Rows, max(query.Cols, value.Cols))
 		blocks := ceilDiv(query.Rows, kernel.rows)
 		splits := keySplits(processors(device)*kernel.resident, blocks*query.count(), key.Rows, 4*kernel.keys)
+		if p.causal {
+			p.abreast = headsAbreast(processors(device)*kernel.resident, blocks, query.count())
+		}
 		if splits > 1 {
 			split(splits)
 		}

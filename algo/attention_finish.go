@@ -40,15 +40,27 @@ func finishAttention[T Real](t gpu.Thread, p attentionPlan, out, q, k, v []T, le
 	}
 }
 
+// splitsAtOnce partial results are loaded before any is used, since the time of a merge is mostly that of waiting for them.
+const splitsAtOnce = 8
+
 // mergeSplits writes a row of the result, and reports whether the thread's part of it can be trusted.
 func mergeSplits[T Real](t gpu.Thread, p *attentionPlan, out []T, partials []piece[float32], head, row int) (trusted bool) {
 	teamBits, me := p.teamBits(), t.Local().X
 	member, record := me&(1<<teamBits-1), p.record()
 	partials = after(partials, p.recordAt(head, row, 0))
 	w := weighted{peak: lowest}
-	for split := me >> teamBits; split < int(p.splits); split += attendThreads >> teamBits {
-		totals := &partials[split*record]
-		w.merge(&weighted{totals[0], totals[1], partials[split*record+min(member+1, record-1)]})
+	for first, teams := me>>teamBits, attendThreads>>teamBits; first < int(p.splits); first += teams * splitsAtOnce {
+		var loaded [splitsAtOnce]weighted
+		for i := range loaded {
+			at := min(first+i*teams, int(p.splits)-1) * record
+			totals := elementAt(partials, at)
+			loaded[i] = weighted{totals[0], totals[1], elementAt(partials, at+min(member+1, record-1))}
+		}
+		for i := range loaded {
+			if first+i*teams < int(p.splits) {
+				w.merge(&loaded[i])
+			}
+		}
 	}
 	w.gather(t, 1<<teamBits)
 	trusted = true

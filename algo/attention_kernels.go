@@ -12,7 +12,8 @@ import (
 // row's greatest score so far, and rescales what it has summed whenever that grows.
 // A row that float32 cannot get right is left as NaN, for finishAttention.
 func attendTiles[T Real](t gpu.Thread, p *attentionPlan, out, q, k, v []T, lengths []int, partials []float32, rows, cols, dim int) {
-	head, first := t.Group().Y, (t.Groups().X-1-t.Group().X)*rows // under a causal mask the last rows take longest
+	head, block := p.block(t)
+	first := block * rows
 	shared, length, height := p.keyHead(head), min(max(p.length(lengths, head), 0), p.keys), int(p.queries)-first
 	from, to := p.span(t, length, first+rows-1, cols)
 	reach, end := min(p.seen(length, first), to)-from, to-from // the keys that the first row sees, and the last
@@ -90,31 +91,49 @@ type tiledAttention[T Real] struct {
 type tiledLauncher[T Real] = func(q kiln.Queue, grid kiln.Grid, p attentionPlan, out, query, key, value *kiln.Buffer[T], lengths *kiln.Buffer[int], partials *kiln.Buffer[float32]) error
 
 // tiledKernel returns the kernel with the largest tiles that the device has room for.
-func tiledKernel[T Real](device kiln.DeviceInfo, head int) tiledAttention[T] {
+func tiledKernel[T Real](device kiln.DeviceInfo, queries, head int) tiledAttention[T] {
 	var kernel any
 	switch any(*new(T)).(type) {
 	case gpu.Float16:
-		kernel = halfKernel[gpu.Float16](device, head, "f16")
+		kernel = halfKernel[gpu.Float16](device, queries, head)
 	case gpu.BFloat16:
-		kernel = halfKernel[gpu.BFloat16](device, head, "bf16")
+		kernel = halfKernel[gpu.BFloat16](device, queries, head)
 	default:
 		kernel = floatKernel(device, head)
 	}
 	return kernel.(tiledAttention[T])
 }
 
-func halfKernel[T Half](device kiln.DeviceInfo, head int, element string) tiledAttention[T] {
+// keepsQueries reports whether a device on Vulkan multiplies T with the queries in registers, as the larger tiles need.
+func keepsQueries[T Real](device kiln.DeviceInfo) bool {
+	feature := ""
+	switch any(*new(T)).(type) {
+	case gpu.Float16:
+		feature = "matrix-f16-16x16x16-lanes32"
+	case gpu.BFloat16:
+		feature = "matrix-bf16-16x16x16-lanes32"
+	}
+	return slices.Contains(device.Features, feature) && slices.Contains(device.Features, "matrix-extended") && device.MaxSharedBytes >= 48<<10
+}
+
+func halfKernel[T Half](device kiln.DeviceInfo, queries, head int) tiledAttention[T] {
 	has := func(feature string) bool { return slices.Contains(device.Features, feature) }
-	lean := has("matrix-extended") && has("matrix-"+element+"-16x16x16-lanes32") && device.MaxSharedBytes >= 48<<10
+	lean, roomy := keepsQueries[T](device), has("mma") && device.MaxSharedBytes >= 96<<10
 	switch {
 	case head > 128 && has("wgmma"):
 		return tiledAttention[T]{launchAttendBroad[T], 128, 64, 1}
 	case head > 128:
 		return tiledAttention[T]{launchAttendBroadAnywhere[T], 16, 16, 2}
-	case head <= 64 && (lean || has("mma") && device.MaxSharedBytes >= 96<<10):
-		return tiledAttention[T]{launchAttendNarrow[T], 128, 128, 1}
+	case head <= 64 && has("wgmma"):
+		return tiledAttention[T]{launchAttendSlim[T], 64, 128, 2}
 	case has("wgmma"):
 		return tiledAttention[T]{launchAttendWide[T], 128, 128, 1}
+	case queries <= 32 && head <= 64 && (lean || roomy):
+		return tiledAttention[T]{launchAttendFewNarrow[T], 32, 64, 4}
+	case queries <= 32 && (lean || roomy):
+		return tiledAttention[T]{launchAttendFew[T], 32, 32, 4}
+	case head <= 64 && (lean || roomy):
+		return tiledAttention[T]{launchAttendNarrow[T], 128, 128, 1}
 	case lean:
 		return tiledAttention[T]{launchAttendLean[T], 128, 64, 1}
 	}
@@ -136,6 +155,25 @@ func floatKernel(device kiln.DeviceInfo, head int) tiledAttention[float32] {
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
 func attendNarrow[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
 	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 128, 64)
+}
+
+// attendSlim leaves room for a second group, which multiplies while the first works out its weights.
+//
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func attendSlim[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 64, 128, 64)
+}
+
+// attendFew and attendFewNarrow are for decoding, where taller tiles would be mostly empty.
+//
+//kiln:kernel group=64 T=gpu.Float16,gpu.BFloat16
+func attendFew[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 32, 128)
+}
+
+//kiln:kernel group=64 T=gpu.Float16,gpu.BFloat16
+func attendFewNarrow[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 64, 64)
 }
 
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16

@@ -19,6 +19,7 @@ type attentionPlan struct {
 	dim, valueDim          uint16
 	splits                 uint16 // partial results for each row, or 0 if results go straight out
 	causal                 bool
+	abreast                uint8 // heads whose groups start in turns
 }
 
 type strides struct {
@@ -56,6 +57,23 @@ func planAttention[T Real](j *job, out, query, key, value Matrix[T], options Att
 		sharing: heads / uint32(key.count()), sequence: heads / uint32(max(options.Lengths.Len(), 1)),
 		scale: options.Scale, dim: uint16(query.Cols), valueDim: uint16(value.Cols), causal: options.Causal,
 	}
+}
+
+// block returns the group's head, and its number among that head's blocks of rows. Under a causal mask the last rows
+// take longest, so they start first, for several heads abreast. The device then ends on short work.
+func (p *attentionPlan) block(t gpu.Thread) (head, number int) {
+	blocks, heads, y := uint32(t.Groups().X), uint32(t.Groups().Y), uint32(t.Group().Y)
+	first := y - y%max(uint32(p.abreast), 1)
+	abreast, turn := max(min(uint32(p.abreast), heads-first), 1), (y-first)*blocks+uint32(t.Group().X)
+	return int(first + turn%abreast), int(blocks - 1 - turn/abreast)
+}
+
+// headsAbreast returns enough heads to fill a device a few times. With more, fewer groups would find
+// their keys in the cache.
+func headsAbreast(atOnce, blocks, heads int) uint8 {
+	const waves = 3
+	runs := max(heads/ceilDiv(waves*atOnce, blocks), 1)
+	return uint8(min(ceilDiv(heads, runs), math.MaxUint8))
 }
 
 // keyHead returns the head of keys and values that serves a head of queries.

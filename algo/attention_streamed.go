@@ -68,19 +68,24 @@ func (p *attentionPlan) teamBits() int32 {
 }
 
 // streamsKeys returns how many queries a group of attendStreamed should take together, or 0 if tiles are better.
-func streamsKeys[T Real](device kiln.DeviceInfo, p *attentionPlan, key, value Matrix[T]) int {
-	most := uint32(16)
-	if slices.Contains(device.Features, "mma") && sizeOf[T]() == 2 {
-		most = 4
-	}
+func streamsKeys[T Real](device kiln.DeviceInfo, p *attentionPlan, heads int, key, value Matrix[T]) int {
 	suits := func(m Matrix[T]) bool {
 		return !m.empty() && m.dense(pieceLength) && (m.Rows+attendThreads*keysAtOnce) <= math.MaxInt32/max(m.RowStride/pieceLength, 1)
 	}
-	switch {
-	case p.queries > most || !suits(key) || !suits(value) || device.SubgroupSize < 1<<p.teamBits():
+	const most, slight = 16, 128 << 10
+	if p.queries > most || !suits(key) || !suits(value) || device.SubgroupSize < 1<<p.teamBits() {
 		return 0
-	case p.queries == 1:
+	}
+	// Where each processor has so few bytes to read, the time is mostly that of starting and ending.
+	bytes := float64(heads) * float64(p.queries) * float64(p.keys) * float64(int(p.dim+p.valueDim)*sizeOf[T]())
+	brief, mma := bytes <= float64(slight*processors(device)), slices.Contains(device.Features, "mma") && sizeOf[T]() == 2
+	switch {
+	case keepsQueries[T](device) && max(p.dim, p.valueDim) <= 128:
+		return 0
+	case p.queries == 1, mma && brief:
 		return 1
+	case mma:
+		return 0
 	}
 	return len(fourQueries{})
 }
@@ -88,7 +93,7 @@ func streamsKeys[T Real](device kiln.DeviceInfo, p *attentionPlan, key, value Ma
 // streamsAtOnce returns how many groups of attendStreamed a device is likely to run at once.
 func streamsAtOnce(device kiln.DeviceInfo, together int) int {
 	if together > 1 {
-		return 3 * processors(device)
+		return 2 * processors(device)
 	}
 	return 4 * processors(device)
 }

@@ -27,6 +27,10 @@ func checkAttention[T Real](r rig, p attentionCase, lengths ...int) {
 	r.Helper()
 	q, out := randomMatrix[T](r, p.heads, p.queries, p.dim, 0, false), randomMatrix[T](r, p.heads, p.queries, p.valueDim, 8, false)
 	k, v := randomMatrix[T](r, p.keyHeads, p.keys, p.dim, 8, false), randomMatrix[T](r, p.keyHeads, p.keys, p.valueDim, 0, p.keys == 37)
+	if p.Scale > 1 && sizeOf[T]() == 4 {
+		coarsen(r, q)
+		coarsen(r, k)
+	}
 	length := func(int) int { return p.keys }
 	if lengths != nil {
 		p.Lengths, length = upload(r, lengths), func(keyHead int) int { return lengths[keyHead*len(lengths)/p.keyHeads] }
@@ -65,6 +69,14 @@ func checkAttention[T Real](r rig, p attentionCase, lengths ...int) {
 	})
 }
 
+// coarsen rounds to multiples of 1/256, whose scores are exact in float32. A large scale would magnify their rounding.
+func coarsen[T Real](r rig, m twin[T]) {
+	for i, x := range m.host {
+		m.host[i] = math.Round(x*256) / 256
+	}
+	r.must(m.Data.Write(reals[T](len(m.host), func(i int) float64 { return m.host[i] })))
+}
+
 // cache returns a copy of m that starts skew elements into its buffer, with NaN past each head's length.
 func cache[T Real](r rig, m twin[T], skew int, length func(head int) int) Matrix[T] {
 	host := slices.Clone(m.host)
@@ -97,7 +109,7 @@ func TestAttention(t *testing.T) {
 		cases := []attentionCase{
 			{1, 1, 1, 1, 1, 1, causal}, {4, 2, 5, 37, 13, 7, causal}, {1, 1, 67, 67, 64, 64, causal},
 			{2, 1, 3, 48, 128, 128, plain}, {1, 1, 33, 131, 40, 72, sharp},
-			{6, 2, 1, 130, 24, 64, causal}, {1, 1, 1, 258, 64, 40, sharp},
+			{6, 2, 1, 130, 24, 64, causal}, {1, 1, 1, 258, 64, 40, sharp}, {7, 1, 130, 130, 8, 8, causal},
 		}
 		if r.fast {
 			cases = append(cases, attentionCase{1, 1, 17, 34, 256, 136, causal}, attentionCase{1, 1, 1, 33, 256, 256, plain})
@@ -105,7 +117,8 @@ func TestAttention(t *testing.T) {
 		if isGPU(r.dev.Info()) {
 			cases = append(cases, attentionCase{2, 2, 4097, 4097, 64, 64, causal}, attentionCase{1, 1, 300, 4097, 128, 128, sharp},
 				attentionCase{2, 1, 521, 614, 128, 128, causal}, attentionCase{3, 1, 300, 1500, 256, 256, causal},
-				attentionCase{16, 2, 1, 5000, 128, 128, plain}, attentionCase{4, 4, 3, 40000, 80, 80, causal})
+				attentionCase{16, 2, 1, 5000, 128, 128, plain}, attentionCase{2, 1, 3, 40000, 80, 80, causal},
+				attentionCase{71, 1, 1500, 1500, 8, 8, causal}, attentionCase{32, 2, 1, 3000, 64, 64, plain}, attentionCase{2, 2, 1, 9000, 128, 128, plain})
 		}
 		for _, p := range cases {
 			checkEachAttention(r, p)

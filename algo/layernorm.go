@@ -54,11 +54,13 @@ func normalize[T Real](j *job, form normForm, dst, src, weight, bias *kiln.Buffe
 			return launchNormChunk(j.q, rows, cols, form, dst, src, w, b)
 		})
 	default:
-		p, class := planRows(infoOf(j.q), rows, cols, sizeOf[T]())
-		p.inPlace, _ = kiln.Overlap(dst, src)
-		launch := ofClass(class, launchNormHeld[T, held4], launchNormHeld[T, held8], launchNormHeld[T, held16], launchNormHeld[T, held32])
 		n := heldNorm{gpu.Sqrt(form.epsilon), float32(1 / float64(cols)), form.centred}
-		runRows(j, p, func(grid kiln.Grid, p rowPlan, measures *kiln.Buffer[moments]) error {
+		runRows(j, dst, src, cols, func(class int, grid kiln.Grid, p rowPlan, measures *kiln.Buffer[moments]) error {
+			launch := ofClass(class,
+				launchNormHeld[T, packed32], launchNormHeld[T, packed40], launchNormHeld[T, packed48], launchNormHeld[T, packed64],
+				launchNormHeldLarge[T, packed48], launchNormHeldLarge[T, packed64],
+				launchNormHeld[T, single32], launchNormHeld[T, single24], launchNormHeld[T, single16],
+				launchNormHeldLarge[T, single32], launchNormHeldLargest[T])
 			return launch(j.q, grid, p, n, dst, src, weight, bias, measures)
 		}, launchJoinMoments)
 	}
@@ -76,7 +78,7 @@ type heldNorm struct {
 // the sum of their sizes near 1. That rounds nothing that matters, and then no square can overflow or vanish.
 type moments struct {
 	zoom        float32
-	pivot, mean float32 // the mean is measured from the pivot, which lies near it or is one of the elements
+	pivot, mean float32 // the mean is measured from the pivot, which lies near it
 	squares     float32 // of the distances from the mean
 	count       float32
 }
@@ -87,52 +89,86 @@ func zoomFor(x float32) float32 {
 	return math.Float32frombits(exponent - min(max(math.Float32bits(x)&exponent, least), exponent-least))
 }
 
-//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=held4,held8,held16,held32
+// A twoSums is added up across a team in one exchange.
+type twoSums struct{ a, b float32 }
+
+func addBoth(x, y twoSums) twoSums { return twoSums{x.a + y.a, x.b + y.b} }
+
+// normHeld goes over a part twice. The first pass finds the zoom, and the float32 nearest to the mean, which
+// becomes the pivot. No element lies nearer to the mean than that, so the second pass loses no bits to it.
+//
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=packed32,packed40,packed48,packed64,single16,single24,single32
 func normHeld[T Real, H holding](t gpu.Thread, p rowPlan, n heldNorm, dst, src, weight, bias []T, measures []moments) {
-	var s share[H]
+	var s share[T, H]
 	s.locate(t, &p)
-	var first T
-	if at := uint(s.head); n.centred && p.stage != finishParts && s.length > 0 && at < uint(len(src)) {
-		first = src[at]
-	}
-	loadShare(&s, src)
-
-	var m moments
-	each := n.each
-	if p.stage == measureParts {
-		m.count = float32(s.length)
-		each = 1 / m.count
-	}
-	if p.stage != finishParts {
-		m.zoom = zoomFor(n.root + s.total(t, s.update(itself, gpu.Abs[float32])))
-		m.pivot = gpu.Convert[float32](first) * m.zoom
-	} else if uint(s.row) < uint(len(measures)) {
-		m = measures[s.row]
-	}
-	sum := s.update(func(x float32) float32 { return x*m.zoom - m.pivot }, itself)
+	var leader T // converted later, so that the other loads do not wait for it
 	if n.centred && p.stage != finishParts {
-		m.mean = s.total(t, sum) * each
+		leader = elementAt(src, (s.row*p.packs+s.start)*packOf[T, H]())
 	}
-	squares := s.update(func(x float32) float32 { return x - m.mean }, func(x float32) float32 { return x * x })
-	if p.stage != finishParts {
-		m.squares = s.total(t, squares)
-	}
-	if p.stage == measureParts {
-		if s.member == 0 {
-			measures[p.place(t)] = m
+	s.load(&p, src)
+
+	m, each, sizes := moments{}, n.each, float32(0)
+	if p.stage == finishParts {
+		m = elementAt(measures, s.row)
+	} else {
+		if p.stage == measureParts {
+			m.count = float32(s.length * uint32(packOf[T, H]()))
+			each = 1 / m.count
 		}
-		return
+		const shrink = 0x1p-16 // and a half, so that no sum of distances overflows
+		var own twoSums        // of the sizes, and of the distances from the first element
+		first := gpu.Convert[float32](leader)
+		halfFirst := float32(first * 0.5)
+		s.update(func(x float32, used bool) float32 {
+			own = twoSums{own.a + gpu.Abs(x), own.b + (x*0.5-halfFirst)*either(used, shrink, 0)}
+			return x
+		})
+		all := acrossTeam(t, s.team, own, addBoth)
+		sizes, m.zoom = all.a, zoomFor(n.root+all.a)
+		if n.centred {
+			m.pivot = first*m.zoom + all.b*m.zoom*(each*(2/shrink))
+		}
+	}
+	var own twoSums // of the distances from the pivot, and of their squares
+	s.update(func(x float32, used bool) float32 {
+		x = x*either(used, m.zoom, 0) - either(used, m.pivot, 0)
+		own = twoSums{own.a + x, own.b + x*x}
+		return x
+	})
+	if p.stage != finishParts {
+		all := acrossTeam(t, s.team, own, addBoth)
+		m.squares = all.b
+		if n.centred {
+			m.mean = all.a * each
+			m.squares -= all.a * m.mean
+		} else if all.b != all.b {
+			m.squares = sizes // which is infinity if the NaN only came from masking one
+		}
 	}
 
-	variance := m.squares*n.each + (n.root*m.zoom)*(n.root*m.zoom)
-	if variance < 0x1p-126 && n.root > 0 {
-		variance = 1 // the row is constant, and so large that epsilon has vanished
+	if p.stage != measureParts {
+		variance := m.squares*n.each + (n.root*m.zoom)*(n.root*m.zoom)
+		if variance < 0x1p-126 && n.root > 0 {
+			variance = 1 // the row is constant, and so large that epsilon has vanished
+		}
+		scale := gpu.Rsqrt(variance)
+		shift := float32(-m.mean * scale)
+		s.update(func(x float32, _ bool) float32 { return x*scale + shift })
+		s.fetch(weight, s.column, times)
+		s.fetch(bias, s.column, plus[float32])
+		s.store(t, &p, dst)
 	}
-	scale := gpu.Rsqrt(variance)
-	s.update(func(x float32) float32 { return x * scale }, itself)
-	withColumns(&s, weight, times)
-	withColumns(&s, bias, plus[float32])
-	storeShare(t, &p, &s, dst)
+	leaveMeasure(t, &p, measures, m)
+}
+
+//kiln:kernel group=512 T=float32,gpu.Float16,gpu.BFloat16 H=packed48,packed64,single32
+func normHeldLarge[T Real, H packed48 | packed64 | single32](t gpu.Thread, p rowPlan, n heldNorm, dst, src, weight, bias []T, measures []moments) {
+	normHeld[T, H](t, p, n, dst, src, weight, bias, measures)
+}
+
+//kiln:kernel group=1024 T=float32,gpu.Float16,gpu.BFloat16
+func normHeldLargest[T Real](t gpu.Thread, p rowPlan, n heldNorm, dst, src, weight, bias []T, measures []moments) {
+	normHeld[T, single32](t, p, n, dst, src, weight, bias, measures)
 }
 
 //kiln:kernel group=256

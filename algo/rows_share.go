@@ -8,198 +8,168 @@ import (
 
 // A holding is a thread's registers, in one class of kernel.
 type holding interface {
-	held4 | held8 | held16 | held32
+	single16 | single24 | single32 | packed32 | packed40 | packed48 | packed64
 }
 
 type (
-	held4  [4][quadSize]float32
-	held8  [8][quadSize]float32
-	held16 [16][quadSize]float32
-	held32 [32][quadSize]float32
+	single16 [16]float32
+	single24 [24]float32
+	single32 [32]float32
+	packed32 [32]float32
+	packed40 [40]float32
+	packed48 [48]float32
+	packed64 [64]float32
 )
 
-// A share is one thread's elements of a part of a row. The matrix is cut into quads from its very start,
-// so that all are aligned whatever the length of a row. The members of a team take turns at the quads
-// that lie wholly in their part. Up to three elements at each end are left loose, and go to a member each.
-//
-//	matrix  |. . . .|. . . .|. . . .|. . . .|
-//	part         l l|q q q q|q q q q|l
-type share[H holding] struct {
-	quads *H // apart from the rest, which the compiler must see through before it unrolls any loop
-	loose float32
+// packOf returns the neighbours that move as one in a class.
+func packOf[T Real, H holding]() int {
+	switch any((*H)(nil)).(type) {
+	case *packed32, *packed40, *packed48, *packed64:
+		return packBytes / sizeOf[T]()
+	}
+	return 1
+}
 
-	// These are signed, so that the compiler need not doubt that their arithmetic fits.
-	team, member int32
-	row          int
-	column, head int   // where the part starts, in its row and in the matrix
-	length       int32 // of the part
-	quadAt       int32 // the place in the part of the thread's first quad
-	reach        int32 // quads from there to the end, or less than one
-	looseAt      int32 // that of its loose element, if it is below length
+// A share is one thread's elements of a part of a row. The members of a team take turns at its packs.
+type share[T Real, H holding] struct {
+	held *H // apart from the rest, which the compiler must see through before it unrolls any loop
+
+	// Places count packs.
+	row, start, column int    // the part starts at start, and the thread's first pack is at column
+	length             uint32 // of the part
+	team, reach        uint32 // the distances from the thread's first pack to its next, and to the end of the part
 }
 
 // locate finds the thread's place. Past the last row it has nothing.
-func (s *share[H]) locate(t gpu.Thread, p *rowPlan) {
-	teamBits, me := min(uint32(p.teamBits), uint32(bits.Len(threads-1))), uint32(t.Local().X)
-	s.quads, s.team = new(H), 1<<teamBits
-	s.member = int32(me & (1<<teamBits - 1))
-	s.row = t.Group().X*int(uint32(threads)>>teamBits) + int(me>>teamBits)
-	room := threads * len(*s.quads) * quadSize
-	s.column = int(p.part(t)) * room
-	s.head = s.row*p.cols + s.column
+func (s *share[T, H]) locate(t gpu.Thread, p *rowPlan) {
+	size, me, group := uint32(t.GroupSize().X), uint32(t.Local().X), t.Group()
+	teamBits, room := uint32(p.teamBits%16), int(size)*s.packs()
+	s.held, s.team = new(H), 1<<teamBits
+	s.row, s.start = group.X*int(size>>teamBits)+int(me>>teamBits), p.part(group.Y)*room
 	if s.row < p.rows {
-		s.length = int32(min(uint(p.cols-s.column), uint(room)))
+		s.length = uint32(min(uint(p.packs-s.start), uint(room)))
 	}
-	lead := min(int32(-s.head&(quadSize-1)), s.length)
-	quads := (s.length - lead) >> 2
-	s.quadAt, s.reach = lead+s.member*quadSize, quads-s.member
-	s.looseAt = s.member
-	if s.member >= lead {
-		s.looseAt += quads * quadSize
-	}
+	member := me & (s.team - 1)
+	s.column, s.reach = s.start+int(member), max(s.length, member)-member
 }
 
-// run returns the quads from the thread's first to the end of the part, which starts at elements[start].
-func run[T Real, H holding](s *share[H], elements []T, start int) [][quadSize]T {
-	return upTo(after(gpu.View[[quadSize]T](elements), (start+int(s.quadAt))>>2), int(max(s.reach, 0)))
+// packs returns how many a thread has room for.
+func (s *share[T, H]) packs() int { return len(*new(H)) / packOf[T, H]() }
+
+// in returns the length of the thread's run, if its first pack is at start, and a way to its elements.
+func (s *share[T, H]) in(elements []T, start int) (length uint, element func(pack uint, e int) *T) {
+	switch packOf[T, H]() {
+	case 4:
+		return runOf[T, [4]T](elements, start, s.reach)
+	case 8:
+		return runOf[T, [8]T](elements, start, s.reach)
+	}
+	return runOf[T, [1]T](elements, start, s.reach)
 }
 
-// fetch combines each of the thread's quads with its match in a run. The run's last
-// stands in for any that it lacks, so that no load waits for a branch.
-func fetch[T Real, H holding](s *share[H], run [][quadSize]T, combine func(x, v float32) float32) {
-	if len(run) == 0 {
+// runOf bounds reach, which tells the compiler that places in a run fit 32 bits.
+func runOf[T Real, P [1]T | [4]T | [8]T](elements []T, start int, reach uint32) (uint, func(pack uint, e int) *T) {
+	run := upTo(after(gpu.View[P](elements), start), int(reach%(1<<20)))
+	return uint(len(run)), func(pack uint, e int) *T { return &run[pack][e] }
+}
+
+// fetch combines each of the thread's elements with its match in a run, unless that is empty.
+// The run's last pack stands in for any that it lacks, so that no load waits for a branch.
+func (s *share[T, H]) fetch(elements []T, start int, combine func(x, v float32) float32) {
+	length, element := s.in(elements, start)
+	if length == 0 {
 		return
 	}
-	for i := range len(*s.quads) {
-		from, to := &run[min(uint(int32(i)*s.team), uint(len(run))-1)], &(*s.quads)[i]
-		for e := range quadSize {
-			to[e] = combine(to[e], gpu.Convert[float32](from[e]))
-		}
+	for i := range len(*s.held) {
+		v := *element(min(uint(uint32(i/packOf[T, H]())*s.team), length-1), i%packOf[T, H]())
+		(*s.held)[i] = combine((*s.held)[i], gpu.Convert[float32](v))
 	}
 }
 
-func loadShare[T Real, H holding](s *share[H], matrix []T) {
-	var loose T
-	if at := uint(s.head) + uint(s.looseAt); s.looseAt < s.length && at < uint(len(matrix)) {
-		loose = matrix[at]
-	}
-	fetch(s, run(s, matrix, s.head), func(_, v float32) float32 { return v })
-	s.loose = gpu.Convert[float32](loose)
+// load gets the thread's elements of a matrix. A thread that has none keeps zeros.
+func (s *share[T, H]) load(p *rowPlan, matrix []T) {
+	s.fetch(matrix, s.row*p.packs+s.column, func(_, v float32) float32 { return v })
 }
 
-func storeShare[T Real, H holding](t gpu.Thread, p *rowPlan, s *share[H], matrix []T) {
+// store sets the thread's elements of a matrix.
+func (s *share[T, H]) store(t gpu.Thread, p *rowPlan, matrix []T) {
 	if p.inPlace {
 		t.Barrier() // members read some of each other's elements
 	}
-	to := run(s, matrix, s.head)
-	for i := range len(*s.quads) {
-		var quad [quadSize]T
-		for e := range quadSize {
-			quad[e] = gpu.Convert[T]((*s.quads)[i][e])
+	length, element := s.in(matrix, s.row*p.packs+s.column)
+	for i := range s.packs() {
+		var pack [packBytes / 2]T
+		for e := range packOf[T, H]() {
+			pack[e] = gpu.Convert[T]((*s.held)[i*packOf[T, H]()+e])
 		}
-		if at := uint(int32(i) * s.team); at < uint(len(to)) {
-			to[at] = quad
-		}
-	}
-	if at := uint(s.head) + uint(s.looseAt); s.looseAt < s.length && at < uint(len(matrix)) {
-		matrix[at] = gpu.Convert[T](s.loose)
-	}
-}
-
-// withColumns combines each element with that of its column in a vector, unless the vector is empty.
-func withColumns[T Real, H holding](s *share[H], vector []T, combine func(x, v float32) float32) {
-	switch {
-	case len(vector) == 0:
-	case len(vector)%quadSize == 0: // so its own quads match every row's
-		fetch(s, run(s, vector, s.column), combine)
-	default:
-		part := upTo(after(vector, s.column), threads*len(*s.quads)*quadSize)
-		if len(part) == 0 {
-			return
-		}
-		with := func(x float32, at int32) float32 {
-			return combine(x, gpu.Convert[float32](part[min(uint(uint32(at)), uint(len(part))-1)]))
-		}
-		for i := range len(*s.quads) {
-			q := &(*s.quads)[i]
-			for e := range quadSize {
-				q[e] = with(q[e], s.quadAt+int32(i)*s.team*quadSize+int32(e))
+		if at := uint(uint32(i) * s.team); at < length {
+			for e := range packOf[T, H]() {
+				*element(at, e) = pack[e]
 			}
 		}
-		s.loose = with(s.loose, s.looseAt)
 	}
 }
 
-// greatest returns the greatest of the thread's elements, or of others in the part. It ignores NaN.
-func (s *share[H]) greatest() float32 {
-	most := [quadSize]float32{lowest, lowest, lowest, lowest}
-	for i := range len(*s.quads) {
-		for e := range quadSize {
-			most[e] = larger(most[e], (*s.quads)[i][e])
-		}
+// update replaces each of the thread's elements by f of it. It tells f whether the place is in use.
+func (s *share[T, H]) update(f func(x float32, used bool) float32) {
+	for i := range len(*s.held) {
+		(*s.held)[i] = f((*s.held)[i], uint32(i/packOf[T, H]())*s.team < s.reach)
 	}
-	all := larger(larger(most[0], most[1]), larger(most[2], most[3]))
-	if s.reach <= 0 {
-		all = lowest
-	}
-	if s.looseAt < s.length {
-		all = larger(all, s.loose)
-	}
-	return all
 }
 
-// update replaces each of the thread's elements by f of it. It returns the sum of term of the new ones.
-func (s *share[H]) update(f, term func(float32) float32) (sum float32) {
-	for i := range len(*s.quads) {
-		q := &(*s.quads)[i]
-		for e := range quadSize {
-			q[e] = f(q[e])
-		}
-		if terms := term(q[0]) + term(q[1]) + term(q[2]) + term(q[3]); int32(i)*s.team < s.reach {
-			sum += terms
-		}
+// either lets a mask pick a pack's factors, which is cheaper than picking each of its results.
+func either(used bool, ifUsed, otherwise float32) float32 {
+	if used {
+		return ifUsed
 	}
-	s.loose = f(s.loose)
-	if s.looseAt < s.length {
-		sum += term(s.loose)
-	}
-	return sum
+	return otherwise
 }
 
-// total returns the sum of v over the team.
-func (s *share[H]) total(t gpu.Thread, v float32) float32 {
-	return acrossTeam(t, uint32(s.team), v, 0, plus[float32])
-}
-
-func itself(x float32) float32 { return x }
-
-// acrossTeam gives each member of a team the combination of their v. The order of two does not matter to combine.
-func acrossTeam(t gpu.Thread, team uint32, v, none float32, combine func(a, b float32) float32) float32 {
-	lanes := uint32(min(t.Lanes(), squad))
-	if team <= lanes {
-		return butterfly(t, v, team, combine)
-	}
-	// Each lane fetches the results of other subgroups, from a different bank of shared memory.
-	cells := gpu.Shared[[threads]float32](t)
-	me, width := uint32(t.Local().X), min(uint32(threads)>>bits.TrailingZeros32(lanes), lanes)
-	cells[me] = butterfly(t, v, lanes, combine)
-	t.Barrier()
-	for part, first := me&(width-1), uint32(0); first < threads; first += lanes * lanes {
-		if at := first + part*(lanes+1); at < team {
-			none = combine(none, cells[(me&^(team-1)+at)%threads])
-		}
-	}
-	return butterfly(t, none, width, combine)
-}
-
-// butterfly combines v within each run of so many lanes, which is a power of two up to a squad.
-func butterfly(t gpu.Thread, v float32, lanes uint32, combine func(a, b float32) float32) float32 {
-	for distance := 1; distance < squad; distance *= 2 {
-		if uint32(distance) < lanes {
-			v = combine(v, gpu.SubgroupShuffle(t, v, t.Lane()^distance))
-		}
+// elementAt returns the element at a place, or zero if there is none. It cannot fault, so it leaves no check in a kernel.
+func elementAt[T any](elements []T, at int) (v T) {
+	if uint(at) < uint(len(elements)) {
+		v = elements[at]
 	}
 	return v
+}
+
+// acrossTeam gives each member of a team the combination of their v. The order of two does not matter to combine.
+func acrossTeam[V any](t gpu.Thread, team uint32, v V, combine func(a, b V) V) V {
+	lanes := uint32(min(t.Lanes(), squad))
+	acrossLanes := func(count uint32) {
+		for distance := 1; distance < squad; distance *= 2 {
+			if uint32(distance) < count {
+				v = combine(v, gpu.SubgroupShuffle(t, v, t.Lane()^distance))
+			}
+		}
+	}
+	acrossLanes(min(team, lanes))
+	if team <= lanes {
+		return v
+	}
+	cells, me := cellForEach[V](t), uint32(t.Local().X)
+	cells[me] = v
+	t.Barrier()
+	// Lane n fetches the result of subgroup n from that one's lane n, so that no two share a bank.
+	count := min(team>>bits.TrailingZeros32(lanes), lanes)
+	own, last := me&^(team-1)+me&(count-1)*(lanes+1), uint32(len(cells)-1)
+	v = cells[own&last]
+	for further := lanes * lanes; further < team; further += lanes * lanes {
+		v = combine(v, cells[(own+further)&last])
+	}
+	acrossLanes(count)
+	return v
+}
+
+// cellForEach returns shared memory for each thread. None is left over, which would have to be zeroed.
+func cellForEach[V any](t gpu.Thread) []V {
+	switch t.GroupSize().X {
+	case 512:
+		return gpu.Shared[[512]V](t)[:]
+	case 1024:
+		return gpu.Shared[[1024]V](t)[:]
+	}
+	return gpu.Shared[[threads]V](t)[:]
 }
 
 // joinParts has the group merge the measures of its row's parts.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
 
@@ -26,34 +27,47 @@ func checkTranspose[T comparable](r rig, rows, cols int) {
 	same(r, "Transpose", dst, tabulate(len(xs), func(i int) T { return xs[i%rows*cols+i/rows] }))
 }
 
-// The most that the smallest class of kernel holds: in half a squad, and in a group.
+// The most that a squad and a group hold, in the smallest class of kernel.
 const (
-	shortRow = squad / 2 * leastQuads * quadSize
-	heldRow  = threads * leastQuads * quadSize
+	shortRow = squad * 16
+	heldRow  = threads * 16
 )
 
 // splitRow returns a length that the device splits into parts, of which the last is very short.
 func (r rig) splitRow() int {
-	if isGPU(r.dev.Info()) {
-		return 8*heldRow + 2
+	if r.dev.Info().Software {
+		return 2*heldRow + 2
 	}
-	return 2*heldRow + 2
+	return 8*heldRow + 2
 }
 
 // rowShapes returns counts and lengths of rows: around each size of a team, and with some groups left part full.
+// Multiples of 8 move in packs.
 func (r rig) rowShapes() (shapes [][2]int) {
-	lengths := []int{1, 2, 6, 63, shortRow, shortRow + 1, 1000, heldRow, heldRow + 1, r.splitRow()}
+	lengths := []int{1, 2, 8, 63, shortRow, shortRow + 1, 1000, heldRow - 1, heldRow + 1, 2*heldRow + 8, r.splitRow(), r.splitRow() + 6}
 	if isGPU(r.dev.Info()) {
-		for cols := quadSize; cols <= 16*heldRow; cols *= 2 {
-			lengths = append(lengths, cols-1, cols, cols+1)
+		for cols := 16; cols <= 16*heldRow; cols *= 2 {
+			lengths = append(lengths, cols-8, cols-1, cols, cols+1, cols+8, cols/8*11)
 		}
-		lengths = append(lengths, 2*threads*heldRow+quadSize)
+		lengths = append(lengths, 2*threads*heldRow+8, threads*heldRow+1)
 	}
-	shapes = [][2]int{{threads + 1, 3}, {9, 500}, {4, 4*heldRow + 700}}
+	shapes = [][2]int{{threads + 1, 3}, {9, 504}, {4, 4*heldRow + 704}}
 	for _, cols := range lengths {
 		shapes = append(shapes, [2]int{4, cols})
 	}
 	return shapes
+}
+
+func TestRowsFillTheirClass(t *testing.T) {
+	device := kiln.DeviceInfo{SubgroupSize: squad, Processors: 100, MaxGroupThreads: 1024}
+	for _, size := range []int{2, 4} {
+		for cols := 128; cols <= 8*heldRow; cols++ {
+			c := rowClasses[classFor(device, cols, size)]
+			if places := c.holds << c.teamBits(cols, size); places < cols || places >= 2*cols || cols <= 2*heldRow && 2*places > 3*cols {
+				t.Fatalf("a row of %d elements of %d bytes gets %d places, in the class %v", cols, size, places, c)
+			}
+		}
+	}
 }
 
 func reals[T Real](n int, f func(i int) float64) []T {
@@ -81,7 +95,7 @@ func TestSoftmax(t *testing.T) {
 		for _, shape := range r.rowShapes() {
 			rows, cols := shape[0], shape[1]
 			checkSoftmax[float32](r, rows, cols, 1e-5, 1e-30)
-			if r.brief() {
+			if r.brief() || cols > threads*heldRow {
 				continue
 			}
 			checkSoftmax[gpu.Float16](r, rows, cols, 1e-3, 1e-4)
@@ -127,7 +141,7 @@ func TestLayerNorm(t *testing.T) {
 		for _, shape := range r.rowShapes() {
 			rows, cols := shape[0], shape[1]
 			checkLayerNorm[float32](r, rows, cols, 3e-4)
-			if r.brief() {
+			if r.brief() || cols > threads*heldRow {
 				continue
 			}
 			checkLayerNorm[gpu.Float16](r, rows, cols, 1e-3)

@@ -24,11 +24,13 @@ func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	case j.form == chunked || rows == 0:
 		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error { return launchSoftmaxChunk(q, rows, cols, dst, src) })
 	default:
-		p, class := planRows(infoOf(q), rows, cols, sizeOf[T]())
-		p.inPlace, _ = kiln.Overlap(dst, src)
-		launch := ofClass(class, launchSoftmaxHeld[T, held4], launchSoftmaxHeld[T, held8], launchSoftmaxHeld[T, held16], launchSoftmaxHeld[T, held32])
-		runRows(j, p, func(grid kiln.Grid, p rowPlan, measures *kiln.Buffer[powers]) error {
-			return launch(q, grid, p, dst, src, measures)
+		runRows(j, dst, src, cols, func(class int, grid kiln.Grid, p rowPlan, measures *kiln.Buffer[powers]) error {
+			launch := ofClass(class,
+				launchSoftmaxHeld[T, packed32], launchSoftmaxHeld[T, packed40], launchSoftmaxHeld[T, packed48], launchSoftmaxHeld[T, packed64],
+				launchSoftmaxHeldLarge[T, packed48], launchSoftmaxHeldLarge[T, packed64],
+				launchSoftmaxHeld[T, single32], launchSoftmaxHeld[T, single24], launchSoftmaxHeld[T, single16],
+				launchSoftmaxHeldLarge[T, single32], launchSoftmaxHeldLargest[T])
+			return launch(j.q, grid, p, dst, src, measures)
 		}, launchJoinPowers)
 	}
 	return j.finish()
@@ -42,9 +44,9 @@ func larger(a, b float32) float32 {
 	return a
 }
 
-// decay is e to the power x, in half the instructions of gpu.Exp. Rounding the product costs no
+// decay is e to the power x, in a third of the instructions of gpu.Exp. Rounding the product costs no
 // more than the subtraction that gave x.
-func decay(x float32) float32 { return gpu.Exp2(x * math.Log2E) }
+func decay(x float32) float32 { return normalExp2(x * math.Log2E) }
 
 // powers is the sum of e to the power of some elements, less the greatest of them.
 type powers struct{ peak, sum float32 }
@@ -52,30 +54,49 @@ type powers struct{ peak, sum float32 }
 // lowest stands for the peak of nothing. It is finite, so that negative infinity has a distance from it.
 const lowest = -math.MaxFloat32
 
-//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=held4,held8,held16,held32
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=packed32,packed40,packed48,packed64,single16,single24,single32
 func softmaxHeld[T Real, H holding](t gpu.Thread, p rowPlan, dst, src []T, measures []powers) {
-	var s share[H]
+	var s share[T, H]
 	s.locate(t, &p)
-	loadShare(&s, src)
-	var m powers
-	if p.stage != finishParts {
-		m.peak = acrossTeam(t, uint32(s.team), s.greatest(), lowest, larger)
-	} else if uint(s.row) < uint(len(measures)) {
-		m = measures[s.row]
-	}
-	sum := s.update(func(x float32) float32 { return decay(x - m.peak) }, itself)
-	if p.stage != finishParts {
-		m.sum = s.total(t, sum)
-	}
-	if p.stage == measureParts {
-		if s.member == 0 {
-			measures[p.place(t)] = m
+	s.load(&p, src)
+	m := powers{peak: lowest}
+	if p.stage == finishParts {
+		m = elementAt(measures, s.row)
+	} else {
+		s.update(func(x float32, _ bool) float32 {
+			m.peak = larger(m.peak, x)
+			return x
+		})
+		if s.reach == 0 {
+			m.peak = lowest
 		}
-		return
+		m.peak = acrossTeam(t, s.team, m.peak, larger)
 	}
-	scale := 1 / m.sum
-	s.update(func(x float32) float32 { return x * scale }, itself)
-	storeShare(t, &p, &s, dst)
+	var sum float32
+	s.update(func(x float32, used bool) float32 {
+		x = decay(x - either(used, m.peak, gpu.Inf[float32](1)))
+		sum += x
+		return x
+	})
+	if p.stage != finishParts {
+		m.sum = acrossTeam(t, s.team, sum, plus[float32])
+	}
+	if p.stage != measureParts {
+		scale := 1 / m.sum
+		s.update(func(x float32, _ bool) float32 { return x * scale })
+		s.store(t, &p, dst)
+	}
+	leaveMeasure(t, &p, measures, m)
+}
+
+//kiln:kernel group=512 T=float32,gpu.Float16,gpu.BFloat16 H=packed48,packed64,single32
+func softmaxHeldLarge[T Real, H packed48 | packed64 | single32](t gpu.Thread, p rowPlan, dst, src []T, measures []powers) {
+	softmaxHeld[T, H](t, p, dst, src, measures)
+}
+
+//kiln:kernel group=1024 T=float32,gpu.Float16,gpu.BFloat16
+func softmaxHeldLargest[T Real](t gpu.Thread, p rowPlan, dst, src []T, measures []powers) {
+	softmaxHeld[T, single32](t, p, dst, src, measures)
 }
 
 //kiln:kernel group=256
