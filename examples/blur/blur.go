@@ -5,7 +5,6 @@ import (
 	"errors"
 	"image"
 	"math"
-	"math/bits"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
@@ -30,29 +29,41 @@ func gaussian(radius int) []float32 {
 func prepare[T Channel](dev *kiln.Device) error {
 	return kiln.Prepare(dev, func(q kiln.Queue) error {
 		var none gpu.XY
-		return errors.Join(LaunchBlurRows[T](q, none, Band{}, nil, nil, nil), LaunchBlurColumns[T](q, none, Band{}, nil, nil, nil))
+		return errors.Join(LaunchBlurColumns[T](q, none, none, 0, nil, nil, nil), LaunchBlurRows[T](q, none, 0, nil, nil, nil))
 	})
 }
 
-// bandPixels is about the fewest pixels in a band. They keep a device busy, and their Light stays in its cache.
-const bandPixels = 1 << 17
+// bandHeight returns the rows to blur at a time. Fresh memory is slow, so a band is a small part of
+// the picture, and fits a cache. But it keeps a device busy, and is no lower than the blur reaches.
+func bandHeight(size image.Point, radius int) int {
+	pixels := min(max(size.X*size.Y/16, 1<<16), 1<<18)
+	return min(max(pixels/size.X, radius, 1), size.Y)
+}
 
-// blurPixels blurs the picture in place, a band of rows at a time. The blur along X keeps radius rows
-// ahead of that along Y, which therefore overwrites only pixels that have been read.
+// blurPixels blurs the picture in place, a band of rows at a time.
 func blurPixels[T Channel](dev *kiln.Device, pixels []Pixel[T], size image.Point, radius int) error {
 	s := kiln.NewScope(dev)
-	weights, picture := kiln.Put(s, gaussian(radius)), kiln.Put(s, pixels)
-	depth := 1 << bits.Len(uint(2*radius+bandPixels/max(size.X, 1)))
-	ring := kiln.Make[Light](s, min(depth, size.Y)*size.X)
+	defer s.Close()
+	width, height := size.X, bandHeight(size, radius)
+	weights := kiln.Put(s, gaussian(radius))
+	band, blurred := kiln.Make[Light](s, width*height), kiln.Make[Pixel[T]](s, width*height)
 
-	rows := Band{Size: gpu.XY(size), Depth: depth}
-	for columns := rows; columns.Top < size.Y; {
-		height := min(depth-2*radius, size.Y-columns.Top)
-		ahead := min(columns.Top+height+radius, size.Y)
-		LaunchBlurRows(s, gpu.XY{X: size.X, Y: ahead - rows.Top}, rows, weights, picture, ring)
-		LaunchBlurColumns(s, gpu.XY{X: size.X, Y: height}, columns, weights, ring, picture)
-		rows.Top, columns.Top = ahead, columns.Top+height
+	// A band's blurred pixels wait on the device until the next band has read the old ones.
+	var waiting []Pixel[T]
+	fetch := func() error { return kiln.Read(context.Background(), s, waiting, blurred.Slice(0, len(waiting))) }
+	for top := 0; top < size.Y; top += height {
+		extent := gpu.XY{X: width, Y: min(height, size.Y-top)}
+		first, end := max(top-radius, 0), min(top+height+radius, size.Y)
+		src, err := kiln.Borrow(dev, pixels[first*width:end*width])
+		if err != nil {
+			return err
+		}
+		LaunchBlurColumns(s, extent, gpu.XY{X: width, Y: end - first}, top-first, weights, src, band)
+		if err := errors.Join(src.Close(), fetch()); err != nil {
+			return err
+		}
+		LaunchBlurRows(s, extent, width, weights, band, blurred)
+		waiting = pixels[top*width:][:extent.Y*width]
 	}
-	kiln.Read(context.Background(), s, pixels, picture)
-	return s.Close()
+	return fetch()
 }

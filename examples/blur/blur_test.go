@@ -102,14 +102,36 @@ func TestEveryKindOfPicture(t *testing.T) {
 			}
 			for i := range dst.Bounds().Dx() * dst.Bounds().Dy() {
 				x, y := i%r.Dx(), i/r.Dx()
-				r, g, b, a := dst.At(x, y).RGBA()
-				want := reference(src, x, y, 4)
-				for c, got := range [4]uint32{r, g, b, a} {
-					if math.Abs(float64(got)-want[c]) > tolerance {
-						t.Fatalf("%s on %s: channel %d at %d,%d is %d, want %.1f", name, info.Name, c, x, y, got, want[c])
-					}
+				expectPixel(t, name+" on "+info.Name, dst, x, y, reference(src, x, y, 4), tolerance)
+			}
+		}
+	}
+}
+
+func TestBandsLeaveNoSeams(t *testing.T) {
+	size := image.Pt(9000, 40)
+	src := noise(size)
+	for _, radius := range []int{3, 9} { // a band is higher than the first, and as high as the second
+		if bandHeight(size, radius) > size.Y/3 {
+			t.Fatal("the picture has too few bands")
+		}
+		for _, info := range kiln.Devices() {
+			dst := blurOn(t, info.Name, src, radius)
+			for y := range size.Y {
+				for _, x := range []int{0, 5, 4321, size.X - 1} {
+					expectPixel(t, info.Name, dst, x, y, reference(src, x, y, radius), 1.5*257)
 				}
 			}
+		}
+	}
+}
+
+func expectPixel(t *testing.T, what string, img image.Image, x, y int, want [4]float64, tolerance float64) {
+	t.Helper()
+	r, g, b, a := img.At(x, y).RGBA()
+	for c, got := range [4]uint32{r, g, b, a} {
+		if math.Abs(float64(got)-want[c]) > tolerance {
+			t.Fatalf("%s: channel %d at %d,%d is %d, want %.1f", what, c, x, y, got, want[c])
 		}
 	}
 }

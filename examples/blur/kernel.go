@@ -25,42 +25,30 @@ func (s Light) plus(weight float32, l Light) Light {
 
 func level[T Channel](v float32) T { return T(min(v+0.5, float32(^T(0)))) }
 
-// A Band is the rows of a picture that one launch covers. Between the two blurs, rows are kept in a ring.
-type Band struct {
-	Size  gpu.XY // of the picture
-	Top   int    // the first row
-	Depth int    // rows in the ring, a power of two
-}
-
-// inRing returns the index in the ring of a place in the picture.
-func (b Band) inRing(x, y int) int { return y&(b.Depth-1)*b.Size.X + x }
-
-// BlurRows blurs along X. Past its edges, the picture repeats its outermost pixels.
+// BlurColumns blurs a band of the picture along Y, from row top on. Past its edges, the picture repeats its outermost pixels.
 //
 //kiln:kernel T=uint8,uint16
-func BlurRows[T Channel](at gpu.XY, b Band, weights []float32, src []Pixel[T], ring []Light) {
-	y := b.Top + at.Y
+func BlurColumns[T Channel](at, size gpu.XY, top int, weights []float32, src []Pixel[T], band []Light) {
 	var sum Light
 	for i, weight := range weights {
-		x := min(max(at.X+i-len(weights)/2, 0), b.Size.X-1)
-		sum = sum.plus(weight, src[y*b.Size.X+x].light())
+		y := min(max(top+at.Y+i-len(weights)/2, 0), size.Y-1)
+		sum = sum.plus(weight, src[y*size.X+at.X].light())
 	}
-	ring[b.inRing(at.X, y)] = sum
+	band[at.Y*size.X+at.X] = sum
 }
 
-// BlurColumns blurs along Y, and rounds the sums to pixels.
+// BlurRows blurs a band along X, and rounds the sums to pixels.
 //
 //kiln:kernel T=uint8,uint16
-func BlurColumns[T Channel](at gpu.XY, b Band, weights []float32, ring []Light, dst []Pixel[T]) {
-	y := b.Top + at.Y
+func BlurRows[T Channel](at gpu.XY, width int, weights []float32, band []Light, dst []Pixel[T]) {
 	var sum Light
 	for i, weight := range weights {
-		other := min(max(y+i-len(weights)/2, 0), b.Size.Y-1)
-		sum = sum.plus(weight, ring[b.inRing(at.X, other)])
+		x := min(max(at.X+i-len(weights)/2, 0), width-1)
+		sum = sum.plus(weight, band[at.Y*width+x])
 	}
 	var p Pixel[T]
 	if sum.A > 0 {
 		p = Pixel[T]{level[T](sum.R / sum.A), level[T](sum.G / sum.A), level[T](sum.B / sum.A), level[T](sum.A)}
 	}
-	dst[y*b.Size.X+at.X] = p
+	dst[at.Y*width+at.X] = p
 }
