@@ -177,11 +177,11 @@ func (d *device) NewGraph(commands []driver.Command) (driver.Graph, error) {
 			g[i].blanks = uint64(c.Blanks)
 		case c.Dst.Size == 0:
 		case c.Src != nil:
-			g[i] = copyTask(bytesOf(c.Dst), bytesOf(*c.Src))
+			g[i] = d.copyTask(bytesOf(c.Dst), bytesOf(*c.Src))
 		case c.Clear:
-			g[i] = clearTask(bytesOf(c.Dst))
+			g[i] = d.clearTask(bytesOf(c.Dst))
 		default:
-			g[i] = copyTask(bytesOf(c.Dst), slices.Clone(c.Data))
+			g[i] = d.copyTask(bytesOf(c.Dst), slices.Clone(c.Data))
 		}
 	}
 	return g, nil

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/gokiln/kiln/internal/runtime/cputhread"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 )
 
@@ -79,7 +78,7 @@ func (d *device) Alloc(size int64) (driver.Memory, error) {
 func (d *device) Upload(data []byte) (driver.Memory, error) {
 	m, err := d.Alloc(int64(len(data)))
 	if err == nil {
-		copyBytes(bytesOf(driver.Span{Memory: m, Size: int64(len(data))}), data)
+		d.copyBytes(bytesOf(driver.Span{Memory: m, Size: int64(len(data))}), data)
 	}
 	return m, err
 }
@@ -94,15 +93,18 @@ func (d *device) Borrow(data []byte) (driver.Memory, error) {
 }
 
 // piece is the bytes that one core copies or clears at a time. Go cannot preempt that.
-const piece = 256 << 10
+const piece = 32 << 10
+
+// minShared is the fewest bytes that take one core longer than waking the others does.
+const minShared = 256 << 10
 
 // inPieces shares out the work on n bytes, if they are many. One core cannot use all of the memory's speed.
-func inPieces(n int, work func(lo, hi int)) {
-	if n < 8*piece {
+func (d *device) inPieces(n int, work func(lo, hi int)) {
+	if n < minShared {
 		work(0, n)
 		return
 	}
-	new(cputhread.Crew).Spread((n+piece-1)/piece, func(lo, hi int) error {
+	d.crew.Spread((n+piece-1)/piece, func(lo, hi int) error {
 		for ; lo < hi; lo++ {
 			work(lo*piece, min((lo+1)*piece, n))
 		}
@@ -110,14 +112,16 @@ func inPieces(n int, work func(lo, hi int)) {
 	})
 }
 
-func copyBytes(dst, src []byte) {
+func (d *device) copyBytes(dst, src []byte) {
 	n := min(len(dst), len(src))
 	to, from := uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(unsafe.Pointer(unsafe.SliceData(src)))
 	if max(to, from)-min(to, from) < uintptr(n) { // they overlap
 		copy(dst, src)
 		return
 	}
-	inPieces(n, func(lo, hi int) { copy(dst[lo:hi], src[lo:hi]) })
+	d.inPieces(n, func(lo, hi int) { copy(dst[lo:hi], src[lo:hi]) })
 }
 
-func clearBytes(dst []byte) { inPieces(len(dst), func(lo, hi int) { clear(dst[lo:hi]) }) }
+func (d *device) clearBytes(dst []byte) {
+	d.inPieces(len(dst), func(lo, hi int) { clear(dst[lo:hi]) })
+}

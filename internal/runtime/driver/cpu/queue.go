@@ -52,9 +52,9 @@ func launchTask(l *driver.Launch) (task, error) {
 	return t, err
 }
 
-func copyTask(dst, src []byte) task { return task{work: func() { copyBytes(dst, src) }} }
+func (d *device) copyTask(dst, src []byte) task { return task{work: func() { d.copyBytes(dst, src) }} }
 
-func clearTask(dst []byte) task { return task{work: func() { clearBytes(dst) }} }
+func (d *device) clearTask(dst []byte) task { return task{work: func() { d.clearBytes(dst) }} }
 
 // A queue has a goroutine for as long as it has tasks.
 type queue struct {
@@ -290,11 +290,11 @@ func (q *queue) Replay(g driver.Graph) (marks.Ticket, error) {
 }
 
 func (q *queue) Copy(dst, src driver.Span) error {
-	return q.add(context.Background(), copyTask(bytesOf(dst), bytesOf(src)))
+	return q.add(context.Background(), q.device.copyTask(bytesOf(dst), bytesOf(src)))
 }
 
 func (q *queue) Clear(dst driver.Span) error {
-	return q.add(context.Background(), clearTask(bytesOf(dst)))
+	return q.add(context.Background(), q.device.clearTask(bytesOf(dst)))
 }
 
 // Write keeps a copy of src, unless waiting for its turn costs less than that.
@@ -305,7 +305,7 @@ func (q *queue) Write(dst driver.Span, src []byte) error {
 	if len(src) > maxStaged || len(src) > cheapCopy && q.mark() == nil {
 		return q.copyInTurn(context.Background(), bytesOf(dst), src)
 	}
-	t := copyTask(bytesOf(dst), slices.Clone(src))
+	t := q.device.copyTask(bytesOf(dst), slices.Clone(src))
 	t.staged = len(src)
 	return q.add(context.Background(), t)
 }
@@ -341,7 +341,7 @@ func (q *queue) copyInTurn(ctx context.Context, dst, src []byte) error {
 	copied := make(chan struct{})
 	err := q.add(ctx, task{work: func() {
 		if claimed.CompareAndSwap(false, true) {
-			copyBytes(dst, src)
+			q.device.copyBytes(dst, src)
 			close(copied)
 		}
 	}})
