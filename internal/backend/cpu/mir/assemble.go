@@ -48,6 +48,10 @@ func (f *Func) Frame() (size int, constants map[int]string) {
 // slowCost is what a Slow instruction takes from the budget, where an ordinary one takes 1.
 const slowCost = 200
 
+// coldDiscount divides the cost of code that seldom runs, or a light launch that has some would seem heavy.
+// Even if it always runs, a step is then only that many times as long.
+const coldDiscount = 8
+
 type assembler struct {
 	*allocator
 	Encoder
@@ -72,12 +76,16 @@ func (f *Func) Assemble(e Encoder) {
 		for !l.polls && l.parent != nil {
 			l = l.parent
 		}
+		cost := len(b.code)
 		for i := range b.code {
-			l.cost += b.loop.rounds
 			if b.code[i].Form.Slow {
-				l.cost += b.loop.rounds * slowCost
+				cost += slowCost
 			}
 		}
+		if b.cold && l.header != nil && !l.header.cold {
+			cost /= coldDiscount
+		}
+		l.cost += b.loop.rounds * cost
 	}
 	var order []*block
 	for _, cold := range []bool{false, true} {
