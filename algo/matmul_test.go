@@ -232,6 +232,17 @@ func TestLargeTilesLeaveVulkanOut(t *testing.T) {
 	})
 }
 
+// These have several runs and bands, of which the last are short.
+func TestPanelsThatPassTheCache(t *testing.T) {
+	onEach(t, func(r rig) {
+		if r.form != chunked || vectorLanes(r.dev.Info()) == 0 {
+			r.Skip("only vector code has panels")
+		}
+		checkProduct[float32](r, productCase{2, 77, 101, 1701, 1, 0})
+		checkProduct[float64](r, productCase{1, 53, 70, 1030, 0, 3})
+	})
+}
+
 func TestMatMul4097(t *testing.T) {
 	onEach(t, func(r rig) {
 		if !isGPU(r.dev.Info()) || r.form == grouped && r.dev.Info().Driver == "cuda" {

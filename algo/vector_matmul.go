@@ -10,70 +10,70 @@ import (
 // A CPU's vector code multiplies as BLAS libraries do. Both factors are first copied to panels, in
 // the order in which they will be read: a few rows of a, or a few vectors' worth of columns of b.
 // A group then keeps a tile of the product in registers. Each thread has one column of it.
+//
+// A band of b's panels stays in the cache while all of a passes by, since a tile reads a slowly enough
+// for memory to keep up. A group multiplies that band by a run of a's panels, which stays there too.
 
 const (
-	panelRows  = 6
-	panelStep  = 4  // of the depth, in one round of the loop; b's panels are padded to it
-	blockDepth = 16 // that is copied at a time
+	narrowRows, narrowWidth = 6, 16 // of a tile
+	wideRows, wideWidth     = 12, 32
 
-	narrowWidth, wideWidth = 16, 32 // columns in a tile
-	wideStack              = 2      // panels of a in a wide tile, where a narrow one has one
+	// A panel of a is blocks of this many columns. They keep the order of a row, so making them takes no shuffles.
+	blockDepth = 16
+	panelStep  = 8 // of the depth, in one round of the loop; b's panels are padded to it
 
-	bandBytes     = 512 << 10 // of a's panels, which stay in the cache while those of b pass by
-	groupsPerCore = 16        // at least, so that the cores end together
+	bandBytes, runBytes = 512 << 10, 256 << 10
+
+	groupsPerCore = 16 // for each but the first, so that they end together
 )
-
-// A rowBlock is a piece of a's panel. It keeps the order of a row, so making it takes no shuffles.
-type rowBlock[S productSum] = [panelRows][blockDepth / panelStep][panelStep]S
 
 // paneling says how the factors have been cut.
 type paneling struct {
+	rows, width  int // of a tile
 	depth        int // with padding
 	blocks       int // in a panel
 	down, across int // tiles in one matrix of c
-	band         int // tiles down, a multiple of run
-	run          int // tiles down for one group
+	run, band    int // tiles down and across for one group
 	aBatch       int // 1 if a has a matrix for each product, and otherwise 0
 	bBatch       int
 }
 
-// panelProduct is tiledProduct for vector code. Without a wide kernel it uses the narrow one.
+// panelProduct takes the launchers of narrowPanels and, unless S is too large for its registers, of widePanels.
 func panelProduct[S productSum, C any, T factor](j *job, c Matrix[C], a, b Matrix[T], narrow, wide panelLauncher[S, C]) {
 	if c.ColStride > c.RowStride {
 		c, a, b = c.T(), b.T(), a.T()
 	}
-	launch, width, stack := narrow, narrowWidth, 1
-	if j.lanes == 16 && c.Cols > narrowWidth && c.Rows > panelRows && wide != nil {
-		launch, width, stack = wide, wideWidth, wideStack
+	launch, p := narrow, paneling{rows: narrowRows, width: narrowWidth}
+	if j.lanes == 16 && c.Rows > narrowRows && c.Cols > narrowWidth && wide != nil {
+		launch, p = wide, paneling{rows: wideRows, width: wideWidth}
 	}
-	p := paneling{depth: ceilDiv(a.Cols, panelStep) * panelStep, blocks: ceilDiv(a.Cols, blockDepth),
-		down: ceilDiv(c.Rows, stack*panelRows), across: ceilDiv(c.Cols, width),
-		aBatch: min(a.count()-1, 1), bBatch: min(b.count()-1, 1)}
-	bands := ceilDiv(p.down, max(bandBytes/(max(p.blocks, 1)*stack*sizeOf[rowBlock[S]]()), 1))
-	p.band = ceilDiv(p.down, bands)
-	runs := min(ceilDiv(groupsPerCore*runtime.GOMAXPROCS(0), p.across*bands*c.count()), p.band)
-	p.run = ceilDiv(p.band, runs)
-	runs = ceilDiv(p.band, p.run)
-	p.band = runs * p.run
-	bands = ceilDiv(p.down, p.band)
+	p.depth, p.blocks = ceilDiv(a.Cols, panelStep)*panelStep, ceilDiv(a.Cols, blockDepth)
+	p.down, p.across = ceilDiv(c.Rows, p.rows), ceilDiv(c.Cols, p.width)
+	p.aBatch, p.bBatch = min(a.count()-1, 1), min(b.count()-1, 1)
+	p.shareOut(sizeOf[S](), c.count())
 
-	as := temp[S](j, a.count()*p.down*stack*p.blocks*panelRows*blockDepth)
-	bs := temp[S](j, b.count()*p.across*p.depth*width)
+	as := temp[S](j, a.count()*p.down*p.blocks*p.rows*blockDepth)
+	bs := temp[S](j, b.count()*p.across*p.depth*p.width)
 	j.run(func() error {
-		return launchRowPanels(j.q, kiln.Groups(p.down*stack, a.count()), p, as, a.Data, a.layout())
+		return launchRowPanels(j.q, kiln.Groups(p.down, a.count()), p, as, a.Data, a.layout())
 	})
 	j.run(func() error {
-		grid := kiln.Groups(p.across, p.blocks, b.count())
-		return launchColumnPanels(j.q, grid, p, width, bs, b.Data, b.layout())
+		return launchColumnPanels(j.q, kiln.Groups(p.across, p.blocks, b.count()), p, bs, b.Data, b.layout())
 	})
-	if blocks := view[rowBlock[S]](j, as); j.ok() {
-		j.note(launch(j.q, kiln.Groups(runs, p.across, bands*c.count()), p, c.Data, blocks, bs, c.layout()))
-	}
-	c.noteFilled(j)
+	j.run(func() error {
+		return launch(j.q, kiln.Groups(ceilDiv(p.down, p.run), ceilDiv(p.across, p.band), c.count()), p, c.Data, as, bs, c.layout())
+	})
 }
 
-type panelLauncher[S productSum, C any] func(q kiln.Queue, grid kiln.Grid, p paneling, c *kiln.Buffer[C],
-	as *kiln.Buffer[rowBlock[S]], bs *kiln.Buffer[S], lc layout) error
+// shareOut chooses the run and the band, for sums of so many bytes. They change no sum's order.
+func (p *paneling) shareOut(size, batch int) {
+	groups := ceilDiv(groupsPerCore*(runtime.GOMAXPROCS(0)-1)+1, batch)
+	runs := max(ceilDiv(p.down*p.rows*p.depth*size, runBytes), 1)
+	bands := min(max(ceilDiv(p.across*p.width*p.depth*size, bandBytes), ceilDiv(groups, min(runs, p.down))), p.across)
+	p.run, p.band = ceilDiv(p.down, max(runs, ceilDiv(groups, bands))), ceilDiv(p.across, bands)
+}
+
+type panelLauncher[S productSum, C any] func(q kiln.Queue, grid kiln.Grid, p paneling, c *kiln.Buffer[C], as, bs *kiln.Buffer[S], lc layout) error
 
 // copyBlock copies rows of a matrix, of a column for each thread, to rows of dst that are width apart.
 // Past the matrix's edges it writes zeros.
@@ -103,7 +103,9 @@ func rowPanels[S productSum, T factor](t gpu.Thread, p paneling, dst []S, src []
 	panel, batch := t.Group().X, t.Group().Y
 	first := (batch*t.Groups().X + panel) * p.blocks
 	for block := range p.blocks {
-		copyBlock(t, dst[(first+block)*panelRows*blockDepth:], blockDepth, src, l, batch, panel*panelRows, panelRows, block*blockDepth)
+		for row := 0; row < p.rows; row += narrowRows {
+			copyBlock(t, dst[((first+block)*p.rows+row)*blockDepth:], blockDepth, src, l, batch, panel*p.rows+row, narrowRows, block*blockDepth)
+		}
 	}
 }
 
@@ -112,43 +114,44 @@ func rowPanels[S productSum, T factor](t gpu.Thread, p paneling, dst []S, src []
 //kiln:kernel group=16 S=float32 T=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel group=16 S=int32 T=int8
 //kiln:kernel group=16 S=float64 T=float64
-func columnPanels[S productSum, T factor](t gpu.Thread, p paneling, width int, dst []S, src []T, l layout) {
+func columnPanels[S productSum, T factor](t gpu.Thread, p paneling, dst []S, src []T, l layout) {
 	panel, top, batch := t.Group().X, t.Group().Y*blockDepth, t.Group().Z
-	first := ((batch*p.across+panel)*p.depth + top) * width
-	for left := 0; left < width; left += narrowWidth {
-		copyBlock(t, dst[first+left:], width, src, l, batch, top, min(p.depth-top, blockDepth), panel*width+left)
+	first := ((batch*p.across+panel)*p.depth + top) * p.width
+	for left := 0; left < p.width; left += narrowWidth {
+		copyBlock(t, dst[first+left:], p.width, src, l, batch, top, min(p.depth-top, blockDepth), panel*p.width+left)
 	}
 }
 
-func multiplyPanels[S productSum, C gpu.TileElement](t gpu.Thread, stack int, p paneling, c []C, as []rowBlock[S], bs []S, lc layout) {
+// multiplyPanels computes the tiles of a run and a band. Rows is p.rows as a constant.
+func multiplyPanels[S productSum, C gpu.TileElement](t gpu.Thread, rows int, p paneling, c []C, as, bs []S, lc layout) {
 	const stepsInBlock = blockDepth / panelStep
-	width, bands := t.GroupSize().X, ceilDiv(p.down, p.band)
-	batch, first, across := t.Group().Z/bands, t.Group().Z%bands*p.band+t.Group().X*p.run, t.Group().Y
-	bs = bs[(batch*p.bBatch*p.across+across)*p.depth*width:][:p.depth*width]
-	for down := first; down < min(first+p.run, p.down); down++ {
-		var sums [wideStack][panelRows]S
-		panels := as[(batch*p.aBatch*p.down+down)*stack*p.blocks:]
-		for step := range uint(p.depth) / panelStep {
-			for k := range panelStep {
-				b := bs[(int(step)*panelStep+k)*width+t.Local().X]
-				for panel := range stack {
-					block := &panels[panel*p.blocks+int(step/stepsInBlock)]
-					for i := range panelRows {
-						sums[panel][i] += block[i][step%stepsInBlock][k] * b
+	width, top, left, batch := t.GroupSize().X, t.Group().X*p.run, t.Group().Y*p.band, t.Group().Z
+	aSize, bSize := p.blocks*rows*blockDepth, p.depth*width
+	for across := left; across < min(left+p.band, p.across); across++ {
+		b := bs[(batch*p.bBatch*p.across+across)*bSize:][:bSize]
+		for down := top; down < min(top+p.run, p.down); down++ {
+			a := as[(batch*p.aBatch*p.down+down)*aSize:][:aSize]
+			var sums [wideRows / narrowRows][narrowRows]S
+			for step := range uint(p.depth) / panelStep {
+				first := int(step*panelStep) + int(step/stepsInBlock)*(rows-1)*blockDepth
+				for k := range panelStep {
+					factor := b[(int(step)*panelStep+k)*width+t.Local().X]
+					for i := range rows {
+						sums[i/narrowRows][i%narrowRows] += a[first+i*blockDepth+k] * factor
 					}
 				}
 			}
-		}
-		for panel := range stack {
-			storeSums(t, c, lc, batch, (down*stack+panel)*panelRows, across*width, sums[panel])
+			for i := range rows / narrowRows {
+				storeSums(t, c, lc, batch, down*rows+i*narrowRows, across*width, sums[i])
+			}
 		}
 	}
 }
 
 // storeSums stores each thread's column of sums, as far as it lies inside c.
-func storeSums[S productSum, C gpu.TileElement](t gpu.Thread, c []C, l layout, batch, top, left int, sums [panelRows]S) {
+func storeSums[S productSum, C gpu.TileElement](t gpu.Thread, c []C, l layout, batch, top, left int, sums [narrowRows]S) {
 	col := left + t.Local().X
-	if l.colStride == 1 && top+panelRows <= l.rows && left+t.GroupSize().X <= l.cols {
+	if l.colStride == 1 && top+narrowRows <= l.rows && left+t.GroupSize().X <= l.cols {
 		for i, sum := range sums {
 			c[l.at(batch, top, 0)+i*l.rowStride+col] = gpu.Convert[C](sum)
 		}
@@ -168,14 +171,14 @@ func storeSums[S productSum, C gpu.TileElement](t gpu.Thread, c []C, l layout, b
 //kiln:kernel group=16 S=float32 C=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel group=16 S=int32 C=int32
 //kiln:kernel group=16 S=float64 C=float64
-func narrowPanels[S productSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as []rowBlock[S], bs []S, lc layout) {
-	multiplyPanels(t, 1, p, c, as, bs, lc)
+func narrowPanels[S productSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as, bs []S, lc layout) {
+	multiplyPanels(t, narrowRows, p, c, as, bs, lc)
 }
 
 //kiln:kernel group=32 S=float32 C=float32,gpu.Float16,gpu.BFloat16
 //kiln:kernel group=32 S=int32 C=int32
-func widePanels[S productSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as []rowBlock[S], bs []S, lc layout) {
-	multiplyPanels(t, wideStack, p, c, as, bs, lc)
+func widePanels[S productSum, C gpu.TileElement](t gpu.Thread, p paneling, c []C, as, bs []S, lc layout) {
+	multiplyPanels(t, wideRows, p, c, as, bs, lc)
 }
 
 // dotSwept multiplies a matrix whose rows are dense by a vector.
