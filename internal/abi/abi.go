@@ -29,6 +29,7 @@ type Program struct {
 	// Tables, if there are any, are constants for the driver to copy to the device once, at a
 	// multiple of 16. Their address travels in 8 more bytes, after all the others.
 	Tables []byte
+	Pool   int // bytes with any contents that follow the tables, for private arrays
 	Sites  []Site
 	// Straight says that the kernel has no loop, so that each thread soon ends.
 	Straight bool

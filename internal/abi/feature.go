@@ -52,6 +52,7 @@ const (
 	QuirkWholeSubgroups  = "quirk-whole-subgroups"  // the count of subgroups leaves out one that is not full
 	QuirkShallowNesting  = "quirk-shallow-nesting"  // conditions are ignored past a depth of 80
 	QuirkSlowArrays      = "quirk-slow-arrays"      // the compiler's time grows as the square of a private array's elements
+	QuirkSmallPrivate    = "quirk-small-private"    // a kernel is refused if its threads have much private memory
 	QuirkSharesDenormals = "quirk-shares-denormals" // float32 keeps denormals only if float16 is asked to
 )
 

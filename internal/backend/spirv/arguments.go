@@ -46,7 +46,7 @@ type arguments struct {
 	words map[int]id // 64-bit values that were loaded at the entry, by offset
 }
 
-func placeArguments(r *lower.Result, opts Options, s *survey) arguments {
+func placeArguments(r *lower.Result, opts Options, s *survey, pool *pool) arguments {
 	a := arguments{
 		offsets:      r.Offsets,
 		size:         r.Program.Size,
@@ -67,6 +67,10 @@ func placeArguments(r *lower.Result, opts Options, s *survey) arguments {
 			a.tableOffsets[m] = len(a.tableData)
 			a.tableData = append(append(a.tableData, m.Data...), make([]byte, -len(m.Data)&15)...)
 		}
+	}
+	if pool != nil {
+		pool.locks = len(a.tableData)
+		a.tableData = append(a.tableData, make([]byte, 4*maxSlots)...)
 	}
 	if opts.Descriptors {
 		a.bind(r)

@@ -17,6 +17,8 @@ type cells struct {
 	cell    ir.Type
 	class   spec.StorageClass
 	atomics bool // other threads may change the rest of a cell while part of it is read
+	own     bool // no other thread uses them meanwhile
+	shared  bool // barriers and atomics must order their accesses
 	pointer func(p backend.Position) id
 }
 
@@ -32,7 +34,11 @@ func (w *writer) array(m *ir.Memory) *cells {
 		return c
 	}
 	use := w.survey.uses[m]
-	c := &cells{cell: cellType(m, use), class: spec.StorageClassFunction, atomics: use.widestAtomic > 0}
+	if w.pool.holds(m) {
+		w.arrays[m] = w.pooledCells(m, use)
+		return w.arrays[m]
+	}
+	c := &cells{cell: cellType(m, use), class: spec.StorageClassFunction, atomics: use.widestAtomic > 0, own: m.Space == ir.Private, shared: m.Space == ir.Shared}
 	if m.Space == ir.Private && w.opts.has(abi.QuirkSlowArrays) && m.Size() > manyCells*int64(c.cell.Size()) {
 		c.cell = ir.U64 // the widest, for the fewest elements
 	}
@@ -103,11 +109,15 @@ func (w *writer) table(m *ir.Memory, cell ir.Type, count int64) id {
 }
 
 func (w *writer) cellOperands(c *cells) []uint32 {
-	return w.memoryOperands(c.class, c.cell.Size(), c.class == spec.StorageClassWorkgroup)
+	return w.memoryOperands(c.class, c.cell.Size(), c.shared)
 }
 
 func (w *writer) loadCell(c *cells, p backend.Position) id {
 	return w.op(spec.OpLoad, c.cell, append([]uint32{c.pointer(p)}, w.cellOperands(c)...)...)
+}
+
+func (w *writer) storeCell(c *cells, p backend.Position, x id) {
+	w.out.add(spec.OpStore, append([]uint32{c.pointer(p), x}, w.cellOperands(c)...)...)
 }
 
 // loadCells returns the lanes of the t at p.
@@ -147,21 +157,21 @@ func (w *writer) storeCells(c *cells, p backend.Position, lanes []id, lane ir.Ty
 	size := c.cell.Size()
 	if c.cell == quad {
 		whole := w.op(spec.OpCompositeConstruct, quad, w.bitcast(lanes, lane, ir.U32)...)
-		w.out.add(spec.OpStore, append([]uint32{c.pointer(p), whole}, w.cellOperands(c)...)...)
+		w.storeCell(c, p, whole)
 		return
 	}
 	if lane.Size() >= size {
 		for i, x := range w.bitcast(lanes, lane, c.cell) {
-			w.out.add(spec.OpStore, append([]uint32{c.pointer(p.Plus(i * size)), x}, w.cellOperands(c)...)...)
+			w.storeCell(c, p.Plus(i*size), x)
 		}
 		return
 	}
 	for i, x := range lanes {
 		at := p.Plus(i * lane.Size())
-		if c.class == spec.StorageClassFunction {
+		if c.own {
 			shift := w.bitInElement(at, size)
 			rest := w.op(spec.OpBitwiseAnd, c.cell, w.loadCell(c, at), w.maskOut(lane, shift, c.cell))
-			w.out.add(spec.OpStore, c.pointer(at), w.op(spec.OpBitwiseOr, c.cell, rest, w.placed(x, lane, shift, c.cell)))
+			w.storeCell(c, at, w.op(spec.OpBitwiseOr, c.cell, rest, w.placed(x, lane, shift, c.cell)))
 			continue
 		}
 		// The rest of the cell may be another thread's.

@@ -77,6 +77,12 @@ func translate(lowered *lower.Result, opts Options) (*Module, error) {
 	p.Target, p.Entry = abi.TargetSPIRV, entryName
 	p.Requires = slices.Sorted(maps.Keys(w.requires))
 	p.Size, p.Inline, p.Spills, p.Tables = w.args.size, w.args.inline, w.args.spills, w.args.tableData
+	if w.pool != nil {
+		p.Pool = w.pool.slots * w.pool.stride
+		p.Private -= w.pool.stride / w.pool.threads
+		p.Shared += 4           // for the slot's number
+		p.Shapes = abi.Shapes{} // since each variant would have a pool of its own
+	}
 	p.Code = make([]byte, 0, 4*len(words))
 	for _, word := range words {
 		p.Code = binary.LittleEndian.AppendUint32(p.Code, word)

@@ -79,6 +79,9 @@ func (w *writer) block(b *ir.Block, yield *join) {
 func (w *writer) jump(v *ir.Value) {
 	switch {
 	case v.Op == ir.OpReturn:
+		if w.pool != nil {
+			w.leaveSlot()
+		}
 		w.terminate(spec.OpReturn)
 	case w.loop.flat != nil:
 		w.leaveFlat(v)

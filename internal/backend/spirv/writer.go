@@ -20,6 +20,7 @@ type writer struct {
 	kernel  *ir.Kernel
 	survey  survey
 	args    arguments
+	pool    *pool // nil if there is none
 	err     error
 
 	backend.Values[id]
@@ -62,7 +63,8 @@ func newWriter(lowered *lower.Result, opts Options) *writer {
 	}
 	w.Values = backend.NewValues(w.kernel, w.constant, w.parameter, w.fail)
 	w.out = &w.body
-	w.args = placeArguments(lowered, opts, &w.survey)
+	w.pool = planPool(w.kernel, &opts, &w.survey)
+	w.args = placeArguments(lowered, opts, &w.survey, w.pool)
 	return w
 }
 
@@ -77,6 +79,9 @@ func (w *writer) write() ([]uint32, error) {
 	head.add(spec.OpFunction, void, entry, uint32(spec.FunctionControlNone), w.internType(spec.OpTypeFunction, void))
 	w.label = w.newID()
 	head.add(spec.OpLabel, w.label)
+	if w.pool != nil {
+		w.claimSlot()
+	}
 	w.kernelBody()
 	w.body.add(spec.OpFunctionEnd)
 	if len(w.combiners) > 0 {

@@ -54,6 +54,10 @@ func TestWaysRoundQuirksChangeNoResult(t *testing.T) {
 	})
 }
 
+func TestPrivateArraysInAPool(t *testing.T) {
+	tryOnVulkanAs(t, `^LongLocal`, func(features []string) []string { return append(features, abi.QuirkSmallPrivate) })
+}
+
 // With 16 lanes, these crash lavapipe unless Kiln works round it. It reads its vector width once, so they need a process.
 func TestWideLavapipeTakes64Bits(t *testing.T) {
 	devices, _ := host.List()

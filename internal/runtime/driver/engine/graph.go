@@ -69,7 +69,7 @@ func (g *graph) add(c driver.Command) error {
 		g.steps = append(g.steps, func(e *encoder, _ *Queue) error { return e.clear(dst) })
 		return nil
 	case c.Src == nil:
-		src, err = g.own(g.device.allocData(c.Data))
+		src, err = g.own(g.device.allocData(c.Data, 0))
 	default:
 		src = regionOf(*c.Src)
 		if size := spareSize(dst, src); size > 0 {
@@ -112,7 +112,7 @@ func (g *graph) addLaunch(l *driver.Launch, beside bool) error {
 	}
 	p := c.program
 	if p.Spills {
-		spill, err := g.own(g.device.allocData(c.args))
+		spill, err := g.own(g.device.allocData(c.args, 0))
 		if err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func regionOf(s driver.Span) Region { return s.Memory.(*memory).region.slice(s.O
 func (d *Device) Alloc(size int64) (driver.Memory, error) { return d.own(d.allocZeros(size)) }
 
 // Upload implements driver.Device.
-func (d *Device) Upload(data []byte) (driver.Memory, error) { return d.own(d.allocData(data)) }
+func (d *Device) Upload(data []byte) (driver.Memory, error) { return d.own(d.allocData(data, 0)) }
 
 // Borrow implements driver.Device.
 func (d *Device) Borrow(data []byte) (driver.Memory, error) {
@@ -85,17 +85,19 @@ func (d *Device) allocZeros(size int64) (Region, error) {
 	return r, d.publish(r, d.service.clear(r.slice(0, footprint(size))), false)
 }
 
-func (d *Device) allocData(data []byte) (Region, error) {
-	r, err := d.alloc(&d.device, int64(len(data)))
+// allocData returns a region that holds data, and then so many further bytes with any contents.
+func (d *Device) allocData(data []byte, further int) (Region, error) {
+	size := int64(len(data))
+	r, err := d.alloc(&d.device, size+int64(further))
 	if err != nil || len(data) == 0 {
 		return r, err
 	}
 	if r.mapped() {
-		copyInPieces(r.bytes(), data)
+		copyInPieces(r.bytes()[:size], data)
 		return r, nil
 	}
 	// Kernels that have nothing to do with a long upload should not wait for its end.
-	return r, d.publish(r, d.service.write(r, data), len(data) > maxPiece)
+	return r, d.publish(r, d.service.write(r.slice(0, size), data), len(data) > maxPiece)
 }
 
 // publish makes a region that the service queue is filling ready for every queue.

@@ -53,7 +53,7 @@ func (d *Device) load(k *driver.Kernel, code *abi.Program) (*program, error) {
 	}
 	p := &program{Program: code, device: d, kernel: k, pipeline: pipeline, overlaps: slices.Contains(code.Requires, abi.FeatureOverlap)}
 	if len(code.Tables) > 0 {
-		if p.memory, err = d.Upload(code.Tables); err != nil {
+		if p.memory, err = d.own(d.allocData(code.Tables, code.Pool)); err != nil {
 			d.backend.Unload(pipeline)
 			return nil, fmt.Errorf("kernel %s: %w", k.Name, err)
 		}

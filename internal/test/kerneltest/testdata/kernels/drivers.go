@@ -129,6 +129,22 @@ func LongLocalArray[T uint8 | float32](i int, at []int, out [][4]T) {
 	out[i] = [4]T{room[j-1], room[j], room[j+1], room[j+2]}
 }
 
+// On NVIDIA's Vulkan these arrays are in a pool. More groups run than it has slots, and they end in several ways.
+//
+//kiln:kernel group=2
+func LongLocalsInManyGroups(t gpu.Thread, at []int, out []int) {
+	var wide [2100]int
+	var narrow [4300]uint16
+	me := t.Group().X*2 + t.Local().X
+	j := at[me%len(at)]
+	wide[j], narrow[j+1] = me<<33, uint16(me)
+	t.Barrier()
+	if me%7 == 0 {
+		return
+	}
+	out[me] = wide[at[0]] + int(narrow[at[1]]) + int(narrow[at[2]+1])
+}
+
 func longArrayCase[T uint8 | float32]() trial.Case {
 	at := []int{7, 5, 6, 8, 4099, 8198}
 	return trial.Each(len(at), LongLocalArray[T], at, make([][4]T, len(at))).Of("LongLocalArray", fmt.Sprintf("%T", T(0)))
@@ -154,6 +170,7 @@ func driverCases() []trial.Case {
 		trial.Each(len(edges[int64]()), OverflowBesideConversion, edges[int64](), make([][5]int64, len(edges[int64]()))),
 		trial.Each(6, CountersThatWrap, []int{0, 1, 2, 3, 6, 11}, uint64(1<<63+1), make([][3]int32, 6)),
 		evenCase[int8](), evenCase[int16](), evenCase[int32](), evenCase[int64](),
+		trial.Groups(300, 2, LongLocalsInManyGroups, []int{5, 6, 2099}, make([]int, 600)),
 		longArrayCase[uint8](), longArrayCase[float32](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
