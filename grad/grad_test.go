@@ -2,6 +2,7 @@ package grad
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -63,6 +64,9 @@ func TestKernels(t *testing.T) {
 	check(t, "maths", 13, 13, func(s *kiln.Scope, y, x doubles) { launchFunctions(s, 13, y, x) })
 	check(t, "recursion", 5, 5, func(s *kiln.Scope, y, x doubles) { launchRecursive(s, 5, y, x) })
 	check(t, "the heap", 5, 5, func(s *kiln.Scope, y, x doubles) { launchAppending(s, 5, y, x) })
+	for _, rounds := range []int{5, 64, 2100} {
+		check(t, fmt.Sprint("noise in ", rounds, " rounds"), 3, 2, func(s *kiln.Scope, y, x doubles) { launchWalk(s, 2, rounds, y, x) })
+	}
 	check(t, "a group's reduction", 64, 2, func(s *kiln.Scope, y, x singles) { launchGroupProduct(s, kiln.Groups(2), y, x) })
 	check(t, "tiles", 256, 256, func(s *kiln.Scope, y, x singles) { launchTileSquare(s, kiln.Groups(1), y, x) })
 	check(t, "a package variable that changes", 4, 4, func(s *kiln.Scope, y, x doubles) {

@@ -82,6 +82,20 @@ func orbit(i, rounds int, y, x []float64) {
 	y[i] = place
 }
 
+// walk has dear noise, which its gradient keeps for some rounds at a time.
+//
+//kiln:kernel
+func walk(i, rounds int, y, x []float64) {
+	place := x[i]
+	for j := range rounds {
+		place *= 1 + 0.01*x[2]*gpu.Cos(float64(j*j+i))
+		if j%3 == 0 {
+			y[i] += 0.01 * y[i] * gpu.Sin(float64(j))
+			y[i] += 0.01 * place
+		}
+	}
+}
+
 // relax overwrites memory that it reads, round after round.
 //
 //kiln:kernel

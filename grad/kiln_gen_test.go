@@ -64,6 +64,18 @@ func launchOrbit(q kiln.Queue, extent int, rounds int, y *kiln.Buffer[float64], 
 	return call.Run()
 }
 
+// launchWalk queues [walk], to run once for each index below the extent.
+func launchWalk(q kiln.Queue, extent int, rounds int, y *kiln.Buffer[float64], x *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_walk, 0, extent)
+	kilnlaunch.Value(call, &rounds)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_walk(rounds, kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
 // launchRelax queues [relax], to run once for each index below the extent.
 func launchRelax(q kiln.Queue, extent int, rounds int, x *kiln.Buffer[float64]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_relax, 0, extent)
@@ -429,6 +441,25 @@ func _kilnLoop_orbit(_lo, _hi int, _1 int, _2 []float64, _3 []float64) {
 var _kilnIR_orbit string
 
 var _kilnKernel_orbit = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "orbit", IR: &_kilnIR_orbit, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_walk(_1 int, _2 []float64, _3 []float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_walk(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_walk(_lo, _hi int, _1 int, _2 []float64, _3 []float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		walk(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen_test/walk-7a6c4f.kirz
+var _kilnIR_walk string
+
+var _kilnKernel_walk = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "walk", IR: &_kilnIR_walk, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_relax(_1 int, _2 []float64) func(_lo, _hi int) {

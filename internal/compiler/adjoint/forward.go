@@ -64,7 +64,7 @@ func (w *writer) instruction(v *ir.Value) {
 		}
 	}
 	if result != nil && v.Type != ir.Void {
-		w.Set(w.variableOf(v), result)
+		w.Set(w.variableOf(v), w.throughMemo(v, result))
 	}
 }
 

@@ -13,6 +13,7 @@ type mark struct {
 	sums   bool
 	entry  *checkpoints // one, with the memory that the loop reads
 	rounds *checkpoints
+	memos  memos
 	count  *ir.Memory // of its rounds
 }
 
@@ -66,6 +67,7 @@ func (w *writer) forwardLoop(n *node, marking bool) {
 	w.Pos = l.Pos
 	carried := w.firstValues(l)
 	var checkpoint func()
+	body := func() { w.forward(l.body.nodes, false) }
 	if marking && w.tree.matters(l) {
 		m := &mark{}
 		w.round.marks[n] = m
@@ -73,6 +75,8 @@ func (w *writer) forwardLoop(n *node, marking bool) {
 		m.entry = w.entryCheckpoint(l, m.sums)
 		if !m.sums {
 			m.rounds, m.count = w.roundCheckpoints(l), w.round.fresh(ir.U32)
+			m.memos = w.newMemos(l, m.rounds.digitBits)
+			body = func() { w.fillingRound(l, m, m.count) }
 			checkpoint = func() {
 				k := w.Get(m.count)
 				w.Pos = l.Pos
@@ -82,7 +86,13 @@ func (w *writer) forwardLoop(n *node, marking bool) {
 			}
 		}
 	}
-	w.run(l, carried, false, checkpoint, func() { w.forward(l.body.nodes, false) })
+	w.run(l, carried, false, checkpoint, body)
+}
+
+// fillingRound writes the body of a round that the way back may come to. The counter has been raised for it.
+func (w *writer) fillingRound(l *loop, m *mark, counter *ir.Memory) {
+	w.useMemos(m.memos, w.Sub(w.Get(counter), w.Int(ir.U32, 1)), false)
+	w.forward(l.body.nodes, false)
 }
 
 func (w *writer) reverseLoop(n *node) {
@@ -108,7 +118,10 @@ func (w *writer) reverseLoop(n *node) {
 		w.refill(l, m, w.Get(left))
 		w.Set(left, w.Sub(w.Get(left), w.Int(ir.U32, 1)))
 		carried := w.resume(l, m, w.Get(left))
-		w.inRound(l, true, func() { w.reverseRound(l, carried, adjoints) })
+		w.inRound(l, true, func() {
+			w.useMemos(m.memos, w.Get(left), true)
+			w.reverseRound(l, carried, adjoints)
+		})
 	})
 	for i, g := range adjoints {
 		if g != nil {
@@ -139,11 +152,19 @@ func (w *writer) refill(l *loop, m *mark, k *ir.Value) {
 	w.If(w.And(w.Ne(distance, w.Int(ir.U32, 1)), w.Ne(k, w.Get(m.count))), func() {
 		at := w.Var(w.Sub(k, distance))
 		carried := w.resume(l, m, w.Get(at))
+		stop := func() { w.If(w.Eq(w.Get(at), k), w.Break, nil) }
+		// The last of these rounds need not run, unless it has memos to fill.
+		runsLast := len(m.memos.rings) > 0
 		w.run(l, carried, true, func() {
+			if runsLast {
+				stop()
+			}
 			w.save(m.rounds, w.slot(m.rounds, w.Get(at)), carried)
 			w.Set(at, w.Add(w.Get(at), w.Int(ir.U32, 1)))
-			w.If(w.Eq(w.Get(at), k), w.Break, nil)
-		}, func() { w.forward(l.body.nodes, false) })
+			if !runsLast {
+				stop()
+			}
+		}, func() { w.fillingRound(l, m, at) })
 	}, nil)
 }
 

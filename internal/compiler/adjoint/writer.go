@@ -52,7 +52,8 @@ type round struct {
 	values   map[*ir.Value]*ir.Memory
 	adjoints map[*ir.Value]*ir.Memory
 	marks    map[*node]*mark // what loops leave for the way back
-	start    *ir.Builder     // for what must come first
+	memos    memoUse
+	start    *ir.Builder // for what must come first
 }
 
 func write(t *tree, spread int64, known *findings, body func(*writer)) *writer {

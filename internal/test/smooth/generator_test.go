@@ -130,7 +130,8 @@ func (g *generator) expression(depth int) string {
 	form := g.oneOf("(X + Y)", "(X*Y + K)", "(X*Y + K)", "(X - K*Y)", "(X - Y + K)", "(X / (1.5 + squash(Y)))", "min(X, Y+K)", "max(X+K, Y)", "math.Abs(X+K)", "(-X)")
 	if g.IntN(8) == 0 {
 		form = g.oneOf("math.Sin(X)", "gpu.Cos(X)", "math.Exp(squash(X))", "gpu.Log(1+squash(X))", "gpu.Tanh(X)", "math.Sqrt(1+squash(X))",
-			"gpu.Rsqrt(1+squash(X))", "math.Atan(X)", "math.Hypot(X, 1+squash(Y))", "math.FMA(X, Y, s)", "(X * math.Floor(Y+K))")
+			"gpu.Rsqrt(1+squash(X))", "math.Atan(X)", "math.Hypot(X, 1+squash(Y))", "math.FMA(X, Y, s)", "(X * math.Floor(Y+K))",
+			"(X * gpu.Sin(float64("+g.oneOf(g.counters...)+")+0.3))")
 	}
 	operand := func(name string) {
 		if strings.Contains(form, name) {
