@@ -2,7 +2,11 @@ package grad
 
 import (
 	"fmt"
+	"path"
+	"runtime"
+	"strings"
 
+	"github.com/gokiln/kiln/internal/runtime/host"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -23,4 +27,34 @@ func (e *Error) Error() string {
 		text += fmt.Sprintf("\n\t%s is called at %s:%d", pos.Func, pos.Caller.File, pos.Caller.Line)
 	}
 	return text
+}
+
+// A site is the calls that put a step on a tape.
+type site []uintptr
+
+// siteOfCaller leaves out the function that calls it.
+func siteOfCaller() site {
+	var calls [32]uintptr
+	return calls[:runtime.Callers(3, calls[:])]
+}
+
+// locate returns the user's line, or nil, and the function of package algo that it calls, if it calls one.
+func (s site) locate() (pos *ir.Pos, function string) {
+	frames := host.UserFrames(s)
+	own := host.OwnFrame(frames)
+	if own == nil {
+		return nil, ""
+	}
+	for i := 0; &frames[i] != own; i++ {
+		function = path.Base(strings.TrimSuffix(frames[i].Function, "[...]"))
+	}
+	return &ir.Pos{File: own.File, Line: own.Line}, function
+}
+
+// wrap puts the user's line before an error.
+func (s site) wrap(err error) error {
+	if pos, _ := s.locate(); pos != nil && err != nil {
+		return fmt.Errorf("%s:%d: %w", pos.File, pos.Line, err)
+	}
+	return err
 }

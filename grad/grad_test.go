@@ -68,6 +68,9 @@ func TestKernels(t *testing.T) {
 		check(t, fmt.Sprint("noise in ", rounds, " rounds"), 3, 2, func(s *kiln.Scope, y, x doubles) { launchWalk(s, 2, rounds, y, x) })
 	}
 	check(t, "a group's reduction", 64, 2, func(s *kiln.Scope, y, x singles) { launchGroupProduct(s, kiln.Groups(2), y, x) })
+	check(t, "one store by all threads", 8, 2, func(s *kiln.Scope, y, x singles) { launchSumInEveryThread(s, kiln.Groups(2), y, x) })
+	check(t, "nested float32", 2, 2, throughRows[float32])
+	check(t, "nested float64", 2, 2, throughRows[float64])
 	check(t, "tiles", 256, 256, func(s *kiln.Scope, y, x singles) { launchTileSquare(s, kiln.Groups(1), y, x) })
 	check(t, "a package variable that changes", 4, 4, func(s *kiln.Scope, y, x doubles) {
 		gain = 3
@@ -77,6 +80,29 @@ func TestKernels(t *testing.T) {
 		launchAmplify(s, 4, y, x)
 		s.Sync(t.Context())
 		gain = 7
+	})
+}
+
+func throughRows[T wide](s *kiln.Scope, y, x *kiln.Buffer[T]) {
+	rows := kiln.Put(s, [][]T{{1, 2}, {3}})
+	launchFillRows(s, 2, rows, x)
+	launchMultiplyRows(s, 2, y, rows)
+}
+
+func TestComplexFunctions(t *testing.T) {
+	dev, err := kiln.OpenDevice("cpu")
+	kilntest.Must(t, err)
+	defer dev.Close()
+	kilntest.Gradient(t, dev, Eval, []float64{0.7, 0.6}, weighted(3, func(s *kiln.Scope, y, x doubles) { launchComplexFunctions(s, 3, y, x) }))
+}
+
+func TestSignsOfSmallFloats(t *testing.T) {
+	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+		got, err := gradientAt(t, dev, []float32{2, -2, 0}, func(q kiln.Queue, loss, x singles) error {
+			return errors.Join(launchHalfSigns(q, 3, x, x), algo.Sum(q, loss, x))
+		})
+		kilntest.Must(t, err)
+		kilntest.Equal(t, got, []float32{2, -4, -1})
 	})
 }
 
@@ -173,7 +199,7 @@ func TestGivenDerivatives(t *testing.T) {
 		kilntest.Within(t, got, []float32{4.25}, 1)
 
 		got, err = gradientAt(t, dev, []float32{2, 5}, func(q kiln.Queue, loss, x singles) error {
-			return launchGreatest(With(q, Rule{Inputs: []Buffer{Of(x)}, Outputs: []Buffer{Of(loss)}, Keep: []Buffer{Of(x)}, Backward: func(p *Pass) error {
+			return launchGreatest(With(kiln.Named(q, "a layer"), Rule{Inputs: []Buffer{Of(x)}, Outputs: []Buffer{Of(loss)}, Keep: []Buffer{Of(x)}, Backward: func(p *Pass) error {
 				return launchSquare(p.Scope(), 2, Input(p, x), Kept(p, x))
 			}}), 2, loss, x)
 		})
@@ -199,6 +225,13 @@ func TestNoGradientIsAnErrorAtItsLine(t *testing.T) {
 				t.Errorf("got %v, want %q at its line", err, reason)
 			}
 		}
+		_, err := gradientAt(t, dev, []float32{1, 2}, weighted(2, func(s *kiln.Scope, y, x singles) {
+			tokens := algo.RowMajor(x, 2, 1)
+			algo.Attention(s, algo.RowMajor(y, 2, 1), tokens, tokens, tokens, algo.AttentionOptions{})
+		}))
+		if refusal, ok := errors.AsType[*Error](err); !ok || !strings.HasSuffix(refusal.Pos.File, "grad_test.go") || !strings.Contains(refusal.Reason, "algo.Attention") {
+			t.Errorf("got %v, want the function's name at the line of its call", err)
+		}
 		// What the loss does not depend on needs no derivative.
 		got, err := gradientAt(t, dev, []float32{4}, func(q kiln.Queue, loss, x singles) error { return launchThroughBits(q, 1, other, loss, x) })
 		kilntest.Must(t, err)
@@ -223,6 +256,7 @@ func TestMisuse(t *testing.T) {
 			{"has no floats", Backward(tape, one, Into(counts, counts))},
 			{"overlaps", Backward(tape, one, Into(y, x), Into(y, x))},
 			{"not one that Record returned", Backward(nil, one)},
+			{"is nil", record(nil)},
 			{"closed", errors.Join(tape.Close(), Backward(tape, one, Into(y, x)))},
 			{"record", record(func(kiln.Queue) error { launchSquare(dev, 2, y, x); return nil })},
 			{"a gradient of a gradient", record(func(q kiln.Queue) error { _, err := Record(q, func(kiln.Queue) error { return nil }); return err })},

@@ -51,6 +51,38 @@ func functions(i int, y, xs []float64) {
 	}
 }
 
+// complexFunctions has those of package cmplx. Each is tried on the real axis, on the imaginary one, and off both.
+//
+//kiln:kernel
+func complexFunctions(i int, y, x []float64) {
+	z := complex(x[0], x[1]) - [...]complex128{0.6i, 0.7, 1.5 + 1i}[i]
+	w := cmplx.Sqrt(z) + 2*cmplx.Asin(z) + 3*cmplx.Acos(z) + 4*cmplx.Asinh(z) + 5*cmplx.Acosh(z+2) + 6*cmplx.Atan(z) + 7*cmplx.Atanh(z)
+	w += 8*cmplx.Tan(z) + 9*cmplx.Cot(z) + 10*cmplx.Tanh(z) + 11*cmplx.Pow(2, z) + 12*cmplx.Pow(z, z)
+	y[i] = real(w) + 2*imag(w)
+}
+
+//kiln:kernel T=float32,float64
+func fillRows[T gpu.Float](i int, rows [][]T, x []T) { rows[i][0] = x[i] * x[i] }
+
+//kiln:kernel T=float32,float64
+func multiplyRows[T gpu.Float](i int, y []T, rows [][]T) { y[i] = rows[i][0] * rows[0][1] * rows[0][0] }
+
+// sumInEveryThread has all threads store the same values.
+//
+//kiln:kernel group=4
+func sumInEveryThread(t gpu.Thread, y, x []float32) {
+	factor := gpu.Shared[float32](t)
+	*factor = x[t.Group().X]
+	t.Barrier()
+	y[t.Group().X] = gpu.SubgroupSum(t, *factor*x[t.Global().X])
+}
+
+//kiln:kernel
+func halfSigns(i int, y, x []float32) {
+	half := gpu.NewFloat16(x[i])
+	y[i] = half.Neg().Float32() + 3*half.Abs().Float32()
+}
+
 type particle struct {
 	Place [2]float32
 	ID    uint16

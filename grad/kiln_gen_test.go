@@ -31,6 +31,61 @@ func launchFunctions(q kiln.Queue, extent int, y *kiln.Buffer[float64], xs *kiln
 	return call.Run()
 }
 
+// launchComplexFunctions queues [complexFunctions], to run once for each index below the extent.
+func launchComplexFunctions(q kiln.Queue, extent int, y *kiln.Buffer[float64], x *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_complexFunctions, 0, extent)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_complexFunctions(kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
+// launchFillRows queues [fillRows], to run once for each index below the extent.
+func launchFillRows[T float32 | float64](q kiln.Queue, extent int, rows *kiln.Buffer[[]T], x *kiln.Buffer[T]) error {
+	switch any((func(T))(nil)).(type) {
+	case func(float32):
+		return _kilnLaunch_fillRows(q, extent, *any(&rows).(**kiln.Buffer[[]float32]), *any(&x).(**kiln.Buffer[float32]))
+	case func(float64):
+		return _kilnLaunch1_fillRows(q, extent, *any(&rows).(**kiln.Buffer[[]float64]), *any(&x).(**kiln.Buffer[float64]))
+	}
+	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_fillRows)
+}
+
+// launchMultiplyRows queues [multiplyRows], to run once for each index below the extent.
+func launchMultiplyRows[T float32 | float64](q kiln.Queue, extent int, y *kiln.Buffer[T], rows *kiln.Buffer[[]T]) error {
+	switch any((func(T))(nil)).(type) {
+	case func(float32):
+		return _kilnLaunch_multiplyRows(q, extent, *any(&y).(**kiln.Buffer[float32]), *any(&rows).(**kiln.Buffer[[]float32]))
+	case func(float64):
+		return _kilnLaunch1_multiplyRows(q, extent, *any(&y).(**kiln.Buffer[float64]), *any(&rows).(**kiln.Buffer[[]float64]))
+	}
+	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_multiplyRows)
+}
+
+// launchSumInEveryThread queues [sumInEveryThread], to run on a grid of groups of 4x1x1 threads.
+func launchSumInEveryThread(q kiln.Queue, grid kiln.Grid, y *kiln.Buffer[float32], x *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_sumInEveryThread, 0, grid)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunGroups(4, 1, 1, _kilnBind_sumInEveryThread(kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
+// launchHalfSigns queues [halfSigns], to run once for each index below the extent.
+func launchHalfSigns(q kiln.Queue, extent int, y *kiln.Buffer[float32], x *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_halfSigns, 0, extent)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_halfSigns(kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
 // launchDrift queues [drift], to run once for each index below the extent.
 func launchDrift(q kiln.Queue, extent int, ps *kiln.Buffer[particle]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_drift, 0, extent)
@@ -384,6 +439,160 @@ func _kilnLoop_functions(_lo, _hi int, _1 []float64, _2 []float64) {
 var _kilnIR_functions string
 
 var _kilnKernel_functions = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "functions", IR: &_kilnIR_functions, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_complexFunctions(_1 []float64, _2 []float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_complexFunctions(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_complexFunctions(_lo, _hi int, _1 []float64, _2 []float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		complexFunctions(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen_test/complexFunctions-6e0b67.kirz
+var _kilnIR_complexFunctions string
+
+var _kilnKernel_complexFunctions = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "complexFunctions", IR: &_kilnIR_complexFunctions, Lines: &_kilnLines_gen_test}
+
+func _kilnLaunch_fillRows(q kiln.Queue, extent int, rows *kiln.Buffer[[]float32], x *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_fillRows, 0, extent)
+	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_fillRows(kilnlaunch.HostSlice(rows), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
+func _kilnLaunch1_fillRows(q kiln.Queue, extent int, rows *kiln.Buffer[[]float64], x *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_fillRows, 1, extent)
+	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind1_fillRows(kilnlaunch.HostSlice(rows), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
+}
+
+//go:noinline
+func _kilnBind_fillRows(_1 [][]float32, _2 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_fillRows(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_fillRows(_lo, _hi int, _1 [][]float32, _2 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		fillRows[float32](_x, _1, _2)
+	}
+}
+
+//go:noinline
+func _kilnBind1_fillRows(_1 [][]float64, _2 []float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop1_fillRows(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop1_fillRows(_lo, _hi int, _1 [][]float64, _2 []float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		fillRows[float64](_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen_test/fillRows-5d52e3.kirz
+var _kilnIR_fillRows string
+
+var _kilnKernel_fillRows = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "fillRows", IR: &_kilnIR_fillRows, Lines: &_kilnLines_gen_test}
+
+func _kilnLaunch_multiplyRows(q kiln.Queue, extent int, y *kiln.Buffer[float32], rows *kiln.Buffer[[]float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_multiplyRows, 0, extent)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_multiplyRows(kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(rows)))
+	}
+	return call.Run()
+}
+
+func _kilnLaunch1_multiplyRows(q kiln.Queue, extent int, y *kiln.Buffer[float64], rows *kiln.Buffer[[]float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_multiplyRows, 1, extent)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind1_multiplyRows(kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(rows)))
+	}
+	return call.Run()
+}
+
+//go:noinline
+func _kilnBind_multiplyRows(_1 []float32, _2 [][]float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_multiplyRows(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_multiplyRows(_lo, _hi int, _1 []float32, _2 [][]float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		multiplyRows[float32](_x, _1, _2)
+	}
+}
+
+//go:noinline
+func _kilnBind1_multiplyRows(_1 []float64, _2 [][]float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop1_multiplyRows(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop1_multiplyRows(_lo, _hi int, _1 []float64, _2 [][]float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		multiplyRows[float64](_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen_test/multiplyRows-a582f7.kirz
+var _kilnIR_multiplyRows string
+
+var _kilnKernel_multiplyRows = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "multiplyRows", IR: &_kilnIR_multiplyRows, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_sumInEveryThread(_1 []float32, _2 []float32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { sumInEveryThread(_t, _1, _2) }
+}
+
+//go:embed kiln_gen_test/sumInEveryThread-a69473.kirz
+var _kilnIR_sumInEveryThread string
+
+var _kilnKernel_sumInEveryThread = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "sumInEveryThread", IR: &_kilnIR_sumInEveryThread, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_halfSigns(_1 []float32, _2 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_halfSigns(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_halfSigns(_lo, _hi int, _1 []float32, _2 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		halfSigns(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen_test/halfSigns-01c165.kirz
+var _kilnIR_halfSigns string
+
+var _kilnKernel_halfSigns = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "halfSigns", IR: &_kilnIR_halfSigns, Lines: &_kilnLines_gen_test}
 
 //go:noinline
 func _kilnBind_drift(_1 []particle) func(_lo, _hi int) {

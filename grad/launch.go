@@ -14,6 +14,7 @@ import (
 // A launchStep is one launch. Its slices have an element for each of the kernel's parameters.
 type launchStep struct {
 	*kernel
+	site    site
 	extent  [3]int
 	args    []byte
 	spans   []span
@@ -21,13 +22,13 @@ type launchStep struct {
 	kept    []*snapshot      // of each class that is needed
 }
 
-func (t *Tape) addLaunch(e *host.Event) error {
+func (t *Tape) addLaunch(e *host.Event, at site) error {
 	k, err := kernelOf(e)
 	if err != nil {
 		return fmt.Errorf("kernel %s cannot go on a tape: %w", e.Kernel.Name, err)
 	}
 	n := len(k.Kernel.Params)
-	s := &launchStep{k, e.Launch.Extent, slices.Clone(e.Launch.Args), make([]span, n), make([]adjoint.Buffer, n), make([]*snapshot, n)}
+	s := &launchStep{k, at, e.Launch.Extent, slices.Clone(e.Launch.Args), make([]span, n), make([]adjoint.Buffer, n), make([]*snapshot, n)}
 	buffers, uses := e.Launch.Buffers, e.Uses
 	for i, p := range k.Kernel.Params {
 		if !isBuffer(p) {
@@ -123,7 +124,7 @@ func (r *launchReversal) describe(v varying, param int) error {
 	floats := r.layouts[param].shifted(own.lo)
 	if floats != "" {
 		b.Varies.Declared = true
-	} else if found := v.in(own)[0].about.floats; int64(len(found)) == m.Stride && found.largest() == m.Stride {
+	} else if found := v.in(own)[0].about.floats; found != "" && found.largest() == int64(len(found)) && m.Stride%found.largest() == 0 {
 		floats, b.Varies.Words = found, found.types()[0]
 	}
 	err := v.lost(own, floats)
@@ -137,10 +138,13 @@ func (r *launchReversal) describe(v varying, param int) error {
 
 func (s *launchStep) refusal(cause error) error {
 	var placed *ir.Error
-	if errors.As(cause, &placed) {
+	switch pos, function := s.site.locate(); {
+	case function != "":
+		return &Error{Kernel: s.Kernel.Name, Pos: pos, Reason: "it is a step of " + function + ", whose derivative is unknown here; give it with grad.With"}
+	case errors.As(cause, &placed):
 		return &Error{Kernel: s.Kernel.Name, Pos: placed.Pos, Reason: placed.Message}
 	}
-	return fmt.Errorf("kernel %s: %w", s.Kernel.Name, cause)
+	return s.site.wrap(fmt.Errorf("kernel %s: %w", s.Kernel.Name, cause))
 }
 
 func (r *launchReversal) plan(p *Pass) (bool, error) {

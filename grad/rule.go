@@ -31,14 +31,15 @@ const customName = "grad.With"
 // A callStep is work that has a rule.
 type callStep struct {
 	*Rule
+	site          site
 	label         *host.Label
 	kept          []*snapshot
 	reads, writes []span // besides the inputs and outputs
 }
 
 // addCall starts a step for the work that has a label.
-func (t *Tape) addCall(label *host.Label, rule *Rule) error {
-	call := &callStep{Rule: rule, label: label, kept: make([]*snapshot, len(rule.Keep))}
+func (t *Tape) addCall(label *host.Label, rule *Rule, at site) error {
+	call := &callStep{site: at, Rule: rule, label: label, kept: make([]*snapshot, len(rule.Keep))}
 	for _, b := range slices.Concat(rule.Inputs, rule.Outputs, rule.Keep) {
 		if b.size() > 0 && host.DeviceOf(b.view) != host.QueueOf(t.queue).Device() {
 			return errors.New("a buffer of the rule belongs to another device")
@@ -71,6 +72,10 @@ func (c *callStep) note(uses []host.Use) {
 	}
 }
 
+func (c *callStep) refusal(does string) error {
+	return c.site.wrap(fmt.Errorf("the work on the queue that %s returned %s", c.label.Name, does))
+}
+
 // A callReversal is a call, and which of its inputs vary.
 type callReversal struct {
 	*callStep
@@ -89,13 +94,13 @@ func (c *callStep) spread(v varying) reversal {
 			}
 		}
 		if slices.ContainsFunc(c.reads, v.has) {
-			lost = fmt.Errorf("the work on the queue that %s returned reads a buffer that varies, and that is not among its rule's Inputs", c.label.Name)
+			lost = c.refusal("reads a buffer that varies, and that is not among its rule's Inputs")
 		}
 	}
 	varies := len(r.varying) > 0 || lost != nil
 	for _, s := range c.writes {
 		if varies || v.has(s) {
-			v.add(s, variation{lost: fmt.Errorf("the work on the queue that %s returned writes a buffer that is not among its rule's Outputs", c.label.Name)})
+			v.add(s, variation{lost: c.refusal("writes a buffer that is not among its rule's Outputs")})
 		}
 	}
 	for _, b := range c.Outputs {
@@ -202,6 +207,6 @@ type given struct {
 }
 
 func unlisted[T any](p *Pass, b *kiln.Buffer[T], list string) *kiln.Buffer[T] {
-	kiln.Fail(p.step, fmt.Errorf("a rule asks about a buffer that is not among its %s", list))
+	kiln.Fail(p.step, p.call.site.wrap(fmt.Errorf("a rule asks about a buffer that is not among its %s", list)))
 	return kiln.Temp[T](p.step, b.Len())
 }

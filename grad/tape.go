@@ -22,7 +22,6 @@ type Tape struct {
 
 	mu      sync.Mutex
 	steps   []step
-	ruled   map[*host.Label]bool // whether each call has a rule
 	written segments[struct{}]
 	wrapped []*host.Allocation
 	current map[*host.Allocation][]*snapshot // of bytes that have not been written since
@@ -47,6 +46,7 @@ func (q *tapeQueue) Device() *kiln.Device { return q.device }
 
 var (
 	errNested = fmt.Errorf("a gradient of a gradient is %w", kiln.ErrUnsupported)
+	errNoWork = errors.New("grad: record: the function is nil")
 	errClosed = fmt.Errorf("the tape is %w", kiln.ErrClosed)
 )
 
@@ -59,12 +59,15 @@ func Record(q kiln.Queue, work func(kiln.Queue) error) (*Tape, error) {
 	if host.QueueOf(q) == nil {
 		return nil, errors.New("grad: record: the queue is nil")
 	}
+	if work == nil {
+		return nil, kiln.Fail(q, errNoWork)
+	}
 	if host.Watched(q) {
 		return nil, kiln.Fail(q, fmt.Errorf("grad: record: %w", errNested))
 	}
 	t := &Tape{
 		queue: q, limit: tapeLimit(q.Device()),
-		ruled: map[*host.Label]bool{}, written: segments[struct{}]{}, current: map[*host.Allocation][]*snapshot{},
+		written: segments[struct{}]{}, current: map[*host.Allocation][]*snapshot{},
 	}
 	err := host.Watch(q, t.note, func(lent host.Ref) error { return work(&tapeQueue{lent, q.Device()}) })
 	if err == nil && t.err != nil {
@@ -100,7 +103,7 @@ func (t *Tape) note(e *host.Event, do func() error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.err == nil {
-		t.err = t.add(e)
+		t.err = t.add(e, siteOfCaller())
 	}
 	if t.err == nil {
 		t.err = do()
@@ -114,29 +117,31 @@ func (t *Tape) note(e *host.Event, do func() error) error {
 	return t.err
 }
 
-func (t *Tape) add(e *host.Event) error {
+func (t *Tape) add(e *host.Event, at site) error {
 	if err := t.checkAliases(e.Uses); err != nil {
 		return err
 	}
-	if e.Opens {
-		rule := ruleFor(e.Label)
-		if t.ruled[e.Label] = rule != nil; rule != nil {
-			if err := t.addCall(e.Label, rule); err != nil {
+	// Of calls that nest, the outermost that has a rule counts.
+	for _, within := range slices.Backward(e.Calls) {
+		rule := ruleFor(within.Label)
+		if rule == nil {
+			continue
+		}
+		if within.Opens {
+			if err := t.addCall(within.Label, rule, at); err != nil {
 				return err
 			}
 		}
-	}
-	if ruled, opened := t.ruled[e.Label]; ruled || e.Label != nil && !opened {
 		call, ok := t.last().(*callStep)
-		if !ok || call.label != e.Label {
-			return fmt.Errorf("the work on the queue that %s returned must be all on the tape, with nothing between its steps", e.Label.Name)
+		if !ok || call.label != within.Label {
+			return fmt.Errorf("the work on the queue that %s returned must be all on the tape, with nothing between its steps", within.Name)
 		}
 		call.note(e.Uses)
 		return nil
 	}
 	switch e.Op {
 	case host.OpLaunch:
-		return t.addLaunch(e)
+		return t.addLaunch(e, at)
 	case host.OpCopy:
 		t.steps = append(t.steps, &copyStep{to: spanOf(e.Uses[0]), from: spanOf(e.Uses[1])})
 	default:

@@ -130,11 +130,21 @@ func moves(v *ir.Value) bool {
 	return false
 }
 
+// changesSign reports whether v flips or clears the top bit of an integer, which is how small floats are negated.
+func changesSign(v *ir.Value) bool {
+	if v.Op != ir.OpXor && v.Op != ir.OpAnd || !v.Type.IsInt() || v.Type.Lanes() > 1 || v.Args[1].Op != ir.OpConst {
+		return false
+	}
+	top := uint64(1) << (v.Type.Bits() - 1)
+	mask := v.Args[1].Imm & (top<<1 - 1)
+	return v.Op == ir.OpXor && mask == top || v.Op == ir.OpAnd && mask == top-1
+}
+
 func (a *activity) compute(v *ir.Value) (s state) {
 	for _, x := range operands(v) {
 		from := a.state(x)
 		switch {
-		case moves(v):
+		case moves(v), changesSign(v):
 			from = as(v.Type, from, v)
 		case !v.Type.IsFloat() || !x.Type.IsFloat() || v.Op == ir.OpBitcast:
 			from = lose(from, v, throughBits)

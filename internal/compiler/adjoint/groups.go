@@ -9,14 +9,13 @@ import (
 // adds up first. An element kernel has no subgroups, so its gradient becomes a group kernel for that.
 
 // commonLoads returns the loads of inputs at which an element kernel's indices agree.
-func (a *activity) commonLoads() (loads []*ir.Value) {
-	if a.kernel.Rank == 0 {
+func (t *tree) commonLoads() (loads []*ir.Value) {
+	if t.kernel.Rank == 0 {
 		return nil
 	}
-	info := uniform.Analyze(a.kernel)
-	for v := range a.kernel.Body.All() {
-		isInput := v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer && len(a.regions[v.Mem].stores) == 0
-		if isInput && a.isActive(v) && info.Value(v.Args[0]) != uniform.Thread {
+	for v := range t.kernel.Body.All() {
+		isInput := v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer && len(t.regions[v.Mem].stores) == 0
+		if isInput && t.isActive(v) && t.uniformity.Value(v.Args[0]) != uniform.Thread {
 			loads = append(loads, v)
 		}
 	}

@@ -67,7 +67,7 @@ func (p *pruner) spread() {
 		switch v.Op {
 		case ir.OpLoop:
 			p.mark(edit.Exits(v.Blocks[0], ir.OpBreak)...)
-		case ir.OpLoad:
+		case ir.OpLoad, ir.OpAtomicSwap:
 			p.mark(p.stores[v.Mem]...)
 			delete(p.stores, v.Mem)
 		}

@@ -16,6 +16,7 @@ type region struct {
 	punned        bool // what is stored as one type may be loaded as another
 	loads, stores []*ir.Value
 	held          [ir.F8E5M2 + 1]state // by the type of the access
+	words         ir.Type              // that its integers may be the bits of, or Void
 	lostParam     int                  // one of its buffers that is Lost, or -1
 	shadowed      bool
 }
@@ -62,11 +63,14 @@ func (r *region) start(m *ir.Memory, b Buffer, param int) {
 	if b.Lost {
 		r.lostParam = param
 	}
-	if b.Varies.Words != ir.Void {
-		r.held[m.Elem.Scalar()].float = b.Varies.Words
+	if words := b.Varies.Words; words != ir.Void {
+		r.held[words].float, r.words = words, words
 	}
 	if !b.Varies.Declared {
 		return
+	}
+	if len(Floats(m)) == 0 { // a nested buffer may have any
+		r.held[ir.F32].float, r.held[ir.F64].float = ir.F32, ir.F64
 	}
 	for _, f := range Floats(m) {
 		r.held[f.Type].float = f.Type
@@ -134,6 +138,10 @@ func (a *activity) access(v *ir.Value) {
 func (a *activity) read(r *region, v *ir.Value) state {
 	t := edit.Accessed(v).Scalar()
 	s := r.held[t]
+	if r.words != ir.Void && t.IsInt() {
+		bits := as(t, state{float: r.words}, v)
+		s = state{cmp.Or(bits.float, s.float), cmp.Or(s.lost, bits.lost)}
+	}
 	switch float, known := field(v); {
 	case known && !(r.several && r.punned):
 		s = as(t, state{r.held[float].float, cmp.Or(s.lost, r.held[float].lost)}, v)
@@ -168,14 +176,19 @@ func (r *region) cuts(store *ir.Value) *Cause {
 
 // note adds a store to an effect. It returns the state that is left, which is lost if the buffer's type has no place for it.
 func (e *Effect) note(store *ir.Value, s state) state {
+	if s.float == ir.Void {
+		e.Lost = cmp.Or(e.Lost, s.lost)
+		return s
+	}
 	m, declared := store.Mem, Floats(store.Mem)
 	float, known := field(store)
 	isDeclared := slices.ContainsFunc(declared, func(f ir.Floats) bool { return f.Type == s.float })
+	// A buffer of integers may carry floats of their size, and a nested one has floats that its type does not show.
+	fits := m.Stride == int64(s.float.Size()) || store.Args[1].Type == s.float && !m.Punned && m.Stride%int64(s.float.Size()) == 0
 	switch {
-	case s.float == ir.Void:
 	case known && float == s.float, !known && isDeclared && (len(m.Floats) == 0 || store.Args[1].Type.IsFloat() || s.float.Bits() < 32):
 		e.Varies.Declared = true
-	case len(declared) == 0 && m.Stride == int64(s.float.Size()) && cmp.Or(e.Varies.Words, s.float) == s.float:
+	case len(declared) == 0 && fits && cmp.Or(e.Varies.Words, s.float) == s.float:
 		e.Varies.Words = s.float
 	default:
 		s = lose(s, store, throughBits)

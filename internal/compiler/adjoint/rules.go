@@ -27,6 +27,12 @@ func (w *writer) differentiate(v *ir.Value, g term) {
 		w.give(v.Args[0], w.termOf(w.fromLanes(lanes)))
 	case moves(v):
 		w.give(v.Args[0], g)
+	case changesSign(v) && v.Op == ir.OpXor:
+		w.give(v.Args[0], term{w.Op(ir.OpNeg, g.value), g.where, g.masked})
+	case changesSign(v):
+		magnitude := w.value(v)
+		g.value = w.Select(w.Eq(magnitude, w.value(v.Args[0])), g.value, w.Op(ir.OpNeg, g.value))
+		w.giveWhere(v.Args[0], g, w.Ne(magnitude, w.Int(v.Type, 0)))
 	case v.Op == ir.OpConvert:
 		if w.tree.isActive(v.Args[0]) {
 			g.value = w.Convert(w.adjointType(v.Args[0]), g.value)

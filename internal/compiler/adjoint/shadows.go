@@ -5,6 +5,7 @@ import (
 
 	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/uniform"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -24,12 +25,12 @@ func (w *writer) reverseStore(store *ir.Value) {
 	if w.tree.isActive(stored) {
 		lanes := make([]*ir.Value, stored.Type.Lanes())
 		for i := range lanes {
-			lanes[i] = w.load(w.adjointType(stored).Scalar(), w.shadowOf(store, i))
+			lanes[i] = w.adjointAt(store, i)
 		}
 		w.give(stored, w.termOf(w.fromLanes(lanes)))
 	}
 	// An array's bytes may be used again for another type, and a buffer's integers have no adjoints.
-	mayHoldFloats := r.first.Space != ir.Buffer || r.punned || r.held[stored.Type.Scalar()].float != ir.Void || stored.Type.IsFloat()
+	mayHoldFloats := r.first.Space != ir.Buffer || r.punned || r.words != ir.Void || r.held[stored.Type.Scalar()].float != ir.Void || stored.Type.IsFloat()
 	if store.Op != ir.OpStore || !mayHoldFloats || w.leavesAlone(r) {
 		return
 	}
@@ -41,6 +42,23 @@ func (w *writer) reverseStore(store *ir.Value) {
 	for at := int64(0); at < int64(stored.Type.Size())*spread; at += int64(word.Size()) {
 		w.store(w.shadowOf(store, 0).plus(at), w.Int(word, 0))
 	}
+}
+
+// adjointAt returns the adjoint of one lane of the place that a store writes. Where threads agree on the place, they
+// may all store one value, such as their sum. Then only the first to come takes its adjoint.
+func (w *writer) adjointAt(store *ir.Value, lane int) *ir.Value {
+	t, at := w.adjointType(store.Args[1]).Scalar(), w.shadowOf(store, lane)
+	if !w.tree.isCommonStore(store) {
+		return w.load(t, at)
+	}
+	word := t.Unsigned()
+	taken := w.access(ir.OpAtomicSwap, word, at, w.Int(word, 0))
+	taken.Imm = ir.Relaxed
+	return w.Bitcast(t, taken)
+}
+
+func (t *tree) isCommonStore(v *ir.Value) bool {
+	return v.Op == ir.OpStore && v.Mem.Space != ir.Private && t.uniformity.Value(v.Args[0]) != uniform.Thread
 }
 
 func (w *writer) leavesAlone(r *region) bool { return w.readsOnly && r.first.Space == ir.Buffer }
@@ -145,7 +163,7 @@ func (t *tree) isAlone(load *ir.Value) bool {
 		return true
 	}
 	// Two threads that stored to one index would race. So an index that is stored to is one thread's own, unless there are barriers.
-	if load.Mem.Space != ir.Buffer || index.Op == ir.OpConst || t.hasBarriers {
+	if load.Mem.Space != ir.Buffer || t.uniformity.Value(index) != uniform.Thread || t.hasBarriers {
 		return false
 	}
 	return !slices.ContainsFunc(r.loads, func(other *ir.Value) bool { return t.isActive(other) && !t.isStoredTo(index, t.home[other]) })

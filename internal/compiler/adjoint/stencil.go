@@ -50,6 +50,9 @@ func findStencil(t *tree) *stencil {
 	}
 	s, g := &stencil{taps: map[*ir.Value]*tap{}}, newGuesser(t)
 	for v := range t.kernel.Body.All() {
+		if t.isCommonStore(v) && t.isActive(v.Args[1]) {
+			return nil
+		}
 		if v.Op != ir.OpLoad || v.Mem.Space != ir.Buffer || v.Type.Lanes() > 1 || !t.isActive(v) {
 			continue
 		}

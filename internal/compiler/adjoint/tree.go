@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/edit"
+	"github.com/gokiln/kiln/internal/compiler/uniform"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -24,6 +25,7 @@ type tree struct {
 	span        map[*ir.Value]span         // of each access
 	assignments map[*ir.Value][]assignment // to each result and flag
 	contents    edit.Contents
+	uniformity  *uniform.Info
 	names       ir.Kernel // numbers the flags, without changing the kernel, which others may be reading
 	count       int
 
@@ -73,6 +75,7 @@ type exits struct {
 
 func newTree(a *activity) *tree {
 	t := &tree{activity: a, body: &block{}, home: map[*ir.Value]*block{}, span: map[*ir.Value]span{}, assignments: map[*ir.Value][]assignment{}, names: *a.kernel}
+	t.uniformity = uniform.Analyze(a.kernel)
 	t.hasBarriers = edit.Contains(a.kernel.Body, ir.OpBarrier)
 	t.fill(t.body, a.kernel.Body.Values, exits{})
 	for _, v := range a.kernel.Body.Values {

@@ -13,10 +13,16 @@ import (
 // arguments with constants. Differentiating that code would give wrong slopes, so each result has a surrogate:
 // a formula with the function's true derivative, which only a gradient looks at.
 
-// withDerivative returns the result of a call of fn, with a surrogate if fn is a function of package math.
+// withDerivative returns the result of a call of fn, with a surrogate if fn is a function of package math or cmplx.
 func (t *translator) withDerivative(fn *ssa.Function, args []value, result value) value {
-	inMath := func(fn *ssa.Function) bool { return fn != nil && fn.Pkg != nil && fn.Pkg.Pkg.Path() == "math" }
-	if !inMath(fn) || inMath(t.frame.fn) || t.initialising != nil || t.abandoned != nil {
+	enters := func(path string) bool {
+		isIn := func(fn *ssa.Function) bool { return fn != nil && fn.Pkg != nil && fn.Pkg.Pkg.Path() == path }
+		return isIn(fn) && !isIn(t.frame.fn) && t.initialising == nil && t.abandoned == nil
+	}
+	if enters("math/cmplx") {
+		return formulas{t}.withComplexDerivative(fn.Name(), args, result)
+	}
+	if !enters("math") {
 		return result
 	}
 	var operands []*ir.Value

@@ -56,8 +56,7 @@ type Event struct {
 	Dropped bool            // OpFree is of a buffer that was collected, and never closed
 	Other   *Queue          // that OpAfter waits for
 	Steps   []*Event        // of OpReplay, as they were recorded, with inner graphs spelled out; the body of OpLoop
-	Label   *Label          // of the call that a step is part of, if any
-	Opens   bool            // it is that call's first step
+	Calls   []LabelledCall  // that a step is part of, the innermost first
 	Stages  []*Stage        // of OpReplay: what runs for its Steps
 
 	marked  []marks.Use // Uses, of OpLaunch; for OpLoop, with those of its body

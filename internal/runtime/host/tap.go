@@ -22,6 +22,12 @@ type Label struct {
 	Args []any
 }
 
+// A LabelledCall is a call that a step is part of.
+type LabelledCall struct {
+	*Label
+	Opens bool // the step is its first
+}
+
 // withTap returns r with one more front.
 func (r Ref) withTap(watched bool, see func(*Event, func() error) error) Ref {
 	behind := r.taker()
@@ -83,11 +89,11 @@ func KeepsLabels(q Queuer) bool {
 	return r.front != nil || r.q != nil && r.q.recording != nil
 }
 
-// Labelled returns a Ref for q whose steps have a label. Where calls nest, the outer one's counts.
+// Labelled returns a Ref for q whose steps have a label.
 func Labelled(q Queuer, label *Label) Ref {
 	var opened atomic.Bool
 	return RefOf(q).withTap(false, func(e *Event, do func() error) error {
-		e.Label, e.Opens = label, !opened.Swap(true)
+		e.Calls = append(slices.Clip(e.Calls), LabelledCall{label, !opened.Swap(true)})
 		return do()
 	})
 }
@@ -100,7 +106,7 @@ func (t *tap) give(e *Event) error {
 	return t.see(e, func() error { return t.behind.give(e) })
 }
 
-var errLoopOnTape = fmt.Errorf("a loop that the device ends is %w on a tape", driver.ErrUnsupported)
+var errLoopOnTape = fmt.Errorf("a loop that the device ends is %w on a tape; repeat its body in a Go loop", driver.ErrUnsupported)
 
 // replay gives the steps of a graph, which is held, one by one.
 func (t *tap) replay(g *Graph) error {
