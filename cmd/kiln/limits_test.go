@@ -178,7 +178,7 @@ func TestOddPackages(t *testing.T) {
 		"ifs":         {kernel(nest(deep/10, "if x[i] > 0 { x[i]--\n", "", "}\n")), exitDone}, // they become flat
 		"closures":    {kernel(nest(deep/10, "func() {\n", "x[i]++\n", "}()\n")), exitBadInput},
 		"calls":       {kernel("x[i] = f0(i)") + chain(deep, "func f%d(i int) int { return f%d(i) }\n") + fmt.Sprintf("func f%d(i int) int { return i }", deep), exitBadInput},
-		"doubling":    {kernel("x[i] = f0(i)") + chain(60, "func f%[1]d(i int) int { return f%[2]d(i) * f%[2]d(i+1) }\n") + "func f60(i int) int { return i }", exitBadInput},
+		"doubling":    {kernel("x[i] = f0(i)") + chain(60, "func f%[1]d(i int) int { return f%[2]d(i) * f%[2]d(i+1) }\n") + "func f60(i int) int { return i }", exitDone}, // its helpers are compiled once
 		"array":       {kernel("var a [1 << 40]int; a[i] = 1; x[i] = a[x[i]]"), exitBadInput},
 		"table":       {kernel("x[i] = table[i]") + "var table = [1 << 33]int{1}", exitBadInput},
 		"endless":     {kernel("x[i] = n") + "var n = func() (n int) { for { n++ } }()", exitDone}, // launches read n

@@ -39,11 +39,10 @@ func accept(t *testing.T, k *ir.Kernel, name string) {
 		}
 		calls := [][]string{{"spirv-val", "--target-env", "vulkan1.2"}}
 		if name == abi.TargetPTX {
-			oldest := "-arch=sm_75"
-			if slices.Contains(p.Requires, abi.FeatureMMA) {
-				oldest = "-arch=sm_80"
+			calls = nil
+			for _, arch := range models.Architectures(p) {
+				calls = append(calls, []string{"ptxas", "-arch=" + arch, "-o", path + ".cubin"})
 			}
-			calls = [][]string{{"ptxas", oldest, "-o", path + ".cubin"}, {"ptxas", "-arch=sm_90", "-o", path + ".cubin"}}
 		}
 		for _, call := range calls {
 			if out, err := exec.Command(judge.Tool(t, call[0]), append(call[1:], path)...).CombinedOutput(); err != nil || len(out) > 0 {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -15,10 +14,15 @@ import (
 // judges has, for each target, the outside program that must accept its code, and the ways to call it.
 var judges = map[string]struct {
 	tool  string
-	calls [][]string
+	calls func(*abi.Program) [][]string
 }{
-	abi.TargetSPIRV: {"spirv-val", [][]string{{"--target-env", "vulkan1.2"}}},
-	abi.TargetPTX:   {"ptxas", [][]string{{"-arch=sm_75", "-O0", "-o", "out"}, {"-arch=sm_90", "-O0", "-o", "out"}}},
+	abi.TargetSPIRV: {"spirv-val", func(*abi.Program) [][]string { return [][]string{{"--target-env", "vulkan1.2"}} }},
+	abi.TargetPTX: {"ptxas", func(p *abi.Program) (calls [][]string) {
+		for _, arch := range models.Architectures(p) {
+			calls = append(calls, []string{"-arch=" + arch, "-O0", "-o", "out"})
+		}
+		return calls
+	}},
 }
 
 func TestJudges(t *testing.T) {
@@ -53,10 +57,7 @@ func submit(t *testing.T, tool, dir string, p *abi.Program) {
 	if err := os.WriteFile(filepath.Join(dir, file), p.Code, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	for _, args := range judges[p.Target].calls {
-		if args[0] == "-arch=sm_75" && slices.Contains(p.Requires, abi.FeatureMMA) {
-			args = append([]string{"-arch=sm_80"}, args[1:]...)
-		}
+	for _, args := range judges[p.Target].calls(p) {
 		cmd := exec.Command(tool, append(args, file)...)
 		cmd.Dir = dir
 		if out, err := cmd.CombinedOutput(); err != nil {

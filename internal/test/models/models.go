@@ -61,6 +61,17 @@ func Programs(k *ir.Kernel, name string) (programs []*abi.Program, err error) {
 	return programs, nil
 }
 
+// Architectures returns the oldest and the newest that ptxas should take a program for, or the one that is both.
+func Architectures(p *abi.Program) []string {
+	switch {
+	case slices.Contains(p.Requires, abi.FeatureOverlap):
+		return []string{"sm_90"}
+	case slices.Contains(p.Requires, abi.FeatureMMA):
+		return []string{"sm_80", "sm_90"}
+	}
+	return []string{"sm_75", "sm_90"}
+}
+
 // body leaves out the lines of PTX that only name the architecture.
 func body(p *abi.Program) []byte {
 	if _, rest, ok := bytes.Cut(p.Code, []byte(".address_size")); ok && p.Target == abi.TargetPTX {
