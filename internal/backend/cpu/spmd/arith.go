@@ -57,7 +57,7 @@ func (g *gang) op(op ir.Op, args ...value) value {
 	case !y.t.IsFloat() && op != ir.OpPopCount:
 		return g.scalarOp(op, args)
 	case op == ir.OpDiv, op == ir.OpSqrt:
-		if r := g.sel.Uniform(op, x.t, x.t, x.parts[0], y.parts[0]); r != mir.None {
+		if r := g.sel.Uniform(op, x.t, x.t, x.parts()[0], y.parts()[0]); r != mir.None {
 			return g.repeat(x.t, r)
 		}
 	}

@@ -162,7 +162,7 @@ func (b *blender) computeAlike(first *ir.Value, values []*ir.Value) []value {
 // loaded returns the struct that some loads come from, if each is of the field in its position.
 func (b *blender) loaded(first *ir.Value, loads []*ir.Value) []value {
 	whole := b.wholeFields[first].wholeStruct
-	if whole == nil || whole.fields != len(loads) || !b.f.Available(whole.shares[0].parts[0]) {
+	if whole == nil || whole.fields != len(loads) || !b.f.Available(whole.shares[0].parts()[0]) {
 		return nil
 	}
 	for i, v := range loads {
@@ -178,7 +178,7 @@ func (b *blender) blend(chosen []*ir.Value, x, others []value) (shares []value) 
 	if others == nil {
 		return x
 	}
-	if !b.f.Invariant(x[0].parts[0]) || !b.f.Invariant(others[0].parts[0]) {
+	if !b.f.Invariant(x[0].parts()[0]) || !b.f.Invariant(others[0].parts()[0]) {
 		b.steps++
 	}
 	for share := range x {

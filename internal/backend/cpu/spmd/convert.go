@@ -25,7 +25,7 @@ func (g *gang) convert(to ir.Type, x value) value {
 		return g.resize(to, x)
 	}
 	if x.uniform && to.IsFloat() != from.IsFloat() {
-		if r := g.sel.Uniform(ir.OpConvert, to, from, either(from.IsFloat(), x.parts, []mir.Reg{x.scalar})[0], mir.None); r != mir.None {
+		if r := g.sel.Uniform(ir.OpConvert, to, from, either(from.IsFloat(), x.parts(), []mir.Reg{x.scalar})[0], mir.None); r != mir.None {
 			return either(to.IsFloat(), g.repeat(to, r), scalar(to, r))
 		}
 	}
@@ -38,11 +38,11 @@ func (g *gang) convert(to ir.Type, x value) value {
 
 // shortened returns the i32 that a 64-bit integer was extended from, or no value.
 func (g *gang) shortened(x value) value {
-	if !x.t.IsInt() || x.t.Bits() != 64 || x.parts == nil || x.uniform {
+	if !x.t.IsInt() || x.t.Bits() != 64 || x.parts() == nil || x.uniform {
 		return value{}
 	}
-	short := value{t: ir.I32, parts: g.widened[x.parts[0]]}
-	if short.parts == nil || !slices.Equal(g.change(x.t, short).parts, x.parts) {
+	short := inParts(ir.I32, g.widened[x.parts()[0]])
+	if short.parts() == nil || !slices.Equal(g.change(x.t, short).parts(), x.parts()) {
 		return value{}
 	}
 	return short
@@ -57,7 +57,7 @@ func (g *gang) floatToLong(to ir.Type, x value) value {
 	g.branch(g.none(g.op(ir.OpNot, g.fitsWord(x))).Not(), g.bail)
 	short := g.convert(ir.I32, x)
 	long := g.change(to, short)
-	g.widened[long.parts[0]] = short.parts
+	g.widened[long.parts()[0]] = short.parts()
 	return long
 }
 
@@ -72,7 +72,7 @@ func (g *gang) resize(to ir.Type, x value) value {
 			return scalar(to, g.sel.Extend(held(from), x.scalar))
 		}
 		return g.change(to, x.as(held(from)))
-	case to.Bits() < 64 && from.Bits() == 64 && x.parts != nil:
+	case to.Bits() < 64 && from.Bits() == 64 && x.parts() != nil:
 		return g.resize(to, g.change(ir.I32, x))
 	case to.Bits() >= 32, from.Bits() < to.Bits() && (to.IsSigned() || !from.IsSigned()):
 		return x.as(to)

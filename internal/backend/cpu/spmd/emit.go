@@ -80,7 +80,7 @@ func (g *gang) get(v *ir.Value) value {
 		return g.op(ir.OpNe, g.fixed(ir.U8, g.argument(g.paramOffsets[v])), g.int(ir.U8, 0))
 	case v.Op == ir.OpParam:
 		return g.loadUniform(v.Type, g.argument(g.paramOffsets[v]), true)
-	case g.shape(v).kind != likely, x.parts != nil && !slices.ContainsFunc(x.parts, func(r mir.Reg) bool { return !g.f.Available(r) }):
+	case g.shape(v).kind != likely, x.parts() != nil && !slices.ContainsFunc(x.parts(), func(r mir.Reg) bool { return !g.f.Available(r) }):
 		return x
 	}
 	x := g.compute(v, g.getAll(v.Args))
@@ -207,7 +207,7 @@ func (g *gang) report(v *ir.Value, operands []*ir.Value, lanes value) {
 		if x.t == ir.Bool {
 			x = g.op(ir.OpSelect, x, g.int(ir.U32, 1), g.int(ir.U32, 0))
 		}
-		if x.parts != nil {
+		if x.parts() != nil {
 			event.Values = append(event.Values, abi.LaneValues{Offset: int(g.stash(x).Disp), Step: held(x.t).Size(), Size: size})
 			continue
 		}

@@ -61,7 +61,7 @@ func (g *gang) inFrame(values []value) (*place, []field) {
 
 // interleaved returns the bundle of fields that are sorted into lanes.
 func (g *gang) interleaved(values []value) []value {
-	if !slices.ContainsFunc(values, func(x value) bool { return !x.uniform || x.parts[0] != values[0].parts[0] }) {
+	if !slices.ContainsFunc(values, func(x value) bool { return !x.uniform || x.parts()[0] != values[0].parts()[0] }) {
 		return values
 	}
 	defer func(mask value) { g.mask = mask }(g.mask)

@@ -29,7 +29,7 @@ func (g *follower) first(v *ir.Value) value {
 	if s.kind == guessed {
 		lanes := g.get(v)
 		x = g.asUniform(lanes)
-		g.unlessAll(g.op(ir.OpEq, lanes, value{t: x.t, scalar: x.scalar, stride: s.stride, uniform: s.stride == 0}), g.slow)
+		g.unlessAll(g.op(ir.OpEq, lanes, strided(x.t, x.scalar, s.stride)), g.slow)
 	} else {
 		x = g.follow(v)
 	}

@@ -169,7 +169,7 @@ func (g *gang) linearLoad(p *place, fields []field) (load func(mir.Address) []va
 		return each(func(a mir.Address, t ir.Type) value { return g.loadUniform(t, a, false) }), false
 	case !slices.ContainsFunc(fields, func(f field) bool { return int64(f.t.Size()) != stride }):
 		mask := either(g.ownsAllLanes(p), value{}, g.mask)
-		if needsAll = mask.parts != nil && !g.canMask(fields[0].t); needsAll {
+		if needsAll = mask.parts() != nil && !g.canMask(fields[0].t); needsAll {
 			mask = value{}
 		}
 		return each(func(a mir.Address, t ir.Type) value {
@@ -214,7 +214,7 @@ func (g *gang) loadBytes(a mir.Address, stride int64, fields []field) (values []
 			x = g.sel.LoadQuad(a.Plus(int(window(i*g.quads()+quad))), x, quad)
 		}
 		return x
-	}).parts
+	}).parts()
 	for _, f := range fields {
 		values = append(values, g.pickBytes(f.t, parts, func(quad, lane int) int {
 			return int(int64(4*quad+lane)*stride + f.offset - window(quad))
@@ -253,7 +253,7 @@ func (g *gang) gatherAll(p *place, fields []field) (values []value) {
 func (g *gang) positions(p *place, scale int64) value {
 	at := g.times(g.convert(ir.I32, g.index(p)), p.scale/scale)
 	if p.step != 0 {
-		at = g.add(at, value{t: ir.I32, scalar: g.f.Int(0), stride: p.step / scale})
+		at = g.add(at, value{typed: typed{t: ir.I32}, scalar: g.f.Int(0), stride: p.step / scale})
 	}
 	return at
 }

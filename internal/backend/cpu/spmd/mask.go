@@ -9,7 +9,7 @@ import (
 )
 
 // masked reports whether some lanes may be inactive. At least one is always active.
-func (g *gang) masked() bool { return g.mask.parts != nil }
+func (g *gang) masked() bool { return g.mask.parts() != nil }
 
 // active returns the lanes of cond that are active.
 func (g *gang) active(cond value) value {
@@ -21,16 +21,16 @@ func (g *gang) active(cond value) value {
 
 // maskPart returns the mask for one part of a t.
 func (g *gang) maskPart(mask value, t ir.Type, i int) mir.Reg {
-	if mask.parts == nil {
+	if mask.parts() == nil {
 		return mir.None
 	}
 	if t.Bits() < 64 {
-		return mask.parts[i]
+		return mask.parts()[i]
 	}
-	if halves, ok := g.halves[mask.parts[i/2]]; ok && g.f.Available(halves[i%2]) {
+	if halves, ok := g.halves[mask.parts()[i/2]]; ok && g.f.Available(halves[i%2]) {
 		return halves[i%2]
 	}
-	return g.sel.WidenMask(mask.parts[i/2], i%2)
+	return g.sel.WidenMask(mask.parts()[i/2], i%2)
 }
 
 // constMask returns a part of a mask whose lanes are known, as they often are in a team.
@@ -45,10 +45,10 @@ func (g *gang) allLanes() uint64 { return 1<<g.perVector - 1 }
 
 // sure reports whether one part of a t is known to have no active lane, or to have all.
 func (g *gang) sure(mask value, t ir.Type, i int) (none, all bool) {
-	if mask.parts == nil {
+	if mask.parts() == nil {
 		return false, true
 	}
-	lanes, ok := g.constMasks[mask.parts[i*4/held(t).Size()]]
+	lanes, ok := g.constMasks[mask.parts()[i*4/held(t).Size()]]
 	return ok && lanes == 0, ok && lanes == g.allLanes()
 }
 
@@ -172,13 +172,13 @@ func (g *gang) choose(cond, x, y value) value {
 }
 
 func (g *gang) inverted(mask value) bool {
-	return !slices.ContainsFunc(mask.parts, func(m mir.Reg) bool { return g.opposite(m) == mir.None })
+	return !slices.ContainsFunc(mask.parts(), func(m mir.Reg) bool { return g.opposite(m) == mir.None })
 }
 
 // none returns the condition that a mask has no lane.
 func (g *gang) none(mask value) mir.Cond {
-	all := mask.parts[0]
-	for _, part := range mask.parts[1:] {
+	all := mask.parts()[0]
+	for _, part := range mask.parts()[1:] {
 		all = g.logic(ir.OpOr, all, part)
 	}
 	if lanes, ok := g.constMasks[all]; ok {
@@ -204,11 +204,11 @@ func (g *gang) unlessFull(l *mir.Label) {
 
 // laneBits returns a u64 with a bit for each lane of a mask.
 func (g *gang) laneBits(mask value) value {
-	if mask.parts == nil {
+	if mask.parts() == nil {
 		return g.constant(ir.U64, 1<<g.lanes-1)
 	}
 	bits := g.int(ir.U64, 0)
-	for i, part := range mask.parts {
+	for i, part := range mask.parts() {
 		bits = g.op(ir.OpOr, bits, g.op(ir.OpShl, scalar(ir.U64, g.sel.Bits(part)), g.int(ir.U64, int64(i*g.perVector))))
 	}
 	return bits

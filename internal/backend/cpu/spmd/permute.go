@@ -122,7 +122,7 @@ func (g *gang) loadPermuted(a mir.Address, stride int64, fields []field, starts 
 		results := g.permuteAll(wanted)
 		for i, f := range fields {
 			n := f.t.Size() / 4
-			values[i], results = value{t: f.t, parts: append(values[i].parts, results[:n]...)}, results[n:]
+			values[i], results = inParts(f.t, append(values[i].parts(), results[:n]...)), results[n:]
 		}
 	}
 	return values

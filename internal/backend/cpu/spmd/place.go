@@ -205,7 +205,7 @@ func (g *gang) byLane(x value) func(lane value) value {
 	case x.uniform:
 		bits := g.bitcast(t, x)
 		return func(value) value { return bits }
-	case x.parts == nil:
+	case x.parts() == nil:
 		return func(lane value) value { return g.add(scalar(t, x.scalar), g.times(g.convert(t, lane), x.stride)) }
 	}
 	a := g.stash(x)

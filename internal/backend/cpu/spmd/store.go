@@ -24,7 +24,7 @@ func (g *gang) store(stores []*ir.Value) {
 		a := g.firstAddress(p, nil)
 		for _, f := range fields {
 			if f.t.IsFloat() {
-				g.sel.Store(f.t, a.Plus(int(f.offset)), f.value.parts[0])
+				g.sel.Store(f.t, a.Plus(int(f.offset)), f.value.parts()[0])
 			} else {
 				g.sel.Store(f.t, a.Plus(int(f.offset)), f.value.scalar)
 			}
@@ -125,7 +125,7 @@ func (g *gang) linearStore(p *place, fields []field) func(a mir.Address, slow *m
 func (g *gang) storeRuns(p *place, a mir.Address, fields []field, slow *mir.Label) {
 	under := func(mask value) {
 		for _, f := range fields {
-			if mask.parts == nil && g.storePacked(a.Plus(int(f.offset)), f) {
+			if mask.parts() == nil && g.storePacked(a.Plus(int(f.offset)), f) {
 				continue
 			}
 			for i, part := range g.spread(f.value) {
@@ -164,7 +164,7 @@ func (g *gang) storeBlended(a mir.Address, fields []field) {
 	for _, f := range fields {
 		at := func(i int) mir.Address { return a.Plus(int(f.offset) + i*g.partBytes(f.t)) }
 		old := g.build(f.t, func(i int) mir.Reg { return g.sel.LoadVector(f.t, at(i), mir.None) })
-		for i, part := range g.choose(g.mask, f.value, old).parts {
+		for i, part := range g.choose(g.mask, f.value, old).parts() {
 			if none, _ := g.sure(g.mask, f.t, i); !none {
 				g.sel.StoreVector(f.t, at(i), part, mir.None)
 			}

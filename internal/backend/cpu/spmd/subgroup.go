@@ -56,7 +56,7 @@ func (g *gang) orIdentity(op ir.Op, x value) []mir.Reg {
 
 // onPart applies an operator to single registers.
 func (g *gang) onPart(op ir.Op, t ir.Type, x, y mir.Reg) mir.Reg {
-	return g.vectorOp(op, []value{g.repeat(t, x), g.repeat(t, y)}).parts[0]
+	return g.vectorOp(op, []value{g.repeat(t, x), g.repeat(t, y)}).parts()[0]
 }
 
 // reduce combines the active lanes: first the parts, and then each lane with ever nearer ones.
@@ -82,7 +82,7 @@ func (g *gang) floatExtreme(op ir.Op, part mir.Reg) value {
 	x := g.vector(ir.F32, g.repeat(ir.F32, part))
 	winner := g.int(ir.I32, either[int64](op == ir.OpMax, math.MaxInt32, math.MinInt32)) // the bits of a NaN, once reordered
 	keys := g.choose(g.op(ir.OpNe, x, x), winner, reorder(x.as(ir.I32)))
-	best := g.vector(ir.I32, g.repeat(ir.I32, g.combineLanes(op, ir.I32, keys.parts[0])))
+	best := g.vector(ir.I32, g.repeat(ir.I32, g.combineLanes(op, ir.I32, keys.parts()[0])))
 	return g.asUniform(reorder(best).as(ir.F32))
 }
 

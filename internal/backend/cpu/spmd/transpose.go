@@ -150,9 +150,9 @@ func (g *gang) loadWindows(fields []field, w *windowing, address func(lane int) 
 		}
 	}
 	for _, f := range fields {
-		x := value{t: ir.U32, parts: words[f.offset]}
+		x := inParts(ir.U32, words[f.offset])
 		if f.t.Bits() == 64 {
-			x = g.op(ir.OpOr, g.convert(ir.U64, x), g.shl(g.convert(ir.U64, value{t: ir.U32, parts: words[f.offset+4]}), 32))
+			x = g.op(ir.OpOr, g.convert(ir.U64, x), g.shl(g.convert(ir.U64, inParts(ir.U32, words[f.offset+4])), 32))
 		}
 		values = append(values, x.as(f.t))
 	}
@@ -188,9 +188,9 @@ func (g *gang) storeTransposed(fields []field, w *windowing, address func(lane i
 	words := map[int64][]mir.Reg{}
 	for _, f := range fields {
 		x := g.vector(f.t.Unsigned(), f.value)
-		words[f.offset] = g.convert(ir.U32, x).parts
+		words[f.offset] = g.convert(ir.U32, x).parts()
 		if f.t.Bits() == 64 {
-			words[f.offset+4] = g.convert(ir.U32, g.shr(x, 32)).parts
+			words[f.offset+4] = g.convert(ir.U32, g.shr(x, 32)).parts()
 		}
 	}
 	for part := range g.vectors {

@@ -16,11 +16,33 @@ import (
 // for each run of lanes, or a mask for a bool. A uniform float has the same vector for all its
 // parts, so a processor needs no scalar floats. Integers of under 32 bits are extended to 32.
 type value struct {
+	// Go keeps a struct of up to four fields and four words in registers. A larger one would be
+	// copied at each call here, which adds hundreds of kilobytes to every program.
+	typed
+	scalar mir.Reg
+	stride int64
+	regs   *[]mir.Reg // the parts
+}
+
+type typed struct {
 	t       ir.Type
 	uniform bool
-	scalar  mir.Reg
-	stride  int64
-	parts   []mir.Reg
+}
+
+func inParts(t ir.Type, parts []mir.Reg) value { return value{typed: typed{t: t}, regs: &parts} }
+
+func strided(t ir.Type, r mir.Reg, stride int64) value {
+	return value{typed: typed{t, stride == 0}, scalar: r, stride: stride}
+}
+
+// parts returns nil for a linear value.
+//
+//go:noinline
+func (x value) parts() []mir.Reg {
+	if x.regs == nil {
+		return nil
+	}
+	return *x.regs
 }
 
 // as returns the same bits as another type of the same width. A scalar must stay an integer.
@@ -51,17 +73,17 @@ func (g *gang) build(t ir.Type, part func(i int) mir.Reg) value {
 			return value{}
 		}
 	}
-	return value{t: t, parts: parts}
+	return inParts(t, parts)
 }
 
 // made reports whether the processor had the instructions that were asked of it.
 func (x value) made() bool { return x.t != ir.Void }
 
 func (g *gang) repeat(t ir.Type, part mir.Reg) value {
-	return value{t: t, uniform: true, parts: slices.Repeat([]mir.Reg{part}, g.count(t))}
+	return value{typed: typed{t, true}, regs: new(slices.Repeat([]mir.Reg{part}, g.count(t)))}
 }
 
-func scalar(t ir.Type, r mir.Reg) value { return value{t: t, uniform: true, scalar: r} }
+func scalar(t ir.Type, r mir.Reg) value { return strided(t, r, 0) }
 
 // constant returns the t with the low bits of bits.
 func (g *gang) constant(t ir.Type, bits uint64) value {
@@ -102,20 +124,20 @@ func (g *gang) table(size int, lane func(n int) int64) mir.Reg {
 
 // spread returns the parts of any value.
 func (g *gang) spread(x value) []mir.Reg {
-	if x.parts != nil {
-		return x.parts
+	if x.parts() != nil {
+		return x.parts()
 	}
 	t := held(x.t)
 	n, constant := g.f.IntOf(x.scalar)
 	switch {
 	case x.t == ir.Bool && constant:
-		return g.repeat(x.t, g.constMask(uint64(-n))).parts
+		return g.repeat(x.t, g.constMask(uint64(-n))).parts()
 	case x.t == ir.Bool:
-		return g.repeat(x.t, g.sel.MaskOf(x.scalar)).parts
+		return g.repeat(x.t, g.sel.MaskOf(x.scalar)).parts()
 	case x.uniform && constant:
-		return g.repeat(t, g.f.Splat(t.Size(), uint64(n))).parts
+		return g.repeat(t, g.f.Splat(t.Size(), uint64(n))).parts()
 	case x.uniform:
-		return g.repeat(t, g.sel.Broadcast(t, x.scalar)).parts
+		return g.repeat(t, g.sel.Broadcast(t, x.scalar)).parts()
 	}
 	return g.build(t, func(i int) mir.Reg {
 		first := i * g.vectorBytes / t.Size()
@@ -124,11 +146,11 @@ func (g *gang) spread(x value) []mir.Reg {
 			return steps
 		}
 		return g.sel.Vector(ir.OpAdd, t, g.sel.Broadcast(t, x.scalar), steps, mir.None)
-	}).parts
+	}).parts()
 }
 
 // vector returns x in parts, with its bits taken as a t.
-func (g *gang) vector(t ir.Type, x value) value { return value{t: t, parts: g.spread(x)} }
+func (g *gang) vector(t ir.Type, x value) value { return inParts(t, g.spread(x)) }
 
 // laneNumbers returns first, first+1 and so on.
 func (g *gang) laneNumbers(first value) value {
@@ -141,14 +163,14 @@ func (g *gang) laneNumbers(first value) value {
 // asUniform returns the value of lane 0 for all lanes. A float must have the same in all of its first part.
 func (g *gang) asUniform(x value) value {
 	switch {
-	case x.parts == nil:
+	case x.parts() == nil:
 		return scalar(x.t, x.scalar)
 	case x.t.IsFloat():
-		return g.repeat(x.t, x.parts[0])
+		return g.repeat(x.t, x.parts()[0])
 	case x.t == ir.Bool:
-		return g.op(ir.OpAnd, scalar(ir.U32, g.sel.Bits(x.parts[0])), g.int(ir.U32, 1)).as(ir.Bool)
+		return g.op(ir.OpAnd, scalar(ir.U32, g.sel.Bits(x.parts()[0])), g.int(ir.U32, 1)).as(ir.Bool)
 	}
-	return scalar(x.t, g.sel.First(held(x.t), x.parts[0]))
+	return scalar(x.t, g.sel.First(held(x.t), x.parts()[0]))
 }
 
 // bitcast returns the bits of x as a t.
@@ -235,11 +257,11 @@ func (g *gang) read(v variable) value {
 		}
 		return x
 	case v.shape.kind != linear:
-		return value{t: v.t, parts: slices.Clone(regs)}
+		return inParts(v.t, slices.Clone(regs))
 	case v.t.IsFloat():
 		return g.repeat(v.t, regs[0])
 	}
-	return value{t: v.t, uniform: v.shape.stride == 0, scalar: regs[0], stride: v.shape.stride}
+	return strided(v.t, regs[0], v.shape.stride)
 }
 
 // forget ends the scope of the variables from the nth on.
