@@ -58,6 +58,7 @@ func complexFunctions(i int, y, x []float64) {
 	z := complex(x[0], x[1]) - [...]complex128{0.6i, 0.7, 1.5 + 1i}[i]
 	w := cmplx.Sqrt(z) + 2*cmplx.Asin(z) + 3*cmplx.Acos(z) + 4*cmplx.Asinh(z) + 5*cmplx.Acosh(z+2) + 6*cmplx.Atan(z) + 7*cmplx.Atanh(z)
 	w += 8*cmplx.Tan(z) + 9*cmplx.Cot(z) + 10*cmplx.Tanh(z) + 11*cmplx.Pow(2, z) + 12*cmplx.Pow(z, z)
+	w += 13 * cmplx.Pow(complex(x[0]-0.7, x[1]-0.6), complex(float64(i+1), 0))
 	y[i] = real(w) + 2*imag(w)
 }
 

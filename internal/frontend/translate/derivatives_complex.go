@@ -52,8 +52,7 @@ func (f formulas) complexSlopes(name string, operands []complexNumber, w complex
 	var slope complexNumber
 	switch name {
 	case "Pow":
-		logarithm := complexNumber{f.mul(f.number(0.5), f.op(ir.OpLog, f.norm(z))), f.phase(z)}
-		return []complexNumber{f.complexQuotient(f.complexProduct(operands[1], w), z), f.complexProduct(w, logarithm)}
+		return f.powerSlopes(z, operands[1], w)
 	case "Sqrt":
 		slope = over(0.5, w)
 	case "Asin":
@@ -78,6 +77,17 @@ func (f formulas) complexSlopes(name string, operands []complexNumber, w complex
 		return nil
 	}
 	return []complexNumber{slope}
+}
+
+// powerSlopes returns the derivatives of w = z^y. At zero they are zero, but for that of z^1.
+func (f formulas) powerSlopes(z, y, w complexNumber) []complexNumber {
+	zero, one := f.number(0), f.number(1)
+	atZero := f.op(ir.OpEq, f.norm(z), zero)
+	z.re = f.choose(atZero, one, z.re)
+	byBase := f.complexQuotient(f.complexProduct(y, w), z)
+	byBase.re = f.choose(f.op(ir.OpAnd, atZero, f.op(ir.OpEq, y.re, one)), one, byBase.re)
+	logarithm := complexNumber{f.mul(f.number(0.5), f.op(ir.OpLog, f.norm(z))), f.phase(z)}
+	return []complexNumber{byBase, f.complexProduct(w, logarithm)}
 }
 
 func (f formulas) norm(z complexNumber) *ir.Value { return f.add(f.mul(z.re, z.re), f.mul(z.im, z.im)) }
