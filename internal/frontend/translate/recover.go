@@ -18,7 +18,7 @@ type handler struct {
 	raised  *ir.Memory // the number of the panic's site, or 0
 	value   word       // the variable that holds the panic's value
 	jumping *ir.Memory // control is on its way to the handler
-	jumps   int        // how many have been emitted
+	jumps   int        // how many have been emitted, and not yet caught
 	sites   *[]panicSite
 }
 
@@ -72,8 +72,10 @@ func (t *translator) passingPanics(emit func()) {
 	}
 }
 
-// catch emits code whose panics come to the end of it.
-func (t *translator) catch(code func()) {
+// catch emits code whose panics come to the end of it, and reports whether it has any.
+func (t *translator) catch(code func()) (panics bool) {
+	h := t.handler
+	before := h.jumps
 	if stack := t.arenas["stack"]; stack != nil {
 		defer t.b.Set(t.top(stack), t.b.Get(t.top(stack))) // a panic leaves its calls' records behind
 	}
@@ -83,7 +85,10 @@ func (t *translator) catch(code func()) {
 			t.b.Break()
 		}
 	}))
-	t.b.Set(t.handler.jumping, t.b.Bool(false))
+	t.b.Set(h.jumping, t.b.Bool(false))
+	panics = h.jumps > before
+	h.jumps = before // they have arrived, so no loop further out passes them on
+	return panics
 }
 
 // catches reports whether the current call needs a handler: to recover, or to run its deferred calls before another does.
@@ -102,16 +107,16 @@ func (t *translator) handlePanics(body func()) {
 	}
 	serial := f.serial
 	t.handler, f.handler = h, h
-	t.catch(body)
+	panics := t.catch(body)
 	t.handler = h.outer
-	if h.jumps == 0 || t.abandoned != nil {
+	if !panics || t.abandoned != nil {
 		return
 	}
 	f.instr, f.serial = last(f.fn.Recover), serial
 	panicking := func() *ir.Value { return b.Ne(b.Get(h.raised), b.Int(ir.I32, 0)) }
 	t.branch(panicking(), func() {
 		t.handler, f.unwinding = h, true
-		t.runDefers(t.catch)
+		t.runDefers(func(call func()) { t.catch(call) })
 		t.handler = h.outer
 		t.branch(panicking(), func() { t.passOn(h) }, nil)
 		t.block(f.fn.Recover) // it returns the named results

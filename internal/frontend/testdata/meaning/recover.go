@@ -133,3 +133,24 @@ func DefersInLoops(i int, out []int64) {
 	})
 	note(code)
 }
+
+// PanicsAmongDefers has calls that a loop deferred, which may themselves panic while a panic runs them.
+//
+//kiln:kernel
+func PanicsAmongDefers(i int, out []int64) {
+	values := []int64{2, 3, 5, 7}[:1+i%4]
+	for round := range 1 + i%2 {
+		func() {
+			defer func() {
+				if recover() != nil {
+					out[i] *= 11
+				}
+			}()
+			for k := range 3 {
+				defer func() { out[i] = out[i]*values[k] + 1 }()
+			}
+			out[i] += values[i/8+round]
+		}()
+		out[i]++
+	}
+}

@@ -23,6 +23,9 @@ func (g *generator) heapStatement() *node {
 		choice{"allocation in deferred calls", 1, func() *node {
 			return text("func() { for range uint8(#)%3 { defer func() { chain = &link{chain, h}; h++ }() } }()", g.integer(1))
 		}},
+		choice{"panics in deferred calls", 1, func() *node {
+			return text("func() { defer func() { recover() }(); for range uint8(#)%3 { defer func() { h += 9 / (h % 3) }() }; h /= # % 2 }()", g.integer(1), number())
+		}},
 		choice{"formatted text", 1, func() *node { return text(`word = substring(fmt.Sprintf("%3x%s", #, word), 0, 12)`, g.integer(1)) }},
 		choice{"joined strings", 2, func() *node { return text("word = substring(# + #, 0, 12)", g.str(1), g.str(1)) }},
 	)
@@ -52,7 +55,8 @@ func (g *generator) recovered() *node {
 	g.mayFail = true
 	first := g.block(2)
 	g.mayFail = mayFail
-	return stmt("func() {\ndefer func() {\nif recover() != nil {\nh += 7\n}\n}()\n#h += 9 / (uint64(#) % 2)\n}()", first, g.integer(1))
+	more := oneOf(g, stmt("h++"), stmt("defer func() { h += 9 / (h % 3) }()"))
+	return stmt("func() {\ndefer func() {\nif recover() != nil {\nh += 7\n}\n}()\n##h += 9 / (uint64(#) % 2)\n}()", more, first, g.integer(1))
 }
 
 // declareRecursion adds two functions that call each other round random statements. They hand some
