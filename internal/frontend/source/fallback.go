@@ -14,7 +14,8 @@ import (
 
 // The user's own code must be in files that every system builds. Nobody can ask that of another's
 // module, so two more kinds of file count as portable in a dependency: one that all hosts build, and
-// the fallback of a package that has assembly, which is meant to give the assembly's results.
+// a fallback, which is meant to give the results of the code that it replaces. That is the file for unknown
+// processors in a package that has assembly, or one that the customary tag "purego" selects on every host.
 
 // Dependency reports whether the package belongs to a module that the user cannot be asked to edit.
 func (pkg *Package) Dependency() bool {
@@ -44,7 +45,7 @@ func (p *Program) portabilityOf(f *File) portability {
 		return unportable
 	case p.builtFor(f.Path, hostProcessors...):
 		return portable
-	case f.Package.hasAssembly() && p.builtFor(f.Path, "unknown"):
+	case p.builtFor(f.Path, "unknown") && (f.Package.hasAssembly() || p.builtWithTags(f.Path, append([]string{"purego"}, p.config.Tags...), hostProcessors)):
 		return fallback
 	}
 	return unportable
@@ -55,6 +56,21 @@ func (pkg *Package) hasAssembly() bool {
 	return slices.ContainsFunc(pkg.meta.IgnoredFiles, isAssembly) || slices.ContainsFunc(pkg.meta.OtherFiles, isAssembly)
 }
 
+// dispatches reports whether obj is a variable of functions in a dependency that has assembly.
+// The files for particular processors put that in their place, and kernels keep the first ones.
+func (pkg *Package) dispatches(obj types.Object) bool {
+	_, variable := obj.(*types.Var)
+	return variable && onlyFunctions(obj.Type()) && pkg.Dependency() && pkg.hasAssembly()
+}
+
+func onlyFunctions(t types.Type) bool {
+	if fields, ok := t.Underlying().(*types.Struct); ok {
+		return !slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool { return !onlyFunctions(f.Type()) })
+	}
+	_, ok := t.Underlying().(*types.Signature)
+	return ok
+}
+
 // choosesByProcessor reports whether a constant is runtime.GOARCH, in a dependency that has code for each processor anyway.
 func (pkg *Package) choosesByProcessor(c *types.Const) bool {
 	return c.Name() == "GOARCH" && pkg.Dependency() && pkg.hasAssembly()
@@ -62,12 +78,16 @@ func (pkg *Package) choosesByProcessor(c *types.Const) bool {
 
 // builtFor reports whether every host system builds a file for each of the processors.
 func (p *Program) builtFor(path string, processors ...string) bool {
+	return p.builtWithTags(path, p.config.Tags, processors)
+}
+
+func (p *Program) builtWithTags(path string, tags, processors []string) bool {
 	text, err := p.Read(path)
 	if err != nil {
 		return false
 	}
 	context := build.Default
-	context.BuildTags, context.ToolTags, context.CgoEnabled = p.config.Tags, nil, true
+	context.BuildTags, context.ToolTags, context.CgoEnabled = tags, nil, true
 	context.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(text)), nil }
 	for _, context.GOOS = range hostSystems {
 		for _, context.GOARCH = range processors {

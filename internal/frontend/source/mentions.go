@@ -81,7 +81,7 @@ func (w *watch) outsiders(obj types.Object) {
 	if obj.Exported() && home.Name != "main" {
 		w.write(obj.Pos(), "is exported, so any importer could write it")
 	}
-	if pos := w.p.excludedNames(home)[obj.Name()]; pos.IsValid() {
+	if pos := w.p.excludedNames(home)[obj.Name()]; pos.IsValid() && !home.dispatches(obj) {
 		w.write(pos, "is named in a file that this build leaves out")
 	}
 }

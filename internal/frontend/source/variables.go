@@ -244,7 +244,8 @@ func (p *Program) Nameable(v *types.Var) bool {
 // belongsToFallback reports whether a kernel must have the value that a package's fallback gives a variable. The
 // host has assembly in its place, and may set up flags and tables for that. A string may be the linker's, though.
 func (p *Program) belongsToFallback(v *types.Var) bool {
-	if !p.hasFallback(p.byTypes[v.Pkg()]) || v.Type().Underlying() == types.Typ[types.String] {
+	home := p.byTypes[v.Pkg()]
+	if !p.hasFallback(home) && !home.dispatches(v) || v.Type().Underlying() == types.Typ[types.String] {
 		return false
 	}
 	doubt, _ := p.Changes(v, Contents{Writable: true})

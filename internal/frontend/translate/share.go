@@ -195,7 +195,7 @@ func (t *translator) startSharing() bool {
 // translate compiles one form of a kernel. Where sharing costs more than speed, it tries inlining after all.
 func (c *Compiler) translate(request Request, policy policy) Result {
 	shared, t := c.attempt(request, policy, inlineWhileSmall)
-	if t.sharing != shareTrees {
+	if t.sharing != shareTrees || t.tired {
 		return shared
 	}
 	// A machine's variables may move to the heap, where no loop gives them back, and may seem to differ between threads.

@@ -28,10 +28,11 @@ const (
 	maxCalls           = 200_000
 	maxCallDepth       = 200
 	maxRounds          = 100
-	maxIterations      = 1 << 25 // of all the loops that compute one table
-	maxObjectBytes     = 1 << 24 // in one variable or table
-	maxEvaluationBytes = 1 << 28 // that the code which computes one table allocates
-	maxLocalBytes      = 1 << 18 // in one variable of a thread
+	maxWork            = 40 * maxValues // operations in all the rounds of one attempt
+	maxIterations      = 1 << 25        // of all the loops that compute one table
+	maxObjectBytes     = 1 << 24        // in one variable or table
+	maxEvaluationBytes = 1 << 28        // that the code which computes one table allocates
+	maxLocalBytes      = 1 << 18        // in one variable of a thread
 )
 
 // A Request asks for one instance of a kernel.
@@ -115,6 +116,7 @@ type translator struct {
 	root         *context
 	sharing      sharing
 	crowded      bool // its trees of helpers may not fit the stack
+	tired        bool // it has given up after many rounds, and other ways to translate it would take as long
 	overflowed   bool // it has passed a limit on its size
 	round
 }
@@ -178,6 +180,9 @@ func (c *Compiler) attemptWith(request Request, policy policy, sharing sharing, 
 		t.inline(request.Func, nil, args, nil)
 	})
 	result := Result{Refusals: t.refusals, Functions: w.functions, Calls: w.entries, named: w.named}
+	if t.tired {
+		result.named = nil // so that nothing is tried again with other variables pinned
+	}
 	if len(t.refusals) == 0 {
 		result.Kernel = t.b.Kernel
 		result.Uses, result.Variables = t.uses()
@@ -190,7 +195,7 @@ func (c *Compiler) attemptWith(request Request, policy policy, sharing sharing, 
 
 // settle emits the body until no cell grows behind a reader's back.
 func (t *translator) settle(fn *ssa.Function, body func()) {
-	for n := 1; ; n++ {
+	for n, work := 1, 0; ; n++ {
 		r := t.request
 		b := ir.NewElementKernel(r.Name, r.Rank)
 		b.Kernel.Group, b.Kernel.FastMath = r.Group, r.FastMath
@@ -203,7 +208,9 @@ func (t *translator) settle(fn *ssa.Function, body func()) {
 		if len(t.nowLinked) > 0 && t.initialising == nil {
 			return // this attempt has been refused, and the next will do better
 		}
-		if t.again && n == maxRounds {
+		work += b.Kernel.NumValues()
+		if t.again && (n == maxRounds || work > maxWork) {
+			t.tired = true
 			t.refuse("the kernel's pointers pass through too many variables to follow", "use indices in place of some of them")
 		} else if t.again && t.abandoned == nil {
 			continue

@@ -114,6 +114,7 @@ func Colours(i int, out []uint64) {
 func Bitmaps(i int, out []uint64) {
 	data := input(new([80]byte), i)
 	bitutil.SetBit(data[:80], i)
+	bitutil.BitmapAnd(data[10:20], data[20:30], 0, 0, data[30:40], 0, 64)
 	out[i] = uint64(bitutil.CountSetBits(data[:80], i%5, 300)) + bit(bitutil.BitIsSet(data[:80], 3*i))
 }
 
