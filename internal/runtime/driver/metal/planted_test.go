@@ -131,7 +131,8 @@ func TestPlantedMistakesAreCaught(t *testing.T) {
 		t.Errorf("only %d mistakes are planted", len(plants))
 	}
 	for _, plant := range slices.Sorted(maps.Keys(plants)) {
-		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=2m")
+		words := append(strings.Fields(os.Getenv("KILN_EMULATOR")), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=2m")
+		cmd := exec.Command(words[0], words[1:]...)
 		cmd.Env = append(os.Environ(), plantVariable+"="+plant)
 		out, err := cmd.CombinedOutput()
 		if _, failed := errors.AsType[*exec.ExitError](err); !failed || !strings.Contains(string(out), plants[plant]) {
