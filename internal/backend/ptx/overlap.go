@@ -38,10 +38,9 @@ const overlapMark = "\t// Earlier launches have ended.\n"
 // allowOverlap lets the card start p in a graph while the kernel before it still runs, which hides
 // most of the gap between them.
 func allowOverlap(p *abi.Program) {
-	var own generation
 	header, rest, _ := bytes.Cut(p.Code, []byte("\n\n"))
-	fmt.Sscanf(string(header), ".version %s\n.target %s", &own.version, &own.architecture)
-	own.version, own.architecture = max(own.version, overlapping.version), max(own.architecture, overlapping.architecture)
+	words := bytes.Fields(header) // .version V .target A
+	own := generation{version: max(string(words[1]), overlapping.version), architecture: max(string(words[3]), overlapping.architecture)}
 	var code bytes.Buffer
 	own.writeHeader(&code)
 	if p.Roles != nil {

@@ -27,25 +27,33 @@ const (
 )
 
 // A needSet holds indices in a guard's list. The last stands for what cannot be met.
-type needSet [8]uint64
+// Its bits end with a byte that is not 0, so that equal sets compare equal. As a string they are cheap to copy with each bound.
+type needSet struct{ bits string }
 
-const impossible = 64*len(needSet{}) - 1
+const impossible = 511
 
-func only(i int) (s needSet) {
-	s[i/64] = 1 << (i % 64)
-	return s
+func only(i int) needSet {
+	var bits [impossible/8 + 1]byte
+	bits[i/8] = 1 << (i % 8)
+	return needSet{string(bits[:i/8+1])}
 }
 
-func (s needSet) has(i int) bool { return s[i/64]>>(i%64)&1 != 0 }
+func (s needSet) has(i int) bool { return i/8 < len(s.bits) && s.bits[i/8]>>(i%8)&1 != 0 }
 
 //go:noinline
 func (s needSet) and(others ...needSet) needSet {
+	var bits [impossible/8 + 1]byte
+	length := copy(bits[:], s.bits)
 	for _, other := range others {
-		for i := range s {
-			s[i] |= other[i]
+		for i := range len(other.bits) {
+			bits[i] |= other.bits[i]
 		}
+		length = max(length, len(other.bits))
 	}
-	return s
+	if string(bits[:length]) == s.bits {
+		return s
+	}
+	return needSet{string(bits[:length])}
 }
 
 // A guard is a condition, tested before some code, under which that code can be faster.

@@ -32,15 +32,20 @@ func unaryOf(result mir.Class, folds uint8, e *encoding) *mir.Form {
 func commuting(name, code string) *mir.Form {
 	return binaryOf(mir.Vector, define(name, "V "+code, "rV vV mV"), true)
 }
+
+//go:noinline
 func ordered(name, code string) *mir.Form {
 	return binaryOf(mir.Vector, define(name, "V "+code, "rV vV mV"), false)
 }
 
+//go:noinline
 func unary(name, code, operands string) *mir.Form {
 	return unaryOf(mir.Vector, 1, define(name, "V "+code, operands))
 }
 
 // inRegister is unary for a source that cannot be in memory.
+//
+//go:noinline
 func inRegister(name, code, operands string) *mir.Form {
 	return unaryOf(mir.Vector, 0, define(name, "V "+code, operands))
 }
@@ -60,6 +65,7 @@ func with(f forms, words, longs *mir.Form) forms {
 	return f
 }
 
+//go:noinline
 func bitwise(f *mir.Form) forms { return with(forms{ir.F32: f, ir.F64: f}, f, f) }
 
 var (
