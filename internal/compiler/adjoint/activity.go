@@ -14,8 +14,6 @@ type state struct {
 	lost  *Cause
 }
 
-func (s state) constant() bool { return s == state{} }
-
 // activity is what varies in one kind of launch, and what of that the loss depends on.
 type activity struct {
 	kernel  *ir.Kernel

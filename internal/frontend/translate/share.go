@@ -31,6 +31,7 @@ type helper struct {
 	expanded int64 // with all calls inlined
 	together bool  // the threads of a group must reach it together
 	alone    bool  // it cannot be a member of a machine
+	forks    bool  // a machine that starts at it is more than a chain, which would save nothing
 	library  bool
 	visiting bool
 	members  []*helper // of the machine that a call of it starts, if any
@@ -80,16 +81,20 @@ func (c *Compiler) helperOf(fn *ssa.Function) *helper {
 			}
 		}
 	}
-	size, expanded := h.own, h.own
+	size, expanded, joining := h.own, h.own, 0
 	for _, callee := range h.calls {
 		if callee.visiting { // every cycle has such a call, so no machine gets one
 			h.alone, callee.alone = true, true
+		}
+		if callee.joins(h) {
+			joining++
+			h.forks = h.forks || callee.forks || joining > 1
 		}
 		h.together = h.together || callee.together
 		size, expanded = min(size+callee.size, tooLarge), min(expanded+callee.expanded, tooLarge)
 	}
 	h.size, h.expanded, h.visiting = size, expanded, false
-	if h.shared() && h.size > minTree {
+	if h.shared() && h.forks && h.size > minTree {
 		if members, size := h.tree(); minSaving*size < h.size {
 			h.members, h.size = members, size
 		}

@@ -134,8 +134,8 @@ func (g *generator) expression(depth int) string {
 			"(X * gpu.Sin(float64("+g.oneOf(g.counters...)+")+0.3))")
 	}
 	operand := func(name string) {
-		if strings.Contains(form, name) {
-			form = strings.Replace(form, name, g.expression(g.IntN(depth)), 1)
+		if before, after, found := strings.Cut(form, name); found {
+			form = before + g.expression(g.IntN(depth)) + after
 		}
 	}
 	form = strings.NewReplacer("X", "\x00", "Y", "\x01", "K", g.constant()).Replace(form)
