@@ -15,7 +15,13 @@ import (
 
 func init() {
 	register("gradient", func(t *trial) error {
-		for _, m := range []model{gravityModel(t.size(1<<14, 1<<11)), plateModel(t.size(4096, 512), false), plateModel(t.size(4096, 512), true), basketModel(t.size(1<<22, 1<<16))} {
+		for _, m := range []model{
+			gravityModel("nbody", t.size(1<<14, 1<<11)),
+			plateModel(t.size(4096, 512), false),
+			plateModel(t.size(4096, 512), true),
+			basketModel(t.size(1<<22, 1<<16)),
+			gravityModel("large nbody", t.size(1<<16, 1<<12)), // which fills a GPU, and whose pairs PyTorch has no room for
+		} {
 			if err := m.time(t); err != nil {
 				return err
 			}
@@ -129,8 +135,8 @@ func attract[T gpu.Float](i int, forces [][3]T, bodies [][4]T) {
 	forces[i] = sum
 }
 
-func gravityModel(n int) model {
-	return model{"nbody", fmt.Sprintf("N-body, %d bodies", n), tabulate(4*n, unitNoise), 3 * n,
+func gravityModel(key string, n int) model {
+	return model{key, fmt.Sprintf("N-body, %d bodies", n), tabulate(4*n, unitNoise), 3 * n,
 		func(s *kiln.Scope, results, x floats) {
 			forces, err := kiln.View[[3]float32](results)
 			kiln.Fail(s, err)
