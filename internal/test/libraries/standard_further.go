@@ -25,7 +25,7 @@ import (
 	"time"
 )
 
-//kiln:kernel heap=64K
+//kiln:kernel
 func Expansion(i int, out []uint64) {
 	data := input(new([80]byte), i)
 	b, _ := io.ReadAll(lzw.NewReader(bytes.NewReader(data), lzw.LSB, 8))
