@@ -1,8 +1,6 @@
 package algo
 
 import (
-	"math"
-
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 )
@@ -48,7 +46,6 @@ func sortAs[W uint32 | uint64, K gpu.Scalar](j *job, keys *kiln.Buffer[K], value
 const (
 	digitBits     = 8
 	digits        = 1 << digitBits // and so one for each thread
-	sortItems     = 28
 	sortChunkSize = 4 * chunkSize
 	fewTiles      = 32 // whose counts each group adds up in less time than a scan takes to launch
 )
@@ -67,17 +64,24 @@ type sorter[W uint32 | uint64] struct {
 
 func newSorter[W uint32 | uint64](j *job, keys, values int) sorter[W] {
 	s := sorter[W]{job: j, keys: temp[W](j, keys), values: temp[uint32](j, values)}
+	cut := func(words int) {
+		s.size = threads * scatterItems[W, uint32](words)
+		if values > keys {
+			s.size = threads * scatterItems[W, uint64](words)
+		}
+		s.parts = ceilDiv(keys, s.size)
+	}
+	cut(chainedItems)
 	switch {
 	case j.form == chunked:
-		s.size = sortChunkSize
-	case values > keys:
-		s.size = threads * scatterItems[W, uint64]()
-	default:
-		s.size = threads * scatterItems[W, uint32]()
-	}
-	if s.parts = ceilDiv(keys, s.size); j.chains(s.parts) && keys < linkWrite {
+		s.size, s.parts = sortChunkSize, ceilDiv(keys, sortChunkSize)
+	case j.chains(s.parts) && keys < linkWrite && infoOf(j.q).MaxSharedBytes >= chainedBytes:
 		s.chain = temp[uint32](j, digits*(maxPasses+s.parts))
-	} else if s.parts > 1 || j.form == chunked {
+		return s
+	default:
+		cut(sortItems)
+	}
+	if s.parts > 1 || j.form == chunked {
 		s.starts = temp[uint64](j, digits*s.parts)
 	}
 	return s
@@ -135,7 +139,11 @@ func (s sorter[W]) scatter(place digitPlace[W], dst, keys *kiln.Buffer[W], dstVa
 
 func scatterTiles[W, V uint32 | uint64](s sorter[W], place digitPlace[W], dst, keys *kiln.Buffer[W], dstValues, values *kiln.Buffer[V]) {
 	s.run(func() error {
-		return launchScatterGroup(s.q, kiln.Groups(s.parts), keys.Len() > math.MaxInt32, values.Len() > 0, place, s.starts, s.chain, dst, keys, dstValues, values)
+		grid, paired := kiln.Groups(s.parts), values.Len() > 0
+		if s.chain != nil {
+			return launchScatterChained(s.q, grid, paired, place, s.chain, dst, keys, dstValues, values)
+		}
+		return launchScatterGroup(s.q, grid, paired, place, s.starts, dst, keys, dstValues, values)
 	})
 }
 

@@ -1,10 +1,6 @@
 package algo
 
-import (
-	"math"
-
-	"github.com/gokiln/kiln/gpu"
-)
+import "github.com/gokiln/kiln/gpu"
 
 // A group sorts its tile by sorting tags. A tag has a key's digit in its upper half and the key's
 // place in the lower, so ascending tags are the stable order. Keys and values then follow their tags.
@@ -20,28 +16,65 @@ const (
 	places    = 1 << placeBits
 )
 
-// A sortRoom holds the counters, the tags, the keys and the values of a tile, one after another.
-type sortRoom = [threads * sortItems]uint32
+// The words that a thread moves. Larger tiles write longer runs and make a chain shorter,
+// but only the first of these fits in the 32 KiB of shared memory that every device has.
+const (
+	sortItems    = 28
+	chainedItems = 44
+	chainedBytes = 48 << 10
+)
 
-// scatterItems returns the keys, and values, that one thread moves.
-func scatterItems[W, V any]() int { return min(itemsOf[W](sortItems), itemsOf[V](sortItems)) }
+// scatterItems returns the keys, and values, that fit in so many words.
+func scatterItems[W, V any](words int) int { return min(itemsOf[W](words), itemsOf[V](words)) }
 
-// scatterGroup sorts a tile by one digit in shared memory, so that it can write runs of neighbours.
-// It learns where they go from a chain, or else from counts. A single tile needs neither.
-// Unless huge is set, places in dst have 31 bits.
+// scatterGroup learns where a tile's keys go from counts. A single tile needs none.
 //
-//kiln:kernel group=256 W=uint32,uint64 V=uint32,uint64 huge=false
-//kiln:kernel group=256 W=uint32,uint64 V=uint32 huge=false paired=false
-func scatterGroup[W, V uint32 | uint64](t gpu.Thread, huge, paired bool, place digitPlace[W], counts []uint64, chain []uint32, dst, src []W, dstValues, srcValues []V) {
-	room := gpu.Shared[sortRoom](t)[:]
-	shifts := gpu.Shared[[digits]uint64](t) // from a place in the sorted tile to one in dst
-	items, me := scatterItems[W, V](), t.Local().X
+//kiln:kernel group=256 W=uint32,uint64 V=uint32,uint64
+//kiln:kernel group=256 W=uint32,uint64 V=uint32 paired=false
+func scatterGroup[W, V uint32 | uint64](t gpu.Thread, paired bool, place digitPlace[W], counts []uint64, dst, src []W, dstValues, srcValues []V) {
+	start := func(begin, _ uint32) uint64 {
+		switch tiles := t.Groups().X; {
+		case tiles > fewTiles:
+			if at := uint(t.Local().X*tiles + t.Group().X); at < uint(len(counts)) {
+				return counts[at]
+			}
+		case tiles > 1:
+			return startAmongFew(t, counts)
+		}
+		return uint64(begin)
+	}
+	room := gpu.Shared[[threads * sortItems]uint32](t)[:]
+	scatterTile(t, room, paired, place, func(uint32) {}, start, dst, src, dstValues, srcValues)
+}
+
+// scatterChained learns it from a chain.
+//
+//kiln:kernel group=256 W=uint32,uint64 V=uint32,uint64
+//kiln:kernel group=256 W=uint32,uint64 V=uint32 paired=false
+func scatterChained[W, V uint32 | uint64](t gpu.Thread, paired bool, place digitPlace[W], chain []uint32, dst, src []W, dstValues, srcValues []V) {
+	if len(chain) == 0 {
+		return
+	}
+	report := func(count uint32) { postCount(t, chain, place.pass(), count) }
+	start := func(_, count uint32) uint32 { return startInChain(t, chain, place.pass(), count) }
+	room := gpu.Shared[[threads * chainedItems]uint32](t)[:]
+	scatterTile(t, room, paired, place, report, start, upTo(dst, linkWrite), src, upTo(dstValues, linkWrite), srcValues)
+}
+
+// scatterTile sorts a tile by one digit in shared memory, so that it can write runs of neighbours.
+// Room holds the counters, the tags, the keys and the values, one after another.
+//
+// Each thread stands for the digit that is its own number. It reports the tile's count of that digit as early as it can.
+// As late as it can, it asks where in dst those keys start, and says where they begin in the sorted tile.
+func scatterTile[W, V, Place uint32 | uint64](t gpu.Thread, room []uint32, paired bool, place digitPlace[W],
+	report func(count uint32), start func(begin, count uint32) Place, dst, src []W, dstValues, srcValues []V) {
+	items, me := scatterItems[W, V](len(room)/threads), t.Local().X
 	size, team := threads*items, me/teamSize
 	first := team*teamSize*items + me%teamSize
 	cells := (*[teams][digits]uint32)(gpu.View[[digits]uint32](room))
 
 	// The last tile is filled up with the greatest digit. That would go past the end of dst, so it needs no other test.
-	var keys [sortItems]W
+	var keys [chainedItems]W
 	src = upTo(after(src, t.Group().X*size), size)
 	for i, at := range strided(t, items, first, teamSize, len(src)) {
 		keys[i] = src[at]
@@ -61,7 +94,7 @@ func scatterGroup[W, V uint32 | uint64](t gpu.Thread, huge, paired bool, place d
 		}
 	}
 	t.Barrier()
-	begin, count := sumCells(t, cells, func(count uint32) { postCount(t, chain, place.pass(), count) })
+	begin, count := sumCells(t, cells, report)
 	for i := range items {
 		tags[i] += cells[team][digitOf(tags[i])]
 	}
@@ -69,41 +102,35 @@ func scatterGroup[W, V uint32 | uint64](t gpu.Thread, huge, paired bool, place d
 	for i := range items {
 		room[within(size, tags[i])] = tags[i]&^(places-1) | uint32(first+i*teamSize)
 	}
-
-	switch {
-	case len(chain) > 0:
-		shifts[me] = startInChain(t, chain, place.pass(), count) - uint64(begin)
-	case t.Groups().X > fewTiles:
-		if at := uint(me*t.Groups().X + t.Group().X); at < uint(len(counts)) {
-			shifts[me] = counts[at] - uint64(begin)
-		}
-	case t.Groups().X > 1:
-		shifts[me] = startAmongFew(t, counts) - uint64(begin)
-	}
 	tags = sortedTags(t, room[:size])
 
 	for i := range items {
 		gpu.View[W](room)[first+i*teamSize] = keys[i]
 	}
-	var values [sortItems]V
+	var values [chainedItems]V
 	srcValues = upTo(after(srcValues, t.Group().X*size), size)
 	if paired {
 		for i, at := range striped(t, items, len(srcValues)) {
 			values[i] = srcValues[at]
 		}
 	}
-	followTags(t, huge, &tags, shifts, dst, gpu.View[W](room)[:size])
+	shifts := gpu.Shared[[digits]Place](t) // from a place in the sorted tile to one in dst
+	shifts[me] = start(begin, count) - Place(begin)
+	followTags(t, &tags, shifts, dst, gpu.View[W](room)[:size])
 	if paired {
 		t.Barrier()
+		// No compiler sees that this is zero. It would otherwise keep both halves of each tag from above, and halve the groups that fit.
+		zero := gpu.LoadRelaxed(gpu.Shared[uint32](t))
 		for i := range items {
 			gpu.View[V](room)[i*threads+me] = values[i]
+			tags[i] += zero
 		}
-		followTags(t, huge, &tags, shifts, dstValues, gpu.View[V](room)[:size])
+		followTags(t, &tags, shifts, dstValues, gpu.View[V](room)[:size])
 	}
 }
 
 // digitsOf tests once for all keys whether they are floats.
-func digitsOf[W uint32 | uint64](place digitPlace[W], keys *[sortItems]W, items int) (found [sortItems]uint32) {
+func digitsOf[W uint32 | uint64](place digitPlace[W], keys *[chainedItems]W, items int) (found [chainedItems]uint32) {
 	all := func(float bool) {
 		place.order.float = float
 		for i := range items {
@@ -142,7 +169,7 @@ func sumCells(t gpu.Thread, cells *[teams][digits]uint32, report func(count uint
 
 // sortedTags waits for the group, and returns the thread's stripe of a tile of tags, which it sorts
 // if they are out of order. The tile is then free for other use.
-func sortedTags(t gpu.Thread, tile []uint32) (tags [sortItems]uint32) {
+func sortedTags(t gpu.Thread, tile []uint32) (tags [chainedItems]uint32) {
 	disorder := gpu.Shared[uint32](t)
 	items, me := len(tile)/threads, t.Local().X
 	t.Barrier()
@@ -171,15 +198,11 @@ func sortedTags(t gpu.Thread, tile []uint32) (tags [sortItems]uint32) {
 }
 
 // followTags waits for the group, and then copies each element of a tile to where its tag says.
-func followTags[T any](t gpu.Thread, huge bool, tags *[sortItems]uint32, shifts *[digits]uint64, dst, tile []T) {
-	mask := ^uint64(0)
-	if !huge {
-		mask, dst = math.MaxUint32, upTo(dst, math.MaxInt32)
-	}
+func followTags[T any, Place uint32 | uint64](t gpu.Thread, tags *[chainedItems]uint32, shifts *[digits]Place, dst, tile []T) {
 	t.Barrier()
 	for i := range len(tile) / threads {
 		v := tile[within(len(tile), tags[i])]
-		if to := (shifts[digitOf(tags[i])] + uint64(i*threads+t.Local().X)) & mask; to < uint64(len(dst)) {
+		if to := shifts[digitOf(tags[i])] + Place(i*threads+t.Local().X); uint64(to) < uint64(len(dst)) {
 			dst[to] = v
 		}
 	}

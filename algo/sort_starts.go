@@ -51,7 +51,7 @@ const (
 	linkWrite = 1 << 30 // and so the limit on keys
 	hasCount  = 1 * linkWrite
 	hasEnd    = 2 * linkWrite
-	lookAhead = 4 // links that a thread loads at a time
+	lookAhead = 8 // links that a thread loads at a time
 )
 
 // countPasses adds a span of the keys to the totals.
@@ -82,13 +82,13 @@ func ownWord(t gpu.Thread, chain []uint32, row uint32) *uint32 {
 
 // postCount tells later tiles of this one's count. The first tile goes straight to its end.
 func postCount(t gpu.Thread, chain []uint32, pass, count uint32) {
-	if tile := uint32(t.Group().X); len(chain) > 0 && tile > 0 {
+	if tile := uint32(t.Group().X); tile > 0 {
 		gpu.StoreRelaxed(ownWord(t, chain, maxPasses+tile), pass*hasEnd+hasCount+count)
 	}
 }
 
 // startInChain returns a start, and tells later tiles of the end.
-func startInChain(t gpu.Thread, chain []uint32, pass, count uint32) uint64 {
+func startInChain(t gpu.Thread, chain []uint32, pass, count uint32) uint32 {
 	var start uint32
 	tile, earlierWrites := int32(t.Group().X), pass*hasEnd
 	if tile == 0 {
@@ -107,5 +107,5 @@ func startInChain(t gpu.Thread, chain []uint32, pass, count uint32) uint64 {
 		}
 	}
 	gpu.StoreRelaxed(ownWord(t, chain, maxPasses+uint32(tile)), earlierWrites+hasEnd+(start+count)%linkWrite)
-	return uint64(start)
+	return start
 }

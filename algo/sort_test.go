@@ -13,10 +13,15 @@ func TestSort(t *testing.T) {
 			if r.form == chunked {
 				tile = sortChunkSize
 			}
+			lengths := []int{0, 1, tile - 1, tile, tile + 1}
 			if r.fast {
-				return []int{0, 1, 2, 33, tile - 1, tile, tile + 1}
+				lengths = append(lengths, 2, 33)
 			}
-			return []int{0, 1, tile - 1, tile, tile + 1}
+			if r.form == chained {
+				link := threads * (items * chainedItems / sortItems)
+				lengths = append(lengths, link+1, 2*link)
+			}
+			return lengths
 		}
 		for _, n := range lengths(sortItems) {
 			checkSort(r, awkward[int32](r, n))
