@@ -56,8 +56,8 @@ func Pack(members [][]byte) []byte {
 
 func pack(member []byte) []byte {
 	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	w.Write(member) // a buffer takes any write
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // only a bad level is an error
+	w.Write(member)                                            // a buffer takes any write
 	w.Close()
 	return packed.Bytes()
 }
