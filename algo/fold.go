@@ -34,7 +34,7 @@ func Reduce[T any](q kiln.Queue, result, src *kiln.Buffer[T], identity T, combin
 
 const (
 	foldBytes = 64      // that a thread loads at a time
-	foldParts = 1 << 12 // enough that groups end close together, and few enough for one group to finish
+	foldParts = 1 << 11 // enough that groups end close together, and few enough for one group to finish
 	foldSteps = 4       // that one group takes in less time than a second launch
 )
 

@@ -62,7 +62,7 @@ func (j *job) cacheParts(rows int) (span, parts int) {
 	}
 	parts = 8 * runtime.GOMAXPROCS(0)
 	if j.form != chunked {
-		parts = 32 * processors(infoOf(j.q))
+		parts = 12 * processors(infoOf(j.q))
 	}
 	const step = threads * cacheItems
 	span = min(max(ceilDiv(rows, parts*step)*step, cacheRows), 1<<30)
