@@ -18,8 +18,9 @@ import (
 // Within an array the cells of the group's threads alternate, so that neighbours' accesses join.
 
 const (
-	maxPrivate = 20 << 10 // bytes for a thread, above which a kernel gets a pool
-	keptBytes  = 8 << 10  // of its arrays then stay private
+	// The driver counts elements, whatever their size. Release 580 takes 3,000 for a thread, and not 4,000.
+	maxCells   = 3000
+	keptCells  = 1024 // stay private in a kernel that has a pool
 	poolBudget = 256 << 20
 	maxSlots   = 256
 )
@@ -38,22 +39,23 @@ type pool struct {
 func planPool(k *ir.Kernel, opts *Options, s *survey) *pool {
 	var arrays []*ir.Memory
 	var private int64
+	cellsOf := func(m *ir.Memory) int64 { return m.Size() / int64(cellType(m, s.uses[m]).Size()) }
 	for _, m := range k.Arrays {
 		if m.Space == ir.Private && s.uses[m] != nil {
-			arrays, private = append(arrays, m), private+m.Size()
+			arrays, private = append(arrays, m), private+cellsOf(m)
 		}
 	}
-	if private <= maxPrivate || !opts.has(abi.QuirkSmallPrivate) {
+	if private <= maxCells || !opts.has(abi.QuirkSmallPrivate) {
 		return nil
 	}
 	p := &pool{offsets: map[*ir.Memory]int{}, threads: k.Group[0] * k.Group[1] * k.Group[2]}
-	slices.SortStableFunc(arrays, func(a, b *ir.Memory) int { return cmp.Compare(b.Size(), a.Size()) })
-	for ; private > keptBytes; arrays = arrays[1:] {
+	slices.SortStableFunc(arrays, func(a, b *ir.Memory) int { return cmp.Compare(cellsOf(b), cellsOf(a)) })
+	for ; private > keptCells; arrays = arrays[1:] {
 		const widestCell = 8
 		m := arrays[0]
 		p.offsets[m] = p.stride
 		p.stride += p.threads * widestCell * int((m.Size()+widestCell-1)/widestCell)
-		private -= m.Size()
+		private -= cellsOf(m)
 	}
 	p.slots = min(max(poolBudget/p.stride, 1), maxSlots)
 	s.synchronises, s.writesBuffers = true, true // a slot passes from group to group
