@@ -31,7 +31,7 @@ func lightenBarriers(k *ir.Kernel) {
 type writeSearch struct {
 	order    func([]*ir.Value) iter.Seq2[int, *ir.Value]
 	contents edit.Contents
-	nearest  map[*ir.Value]bool // has every barrier
+	nearest  map[*ir.Value]bool // has every barrier that orders buffers
 }
 
 // block returns whether the walk may have passed a write since a barrier. Written is the same for
@@ -41,8 +41,10 @@ func (s *writeSearch) block(block *ir.Block, written, inLoop bool) bool {
 	for _, v := range s.order(block.Values) {
 		switch v.Op {
 		case ir.OpBarrier:
-			s.nearest[v] = s.nearest[v] || written
-			written = false
+			if !v.Flags.Has(ir.SharedOnly) { // as those are that only guard the memory of tiles
+				s.nearest[v] = s.nearest[v] || written
+				written = false
+			}
 		case ir.OpBreak, ir.OpContinue:
 			written = written || inLoop
 		case ir.OpIf:

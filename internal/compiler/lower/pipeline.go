@@ -72,7 +72,7 @@ func (l *lowering) pipeline() []pass.Pass {
 
 		// Lower: map indices to threads, and make checks and prints plain code.
 		{Name: firstLowering, Run: l.findUninitialized},
-		{Name: "barriers", Run: lightenBarriers, When: untiled},
+		{Name: "barriers", Run: lightenBarriers},
 		{Name: "header", Run: l.addHeader},
 		{Name: "groups", Run: l.mapToGroups},
 		{Name: "uniform", Run: l.expandUniform},

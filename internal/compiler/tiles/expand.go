@@ -20,11 +20,12 @@ type expander struct {
 	warpGroup *ir.Value
 	idle      *ir.Memory // a variable of the producer: the warp may have no ring to fill
 	arrays    []*ir.Memory
-	numbered  *ir.Memory // see numberFragment
-	partials  *ir.Memory // for reductions
-	fragments int        // numbered so far
-	loops     int        // around the current block
-	streaming bool       // a product may still be running
+	last      []*ir.Value // see lastStores
+	numbered  *ir.Memory  // see numberFragment
+	partials  *ir.Memory  // for reductions
+	fragments int         // numbered so far
+	loops     int         // around the current block
+	streaming bool        // a product may still be running
 
 	stepping []*tile  // walks that have stepped, and whose tiles have not been waited for yet
 	refills  []*tile  // walks that have a free stage, and have not started to fill it yet
@@ -50,6 +51,7 @@ func (compiler) expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) {
 		e.produce()
 		return e.arrays, nil
 	}
+	e.last = lastStores(k)
 	body := edit.Take(k.Body)
 	e.begin()
 	e.instructions(body)

@@ -160,8 +160,9 @@ func (e *expander) writeRuns(w window, s *spread, values []*ir.Value, run int) {
 	}
 }
 
-// write stores a tile, without tests if all of it is inside a dense matrix.
-func (e *expander) write(t *tile, m matrix) {
+// write stores a tile, without tests if all of it is inside a dense matrix. A barrier after it
+// would wait for memory, so there is none if the store is the last that the kernel does with any.
+func (e *expander) write(t *tile, m matrix, last bool) {
 	e.Barrier()
 	w, s, values := e.window(t, m), e.locate(t), e.getAll(t.slots)
 	form := e.unit.storing(e, t, s)
@@ -169,11 +170,34 @@ func (e *expander) write(t *tile, m matrix) {
 	e.If(e.And(e.And(whole, form.allowed), e.dense(w, form.run*t.Elem.Size())),
 		func() { form.write(w, s, values, form.run) },
 		func() { e.scatter(t, w, s, values) })
-	e.Barrier()
+	if !last {
+		e.Barrier()
+	}
+}
+
+// lastStores returns the stores after which a kernel does nothing with memory.
+func lastStores(k *ir.Kernel) (stores []*ir.Value) {
+	usesMemory := func(v *ir.Value) bool { return v.Mem != nil || v.Op.OnTiles() }
+	for v := range k.Body.All() {
+		if v.Op == ir.OpTileStore && !slices.ContainsFunc(following(k, func(other *ir.Value) bool { return other == v }), usesMemory) {
+			stores = append(stores, v)
+		}
+	}
+	return stores
 }
 
 // scatter stores to any window. It loops over a copy of the thread's elements, to keep the code short.
+// A GPU's Vulkan driver would keep that copy in registers, and search them all for each element, so it gets no loop.
 func (e *expander) scatter(t *tile, w window, s *spread, values []*ir.Value) {
+	store := func(at [2]place, x *ir.Value) {
+		e.If(e.inside(w, at), func() { e.put(e.element(w, at, false), x) }, nil)
+	}
+	if e.opaque && e.layout.Lanes == warpLanes {
+		for i, x := range s.slots() {
+			store(s.place(x), values[i])
+		}
+		return
+	}
 	copied, cols := e.Private("", t.Elem, len(values)), len(s.offsets[1])
 	for i, x := range values {
 		e.Store(copied, e.u32(i), x)
@@ -186,8 +210,7 @@ func (e *expander) scatter(t *tile, w window, s *spread, values []*ir.Value) {
 		}
 		for part := range s.parts {
 			at := [2]place{{base: e.Add(s.bases[0][part], offsets[0])}, {base: e.Add(s.bases[1][part], offsets[1])}}
-			x := e.Load(copied, e.Add(e.times(n, s.parts), e.u32(part)))
-			e.If(e.inside(w, at), func() { e.put(e.element(w, at, false), x) }, nil)
+			store(at, e.Load(copied, e.Add(e.times(n, s.parts), e.u32(part))))
 		}
 	})
 }

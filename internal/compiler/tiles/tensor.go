@@ -72,7 +72,7 @@ func (e *expander) store(v *ir.Value) {
 		e.signal(intrinsic.TensorFence, e.arrays[0])
 	}
 	if x := e.view(v.Args[0]); e.plan == nil || !slices.Contains(e.plan.stores, v) {
-		e.write(x.tile, matrixOf(v, x))
+		e.write(x.tile, matrixOf(v, x), slices.Contains(e.last, v))
 	} else {
 		e.writeThroughEngine(v)
 	}
