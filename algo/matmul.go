@@ -133,7 +133,7 @@ func MatMulInt8(q kiln.Queue, c Matrix[int32], a, b Matrix[int8]) error {
 	case j.sweeps(sweep):
 		panelProduct(j, c, a, b, launchNarrowPanels[int32, int32], launchWidePanels[int32, int32])
 	default:
-		tiledProduct(j, byteTilings[int32, int8](), c, a, b)
+		tiledProduct(j, byteTilings[int32, int8], c, a, b)
 	}
 	return j.finish()
 }
@@ -156,7 +156,7 @@ func floatProduct[C, T Real](j *job, c Matrix[C], a, b Matrix[T]) {
 	if j.sweeps(sweep) {
 		panelProduct(j, c, a, b, launchNarrowPanels[float32, C], launchWidePanels[float32, C])
 	} else {
-		tiledProduct(j, realTilings[T](), c, a, b)
+		tiledProduct(j, realTilings[T], c, a, b)
 	}
 }
 
@@ -164,13 +164,13 @@ func doubleProduct(j *job, c, a, b Matrix[float64]) {
 	if j.sweeps(sweep) {
 		panelProduct(j, c, a, b, launchNarrowPanels[float64, float64], nil)
 	} else {
-		tiledProduct(j, doubleTilings(), c, a, b)
+		tiledProduct(j, doubleTilings, c, a, b)
 	}
 }
 
 func float8Product[T Float8](j *job, c Matrix[float32], a, b Matrix[T]) {
 	if slices.Contains(infoOf(j.q).Features, "wgmma") {
-		tiledProduct(j, byteTilings[float32, T](), c, a, b)
+		tiledProduct(j, byteTilings[float32, T], c, a, b)
 		return
 	}
 	floatProduct(j, c, copied(j, a, launchPackRows[gpu.Float16, T]), copied(j, b, launchPackRows[gpu.Float16, T]))

@@ -64,8 +64,8 @@ func corner(n int, c layout, rows, cols int) (row, col int) {
 
 // The sides of tiles, and the bytes of each factor's row that one step takes.
 const (
-	smallSide, mediumSide, largeSide = 64, 128, 256
-	shortStep, longStep              = 64, 128
+	thinSide, smallSide, mediumSide, largeSide = 32, 64, 128, 256
+	shortStep, longStep, longestStep           = 64, 128, 256
 )
 
 //kiln:kernel group=256 S=float32 T=float32,gpu.Float16,gpu.BFloat16,gpu.Float8E4M3,gpu.Float8E5M2
@@ -87,20 +87,53 @@ func multiplySmall[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a,
 	multiply(t, c, sums, a, b, p, smallSide, smallSide, longStep/sizeOf[T](), sizeOf[T]() == 1)
 }
 
-//kiln:kernel group=128 S=float32 T=float32,gpu.Float16,gpu.BFloat16
-//kiln:kernel group=128 S=int32 T=int8
-func multiplyFlat[S productSum, T tileFactor](t gpu.Thread, c []T, sums []S, a, b []T, p productPlan) {
-	multiply(t, c, sums, a, b, p, smallSide, mediumSide, longStep/sizeOf[T](), sizeOf[T]() == 1)
+//kiln:kernel group=128 T=float32,gpu.Float16,gpu.BFloat16
+func multiplyFlat[T Real](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, smallSide, mediumSide, longStep/sizeOf[T](), false)
+}
+
+// On Hopper each of these three has a processor to itself, and fills its shared memory with stages.
+
+//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
+func multiplySquare[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, mediumSide, mediumSide, longStep/sizeOf[T](), false)
 }
 
 //kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
-func multiplyMediumTurned[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
-	multiply(t, c, sums, a, b, p, mediumSide, mediumSide, shortStep/sizeOf[T](), true)
+func multiplyWide[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, smallSide, largeSide, longStep/sizeOf[T](), false)
+}
+
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func multiplyDeep[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, smallSide, mediumSide, longestStep/sizeOf[T](), false)
+}
+
+// Walks that read only one tile ahead want long steps, and have a kernel for each way that b is stored.
+
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func multiplyLong[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, mediumSide, mediumSide, longStep/sizeOf[T](), false)
+}
+
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func multiplyLongTurned[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, mediumSide, mediumSide, longStep/sizeOf[T](), true)
 }
 
 //kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
 func multiplySmallTurned[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
 	multiply(t, c, sums, a, b, p, smallSide, smallSide, longStep/sizeOf[T](), true)
+}
+
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func multiplyThin[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, thinSide, smallSide, longestStep/sizeOf[T](), false)
+}
+
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func multiplyThinTurned[T Half](t gpu.Thread, c []T, sums []float32, a, b []T, p productPlan) {
+	multiply(t, c, sums, a, b, p, thinSide, smallSide, longestStep/sizeOf[T](), true)
 }
 
 // partRun is the neighbours that one index of addParts takes.
@@ -128,29 +161,37 @@ func addParts[S productSum, C productResult](i int, c []C, sums [][partRun]S, lc
 	}
 }
 
-// packRun is the neighbours in a row that one index of packRows writes, with one store.
+// packRun is the neighbours in a row that one thread of packRows writes, with one store.
 const packRun = 8
 
+// The shape of packRows's groups.
+const packAlong, packAcross = 32, 8
+
 // packRows copies a matrix to one with dense rows, whose layout counts runs. X goes the way that the source is stored.
+// Past the end of a row it reads the last element again, so that no load waits for a test.
 //
-//kiln:kernel D=uint8 T=uint8
-//kiln:kernel D=uint16 T=uint16
-//kiln:kernel D=uint32 T=uint32
-//kiln:kernel D=uint64 T=uint64
-//kiln:kernel D=gpu.Float16 T=gpu.Float8E4M3,gpu.Float8E5M2
-func packRows[D word | gpu.Float16, T word | Float8](p gpu.XYZ, dst [][packRun]D, src []T, to, from layout) {
-	row, run := p.Y, p.X
+//kiln:kernel group=32x8 D=uint8 T=uint8
+//kiln:kernel group=32x8 D=uint16 T=uint16
+//kiln:kernel group=32x8 D=uint32 T=uint32
+//kiln:kernel group=32x8 D=uint64 T=uint64
+//kiln:kernel group=32x8 D=gpu.Float16 T=gpu.Float8E4M3,gpu.Float8E5M2
+func packRows[D word | gpu.Float16, T word | Float8](t gpu.Thread, dst [][packRun]D, src []T, to, from layout) {
+	batch, row, run := t.Group().Z, t.Group().Y*packAcross+t.Local().Y, t.Group().X*packAlong+t.Local().X
 	if from.byColumns() {
 		row, run = run, row
 	}
+	if row >= to.rows || run >= to.cols {
+		return
+	}
 	var values [packRun]D
-	first := from.at(p.Z, row, run*packRun)
 	for i := range values {
-		if run*packRun+i < from.cols {
-			values[i] = gpu.Convert[D](src[first+i*from.colStride])
+		col := run*packRun + i
+		x := gpu.Convert[D](src[from.at(batch, row, min(col, from.cols-1))])
+		if col < from.cols {
+			values[i] = x
 		}
 	}
-	dst[to.at(p.Z, row, run)] = values
+	dst[to.at(batch, row, run)] = values
 }
 
 func (l layout) byColumns() bool { return l.rowStride < l.colStride }

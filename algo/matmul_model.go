@@ -12,11 +12,15 @@ import (
 type productModel struct {
 	processors int
 	// products is how many bytes of depth a processor multiplies into one sum in a cycle, with tiles that keep it busy.
-	products   float64
-	large      bool // there is room for the large tiles
-	copyEngine bool // it reads rows of any length, and 16-bit columns
-	turns      bool // without that, it pays to have kernels for a 16-bit b with dense columns
-	splits     bool
+	products float64
+	// loadRate and storeRate are the bytes that a processor moves in a cycle, from and to the cache that all share.
+	loadRate, storeRate float64
+	wait                float64 // the cycles that a step waits for its loads, if no other group has work
+	large               bool    // there is room for the large tiles
+	copyEngine          bool    // it reads rows of any length, and 16-bit columns
+	cooperative         bool    // the unit is Vulkan's, and there is room for long steps
+	turns               bool    // it pays to have kernels for a 16-bit b with dense columns
+	splits              bool
 }
 
 // A productShape is the size of a product. Its depth is in bytes.
@@ -26,23 +30,26 @@ var never = math.Inf(1)
 
 // What holds, roughly, for each processor of any GPU.
 const (
-	loadRate     = 40   // bytes a cycle, from the cache that all share
-	storeRate    = 16   // and to it
 	groupCycles  = 1000 // to start a group and to end it
 	launchCycles = 4000
+	partRate     = 24 // bytes a cycle of the sums of parts, which are stored and loaded again
 )
 
 func modelOf(device kiln.DeviceInfo, elemSize int) productModel {
-	const largeShared = 99 << 10
+	const largeShared, longShared = 99 << 10, 48 << 10
 	has := func(feature string) bool { return slices.Contains(device.Features, feature) }
-	m := productModel{processors: processors(device), products: 512, splits: device.Driver != "cpu"}
+	m := productModel{processors: processors(device), products: 512, loadRate: 40, storeRate: 16, splits: device.Driver != "cpu"}
 	m.large = has("mma") && device.MaxSharedBytes >= largeShared
 	switch {
 	case elemSize > 2:
 	case has("wgmma"):
-		m.products, m.copyEngine = 4096, true
-	case has("mma") || has("matrix-f16-16x16x16-lanes32"):
-		m.products, m.turns = 2048, true
+		m.products, m.loadRate, m.storeRate, m.copyEngine = 4096, 50, 32, true
+	case has("mma"):
+		m.products, m.turns = 2048, m.large
+	case has("matrix-f16-16x16x16-lanes32"): // its tiles pass through registers, one at a time
+		m.products, m.loadRate, m.storeRate, m.wait = 2048, 26, 8, 550
+		m.cooperative = device.MaxSharedBytes >= longShared
+		m.turns = m.cooperative
 	}
 	return m
 }
@@ -110,13 +117,20 @@ func (s productShape) tiles(t tileSize) int {
 }
 
 // cycles estimates a product's time. A step takes as long as its products or its loads do, whichever is slower.
+// Groups that share a processor fill each other's waits.
 func (m productModel) cycles(s productShape, t tileSize, parts int) float64 {
-	const sumBytes = 4
-	rounds, steps := ceilDiv(s.tiles(t)*parts, m.processors), ceilDiv(ceilDiv(s.depth, t.step), parts)
-	step := float64(t.step) * max(float64(t.rows*t.cols)/m.products, float64(t.rows+t.cols)/loadRate)
-	cycles := float64(rounds) * (float64(steps)*step + groupCycles)
-	if parts > 1 { // the sums are stored, and loaded again
-		cycles += launchCycles + 2*sumBytes*float64(parts*s.batch)*float64(s.rows*s.cols)/float64(storeRate*m.processors)
+	const resultBytes, sumBytes = 2, 4
+	groups, steps := s.tiles(t)*parts, float64(ceilDiv(ceilDiv(s.depth, t.step), parts))
+	each := ceilDiv(groups, m.processors) // for the busiest processor
+	rounds := ceilDiv(each, t.resident)
+	if m.copyEngine && 2*groups > m.processors { // persistent groups stay where they started, beside each other
+		each = rounds * t.resident
+	}
+	step := float64(t.step) * max(float64(t.rows*t.cols)/m.products, float64(t.rows+t.cols)/m.loadRate)
+	group := steps*step + float64(t.rows*t.cols*resultBytes)/m.storeRate
+	cycles := max(float64(each)*group, float64(rounds)*(group+steps*m.wait+groupCycles))
+	if parts > 1 {
+		cycles += 2*launchCycles + 2*sumBytes*float64(parts*s.batch)*float64(s.rows*s.cols)/float64(partRate*m.processors)
 	}
 	return cycles
 }

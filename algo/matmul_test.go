@@ -3,6 +3,7 @@ package algo
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -155,7 +156,12 @@ func TestProductsIntoWiderTypes(t *testing.T) {
 }
 
 // checkTilings runs each kernel that the device has room for on the matrices as they are, whole and in parts.
-func checkTilings[C productResult, S productSum, T tileFactor](r rig, tilings []tiling[S, T]) {
+func checkTilings[C productResult, S productSum, T tileFactor](r rig, tilingsFor func(productModel, bool) []tiling[S, T]) {
+	device := modelOf(r.dev.Info(), sizeOf[T]())
+	tilings := tilingsFor(device, false)
+	if device.turns && sizeOf[T]() == 2 {
+		tilings = append(tilings, tilingsFor(device, true)...)
+	}
 	cases := []productCase{{2, 67, 43, 139, 5, 1}}
 	if isGPU(r.dev.Info()) {
 		// Rows that end within 16 bytes, in each layout; rows that start anywhere; more groups than run at once.
@@ -165,7 +171,7 @@ func checkTilings[C productResult, S productSum, T tileFactor](r rig, tilings []
 		cases = append(cases, productCase{1, 130, 259, 301, 0, 0}, productCase{1, 130, 259, 301, 0, 3}, productCase{150, 136, 80, 160, 0, 1})
 	}
 	for _, t := range tilings {
-		if t.tileSize == largeTiles && !modelOf(r.dev.Info(), sizeOf[T]()).large {
+		if t.tileSize == largeTiles && !device.large {
 			continue
 		}
 		for i, p := range cases {
@@ -184,17 +190,16 @@ func TestEveryTiling(t *testing.T) {
 		if r.brief() || r.form != formOfDevice(r.dev.Info()) {
 			r.Skip("software drivers take long to compile them, and one form is enough")
 		}
-		checkTilings[gpu.Float16](r, realTilings[gpu.Float16]())
-		checkTilings[int32](r, byteTilings[int32, int8]())
+		checkTilings[gpu.Float16](r, realTilings[gpu.Float16])
+		checkTilings[int32](r, byteTilings[int32, int8])
 		if isGPU(r.dev.Info()) {
-			checkTilings[gpu.BFloat16](r, turnedTilings[gpu.BFloat16]())
-			checkTilings[float32](r, realTilings[gpu.BFloat16]())
-			checkTilings[float32](r, realTilings[float32]())
-			checkTilings[float64](r, doubleTilings())
+			checkTilings[float32](r, realTilings[gpu.BFloat16])
+			checkTilings[float32](r, realTilings[float32])
+			checkTilings[float64](r, doubleTilings)
 		}
 		if slices.Contains(r.dev.Info().Features, "wgmma") {
-			checkTilings[float32](r, byteTilings[float32, gpu.Float8E4M3]())
-			checkTilings[float32](r, byteTilings[float32, gpu.Float8E5M2]())
+			checkTilings[float32](r, byteTilings[float32, gpu.Float8E4M3])
+			checkTilings[float32](r, byteTilings[float32, gpu.Float8E5M2])
 		}
 	})
 }
@@ -207,7 +212,7 @@ func TestProductsFillTheDevice(t *testing.T) {
 		for _, features := range [][]string{{"mma", "wgmma"}, {"mma"}, {"matrix-f16-16x16x16-lanes32"}, nil} {
 			device := modelOf(kiln.DeviceInfo{Processors: processors, Features: features, MaxSharedBytes: 227 << 10}, 2)
 			for _, s := range []productShape{{1, 1024, 1024, 2048}, {1, 16, 4096, 28672}, {1, 64, 64, 1 << 21}, {256, 128, 128, 256}, {1, 4097, 4097, 8194}} {
-				sizes := []tileSize{largeTiles, mediumTiles, flatTiles, smallTiles}
+				sizes := sizesOf(realTilings[gpu.Float16](device, false))
 				first := device.divide(s, sizes)[0]
 				best := sizes[first.tiling]
 				groups := productShape{s.batch, first.rows, first.cols, s.depth}.tiles(best) * first.parts
@@ -219,13 +224,35 @@ func TestProductsFillTheDevice(t *testing.T) {
 	}
 }
 
+// The launches of a product cover its result once, also when a strip is cut off.
+func TestBlocksCoverTheResult(t *testing.T) {
+	random, cuts := rand.New(rand.NewPCG(1, 2)), 0
+	for range 500 {
+		device := modelOf(kiln.DeviceInfo{Processors: 1 + random.IntN(150), Features: []string{"mma", "wgmma"}, MaxSharedBytes: 227 << 10}, 2)
+		s := productShape{1 + random.IntN(3), 1 + random.IntN(5000), 1 + random.IntN(5000), random.IntN(10000)}
+		blocks := device.divide(s, sizesOf(realTilings[gpu.Float16](device, false)))
+		first, last, area := blocks[0], blocks[len(blocks)-1], 0
+		for _, x := range blocks {
+			area += x.rows * x.cols
+		}
+		apart := len(blocks) == 1 || last.row == first.rows || last.col == first.cols
+		if !apart || area != s.rows*s.cols || first.row+first.col != 0 || last.row+last.rows != s.rows || last.col+last.cols != s.cols {
+			t.Errorf("%v on %d: %v", s, device.processors, blocks)
+		}
+		cuts += len(blocks) - 1
+	}
+	if cuts == 0 {
+		t.Error("no product was cut")
+	}
+}
+
 func TestLargeTilesLeaveVulkanOut(t *testing.T) {
 	onEach(t, func(r rig) {
 		if r.dev.Info().Driver != "vulkan" {
 			r.Skip("other devices have the code")
 		}
 		c, a, j := randomMatrix[float32](r, 1, 2, 2, 0, false), randomMatrix[float32](r, 1, 2, 2, 0, false), start("test", r.dev)
-		multiplyInParts(j, realTilings[float32]()[0], 1, c.Matrix, a.Matrix, a.Matrix)
+		multiplyInParts(j, commonTilings[float32]()[0], 1, c.Matrix, a.Matrix, a.Matrix)
 		if err := j.finish(); !errors.Is(err, kiln.ErrUnsupported) || !strings.Contains(err.Error(), "shared memory (the limit is") {
 			r.Errorf("got %v, want a refusal that gives the limit", err)
 		}

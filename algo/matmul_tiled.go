@@ -1,78 +1,17 @@
 package algo
 
-import (
-	"github.com/gokiln/kiln"
-	"github.com/gokiln/kiln/gpu"
-)
-
-// A tiling is one of the kernels that call multiply.
-type tiling[S productSum, T tileFactor] struct {
-	tileSize
-	launch func(q kiln.Queue, grid kiln.Grid, c *kiln.Buffer[T], sums *kiln.Buffer[S], a, b *kiln.Buffer[T], p productPlan) error
-}
-
-// A tileSize is the rows and columns of a group's sum, and the bytes of depth in one step.
-type tileSize struct{ rows, cols, step int }
-
-var (
-	largeTiles  = tileSize{mediumSide, largeSide, longStep}
-	mediumTiles = tileSize{mediumSide, mediumSide, shortStep}
-	flatTiles   = tileSize{smallSide, mediumSide, longStep}
-	smallTiles  = tileSize{smallSide, smallSide, longStep}
-)
-
-func realTilings[T Real]() []tiling[float32, T] {
-	return []tiling[float32, T]{
-		{largeTiles, launchMultiplyLarge[float32, T]},
-		{mediumTiles, launchMultiplyMedium[float32, T]},
-		{flatTiles, launchMultiplyFlat[float32, T]},
-		{smallTiles, launchMultiplySmall[float32, T]},
-	}
-}
-
-// turnedTilings are for a 16-bit b with dense columns, on a device whose walks are fast only along rows.
-func turnedTilings[T Half]() []tiling[float32, T] {
-	return []tiling[float32, T]{{mediumTiles, launchMultiplyMediumTurned[T]}, {smallTiles, launchMultiplySmallTurned[T]}}
-}
-
-// whenTurned returns the tilings that read b by columns, as those for bytes always do.
-func whenTurned[S productSum, T tileFactor](tilings []tiling[S, T]) []tiling[S, T] {
-	switch any(*new(T)).(type) {
-	case gpu.Float16:
-		return any(turnedTilings[gpu.Float16]()).([]tiling[S, T])
-	case gpu.BFloat16:
-		return any(turnedTilings[gpu.BFloat16]()).([]tiling[S, T])
-	}
-	return tilings
-}
-
-func byteTilings[S float32 | int32, T Float8 | int8]() []tiling[S, T] {
-	all := []tiling[S, T]{{largeTiles, launchMultiplyLarge[S, T]}, {smallTiles, launchMultiplySmall[S, T]}}
-	if medium, ok := any(tiling[int32, int8]{mediumTiles, launchMultiplyMedium[int32, int8]}).(tiling[S, T]); ok {
-		all = append(all, medium)
-	}
-	return all
-}
-
-func doubleTilings() []tiling[float64, float64] {
-	return []tiling[float64, float64]{{smallTiles, launchMultiplySmall[float64, float64]}}
-}
+import "github.com/gokiln/kiln"
 
 // tiledProduct multiplies with the tiling, and in as many parts, as the model of the device finds fastest.
 // C is S or T.
-func tiledProduct[S productSum, C productResult, T tileFactor](j *job, tilings []tiling[S, T], c Matrix[C], a, b Matrix[T]) {
+func tiledProduct[S productSum, C productResult, T tileFactor](j *job, tilingsFor func(device productModel, turned bool) []tiling[S, T], c Matrix[C], a, b Matrix[T]) {
 	device := modelOf(infoOf(j.q), sizeOf[T]())
 	if movedBytes(device, c.T(), b.T(), a.T()) < movedBytes(device, c, a, b) {
 		c, a, b = c.T(), b.T(), a.T()
 	}
 	turned := b.readByColumns(device)
-	if turned {
-		tilings = whenTurned(tilings)
-	}
-	sizes := make([]tileSize, len(tilings))
-	for i, t := range tilings {
-		sizes[i] = t.tileSize
-	}
+	tilings := tilingsFor(device, turned)
+	sizes := sizesOf(tilings)
 	shape := productShape{c.count(), c.Rows, c.Cols, a.Cols * sizeOf[T]()}
 	blocks := device.divide(shape, sizes)
 	if j.form != chunked && device.copyPays(shape, sizes[blocks[0].tiling]) {
@@ -90,6 +29,13 @@ func tiledProduct[S productSum, C productResult, T tileFactor](j *job, tilings [
 			multiplyInParts(j, tilings[x.tiling], x.parts, part, a.from(x.row, 0), b.from(0, x.col))
 		}
 	}
+}
+
+func sizesOf[S productSum, T tileFactor](tilings []tiling[S, T]) (sizes []tileSize) {
+	for _, t := range tilings {
+		sizes = append(sizes, t.tileSize)
+	}
+	return sizes
 }
 
 // from returns what lies below and to the right of an element, in each matrix of the batch.
@@ -196,7 +142,7 @@ func viewMatrix[U, T any](j *job, m Matrix[T]) Matrix[U] {
 }
 
 // copied returns a copy of m with dense rows, and zeros at the end of each up to a whole piece.
-func copied[D, T any](j *job, m Matrix[T], launch func(kiln.Queue, gpu.XYZ, *kiln.Buffer[[packRun]D], *kiln.Buffer[T], layout, layout) error) Matrix[D] {
+func copied[D, T any](j *job, m Matrix[T], launch func(kiln.Queue, kiln.Grid, *kiln.Buffer[[packRun]D], *kiln.Buffer[T], layout, layout) error) Matrix[D] {
 	const cacheLine = 128
 	roundUp := func(n, bytes int) int {
 		unit := max(bytes/sizeOf[D](), packRun)
@@ -208,12 +154,12 @@ func copied[D, T any](j *job, m Matrix[T], launch func(kiln.Queue, gpu.XYZ, *kil
 		stride = roundUp(cols, cacheLine)
 	}
 	to := layout{m.Rows, cols / packRun, stride / packRun, 1, m.Rows * stride / packRun}
-	runs, extent := temp[[packRun]D](j, m.count()*to.batchStride), gpu.XYZ{X: to.cols, Y: to.rows, Z: m.count()}
+	runs, along, across := temp[[packRun]D](j, m.count()*to.batchStride), to.cols, to.rows
 	if m.layout().byColumns() {
-		extent.X, extent.Y = extent.Y, extent.X
+		along, across = across, along
 	}
 	if j.ok() && !m.empty() {
-		j.note(launch(j.q, extent, runs, m.Data, to, m.layout()))
+		j.note(launch(j.q, kiln.Groups(ceilDiv(along, packAlong), ceilDiv(across, packAcross), m.count()), runs, m.Data, to, m.layout()))
 	}
 	return Matrix[D]{view[D](j, runs), m.Rows, cols, stride, 1, m.Batch, m.Rows * stride}
 }
