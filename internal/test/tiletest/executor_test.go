@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,6 +104,19 @@ var launches = map[string]func(l *launch, i int){
 			return sum + at(a, row, col)
 		}))
 		addMatrix(l, a)
+	},
+	"pickedProducts": func(l *launch, _ int) {
+		a, b := host[gpu.Float16](l.form, side+5, 8, whole), host[gpu.Float16](l.form, 8, 3, whole)
+		product := productOf(a, b)
+		addResult[float32](l, side, b.Cols, exactly(func(row, col int) float64 {
+			sum, _ := product(5+row, col)
+			return sum + 2
+		}))
+		addMatrix(l, a)
+		addMatrix(l, b)
+		addSlice(l, []int32{0, 5})
+		addSlice(l, []int32{1})
+		addSlice(l, slices.Repeat([]float32{2}, side))
 	},
 	"sweep": func(l *launch, i int) {
 		q, k, v := sweepInputs(l.form, sweepSizes[i])
