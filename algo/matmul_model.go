@@ -30,15 +30,16 @@ var never = math.Inf(1)
 
 // What holds, roughly, for each processor of any GPU.
 const (
-	groupCycles  = 1000 // to start a group and to end it
-	launchCycles = 4000
-	partRate     = 24 // bytes a cycle of the sums of parts, which are stored and loaded again
+	plainProducts = 512  // with no matrix unit
+	groupCycles   = 1000 // to start a group and to end it
+	launchCycles  = 4000
+	partRate      = 24 // bytes a cycle of the sums of parts, which are stored and loaded again
 )
 
 func modelOf(device kiln.DeviceInfo, elemSize int) productModel {
 	const largeShared, longShared = 99 << 10, 48 << 10
 	has := func(feature string) bool { return slices.Contains(device.Features, feature) }
-	m := productModel{processors: processors(device), products: 512, loadRate: 40, storeRate: 16, splits: device.Driver != "cpu"}
+	m := productModel{processors: processors(device), products: plainProducts, loadRate: 40, storeRate: 16, splits: device.Driver != "cpu"}
 	m.large = has("mma") && device.MaxSharedBytes >= largeShared
 	switch {
 	case elemSize > 2:
@@ -126,9 +127,13 @@ func (m productModel) cycles(s productShape, t tileSize, parts int) float64 {
 	if m.copyEngine && 2*groups > m.processors { // persistent groups stay where they started, beside each other
 		each = rounds * t.resident
 	}
-	step := float64(t.step) * max(float64(t.rows*t.cols)/m.products, float64(t.rows+t.cols)/m.loadRate)
+	products, loads := float64(t.step*t.rows*t.cols)/m.products, float64(t.step*(t.rows+t.cols))/m.loadRate
+	step, wait := max(products, loads), m.wait
+	if m.products == plainProducts { // the same threads do both, and a group that leaves room for others has too few to stay busy
+		step, wait = products+loads, float64(groupCycles*(t.resident-1))
+	}
 	group := steps*step + float64(t.rows*t.cols*resultBytes)/m.storeRate
-	cycles := max(float64(each)*group, float64(rounds)*(group+steps*m.wait+groupCycles))
+	cycles := max(float64(each)*group, float64(rounds)*(group+steps*wait+groupCycles))
 	if parts > 1 {
 		cycles += 2*launchCycles + 2*sumBytes*float64(parts*s.batch)*float64(s.rows*s.cols)/float64(partRate*m.processors)
 	}

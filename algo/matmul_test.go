@@ -224,6 +224,17 @@ func TestProductsFillTheDevice(t *testing.T) {
 	}
 }
 
+// Without a matrix unit, small tiles spend far more of their time on loads.
+func TestLargeFloatProductsGetLargeTiles(t *testing.T) {
+	device := modelOf(kiln.DeviceInfo{Processors: 132, Features: []string{"mma", "wgmma"}, MaxSharedBytes: 227 << 10}, 4)
+	sizes := sizesOf(commonTilings[float32]())
+	for n, want := range map[int]tileSize{1024: smallTiles, 2048: largeTiles, 4096: largeTiles, 8192: largeTiles} {
+		if got := sizes[device.divide(productShape{1, n, n, 4 * n}, sizes)[0].tiling]; got != want {
+			t.Errorf("a product of %d gets %v, want %v", n, got, want)
+		}
+	}
+}
+
 // The launches of a product cover its result once, also when a strip is cut off.
 func TestBlocksCoverTheResult(t *testing.T) {
 	random, cuts := rand.New(rand.NewPCG(1, 2)), 0
