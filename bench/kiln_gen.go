@@ -10,7 +10,7 @@ import (
 )
 
 // launchProjectHeads queues [projectHeads], to run on a grid of groups of 256x1x1 threads.
-func launchProjectHeads(q kiln.Queue, grid kiln.Grid, queries *kiln.Buffer[bf16], cache *kiln.Buffer[bf16], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet], gain *kiln.Buffer[octet], turns *kiln.Buffer[[32]turn], length *kiln.Buffer[int]) error {
+func launchProjectHeads(q kiln.Queue, grid kiln.Grid, queries *kiln.Buffer[bf16], cache *kiln.Buffer[bf16], matrix *kiln.Buffer[octet], x *kiln.Buffer[wideOctet], gain *kiln.Buffer[octet], turns *kiln.Buffer[[32]turn], length *kiln.Buffer[int]) error {
 	call := kilnlaunch.Groups(q, &_kilnKernel_projectHeads, 0, grid)
 	kilnlaunch.Slice(call, "queries", queries, kilnlaunch.Writes)
 	kilnlaunch.Slice(call, "cache", cache, kilnlaunch.Writes)
@@ -26,7 +26,7 @@ func launchProjectHeads(q kiln.Queue, grid kiln.Grid, queries *kiln.Buffer[bf16]
 }
 
 // launchProjectAndAdd queues [projectAndAdd], to run on a grid of groups of 256x1x1 threads.
-func launchProjectAndAdd(q kiln.Queue, grid kiln.Grid, width int, stream *kiln.Buffer[bf16], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet]) error {
+func launchProjectAndAdd(q kiln.Queue, grid kiln.Grid, width int, stream *kiln.Buffer[float32], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet]) error {
 	_variant := 2
 	switch {
 	case width == 2048:
@@ -46,7 +46,7 @@ func launchProjectAndAdd(q kiln.Queue, grid kiln.Grid, width int, stream *kiln.B
 }
 
 // launchProjectGated queues [projectGated], to run on a grid of groups of 256x1x1 threads.
-func launchProjectGated(q kiln.Queue, grid kiln.Grid, inner *kiln.Buffer[bf16], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet], gain *kiln.Buffer[octet]) error {
+func launchProjectGated(q kiln.Queue, grid kiln.Grid, inner *kiln.Buffer[bf16], matrix *kiln.Buffer[octet], x *kiln.Buffer[wideOctet], gain *kiln.Buffer[octet]) error {
 	call := kilnlaunch.Groups(q, &_kilnKernel_projectGated, 0, grid)
 	kilnlaunch.Slice(call, "inner", inner, kilnlaunch.Writes)
 	kilnlaunch.Slice(call, "matrix", matrix, kilnlaunch.Reads)
@@ -59,7 +59,7 @@ func launchProjectGated(q kiln.Queue, grid kiln.Grid, inner *kiln.Buffer[bf16], 
 }
 
 // launchProjectLogits queues [projectLogits], to run on a grid of groups of 256x1x1 threads.
-func launchProjectLogits(q kiln.Queue, grid kiln.Grid, logits *kiln.Buffer[float32], matrix *kiln.Buffer[octet], x *kiln.Buffer[octet], gain *kiln.Buffer[octet]) error {
+func launchProjectLogits(q kiln.Queue, grid kiln.Grid, logits *kiln.Buffer[float32], matrix *kiln.Buffer[octet], x *kiln.Buffer[wideOctet], gain *kiln.Buffer[octet]) error {
 	call := kilnlaunch.Groups(q, &_kilnKernel_projectLogits, 0, grid)
 	kilnlaunch.Slice(call, "logits", logits, kilnlaunch.Writes)
 	kilnlaunch.Slice(call, "matrix", matrix, kilnlaunch.Reads)
@@ -72,7 +72,7 @@ func launchProjectLogits(q kiln.Queue, grid kiln.Grid, logits *kiln.Buffer[float
 }
 
 // launchEmbedToken queues [embedToken], to run once for each index below the extent.
-func launchEmbedToken(q kiln.Queue, extent int, stream *kiln.Buffer[octet], embeddings *kiln.Buffer[octet], token *kiln.Buffer[int], length *kiln.Buffer[int]) error {
+func launchEmbedToken(q kiln.Queue, extent int, stream *kiln.Buffer[wideOctet], embeddings *kiln.Buffer[octet], token *kiln.Buffer[int], length *kiln.Buffer[int]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_embedToken, 0, extent)
 	kilnlaunch.Slice(call, "stream", stream, kilnlaunch.Writes)
 	kilnlaunch.Slice(call, "embeddings", embeddings, kilnlaunch.Reads)
@@ -741,7 +741,7 @@ type csrArg struct {
 }
 
 //go:noinline
-func _kilnBind_projectHeads(_1 []bf16, _2 []bf16, _3 []octet, _4 []octet, _5 []octet, _6 [][32]turn, _7 *int) func(gpu.Thread) {
+func _kilnBind_projectHeads(_1 []bf16, _2 []bf16, _3 []octet, _4 []wideOctet, _5 []octet, _6 [][32]turn, _7 *int) func(gpu.Thread) {
 	return func(_t gpu.Thread) { projectHeads(_t, _1, _2, _3, _4, _5, _6, _7) }
 }
 
@@ -751,7 +751,7 @@ var _kilnIR_projectHeads string
 var _kilnKernel_projectHeads = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "projectHeads", IR: &_kilnIR_projectHeads, Lines: &_kilnLines_gen}
 
 //go:noinline
-func _kilnBind_projectAndAdd(_1 int, _2 []bf16, _3 []octet, _4 []octet) func(gpu.Thread) {
+func _kilnBind_projectAndAdd(_1 int, _2 []float32, _3 []octet, _4 []octet) func(gpu.Thread) {
 	return func(_t gpu.Thread) { projectAndAdd(_t, _1, _2, _3, _4) }
 }
 
@@ -761,7 +761,7 @@ var _kilnIR_projectAndAdd string
 var _kilnKernel_projectAndAdd = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "projectAndAdd", IR: &_kilnIR_projectAndAdd, Lines: &_kilnLines_gen}
 
 //go:noinline
-func _kilnBind_projectGated(_1 []bf16, _2 []octet, _3 []octet, _4 []octet) func(gpu.Thread) {
+func _kilnBind_projectGated(_1 []bf16, _2 []octet, _3 []wideOctet, _4 []octet) func(gpu.Thread) {
 	return func(_t gpu.Thread) { projectGated(_t, _1, _2, _3, _4) }
 }
 
@@ -771,7 +771,7 @@ var _kilnIR_projectGated string
 var _kilnKernel_projectGated = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "projectGated", IR: &_kilnIR_projectGated, Lines: &_kilnLines_gen}
 
 //go:noinline
-func _kilnBind_projectLogits(_1 []float32, _2 []octet, _3 []octet, _4 []octet) func(gpu.Thread) {
+func _kilnBind_projectLogits(_1 []float32, _2 []octet, _3 []wideOctet, _4 []octet) func(gpu.Thread) {
 	return func(_t gpu.Thread) { projectLogits(_t, _1, _2, _3, _4) }
 }
 
@@ -781,12 +781,12 @@ var _kilnIR_projectLogits string
 var _kilnKernel_projectLogits = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "projectLogits", IR: &_kilnIR_projectLogits, Lines: &_kilnLines_gen}
 
 //go:noinline
-func _kilnBind_embedToken(_1 []octet, _2 []octet, _3 *int, _4 *int) func(_lo, _hi int) {
+func _kilnBind_embedToken(_1 []wideOctet, _2 []octet, _3 *int, _4 *int) func(_lo, _hi int) {
 	return func(_lo, _hi int) { _kilnLoop_embedToken(_lo, _hi, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnLoop_embedToken(_lo, _hi int, _1 []octet, _2 []octet, _3 *int, _4 *int) {
+func _kilnLoop_embedToken(_lo, _hi int, _1 []wideOctet, _2 []octet, _3 *int, _4 *int) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x

@@ -24,12 +24,14 @@ const (
 
 type (
 	bf16  = gpu.BFloat16
-	octet [octetLength]bf16 // what a thread reads at once
+	octet = [octetLength]bf16 // what a thread reads at once
+	// The residual stream is float32, since rounding it twice in each layer would blur the logits.
+	wideOctet = [octetLength]float32
 )
 
 // project multiplies x, of width elements, by some rows of a matrix. If gain is not empty, x is first given the
 // RMS norm. Thread i gets the product of row(i), for i below rowsTogether, and that of the row half of those away.
-func project(t gpu.Thread, matrix, x, gain []octet, width int, row func(i int) int) (own, partner float32) {
+func project[T bf16 | float32](t gpu.Thread, matrix []octet, x [][octetLength]T, gain []octet, width int, row func(i int) int) (own, partner float32) {
 	const squares = rowsTogether // the place of their sum, after those of the rows
 	var sums [rowsTogether + 1]float32
 	me, octets := t.Local().X, width/octetLength
@@ -39,7 +41,7 @@ func project(t gpu.Thread, matrix, x, gain []octet, width int, row func(i int) i
 			weights[i] = matrix[row(i)*octets+first+me]
 		}
 		for e, v := range x[first+me] {
-			input := v.Float32()
+			input := gpu.Convert[float32](v)
 			if gain != nil {
 				sums[squares] += input * input
 				input *= gain[first+me][e].Float32()
@@ -86,7 +88,7 @@ type turn struct{ cos, sin float32 }
 // projectHeads makes the newest token's queries, and adds its keys and values to the cache.
 //
 //kiln:kernel group=256
-func projectHeads(t gpu.Thread, queries, cache []bf16, matrix, x, gain []octet, turns [][headWidth / 2]turn, length *int) {
+func projectHeads(t gpu.Thread, queries, cache []bf16, matrix []octet, x []wideOctet, gain []octet, turns [][headWidth / 2]turn, length *int) {
 	position, row := *length-1, paired(t, headWidth)
 	own, partner := project(t, matrix, x, gain, modelWidth, row)
 	if t.Local().X >= rowsTogether {
@@ -110,21 +112,21 @@ func projectHeads(t gpu.Thread, queries, cache []bf16, matrix, x, gain []octet, 
 // projectAndAdd adds a product to the residual stream.
 //
 //kiln:kernel group=256 width=2048,8192
-func projectAndAdd(t gpu.Thread, width int, stream []bf16, matrix, x []octet) {
+func projectAndAdd(t gpu.Thread, width int, stream []float32, matrix, x []octet) {
 	first, me := t.Group().X*rowsTogether, t.Local().X
-	var before bf16
+	var before float32
 	if me < rowsTogether {
 		before = stream[first+me]
 	}
 	if own, _ := project(t, matrix, x, nil, width, func(i int) int { return first + i }); me < rowsTogether {
-		stream[first+me] = gpu.NewBFloat16(before.Float32() + own)
+		stream[first+me] = before + own
 	}
 }
 
 // projectGated takes a matrix whose first half gates its second.
 //
 //kiln:kernel group=256
-func projectGated(t gpu.Thread, inner []bf16, matrix, x, gain []octet) {
+func projectGated(t gpu.Thread, inner []bf16, matrix []octet, x []wideOctet, gain []octet) {
 	row := paired(t, 2*innerWidth)
 	if gate, up := project(t, matrix, x, gain, modelWidth, row); t.Local().X < rowsTogether/2 {
 		inner[row(t.Local().X)] = gpu.NewBFloat16(gate / (1 + gpu.Exp(-gate)) * up)
@@ -132,7 +134,7 @@ func projectGated(t gpu.Thread, inner []bf16, matrix, x, gain []octet) {
 }
 
 //kiln:kernel group=256
-func projectLogits(t gpu.Thread, logits []float32, matrix, x, gain []octet) {
+func projectLogits(t gpu.Thread, logits []float32, matrix []octet, x []wideOctet, gain []octet) {
 	first, me := t.Group().X*rowsTogether, t.Local().X
 	if own, _ := project(t, matrix, x, gain, modelWidth, func(i int) int { return first + i }); me < rowsTogether {
 		logits[first+me] = own
@@ -142,8 +144,10 @@ func projectLogits(t gpu.Thread, logits []float32, matrix, x, gain []octet) {
 // embedToken starts a step. When the cache is full, it goes back to the end of the prompt.
 //
 //kiln:kernel
-func embedToken(i int, stream, embeddings []octet, token, length *int) {
-	stream[i] = embeddings[*token*len(stream)+i]
+func embedToken(i int, stream []wideOctet, embeddings []octet, token, length *int) {
+	for e, v := range embeddings[*token*len(stream)+i] {
+		stream[i][e] = v.Float32()
+	}
 	if i == 0 {
 		*length = promptLength + (*length-promptLength)%(cacheRoom-promptLength) + 1
 	}

@@ -87,16 +87,17 @@ func newDecoder(s *kiln.Scope, m *llama) *decoder {
 		logits: kiln.Make[float32](s, m.embeddings.end/modelWidth),
 	}
 	turns, inner := kiln.Put(s, m.turns), kiln.Make[bf16](s, innerWidth)
-	stream, queries, attended := kiln.Make[bf16](s, modelWidth), kiln.Make[bf16](s, modelWidth), kiln.Make[bf16](s, modelWidth)
+	stream, queries, attended := kiln.Make[float32](s, modelWidth), kiln.Make[bf16](s, modelWidth), kiln.Make[bf16](s, modelWidth)
 	octets := func(b *kiln.Buffer[bf16]) *kiln.Buffer[octet] {
 		view, err := kiln.View[octet](b)
 		kiln.Fail(s, err)
 		return view
 	}
+	x, err := kiln.View[wideOctet](stream)
+	kiln.Fail(s, err)
 	w := func(part stretch) *kiln.Buffer[octet] { return octets(d.weights.Slice(part.start, part.end)) }
 	groups := func(rows int) kiln.Grid { return kiln.Groups(rows / rowsTogether) }
 	d.step = s.Record(func(s *kiln.Scope) {
-		x := octets(stream)
 		launchEmbedToken(s, x.Len(), x, w(m.embeddings), d.token, d.length)
 		for i, l := range m.layers {
 			cache := d.cache.Slice(i*cacheSize, (i+1)*cacheSize)
