@@ -63,6 +63,7 @@ func panelProduct[S productSum, C any, T factor](j *job, c Matrix[C], a, b Matri
 	j.run(func() error {
 		return launch(j.q, kiln.Groups(ceilDiv(p.down, p.run), ceilDiv(p.across, p.band), c.count()), p, c.Data, as, bs, c.layout())
 	})
+	c.noteFilled(j)
 }
 
 // shareOut chooses the run and the band, for sums of so many bytes. They change no sum's order.

@@ -1,3 +1,5 @@
+//lint:file-ignore SA1019 Libraries still use the headers of package reflect.
+
 package meaning
 
 import (
