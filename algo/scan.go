@@ -38,8 +38,8 @@ func scanAs[S summand, T gpu.Scalar](j *job, inclusive bool, dst, src *kiln.Buff
 }
 
 // scanItems is how many neighbours a thread adds up. It is odd, so that the threads of a subgroup
-// reach different banks of shared memory.
-const scanItems = 23
+// reach different banks of shared memory, and as large as 32 KiB of that allow.
+const scanItems = 31
 
 const (
 	scanChunkSize = 8 * chunkSize
