@@ -202,6 +202,10 @@ func isWidenedProduct(v *ir.Value, depth int) bool {
 	return slices.ContainsFunc(alternatives(v), product)
 }
 
+// reducesConstant reports whether a subgroup's operation v has an integer constant as its operand. With NVIDIA's
+// driver, a group of 40 that added its subgroups' sums of 0 to a shared word found another number there.
+func reducesConstant(v *ir.Value) bool { return v.Args[0].Op == ir.OpConst && v.Args[0].Type.IsInt() }
+
 // masksLowBit reports whether v is like x & 1. NVIDIA's driver may take that as a truth value,
 // and then tests the wrong thing if x had 64 bits.
 func masksLowBit(v *ir.Value) bool {

@@ -145,6 +145,18 @@ func LongLocalsInManyGroups(t gpu.Thread, at []int, out []int) {
 	out[me] = wide[at[0]] + int(narrow[at[1]]) + int(narrow[at[2]+1])
 }
 
+// SumOfConstants must find zero in a shared word to which each subgroup, the last one partial, adds a sum of zeros.
+//
+//kiln:kernel group=40
+func SumOfConstants(t gpu.Thread, out []int32) {
+	total := gpu.Shared[int32](t)
+	if sum := gpu.SubgroupSum(t, int32(0)); t.Lane() == 0 {
+		gpu.AtomicAdd(total, sum)
+	}
+	t.Barrier()
+	out[t.Global().X] = *total + 1
+}
+
 func longArrayCase[T uint8 | float32]() trial.Case {
 	at := []int{7, 5, 6, 8, 4099, 8198}
 	return trial.Each(len(at), LongLocalArray[T], at, make([][4]T, len(at))).Of("LongLocalArray", fmt.Sprintf("%T", T(0)))
@@ -171,6 +183,7 @@ func driverCases() []trial.Case {
 		trial.Each(6, CountersThatWrap, []int{0, 1, 2, 3, 6, 11}, uint64(1<<63+1), make([][3]int32, 6)),
 		evenCase[int8](), evenCase[int16](), evenCase[int32](), evenCase[int64](),
 		trial.Groups(300, 2, LongLocalsInManyGroups, []int{5, 6, 2099}, make([]int, 600)),
+		trial.Groups(3, 40, SumOfConstants, make([]int32, 120)),
 		longArrayCase[uint8](), longArrayCase[float32](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
