@@ -27,10 +27,6 @@ func checkAttention[T Real](r rig, p attentionCase, lengths ...int) {
 	r.Helper()
 	q, out := randomMatrix[T](r, p.heads, p.queries, p.dim, 0, false), randomMatrix[T](r, p.heads, p.queries, p.valueDim, 8, false)
 	k, v := randomMatrix[T](r, p.keyHeads, p.keys, p.dim, 8, false), randomMatrix[T](r, p.keyHeads, p.keys, p.valueDim, 0, p.keys == 37)
-	if p.Scale > 1 && sizeOf[T]() == 4 {
-		coarsen(r, q)
-		coarsen(r, k)
-	}
 	length := func(int) int { return p.keys }
 	if lengths != nil {
 		p.Lengths, length = upload(r, lengths), func(keyHead int) int { return lengths[keyHead*len(lengths)/p.keyHeads] }
@@ -67,14 +63,6 @@ func checkAttention[T Real](r rig, p attentionCase, lengths ...int) {
 		}
 		return tabulate(p.valueDim, func(d int) float64 { return sums[d] / total }), slices.Repeat([]float64{attentionError[T]()}, p.valueDim)
 	})
-}
-
-// coarsen rounds to multiples of 1/256, whose scores are exact in float32. A large scale would magnify their rounding.
-func coarsen[T Real](r rig, m twin[T]) {
-	for i, x := range m.host {
-		m.host[i] = math.Round(x*256) / 256
-	}
-	r.must(m.Data.Write(reals[T](len(m.host), func(i int) float64 { return m.host[i] })))
 }
 
 // cache returns a copy of m that starts skew elements into its buffer, with NaN past each head's length.
@@ -117,7 +105,7 @@ func TestAttention(t *testing.T) {
 		if isGPU(r.dev.Info()) {
 			cases = append(cases, attentionCase{2, 2, 4097, 4097, 64, 64, causal}, attentionCase{1, 1, 300, 4097, 128, 128, sharp},
 				attentionCase{2, 1, 521, 614, 128, 128, causal}, attentionCase{3, 1, 300, 1500, 256, 256, causal},
-				attentionCase{16, 2, 1, 5000, 128, 128, plain}, attentionCase{2, 1, 3, 40000, 80, 80, causal},
+				attentionCase{16, 2, 1, 5000, 128, 128, plain}, attentionCase{4, 4, 3, 40000, 80, 80, causal},
 				attentionCase{71, 1, 1500, 1500, 8, 8, causal}, attentionCase{32, 2, 1, 3000, 64, 64, plain}, attentionCase{2, 2, 1, 9000, 128, 128, plain})
 		}
 		for _, p := range cases {

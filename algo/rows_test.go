@@ -95,7 +95,7 @@ func TestSoftmax(t *testing.T) {
 		for _, shape := range r.rowShapes() {
 			rows, cols := shape[0], shape[1]
 			checkSoftmax[float32](r, rows, cols, 1e-5, 1e-30)
-			if r.brief() || cols > threads*heldRow {
+			if r.brief() {
 				continue
 			}
 			checkSoftmax[gpu.Float16](r, rows, cols, 1e-3, 1e-4)
@@ -141,7 +141,7 @@ func TestLayerNorm(t *testing.T) {
 		for _, shape := range r.rowShapes() {
 			rows, cols := shape[0], shape[1]
 			checkLayerNorm[float32](r, rows, cols, 3e-4)
-			if r.brief() || cols > threads*heldRow {
+			if r.brief() {
 				continue
 			}
 			checkLayerNorm[gpu.Float16](r, rows, cols, 1e-3)
