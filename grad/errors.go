@@ -3,7 +3,6 @@ package grad
 import (
 	"fmt"
 	"path"
-	"runtime"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/runtime/host"
@@ -32,12 +31,6 @@ func (e *Error) Error() string {
 // A site is the calls that put a step on a tape.
 type site []uintptr
 
-// siteOfCaller leaves out the function that calls it.
-func siteOfCaller() site {
-	var calls [32]uintptr
-	return calls[:runtime.Callers(3, calls[:])]
-}
-
 // locate returns the user's line, or nil, and the function of package algo that it calls, if it calls one.
 func (s site) locate() (pos *ir.Pos, function string) {
 	frames := host.UserFrames(s)
@@ -52,9 +45,19 @@ func (s site) locate() (pos *ir.Pos, function string) {
 }
 
 // wrap puts the user's line before an error.
-func (s site) wrap(err error) error {
-	if pos, _ := s.locate(); pos != nil && err != nil {
-		return fmt.Errorf("%s:%d: %w", pos.File, pos.Line, err)
-	}
-	return err
+func (s site) wrap(err error) error { return siteError{&s, err} }
+
+// A siteError looks its line up only when it is shown. Most are never shown, since the loss does not depend on their buffers.
+type siteError struct {
+	site *site // a pointer, so that errors can be compared
+	err  error
 }
+
+func (e siteError) Error() string {
+	if pos, _ := e.site.locate(); pos != nil {
+		return fmt.Sprintf("%s:%d: %v", pos.File, pos.Line, e.err)
+	}
+	return e.err.Error()
+}
+
+func (e siteError) Unwrap() error { return e.err }

@@ -103,7 +103,7 @@ func (t *Tape) note(e *host.Event, do func() error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.err == nil {
-		t.err = t.add(e, siteOfCaller())
+		t.err = t.add(e, host.Callers())
 	}
 	if t.err == nil {
 		t.err = do()
@@ -123,20 +123,20 @@ func (t *Tape) add(e *host.Event, at site) error {
 	}
 	// Of calls that nest, the outermost that has a rule counts.
 	for _, within := range slices.Backward(e.Calls) {
-		rule := ruleFor(within.Label)
-		if rule == nil {
-			continue
-		}
-		if within.Opens {
+		call, ok := t.last().(*callStep)
+		if continues := ok && call.label == within.Label && !within.Opens; !continues {
+			rule := ruleFor(within.Label)
+			if rule == nil {
+				continue
+			}
+			if !within.Opens {
+				return fmt.Errorf("the work on the queue that %s returned must be all on the tape, with nothing between its steps", within.Name)
+			}
 			if err := t.addCall(within.Label, rule, at); err != nil {
 				return err
 			}
 		}
-		call, ok := t.last().(*callStep)
-		if !ok || call.label != within.Label {
-			return fmt.Errorf("the work on the queue that %s returned must be all on the tape, with nothing between its steps", within.Name)
-		}
-		call.note(e.Uses)
+		t.last().(*callStep).note(e.Uses)
 		return nil
 	}
 	switch e.Op {

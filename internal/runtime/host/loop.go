@@ -85,7 +85,7 @@ type steering struct {
 func (q *Queue) steer(g *Graph, r replay) {
 	s := &steering{queue: q, done: make(chan struct{})}
 	if q.device.observed() {
-		s.stack = callers()
+		s.stack = Callers()
 	}
 	for !q.steered.CompareAndSwap(nil, s) {
 		s.err = errors.Join(s.err, q.awaitSteering(context.Background())) // of another goroutine's

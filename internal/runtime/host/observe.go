@@ -138,8 +138,8 @@ func (d *Device) observing() []Observer {
 // maxDepth is how many frames of a stack are kept.
 const maxDepth = 64
 
-// callers returns the stack above its caller.
-func callers() []uintptr {
+// Callers returns the stack above its caller.
+func Callers() []uintptr {
 	var stack [maxDepth]uintptr
 	return slices.Clone(stack[:runtime.Callers(3, stack[:])])
 }
@@ -147,7 +147,7 @@ func callers() []uintptr {
 func (d *Device) tell(e *Event, do func() error) error {
 	observers := d.observing()
 	if len(observers) > 0 && e.Stack == nil {
-		e.Stack = callers()
+		e.Stack = Callers()
 	}
 	for _, o := range slices.Backward(observers) {
 		inner := do
