@@ -64,7 +64,8 @@ func TestAScopeOfNoQueue(t *testing.T) {
 func TestALaunchOnAScopeAllocatesNothing(t *testing.T) {
 	s := kiln.NewScope(open(t, "cpu"))
 	x := kiln.Make[int32](s, 0)
-	if n := testing.AllocsPerRun(100, func() { launchAdd(s, 0, 1, x) }); n > testing.AllocsPerRun(100, func() { launchAdd(s.Device(), 0, 1, x) }) {
+	const runs = 5000 // under the race detector pools drop items at random, and fewer runs give unsteady means
+	if n := testing.AllocsPerRun(runs, func() { launchAdd(s, 0, 1, x) }); n > testing.AllocsPerRun(runs, func() { launchAdd(s.Device(), 0, 1, x) }) {
 		t.Errorf("%v allocations", n)
 	}
 }
