@@ -13,25 +13,44 @@ const (
 
 // An argument is the part of a buffer that a call is sure to use.
 type argument struct {
-	name  string
-	role  role
-	bytes *kiln.Buffer[byte]
-	err   error
+	name   string
+	role   role
+	buffer anyBuffer
 }
 
 func as[T any](r role, name string, b *kiln.Buffer[T]) argument {
-	bytes, err := kiln.View[byte](b)
-	return argument{name, r, bytes, err}
+	return argument{name, r, bufferOf[T]{b}}
 }
 
-func (a argument) usableOn(q kiln.Queue) error {
-	switch {
-	case a.err != nil:
-		return a.err
-	case a.role == output:
-		return kiln.Writable(q, a.bytes)
+// anyBuffer hides the type of a buffer's elements. Unlike a view of its bytes, it allocates nothing.
+type anyBuffer interface {
+	usable(q kiln.Queue, r role) error
+	overlap(other anyBuffer) (some, all bool)
+	bytes() *kiln.Buffer[byte]
+}
+
+type bufferOf[T any] struct{ b *kiln.Buffer[T] }
+
+func (t bufferOf[T]) usable(q kiln.Queue, r role) error {
+	if _, err := kiln.View[byte, T](nil); err != nil {
+		return err // the elements hold pointers
 	}
-	return kiln.Readable(q, a.bytes)
+	if r == output {
+		return kiln.Writable(q, t.b)
+	}
+	return kiln.Readable(q, t.b)
+}
+
+func (t bufferOf[T]) overlap(other anyBuffer) (some, all bool) {
+	if alike, ok := other.(bufferOf[T]); ok {
+		return kiln.Overlap(t.b, alike.b)
+	}
+	return kiln.Overlap(t.b, other.bytes())
+}
+
+func (t bufferOf[T]) bytes() *kiln.Buffer[byte] {
+	bytes, _ := kiln.View[byte](t.b) // usable has passed it
+	return bytes
 }
 
 // admit refuses buffers that the queue cannot use, or that overlap an output, before any work is
@@ -41,12 +60,15 @@ func (j *job) admit(args ...argument) {
 		if !j.ok() {
 			return
 		}
-		if err := a.usableOn(j.q); err != nil {
+		if err := a.buffer.usable(j.q, a.role); err != nil {
 			j.fail("%s: %w", a.name, err)
 		}
 		for _, out := range args[:i] {
-			switch some, all := kiln.Overlap(out.bytes, a.bytes); {
-			case out.role != output || !some || all && a.role == replaceable:
+			if out.role != output {
+				continue
+			}
+			switch some, all := a.buffer.overlap(out.buffer); {
+			case !some || all && a.role == replaceable:
 			case all:
 				j.fail("%s is %s, and must be another buffer", out.name, a.name)
 			default:

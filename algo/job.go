@@ -43,6 +43,7 @@ type job struct {
 	form  form
 	lanes int // see vectorLanes
 	temps []io.Closer
+	room  [2]io.Closer // for the first of those
 	last  func() error // if it is set, a step that finish queues
 	err   error
 
@@ -57,7 +58,9 @@ func start(name string, q kiln.Queue) *job {
 		return &job{name: name, err: errors.New("the queue is nil")}
 	}
 	device := infoOf(q)
-	return &job{name: name, q: q, form: formOf(device), lanes: vectorLanes(device), each: q}
+	j := &job{name: name, q: q, form: formOf(device), lanes: vectorLanes(device), each: q}
+	j.temps = j.room[:0]
+	return j
 }
 
 // latest describes the device of the latest call. Asking each time would copy its features, a tenth of a small call's time.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -25,9 +26,37 @@ const (
 	cleanupPatience = time.Second
 )
 
-// drop frees an allocation whose views have all been collected, unless other code may hold its address.
-func (a *Allocation) drop() {
-	if !a.exposed.Load() {
+// A tether is what the views of one allocation have in common, and nothing else refers to. When it
+// is collected, so are they. Asking to be told of that is slow, so a block of scratch memory keeps
+// its tether from one loan to the next.
+type tether struct {
+	tied *atomic.Pointer[Allocation] // nil once that is closed
+}
+
+// tie returns the tether for the views of a.
+func (a *Allocation) tie() (t *tether) {
+	if a.block != nil {
+		t, a.block.tether = a.block.tether, nil
+	}
+	if t == nil {
+		t = &tether{new(atomic.Pointer[Allocation])}
+		runtime.AddCleanup(t, dropTied, t.tied)
+	}
+	t.tied.Store(a)
+	return t
+}
+
+// untie follows the closing of a's first view.
+func (a *Allocation) untie(t *tether) {
+	t.tied.Store(nil)
+	if a.block != nil {
+		a.block.tether = t
+	}
+}
+
+// dropTied frees an allocation whose views have all been collected, unless other code may hold its address.
+func dropTied(tied *atomic.Pointer[Allocation]) {
+	if a := tied.Load(); a != nil && !a.exposed.Load() {
 		a.dropped.Store(true)
 		a.free()
 	}

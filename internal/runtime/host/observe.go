@@ -97,12 +97,12 @@ type Use struct {
 	Writes        bool
 	Name          string // of a kernel's parameter
 
-	owner  *View // keeps the buffer from being collected
-	filled bool  // see Filled
+	tether *tether // keeps the buffer from being collected
+	filled bool    // see Filled
 }
 
 func (v *View) useOf(name string, writes bool) Use {
-	return Use{Allocation: v.alloc, Offset: v.offset, Bytes: v.size(), Writes: writes, Name: name, owner: v.owner}
+	return Use{Allocation: v.alloc, Offset: v.offset, Bytes: v.size(), Writes: writes, Name: name, tether: v.tether}
 }
 
 // Observe tells o of every event until stop is called. It is nearer to the driver than

@@ -68,7 +68,7 @@ func TestObserverSeesEveryCall(t *testing.T) {
 	if !slices.Equal(ops, want) {
 		t.Fatalf("got %v, want %v", ops, want)
 	}
-	if got := seen.events[2].Uses; !slices.Equal(got, []Use{{whole.alloc, 4, 8, true, "x", &whole, false}}) {
+	if got := seen.events[2].Uses; !slices.Equal(got, []Use{{whole.alloc, 4, 8, true, "x", whole.tether, false}}) {
 		t.Errorf("the launch uses %+v", got)
 	}
 	if steps := seen.events[6].Steps; !slices.Equal(steps, seen.events[1:2]) {

@@ -36,6 +36,7 @@ func UploadPacked(v *View, d *Device, t reflect.Type, src unsafe.Pointer, n int)
 		plan.Pack(unsafe.Slice((*byte)(Pointer(v)), plan.Size), v.base())
 	}
 	v.offset, v.stride, v.length = int64(plan.First), int64(t.Size()), n
+	v.alloc.packed = n
 	return nil
 }
 
@@ -52,7 +53,7 @@ func (v *View) block() *View {
 	if v.empty() {
 		return nil
 	}
-	whole := &View{alloc: v.alloc, stride: 8, length: int(v.alloc.Size / 8), owner: v.owner}
+	whole := &View{alloc: v.alloc, stride: 8, length: int(v.alloc.Size / 8), tether: v.tether}
 	whole.closed.Store(v.closed.Load())
 	return whole
 }
@@ -97,7 +98,7 @@ func (q *Queue) WritePacked(dst *View, t reflect.Type, src unsafe.Pointer, n int
 	whole := dst.block()
 	switch {
 	case err != nil:
-	case dst.length != dst.owner.length:
+	case dst.length != dst.alloc.packed:
 		err = errors.New("the elements hold pointers, so only the whole buffer can be written")
 	case int64(plan.Size) > whole.size() || int64(plan.First) != dst.offset:
 		err = fmt.Errorf("the values and what they point to take %d bytes, and do not fit the buffer's %d; upload a new one", plan.Size, whole.size())

@@ -52,12 +52,24 @@ func (q *Queue) enter() error {
 	// The device's own queue closes only with it.
 	if q != q.device.Queue && !q.gate.acquire() {
 		q.device.leave()
-		if q.recording != nil || q.tap != nil {
-			return errRecordingOver
-		}
-		return errStreamClosed
+		return q.err()
 	}
 	return nil
+}
+
+// err returns the reason, if there is one, why q takes no work.
+func (q *Queue) err() error {
+	switch {
+	case q == nil:
+		return errNilQueue
+	case q.device.gate.closed():
+		return errDeviceClosed
+	case !q.gate.closed():
+		return nil
+	case q.recording != nil || q.tap != nil:
+		return errRecordingOver
+	}
+	return errStreamClosed
 }
 
 // enterRunning is enter for the calls that a graph cannot hold.

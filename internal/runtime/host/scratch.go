@@ -33,7 +33,8 @@ type block struct {
 	driver.Memory
 	size   int64
 	owners atomic.Int32
-	loan   uint64 // the number of its latest
+	loan   uint64  // the number of its latest
+	tether *tether // between loans
 
 	number uint64     // gives the order in which the turns of several blocks are taken
 	turn   sync.Mutex // is held while a graph that uses the block is being queued
@@ -56,14 +57,14 @@ func Scratch(v *View, q *Queue, n, stride int) error {
 	defer q.leave()
 	a := &Allocation{Origin: Lent, lender: q}
 	return failed("scratch", v.own(q.device, n, stride, a, func(size int64) (_ driver.Memory, err error) {
-		if a.block, err = q.spares.take(q.device.driver, size); err != nil {
+		if a.block, err = q.spares.take(q.device, size); err != nil {
 			return nil, err
 		}
 		return a.block.Memory, nil
 	}))
 }
 
-func (s *spares) take(d driver.Device, size int64) (*block, error) {
+func (s *spares) take(d *Device, size int64) (*block, error) {
 	// Sizes go up in steps of an eighth at most, so that similar ones share blocks.
 	step := max(int64(1)<<bits.Len64(uint64(size))/16, minScratch)
 	size = max((size+step-1)/step, 1) * step
@@ -78,7 +79,7 @@ func (s *spares) take(d driver.Device, size int64) (*block, error) {
 		return b, nil
 	}
 	s.mu.Unlock()
-	memory, err := d.Alloc(size)
+	memory, err := d.allocate(size, d.driver.Alloc)
 	b := &block{Memory: memory, size: size, loan: loan, number: blockNumbers.Add(1)}
 	b.owners.Store(1)
 	return b, err

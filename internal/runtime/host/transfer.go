@@ -38,7 +38,10 @@ func (q *Queue) Admit(v *View, writes bool) error {
 	if v.empty() {
 		return nil
 	}
-	return q.with(v, writes, func(driver.Span) error { return nil })
+	if err := q.err(); err != nil {
+		return err
+	}
+	return v.usable(q, writes)
 }
 
 // Write queues a copy of the n elements in src to dst.

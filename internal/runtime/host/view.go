@@ -48,10 +48,10 @@ type Allocation struct {
 	block   *block      // that it lent
 	strayed atomic.Bool // it is scratch memory, and another queue has used it
 	keeper  *Keeper     // of the scope that made it
+	packed  int         // elements, if they hold pointers
 	marks   marks.Set
-	cleanup runtime.Cleanup // frees it when its owner is collected
-	exposed atomic.Bool     // its address has been taken
-	dropped atomic.Bool     // the cleanup has closed it
+	exposed atomic.Bool // its address has been taken
+	dropped atomic.Bool // the cleanup has closed it
 }
 
 // done ends a use. The caller is inside the device's gate.
@@ -81,7 +81,8 @@ type View struct {
 	offset int64 // in bytes
 	stride int64
 	length int
-	owner  *View // the first view, whose closing or collection frees the allocation
+	tether *tether
+	owns   bool // it is the first view, whose closing frees the allocation
 	closed atomic.Bool
 }
 
@@ -153,15 +154,19 @@ func (v *View) own(d *Device, n, stride int, a *Allocation, get func(size int64)
 		began = time.Now()
 	}
 	var err error
-	if a.memory, err = d.allocate(a.Size, get); err != nil {
+	if a.Origin == Lent {
+		a.memory, err = get(a.Size) // which mostly allocates nothing
+	} else {
+		a.memory, err = d.allocate(a.Size, get)
+	}
+	if err != nil {
 		return err
 	}
 	a.address = a.memory.Address()
 	if a.Origin.Counted() {
 		d.count(1, a.Size)
 	}
-	v.alloc, v.stride, v.length, v.owner = a, int64(stride), n, v
-	a.cleanup = runtime.AddCleanup(v, (*Allocation).drop, a)
+	v.alloc, v.stride, v.length, v.tether, v.owns = a, int64(stride), n, a.tie(), true
 	if observed {
 		a.tell(OpAlloc, time.Since(began))
 	}
@@ -205,7 +210,7 @@ func Overlap(v, w *View) (some, all bool) {
 // Slice makes v a view of the elements of from between lo and hi, which are in range.
 func Slice(v, from *View, lo, hi int) {
 	v.alloc, v.offset, v.stride, v.length = from.alloc, from.offset+int64(lo)*from.stride, from.stride, hi-lo
-	v.owner = from.owner
+	v.tether = from.tether
 	v.closed.Store(from.closed.Load())
 }
 
@@ -222,7 +227,7 @@ func Cast(v, from *View, stride, align int) error {
 		err = fmt.Errorf("a length of %d bytes is not a multiple of the new element's %d", from.size(), stride)
 	default:
 		v.alloc, v.offset, v.stride, v.length = from.alloc, from.offset, int64(stride), int(from.size()/int64(stride))
-		v.owner = from.owner
+		v.tether = from.tether
 	}
 	return failed("view", err)
 }
@@ -275,11 +280,9 @@ func Close(v *View) {
 	if v.empty() {
 		return
 	}
-	v.closed.Store(true)
-	if v.owner == v {
-		v.alloc.cleanup.Stop()
+	if wasClosed := v.closed.Swap(true); v.owns && !wasClosed {
+		v.alloc.untie(v.tether)
 		v.alloc.free()
-		runtime.KeepAlive(v)
 	}
 }
 
@@ -294,18 +297,30 @@ func (a *Allocation) free() {
 	}
 }
 
-// use holds v's memory for a call on q, until done. The caller is inside the device's gate.
-func (v *View) use(q *Queue, writes bool) error {
+// usable returns the reason, if there is one, why a call on q could not use v, which is not empty.
+func (v *View) usable(q *Queue, writes bool) error {
 	switch {
-	case v.empty():
-		return nil
 	case v.alloc.device != q.device:
 		return fmt.Errorf("the buffer belongs to another device (an opening of %s)", v.alloc.device.Info.Name())
 	case writes && v.alloc.Origin == Borrowed:
 		return errBorrowed
 	case v.alloc.keeper.Err() != nil:
 		return v.alloc.keeper.Err()
-	case v.closed.Load() || !v.alloc.acquire():
+	case v.closed.Load() || v.alloc.closed():
+		return errBufferClosed
+	}
+	return nil
+}
+
+// use holds v's memory for a call on q, until done. The caller is inside the device's gate.
+func (v *View) use(q *Queue, writes bool) error {
+	if v.empty() {
+		return nil
+	}
+	if err := v.usable(q, writes); err != nil {
+		return err
+	}
+	if !v.alloc.acquire() {
 		return errBufferClosed
 	}
 	if lender := v.alloc.lender; lender != nil && lender != q.itself() {
