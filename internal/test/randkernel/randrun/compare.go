@@ -11,7 +11,7 @@ import (
 	"github.com/gokiln/kiln/internal/test/randkernel"
 )
 
-const progressEvery = 250 // kernels
+const progressEvery = 100 // kernels
 
 // A run is what its workers have found.
 type run struct {
@@ -104,7 +104,7 @@ func (r *run) try(k *randkernel.Kernel, executors []kerneltest.Executor) {
 		}
 	}
 	if r.tally.Kernels%progressEvery == 0 {
-		log.Printf("%d kernels tried, %d failed", r.tally.Kernels, r.failed)
+		log.Printf("%d kernels tried, %d failed; agreed: %v", r.tally.Kernels, r.failed, r.tally.Agreed)
 	}
 }
 
