@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -146,6 +147,31 @@ func TestSpreadCoversEachUnitOnce(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Each unit waits for the one before it, which ends only if every share gets its worker, whatever else the crew does.
+func TestJobsShareACrew(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	var crew cputhread.Crew
+	var callers sync.WaitGroup
+	for range 3 {
+		callers.Go(func() {
+			for n := range 60 {
+				var done atomic.Int64
+				err := crew.Spread(n, func(lo, hi int) error {
+					for done.Load() != int64(lo) {
+						runtime.Gosched()
+					}
+					done.Store(int64(hi))
+					return nil
+				})
+				if err != nil || done.Load() != int64(n) {
+					t.Errorf("%d units of %d have run: %v", done.Load(), n, err)
+				}
+			}
+		})
+	}
+	callers.Wait()
 }
 
 func BenchmarkBarrier(b *testing.B) {

@@ -7,43 +7,50 @@ import (
 )
 
 const (
-	chunksPerWorker = 16 // so that uneven work evens out
+	chunksPerShare = 16 // so that uneven work evens out
 	// raceWorkers is prime, so that indices a power of two or a usual row apart differ in worker.
 	raceWorkers = 7
 )
 
-// A Crew shares out work among processors. Its helpers stay for some microseconds after each job,
-// since launches come in runs and waking a thread takes as long. The zero value is ready.
-type Crew struct {
-	// Whoever takes one from the count of idle helpers owes them an offer, or is one of them and ends.
-	idle   atomic.Int32
-	offers atomic.Pointer[offer]
-}
-
-// An offer asks one idle helper to join in. Those that are open form a stack.
-type offer struct {
-	job  *spreading
-	next *offer
-}
-
 // A spreading is one call of Spread.
 type spreading struct {
-	n, workers int
-	run        func(lo, hi int) error
-	claimed    atomic.Uint64
-	first      atomic.Pointer[error]
-	working    sync.RWMutex // each helper holds it for reading
-	helpers    atomic.Int32 // that hold it
+	run    func(lo, hi int) error
+	shares []share // one for each worker
+	chunk  int     // the most units that are run at a time
+	first  atomic.Pointer[error]
+
+	_       cacheLine
+	left    atomic.Int64 // units for which no worker has yet answered
+	running sync.Mutex   // held until there are none; a WaitGroup could not cross a synctest bubble
 }
+
+// A share is the units that one worker starts with. It is the same part of every job, so a kernel
+// finds in its core's cache what the kernel before it has left there.
+type share struct {
+	next atomic.Int64
+	end  int64
+	_    cacheLine
+}
+
+// A cacheLine keeps apart what different cores write.
+type cacheLine [128]byte
 
 // Spread calls run on all processors for ranges that cover the units from 0 up to n, and returns
 // the first error. A panic becomes a fault, as in [Catch].
 func (c *Crew) Spread(n int, run func(lo, hi int) error) error {
-	s := &spreading{n: n, workers: max(1, min(n, runtime.GOMAXPROCS(0))), run: run}
-	if Race {
-		s.forDetector()
-	} else {
-		c.share(s)
+	s := &spreading{run: run}
+	switch workers := min(n, runtime.GOMAXPROCS(0)); {
+	case Race:
+		s.forDetector(n)
+	case workers == 1:
+		s.try(0, n)
+	case workers > 1:
+		s.divide(n, workers)
+		c.offer(s)
+		s.leave(s.work(0))
+		if !soon(s.isFinished) {
+			s.running.Lock()
+		}
 	}
 	if err := s.first.Load(); err != nil {
 		return *err
@@ -52,11 +59,11 @@ func (c *Crew) Spread(n int, run func(lo, hi int) error) error {
 }
 
 // forDetector gives neighbours to goroutines that never synchronise, so that the race detector sees their conflicts.
-func (s *spreading) forDetector() {
+func (s *spreading) forDetector(n int) {
 	var all sync.WaitGroup
-	for worker := range min(s.n, raceWorkers) {
+	for worker := range min(n, raceWorkers) {
 		all.Go(func() {
-			for unit := worker; unit < s.n && s.first.Load() == nil; unit += raceWorkers {
+			for unit := worker; unit < n && s.first.Load() == nil; unit += raceWorkers {
 				s.try(unit, unit+1)
 			}
 		})
@@ -70,90 +77,57 @@ func (s *spreading) try(lo, hi int) {
 	}
 }
 
-// share waits only for helpers that have come in time. A later one finds nothing left.
-func (c *Crew) share(s *spreading) {
-	for range s.workers - 1 {
-		if !c.takeIdle() {
-			go c.help(s)
+func (s *spreading) divide(n, workers int) {
+	s.shares = make([]share, workers)
+	s.chunk = max(n/(workers*chunksPerShare), 1)
+	s.left.Store(int64(n))
+	s.running.Lock()
+	start := func(worker int) int64 { return int64(n/workers*worker + min(worker, n%workers)) }
+	for worker := range s.shares {
+		s.shares[worker].next.Store(start(worker))
+		s.shares[worker].end = start(worker + 1)
+	}
+}
+
+// work runs a worker's own share and then what is left of the others, and returns how many units it took.
+func (s *spreading) work(worker int) (taken int64) {
+	for i := range s.shares {
+		taken += s.drain(&s.shares[(worker+i)%len(s.shares)], i == 0)
+	}
+	return taken
+}
+
+// drain takes chunks of a share until none is left. They are small near its end, and once several
+// workers are at it, so that all finish together. After an error the rest is taken and not run.
+func (s *spreading) drain(from *share, alone bool) (taken int64) {
+	chunk := int64(s.chunk)
+	for lo := from.next.Load(); lo < from.end; lo = from.next.Load() {
+		size := max(chunk/4, 1)
+		if alone {
+			size = min(max((from.end-lo)/4, size), chunk)
+		}
+		failed := s.first.Load() != nil
+		if failed {
+			size = from.end - lo
+		}
+		if !from.next.CompareAndSwap(lo, lo+min(size, from.end-lo)) {
 			continue
 		}
-		o := &offer{s, c.offers.Load()}
-		for !c.offers.CompareAndSwap(o.next, o) {
-			o.next = c.offers.Load()
+		hi := lo + min(size, from.end-lo)
+		if !failed {
+			s.try(int(lo), int(hi))
 		}
+		taken += hi - lo
+		alone = alone && from.next.Load() == hi
 	}
-	s.work()
-	soon(func() bool { return s.helpers.Load() == 0 })
-	s.working.Lock()
-	defer s.working.Unlock()
+	return taken
 }
 
-// work runs chunks until none is left. They shrink towards the end, so that the workers finish together.
-func (s *spreading) work() {
-	chunk := max(1, s.n/(s.workers*chunksPerWorker))
-	for s.first.Load() == nil {
-		left := s.n - int(min(s.claimed.Load(), uint64(s.n)))
-		size := min(max(left/(2*s.workers), chunk/8, 1), chunk)
-		if s.workers == 1 {
-			size = max(left, 1)
-		}
-		lo := s.claimed.Add(uint64(size)) - uint64(size)
-		if lo >= uint64(s.n) {
-			return
-		}
-		s.try(int(lo), int(lo)+min(size, s.n-int(lo)))
+// leave answers for the units that a worker has taken. So nobody waits for one who comes too late to take any.
+func (s *spreading) leave(taken int64) {
+	if taken > 0 && s.left.Add(-taken) == 0 {
+		s.running.Unlock()
 	}
 }
 
-func (c *Crew) takeIdle() bool {
-	for n := c.idle.Load(); n > 0; n = c.idle.Load() {
-		if c.idle.CompareAndSwap(n, n-1) {
-			return true
-		}
-	}
-	return false
-}
-
-// help works on s, and then on whatever is offered soon after.
-func (c *Crew) help(s *spreading) {
-	offered := func() bool {
-		o := c.offers.Load()
-		if o == nil || !c.offers.CompareAndSwap(o, o.next) {
-			return false
-		}
-		s = o.job
-		return true
-	}
-	for {
-		c.join(s)
-		for !soon(offered) {
-			if c.takeIdle() {
-				return
-			}
-		}
-	}
-}
-
-func (c *Crew) join(s *spreading) {
-	s.working.RLock()
-	defer s.working.RUnlock()
-	s.helpers.Add(1)
-	defer s.helpers.Add(-1)
-	s.work()
-	c.idle.Add(1)
-}
-
-// soon spins for some tens of microseconds, or until done holds. Other goroutines get their turns meanwhile.
-// It reads no clock, since that stands still in a synctest bubble.
-func soon(done func() bool) bool {
-	const turns, tries = 8, 4096
-	for range turns {
-		for range tries {
-			if done() {
-				return true
-			}
-		}
-		runtime.Gosched()
-	}
-	return false
-}
+func (s *spreading) isFinished() bool { return s.left.Load() == 0 }

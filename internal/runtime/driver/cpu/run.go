@@ -37,9 +37,9 @@ func (p *program) run(code driver.HostKernel) (err error) {
 		done, err = runAlone(code, units)
 	}
 	if err == nil && done < units {
-		var spent time.Duration
-		spent, err = p.runShared(code, done, units)
-		if done > 0 || spent > worthSharing {
+		var light bool
+		light, err = p.runShared(code, done, units)
+		if done > 0 || !light {
 			units = 0
 		}
 		p.light.Store(int64(units))
@@ -70,23 +70,40 @@ func runAlone(code driver.HostKernel, units int) (done int, err error) {
 	return done, err
 }
 
-// runShared runs the units from first on all cores, and returns the time that they spent on them.
-func (p *program) runShared(code driver.HostKernel, first, units int) (time.Duration, error) {
+// runShared runs the units from first on all cores, and reports whether one would have done.
+func (p *program) runShared(code driver.HostKernel, first, units int) (light bool, err error) {
 	if cputhread.Race {
 		// A shared counter would order the units, and hide their races.
-		return 0, p.crew.Spread(units, code.Run)
+		return true, p.crew.Spread(units, code.Run)
 	}
-	var spent atomic.Int64
+	var spent effort
 	var faulted atomic.Bool
-	err := p.crew.Spread(units-first, func(lo, hi int) (err error) {
-		start := time.Now()
+	err = p.crew.Spread(units-first, func(lo, hi int) (err error) {
+		defer spent.since(spent.start())
 		for ; lo < hi && !faulted.Load(); lo += min(hi-lo, maxPiece) {
 			if err = cputhread.Catch(func() error { return code.Run(first+lo, first+lo+min(hi-lo, maxPiece)) }); err != nil {
 				faulted.Store(true)
 			}
 		}
-		spent.Add(int64(time.Since(start)))
 		return err
 	})
-	return time.Duration(spent.Load()), err
+	return spent.isLight(), err
+}
+
+// An effort adds up the cores' time on a launch. It stops at worthSharing, and from then on costs them nothing.
+type effort struct{ spent atomic.Int64 }
+
+func (e *effort) isLight() bool { return time.Duration(e.spent.Load()) < worthSharing }
+
+func (e *effort) start() (now time.Time) {
+	if e.isLight() {
+		now = time.Now()
+	}
+	return now
+}
+
+func (e *effort) since(start time.Time) {
+	if e.isLight() {
+		e.spent.Add(int64(time.Since(start)))
+	}
 }

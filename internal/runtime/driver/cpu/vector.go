@@ -162,7 +162,7 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 	if v.done() {
 		return nil
 	}
-	var spent atomic.Int64
+	var spent effort
 	var stop atomic.Bool
 	began := time.Now()
 	step := func(r *machine.Run) *abi.Fault {
@@ -172,7 +172,7 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 		return r.StepAside(asideStep)
 	}
 	finish := func(r *machine.Run) error {
-		defer func(start time.Time) { spent.Add(int64(time.Since(start))) }(time.Now())
+		defer spent.since(spent.start())
 		defer r.End()
 		for !r.Done() && !stop.Load() && !d.isAbandoned() {
 			if fault := step(r); fault != nil {
@@ -199,7 +199,7 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 		r.Take(first+lo, first+hi)
 		return finish(r)
 	})
-	if v.next == 0 && time.Duration(spent.Load()) < worthSharing {
+	if v.next == 0 && spent.isLight() {
 		p.light.Store(v.size())
 	} else {
 		p.light.Store(0)

@@ -1,0 +1,73 @@
+package cputhread
+
+import (
+	"runtime"
+	"sync/atomic"
+)
+
+// A Crew shares out work among processors. Its helpers stay for a while after each job, since
+// launches come in runs and waking a thread takes long. The zero value is ready.
+type Crew struct {
+	seats atomic.Pointer[[]seat] // by worker; the first is the caller's, and stays empty
+}
+
+// A seat is where a helper waits for its next job. It holds nil if no helper is there or on the way.
+type seat struct {
+	job atomic.Pointer[spreading]
+	_   cacheLine
+}
+
+// idle is in the seat of a helper that waits. It counts as finished.
+var idle = new(spreading)
+
+// offer sees that a helper will come for each share but the first.
+func (c *Crew) offer(s *spreading) {
+	seats := c.seats.Load()
+	if seats == nil || len(*seats) < len(s.shares) {
+		seats = new(make([]seat, len(s.shares)))
+		c.seats.Store(seats)
+	}
+	for worker := 1; worker < len(s.shares); worker++ {
+		seat := &(*seats)[worker]
+		old := seat.job.Load()
+		free := old == nil || old.isFinished()
+		switch {
+		case !free || !seat.job.CompareAndSwap(old, s):
+			go func() { s.leave(s.work(worker)) }()
+		case old == nil:
+			go seat.help(worker)
+		}
+	}
+}
+
+// help does the job in the seat, and then whatever is offered soon after.
+func (seat *seat) help(worker int) {
+	for {
+		s := seat.job.Swap(nil)
+		taken := s.work(worker)
+		seated := seat.job.CompareAndSwap(nil, idle) // before the caller can go on to its next job
+		s.leave(taken)
+		if !seated {
+			return
+		}
+		offered := soon(func() bool { return seat.job.Load() != idle })
+		if !offered && seat.job.CompareAndSwap(idle, nil) {
+			return
+		}
+	}
+}
+
+// soon spins for some tens of microseconds, or until done holds. Other goroutines get their turns meanwhile.
+// It reads no clock, since that stands still in a synctest bubble.
+func soon(done func() bool) bool {
+	const turns, tries = 8, 4096
+	for range turns {
+		for range tries {
+			if done() {
+				return true
+			}
+		}
+		runtime.Gosched()
+	}
+	return false
+}
