@@ -36,6 +36,7 @@ func TestMathsFunctions(t *testing.T) {
 			for _, edge := range []float64{87, 88.7, 103.9, 110, 704, 709.7, 745, 750} {
 				for _, x := range []float64{edge - 1e-4, edge, -edge + 1e-4, -edge} {
 					rows = append(rows, optest.Row{optest.Nearest(operand, x), optest.Nearest(operand, 3)})
+					rows = append(rows, optest.Row{optest.Nearest(operand, math.E), optest.Nearest(operand, x)}) // for Pow
 				}
 			}
 			cases := slices.DeleteFunc(optest.Cases(operand), func(c optest.Case) bool { return !isInexact(c) })

@@ -46,6 +46,11 @@ func (x num) scale(n num) num {
 	return x.mul(x.twoTo(half)).mul(x.twoTo(n.sub(half)))
 }
 
+// scaleNormal is scale for a result that is a normal number. It adds to the exponent.
+func (x num) scaleNormal(n num) num {
+	return x.bits().add(n.to(x.Type.Unsigned()).shl(x.format().Fraction)).as(x.Type)
+}
+
 // expNear returns e^r for |r| up to ln(2)/2.
 func expNear(r num) num {
 	return r.polynomial(append([]float64{1, 1}, r.constants().exp...))
@@ -74,9 +79,9 @@ func exp(x num) num {
 		power, n := reduced(x.clamp(c.expLimit))
 		return power.scale(n)
 	}
-	// Nearly every result is a normal number, which is scaled by adding to its exponent.
+	// Nearly every result is a normal number.
 	power, n := reduced(x)
-	normal := func() num { return power.bits().add(n.to(x.Type.Unsigned()).shl(x.format().Fraction)).as(x.Type) }
+	normal := func() num { return power.scaleNormal(n) }
 	extreme := func() num {
 		beyond := x.isNegative().choose(x.float(0), x.add(x.inf())) // which keeps a NaN
 		return x.abs().lt(x.float(c.expLimit)).choose(power.scale(n), beyond)

@@ -151,12 +151,17 @@ func preciseLog(x num) pair {
 
 // preciseExp errs by so little before its last rounding that exact powers come out exact.
 func preciseExp(p pair) num {
-	c := p.high.constants()
-	x := p.high.clamp(c.expLimit)
-	low := x.eq(p.high).choose(p.low, x.float(0))
+	x := p.high.clamp(p.high.constants().expLimit)
+	power, n := preciseExpParts(pair{x, x.eq(p.high).choose(p.low, x.float(0))})
+	return power.scale(n)
+}
+
+// preciseExpParts returns e^p as power * 2^n, for a p within expLimit of zero.
+func preciseExpParts(p pair) (power, n num) {
+	x, c := p.high, p.high.constants()
 	whole, n := x.nearest(math.Log2E)
-	r := exactSum(whole.mulAdd(x.float(-c.ln2High), x), whole.mulAdd(x.float(-c.ln2Low), low))
-	return preciseExpNear(r).scale(n)
+	r := exactSum(whole.mulAdd(x.float(-c.ln2High), x), whole.mulAdd(x.float(-c.ln2Low), p.low))
+	return preciseExpNear(r), n
 }
 
 // pow rounds squares, reciprocals and square roots of a float64 correctly, as Go does.
@@ -178,15 +183,25 @@ func pow(x, y num) num {
 
 func generalPow(x, y num) num {
 	a := x.abs()
-	var result num
 	if x.b.kernel.FastMath {
-		result = a.op(ir.OpLog2).mul(y).op(ir.OpExp2)
-	} else {
-		// Past this limit every base but 1 overflows or underflows.
-		result = preciseExp(preciseLog(a).times(y.clamp(0x1p70)))
+		result := a.op(ir.OpLog2).mul(y).op(ir.OpExp2)
+		usual := x.isOrdinary().and(y.abs().lt(y.inf()))
+		return usual.shortcut(func() []num { return []num{result} }, func() []num { return []num{specialPow(x, y, result)} })[0]
 	}
-	usual := x.isOrdinary().and(y.abs().lt(y.inf()))
-	return usual.shortcut(func() []num { return []num{result} }, func() []num { return []num{specialPow(x, y, result)} })[0]
+	log := preciseLog(a)
+	general := func() []num {
+		// Past this limit every base but 1 overflows or underflows.
+		return []num{specialPow(x, y, preciseExp(log.times(y.clamp(0x1p70))))}
+	}
+	if !x.b.branches() {
+		return general()[0]
+	}
+	exponent := log.times(y)
+	usual := x.isOrdinary().and(exponent.high.abs().lt(x.float(x.constants().normalExp)))
+	return usual.shortcut(func() []num {
+		power, n := preciseExpParts(exponent)
+		return []num{power.scaleNormal(n)}
+	}, general)[0]
 }
 
 // specialPow returns the power of any x, given that of a finite |x| that is not zero.

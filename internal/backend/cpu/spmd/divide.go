@@ -11,8 +11,14 @@ import (
 // No processor divides vectors of integers, and some trap where the IR only leaves the quotient unspecified.
 
 func (g *gang) remainder(x, y value) value {
-	if d, ok := g.bitsOf(y); ok && !x.t.IsSigned() && bits.OnesCount64(d) == 1 {
+	switch d, constant := g.bitsOf(y); {
+	case constant && !x.t.IsSigned() && bits.OnesCount64(d) == 1:
 		return g.and(x, d-1)
+	case constant, x.uniform && y.uniform:
+	case x.t.Bits() == 64:
+		return g.longDivision(ir.OpRem, x, y)
+	case y.uniform:
+		return g.byReciprocal(ir.OpRem, x, y)
 	}
 	return g.op(ir.OpSub, x, g.op(ir.OpMul, g.quotient(x, y), y))
 }
@@ -29,9 +35,9 @@ func (g *gang) quotient(x, y value) value {
 	case x.uniform && y.uniform:
 		return g.scalarQuotient(x, y)
 	case x.t.Bits() == 64:
-		return g.longQuotient(x, y)
+		return g.longDivision(ir.OpDiv, x, y)
 	case y.uniform:
-		return g.byReciprocal(x, y)
+		return g.byReciprocal(ir.OpDiv, x, y)
 	}
 	// A float64 is exact enough that its quotient is never rounded up to a whole number.
 	return g.convert(x.t, g.op(ir.OpDiv, g.convert(ir.F64, x), g.convert(ir.F64, y)))
@@ -85,29 +91,36 @@ func (g *gang) bySignedConstant(x value, d int64) value {
 	return quotient
 }
 
-// byReciprocal divides by a uniform y through m = (2^32 - 1) / y. The upper half of x*m is the quotient or one less.
-func (g *gang) byReciprocal(x, y value) value {
+// byReciprocal does OpDiv or OpRem by a uniform y through m = (2^32 - 1) / y. The upper half of x*m is the quotient or one less.
+func (g *gang) byReciprocal(op ir.Op, x, y value) value {
 	if x.t.IsSigned() {
-		sign := g.shr(g.op(ir.OpXor, x, y), 31)
-		size := g.byReciprocal(g.op(ir.OpAbs, x).as(ir.U32), g.op(ir.OpAbs, y).as(ir.U32))
+		sign := g.shr(x, 31)
+		if op == ir.OpDiv {
+			sign = g.shr(g.op(ir.OpXor, x, y), 31)
+		}
+		size := g.byReciprocal(op, g.op(ir.OpAbs, x).as(ir.U32), g.op(ir.OpAbs, y).as(ir.U32))
 		return g.op(ir.OpSub, g.op(ir.OpXor, size.as(x.t), sign), sign)
 	}
 	quotient := g.op(ir.OpMulHigh, x, g.scalarQuotient(g.int(x.t, -1), y))
 	rest := g.op(ir.OpSub, x, g.op(ir.OpMul, quotient, y))
+	if op == ir.OpRem { // if the rest is already below y, the difference wraps round to more
+		return g.op(ir.OpMin, rest, g.op(ir.OpSub, rest, y))
+	}
 	return g.choose(g.op(ir.OpLe, y, rest), g.add(quotient, g.int(x.t, 1)), quotient)
 }
 
-// longQuotient divides in 31 bits if all lanes allow, and otherwise lane by lane.
+// longDivision does OpDiv or OpRem in 31 bits if all lanes allow, and otherwise lane by lane.
 // It leaves no lane out: the result may be kept for use under another mask.
-func (g *gang) longQuotient(x, y value) value {
+func (g *gang) longDivision(op ir.Op, x, y value) value {
 	defer func(mask value) { g.mask = mask }(g.mask)
 	g.mask = value{}
+	narrow := either(y.uniform, ir.U32, ir.I32) // as suits a reciprocal, or a float
 	return g.twoWays([]ir.Type{x.t}, func(slow *mir.Label) []value {
 		g.unlessAll(g.op(ir.OpEq, g.shr(g.op(ir.OpOr, x, y).as(ir.U64), 31), g.int(ir.U64, 0)), slow)
-		return []value{g.convert(x.t, g.quotient(g.convert(ir.I32, x), g.convert(ir.I32, y)))}
+		return []value{g.convert(x.t, g.op(op, g.convert(narrow, x), g.convert(narrow, y)))}
 	}, func() []value {
 		xs, ys := g.byLane(x), g.byLane(y)
-		return []value{g.collect(x.t, func(lane value) value { return g.scalarQuotient(xs(lane), ys(lane)) })}
+		return []value{g.collect(x.t, func(lane value) value { return g.op(op, xs(lane), ys(lane)) })}
 	})[0]
 }
 

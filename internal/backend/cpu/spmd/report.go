@@ -29,7 +29,7 @@ const (
 
 // note records what the usual path does. The general copy of the code is that only if there is no other.
 func (g *gang) note(v *ir.Value, kind NoteKind) {
-	if g.lanes > 1 && g.fallback == 0 && (g.speculative || !g.hasFullCopy) {
+	if g.lanes > 1 && g.fallback == 0 && !g.f.Cold() && (g.speculative || !g.hasFullCopy) {
 		g.program.Scatters = g.program.Scatters || kind != LaneByLane
 		g.summary.Notes = append(g.summary.Notes, Note{kind, v})
 	}
