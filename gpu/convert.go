@@ -10,6 +10,9 @@ import (
 // Convert returns x as a To. Among Go's own types it is Go's conversion, and it extends that to
 // the small floats: the result is rounded once, to the nearest value and to even at a tie.
 func Convert[To, From Scalar](x From) To {
+	if same, ok := any(x).(To); ok {
+		return same
+	}
 	word := toWord(x)
 	switch kind := reflect.TypeFor[From]().Kind(); {
 	case kind == reflect.Float32:
