@@ -511,38 +511,77 @@ func launchSaxpy3(q kiln.Queue, extent gpu.XYZ, side int, a float32, x *kiln.Buf
 
 // launchAttract queues [attract], to run once for each index below the extent.
 func launchAttract[T float32](q kiln.Queue, extent int, forces *kiln.Buffer[[3]T], bodies *kiln.Buffer[[4]T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_attract(q, extent, *any(&forces).(**kiln.Buffer[[3]float32]), *any(&bodies).(**kiln.Buffer[[4]float32]))
+		_variant = 0
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_attract)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_attract)
+	call := kilnlaunch.Elements(q, &_kilnKernel_attract, _variant, extent)
+	kilnlaunch.Slice(call, "forces", forces, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "bodies", bodies, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_attract[T](kilnlaunch.HostSlice(forces), kilnlaunch.HostSlice(bodies)))
+	}
+	return call.Run()
 }
 
 // launchConduct queues [conduct], to run once for each index below the extent.
 func launchConduct[T float32](q kiln.Queue, extent gpu.XY, side int, next *kiln.Buffer[T], u *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_conduct(q, extent, side, *any(&next).(**kiln.Buffer[float32]), *any(&u).(**kiln.Buffer[float32]))
+		_variant = 0
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_conduct)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_conduct)
+	call := kilnlaunch.Elements(q, &_kilnKernel_conduct, _variant, extent.X, extent.Y)
+	kilnlaunch.Value(call, &side)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_conduct[T](side, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
+	}
+	return call.Run()
 }
 
 // launchConductAndGrow queues [conductAndGrow], to run once for each index below the extent.
 func launchConductAndGrow[T float32](q kiln.Queue, extent gpu.XY, side int, next *kiln.Buffer[T], u *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_conductAndGrow(q, extent, side, *any(&next).(**kiln.Buffer[float32]), *any(&u).(**kiln.Buffer[float32]))
+		_variant = 0
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_conductAndGrow)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_conductAndGrow)
+	call := kilnlaunch.Elements(q, &_kilnKernel_conductAndGrow, _variant, extent.X, extent.Y)
+	kilnlaunch.Value(call, &side)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_conductAndGrow[T](side, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
+	}
+	return call.Run()
 }
 
 // launchPayoff queues [payoff], to run once for each index below the extent.
 func launchPayoff[T float32](q kiln.Queue, extent int, steps int, payoffs *kiln.Buffer[T], market *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_payoff(q, extent, steps, *any(&payoffs).(**kiln.Buffer[float32]), *any(&market).(**kiln.Buffer[float32]))
+		_variant = 0
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_payoff)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_payoff)
+	call := kilnlaunch.Elements(q, &_kilnKernel_payoff, _variant, extent)
+	kilnlaunch.Value(call, &steps)
+	kilnlaunch.Slice(call, "payoffs", payoffs, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "market", market, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_payoff[T](steps, kilnlaunch.HostSlice(payoffs), kilnlaunch.HostSlice(market)))
+	}
+	return call.Run()
 }
 
 // launchXxhash queues [xxhash], to run once for each index below the extent.
@@ -1362,27 +1401,17 @@ var _kilnIR_saxpy3 string
 
 var _kilnKernel_saxpy3 = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "saxpy3", IR: &_kilnIR_saxpy3, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_attract(q kiln.Queue, extent int, forces *kiln.Buffer[[3]float32], bodies *kiln.Buffer[[4]float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_attract, 0, extent)
-	kilnlaunch.Slice(call, "forces", forces, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "bodies", bodies, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_attract(kilnlaunch.HostSlice(forces), kilnlaunch.HostSlice(bodies)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_attract[T gpu.Float](_1 [][3]T, _2 [][4]T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_attract[T](_lo, _hi, _1, _2) }
 }
 
 //go:noinline
-func _kilnBind_attract(_1 [][3]float32, _2 [][4]float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_attract(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop_attract(_lo, _hi int, _1 [][3]float32, _2 [][4]float32) {
+func _kilnLoop_attract[T gpu.Float](_lo, _hi int, _1 [][3]T, _2 [][4]T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		attract[float32](_x, _1, _2)
+		attract[T](_x, _1, _2)
 	}
 }
 
@@ -1391,28 +1420,17 @@ var _kilnIR_attract string
 
 var _kilnKernel_attract = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "attract", IR: &_kilnIR_attract, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_conduct(q kiln.Queue, extent gpu.XY, side int, next *kiln.Buffer[float32], u *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_conduct, 0, extent.X, extent.Y)
-	kilnlaunch.Value(call, &side)
-	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind_conduct(side, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_conduct[T gpu.Float](_1 int, _2 []T, _3 []T) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_conduct[T](_lo, _hi, _y, _z, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnBind_conduct(_1 int, _2 []float32, _3 []float32) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop_conduct(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop_conduct(_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []float32) {
+func _kilnLoop_conduct[T gpu.Float](_lo, _hi, _y, _z int, _1 int, _2 []T, _3 []T) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		conduct[float32](gpu.XY{X: _x, Y: _y}, _1, _2, _3)
+		conduct[T](gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
 
@@ -1421,28 +1439,17 @@ var _kilnIR_conduct string
 
 var _kilnKernel_conduct = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "conduct", IR: &_kilnIR_conduct, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_conductAndGrow(q kiln.Queue, extent gpu.XY, side int, next *kiln.Buffer[float32], u *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_conductAndGrow, 0, extent.X, extent.Y)
-	kilnlaunch.Value(call, &side)
-	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind_conductAndGrow(side, kilnlaunch.HostSlice(next), kilnlaunch.HostSlice(u)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_conductAndGrow[T gpu.Float](_1 int, _2 []T, _3 []T) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_conductAndGrow[T](_lo, _hi, _y, _z, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnBind_conductAndGrow(_1 int, _2 []float32, _3 []float32) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop_conductAndGrow(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop_conductAndGrow(_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []float32) {
+func _kilnLoop_conductAndGrow[T gpu.Float](_lo, _hi, _y, _z int, _1 int, _2 []T, _3 []T) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		conductAndGrow[float32](gpu.XY{X: _x, Y: _y}, _1, _2, _3)
+		conductAndGrow[T](gpu.XY{X: _x, Y: _y}, _1, _2, _3)
 	}
 }
 
@@ -1451,28 +1458,17 @@ var _kilnIR_conductAndGrow string
 
 var _kilnKernel_conductAndGrow = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "conductAndGrow", IR: &_kilnIR_conductAndGrow, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_payoff(q kiln.Queue, extent int, steps int, payoffs *kiln.Buffer[float32], market *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_payoff, 0, extent)
-	kilnlaunch.Value(call, &steps)
-	kilnlaunch.Slice(call, "payoffs", payoffs, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "market", market, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_payoff(steps, kilnlaunch.HostSlice(payoffs), kilnlaunch.HostSlice(market)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_payoff[T gpu.Float](_1 int, _2 []T, _3 []T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_payoff[T](_lo, _hi, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnBind_payoff(_1 int, _2 []float32, _3 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_payoff(_lo, _hi, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop_payoff(_lo, _hi int, _1 int, _2 []float32, _3 []float32) {
+func _kilnLoop_payoff[T gpu.Float](_lo, _hi int, _1 int, _2 []T, _3 []T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		payoff[float32](_x, _1, _2, _3)
+		payoff[T](_x, _1, _2, _3)
 	}
 }
 

@@ -5,219 +5,220 @@ package grad
 import (
 	_ "embed"
 	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/algo"
 	"github.com/gokiln/kiln/gpu"
 	kilnlaunch "github.com/gokiln/kiln/launch"
 )
 
 // launchScale queues [scale], to run once for each index below the extent.
 func launchScale[T float32 | gpu.Float16 | gpu.BFloat16 | float64, W float32 | float64](q kiln.Queue, extent int, dx *kiln.Buffer[T], g *kiln.Buffer[T], y *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T, W))(nil)).(type) {
 	case func(float32, float32):
-		return _kilnLaunch_scale(q, extent, *any(&dx).(**kiln.Buffer[float32]), *any(&g).(**kiln.Buffer[float32]), *any(&y).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(gpu.Float16, float32):
-		return _kilnLaunch1_scale(q, extent, *any(&dx).(**kiln.Buffer[gpu.Float16]), *any(&g).(**kiln.Buffer[gpu.Float16]), *any(&y).(**kiln.Buffer[gpu.Float16]))
+		_variant = 1
 	case func(gpu.BFloat16, float32):
-		return _kilnLaunch2_scale(q, extent, *any(&dx).(**kiln.Buffer[gpu.BFloat16]), *any(&g).(**kiln.Buffer[gpu.BFloat16]), *any(&y).(**kiln.Buffer[gpu.BFloat16]))
+		_variant = 2
 	case func(float64, float64):
-		return _kilnLaunch3_scale(q, extent, *any(&dx).(**kiln.Buffer[float64]), *any(&g).(**kiln.Buffer[float64]), *any(&y).(**kiln.Buffer[float64]))
+		_variant = 3
+	default:
+		return kilnlaunch.NoInstance[func(T, W)](&_kilnKernel_scale)
 	}
-	return kilnlaunch.NoInstance[func(T, W)](&_kilnKernel_scale)
+	call := kilnlaunch.Elements(q, &_kilnKernel_scale, _variant, extent)
+	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "g", g, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_scale[T, W](kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(g), kilnlaunch.HostSlice(y)))
+	}
+	return call.Run()
 }
 
 // launchReverse queues [reverse], to run once for each index below the extent.
 func launchReverse[T float32 | float64 | gpu.Float16 | gpu.BFloat16](q kiln.Queue, extent int, dst *kiln.Buffer[T], src *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_reverse(q, extent, *any(&dst).(**kiln.Buffer[float32]), *any(&src).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(float64):
-		return _kilnLaunch1_reverse(q, extent, *any(&dst).(**kiln.Buffer[float64]), *any(&src).(**kiln.Buffer[float64]))
+		_variant = 1
 	case func(gpu.Float16):
-		return _kilnLaunch2_reverse(q, extent, *any(&dst).(**kiln.Buffer[gpu.Float16]), *any(&src).(**kiln.Buffer[gpu.Float16]))
+		_variant = 2
 	case func(gpu.BFloat16):
-		return _kilnLaunch3_reverse(q, extent, *any(&dst).(**kiln.Buffer[gpu.BFloat16]), *any(&src).(**kiln.Buffer[gpu.BFloat16]))
+		_variant = 3
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_reverse)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_reverse)
+	call := kilnlaunch.Elements(q, &_kilnKernel_reverse, _variant, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_reverse[T](kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
+	}
+	return call.Run()
 }
 
 // launchTakeMatrix queues [takeMatrix], to run once for each index below the extent.
 func launchTakeMatrix[T float32 | gpu.Float16 | gpu.BFloat16 | float64, W float32 | float64](q kiln.Queue, extent gpu.XYZ, at placing, dense *kiln.Buffer[T], shadow *kiln.Buffer[W]) error {
+	_variant := 0
 	switch any((func(T, W))(nil)).(type) {
 	case func(float32, float32):
-		return _kilnLaunch_takeMatrix(q, extent, at, *any(&dense).(**kiln.Buffer[float32]), *any(&shadow).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(gpu.Float16, float32):
-		return _kilnLaunch1_takeMatrix(q, extent, at, *any(&dense).(**kiln.Buffer[gpu.Float16]), *any(&shadow).(**kiln.Buffer[float32]))
+		_variant = 1
 	case func(gpu.BFloat16, float32):
-		return _kilnLaunch2_takeMatrix(q, extent, at, *any(&dense).(**kiln.Buffer[gpu.BFloat16]), *any(&shadow).(**kiln.Buffer[float32]))
+		_variant = 2
 	case func(float64, float64):
-		return _kilnLaunch3_takeMatrix(q, extent, at, *any(&dense).(**kiln.Buffer[float64]), *any(&shadow).(**kiln.Buffer[float64]))
+		_variant = 3
+	default:
+		return kilnlaunch.NoInstance[func(T, W)](&_kilnKernel_takeMatrix)
 	}
-	return kilnlaunch.NoInstance[func(T, W)](&_kilnKernel_takeMatrix)
+	call := kilnlaunch.Elements(q, &_kilnKernel_takeMatrix, _variant, extent.X, extent.Y, extent.Z)
+	kilnlaunch.Value(call, &at)
+	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_takeMatrix[T, W](at, kilnlaunch.HostSlice(dense), kilnlaunch.HostSlice(shadow)))
+	}
+	return call.Run()
 }
 
 // launchAddMatrix queues [addMatrix], to run once for each index below the extent.
 func launchAddMatrix[T float32 | gpu.Float16 | gpu.BFloat16 | float64, W float32 | float64](q kiln.Queue, extent gpu.XYZ, at placing, shadow *kiln.Buffer[W], dense *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T, W))(nil)).(type) {
 	case func(float32, float32):
-		return _kilnLaunch_addMatrix(q, extent, at, *any(&shadow).(**kiln.Buffer[float32]), *any(&dense).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(gpu.Float16, float32):
-		return _kilnLaunch1_addMatrix(q, extent, at, *any(&shadow).(**kiln.Buffer[float32]), *any(&dense).(**kiln.Buffer[gpu.Float16]))
+		_variant = 1
 	case func(gpu.BFloat16, float32):
-		return _kilnLaunch2_addMatrix(q, extent, at, *any(&shadow).(**kiln.Buffer[float32]), *any(&dense).(**kiln.Buffer[gpu.BFloat16]))
+		_variant = 2
 	case func(float64, float64):
-		return _kilnLaunch3_addMatrix(q, extent, at, *any(&shadow).(**kiln.Buffer[float64]), *any(&dense).(**kiln.Buffer[float64]))
+		_variant = 3
+	default:
+		return kilnlaunch.NoInstance[func(T, W)](&_kilnKernel_addMatrix)
 	}
-	return kilnlaunch.NoInstance[func(T, W)](&_kilnKernel_addMatrix)
+	call := kilnlaunch.Elements(q, &_kilnKernel_addMatrix, _variant, extent.X, extent.Y, extent.Z)
+	kilnlaunch.Value(call, &at)
+	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_addMatrix[T, W](at, kilnlaunch.HostSlice(shadow), kilnlaunch.HostSlice(dense)))
+	}
+	return call.Run()
 }
 
 // launchSoftmaxRow queues [softmaxRow], to run on a grid of groups of 128x1x1 threads.
 func launchSoftmaxRow[T float32 | gpu.Float16 | gpu.BFloat16](q kiln.Queue, grid kiln.Grid, cols int, y *kiln.Buffer[T], dy *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_softmaxRow(q, grid, cols, *any(&y).(**kiln.Buffer[float32]), *any(&dy).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(gpu.Float16):
-		return _kilnLaunch1_softmaxRow(q, grid, cols, *any(&y).(**kiln.Buffer[gpu.Float16]), *any(&dy).(**kiln.Buffer[gpu.Float16]))
+		_variant = 1
 	case func(gpu.BFloat16):
-		return _kilnLaunch2_softmaxRow(q, grid, cols, *any(&y).(**kiln.Buffer[gpu.BFloat16]), *any(&dy).(**kiln.Buffer[gpu.BFloat16]))
+		_variant = 2
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_softmaxRow)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_softmaxRow)
+	call := kilnlaunch.Groups(q, &_kilnKernel_softmaxRow, _variant, grid)
+	kilnlaunch.Value(call, &cols)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunGroups(128, 1, 1, _kilnBind_softmaxRow[T](cols, kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(dy)))
+	}
+	return call.Run()
 }
 
 // launchNormRow queues [normRow], to run on a grid of groups of 128x1x1 threads.
 func launchNormRow[T float32 | gpu.Float16 | gpu.BFloat16](q kiln.Queue, grid kiln.Grid, n norm, stats *kiln.Buffer[moments], dx *kiln.Buffer[T], dy *kiln.Buffer[T], x *kiln.Buffer[T], weight *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_normRow(q, grid, n, stats, *any(&dx).(**kiln.Buffer[float32]), *any(&dy).(**kiln.Buffer[float32]), *any(&x).(**kiln.Buffer[float32]), *any(&weight).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(gpu.Float16):
-		return _kilnLaunch1_normRow(q, grid, n, stats, *any(&dx).(**kiln.Buffer[gpu.Float16]), *any(&dy).(**kiln.Buffer[gpu.Float16]), *any(&x).(**kiln.Buffer[gpu.Float16]), *any(&weight).(**kiln.Buffer[gpu.Float16]))
+		_variant = 1
 	case func(gpu.BFloat16):
-		return _kilnLaunch2_normRow(q, grid, n, stats, *any(&dx).(**kiln.Buffer[gpu.BFloat16]), *any(&dy).(**kiln.Buffer[gpu.BFloat16]), *any(&x).(**kiln.Buffer[gpu.BFloat16]), *any(&weight).(**kiln.Buffer[gpu.BFloat16]))
+		_variant = 2
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_normRow)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_normRow)
+	call := kilnlaunch.Groups(q, &_kilnKernel_normRow, _variant, grid)
+	kilnlaunch.Value(call, &n)
+	kilnlaunch.Slice(call, "stats", stats, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "weight", weight, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunGroups(128, 1, 1, _kilnBind_normRow[T](n, kilnlaunch.HostSlice(stats), kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(dy), kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(weight)))
+	}
+	return call.Run()
 }
 
 // launchNormColumn queues [normColumn], to run once for each index below the extent.
 func launchNormColumn[T float32 | gpu.Float16 | gpu.BFloat16](q kiln.Queue, extent gpu.XY, cols int, parts int, sums *kiln.Buffer[[2]float64], stats *kiln.Buffer[moments], dy *kiln.Buffer[T], x *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_normColumn(q, extent, cols, parts, sums, stats, *any(&dy).(**kiln.Buffer[float32]), *any(&x).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(gpu.Float16):
-		return _kilnLaunch1_normColumn(q, extent, cols, parts, sums, stats, *any(&dy).(**kiln.Buffer[gpu.Float16]), *any(&x).(**kiln.Buffer[gpu.Float16]))
+		_variant = 1
 	case func(gpu.BFloat16):
-		return _kilnLaunch2_normColumn(q, extent, cols, parts, sums, stats, *any(&dy).(**kiln.Buffer[gpu.BFloat16]), *any(&x).(**kiln.Buffer[gpu.BFloat16]))
+		_variant = 2
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_normColumn)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_normColumn)
+	call := kilnlaunch.Elements(q, &_kilnKernel_normColumn, _variant, extent.X, extent.Y)
+	kilnlaunch.Value(call, &cols)
+	kilnlaunch.Value(call, &parts)
+	kilnlaunch.Slice(call, "sums", sums, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "stats", stats, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_normColumn[T](cols, parts, kilnlaunch.HostSlice(sums), kilnlaunch.HostSlice(stats), kilnlaunch.HostSlice(dy), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
 }
 
 // launchAddParts queues [addParts], to run once for each index below the extent.
 func launchAddParts[T float32 | gpu.Float16 | gpu.BFloat16](q kiln.Queue, extent int, cols int, dWeight *kiln.Buffer[T], dBias *kiln.Buffer[T], sums *kiln.Buffer[[2]float64]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_addParts(q, extent, cols, *any(&dWeight).(**kiln.Buffer[float32]), *any(&dBias).(**kiln.Buffer[float32]), sums)
+		_variant = 0
 	case func(gpu.Float16):
-		return _kilnLaunch1_addParts(q, extent, cols, *any(&dWeight).(**kiln.Buffer[gpu.Float16]), *any(&dBias).(**kiln.Buffer[gpu.Float16]), sums)
+		_variant = 1
 	case func(gpu.BFloat16):
-		return _kilnLaunch2_addParts(q, extent, cols, *any(&dWeight).(**kiln.Buffer[gpu.BFloat16]), *any(&dBias).(**kiln.Buffer[gpu.BFloat16]), sums)
+		_variant = 2
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_addParts)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_addParts)
-}
-
-func _kilnLaunch_scale(q kiln.Queue, extent int, dx *kiln.Buffer[float32], g *kiln.Buffer[float32], y *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_scale, 0, extent)
-	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "g", g, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Reads)
+	call := kilnlaunch.Elements(q, &_kilnKernel_addParts, _variant, extent)
+	kilnlaunch.Value(call, &cols)
+	kilnlaunch.Slice(call, "dWeight", dWeight, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "dBias", dBias, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "sums", sums, kilnlaunch.Reads)
 	if call.OnCPU() {
-		return call.RunElements(_kilnBind_scale(kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(g), kilnlaunch.HostSlice(y)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_scale(q kiln.Queue, extent int, dx *kiln.Buffer[gpu.Float16], g *kiln.Buffer[gpu.Float16], y *kiln.Buffer[gpu.Float16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_scale, 1, extent)
-	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "g", g, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_scale(kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(g), kilnlaunch.HostSlice(y)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_scale(q kiln.Queue, extent int, dx *kiln.Buffer[gpu.BFloat16], g *kiln.Buffer[gpu.BFloat16], y *kiln.Buffer[gpu.BFloat16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_scale, 2, extent)
-	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "g", g, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind2_scale(kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(g), kilnlaunch.HostSlice(y)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch3_scale(q kiln.Queue, extent int, dx *kiln.Buffer[float64], g *kiln.Buffer[float64], y *kiln.Buffer[float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_scale, 3, extent)
-	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "g", g, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind3_scale(kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(g), kilnlaunch.HostSlice(y)))
+		return call.RunElements(_kilnBind_addParts[T](cols, kilnlaunch.HostSlice(dWeight), kilnlaunch.HostSlice(dBias), kilnlaunch.HostSlice(sums)))
 	}
 	return call.Run()
 }
 
 //go:noinline
-func _kilnBind_scale(_1 []float32, _2 []float32, _3 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_scale(_lo, _hi, _1, _2, _3) }
+func _kilnBind_scale[T float, W wide](_1 []T, _2 []T, _3 []T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_scale[T, W](_lo, _hi, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnLoop_scale(_lo, _hi int, _1 []float32, _2 []float32, _3 []float32) {
+func _kilnLoop_scale[T float, W wide](_lo, _hi int, _1 []T, _2 []T, _3 []T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		scale[float32, float32](_x, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind1_scale(_1 []gpu.Float16, _2 []gpu.Float16, _3 []gpu.Float16) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_scale(_lo, _hi, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop1_scale(_lo, _hi int, _1 []gpu.Float16, _2 []gpu.Float16, _3 []gpu.Float16) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		scale[gpu.Float16, float32](_x, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind2_scale(_1 []gpu.BFloat16, _2 []gpu.BFloat16, _3 []gpu.BFloat16) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop2_scale(_lo, _hi, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop2_scale(_lo, _hi int, _1 []gpu.BFloat16, _2 []gpu.BFloat16, _3 []gpu.BFloat16) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		scale[gpu.BFloat16, float32](_x, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind3_scale(_1 []float64, _2 []float64, _3 []float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop3_scale(_lo, _hi, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop3_scale(_lo, _hi int, _1 []float64, _2 []float64, _3 []float64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		scale[float64, float64](_x, _1, _2, _3)
+		scale[T, W](_x, _1, _2, _3)
 	}
 }
 
@@ -226,99 +227,17 @@ var _kilnIR_scale string
 
 var _kilnKernel_scale = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "scale", IR: &_kilnIR_scale, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_reverse(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_reverse, 0, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_reverse(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_reverse(q kiln.Queue, extent int, dst *kiln.Buffer[float64], src *kiln.Buffer[float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_reverse, 1, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_reverse(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_reverse(q kiln.Queue, extent int, dst *kiln.Buffer[gpu.Float16], src *kiln.Buffer[gpu.Float16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_reverse, 2, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind2_reverse(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch3_reverse(q kiln.Queue, extent int, dst *kiln.Buffer[gpu.BFloat16], src *kiln.Buffer[gpu.BFloat16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_reverse, 3, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind3_reverse(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_reverse[T float](_1 []T, _2 []T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_reverse[T](_lo, _hi, _1, _2) }
 }
 
 //go:noinline
-func _kilnBind_reverse(_1 []float32, _2 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_reverse(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop_reverse(_lo, _hi int, _1 []float32, _2 []float32) {
+func _kilnLoop_reverse[T float](_lo, _hi int, _1 []T, _2 []T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		reverse[float32](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind1_reverse(_1 []float64, _2 []float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_reverse(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop1_reverse(_lo, _hi int, _1 []float64, _2 []float64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		reverse[float64](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind2_reverse(_1 []gpu.Float16, _2 []gpu.Float16) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop2_reverse(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop2_reverse(_lo, _hi int, _1 []gpu.Float16, _2 []gpu.Float16) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		reverse[gpu.Float16](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind3_reverse(_1 []gpu.BFloat16, _2 []gpu.BFloat16) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop3_reverse(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop3_reverse(_lo, _hi int, _1 []gpu.BFloat16, _2 []gpu.BFloat16) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		reverse[gpu.BFloat16](_x, _1, _2)
+		reverse[T](_x, _1, _2)
 	}
 }
 
@@ -327,103 +246,17 @@ var _kilnIR_reverse string
 
 var _kilnKernel_reverse = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "reverse", IR: &_kilnIR_reverse, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_takeMatrix(q kiln.Queue, extent gpu.XYZ, at placing, dense *kiln.Buffer[float32], shadow *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_takeMatrix, 0, extent.X, extent.Y, extent.Z)
-	kilnlaunch.Value(call, &at)
-	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind_takeMatrix(at, kilnlaunch.HostSlice(dense), kilnlaunch.HostSlice(shadow)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_takeMatrix(q kiln.Queue, extent gpu.XYZ, at placing, dense *kiln.Buffer[gpu.Float16], shadow *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_takeMatrix, 1, extent.X, extent.Y, extent.Z)
-	kilnlaunch.Value(call, &at)
-	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind1_takeMatrix(at, kilnlaunch.HostSlice(dense), kilnlaunch.HostSlice(shadow)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_takeMatrix(q kiln.Queue, extent gpu.XYZ, at placing, dense *kiln.Buffer[gpu.BFloat16], shadow *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_takeMatrix, 2, extent.X, extent.Y, extent.Z)
-	kilnlaunch.Value(call, &at)
-	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind2_takeMatrix(at, kilnlaunch.HostSlice(dense), kilnlaunch.HostSlice(shadow)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch3_takeMatrix(q kiln.Queue, extent gpu.XYZ, at placing, dense *kiln.Buffer[float64], shadow *kiln.Buffer[float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_takeMatrix, 3, extent.X, extent.Y, extent.Z)
-	kilnlaunch.Value(call, &at)
-	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind3_takeMatrix(at, kilnlaunch.HostSlice(dense), kilnlaunch.HostSlice(shadow)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_takeMatrix[T float, W wide](_1 placing, _2 []T, _3 []W) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_takeMatrix[T, W](_lo, _hi, _y, _z, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnBind_takeMatrix(_1 placing, _2 []float32, _3 []float32) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop_takeMatrix(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop_takeMatrix(_lo, _hi, _y, _z int, _1 placing, _2 []float32, _3 []float32) {
+func _kilnLoop_takeMatrix[T float, W wide](_lo, _hi, _y, _z int, _1 placing, _2 []T, _3 []W) {
 	defer kilnlaunch.Locate(&_lo, _y, _z)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		takeMatrix[float32, float32](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind1_takeMatrix(_1 placing, _2 []gpu.Float16, _3 []float32) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop1_takeMatrix(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop1_takeMatrix(_lo, _hi, _y, _z int, _1 placing, _2 []gpu.Float16, _3 []float32) {
-	defer kilnlaunch.Locate(&_lo, _y, _z)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		takeMatrix[gpu.Float16, float32](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind2_takeMatrix(_1 placing, _2 []gpu.BFloat16, _3 []float32) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop2_takeMatrix(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop2_takeMatrix(_lo, _hi, _y, _z int, _1 placing, _2 []gpu.BFloat16, _3 []float32) {
-	defer kilnlaunch.Locate(&_lo, _y, _z)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		takeMatrix[gpu.BFloat16, float32](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind3_takeMatrix(_1 placing, _2 []float64, _3 []float64) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop3_takeMatrix(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop3_takeMatrix(_lo, _hi, _y, _z int, _1 placing, _2 []float64, _3 []float64) {
-	defer kilnlaunch.Locate(&_lo, _y, _z)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		takeMatrix[float64, float64](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
+		takeMatrix[T, W](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
 	}
 }
 
@@ -432,103 +265,17 @@ var _kilnIR_takeMatrix string
 
 var _kilnKernel_takeMatrix = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "takeMatrix", IR: &_kilnIR_takeMatrix, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_addMatrix(q kiln.Queue, extent gpu.XYZ, at placing, shadow *kiln.Buffer[float32], dense *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_addMatrix, 0, extent.X, extent.Y, extent.Z)
-	kilnlaunch.Value(call, &at)
-	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind_addMatrix(at, kilnlaunch.HostSlice(shadow), kilnlaunch.HostSlice(dense)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_addMatrix(q kiln.Queue, extent gpu.XYZ, at placing, shadow *kiln.Buffer[float32], dense *kiln.Buffer[gpu.Float16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_addMatrix, 1, extent.X, extent.Y, extent.Z)
-	kilnlaunch.Value(call, &at)
-	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind1_addMatrix(at, kilnlaunch.HostSlice(shadow), kilnlaunch.HostSlice(dense)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_addMatrix(q kiln.Queue, extent gpu.XYZ, at placing, shadow *kiln.Buffer[float32], dense *kiln.Buffer[gpu.BFloat16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_addMatrix, 2, extent.X, extent.Y, extent.Z)
-	kilnlaunch.Value(call, &at)
-	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind2_addMatrix(at, kilnlaunch.HostSlice(shadow), kilnlaunch.HostSlice(dense)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch3_addMatrix(q kiln.Queue, extent gpu.XYZ, at placing, shadow *kiln.Buffer[float64], dense *kiln.Buffer[float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_addMatrix, 3, extent.X, extent.Y, extent.Z)
-	kilnlaunch.Value(call, &at)
-	kilnlaunch.Slice(call, "shadow", shadow, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dense", dense, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind3_addMatrix(at, kilnlaunch.HostSlice(shadow), kilnlaunch.HostSlice(dense)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_addMatrix[T float, W wide](_1 placing, _2 []W, _3 []T) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_addMatrix[T, W](_lo, _hi, _y, _z, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnBind_addMatrix(_1 placing, _2 []float32, _3 []float32) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop_addMatrix(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop_addMatrix(_lo, _hi, _y, _z int, _1 placing, _2 []float32, _3 []float32) {
+func _kilnLoop_addMatrix[T float, W wide](_lo, _hi, _y, _z int, _1 placing, _2 []W, _3 []T) {
 	defer kilnlaunch.Locate(&_lo, _y, _z)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		addMatrix[float32, float32](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind1_addMatrix(_1 placing, _2 []float32, _3 []gpu.Float16) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop1_addMatrix(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop1_addMatrix(_lo, _hi, _y, _z int, _1 placing, _2 []float32, _3 []gpu.Float16) {
-	defer kilnlaunch.Locate(&_lo, _y, _z)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		addMatrix[gpu.Float16, float32](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind2_addMatrix(_1 placing, _2 []float32, _3 []gpu.BFloat16) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop2_addMatrix(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop2_addMatrix(_lo, _hi, _y, _z int, _1 placing, _2 []float32, _3 []gpu.BFloat16) {
-	defer kilnlaunch.Locate(&_lo, _y, _z)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		addMatrix[gpu.BFloat16, float32](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind3_addMatrix(_1 placing, _2 []float64, _3 []float64) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop3_addMatrix(_lo, _hi, _y, _z, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop3_addMatrix(_lo, _hi, _y, _z int, _1 placing, _2 []float64, _3 []float64) {
-	defer kilnlaunch.Locate(&_lo, _y, _z)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		addMatrix[float64, float64](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
+		addMatrix[T, W](gpu.XYZ{X: _x, Y: _y, Z: _z}, _1, _2, _3)
 	}
 }
 
@@ -537,52 +284,9 @@ var _kilnIR_addMatrix string
 
 var _kilnKernel_addMatrix = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "addMatrix", IR: &_kilnIR_addMatrix, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_softmaxRow(q kiln.Queue, grid kiln.Grid, cols int, y *kiln.Buffer[float32], dy *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Groups(q, &_kilnKernel_softmaxRow, 0, grid)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunGroups(128, 1, 1, _kilnBind_softmaxRow(cols, kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(dy)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_softmaxRow(q kiln.Queue, grid kiln.Grid, cols int, y *kiln.Buffer[gpu.Float16], dy *kiln.Buffer[gpu.Float16]) error {
-	call := kilnlaunch.Groups(q, &_kilnKernel_softmaxRow, 1, grid)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunGroups(128, 1, 1, _kilnBind1_softmaxRow(cols, kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(dy)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_softmaxRow(q kiln.Queue, grid kiln.Grid, cols int, y *kiln.Buffer[gpu.BFloat16], dy *kiln.Buffer[gpu.BFloat16]) error {
-	call := kilnlaunch.Groups(q, &_kilnKernel_softmaxRow, 2, grid)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunGroups(128, 1, 1, _kilnBind2_softmaxRow(cols, kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(dy)))
-	}
-	return call.Run()
-}
-
 //go:noinline
-func _kilnBind_softmaxRow(_1 int, _2 []float32, _3 []float32) func(gpu.Thread) {
-	return func(_t gpu.Thread) { softmaxRow[float32](_t, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnBind1_softmaxRow(_1 int, _2 []gpu.Float16, _3 []gpu.Float16) func(gpu.Thread) {
-	return func(_t gpu.Thread) { softmaxRow[gpu.Float16](_t, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnBind2_softmaxRow(_1 int, _2 []gpu.BFloat16, _3 []gpu.BFloat16) func(gpu.Thread) {
-	return func(_t gpu.Thread) { softmaxRow[gpu.BFloat16](_t, _1, _2, _3) }
+func _kilnBind_softmaxRow[T algo.Real](_1 int, _2 []T, _3 []T) func(gpu.Thread) {
+	return func(_t gpu.Thread) { softmaxRow[T](_t, _1, _2, _3) }
 }
 
 //go:embed kiln_gen/softmaxRow-440588.kirz
@@ -590,61 +294,9 @@ var _kilnIR_softmaxRow string
 
 var _kilnKernel_softmaxRow = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "softmaxRow", IR: &_kilnIR_softmaxRow, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_normRow(q kiln.Queue, grid kiln.Grid, n norm, stats *kiln.Buffer[moments], dx *kiln.Buffer[float32], dy *kiln.Buffer[float32], x *kiln.Buffer[float32], weight *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Groups(q, &_kilnKernel_normRow, 0, grid)
-	kilnlaunch.Value(call, &n)
-	kilnlaunch.Slice(call, "stats", stats, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "weight", weight, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunGroups(128, 1, 1, _kilnBind_normRow(n, kilnlaunch.HostSlice(stats), kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(dy), kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(weight)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_normRow(q kiln.Queue, grid kiln.Grid, n norm, stats *kiln.Buffer[moments], dx *kiln.Buffer[gpu.Float16], dy *kiln.Buffer[gpu.Float16], x *kiln.Buffer[gpu.Float16], weight *kiln.Buffer[gpu.Float16]) error {
-	call := kilnlaunch.Groups(q, &_kilnKernel_normRow, 1, grid)
-	kilnlaunch.Value(call, &n)
-	kilnlaunch.Slice(call, "stats", stats, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "weight", weight, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunGroups(128, 1, 1, _kilnBind1_normRow(n, kilnlaunch.HostSlice(stats), kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(dy), kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(weight)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_normRow(q kiln.Queue, grid kiln.Grid, n norm, stats *kiln.Buffer[moments], dx *kiln.Buffer[gpu.BFloat16], dy *kiln.Buffer[gpu.BFloat16], x *kiln.Buffer[gpu.BFloat16], weight *kiln.Buffer[gpu.BFloat16]) error {
-	call := kilnlaunch.Groups(q, &_kilnKernel_normRow, 2, grid)
-	kilnlaunch.Value(call, &n)
-	kilnlaunch.Slice(call, "stats", stats, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dx", dx, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "weight", weight, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunGroups(128, 1, 1, _kilnBind2_normRow(n, kilnlaunch.HostSlice(stats), kilnlaunch.HostSlice(dx), kilnlaunch.HostSlice(dy), kilnlaunch.HostSlice(x), kilnlaunch.HostSlice(weight)))
-	}
-	return call.Run()
-}
-
 //go:noinline
-func _kilnBind_normRow(_1 norm, _2 []moments, _3 []float32, _4 []float32, _5 []float32, _6 []float32) func(gpu.Thread) {
-	return func(_t gpu.Thread) { normRow[float32](_t, _1, _2, _3, _4, _5, _6) }
-}
-
-//go:noinline
-func _kilnBind1_normRow(_1 norm, _2 []moments, _3 []gpu.Float16, _4 []gpu.Float16, _5 []gpu.Float16, _6 []gpu.Float16) func(gpu.Thread) {
-	return func(_t gpu.Thread) { normRow[gpu.Float16](_t, _1, _2, _3, _4, _5, _6) }
-}
-
-//go:noinline
-func _kilnBind2_normRow(_1 norm, _2 []moments, _3 []gpu.BFloat16, _4 []gpu.BFloat16, _5 []gpu.BFloat16, _6 []gpu.BFloat16) func(gpu.Thread) {
-	return func(_t gpu.Thread) { normRow[gpu.BFloat16](_t, _1, _2, _3, _4, _5, _6) }
+func _kilnBind_normRow[T algo.Real](_1 norm, _2 []moments, _3 []T, _4 []T, _5 []T, _6 []T) func(gpu.Thread) {
+	return func(_t gpu.Thread) { normRow[T](_t, _1, _2, _3, _4, _5, _6) }
 }
 
 //go:embed kiln_gen/normRow-e69eaf.kirz
@@ -652,87 +304,17 @@ var _kilnIR_normRow string
 
 var _kilnKernel_normRow = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "normRow", IR: &_kilnIR_normRow, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_normColumn(q kiln.Queue, extent gpu.XY, cols int, parts int, sums *kiln.Buffer[[2]float64], stats *kiln.Buffer[moments], dy *kiln.Buffer[float32], x *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_normColumn, 0, extent.X, extent.Y)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Value(call, &parts)
-	kilnlaunch.Slice(call, "sums", sums, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "stats", stats, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind_normColumn(cols, parts, kilnlaunch.HostSlice(sums), kilnlaunch.HostSlice(stats), kilnlaunch.HostSlice(dy), kilnlaunch.HostSlice(x)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_normColumn(q kiln.Queue, extent gpu.XY, cols int, parts int, sums *kiln.Buffer[[2]float64], stats *kiln.Buffer[moments], dy *kiln.Buffer[gpu.Float16], x *kiln.Buffer[gpu.Float16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_normColumn, 1, extent.X, extent.Y)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Value(call, &parts)
-	kilnlaunch.Slice(call, "sums", sums, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "stats", stats, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind1_normColumn(cols, parts, kilnlaunch.HostSlice(sums), kilnlaunch.HostSlice(stats), kilnlaunch.HostSlice(dy), kilnlaunch.HostSlice(x)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_normColumn(q kiln.Queue, extent gpu.XY, cols int, parts int, sums *kiln.Buffer[[2]float64], stats *kiln.Buffer[moments], dy *kiln.Buffer[gpu.BFloat16], x *kiln.Buffer[gpu.BFloat16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_normColumn, 2, extent.X, extent.Y)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Value(call, &parts)
-	kilnlaunch.Slice(call, "sums", sums, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "stats", stats, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dy", dy, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind2_normColumn(cols, parts, kilnlaunch.HostSlice(sums), kilnlaunch.HostSlice(stats), kilnlaunch.HostSlice(dy), kilnlaunch.HostSlice(x)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_normColumn[T algo.Real](_1 int, _2 int, _3 [][2]float64, _4 []moments, _5 []T, _6 []T) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_normColumn[T](_lo, _hi, _y, _z, _1, _2, _3, _4, _5, _6) }
 }
 
 //go:noinline
-func _kilnBind_normColumn(_1 int, _2 int, _3 [][2]float64, _4 []moments, _5 []float32, _6 []float32) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop_normColumn(_lo, _hi, _y, _z, _1, _2, _3, _4, _5, _6) }
-}
-
-//go:noinline
-func _kilnLoop_normColumn(_lo, _hi, _y, _z int, _1 int, _2 int, _3 [][2]float64, _4 []moments, _5 []float32, _6 []float32) {
+func _kilnLoop_normColumn[T algo.Real](_lo, _hi, _y, _z int, _1 int, _2 int, _3 [][2]float64, _4 []moments, _5 []T, _6 []T) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		normColumn[float32](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5, _6)
-	}
-}
-
-//go:noinline
-func _kilnBind1_normColumn(_1 int, _2 int, _3 [][2]float64, _4 []moments, _5 []gpu.Float16, _6 []gpu.Float16) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop1_normColumn(_lo, _hi, _y, _z, _1, _2, _3, _4, _5, _6) }
-}
-
-//go:noinline
-func _kilnLoop1_normColumn(_lo, _hi, _y, _z int, _1 int, _2 int, _3 [][2]float64, _4 []moments, _5 []gpu.Float16, _6 []gpu.Float16) {
-	defer kilnlaunch.Locate(&_lo, _y)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		normColumn[gpu.Float16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5, _6)
-	}
-}
-
-//go:noinline
-func _kilnBind2_normColumn(_1 int, _2 int, _3 [][2]float64, _4 []moments, _5 []gpu.BFloat16, _6 []gpu.BFloat16) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop2_normColumn(_lo, _hi, _y, _z, _1, _2, _3, _4, _5, _6) }
-}
-
-//go:noinline
-func _kilnLoop2_normColumn(_lo, _hi, _y, _z int, _1 int, _2 int, _3 [][2]float64, _4 []moments, _5 []gpu.BFloat16, _6 []gpu.BFloat16) {
-	defer kilnlaunch.Locate(&_lo, _y)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		normColumn[gpu.BFloat16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5, _6)
+		normColumn[T](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5, _6)
 	}
 }
 
@@ -741,81 +323,17 @@ var _kilnIR_normColumn string
 
 var _kilnKernel_normColumn = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "normColumn", IR: &_kilnIR_normColumn, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_addParts(q kiln.Queue, extent int, cols int, dWeight *kiln.Buffer[float32], dBias *kiln.Buffer[float32], sums *kiln.Buffer[[2]float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_addParts, 0, extent)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Slice(call, "dWeight", dWeight, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dBias", dBias, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "sums", sums, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_addParts(cols, kilnlaunch.HostSlice(dWeight), kilnlaunch.HostSlice(dBias), kilnlaunch.HostSlice(sums)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_addParts(q kiln.Queue, extent int, cols int, dWeight *kiln.Buffer[gpu.Float16], dBias *kiln.Buffer[gpu.Float16], sums *kiln.Buffer[[2]float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_addParts, 1, extent)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Slice(call, "dWeight", dWeight, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dBias", dBias, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "sums", sums, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_addParts(cols, kilnlaunch.HostSlice(dWeight), kilnlaunch.HostSlice(dBias), kilnlaunch.HostSlice(sums)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_addParts(q kiln.Queue, extent int, cols int, dWeight *kiln.Buffer[gpu.BFloat16], dBias *kiln.Buffer[gpu.BFloat16], sums *kiln.Buffer[[2]float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_addParts, 2, extent)
-	kilnlaunch.Value(call, &cols)
-	kilnlaunch.Slice(call, "dWeight", dWeight, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "dBias", dBias, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "sums", sums, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind2_addParts(cols, kilnlaunch.HostSlice(dWeight), kilnlaunch.HostSlice(dBias), kilnlaunch.HostSlice(sums)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_addParts[T algo.Real](_1 int, _2 []T, _3 []T, _4 [][2]float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_addParts[T](_lo, _hi, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnBind_addParts(_1 int, _2 []float32, _3 []float32, _4 [][2]float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_addParts(_lo, _hi, _1, _2, _3, _4) }
-}
-
-//go:noinline
-func _kilnLoop_addParts(_lo, _hi int, _1 int, _2 []float32, _3 []float32, _4 [][2]float64) {
+func _kilnLoop_addParts[T algo.Real](_lo, _hi int, _1 int, _2 []T, _3 []T, _4 [][2]float64) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		addParts[float32](_x, _1, _2, _3, _4)
-	}
-}
-
-//go:noinline
-func _kilnBind1_addParts(_1 int, _2 []gpu.Float16, _3 []gpu.Float16, _4 [][2]float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_addParts(_lo, _hi, _1, _2, _3, _4) }
-}
-
-//go:noinline
-func _kilnLoop1_addParts(_lo, _hi int, _1 int, _2 []gpu.Float16, _3 []gpu.Float16, _4 [][2]float64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		addParts[gpu.Float16](_x, _1, _2, _3, _4)
-	}
-}
-
-//go:noinline
-func _kilnBind2_addParts(_1 int, _2 []gpu.BFloat16, _3 []gpu.BFloat16, _4 [][2]float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop2_addParts(_lo, _hi, _1, _2, _3, _4) }
-}
-
-//go:noinline
-func _kilnLoop2_addParts(_lo, _hi int, _1 int, _2 []gpu.BFloat16, _3 []gpu.BFloat16, _4 [][2]float64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		addParts[gpu.BFloat16](_x, _1, _2, _3, _4)
+		addParts[T](_x, _1, _2, _3, _4)
 	}
 }
 

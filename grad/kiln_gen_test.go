@@ -5,19 +5,29 @@ package grad
 import (
 	_ "embed"
 	"github.com/gokiln/kiln"
+	"github.com/gokiln/kiln/algo"
 	"github.com/gokiln/kiln/gpu"
 	kilnlaunch "github.com/gokiln/kiln/launch"
 )
 
 // launchSquare queues [square], to run once for each index below the extent.
 func launchSquare[T float32 | float64](q kiln.Queue, extent int, dst *kiln.Buffer[T], src *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_square(q, extent, *any(&dst).(**kiln.Buffer[float32]), *any(&src).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(float64):
-		return _kilnLaunch1_square(q, extent, *any(&dst).(**kiln.Buffer[float64]), *any(&src).(**kiln.Buffer[float64]))
+		_variant = 1
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_square)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_square)
+	call := kilnlaunch.Elements(q, &_kilnKernel_square, _variant, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_square[T](kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
+	}
+	return call.Run()
 }
 
 // launchFunctions queues [functions], to run once for each index below the extent.
@@ -44,24 +54,42 @@ func launchComplexFunctions(q kiln.Queue, extent int, y *kiln.Buffer[float64], x
 
 // launchFillRows queues [fillRows], to run once for each index below the extent.
 func launchFillRows[T float32 | float64](q kiln.Queue, extent int, rows *kiln.Buffer[[]T], x *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_fillRows(q, extent, *any(&rows).(**kiln.Buffer[[]float32]), *any(&x).(**kiln.Buffer[float32]))
+		_variant = 0
 	case func(float64):
-		return _kilnLaunch1_fillRows(q, extent, *any(&rows).(**kiln.Buffer[[]float64]), *any(&x).(**kiln.Buffer[float64]))
+		_variant = 1
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_fillRows)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_fillRows)
+	call := kilnlaunch.Elements(q, &_kilnKernel_fillRows, _variant, extent)
+	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_fillRows[T](kilnlaunch.HostSlice(rows), kilnlaunch.HostSlice(x)))
+	}
+	return call.Run()
 }
 
 // launchMultiplyRows queues [multiplyRows], to run once for each index below the extent.
 func launchMultiplyRows[T float32 | float64](q kiln.Queue, extent int, y *kiln.Buffer[T], rows *kiln.Buffer[[]T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(float32):
-		return _kilnLaunch_multiplyRows(q, extent, *any(&y).(**kiln.Buffer[float32]), *any(&rows).(**kiln.Buffer[[]float32]))
+		_variant = 0
 	case func(float64):
-		return _kilnLaunch1_multiplyRows(q, extent, *any(&y).(**kiln.Buffer[float64]), *any(&rows).(**kiln.Buffer[[]float64]))
+		_variant = 1
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_multiplyRows)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_multiplyRows)
+	call := kilnlaunch.Elements(q, &_kilnKernel_multiplyRows, _variant, extent)
+	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
+	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_multiplyRows[T](kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(rows)))
+	}
+	return call.Run()
 }
 
 // launchSumInEveryThread queues [sumInEveryThread], to run on a grid of groups of 4x1x1 threads.
@@ -255,28 +283,46 @@ func launchAmplify(q kiln.Queue, extent int, y *kiln.Buffer[float64], x *kiln.Bu
 
 // launchNarrowAll queues [narrowAll], to run once for each index below the extent.
 func launchNarrowAll[T gpu.Float16 | gpu.BFloat16 | float32](q kiln.Queue, extent int, dst *kiln.Buffer[T], src *kiln.Buffer[float32]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(gpu.Float16):
-		return _kilnLaunch_narrowAll(q, extent, *any(&dst).(**kiln.Buffer[gpu.Float16]), src)
+		_variant = 0
 	case func(gpu.BFloat16):
-		return _kilnLaunch1_narrowAll(q, extent, *any(&dst).(**kiln.Buffer[gpu.BFloat16]), src)
+		_variant = 1
 	case func(float32):
-		return _kilnLaunch2_narrowAll(q, extent, *any(&dst).(**kiln.Buffer[float32]), src)
+		_variant = 2
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_narrowAll)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_narrowAll)
+	call := kilnlaunch.Elements(q, &_kilnKernel_narrowAll, _variant, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_narrowAll[T](kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
+	}
+	return call.Run()
 }
 
 // launchWidenAll queues [widenAll], to run once for each index below the extent.
 func launchWidenAll[T gpu.Float16 | gpu.BFloat16 | float32](q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(gpu.Float16):
-		return _kilnLaunch_widenAll(q, extent, dst, *any(&src).(**kiln.Buffer[gpu.Float16]))
+		_variant = 0
 	case func(gpu.BFloat16):
-		return _kilnLaunch1_widenAll(q, extent, dst, *any(&src).(**kiln.Buffer[gpu.BFloat16]))
+		_variant = 1
 	case func(float32):
-		return _kilnLaunch2_widenAll(q, extent, dst, *any(&src).(**kiln.Buffer[float32]))
+		_variant = 2
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_widenAll)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_widenAll)
+	call := kilnlaunch.Elements(q, &_kilnKernel_widenAll, _variant, extent)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_widenAll[T](kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
+	}
+	return call.Run()
 }
 
 // launchFixedEdges queues [fixedEdges], to run once for each index below the extent.
@@ -368,51 +414,17 @@ func launchPull(q kiln.Queue, extent int, y *kiln.Buffer[float64], x *kiln.Buffe
 	return call.Run()
 }
 
-func _kilnLaunch_square(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_square, 0, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_square(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_square(q kiln.Queue, extent int, dst *kiln.Buffer[float64], src *kiln.Buffer[float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_square, 1, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_square(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_square[T gpu.Float](_1 []T, _2 []T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_square[T](_lo, _hi, _1, _2) }
 }
 
 //go:noinline
-func _kilnBind_square(_1 []float32, _2 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_square(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop_square(_lo, _hi int, _1 []float32, _2 []float32) {
+func _kilnLoop_square[T gpu.Float](_lo, _hi int, _1 []T, _2 []T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		square[float32](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind1_square(_1 []float64, _2 []float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_square(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop1_square(_lo, _hi int, _1 []float64, _2 []float64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		square[float64](_x, _1, _2)
+		square[T](_x, _1, _2)
 	}
 }
 
@@ -459,51 +471,17 @@ var _kilnIR_complexFunctions string
 
 var _kilnKernel_complexFunctions = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "complexFunctions", IR: &_kilnIR_complexFunctions, Lines: &_kilnLines_gen_test}
 
-func _kilnLaunch_fillRows(q kiln.Queue, extent int, rows *kiln.Buffer[[]float32], x *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_fillRows, 0, extent)
-	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_fillRows(kilnlaunch.HostSlice(rows), kilnlaunch.HostSlice(x)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_fillRows(q kiln.Queue, extent int, rows *kiln.Buffer[[]float64], x *kiln.Buffer[float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_fillRows, 1, extent)
-	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "x", x, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_fillRows(kilnlaunch.HostSlice(rows), kilnlaunch.HostSlice(x)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_fillRows[T gpu.Float](_1 [][]T, _2 []T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_fillRows[T](_lo, _hi, _1, _2) }
 }
 
 //go:noinline
-func _kilnBind_fillRows(_1 [][]float32, _2 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_fillRows(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop_fillRows(_lo, _hi int, _1 [][]float32, _2 []float32) {
+func _kilnLoop_fillRows[T gpu.Float](_lo, _hi int, _1 [][]T, _2 []T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		fillRows[float32](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind1_fillRows(_1 [][]float64, _2 []float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_fillRows(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop1_fillRows(_lo, _hi int, _1 [][]float64, _2 []float64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		fillRows[float64](_x, _1, _2)
+		fillRows[T](_x, _1, _2)
 	}
 }
 
@@ -512,51 +490,17 @@ var _kilnIR_fillRows string
 
 var _kilnKernel_fillRows = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "fillRows", IR: &_kilnIR_fillRows, Lines: &_kilnLines_gen_test}
 
-func _kilnLaunch_multiplyRows(q kiln.Queue, extent int, y *kiln.Buffer[float32], rows *kiln.Buffer[[]float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_multiplyRows, 0, extent)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
-	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_multiplyRows(kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(rows)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_multiplyRows(q kiln.Queue, extent int, y *kiln.Buffer[float64], rows *kiln.Buffer[[]float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_multiplyRows, 1, extent)
-	kilnlaunch.Slice(call, "y", y, kilnlaunch.Writes)
-	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_multiplyRows(kilnlaunch.HostSlice(y), kilnlaunch.HostSlice(rows)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_multiplyRows[T gpu.Float](_1 []T, _2 [][]T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_multiplyRows[T](_lo, _hi, _1, _2) }
 }
 
 //go:noinline
-func _kilnBind_multiplyRows(_1 []float32, _2 [][]float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_multiplyRows(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop_multiplyRows(_lo, _hi int, _1 []float32, _2 [][]float32) {
+func _kilnLoop_multiplyRows[T gpu.Float](_lo, _hi int, _1 []T, _2 [][]T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		multiplyRows[float32](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind1_multiplyRows(_1 []float64, _2 [][]float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_multiplyRows(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop1_multiplyRows(_lo, _hi int, _1 []float64, _2 [][]float64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		multiplyRows[float64](_x, _1, _2)
+		multiplyRows[T](_x, _1, _2)
 	}
 }
 
@@ -861,75 +805,17 @@ var _kilnIR_amplify string
 
 var _kilnKernel_amplify = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "amplify", IR: &_kilnIR_amplify, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&gain}}
 
-func _kilnLaunch_narrowAll(q kiln.Queue, extent int, dst *kiln.Buffer[gpu.Float16], src *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_narrowAll, 0, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_narrowAll(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_narrowAll(q kiln.Queue, extent int, dst *kiln.Buffer[gpu.BFloat16], src *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_narrowAll, 1, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_narrowAll(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_narrowAll(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_narrowAll, 2, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind2_narrowAll(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_narrowAll[T algo.Real](_1 []T, _2 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_narrowAll[T](_lo, _hi, _1, _2) }
 }
 
 //go:noinline
-func _kilnBind_narrowAll(_1 []gpu.Float16, _2 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_narrowAll(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop_narrowAll(_lo, _hi int, _1 []gpu.Float16, _2 []float32) {
+func _kilnLoop_narrowAll[T algo.Real](_lo, _hi int, _1 []T, _2 []float32) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		narrowAll[gpu.Float16](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind1_narrowAll(_1 []gpu.BFloat16, _2 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_narrowAll(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop1_narrowAll(_lo, _hi int, _1 []gpu.BFloat16, _2 []float32) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		narrowAll[gpu.BFloat16](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind2_narrowAll(_1 []float32, _2 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop2_narrowAll(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop2_narrowAll(_lo, _hi int, _1 []float32, _2 []float32) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		narrowAll[float32](_x, _1, _2)
+		narrowAll[T](_x, _1, _2)
 	}
 }
 
@@ -938,75 +824,17 @@ var _kilnIR_narrowAll string
 
 var _kilnKernel_narrowAll = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/grad", Name: "narrowAll", IR: &_kilnIR_narrowAll, Lines: &_kilnLines_gen_test}
 
-func _kilnLaunch_widenAll(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[gpu.Float16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_widenAll, 0, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_widenAll(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_widenAll(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[gpu.BFloat16]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_widenAll, 1, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_widenAll(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch2_widenAll(q kiln.Queue, extent int, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_widenAll, 2, extent)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind2_widenAll(kilnlaunch.HostSlice(dst), kilnlaunch.HostSlice(src)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_widenAll[T algo.Real](_1 []float32, _2 []T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_widenAll[T](_lo, _hi, _1, _2) }
 }
 
 //go:noinline
-func _kilnBind_widenAll(_1 []float32, _2 []gpu.Float16) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_widenAll(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop_widenAll(_lo, _hi int, _1 []float32, _2 []gpu.Float16) {
+func _kilnLoop_widenAll[T algo.Real](_lo, _hi int, _1 []float32, _2 []T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		widenAll[gpu.Float16](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind1_widenAll(_1 []float32, _2 []gpu.BFloat16) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_widenAll(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop1_widenAll(_lo, _hi int, _1 []float32, _2 []gpu.BFloat16) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		widenAll[gpu.BFloat16](_x, _1, _2)
-	}
-}
-
-//go:noinline
-func _kilnBind2_widenAll(_1 []float32, _2 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop2_widenAll(_lo, _hi, _1, _2) }
-}
-
-//go:noinline
-func _kilnLoop2_widenAll(_lo, _hi int, _1 []float32, _2 []float32) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		widenAll[float32](_x, _1, _2)
+		widenAll[T](_x, _1, _2)
 	}
 }
 

@@ -11,77 +11,60 @@ import (
 
 // LaunchBlurColumns queues [BlurColumns], to run once for each index below the extent.
 func LaunchBlurColumns[T uint8 | uint16](q kiln.Queue, extent gpu.XY, size gpu.XY, top int, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[T]], band *kiln.Buffer[Light]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(uint8):
-		return _kilnLaunch_BlurColumns(q, extent, size, top, weights, *any(&src).(**kiln.Buffer[Pixel[uint8]]), band)
+		_variant = 0
 	case func(uint16):
-		return _kilnLaunch1_BlurColumns(q, extent, size, top, weights, *any(&src).(**kiln.Buffer[Pixel[uint16]]), band)
+		_variant = 1
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_BlurColumns)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_BlurColumns)
+	call := kilnlaunch.Elements(q, &_kilnKernel_BlurColumns, _variant, extent.X, extent.Y)
+	kilnlaunch.Value(call, &size)
+	kilnlaunch.Value(call, &top)
+	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "band", band, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_BlurColumns[T](size, top, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(band)))
+	}
+	return call.Run()
 }
 
 // LaunchBlurRows queues [BlurRows], to run once for each index below the extent.
 func LaunchBlurRows[T uint8 | uint16](q kiln.Queue, extent gpu.XY, width int, weights *kiln.Buffer[float32], band *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[T]]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(uint8):
-		return _kilnLaunch_BlurRows(q, extent, width, weights, band, *any(&dst).(**kiln.Buffer[Pixel[uint8]]))
+		_variant = 0
 	case func(uint16):
-		return _kilnLaunch1_BlurRows(q, extent, width, weights, band, *any(&dst).(**kiln.Buffer[Pixel[uint16]]))
+		_variant = 1
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_BlurRows)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_BlurRows)
-}
-
-func _kilnLaunch_BlurColumns(q kiln.Queue, extent gpu.XY, size gpu.XY, top int, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[uint8]], band *kiln.Buffer[Light]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_BlurColumns, 0, extent.X, extent.Y)
-	kilnlaunch.Value(call, &size)
-	kilnlaunch.Value(call, &top)
+	call := kilnlaunch.Elements(q, &_kilnKernel_BlurRows, _variant, extent.X, extent.Y)
+	kilnlaunch.Value(call, &width)
 	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "band", band, kilnlaunch.Writes)
+	kilnlaunch.Slice(call, "band", band, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
 	if call.OnCPU() {
-		return call.RunRows(_kilnBind_BlurColumns(size, top, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(band)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_BlurColumns(q kiln.Queue, extent gpu.XY, size gpu.XY, top int, weights *kiln.Buffer[float32], src *kiln.Buffer[Pixel[uint16]], band *kiln.Buffer[Light]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_BlurColumns, 1, extent.X, extent.Y)
-	kilnlaunch.Value(call, &size)
-	kilnlaunch.Value(call, &top)
-	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "band", band, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind1_BlurColumns(size, top, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(band)))
+		return call.RunRows(_kilnBind_BlurRows[T](width, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(band), kilnlaunch.HostSlice(dst)))
 	}
 	return call.Run()
 }
 
 //go:noinline
-func _kilnBind_BlurColumns(_1 gpu.XY, _2 int, _3 []float32, _4 []Pixel[uint8], _5 []Light) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop_BlurColumns(_lo, _hi, _y, _z, _1, _2, _3, _4, _5) }
+func _kilnBind_BlurColumns[T Channel](_1 gpu.XY, _2 int, _3 []float32, _4 []Pixel[T], _5 []Light) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_BlurColumns[T](_lo, _hi, _y, _z, _1, _2, _3, _4, _5) }
 }
 
 //go:noinline
-func _kilnLoop_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 int, _3 []float32, _4 []Pixel[uint8], _5 []Light) {
+func _kilnLoop_BlurColumns[T Channel](_lo, _hi, _y, _z int, _1 gpu.XY, _2 int, _3 []float32, _4 []Pixel[T], _5 []Light) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		BlurColumns[uint8](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5)
-	}
-}
-
-//go:noinline
-func _kilnBind1_BlurColumns(_1 gpu.XY, _2 int, _3 []float32, _4 []Pixel[uint16], _5 []Light) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop1_BlurColumns(_lo, _hi, _y, _z, _1, _2, _3, _4, _5) }
-}
-
-//go:noinline
-func _kilnLoop1_BlurColumns(_lo, _hi, _y, _z int, _1 gpu.XY, _2 int, _3 []float32, _4 []Pixel[uint16], _5 []Light) {
-	defer kilnlaunch.Locate(&_lo, _y)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		BlurColumns[uint16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5)
+		BlurColumns[T](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5)
 	}
 }
 
@@ -90,55 +73,17 @@ var _kilnIR_BlurColumns string
 
 var _kilnKernel_BlurColumns = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/examples/blur", Name: "BlurColumns", IR: &_kilnIR_BlurColumns, Lines: &_kilnLines_gen}
 
-func _kilnLaunch_BlurRows(q kiln.Queue, extent gpu.XY, width int, weights *kiln.Buffer[float32], band *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[uint8]]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_BlurRows, 0, extent.X, extent.Y)
-	kilnlaunch.Value(call, &width)
-	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "band", band, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind_BlurRows(width, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(band), kilnlaunch.HostSlice(dst)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_BlurRows(q kiln.Queue, extent gpu.XY, width int, weights *kiln.Buffer[float32], band *kiln.Buffer[Light], dst *kiln.Buffer[Pixel[uint16]]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_BlurRows, 1, extent.X, extent.Y)
-	kilnlaunch.Value(call, &width)
-	kilnlaunch.Slice(call, "weights", weights, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "band", band, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunRows(_kilnBind1_BlurRows(width, kilnlaunch.HostSlice(weights), kilnlaunch.HostSlice(band), kilnlaunch.HostSlice(dst)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_BlurRows[T Channel](_1 int, _2 []float32, _3 []Light, _4 []Pixel[T]) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_BlurRows[T](_lo, _hi, _y, _z, _1, _2, _3, _4) }
 }
 
 //go:noinline
-func _kilnBind_BlurRows(_1 int, _2 []float32, _3 []Light, _4 []Pixel[uint8]) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop_BlurRows(_lo, _hi, _y, _z, _1, _2, _3, _4) }
-}
-
-//go:noinline
-func _kilnLoop_BlurRows(_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []Light, _4 []Pixel[uint8]) {
+func _kilnLoop_BlurRows[T Channel](_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []Light, _4 []Pixel[T]) {
 	defer kilnlaunch.Locate(&_lo, _y)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		BlurRows[uint8](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
-	}
-}
-
-//go:noinline
-func _kilnBind1_BlurRows(_1 int, _2 []float32, _3 []Light, _4 []Pixel[uint16]) func(_lo, _hi, _y, _z int) {
-	return func(_lo, _hi, _y, _z int) { _kilnLoop1_BlurRows(_lo, _hi, _y, _z, _1, _2, _3, _4) }
-}
-
-//go:noinline
-func _kilnLoop1_BlurRows(_lo, _hi, _y, _z int, _1 int, _2 []float32, _3 []Light, _4 []Pixel[uint16]) {
-	defer kilnlaunch.Locate(&_lo, _y)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		BlurRows[uint16](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
+		BlurRows[T](gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4)
 	}
 }
 

@@ -254,6 +254,17 @@ func anyPart(t types.Type, matches func(types.Type) bool) bool {
 		for v := range t.Variables() {
 			parts = append(parts, v.Type())
 		}
+	case *types.Interface:
+		parts = slices.Collect(t.EmbeddedTypes())
+		for method := range t.ExplicitMethods() {
+			parts = append(parts, method.Type())
+		}
+	case *types.Union:
+		for term := range t.Terms() {
+			parts = append(parts, term.Type())
+		}
+	case *types.Map:
+		parts = []types.Type{t.Key(), t.Elem()}
 	case interface{ Elem() types.Type }:
 		parts = []types.Type{t.Elem()}
 	}

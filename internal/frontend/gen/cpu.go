@@ -32,7 +32,7 @@ func (o *output) addHostCode(f family) {
 		params += ", " + name + " " + typeNames[i]
 		args += ", " + name
 	}
-	typeParams, typeArgs := o.typeParams()
+	typeParams, typeArgs := o.typeParams(f)
 	bind := fmt.Sprintf("//go:noinline\nfunc %s(%s)", o.private("Bind", f.number)+typeParams, strings.TrimPrefix(params, ", "))
 	first := typeNames[0]
 	lo, hi, x, y, z := local("_lo"), local("_hi"), local("_x"), local("_y"), local("_z")

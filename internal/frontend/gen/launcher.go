@@ -19,6 +19,9 @@ type family struct {
 	number   int // among the kernel's families
 	variants []*frontend.Instance
 	first    int // the index of variants[0] among all of the kernel's
+
+	generic bool     // its type arguments are the kernel's own parameters
+	members []family // that it then stands for, unless the kernel is ondemand
 }
 
 func (f family) general() *frontend.Instance { return f.variants[len(f.variants)-1] }
@@ -67,53 +70,24 @@ func (o *output) addKernel(k *frontend.Kernel) {
 		o.addTemplate(name)
 		return
 	}
-	if k.Func.Signature().TypeParams().Len() == 0 {
+	switch {
+	case k.Func.Signature().TypeParams().Len() == 0:
 		o.launchers.WriteString(o.withNames(func(n names) string { return o.launcher(name, families[0], n) }))
-	} else {
-		if !o.checkTypeArgs(families) {
-			return
-		}
+		o.addHostCode(families[0])
+	case !o.checkTypeArgs(families):
+		return
+	case o.launchAlike(families):
+		whole := o.genericFamily(families)
+		o.launchers.WriteString(o.withNames(func(n names) string { return o.launcher(name+o.listedParams(families), whole, n) }))
+		o.addHostCode(whole)
+	default:
 		o.launchers.WriteString(o.withNames(func(n names) string { return o.genericLauncher(name, families, n) }))
 		for _, f := range families {
 			o.details.WriteString(o.withNames(func(n names) string { return o.launcher(o.private("Launch", f.number), f, n) }))
+			o.addHostCode(f)
 		}
-	}
-	for _, f := range families {
-		o.addHostCode(f)
 	}
 	o.addDescription(families)
-}
-
-// checkTypeArgs refuses a type argument that would change the launcher's own parameters.
-func (o *output) checkTypeArgs(families []family) bool {
-	generic := o.kernel.Func.Signature().Params()
-	for _, f := range families {
-		for i := 1; i < generic.Len(); i++ {
-			if slices.ContainsFunc(f.general().TypeArgs, holdsBuffers) && !sameBuffers(generic.At(i).Type(), f.general().Signature.Params().At(i).Type()) {
-				o.refuse("a type argument puts slices, pointers or strings in parameter %s, which one generic launcher cannot take; write the parameter as []T", generic.At(i).Name())
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// sameBuffers reports whether an instance of a generic type has buffers only where that has them.
-func sameBuffers(generic, instance types.Type) bool {
-	if _, ok := types.Unalias(generic).(*types.TypeParam); ok {
-		return !holdsBuffers(instance)
-	}
-	switch g := generic.Underlying().(type) {
-	case *types.Array:
-		return sameBuffers(g.Elem(), instance.Underlying().(*types.Array).Elem())
-	case *types.Struct:
-		for i := range g.NumFields() {
-			if !sameBuffers(g.Field(i).Type(), instance.Underlying().(*types.Struct).Field(i).Type()) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // names are a launcher's own variables. params[0] is the extent.
@@ -190,6 +164,10 @@ func (o *output) launcher(name string, f family, n names) string {
 		text.WriteString(o.findInstance(f, n))
 		description, variant = instanceVariable+".Kernel", instanceVariable+".Number"
 	}
+	if len(f.members) > 0 {
+		text.WriteString(o.findMember(f.members))
+		variant = "_variant"
+	}
 	if len(f.variants) > 1 {
 		fmt.Fprintf(&text, "_variant := %s\nswitch {\n", variant)
 		for i, v := range f.variants[:len(f.variants)-1] {
@@ -209,7 +187,7 @@ func (o *output) launcher(name string, f family, n names) string {
 	fmt.Fprintf(&text, "%s := %s(%s, %s, %s, %s)\n", n.call, o.launch(start), n.queue, description, variant, extent)
 
 	args := o.arguments(f, n)
-	_, typeArgs := o.typeParams()
+	_, typeArgs := o.typeParams(f)
 	fmt.Fprintf(&text, "%sif %s.OnCPU() {\n%sreturn %[2]s.%[4]s%s(%s))\n}\nreturn %[2]s.Run()\n}\n\n",
 		&args.add, n.call, &args.convert, run, o.private("Bind", f.number)+typeArgs, strings.Join(args.values, ", "))
 	return text.String()
@@ -232,47 +210,4 @@ func (n names) matches(f frontend.Fixed) string {
 		return param + " == " + strconv.FormatFloat(value, 'g', -1, 64)
 	}
 	return param + " == " + f.Value.ExactString()
-}
-
-// genericLauncher writes a function that passes its arguments to the launcher of their family.
-// Going through pointers keeps large arguments off the heap.
-func (o *output) genericLauncher(name string, families []family, n names) string {
-	kernel := o.kernel.Func.Signature()
-	params := slices.Collect(kernel.TypeParams().TypeParams())
-	key := "func(" + join(params, ", ", func(t *types.TypeParam) string { return t.Obj().Name() }) + ")"
-	var text strings.Builder
-	fmt.Fprintf(&text, "func %s[%s]%s {\nswitch %s((%s)(%s)).(type) {\n", name,
-		join(params, ", ", func(t *types.TypeParam) string { return t.Obj().Name() + " " + o.constraint(t, families) }),
-		o.signature(kernel, n), o.builtin("any"), key, o.builtin("nil"))
-	for _, f := range families {
-		args := []string{n.queue, n.params[0]}
-		for i := 1; i < len(n.params); i++ {
-			arg, t := n.params[i], f.general().Signature.Params().At(i).Type()
-			if !types.Identical(t, kernel.Params().At(i).Type()) {
-				arg = fmt.Sprintf("*any(&%s).(*%s)", arg, o.argumentType(t))
-			}
-			args = append(args, arg)
-		}
-		fmt.Fprintf(&text, "case func(%s):\nreturn %s(%s)\n",
-			join(f.general().TypeArgs, ", ", o.typeName), o.private("Launch", f.number), strings.Join(args, ", "))
-	}
-	fmt.Fprintf(&text, "}\nreturn %s[%s](&%s)\n}\n\n", o.launch("NoInstance"), key, o.private("Kernel", 0))
-	return text.String()
-}
-
-// constraint spells exactly the types that the directives list for t.
-func (o *output) constraint(t *types.TypeParam, families []family) string {
-	var listed []types.Type
-	for _, f := range families {
-		arg := f.general().TypeArgs[t.Index()]
-		if !slices.ContainsFunc(listed, func(other types.Type) bool { return types.Identical(arg, other) }) {
-			listed = append(listed, arg)
-		}
-	}
-	union := join(listed, " | ", o.typeName)
-	// A union has no methods, and the parameters' types may need the kernel's.
-	if t.Underlying().(*types.Interface).NumMethods() > 0 {
-		return "interface{ " + union + "; " + o.typeName(t.Constraint()) + " }"
-	}
-	return union
 }

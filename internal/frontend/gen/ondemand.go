@@ -3,7 +3,6 @@ package gen
 import (
 	"crypto/sha256"
 	"fmt"
-	"go/types"
 	"maps"
 	"slices"
 	"strings"
@@ -16,26 +15,12 @@ import (
 // its instance up among those that the calling packages provide.
 func (o *output) addTemplate(name string) {
 	k := o.kernel
-	generic := &frontend.Instance{Signature: k.Func.Signature()}
-	for t := range generic.Signature.TypeParams().TypeParams() {
-		generic.TypeArgs = append(generic.TypeArgs, t)
-	}
-	f := family{variants: []*frontend.Instance{generic}}
-	declared, _ := o.typeParams()
+	f := o.genericFamily(nil)
+	declared, _ := o.typeParams(f)
 	o.launchers.WriteString(o.withNames(func(n names) string { return o.launcher(name+declared, f, n) }))
 	o.addHostCode(f)
 	fmt.Fprintf(&o.details, "var %s = %s{Package: %q, Name: %q, Version: %q}\n\n",
 		o.private("Template", 0), o.launch("Template"), o.pkg.Path, k.Func.Name(), o.version(k))
-}
-
-// typeParams spells those of an ondemand kernel, to declare them and to pass them on. Both are "" for other kernels.
-func (o *output) typeParams() (declared, passed string) {
-	params := slices.Collect(o.kernel.Func.Signature().TypeParams().TypeParams())
-	if !o.kernel.OnDemand || len(params) == 0 {
-		return "", ""
-	}
-	declare := func(t *types.TypeParam) string { return t.Obj().Name() + " " + o.typeName(t.Constraint()) }
-	return "[" + join(params, ", ", declare) + ",]", "[" + join(params, ", ", (*types.TypeParam).String) + "]"
 }
 
 // instanceVariable holds, in the launcher of an ondemand kernel, the instance that it has found.

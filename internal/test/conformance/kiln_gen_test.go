@@ -253,19 +253,42 @@ func launchRowSums[T float32 | int32](q kiln.Queue, extent int, m matrixArg[T], 
 		return _kilnLaunch_rowSums(q, extent, *any(&m).(*matrixArg[float32]), dim, *any(&out).(**kiln.Buffer[float32]))
 	case func(int32):
 		return _kilnLaunch1_rowSums(q, extent, *any(&m).(*matrixArg[int32]), dim, *any(&out).(**kiln.Buffer[int32]))
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_rowSums)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_rowSums)
 }
 
 // launchWiden queues [widen], to run once for each index below the extent.
 func launchWiden[From int8 | uint8, To int32 | int64](q kiln.Queue, extent int, extra From, src *kiln.Buffer[From], dst *kiln.Buffer[To]) error {
+	_variant := 0
 	switch any((func(From, To))(nil)).(type) {
 	case func(int8, int32):
-		return _kilnLaunch_widen(q, extent, *any(&extra).(*int8), *any(&src).(**kiln.Buffer[int8]), *any(&dst).(**kiln.Buffer[int32]))
+		_variant = 0
 	case func(uint8, int64):
-		return _kilnLaunch1_widen(q, extent, *any(&extra).(*uint8), *any(&src).(**kiln.Buffer[uint8]), *any(&dst).(**kiln.Buffer[int64]))
+		_variant = 1
+	default:
+		return kilnlaunch.NoInstance[func(From, To)](&_kilnKernel_widen)
 	}
-	return kilnlaunch.NoInstance[func(From, To)](&_kilnKernel_widen)
+	call := kilnlaunch.Elements(q, &_kilnKernel_widen, _variant, extent)
+	kilnlaunch.Value(call, &extra)
+	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_widen[From, To](extra, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
+	}
+	return call.Run()
+}
+
+// launchAddPair queues [addPair], to run once for each index below the extent.
+func launchAddPair[E int32 | float32, P pairOfInts | pairOfFloats](q kiln.Queue, extent int, pair P, sum *kiln.Buffer[E]) error {
+	switch any((func(E, P))(nil)).(type) {
+	case func(int32, pairOfInts):
+		return _kilnLaunch_addPair(q, extent, *any(&pair).(*pairOfInts), *any(&sum).(**kiln.Buffer[int32]))
+	case func(float32, pairOfFloats):
+		return _kilnLaunch1_addPair(q, extent, *any(&pair).(*pairOfFloats), *any(&sum).(**kiln.Buffer[float32]))
+	default:
+		return kilnlaunch.NoInstance[func(E, P)](&_kilnKernel_addPair)
+	}
 }
 
 // launchApplyAll queues [applyAll], to run on a grid of groups of 2x1x1 threads.
@@ -276,8 +299,9 @@ func launchApplyAll[F interface {
 	switch any((func(F))(nil)).(type) {
 	case func(doubler):
 		return _kilnLaunch_applyAll(q, grid, *any(&a).(*appliedArg[doubler]))
+	default:
+		return kilnlaunch.NoInstance[func(F)](&_kilnKernel_applyAll)
 	}
-	return kilnlaunch.NoInstance[func(F)](&_kilnKernel_applyAll)
 }
 
 // launchSignOf queues [signOf], to run once for each index below the extent.
@@ -702,6 +726,20 @@ func _kilnLaunch_rowSums(q kiln.Queue, extent int, m matrixArg[float32], dim int
 	return call.Run()
 }
 
+//go:noinline
+func _kilnBind_rowSums(_1 matrix[float32], _2 int, _3 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_rowSums(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_rowSums(_lo, _hi int, _1 matrix[float32], _2 int, _3 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		rowSums[float32](_x, _1, _2, _3)
+	}
+}
+
 func _kilnLaunch1_rowSums(q kiln.Queue, extent int, m matrixArg[int32], dim int, out *kiln.Buffer[int32]) error {
 	_variant := 5
 	switch {
@@ -725,20 +763,6 @@ func _kilnLaunch1_rowSums(q kiln.Queue, extent int, m matrixArg[int32], dim int,
 }
 
 //go:noinline
-func _kilnBind_rowSums(_1 matrix[float32], _2 int, _3 []float32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_rowSums(_lo, _hi, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop_rowSums(_lo, _hi int, _1 matrix[float32], _2 int, _3 []float32) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		rowSums[float32](_x, _1, _2, _3)
-	}
-}
-
-//go:noinline
 func _kilnBind1_rowSums(_1 matrix[int32], _2 int, _3 []int32) func(_lo, _hi int) {
 	return func(_lo, _hi int) { _kilnLoop1_rowSums(_lo, _hi, _1, _2, _3) }
 }
@@ -757,53 +781,17 @@ var _kilnIR_rowSums string
 
 var _kilnKernel_rowSums = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "rowSums", IR: &_kilnIR_rowSums, Lines: &_kilnLines_gen_test}
 
-func _kilnLaunch_widen(q kiln.Queue, extent int, extra int8, src *kiln.Buffer[int8], dst *kiln.Buffer[int32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_widen, 0, extent)
-	kilnlaunch.Value(call, &extra)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_widen(extra, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_widen(q kiln.Queue, extent int, extra uint8, src *kiln.Buffer[uint8], dst *kiln.Buffer[int64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_widen, 1, extent)
-	kilnlaunch.Value(call, &extra)
-	kilnlaunch.Slice(call, "src", src, kilnlaunch.Reads)
-	kilnlaunch.Slice(call, "dst", dst, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_widen(extra, kilnlaunch.HostSlice(src), kilnlaunch.HostSlice(dst)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_widen[From gpu.Integer, To gpu.Integer](_1 From, _2 []From, _3 []To) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_widen[From, To](_lo, _hi, _1, _2, _3) }
 }
 
 //go:noinline
-func _kilnBind_widen(_1 int8, _2 []int8, _3 []int32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_widen(_lo, _hi, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop_widen(_lo, _hi int, _1 int8, _2 []int8, _3 []int32) {
+func _kilnLoop_widen[From gpu.Integer, To gpu.Integer](_lo, _hi int, _1 From, _2 []From, _3 []To) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		widen[int8, int32](_x, _1, _2, _3)
-	}
-}
-
-//go:noinline
-func _kilnBind1_widen(_1 uint8, _2 []uint8, _3 []int64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_widen(_lo, _hi, _1, _2, _3) }
-}
-
-//go:noinline
-func _kilnLoop1_widen(_lo, _hi int, _1 uint8, _2 []uint8, _3 []int64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		widen[uint8, int64](_x, _1, _2, _3)
+		widen[From, To](_x, _1, _2, _3)
 	}
 }
 
@@ -811,6 +799,59 @@ func _kilnLoop1_widen(_lo, _hi int, _1 uint8, _2 []uint8, _3 []int64) {
 var _kilnIR_widen string
 
 var _kilnKernel_widen = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "widen", IR: &_kilnIR_widen, Lines: &_kilnLines_gen_test}
+
+func _kilnLaunch_addPair(q kiln.Queue, extent int, pair pairOfInts, sum *kiln.Buffer[int32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_addPair, 0, extent)
+	kilnlaunch.Value(call, &pair)
+	kilnlaunch.Pointer(call, "sum", sum, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_addPair(pair, kilnlaunch.HostPointer(sum)))
+	}
+	return call.Run()
+}
+
+//go:noinline
+func _kilnBind_addPair(_1 pairOfInts, _2 *int32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_addPair(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_addPair(_lo, _hi int, _1 pairOfInts, _2 *int32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		addPair[int32, pairOfInts](_x, _1, _2)
+	}
+}
+
+func _kilnLaunch1_addPair(q kiln.Queue, extent int, pair pairOfFloats, sum *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_addPair, 1, extent)
+	kilnlaunch.Value(call, &pair)
+	kilnlaunch.Pointer(call, "sum", sum, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind1_addPair(pair, kilnlaunch.HostPointer(sum)))
+	}
+	return call.Run()
+}
+
+//go:noinline
+func _kilnBind1_addPair(_1 pairOfFloats, _2 *float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop1_addPair(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop1_addPair(_lo, _hi int, _1 pairOfFloats, _2 *float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		addPair[float32, pairOfFloats](_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen_test/addPair-cec2d9.kirz
+var _kilnIR_addPair string
+
+var _kilnKernel_addPair = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/conformance", Name: "addPair", IR: &_kilnIR_addPair, Lines: &_kilnLines_gen_test}
 
 func _kilnLaunch_applyAll(q kiln.Queue, grid kiln.Grid, a appliedArg[doubler]) error {
 	call := kilnlaunch.Groups(q, &_kilnKernel_applyAll, 0, grid)

@@ -68,6 +68,9 @@ func TestGenericKernelsAndVariants(t *testing.T) {
 		holds(t, ints, -2)
 		holds(t, longs, 254)
 		is(t, launchWiden(d, 1, 1, upload[int8](d, -3), longs), kiln.ErrUnsupported)
+		ok(t, launchAddPair(d, 1, pairOfInts{2, 3}, ints), launchAddPair(d, 1, pairOfFloats{0.5, 1}, floats))
+		holds(t, ints, 5)
+		holds(t, floats, 1.5)
 
 		values := upload[int32](d, 1, 2)
 		ok(t, launchApplyAll(d, kiln.Groups(1), appliedArg[doubler]{10, values}))

@@ -87,6 +87,17 @@ func widen[From, To gpu.Integer](i int, extra From, src []From, dst []To) {
 	dst[i] = To(src[i]) + To(extra)
 }
 
+// addPair has one constraint that depends on another parameter.
+//
+//kiln:kernel E=int32 P=pairOfInts
+//kiln:kernel E=float32 P=pairOfFloats
+func addPair[E int32 | float32, P ~[2]E](_ int, pair P, sum *E) { *sum = pair[0] + pair[1] }
+
+type (
+	pairOfInts   [2]int32
+	pairOfFloats [2]float32
+)
+
 type doubler int32
 
 func (d doubler) apply(v int32) int32 { return 2*v + int32(d) }

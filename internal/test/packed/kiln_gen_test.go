@@ -22,13 +22,21 @@ func launchTrim(q kiln.Queue, extent int, words *kiln.Buffer[string], hashes *ki
 
 // launchPrefixSums queues [prefixSums], to run once for each index below the extent.
 func launchPrefixSums[T int32 | float64](q kiln.Queue, extent int, rows *kiln.Buffer[[]T]) error {
+	_variant := 0
 	switch any((func(T))(nil)).(type) {
 	case func(int32):
-		return _kilnLaunch_prefixSums(q, extent, *any(&rows).(**kiln.Buffer[[]int32]))
+		_variant = 0
 	case func(float64):
-		return _kilnLaunch1_prefixSums(q, extent, *any(&rows).(**kiln.Buffer[[]float64]))
+		_variant = 1
+	default:
+		return kilnlaunch.NoInstance[func(T)](&_kilnKernel_prefixSums)
 	}
-	return kilnlaunch.NoInstance[func(T)](&_kilnKernel_prefixSums)
+	call := kilnlaunch.Elements(q, &_kilnKernel_prefixSums, _variant, extent)
+	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_prefixSums[T](kilnlaunch.HostSlice(rows)))
+	}
+	return call.Run()
 }
 
 // launchTally queues [tally], to run once for each index below the extent.
@@ -91,49 +99,17 @@ var _kilnIR_trim string
 
 var _kilnKernel_trim = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/packed", Name: "trim", IR: &_kilnIR_trim, Lines: &_kilnLines_gen_test}
 
-func _kilnLaunch_prefixSums(q kiln.Queue, extent int, rows *kiln.Buffer[[]int32]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_prefixSums, 0, extent)
-	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind_prefixSums(kilnlaunch.HostSlice(rows)))
-	}
-	return call.Run()
-}
-
-func _kilnLaunch1_prefixSums(q kiln.Queue, extent int, rows *kiln.Buffer[[]float64]) error {
-	call := kilnlaunch.Elements(q, &_kilnKernel_prefixSums, 1, extent)
-	kilnlaunch.PackedSlice(call, "rows", rows, kilnlaunch.Writes)
-	if call.OnCPU() {
-		return call.RunElements(_kilnBind1_prefixSums(kilnlaunch.HostSlice(rows)))
-	}
-	return call.Run()
+//go:noinline
+func _kilnBind_prefixSums[T int32 | float64](_1 [][]T) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_prefixSums[T](_lo, _hi, _1) }
 }
 
 //go:noinline
-func _kilnBind_prefixSums(_1 [][]int32) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop_prefixSums(_lo, _hi, _1) }
-}
-
-//go:noinline
-func _kilnLoop_prefixSums(_lo, _hi int, _1 [][]int32) {
+func _kilnLoop_prefixSums[T int32 | float64](_lo, _hi int, _1 [][]T) {
 	defer kilnlaunch.Locate(&_lo)
 	for _x := _lo; _x < _hi; _x++ {
 		_lo = _x
-		prefixSums[int32](_x, _1)
-	}
-}
-
-//go:noinline
-func _kilnBind1_prefixSums(_1 [][]float64) func(_lo, _hi int) {
-	return func(_lo, _hi int) { _kilnLoop1_prefixSums(_lo, _hi, _1) }
-}
-
-//go:noinline
-func _kilnLoop1_prefixSums(_lo, _hi int, _1 [][]float64) {
-	defer kilnlaunch.Locate(&_lo)
-	for _x := _lo; _x < _hi; _x++ {
-		_lo = _x
-		prefixSums[float64](_x, _1)
+		prefixSums[T](_x, _1)
 	}
 }
 
