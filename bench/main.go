@@ -46,7 +46,8 @@ func main() {
 	rowPattern := patternFlag("rows", "run only the rows that match this `regexp`, of: "+strings.Join(names, " "))
 	devicePattern := patternFlag("devices", "use only the devices whose names match this `regexp`")
 	peers := flag.Bool("peers", true, "run CUDA C++, PyTorch and Triton, where they are installed and there is a GPU")
-	flag.DurationVar(&roundTime, "round", roundTime, "the least time of a round, but for CUDA C++ peers that are programs of their own")
+	flag.DurationVar(&roundTime, "round", roundTime, "the least time of a round")
+	flag.Func("sizes", "in place of a row's large and small size, the powers of two with these `exponents`, such as 12,20; only peers that are libraries follow", chooseSizes)
 	flag.Parse()
 	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !(*rowPattern).MatchString(r.name) })
 	devices := slices.DeleteFunc(kiln.Devices(), func(d kiln.DeviceInfo) bool {

@@ -62,6 +62,7 @@ func runPeers(t *table, rows []row) {
 		return
 	}
 	dir = filepath.Join(dir, "peers")
+	os.Setenv("ROUND_SECONDS", fmt.Sprint(roundTime.Seconds())) // for common.h
 	sources, scripts := peerFiles(rows, ".cu"), peerFiles(rows, ".py")
 	nvcc, err := findNVCC()
 	if err != nil && len(sources) > 0 {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"strconv"
+	"strings"
 
 	"github.com/gokiln/kiln"
 )
@@ -17,6 +19,21 @@ type workload struct {
 
 const smallSize = 1 << 16
 
+// chosenSizes, unless it is nil, replaces the two sizes of each row that has them.
+var chosenSizes []int
+
+// chooseSizes reads a list of exponents of two. They must be even, since some rows lay their elements out in a square.
+func chooseSizes(list string) error {
+	for text := range strings.SplitSeq(list, ",") {
+		exponent, err := strconv.Atoi(text)
+		if err != nil || exponent < 12 || exponent > 30 || exponent%2 != 0 {
+			return fmt.Errorf("%q is not an even number from 12 to 30", text)
+		}
+		chosenSizes = append(chosenSizes, 1<<exponent)
+	}
+	return nil
+}
+
 // registerSized registers a row that runs at a large size and at a small one.
 func registerSized(name string, large int, run func(w *workload)) {
 	registerSizes(name, large, 1<<22, smallSize, run)
@@ -25,7 +42,11 @@ func registerSized(name string, large int, run func(w *workload)) {
 // registerSizes is registerSized for work whose size is not that of an array. Without a GPU, reduced stands for large.
 func registerSizes(name string, large, reduced, small int, run func(w *workload)) {
 	register(name, func(t *trial) error {
-		for _, n := range []int{t.size(large, reduced), small} {
+		sizes := chosenSizes
+		if sizes == nil {
+			sizes = []int{t.size(large, reduced), small}
+		}
+		for _, n := range sizes {
 			w := &workload{trial: t, n: n}
 			if run(w); w.err != nil {
 				return w.err

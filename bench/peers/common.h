@@ -63,8 +63,9 @@ template <class F>
 Timing measure(F call) {
   Timing t = {1e30, 0};
   long n = 1;
+  const char* round = getenv("ROUND_SECONDS");
   timeRound(call, n, t);
-  while (timeRound(call, n, t) < 0.030) n *= 2;
+  while (timeRound(call, n, t) < (round ? atof(round) : 0.030)) n *= 2;
   for (int i = 0; i < 5; i++) t.seconds = fmin(t.seconds, timeRound(call, n, t) / n);
   return t;
 }
