@@ -165,6 +165,8 @@ func (v *Value) Int() (int64, bool) {
 }
 
 // Terminator returns the block's terminator, or nil if it has none yet.
+//
+//go:noinline
 func (b *Block) Terminator() *Value {
 	if n := len(b.Values); n > 0 && b.Values[n-1] != nil && b.Values[n-1].Op.Terminates() {
 		return b.Values[n-1]

@@ -193,7 +193,8 @@ const (
 
 const variadic = -1
 
-var ops = [opCount]struct {
+// ops has a row for every byte, so that no look at it needs a check.
+var ops = [1 << 8]struct {
 	name     string
 	arity    int
 	operands class // what the data operands may be
@@ -334,7 +335,7 @@ func (op Op) String() string {
 	return ops[op].name
 }
 
-func (op Op) has(t traits) bool { return op < opCount && ops[op].traits&t != 0 }
+func (op Op) has(t traits) bool { return ops[op].traits&t != 0 }
 
 // Pure reports whether the value depends only on the operands, the launch and the thread,
 // so that it may be moved, repeated or dropped.

@@ -32,6 +32,8 @@ func (f Format) Sign() uint64 { return 1 << (f.Exponent + f.Fraction) }
 func (f Format) NaN() uint64 { return f.Overflow() | 1<<(f.Fraction-1) }
 
 // Overflow returns the least magnitude that is not finite: infinity, or NaN if there is none.
+//
+//go:noinline
 func (f Format) Overflow() uint64 {
 	if f.Finite {
 		return f.Sign() - 1

@@ -33,6 +33,8 @@ var classes = [...]struct{ typ, prefix string }{
 
 // classOf returns the registers that hold t's lanes. A narrow integer fills a word, always
 // extended by its own sign, and a small float is held as its bits, extended with zeros.
+//
+//go:noinline
 func classOf(t ir.Type) class {
 	switch {
 	case t.Scalar() == ir.Bool:

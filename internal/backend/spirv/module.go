@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
@@ -141,7 +142,9 @@ func (m *module) global(class spec.StorageClass, typ id, name string) id {
 // assemble joins the sections, in the order that the specification fixes, around one function.
 func (m *module) assemble(entry id, function ...section) []uint32 {
 	out := section{spec.Magic, m.version, 0, m.bound, 0}
-	for _, c := range slices.Sorted(maps.Keys(m.capabilities)) {
+	capabilities := slices.Collect(maps.Keys(m.capabilities))
+	sort.Slice(capabilities, func(i, j int) bool { return capabilities[i] < capabilities[j] })
+	for _, c := range capabilities {
 		out.add(spec.OpCapability, uint32(c))
 	}
 	for _, e := range slices.Sorted(maps.Keys(m.extensions)) {

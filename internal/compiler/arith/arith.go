@@ -55,6 +55,8 @@ func Mask(t ir.Type) uint64 {
 }
 
 // Extend returns an integer's value, extended by its type's sign.
+//
+//go:noinline
 func Extend(t ir.Type, x uint64) int64 {
 	if !t.IsSigned() {
 		return int64(x)

@@ -12,6 +12,8 @@ import (
 type Replacements struct{ to Table[*ir.Value] }
 
 // Set makes to stand for v.
+//
+//go:noinline
 func (r *Replacements) Set(v, to *ir.Value) {
 	if v != to {
 		r.to.Set(v, to)
@@ -80,6 +82,8 @@ func Rewrite(k *ir.Kernel, block *ir.Block, visit func(b *ir.Builder, v *ir.Valu
 }
 
 // Take empties a block and returns what it held.
+//
+//go:noinline
 func Take(block *ir.Block) []*ir.Value {
 	values := block.Values
 	block.Values = make([]*ir.Value, 0, len(values))
@@ -105,6 +109,8 @@ func Prepend(k *ir.Kernel, build func(b *ir.Builder)) {
 func Body(block *ir.Block) []*ir.Value { return slices.Clip(block.Values[:len(block.Values)-1]) }
 
 // Yields reports whether control can leave an arm of a conditional by its end.
+//
+//go:noinline
 func Yields(arm *ir.Block) bool { return arm.Terminator().Op == ir.OpYield }
 
 // Exits returns the breaks or the continues, as op says, that belong to the loop around block.
@@ -157,6 +163,8 @@ func Uses(k *ir.Kernel) Table[int32] {
 }
 
 // Accesses reports whether v reads or writes its Mem.
+//
+//go:noinline
 func Accesses(v *ir.Value) bool { return v.Op.Reads() || v.Op.Writes() }
 
 // Accessed returns the type that a load, store or atomic operation moves.

@@ -29,6 +29,8 @@ func (t *Table[T]) Get(v *ir.Value) (item T) {
 }
 
 // Set changes v's entry.
+//
+//go:noinline
 func (t *Table[T]) Set(v *ir.Value, item T) { *t.At(v) = item }
 
 // At returns the place of v's entry, which is good until the table next grows.

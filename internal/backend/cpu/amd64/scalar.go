@@ -59,6 +59,7 @@ func twoAddress(p pair, commutes bool) *mir.Form {
 	})
 }
 
+//go:noinline
 func inPlace(op *alu) *mir.Form {
 	return pure(mir.Int, 1, 0, func(a *assembler, in *mir.Instr) { a.withImmediate(op, isLong(in), reg(in.DstAt), in.Imm) })
 }
@@ -79,6 +80,8 @@ func shift(name string, prefix string, number int) scalarOp {
 }
 
 // throughRDX is a product or a quotient, which takes rax and rdx. It keeps what rdx held on the stack.
+//
+//go:noinline
 func throughRDX(p pair, prepare func(a *assembler, long bool), result mir.Phys) scalarOp {
 	return scalarOp{registers: &mir.Form{Result: mir.Int, Folds: 1, Encoding: encoder(func(a *assembler, in *mir.Instr) {
 		y := a.arg(in, 1)
@@ -283,6 +286,7 @@ func mapped(rows byType[*encoding], form func(*encoding) *mir.Form) (forms byTyp
 	return forms
 }
 
+//go:noinline
 func loading(class mir.Class) func(*encoding) *mir.Form {
 	return func(e *encoding) *mir.Form {
 		return &mir.Form{Result: class, Effect: mir.Reads, Encoding: encoder(func(a *assembler, in *mir.Instr) { a.emit(e, reg(in.DstAt), address(in)) })}
@@ -356,6 +360,8 @@ func (s *selector) Store(t ir.Type, a mir.Address, x mir.Reg) {
 }
 
 // locked is an atomic instruction that leaves the old value in rax.
+//
+//go:noinline
 func locked(p pair, lock bool, takes int) *mir.Form {
 	return &mir.Form{Result: mir.Int, Effect: mir.Writes, Slow: true, Encoding: encoder(func(a *assembler, in *mir.Instr) {
 		a.Move(mir.Int, rax, in.At[2])

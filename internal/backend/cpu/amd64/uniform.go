@@ -8,6 +8,8 @@ import (
 // A divider takes longer for each quad, and AVX2 converts 64-bit integers only one at a time.
 
 // onOneQuad is an instruction on the first quad, whose first lane then fills the result.
+//
+//go:noinline
 func onOneQuad(long bool, e *encoding) *mir.Form {
 	return pure(mir.Vector, 0, 0, func(a *assembler, in *mir.Instr) {
 		to := reg(in.DstAt)

@@ -50,6 +50,7 @@ func NewFunc(m *Machine, reserved int) *Func {
 	return f
 }
 
+//go:noinline
 func (f *Func) newValue(class Class, b *block) Reg {
 	f.values = append(f.values, value{class: class, block: b, index: -1})
 	return Reg(len(f.values) - 1)
@@ -147,6 +148,8 @@ func (f *Func) Unchanged(r Reg) bool {
 }
 
 // Available reports whether r may be used where the function has got to.
+//
+//go:noinline
 func (f *Func) Available(r Reg) bool {
 	b := f.values[r].block
 	return f.dominates(b) && b.loop.open

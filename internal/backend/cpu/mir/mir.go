@@ -89,6 +89,8 @@ func (a Address) Plus(bytes int) Address {
 }
 
 // Access returns an instruction that reaches a, with up to two further operands.
+//
+//go:noinline
 func (a Address) Access(form *Form, operands ...Reg) Instr {
 	in := Instr{Form: form, Args: [4]Reg{a.Base, a.Index}, Scale: a.Scale, Imm: int64(a.Disp)}
 	copy(in.Args[2:], operands)

@@ -2,6 +2,7 @@ package spmd
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
 	"github.com/gokiln/kiln/ir"
@@ -24,7 +25,7 @@ func (g *gang) permuteAll(wanted [][]source) []mir.Reg {
 			}
 		}
 	}
-	slices.Sort(regs)
+	sort.Slice(regs, func(i, j int) bool { return regs[i] < regs[j] })
 	if len(regs) > 2 {
 		half := (len(regs) + 1) / 2
 		wanted = g.condense(g.condense(wanted, regs[:half]), regs[half:])

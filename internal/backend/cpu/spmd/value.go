@@ -52,6 +52,8 @@ func (x value) as(t ir.Type) value {
 }
 
 // held returns the type in which a t is kept in a register.
+//
+//go:noinline
 func held(t ir.Type) ir.Type {
 	switch {
 	case t.Bits() >= 32:
