@@ -54,7 +54,7 @@ func randomOperands(random *rand.Rand, a *assembler, e *encoding) []operand {
 		default:
 			o.reg = mir.Phys(random.IntN(16))
 		}
-		onlyMemory := s.kind == 'A' || has("gather", "scatter", "maskmov", "xchg") || e == storeMask
+		onlyMemory := s.kind == 'A' || has("gather", "scatter", "maskmov", "xchg", "prefetch") || e == storeMask
 		onlyRegister := has("movmsk", "movm2") || e.slots[0].field == 'v' || e.name == "" && has("broadcast") ||
 			name[0] == 'k' && e != loadMask && e != storeMask
 		if s.field != 'm' || onlyRegister || !onlyMemory && random.IntN(2) == 0 {

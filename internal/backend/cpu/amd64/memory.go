@@ -62,6 +62,13 @@ func (s *selector) LoadVector(t ir.Type, a mir.Address, mask mir.Reg) mir.Reg {
 	return s.f.Emit(a.Access(vectorLoads[either(t.Bits() < 32, t, t.Unsigned())], mask))
 }
 
+var (
+	prefetch     = define("prefetcht0", "0F 18 /1", "m1")
+	prefetchForm = &mir.Form{Effect: mir.Writes, Encoding: encoder(func(a *assembler, in *mir.Instr) { a.emit(prefetch, address(in)) })}
+)
+
+func (s *selector) Prefetch(a mir.Address) { s.f.Emit(a.Access(prefetchForm)) }
+
 func (s *selector) StoreVector(t ir.Type, a mir.Address, x, mask mir.Reg) {
 	switch {
 	case s.wide || mask == mir.None && t.Bits() >= 32:

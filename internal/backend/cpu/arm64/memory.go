@@ -61,3 +61,6 @@ func (s *selector) StoreQuad(a mir.Address, x mir.Reg, _ int) { s.StoreVector(ir
 // Gather and Scatter are not among the Abilities.
 func (*selector) Gather(ir.Type, mir.Address, int, mir.Reg) mir.Reg   { panic("Neon cannot gather") }
 func (*selector) Scatter(ir.Type, mir.Address, int, mir.Reg, mir.Reg) { panic("Neon cannot scatter") }
+
+// Prefetch leaves it to the processor, since no gain has been measured there.
+func (s *selector) Prefetch(mir.Address) {}

@@ -107,6 +107,8 @@ type Selector interface {
 	// A narrow t is moved for as many lanes as 32 bits would be.
 	LoadVector(t ir.Type, a Address, mask Reg) Reg
 	StoreVector(t ir.Type, a Address, x, mask Reg)
+	// Prefetch asks for a cache line, which need not exist.
+	Prefetch(a Address)
 	// LoadWidened fills lanes of 16 bits from bytes.
 	LoadWidened(t ir.Type, a Address) Reg
 	// LoadQuad returns x with one quad replaced. Quad 0 comes first, and needs no x.

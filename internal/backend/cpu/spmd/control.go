@@ -17,6 +17,7 @@ import (
 type loop struct {
 	*mir.Loop
 	diverges         edit.Effects
+	prefetches       bool
 	exit             *mir.Label
 	carried, results []variable
 	next             variable // the lanes that will make the next round, if they may differ
@@ -311,7 +312,7 @@ func (g *gang) emitLoop(v *ir.Value) {
 		}
 	}
 	outer, entry, rejoin := g.loop, g.mask, g.rejoin
-	l := &loop{diverges: g.diverges[v.ID], results: g.declareAll(v.Results)}
+	l := &loop{diverges: g.diverges[v.ID], prefetches: g.prefetches(body), results: g.declareAll(v.Results)}
 	var changing []variable
 	if l.diverges != 0 {
 		changing = slices.Clone(l.results)
@@ -386,7 +387,7 @@ func stayingArm(v *ir.Value) int {
 
 // whileAllStay emits the rounds of a loop that no lane leaves, without masks. It returns the values that the next round starts with.
 func (g *gang) whileAllStay(body *ir.Block, test int, first []value) (next []value) {
-	outer, l := g.loop, &loop{carried: g.declareAll(body.Params)}
+	outer, l := g.loop, &loop{prefetches: g.prefetches(body), carried: g.declareAll(body.Params)}
 	for i, x := range first {
 		g.set(l.carried[i], x)
 	}

@@ -19,6 +19,30 @@ func (g *gang) loadBundle(a mir.Address, t ir.Type, n int) (values []value) {
 	return values
 }
 
+// gatherBundle loads a bundle whose lanes lie anywhere, as those of a clamped index do at an edge.
+// A struct of 16 bytes is a quad, so if all lanes are active it takes one load and no shuffle.
+func (g *gang) gatherBundle(p *place, fields []field) []value {
+	t := fields[0].t
+	byField := func() []value { return g.interleaved(g.gatherAll(p, fields)) }
+	if len(fields)*t.Size() != 16 {
+		return byField()
+	}
+	return g.twoWays(slices.Repeat([]ir.Type{t}, len(fields)), func(slow *mir.Label) (values []value) {
+		g.unlessFull(slow)
+		address, lane := g.addressByLane(p), int64(0)
+		for range fields {
+			values = append(values, g.build(t, func(int) (x mir.Reg) {
+				for quad := range g.quads() {
+					x = g.sel.LoadQuad(address(g.int(ir.I64, lane)).Plus(int(fields[0].offset)), x, quad)
+					lane++
+				}
+				return x
+			}))
+		}
+		return values
+	}, byField)
+}
+
 func (g *gang) storeBundle(a mir.Address, values []value) {
 	for share, x := range values {
 		for i, part := range g.spread(x) {

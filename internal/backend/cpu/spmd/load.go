@@ -124,7 +124,7 @@ func (g *gang) loadFields(p *place, fields []field) []value {
 		quick = func(a mir.Address) []value {
 			return g.loadBundle(a.Plus(int(fields[0].offset)), fields[0].t, len(fields))
 		}
-		gather = func() []value { return g.interleaved(g.gatherAll(p, fields)) }
+		gather = func() []value { return g.gatherBundle(p, fields) }
 	}
 	if quick == nil {
 		g.note(p.access, Gather)
@@ -143,6 +143,7 @@ func (g *gang) loadFields(p *place, fields []field) []value {
 		default:
 			g.unlessFull(slow)
 		}
+		g.prefetch(p, a, fields)
 		return quick(a)
 	}, gather)
 }
