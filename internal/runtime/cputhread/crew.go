@@ -20,6 +20,12 @@ type seat struct {
 // idle is in the seat of a helper that waits. It counts as finished.
 var idle = new(spreading)
 
+// Awake reports whether helpers are likely to join in a job at once.
+func (c *Crew) Awake() bool {
+	seats := c.seats.Load()
+	return seats != nil && (*seats)[1].job.Load() == idle
+}
+
 // offer sees that a helper will come for each share but the first.
 func (c *Crew) offer(s *spreading) {
 	seats := c.seats.Load()

@@ -44,6 +44,27 @@ func blocked(t *testing.T, size int64) (q driver.Queue, span driver.Span, releas
 	return q, driver.Span{Memory: m, Size: size}, func() { close(gate) }
 }
 
+func TestMemoryThatWasUsedIsZerosAgain(t *testing.T) {
+	d := newDevice(Go)
+	for _, size := range []int64{100, minShared, minShared + 12345, 2 * hugePage} {
+		for range 4 {
+			m, err := d.Alloc(size)
+			if err != nil {
+				t.Fatal(err)
+			}
+			data := bytesOf(driver.Span{Memory: m, Size: size})
+			for i, b := range data {
+				if b != 0 {
+					t.Fatalf("byte %d of %d is %d", i, size, b)
+				}
+				data[i] = 0xff
+			}
+			m.Free()
+			runtime.GC()
+		}
+	}
+}
+
 func TestCallersWaitWhenFarAhead(t *testing.T) {
 	for size, most := range map[int64]int64{1: maxTasks - 1, maxStaged / 4: 4} {
 		synctest.Test(t, func(t *testing.T) {

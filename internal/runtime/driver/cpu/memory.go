@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -56,8 +57,29 @@ func Pointer(of driver.Memory, offset int64) unsafe.Pointer {
 
 func bytesOf(s driver.Span) []byte { return unsafe.Slice((*byte)(Pointer(s.Memory, s.Offset)), s.Size) }
 
-// Alloc refuses what cannot fit, because a failure of make would end the process.
+// Alloc has all cores clear a block of some megabytes at most. Go would do that on one, with a page
+// fault at each page that is new. A larger block is mostly new, and then needs no clearing.
 func (d *device) Alloc(size int64) (driver.Memory, error) {
+	if size < minShared || size >= 2*hugePage {
+		return d.alloc(size, func(n int) []byte { return make([]byte, n) })
+	}
+	return d.alloc(size, func(n int) []byte {
+		block := uncleared(n)
+		d.clearBytes(block)
+		return block
+	})
+}
+
+// uncleared returns memory with any contents. Only a Builder gets that from Go's heap.
+func uncleared(size int) []byte {
+	var b strings.Builder
+	b.Grow(size)
+	b.WriteByte(0)
+	return unsafe.Slice(unsafe.StringData(b.String()), size)
+}
+
+// alloc refuses what cannot fit, because a failure of Go's allocator would end the process.
+func (d *device) alloc(size int64, newBlock func(size int) []byte) (driver.Memory, error) {
 	total, padded := totalMemory(), size+alignment
 	if size > total {
 		return nil, fmt.Errorf("%w: %d bytes are wanted, and the machine has %d", driver.ErrOutOfMemory, size, total)
@@ -66,7 +88,7 @@ func (d *device) Alloc(size int64) (driver.Memory, error) {
 		d.reserved.Add(-padded)
 		return nil, fmt.Errorf("%w: %d bytes are wanted beside the %d in use", driver.ErrOutOfMemory, size, held-padded)
 	}
-	block := make([]byte, padded)
+	block := newBlock(int(padded))
 	if size >= 2*hugePage {
 		wantHugePages(block)
 	}
@@ -76,7 +98,7 @@ func (d *device) Alloc(size int64) (driver.Memory, error) {
 }
 
 func (d *device) Upload(data []byte) (driver.Memory, error) {
-	m, err := d.Alloc(int64(len(data)))
+	m, err := d.alloc(int64(len(data)), uncleared)
 	if err == nil {
 		d.copyBytes(bytesOf(driver.Span{Memory: m, Size: int64(len(data))}), data)
 	}
@@ -93,14 +115,15 @@ func (d *device) Borrow(data []byte) (driver.Memory, error) {
 }
 
 // piece is the bytes that one core copies or clears at a time. Go cannot preempt that.
-const piece = 32 << 10
+const piece = 16 << 10
 
-// minShared is the fewest bytes that take one core longer than waking the others does.
-const minShared = 256 << 10
+// minShared is the fewest bytes that take one core longer than waking the others does,
+// and minAwake is the same if they have just had work.
+const minShared, minAwake = 256 << 10, 4 * piece
 
 // inPieces shares out the work on n bytes, if they are many. One core cannot use all of the memory's speed.
 func (d *device) inPieces(n int, work func(lo, hi int)) {
-	if n < minShared {
+	if n < minAwake || n < minShared && !d.crew.Awake() {
 		work(0, n)
 		return
 	}
