@@ -48,7 +48,8 @@ func BlurRows[T Channel](at gpu.XY, width int, weights []float32, band []Light, 
 	}
 	var p Pixel[T]
 	if sum.A > 0 {
-		p = Pixel[T]{level[T](sum.R / sum.A), level[T](sum.G / sum.A), level[T](sum.B / sum.A), level[T](sum.A)}
+		scale := 1 / sum.A
+		p = Pixel[T]{level[T](sum.R * scale), level[T](sum.G * scale), level[T](sum.B * scale), level[T](sum.A)}
 	}
 	dst[at.Y*width+at.X] = p
 }
