@@ -125,6 +125,44 @@ func TestKnownOperands(t *testing.T) {
 	})
 }
 
+// TestLongsThatAreSmall covers the shorter ways for 64-bit integers that have few bits, as tests
+// on a whole gang or their origin show. The numbers lie on both sides of multiples of the divisor.
+func TestLongsThatAreSmall(t *testing.T) {
+	eachSet(t, func(t *testing.T, set abi.InstructionSet) {
+		random := rand.New(rand.NewPCG(3, 4))
+		for _, d := range []int64{3, 7, 10, 49, 1_000_003, 1<<31 - 1, 1<<32 - 5, 1<<47 + 1, 1<<62 + 3} {
+			var data []byte
+			for bits := range 56 {
+				for range 128 {
+					n := random.Int64N(1 << bits)
+					n = (n - n%d + random.Int64N(3) - 1) * pick[int64](random, 1, 1, 1-2*int64(bits%2))
+					data = binary.LittleEndian.AppendUint64(data, uint64(n))
+				}
+			}
+			b := ir.NewElementKernel(fmt.Sprint("by", d), 1)
+			in, out, u := b.Input("in", ir.I64), b.Output("out", ir.I64), b.Scalar("u", ir.I64)
+			n := int64(0)
+			for _, origin := range []ir.Type{ir.I64, ir.I32, ir.U32} {
+				through := func(x *ir.Value) *ir.Value { return b.Convert(ir.I64, b.Convert(origin, x)) }
+				for _, y := range []*ir.Value{b.Int(ir.I64, d), b.Op(ir.OpMax, through(u), b.Int(ir.I64, 1))} {
+					for _, op := range []ir.Op{ir.OpDiv, ir.OpRem, ir.OpMul} {
+						b.Store(out, b.MulAdd(b.Int(ir.I64, n), b.Extent(0), b.Index(0)), b.Op(op, through(b.Load(in, b.Index(0))), y))
+						n++
+					}
+				}
+			}
+			k, err := b.Finish()
+			if err == nil {
+				args := []interp.Arg{{Bytes: data}, {Bytes: make([]byte, int(n)*len(data))}, {Bits: uint64(d)}}
+				err = agree(k, abi.MachineOptions{Set: set}, interp.Launch{Extent: [3]int{len(data) / 8}, Args: args})
+			}
+			if err != nil {
+				t.Errorf("by %d: %v", d, err)
+			}
+		}
+	})
+}
+
 // TestSubgroupExtremes puts each special number in each lane, among others that it must beat or lose to.
 func TestSubgroupExtremes(t *testing.T) {
 	const lanes = 32

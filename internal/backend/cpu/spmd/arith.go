@@ -21,27 +21,12 @@ func (g *gang) compute(v *ir.Value, args []value) value {
 		return g.floatToLong(v.Type, args[0])
 	case v.Op == ir.OpConvert:
 		return g.convert(v.Type, args[0])
-	case v.Op == ir.OpMul && v.Type.IsInt() && v.Type.Bits() == 64 && !(args[0].uniform && args[1].uniform):
-		if t := extendedFrom(x); t != ir.Void && t == extendedFrom(v.Args[1]) {
-			return g.mulLow(t, args[0], args[1]).as(v.Type)
-		}
 	case v.Op == ir.OpSelect && x.Op.Compares() && x.Args[0].Type.IsInt() && v.Type.IsInt():
 		if left, right := x.Args[0], x.Args[1]; g.shape(left).uniform() && g.shape(right).uniform() && args[1].uniform && args[2].uniform {
 			return scalar(v.Type, g.sel.Choose(g.cond(x.Op, g.get(left), g.get(right)), args[1].scalar, args[2].scalar))
 		}
 	}
 	return g.op(v.Op, args...)
-}
-
-// extendedFrom returns the 32-bit type that a 64-bit integer plainly fits, or Void.
-func extendedFrom(v *ir.Value) ir.Type {
-	switch {
-	case v.Op == ir.OpConvert && v.Args[0].Type.IsInt() && v.Args[0].Type.Bits() <= 32:
-		return held(v.Args[0].Type)
-	case v.Op == ir.OpConst && v.Imm < 1<<32:
-		return ir.U32
-	}
-	return ir.Void
 }
 
 // op applies an operator that [Native] accepts.

@@ -1,6 +1,7 @@
 package spmd
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
@@ -28,6 +29,8 @@ func (g *gang) quotient(x, y value) value {
 	switch {
 	case constant && d == 0:
 		return x
+	case constant && x.t == ir.I64 && !x.uniform && d < 1<<63 && d&(d-1) != 0:
+		return g.longByConstant(x, int64(d))
 	case constant && x.t.IsSigned():
 		return g.bySignedConstant(x, arith.Extend(x.t, d))
 	case constant:
@@ -89,6 +92,24 @@ func (g *gang) bySignedConstant(x value, d int64) value {
 		return g.op(ir.OpNeg, quotient)
 	}
 	return quotient
+}
+
+// longByConstant divides an i64 by a positive d. Vectors have no upper half of a long product, but
+// most such numbers are small enough for a float64: with 1/d made a little too large, the rounded
+// product is never below a whole quotient, and below 2^48 never reaches the next.
+// It leaves no lane out, as in longDivision.
+func (g *gang) longByConstant(x value, d int64) value {
+	const limit, anchor = 48, 1.5 * twoTo52 // a small integer added to the anchor is in its low bits
+	defer func(mask value) { g.mask = mask }(g.mask)
+	g.mask = value{}
+	return g.twoWays([]ir.Type{x.t}, func(slow *mir.Label) []value {
+		high := g.shr(g.add(x, g.int(x.t, 1<<limit)).as(ir.U64), limit+1)
+		g.unlessAll(g.op(ir.OpEq, high, g.int(ir.U64, 0)), slow)
+		asFloat, asInt := g.float(ir.F64, anchor), g.constant(x.t, math.Float64bits(anchor))
+		dividend := g.op(ir.OpSub, g.add(x, asInt).as(ir.F64), asFloat)
+		ratio := g.op(ir.OpMul, dividend, g.float(ir.F64, (1+0x1p-50)/float64(d)))
+		return []value{g.op(ir.OpSub, g.add(g.op(ir.OpTrunc, ratio), asFloat).as(x.t), asInt)}
+	}, func() []value { return []value{g.bySignedConstant(x, d)} })[0]
 }
 
 // byReciprocal does OpDiv or OpRem by a uniform y through m = (2^32 - 1) / y. The upper half of x*m is the quotient or one less.

@@ -117,13 +117,16 @@ func (c *compiler) exactInterval(v *ir.Value) interval {
 func (g *gang) onSmall(v *ir.Value, args []value) value {
 	last := len(args) - 1
 	x, y := args[0], args[last]
-	if !x.t.IsInt() || x.t.Bits() > 32 || x.uniform && y.uniform {
+	if !x.t.IsInt() || x.uniform && y.uniform {
 		return value{}
 	}
 	a, b := g.interval(v.Args[0]), g.interval(v.Args[last])
 	d, constant := g.bitsOf(y)
 	plain := constant && d&(d-1) == 0 // a shift does it
 	switch {
+	case x.t.Bits() == 64 && plain:
+	case x.t.Bits() == 64:
+		return g.onSmallLong(v, x, y, a, b)
 	case v.Op == ir.OpConvert && v.Type.IsInt() && v.Type.Bits() < 32 && a.fits(v.Type):
 		return g.vector(v.Type, x)
 	case v.Op == ir.OpConvert && v.Type.IsFloat() && a.fits(ir.I32):
@@ -141,6 +144,20 @@ func (g *gang) onSmall(v *ir.Value, args []value) value {
 			return g.op(ir.OpSub, x, g.op(ir.OpMul, quotient, y))
 		}
 		return quotient
+	}
+	return value{}
+}
+
+// onSmallLong is onSmall for operands of 64 bits, which lie in a and b. Go's int makes those common.
+func (g *gang) onSmallLong(v *ir.Value, x, y value, a, b interval) value {
+	for _, half := range []ir.Type{ir.U32, ir.I32} {
+		switch {
+		case !a.fits(half) || !b.fits(half):
+		case v.Op == ir.OpMul:
+			return g.mulLow(half, x, y).as(v.Type)
+		case (v.Op == ir.OpDiv || v.Op == ir.OpRem) && b.lo > 0:
+			return g.convert(v.Type, g.op(v.Op, g.convert(half, x), g.convert(half, y)))
+		}
 	}
 	return value{}
 }
