@@ -62,7 +62,7 @@ func makePlan(tags string, patterns []string) (*gen.Plan, error) {
 		patterns = []string{"."}
 	}
 	// Collecting a small heap that only grows is a third of a short run. Untouched, this takes no memory.
-	defer runtime.KeepAlive(make([]byte, 64<<20))
+	defer runtime.KeepAlive(make([]byte, min(64<<20, addressSpaceLeft()/32)))
 	collectEarly()
 	plan, err := gen.Make(frontend.Config{Tags: frontend.SplitTags(tags)}, patterns...)
 	if err != nil {
@@ -107,9 +107,9 @@ func staleOutputs(plan *gen.Plan) (stale []error) {
 	return stale
 }
 
-// collectEarly keeps garbage from doubling the gigabyte that Go's type checker takes for the largest table.
+// collectEarly keeps garbage from doubling the gigabyte that the largest table takes, or from filling a capped address space.
 func collectEarly() {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(1280 << 20)
+		debug.SetMemoryLimit(min(1280<<20, addressSpaceLeft()/4*3))
 	}
 }

@@ -47,6 +47,7 @@ type exitStatus int
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 func main() {
+	spareAddressSpace()
 	serveGoVet(os.Args[1:])
 	os.Exit(run(os.Args[1:]))
 }

@@ -142,5 +142,6 @@ func Load(config Config, patterns ...string) ([]*Package, error) {
 		p.Errors, p.Warnings = tidy(p.Errors), tidy(p.Warnings)
 		packages = append(packages, p)
 	}
+	program.DropLiterals()
 	return packages, nil
 }

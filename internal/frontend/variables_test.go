@@ -179,6 +179,50 @@ func TestALongListOfNumbersKeepsItsValues(t *testing.T) {
 	}
 }
 
+// The type checker sees only one row of each pattern, and the others must come out as if it had seen them.
+func TestALongTableKeepsItsRows(t *testing.T) {
+	type row struct {
+		Number int16
+		Level  uint16
+		Pair   [2]float32
+	}
+	var text strings.Builder
+	rows := make([]row, 20_000)
+	for i := range rows {
+		switch n := int16(i - 9000); i % 4 {
+		case 0:
+			rows[i] = row{n, 7, [2]float32{float32(i) + 0.5, 1}}
+			fmt.Fprintf(&text, "{%d, low, [2]float32{%d.5, 1}},\n", n, i)
+		case 1:
+			rows[i] = row{n, 9, [2]float32{float32(i) + 0.5, 1}}
+			fmt.Fprintf(&text, "{%d, high, [2]float32{%d.5, 1}},\n", n, i)
+		case 2:
+			rows[i].Level, rows[i].Pair[i/4%2] = uint16(i), 'a'
+			fmt.Fprintf(&text, "{Pair: [2]float32{%d: 'a'}, Level: %d},\n", i/4%2, i)
+		default:
+			rows[i].Number = 7 << (i % 3)
+			fmt.Fprintf(&text, "row{Number: low << %d},\n", i%3)
+		}
+	}
+	load := func(last string) *frontend.Package {
+		return loadRunning(t, "const low, high = 7, 9\ntype row struct { Number int16; Level uint16; Pair [2]float32 }\n"+
+			"var table = [...]row{"+text.String()+last+"}\n//kiln:kernel\nfunc K(i int, x []row) { x[len(table)] = table[i] }")
+	}
+	p := load("")
+	if len(p.Errors) > 0 {
+		t.Fatal(p.Errors)
+	}
+	want, _ := binary.Append(nil, binary.LittleEndian, rows)
+	if !slices.ContainsFunc(p.Kernels[0].Instances[0].IR.Arrays, func(m *ir.Memory) bool { return bytes.Equal(m.Data, want) }) {
+		t.Errorf("no constant has the %d bytes of the table", len(want))
+	}
+	for _, wrong := range []string{"{32768, low, [2]float32{0.5, 1}}", "{1, low, [2]float32{1e39, 1}}"} {
+		if p := load(wrong); len(p.Errors) == 0 && len(p.Kernels[0].Instances[0].Uses.Live) == 0 {
+			t.Errorf("the row %s has become part of a constant", wrong)
+		}
+	}
+}
+
 func TestTheRowsOfATableShareTheirMemory(t *testing.T) {
 	var rows strings.Builder
 	for i := range 3000 {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/constant"
@@ -9,7 +10,6 @@ import (
 	"go/types"
 	"iter"
 	"slices"
-	"strconv"
 )
 
 // go/ssa spends several instructions on each element of a literal. A package variable whose initialiser
@@ -29,6 +29,7 @@ const (
 // boundLiterals runs before the types are checked.
 func (p *Program) boundLiterals(pkg *Package, config types.Config, syntax []*ast.File) {
 	var long []*ast.ValueSpec
+	pkg.shortened = map[*ast.CompositeLit][]ast.Expr{}
 	for spec := range valueSpecs(syntax) {
 		if spec.End()-spec.Pos() < 2*longList {
 			continue
@@ -45,6 +46,7 @@ func (p *Program) boundLiterals(pkg *Package, config types.Config, syntax []*ast
 	if p.config.Fits != nil {
 		p.dropOversized(pkg, config, syntax, long)
 	}
+	p.shortenTables(pkg, config, syntax, long)
 	for _, file := range syntax {
 		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && fn.End()-fn.Pos() > 2*maxBuilt {
@@ -95,9 +97,7 @@ func (p *Program) dropOversized(pkg *Package, config types.Config, syntax []*ast
 	if len(lists) == 0 {
 		return
 	}
-	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
-	config.IgnoreFuncBodies, config.Error = true, func(error) {} // the real check meets them again
-	config.Check(pkg.Path, p.Fset, syntax, info)
+	info, _ := p.checkDeclarations(pkg, config, syntax)
 	for _, l := range lists {
 		l.Elts = l.rows
 		typ := cmp.Or(info.TypeOf(l.CompositeLit), types.Type(types.Typ[types.Invalid]))
@@ -106,6 +106,19 @@ func (p *Program) dropOversized(pkg *Package, config types.Config, syntax []*ast
 			p.dropLiteral(pkg, l.spec, "takes more than the limit of 16 MiB")
 		}
 	}
+}
+
+// checkDeclarations is a first look at a package's types. It returns the places of the errors, which the real check meets again.
+func (p *Program) checkDeclarations(pkg *Package, config types.Config, syntax []*ast.File) (info *types.Info, faulty []token.Pos) {
+	info = &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}}
+	config.IgnoreFuncBodies = true
+	config.Error = func(err error) {
+		if e, ok := errors.AsType[types.Error](err); ok {
+			faulty = append(faulty, e.Pos)
+		}
+	}
+	config.Check(pkg.Path, p.Fset, syntax, info)
+	return info, faulty
 }
 
 // rowsFit reports whether some rows are within the limit, and likewise the literals that they point to.
@@ -148,13 +161,16 @@ func (pkg *Package) shortenList(e ast.Expr) {
 	if name, ok := list.Elt.(*ast.Ident); !ok || name.Name == "any" || types.Universe.Lookup(name.Name) == nil {
 		return
 	}
-	if pkg.shortened == nil {
-		pkg.shortened = map[*ast.CompositeLit][]ast.Expr{}
-	}
 	pkg.shortened[literal] = literal.Elts
-	last := len(literal.Elts) - 1
-	key := &ast.BasicLit{ValuePos: literal.Lbrace, Kind: token.INT, Value: strconv.Itoa(last)}
-	literal.Elts = []ast.Expr{&ast.KeyValueExpr{Key: key, Colon: literal.Lbrace, Value: literal.Elts[last]}}
+	setRows(literal, literal.Elts[len(literal.Elts)-1:], len(literal.Elts))
+}
+
+// plainIn is like numberIn, and takes a string too.
+func plainIn(e ast.Expr) *ast.BasicLit {
+	if plain, ok := e.(*ast.BasicLit); ok {
+		return plain
+	}
+	return numberIn(e)
 }
 
 // numberIn returns the number that e is, or is the negation of, or else nil.
@@ -170,12 +186,12 @@ func numberIn(e ast.Expr) *ast.BasicLit {
 
 // Constant returns the value of a constant in a Literal, and nil for nil.
 func Constant(info *types.Info, e ast.Expr) constant.Value {
-	number := numberIn(e)
-	if number == nil {
+	plain := plainIn(e)
+	if plain == nil {
 		return info.Types[e].Value
 	}
-	value := constant.MakeFromLiteral(number.Value, number.Kind, 0)
-	if e != number {
+	value := constant.MakeFromLiteral(plain.Value, plain.Kind, 0)
+	if e != plain {
 		return constant.UnaryOp(token.SUB, value, 0)
 	}
 	return value
@@ -206,12 +222,12 @@ func (pkg *Package) setLiteralsAside() {
 			pkg.literals[v] = &ast.CompositeLit{Elts: whole}
 		case data:
 			pkg.literals[v] = literal
-		case whole != nil:
-			pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: "a long list of numbers is put in an interface here; give it a variable of its own"}
-		case !pkg.Standard && countElements(init.Rhs) > maxBuilt:
+		case !pkg.Standard && max(countElements(init.Rhs), countElements(&ast.CompositeLit{Elts: whole})) > maxBuilt:
 			for _, v := range init.Lhs {
 				pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: fmt.Sprintf("its literal is more than data, and has more than the limit of %d elements", maxBuilt)}
 			}
+		case whole != nil:
+			pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: "a long list of numbers is put in an interface here; give it a variable of its own"}
 		default:
 			return false
 		}
@@ -223,6 +239,13 @@ func (pkg *Package) setLiteralsAside() {
 func (p *Program) Literal(v *types.Var) (ast.Expr, *types.Info) {
 	pkg := p.byTypes[v.Pkg()]
 	return pkg.literals[v], pkg.Info
+}
+
+// DropLiterals frees the rows of all tables. No kernel may be translated after it.
+func (p *Program) DropLiterals() {
+	for _, pkg := range p.loaded {
+		pkg.literals, pkg.shortened = nil, nil
+	}
 }
 
 // isData reports whether an expression, as a value of type t, is a constant, nil, or a literal of an array,
@@ -240,7 +263,7 @@ func isData(info *types.Info, e ast.Expr, t types.Type) bool {
 	if pointer, ok := t.Underlying().(*types.Pointer); ok {
 		t = pointer.Elem()
 	}
-	if _, isMap := t.Underlying().(*types.Map); isMap {
+	if isMap(t) {
 		return false
 	}
 	for i, element := range Elements(info, literal, t) {
@@ -255,6 +278,11 @@ func isData(info *types.Info, e ast.Expr, t types.Type) bool {
 		}
 	}
 	return true
+}
+
+func isMap(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Map)
+	return ok
 }
 
 // LiteralIn returns the composite literal that e is, or is the address of. It is nil for any other expression.

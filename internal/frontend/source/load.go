@@ -93,7 +93,7 @@ type Package struct {
 	ssa       *ssa.Package
 	indexed   *syntaxIndex
 	literals  map[*types.Var]ast.Expr          // the initialisers that are only data
-	shortened map[*ast.CompositeLit][]ast.Expr // the elements of long lists of numbers
+	shortened map[*ast.CompositeLit][]ast.Expr // the elements of long lists, of which go/types sees few
 	huge      []ast.Spec                       // those that were too large to check
 	declared  map[token.Pos]ast.Node
 	launchers map[*ast.File]bool // the files that stand for outputs of kiln gen

@@ -2,11 +2,14 @@ package translate
 
 import (
 	"encoding/binary"
+	"fmt"
 	"go/ast"
 	"go/constant"
 	"go/types"
+	"math"
 
 	"github.com/gokiln/kiln/internal/frontend/source"
+	"github.com/gokiln/kiln/ir"
 )
 
 // An initialiser that is only data goes straight into its table's bytes, and emits no code. Its slices and
@@ -118,8 +121,28 @@ func (f *filler) constant(at spot, s *shape, c constant.Value) {
 		part := s.fields[0].scalar
 		at.put(0, part.Size(), constantBits(part, constant.Real(c)))
 		at.put(s.size/2, part.Size(), constantBits(part, constant.Imag(c)))
+	case !represents(s.scalar, c): // go/types has not seen every row
+		f.refuse(fmt.Sprintf("it holds %s, which is no %s", c, s.typ), "")
 	default:
 		at.put(0, s.scalar.Size(), constantBits(s.scalar, c))
+	}
+}
+
+// represents reports whether a constant is a value of the type, but for rounding.
+func represents(typ ir.Type, c constant.Value) bool {
+	switch whole := constant.ToInt(c); {
+	case typ == ir.Bool:
+		return true
+	case typ.IsFloat():
+		x, _ := constant.Float64Val(constant.ToFloat(c))
+		return constant.ToFloat(c).Kind() == constant.Float && !math.IsInf(x, 0) && (typ != ir.F32 || !math.IsInf(float64(float32(x)), 0))
+	case whole.Kind() != constant.Int:
+		return false
+	case !typ.IsSigned():
+		return constant.Sign(whole) >= 0 && constant.BitLen(whole) <= typ.Bits()
+	default:
+		n, exact := constant.Int64Val(whole)
+		return exact && n>>(typ.Bits()-1) == n>>63
 	}
 }
 
