@@ -10,8 +10,8 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// NVIDIA's driver refuses a kernel whose threads have much private memory. Such a kernel keeps its largest
-// arrays in a pool of device memory, which follows its tables and serves all of its launches.
+// NVIDIA's driver refuses a kernel whose threads have much private memory, and lavapipe is slow to compile it. Such
+// a kernel keeps its largest arrays in a pool of device memory, which follows its tables and serves all of its launches.
 //
 // The pool has slots, each with room for one group. A group takes a free slot when it starts, or waits for one,
 // which a running group is sure to give up. A slot's lock counts the threads that have yet to return.
@@ -45,7 +45,10 @@ func planPool(k *ir.Kernel, opts *Options, s *survey) *pool {
 			arrays, private = append(arrays, m), private+cellsOf(m)
 		}
 	}
-	if private <= maxCells || !opts.has(abi.QuirkSmallPrivate) {
+	refused := opts.has(abi.QuirkSmallPrivate) && private > maxCells
+	// A limit on a thread's loops would end the wait for a slot.
+	slow := opts.has(abi.QuirkSlowArrays) && private > manyCells && !opts.has(abi.QuirkLoopLimit)
+	if !refused && !slow {
 		return nil
 	}
 	p := &pool{offsets: map[*ir.Memory]int{}, threads: k.Group[0] * k.Group[1] * k.Group[2]}

@@ -156,7 +156,10 @@ func (r *run) try(t *testing.T, p *program, pkg *frontend.Package, m mode) strin
 	switch {
 	case slices.Contains(longRunning, p.name):
 		executors, outcome = kerneltest.MachineCode(32), agrees+" as machine code, and run too long for the interpreter"
-	case k.NumValues() <= *largest && m.directive == "":
+		if *chosen != "" {
+			executors = append(executors, r.devices...)
+		}
+	case k.NumValues() <= *largest:
 		executors = append(executors, r.devices...)
 	default:
 		t.Log(k.NumValues(), "operations")
