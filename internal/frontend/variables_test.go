@@ -179,6 +179,26 @@ func TestALongListOfNumbersKeepsItsValues(t *testing.T) {
 	}
 }
 
+// These have too many elements to be parsed.
+func TestHugeLists(t *testing.T) {
+	const repeats = 1<<19 + 1
+	list := strings.Repeat("1,-2,'a',3,", repeats)
+	p := loadRunning(t, "var table = [...]int8{"+list+"/* } */ 9}\n//kiln:kernel\nfunc K(i int, x []int8) { x[len(table)] = table[i] }")
+	want := append(bytes.Repeat([]byte{1, 0xfe, 'a', 3}, repeats), 9)
+	if len(p.Errors) > 0 || !slices.ContainsFunc(p.Kernels[0].Instances[0].IR.Arrays, func(m *ir.Memory) bool { return bytes.Equal(m.Data, want) }) {
+		t.Errorf("no constant has the %d bytes of the list: %v", len(want), p.Errors)
+	}
+	for text, want := range map[string]string{
+		"var table = []int8{" + list + "1-2}\nfunc f(i int) int8 { return table[i] }": "more than the limit of 2097152 elements",
+		"func f(i int) int8 { return []int8{" + list + "}[i] }":                       "make it a package variable",
+	} {
+		p := loadRunning(t, text+"\n//kiln:kernel\nfunc K(i int, x []int8) { x[i] = f(i) }")
+		if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), want) {
+			t.Errorf("%.30s: got %v, want %q", text, p.Errors, want)
+		}
+	}
+}
+
 // The type checker sees only one row of each pattern, and the others must come out as if it had seen them.
 func TestALongTableKeepsItsRows(t *testing.T) {
 	type row struct {

@@ -28,7 +28,7 @@ type importSpec struct{ name, path string }
 // ParseFile splits a file. It keeps the text, and drops the syntax tree.
 func ParseFile(name string, text []byte) (*File, error) {
 	files := token.NewFileSet()
-	tree, err := parser.ParseFile(files, name, text, parser.ParseComments|parser.SkipObjectResolution)
+	tree, err := parser.ParseFile(files, name, withoutNumbers(text), parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}

@@ -120,7 +120,7 @@ func (w *Witness) suspectMentions(f *File, methods map[string][]*Declaration) (o
 		return nil
 	}
 	files := token.NewFileSet()
-	tree, _ := parser.ParseFile(files, f.Name, f.text, parser.SkipObjectResolution) // it has been parsed before
+	tree, _ := parser.ParseFile(files, f.Name, withoutNumbers(f.text), parser.SkipObjectResolution) // it has been parsed before
 	ast.PreorderStack(tree, nil, func(n ast.Node, stack []ast.Node) bool {
 		id, ok := n.(*ast.Ident)
 		if ok && (id.Name == w.Key && !w.onlyReads(id, stack, methods) || slices.Contains(w.Aliases, id.Name)) && !isLocal(id, stack) {

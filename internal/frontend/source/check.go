@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gokiln/kiln/internal/abi/stored"
 	"github.com/gokiln/kiln/internal/frontend/support"
 	"golang.org/x/tools/go/ssa"
 )
@@ -135,7 +136,12 @@ func (p *Program) parse(pkg *Package, path string) (*ast.File, error) {
 	if !pkg.Standard {
 		mode |= parser.ParseComments
 	}
-	file, err := parser.ParseFile(p.Fset, path, text, mode)
+	var huge []stored.HugeList
+	if !p.initialises(pkg) {
+		huge = stored.HugeLists(text)
+	}
+	blanked := stored.Blank(text, huge)
+	file, err := parser.ParseFile(p.Fset, path, blanked, mode)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		first := *list[0]
 		first.Pos.Filename = ShortPath(first.Pos.Filename)
@@ -143,8 +149,11 @@ func (p *Program) parse(pkg *Package, path string) (*ast.File, error) {
 	}
 	if err == nil && pkg.root && p.config.Extend != nil {
 		if extra := p.config.Extend(file); extra != "" {
-			return parser.ParseFile(p.Fset, path, string(text)+"\n"+extra, mode)
+			file, err = parser.ParseFile(p.Fset, path, string(blanked)+"\n"+extra, mode)
 		}
+	}
+	for _, list := range huge {
+		pkg.unread = append(pkg.unread, unread{file.FileStart + token.Pos(list.Start-1), list.Numbers, text[list.Start:list.End]})
 	}
 	return file, err
 }

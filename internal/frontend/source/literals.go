@@ -10,6 +10,8 @@ import (
 	"go/types"
 	"iter"
 	"slices"
+
+	"github.com/gokiln/kiln/internal/abi/stored"
 )
 
 // go/ssa spends several instructions on each element of a literal. A package variable whose initialiser
@@ -17,7 +19,7 @@ import (
 
 const (
 	// maxElements is the most elements in the literals of one declaration, since go/types takes 300 bytes for each.
-	maxElements = 1 << 21
+	maxElements = stored.MaxElements
 	// maxBuilt is the most in a function, or in an initialiser that is more than data. Those become code, which takes far more.
 	maxBuilt = 1 << 18
 	// longList is the length from which a list of plain numbers is kept from go/types too. It then counts as one element.
@@ -37,7 +39,7 @@ func (p *Program) boundLiterals(pkg *Package, config types.Config, syntax []*ast
 		for _, e := range spec.Values {
 			pkg.shortenList(e)
 		}
-		if countElements(spec) > maxElements {
+		if pkg.takeUnread(spec) || countElements(spec) > maxElements {
 			p.dropLiteral(pkg, spec, fmt.Sprintf("has more than the limit of %d elements", maxElements))
 		} else {
 			long = append(long, spec)
@@ -47,6 +49,9 @@ func (p *Program) boundLiterals(pkg *Package, config types.Config, syntax []*ast
 		p.dropOversized(pkg, config, syntax, long)
 	}
 	p.shortenTables(pkg, config, syntax, long)
+	for _, list := range pkg.unread {
+		p.refuseLocal(pkg, list.brace)
+	}
 	for _, file := range syntax {
 		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && fn.End()-fn.Pos() > 2*maxBuilt {
@@ -61,11 +66,15 @@ func (p *Program) boundLocalLiterals(pkg *Package, fn *ast.FuncDecl) {
 		literal, ok := n.(*ast.CompositeLit)
 		if ok && countElements(literal) > maxBuilt {
 			literal.Elts = nil
-			message := fmt.Sprintf("a literal in a function has more than the limit of %d elements; make it a package variable", maxBuilt)
-			pkg.Errors = append(pkg.Errors, types.Error{Fset: p.Fset, Pos: literal.Pos(), Msg: message})
+			p.refuseLocal(pkg, literal.Pos())
 		}
 		return !ok
 	})
+}
+
+func (p *Program) refuseLocal(pkg *Package, at token.Pos) {
+	message := fmt.Sprintf("a literal in a function has more than the limit of %d elements; make it a package variable", maxBuilt)
+	pkg.Errors = append(pkg.Errors, types.Error{Fset: p.Fset, Pos: at, Msg: message})
 }
 
 func (p *Program) dropLiteral(pkg *Package, spec *ast.ValueSpec, problem string) {
@@ -151,7 +160,7 @@ func valueSpecs(files []*ast.File) iter.Seq[*ast.ValueSpec] {
 // shortenList turns []int32{1, -2, ..., 9} into []int32{n: 9}, which has the same type, and keeps the elements aside.
 func (pkg *Package) shortenList(e ast.Expr) {
 	literal, ok := e.(*ast.CompositeLit)
-	if !ok || len(literal.Elts) < longList || slices.ContainsFunc(literal.Elts, func(e ast.Expr) bool { return numberIn(e) == nil }) {
+	if !ok {
 		return
 	}
 	list, ok := literal.Type.(*ast.ArrayType)
@@ -161,8 +170,18 @@ func (pkg *Package) shortenList(e ast.Expr) {
 	if name, ok := list.Elt.(*ast.Ident); !ok || name.Name == "any" || types.Universe.Lookup(name.Name) == nil {
 		return
 	}
-	pkg.shortened[literal] = literal.Elts
-	setRows(literal, literal.Elts[len(literal.Elts)-1:], len(literal.Elts))
+	rows, length := literal.Elts, len(literal.Elts)
+	if i := slices.IndexFunc(pkg.unread, func(u unread) bool { return u.brace == literal.Lbrace && u.numbers > 0 }); i >= 0 {
+		rows, length = []ast.Expr{&unreadNumbers{text: pkg.unread[i].text}}, pkg.unread[i].numbers
+		pkg.unread = slices.Delete(pkg.unread, i, i+1)
+	} else if length < longList || slices.ContainsFunc(rows, func(e ast.Expr) bool { return numberIn(e) == nil }) {
+		return
+	}
+	pkg.shortened[literal] = rows
+	for _, first := range Elements(nil, &ast.CompositeLit{Elts: rows}, types.Typ[types.Invalid]) {
+		setRows(literal, []ast.Expr{first}, length)
+		break
+	}
 }
 
 // plainIn is like numberIn, and takes a string too.
@@ -207,6 +226,13 @@ func countElements(n ast.Node) (count int) {
 	return count
 }
 
+func countRows(rows []ast.Expr) int {
+	if len(rows) == 1 {
+		return 0 // they are unread numbers
+	}
+	return countElements(&ast.CompositeLit{Elts: rows})
+}
+
 // TooLarge reports whether a package variable's literal was past the limit, and so was not read.
 func (p *Program) TooLarge(v *types.Var) bool {
 	return slices.ContainsFunc(p.byTypes[v.Pkg()].huge, func(spec ast.Spec) bool { return spec.Pos() <= v.Pos() && v.Pos() < spec.End() })
@@ -222,7 +248,7 @@ func (pkg *Package) setLiteralsAside() {
 			pkg.literals[v] = &ast.CompositeLit{Elts: whole}
 		case data:
 			pkg.literals[v] = literal
-		case !pkg.Standard && max(countElements(init.Rhs), countElements(&ast.CompositeLit{Elts: whole})) > maxBuilt:
+		case !pkg.Standard && (countElements(init.Rhs) > maxBuilt || countRows(whole) > maxBuilt):
 			for _, v := range init.Lhs {
 				pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: fmt.Sprintf("its literal is more than data, and has more than the limit of %d elements", maxBuilt)}
 			}
@@ -300,6 +326,10 @@ func Elements(info *types.Info, literal *ast.CompositeLit, t types.Type) iter.Se
 	return func(yield func(int64, ast.Expr) bool) {
 		var i int64
 		for _, e := range literal.Elts {
+			if all, ok := e.(*unreadNumbers); ok {
+				all.read(yield)
+				return
+			}
 			if pair, ok := e.(*ast.KeyValueExpr); ok && isStruct {
 				e, i = pair.Value, 0
 				for fields.Field(int(i)).Name() != pair.Key.(*ast.Ident).Name {

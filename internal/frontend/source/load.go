@@ -94,6 +94,7 @@ type Package struct {
 	indexed   *syntaxIndex
 	literals  map[*types.Var]ast.Expr          // the initialisers that are only data
 	shortened map[*ast.CompositeLit][]ast.Expr // the elements of long lists, of which go/types sees few
+	unread    []unread                         // the lists that were too long to parse
 	huge      []ast.Spec                       // those that were too large to check
 	declared  map[token.Pos]ast.Node
 	launchers map[*ast.File]bool // the files that stand for outputs of kiln gen

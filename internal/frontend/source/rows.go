@@ -42,14 +42,14 @@ func (p *Program) shortenTables(pkg *Package, config types.Config, syntax []*ast
 	}
 	info, faulty := p.checkDeclarations(pkg, config, syntax)
 	for _, t := range tables {
-		whole, v := &ast.CompositeLit{Elts: t.rows}, info.Defs[t.name]
+		v := info.Defs[t.name]
 		sound := v != nil && (validity{}).holds(v.Type()) && !slices.ContainsFunc(faulty, func(at token.Pos) bool { return t.Pos() <= at && at < t.End() })
 		switch {
 		case sound && t.models != nil && isData(info, t.CompositeLit, v.Type()):
 			for i, model := range t.models {
 				t.rows[i] = withNamesOf(t.rows[model], t.rows[i])
 			}
-		case countElements(whole) <= maxBuilt, t.models == nil && !(sound && isMap(v.Type())):
+		case countRows(t.rows) <= maxBuilt, t.models == nil && !(sound && isMap(v.Type())):
 			t.Elts = t.rows
 			continue
 		}
