@@ -44,8 +44,10 @@ func (q *Queue) Launch(l *driver.Launch) error {
 	if err != nil {
 		return err
 	}
-	urgent := q.rested || float64(c.groups[0])*float64(c.groups[1])*float64(c.groups[2]) >= manyGroups
-	q.rested = false
+	urgent := float64(c.groups[0])*float64(c.groups[1])*float64(c.groups[2]) >= manyGroups
+	if q.ramp < batchCommands && q.open.commands+1 >= q.ramp {
+		urgent, q.ramp = true, max(2*q.ramp, earlyCommands)
+	}
 	l.Ticket = q.note(1, c.program, nil)
 	return q.end(q.encoder.launch(&c, q, headerNumber(l.Ticket.Number)), urgent)
 }

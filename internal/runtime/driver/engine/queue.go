@@ -14,6 +14,8 @@ import (
 const (
 	batchCommands = 128                    // a batch is submitted when it has this many,
 	batchDelay    = 500 * time.Microsecond // or this long after its first
+	// After a wait the device is idle. So the first launch is a batch, the next has this many, and they double from there.
+	earlyCommands = 32
 	// Where commands start at once, a submission only lets their memory be reused. It can wait,
 	// and should: waking the timer's thread takes longer than several launches.
 	markDelay    = 20 * time.Millisecond
@@ -43,7 +45,7 @@ type Queue struct {
 	ahead     load   // the sum of both
 	held      []loan
 	seenReady uint64 // the service queue's batch that this one has waited for
-	rested    bool   // nothing was launched since the last wait
+	ramp      int    // the size of the next batch of launches, until that reaches batchCommands
 	timer     *time.Timer
 	timerSet  bool
 	timed     *timing // of the call of Time that is in progress
@@ -69,7 +71,7 @@ func (d *Device) addQueue() (*Queue, error) {
 	if err != nil {
 		return nil, d.note(err)
 	}
-	q := &Queue{device: d, stream: stream, rested: true, batchSize: markCommands, delay: markDelay}
+	q := &Queue{device: d, stream: stream, batchSize: markCommands, delay: markDelay}
 	if d.traits.Batches {
 		q.batchSize, q.delay = batchCommands, batchDelay
 	}

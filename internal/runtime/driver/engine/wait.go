@@ -112,7 +112,7 @@ func (q *Queue) status(ctx context.Context) error {
 	if err := q.device.failure(); err != nil {
 		return err
 	}
-	q.rested = true
+	q.ramp = 0
 	if q.report.Block == nil || !abi.Pending(q.report.bytes()) {
 		return q.device.backend.Check()
 	}
