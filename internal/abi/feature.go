@@ -37,7 +37,7 @@ const (
 	FeatureMMA             = "mma"             // PTX for sm_80: mma and asynchronous copies
 	FeatureWGMMA           = "wgmma"           // PTX for sm_90a
 	FeatureWarps           = "warps"           // Vulkan: every kernel's subgroups have 32 lanes
-	FeatureOverlap         = "launch-overlap"  // PTX for sm_90: a kernel of a graph may start, and wait, before the last has ended
+	FeatureOverlap         = "launch-overlap"  // PTX for sm_90: a kernel may start, and wait, before the last has ended
 	FeatureAlwaysFuses     = "always-fuses"    // Vulkan: the plain multiply-add of float32 and float64 rounds once
 	FeatureCloseExp2       = "close-exp2"      // Vulkan: Exp2 of float32 is within 2 ulp wherever its result is normal
 	FeatureOrderedGroups   = "ordered-groups"  // Vulkan: groups start in order, and one that has started keeps running

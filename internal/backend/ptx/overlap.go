@@ -11,8 +11,9 @@ import (
 // overlapping is the first generation that has griddepcontrol.
 var overlapping = generation{version: "7.8", architecture: "sm_90"}
 
-// overlapStart begins a kernel. A launch in a graph lets the next one start, and waits until the one
-// before it has ended and its writes can be seen.
+// overlapStart begins a kernel, which waits until the one before it has ended and its writes can be seen.
+// In a graph it first lets the next one start. Elsewhere that starts when this one's last group ends,
+// so that groups which only wait take no room from other queues.
 //
 // The assembler would move loads of unchanging memory ahead of that wait. So a return follows it, on a
 // condition that is never true and can be tested only then.
@@ -21,21 +22,19 @@ var overlapStart = fmt.Sprintf(`	{
 	.reg .b64 %%now;
 	.reg .pred %%is;
 	ld.param.u32 %%launch, [%s+%d];
-	setp.lt.u32 %%is, %%launch, %d;
-	@%%is bra $started;
-	griddepcontrol.launch_dependents;
+	setp.ge.u32 %%is, %%launch, %d;
+	@%%is griddepcontrol.launch_dependents;
 	griddepcontrol.wait;
 	mov.u64 %%now, %%clock64;
 	setp.eq.s64 %%is, %%now, -1;
 	@%%is ret;
-$started:
 	}
 `, argumentsName, abi.LaunchOffset, uint32(abi.GraphLaunches))
 
 // overlapMark is where a kernel with roles puts that, since it has work that needs no memory to do first.
 const overlapMark = "\t// Earlier launches have ended.\n"
 
-// allowOverlap lets the card start p in a graph while the kernel before it still runs, which hides
+// allowOverlap lets the card start p while the kernel before it still runs, which hides
 // most of the gap between them.
 func allowOverlap(p *abi.Program) {
 	header, rest, _ := bytes.Cut(p.Code, []byte("\n\n"))

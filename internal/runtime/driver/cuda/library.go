@@ -52,6 +52,7 @@ const (
 	cuGraphAddNode
 	cuGraphConditionalHandleCreate
 	cuTensorMapEncodeTiled
+	cuLaunchKernelEx
 
 	// These end or free something, and name it by a handle that knows its context.
 	cuStreamSynchronize
@@ -69,7 +70,7 @@ func (f function) frees() bool { return f >= cuStreamSynchronize }
 
 // optional reports whether an older driver may lack the function.
 func (f function) optional() bool {
-	return f == cuGraphAddDependencies || f == cuGraphAddNode || f == cuGraphConditionalHandleCreate || f == cuTensorMapEncodeTiled
+	return f == cuGraphAddDependencies || f == cuGraphAddNode || f == cuGraphConditionalHandleCreate || f == cuTensorMapEncodeTiled || f == cuLaunchKernelEx
 }
 
 // A name without a suffix may be an older function with narrower arguments.
@@ -102,6 +103,7 @@ var symbols = [functionCount]string{
 	cuFuncSetAttribute:                "cuFuncSetAttribute",
 	cuModuleUnload:                    "cuModuleUnload",
 	cuLaunchKernel:                    "cuLaunchKernel",
+	cuLaunchKernelEx:                  "cuLaunchKernelEx",
 	cuStreamCreate:                    "cuStreamCreate",
 	cuStreamDestroy:                   "cuStreamDestroy_v2",
 	cuStreamSynchronize:               "cuStreamSynchronize",

@@ -17,8 +17,10 @@ func TestLayouts(t *testing.T) {
 		unsafe.Sizeof(clearNode{}), unsafe.Offsetof(clearNode{}.elementSize),
 		unsafe.Sizeof(copyNode{}), unsafe.Offsetof(copyNode{}.dst),
 		unsafe.Offsetof(copySide{}.memoryType), unsafe.Offsetof(copySide{}.address), unsafe.Offsetof(copySide{}.pitch),
+		unsafe.Sizeof(launchConfig{}), unsafe.Offsetof(launchConfig{}.attributes),
+		unsafe.Sizeof(launchAttribute{}), unsafe.Offsetof(launchAttribute{}.value),
 	}
-	if want := [...]uintptr{56, 40, 40, 20, 200, 88, 32, 48, 72}; got != want {
+	if want := [...]uintptr{56, 40, 40, 20, 200, 88, 32, 48, 72, 56, 40, 72, 8}; got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

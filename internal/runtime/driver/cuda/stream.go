@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"slices"
+	"structs"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ type stream struct {
 	primary
 	handle     uintptr
 	launch     native.Frame
+	config     launchConfig
 	parameters [1]*byte // of a launch: the argument block is a kernel's only parameter
 
 	stamps, spareStamps []uintptr // the events that keep time, and those not in use
@@ -32,7 +34,7 @@ func (b *backend) NewStream() (engine.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{primary: b.primary, handle: handle, launch: native.Frame{Function: b.library[cuLaunchKernel]}}
+	s := &stream{primary: b.primary, handle: handle, config: launchConfig{stream: handle, attributes: &waitsItself, count: 1}}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.streams = append(b.streams, s)
@@ -46,22 +48,53 @@ func (s *stream) destroy() {
 	s.try(cuStreamDestroy, s.handle)
 }
 
+// launchConfig is CUlaunchConfig.
+type launchConfig struct {
+	_             structs.HostLayout
+	groups, group [3]uint32
+	shared        uint32
+	stream        uintptr
+	attributes    *launchAttribute
+	count         uint32
+}
+
+// launchAttribute is CUlaunchAttribute.
+type launchAttribute struct {
+	_     structs.HostLayout
+	id    uint32
+	value [8]uint64
+}
+
+// waitsItself tells the driver that a kernel waits for the one before it. The driver then queues no wait
+// of its own, which is a seventh of what a launch costs the host.
+var waitsItself = launchAttribute{id: 6, value: [8]uint64{1}} // CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
+
 func (s *stream) Dispatch(d *engine.Dispatch) error {
 	s.parameters[0] = &d.Args[0]
-	a := &s.launch.Args
-	a[0] = uintptr(d.Pipeline)
-	a[1], a[2], a[3] = uintptr(d.Groups[0]), uintptr(d.Groups[1]), uintptr(d.Groups[2])
-	a[4], a[5], a[6] = uintptr(d.Group[0]), uintptr(d.Group[1]), uintptr(d.Group[2])
-	a[7], a[8], a[9] = uintptr(dynamicShared(d.Shared)), s.handle, native.Address(&s.parameters)
+	f, a := cuLaunchKernel, &s.launch.Args
+	if d.Overlaps {
+		c := &s.config
+		for axis := range c.groups {
+			c.groups[axis], c.group[axis] = uint32(d.Groups[axis]), uint32(d.Group[axis])
+		}
+		c.shared = uint32(dynamicShared(d.Shared))
+		f, a[0], a[1], a[2], a[3] = cuLaunchKernelEx, native.Address(c), uintptr(d.Pipeline), native.Address(&s.parameters), 0
+	} else {
+		a[0] = uintptr(d.Pipeline)
+		a[1], a[2], a[3] = uintptr(d.Groups[0]), uintptr(d.Groups[1]), uintptr(d.Groups[2])
+		a[4], a[5], a[6] = uintptr(d.Group[0]), uintptr(d.Group[1]), uintptr(d.Group[2])
+		a[7], a[8], a[9] = uintptr(dynamicShared(d.Shared)), s.handle, native.Address(&s.parameters)
+	}
+	s.launch.Function = s.library[f]
 	// The kernel and the stream name the context, so the launch either uses it or does nothing.
 	// It is therefore tried before asking which context the thread has.
 	switch r := result(s.launch.Call32()); r {
 	case success:
 		return nil
 	case invalidContext, invalidHandle, contextIsDestroyed:
-		return s.call(cuLaunchKernel, a[:]...)
+		return s.call(f, a[:]...)
 	default:
-		return s.check(cuLaunchKernel, r)
+		return s.check(f, r)
 	}
 }
 
