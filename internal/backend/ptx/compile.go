@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
@@ -62,6 +63,9 @@ func (w *writer) assemble(p *abi.Program, g *generation) []byte {
 	if holdsLoadsOverCheck(w.kernel) {
 		out.WriteString(".minnctapersm 1\n")
 	}
+	if isRegisterProduct(w.kernel) {
+		out.WriteString(".maxnreg 248\n")
+	}
 	out.WriteString("{\n")
 	w.writeDeclarations(&out)
 	out.Write(w.prologue.Bytes())
@@ -102,6 +106,30 @@ func holdsLoadsOverCheck(k *ir.Kernel) bool {
 				}
 				break
 			}
+		}
+	}
+	return false
+}
+
+// isRegisterProduct reports whether a loop multiplies into so many float32 sums that it takes every register it can get.
+// Unless a few are kept back, the assembler leaves the operands of most multiply-adds in the same bank, which costs a tenth of the speed.
+func isRegisterProduct(k *ir.Kernel) bool {
+	const many, mostThreads = 128, 256 // a larger group has fewer registers in any case
+	if edit.Threads(k) > mostThreads {
+		return false
+	}
+	for v := range k.Body.All() {
+		if v.Op != ir.OpContinue {
+			continue
+		}
+		sums := 0
+		for _, x := range v.Args {
+			if x.Type == ir.F32 && (x.Op == ir.OpFMA || x.Op == ir.OpMaybeFMA) {
+				sums++
+			}
+		}
+		if sums >= many {
+			return true
 		}
 	}
 	return false

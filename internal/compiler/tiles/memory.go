@@ -165,6 +165,9 @@ func (e *expander) writeRuns(w window, s *spread, values []*ir.Value, run int) {
 func (e *expander) write(t *tile, m matrix, last bool) {
 	e.Barrier()
 	w, s, values := e.window(t, m), e.locate(t), e.getAll(t.slots)
+	if e.Kind == Plain && e.layout.Shared > 0 && t.Elem == ir.F32 && m.mem.Space == ir.Buffer {
+		e.detach(values, m.mem)
+	}
 	form := e.unit.storing(e, t, s)
 	whole := e.And(e.Le(e.i64(t.Rows), m.size[0]), e.Le(e.i64(t.Cols), m.size[1]))
 	e.If(e.And(e.And(whole, form.allowed), e.dense(w, form.run*t.Elem.Size())),
@@ -172,6 +175,15 @@ func (e *expander) write(t *tile, m matrix, last bool) {
 		func() { e.scatter(t, w, s, values) })
 	if !last {
 		e.Barrier()
+	}
+}
+
+// detach replaces float32s by copies that NVIDIA's assembler cannot see through. It would otherwise keep each sum in
+// the register that a wide store needs. That shares a bank with the factor of its column, which costs a multiply-add a cycle.
+func (e *expander) detach(values []*ir.Value, buffer *ir.Memory) {
+	zero := e.Convert(ir.U32, e.over(e.address(buffer), 1<<62)) // no address is that high
+	for i, x := range values {
+		values[i] = e.Bitcast(ir.F32, e.Op(ir.OpXor, e.Bitcast(ir.U32, x), zero))
 	}
 }
 
