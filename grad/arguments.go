@@ -27,8 +27,8 @@ func (r *launchReversal) run(p *Pass) {
 
 func (r *launchReversal) launch(p *Pass, g gradient) {
 	grid := r.extent
-	if g.Group != [3]int{} {
-		for axis, size := range g.Group {
+	if g.Share != [3]int{} {
+		for axis, size := range g.Share {
 			grid[axis] = (grid[axis] + size - 1) / size
 		}
 	}

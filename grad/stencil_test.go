@@ -75,6 +75,7 @@ func TestStencils(t *testing.T) {
 	}
 	stencil("fixed edges", true, func(s *kiln.Scope, y, x doubles) { launchFixedEdges(s, gpu.XY{X: 6, Y: 4}, 6, 4, y, x) })
 	stencil("a part of the grid", true, func(s *kiln.Scope, y, x doubles) { launchFixedEdges(s, gpu.XY{X: 4, Y: 3}, 6, 4, y, x) })
+	stencil("more rows than a thread takes", true, func(s *kiln.Scope, y, x doubles) { launchClampedEdges(s, gpu.XY{X: 2, Y: 11}, 2, 11, y, x) })
 	stencil("clamped edges", true, func(s *kiln.Scope, y, x doubles) { launchClampedEdges(s, gpu.XY{X: 6, Y: 4}, 6, 4, y, x) })
 	stencil("wrapped edges", true, func(s *kiln.Scope, y, x doubles) {
 		kiln.Copy(s, y, x)

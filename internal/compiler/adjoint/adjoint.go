@@ -88,8 +88,8 @@ func (s *Source) Effects(buffers []Buffer) []Effect {
 type Gradient struct {
 	Kernel *ir.Kernel
 	Args   []Arg // for its parameters
-	// Group is set if the source is an element kernel whose indices this one takes in groups of that size.
-	Group [3]int
+	// Share is set if the source is an element kernel, and each group or index of this one takes that many of its indices.
+	Share [3]int
 	// With an undo log, the kernel has one axis and takes a run of the launch's indices or groups, starting at First.
 	Logs bool
 }

@@ -51,7 +51,7 @@ func (s *stencil) gather(w *writer) {
 }
 
 func (s *stencil) rest(w *writer) {
-	w.eachIndex(func() {
+	w.eachIndexInStrides(func() {
 		owners, gathered := map[*shift][]*ir.Value{}, map[*shift]*ir.Value{}
 		differ := s.cellsDiffer(w)
 		allGathered := differ
@@ -81,6 +81,28 @@ func (s *stencil) rest(w *writer) {
 	})
 }
 
+// eachIndexInStrides is eachIndex for code that has little to do at most indices. A GPU would take longer to start
+// a thread for each, so a thread takes several along the last axis.
+func (w *writer) eachIndexInStrides(body func()) {
+	const indicesInThread = 8
+	w.eachIndex(func() {
+		if w.grouped || w.log != nil {
+			body()
+			return
+		}
+		last := w.Kernel.Rank - 1
+		w.share = [3]int{1, 1, 1}
+		w.share[last] = indicesInThread
+		next := w.Var(w.indices[last])
+		w.Loop(func() {
+			w.indices[last] = w.Get(next)
+			w.If(w.isBelow(w.indices[last], w.extent(last)), nil, w.Break)
+			w.Set(next, w.Add(w.indices[last], w.Extent(last)))
+			body()
+		})
+	})
+}
+
 // neighbour adds a shift to an index, or subtracts it. It also returns whether the result is inside the extent.
 func (w *writer) neighbour(index []*ir.Value, by *shift, op ir.Op) (moved []*ir.Value, inside *ir.Value) {
 	inside = w.Bool(true)
@@ -95,7 +117,7 @@ func (w *writer) neighbour(index []*ir.Value, by *shift, op ir.Op) (moved []*ir.
 }
 
 func (w *writer) extent(axis int) *ir.Value {
-	if w.grouped {
+	if w.share != [3]int{} {
 		return w.scalar(Extent, axis, ir.I64)
 	}
 	return w.Extent(axis)

@@ -41,6 +41,7 @@ func (w *writer) inGroups(common []*ir.Value, body func()) {
 	if rank > 1 {
 		k.Group = [3]int{32, 4, 1}
 	}
+	w.share = k.Group
 	w.startLog()
 	inside, full := w.Bool(true), w.Bool(true)
 	for axis := range rank {

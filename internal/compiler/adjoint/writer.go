@@ -33,6 +33,7 @@ type writer struct {
 	log      *undoLog
 	indices  []*ir.Value // of the element whose code is being written
 	grouped  bool        // the source is an element kernel, and this is a group kernel
+	share    [3]int      // as in a Gradient
 	// divert, if set, gets a load's adjoint in place of the shadow.
 	divert    func(load, g *ir.Value)
 	readsOnly bool // the code leaves buffers and their shadows as they are, and checks nothing
@@ -91,11 +92,7 @@ func (w *writer) finish() (*Gradient, error) {
 	if err := combineSums(k, w.sums); err != nil {
 		return nil, err
 	}
-	g := &Gradient{Kernel: k, Args: w.args, Logs: w.log != nil}
-	if w.grouped {
-		g.Group = k.Group
-	}
-	return g, nil
+	return &Gradient{Kernel: k, Args: w.args, Share: w.share, Logs: w.log != nil}, nil
 }
 
 func (w *writer) refuse(at *ir.Value, format string, args ...any) {
