@@ -52,6 +52,9 @@ func (g *generator) kernel() (*node, string) {
 	if g.dynamic {
 		opening = append(opening, stmt(heapVariables), g.heapStatement())
 		closing = statements(g.descend(), stmt(heapDigest))
+		if g.recursion.parameters[0].size() > 160 { // each of its 15 calls may leave that on the heap
+			head.directive += " heap=16K"
+		}
 	}
 	if g.group == nil {
 		g.exit = "out[id] = h; return"

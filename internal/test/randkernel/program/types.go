@@ -34,6 +34,18 @@ type typ struct {
 
 func (t *typ) String() string { return t.name }
 
+// size returns about how many bytes a t takes.
+func (t *typ) size() int {
+	size := (t.bits + 7) / 8
+	if t.elem != nil {
+		size = t.length * t.elem.size()
+	}
+	for _, field := range t.fields {
+		size += field.size()
+	}
+	return size
+}
+
 func (t *typ) is(k kind) bool { return t.kind&k != 0 }
 
 var (
