@@ -14,14 +14,16 @@ type Pixel[T Channel] struct{ R, G, B, A T }
 // a transparent pixel does not bleed into its neighbours.
 type Light struct{ R, G, B, A float32 }
 
-func (p Pixel[T]) light() Light {
-	a := float32(p.A)
+func (p Pixel[T]) light(weight float32) Light {
+	a := weight * float32(p.A)
 	return Light{float32(p.R) * a, float32(p.G) * a, float32(p.B) * a, a}
 }
 
-func (s Light) plus(weight float32, l Light) Light {
-	return Light{s.R + weight*l.R, s.G + weight*l.G, s.B + weight*l.B, s.A + weight*l.A}
+func (l Light) times(weight float32) Light {
+	return Light{weight * l.R, weight * l.G, weight * l.B, weight * l.A}
 }
+
+func (l Light) plus(m Light) Light { return Light{l.R + m.R, l.G + m.G, l.B + m.B, l.A + m.A} }
 
 func level[T Channel](v float32) T { return T(min(v+0.5, float32(^T(0)))) }
 
@@ -32,7 +34,7 @@ func BlurColumns[T Channel](at, size gpu.XY, top int, weights []float32, src []P
 	var sum Light
 	for i, weight := range weights {
 		y := min(max(top+at.Y+i-len(weights)/2, 0), size.Y-1)
-		sum = sum.plus(weight, src[y*size.X+at.X].light())
+		sum = sum.plus(src[y*size.X+at.X].light(weight))
 	}
 	band[at.Y*size.X+at.X] = sum
 }
@@ -44,7 +46,7 @@ func BlurRows[T Channel](at gpu.XY, width int, weights []float32, band []Light, 
 	var sum Light
 	for i, weight := range weights {
 		x := min(max(at.X+i-len(weights)/2, 0), width-1)
-		sum = sum.plus(weight, band[at.Y*width+x])
+		sum = sum.plus(band[at.Y*width+x].times(weight))
 	}
 	var p Pixel[T]
 	if sum.A > 0 {
