@@ -141,15 +141,23 @@ func (q *Queue) Copy(dst, src *View) error {
 		}
 	}
 	return failed("copy", writer.with(dst, true, func(to driver.Span) error {
-		return reader.with(src, false, func(driver.Span) error {
-			switch err := sameLength(Len(dst), Len(src)); {
-			case err != nil || to.Size == 0:
+		if reader != writer {
+			if err := reader.enter(); err != nil {
 				return err
-			case reader != writer:
-				return cross(writer, dst.useOf("", true), reader, src.useOf("", false))
 			}
-			return q.copy(dst.useOf("", true), src.useOf("", false))
-		})
+			defer reader.leave()
+		}
+		if err := src.use(reader, false); err != nil {
+			return err
+		}
+		defer src.done()
+		switch err := sameLength(Len(dst), Len(src)); {
+		case err != nil || to.Size == 0:
+			return err
+		case reader != writer:
+			return cross(writer, dst.useOf("", true), reader, src.useOf("", false))
+		}
+		return q.copy(dst.useOf("", true), src.useOf("", false))
 	}))
 }
 

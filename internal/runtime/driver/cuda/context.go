@@ -33,7 +33,7 @@ func (c primary) try(f function, args ...uintptr) (function, result) {
 	defer runtime.UnlockOSThread()
 	v := visits.Get().(*visit)
 	defer c.leave(v)
-	if failed, r := c.enter(v); r != success && !f.frees() {
+	if failed, r := c.enter(v, !f.onlyQueues()); r != success && !f.frees() {
 		return failed, r
 	}
 	return f, c.library.try(f, args...)
@@ -41,7 +41,7 @@ func (c primary) try(f function, args ...uintptr) (function, result) {
 
 // enter readies the thread. One that has no context keeps this one, which makes the next call
 // cheap, and one that has another gets it back.
-func (c primary) enter(v *visit) (f function, r result) {
+func (c primary) enter(v *visit, relax bool) (f function, r result) {
 	l := c.library
 	*v = visit{mode: relaxed}
 	f, r = cuCtxGetCurrent, l.try(cuCtxGetCurrent, native.Address(&v.context))
@@ -53,7 +53,7 @@ func (c primary) enter(v *visit) (f function, r result) {
 		f, r = cuCtxPushCurrent, l.try(cuCtxPushCurrent, c.handle)
 		v.pushed = r == success
 	}
-	if r == success {
+	if r == success && relax {
 		f, r = cuThreadExchangeStreamCaptureMode, l.try(cuThreadExchangeStreamCaptureMode, native.Address(&v.mode))
 		v.relaxed = r == success
 	}

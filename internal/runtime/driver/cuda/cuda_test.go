@@ -166,8 +166,8 @@ func TestAnotherThreadsCaptureSurvives(t *testing.T) {
 	worked := make(chan error)
 	go func() {
 		m, err := d.Alloc(100 << 20)
-		if err == nil {
-			err = q.Read(t.Context(), make([]byte, 4), driver.Span{Memory: m, Size: 4})
+		if first, second := (driver.Span{Memory: m, Size: 4}), (driver.Span{Memory: m, Offset: 4, Size: 4}); err == nil {
+			err = errors.Join(q.Write(first, make([]byte, 4)), q.Clear(first), q.Copy(second, first), q.Read(t.Context(), make([]byte, 4), second))
 		}
 		worked <- err
 	}()

@@ -86,7 +86,7 @@ func (k *fake) call(f function, a []uintptr) result {
 		if *current != fakeContext && !f.frees() {
 			return invalidContext
 		}
-		if thread.mode != relaxed && f != cuLaunchKernel && !f.frees() {
+		if thread.mode != relaxed && !slices.Contains([]function{cuLaunchKernel, cuMemcpyAsync, cuMemsetD32Async}, f) && !f.frees() {
 			k.t.Errorf("%s could spoil another thread's capture", symbols[f])
 		}
 		k.work(f, a)

@@ -68,6 +68,11 @@ const (
 
 func (f function) frees() bool { return f >= cuStreamSynchronize }
 
+// onlyQueues reports whether the function just adds work to its stream, which no other thread's capture minds.
+func (f function) onlyQueues() bool {
+	return f == cuLaunchKernel || f == cuLaunchKernelEx || f == cuMemcpyAsync || f == cuMemsetD32Async
+}
+
 // optional reports whether an older driver may lack the function.
 func (f function) optional() bool {
 	return f == cuGraphAddDependencies || f == cuGraphAddNode || f == cuGraphConditionalHandleCreate || f == cuTensorMapEncodeTiled || f == cuLaunchKernelEx

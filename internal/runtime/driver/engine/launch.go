@@ -38,18 +38,15 @@ func (q *Queue) Launch(l *driver.Launch) error {
 	}
 	if c.program.Spills {
 		err = q.beginWithSpill(&c)
-	} else if !q.beginAtOnce() {
-		err = q.begin(context.Background())
+	} else {
+		err = q.beginQuickly()
 	}
 	if err != nil {
 		return err
 	}
 	urgent := float64(c.groups[0])*float64(c.groups[1])*float64(c.groups[2]) >= manyGroups
-	if q.ramp < batchCommands && q.open.commands+1 >= q.ramp {
-		urgent, q.ramp = true, max(2*q.ramp, earlyCommands)
-	}
 	l.Ticket = q.note(1, c.program, nil)
-	return q.end(q.encoder.launch(&c, q, headerNumber(l.Ticket.Number)), urgent)
+	return q.end(q.encoder.launch(&c, q, headerNumber(l.Ticket.Number)), q.endsEarlyBatch() || urgent)
 }
 
 // beginWithSpill is begin, followed by a copy of the arguments to the device.

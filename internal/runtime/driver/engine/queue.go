@@ -45,7 +45,7 @@ type Queue struct {
 	ahead     load   // the sum of both
 	held      []loan
 	seenReady uint64 // the service queue's batch that this one has waited for
-	ramp      int    // the size of the next batch of launches, until that reaches batchCommands
+	ramp      int    // the size of the next batch, until that reaches batchCommands
 	timer     *time.Timer
 	timerSet  bool
 	timed     *timing // of the call of Time that is in progress
@@ -177,17 +177,16 @@ func (q *Queue) lockOrCancel(ctx context.Context) error {
 	}
 }
 
-// beginAtOnce is begin for the usual case, in which that has nothing to do. The vendor's library
-// pushes this package out of the processor's caches, so each function on a launch's way counts.
-func (q *Queue) beginAtOnce() bool {
-	if !q.mu.TryLock() {
-		return false
+// beginQuickly is begin, with a short cut for the usual case, in which that has nothing to do. The vendor's
+// library pushes this package out of the processor's caches, so each function on a command's way counts.
+func (q *Queue) beginQuickly() error {
+	if q.mu.TryLock() {
+		if d := q.device; q.hasRoom() && q.timed == nil && d.lost.Load() == nil && d.ready.Load() <= q.seenReady {
+			return nil
+		}
+		q.unlock()
 	}
-	if d := q.device; q.hasRoom() && q.timed == nil && d.lost.Load() == nil && d.ready.Load() <= q.seenReady {
-		return true
-	}
-	q.unlock()
-	return false
+	return q.begin(context.Background())
 }
 
 func (q *Queue) hasRoom() bool { return q.ahead.commands < maxCommands && q.ahead.bytes < maxStaged }
@@ -236,6 +235,15 @@ func (q *Queue) end(err error, urgent bool) error {
 	}
 	q.unlock()
 	return err
+}
+
+// endsEarlyBatch reports whether the command that is being recorded fills one of the short batches after a wait.
+func (q *Queue) endsEarlyBatch() bool {
+	if q.ramp >= batchCommands || q.open.commands+1 < q.ramp {
+		return false
+	}
+	q.ramp = max(2*q.ramp, earlyCommands)
+	return true
 }
 
 func (q *Queue) add(l load) {

@@ -177,10 +177,10 @@ func (q *Queue) Copy(dst, src driver.Span) error {
 		}
 		defer d.freeLater(&d.device, spare)
 	}
-	if err := q.begin(context.Background()); err != nil {
+	if err := q.beginQuickly(); err != nil {
 		return err
 	}
-	return q.end(q.encoder.copy(to, from, spare), dst.Size >= maxPiece)
+	return q.end(q.encoder.copy(to, from, spare), dst.Size >= maxPiece || q.open.commands >= earlyCommands && q.endsEarlyBatch())
 }
 
 // Clear implements driver.Queue.
@@ -192,7 +192,7 @@ func (q *Queue) Clear(dst driver.Span) error {
 }
 
 func (q *Queue) clear(dst Region) error {
-	if err := q.begin(context.Background()); err != nil {
+	if err := q.beginQuickly(); err != nil {
 		return err
 	}
 	return q.end(q.encoder.clear(dst), dst.Size >= maxPiece)
