@@ -5,4 +5,6 @@
 // A plain "go test" tries a sample. This tries all, and counts the refusals by cause:
 //
 //	go test ./internal/test/gotests -v -timeout 1h -programs . -largest 1000000
+//
+// Five programs run too long for the interpreter, and lavapipe takes long to compile another. With -patient they get the time.
 package gotests

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gokiln/kiln/internal/frontend"
 	"github.com/gokiln/kiln/internal/runtime/driver"
@@ -24,6 +25,7 @@ import (
 var (
 	chosen  = flag.String("programs", "", "try the programs whose paths match this `regexp`, and not a sample")
 	largest = flag.Int("largest", 3000, "run on the GPU drivers' devices only the programs of up to so many operations, since lavapipe compiles slowly")
+	patient = flag.Bool("patient", false, "give each run hours, and give the interpreter the programs that run long")
 )
 
 const (
@@ -35,6 +37,9 @@ func TestPrograms(t *testing.T) {
 	pattern, err := regexp.Compile(*chosen)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if *patient {
+		kerneltest.Patience = 4 * time.Hour
 	}
 	var programs []program
 	for i, p := range findPrograms(t) {
@@ -154,7 +159,7 @@ func (r *run) try(t *testing.T, p *program, pkg *frontend.Package, m mode) strin
 	}
 	executors, outcome := append([]kerneltest.Executor{kerneltest.Interpreter(32), kerneltest.Lowered(8)}, kerneltest.MachineCode(32)...), agrees
 	switch {
-	case slices.Contains(longRunning, p.name):
+	case slices.Contains(longRunning, p.name) && !*patient:
 		executors, outcome = kerneltest.MachineCode(32), agrees+" as machine code, and run too long for the interpreter"
 		if *chosen != "" {
 			executors = append(executors, r.devices...)
@@ -167,6 +172,9 @@ func (r *run) try(t *testing.T, p *program, pkg *frontend.Package, m mode) strin
 	}
 	for _, e := range executors {
 		err := compare(e, k, p.output)
+		if *patient {
+			t.Log(e.Stage, "has ended")
+		}
 		if errors.Is(err, kerneltest.ErrHung) {
 			panic(p.name + ": " + err.Error()) // nothing can stop it
 		}

@@ -26,7 +26,8 @@ type Executor struct {
 // ErrHung is the error for a run that did not end. It still holds a processor.
 var ErrHung = errors.New("the run does not end")
 
-const patience = 3 * time.Minute
+// Patience is how long a run may take.
+var Patience = 3 * time.Minute
 
 // Try runs a kernel, and returns how the outcome differs from Go's. A panic in the compiler is an error too.
 func (e *Executor) Try(k *ir.Kernel, t *trial.Trial) error {
@@ -49,7 +50,7 @@ func (e *Executor) Try(k *ir.Kernel, t *trial.Trial) error {
 	select {
 	case err := <-done:
 		return err
-	case <-time.After(patience):
+	case <-time.After(Patience):
 		return ErrHung
 	}
 }

@@ -88,3 +88,29 @@ func TestFailureOfEachCall(t *testing.T) {
 		return cmp.Or(in.Check(), err)
 	})
 }
+
+// Such a device, as a Raspberry Pi has, could run no kernel. So Open must not find it.
+func TestDevicesWithoutInt64AreLeftOut(t *testing.T) {
+	devices(t, true)
+	const query = "vkGetPhysicalDeviceFeatures2"
+	loader := must(vk.OpenLoader())(t)
+	in, err := newInstance(func(instance vk.Instance) *vk.Commands {
+		return vk.Resolve(func(name string) uintptr {
+			address := loader.Find(instance, name)
+			if name != query || address == 0 {
+				return address
+			}
+			return native.Callback(func(device, features uintptr) uintptr {
+				native.Call(address, device, features)
+				native.Pointer[vk.PhysicalDeviceFeatures2](features).Features.ShaderInt64 = 0
+				return 0
+			})
+		})
+	}, false)
+	if err == nil {
+		in.destroy()
+	}
+	if err == nil || !strings.Contains(err.Error(), "lacks 64-bit integers") {
+		t.Errorf("got %v, want no device and the reason", err)
+	}
+}
