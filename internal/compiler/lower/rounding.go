@@ -53,6 +53,8 @@ func roundingSources(k *ir.Kernel, exact bool) (sources []source) {
 			wanted.Edge(v, loads[v.Mem])
 		case v.Type.IsFloat() && v.Op.Lanewise() && v.Op != ir.OpSelect && slices.ContainsFunc(v.Args, varies):
 			data.Set(v, true)
+		case v.Op == ir.OpBitcast && varies(v.Args[0]): // as when a small float is loaded
+			data.Set(v, true)
 		}
 		for _, operand := range approximated(v, exact, varies) {
 			if operand.Op != ir.OpConst {
