@@ -11,7 +11,7 @@ import (
 // attendTiles has the group compute some rows of the result, from cols keys at a time. It keeps each
 // row's greatest score so far, and rescales what it has summed whenever that grows.
 // A row that float32 cannot get right is left as NaN, for finishAttention.
-func attendTiles[T Real](t gpu.Thread, p *attentionPlan, out, q, k, v []T, lengths []int, partials []float32, rows, cols, dim int) {
+func attendTiles[T Real](t gpu.Thread, p *attentionPlan, out, q, k, v []T, lengths []int, partials []float32, rows, cols, dim int, form weighing) {
 	head, block := p.block(t)
 	first := block * rows
 	shared, length, height := p.keyHead(head), min(max(p.length(lengths, head), 0), p.keys), int(p.queries)-first
@@ -42,14 +42,14 @@ func attendTiles[T Real](t gpu.Thread, p *attentionPlan, out, q, k, v []T, lengt
 		next, decay, added := column(), column(), column()
 		gpu.ReduceMax(next, scores)
 		gpu.Map2(next, next, peak, func(s, old float32) float32 { return larger(old, s*scale) })
-		gpu.Map2(decay, peak, next, func(old, now float32) float32 { return normalExp2(old - now) })
+		gpu.Map2(decay, peak, next, func(old, now float32) float32 { return form.exp2(old - now) })
 		gpu.Assign(peak, next)
-		gpu.Map2(scores, scores, peak, func(s, most float32) float32 { return normalExp2(s*scale - most) })
+		gpu.Map2(scores, scores, peak, func(s, most float32) float32 { return form.exp2(s*scale - most) })
 		gpu.ReduceSum(added, scores)
 		gpu.Map2(total, total, decay, times)
 		gpu.Map2(total, total, added, plus[float32])
 		gpu.Map2(sum, sum, decay, times)
-		gpu.Assign(weights, scores)
+		gpu.Map(weights, scores, func(weight float32) T { return narrowWeight[T](form, weight) })
 		gpu.MulAdd(sum, weights, value)
 	}
 
@@ -70,6 +70,26 @@ func attendTiles[T Real](t gpu.Thread, p *attentionPlan, out, q, k, v []T, lengt
 	gpu.Map2(total, total, peak, func(share, most float32) float32 { return nanUnless(p.trusts(most), share) })
 	gpu.Map2(result, sum, total, func(x, share float32) T { return gpu.Convert[T](x * share) })
 	result.Store(matrixOf(out, &p.out, head, int(p.queries), int(p.valueDim)).From(first, 0))
+}
+
+// A weighing is a way to compute weights. They differ only in which driver makes fewer instructions of them.
+type weighing bool
+
+const forCUDA, forVulkan weighing = false, true
+
+func (w weighing) exp2(x float32) float32 {
+	if w == forVulkan {
+		return gpu.Exp2(x)
+	}
+	return normalExp2(x)
+}
+
+// narrowWeight spares Vulkan, where bfloat16 is rounded in software, the care for ties and NaN. A NaN still reaches the total.
+func narrowWeight[T Real](w weighing, weight float32) T {
+	if _, bfloat := any(*new(T)).(gpu.BFloat16); bfloat && w == forVulkan {
+		return any(gpu.BFloat16FromBits(uint16((math.Float32bits(weight) + 0x8000) >> 16))).(T)
+	}
+	return gpu.Convert[T](weight)
 }
 
 func nanUnless(trusted bool, x float32) float32 {
@@ -122,10 +142,14 @@ func halfKernel[T Half](device kiln.DeviceInfo, queries, head int) tiledAttentio
 	switch {
 	case head > 128 && has("wgmma"):
 		return tiledAttention[T]{launchAttendBroad[T], 128, 64, 1}
+	case head > 128 && lean:
+		return tiledAttention[T]{launchAttendBroadLean[T], 128, 16, 1}
 	case head > 128:
 		return tiledAttention[T]{launchAttendBroadAnywhere[T], 16, 16, 2}
 	case head <= 64 && has("wgmma"):
 		return tiledAttention[T]{launchAttendSlim[T], 64, 128, 2}
+	case queries <= 64 && has("wgmma"):
+		return tiledAttention[T]{launchAttendShort[T], 64, 64, 1}
 	case has("wgmma"):
 		return tiledAttention[T]{launchAttendWide[T], 128, 128, 1}
 	case queries <= 32 && head <= 64 && (lean || roomy):
@@ -154,63 +178,75 @@ func floatKernel(device kiln.DeviceInfo, head int) tiledAttention[float32] {
 
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
 func attendNarrow[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 128, 64)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 128, 64, forVulkan)
 }
 
 // attendSlim leaves room for a second group, which multiplies while the first works out its weights.
 //
 //kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
 func attendSlim[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 64, 128, 64)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 64, 128, 64, forCUDA)
+}
+
+// attendShort has the fewest rows that wgmma takes.
+//
+//kiln:kernel group=128 T=gpu.Float16,gpu.BFloat16
+func attendShort[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 64, 64, 128, forCUDA)
 }
 
 // attendFew and attendFewNarrow are for decoding, where taller tiles would be mostly empty.
 //
 //kiln:kernel group=64 T=gpu.Float16,gpu.BFloat16
 func attendFew[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 32, 128)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 32, 128, forVulkan)
 }
 
 //kiln:kernel group=64 T=gpu.Float16,gpu.BFloat16
 func attendFewNarrow[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 64, 64)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 64, 64, forVulkan)
 }
 
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
 func attendWide[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 128, 128)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 128, 128, forCUDA)
 }
 
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
 func attendBroad[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 64, 256)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 64, 256, forCUDA)
 }
 
-// attendLean fits in 48 KiB of shared memory where the queries stay in registers.
+// attendLean and attendBroadLean fit in 48 KiB of shared memory where the queries stay in registers.
 //
 //kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
 func attendLean[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 64, 128)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 64, 128, forVulkan)
+}
+
+//kiln:kernel group=256 T=gpu.Float16,gpu.BFloat16
+func attendBroadLean[T Half](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 16, 256, forVulkan)
 }
 
 //kiln:kernel group=256
 func attendFloats(t gpu.Thread, p attentionPlan, out, q, k, v []float32, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 32, 128)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 32, 128, forCUDA)
 }
 
 //kiln:kernel group=256
 func attendFloatsNarrow(t gpu.Thread, p attentionPlan, out, q, k, v []float32, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 32, 64)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 128, 32, 64, forCUDA)
 }
 
 // attendAnywhere and attendBroadAnywhere fit in 32 KiB of shared memory.
 //
 //kiln:kernel group=64 T=float32,gpu.Float16,gpu.BFloat16
 func attendAnywhere[T Real](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 32/sizeOf[T](), 128)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 32, 32/sizeOf[T](), 128, forCUDA)
 }
 
 //kiln:kernel group=32 T=float32,gpu.Float16,gpu.BFloat16
 func attendBroadAnywhere[T Real](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []float32) {
-	attendTiles(t, &p, out, q, k, v, lengths, partials, 16, 64/sizeOf[T]()/sizeOf[T](), 256)
+	attendTiles(t, &p, out, q, k, v, lengths, partials, 16, 64/sizeOf[T]()/sizeOf[T](), 256, forCUDA)
 }

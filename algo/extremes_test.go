@@ -46,7 +46,7 @@ var (
 
 // eachExtremeRow compares a function by rows with its float64 reference, in place and not, on rows of each class.
 func eachExtremeRow[T Real](r rig, tolerance, floor float64, run func(dst, src *kiln.Buffer[T], cols int) error, plain func(xs []T, cols int) []float64) {
-	lengths := []int{3, 100, 768, heldRow + 701, 2*heldRow + 8, r.splitRow(), r.splitRow() + 6}
+	lengths := []int{3, 100, 768, heldRow + 701, 2*heldRow + 8, r.splitRow(), r.splitRow() + 7}
 	if !r.fast {
 		lengths = []int{3, shortRow + 8, heldRow + 70, r.splitRow()}
 	}

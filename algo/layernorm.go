@@ -58,9 +58,10 @@ func normalize[T Real](j *job, form normForm, dst, src, weight, bias *kiln.Buffe
 		runRows(j, dst, src, cols, func(class int, grid kiln.Grid, p rowPlan, measures *kiln.Buffer[moments]) error {
 			launch := ofClass(class,
 				launchNormHeld[T, packed32], launchNormHeld[T, packed40], launchNormHeld[T, packed48], launchNormHeld[T, packed64],
-				launchNormHeldLarge[T, packed48], launchNormHeldLarge[T, packed64],
-				launchNormHeld[T, single32], launchNormHeld[T, single24], launchNormHeld[T, single16],
-				launchNormHeldLarge[T, single32], launchNormHeldLargest[T])
+				launchNormHeldLarge[T, packed48], launchNormHeldLarge[T, packed64], launchNormHeld[T, packed16],
+				launchNormHeld[T, ragged32], launchNormHeld[T, ragged40], launchNormHeld[T, ragged48], launchNormHeld[T, ragged64],
+				launchNormHeldLarge[T, ragged48], launchNormHeldLarge[T, ragged64], launchNormHeld[T, ragged24],
+				launchNormHeld[T, single16])
 			return launch(j.q, grid, p, n, dst, src, weight, bias, measures)
 		}, launchJoinMoments)
 	}
@@ -97,22 +98,22 @@ func addBoth(x, y twoSums) twoSums { return twoSums{x.a + y.a, x.b + y.b} }
 // normHeld goes over a part twice. The first pass finds the zoom, and the float32 nearest to the mean, which
 // becomes the pivot. No element lies nearer to the mean than that, so the second pass loses no bits to it.
 //
-//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=packed32,packed40,packed48,packed64,single16,single24,single32
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=packed16,single16,packed32,packed40,packed48,packed64,ragged24,ragged32,ragged40,ragged48,ragged64
 func normHeld[T Real, H holding](t gpu.Thread, p rowPlan, n heldNorm, dst, src, weight, bias []T, measures []moments) {
 	var s share[T, H]
 	s.locate(t, &p)
 	var leader T // converted later, so that the other loads do not wait for it
 	if n.centred && p.stage != finishParts {
-		leader = elementAt(src, (s.row*p.packs+s.start)*packOf[T, H]())
+		leader = elementAt(src, int(s.start))
 	}
-	s.load(&p, src)
+	s.load(src, 0)
 
 	m, each, sizes := moments{}, n.each, float32(0)
 	if p.stage == finishParts {
 		m = elementAt(measures, s.row)
 	} else {
 		if p.stage == measureParts {
-			m.count = float32(s.length * uint32(packOf[T, H]()))
+			m.count = float32(s.length)
 			each = 1 / m.count
 		}
 		const shrink = 0x1p-16 // and a half, so that no sum of distances overflows
@@ -154,21 +155,16 @@ func normHeld[T Real, H holding](t gpu.Thread, p rowPlan, n heldNorm, dst, src, 
 		scale := gpu.Rsqrt(variance)
 		shift := float32(-m.mean * scale)
 		s.update(func(x float32, _ bool) float32 { return x*scale + shift })
-		s.fetch(weight, s.column, times)
-		s.fetch(bias, s.column, plus[float32])
+		s.byColumn(weight, times)
+		s.byColumn(bias, plus[float32])
 		s.store(t, &p, dst)
 	}
 	leaveMeasure(t, &p, measures, m)
 }
 
-//kiln:kernel group=512 T=float32,gpu.Float16,gpu.BFloat16 H=packed48,packed64,single32
-func normHeldLarge[T Real, H packed48 | packed64 | single32](t gpu.Thread, p rowPlan, n heldNorm, dst, src, weight, bias []T, measures []moments) {
+//kiln:kernel group=512 T=float32,gpu.Float16,gpu.BFloat16 H=packed48,packed64,ragged48,ragged64
+func normHeldLarge[T Real, H packed48 | packed64 | ragged48 | ragged64](t gpu.Thread, p rowPlan, n heldNorm, dst, src, weight, bias []T, measures []moments) {
 	normHeld[T, H](t, p, n, dst, src, weight, bias, measures)
-}
-
-//kiln:kernel group=1024 T=float32,gpu.Float16,gpu.BFloat16
-func normHeldLargest[T Real](t gpu.Thread, p rowPlan, n heldNorm, dst, src, weight, bias []T, measures []moments) {
-	normHeld[T, single32](t, p, n, dst, src, weight, bias, measures)
 }
 
 //kiln:kernel group=256

@@ -3,7 +3,6 @@ package algo
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
@@ -24,11 +23,11 @@ const (
 
 // A rowPlan says how the threads of a launch share out rows.
 type rowPlan struct {
-	rows, packs int    // a row has so many packs of neighbours, each of which moves as one
-	parts       uint32 // in a row
-	teamBits    uint8  // the logarithm of a team's threads
-	stage       rowStage
-	inPlace     bool
+	rows, cols int
+	parts      uint32 // in a row
+	teamBits   uint8  // the logarithm of a team's threads
+	stage      rowStage
+	inPlace    bool
 }
 
 // part returns that of a group. Those that were measured last are finished first, while they are still in the cache.
@@ -47,52 +46,73 @@ func leaveMeasure[M any](t gpu.Thread, p *rowPlan, measures []M, m M) {
 }
 
 const (
-	packBytes = 16 // the most that a thread moves at once
+	packBytes = 16 // in a pack of neighbours, which a thread moves at once
 	squad     = 32 // threads that work as one on most GPUs
 )
 
 // A rowClass is one of the kernels that each function has.
 type rowClass struct {
-	packed         bool // it needs rows that are whole packs of packBytes. Otherwise a pack is one element
-	threads, holds int  // a group's threads, and the elements that each has room for
+	threads, holds int // a group's threads, and the elements that each has room for
 }
 
-// rowClasses are in order of preference, which is also the order of each function's launchers.
-// An empty place costs as many instructions as a full one, so the sizes lie close together.
+func (c rowClass) room() int { return c.threads * c.holds }
+
+// rowClasses are in the order of each function's launchers: those for rows of whole packs, those for ragged rows,
+// and singleClass. Each set is in order of preference. An empty place costs as many instructions as a full one,
+// so the sizes lie close together.
 var rowClasses = [...]rowClass{
-	{true, threads, 32}, {true, threads, 40}, {true, threads, 48}, {true, threads, 64},
-	{true, 512, 48}, {true, 512, 64},
-	{false, threads, 32}, {false, threads, 24}, {false, threads, 16},
-	{false, 512, 32}, {false, 1024, 32},
+	{threads, 32}, {threads, 40}, {threads, 48}, {threads, 64}, {512, 48}, {512, 64}, {threads, 16},
+	{threads, 32}, {threads, 40}, {threads, 48}, {threads, 64}, {512, 48}, {512, 64}, {threads, 24},
+	{threads, 16},
 }
 
-// packs returns how many there are in a row.
-func (c rowClass) packs(cols, elemSize int) int {
-	if c.packed {
-		return cols * elemSize / packBytes
-	}
-	return cols
-}
+const (
+	classesInSet = 7
+	singleClass  = 2 * classesInSet // moves an element at a time. It is for short ragged rows
+)
+
+// inPacks returns the most elements of a row that can lie in whole packs.
+func inPacks(cols, elemSize int) int { return cols &^ (packBytes/elemSize - 1) }
 
 // teamBits returns the logarithm of the threads that hold a row, or a part of it.
-// A short row has more than it needs, so that each load of theirs takes a run of neighbours.
-func (c rowClass) teamBits(cols, elemSize int) int {
-	least := min(cols/8, 8)
-	if c.packed {
-		least = min(c.packs(cols, elemSize)/4, 4)
+func teamBits(class, cols, elemSize int) int {
+	c, pack := rowClasses[class], packBytes/elemSize
+	least := min(cols/pack/4, 4) // so that each load of a short row's team takes a run of neighbours
+	if class == singleClass {
+		least = min(cols/8, 8)
+	} else if class >= classesInSet {
+		least, cols = pack, inPacks(cols, elemSize) // a member for each element at an end of the fringe
 	}
 	return bits.Len(uint(min(max(ceilDiv(cols, c.holds), least), c.threads) - 1))
 }
 
-// classFor returns the class that holds a row with the fewest empty places, or else the first that can take it in parts.
-func classFor(device kiln.DeviceInfo, cols, elemSize int) int {
-	suits := func(c rowClass) bool { return c.packed == (cols*elemSize%packBytes == 0) }
-	best, fewest := slices.IndexFunc(rowClasses[:], suits), math.MaxInt
-	if device.SubgroupSize < squad || device.Processors == 0 || device.MaxGroupThreads < 1024 {
-		return best // it is not known to have the registers for the others
+// classFor returns the class that holds a row with the fewest empty places, in parts if none can hold it whole.
+func classFor(device *kiln.DeviceInfo, rows, cols, elemSize int) int {
+	const (
+		longestSingle = 256 // in bytes
+		longestWhole  = 512 * 64
+		few           = threads * 16 // elements for each processor, up to which the time is that of one thread
+		forParts      = 3            // the first so many of a set leave a processor room for several groups
+	)
+	body, first, count := inPacks(cols, elemSize), 0, classesInSet
+	if body != cols {
+		first = classesInSet
 	}
-	for class, c := range rowClasses {
-		if places := c.holds << c.teamBits(cols, elemSize); suits(c) && cols <= places && places < fewest {
+	switch lightest := first + classesInSet - 1; {
+	case body != cols && cols*elemSize <= longestSingle:
+		return singleClass
+	case device.SubgroupSize < squad || device.Processors == 0 || device.MaxGroupThreads < 1024:
+		return first // it is not known to have the registers for the others
+	case rows*cols <= few*device.Processors && body <= rowClasses[lightest].room():
+		return lightest
+	case body > longestWhole:
+		count = forParts
+	}
+	best, fewest := first, math.MaxInt
+	for class := first; class < first+count; class++ {
+		c := rowClasses[class]
+		parts := ceilDiv(body, c.room())
+		if places := parts * c.holds << teamBits(class, cols, elemSize); (parts == 1 || body > longestWhole) && places < fewest {
 			best, fewest = class, places
 		}
 	}
@@ -105,12 +125,11 @@ type rowLauncher[M any] func(class int, grid kiln.Grid, p rowPlan, measures *kil
 // runRows queues the launches that turn the rows of src into those of dst.
 // join leaves in rows the measure of each row, from those of its parts.
 func runRows[T Real, M any](j *job, dst, src *kiln.Buffer[T], cols int, launch rowLauncher[M], join func(q kiln.Queue, grid kiln.Grid, rows, parts *kiln.Buffer[M]) error) {
-	class := classFor(infoOf(j.q), cols, sizeOf[T]())
+	device, rows := infoOf(j.q), src.Len()/cols
+	class := classFor(&device, rows, cols, sizeOf[T]())
 	c := rowClasses[class]
-	p := rowPlan{
-		rows: src.Len() / cols, packs: c.packs(cols, sizeOf[T]()),
-		parts: uint32(ceilDiv(cols, c.threads*c.holds)), teamBits: uint8(c.teamBits(cols, sizeOf[T]())),
-	}
+	p := rowPlan{rows: rows, cols: cols, teamBits: uint8(teamBits(class, cols, sizeOf[T]()))}
+	p.parts = uint32(max(ceilDiv(inPacks(cols, sizeOf[T]()), c.room()), 1))
 	p.inPlace, _ = kiln.Overlap(dst, src)
 	if p.parts == 1 {
 		j.note(launch(class, kiln.Groups(ceilDiv(p.rows, c.threads>>p.teamBits)), p, nil))

@@ -36,15 +36,15 @@ const (
 // splitRow returns a length that the device splits into parts, of which the last is very short.
 func (r rig) splitRow() int {
 	if r.dev.Info().Software {
-		return 2*heldRow + 2
+		return 2*heldRow + 9
 	}
-	return 8*heldRow + 2
+	return 8*heldRow + 9
 }
 
 // rowShapes returns counts and lengths of rows: around each size of a team, and with some groups left part full.
-// Multiples of 8 move in packs.
+// Those that are no multiples of 8 have fringes.
 func (r rig) rowShapes() (shapes [][2]int) {
-	lengths := []int{1, 2, 8, 63, shortRow, shortRow + 1, 1000, heldRow - 1, heldRow + 1, 2*heldRow + 8, r.splitRow(), r.splitRow() + 6}
+	lengths := []int{1, 2, 8, 63, 131, shortRow, shortRow + 1, 1000, heldRow - 1, heldRow + 1, 2*heldRow + 8, r.splitRow() - 4, r.splitRow(), r.splitRow() + 7}
 	if isGPU(r.dev.Info()) {
 		for cols := 16; cols <= 16*heldRow; cols *= 2 {
 			lengths = append(lengths, cols-8, cols-1, cols, cols+1, cols+8, cols/8*11)
@@ -62,8 +62,9 @@ func TestRowsFillTheirClass(t *testing.T) {
 	device := kiln.DeviceInfo{SubgroupSize: squad, Processors: 100, MaxGroupThreads: 1024}
 	for _, size := range []int{2, 4} {
 		for cols := 128; cols <= 8*heldRow; cols++ {
-			c := rowClasses[classFor(device, cols, size)]
-			if places := c.holds << c.teamBits(cols, size); places < cols || places >= 2*cols || cols <= 2*heldRow && 2*places > 3*cols {
+			class := classFor(&device, 1<<20, cols, size)
+			c := rowClasses[class]
+			if places := c.holds << teamBits(class, cols, size); places < inPacks(cols, size) || places >= 2*cols || cols <= 2*heldRow && 2*places > 3*cols {
 				t.Fatalf("a row of %d elements of %d bytes gets %d places, in the class %v", cols, size, places, c)
 			}
 		}

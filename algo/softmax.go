@@ -27,9 +27,10 @@ func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 		runRows(j, dst, src, cols, func(class int, grid kiln.Grid, p rowPlan, measures *kiln.Buffer[powers]) error {
 			launch := ofClass(class,
 				launchSoftmaxHeld[T, packed32], launchSoftmaxHeld[T, packed40], launchSoftmaxHeld[T, packed48], launchSoftmaxHeld[T, packed64],
-				launchSoftmaxHeldLarge[T, packed48], launchSoftmaxHeldLarge[T, packed64],
-				launchSoftmaxHeld[T, single32], launchSoftmaxHeld[T, single24], launchSoftmaxHeld[T, single16],
-				launchSoftmaxHeldLarge[T, single32], launchSoftmaxHeldLargest[T])
+				launchSoftmaxHeldLarge[T, packed48], launchSoftmaxHeldLarge[T, packed64], launchSoftmaxHeld[T, packed16],
+				launchSoftmaxHeld[T, ragged32], launchSoftmaxHeld[T, ragged40], launchSoftmaxHeld[T, ragged48], launchSoftmaxHeld[T, ragged64],
+				launchSoftmaxHeldLarge[T, ragged48], launchSoftmaxHeldLarge[T, ragged64], launchSoftmaxHeld[T, ragged24],
+				launchSoftmaxHeld[T, single16])
 			return launch(j.q, grid, p, dst, src, measures)
 		}, launchJoinPowers)
 	}
@@ -54,11 +55,11 @@ type powers struct{ peak, sum float32 }
 // lowest stands for the peak of nothing. It is finite, so that negative infinity has a distance from it.
 const lowest = -math.MaxFloat32
 
-//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=packed32,packed40,packed48,packed64,single16,single24,single32
+//kiln:kernel group=256 T=float32,gpu.Float16,gpu.BFloat16 H=packed16,single16,packed32,packed40,packed48,packed64,ragged24,ragged32,ragged40,ragged48,ragged64
 func softmaxHeld[T Real, H holding](t gpu.Thread, p rowPlan, dst, src []T, measures []powers) {
 	var s share[T, H]
 	s.locate(t, &p)
-	s.load(&p, src)
+	s.load(src, lowest)
 	m := powers{peak: lowest}
 	if p.stage == finishParts {
 		m = elementAt(measures, s.row)
@@ -67,9 +68,6 @@ func softmaxHeld[T Real, H holding](t gpu.Thread, p rowPlan, dst, src []T, measu
 			m.peak = larger(m.peak, x)
 			return x
 		})
-		if s.reach == 0 {
-			m.peak = lowest
-		}
 		m.peak = acrossTeam(t, s.team, m.peak, larger)
 	}
 	var sum float32
@@ -89,14 +87,9 @@ func softmaxHeld[T Real, H holding](t gpu.Thread, p rowPlan, dst, src []T, measu
 	leaveMeasure(t, &p, measures, m)
 }
 
-//kiln:kernel group=512 T=float32,gpu.Float16,gpu.BFloat16 H=packed48,packed64,single32
-func softmaxHeldLarge[T Real, H packed48 | packed64 | single32](t gpu.Thread, p rowPlan, dst, src []T, measures []powers) {
+//kiln:kernel group=512 T=float32,gpu.Float16,gpu.BFloat16 H=packed48,packed64,ragged48,ragged64
+func softmaxHeldLarge[T Real, H packed48 | packed64 | ragged48 | ragged64](t gpu.Thread, p rowPlan, dst, src []T, measures []powers) {
 	softmaxHeld[T, H](t, p, dst, src, measures)
-}
-
-//kiln:kernel group=1024 T=float32,gpu.Float16,gpu.BFloat16
-func softmaxHeldLargest[T Real](t gpu.Thread, p rowPlan, dst, src []T, measures []powers) {
-	softmaxHeld[T, single32](t, p, dst, src, measures)
 }
 
 //kiln:kernel group=256

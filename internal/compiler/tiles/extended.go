@@ -10,7 +10,7 @@ import (
 // An extended unit lets a subgroup that holds whole rows reduce them, and multiply by them, on its own.
 
 // maxKept is the most elements, for each thread, of a loaded tile that is better off in registers.
-const maxKept = 64
+const maxKept = 128
 
 // keepFactors takes out of shared memory each left factor that is loaded once for a loop of products.
 func (l *layout) keepFactors(s *survey) {
