@@ -108,17 +108,6 @@ func (r *Run) Spent() int64 { return r.spent }
 // After a fault, which lacks only the kernel's name, the run is done.
 func (r *Run) Step(budget int64) *abi.Fault { return r.step(enter, budget) }
 
-// StepAside is Step for a long time. Go takes it for a system call, and so neither waits for it
-// nor keeps a processor from other goroutines.
-func (r *Run) StepAside(budget int64) *abi.Fault {
-	cores <- struct{}{}
-	defer func() { <-cores }()
-	return r.step(enterAside, budget)
-}
-
-// cores bounds the threads that run aside, which GOMAXPROCS does not count.
-var cores = make(chan struct{}, runtime.NumCPU())
-
 func (r *Run) step(enter func(uintptr, *abi.MachineState), budget int64) *abi.Fault {
 	entry := r.Code.Resume
 	if !r.paused {
