@@ -63,10 +63,11 @@ func (seat *seat) help(worker int) {
 	}
 }
 
-// soon spins for some tens of microseconds, or until done holds. Other goroutines get their turns meanwhile.
+// soon spins for about a fifth of a millisecond, or until done holds. Other goroutines get a turn
+// meanwhile, but seldom: that takes the scheduler's lock, for which a launch would then wait.
 // It reads no clock, since that stands still in a synctest bubble.
 func soon(done func() bool) bool {
-	const turns, tries = 8, 4096
+	const turns, tries = 2, 1 << 16
 	for range turns {
 		for range tries {
 			if done() {
