@@ -51,6 +51,10 @@ func (w *writer) floatOperator(op ir.Op, t ir.Type, args []operand) operand {
 		if fast {
 			return w.typed(op.String(), t, args...)
 		}
+	case ir.OpDiv:
+		if t != ir.F16 && x == w.float(t, 1) {
+			return w.operator(ir.OpRecip, t, args[1]) // which rounds alike, in fewer instructions and registers
+		}
 	case ir.OpFloor, ir.OpCeil, ir.OpTrunc, ir.OpRoundEven:
 		return w.typed(roundings[op]+suffix(t), t, w.inRegister(x, t))
 	case ir.OpExp:
