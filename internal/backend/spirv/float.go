@@ -128,7 +128,10 @@ func (w *writer) corrected(estimate, factor, goal, slope id) id {
 	f := func(op ir.Op, args ...id) id { return w.floatInstruction(op, ir.F32, args...) }
 	better := f(ir.OpMaybeFMA, f(ir.OpMaybeFMA, f(ir.OpNeg, estimate), factor, goal), slope, estimate)
 	size := f(ir.OpAbs, better)
-	normal := w.operator(ir.OpAnd, ir.Bool, f(ir.OpLt, w.float32(0x1p-126), size), f(ir.OpLe, size, w.float32(math.MaxFloat32)))
+	normal := f(ir.OpLt, w.float32(0x1p-126), size)
+	if !w.opts.has(abi.FeatureAlwaysFuses) {
+		normal = w.operator(ir.OpAnd, ir.Bool, normal, f(ir.OpLe, size, w.float32(math.MaxFloat32)))
+	}
 	return w.op(spec.OpSelect, ir.F32, normal, better, estimate)
 }
 
