@@ -151,6 +151,11 @@ func busyArm(contents *edit.Contents, v *ir.Value) *ir.Block {
 // interleave emits the path for all of a thread's indices, and returns if they all took it.
 func (m *mapping) interleave(b *ir.Builder, first [3]*ir.Value, p *path) {
 	copiers, indices := make([]edit.Copier, m.copies), make([][3]*ir.Value, m.copies)
+	if m.specialized {
+		// With a constant width, a stencil's loads are offsets from one position. The indices' positions are offsets
+		// from each other too, and so share loads, only if no conversion lies between the step and the product.
+		first[m.axis] = b.Convert(ir.I32, first[m.axis])
+	}
 	for n := range copiers {
 		copiers[n], indices[n] = edit.Copier{}, m.nth(b, first, b.Int(ir.U32, int64(n)))
 	}

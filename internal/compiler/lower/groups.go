@@ -42,6 +42,39 @@ func walksMemory(code []*ir.Value) bool {
 	return walk(code, false)
 }
 
+// wide is the group of a short kernel that gathers in a loop, as a sparse product does. Neighbouring indices tend
+// to gather from the same places, and the more of them share a processor, the more they find in its cache.
+// It needs a launch that is known to be large, since a small one would leave processors idle.
+var wide = [3]int{512, 1, 1}
+
+const (
+	leastWideExtent = 1 << 20
+	maxWideSize     = 600 // instructions; a longer kernel may need so many registers that few such groups fit
+)
+
+// gathersInLoop reports whether the code is short, and has a loop that loads at a position which it has loaded.
+func gathersInLoop(code []*ir.Value) bool {
+	if edit.Summarize(code...).Size > maxWideSize {
+		return false
+	}
+	for loop := range (&ir.Block{Values: code}).All() {
+		if loop.Op != ir.OpLoop {
+			continue
+		}
+		loaded := map[*ir.Value]bool{}
+		for v := range loop.Blocks[0].All() {
+			loaded[v] = slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return loaded[arg] })
+			if v.Op == ir.OpLoad && v.Mem.Space == ir.Buffer {
+				if loaded[v] {
+					return true
+				}
+				loaded[v] = true
+			}
+		}
+	}
+	return false
+}
+
 // A mapping gives the indices of an element kernel to threads.
 //
 // A thread has copies indices along one axis, step apart. In one dimension a group takes runs of
@@ -79,6 +112,8 @@ func (l *lowering) mapToGroups(k *ir.Kernel) {
 		}
 	} else if m.rank == 2 && edit.Summarize(parts.general...).Has(edit.Loops) && !walksMemory(parts.general) {
 		k.Group = patch
+	} else if m.rank == 1 && l.target.Lanes > 0 && k.Extent[0] >= leastWideExtent && gathersInLoop(parts.general) {
+		k.Group = wide
 	}
 	l.spread = spread{m.axis, m.copies, m.step}
 	l.Program.Tile = k.Group

@@ -83,6 +83,56 @@ func TestSpecializedCodeHasNoGuardAndNoLoop(t *testing.T) {
 	}
 }
 
+func TestSpecializedStencilSharesItsRows(t *testing.T) {
+	const width, height = 64, 8
+	b := ir.NewElementKernel("stencil", 2)
+	in, out, stride := b.Input("in", ir.I32), b.Output("out", ir.I32), b.Scalar("stride", ir.I64)
+	cell := func(below int64) *ir.Value {
+		return b.MulAdd(b.Add(b.Index(1), b.Int(ir.I64, below)), stride, b.Index(0))
+	}
+	sum := b.Int(ir.I32, 0)
+	for below := range int64(3) {
+		sum = b.Add(sum, b.Load(in, at(b, in, cell(below))))
+	}
+	b.Store(out, at(b, out, cell(0)), sum)
+	k, l := finish(t, b), launchOf(width, irtrial.Ramp(width*(height+2)), irtrial.Ramp(width*height), irtrial.Int(width))
+	l.Extent[1] = height
+	r := lowerFor(t, k, shapeOf(k, l, all))
+	agree(t, k, r, l, true)
+	loads := 0
+	for v := range r.Kernel.Body.All() {
+		loads += boolInt(v.Op == ir.OpLoad && v.Mem.Name == "in")
+	}
+	if want := coarsening + 2; loads != want {
+		t.Errorf("%d loads, want %d:\n%v", loads, want, r.Kernel)
+	}
+}
+
+func TestOnlyLargeGathersGetWideGroups(t *testing.T) {
+	for _, c := range []struct {
+		gathers bool
+		extent  int
+		want    [3]int
+	}{{true, leastWideExtent, wide}, {true, leastWideExtent - 1, groupSizes[1]}, {true, 0, groupSizes[1]}, {false, leastWideExtent, groupSizes[1]}} {
+		b := ir.NewElementKernel("rows", 1)
+		in, out := b.Input("in", ir.I32), b.Output("out", ir.I32)
+		b.For(b.Int(ir.I64, 0), b.Index(0), func(j *ir.Value) {
+			x := b.Load(in, at(b, in, j))
+			if c.gathers {
+				x = b.Load(in, at(b, in, b.Convert(ir.I64, x)))
+			}
+			b.Store(out, at(b, out, j), x)
+		})
+		r, err := Kernel(finish(t, b), Target{Lanes: 32, Shape: &abi.Shape{Extent: [3]int{c.extent}, MaxGroups: [3]int{1 << 16}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p := r.Program; p.Group != c.want || p.Tile != c.want {
+			t.Errorf("%+v: got groups of %v and tiles of %v", c, p.Group, p.Tile)
+		}
+	}
+}
+
 // A device's approximation may differ from a compiler's in the last bit, so what general code leaves to the device must stay with it.
 func TestSpecializingFoldsNoApproximation(t *testing.T) {
 	for name, operand := range map[string]func(b *ir.Builder, n *ir.Value, out *ir.Memory) *ir.Value{
