@@ -163,6 +163,26 @@ func TestLongsThatAreSmall(t *testing.T) {
 	})
 }
 
+// A shuffled constant is known only as the code is emitted, when its interval is still that of any byte.
+func TestDivisorsThatTurnOutConstant(t *testing.T) {
+	eachSet(t, func(t *testing.T, set abi.InstructionSet) {
+		for _, op := range []ir.Op{ir.OpDiv, ir.OpRem} {
+			b := ir.NewGroupKernel("late", 32, 1, 1)
+			me := b.Local(0)
+			shuffled := b.Op(ir.OpSubgroupShuffle, b.Int(ir.U32, 6), b.Op(ir.OpXor, me, b.Int(ir.U32, 1)))
+			divisor := b.Add(b.And(shuffled, b.Int(ir.U32, 255)), b.Int(ir.U32, 1))
+			b.Store(b.Output("out", ir.U32), me, b.Op(op, me, divisor))
+			k, err := b.Finish()
+			if err == nil {
+				err = agree(k, abi.MachineOptions{Set: set, Lanes: 32}, interp.Launch{Extent: [3]int{1, 1, 1}, Args: []interp.Arg{{Bytes: make([]byte, 128)}}})
+			}
+			if err != nil {
+				t.Errorf("%v: %v", op, err)
+			}
+		}
+	})
+}
+
 // TestSubgroupExtremes puts each special number in each lane, among others that it must beat or lose to.
 func TestSubgroupExtremes(t *testing.T) {
 	const lanes = 32

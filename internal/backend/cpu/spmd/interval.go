@@ -139,7 +139,7 @@ func (g *gang) onSmall(v *ir.Value, args []value) value {
 	case v.Op == ir.OpRem && plain && b.lo > 0 && a.lo >= 0:
 		return g.and(x, d-1)
 	case (v.Op == ir.OpDiv || v.Op == ir.OpRem) && constant && b.lo > 0 && a.lo >= 0:
-		quotient := g.smallQuotient(x.as(ir.U32), a.hi, b.lo).as(v.Type)
+		quotient := g.smallQuotient(x.as(ir.U32), a.hi, int64(d)).as(v.Type)
 		if v.Op == ir.OpRem {
 			return g.op(ir.OpSub, x, g.op(ir.OpMul, quotient, y))
 		}
