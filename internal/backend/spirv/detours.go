@@ -202,9 +202,9 @@ func isWidenedProduct(v *ir.Value, depth int) bool {
 	return slices.ContainsFunc(alternatives(v), product)
 }
 
-// reducesConstant reports whether a subgroup's operation v has an integer constant as its operand. With NVIDIA's
-// driver, a group of 40 that added its subgroups' sums of 0 to a shared word found another number there.
-func reducesConstant(v *ir.Value) bool { return v.Args[0].Op == ir.OpConst && v.Args[0].Type.IsInt() }
+// fillsWarps reports whether each of NVIDIA's subgroups has all its lanes. For a partial one, that driver's sums and
+// their kin can take in a register that holds something else, so Kiln makes them of shuffles.
+func fillsWarps(k *ir.Kernel) bool { return edit.Threads(k)%32 == 0 }
 
 // masksLowBit reports whether v is like x & 1. NVIDIA's driver may take that as a truth value,
 // and then tests the wrong thing if x had 64 bits.

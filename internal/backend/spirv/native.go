@@ -43,8 +43,10 @@ func nativeWith(k *ir.Kernel, v *ir.Value) (feature string, ok bool) {
 	case op == ir.OpAtomicMin, op == ir.OpAtomicMax:
 		return "", t.IsInt()
 	case op == ir.OpSubgroupMin, op == ir.OpSubgroupMax:
-		return "", t.Bits() >= 32 && (t.IsInt() || k.FastMath)
-	case op == ir.OpSubgroupSum, op == ir.OpSubgroupPrefixSum, op == ir.OpSubgroupShuffle:
+		return "", t.Bits() >= 32 && (t.IsInt() || k.FastMath) && fillsWarps(k)
+	case op == ir.OpSubgroupSum, op == ir.OpSubgroupPrefixSum:
+		return "", t.Bits() >= 32 && fillsWarps(k)
+	case op == ir.OpSubgroupShuffle:
 		return "", t.Bits() >= 32
 	}
 	return "", true

@@ -87,9 +87,6 @@ func (w *writer) subgroup(v *ir.Value) id {
 		return w.op(spec.OpGroupNonUniformShuffle, t, scope, x, w.op(spec.OpBitwiseAnd, ir.U32, w.Scalar(v.Args[1]), last))
 	}
 	w.need(spec.CapabilityGroupNonUniformArithmetic, abi.FeatureSubgroups)
-	if reducesConstant(v) {
-		x = w.opaque(x, t)
-	}
 	kind := backend.Either(v.Op == ir.OpSubgroupPrefixSum, spec.GroupOperationExclusiveScan, spec.GroupOperationReduce)
 	return w.op(reduction(v.Op, t), t, scope, uint32(kind), x)
 }

@@ -41,11 +41,21 @@ func unrollableLoops(t *testing.T, loads int64) (count int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const headerWords = 5
-	for words := m.Words[headerWords:]; len(words) > 0; words = words[words[0]>>16:] {
-		if spec.Op(words[0]&0xffff) == spec.OpLoopMerge && words[3] == uint32(spec.LoopControlNone) {
+	for _, words := range instructions(m.Words, spec.OpLoopMerge) {
+		if words[3] == uint32(spec.LoopControlNone) {
 			count++
 		}
 	}
 	return count
+}
+
+// instructions returns the words of each of a module's instructions that has an opcode.
+func instructions(module []uint32, op spec.Op) (found [][]uint32) {
+	const headerWords = 5
+	for words := module[headerWords:]; len(words) > 0; words = words[words[0]>>16:] {
+		if spec.Op(words[0]&0xffff) == op {
+			found = append(found, words[:words[0]>>16])
+		}
+	}
+	return found
 }
