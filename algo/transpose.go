@@ -55,7 +55,9 @@ func transpose[W word](j *job, shape gpu.XY, dst, src *kiln.Buffer[W]) {
 // transposeGroup turns a tile in shared memory, whose rows are one cell longer than they need
 // be, so that a column lies in different banks.
 //
-//kiln:kernel group=256 W=uint8,uint16,uint32,uint64
+// It has no floats, so fastmath only keeps it from being compiled again for one shape. That code is 2% slower on an H100.
+//
+//kiln:kernel group=256 fastmath W=uint8,uint16,uint32,uint64
 func transposeGroup[W word](t gpu.Thread, shape gpu.XY, dst, src []W) {
 	if sizeOf[W]() == 8 {
 		turnTile(t, shape, gpu.Shared[[tileSide / 2 * (tileSide/2 + 1)]uint64](t)[:], dst, src)
