@@ -60,7 +60,7 @@ func (w *writer) assemble(p *abi.Program, g *generation) []byte {
 	out.Write(w.globals.Bytes())
 	fmt.Fprintf(&out, ".visible .entry %s(.param .align 8 .b8 %s[%d])\n", p.Entry, argumentsName, p.Passed())
 	fmt.Fprintf(&out, ".reqntid %d, %d, %d\n", p.Group[0], p.Group[1], p.Group[2])
-	if holdsLoadsOverCheck(w.kernel) {
+	if holdsLoadsOverCheck(w.kernel) || scansRecords(w.kernel) {
 		out.WriteString(".minnctapersm 1\n")
 	}
 	if isRegisterProduct(w.kernel) {
@@ -86,6 +86,33 @@ func (w *writer) writeDeclarations(out *bytes.Buffer) {
 		}
 	}
 	out.Write(w.arrays.Bytes())
+}
+
+// scansRecords reports whether a loop without conditionals has all threads load the same eight records, as N-body's does.
+// The assembler would keep to 32 registers, and so have only two or three of the loads in flight.
+func scansRecords(k *ir.Kernel) bool {
+	const many, recordSize = 8, 16
+	for loop := range k.Body.All() {
+		if loop.Op != ir.OpLoop {
+			continue
+		}
+		body, loads, conditionals := loop.Blocks[0], 0, 0
+		for _, v := range body.Values {
+			if len(v.Blocks) > 0 {
+				conditionals++
+			}
+			if v.Op != ir.OpLoad || v.Mem.Space != ir.Buffer || v.Type.Size() != recordSize {
+				continue
+			}
+			if counter := slices.Index(body.Params, v.Args[0]); counter >= 0 && loop.Args[counter].Op == ir.OpConst {
+				loads++
+			}
+		}
+		if loads >= many && conditionals == 1 { // the one that leaves the loop
+			return true
+		}
+	}
+	return false
 }
 
 // holdsLoadsOverCheck reports whether a loop has many loads in flight when it checks an index, as one that gathers does.
