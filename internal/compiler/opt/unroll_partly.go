@@ -41,6 +41,9 @@ func UnrollChosen(k *ir.Kernel, factor func(loop *ir.Value) int) {
 func (o *Optimizer) unrollBy(b *ir.Builder, loop *ir.Value, inside edit.Summary) {
 	c, ok := o.partlyUnrollable(loop, inside)
 	count := 2 << (boolInt(inside.Size <= maxEightfold) + boolInt(inside.Size <= maxFourfold))
+	if ok && count == 4 && scansTogether(loop, c) {
+		count = 8
+	}
 	if !ok || !o.copyBudget.spend(count*inside.Size) {
 		return
 	}
@@ -51,6 +54,22 @@ func (o *Optimizer) unrollBy(b *ir.Builder, loop *ir.Value, inside edit.Summary)
 	}
 	loop.Flags |= ir.NoUnroll
 	loop.Args = s.state
+}
+
+// scansTogether reports whether a loop only reads one list from its start, as a search of a scene does. All threads
+// then load the same few bytes, so what they wait for is the cache's delay, which more iterations at a time share.
+func scansTogether(loop *ir.Value, c counter) bool {
+	var list *ir.Memory
+	for v := range loop.Blocks[0].All() {
+		if !edit.Accesses(v) || v.Mem.Space == ir.Argument {
+			continue
+		}
+		if v.Op != ir.OpLoad || v.Mem.Space != ir.Buffer || v.Args[0] != c.carried || list != nil && list != v.Mem {
+			return false
+		}
+		list = v.Mem
+	}
+	return list != nil && isConst(loop.Args[slices.Index(loop.Blocks[0].Params, c.carried)])
 }
 
 // An unroller emits the iterations that go before a loop.
