@@ -3,6 +3,8 @@ package cputhread
 import (
 	"runtime"
 	"sync/atomic"
+
+	"github.com/gokiln/kiln/internal/runtime/osthread"
 )
 
 // A Crew shares out work among processors. Its helpers stay for a while after each job, since
@@ -56,11 +58,28 @@ func (seat *seat) help(worker int) {
 		if !seated {
 			return
 		}
-		offered := soon(func() bool { return seat.job.Load() != idle })
-		if !offered && seat.job.CompareAndSwap(idle, nil) {
+		if !seat.await(s) && seat.job.CompareAndSwap(idle, nil) {
 			return
 		}
 	}
+}
+
+// await reports whether a job is offered soon after the last one. If a slow worker holds that up, it
+// waits for some milliseconds more, and lets that worker have its core. Threads that went to sleep
+// meanwhile would be woken one by one, and often onto a core that is busy.
+func (seat *seat) await(last *spreading) bool {
+	const patience = 10
+	for range patience {
+		finished := last.isFinished()
+		if soon(func() bool { return seat.job.Load() != idle }) {
+			return true
+		}
+		if finished {
+			break
+		}
+		osthread.Yield()
+	}
+	return false
 }
 
 // soon spins for about a fifth of a millisecond, or until done holds. Other goroutines get a turn

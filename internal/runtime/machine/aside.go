@@ -6,6 +6,7 @@ import (
 	_ "unsafe" // for linkname
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/osthread"
 )
 
 // The runtime promises to keep these three, since well-known packages use them.
@@ -60,7 +61,7 @@ func enterAside(code, resume uintptr, state *abi.MachineState) {
 // They end after some milliseconds, since marking a large heap must not stop a kernel.
 var (
 	naps    int32
-	maxNaps = int32(64 * runtime.NumCPU())
+	maxNaps = int32(24 * runtime.NumCPU())
 )
 
 // giveWay lets other threads run, and leaves the core idle at the start of a collection.
@@ -72,10 +73,10 @@ var (
 func giveWay() {
 	for writeBarrier.enabled && atomic.LoadInt32(&naps) < maxNaps {
 		atomic.AddInt32(&naps, 1)
-		nap()
+		osthread.Nap()
 	}
 	if !writeBarrier.enabled && atomic.LoadInt32(&naps) != 0 {
 		atomic.StoreInt32(&naps, 0)
 	}
-	yieldCore()
+	osthread.Yield()
 }
