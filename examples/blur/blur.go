@@ -36,7 +36,7 @@ func prepare[T Channel](dev *kiln.Device) error {
 // bandHeight returns the rows to blur at a time. Fresh memory is slow, so a band is a small part of
 // the picture, and fits a cache. But it keeps a device busy, and is no lower than the blur reaches.
 func bandHeight(size image.Point, radius int) int {
-	pixels := min(max(size.X*size.Y/16, 1<<16), 1<<19)
+	pixels := min(max(size.X*size.Y/16, 1<<17), 1<<19)
 	return min(max(pixels/size.X, radius, 1), size.Y)
 }
 

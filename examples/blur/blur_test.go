@@ -109,7 +109,7 @@ func TestEveryKindOfPicture(t *testing.T) {
 }
 
 func TestBandsLeaveNoSeams(t *testing.T) {
-	size := image.Pt(9000, 40)
+	size := image.Pt(18000, 30)
 	src := noise(size)
 	for _, radius := range []int{3, 9} { // a band is higher than the first, and as high as the second
 		if bandHeight(size, radius) > size.Y/3 {

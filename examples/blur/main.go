@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"image"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/gokiln/kiln"
@@ -89,6 +90,7 @@ func timed[T Channel](dev *kiln.Device, pixels []Pixel[T], size image.Point, rad
 	if err := prepare[T](dev); err != nil {
 		return 0, err
 	}
+	runtime.GC() // as a benchmark does: the decoder and the compiler have left garbage
 	start := time.Now()
 	err := blurPixels(dev, pixels, size, radius)
 	return time.Since(start), err
