@@ -16,6 +16,7 @@ func (g *gang) load(loads []*ir.Value) {
 	p, fields := g.locate(loads, func(v *ir.Value) ir.Type { return v.Type })
 	if p.uniform() {
 		a := g.firstAddress(p, nil)
+		g.prefetchUniform(p, a)
 		for i, f := range fields {
 			// Unlike other memory, the argument block can be read wherever the code is.
 			pure := p.access.Mem.Space == ir.Argument && p.source.Op == ir.OpConst && g.inside(loads[i])

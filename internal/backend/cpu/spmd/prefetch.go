@@ -44,3 +44,13 @@ func (g *gang) prefetch(p *place, a mir.Address, fields []field) {
 		g.sel.Prefetch(a.Plus(int(start) + prefetchDistance + at))
 	}
 }
+
+// prefetchUniform is prefetch for what all threads of a group load, as they do one factor of a
+// matrix product. Of the loads in an unrolled loop, one in each line's worth asks.
+// With the longest vectors each such load feeds twice the arithmetic, and arrives in time.
+func (g *gang) prefetchUniform(p *place, a mir.Address) {
+	v := p.access
+	if g.kernel.Rank == 0 && g.vectorBytes < cacheLine && g.loop != nil && g.loop.prefetches && v.Mem.Space == ir.Buffer && v.Offset%cacheLine == 0 {
+		g.sel.Prefetch(a.Plus(int(v.Offset) + prefetchDistance))
+	}
+}
