@@ -109,7 +109,7 @@ func attend[T Real](j *job, out, query, key, value Matrix[T], options AttentionO
 	}
 	grid := kiln.Groups(query.Rows, query.count())
 	if p.splits == 0 {
-		grid = kiln.Groups(ceilDiv(query.Rows, attendThreads), query.count())
+		grid = kiln.Groups(ceilDiv(query.Rows, rowsToScan), query.count())
 	}
 	if j.ok() {
 		j.note(launchFinishAttention(j.q, grid, p, out.Data, query.Data, key.Data, value.Data, lengths, partials))

@@ -6,13 +6,16 @@ import (
 	"github.com/gokiln/kiln/gpu"
 )
 
-// finishAttention gives a group one row whose partial results it merges or, if there are none, a
-// row for each thread to look at. It computes again in float64 any row that float32 could not get right.
+// rowsToScan is enough that the groups of a large call are all on the device at once.
+const rowsToScan = 4 * attendThreads
+
+// finishAttention gives a group one row whose partial results it merges or, if there are none,
+// rowsToScan to look at. It computes again in float64 any row that float32 could not get right.
 // Such rows are rare, so that part is plain and slow.
 //
 //kiln:kernel group=128 T=float32,gpu.Float16,gpu.BFloat16
 func finishAttention[T Real](t gpu.Thread, p attentionPlan, out, q, k, v []T, lengths []int, partials []piece[float32]) {
-	doubtful, count := gpu.Shared[[attendThreads]int32](t), gpu.Shared[uint32](t)
+	doubtful, count := gpu.Shared[[rowsToScan]int32](t), gpu.Shared[uint32](t)
 	head, first, me := t.Group().Y, t.Group().X, t.Local().X
 	length := p.length(lengths, head)
 	if p.splits > 0 {
@@ -20,9 +23,15 @@ func finishAttention[T Real](t gpu.Thread, p attentionPlan, out, q, k, v []T, le
 			gpu.AtomicMax(count, 1)
 		}
 	} else {
-		first *= attendThreads
-		if first+me < int(p.queries) && math.IsNaN(gpu.Convert[float64](out[p.out.at(head, first+me, 0)])) {
-			doubtful[gpu.AtomicAdd(count, 1)] = int32(me)
+		first *= rowsToScan
+		var leaders [rowsToScan / attendThreads]T // all are loaded before any is tested
+		for i := range leaders {
+			leaders[i] = elementAt(out, p.out.at(head, min(first+i*attendThreads+me, int(p.queries)-1), 0))
+		}
+		for i, leader := range leaders {
+			if row := i*attendThreads + me; first+row < int(p.queries) && math.IsNaN(gpu.Convert[float64](leader)) {
+				doubtful[gpu.AtomicAdd(count, 1)] = int32(row)
+			}
 		}
 	}
 	if uint(length) > uint(p.keys) {

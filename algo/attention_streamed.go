@@ -80,11 +80,9 @@ func streamsKeys[T Real](device kiln.DeviceInfo, p *attentionPlan, heads int, ke
 	bytes := float64(heads) * float64(p.queries) * float64(p.keys) * float64(int(p.dim+p.valueDim)*sizeOf[T]())
 	brief, mma := bytes <= float64(slight*processors(device)), slices.Contains(device.Features, "mma") && sizeOf[T]() == 2
 	switch {
-	case keepsQueries[T](device) && max(p.dim, p.valueDim) <= 128:
-		return 0
 	case p.queries == 1, mma && brief:
 		return 1
-	case mma:
+	case mma, keepsQueries[T](device) && max(p.dim, p.valueDim) <= 128:
 		return 0
 	}
 	return len(fourQueries{})

@@ -55,7 +55,7 @@ func normalize[T Real](j *job, form normForm, dst, src, weight, bias *kiln.Buffe
 		})
 	default:
 		n := heldNorm{gpu.Sqrt(form.epsilon), float32(1 / float64(cols)), form.centred}
-		runRows(j, dst, src, cols, func(class int, grid kiln.Grid, p rowPlan, measures *kiln.Buffer[moments]) error {
+		runRows(j, dst, src, cols, false, func(class int, grid kiln.Grid, p rowPlan, measures *kiln.Buffer[moments]) error {
 			launch := ofClass(class,
 				launchNormHeld[T, packed32], launchNormHeld[T, packed40], launchNormHeld[T, packed48], launchNormHeld[T, packed64],
 				launchNormHeldLarge[T, packed48], launchNormHeldLarge[T, packed64], launchNormHeld[T, packed16],

@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/gokiln/kiln/gpu"
@@ -57,6 +56,9 @@ func (s *share[T, H]) locate(t gpu.Thread, p *rowPlan) {
 	room := size * uint32(s.places())
 	s.held, s.team, s.member = new(H), 1<<teamBits, me&(1<<teamBits-1)
 	s.row, s.column = group.X*int(size>>teamBits)+int(me>>teamBits), uint(p.part(group.Y))*uint(room)
+	if p.pastHead {
+		s.column += longestWhole
+	}
 	s.start = uint(s.row)*uint(p.cols) + s.column
 	if s.row < p.rows {
 		s.length = room
@@ -87,11 +89,13 @@ func (s *share[T, H]) places() int { return len(*new(H)) - s.ends() }
 // packs returns how many a thread has room for.
 func (s *share[T, H]) packs() int { return s.places() / packOf[T, H]() }
 
+// mostPacks is more than any part has. It tells the compiler that places in a run fit 32 bits.
+const mostPacks = 1 << 20
+
 // in returns the length of the thread's run of packs in a matrix, and a way to its elements.
 func (s *share[T, H]) in(matrix []T) (length uint, element func(pack uint, e int) *T) {
 	pack := uint(packOf[T, H]())
-	// The bound on reach tells the compiler that places in a run fit 32 bits.
-	return s.run(matrix, int((s.start+pack-1)/pack+uint(s.member)), int(s.reach%(1<<20)))
+	return s.run(matrix, int((s.start+pack-1)/pack+uint(s.member)), int(s.reach%mostPacks))
 }
 
 // run cuts elements into packs, and takes up to count from first on.
@@ -139,15 +143,16 @@ func (s *share[T, H]) load(matrix []T, filler float32) {
 // byColumn combines each of the thread's elements with that of its column in a vector, unless that is empty.
 // Places that are not in use get any.
 func (s *share[T, H]) byColumn(vector []T, combine func(x, v float32) float32) {
-	// After a lead these packs are not aligned, and move an element at a time. They come from the nearest cache.
-	length, element := s.run(after(vector, int(s.lead)), 0, math.MaxInt)
-	if length == 0 {
+	if len(vector) == 0 {
 		return
 	}
-	fringe, first := s.fringeOf(vector, s.column), s.column/uint(packOf[T, H]())
-	for i := range s.places() {
-		at := first + uint(s.member+uint32(i/packOf[T, H]())*s.team)
-		(*s.held)[i] = combine((*s.held)[i], gpu.Convert[float32](*element(min(at, length-1), i%packOf[T, H]())))
+	fringe := s.fringeOf(vector, s.column)
+	// After a lead these packs are not aligned, and move an element at a time. They come from the nearest cache.
+	if length, element := s.run(after(vector, int(s.lead)), int(s.column/uint(packOf[T, H]())), mostPacks); length > 0 {
+		for i := range s.places() {
+			at := uint(s.member + uint32(i/packOf[T, H]())*s.team)
+			(*s.held)[i] = combine((*s.held)[i], gpu.Convert[float32](*element(min(at, length-1), i%packOf[T, H]())))
+		}
 	}
 	for end := range s.ends() {
 		(*s.held)[s.places()+end] = combine((*s.held)[s.places()+end], gpu.Convert[float32](fringe[end]))

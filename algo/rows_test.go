@@ -105,6 +105,21 @@ func TestSoftmax(t *testing.T) {
 	})
 }
 
+// Many long rows have their heads held: see holdsHeads.
+func TestSoftmaxOfManyLongRows(t *testing.T) {
+	onEach(t, func(r rig) {
+		device := r.dev.Info()
+		rows := 3*device.Processors + 1
+		if r.form == chunked || !holdsHeads(&device, rows, 2*longestWhole) {
+			return
+		}
+		for _, cols := range []int{longestWhole + 8, longestWhole + 8201} {
+			checkSoftmax[float32](r, rows, cols, 1e-5, 1e-30)
+		}
+		checkSoftmax[gpu.BFloat16](r, rows, longestWhole+9, 8e-3, 1e-30)
+	})
+}
+
 func plainSoftmax[T Real](xs []T, cols int) []float64 {
 	want := asFloat64(xs)
 	for row := range slices.Chunk(want, cols) {

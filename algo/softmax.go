@@ -24,7 +24,7 @@ func Softmax[T Real](q kiln.Queue, dst, src *kiln.Buffer[T], cols int) error {
 	case j.form == chunked || rows == 0:
 		inFloat32(j, dst, src, func(dst, src *kiln.Buffer[float32]) error { return launchSoftmaxChunk(q, rows, cols, dst, src) })
 	default:
-		runRows(j, dst, src, cols, func(class int, grid kiln.Grid, p rowPlan, measures *kiln.Buffer[powers]) error {
+		runRows(j, dst, src, cols, true, func(class int, grid kiln.Grid, p rowPlan, measures *kiln.Buffer[powers]) error {
 			launch := ofClass(class,
 				launchSoftmaxHeld[T, packed32], launchSoftmaxHeld[T, packed40], launchSoftmaxHeld[T, packed48], launchSoftmaxHeld[T, packed64],
 				launchSoftmaxHeldLarge[T, packed48], launchSoftmaxHeldLarge[T, packed64], launchSoftmaxHeld[T, packed16],
@@ -61,9 +61,11 @@ func softmaxHeld[T Real, H holding](t gpu.Thread, p rowPlan, dst, src []T, measu
 	s.locate(t, &p)
 	s.load(src, lowest)
 	m := powers{peak: lowest}
-	if p.stage == finishParts {
+	if p.stage == finishParts || p.stage == finishHeads {
 		m = elementAt(measures, s.row)
-	} else {
+	}
+	restPeak := m.peak
+	if p.stage != finishParts {
 		s.update(func(x float32, _ bool) float32 {
 			m.peak = larger(m.peak, x)
 			return x
@@ -77,7 +79,7 @@ func softmaxHeld[T Real, H holding](t gpu.Thread, p rowPlan, dst, src []T, measu
 		return x
 	})
 	if p.stage != finishParts {
-		m.sum = acrossTeam(t, s.team, sum, plus[float32])
+		m.sum = m.sum*decay(restPeak-m.peak) + acrossTeam(t, s.team, sum, plus[float32])
 	}
 	if p.stage != measureParts {
 		scale := 1 / m.sum

@@ -32,7 +32,7 @@ func rowShapes(random *rand.Rand) (list []rowShape) {
 	const elements = 1 << 26
 	for _, function := range []string{"softmax", "layer norm"} {
 		for _, element := range []string{"float32", "bfloat16"} {
-			for _, cols := range []int{64, 768, 4096, 16384, 32768, 131072, 1 << 20} {
+			for _, cols := range []int{64, 768, 1001, 4096, 16384, 32768, 50257, 131072, 1 << 20} {
 				list = append(list, rowShape{function, element, elements / cols, cols, false})
 			}
 		}
