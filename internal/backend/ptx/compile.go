@@ -60,10 +60,13 @@ func (w *writer) assemble(p *abi.Program, g *generation) []byte {
 	out.Write(w.globals.Bytes())
 	fmt.Fprintf(&out, ".visible .entry %s(.param .align 8 .b8 %s[%d])\n", p.Entry, argumentsName, p.Passed())
 	fmt.Fprintf(&out, ".reqntid %d, %d, %d\n", p.Group[0], p.Group[1], p.Group[2])
-	if holdsLoadsOverCheck(w.kernel) || scansRecords(w.kernel) {
+	product := isRegisterProduct(w.kernel)
+	if !product && needsSecondGroup(w.kernel) {
+		out.WriteString(".minnctapersm 2\n")
+	} else if holdsLoadsOverCheck(w.kernel) || scansRecords(w.kernel) {
 		out.WriteString(".minnctapersm 1\n")
 	}
-	if isRegisterProduct(w.kernel) {
+	if product {
 		out.WriteString(".maxnreg 248\n")
 	}
 	out.WriteString("{\n")
@@ -109,6 +112,24 @@ func scansRecords(k *ir.Kernel) bool {
 			}
 		}
 		if loads >= many && conditionals == 1 { // the one that leaves the loop
+			return true
+		}
+	}
+	return false
+}
+
+// needsSecondGroup reports whether a group waits for others, and is so long that the assembler might give it
+// more than half of a processor's registers. The processor would then have nothing to do during that wait.
+func needsSecondGroup(k *ir.Kernel) bool {
+	const long, maxThreads = 3000, 256
+	all := edit.Summarize(k.Body.Values...)
+	if all.Size < long || !all.Has(edit.GroupOps) || k.Group[0]*k.Group[1]*k.Group[2] > maxThreads {
+		return false
+	}
+	for loop := range k.Body.All() {
+		if loop.Op == ir.OpLoop && slices.ContainsFunc(loop.Blocks[0].Values, func(v *ir.Value) bool {
+			return v.Op == ir.OpAtomicLoad && v.Mem.Space == ir.Buffer
+		}) {
 			return true
 		}
 	}
