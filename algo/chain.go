@@ -21,8 +21,10 @@ const (
 	written   = 1 << pieceBits
 )
 
-// A node has room for 64 bits.
-type node [4]uint32
+// A node has room for 64 bits. Neighbouring lanes move its words, so that they take one trip to memory between them.
+type node [nodeWords]uint32
+
+const nodeWords = 4
 
 func newChain(j *job, groups int) *kiln.Buffer[node] {
 	chain := temp[node](j, 2*groups)
@@ -37,26 +39,51 @@ func (j *job) chains(groups int) bool {
 	return j.form == chained && groups > 1 && groups < 1<<30
 }
 
+// hasLargeTiles reports whether groups in a chain may take more shared memory than every device has.
+func (j *job) hasLargeTiles() bool {
+	return j.form == chained && infoOf(j.q).MaxSharedBytes >= chainedBytes
+}
+
 func pieces[S summand]() int { return ceilDiv(8*sizeOf[S](), pieceBits) }
 
-func post[S summand](n *node, sum S) {
-	bits := toBits(sum)
-	for i := range pieces[S]() {
-		gpu.StoreRelaxed(&n[i], uint32(bits>>(i*pieceBits))|written)
+// post writes a node. The first lanes of a subgroup must all call it.
+func post[S summand](chain []node, place, lane uint32, sum S) {
+	if lane < uint32(pieces[S]()) {
+		gpu.StoreRelaxed(&chain[place][lane], uint32(toBits(sum)>>(lane*pieceBits))|written)
 	}
 }
 
-func peek[S summand](n *node) (sum S, ready bool) {
-	bits, marks := uint64(0), uint32(written)
+// await waits for so many nodes from first on. It gives each to one lane of the subgroup, and zero to the others.
+func await[S summand](t gpu.Thread, chain []node, first, count uint32) S {
+	lane := uint32(t.Lane())
+	word := lane % nodeWords
+	nodeAt := func(step int) uint32 { return (uint32(step)*radix + lane) / nodeWords }
+	var loaded [nodeWords]uint32
+	for step := range loaded {
+		if nodeAt(step) >= count || word >= uint32(pieces[S]()) {
+			loaded[step] = written
+		}
+	}
+	for loaded[0]&loaded[1]&loaded[2]&loaded[3]&written == 0 {
+		for step := range loaded {
+			if at := uint(first + nodeAt(step)); loaded[step] == 0 && at < uint(len(chain)) {
+				loaded[step] = gpu.LoadRelaxed(&chain[at][word])
+			}
+		}
+	}
+	// Of the lanes that have loaded a node between them, a different one takes it for each step.
+	var bits uint64
 	for i := range pieces[S]() {
-		piece := gpu.LoadRelaxed(&n[i])
-		bits |= uint64(piece&^written) << (i * pieceBits)
-		marks &= piece
+		for step := range loaded {
+			if piece := gpu.SubgroupShuffle(t, loaded[step], int(lane-word)+i); uint32(step) == word {
+				bits |= uint64(piece&^written) << (i * pieceBits)
+			}
+		}
 	}
 	if sizeOf[S]() == 4 {
-		return bitsAs[S](uint32(bits)), marks != 0
+		return bitsAs[S](uint32(bits))
 	}
-	return bitsAs[S](bits), marks != 0
+	return bitsAs[S](bits)
 }
 
 func toBits[S summand](v S) uint64 {
@@ -77,29 +104,25 @@ func sumBefore[S summand](t gpu.Thread, own S, chain []node, starts []S) (before
 		return 0
 	}
 	group, level, lane := uint32(t.Group().X), uint32(t.Subgroup())%levels, uint32(t.Lane())
-	if level == 0 && lane == 0 {
-		post(&chain[group], own)
+	if level == 0 {
+		post(chain, group, lane, own)
 	}
-	// Each subgroup reads one level, with a lane for each sibling.
-	var sibling S
+	// Each subgroup reads one level.
 	ancestor := group >> (level * radixBits)
-	place := levelStart(t, level) + ancestor - ancestor%radix + lane
-	for ready := lane >= ancestor%radix; !ready; {
-		sibling, ready = peek[S](&chain[place])
-	}
-	if sum := gpu.SubgroupSum(t, sibling); lane == 0 {
+	sum := gpu.SubgroupSum(t, await[S](t, chain, levelStart(t, level)+ancestor-ancestor%radix, ancestor%radix))
+	if lane == 0 {
 		sums[level] = sum
-		// Level 1 is needed at once, so it must not wait for the levels above.
-		if level == 0 && group%radix == radix-1 {
-			post(&chain[levelStart(t, 1)+group/radix], sum+own)
-		}
+	}
+	// Level 1 is needed at once, so it must not wait for the levels above.
+	if level == 0 && group%radix == radix-1 {
+		post(chain, levelStart(t, 1)+group/radix, lane, sum+own)
 	}
 	t.Barrier()
-	if t.Local().X == 0 {
+	if level == 0 {
 		total := sums[0] + own
 		for level := uint32(2); level < levels && (group+1)&(1<<(level*radixBits)-1) == 0; level++ {
 			total += sums[level-1]
-			post(&chain[levelStart(t, level)+group>>(level*radixBits)], total)
+			post(chain, levelStart(t, level)+group>>(level*radixBits), lane, total)
 		}
 	}
 	for _, sum := range sums {

@@ -80,35 +80,41 @@ func sumSpans[S summand](j *job, span int, sums, x, y *kiln.Buffer[S]) {
 
 //kiln:kernel group=256 S=uint32,uint64,float32,float64
 func sumGroup[S summand](t gpu.Thread, span int, sums, x, y []S) {
-	part, me := t.Group().X, t.Local().X
+	sumTerms := sumRuns[[4]S, S]
+	if sizeOf[S]() == 8 {
+		sumTerms = sumRuns[[2]S, S]
+	}
 	var sum S
-	x = chunk(x, part, span)
 	if len(y) == 0 {
-		for ; len(x) >= reduceTile; x = x[reduceTile:] {
-			var some S
-			for i := range reduceItems {
-				some += x[i*threads+me]
-			}
-			sum += some
-		}
-		for i := me; i < len(x); i += threads {
-			sum += x[i]
-		}
+		sum = sumTerms(t, span, x, x, func(a, _ S) S { return a })
 	} else {
-		for y = chunk(y, part, span); len(x) >= reduceTile && len(y) >= reduceTile; x, y = x[reduceTile:], y[reduceTile:] {
-			var some S
-			for i := range reduceItems {
-				some += x[i*threads+me] * y[i*threads+me]
+		sum = sumTerms(t, span, x, y, func(a, b S) S { return a * b })
+	}
+	if sum = groupSum(t, sum); t.Local().X == 0 {
+		sums[t.Group().X] = sum
+	}
+}
+
+// sumRuns adds up the thread's terms of the group's span. In whole tiles it takes runs of 16 bytes, which load as one.
+func sumRuns[Run [2]S | [4]S, S summand](t gpu.Thread, span int, x, y []S, term func(a, b S) S) (sum S) {
+	var run Run
+	part, me, tile := t.Group().X, t.Local().X, reduceTile/len(run)
+	xs, ys := chunkOrNone(gpu.View[Run](x), part, span/len(run)), chunkOrNone(gpu.View[Run](y), part, span/len(run))
+	for first := 0; first+tile <= min(len(xs), len(ys)); first += tile {
+		var some S
+		for i := range tile / threads {
+			a, b := xs[first+i*threads+me], ys[first+i*threads+me]
+			for k := range len(run) {
+				some += term(a[k], b[k])
 			}
-			sum += some
 		}
-		for i := me; i < len(x); i += threads {
-			sum += x[i] * y[i]
-		}
+		sum += some
 	}
-	if sum = groupSum(t, sum); me == 0 {
-		sums[part] = sum
+	x, y = chunkOrNone(x, part, span), chunkOrNone(y, part, span)
+	for i := len(x)/reduceTile*reduceTile + me; i < len(x); i += threads {
+		sum += term(x[i], y[i])
 	}
+	return sum
 }
 
 // sumChunk keeps four sums, so that no addition waits for the one before it.

@@ -39,11 +39,13 @@ func scanAs[S summand, T gpu.Scalar](j *job, inclusive bool, dst, src *kiln.Buff
 
 // scanItems is how many neighbours a thread adds up. It is odd, so that the threads of a subgroup
 // reach different banks of shared memory, and as large as 32 KiB of that allow.
-const scanItems = 31
+// A long chain of 64-bit sums gains from larger tiles, where a device has room for them.
+const scanItems, largeScanItems = 31, 23
 
 const (
-	scanChunkSize = 8 * chunkSize
-	scanCores     = 4
+	scanChunkSize  = 8 * chunkSize
+	scanCores      = 4
+	largeScanTiles = 8 // for each processor; with fewer, larger tiles would leave some idle
 )
 
 // scanSpan returns the elements in a chunk. Several chunks need a second pass, which only long inputs
@@ -60,8 +62,12 @@ func itemsOf[T any](narrow int) int { return narrow / max(sizeOf[T]()/4, 1) }
 
 func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
 	span := threads * itemsOf[S](scanItems)
-	if j.form == chunked {
+	large := sizeOf[S]() == 8 && j.hasLargeTiles() && src.Len() > span*largeScanTiles*processors(infoOf(j.q))
+	switch {
+	case j.form == chunked:
 		span = scanSpan[S](src.Len())
+	case large:
+		span = threads * largeScanItems
 	}
 	parts := ceilDiv(src.Len(), span)
 	var chain *kiln.Buffer[node]
@@ -79,6 +85,10 @@ func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
 		j.note(launchScanSwept(j.q, kiln.Groups(parts), span, inclusive, dst, src, starts))
 	case j.form == chunked:
 		j.note(launchScanChunk(j.q, parts, span, inclusive, dst, src, starts))
+	case large && isFloat[S]():
+		j.note(launchScanLarge(j.q, kiln.Groups(parts), inclusive, view[float64](j, dst), view[float64](j, src), chain))
+	case large:
+		j.note(launchScanLarge(j.q, kiln.Groups(parts), inclusive, view[uint64](j, dst), view[uint64](j, src), chain))
 	default:
 		j.note(launchScanGroup(j.q, kiln.Groups(parts), inclusive, dst, src, starts, chain))
 	}
@@ -92,6 +102,15 @@ func scanGroup[S summand](t gpu.Thread, inclusive bool, dst, src, starts []S, ch
 	} else {
 		tile = gpu.Shared[[threads * (scanItems / 2)]S](t)[:]
 	}
+	scanTile(t, tile, inclusive, dst, src, starts, chain)
+}
+
+//kiln:kernel group=256 S=uint64,float64
+func scanLarge[S uint64 | float64](t gpu.Thread, inclusive bool, dst, src []S, chain []node) {
+	scanTile(t, gpu.Shared[[threads * largeScanItems]S](t)[:], inclusive, dst, src, nil, chain)
+}
+
+func scanTile[S summand](t gpu.Thread, tile []S, inclusive bool, dst, src, starts []S, chain []node) {
 	items, me := len(tile)/threads, t.Local().X
 	dst, src = chunk(dst, t.Group().X, len(tile)), chunk(src, t.Group().X, len(tile))
 	var loaded [scanItems]S

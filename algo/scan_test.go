@@ -21,6 +21,9 @@ func checkScan[T Number](r rig) {
 	if r.form == chunked {
 		lengths = append(lengths, 4*scanChunkSize, 4*scanChunkSize+1, 6*scanChunkSize-1)
 	}
+	if r.form == chained && sizeOf[T]() == 8 {
+		lengths = append(lengths, threads*itemsOf[T](scanItems)*largeScanTiles*processors(r.dev.Info())+1)
+	}
 	for _, n := range lengths {
 		xs, sums := exact[T](r, n), make([]T, n+1)
 		for i, v := range xs {

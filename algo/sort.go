@@ -55,6 +55,7 @@ func passesOf[W uint32 | uint64]() int { return 8 * sizeOf[W]() / digitBits }
 // A sorter has the memory for sorting keys of one length, each with up to two words of a value.
 type sorter[W uint32 | uint64] struct {
 	*job
+	ranks       bool // the keys are few; see sort_rank.go
 	size, parts int
 	keys        *kiln.Buffer[W]
 	values      *kiln.Buffer[uint32]
@@ -64,6 +65,9 @@ type sorter[W uint32 | uint64] struct {
 
 func newSorter[W uint32 | uint64](j *job, keys, values int) sorter[W] {
 	s := sorter[W]{job: j, keys: temp[W](j, keys), values: temp[uint32](j, values)}
+	if s.ranks = j.ranks(keys); s.ranks {
+		return s
+	}
 	cut := func(words int) {
 		s.size = threads * scatterItems[W, uint32](words)
 		if values > keys {
@@ -75,7 +79,7 @@ func newSorter[W uint32 | uint64](j *job, keys, values int) sorter[W] {
 	switch {
 	case j.form == chunked:
 		s.size, s.parts = sortChunkSize, ceilDiv(keys, sortChunkSize)
-	case j.chains(s.parts) && keys < linkWrite && infoOf(j.q).MaxSharedBytes >= chainedBytes:
+	case j.chains(s.parts) && keys < linkWrite && j.hasLargeTiles():
 		s.chain = temp[uint32](j, digits*(maxPasses+s.parts))
 		return s
 	default:
@@ -89,6 +93,10 @@ func newSorter[W uint32 | uint64](j *job, keys, values int) sorter[W] {
 
 // sort makes a pass for each digit, lowest first. There is an even number, so they end in keys.
 func (s sorter[W]) sort(o order[W], keys *kiln.Buffer[W], values *kiln.Buffer[uint32]) {
+	if s.ranks {
+		s.rank(o, keys, values)
+		return
+	}
 	if s.chain != nil {
 		s.startChain(o, keys)
 	}

@@ -69,8 +69,7 @@ func scatterChained[W, V uint32 | uint64](t gpu.Thread, paired bool, place digit
 func scatterTile[W, V, Place uint32 | uint64](t gpu.Thread, room []uint32, paired bool, place digitPlace[W],
 	report func(count uint32), start func(begin, count uint32) Place, dst, src []W, dstValues, srcValues []V) {
 	items, me := scatterItems[W, V](len(room)/threads), t.Local().X
-	size, team := threads*items, me/teamSize
-	first := team*teamSize*items + me%teamSize
+	size, team, first := threads*items, me/teamSize, firstInRun(t, items)
 	cells := (*[teams][digits]uint32)(gpu.View[[digits]uint32](room))
 
 	// The last tile is filled up with the greatest digit. That would go past the end of dst, so it needs no other test.
@@ -107,17 +106,15 @@ func scatterTile[W, V, Place uint32 | uint64](t gpu.Thread, room []uint32, paire
 	for i := range items {
 		gpu.View[W](room)[first+i*teamSize] = keys[i]
 	}
-	var values [chainedItems]V
-	srcValues = upTo(after(srcValues, t.Group().X*size), size)
-	if paired {
-		for i, at := range striped(t, items, len(srcValues)) {
-			values[i] = srcValues[at]
-		}
-	}
 	shifts := gpu.Shared[[digits]Place](t) // from a place in the sorted tile to one in dst
 	shifts[me] = start(begin, count) - Place(begin)
 	followTags(t, &tags, shifts, dst, gpu.View[W](room)[:size])
 	if paired {
+		var values [chainedItems]V // which would take too many registers if they were loaded earlier
+		srcValues = upTo(after(srcValues, t.Group().X*size), size)
+		for i, at := range striped(t, items, len(srcValues)) {
+			values[i] = srcValues[at]
+		}
 		t.Barrier()
 		// No compiler sees that this is zero. It would otherwise keep both halves of each tag from above, and halve the groups that fit.
 		zero := gpu.LoadRelaxed(gpu.Shared[uint32](t))
@@ -127,6 +124,11 @@ func scatterTile[W, V, Place uint32 | uint64](t gpu.Thread, room []uint32, paire
 		}
 		followTags(t, &tags, shifts, dstValues, gpu.View[V](room)[:size])
 	}
+}
+
+// firstInRun returns the place in a tile of the thread's first item. The others follow it a team's size apart.
+func firstInRun(t gpu.Thread, items int) int {
+	return t.Local().X/teamSize*teamSize*items + t.Local().X%teamSize
 }
 
 // digitsOf tests once for all keys whether they are floats.
@@ -167,15 +169,16 @@ func sumCells(t gpu.Thread, cells *[teams][digits]uint32, report func(count uint
 	return begin, count
 }
 
-// sortedTags waits for the group, and returns the thread's stripe of a tile of tags, which it sorts
+// sortedTags waits for the group, and returns the thread's items of a tile of tags, which it sorts
 // if they are out of order. The tile is then free for other use.
 func sortedTags(t gpu.Thread, tile []uint32) (tags [chainedItems]uint32) {
 	disorder := gpu.Shared[uint32](t)
-	items, me := len(tile)/threads, t.Local().X
+	items := len(tile) / threads
+	first := firstInRun(t, items)
 	t.Barrier()
 	var leastStep int32
 	for i := range items {
-		at := i*threads + me
+		at := first + i*teamSize
 		tags[i] = tile[at]
 		leastStep = min(leastStep, int32(tags[i]-tile[max(at-1, 0)]))
 	}
@@ -191,19 +194,45 @@ func sortedTags(t gpu.Thread, tile []uint32) (tags [chainedItems]uint32) {
 		*a, *b = min(*a, *b), max(*a, *b)
 	})
 	for i := range items {
-		tags[i] = tile[i*threads+me]
+		tags[i] = tile[first+i*teamSize]
 	}
 	t.Barrier()
 	return tags
 }
 
+// sectorBytes is what a GPU's cache writes at a time. Two writes to parts of a sector cost more than one to all of it.
+const sectorBytes = 32
+
 // followTags waits for the group, and then copies each element of a tile to where its tag says.
+//
+// A team takes a row of neighbours at each step. Where a row ends inside a sector, those members hold their elements
+// back and store them with the start of the next row. The elements that they then displace get a store of their own.
 func followTags[T any, Place uint32 | uint64](t gpu.Thread, tags *[chainedItems]uint32, shifts *[digits]Place, dst, tile []T) {
 	t.Barrier()
-	for i := range len(tile) / threads {
-		v := tile[within(len(tile), tags[i])]
-		if to := shifts[digitOf(tags[i])] + Place(i*threads+t.Local().X); uint64(to) < uint64(len(dst)) {
+	items, member, sector := len(tile)/threads, uint32(t.Local().X%teamSize), uint32(sectorBytes/sizeOf[T]())
+	store := func(to Place, v T) {
+		if uint64(to) < uint64(len(dst)) {
 			dst[to] = v
 		}
 	}
+	var held T
+	nowhere := ^Place(0)
+	heldTo := nowhere
+	for i := range items {
+		v := tile[within(len(tile), tags[i])]
+		to := shifts[digitOf(tags[i])] + Place(firstInRun(t, items)+i*teamSize)
+		last := member + ^uint32(to)%sector // the member that would have the end of the sector
+		early := last <= teamSize-sector    // and so this member holds nothing
+		if early {
+			held, heldTo = v, to
+		}
+		store(heldTo, held)
+		if !early && last < teamSize {
+			store(to, v)
+		}
+		if held, heldTo = v, nowhere; last >= teamSize {
+			heldTo = to
+		}
+	}
+	store(heldTo, held)
 }

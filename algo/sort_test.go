@@ -6,7 +6,28 @@ import (
 	"testing"
 )
 
+func setRankPairs(t *testing.T, pairs int) {
+	old := rankPairs
+	rankPairs = pairs
+	t.Cleanup(func() { rankPairs = old })
+}
+
+func TestSortFew(t *testing.T) {
+	setRankPairs(t, 1<<23)
+	onEachView(t, func(r rig) {
+		for _, n := range []int{1, teamSize + 1, threads + teamSize} {
+			checkPairs(r, awkward[float32](r, n), anyBits[int](r, n))
+			checkPairs(r, slices.Repeat([]uint64{1<<64 - 1}, n), anyBits[uint32](r, n))
+		}
+		if r.fast {
+			checkSort(r, awkward[float64](r, rankTile))
+			checkPairs(r, awkward[int32](r, rankTile+7), anyBits[odd](r, rankTile+7))
+		}
+	})
+}
+
 func TestSort(t *testing.T) {
+	setRankPairs(t, 0)
 	onEachView(t, func(r rig) {
 		lengths := func(items int) []int {
 			tile := threads * items
