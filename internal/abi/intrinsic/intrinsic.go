@@ -25,10 +25,12 @@ const (
 	GroupPublish // lets the unit see what this thread wrote to shared memory
 	GroupHold    // (constant once, sums): hands them to the unit, for one product if once is set
 	GroupBegin
-	GroupMulAdd // (held, element, constants a transposed and b transposed, u64 b, u64 a or 4 words)
+	GroupMulAdd // (held, constant most columns, element, constants a transposed and b transposed, u64 b, u64 a or 4 words)
 	GroupCommit
 	GroupWait // (constant n): waits for all products but the last n
 	GroupTake // (held, constant n): 8 sums from n on
+	AskWidth  // (constant sum, constant columns) i64: how many of those its stores write. No back end sees this or the next
+	NoteWidth // (constant sum, i64 columns of a store)
 
 	// These join a consumer and a producer. A ring is a constant, and also numbers its tensor map.
 	RingAcquire        // (ring) u32: the ring's warp of the producer waits until the next stage is free, and gets its number
@@ -47,7 +49,7 @@ const (
 
 	MapMatrix   // (constant map, rows, columns, their strides): tells the back end what the driver must work out
 	MapField    // (constant map, constant offset) i64: what the driver says of the map
-	TensorLoad  // (ring, position, 4 coordinates): the warp starts to copy a box into the stage being filled
+	TensorLoad  // (constant map, position, 4 coordinates, ring): the warp starts to copy a box into the stage being filled
 	TensorStore // (constant map, position, 4 coordinates): or out of shared memory
 	TensorWait  // (constant n): waits until all of the warp's stores but the last n have read their boxes
 	TensorFence // waits until they have been written too, and orders them with the thread's own accesses
@@ -90,6 +92,8 @@ var names = [...]string{
 	GroupCommit:        "group.commit",
 	GroupWait:          "group.wait",
 	GroupTake:          "group.take",
+	AskWidth:           "width.ask",
+	NoteWidth:          "width.note",
 	RingAcquire:        "ring.acquire",
 	RingFill:           "ring.fill",
 	RingPass:           "ring.pass",

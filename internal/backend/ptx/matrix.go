@@ -132,19 +132,21 @@ func (w *writer) warpGroup(v *ir.Value) (result []operand) {
 }
 
 func (w *writer) groupMulAdd(v *ir.Value) {
-	held, sums := v.Args[0], w.Lanes(v.Args[0])
+	held, cols, args := v.Args[0], int(v.Args[1].Imm), v.Args[2:]
+	sums := w.Lanes(held)
+	sums = sums[:min(len(sums), cols/2)]
 	adds := w.constant(ir.Bool, backend.Either[uint64](w.unset[held], 0, 1))
 	w.unset[held] = false
-	operands := []operand{list(sums...), w.registerList(v.Args[5:]), w.Scalar(v.Args[4]), adds}
-	elem := ir.Type(v.Args[1].Imm)
+	operands := []operand{list(sums...), w.registerList(args[4:]), w.Scalar(args[3]), adds}
+	elem := ir.Type(args[0].Imm)
 	if elem.IsFloat() {
 		operands = append(operands, "1", "1") // the factors keep their signs
 	}
 	if elem.Bits() == 16 { // only these can be transposed
-		if inMemory := len(v.Args[5:]) == 1; inMemory {
-			operands = append(operands, w.Scalar(v.Args[2]))
+		if inMemory := len(args[4:]) == 1; inMemory {
+			operands = append(operands, w.Scalar(args[1]))
 		}
-		operands = append(operands, w.Scalar(v.Args[3]))
+		operands = append(operands, w.Scalar(args[2]))
 	}
 	w.emit(fmt.Sprintf("wgmma.mma_async.sync.aligned.m64n%d%s", 2*len(sums), groupForms[elem]), operands...)
 }

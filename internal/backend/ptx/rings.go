@@ -148,7 +148,9 @@ func (w *writer) betweenRoles(v *ir.Value) []operand {
 		return []operand{w.def(double, "ld.param.s64", address{base: argumentsName}.at(at))}
 	case intrinsic.TensorLoad:
 		shared, tensor := w.tensorOperands(v)
-		w.emit("@"+w.elected()+" cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes", shared, tensor, w.stageBarrier(r.full(n), stage))
+		ring := int(v.Args[6].Imm)
+		full := w.stageBarrier(r.full(ring), "%stage"+number(ring))
+		w.emit("@"+w.elected()+" cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes", shared, tensor, full)
 	case intrinsic.TensorStore:
 		shared, tensor := w.tensorOperands(v)
 		w.emit("@"+w.elected()+" cp.async.bulk.tensor.4d.global.shared::cta.bulk_group", tensor, shared)
@@ -188,7 +190,7 @@ func (w *writer) tensorOperands(v *ir.Value) (shared, tensor operand) {
 	shared = "[" + w.typed("add", ir.U32, w.base(v.Mem), w.Scalar(v.Args[1])) + "]"
 	description := w.typed("add", ir.U64, "%maps", number(int(v.Args[0].Imm)*abi.MapBytes))
 	var at []operand
-	for _, x := range v.Args[2:] {
+	for _, x := range v.Args[2:6] {
 		at = append(at, w.inRegister(w.Scalar(x), ir.U32))
 	}
 	return shared, "[" + description + ", {" + strings.Join(at, ", ") + "}]"

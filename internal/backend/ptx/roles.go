@@ -167,11 +167,20 @@ func (r *role) writeSetup(out *bytes.Buffer) {
 		shr.u32 %%t0, %%thread, 5;
 		shfl.sync.idx.b32 %%t0, %%t0, 0, 31, -1;
 		setp.eq.u32 %%q0, %%thread, %d;`, r.plan.Rings, sharedName, argumentsName, r.program.MapsOffset(), r.threads)
-	for number := range r.plan.Maps {
+	r.writePrefetches(out, 0, r.plan.Rings)
+	r.writeBarriers(out)
+	// The other maps are needed later, if at all. The producer's last warp fetches them, since it is the least likely to have a ring.
+	writeCode(out, `
+		bar.sync 0;
+		setp.eq.u32 %%q0, %%thread, %d;`, r.threads+tiles.ProducerThreads-warpSize)
+	r.writePrefetches(out, r.plan.Rings, len(r.plan.Maps))
+}
+
+// writePrefetches has the thread for which %q0 holds fetch some tensor maps.
+func (r *role) writePrefetches(out *bytes.Buffer, first, end int) {
+	for number := first; number < end; number++ {
 		writeCode(out, "@%%q0 prefetch.tensormap [%%maps+%d];", number*abi.MapBytes)
 	}
-	r.writeBarriers(out)
-	writeCode(out, "bar.sync 0;")
 }
 
 // writeRole writes a role's scope.

@@ -6,6 +6,7 @@ import (
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/opt"
 	"github.com/gokiln/kiln/internal/compiler/pass"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/ir"
 )
 
@@ -41,6 +42,7 @@ func (l *lowering) pipeline() []pass.Pass {
 		// Make plain SSA, and refuse what has no meaning.
 		{Name: "tiles", Try: l.expandTiles, When: tiled},
 		simplify,
+		{Name: "widths", Run: tiles.FindWidths, When: tiled},
 		{Name: "convergence", Try: checkConvergence},
 
 		// Optimise.

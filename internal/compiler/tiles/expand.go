@@ -52,6 +52,7 @@ func (compiler) expand(k *ir.Kernel, u Unit) ([]*ir.Memory, error) {
 		return e.arrays, nil
 	}
 	e.last = lastStores(k)
+	e.planNarrowing()
 	body := edit.Take(k.Body)
 	e.begin()
 	e.instructions(body)
@@ -153,6 +154,7 @@ func (e *expander) loop(v *ir.Value) {
 		sums = e.streamed(v)
 	}
 	for _, sum := range sums {
+		e.askWidth(sum)
 		e.hold(sum, false)
 	}
 	versions := consumerVersions(e.steppedRings(v))
@@ -187,6 +189,7 @@ func (e *expander) operation(v *ir.Value, rest []*ir.Value) {
 		e.refill()
 		e.load(x.tile, matrixOf(v, x))
 	case ir.OpTileStore:
+		e.noteWidth(x.tile, matrixOf(v, x))
 		e.store(v)
 	case ir.OpTileWalk:
 		e.refill()

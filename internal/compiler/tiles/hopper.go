@@ -50,7 +50,10 @@ func (groupUnit) multiply(e *expander, p *product) {
 	e.awaitFactors(p)
 	switch {
 	case e.streaming:
-		e.eitherWay(p, 0, func(p *product) { e.issue(p, e.steps(p, e.leftWords(p))) })
+		e.eitherWay(p, 0, func(p *product) {
+			steps := e.steps(p, e.leftWords(p))
+			e.atWidth(p.sum, func(cols int) { e.issueFirst(cols, p, steps) })
+		})
 		e.refillBehind(1)
 	case isFloat8(p.factors[0].Elem):
 		e.multiplyFloat8(p)
@@ -121,11 +124,14 @@ func (e *expander) startOf(s *storage) *ir.Value {
 }
 
 // issue starts a batch of instructions.
-func (e *expander) issue(p *product, steps [][]*ir.Value) {
+func (e *expander) issue(p *product, steps [][]*ir.Value) { e.issueFirst(p.sum.Cols, p, steps) }
+
+// issueFirst is issue for no more than so many of the held columns.
+func (e *expander) issueFirst(cols int, p *product, steps [][]*ir.Value) {
 	mem := p.factors[1].store.mem
 	e.signal(intrinsic.GroupBegin, mem)
 	for _, args := range steps {
-		e.signal(intrinsic.GroupMulAdd, mem, args...)
+		e.signal(intrinsic.GroupMulAdd, mem, slices.Insert(slices.Clone(args), 1, e.u32(cols))...)
 	}
 	e.signal(intrinsic.GroupCommit, mem)
 }

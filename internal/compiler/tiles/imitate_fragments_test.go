@@ -11,7 +11,7 @@ import (
 const parts = 8
 
 // lineOf numbers a part's row among the thread's two, or its column among the four.
-func lineOf(part, axis int) int { return [2]int{part / 2 % 2, part%2 + part/4*2}[axis] }
+func lineOf(part, axis int) int { return [2]int{part / 4, part % 4}[axis] }
 
 func (m *imitator) line(axis, n int) *ir.Value {
 	four, place := m.quad()
@@ -63,7 +63,7 @@ func (m *imitator) fragment(v *ir.Value) *ir.Value {
 	case intrinsic.FragmentKept:
 		return m.factor(0, func(n int, k *ir.Value) *ir.Value {
 			four, _ := m.quad()
-			own := m.Load(m.variable(args[0], sum), m.Add(m.plus(m.bits(k, 0, 1), 2*n), m.times(m.bits(k, 3, 1), 4)))
+			own := m.Load(m.variable(args[0], sum), m.Add(m.plus(m.bits(k, 0, 1), 4*n), m.times(m.bits(k, 3, 1), 2)))
 			return m.shuffle(own, m.Add(m.times(four, 4), m.bits(k, 1, 2)))
 		})
 	case intrinsic.FragmentSum:

@@ -115,7 +115,7 @@ func (m *imitator) instruction(v *ir.Value) *ir.Value {
 		m.held[token] = sums
 		return token
 	case intrinsic.GroupMulAdd:
-		m.wgmma(m.held[args[0]], ir.Type(args[1].Imm), args[2].Imm != 0, args[3].Imm != 0, args[4], args[5:])
+		m.wgmma(m.held[args[0]], int(args[1].Imm), ir.Type(args[2].Imm), args[3].Imm != 0, args[4].Imm != 0, args[5], args[6:])
 	case intrinsic.GroupTake:
 		for i := range v.Type.Lanes() {
 			lanes = append(lanes, m.Load(m.held[args[0]], m.plus(args[1], i)))
@@ -200,7 +200,7 @@ func (m *imitator) described(elem ir.Type, descriptor *ir.Value, transposed bool
 	return m.read(elem, m.shared, m.Op(ir.OpXor, at, m.And(m.times(m.bits(at, 7, 3), 16), m.plus(rowBytes, -1))))
 }
 
-func (m *imitator) wgmma(sums *ir.Memory, elem ir.Type, turnA, turnB bool, b *ir.Value, a []*ir.Value) {
+func (m *imitator) wgmma(sums *ir.Memory, cols int, elem ir.Type, turnA, turnB bool, b *ir.Value, a []*ir.Value) {
 	four, place := m.quad()
 	m.For(m.u32(0), m.u32(2*32/elem.Size()), func(n *ir.Value) {
 		lower, k := m.bits(n, 0, 1), m.bits(n, 1, 5)
@@ -212,7 +212,7 @@ func (m *imitator) wgmma(sums *ir.Memory, elem ir.Type, turnA, turnB bool, b *ir
 			word := m.shuffle(either(m.bits(k, 3, 1), either(lower, a[0], a[1]), either(lower, a[2], a[3])), m.Add(m.times(four, 4), m.bits(k, 1, 2)))
 			x = m.Bitcast(elem, m.Convert(ir.U16, m.Op(ir.OpShr, word, m.times(m.bits(k, 0, 1), 16))))
 		}
-		m.For(m.u32(0), m.u32(int(sums.Count/2)), func(i *ir.Value) {
+		m.For(m.u32(0), m.u32(min(int(sums.Count/2), cols/4)), func(i *ir.Value) {
 			block, odd := m.bits(i, 1, 8), m.bits(i, 0, 1)
 			y := m.described(elem, b, turnB, m.Add(m.Add(m.times(block, 8), m.times(place, 2)), odd), k)
 			at := m.Add(m.Add(m.times(block, 4), m.times(lower, 2)), odd)

@@ -13,6 +13,7 @@ type entries interface {
 	suits(Unit, *ir.Kernel) bool
 	planFor(*ir.Kernel, Unit) *Plan
 	factorTypes(*ir.Kernel) []ir.Type
+	findWidths(*ir.Kernel)
 	open(Gate) any
 }
 

@@ -47,10 +47,11 @@ func (e *expander) window(t *tile, m matrix) window {
 }
 
 func (e *expander) inside(w window, at [2]place) *ir.Value {
-	within := func(axis int) *ir.Value {
-		return e.Lt(e.Int(ir.I32, int64(at[axis].offset)), e.Sub(w.limit[axis], e.Convert(ir.I32, at[axis].base)))
-	}
-	return e.And(within(0), within(1))
+	return e.And(e.within(w, at, 0), e.within(w, at, 1))
+}
+
+func (e *expander) within(w window, at [2]place, axis int) *ir.Value {
+	return e.Lt(e.Int(ir.I32, int64(at[axis].offset)), e.Sub(w.limit[axis], e.Convert(ir.I32, at[axis].base)))
 }
 
 // element returns where an element of the window is. If dense is set, the columns are known to be neighbours.
@@ -85,9 +86,12 @@ func (e *expander) address(m *ir.Memory) *ir.Value {
 
 // readInto sets a variable to what is at a place in the window, or to zero outside it.
 func (e *expander) readInto(variable *ir.Memory, w window, at [2]place, dense bool) {
+	e.readIf(e.inside(w, at), variable, e.element(w, at, dense))
+}
+
+func (e *expander) readIf(wanted *ir.Value, variable *ir.Memory, from position) {
 	e.Set(variable, e.Kernel.Const(variable.Elem, 0))
-	from := e.element(w, at, dense)
-	e.If(e.inside(w, at), func() { e.Set(variable, e.read(variable.Elem, from)) }, nil)
+	e.If(wanted, func() { e.Set(variable, e.read(variable.Elem, from)) }, nil)
 }
 
 func (e *expander) load(t *tile, m matrix) {
@@ -117,40 +121,18 @@ func (e *expander) loadSlots(t *tile, w window) {
 	}
 }
 
-// gather fills a stage from any window, an element at a time.
-func (e *expander) gather(t *tile, w window, stage *ir.Value) {
-	size, all := t.Elem.Size(), t.Rows*t.Cols
-	loop := e.rolled
-	if e.layout.Shared == 0 {
-		loop = e.uncounted
-	}
-	loop(all, min(all, e.threads*chunkBytes/size), func(n *ir.Value) {
-		at, part := e.chunkAt(t, n), e.Private("", t.Elem.Unsigned(), 1)
-		word := ir.U32
-		if size > word.Size() {
-			word = ir.U64
-		}
-		words := slices.Repeat([]*ir.Value{e.Int(word, 0)}, chunkBytes/word.Size())
-		for i := range chunkBytes / size {
-			e.readInto(part, w, [2]place{at[0], {at[1].base, i}}, false)
-			into, shift := &words[i*size/word.Size()], 8*(i*size%word.Size())
-			*into = e.Or(*into, e.Op(ir.OpShl, e.Convert(word, e.Get(part)), e.Int(word, int64(shift))))
-		}
-		e.put(e.find(t.store, stage, at), e.Vector(words...))
-	})
-}
-
 // A storeForm is how a unit's threads store a tile that lies inside a dense matrix.
 type storeForm struct {
 	run     int       // neighbours in one store
 	allowed *ir.Value // a further condition
 	write   func(w window, s *spread, values []*ir.Value, run int)
+	ragged  bool // it tests each store, so the tile may reach past the matrix
 }
 
 // inRuns is the form in which each thread stores the neighbours that it holds.
 func (e *expander) inRuns(t *tile) storeForm {
 	run, _, _ := e.pattern(1, t.Cols)
-	return storeForm{run, e.Bool(true), e.writeRuns}
+	return storeForm{run: run, allowed: e.Bool(true), write: e.writeRuns}
 }
 
 func (e *expander) writeRuns(w window, s *spread, values []*ir.Value, run int) {
@@ -170,7 +152,7 @@ func (e *expander) write(t *tile, m matrix, last bool) {
 	}
 	form := e.unit.storing(e, t, s)
 	whole := e.And(e.Le(e.i64(t.Rows), m.size[0]), e.Le(e.i64(t.Cols), m.size[1]))
-	e.If(e.And(e.And(whole, form.allowed), e.dense(w, form.run*t.Elem.Size())),
+	e.If(e.And(e.And(e.Or(whole, e.Bool(form.ragged)), form.allowed), e.dense(w, form.run*t.Elem.Size())),
 		func() { form.write(w, s, values, form.run) },
 		func() { e.scatter(t, w, s, values) })
 	if !last {

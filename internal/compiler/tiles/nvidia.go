@@ -46,7 +46,7 @@ func (warpUnit) storing(e *expander, t *tile, _ *spread) storeForm {
 	if t.Elem.Bits() != 16 || t.Cols < 32 {
 		return e.inRuns(t)
 	}
-	return storeForm{chunkBytes / t.Elem.Size(), e.Bool(true), e.writeChunks}
+	return storeForm{run: chunkBytes / t.Elem.Size(), allowed: e.Bool(true), write: e.writeChunks}
 }
 
 // bandSums returns a band's sums in the order that the instructions take them.

@@ -2,6 +2,7 @@ package tiles_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -9,11 +10,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/gokiln/kiln"
 	"github.com/gokiln/kiln/gpu"
 	"github.com/gokiln/kiln/internal/backend/ptx"
 	"github.com/gokiln/kiln/internal/compiler/tiles"
+	"github.com/gokiln/kiln/internal/test/kerneltest"
+	"github.com/gokiln/kiln/internal/test/kerneltest/trial"
 	"github.com/gokiln/kiln/internal/test/lesser"
 	"github.com/gokiln/kiln/internal/test/models"
 	"github.com/gokiln/kiln/ir"
@@ -117,17 +121,54 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// check multiplies whole numbers that are small enough for every sum to be exact.
-func check[T, R gpu.TileElement](t *testing.T, dev *kiln.Device, s shape, m, n, depth, stride int) {
+// An engine is a device or, if that is nil, an imitation of a unit.
+type engine struct {
+	dev  *kiln.Device
+	unit tiles.Unit
+}
+
+func bytesOf[T any](s []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0])))
+}
+
+// multiplyOn runs a shape's kernel, and returns what out becomes. An imitation's factors start at odd elements.
+func multiplyOn[T, R gpu.TileElement](on engine, s shape, out []R, factors [2][]T, numbers ...int) []R {
+	k := must(s.kernel())
+	if on.dev != nil {
+		result := must(kiln.Upload(on.dev, out))
+		args := []any{result, must(kiln.Upload(on.dev, factors[0])), must(kiln.Upload(on.dev, factors[1]))}
+		for _, n := range numbers {
+			args = append(args, n)
+		}
+		must(0, must(jit.Compile(k)).Launch(on.dev, []int{1}, args...))
+		return must(result.Download())
+	}
+	l := &trial.Launch{Extent: [3]int{1, 1, 1}, Memory: slices.Clone(bytesOf(out))}
+	l.Args = []trial.Arg{{Buffer: true, Len: len(out), Stride: s.result.Size()}}
+	for _, data := range factors {
+		l.Memory = append(l.Memory, make([]byte, -len(l.Memory)&15+s.elem.Size())...)
+		l.Args = append(l.Args, trial.Arg{Buffer: true, Offset: len(l.Memory), Len: len(data), Stride: s.elem.Size()})
+		l.Memory = append(l.Memory, bytesOf(data)...)
+	}
+	for _, n := range numbers {
+		l.Args = append(l.Args, trial.Arg{Value: binary.LittleEndian.AppendUint64(nil, uint64(n)), Align: 8})
+	}
+	got := must(kerneltest.LoweredFor(on.unit, func(k *ir.Kernel) { imitate(k, on.unit) }).Run(k, l))
+	copy(bytesOf(out), got.Memory)
+	return out
+}
+
+// check multiplies whole numbers that are small enough for every sum to be exact. Each factor ends with its buffer.
+func check[T, R gpu.TileElement](t *testing.T, on engine, s shape, m, n, depth, stride int) {
 	const untouched = -99
 	r, span := rand.New(rand.NewPCG(uint64(depth), 1)), 8
 	if s.elem == ir.I8 {
 		span = 256
 	}
 	var values [2][]float64
-	args := []any{must(kiln.Upload(dev, slices.Repeat([]R{gpu.Convert[R](untouched)}, s.rows*stride)))}
+	var factors [2][]T
 	for i, side := range []int{m, n} {
-		data := make([]T, max(side, depth)*stride)
+		data, end := make([]T, max(side, depth)*stride), 0
 		for at := range data {
 			data[at] = gpu.Convert[T](1 + at%7)
 		}
@@ -138,12 +179,11 @@ func check[T, R gpu.TileElement](t *testing.T, dev *kiln.Device, s shape, m, n, 
 			}
 			values[i] = append(values[i], float64(r.IntN(span)-span/2))
 			data[outer*stride+inner] = gpu.Convert[T](values[i][at])
+			end = max(end, outer*stride+inner+1)
 		}
-		args = append(args, must(kiln.Upload(dev, data)))
+		factors[i] = data[:end]
 	}
-	if err := must(jit.Compile(must(s.kernel()))).Launch(dev, []int{1}, append(args, m, n, depth, stride)...); err != nil {
-		t.Fatal(err)
-	}
+	out := multiplyOn(on, s, slices.Repeat([]R{gpu.Convert[R](untouched)}, s.rows*stride), factors, m, n, depth, stride)
 	sums, most, least := make([]float64, s.rows*s.cols), slices.Repeat([]float64{math.Inf(-1)}, s.rows), slices.Repeat([]float64{math.Inf(1)}, s.cols)
 	for at := range sums {
 		row, col := at/s.cols, at%s.cols
@@ -152,7 +192,7 @@ func check[T, R gpu.TileElement](t *testing.T, dev *kiln.Device, s shape, m, n, 
 		}
 		most[row], least[col] = max(most[row], sums[at]), min(least[col], sums[at])
 	}
-	for at, got := range must(args[0].(*kiln.Buffer[R]).Download()) {
+	for at, got := range out {
 		row, col, want := at/stride, at%stride, float64(untouched)
 		if row < m && col < n {
 			want = sums[row*s.cols+col]
@@ -189,7 +229,7 @@ func (s shape) fault(t *testing.T, dev *kiln.Device) {
 	}
 }
 
-var checks = map[[2]ir.Type]func(*testing.T, *kiln.Device, shape, int, int, int, int){
+var checks = map[[2]ir.Type]func(*testing.T, engine, shape, int, int, int, int){
 	{ir.F16, ir.F16}: check[gpu.Float16, gpu.Float16], {ir.F16, ir.F32}: check[gpu.Float16, float32], {ir.BF16, ir.BF16}: check[gpu.BFloat16, gpu.BFloat16],
 	{ir.I8, ir.I32}: check[int8, int32], {ir.I8, ir.F32}: check[int8, float32], {ir.F32, ir.F32}: check[float32, float32],
 }
@@ -220,12 +260,51 @@ func TestShapesOnGPUs(t *testing.T) {
 				if s.twice {
 					s.fault(t, dev)
 				}
-				check(t, dev, s, 1, 1, 1, 256)
-				check(t, dev, s, s.rows, s.cols, 0, 256)
-				check(t, dev, s, s.rows, s.cols, 1040, 1040)
-				check(t, dev, s, s.rows-1, s.cols-3, 331, 331)
-				check(t, dev, s, min(s.rows, 13), 16, 1031, 1040)
+				on := engine{dev: dev}
+				check(t, on, s, 1, 1, 1, 256)
+				check(t, on, s, s.rows, s.cols, 0, 256)
+				check(t, on, s, s.rows, s.cols, 1040, 1040)
+				check(t, on, s, s.rows-1, s.cols-3, 331, 331)
+				check(t, on, s, min(s.rows, 13), 16, 1031, 1040)
+				for cols := 1; cols < s.cols; cols += tiles.WidthStep {
+					check(t, on, s, s.rows, cols, 136, 264)
+				}
 			})
+		}
+	}
+}
+
+// A product is narrowed to the columns that are stored, unless the others reach those.
+func TestNarrowedProducts(t *testing.T) {
+	for _, reduced := range []bool{false, true} {
+		s := shape{ir.F16, ir.F32, 128, 64, 256, 16, [2]bool{}, false, reduced, ""}
+		if narrowed := bytes.Contains(must(ptx.ForDevice(must(s.kernel()), models.Devices[0])).Code, []byte("m64n160k16")); narrowed == reduced {
+			t.Errorf("%v: narrowed is %v", s, narrowed)
+		}
+		for _, cols := range []int{160, 161, 241} {
+			check[gpu.Float16, float32](t, engine{unit: tiles.Unit{Kind: tiles.WarpGroup, Shared: 224 << 10}}, s, 3, cols, 9, 256)
+		}
+	}
+}
+
+// Rows that start anywhere are read in words, none of which may lie outside the buffer.
+func TestRowsWithOddStrides(t *testing.T) {
+	half := shape{ir.F16, ir.F32, 32, 32, 32, 32, [2]bool{false, true}, false, false, ""}
+	integer := shape{ir.I8, ir.I32, 32, 32, 32, 32, [2]bool{}, false, false, ""}
+	for _, size := range [][4]int{{32, 32, 67, 67}, {9, 31, 33, 35}, {1, 2, 5, 5}, {7, 3, 3, 3}} {
+		m, n, depth, stride := size[0], size[1], size[2], size[3]
+		check[gpu.Float16, float32](t, engine{unit: tiles.Unit{Kind: tiles.Opaque, Side: 16, Lanes: 32}}, half, m, n, depth, stride)
+		check[int8, int32](t, engine{unit: tiles.Unit{Kind: tiles.Warp, Shared: 96 << 10}}, integer, m, n, depth, stride)
+	}
+}
+
+// Fragments are stored in runs of two or four, up to any edge that is a multiple of those.
+func TestRaggedFragments(t *testing.T) {
+	on := engine{unit: tiles.Unit{Kind: tiles.Opaque, Side: 16, Lanes: 32}}
+	for _, result := range []ir.Type{ir.F16, ir.F32} {
+		s := shape{ir.F16, result, 64, 32, 64, 16, [2]bool{}, false, false, ""}
+		for _, size := range [][2]int{{32, 64}, {9, 44}, {25, 6}} {
+			checks[[2]ir.Type{s.elem, result}](t, on, s, size[0], size[1], 8, 72)
 		}
 	}
 }

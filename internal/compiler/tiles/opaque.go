@@ -59,9 +59,12 @@ func (u opaqueUnit) bases(e *expander, _ [2]int) [2][]*ir.Value {
 }
 
 func (u opaqueUnit) storing(e *expander, t *tile, s *spread) storeForm {
-	form := e.inRuns(t)
-	if u.Lanes == warpLanes && t.Cols > 1 {
-		form.run, form.allowed = 2, e.paired(s)
+	if u.Lanes != warpLanes || t.Cols == 1 || t.Rows == 1 {
+		return e.inRuns(t)
+	}
+	form := storeForm{run: 2, allowed: e.likeNVIDIA(s), write: e.writeFragments, ragged: true}
+	if t.Elem.Size() <= 2 {
+		form.run = 4
 	}
 	return form
 }
@@ -164,12 +167,49 @@ func (e *expander) fragmentPlaces() (within [2][]*ir.Value) {
 	return within
 }
 
-// paired tests whether the thread's parts of a fragment are aligned pairs of neighbours in a row, as NVIDIA's are.
-func (e *expander) paired(s *spread) *ir.Value {
-	all := e.Bool(true)
-	for rows, cols := s.bases[0], s.bases[1]; len(rows) > 0; rows, cols = rows[2:], cols[2:] {
-		even := e.times(e.over(cols[0], 2), 2)
-		all = e.And(e.And(all, e.Eq(rows[0], rows[1])), e.And(e.Eq(cols[0], even), e.Eq(cols[1], e.Add(even, e.u32(1)))))
+// likeNVIDIA tests whether fragments lie in the lanes as NVIDIA's do: each four lanes share a row and the eighth after it.
+// A lane has two neighbours in each eight columns of the first row, and then of the second.
+func (e *expander) likeNVIDIA(s *spread) *ir.Value {
+	differs, side := e.u32(0), e.Side
+	for part := range s.parts {
+		row := e.Add(e.over(e.Lane(), 4), e.u32(part/4*8))
+		col := e.Add(e.times(e.modulo(e.Lane(), 4), 2), e.u32(part/2%2*8+part%2))
+		differs = e.Or(differs, e.Or(e.Op(ir.OpXor, s.bases[0][part], row), e.Op(ir.OpXor, s.bases[1][part], col)))
 	}
-	return all
+	return e.Op(ir.OpSubgroupAll, e.Eq(e.modulo(differs, side), e.u32(0)))
+}
+
+// writeFragments stores fragments of that layout, in runs of 2 or 4. For the latter, neighbouring lanes trade pairs,
+// so that a store of narrow elements writes a fragment's whole rows, and no part of a sector.
+func (e *expander) writeFragments(w window, s *spread, values []*ir.Value, run int) {
+	size, even := w.elem.Size(), e.Eq(e.modulo(e.Lane(), 2), e.u32(0))
+	corner := [2]place{{base: s.bases[0][0]}, {base: s.bases[1][0]}}
+	if run == 4 { // an odd lane has the columns from 8 on
+		corner[1].base = e.Add(corner[1].base, e.Select(even, e.u32(0), e.u32(6)))
+	}
+	store := func(row, col int, x *ir.Value) {
+		at := [2]place{{corner[0].base, row}, {corner[1].base, col}}
+		to := e.element(w, at, true)
+		e.If(e.inside(w, at), func() { e.put(to, x) }, nil)
+	}
+	pairType := ir.U32
+	if size == 1 {
+		pairType = ir.U16
+	}
+	for i, x := range s.slots() {
+		if x.part%4 != 0 {
+			continue
+		}
+		row, col := s.offsets[0][x.at[0]]+x.part/4*8, s.offsets[1][x.at[1]]
+		left, right := e.Vector(values[i], values[i+1]), e.Vector(values[i+2], values[i+3])
+		if run == 2 {
+			store(row, col, left)
+			store(row, col+8, right)
+			continue
+		}
+		left, right = e.Bitcast(pairType, left), e.Bitcast(pairType, right)
+		given := e.Convert(ir.U32, e.Select(even, right, left))
+		got := e.Convert(pairType, e.Op(ir.OpSubgroupShuffle, given, e.Op(ir.OpXor, e.Lane(), e.u32(1))))
+		store(row, col, e.Vector(e.Select(even, left, got), e.Select(even, got, right)))
+	}
 }

@@ -11,13 +11,14 @@ type prefetch struct {
 	// limits are i32s: how much of the matrix can be read in whole chunks. That along the axis falls at
 	// each step, so a step needs no other test. Once it is zero, tiles are gathered.
 	limits [2]*ir.Memory
+	from   *ir.Memory // an i64: where the thread's first chunk is
 }
 
 // maxReach bounds a limit. It is a multiple of every tile's side.
 const maxReach = 1 << 30
 
 func (e *expander) newPrefetch(t *tile, axis int) *prefetch {
-	p := &prefetch{axis: axis, limits: [2]*ir.Memory{e.Var(e.Int(ir.I32, 0)), e.Var(e.Int(ir.I32, 0))}}
+	p := &prefetch{axis: axis, limits: [2]*ir.Memory{e.Var(e.Int(ir.I32, 0)), e.Var(e.Int(ir.I32, 0))}, from: e.Var(e.i64(0))}
 	for range e.chunks(t) {
 		p.chunks = append(p.chunks, e.Var(e.Kernel.Const(chunkType, 0)))
 	}
@@ -33,6 +34,7 @@ func (e *expander) startPrefetch(t *tile, p *prefetch, w window) {
 	}
 	e.setAll(p.limits[:], w.limit[:])
 	e.Set(p.limits[p.axis], e.Select(e.dense(w, chunkBytes), reach, e.Int(ir.I32, 0)))
+	e.Set(p.from, e.element(w, e.chunks(t)[0], true).index)
 	e.fetch(t, p, w.matrix)
 }
 
@@ -42,9 +44,16 @@ func (e *expander) fetch(t *tile, p *prefetch, m matrix) {
 	if m.mem.Space != ir.Buffer {
 		return // it is always out of reach
 	}
-	w := window{m, t.Elem, [2]*ir.Value(e.getAll(p.limits[:]))}
-	for i, at := range e.chunks(t) {
-		e.readInto(p.chunks[i], w, at, true)
+	// Each address is a sum from the one before, and each test one comparison: a step has few products to hide them behind.
+	all, size := e.chunks(t), t.Elem.Size()
+	w, from := window{m, t.Elem, [2]*ir.Value(e.getAll(p.limits[:]))}, e.Get(p.from)
+	e.Set(p.from, e.Add(from, e.times([2]*ir.Value{m.stride[0], e.i64(1)}[p.axis], t.size()[p.axis]*size)))
+	for i, at := range all {
+		if i > 0 {
+			from = e.Add(from, e.times(m.stride[0], (at[0].offset-all[i-1][0].offset)*size))
+		}
+		below := e.Select(e.within(w, at, 1), e.Sub(w.limit[0], e.Convert(ir.I32, at[0].base)), e.Int(ir.I32, 0))
+		e.readIf(e.Lt(e.Int(ir.I32, int64(at[0].offset)), below), p.chunks[i], position{m.mem, from, 1, at[1].offset * size})
 	}
 }
 

@@ -16,6 +16,7 @@ type feed struct {
 	// rest holds the start, sizes and strides of what is left to gather. It is an array, so that it
 	// takes none of the producer's few registers.
 	rest *ir.Memory
+	trim *trim // or nil
 }
 
 // produce cuts the kernel down to the producer.
@@ -31,6 +32,7 @@ func (e *expander) produce() {
 		if t.ring != nil {
 			e.newRingStorage(t)
 			t.ring.feed = e.newFeed(e.Eq(warp, e.u32(Owner(t.ring.number))))
+			t.ring.feed.trim = e.newTrim(t)
 		}
 	}
 	// A blind producer works its first addresses out while the launch before it still runs.
@@ -113,6 +115,9 @@ func (e *expander) startFeed(t *tile, m matrix) {
 	if t.ring.twin != nil {
 		e.Set(t.ring.turned, r.turned)
 	}
+	if f.trim != nil {
+		e.startTrim(t, m)
+	}
 }
 
 // fill puts the walk's next tile in a free stage. Each ring is the work of one warp, since a round of this
@@ -123,8 +128,7 @@ func (e *expander) fill(t *tile) {
 	e.If(e.Get(f.fast), func() {
 		e.If(mine, func() {
 			stage := e.target(intrinsic.RingAcquire, ir.U32, mem, number)
-			e.signal(intrinsic.RingFill, mem, number, e.u32(t.Rows*t.Cols*t.Elem.Size()))
-			e.asStored(t, func(x view) { e.loadPanels(t, x, stage) })
+			e.asStored(t, func(x view) { e.loadTile(t, x, stage) })
 		}, func() {
 			e.If(e.Get(e.idle), func() { e.signal(intrinsic.RingPass, mem) }, nil)
 		})
@@ -152,15 +156,29 @@ func (e *expander) asStored(t *tile, emit func(view)) {
 	e.If(e.Get(t.ring.turned), func() { emit(view{t.ring.twin, true}) }, straight)
 }
 
-func (e *expander) loadPanels(t *tile, x view, stage *ir.Value) {
-	f, cols := t.ring.feed, panelCols(x.TileShape)
-	at := e.getAll(f.at[:])
-	for col := 0; col < x.Cols; col += cols {
-		to := e.Add(e.times(stage, t.store.bytes), e.u32(col*x.Rows*x.Elem.Size()))
-		e.signal(intrinsic.TensorLoad, t.store.mem, e.u32(t.ring.number), to, e.Add(at[0], e.u32(col)), at[1], at[2], at[3])
+// loadTile has the copy engine fill a stage, and moves the walk on.
+func (e *expander) loadTile(t *tile, x view, stage *ir.Value) {
+	f, whole := t.ring.feed, func() { e.loadPanels(t, x, stage) }
+	if f.trim == nil {
+		whole()
+	} else {
+		e.If(e.Get(f.trim.on), func() { e.loadSlices(t, x, stage) }, whole)
 	}
 	moving := swapped([2]*ir.Memory{f.at[1], f.at[0]}, x.transposed)[t.axis()]
 	e.Set(moving, e.Op(ir.OpMin, e.Add(e.Get(moving), e.u32(t.size()[t.axis()])), e.u32(pastTensor)))
+}
+
+func (e *expander) loadPanels(t *tile, x view, stage *ir.Value) {
+	e.signal(intrinsic.RingFill, t.store.mem, e.u32(t.ring.number), e.u32(t.Rows*t.Cols*t.Elem.Size()))
+	for col := 0; col < x.Cols; col += panelCols(x.TileShape) {
+		at := e.getAll(t.ring.feed.at[:])
+		at[0] = e.Add(at[0], e.u32(col))
+		e.loadBox(t, t.ring.number, e.Add(e.times(stage, t.store.bytes), e.u32(col*x.Rows*x.Elem.Size())), at)
+	}
+}
+
+func (e *expander) loadBox(t *tile, mapNumber int, to *ir.Value, at []*ir.Value) {
+	e.signal(intrinsic.TensorLoad, t.store.mem, e.u32(mapNumber), to, at[0], at[1], at[2], at[3], e.u32(t.ring.number))
 }
 
 func (e *expander) gatherStage(t *tile, x view, stage *ir.Value) {

@@ -33,7 +33,7 @@ const ProducerThreads = warpGroupLanes
 type Plan struct {
 	Rings  int             // the walks that the producer copies
 	Stages int             // in each ring
-	Maps   []abi.TensorMap // for each ring and then for each store, without their formulas
+	Maps   []abi.TensorMap // for each ring, each store and each ring's slices, without their formulas
 	// Persistent says that one group of the device may run the launch's groups in turn. The producer
 	// then reads one's first tiles while the consumer stores the result of the one before.
 	Persistent bool
@@ -57,8 +57,9 @@ type Plan struct {
 
 // A ring is the stages of a walk that the producer fills.
 type ring struct {
-	number int
-	feed   *feed // in the producer
+	number   int
+	sliceMap int   // the number of the map for its slices, or 0 if it is never trimmed
+	feed     *feed // in the producer
 	// twin is the tile's transpose in the same memory, or nil. It is used in the tile's place if the
 	// matrix is stored by columns, which the variable turned says, since the copy engine cannot transpose.
 	twin   *tile
@@ -99,7 +100,8 @@ func newPlan(k *ir.Kernel, l *layout, s *survey) *Plan {
 	}
 	p.planRings(k, s)
 	p.planStores(k, l, s)
-	p.Crowded = slices.ContainsFunc(s.tiles, func(t *tile) bool { return t.factor && (!t.staged() || isFloat8(t.Elem)) })
+	p.Crowded = s.crowded()
+	p.planTrims(s)
 	if !p.divideRoom(k, l, s) {
 		return nil
 	}

@@ -74,6 +74,11 @@ func (s *survey) touches(v *ir.Value, t *tile) bool {
 	return holds(v, func(v *ir.Value) bool { return v.Op != ir.OpTileTranspose && s.names(v, t) })
 }
 
+// crowded reports whether the threads hold more than their sums in registers while they multiply.
+func (s *survey) crowded() bool {
+	return slices.ContainsFunc(s.tiles, func(t *tile) bool { return t.factor && (!t.staged() || isFloat8(t.Elem)) })
+}
+
 // A tile is all that is known of one OpTile.
 type tile struct {
 	ir.TileShape
@@ -84,12 +89,13 @@ type tile struct {
 	walks                       []*ir.Value
 	loopsAtLoad, loopsAtProduct int // the most around those operations
 
-	slots  []*ir.Memory // the thread's elements, unless it is staged
-	store  *storage     // its home if it is staged, and otherwise where it is copied when others must see it
-	turned bool         // its storage is transposed
-	walk   *walk
-	ring   *ring       // if a producer fills its storage
-	held   []*ir.Value // by band, while wgmma has the sum
+	slots     []*ir.Memory // the thread's elements, unless it is staged
+	store     *storage     // its home if it is staged, and otherwise where it is copied when others must see it
+	turned    bool         // its storage is transposed
+	walk      *walk
+	ring      *ring       // if a producer fills its storage
+	held      []*ir.Value // by band, while wgmma has the sum
+	narrowing *narrowing  // if it is a sum whose last columns may be left out
 	// accumulators hold a sum of opaque fragments. Its slots are then only a copy, made for other operations.
 	accumulators []*ir.Value
 	// kept are copies of the slots as left factors, where those need not pass through shared memory.

@@ -33,9 +33,14 @@ func (e *expander) isTurned(number int) *ir.Value {
 	return e.Ne(e.mapField(number, abi.MapTurned), e.i64(0))
 }
 
+// describeMap tells the back end which matrix the driver must make a map for.
+func (e *expander) describeMap(number int, m matrix) {
+	e.signal(intrinsic.MapMatrix, e.arrays[0], e.u32(number), m.size[0], m.size[1], m.stride[0], m.stride[1])
+}
+
 // route finds a matrix in a map's tensor. The tile walks along an axis, or stays where it is if that is -1.
 func (e *expander) route(number int, t *tile, m matrix, axis int) route {
-	e.signal(intrinsic.MapMatrix, e.arrays[0], e.u32(number), m.size[0], m.size[1], m.stride[0], m.stride[1])
+	e.describeMap(number, m)
 	r, elem := route{turned: e.isTurned(number)}, t.Elem.Size()
 	asStored := func(pair [2]*ir.Value) [2]*ir.Value {
 		return [2]*ir.Value{e.Select(r.turned, pair[1], pair[0]), e.Select(r.turned, pair[0], pair[1])}
@@ -126,7 +131,13 @@ func (e *expander) writeThroughEngine(v *ir.Value) {
 		e.rolled(batch, 1, func(i *ir.Value) {
 			n := e.Add(i, e.u32(first))
 			row, col := corner(n)
-			e.copyPiece(e.window(x.tile, m), [2]*ir.Value{row, col}, piece, buffer(n))
+			w := e.window(x.tile, m)
+			e.If(e.inside(w, [2]place{{base: row}, {base: col}}), func() {
+				inRowsOf := func(lanes int) func() {
+					return func() { e.copyPiece(w, [2]*ir.Value{row, col}, piece, buffer(n), lanes) }
+				}
+				e.If(e.Lt(m.stride[0], m.stride[1]), inRowsOf(warpLanes/warpSide), inRowsOf(min(piece.Cols, warpLanes)))
+			}, nil)
 		})
 	}
 	// One branch keeps the usual code together in the instruction cache.
@@ -151,21 +162,29 @@ func (e *expander) putPiece(t *tile, s *spread, band, col int, piece *storage, b
 	}
 }
 
-// copyPiece has the warp itself store a piece, to any window. Neighbouring lanes take neighbouring elements.
-func (e *expander) copyPiece(w window, corner [2]*ir.Value, piece *storage, buffer *ir.Value) {
-	across := min(piece.Cols, warpLanes)
+// copyPiece has the warp itself store a piece, to any window. So many lanes lie across a row, and the others below them.
+func (e *expander) copyPiece(w window, corner [2]*ir.Value, piece *storage, buffer *ir.Value, across int) {
 	lane := e.modulo(e.thread, warpLanes)
 	step := warpLanes / across
-	// The loads of a few rows come before their stores, so that they overlap.
-	together := min(piece.Rows, max(8*warpLanes/piece.Cols, step))
-	e.rolled(piece.Rows, together, func(top *ir.Value) {
-		first := [2]*ir.Value{e.Add(top, e.over(lane, across)), e.modulo(lane, across)}
+	// The loads of a few rows come before their stores, so that they overlap. The pattern of their places then repeats.
+	together := max(swizzle, step)
+	first := [2]*ir.Value{e.over(lane, across), e.modulo(lane, across)}
+	top, left := e.Add(corner[0], first[0]), e.Add(corner[1], first[1])
+	// Each address is a sum from the one before, since a product of 64 bits takes several instructions.
+	row := e.Var(e.element(w, [2]place{{base: top}, {base: left}}, false).index)
+	downBytes, rightBytes := e.times(w.stride[0], step*piece.Elem.Size()), e.times(w.stride[1], across*piece.Elem.Size())
+	e.rolled(piece.Rows, together, func(done *ir.Value) {
 		var stores []func()
 		for down := 0; down < together; down += step {
+			at := e.Get(row)
+			e.Set(row, e.Add(at, downBytes))
 			for right := 0; right < piece.Cols; right += across {
-				x := e.read(piece.Elem.Unsigned(), e.find(piece, buffer, [2]place{{first[0], down}, {first[1], right}}))
-				to := [2]place{{e.Add(corner[0], first[0]), down}, {e.Add(corner[1], first[1]), right}}
-				stores = append(stores, func() { e.If(e.inside(w, to), func() { e.put(e.element(w, to, false), x) }, nil) })
+				from := e.find(piece, buffer, [2]place{{first[0], down}, {first[1], right}})
+				from.index = e.Add(from.index, e.times(done, piece.Cols))
+				x := e.read(piece.Elem.Unsigned(), from)
+				inside, to := e.inside(w, [2]place{{e.Add(top, done), down}, {left, right}}), position{w.mem, at, 1, 0}
+				stores = append(stores, func() { e.If(inside, func() { e.put(to, x) }, nil) })
+				at = e.Add(at, rightBytes)
 			}
 		}
 		for _, store := range stores {

@@ -17,12 +17,14 @@ type setting struct {
 // A version is a copy of a loop for some settings. It may also take others as given.
 type version struct{ tested, given []setting }
 
+func (v version) with(variable *ir.Memory, on bool) version {
+	return version{append([]setting{{variable, on}}, v.tested...), v.given}
+}
+
 // eitherSetting doubles the versions, for a variable's two values.
 func eitherSetting(versions []version, variable *ir.Memory) (both []version) {
 	for _, v := range versions {
-		for _, on := range []bool{false, true} {
-			both = append(both, version{append([]setting{{variable, on}}, v.tested...), v.given})
-		}
+		both = append(both, v.with(variable, false), v.with(variable, true))
 	}
 	return both
 }
@@ -100,6 +102,7 @@ func consumerVersions(stepped []*tile) []version {
 
 // producerVersions returns those in which the copy engine fills all of the rings, and the warp has just one of them.
 func (e *expander) producerVersions(stepped []*tile) (all []version) {
+	var trimmed []version // these come last, since each version before the one that runs costs a miss in the instruction cache
 	for _, own := range stepped {
 		versions := []version{{given: []setting{{e.idle, false}}}}
 		for _, t := range stepped {
@@ -108,7 +111,13 @@ func (e *expander) producerVersions(stepped []*tile) (all []version) {
 		if own.ring.twin != nil {
 			versions = eitherSetting(versions, own.ring.turned)
 		}
+		if trim := own.ring.feed.trim; trim != nil {
+			for i, v := range versions {
+				trimmed = append(trimmed, v.with(trim.on, true))
+				versions[i] = v.with(trim.on, false)
+			}
+		}
 		all = append(all, versions...)
 	}
-	return all
+	return append(all, trimmed...)
 }
