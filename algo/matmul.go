@@ -78,7 +78,7 @@ func (m Matrix[T]) check(j *job, r role, name string) argument {
 // The matrices may be blocks of one buffer, but c must have no element in common with a or b.
 //
 // It is fastest where rows are dense and their strides are multiples of 16 bytes. On Hopper, dense columns
-// of a 16-bit factor do as well. Unless the product is small, it first copies other factors to temporary memory.
+// of a 16-bit factor do as well. It first copies other factors to temporary memory if that saves time.
 func MatMul[T Real | float64](q kiln.Queue, c, a, b Matrix[T]) error {
 	q = kiln.Named(q, "algo.MatMul", c, a, b)
 	j := start("MatMul", q)
@@ -173,7 +173,8 @@ func float8Product[T Float8](j *job, c Matrix[float32], a, b Matrix[T]) {
 		tiledProduct(j, byteTilings[float32, T], c, a, b)
 		return
 	}
-	floatProduct(j, c, copied(j, a, launchPackRows[gpu.Float16, T]), copied(j, b, launchPackRows[gpu.Float16, T]))
+	wide := copied(j, [2]Matrix[T]{a, b}, launchPackRows[gpu.Float16, T])
+	floatProduct(j, c, wide[0], wide[1])
 }
 
 // productWanted checks the matrices, and reports whether there is anything to compute.

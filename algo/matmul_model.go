@@ -10,139 +10,160 @@ import (
 // A productModel estimates the time of a tiled product, in cycles. It knows the device's size and the kind of
 // its matrix unit, and nothing of any one card. Nothing is timed, so each run makes the same choices.
 type productModel struct {
-	processors int
-	// products is how many bytes of depth a processor multiplies into one sum in a cycle, with tiles that keep it busy.
-	products float64
-	// loadRate and storeRate are the bytes that a processor moves in a cycle, from and to the cache that all share.
-	loadRate, storeRate float64
-	wait                float64 // the cycles that a step waits for its loads, if no other group has work
-	large               bool    // there is room for the large tiles
-	copyEngine          bool    // it reads rows of any length, and 16-bit columns
-	cooperative         bool    // the unit is Vulkan's, and there is room for long steps
-	turns               bool    // it pays to have kernels for a 16-bit b with dense columns
-	splits              bool
+	productRates
+	processors  int
+	large       bool // there is room for the large tiles
+	copyEngine  bool // it reads rows of any length, and 16-bit columns; products take only the columns that are stored
+	cooperative bool // the unit is Vulkan's, and there is room for long steps
+	turns       bool // it pays to have kernels for a 16-bit b with dense columns
+	splits      bool
 }
 
-// A productShape is the size of a product. Its depth is in bytes.
-type productShape struct{ batch, rows, cols, depth int }
+// productRates describe one processor with some kind of matrix unit.
+type productRates struct {
+	// products is how many bytes of depth it multiplies into one sum in a cycle, with tiles that keep it busy.
+	products float64
 
-var never = math.Inf(1)
+	// These are bytes in a cycle.
+	load, cache    float64 // of factors, if it loads alone and if all processors do
+	gather         float64 // for each group, of factors whose rows start anywhere
+	store, scatter float64 // of a result with dense rows, and with dense columns
+	stream         float64 // that a launch copies, or adds up from parts
 
-// What holds, roughly, for each processor of any GPU.
-const (
-	plainProducts = 512  // with no matrix unit
-	groupCycles   = 1000 // to start a group and to end it
-	launchCycles  = 4000
-	partRate      = 24 // bytes a cycle of the sums of parts, which are stored and loaded again
+	// These are cycles.
+	wait       float64 // for the loads of a step, if no other group has work
+	gatherWait float64 // the same, for each factor that is gathered
+	group      float64 // to start a group and to end it
+	sum        float64 // the same, for each element of its tile
+	launch     float64
+	part       float64 // for each part of the depth, to add them up
+}
+
+// The rates of wgmma and of cooperative matrices were fitted to timings. The others hold, roughly, for any GPU.
+var (
+	plainRates = productRates{products: 512, load: 40, gather: 4, store: 16, scatter: 4, stream: 12, group: 1000, launch: 5000}
+	warpRates  = productRates{products: 2048, load: 50, cache: 40, gather: 6, store: 16, scatter: 4, stream: 12, group: 1000, launch: 5000}
+
+	warpGroupRates = productRates{
+		products: 4200, load: 77, cache: 60, gather: 9.6, store: 58, scatter: 8, stream: 9,
+		wait: 105, gatherWait: 1570, group: 1200, sum: 0.033, launch: 4050, part: 95,
+	}
+	cooperativeRates = productRates{
+		products: 1650, load: 59, cache: 24, gather: 7.6, store: 17, scatter: 4, stream: 12,
+		wait: 780, gatherWait: 210, group: 1200, sum: 0.4, launch: 6300, part: 40,
+	}
 )
 
 func modelOf(device kiln.DeviceInfo, elemSize int) productModel {
 	const largeShared, longShared = 99 << 10, 48 << 10
 	has := func(feature string) bool { return slices.Contains(device.Features, feature) }
-	m := productModel{processors: processors(device), products: plainProducts, loadRate: 40, storeRate: 16, splits: device.Driver != "cpu"}
+	m := productModel{productRates: plainRates, processors: processors(device), splits: device.Driver != "cpu"}
 	m.large = has("mma") && device.MaxSharedBytes >= largeShared
 	switch {
 	case elemSize > 2:
 	case has("wgmma"):
-		m.products, m.loadRate, m.storeRate, m.copyEngine = 4096, 50, 32, true
+		m.productRates, m.copyEngine = warpGroupRates, true
 	case has("mma"):
-		m.products, m.turns = 2048, m.large
-	case has("matrix-f16-16x16x16-lanes32"): // its tiles pass through registers, one at a time
-		m.products, m.loadRate, m.storeRate, m.wait = 2048, 26, 8, 550
-		m.cooperative = device.MaxSharedBytes >= longShared
+		m.productRates, m.turns = warpRates, m.large
+	case has("matrix-f16-16x16x16-lanes32"):
+		m.productRates, m.cooperative = cooperativeRates, device.MaxSharedBytes >= longShared
 		m.turns = m.cooperative
 	}
 	return m
 }
 
-// A productBlock is a part of the result that one launch computes, and how.
-type productBlock struct {
-	row, col, rows, cols int
-	tiling, parts        int // an index of the sizes of tile, and the parts of the depth
-	cycles               float64
+// A productShape is all that the time of a product depends on.
+type productShape struct {
+	batch, rows, cols, depth int
+	elemSize                 int
+	gathered                 [2]bool // walks cannot read the factor at full speed
+	byColumns                [2]bool // the factor has dense columns
+	scattered                bool    // the result has
 }
 
-// divide returns the launches that take least time. Tiles that would leave most processors idle in the
-// last round are cut off, as a strip at the bottom or at the right, and get a launch that suits them.
-func (m productModel) divide(s productShape, sizes []tileSize) []productBlock {
-	whole := m.block(s, sizes, 0, 0, s.rows, s.cols)
-	best, least := []productBlock{whole}, whole.cycles
-	try := func(first, strip productBlock) {
-		if cycles := first.cycles + launchCycles + strip.cycles; cycles < least {
-			best, least = []productBlock{first, strip}, cycles
-		}
-	}
-	for _, t := range sizes {
-		full := s.tiles(t) / m.processors * m.processors / s.batch // of each matrix, in rounds that keep all busy
-		if rows := full / ceilDiv(s.cols, t.cols) * t.rows; m.splits && 0 < rows && rows < s.rows {
-			try(m.block(s, sizes, 0, 0, rows, s.cols), m.block(s, sizes, rows, 0, s.rows-rows, s.cols))
-		}
-		if cols := full / ceilDiv(s.rows, t.rows) * t.cols; m.splits && 0 < cols && cols < s.cols {
-			try(m.block(s, sizes, 0, 0, s.rows, cols), m.block(s, sizes, 0, cols, s.rows, s.cols-cols))
-		}
-	}
-	return best
+// T returns the shape of the product of the transposes.
+func (s productShape) T() productShape {
+	s.rows, s.cols, s.scattered = s.cols, s.rows, !s.scattered
+	s.gathered, s.byColumns = [2]bool{s.gathered[1], s.gathered[0]}, [2]bool{!s.byColumns[1], !s.byColumns[0]}
+	return s
 }
 
-// block chooses the tiles and the parts for a block of the result.
-func (m productModel) block(s productShape, sizes []tileSize, row, col, rows, cols int) productBlock {
-	s.rows, s.cols = rows, cols
-	best := productBlock{row, col, rows, cols, 0, 1, never}
-	for i, t := range sizes {
-		if parts, cycles := m.bestSplit(s, t); cycles < best.cycles {
-			best.tiling, best.parts, best.cycles = i, parts, cycles
-		}
-	}
-	return best
+// tiles returns how many there are, if each is width columns of the result.
+func (s productShape) tiles(t tileSize, width int) int {
+	return s.batch * ceilDiv(s.rows, t.rows) * ceilDiv(s.cols, width)
 }
 
-// bestSplit returns the parts of the depth with which a product takes least time in tiles of one size, and that time.
-func (m productModel) bestSplit(s productShape, t tileSize) (parts int, cycles float64) {
-	if t == largeTiles && !m.large {
-		return 1, never
-	}
-	parts, cycles = 1, m.cycles(s, t, 1)
-	// Each choice is the most parts that some number of rounds has room for.
-	const mostRounds = 4
-	for rounds := 1; rounds <= mostRounds && m.splits; rounds++ {
-		n := min(rounds*m.processors/s.tiles(t), ceilDiv(s.depth, t.step))
-		if n > 1 && m.cycles(s, t, n) < cycles {
-			parts, cycles = n, m.cycles(s, t, n)
-		}
-	}
-	return parts, cycles
-}
+func (s productShape) steps(t tileSize) int { return ceilDiv(s.depth*s.elemSize, t.step) }
 
-func (s productShape) tiles(t tileSize) int {
-	return s.batch * ceilDiv(s.rows, t.rows) * ceilDiv(s.cols, t.cols)
-}
-
-// cycles estimates a product's time. A step takes as long as its products or its loads do, whichever is slower.
-// Groups that share a processor fill each other's waits.
-func (m productModel) cycles(s productShape, t tileSize, parts int) float64 {
+// cycles estimates the time of one launch, and of adding up its parts. Groups that share a processor fill each other's waits.
+func (m *productModel) cycles(s productShape, t tileSize, width, parts int) float64 {
 	const resultBytes, sumBytes = 2, 4
-	groups, steps := s.tiles(t)*parts, float64(ceilDiv(ceilDiv(s.depth, t.step), parts))
+	groups, steps := s.tiles(t, width)*parts, float64(ceilDiv(s.steps(t), parts))
 	each := ceilDiv(groups, m.processors) // for the busiest processor
 	rounds := ceilDiv(each, t.resident)
-	if m.copyEngine && 2*groups > m.processors { // persistent groups stay where they started, beside each other
-		each = rounds * t.resident
+	step, wait := m.step(s, t, width, float64(groups)/float64(each*m.processors))
+
+	stored, rate := float64(min(t.rows, s.rows)*min(width, s.cols)*resultBytes), m.store
+	if s.scattered {
+		rate = m.scatter
 	}
-	products, loads := float64(t.step*t.rows*t.cols)/m.products, float64(t.step*(t.rows+t.cols))/m.loadRate
-	step, wait := max(products, loads), m.wait
-	if m.products == plainProducts { // the same threads do both, and a group that leaves room for others has too few to stay busy
-		step, wait = products+loads, float64(groupCycles*(t.resident-1))
-	}
-	group := steps*step + float64(t.rows*t.cols*resultBytes)/m.storeRate
-	cycles := max(float64(each)*group, float64(rounds)*(group+steps*wait+groupCycles))
 	if parts > 1 {
-		cycles += 2*launchCycles + 2*sumBytes*float64(parts*s.batch)*float64(s.rows*s.cols)/float64(partRate*m.processors)
+		stored *= sumBytes / resultBytes
+	}
+	group, ends := steps*step+stored/rate, m.group+m.sum*float64(t.rows*t.cols)
+	cycles := max(float64(each)*group+ends, float64(rounds)*(group+steps*wait+ends))
+	if parts > 1 {
+		cycles += m.streaming(sumBytes*float64(parts*s.batch)*float64(s.rows*s.cols)) + m.part*float64(parts)
 	}
 	return cycles
 }
 
-// copyPays reports whether a copy of a factor takes less time than to gather it an element at a time.
-func (m productModel) copyPays(s productShape, t tileSize) bool {
-	const gatherRate = 4 // bytes a cycle
-	rounds := ceilDiv(s.tiles(t), m.processors)
-	return float64(rounds)*float64(s.depth*t.rows)/gatherRate > launchCycles
+// step returns the cycles for which one step keeps a processor busy, and those that its group waits besides.
+// Busy is the share of the device that has work.
+func (m *productModel) step(s productShape, t tileSize, width int, busy float64) (cycles, wait float64) {
+	multiplied, read := t.cols, [2]int{min(t.rows, s.rows), min(width, s.cols)}
+	if m.narrows(s, t) {
+		multiplied = max(ceilDiv(read[1], widthStep)*widthStep, narrowestWidth)
+	}
+	if !s.byColumns[1] {
+		line := cacheLine / s.elemSize
+		read[1] = min(ceilDiv(read[1], line)*line, t.cols)
+		if width%line != 0 && width < s.cols { // each row straddles lines
+			read[1] *= 2
+		}
+	}
+	wait = m.wait
+	for i, side := range [2]int{t.rows, t.cols} {
+		if s.gathered[i] {
+			wait += float64(t.step*side)/m.gather + m.gatherWait
+		}
+	}
+	products, bytes := float64(t.step*t.rows*multiplied)/m.products, 0.0
+	for i, side := range read {
+		if alongDepth := s.byColumns[i] == (i == 1); alongDepth && m.copyEngine { // part of a line takes as long as all of it
+			bytes += float64(max(t.step, cacheLine) * side)
+		} else {
+			bytes += float64(t.step * side)
+		}
+	}
+	if m.products == plainRates.products { // the same threads do both, and a group that leaves room for others has too few to stay busy
+		return products + bytes/m.load, wait + m.group*float64(t.resident-1)
+	}
+	return overlapped(products, overlapped(bytes/m.load, bytes*busy/m.cache)), wait
+}
+
+// narrowestWidth is the fewest columns that a product which narrows takes time for.
+const narrowestWidth = mediumSide + widthStep
+
+// narrows reports whether a tile's products take time only for the columns that are stored.
+func (m *productModel) narrows(s productShape, t tileSize) bool {
+	return m.copyEngine && t.cols == largeSide && s.elemSize == 2
+}
+
+// overlapped returns the time of two things that run side by side. They hinder each other most if they take as long.
+func overlapped(x, y float64) float64 { return math.Sqrt(math.Sqrt(x*x*x*x + y*y*y*y)) }
+
+// streaming returns the time of a further launch that goes through so many bytes.
+func (m *productModel) streaming(bytes float64) float64 {
+	return m.launch + bytes/(m.stream*float64(m.processors))
 }

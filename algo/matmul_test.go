@@ -3,7 +3,6 @@ package algo
 import (
 	"errors"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -162,7 +161,7 @@ func checkTilings[C productResult, S productSum, T tileFactor](r rig, tilingsFor
 	if device.turns && sizeOf[T]() == 2 {
 		tilings = append(tilings, tilingsFor(device, true)...)
 	}
-	cases := []productCase{{2, 67, 43, 139, 5, 1}}
+	cases := []productCase{{2, 67, 43, 139, 5, 1}, {1, 9, 150, 70, 0, 4}}
 	if isGPU(r.dev.Info()) {
 		// Rows that end within 16 bytes, in each layout; rows that start anywhere; more groups than run at once.
 		for turned := range 8 {
@@ -177,7 +176,7 @@ func checkTilings[C productResult, S productSum, T tileFactor](r rig, tilingsFor
 		for i, p := range cases {
 			checkProductBy(r, p, func(q kiln.Queue, c Matrix[C], a, b Matrix[T]) error {
 				j := start("test", q)
-				multiplyInParts(j, t, 1+i%3, c, a, b)
+				multiplyInParts(j, t, max(t.cols-i%8*widthStep, widthStep), 1+i%3, c, a, b)
 				return j.finish()
 			})
 		}
@@ -206,55 +205,38 @@ func TestEveryTiling(t *testing.T) {
 
 var formOfDevice = formOf
 
-// Whatever the device's size, a product that has the work for it keeps most processors busy.
-func TestProductsFillTheDevice(t *testing.T) {
-	for _, processors := range []int{20, 58, 132} {
-		for _, features := range [][]string{{"mma", "wgmma"}, {"mma"}, {"matrix-f16-16x16x16-lanes32"}, nil} {
-			device := modelOf(kiln.DeviceInfo{Processors: processors, Features: features, MaxSharedBytes: 227 << 10}, 2)
-			for _, s := range []productShape{{1, 1024, 1024, 2048}, {1, 16, 4096, 28672}, {1, 64, 64, 1 << 21}, {256, 128, 128, 256}, {1, 4097, 4097, 8194}} {
-				sizes := sizesOf(realTilings[gpu.Float16](device, false))
-				first := device.divide(s, sizes)[0]
-				best := sizes[first.tiling]
-				groups := productShape{s.batch, first.rows, first.cols, s.depth}.tiles(best) * first.parts
-				if busy := float64(groups) / float64(ceilDiv(groups, processors)*processors); busy <= 0.5 || best.cols > max(s.cols, smallSide) {
-					t.Errorf("%v on %d of %v: %d groups of %v", s, processors, features, groups, best)
+// checkPacked compares the copies of factors that lie in each way with the factors. A copy's rows may end in zeros.
+func checkPacked[T tileFactor](r rig) {
+	device := modelOf(r.dev.Info(), sizeOf[T]())
+	for turned := range 4 {
+		a, b := randomMatrix[T](r, 2, 35, 291, 0, turned&1 != 0), randomMatrix[T](r, 1+turned%2, 291, 19, 2, turned&2 != 0)
+		j := start("test", r.dev)
+		left, right := packed(j, device, a.Matrix, b.Matrix)
+		for m, original := range map[Matrix[T]]*twin[T]{left: &a, right: &b} {
+			got := download(r, m.Data)
+			for i := range m.count() * m.Rows * m.Cols {
+				batch, row, col, want := i/m.Cols/m.Rows, i/m.Cols%m.Rows, i%m.Cols, 0.0
+				if row < original.Rows && col < original.Cols {
+					want = original.at(batch, row, col)
+				}
+				if x := gpu.Convert[float64](got[m.layout().at(batch, row, col)]); x != want || m == original.Matrix {
+					r.Fatalf("%T, turned %d: (%d, %d) of copy %d is %v, want %v", got, turned, row, col, batch, x, want)
 				}
 			}
 		}
+		r.must(j.finish())
 	}
 }
 
-// Without a matrix unit, small tiles spend far more of their time on loads.
-func TestLargeFloatProductsGetLargeTiles(t *testing.T) {
-	device := modelOf(kiln.DeviceInfo{Processors: 132, Features: []string{"mma", "wgmma"}, MaxSharedBytes: 227 << 10}, 4)
-	sizes := sizesOf(commonTilings[float32]())
-	for n, want := range map[int]tileSize{1024: smallTiles, 2048: largeTiles, 4096: largeTiles, 8192: largeTiles} {
-		if got := sizes[device.divide(productShape{1, n, n, 4 * n}, sizes)[0].tiling]; got != want {
-			t.Errorf("a product of %d gets %v, want %v", n, got, want)
+func TestPackedFactors(t *testing.T) {
+	onEach(t, func(r rig) {
+		if r.form != formOfDevice(r.dev.Info()) {
+			r.Skip("one form is enough")
 		}
-	}
-}
-
-// The launches of a product cover its result once, also when a strip is cut off.
-func TestBlocksCoverTheResult(t *testing.T) {
-	random, cuts := rand.New(rand.NewPCG(1, 2)), 0
-	for range 500 {
-		device := modelOf(kiln.DeviceInfo{Processors: 1 + random.IntN(150), Features: []string{"mma", "wgmma"}, MaxSharedBytes: 227 << 10}, 2)
-		s := productShape{1 + random.IntN(3), 1 + random.IntN(5000), 1 + random.IntN(5000), random.IntN(10000)}
-		blocks := device.divide(s, sizesOf(realTilings[gpu.Float16](device, false)))
-		first, last, area := blocks[0], blocks[len(blocks)-1], 0
-		for _, x := range blocks {
-			area += x.rows * x.cols
-		}
-		apart := len(blocks) == 1 || last.row == first.rows || last.col == first.cols
-		if !apart || area != s.rows*s.cols || first.row+first.col != 0 || last.row+last.rows != s.rows || last.col+last.cols != s.cols {
-			t.Errorf("%v on %d: %v", s, device.processors, blocks)
-		}
-		cuts += len(blocks) - 1
-	}
-	if cuts == 0 {
-		t.Error("no product was cut")
-	}
+		checkPacked[gpu.Float16](r)
+		checkPacked[int8](r)
+		checkPacked[float32](r)
+	})
 }
 
 func TestLargeTilesLeaveVulkanOut(t *testing.T) {
@@ -263,7 +245,7 @@ func TestLargeTilesLeaveVulkanOut(t *testing.T) {
 			r.Skip("other devices have the code")
 		}
 		c, a, j := randomMatrix[float32](r, 1, 2, 2, 0, false), randomMatrix[float32](r, 1, 2, 2, 0, false), start("test", r.dev)
-		multiplyInParts(j, commonTilings[float32]()[0], 1, c.Matrix, a.Matrix, a.Matrix)
+		multiplyInParts(j, commonTilings[float32]()[0], largeSide, 1, c.Matrix, a.Matrix, a.Matrix)
 		if err := j.finish(); !errors.Is(err, kiln.ErrUnsupported) || !strings.Contains(err.Error(), "shared memory (the limit is") {
 			r.Errorf("got %v, want a refusal that gives the limit", err)
 		}

@@ -18,15 +18,18 @@ type tileSize struct {
 }
 
 var (
-	largeTiles  = tileSize{mediumSide, largeSide, longStep, 1}
-	squareTiles = tileSize{mediumSide, mediumSide, longStep, 1}
-	wideTiles   = tileSize{smallSide, largeSide, longStep, 1}
-	deepTiles   = tileSize{smallSide, mediumSide, longestStep, 1}
-	mediumTiles = tileSize{mediumSide, mediumSide, shortStep, 2}
-	longTiles   = tileSize{mediumSide, mediumSide, longStep, 2}
-	flatTiles   = tileSize{smallSide, mediumSide, longStep, 2}
-	smallTiles  = tileSize{smallSide, smallSide, longStep, 2}
-	thinTiles   = tileSize{thinSide, smallSide, longestStep, 2}
+	largeTiles     = tileSize{mediumSide, largeSide, longStep, 1}
+	squareTiles    = tileSize{mediumSide, mediumSide, longStep, 1}
+	wideTiles      = tileSize{smallSide, largeSide, longStep, 1}
+	deepTiles      = tileSize{smallSide, mediumSide, longestStep, 1}
+	mediumTiles    = tileSize{mediumSide, mediumSide, shortStep, 2}
+	longTiles      = tileSize{mediumSide, mediumSide, longStep, 2}
+	flatTiles      = tileSize{smallSide, mediumSide, longStep, 2}
+	smallTiles     = tileSize{smallSide, smallSide, longStep, 2}
+	smallDeepTiles = tileSize{smallSide, smallSide, longestStep, 2}
+	tallTiles      = tileSize{smallSide, thinSide, longestStep, 2}
+	thinTiles      = tileSize{thinSide, smallSide, longestStep, 3}
+	slimTiles      = tileSize{smallSide, smallSide, longStep, 3} // the small ones, where they have a single stage
 )
 
 // realTilings returns those that suit a device. If turned is set, they read b by columns.
@@ -60,11 +63,13 @@ func halfTilings[T Half](device productModel, turned bool) []tiling[float32, T] 
 			{deepTiles, launchMultiplyDeep[T]},
 			{mediumTiles, launchMultiplyMedium[float32, T]},
 			{smallTiles, launchMultiplySmall[float32, T]},
+			{smallDeepTiles, launchMultiplySmallDeep[T]},
+			{tallTiles, launchMultiplyTall[T]},
 		}
 	case device.cooperative && turned:
-		return tilings{{longTiles, launchMultiplyLongTurned[T]}, {smallTiles, launchMultiplySmallTurned[T]}, {thinTiles, launchMultiplyThinTurned[T]}}
+		return tilings{{longTiles, launchMultiplyLongTurned[T]}, {slimTiles, launchMultiplySmallTurned[T]}, {thinTiles, launchMultiplyThinTurned[T]}}
 	case device.cooperative:
-		return tilings{{longTiles, launchMultiplyLong[T]}, {smallTiles, launchMultiplySmall[float32, T]}, {thinTiles, launchMultiplyThin[T]}}
+		return tilings{{longTiles, launchMultiplyLong[T]}, {slimTiles, launchMultiplySmall[float32, T]}, {thinTiles, launchMultiplyThin[T]}}
 	case turned:
 		return tilings{{longTiles, launchMultiplyLongTurned[T]}, {smallTiles, launchMultiplySmallTurned[T]}}
 	}
