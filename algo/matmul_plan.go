@@ -78,8 +78,9 @@ func (p *productPlanner) search(s productShape) productSchedule {
 func (p *productPlanner) divide(s productShape) productSchedule {
 	whole := p.block(s, 0, 0, s.rows, s.cols)
 	best := productSchedule{blocks: []productBlock{whole}, cycles: whole.cycles}
+	const worthwhile = 0.97 // the model is no more exact, and a graph can fuse only a single launch
 	try := func(first, strip productBlock) {
-		if cycles := first.cycles + p.launch + strip.cycles; cycles < best.cycles {
+		if cycles := first.cycles + p.launch + strip.cycles; cycles < min(best.cycles, worthwhile*whole.cycles) {
 			best = productSchedule{blocks: []productBlock{first, strip}, cycles: cycles}
 		}
 	}

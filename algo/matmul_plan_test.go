@@ -68,6 +68,16 @@ func TestOddFactorsAreCopiedOnlyIfThatPays(t *testing.T) {
 	}
 }
 
+func TestSquaresOfPowersOfTwoTakeOneLaunch(t *testing.T) {
+	for _, features := range [][]string{hopperFeatures, cooperativeFeatures} {
+		for n := 512; n <= 8192; n *= 2 {
+			if blocks := plannerFor[gpu.Float16](132, features).schedule(halfShape(1, n, n, n)).blocks; len(blocks) > 1 || blocks[0].parts > 1 {
+				t.Errorf("%d on %v: %v", n, features, blocks)
+			}
+		}
+	}
+}
+
 // The launches of a product cover its result once, also when a strip is cut off.
 func TestBlocksCoverTheResult(t *testing.T) {
 	random, cuts := rand.New(rand.NewPCG(1, 2)), 0
