@@ -11,6 +11,7 @@ import (
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/compiler/interp"
 	"github.com/gokiln/kiln/internal/compiler/pass"
+	"github.com/gokiln/kiln/internal/compiler/tiles"
 	"github.com/gokiln/kiln/internal/test/irtrial"
 	"github.com/gokiln/kiln/ir"
 	"golang.org/x/tools/txtar"
@@ -104,10 +105,10 @@ func passesNamed(t *testing.T, k *ir.Kernel, names []string) (passes []pass.Pass
 	return passes
 }
 
-// checkSameResults has the interpreter judge an output, unless it has the header and so needs a driver.
+// checkSameResults has the interpreter judge an output, unless it has the header and so needs a driver, or the input has a target's instructions.
 // Every buffer has 256 bytes, and every scalar the same value.
 func checkSameResults(t *testing.T, source, k *ir.Kernel) {
-	if len(k.Params) != len(source.Params) {
+	if len(k.Params) != len(source.Params) || tiles.CheckSource(source) != nil {
 		return
 	}
 	for _, n := range []int64{0, 1, 5, 19, 70, -3} {
