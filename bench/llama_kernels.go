@@ -17,7 +17,7 @@ const (
 
 const (
 	projectThreads = 256
-	rowsTogether   = 8 // of a matrix, for one group
+	rowsTogether   = 4 // of a matrix of modelWidth, for one group
 	octetLength    = 8
 	mostSubgroups  = projectThreads / 4
 )
@@ -29,15 +29,19 @@ type (
 	wideOctet = [octetLength]float32
 )
 
+// groupRows returns how many rows of a matrix one group takes, so that every group has as many weights.
+func groupRows(width int) int { return rowsTogether * modelWidth / width }
+
 // project multiplies x, of width elements, by some rows of a matrix. If gain is not empty, x is first given the
-// RMS norm. Thread i gets the product of row(i), for i below rowsTogether, and that of the row half of those away.
+// RMS norm. Thread i gets the product of row(i), for i below groupRows, and that of the row half of those away.
 func project[T bf16 | float32](t gpu.Thread, matrix []octet, x [][octetLength]T, gain []octet, width int, row func(i int) int) (own, partner float32) {
 	const squares = rowsTogether // the place of their sum, after those of the rows
 	var sums [rowsTogether + 1]float32
 	me, octets := t.Local().X, width/octetLength
+	rows := groupRows(width)
 	for first := 0; first < octets; first += projectThreads {
 		var weights [rowsTogether]octet
-		for i := range weights {
+		for i := range rows {
 			weights[i] = matrix[row(i)*octets+first+me]
 		}
 		for e, v := range x[first+me] {
@@ -46,7 +50,7 @@ func project[T bf16 | float32](t gpu.Thread, matrix []octet, x [][octetLength]T,
 				sums[squares] += input * input
 				input *= gain[first+me][e].Float32()
 			}
-			for i := range weights {
+			for i := range rows {
 				sums[i] += weights[i][e].Float32() * input
 			}
 		}
@@ -54,6 +58,9 @@ func project[T bf16 | float32](t gpu.Thread, matrix []octet, x [][octetLength]T,
 
 	partials := gpu.Shared[[mostSubgroups][len(sums)]float32](t)
 	for i := range sums {
+		if i >= rows && (i != squares || gain == nil) {
+			continue
+		}
 		if sum := gpu.SubgroupSum(t, sums[i]); t.Lane() == 0 {
 			partials[t.Subgroup()%mostSubgroups][i] = sum
 		}
@@ -113,12 +120,13 @@ func projectHeads(t gpu.Thread, queries, cache []bf16, matrix []octet, x []wideO
 //
 //kiln:kernel group=256 width=2048,8192
 func projectAndAdd(t gpu.Thread, width int, stream []float32, matrix, x []octet) {
-	first, me := t.Group().X*rowsTogether, t.Local().X
+	rows := groupRows(width)
+	first, me := t.Group().X*rows, t.Local().X
 	var before float32
-	if me < rowsTogether {
+	if me < rows {
 		before = stream[first+me]
 	}
-	if own, _ := project(t, matrix, x, nil, width, func(i int) int { return first + i }); me < rowsTogether {
+	if own, _ := project(t, matrix, x, nil, width, func(i int) int { return first + i }); me < rows {
 		stream[first+me] = before + own
 	}
 }

@@ -107,7 +107,7 @@ func newDecoder(s *kiln.Scope, m *llama) *decoder {
 			algo.Attention(s, algo.RowMajor(attended, 1, headWidth), algo.RowMajor(queries, 1, headWidth), keys, values, algo.AttentionOptions{Lengths: d.length})
 			launchProjectAndAdd(s, groups(modelWidth), modelWidth, stream, w(l.mixing), octets(attended))
 			launchProjectGated(s, groups(2*innerWidth), inner, w(l.gated), x, w(l.secondGain))
-			launchProjectAndAdd(s, groups(modelWidth), innerWidth, stream, w(l.down), octets(inner))
+			launchProjectAndAdd(s, kiln.Groups(modelWidth/groupRows(innerWidth)), innerWidth, stream, w(l.down), octets(inner))
 		}
 		launchProjectLogits(s, groups(d.logits.Len()), d.logits, w(m.embeddings), x, w(m.gain))
 		algo.ArgMax(s, d.token, d.logits)
