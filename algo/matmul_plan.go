@@ -138,8 +138,11 @@ func (p *productPlanner) bestSplit(s productShape, t tileSize, width int) (parts
 	const mostRounds = 4
 	for rounds := 1; rounds <= mostRounds && p.splits; rounds++ {
 		n := min(rounds*p.processors/s.tiles(t, width), s.steps(t))
-		if n > 1 && p.cycles(s, t, width, n) < cycles {
-			parts, cycles = n, p.cycles(s, t, width, n)
+		if n <= 1 {
+			continue
+		}
+		if split := p.cycles(s, t, width, n); split < cycles {
+			parts, cycles = n, split
 		}
 	}
 	return parts, cycles

@@ -110,10 +110,10 @@ func (s *spreading) drain(from *share, alone bool) (taken int64) {
 		if failed {
 			size = from.end - lo
 		}
-		if !from.next.CompareAndSwap(lo, lo+min(size, from.end-lo)) {
+		hi := lo + min(size, from.end-lo)
+		if !from.next.CompareAndSwap(lo, hi) {
 			continue
 		}
-		hi := lo + min(size, from.end-lo)
 		if !failed {
 			s.try(int(lo), int(hi))
 		}
