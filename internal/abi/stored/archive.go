@@ -23,7 +23,7 @@ const Format = 2
 // An Archive is a gzip file of several members, so that a launch unpacks only those that it needs.
 // The first is a line with the packed sizes of the others, and then the [Sources], both in JSON.
 // Each instance of the kernel follows as two more: its IR as text, with [relative] numbers, and a
-// table of the places that the text refers to. Those of later instances are edits of the first's.
+// table of the places that the text refers to. Those of later instances are edits of earlier ones.
 type Archive struct {
 	summary []byte
 	packed  []string // the other members
@@ -44,11 +44,9 @@ func Members(summary []byte, instances []*ir.Kernel, locate func(*ir.Pos) (Token
 func Pack(members [][]byte) []byte {
 	var rest []byte
 	var sizes []int
+	var editors [2]editor // of the IR, and of the places
 	for i, member := range members[1:] {
-		if i >= 2 {
-			member = editsOf(member, members[1+i%2])
-		}
-		packed := pack(member)
+		packed := pack(editors[i%2].add(member))
 		rest, sizes = append(rest, packed...), append(sizes, len(packed))
 	}
 	return append(pack(fmt.Appendf(nil, "%s\n%s", plain.Write(sizes), members[0])), rest...)
@@ -114,16 +112,22 @@ func unpack(packed string) (member []byte, rest string, err error) {
 }
 
 // member returns the contents of one of those that follow the summary.
-func (a *Archive) member(i int) ([]byte, error) {
+func (a *Archive) member(i int) ([]byte, error) { return a.memberWithin(i, deepestEdits) }
+
+func (a *Archive) memberWithin(i, depth int) ([]byte, error) {
 	member, _, err := unpack(a.packed[i])
 	if err != nil || i < 2 {
 		return member, err
 	}
-	model, err := a.member(i % 2)
+	instance, edits := cutModel(member)
+	if instance < 0 || instance >= i/2 || depth == 0 {
+		return nil, damaged(errors.New("an instance has no model among the earlier ones"))
+	}
+	model, err := a.memberWithin(2*instance+i%2, depth-1)
 	if err != nil {
 		return nil, err
 	}
-	return edited(member, model)
+	return edited(edits, model)
 }
 
 // Members unpacks the whole archive.
