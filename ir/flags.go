@@ -1,12 +1,15 @@
 package ir
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Flags are what the compiler has found out or decided about one instruction.
 // They show in dumps, and all but Optional are ignored in a kernel that is given to the compiler.
 type Flags uint8
 
-// The flags, each with the operation that can have it.
+// The flags, each with the operations that can have it.
 const (
 	// Unaliased is for a load: nothing writes its memory during the launch.
 	Unaliased Flags = 1 << iota
@@ -16,7 +19,7 @@ const (
 	Wrapping
 	// SharedOnly is for a barrier that need not order buffers.
 	SharedOnly
-	// Approximate is for a reciprocal of 1 or more: it may be two units out in the last place, or zero if it is tiny.
+	// Approximate is for a reciprocal of 1 or more, or a power of two: it may be two units out in the last place, or zero if it is tiny.
 	Approximate
 	// Cold is for a check in code that runs only when a guard has failed.
 	Cold
@@ -29,16 +32,16 @@ const (
 // flagTable has a row for each flag, in the order of their bits.
 var flagTable = [...]struct {
 	name string
-	op   Op
+	ops  []Op
 }{
-	{"unaliased", OpLoad},
-	{"nounroll", OpLoop},
-	{"wrapping", OpLoop},
-	{"sharedonly", OpBarrier},
-	{"approximate", OpRecip},
-	{"cold", OpCheck},
-	{"nodenormals", OpAtomicAdd},
-	{"optional", OpCheck},
+	{"unaliased", []Op{OpLoad}},
+	{"nounroll", []Op{OpLoop}},
+	{"wrapping", []Op{OpLoop}},
+	{"sharedonly", []Op{OpBarrier}},
+	{"approximate", []Op{OpRecip, OpExp2}},
+	{"cold", []Op{OpCheck}},
+	{"nodenormals", []Op{OpAtomicAdd}},
+	{"optional", []Op{OpCheck}},
 }
 
 // Has reports whether any of the wanted flags is set.
@@ -68,7 +71,7 @@ func flagNamed(word string) Flags {
 // suit reports whether op can have all the flags.
 func (f Flags) suit(op Op) bool {
 	for bit, flag := range flagTable {
-		if flag.op == op {
+		if slices.Contains(flag.ops, op) {
 			f &^= 1 << bit
 		}
 	}

@@ -145,8 +145,8 @@ func (w *writer) atEntry() (restore func()) {
 // instruction translates anything but control flow, and returns the lanes of its value.
 func (w *writer) instruction(v *ir.Value) []id {
 	switch op := v.Op; {
-	case op == ir.OpExp2 && v.Type == ir.F32 && w.opts.has(abi.FeatureCloseExp2):
-		return w.lanewise(v) // lowering has left only those that are flushed
+	case op == ir.OpExp2 && v.Flags.Has(ir.Approximate):
+		return w.lanewise(v)
 	case !w.opts.native(w.kernel, v):
 		w.fail(v.Pos, "SPIR-V has no %s of %s", op, backend.DataType(v))
 		return make([]id, v.Type.Lanes())

@@ -137,7 +137,7 @@ func (l *lowering) findUninitialized(k *ir.Kernel) {
 // emulate rewrites the instructions that the target lacks.
 func (l *lowering) emulate(k *ir.Kernel) error {
 	before := k.NumValues()
-	err := emulate.ExpandBranching(k, l.native(k), l.rare)
+	err := emulate.ExpandBranching(k, l.native, l.rare)
 	l.emulated = l.emulated || k.NumValues() != before
 	return err
 }

@@ -18,17 +18,19 @@ func IsFlushedExp2(v *ir.Value) bool {
 	return below.Op == ir.OpLt && power.Op == ir.OpExp2 && below.Args[0] == power.Args[0] && is(below.Args[1], -126) && is(zero, 0)
 }
 
-// native returns the target's Native, which also admits each power of two that is only used flushed, if the target has those.
-func (l *lowering) native(k *ir.Kernel) func(*ir.Kernel, *ir.Value) bool {
-	if !l.target.FlushedExp2 {
-		return l.target.Native
-	}
-	uses, flushed := edit.Uses(k), map[*ir.Value]bool{}
+// markPowers leaves to the device each power of two that is only used flushed. The device's last bit is not
+// that of the emulation, so this is settled once for the general code and that of every shape.
+func markPowers(k *ir.Kernel) {
+	uses := edit.Uses(k)
 	defer uses.Release()
 	for v := range k.Body.All() {
 		if IsFlushedExp2(v) && uses.Get(v.Args[2]) == 1 {
-			flushed[v.Args[2]] = true
+			v.Args[2].Flags |= ir.Approximate
 		}
 	}
-	return func(k *ir.Kernel, v *ir.Value) bool { return flushed[v] || l.target.Native(k, v) }
+}
+
+// native is the target's Native, which also admits the marked powers.
+func (l *lowering) native(k *ir.Kernel, v *ir.Value) bool {
+	return v.Op == ir.OpExp2 && v.Flags.Has(ir.Approximate) || l.target.Native(k, v)
 }

@@ -78,6 +78,7 @@ func roundingSources(k *ir.Kernel, exact bool) (sources []source) {
 			for i, arg := range v.Args {
 				switch {
 				case !arg.Type.IsFloat() || varies(v):
+				case i == 1 && IsFlushedExp2(v): // the zero is part of one instruction, whose operand is never known
 				case v.Op == ir.OpStore && loads[v.Mem] != nil:
 					flows = append(flows, flow{source{v, i}, loads[v.Mem]})
 				case v.Type.IsFloat() && (v.Op == ir.OpSelect || arg.Op != ir.OpConst):

@@ -166,6 +166,38 @@ func TestSpecializingFoldsNoApproximation(t *testing.T) {
 	}
 }
 
+// The device's power and the emulated one differ in the last bit, so a shape must not change which is used.
+func TestSpecializingKeepsTheDevicesPowers(t *testing.T) {
+	for _, alsoWhole := range []bool{false, true} {
+		b := ir.NewElementKernel("k", 1)
+		out, n := b.Output("out", ir.F32), b.Scalar("n", ir.I64)
+		x := b.Load(out, b.Index(0))
+		flushed := b.Select(b.Lt(x, b.Float(ir.F32, -126)), b.Float(ir.F32, 0), b.Op(ir.OpExp2, x))
+		result := b.Op(ir.OpDiv, b.Float(ir.F32, 1), flushed)
+		if alsoWhole { // in this shape, of the very same operand
+			same := b.Select(b.Lt(n, b.Int(ir.I64, 5)), x, b.Op(ir.OpNeg, x))
+			result = b.Add(result, b.Op(ir.OpExp2, same))
+		}
+		b.Store(out, b.Index(0), result)
+		k := finish(t, b)
+		shape := shapeOf(k, launchOf(1, irtrial.Ramp(4), irtrial.Int(3)), all)
+		native := func(_ *ir.Kernel, v *ir.Value) bool { return v.Op != ir.OpExp2 }
+		r, err := Kernel(k, Target{FlushedExp2: true, Native: native, Shape: &shape})
+		if err != nil {
+			t.Fatal(err)
+		}
+		kept := 0
+		for v := range r.Kernel.Body.All() {
+			if IsFlushedExp2(v) {
+				kept++
+			}
+		}
+		if kept == 0 || kept != count(r.Kernel, ir.OpExp2) {
+			t.Errorf("%d flushed powers are left to the device, of %d:\n%v", kept, count(r.Kernel, ir.OpExp2), r.Kernel)
+		}
+	}
+}
+
 func TestTalliesGiveEachIndexItsOwnTicket(t *testing.T) {
 	b := ir.NewElementKernel("list", 1)
 	list, length := b.Output("list", ir.I32), b.Output("length", ir.I32)
