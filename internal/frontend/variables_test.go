@@ -52,6 +52,8 @@ func TestWhichVariablesAreConstants(t *testing.T) {
 		{array, "V[i]", "Launch(V[:])"},
 		{array, "V[i]", "a, b := both(V[:]); _ = a; b[0] = 1"},
 		{array, "V[i]", "named(V[:])[0] = 1"},
+		{array, "V[i]", "late(V[:])"},
+		{array + "; func rowV() (r []int) { defer func() { r[0]++ }(); return V[:] }", "V[i]", "rowV()"},
 		{array, "V[i]", "move(V[:2], V[2:])"},
 		{array + "; func init() { sink = func() { V[0] = 1 } }", "V[i]", ""},
 		{array + "; func init() { fillV() }; func fillV() { V[1]++ }", "V[i]", "fillV()"},
@@ -89,6 +91,7 @@ func move(from, to []int) { to[0] = from[0] }
 func tail(s []int) []int { return s[1:] }
 func both(s []int) ([]int, []int) { return s, s }
 func named(s []int) (r []int) { r = s; return }
+func late(s []int) (r []int) { defer func(p *[]int) { set(*p) }(&r); return s }
 func generic[S ~[]int](s S) { s[0] = 1 }
 func each[T any](s []T, f func(T)) { for _, x := range s { f(x) } }
 func bumpAll[T bumper](s []T) { s[0].bump() }

@@ -101,6 +101,11 @@ func (m mention) callee() setting {
 // result follows pointers out of a function: to the calls that brought them, or else to every call.
 func (w *watch) result(m mention) {
 	fn := m.function()
+	if fn != nil && m.mayRunAfterReturn() {
+		for named := range fn.Signature().Results().Variables() {
+			w.hold(named, m.setting)
+		}
+	}
 	switch {
 	case fn == nil:
 		w.escape(m)
@@ -120,6 +125,16 @@ func (w *watch) result(m mention) {
 			w.called(callOf(use))
 		}
 	}
+}
+
+// mayRunAfterReturn reports whether the function around m defers anything, which can then use its named results.
+func (m mention) mayRunAfterReturn() bool {
+	for function := range m.Enclosing((*ast.FuncDecl)(nil)) {
+		for range function.Preorder((*ast.DeferStmt)(nil)) {
+			return true
+		}
+	}
+	return false
 }
 
 // called judges what is done with the result of a call.
