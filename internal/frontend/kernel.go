@@ -129,6 +129,7 @@ func (b *build) translate(k *Kernel, variants []*variant, reached []ast.Node) {
 	fn := k.Func
 	reached = append([]ast.Node{b.decl}, reached...)
 	calls := map[ast.Node]token.Pos{}
+	var implied []source.Implied
 	var instances []*Instance
 	for _, v := range variants {
 		before := len(b.Errors)
@@ -147,16 +148,18 @@ func (b *build) translate(k *Kernel, variants []*variant, reached []ast.Node) {
 		}
 		b.Blame(k, &v.Instance, b.Errors[before:])
 		maps.Copy(calls, result.Calls)
+		implied = append(implied, result.Implied)
 		b.warnOfFloat64(v.Signature, result.Float64)
 		v.IR, v.Uses = result.Kernel, result.Uses
 		k.Variables = append(k.Variables, result.Variables...)
 		if general := result.General; general != nil && ir.Verify(general.Kernel) == nil {
 			v.General = &Form{general.Kernel, general.Uses}
+			implied = append(implied, general.Implied)
 			k.Variables, reached = append(k.Variables, general.Variables...), append(reached, general.Functions...)
 		}
 		instances, reached = append(instances, &v.Instance), append(reached, result.Functions...)
 	}
-	reach := b.program.Reach(reached, calls)
+	reach := b.program.Reach(reached, calls, implied...)
 	for _, use := range reach.Unportable {
 		if slices.ContainsFunc(b.Errors, func(d *Diagnostic) bool { return d.Pos == b.Fset.Position(use.Pos) }) {
 			b.failed = true

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -70,10 +71,22 @@ type Unportable struct {
 	Dependency string // the path of the dependency that it is in, if any
 }
 
+// Implied is what a translation depends on, though the syntax of its functions may not name it.
+type Implied struct {
+	Methods map[string]bool   // it has asked whether types have these, as package fmt does for String
+	Types   []*types.TypeName // package variables may hold these in interface values
+}
+
 // Reach follows the given functions' syntax to the constants, types and variables that they name.
 // calls says where the user's code leads to each function of a dependency.
-func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reach {
+func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos, implied ...Implied) Reach {
 	reach := Reach{Imports: map[string]string{}, Selectors: map[string]bool{}}
+	compiled := map[token.Pos]bool{}
+	for _, n := range functions {
+		if fn, ok := n.(*ast.FuncDecl); ok {
+			compiled[fn.Name.Pos()] = true
+		}
+	}
 	files, seen := map[*File]portability{}, map[ast.Node]bool{}
 	refuse := func(f *File, use token.Pos, what string) {
 		u := Unportable{Pos: use, What: what}
@@ -95,6 +108,18 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 	var methods []reachedMethod
 	// from is the place in the user's code that leads to n.
 	var visit func(n ast.Node, from token.Pos)
+	follow := func(obj types.Object, home *File, from token.Pos) {
+		note(home, from)
+		if _, ok := obj.(*types.Func); ok {
+			reach.Signatures = append(reach.Signatures, obj.Pos())
+		} else {
+			reach.Places = append(reach.Places, obj.Pos())
+		}
+		if decl := home.Package.declaration(obj); decl != nil && !seen[decl] && !isFlag(home, obj) {
+			methods = append(methods, p.portableMethods(obj, from)...)
+			visit(decl, from)
+		}
+	}
 	visit = func(n ast.Node, from token.Pos) {
 		f := p.FileAt(n.Pos())
 		if seen[n] || f == nil || f.Package.Info == nil {
@@ -121,6 +146,10 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 			if name, ok := obj.(*types.PkgName); ok {
 				reach.Imports[name.Imported().Path()] = name.Imported().Name()
 			}
+			// A method that only the host calls can still give a package variable its type.
+			if home := p.homeOfMethod(obj); home != nil && !compiled[obj.Pos()] {
+				follow(obj, home, place(id))
+			}
 			if obj == nil || obj.Pkg() == nil || obj.Parent() != obj.Pkg().Scope() {
 				continue
 			}
@@ -133,20 +162,20 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 				if constant != nil && files[home] == fallback && files[f] != fallback && p.differs(constant, home) {
 					refuse(home, place(id), obj.Pkg().Name()+"."+obj.Name())
 				}
-				if _, ok := obj.(*types.Func); ok {
-					reach.Signatures = append(reach.Signatures, obj.Pos())
-				} else {
-					reach.Places = append(reach.Places, obj.Pos())
-				}
-				if decl := home.Package.declaration(obj); decl != nil && !seen[decl] && !isFlag(home, obj) {
-					methods = append(methods, p.portableMethods(obj, place(id))...)
-					visit(decl, place(id))
-				}
+				follow(obj, home, place(id))
 			}
 		}
 	}
 	for _, fn := range functions {
 		visit(fn, calls[fn])
+	}
+	for _, more := range implied {
+		maps.Copy(reach.Selectors, more.Methods)
+		for _, obj := range more.Types {
+			if home := p.FileAt(obj.Pos()); home != nil && !home.Package.Library() {
+				follow(obj, home, token.NoPos)
+			}
+		}
 	}
 	// A method that is never called still decides a type assertion, by the types in its signature.
 	for visited := -1; visited < len(seen); {
@@ -158,6 +187,19 @@ func (p *Program) Reach(functions []ast.Node, calls map[ast.Node]token.Pos) Reac
 		}
 	}
 	return reach
+}
+
+// homeOfMethod returns the file that declares obj, if that is a method of a concrete type and is the user's on every system.
+func (p *Program) homeOfMethod(obj types.Object) *File {
+	method, ok := obj.(*types.Func)
+	if !ok || method.Signature().Recv() == nil || types.IsInterface(method.Signature().Recv().Type()) {
+		return nil
+	}
+	home := p.FileAt(method.Pos())
+	if home == nil || home.Package.Library() || !Portable(home.Path, Constraint(home.Syntax)) {
+		return nil
+	}
+	return home
 }
 
 // isFlag reports whether obj is an exported bool variable of a dependency, such as one that says what the processor can do.

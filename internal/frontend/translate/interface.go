@@ -75,6 +75,11 @@ func (t *translator) unbox(obj *object) value { return t.content(obj, 0, obj.dyn
 func (t *translator) typeAssert(a *ssa.TypeAssert) value {
 	x := t.word(a.X)
 	wanted, isInterface := a.AssertedType.Underlying().(*types.Interface)
+	if isInterface && t.inSupport() {
+		for method := range wanted.Methods() {
+			t.implied.Methods[method.Name()] = true
+		}
+	}
 	fits := func(obj *object) bool {
 		if isInterface {
 			return types.Implements(obj.dynamic, wanted)

@@ -220,6 +220,9 @@ func (t *translator) addDeclaredCases(typ types.Type) {
 		}
 		for _, dynamic := range t.program.Implementers(u, t.request.Func.Pos(), homes...) {
 			t.addCase(nil, dynamic)
+			if pointer, ok := dynamic.(*types.Pointer); ok { // each type that is listed has its pointer listed too
+				t.implied.Types = append(t.implied.Types, pointer.Elem().(*types.Named).Obj())
+			}
 		}
 	case *types.Signature:
 		for _, fn := range t.program.FunctionValues(u, t.request.Func.Pos(), homes...) {

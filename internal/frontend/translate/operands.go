@@ -82,6 +82,11 @@ func (p *printer) byMethod(typ types.Type, x value, v verb) bool {
 	if v.raw || types.IsInterface(typ) {
 		return false
 	}
+	if _, basic := types.Unalias(typ).(*types.Basic); !basic {
+		for _, name := range []string{"Format", "Error", "String"} {
+			p.implied.Methods[name] = true
+		}
+	}
 	if types.NewMethodSet(typ).Lookup(nil, "Format") != nil {
 		p.cannot("by a method Format")
 		return true

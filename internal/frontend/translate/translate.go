@@ -56,7 +56,8 @@ type Result struct {
 	Refusals  []Refusal
 	Functions []ast.Node             // the functions that were reached
 	Calls     map[ast.Node]token.Pos // for those of dependencies, where the user's own code led to them
-	Float64   []token.Pos            // in each of them, the first arithmetic on float64
+	Implied   source.Implied
+	Float64   []token.Pos // in each of them, the first arithmetic on float64
 
 	Uses      variables.Uses
 	Variables []Variable // those in Uses
@@ -99,6 +100,7 @@ type world struct {
 	functions []ast.Node
 	reached   map[ast.Node]bool
 	entries   map[ast.Node]token.Pos
+	implied   source.Implied
 }
 
 // Lessons are what earlier attempts at a kernel have found.
@@ -169,6 +171,7 @@ func (c *Compiler) attempt(request Request, policy policy, sharing sharing) (Res
 func (c *Compiler) attemptWith(request Request, policy policy, sharing sharing, known lessons) (Result, *translator) {
 	w := &world{Compiler: c, lessons: known, policy: policy, whys: map[*ssa.Global]string{}, permanent: map[permanentKey]*object{}, tables: map[*ssa.Global]*table{}, reached: map[ast.Node]bool{}, entries: map[ast.Node]token.Pos{}}
 	w.image.followed, w.image.opened = map[*shape]bool{}, map[*shape]bool{}
+	w.implied.Methods = map[string]bool{}
 	w.null, w.refused = w.newObject("nil"), w.newObject("refused")
 	w.null.permanent, w.refused.permanent = true, true
 	t := &translator{world: w, request: request, root: &context{}, sharing: sharing}
@@ -179,7 +182,7 @@ func (c *Compiler) attemptWith(request Request, policy policy, sharing sharing, 
 		}
 		t.inline(request.Func, nil, args, nil)
 	})
-	result := Result{Refusals: t.refusals, Functions: w.functions, Calls: w.entries, named: w.named}
+	result := Result{Refusals: t.refusals, Functions: w.functions, Calls: w.entries, Implied: w.implied, named: w.named}
 	if t.tired {
 		result.named = nil // so that nothing is tried again with other variables pinned
 	}
