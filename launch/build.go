@@ -45,8 +45,9 @@ func describe(info *debug.BuildInfo) *program {
 	return &program{tags: tagsOf(info), modules: info.Deps}
 }
 
-// madeFrom reports whether a file is as it was when the program was built.
+// madeFrom reports whether a file is as it was when the program was built. A date in the future
+// comes from an archive or another machine's clock, and not from an edit since.
 func (p *program) madeFrom(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && !info.ModTime().After(p.built)
+	return err == nil && info.Mode().IsRegular() && (!info.ModTime().After(p.built) || info.ModTime().After(time.Now()))
 }

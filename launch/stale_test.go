@@ -28,13 +28,14 @@ func TestSourcesAreCheckedOnlyWhereTheyMadeTheExecutable(t *testing.T) {
 		age        time.Duration
 		stale      bool
 	}{
-		"the same":          {"k.go", source, time.Hour, false},
-		"changed":           {"k.go", changed, time.Hour, true},
-		"changed and moved": {"other.go", changed, time.Hour, true},
-		"changed later":     {"k.go", changed, -time.Hour, false},
-		"absent":            {"k.go", "package m\n", time.Hour, false},
-		"another build's":   {"k.go", "//go:build ignore\n\n" + changed, time.Hour, false},
-		"another system's":  {"k_plan9.go", changed, time.Hour, false},
+		"the same":            {"k.go", source, time.Hour, false},
+		"changed":             {"k.go", changed, time.Hour, true},
+		"changed and moved":   {"other.go", changed, time.Hour, true},
+		"changed later":       {"k.go", changed, -time.Millisecond, false},
+		"dated in the future": {"k.go", changed, -time.Since(thisProgram().built) - time.Hour, true},
+		"absent":              {"k.go", "package m\n", time.Hour, false},
+		"another build's":     {"k.go", "//go:build ignore\n\n" + changed, time.Hour, false},
+		"another system's":    {"k_plan9.go", changed, time.Hour, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
