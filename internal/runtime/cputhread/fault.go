@@ -63,10 +63,15 @@ func Describe(value any) *abi.Fault {
 	return fault
 }
 
+// launcherPrefix starts the names of a launcher's own functions.
+const launcherPrefix = "._kiln"
+
 // callsKernel reports whether a frame lies outside the kernel: in its launcher, or in whatever else runs it.
 func callsKernel(frame runtime.Frame) bool {
 	const self = module + "/internal/runtime/cputhread."
-	return strings.Contains(frame.Function, "._kiln") || frame.Function == "reflect.Value.call" ||
+	// A function literal of the user's has the launcher in its name too, if Go has inlined the kernel there.
+	generated, _ := path.Match("kiln_*gen*.go", path.Base(frame.File))
+	return generated && strings.Contains(frame.Function, launcherPrefix) || frame.Function == "reflect.Value.call" ||
 		frame.Function == self+"Catch" || frame.Function == self+"(*thread).main"
 }
 
@@ -76,6 +81,11 @@ func functionName(symbol string) string {
 	name := path.Base(symbol)
 	for _, noise := range []string{"[...]", "(*", ")"} {
 		name = strings.ReplaceAll(name, noise, "")
+	}
+	if at := strings.LastIndex(name, launcherPrefix); at >= 0 { // "geo._kilnLoop_K.K.func1" is "geo.K.func1"
+		pkg, _, _ := strings.Cut(name, ".")
+		_, inlined, _ := strings.Cut(name[at+1:], ".")
+		name = pkg + "." + inlined
 	}
 	name, _, _ = strings.Cut(name, "-range") // the body of a loop over a function
 	for i, part := range strings.Split(name, ".") {

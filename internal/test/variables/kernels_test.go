@@ -282,3 +282,10 @@ func replaced(i int, out []int) {
 		out[i] = 31*out[i]%1e9 + int(r)
 	}
 }
+
+// faultyLiteral is so short that Go inlines it into its launcher.
+//
+//kiln:kernel
+func faultyLiteral(i int, out []int) {
+	func() { out[i]++ }() // fault: literal
+}

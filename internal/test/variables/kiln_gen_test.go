@@ -182,6 +182,16 @@ func launchReplaced(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
 	return call.Run()
 }
 
+// launchFaultyLiteral queues [faultyLiteral], to run once for each index below the extent.
+func launchFaultyLiteral(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_faultyLiteral, 0, extent)
+	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_faultyLiteral(kilnlaunch.HostSlice(out)))
+	}
+	return call.Run()
+}
+
 //go:noinline
 func _kilnBind_scalars(_1 []int) func(_lo, _hi int) {
 	return func(_lo, _hi int) { _kilnLoop_scalars(_lo, _hi, _1) }
@@ -498,6 +508,25 @@ func _kilnLoop_replaced(_lo, _hi int, _1 []int) {
 var _kilnIR_replaced string
 
 var _kilnKernel_replaced = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "replaced", IR: &_kilnIR_replaced, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&censored}}
+
+//go:noinline
+func _kilnBind_faultyLiteral(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_faultyLiteral(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_faultyLiteral(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		faultyLiteral(_x, _1)
+	}
+}
+
+//go:embed kiln_gen_test/faultyLiteral-e1e6b8.kirz
+var _kilnIR_faultyLiteral string
+
+var _kilnKernel_faultyLiteral = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "faultyLiteral", IR: &_kilnIR_faultyLiteral, Lines: &_kilnLines_gen_test}
 
 //go:embed kiln_gen_test/lines.csv
 var _kilnTable_gen_test string

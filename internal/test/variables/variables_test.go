@@ -189,6 +189,13 @@ func TestFaultsSayWhere(t *testing.T) {
 		if !ok || !fault.Grouped || fault.Group != [3]int{2, 1, 0} || fault.Thread != [3]int{3, 1, 0} || fault.Calls != "" {
 			t.Errorf("got %v, want a fault in thread 3,1,0 of group 2,1,0", fault)
 		}
+
+		kilntest.Must(t, launchFaultyLiteral(dev, 1, nil))
+		want = fmt.Sprintf("kiln: kernel faultyLiteral: kernels_test.go:%d: index out of range [0] with length 0 (at index 0)"+
+			"\n\ta function in variables.faultyLiteral is called by variables.faultyLiteral at kernels_test.go:%[1]d", line("literal"))
+		if err := dev.Sync(t.Context()); err == nil || err.Error() != want {
+			t.Errorf("got %v\nwant %s", err, want)
+		}
 	})
 }
 
