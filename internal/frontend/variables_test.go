@@ -112,6 +112,20 @@ func bumpAll[T bumper](s []T) { s[0].bump() }
 	}
 }
 
+// A launch cannot tell how much memory another unsafe.Pointer would lead to.
+func TestAnUnsafePointerThatIsFollowedMustNotBeAssigned(t *testing.T) {
+	const code = `import "unsafe"
+var p = unsafe.Pointer(new(int))
+func host() { %s }
+//kiln:kernel
+func k(i int, out []int) { out[i] = *(*int)(p) }`
+	for host, refused := range map[string]bool{"": false, "p = unsafe.Pointer(new(7))": true, "*(*int)(p) = 7": false} {
+		if errs := loadRunning(t, fmt.Sprintf(code, host)).Errors; (len(errs) > 0) != refused {
+			t.Errorf("%q: got %v", host, errs)
+		}
+	}
+}
+
 // Package gpu stands in for the standard library, whose own uses of sync.Once change with its releases.
 func TestALibrarysOnceRunsAtCompileTime(t *testing.T) {
 	library, _ := filepath.Abs("../../gpu/lazy.go")

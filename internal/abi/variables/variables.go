@@ -78,7 +78,7 @@ const (
 	Any       Kind = "any"
 	Function  Kind = "function"
 	Map       Kind = "map"
-	Opaque    Kind = "opaque" // only nil or not: a channel, a constant's map, or a value that is only copied
+	Opaque    Kind = "opaque" // only nil or not: a channel, a constant's map or unsafe.Pointer, or a value that is only copied
 	Unread    Kind = "unread"
 )
 

@@ -28,6 +28,7 @@ type evaluation struct {
 	inputs   []*table // the other variables that it read
 	bytes    int64    // allocated in this round
 	tooLarge bool
+	ranged   bool // over a map, which each run of the program does in another order
 
 	text  *object
 	texts map[string]int64
@@ -53,7 +54,7 @@ func (t *translator) evaluate(g *ssa.Global) {
 	}
 	t.functions, t.reached = functions, reached
 	if problem == "" {
-		t.judge(tables)
+		t.judge(tables, e.ranged)
 	}
 }
 

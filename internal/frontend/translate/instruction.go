@@ -145,6 +145,9 @@ func (t *translator) compute(v ssa.Value) value {
 		if v.IsString {
 			return t.nextRune(v.Iter.(*ssa.Range))
 		}
+		if t.initialising != nil {
+			t.initialising.ranged = true
+		}
 		return t.onMap(v.Iter.(*ssa.Range).X, "Next", t.value(v.Iter))
 	case *ssa.Lookup:
 		return t.mapLookup(v)

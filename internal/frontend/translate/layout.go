@@ -123,6 +123,8 @@ func (l *layout) describeReference(t *variables.Type, s *shape) {
 	default:
 		if isString(s.typ) {
 			t.Kind = variables.String
+		} else if u == pointerType && !l.live {
+			t.Kind = variables.Opaque
 		}
 	}
 	if t.Kind == variables.Pointer || t.Kind == variables.Slice || t.Kind == variables.String || t.Kind == variables.Map {

@@ -151,7 +151,7 @@ func (t *translator) describeDoubt(d *source.Doubt) string {
 }
 
 // judge finds the doubts of variables that were computed together. Those that share memory share them.
-func (t *translator) judge(tables []*table) {
+func (t *translator) judge(tables []*table, ranged bool) {
 	own, owners := map[*table]string{}, map[*object][]*table{}
 	for _, known := range tables {
 		known.holds = t.contentsOfTable(known.object)
@@ -161,6 +161,8 @@ func (t *translator) judge(tables []*table) {
 		}
 		if doubt != nil {
 			own[known] = t.describeDoubt(doubt)
+		} else if ranged && t.canReach(known.global) && !t.comparable(known) {
+			own[known] = "may differ from run to run: the code that computes it ranges over a map"
 		}
 		known.grounds = grounds
 		for _, obj := range reachable(known.object) {
@@ -240,6 +242,14 @@ func reachable(table *object) []*object {
 
 // leadsToCode reports whether a value of the type can hold or point to a function or an interface value.
 func (c *Compiler) leadsToCode(typ types.Type) bool {
+	return c.typeLeadsTo(typ, func(u types.Type) bool {
+		_, function := u.(*types.Signature)
+		return function || types.IsInterface(u)
+	})
+}
+
+// typeLeadsTo reports whether a value of the type can hold or point to one whose underlying type is wanted.
+func (c *Compiler) typeLeadsTo(typ types.Type, wanted func(types.Type) bool) bool {
 	seen := map[*shape]bool{}
 	var visit func(typ types.Type) bool
 	visit = func(typ types.Type) bool {
@@ -248,9 +258,10 @@ func (c *Compiler) leadsToCode(typ types.Type) bool {
 			return false
 		}
 		seen[s] = true
-		switch u := typ.Underlying().(type) {
-		case *types.Signature, *types.Interface:
+		if wanted(typ.Underlying()) {
 			return true
+		}
+		switch u := typ.Underlying().(type) {
 		case *types.Struct:
 			return slices.ContainsFunc(s.fields, func(f field) bool { return visit(f.typ) })
 		case interface{ Elem() types.Type }:

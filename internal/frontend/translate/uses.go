@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"encoding/binary"
 	"go/types"
 	"slices"
 	"strings"
@@ -63,7 +64,7 @@ func (t *translator) describeConstants(tables []*table, into *variables.Layout) 
 		}
 	}
 	for _, known := range tables {
-		c := variables.Constant{Variable: l.variable(known.global, t.elemOf(known.global.Type())), Partial: !t.comparable(known)}
+		c := variables.Constant{Variable: l.variable(known.global, t.shape(t.comparedAs(known))), Partial: !t.comparable(known)}
 		c.Fingerprint = variables.Fingerprint(into, memory, tableAddress{known.object, 0}, c.Type)
 		if known.shares == nil {
 			c.Doubt = known.doubt
@@ -89,7 +90,27 @@ func changeableBytes(table *object) (total int64) {
 
 // comparable reports whether a launch can tell any other value from a table's.
 func (t *translator) comparable(known *table) bool {
-	return !slices.ContainsFunc(reachable(known.object), func(obj *object) bool { return !recognisable(obj) })
+	all := reachable(known.object)
+	// A launch sees of an unsafe.Pointer only whether it is nil.
+	hides := func(typ types.Type) bool {
+		return typ != nil && len(all) > 1 && t.typeLeadsTo(typ, func(u types.Type) bool { return u == pointerType })
+	}
+	return !hides(t.comparedAs(known)) && !slices.ContainsFunc(all, func(obj *object) bool { return !recognisable(obj) || hides(obj.dynamic) })
+}
+
+// comparedAs returns the type that a launch takes a constant for. That is its own, but for an unsafe.Pointer
+// that is never assigned and leads to the start of plain data, as the secret of a hash function may.
+func (t *translator) comparedAs(known *table) types.Type {
+	v := variableOf(known.global)
+	if v.Type().Underlying() != pointerType {
+		return v.Type()
+	}
+	others := slices.DeleteFunc(reachable(known.object), func(obj *object) bool { return obj == known.object || obj == t.null })
+	assigned, _ := t.program.Changes(v, source.Contents{})
+	if assigned != nil || len(others) != 1 || len(others[0].cells) > 0 || binary.LittleEndian.Uint64(known.object.data) != 0 {
+		return v.Type()
+	}
+	return types.NewPointer(types.NewArray(types.Typ[types.Byte], others[0].size))
 }
 
 func recognisable(obj *object) bool {

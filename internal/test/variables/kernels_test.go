@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gokiln/kiln/gpu"
 	"github.com/gokiln/kiln/internal/test/variables/dep.v1"
@@ -288,4 +289,32 @@ func replaced(i int, out []int) {
 //kiln:kernel
 func faultyLiteral(i int, out []int) {
 	func() { out[i]++ }() // fault: literal
+}
+
+var ranks = map[int]int{}
+
+func init() {
+	keys := map[int]bool{}
+	for key := range n {
+		keys[key] = true
+	}
+	for key := range keys {
+		ranks[key] = len(ranks)
+	}
+}
+
+//kiln:kernel
+func ranked(i int, out []int) { out[i] = ranks[i] }
+
+var (
+	latest atomic.Pointer[int]
+	secret = unsafe.Pointer(&[2]int{3, 4})
+)
+
+//kiln:kernel
+func swapped(i int, out []int) {
+	out[i] = (*[2]int)(secret)[i%2]
+	if p := latest.Load(); p != nil {
+		out[i] = *p
+	}
 }

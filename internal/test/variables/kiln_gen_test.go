@@ -192,6 +192,26 @@ func launchFaultyLiteral(q kiln.Queue, extent int, out *kiln.Buffer[int]) error 
 	return call.Run()
 }
 
+// launchRanked queues [ranked], to run once for each index below the extent.
+func launchRanked(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_ranked, 0, extent)
+	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_ranked(kilnlaunch.HostSlice(out)))
+	}
+	return call.Run()
+}
+
+// launchSwapped queues [swapped], to run once for each index below the extent.
+func launchSwapped(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_swapped, 0, extent)
+	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_swapped(kilnlaunch.HostSlice(out)))
+	}
+	return call.Run()
+}
+
 //go:noinline
 func _kilnBind_scalars(_1 []int) func(_lo, _hi int) {
 	return func(_lo, _hi int) { _kilnLoop_scalars(_lo, _hi, _1) }
@@ -527,6 +547,44 @@ func _kilnLoop_faultyLiteral(_lo, _hi int, _1 []int) {
 var _kilnIR_faultyLiteral string
 
 var _kilnKernel_faultyLiteral = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "faultyLiteral", IR: &_kilnIR_faultyLiteral, Lines: &_kilnLines_gen_test}
+
+//go:noinline
+func _kilnBind_ranked(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_ranked(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_ranked(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		ranked(_x, _1)
+	}
+}
+
+//go:embed kiln_gen_test/ranked-117924.kirz
+var _kilnIR_ranked string
+
+var _kilnKernel_ranked = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "ranked", IR: &_kilnIR_ranked, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&ranks}, Maps: kilnlaunch.CopyMap}
+
+//go:noinline
+func _kilnBind_swapped(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_swapped(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_swapped(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		swapped(_x, _1)
+	}
+}
+
+//go:embed kiln_gen_test/swapped-37e0d5.kirz
+var _kilnIR_swapped string
+
+var _kilnKernel_swapped = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "swapped", IR: &_kilnIR_swapped, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&latest, &secret}}
 
 //go:embed kiln_gen_test/lines.csv
 var _kilnTable_gen_test string

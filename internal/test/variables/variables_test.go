@@ -113,6 +113,28 @@ func TestConstants(t *testing.T) {
 	agrees(t, lastBits, launchLastBits, unchanged)
 }
 
+func TestAMapThatIsFilledInTheOrderOfAnother(t *testing.T) {
+	agrees(t, ranked, launchRanked, unchanged)
+}
+
+func TestAChangeBehindAnUnsafePointerFailsTheLaunch(t *testing.T) {
+	agrees(t, swapped, launchSwapped, unchanged)
+	fails := func(name string) {
+		kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+			err := launchSwapped(dev, n, kilntest.Upload(t, dev, make([]int, n)))
+			if err == nil || !strings.Contains(err.Error(), "package variable "+name+" is not as") {
+				t.Errorf("got %v, want an error about %s", err, name)
+			}
+		})
+	}
+	latest.Store(new(7))
+	fails("latest")
+	latest.Store(nil)
+	(*[2]int)(secret)[1]++
+	fails("secret")
+	(*[2]int)(secret)[1]--
+}
+
 func TestValuesThatTheKernelCannotTakeFailTheLaunch(t *testing.T) {
 	agrees(t, quiet, launchQuiet, unchanged, func() { gain++ })
 	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
