@@ -28,6 +28,7 @@ func TestWhichVariablesAreConstants(t *testing.T) {
 		{array, "V[i]", "_ = V[1] + len(V); c := V; c[0]++; for range V {}"},
 		{array, "V[i]", "_ = sum(V[:]) + sum(tail(V[:])); p := &V; _ = p[0]; Launch(V[0], V)"},
 		{array + "; func init() { set(V[:]); fillV() }; func fillV() { V[1] = 2 }", "V[i]", ""},
+		{"var V = [4]int{1, 2}; func init() { V[3] = V[0] + 1 }", "V[i]", ""},
 		{array + "; func rowV() []int { return V[1:] }", "V[i]", "_ = rowV()[0]"},
 		{slice, "V[i]", "c := slices.Clone(V); copy(c, V); c = append(c, V...); _ = slices.Max(V); fmt.Println(V)"},
 		{slice, "V[i]", "each(V, func(int) {})"},
@@ -213,6 +214,51 @@ func TestHugeLists(t *testing.T) {
 		if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), want) {
 			t.Errorf("%.30s: got %v, want %q", text, p.Errors, want)
 		}
+	}
+}
+
+func TestHugeListsKeepThePlacesThatFollow(t *testing.T) {
+	p := loadRunning(t, "var table = []int8{\n"+strings.Repeat("1,\n", 1<<21+1)+"}; func f() { go f() }\n//kiln:kernel\nfunc K(i int) { f() }")
+	if want := fmt.Sprintf("k.go:%d:15:", 1<<21+4); len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), want) {
+		t.Errorf("got %v, want a refusal at %s", p.Errors, want)
+	}
+}
+
+func TestTooManyNumbersAreNotRead(t *testing.T) {
+	p := loadRunning(t, "var table = []int8{"+strings.Repeat("1,", 1<<24+1)+"}\n//kiln:kernel\nfunc K(i int, x []int8) { x[i] = table[i] }")
+	if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), "more than the limit of 16 MiB") {
+		t.Errorf("got %v, want a refusal of the table", p.Errors)
+	}
+}
+
+func TestATableOfTooMuchCode(t *testing.T) {
+	const rows, kernel = 1<<15 + 1, "\n//kiln:kernel\nfunc K(i int, x []int) { x[i] = "
+	p := loadRunning(t, "var table = []func() int{"+strings.Repeat("func() int { return 1 },", rows)+"}"+kernel+"table[i]() }")
+	if len(p.Errors) != 1 || !strings.Contains(p.Errors[0].Error(), "more than the limit of 32768 elements") {
+		t.Errorf("got %v, want a refusal of the table", p.Errors)
+	}
+	// Launches read one of plain values. Its rows are not all checked, but what one of them does must still count.
+	p = loadRunning(t, "var gain = 1\nvar kept *int\nfunc keep(p *int) int { kept = p; return 0 }\nfunc Raise() { *kept++ }\nfunc get(n int) int { return n }\n"+
+		"var table = []int{"+strings.Repeat("get(1),", rows)+"keep(&gain), get(2)}"+kernel+"table[i] * gain }")
+	if len(p.Errors) > 0 || len(p.Kernels[0].Instances[0].Uses.Live) != 2 {
+		t.Errorf("launches do not read both variables: %v", p.Errors)
+	}
+}
+
+func TestTheInterfaceValuesOfATableShareTheirMemory(t *testing.T) {
+	var rows strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&rows, "%d, []any{nil, &pair{1, %[1]d}},\n", i)
+	}
+	p := loadRunning(t, "type pair struct{ a, b int }\nvar table = []any{"+rows.String()+"}\n"+
+		"//kiln:kernel\nfunc K(i int, x []int) { x[i] = table[2*i+19990].(int) + 3*table[2*i+1].([]any)[1].(*pair).b }")
+	if len(p.Errors) > 0 {
+		t.Fatal(p.Errors)
+	}
+	k, x := p.Kernels[0].Instances[0].IR, make([]byte, 24)
+	err := interp.Run(k, interp.Launch{Extent: [3]int{3, 1, 1}, Args: []interp.Arg{{Bytes: x}}})
+	if got := binary.LittleEndian.Uint64(x[16:]); err != nil || got != 9997+3*2 || k.NumValues() > 400 {
+		t.Errorf("got %d and %v, from a kernel of %d values", got, err, k.NumValues())
 	}
 }
 

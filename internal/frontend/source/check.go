@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gokiln/kiln/internal/abi/stored"
 	"github.com/gokiln/kiln/internal/frontend/support"
 	"golang.org/x/tools/go/ssa"
 )
@@ -136,12 +135,7 @@ func (p *Program) parse(pkg *Package, path string) (*ast.File, error) {
 	if !pkg.Standard {
 		mode |= parser.ParseComments
 	}
-	var huge []stored.HugeList
-	if !p.initialises(pkg) {
-		huge = stored.HugeLists(text)
-	}
-	blanked := stored.Blank(text, huge)
-	file, err := parser.ParseFile(p.Fset, path, blanked, mode)
+	file, err := parser.ParseFile(p.Fset, path, text, mode)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		first := *list[0]
 		first.Pos.Filename = ShortPath(first.Pos.Filename)
@@ -149,11 +143,14 @@ func (p *Program) parse(pkg *Package, path string) (*ast.File, error) {
 	}
 	if err == nil && pkg.root && p.config.Extend != nil {
 		if extra := p.config.Extend(file); extra != "" {
-			file, err = parser.ParseFile(p.Fset, path, string(blanked)+"\n"+extra, mode)
+			file, err = parser.ParseFile(p.Fset, path, slices.Concat(text, []byte("\n"+extra)), mode)
 		}
 	}
-	for _, list := range huge {
-		pkg.unread = append(pkg.unread, unread{file.FileStart + token.Pos(list.Start-1), list.Numbers, text[list.Start:list.End]})
+	if known, ok := p.abridged.Load(path); ok && err == nil {
+		for _, list := range known.(*abridged).lists {
+			list.brace += file.FileStart
+			pkg.unread = append(pkg.unread, list)
+		}
 	}
 	return file, err
 }

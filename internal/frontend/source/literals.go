@@ -20,13 +20,17 @@ import (
 const (
 	// maxElements is the most elements in the literals of one declaration, since go/types takes 300 bytes for each.
 	maxElements = stored.MaxElements
-	// maxBuilt is the most in a function, or in an initialiser that is more than data. Those become code, which takes far more.
+	// maxBuilt is the most in a function, or in a map of constants. Those become code, which takes far more.
 	maxBuilt = 1 << 18
+	// maxComputed is the most in any other initialiser that is more than data. Each may become an object, and a case wherever a kernel reads one.
+	maxComputed = 1 << 15
 	// longList is the length from which a list of plain numbers is kept from go/types too. It then counts as one element.
 	longList = 1 << 10
 	// manyRows is the length from which any other list's size is worked out before its elements are checked.
 	manyRows = 1 << 14
 )
+
+const tooManyBytes = "takes more than the limit of 16 MiB"
 
 // boundLiterals runs before the types are checked.
 func (p *Program) boundLiterals(pkg *Package, config types.Config, syntax []*ast.File) {
@@ -39,15 +43,19 @@ func (p *Program) boundLiterals(pkg *Package, config types.Config, syntax []*ast
 		for _, e := range spec.Values {
 			pkg.shortenList(e)
 		}
-		if pkg.takeUnread(spec) || countElements(spec) > maxElements {
+		switch unread, numbers := pkg.takeUnread(spec); {
+		case numbers > stored.MaxNumbers:
+			p.dropLiteral(pkg, spec, tooManyBytes)
+		case unread || countElements(spec) > maxElements:
 			p.dropLiteral(pkg, spec, fmt.Sprintf("has more than the limit of %d elements", maxElements))
-		} else {
+		default:
 			long = append(long, spec)
 		}
 	}
 	if p.config.Fits != nil {
 		p.dropOversized(pkg, config, syntax, long)
 	}
+	p.sampleCode(pkg, config, syntax, long)
 	p.shortenTables(pkg, config, syntax, long)
 	for _, list := range pkg.unread {
 		p.refuseLocal(pkg, list.brace)
@@ -112,7 +120,7 @@ func (p *Program) dropOversized(pkg *Package, config types.Config, syntax []*ast
 		typ := cmp.Or(info.TypeOf(l.CompositeLit), types.Type(types.Typ[types.Invalid]))
 		rows, ok := typ.Underlying().(interface{ Elem() types.Type })
 		if ok && (validity{}).holds(typ) && !p.rowsFit(rows.Elem(), l.rows) && !slices.Contains(pkg.huge, ast.Spec(l.spec)) {
-			p.dropLiteral(pkg, l.spec, "takes more than the limit of 16 MiB")
+			p.dropLiteral(pkg, l.spec, tooManyBytes)
 		}
 	}
 }
@@ -171,7 +179,7 @@ func (pkg *Package) shortenList(e ast.Expr) {
 		return
 	}
 	rows, length := literal.Elts, len(literal.Elts)
-	if i := slices.IndexFunc(pkg.unread, func(u unread) bool { return u.brace == literal.Lbrace && u.numbers > 0 }); i >= 0 {
+	if i := slices.IndexFunc(pkg.unread, func(u unread) bool { return u.brace == literal.Lbrace && u.text != nil }); i >= 0 {
 		rows, length = []ast.Expr{&unreadNumbers{text: pkg.unread[i].text}}, pkg.unread[i].numbers
 		pkg.unread = slices.Delete(pkg.unread, i, i+1)
 	} else if length < longList || slices.ContainsFunc(rows, func(e ast.Expr) bool { return numberIn(e) == nil }) {
@@ -243,14 +251,16 @@ func (pkg *Package) setLiteralsAside() {
 	pkg.Info.InitOrder = slices.DeleteFunc(pkg.Info.InitOrder, func(init *types.Initializer) bool {
 		literal, ok := init.Rhs.(*ast.CompositeLit)
 		whole, v := pkg.shortened[literal], init.Lhs[0]
-		switch data := ok && isData(pkg.Info, literal, v.Type()); {
+		limit := mostElements(pkg.Info, init.Rhs)
+		switch data := ok && isTable(pkg.Info, literal, v.Type(), whole != nil || countElements(literal) >= longList); {
 		case data && whole != nil:
 			pkg.literals[v] = &ast.CompositeLit{Elts: whole}
 		case data:
 			pkg.literals[v] = literal
-		case !pkg.Standard && (countElements(init.Rhs) > maxBuilt || countRows(whole) > maxBuilt):
+		case !pkg.Standard && (countElements(init.Rhs) > limit || countRows(whole) > limit):
 			for _, v := range init.Lhs {
-				pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: fmt.Sprintf("its literal is more than data, and has more than the limit of %d elements", maxBuilt)}
+				pkg.uncomputed = append(pkg.uncomputed, v)
+				pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: fmt.Sprintf("its literal is more than data, and has more than the limit of %d elements", limit)}
 			}
 		case whole != nil:
 			pkg.broken[v] = types.Error{Pos: v.Pos(), Msg: "a long list of numbers is put in an interface here; give it a variable of its own"}
@@ -259,6 +269,30 @@ func (pkg *Package) setLiteralsAside() {
 		}
 		return true
 	})
+}
+
+// mostElements returns the limit of an initialiser that is more than data.
+func mostElements(info *types.Info, e ast.Expr) int {
+	literal, ok := e.(*ast.CompositeLit)
+	if !ok || info.TypeOf(e) == nil || !isMap(info.TypeOf(e)) {
+		return maxComputed
+	}
+	for _, row := range literal.Elts {
+		pair, ok := row.(*ast.KeyValueExpr)
+		if !ok || info.Types[pair.Key].Value == nil {
+			return maxComputed
+		}
+		inner, _ := pair.Value.(*ast.CompositeLit)
+		if empty := inner != nil && len(inner.Elts) == 0; info.Types[pair.Value].Value == nil && !empty { // as in a set
+			return maxComputed
+		}
+	}
+	return maxBuilt
+}
+
+// Uncomputed reports whether a package variable's literal is too much code to run at compile time.
+func (p *Program) Uncomputed(v *types.Var) bool {
+	return slices.Contains(p.byTypes[v.Pkg()].uncomputed, v)
 }
 
 // Literal returns a package variable's initialiser if that is only data, and what its expressions mean.
@@ -272,16 +306,49 @@ func (p *Program) DropLiterals() {
 	for _, pkg := range p.loaded {
 		pkg.literals, pkg.shortened = nil, nil
 	}
+	p.abridged.Clear()
+}
+
+// isTable reports whether a variable's literal is data. In a long one, interface values may be. In a short
+// one they stay apart, so that a kernel which picks one by a constant is compiled for its type alone.
+func isTable(info *types.Info, literal *ast.CompositeLit, t types.Type, long bool) bool {
+	return !types.IsInterface(t) && isData(info, literal, t, long)
+}
+
+// DynamicType returns the type that a constant or a literal in a table gives an interface value, and nil for nil.
+func DynamicType(info *types.Info, e ast.Expr) types.Type {
+	if plain := plainIn(e); plain != nil {
+		return plainTypes[plain.Kind]
+	}
+	switch literal := LiteralIn(e); {
+	case literal == nil && info.Types[e].IsNil():
+		return nil
+	case literal == nil:
+		return types.Default(info.TypeOf(e))
+	case e == literal:
+		return info.TypeOf(literal.Type)
+	default:
+		return types.NewPointer(info.TypeOf(literal.Type))
+	}
+}
+
+var plainTypes = map[token.Token]types.Type{
+	token.INT: types.Typ[types.Int], token.FLOAT: types.Typ[types.Float64], token.IMAG: types.Typ[types.Complex128],
+	token.CHAR: types.Universe.Lookup("rune").Type(), token.STRING: types.Typ[types.String],
 }
 
 // isData reports whether an expression, as a value of type t, is a constant, nil, or a literal of an array,
-// slice or struct of those, or the address of such a literal.
-func isData(info *types.Info, e ast.Expr, t types.Type) bool {
+// slice or struct of those, or the address of such a literal. With boxes it may have interface values too.
+func isData(info *types.Info, e ast.Expr, t types.Type, boxes bool) bool {
 	literal := LiteralIn(e)
 	switch meaning := info.Types[e]; {
 	case meaning.IsNil():
 		return true
-	case types.IsInterface(t) || isUnsafe(t):
+	case types.IsInterface(t):
+		known := meaning.Type != nil && (literal != nil || meaning.Value != nil)
+		// One that lay directly in another would make their pool's values nest without end, and they could not be compared.
+		return boxes && known && isData(info, e, DynamicType(info, e), !holds(DynamicType(info, e), types.IsInterface))
+	case isUnsafe(t):
 		return false
 	case literal == nil:
 		return meaning.Value != nil
@@ -299,7 +366,7 @@ func isData(info *types.Info, e ast.Expr, t types.Type) bool {
 		} else {
 			part = t.Underlying().(interface{ Elem() types.Type }).Elem()
 		}
-		if !isData(info, element, part) {
+		if !isData(info, element, part, boxes) {
 			return false
 		}
 	}

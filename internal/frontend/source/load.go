@@ -70,6 +70,7 @@ type Program struct {
 	rounding map[token.Pos]bool
 	nameable map[*types.Var]bool
 	onlyRead map[token.Pos]bool // by parameter
+	abridged sync.Map           // by path, each file that has huge lists
 }
 
 // A Package is one Go package. A requested one includes its own tests.
@@ -83,21 +84,22 @@ type Package struct {
 	Errors          []types.Error
 	Standard        bool
 
-	meta      *packages.Package
-	root      bool
-	bodies    bool
-	underGPU  bool
-	once      sync.Once
-	failure   error
-	broken    map[types.Object]types.Error
-	ssa       *ssa.Package
-	indexed   *syntaxIndex
-	literals  map[*types.Var]ast.Expr          // the initialisers that are only data
-	shortened map[*ast.CompositeLit][]ast.Expr // the elements of long lists, of which go/types sees few
-	unread    []unread                         // the lists that were too long to parse
-	huge      []ast.Spec                       // those that were too large to check
-	declared  map[token.Pos]ast.Node
-	launchers map[*ast.File]bool // the files that stand for outputs of kiln gen
+	meta       *packages.Package
+	root       bool
+	bodies     bool
+	underGPU   bool
+	once       sync.Once
+	failure    error
+	broken     map[types.Object]types.Error
+	ssa        *ssa.Package
+	indexed    *syntaxIndex
+	literals   map[*types.Var]ast.Expr          // the initialisers that are only data
+	shortened  map[*ast.CompositeLit][]ast.Expr // the elements of long lists, of which go/types sees few
+	unread     []unread                         // the lists that were too long to parse
+	huge       []ast.Spec                       // those that were too large to check
+	uncomputed []*types.Var                     // those whose literals are too much code
+	declared   map[token.Pos]ast.Node
+	launchers  map[*ast.File]bool // the files that stand for outputs of kiln gen
 }
 
 // A File is one parsed source file.
@@ -234,14 +236,6 @@ func (p *Program) survey(pkg *Package) (mentions bool, err error) {
 		}
 	}
 	return mentions, nil
-}
-
-// Read returns a file's text, from the overlay if it is there.
-func (p *Program) Read(path string) ([]byte, error) {
-	if text, ok := p.config.Overlay[path]; ok {
-		return text, nil
-	}
-	return os.ReadFile(path)
 }
 
 var outputName = regexp.MustCompile(`^kiln_(\w+_)?gen((_ext)?_test)?\.go$`)

@@ -21,6 +21,11 @@ func (t *translator) save(w word, holder *object, offset *ir.Value) word {
 	home, anywhere := t.homeOf(holder), t.lifeOf(holder).anywhere
 	kept := word{v: w.v, tag: w.tag, to: slices.Clone(w.to)}
 	for i, x := range w.to {
+		if l := t.live[x.object]; l != nil && l.pooled != nil { // its contents are in a table already
+			is := t.op(ir.OpEq, w.tag, t.tagOf(x.object))
+			kept.v, kept.tag, kept.to[i] = t.choose(is, l.piece.v, kept.v), t.choose(is, t.tagOf(l.pooled), kept.tag), target{object: l.pooled}
+			continue
+		}
 		if x.fn == nil && x.dynamic == nil || !t.outlives(x.object, home) {
 			continue
 		}
@@ -79,7 +84,10 @@ func (t *translator) restore(w word, offset *ir.Value, bytes int64) word {
 		obj.fn, obj.dynamic, obj.restored = x.fn, x.dynamic, true
 		t.live[obj].made = x.firstMade
 		is := t.op(ir.OpEq, w.tag, t.tagOf(x.object))
-		if x.linked {
+		if x.pooled {
+			t.live[obj].pooled = x.object
+		}
+		if x.linked || x.pooled {
 			t.live[obj].piece = new(t.slotIn(x.object, nil, w.v))
 		} else {
 			t.branch(is, func() {
@@ -147,9 +155,9 @@ func (t *translator) structOf(parts []types.Type) *shape {
 }
 
 // slotIn returns the place in a proxy's storage that belongs to an offset in its holder.
-// On the heap each value has a piece of its own, and the offset of its reference says where.
+// On the heap and in a pool each value has a piece of its own, and the offset of its reference says where.
 func (t *translator) slotIn(proxy *object, offset, own *ir.Value) word {
-	if proxy.storage.arena != nil {
+	if proxy.storage.arena != nil || proxy.pooled {
 		slot := t.pointTo(proxy.storage)
 		slot.v = own
 		return slot

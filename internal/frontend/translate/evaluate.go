@@ -38,7 +38,9 @@ type evaluation struct {
 func (t *translator) evaluate(g *ssa.Global) {
 	t.tables[g] = &table{global: g, problem: "depends on itself"}
 	if problem := t.obstacle(g); problem != "" {
-		t.tables[g].problem, t.tables[g].tooLarge = problem, t.program.TooLarge(variableOf(g))
+		// Launches can read a table that is too much code, unless the kernel must know the functions and types in it.
+		v := variableOf(g)
+		t.tables[g].problem, t.tables[g].tooLarge = problem, t.program.TooLarge(v) || t.program.Uncomputed(v) && t.leadsToCode(g.Type())
 		return
 	}
 	// The functions that this reaches matter to the kernel only if it uses the values.

@@ -173,7 +173,9 @@ func (m tableMemory) Follow(at tableAddress, t *variables.Type) (to variables.Ta
 		_, _, to.Case = m.layout.find(obj)
 	case variables.Interface, variables.Any:
 		_, _, to.Case = m.layout.find(obj)
-		to.At = tableAddress{obj.held[0], 0}
+		if to.At.object = obj.held[0]; !obj.pooled {
+			to.At.offset = 0
+		}
 	}
 	return to
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
-// An initialiser that is only data goes straight into its table's bytes, and emits no code. Its slices and
-// pointers share one object for each type, as all strings of an initialiser share one. So neither the
+// An initialiser that is only data goes straight into its table's bytes, and emits no code. Its slices, pointers
+// and interface values share one object for each type, as all strings of an initialiser share one. So neither the
 // translation nor an access by a kernel grows with the number of rows.
 
 // A filler writes one literal.
@@ -43,6 +43,10 @@ func (at spot) put(offset int64, size int, bits uint64) {
 }
 
 func (f *filler) fill(at spot, s *shape, e ast.Expr) {
+	if types.IsInterface(s.typ) {
+		f.box(at, e)
+		return
+	}
 	literal := source.LiteralIn(e)
 	if literal == nil {
 		f.constant(at, s, source.Constant(f.info, e))
@@ -79,6 +83,25 @@ func (f *filler) pooled(at spot, elem *shape, literal *ast.CompositeLit) {
 	}
 }
 
+// box puts a value in the pool of its type. The interface value names that pool's proxy (escape.go), and the place there.
+func (f *filler) box(at spot, e ast.Expr) {
+	typ := source.DynamicType(f.info, e)
+	if typ == nil {
+		return
+	}
+	s := f.shape(typ)
+	to, ok := f.extend(s, 1)
+	if !ok {
+		return
+	}
+	f.refer(at, lookup(&to.proxies, site{name: "pooled"}, func() *object {
+		proxy := f.newObject("")
+		proxy.permanent, proxy.pooled, proxy.dynamic, proxy.storage, proxy.held = true, true, typ, to.object, []*object{to.object}
+		return proxy
+	}), to.offset)
+	f.fill(to, s, e)
+}
+
 func (f *filler) elements(at spot, typ types.Type, elem *shape, literal *ast.CompositeLit) {
 	for i, element := range source.Elements(f.info, literal, typ) {
 		f.fill(spot{at.object, at.offset + i*elem.size, at.slot}, elem, element)
@@ -87,6 +110,13 @@ func (f *filler) elements(at spot, typ types.Type, elem *shape, literal *ast.Com
 
 // reserve makes room for some elements in their pool, and writes a reference to them.
 func (f *filler) reserve(at spot, elem *shape, count int64) (to spot, ok bool) {
+	if to, ok = f.extend(elem, count); ok {
+		f.refer(at, to.object, to.offset)
+	}
+	return to, ok
+}
+
+func (f *filler) extend(elem *shape, count int64) (to spot, ok bool) {
 	pool := lookup(&f.pools, elem, func() *object {
 		obj := f.allocate(f.shape(types.NewArray(elem.typ, 0)), "")
 		obj.data = []byte{}
@@ -99,7 +129,6 @@ func (f *filler) reserve(at spot, elem *shape, count int64) (to spot, ok bool) {
 	to = spot{object: pool, offset: pool.size}
 	pool.data = append(pool.data, make([]byte, size)...)
 	pool.size += size
-	f.refer(at, pool, to.offset)
 	return to, true
 }
 

@@ -47,6 +47,7 @@ type object struct {
 	firstMade token.Pos        // of a proxy: where its first value was made
 	nesting   int              // of that storage: how many holders it lies within
 	linked    bool             // of a proxy: it stands for all values of its kind, on the heap
+	pooled    bool             // of a proxy: it stands for a long table's interface values of its type, and storage is their pool
 	restored  bool
 
 	readsMatter, copied bool // of an alias
@@ -60,7 +61,8 @@ type life struct {
 	anywhere   bool  // or any reference at all
 	made       token.Pos
 	contents   []value
-	piece      *word // where the contents of a linked value are instead
+	piece      *word   // where the contents of a linked or pooled value are instead
+	pooled     *object // the proxy that the latter came from
 	known      map[int64]stored
 	formatted  *message
 	since      int  // the clock when an alias was made
@@ -229,7 +231,7 @@ func (t *translator) memory(obj *object) *ir.Memory {
 	l.memory = &ir.Memory{Name: obj.name, Space: obj.space, Elem: obj.elem, Stride: stride, Count: obj.size / stride, Data: obj.data}
 	if t.initialising != nil && obj.space == ir.Private {
 		// What an initialiser builds has to be read back, so it is built in buffers.
-		l.memory.Name, l.memory.Space, l.memory.Count = fmt.Sprint("object", obj.id), ir.Buffer, 0
+		l.memory.Name, l.memory.Space, l.memory.Count, l.memory.Data = fmt.Sprint("object", obj.id), ir.Buffer, 0, nil
 		k.Params = append(k.Params, ir.Param{Name: l.memory.Name, Mem: l.memory})
 	} else {
 		k.Arrays = append(k.Arrays, l.memory)

@@ -11,6 +11,16 @@ import (
 	_ "unsafe"
 )
 
+// launchBoxes queues [boxes], to run once for each index below the extent.
+func launchBoxes(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_boxes, 0, extent)
+	kilnlaunch.Slice(call, "out", out, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_boxes(kilnlaunch.HostSlice(out)))
+	}
+	return call.Run()
+}
+
 // launchScalars queues [scalars], to run once for each index below the extent.
 func launchScalars(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_scalars, 0, extent)
@@ -211,6 +221,25 @@ func launchSwapped(q kiln.Queue, extent int, out *kiln.Buffer[int]) error {
 	}
 	return call.Run()
 }
+
+//go:noinline
+func _kilnBind_boxes(_1 []int) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_boxes(_lo, _hi, _1) }
+}
+
+//go:noinline
+func _kilnLoop_boxes(_lo, _hi int, _1 []int) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		boxes(_x, _1)
+	}
+}
+
+//go:embed kiln_gen_test/boxes-ff1f51.kirz
+var _kilnIR_boxes string
+
+var _kilnKernel_boxes = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/internal/test/variables", Name: "boxes", IR: &_kilnIR_boxes, Lines: &_kilnLines_gen_test, Variables: kilnlaunch.Variables{&mixed, &reversed}}
 
 //go:noinline
 func _kilnBind_scalars(_1 []int) func(_lo, _hi int) {
