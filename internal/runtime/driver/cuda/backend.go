@@ -26,7 +26,7 @@ type backend struct {
 	origin  uintptr // of all tensors, once there is one
 
 	compiling sync.Mutex
-	condition engine.Pipeline // once a graph has had a loop
+	own       map[*abi.Program]engine.Pipeline // this package's kernels, once they are needed
 }
 
 // Alloc implements engine.Backend.
@@ -86,6 +86,17 @@ func (b *backend) Compile(p *abi.Program) (engine.Pipeline, error) {
 	}
 	b.modules[engine.Pipeline(kernel)] = module
 	return engine.Pipeline(kernel), nil
+}
+
+// ownKernel compiles one of this package's kernels at its first use.
+func (b *backend) ownKernel(p *abi.Program) (engine.Pipeline, error) {
+	b.compiling.Lock()
+	defer b.compiling.Unlock()
+	var err error
+	if b.own[p] == 0 {
+		b.own[p], err = b.Compile(p)
+	}
+	return b.own[p], err
 }
 
 // Unload implements engine.Backend.

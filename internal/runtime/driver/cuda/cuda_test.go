@@ -60,10 +60,10 @@ func openFirst(t *testing.T) (device, driver.Queue) {
 }
 
 func TestKernelAssembles(t *testing.T) {
-	for _, spills := range []bool{false, true} {
-		source := filepath.Join(t.TempDir(), "step.ptx")
-		ok(t, os.WriteFile(source, stepCode(spills), 0o600))
-		if out, err := exec.Command(judge.Tool(t, "ptxas"), "-arch=sm_75", "-o", source+".o", source).CombinedOutput(); err != nil {
+	for _, code := range [][]byte{stepCode(false), stepCode(true), copyProgram.Code} {
+		source := filepath.Join(t.TempDir(), "kernel.ptx")
+		ok(t, os.WriteFile(source, code, 0o600))
+		if out, err := exec.Command(judge.Tool(t, "ptxas"), "-arch=sm_90", "-o", source+".o", source).CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, out)
 		}
 	}

@@ -59,7 +59,7 @@ func (d cudaDriver) Open(index int) (driver.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &backend{primary: context, card: c}
+	b := &backend{primary: context, card: c, own: map[*abi.Program]engine.Pipeline{}}
 	opened, err := engine.Open(b, c.traits)
 	if err != nil {
 		return nil, err

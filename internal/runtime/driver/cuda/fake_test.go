@@ -17,7 +17,7 @@ import (
 )
 
 // A fake is a library that does all work at once in Go, and knows only the kernel of package
-// drivertest. It objects to dead handles, and to threads that are not ready for a call.
+// drivertest and the one that copies. It objects to dead handles, and to threads that are not ready for a call.
 type fake struct {
 	t *testing.T
 
@@ -62,7 +62,7 @@ func (k *fake) call(f function, a []uintptr) result {
 	switch f {
 	case cuInit, cuGetErrorName, cuGetErrorString, cuDeviceGet, cuDeviceGetName:
 	case cuDriverGetVersion:
-		set[int32](a[0], 12000)
+		set[int32](a[0], loopVersion)
 	case cuDeviceGetCount:
 		set[int32](a[0], 1)
 	case cuDeviceTotalMem:
@@ -86,7 +86,7 @@ func (k *fake) call(f function, a []uintptr) result {
 		if *current != fakeContext && !f.frees() {
 			return invalidContext
 		}
-		if thread.mode != relaxed && !slices.Contains([]function{cuLaunchKernel, cuMemcpyAsync, cuMemsetD32Async}, f) && !f.frees() {
+		if thread.mode != relaxed && !slices.Contains([]function{cuLaunchKernel, cuLaunchKernelEx, cuMemcpyAsync, cuMemsetD32Async}, f) && !f.frees() {
 			k.t.Errorf("%s could spoil another thread's capture", symbols[f])
 		}
 		k.work(f, a)
@@ -142,6 +142,13 @@ func (k *fake) work(f function, a []uintptr) {
 	case cuLaunchKernel:
 		k.use(a[8])
 		k.kernel(a[0], *native.Pointer[*byte](a[9]))()
+	case cuLaunchKernelEx:
+		config := native.Pointer[launchConfig](a[0])
+		k.use(config.stream)
+		k.use(a[1])
+		args := *native.Pointer[*[3]uint64](a[2])
+		size := min(args[2], 4*uint64(config.groups[0]*config.group[0]))
+		copy(bytesAt(args[0], size), bytesAt(args[1], size))
 	case cuGraphAddKernelNode:
 		node := native.Pointer[kernelNode](a[4])
 		addNode(k.kernel(node.function, *node.parameters))

@@ -68,7 +68,7 @@ type loopNode struct {
 // While implements engine.Looper. A kernel sets the condition before the loop, and again at the end of each round.
 func (b *builder) While(flag, gate engine.Region, fill func(engine.Recorder) error) error {
 	const conditionalNode, whileKind = 13, 1
-	kernel, err := b.backend.conditionKernel()
+	kernel, err := b.backend.ownKernel(condition)
 	if err != nil {
 		return err
 	}
@@ -93,13 +93,4 @@ func (b *builder) While(flag, gate engine.Region, fill func(engine.Recorder) err
 		return err
 	}
 	return body.Dispatch(test)
-}
-
-func (b *backend) conditionKernel() (_ engine.Pipeline, err error) {
-	b.compiling.Lock()
-	defer b.compiling.Unlock()
-	if b.condition == 0 {
-		b.condition, err = b.Compile(condition)
-	}
-	return b.condition, err
 }

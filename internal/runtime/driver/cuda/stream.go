@@ -17,6 +17,7 @@ type stream struct {
 	launch     native.Frame
 	config     launchConfig
 	parameters [1]*byte // of a launch: the argument block is a kernel's only parameter
+	copier     copier
 
 	stamps, spareStamps []uintptr // the events that keep time, and those not in use
 	milliseconds        float32
@@ -34,7 +35,7 @@ func (b *backend) NewStream() (engine.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{primary: b.primary, handle: handle, config: launchConfig{stream: handle, attributes: &waitsItself, count: 1}}
+	s := &stream{primary: b.primary, handle: handle, copier: newCopier(b), config: launchConfig{stream: handle, attributes: &waitsItself, count: 1}}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.streams = append(b.streams, s)
@@ -99,6 +100,9 @@ func (s *stream) Dispatch(d *engine.Dispatch) error {
 }
 
 func (s *stream) Copy(dst, src engine.Region) error {
+	if s.copier.takes(dst, src) {
+		return s.copyByKernel(dst, src)
+	}
 	return s.call(cuMemcpyAsync, uintptr(dst.Address()), uintptr(src.Address()), uintptr(dst.Size), s.handle)
 }
 
