@@ -40,7 +40,8 @@ func scanAs[S summand, T gpu.Scalar](j *job, inclusive bool, dst, src *kiln.Buff
 // scanItems is how many neighbours a thread adds up. It is odd, so that the threads of a subgroup
 // reach different banks of shared memory, and as large as 32 KiB of that allow.
 // A long chain of 64-bit sums gains from larger tiles, where a device has room for them.
-const scanItems, largeScanItems = 31, 23
+// A short input leaves processors idle and takes as long as one group does, so there the tiles are small.
+const scanItems, largeScanItems, smallScanItems = 31, 23, 7
 
 const (
 	scanChunkSize  = 8 * chunkSize
@@ -63,11 +64,15 @@ func itemsOf[T any](narrow int) int { return narrow / max(sizeOf[T]()/4, 1) }
 func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
 	span := threads * itemsOf[S](scanItems)
 	large := sizeOf[S]() == 8 && j.hasLargeTiles() && src.Len() > span*largeScanTiles*processors(infoOf(j.q))
+	smallSpan := threads * itemsOf[S](smallScanItems)
+	small := j.form == chained && span < src.Len() && src.Len() <= smallSpan*processors(infoOf(j.q))
 	switch {
 	case j.form == chunked:
 		span = scanSpan[S](src.Len())
 	case large:
 		span = threads * largeScanItems
+	case small:
+		span = smallSpan
 	}
 	parts := ceilDiv(src.Len(), span)
 	var chain *kiln.Buffer[node]
@@ -89,6 +94,8 @@ func scan[S summand](j *job, inclusive bool, dst, src *kiln.Buffer[S]) {
 		j.note(launchScanLarge(j.q, kiln.Groups(parts), inclusive, view[float64](j, dst), view[float64](j, src), chain))
 	case large:
 		j.note(launchScanLarge(j.q, kiln.Groups(parts), inclusive, view[uint64](j, dst), view[uint64](j, src), chain))
+	case small:
+		j.note(launchScanSmall(j.q, kiln.Groups(parts), inclusive, dst, src, chain))
 	default:
 		j.note(launchScanGroup(j.q, kiln.Groups(parts), inclusive, dst, src, starts, chain))
 	}
@@ -108,6 +115,15 @@ func scanGroup[S summand](t gpu.Thread, inclusive bool, dst, src, starts []S, ch
 //kiln:kernel group=256 S=uint64,float64
 func scanLarge[S uint64 | float64](t gpu.Thread, inclusive bool, dst, src []S, chain []node) {
 	scanTile(t, gpu.Shared[[threads * largeScanItems]S](t)[:], inclusive, dst, src, nil, chain)
+}
+
+//kiln:kernel group=256 S=uint32,uint64,float32,float64
+func scanSmall[S summand](t gpu.Thread, inclusive bool, dst, src []S, chain []node) {
+	if sizeOf[S]() == 4 {
+		scanTile(t, gpu.Shared[[threads * smallScanItems]S](t)[:], inclusive, dst, src, nil, chain)
+	} else {
+		scanTile(t, gpu.Shared[[threads * (smallScanItems / 2)]S](t)[:], inclusive, dst, src, nil, chain)
+	}
 }
 
 func scanTile[S summand](t gpu.Thread, tile []S, inclusive bool, dst, src, starts []S, chain []node) {

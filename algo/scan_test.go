@@ -21,6 +21,10 @@ func checkScan[T Number](r rig) {
 	if r.form == chunked {
 		lengths = append(lengths, 4*scanChunkSize, 4*scanChunkSize+1, 6*scanChunkSize-1)
 	}
+	if r.form == chained {
+		mostInSmallTiles := threads * itemsOf[T](smallScanItems) * processors(r.dev.Info())
+		lengths = append(lengths, mostInSmallTiles, mostInSmallTiles+1)
+	}
 	if r.form == chained && sizeOf[T]() == 8 {
 		lengths = append(lengths, threads*itemsOf[T](scanItems)*largeScanTiles*processors(r.dev.Info())+1)
 	}
