@@ -13,7 +13,7 @@ import (
 func launch(t *testing.T, groups, size int, kernel func(gpu.Thread)) {
 	t.Helper()
 	grid := cputhread.Grid{Groups: [3]int{groups, 1, 1}, Size: [3]int{size, 1, 1}}
-	if err := new(cputhread.Crew).Spread(groups, func(lo, hi int) error { return cputhread.Run(grid, lo, hi, kernel) }); err != nil {
+	if err := new(cputhread.Crew).Spread(groups, func(_, lo, hi int) error { return cputhread.Run(grid, lo, hi, kernel) }); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -18,7 +18,9 @@ import (
 
 func launch(groups, size int, kernel func(gpu.Thread)) error {
 	grid := cputhread.Grid{Groups: [3]int{groups, 1, 1}, Size: [3]int{size, 1, 1}}
-	return new(cputhread.Crew).Spread(groups, func(lo, hi int) error { return cputhread.Run(grid, lo, hi, kernel) })
+	var crew cputhread.Crew
+	defer crew.Dismiss()
+	return crew.Spread(groups, func(_, lo, hi int) error { return cputhread.Run(grid, lo, hi, kernel) })
 }
 
 func TestEveryPlaceRunsOnce(t *testing.T) {
@@ -135,7 +137,7 @@ func TestABarrierThatSomeMissIsAFault(t *testing.T) {
 func TestSpreadCoversEachUnitOnce(t *testing.T) {
 	for _, n := range []int{0, 1, 2, 7, 8, 1000, 4099} {
 		visits := make([]atomic.Int32, n)
-		err := new(cputhread.Crew).Spread(n, func(lo, hi int) error {
+		err := new(cputhread.Crew).Spread(n, func(_, lo, hi int) error {
 			for i := lo; i < hi; i++ {
 				visits[i].Add(1)
 			}
@@ -158,7 +160,7 @@ func TestJobsShareACrew(t *testing.T) {
 		callers.Go(func() {
 			for n := range 60 {
 				var done atomic.Int64
-				err := crew.Spread(n, func(lo, hi int) error {
+				err := crew.Spread(n, func(_, lo, hi int) error {
 					for done.Load() != int64(lo) {
 						runtime.Gosched()
 					}

@@ -31,7 +31,7 @@ func rotate(afterWrite, afterRead func(gpu.Thread)) func() error {
 func neighbours(distance int) func() error {
 	return func() error {
 		s := make([]int, 1000+distance)
-		return new(cputhread.Crew).Spread(1000, func(lo, hi int) error {
+		return new(cputhread.Crew).Spread(1000, func(_, lo, hi int) error {
 			for i := lo; i < hi; i++ {
 				if i == 500 || i == 501 {
 					s[i] += s[i+distance]

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 const (
@@ -14,10 +15,11 @@ const (
 
 // A spreading is one call of Spread.
 type spreading struct {
-	run    func(lo, hi int) error
-	shares []share // one for each worker
-	chunk  int     // the most units that are run at a time
-	first  atomic.Pointer[error]
+	run     func(worker, lo, hi int) error
+	shares  []share // one for each worker
+	chunk   int64   // the units that are usually run at a time
+	callers int     // the seat of the first worker
+	first   atomic.Pointer[error]
 
 	_       cacheLine
 	left    atomic.Int64 // units for which no worker has yet answered
@@ -27,30 +29,34 @@ type spreading struct {
 // A share is the units that one worker starts with. It is the same part of every job, so a kernel
 // finds in its core's cache what the kernel before it has left there.
 type share struct {
-	next atomic.Int64
-	end  int64
-	_    cacheLine
+	next   atomic.Int64
+	end    int64
+	joined atomic.Bool // its worker has come
+	_      cacheLine
 }
 
 // A cacheLine keeps apart what different cores write.
 type cacheLine [128]byte
 
 // Spread calls run on all processors for ranges that cover the units from 0 up to n, and returns
-// the first error. A panic becomes a fault, as in [Catch].
-func (c *Crew) Spread(n int, run func(lo, hi int) error) error {
+// the first error. The workers of one call have different numbers, from 0. A panic becomes a fault, as in [Catch].
+func (c *Crew) Spread(n int, run func(worker, lo, hi int) error) error {
 	s := &spreading{run: run}
-	switch workers := min(n, runtime.GOMAXPROCS(0)); {
+	processors := runtime.GOMAXPROCS(0)
+	switch workers := min(n, processors); {
 	case Race:
 		s.forDetector(n)
 	case workers == 1:
-		s.try(0, n)
+		s.try(0, 0, n)
 	case workers > 1:
 		s.divide(n, workers)
-		c.offer(s)
+		t := c.teamOf(processors)
+		t.offer(s)
 		s.leave(s.work(0))
 		if !soon(s.isFinished) {
 			s.running.Lock()
 		}
+		t.withdraw(s)
 	}
 	if err := s.first.Load(); err != nil {
 		return *err
@@ -64,22 +70,22 @@ func (s *spreading) forDetector(n int) {
 	for worker := range min(n, raceWorkers) {
 		all.Go(func() {
 			for unit := worker; unit < n && s.first.Load() == nil; unit += raceWorkers {
-				s.try(unit, unit+1)
+				s.try(worker, unit, unit+1)
 			}
 		})
 	}
 	all.Wait()
 }
 
-func (s *spreading) try(lo, hi int) {
-	if err := Catch(func() error { return s.run(lo, hi) }); err != nil {
+func (s *spreading) try(worker, lo, hi int) {
+	if err := Catch(func() error { return s.run(worker, lo, hi) }); err != nil {
 		s.first.CompareAndSwap(nil, new(err))
 	}
 }
 
 func (s *spreading) divide(n, workers int) {
 	s.shares = make([]share, workers)
-	s.chunk = max(n/(workers*chunksPerShare), 1)
+	s.chunk = int64(max(n/(workers*chunksPerShare), 1))
 	s.left.Store(int64(n))
 	s.running.Lock()
 	start := func(worker int) int64 { return int64(n/workers*worker + min(worker, n%workers)) }
@@ -89,22 +95,43 @@ func (s *spreading) divide(n, workers int) {
 	}
 }
 
+// A pace is how many units one worker takes at least, so that taking them costs little beside running them.
+type pace struct {
+	least int64
+	last  time.Duration // when the last chunk ended
+}
+
+// briefChunk is the time below which workers would queue for the shares' cache lines.
+const briefChunk = 2 * time.Microsecond
+
+// epoch is only for reading the monotonic clock.
+var epoch = time.Now()
+
+// note adjusts the pace after a chunk of some size, in a job whose usual chunk has so many units.
+func (p *pace) note(size, usual int64) {
+	now := time.Since(epoch)
+	fitting := float64(size) * float64(briefChunk) / float64(max(now-p.last, 1))
+	p.least = max(int64(min(fitting, 4*float64(usual))), usual/4, 1)
+	p.last = now
+}
+
 // work runs a worker's own share and then what is left of the others, and returns how many units it took.
 func (s *spreading) work(worker int) (taken int64) {
+	s.shares[worker].joined.Store(true)
+	p := pace{least: max(s.chunk/4, 1), last: time.Since(epoch)}
 	for i := range s.shares {
-		taken += s.drain(&s.shares[(worker+i)%len(s.shares)], i == 0)
+		taken += s.drain(&s.shares[(worker+i)%len(s.shares)], worker, &p, i == 0)
 	}
 	return taken
 }
 
 // drain takes chunks of a share until none is left. They are small near its end, and once several
 // workers are at it, so that all finish together. After an error the rest is taken and not run.
-func (s *spreading) drain(from *share, alone bool) (taken int64) {
-	chunk := int64(s.chunk)
+func (s *spreading) drain(from *share, worker int, p *pace, alone bool) (taken int64) {
 	for lo := from.next.Load(); lo < from.end; lo = from.next.Load() {
-		size := max(chunk/4, 1)
+		size := p.least
 		if alone {
-			size = min(max((from.end-lo)/4, size), chunk)
+			size = max(min((from.end-lo)/4, s.chunk), size)
 		}
 		failed := s.first.Load() != nil
 		if failed {
@@ -115,7 +142,8 @@ func (s *spreading) drain(from *share, alone bool) (taken int64) {
 			continue
 		}
 		if !failed {
-			s.try(int(lo), int(hi))
+			s.try(worker, int(lo), int(hi))
+			p.note(hi-lo, s.chunk)
 		}
 		taken += hi - lo
 		alone = alone && from.next.Load() == hi

@@ -9,14 +9,8 @@ import (
 	"github.com/gokiln/kiln/internal/runtime/osthread"
 )
 
-// The runtime promises to keep these three, since well-known packages use them.
-
-//go:linkname entersyscallblock runtime.entersyscallblock
-func entersyscallblock()
-
-//go:linkname exitsyscall runtime.exitsyscall
-func exitsyscall()
-
+// The runtime promises to keep this, since well-known packages use it.
+//
 //go:linkname writeBarrier runtime.writeBarrier
 var writeBarrier struct {
 	enabled bool // while the collector marks
@@ -45,7 +39,7 @@ const turn = 1 << 18
 //go:nosplit
 //go:norace
 func enterAside(code, resume uintptr, state *abi.MachineState) {
-	entersyscallblock()
+	osthread.EnterBlockingCall()
 	left := state.Left
 	for ; state.Event == abi.EventPause && left > 0; code = resume {
 		giveWay()
@@ -54,7 +48,7 @@ func enterAside(code, resume uintptr, state *abi.MachineState) {
 		left -= turn - state.Left
 	}
 	state.Left = left
-	exitsyscall()
+	osthread.ExitCall()
 }
 
 // naps counts those that all threads have taken in this collection.

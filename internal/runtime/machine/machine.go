@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/gokiln/kiln/internal/abi"
@@ -52,8 +53,11 @@ var Usable = sync.OnceValue(func() error {
 type Code struct {
 	*abi.MachineProgram
 	address uintptr
+	number  uint64 // that no other has
 	runs    sync.Pool
 }
+
+var mapped atomic.Uint64
 
 // Map maps a program for an instruction set that [Sets] lists.
 func Map(p *abi.MachineProgram) (*Code, error) {
@@ -64,7 +68,7 @@ func Map(p *abi.MachineProgram) (*Code, error) {
 	if err != nil {
 		return nil, fmt.Errorf("map a kernel's code: %w", err)
 	}
-	c := &Code{MachineProgram: p, address: uintptr(unsafe.Pointer(&pages[0]))}
+	c := &Code{MachineProgram: p, address: uintptr(unsafe.Pointer(&pages[0])), number: mapped.Add(1)}
 	runtime.AddCleanup(c, unmapCode, pages)
 	return c, nil
 }

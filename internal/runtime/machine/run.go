@@ -41,14 +41,20 @@ type Run struct {
 	state  *abi.MachineState
 	frames []byte
 	shared []byte
+	room   *Room // that has the memory, or nil
 }
 
 // Begin returns a run that has no units yet. It has its own copy of the arguments.
 func (j *Job) Begin() *Run {
 	r, _ := j.Code.runs.Get().(*Run)
 	if r == nil {
-		r = j.Code.newRun()
+		r = new(Run)
+		j.Code.layOut(r, new(abi.MachineState), make([]byte, j.Code.runSize()))
 	}
+	return j.begin(r)
+}
+
+func (j *Job) begin(r *Run) *Run {
 	copy(r.Args, j.Args)
 	for axis := range j.Code.Axes {
 		binary.LittleEndian.PutUint64(r.Args[abi.ExtentOffset(axis):], uint64(j.Extent[axis]))
@@ -63,22 +69,30 @@ func (j *Job) Begin() *Run {
 func (r *Run) End() {
 	code := r.Code
 	r.Code = nil // or the pool would keep its own code mapped
-	code.runs.Put(r)
+	if r.room != nil {
+		r.room.taken.Store(false)
+	} else {
+		code.runs.Put(r)
+	}
 }
 
 func addressOf(memory []byte) uint64 {
 	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(memory))))
 }
 
-// aligned returns memory that shares no cache line with any other.
-func aligned(size int) []byte {
-	block := make([]byte, size+2*abi.FrameAlign)
-	return block[-addressOf(block)%abi.FrameAlign:][:size]
+// runSize returns the bytes that a run needs, with enough to spare that its parts share no cache line with anything.
+func (c *Code) runSize() int {
+	return c.Gangs*c.FrameSize + c.Shared + c.Size + abi.MinGathered + 4*abi.FrameAlign
 }
 
-func (c *Code) newRun() *Run {
-	r := &Run{state: new(abi.MachineState), frames: aligned(c.Gangs * c.FrameSize), shared: aligned(c.Shared)}
-	r.Args = aligned(c.Size + abi.MinGathered)
+// layOut gives a run its memory, from a block of zeros.
+func (c *Code) layOut(r *Run, state *abi.MachineState, block []byte) {
+	cut := func(size int) (part []byte) {
+		block = block[-addressOf(block)%abi.FrameAlign:]
+		part, block = block[:size], block[size:]
+		return part
+	}
+	r.state, r.frames, r.shared, r.Args = state, cut(c.Gangs*c.FrameSize), cut(c.Shared), cut(c.Size+abi.MinGathered)
 	r.state.Args, r.state.Shared, r.state.Tables = addressOf(r.Args), addressOf(r.shared), addressOf(c.Tables)
 	for gang := range c.Gangs {
 		frame := r.frames[gang*c.FrameSize:]
@@ -89,7 +103,6 @@ func (c *Code) newRun() *Run {
 		binary.LittleEndian.PutUint64(frame[abi.FrameNext:], addressOf(r.frames[(gang+1)%c.Gangs*c.FrameSize:]))
 		binary.LittleEndian.PutUint64(frame[abi.FrameThread:], uint64(gang*c.Threads))
 	}
-	return r
 }
 
 // Take gives the run the units from lo up to hi, in place of any that it had.

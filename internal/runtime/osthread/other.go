@@ -1,7 +1,11 @@
 //go:build !linux
 
-// Package osthread does nothing here, where system calls go through Go's scheduler.
 package osthread
+
+import (
+	"sync/atomic"
+	"time"
+)
 
 // Yield returns at once.
 //
@@ -12,3 +16,18 @@ func Yield() {}
 //
 //go:nosplit
 func Nap() {}
+
+// Cores returns nil, since a thread cannot choose among them.
+func Cores() []int { return nil }
+
+// Core returns AnyCore.
+func Core() int { return AnyCore }
+
+// MoveTo does nothing.
+func MoveTo(core int) {}
+
+// Doze returns at once.
+func Doze(word *atomic.Uint32, value uint32, core int, most time.Duration) {}
+
+// Wake does nothing.
+func Wake(word *atomic.Uint32) {}

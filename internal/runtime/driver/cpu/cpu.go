@@ -71,10 +71,11 @@ var (
 )
 
 type device struct {
-	set   abi.InstructionSet // empty if it runs Go code
-	whyGo error              // if it was meant not to
-	lanes int
-	crew  cputhread.Crew
+	set     abi.InstructionSet // empty if it runs Go code
+	whyGo   error              // if it was meant not to
+	lanes   int
+	crew    cputhread.Crew
+	reserve reserve
 
 	reserved  atomic.Int64
 	abandoned chan struct{} // closed by Abandon
@@ -89,6 +90,7 @@ const maxGroupThreads = 1024
 
 // Load leaves a kernel that cannot be compiled to run as Go code.
 func (d *device) Load(k *driver.Kernel) (driver.Program, error) {
+	d.warmUp()
 	p := &program{kernel: k, crew: &d.crew}
 	if d.set != "" && k.Compile != nil {
 		p.vector, p.notCompiled = d.compile(k)
@@ -156,6 +158,7 @@ func (d *device) Close() (err error) {
 	for _, q := range d.allQueues() {
 		err = cmp.Or(err, q.Close())
 	}
+	d.crew.Dismiss()
 	return err
 }
 

@@ -88,7 +88,10 @@ func (d *device) alloc(size int64, newBlock func(size int) []byte) (driver.Memor
 		d.reserved.Add(-padded)
 		return nil, fmt.Errorf("%w: %d bytes are wanted beside the %d in use", driver.ErrOutOfMemory, size, held-padded)
 	}
-	block := newBlock(int(padded))
+	block := d.reserve.take(int(padded))
+	if block == nil {
+		block = newBlock(int(padded))
+	}
 	if size >= 2*hugePage {
 		wantHugePages(block)
 	}
@@ -127,7 +130,7 @@ func (d *device) inPieces(n int, work func(lo, hi int)) {
 		work(0, n)
 		return
 	}
-	d.crew.Spread((n+piece-1)/piece, func(lo, hi int) error {
+	d.crew.Spread((n+piece-1)/piece, func(_, lo, hi int) error {
 		for ; lo < hi; lo++ {
 			work(lo*piece, min((lo+1)*piece, n))
 		}

@@ -3,13 +3,13 @@ package cpu
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/runtime/cputhread"
 	"github.com/gokiln/kiln/internal/runtime/driver"
 	"github.com/gokiln/kiln/internal/runtime/marks"
 )
@@ -144,7 +144,7 @@ func (q *queue) push(t task, n uint64) marks.Ticket {
 
 // serve runs tasks until there are none.
 func (q *queue) serve() {
-	growStack()
+	cputhread.GrowStack()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for q.pending() > 0 {
@@ -162,15 +162,6 @@ func (q *queue) serve() {
 		q.head++
 		q.staged -= t.staged
 	}
-}
-
-// growStack makes room for a launch while the stack is short. Growing it later copies many frames,
-// which takes longer than a small kernel.
-//
-//go:noinline
-func growStack() {
-	var room [2 << 10]byte
-	runtime.KeepAlive(&room)
 }
 
 // run does a task, whose launches take their numbers from next.

@@ -57,7 +57,10 @@ func (p *program) named(err error) error {
 
 // runAlone runs growing pieces, and stops if the launch proves heavier than those before it.
 func runAlone(code driver.HostKernel, units int) (done int, err error) {
-	start := time.Now()
+	var start time.Time
+	if units > 1 { // the clock takes as long as a tiny kernel
+		start = time.Now()
+	}
 	err = cputhread.Catch(func() error {
 		for size := max(units/(4*runtime.GOMAXPROCS(0)), 1); ; size *= 4 {
 			lo := done
@@ -74,11 +77,11 @@ func runAlone(code driver.HostKernel, units int) (done int, err error) {
 func (p *program) runShared(code driver.HostKernel, first, units int) (light bool, err error) {
 	if cputhread.Race {
 		// A shared counter would order the units, and hide their races.
-		return true, p.crew.Spread(units, code.Run)
+		return true, p.crew.Spread(units, func(_, lo, hi int) error { return code.Run(lo, hi) })
 	}
 	var spent effort
 	var faulted atomic.Bool
-	err = p.crew.Spread(units-first, func(lo, hi int) (err error) {
+	err = p.crew.Spread(units-first, func(_, lo, hi int) (err error) {
 		defer spent.since(spent.start())
 		for ; lo < hi && !faulted.Load(); lo += min(hi-lo, maxPiece) {
 			if err = cputhread.Catch(func() error { return code.Run(first+lo, first+lo+min(hi-lo, maxPiece)) }); err != nil {

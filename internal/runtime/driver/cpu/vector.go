@@ -186,7 +186,7 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 	if v.paused != nil {
 		first-- // it counts as one more unit
 	}
-	err := p.crew.Spread(v.Units()-first, func(lo, hi int) error {
+	err := p.crew.Spread(v.Units()-first, func(worker, lo, hi int) error {
 		pprof.SetGoroutineLabels(p.vector.labels)
 		defer pprof.SetGoroutineLabels(context.Background())
 		if first+lo < v.next {
@@ -195,7 +195,7 @@ func (p *program) runVector(d *device, v vectorLaunch) error {
 			}
 			lo++
 		}
-		r := v.Begin()
+		r := d.reserve.begin(&v.Job, worker)
 		r.Take(first+lo, first+hi)
 		return finish(r)
 	})

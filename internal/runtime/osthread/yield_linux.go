@@ -1,6 +1,3 @@
-//go:build linux
-
-// Package osthread gives a thread's core away without telling Go's scheduler. Its functions do not grow the stack.
 package osthread
 
 import (
@@ -8,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// Yield lets a thread that waits for this core run now.
+// Yield lets a thread that waits for this core run now. Like Nap, it does not grow the stack.
 //
 //go:nosplit
 func Yield() { syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) }
