@@ -41,12 +41,18 @@ func normExactly(form normForm, dst, src, weight, bias []float32) {
 //kiln:kernel
 func normChunk(row, cols int, form normForm, dst, src, weight, bias []float32) {
 	dst, src = dst[row*cols:][:cols], src[row*cols:][:cols]
-	var first, mean float32
+	var first, mean, square float32
 	if form.centred {
 		first = src[0]
-		mean = rowSum(src, first) / float32(cols)
 	}
-	variance := rowSquares(src, first, mean)/float32(cols) + form.epsilon
+	// One pass serves unless the first element is so far from the mean that the variance would cancel.
+	for pass := 0; pass == 0 || pass < 3 && mean*mean > 0.75*square; pass++ {
+		first += mean
+		if mean, square = rowMoments(src, first); !form.centred {
+			mean = 0
+		}
+	}
+	variance := square - mean*mean + form.epsilon
 	if !trusted(variance) {
 		normExactly(form, dst, src, weight, bias)
 		return

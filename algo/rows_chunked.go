@@ -59,35 +59,36 @@ func narrow(i int, bfloat bool, dst []uint16, src []float32) {
 // runLength elements are added up at a time, which keeps the rounding errors of a long row small.
 const runLength = 1024
 
-// rowSum adds up the distances from origin. It keeps four sums, so that no addition waits for the one before it.
-func rowSum(row []float32, origin float32) (sum float32) {
+// rowSum adds up a row. It keeps four sums, so that no addition waits for the one before it.
+func rowSum(row []float32) (sum float32) {
 	for ; len(row) > 0; row = after(row, runLength) {
 		var a, b, c, d float32
 		run := upTo(row, runLength)
 		for ; len(run) > 4; run = run[4:] {
-			a, b, c, d = a+(run[0]-origin), b+(run[1]-origin), c+(run[2]-origin), d+(run[3]-origin)
+			a, b, c, d = a+run[0], b+run[1], c+run[2], d+run[3]
 		}
 		for _, v := range run {
-			a += v - origin
+			a += v
 		}
 		sum += (a + b) + (c + d)
 	}
 	return sum
 }
 
-// rowSquares is like rowSum, for the squared distances from a mean that is itself measured from origin.
-func rowSquares(row []float32, origin, mean float32) (sum float32) {
-	square := func(v float32) float32 { return (v - origin - mean) * (v - origin - mean) }
+// rowMoments returns the mean of the distances from origin, and that of their squares.
+func rowMoments(row []float32, origin float32) (mean, square float32) {
+	n := float32(len(row))
 	for ; len(row) > 0; row = after(row, runLength) {
-		var a, b, c, d float32
+		var a, b, aa, bb float32
 		run := upTo(row, runLength)
 		for ; len(run) > 4; run = run[4:] {
-			a, b, c, d = a+square(run[0]), b+square(run[1]), c+square(run[2]), d+square(run[3])
+			w, x, y, z := run[0]-origin, run[1]-origin, run[2]-origin, run[3]-origin
+			a, b, aa, bb = a+(w+x), b+(y+z), aa+(w*w+x*x), bb+(y*y+z*z)
 		}
 		for _, v := range run {
-			a += square(v)
+			a, aa = a+(v-origin), aa+(v-origin)*(v-origin)
 		}
-		sum += (a + b) + (c + d)
+		mean, square = mean+(a+b), square+(aa+bb)
 	}
-	return sum
+	return mean / n, square / n
 }

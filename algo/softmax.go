@@ -112,7 +112,7 @@ func softmaxChunk(row, cols int, dst, src []float32) {
 	for i, v := range src {
 		dst[i] = gpu.Exp(v - peak)
 	}
-	scale := 1 / rowSum(dst, 0)
+	scale := 1 / rowSum(dst)
 	for i := range dst {
 		dst[i] *= scale
 	}
