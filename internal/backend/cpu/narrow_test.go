@@ -1,6 +1,7 @@
 package cpu_test
 
 import (
+	"encoding/binary"
 	"math/rand/v2"
 	"testing"
 
@@ -55,22 +56,46 @@ func (f *formula) condition(t ir.Type, depth int) *ir.Value {
 	return f.Op(pick(f.Rand, ir.OpLt, ir.OpLe, ir.OpEq, ir.OpNe), f.number(t, depth), pick(f.Rand, f.constant(t), f.number(t, 0)))
 }
 
-func randomFormula(seed uint64) (*ir.Kernel, interp.Launch, error) {
+// words returns signed numbers of so many bits, of which a few are at or past that limit.
+func (f *formula) words(n, bits int) (data []byte) {
+	for range n {
+		x := f.Int64N(2<<bits) - 1<<bits
+		if f.IntN(150) == 0 {
+			x = pick[int64](f.Rand, 1<<bits, 1<<bits-1, -1<<bits, -1<<bits-1, 2<<bits, -1<<31)
+		}
+		data = binary.LittleEndian.AppendUint32(data, uint32(x))
+	}
+	return data
+}
+
+// randomFormula has inputs of 32 bits and arithmetic of 64 if wide is set, around what speculative code takes to be short.
+func randomFormula(seed uint64, wide bool) (*ir.Kernel, interp.Launch, error) {
 	const n = 211
 	f := &formula{Builder: ir.NewElementKernel("formula", 1), Rand: rand.New(rand.NewPCG(seed, 5))}
 	l := interp.Launch{Extent: [3]int{n}}
 	for _, name := range []string{"a", "b"} {
 		t := f.narrowType()
+		if wide {
+			t = ir.I32
+		}
 		m, data := f.Input(name, t), make([]byte, (n+1)*t.Size())
 		for i := range data {
 			data[i] = pick(f.Rand, byte(f.Uint32()), byte(f.Uint32()), 0, 127, 128, 255)
 		}
-		f.leaves = append(f.leaves, f.Load(m, f.Index(0)), f.Load(m, f.Add(f.Index(0), f.Builder.Int(ir.I64, 1))), f.Scalar("u"+name, t))
+		f.leaves = append(f.leaves, f.Load(m, f.Index(0)), f.Load(m, f.Add(f.Index(0), f.Builder.Int(ir.I64, 1))))
+		if uniform := f.Scalar("u"+name, t); wide {
+			data = f.words(n+1, pick(f.Rand, 10, 20, 24, 28))
+		} else {
+			f.leaves = append(f.leaves, uniform)
+		}
 		l.Args = append(l.Args, interp.Arg{Bytes: data}, interp.Arg{Bits: f.Uint64N(1 << t.Bits())})
 	}
 	for _, name := range []string{"c", "d"} {
 		t := f.narrowType()
 		result := f.number(pick(f.Rand, t, ir.I32, ir.I32, ir.U32, ir.I64), 1+f.IntN(3))
+		if wide {
+			t, result = pick(f.Rand, t, ir.I32, ir.I64, ir.F64), f.number(ir.I64, 2+f.IntN(2))
+		}
 		f.Store(f.Output(name, t), f.Index(0), f.Convert(t, result))
 		l.Args = append(l.Args, interp.Arg{Bytes: make([]byte, n*t.Size())})
 	}
@@ -80,8 +105,8 @@ func randomFormula(seed uint64) (*ir.Kernel, interp.Launch, error) {
 
 func TestNarrowLanes(t *testing.T) {
 	eachSet(t, func(t *testing.T, set abi.InstructionSet) {
-		for seed := *firstSeed; seed < *firstSeed+2**seeds; seed++ {
-			k, l, err := randomFormula(seed)
+		for seed := *firstSeed; seed < *firstSeed+4**seeds; seed++ {
+			k, l, err := randomFormula(seed, seed%2 == 1)
 			if err == nil {
 				err = agree(k, abi.MachineOptions{Set: set}, l)
 			}

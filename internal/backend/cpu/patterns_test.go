@@ -21,6 +21,7 @@ type pattern struct {
 	local    *ir.Memory
 	hash     *ir.Memory
 	loops    int
+	how      *ir.Memory // the innermost loop was left
 	me       *ir.Value  // the thread's number in its group
 	shared   *ir.Memory // has an element for each
 }
@@ -44,13 +45,15 @@ func (p *pattern) index(depth int) *ir.Value {
 	t := pick(p.Rand, ir.I64, ir.I64, ir.I32, ir.U32, ir.U64)
 	x, u := p.Convert(t, p.index(depth-1)), p.Convert(t, p.uniform())
 	constant := func(choices ...int64) *ir.Value { return p.Builder.Int(t, pick(p.Rand, choices...)) }
-	switch p.IntN(13) {
+	switch p.IntN(14) {
 	case 0:
 		x = p.Op(pick(p.Rand, ir.OpMin, ir.OpMax), x, u)
 	case 1:
 		x = p.Op(pick(p.Rand, ir.OpDiv, ir.OpRem), x, p.Op(ir.OpMax, u, constant(1)))
 	case 2:
 		x = p.And(x, u)
+	case 10:
+		x = p.Op(pick(p.Rand, ir.OpXor, ir.OpOr), x, pick(p.Rand, u, p.Mul(u, constant(16, 64, 256))))
 	case 3:
 		x = p.Mul(x, constant(-1, 2, 3, 4))
 	case 4:
@@ -164,7 +167,11 @@ func (p *pattern) statements(depth int) {
 		case choice < 4 && depth > 0:
 			p.loop(depth)
 		case choice == 4 && p.loops > 0:
-			p.If(p.condition(1), pick(p.Rand, p.Break, p.Continue, p.Break, p.Continue, p.Return), nil)
+			ways := []func(){p.Break, p.Continue, p.Continue, p.leave, p.leave}
+			if p.shared == nil { // or some would miss a barrier
+				ways = append(ways, p.Return)
+			}
+			p.If(p.condition(1), pick(p.Rand, ways...), nil)
 		case choice == 5:
 			p.within(p.local, func(i *ir.Value) { pick(p.Rand, p.load, p.store)(p.local, i) })
 		case choice == 6:
@@ -176,8 +183,15 @@ func (p *pattern) statements(depth int) {
 	}
 }
 
+// leave breaks from a loop, and says how with a constant.
+func (p *pattern) leave() {
+	p.Set(p.how, p.i64(p.IntN(3)))
+	p.Break()
+}
+
 func (p *pattern) loop(depth int) {
-	x, uniforms := p.x, p.uniforms
+	x, uniforms, how := p.x, p.uniforms, p.how
+	p.how = p.Var(p.i64(0))
 	first := pick(p.Rand, p.i64(-1), p.index(1))
 	rounds := p.And(pick(p.Rand, p.uniform(), p.uniform(), p.Convert(ir.I64, p.Get(p.hash))), p.i64(3))
 	p.For(first, p.Add(first, rounds), func(i *ir.Value) {
@@ -189,8 +203,12 @@ func (p *pattern) loop(depth int) {
 		p.loops++
 		p.statements(depth - 1)
 		p.loops--
+		if p.IntN(2) == 0 {
+			p.If(p.condition(1), p.leave, nil)
+		}
 	})
-	p.x, p.uniforms = x, uniforms
+	p.mix(p.Get(p.how))
+	p.x, p.uniforms, p.how = x, uniforms, how
 }
 
 // meet has the threads exchange values through shared memory, in code that all of them reach.

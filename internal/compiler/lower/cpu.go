@@ -32,7 +32,7 @@ func CPU(source *ir.Kernel, t Target, options abi.MachineOptions) (*ForCPU, erro
 		return nil, err
 	}
 	l := newLowering(k, t)
-	l.optimizer.AnyAlignment = true
+	l.optimizer.AnyAlignment, l.optimizer.SlowStrides = true, true
 	l.rare = map[*ir.Block]bool{}
 	all := l.pipeline()
 	named := func(name string) int { return slices.IndexFunc(all, func(p pass.Pass) bool { return p.Name == name }) }

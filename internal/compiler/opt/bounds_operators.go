@@ -175,7 +175,8 @@ func (p *prover) shifted(v *ir.Value) bound {
 	if x := p.ordered(v.Args[0]); x.full() {
 		return x.with(bound{}, p.op(ir.OpShr, x.lo, p.i64(count)), p.op(ir.OpShr, x.hi, p.i64(count)))
 	}
-	if s := shiftedInterval(v.Type, intervalOf(v.Type), exactly(count)); s.within(interval{0, maxMultiplier}) {
+	// A hash has all its bits. A word that is put together from pieces may not, and its table is then shorter.
+	if s := shiftedInterval(v.Type, intervalOf(v.Type), exactly(count)); s.within(interval{0, maxMultiplier}) && v.Args[0].Op != ir.OpOr {
 		return p.between(s.lo, s.hi)
 	}
 	return bound{}

@@ -9,6 +9,7 @@ import (
 type Options struct {
 	MayOverlap   bool // whatever buffers' addresses say
 	AnyAlignment bool // serves as well as another, so a guard need not ask for one
+	SlowStrides  bool // make it worth keeping what a[i*k+c] loads through a whole loop
 	Fences       bool // make ordered atomic operations slow
 
 	// What is known of all launches.

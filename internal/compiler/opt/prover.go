@@ -33,6 +33,7 @@ type prover struct {
 
 	proved  map[*ir.Value]bool  // checks that pass
 	fitting map[*ir.Value]width // instructions whose operands fit
+	strided bool                // inRange is for loads that skip elements too
 	inRange []*ir.Value         // loads
 }
 
@@ -269,11 +270,18 @@ func (p *prover) safeAnywhere() (loads []*ir.Value) {
 // locate reports whether the guard, as it stands, keeps a load within its buffer.
 func (p *prover) locate(v *ir.Value) bool {
 	length := p.length(v.Mem)
-	if length == nil || v.Scale != v.Mem.Stride || v.Scale == 0 || v.Offset < 0 || v.Offset > maxOffset {
+	if length == nil || v.Scale <= 0 || v.Mem.Stride == 0 || v.Offset < 0 || v.Offset > maxOffset {
+		return false
+	}
+	steps := v.Scale / v.Mem.Stride
+	if v.Scale%v.Mem.Stride != 0 || steps > 1 && !p.strided {
 		return false
 	}
 	i, n := p.bound(v.Args[0]), p.bound(length)
-	last := (v.Offset + int64(v.Type.Size()) - 1) / v.Scale
+	if steps > 1 {
+		i = p.product(i, p.between(steps, steps))
+	}
+	last := (v.Offset + int64(v.Type.Size()) - 1) / v.Mem.Stride
 	needs := i.needs.and(n.needs, p.below(p.i64(-1), 0, i.lo), p.below(i.hi, last, n.lo))
 	return p.accepted.and(needs) == p.accepted
 }

@@ -42,7 +42,7 @@ func (o *Optimizer) VersionKernel(k *ir.Kernel) {
 		uniform[v] = !slices.Contains([]ir.Op{ir.OpIndex, ir.OpLocal, ir.OpLane, ir.OpSubgroup}, v.Op)
 	}
 	p := newProver(r, func(v *ir.Value) bool { return uniform[v] || v.Op == ir.OpConst || v.Op == ir.OpParam })
-	p.extents, p.floats = extents, indexFloats(body)
+	p.extents, p.floats, p.strided = extents, indexFloats(body), o.SlowStrides
 	for _, extent := range extents[:k.Rank] {
 		p.accept(p.bound(extent).needs)
 	}

@@ -133,6 +133,7 @@ var (
 		ir.OpShr:           shift("shr", "F2", 5),
 		ir.OpMulHigh:       throughRDX(definePair("mul", "F7 /4", "mS"), nothing, rdx),
 		ir.OpDiv:           throughRDX(definePair("div", "F7 /6", "mS"), clearRDX, rax),
+		ir.OpPopCount:      {registers: fromOne(definePair("popcnt", "F3 0F B8", "rS mS"))},
 		ir.OpTrailingZeros: {registers: fromOne(definePair("tzcnt", "F3 0F BC", "rS mS"))},
 	}
 	signedOps = map[ir.Op]scalarOp{

@@ -283,12 +283,22 @@ func (a *allocator) furthest(class Class) (victim Phys, distance int) {
 		d := a.distance(&a.lives[r], a.position+1, a.block.loop)
 		if a.values[r].stored {
 			d = 2*d + 4 // evicting it takes no store
+		} else if a.isCarried(r) {
+			d /= 8 // each round would wait for the store of the last
 		}
 		if d > distance {
 			victim, distance = p, d
 		}
 	}
 	return victim, distance
+}
+
+// isCarried reports whether r comes from the last round of the innermost loop, or goes on to the next.
+func (a *allocator) isCarried(r Reg) bool {
+	isParam := func(r Reg) bool {
+		return r != None && a.values[r].index < 0 && a.values[r].block == a.block.loop.header
+	}
+	return isParam(r) || isParam(a.becomes[r])
 }
 
 // take returns a register for the current instruction, and locks it.

@@ -33,7 +33,8 @@ func (f *Func) schedule() {
 			continue
 		}
 		if peak := s.peak(b, b.code); peak > room {
-			if code := s.putOff(b.code, func(in *Instr) bool { return !s.escapes[in.Dst] }); s.peak(b, code) < peak {
+			code := s.putOff(b.code, func(in *Instr) bool { return !s.escapes[in.Dst] })
+			if s.bringForward(b, code); s.peak(b, code) < peak {
 				b.code = code
 			}
 		}
@@ -83,6 +84,34 @@ func (s *scheduler) putOff(code []Instr, lazy func(*Instr) bool) []Instr {
 		need(code[i].Dst)
 	}
 	return out
+}
+
+// bringForward moves up each operator that is the last use of two vectors, to where it first would be. That frees a register.
+func (s *scheduler) bringForward(b *block, code []Instr) {
+	for i := range code {
+		in := code[i]
+		if in.Form.Effect != Pure || !s.isVector(in.Dst) {
+			continue
+		}
+		uses := func(r Reg) func(Instr) bool {
+			return func(other Instr) bool { return slices.Contains(other.Args[:], r) }
+		}
+		var ending []Reg
+		for _, r := range in.Args {
+			v := &s.values[r]
+			local := v.block == b && !s.escapes[r] || v.index < 0 && v.block == b.loop.header
+			if s.isVector(r) && local && !slices.Contains(ending, r) && !slices.ContainsFunc(code[i+1:], uses(r)) {
+				ending = append(ending, r)
+			}
+		}
+		to := i
+		for len(ending) >= 2 && to > 0 && (code[to-1].Dst == None || !uses(code[to-1].Dst)(in)) &&
+			!slices.ContainsFunc(ending, func(r Reg) bool { return uses(r)(code[to-1]) }) {
+			to--
+		}
+		copy(code[to+1:], code[to:i])
+		code[to] = in
+	}
 }
 
 // peak returns the most vectors that are live at once in b's code, of those that change in its loop.

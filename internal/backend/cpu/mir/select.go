@@ -31,6 +31,7 @@ type Abilities struct {
 	Gathers          bool
 	Scatters         bool
 	PermutesTwo      bool
+	CountsOnes       bool // of a scalar too
 }
 
 // A Selector emits one processor's instructions into a Func, for one register at a time.
@@ -42,7 +43,7 @@ type Abilities struct {
 type Selector interface {
 	Abilities() Abilities
 
-	// Scalar has OpAdd, OpSub, OpMul, OpMulHigh, OpDiv, OpAnd, OpOr, OpXor, OpShl, OpShr and OpTrailingZeros.
+	// Scalar has OpAdd, OpSub, OpMul, OpMulHigh, OpDiv, OpAnd, OpOr, OpXor, OpShl, OpShr, OpTrailingZeros and perhaps OpPopCount.
 	// A division must not overflow.
 	Scalar(op ir.Op, t ir.Type, x, y Reg) Reg
 	// Extend fills all 64 bits from the low bits that a t has.

@@ -11,6 +11,9 @@ import (
 
 // compute applies the operator or the cast v to args.
 func (g *gang) compute(v *ir.Value, args []value) value {
+	if result := g.onShort(v, args); result.made() {
+		return result
+	}
 	if result := g.onSmall(v, args); result.made() {
 		return result
 	}
@@ -39,7 +42,7 @@ func (g *gang) op(op ir.Op, args ...value) value {
 		return g.quotient(x, y)
 	case slices.ContainsFunc(args, func(arg value) bool { return !arg.uniform }):
 		return g.vectorOp(op, args)
-	case !y.t.IsFloat() && op != ir.OpPopCount:
+	case !y.t.IsFloat() && (op != ir.OpPopCount || g.can.CountsOnes):
 		return g.scalarOp(op, args)
 	case op == ir.OpDiv, op == ir.OpSqrt:
 		if r := g.sel.Uniform(op, x.t, x.t, x.parts()[0], y.parts()[0]); r != mir.None {
@@ -68,6 +71,8 @@ func (g *gang) scalarOp(op ir.Op, args []value) value {
 	switch op {
 	case ir.OpNeg, ir.OpNot, ir.OpAbs:
 		return g.expand(op, x, y)
+	case ir.OpPopCount, ir.OpTrailingZeros:
+		return scalar(t, g.sel.Scalar(op, t, x.scalar, mir.None))
 	case ir.OpMin:
 		return scalar(t, g.sel.Choose(g.cond(ir.OpLt, x, y), x.scalar, y.scalar))
 	case ir.OpMax:
@@ -106,6 +111,8 @@ func (g *gang) vectorOp(op ir.Op, args []value) value {
 		if n, ok := g.bitsOf(y); ok && bits.OnesCount64(n) == 1 {
 			return g.op(ir.OpShl, x, g.int(t, int64(bits.TrailingZeros64(n))))
 		}
+	case op == ir.OpTrailingZeros:
+		return g.op(ir.OpPopCount, g.op(ir.OpAnd, g.op(ir.OpNot, x), g.add(x, g.int(t, -1))))
 	case op == ir.OpMaybeFMA:
 		op = ir.OpFMA
 	}

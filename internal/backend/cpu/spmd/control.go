@@ -20,8 +20,9 @@ type loop struct {
 	prefetches       bool
 	exit             *mir.Label
 	carried, results []variable
-	next             variable // the lanes that will make the next round, if they may differ
-	left             variable // the lanes that have left by a break, if some may return instead
+	preset           []*ir.Value // the constants that results start as, or nil
+	next             variable    // the lanes that will make the next round, if they may differ
+	left             variable    // the lanes that have left by a break, if some may return instead
 }
 
 // block emits code. Yield is called for a yield that ends it.
@@ -315,7 +316,9 @@ func (g *gang) emitLoop(v *ir.Value) {
 	l := &loop{diverges: g.diverges[v.ID], prefetches: g.prefetches(body), results: g.declareAll(v.Results)}
 	var changing []variable
 	if l.diverges != 0 {
-		changing = slices.Clone(l.results)
+		if g.presetResults(l, body) {
+			changing = slices.Clone(l.results)
+		}
 		if g.contents.Of(v).Has(edit.Returns) {
 			l.left = g.noLanes()
 			changing = append(changing, l.left)
@@ -357,6 +360,25 @@ func (g *gang) emitLoop(v *ir.Value) {
 			g.narrow(g.read(l.left))
 		}
 	}
+}
+
+// presetResults gives a loop's results the constants of its last break, which then has nothing to do for them.
+// It reports whether some lanes may set a result while others go on.
+func (g *gang) presetResults(l *loop, body *ir.Block) (change bool) {
+	breaks := edit.Exits(body, ir.OpBreak)
+	l.preset = make([]*ir.Value, len(l.results))
+	for i := range l.preset {
+		if len(breaks) > 0 && breaks[len(breaks)-1].Args[i].Op == ir.OpConst {
+			l.preset[i] = breaks[len(breaks)-1].Args[i]
+			g.set(l.results[i], g.get(l.preset[i]))
+		}
+	}
+	for _, v := range body.Values {
+		if v.Op == ir.OpIf && g.branches[v.ID] && l.diverges&edit.Continues == 0 { // all that are left take such a break
+			breaks = slices.DeleteFunc(breaks, func(end *ir.Value) bool { return end == v.Blocks[0].Terminator() || end == v.Blocks[1].Terminator() })
+		}
+	}
+	return slices.ContainsFunc(breaks, func(end *ir.Value) bool { return !slices.Equal(end.Args, l.preset) })
 }
 
 // likelyExit returns where a loop such as "for i := me; i < n; i += step" has its test, or -1.
@@ -431,7 +453,11 @@ func (g *gang) emitBreak(v *ir.Value) {
 		g.f.Jump(l.exit)
 		return
 	}
-	g.setAll(l.results, v.Args, g.setActive)
+	for i, x := range g.getAll(v.Args) {
+		if v.Args[i] != l.preset[i] {
+			g.setActive(l.results[i], x)
+		}
+	}
 	if l.left.n > 0 {
 		g.addActive(l.left)
 	}

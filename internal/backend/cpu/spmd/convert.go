@@ -55,10 +55,7 @@ func (g *gang) floatToLong(to ir.Type, x value) value {
 	}
 	// All lanes count, since the result may be kept for use under another mask.
 	g.branch(g.none(g.op(ir.OpNot, g.fitsWord(x))).Not(), g.bail)
-	short := g.convert(ir.I32, x)
-	long := g.change(to, short)
-	g.widened[long.parts()[0]] = short.parts()
-	return long
+	return g.lengthened(to, g.convert(ir.I32, x))
 }
 
 func (g *gang) fitsWord(x value) value { return g.op(ir.OpLt, g.op(ir.OpAbs, x), g.float(x.t, 1<<31)) }

@@ -17,6 +17,7 @@ type gang struct {
 	vectors int // that 32-bit lanes take
 
 	bundles  bundles
+	short    shortening
 	values   []value
 	mask     value // the active lanes; it has no parts if all are
 	rejoin   *mir.Label
@@ -48,6 +49,9 @@ func (c *compiler) newGang(lanes int, speculative bool) *gang {
 	g.rows = c.kernel.Group[0]%lanes == 0 || c.kernel.Group[0] == edit.Threads(c.kernel)
 	g.analyze()
 	g.bundles = g.findBundles()
+	if speculative {
+		g.short = g.findShortening()
+	}
 	return g
 }
 

@@ -42,7 +42,7 @@ func (c *compiler) findIntervals() {
 	c.intervals = edit.NewTable[*interval](c.kernel)
 	for v := range c.kernel.Body.All() {
 		if v.Type.IsInt() {
-			if x := c.exactInterval(v); x.fits(v.Type) && x != intervalOf(v.Type) {
+			if x := c.exactInterval(v, c.interval); x.fits(v.Type) && x != intervalOf(v.Type) {
 				c.intervals.Set(v, new(x))
 			}
 		}
@@ -60,18 +60,18 @@ func (c *compiler) interval(v *ir.Value) interval {
 	return intervalOf(v.Type)
 }
 
-// exactInterval returns what v would be if it did not wrap round.
-func (c *compiler) exactInterval(v *ir.Value) interval {
+// exactInterval returns what v would be if it did not wrap round, given the intervals of its operands.
+func (c *compiler) exactInterval(v *ir.Value, of func(*ir.Value) interval) interval {
 	switch {
 	case v.Op == ir.OpLocal, v.Op == ir.OpLane:
 		return interval{0, int64(edit.Threads(c.kernel)) + maxLanes} // lanes that have no thread count on
-	case v.Op == ir.OpPopCount:
+	case v.Op == ir.OpPopCount, v.Op == ir.OpTrailingZeros:
 		return interval{0, 64}
 	case !v.Op.Pure() || len(v.Args) == 0 || !v.Args[len(v.Args)-1].Type.IsInt():
 		return unbounded
 	}
 	last := len(v.Args) - 1
-	x, y := c.interval(v.Args[max(last-1, 0)]), c.interval(v.Args[last])
+	x, y := of(v.Args[max(last-1, 0)]), of(v.Args[last])
 	switch {
 	case v.Op == ir.OpAnd && (x.lo >= 0 || y.lo >= 0):
 		return interval{0, min(either(x.lo >= 0, x.hi, math.MaxInt64), either(y.lo >= 0, y.hi, math.MaxInt64))}

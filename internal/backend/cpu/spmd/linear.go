@@ -103,6 +103,9 @@ func (g *follower) follow(v *ir.Value) value {
 			g.require(ir.OpEq, g.op(ir.OpAnd, args[1], g.op(ir.OpAdd, args[1], g.int(x.Type, 1))), g.int(x.Type, 0))
 		}
 		g.samePeriod(args[0], args[1], g.span(x))
+	case ir.OpXor, ir.OpOr:
+		low := g.op(ir.OpAnd, g.add(args[1], g.int(x.Type, -1)), g.op(ir.OpNot, args[1]))
+		g.samePeriod(args[0], low, g.span(x))
 	case ir.OpDiv, ir.OpRem:
 		g.ends(x)
 		if x.Type.IsSigned() {

@@ -120,7 +120,8 @@ func (g *gang) firstAddress(p *place, slow *mir.Label) mir.Address {
 		return g.indexed(p.base, p.computed, p.scale)
 	}
 	index := g.follower(slow).first(p.source)
-	if p.access.Offset < p.access.Scale && (p.shape.uniform() || !g.masked()) && index.t.Bits() == 32 {
+	natural := p.access.Offset < p.access.Scale || p.source.Type == ir.I32 && g.interval(p.source).lo >= 0
+	if natural && (p.shape.uniform() || !g.masked()) && index.t.Bits() == 32 {
 		index = g.convert(ir.U64, index.as(ir.U32)) // it is in range, and so not negative. That is often no instruction
 	}
 	return g.indexed(p.base, index, p.scale)

@@ -34,10 +34,10 @@ func Native(_ *ir.Kernel, v *ir.Value) bool {
 		return wide && (t.IsFloat() || t.IsSigned())
 	case ir.OpRem:
 		return wide && t.IsInt()
-	case ir.OpPopCount:
+	case ir.OpPopCount, ir.OpTrailingZeros:
 		return t == ir.U32
 	case ir.OpRecip, ir.OpRsqrt, ir.OpExp, ir.OpExp2, ir.OpLog, ir.OpLog2, ir.OpSin, ir.OpCos, ir.OpTanh, ir.OpPow,
-		ir.OpLeadingZeros, ir.OpTrailingZeros, ir.OpBitReverse, ir.OpDot4, ir.OpSubgroupAny, ir.OpSubgroupAll:
+		ir.OpLeadingZeros, ir.OpBitReverse, ir.OpDot4, ir.OpSubgroupAny, ir.OpSubgroupAll:
 		return false
 	}
 	return true
@@ -120,6 +120,19 @@ func splitConstant(b *ir.Builder, store *ir.Value, size int64) {
 		piece.Offset, piece.Imm = store.Offset+at, 0
 		piece.Args = []*ir.Value{store.Args[0], b.Kernel.Const(arith.Unsigned(size), store.Args[1].Imm>>(8*at))}
 		b.Emit(piece)
+	}
+}
+
+func (c *compiler) findBitTests() {
+	c.bitTests = map[*ir.Value]bool{}
+	for v := range c.kernel.Body.All() {
+		if (v.Op == ir.OpEq || v.Op == ir.OpNe) && v.Args[1].Op == ir.OpConst && v.Args[1].Imm == 0 {
+			x := v.Args[0]
+			for x.Op == ir.OpConvert {
+				x = x.Args[0]
+			}
+			c.bitTests[x] = x.Op == ir.OpAnd
+		}
 	}
 }
 

@@ -309,8 +309,10 @@ func (a *analysis) strideOf(v *ir.Value) (stride int64, guarded, ok bool) {
 		return either(op == ir.OpRem, x, 0), true, !constant || n >= x*minPeriod
 	case op == ir.OpShr && constant:
 		return 0, true, 0 < n && n < 31 && 1<<n >= x*minPeriod
+	case op == ir.OpXor, op == ir.OpOr: // i^k has whole runs of neighbours, as long as k's lowest bit
+		return x, true, !constant || n&-n >= x*minPeriod
 	case op == ir.OpAnd:
-		return x, true, !constant || n >= x*minPeriod-1 && bits.OnesCount64(uint64(n)+1) == 1
+		return x, true, !constant && !a.bitTests[v] || constant && n >= x*minPeriod-1 && bits.OnesCount64(uint64(n)+1) == 1
 	}
 	return 0, false, false
 }

@@ -28,6 +28,7 @@ type compiler struct {
 	program   *abi.MachineProgram
 	contents  edit.Contents
 	uses      edit.Table[int32]
+	bitTests  map[*ir.Value]bool    // the masks that are compared with zero, as in i&k == 0
 	intervals edit.Table[*interval] // of the integers that are narrower than their types
 
 	f           *mir.Func
@@ -68,6 +69,7 @@ func Emit(f *mir.Func, m *mir.Machine, sel mir.Selector, r *lower.ForCPU, option
 	c.groupAccesses(c.kernel.Body)
 	c.uses = edit.Uses(c.kernel)
 	c.findIntervals()
+	c.findBitTests()
 	c.placeArrays(r)
 	var err error
 	if c.kernel.Rank > 0 {

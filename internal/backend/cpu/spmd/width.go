@@ -39,7 +39,8 @@ const (
 	floatGain               = 4 // scalar code also waits for each result
 	gatherLoss, scatterLoss = 4, 10
 	maskLoss                = 2
-	mispredictedGain        = 6 // scalar code cannot foresee the end of a loop whose length is data
+	mispredictedGain        = 6  // scalar code cannot foresee the end of a loop whose length is data
+	chasingGain             = 12 // nor start a round before the last one's loads are done
 )
 
 // gainsNothing reports whether the loops of a kernel mostly move scattered data, which scalar code does as well or better.
@@ -54,6 +55,7 @@ func (g *gang) gainsNothing() bool {
 				limit := limitOf(v)
 				rounds := min(max(weight, 1)*either(limit == ir.OpConst, 8, 32), 1<<20)
 				gain += either(limit == ir.OpLoad && g.diverges[v.ID] != 0, rounds*mispredictedGain, 0)
+				gain += either(g.chases(v), rounds*chasingGain, 0)
 				walk(v.Blocks[0], rounds, false)
 			case v.Op == ir.OpIf:
 				gain -= either(g.branches[v.ID] || g.isPatch(v), 0, weight*maskLoss)
@@ -80,6 +82,26 @@ func (g *gang) gainsNothing() bool {
 		g.summary.OneLane = "its loops mostly gather and scatter"
 	}
 	return g.summary.OneLane != ""
+}
+
+// chases reports whether each round of a loop gathers from a place that the last round's gather has decided, as in a tree.
+func (g *gang) chases(loop *ir.Value) bool {
+	body := loop.Blocks[0]
+	for i, carried := range body.Params {
+		// Each value that follows from the carried one, and whether it does so by way of a gather.
+		gathered := map[*ir.Value]bool{carried: false}
+		for _, v := range body.Values {
+			for _, arg := range v.Args {
+				if through, follows := gathered[arg]; follows {
+					gathered[v] = gathered[v] || through || v.Op == ir.OpLoad && v.Mem.Space != ir.Private && g.scatters(v)
+				}
+			}
+		}
+		if end := body.Terminator(); end.Op == ir.OpContinue && gathered[end.Args[i]] {
+			return true
+		}
+	}
+	return false
 }
 
 // limitOf returns the operation that gives what a loop starts by comparing with. One that ends at a constant tends to make few rounds.
