@@ -1,6 +1,8 @@
 package ptx
 
 import (
+	"fmt"
+
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/ir"
 )
@@ -152,8 +154,21 @@ func (w *writer) shift(v *ir.Value, x, count operand) operand {
 	} else {
 		count = w.def(word, "and.b32", w.convert(count, by.Type.Scalar(), ir.U32), number(t.Bits()-1))
 	}
+	if backend.ShiftsNegation(v) {
+		count = w.opaque(count)
+	}
 	if v.Op == ir.OpShr {
 		return w.typed("shr", t, x, count)
 	}
 	return w.wrap(w.def(classOf(t), "shl"+untyped(t), x, count), t)
+}
+
+// opaque returns a word whose value the assembler does not know. The zero that it adds in is in the constant bank, which a host could change.
+func (w *writer) opaque(x operand) operand {
+	name := w.arrayPrefix() + "zero"
+	if !w.hasZero {
+		w.hasZero = true
+		fmt.Fprintf(&w.globals, ".const .b32 %s = 0;\n", name)
+	}
+	return w.def(word, "xor.b32", w.def(word, "ld.const.b32", "["+name+"]"), x)
 }

@@ -1,14 +1,10 @@
 package ptx
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/gokiln/kiln/internal/abi"
-	"github.com/gokiln/kiln/internal/test/judge"
 )
 
 // With only a wait at its start, the assembler puts this kernel's first load ahead of that.
@@ -33,18 +29,8 @@ const gathering = `.version 7.5
 func TestNoLoadOvertakesTheWait(t *testing.T) {
 	p := &abi.Program{Code: []byte(gathering)}
 	allowOverlap(p)
-	source, binary := filepath.Join(t.TempDir(), "k.ptx"), filepath.Join(t.TempDir(), "k.cubin")
-	if err := os.WriteFile(source, p.Code, 0o666); err != nil {
-		t.Fatal(err)
-	}
-	if out, err := exec.Command(judge.Tool(t, "ptxas"), "-arch=sm_90", "-o", binary, source).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	listing, err := exec.Command(judge.Tool(t, "nvdisasm"), "-c", binary).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, after, waits := strings.Cut(string(listing), "ACQBULK")
+	listing := machineCode(t, p)
+	before, after, waits := strings.Cut(listing, "ACQBULK")
 	if !waits || strings.Contains(before, "LDG") || !strings.Contains(after, "LDG") {
 		t.Errorf("the wait must come before all loads:\n%s", listing)
 	}

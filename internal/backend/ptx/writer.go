@@ -89,6 +89,7 @@ type writer struct {
 	upperHalves map[operand]operand     // the words that some bfloat16s were taken from
 	firstSums   map[*ir.Value]*ir.Value // the first index into an array of which each value is a term
 	banked      map[uint64]bool         // the float64s in the constant bank
+	hasZero     bool                    // whether the bank has the zero of opaque
 
 	globals, arrays, prologue, body bytes.Buffer
 	out                             *bytes.Buffer // the prologue or the body

@@ -150,6 +150,9 @@ func (w *writer) shift(v *ir.Value, x id, lane int) id {
 	} else {
 		count = w.op(spec.OpBitwiseAnd, ir.U32, w.resize(w.Lanes(by)[lane], by.Type.Scalar(), ir.U32), w.word(mask))
 	}
+	if backend.ShiftsNegation(v) {
+		count = w.opaque(count, ir.U32)
+	}
 	right := backend.Either(t.IsSigned(), spec.OpShiftRightArithmetic, spec.OpShiftRightLogical)
 	return w.op(backend.Either(v.Op == ir.OpShl, spec.OpShiftLeftLogical, right), t, x, count)
 }

@@ -157,6 +157,19 @@ func SumOfConstants(t gpu.Thread, out []int32) {
 	out[t.Global().X] = *total + 1
 }
 
+// ShiftedNegations must round down what it has negated, and not negate what it has rounded down.
+//
+//kiln:kernel
+func ShiftedNegations(i int, xs []int64, add int32, out [][4]int32) {
+	low, high := int32(xs[i]), int32(xs[i]>>32)
+	out[i][0] = -low>>11 + add
+	out[i][1] = (high*-1)>>31 + add
+	out[i][2] = (add-(int32(xs[i]*3)+add))>>1 + add
+	for j := range add & 7 {
+		out[i][3] += (j - int32(xs[i]*5)) >> (j + 1)
+	}
+}
+
 func longArrayCase[T uint8 | float32]() trial.Case {
 	at := []int{7, 5, 6, 8, 4099, 8198}
 	return trial.Each(len(at), LongLocalArray[T], at, make([][4]T, len(at))).Of("LongLocalArray", fmt.Sprintf("%T", T(0)))
@@ -184,6 +197,7 @@ func driverCases() []trial.Case {
 		evenCase[int8](), evenCase[int16](), evenCase[int32](), evenCase[int64](),
 		trial.Groups(300, 2, LongLocalsInManyGroups, []int{5, 6, 2099}, make([]int, 600)),
 		trial.Groups(3, 40, SumOfConstants, make([]int32, 120)),
+		trial.Each(len(edges[int64]()), ShiftedNegations, edges[int64](), int32(77), make([][4]int32, len(edges[int64]()))),
 		longArrayCase[uint8](), longArrayCase[float32](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}

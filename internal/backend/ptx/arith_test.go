@@ -1,0 +1,55 @@
+package ptx
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/test/judge"
+	"github.com/gokiln/kiln/ir"
+)
+
+// machineCode returns the listing of what NVIDIA's assembler makes of a program, for Hopper.
+func machineCode(t *testing.T, p *abi.Program) string {
+	source, binary := filepath.Join(t.TempDir(), "k.ptx"), filepath.Join(t.TempDir(), "k.cubin")
+	if err := os.WriteFile(source, p.Code, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if out, err := exec.Command(judge.Tool(t, "ptxas"), "-arch=sm_90", "-o", binary, source).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	listing, err := exec.Command(judge.Tool(t, "nvdisasm"), "-c", binary).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(listing)
+}
+
+func TestTheAssemblerShiftsAfterItNegates(t *testing.T) {
+	negatesLast := regexp.MustCompile(`LEA\.HI\S* U?R\d+, -.*`)
+	for name, negate := range map[string]func(b *ir.Builder, x, y *ir.Value) *ir.Value{
+		"negation":   func(b *ir.Builder, x, _ *ir.Value) *ir.Value { return b.Op(ir.OpNeg, x) },
+		"product":    func(b *ir.Builder, x, _ *ir.Value) *ir.Value { return b.Mul(x, b.Int(ir.I32, -1)) },
+		"difference": func(b *ir.Builder, x, y *ir.Value) *ir.Value { return b.Sub(y, b.Add(x, y)) },
+	} {
+		b := ir.NewElementKernel("k", 1)
+		long, out, i := b.Input("long", ir.I64), b.Output("out", ir.I32), b.Index(0)
+		whole, y := b.Load(long, i), b.Load(out, i)
+		b.Store(b.Output("copy", ir.I64), i, whole)
+		b.Store(out, i, b.Add(b.Op(ir.OpShr, negate(b, b.Convert(ir.I32, whole), y), b.Int(ir.I32, 11)), y))
+		k, err := b.Finish()
+		if err != nil {
+			t.Fatal(err)
+		}
+		p, err := ForDevice(k, abi.Target{Name: abi.TargetPTX})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if wrong := negatesLast.FindString(machineCode(t, p)); wrong != "" {
+			t.Errorf("%s: the machine code has %s", name, wrong)
+		}
+	}
+}
