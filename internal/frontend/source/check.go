@@ -1,6 +1,7 @@
 package source
 
 import (
+	"embed"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -8,6 +9,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -221,50 +223,51 @@ func (p *Program) createSSA() error {
 
 func (p *Program) initialises(pkg *Package) bool { return pkg.root && p.config.Initialises }
 
-func (p *Program) createSupport() error {
-	entries, _ := support.Source.ReadDir(".") // embedded, and so always readable
-	var files []*ast.File
-	for _, entry := range entries {
-		text, _ := support.Source.ReadFile(entry.Name())
-		file, err := parser.ParseFile(p.Fset, entry.Name(), text, parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		files = append(files, file)
-	}
-	info := newInfo()
-	checked, err := new(types.Config).Check("support", p.Fset, files, info)
-	if err != nil {
-		return fmt.Errorf("the support routines: %w", err)
-	}
-	p.Support = p.SSA.CreatePackage(checked, files, info, false)
-	return p.createFormat()
-}
-
 // formatImports are what package format imports. So does package fmt, which it stands in for.
 var formatImports = []string{"strconv", "unicode/utf8"}
 
-func (p *Program) createFormat() error {
+func (p *Program) createSupport() (err error) {
+	if p.Support, err = p.createEmbedded("support", support.Source, "."); err != nil {
+		return err
+	}
+	if p.Format, err = p.createEmbedded("format", support.Optional, "format", formatImports...); err != nil {
+		return err
+	}
+	p.Elementary, err = p.createEmbedded("elementary", support.Optional, "elementary", "math")
+	return err
+}
+
+// createEmbedded declares the package in a folder of the front end's own source. It returns nil if the program lacks one that it needs.
+func (p *Program) createEmbedded(name string, source embed.FS, folder string, needs ...string) (*ssa.Package, error) {
 	imports := importer{}
 	for _, pkg := range p.loaded {
-		if pkg.bodies && slices.Contains(formatImports, pkg.Path) {
+		if pkg.bodies && slices.Contains(needs, pkg.Path) {
 			imports[pkg.Path] = pkg
 		}
 	}
-	if len(imports) < len(formatImports) {
-		return nil
+	if len(imports) < len(needs) {
+		return nil, nil
 	}
-	file, err := parser.ParseFile(p.Fset, "format.go", support.FormatSource, parser.SkipObjectResolution)
+	imports["unsafe"] = &Package{Types: types.Unsafe, Files: []*File{nil}}
+	entries, _ := source.ReadDir(folder) // embedded, and so always readable
+	pkg := &Package{Info: newInfo()}
+	var files []*ast.File
+	for _, entry := range entries {
+		text, _ := source.ReadFile(path.Join(folder, entry.Name()))
+		file, err := parser.ParseFile(p.Fset, entry.Name(), text, parser.SkipObjectResolution)
+		if err != nil {
+			return nil, err
+		}
+		files, pkg.Files = append(files, file), append(pkg.Files, &File{Syntax: file})
+	}
+	checked, err := (&types.Config{Importer: imports}).Check(name, p.Fset, files, pkg.Info)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("the routines of package %s: %w", name, err)
 	}
-	files, info := []*ast.File{file}, newInfo()
-	checked, err := (&types.Config{Importer: imports}).Check("format", p.Fset, files, info)
-	if err != nil {
-		return fmt.Errorf("the routines that format: %w", err)
+	if name == "elementary" { // the only one whose products may be fused
+		p.markRoundings(pkg)
 	}
-	p.Format = p.SSA.CreatePackage(checked, files, info, false)
-	return nil
+	return p.SSA.CreatePackage(checked, files, pkg.Info, false), nil
 }
 
 // markRoundings keeps conversions such as float32(x*y) visible. They forbid fusing the product

@@ -55,11 +55,12 @@ type Config struct {
 
 // A Program is the requested packages and all that those with kernels import.
 type Program struct {
-	Fset    *token.FileSet
-	SSA     *ssa.Program
-	Roots   []*Package
-	Support *ssa.Package
-	Format  *ssa.Package // nil if no kernel can reach package fmt
+	Fset       *token.FileSet
+	SSA        *ssa.Program
+	Roots      []*Package
+	Support    *ssa.Package
+	Format     *ssa.Package // nil if no kernel can reach package fmt
+	Elementary *ssa.Package // nil if none can reach package math
 
 	config   Config
 	tool     goCommand

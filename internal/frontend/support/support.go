@@ -9,7 +9,8 @@ import "embed"
 //go:embed routines.go errors.go maps.go once.go
 var Source embed.FS
 
-// FormatSource is that of package format, which a program has if it imports fmt.
+// Optional holds the packages that stand in for parts of the standard library: format and elementary.
+// A program has each only if it has what that imports.
 //
-//go:embed format/format.go
-var FormatSource string
+//go:embed format/format.go elementary/elementary.go elementary/angles.go elementary/exponentials.go elementary/roots.go elementary/series.go
+var Optional embed.FS

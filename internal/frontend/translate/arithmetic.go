@@ -86,7 +86,7 @@ func (t *translator) integerOp(op token.Token, x, y *ir.Value) *ir.Value {
 // floating-point operations into a single fused operation, possibly across statements". Libraries
 // and initialisers are left unfused, so that they give the bits of their portable Go code.
 func (t *translator) floatOp(op ir.Op, x, y word) word {
-	fuses := !t.frame.library && t.initialising == nil
+	fuses := (!t.frame.library || t.isElementary(t.frame.fn)) && t.initialising == nil
 	if fuses && (op == ir.OpAdd || op == ir.OpSub) {
 		negated := func(v *ir.Value) *ir.Value {
 			if op == ir.OpSub {

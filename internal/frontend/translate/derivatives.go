@@ -17,7 +17,7 @@ import (
 func (t *translator) withDerivative(fn *ssa.Function, args []value, result value) value {
 	enters := func(path string) bool {
 		isIn := func(fn *ssa.Function) bool { return fn != nil && fn.Pkg != nil && fn.Pkg.Pkg.Path() == path }
-		return isIn(fn) && !isIn(t.frame.fn) && t.initialising == nil && t.abandoned == nil
+		return isIn(fn) && !isIn(t.frame.fn) && !t.isElementary(t.frame.fn) && t.initialising == nil && t.abandoned == nil
 	}
 	if enters("math/cmplx") {
 		return formulas{t}.withComplexDerivative(fn.Name(), args, result)
@@ -27,7 +27,7 @@ func (t *translator) withDerivative(fn *ssa.Function, args []value, result value
 	}
 	var operands []*ir.Value
 	for i, arg := range args {
-		if types.Identical(fn.Params[i].Type(), types.Typ[types.Float64]) || fn.Name() == "Ldexp" {
+		if types.Identical(fn.Signature.Params().At(i).Type(), types.Typ[types.Float64]) || fn.Name() == "Ldexp" {
 			operands = append(operands, arg.words[0].v)
 		}
 	}

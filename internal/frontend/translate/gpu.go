@@ -62,7 +62,7 @@ func (t *translator) gpu(fn *ssa.Function, args []value) (value, bool) {
 	case gpuMath[name] != ir.OpInvalid:
 		return scalar(t.op(gpuMath[name], scalars(args)...)), true
 	case exactMath[name] != ir.OpInvalid:
-		return t.math(name, args)
+		return scalar(t.op(exactMath[name], scalars(args)...)), true
 	}
 	return value{}, false
 }

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"go/types"
-	"math"
 	"slices"
 	"strings"
 
@@ -56,7 +55,9 @@ func (t *translator) intrinsic(fn *ssa.Function, args []value) (value, bool) {
 		cause.text = t.frame.instr
 		return t.unreadable(cause, message{text: unknownText}), true
 	case path == "math":
-		return t.math(obj.Name(), args)
+		return t.math(fn, args)
+	case t.isElementary(fn):
+		return t.elementaryStep(obj.Name(), scalars(args))
 	case path == "math/bits":
 		return t.bits(obj.Name(), args)
 	case path == "sync/atomic":
@@ -79,103 +80,6 @@ func scalars(args []value) []*ir.Value {
 		list[i] = arg.words[0].v
 	}
 	return list
-}
-
-// exactMath lists the functions for which a device's instruction gives Go's result.
-var exactMath = map[string]ir.Op{
-	"Sqrt": ir.OpSqrt, "FMA": ir.OpFMA, "Abs": ir.OpAbs,
-	"Floor": ir.OpFloor, "Ceil": ir.OpCeil, "Trunc": ir.OpTrunc, "RoundToEven": ir.OpRoundEven,
-}
-
-var mathCasts = map[string]ir.Type{"Float32bits": ir.U32, "Float32frombits": ir.F32, "Float64bits": ir.U64, "Float64frombits": ir.F64}
-
-func (t *translator) math(name string, args []value) (value, bool) {
-	if op, ok := exactMath[name]; ok {
-		return scalar(t.op(op, scalars(args)...)), true
-	}
-	if typ, ok := mathCasts[name]; ok {
-		return scalar(t.b.Bitcast(typ, args[0].words[0].v)), true
-	}
-	if t.initialising != nil {
-		return value{}, false // a table gets the bits of Go's own code
-	}
-	if op, ok := transcendentals[name]; ok {
-		return scalar(t.op(op, scalars(args)...)), true
-	}
-	switch name {
-	case "Sincos":
-		return tuple(scalar(t.op(ir.OpSin, scalars(args)...)), scalar(t.op(ir.OpCos, scalars(args)...))), true
-	case "Mod":
-		return scalar(t.op(ir.OpRem, scalars(args)...)), true
-	case "Max":
-		return scalar(t.mathExtreme(ir.OpMax, math.Inf(1), scalars(args))), true
-	case "Min":
-		return scalar(t.mathExtreme(ir.OpMin, math.Inf(-1), scalars(args))), true
-	}
-	return value{}, false
-}
-
-// mathExtreme is math.Max or math.Min. Unlike the built-in functions, they let one infinity win even over NaN.
-func (t *translator) mathExtreme(op ir.Op, infinity float64, operands []*ir.Value) *ir.Value {
-	winner, result := t.b.Float(ir.F64, infinity), t.op(op, operands...)
-	for _, x := range operands {
-		if x.Op != ir.OpConst || x == winner {
-			result = t.choose(t.op(ir.OpEq, x, winner), winner, result)
-		}
-	}
-	return result
-}
-
-// transcendentals are the functions of package math that package gpu has too.
-var transcendentals = map[string]ir.Op{
-	"Exp": ir.OpExp, "Exp2": ir.OpExp2, "Log": ir.OpLog, "Log2": ir.OpLog2,
-	"Sin": ir.OpSin, "Cos": ir.OpCos, "Tanh": ir.OpTanh, "Pow": ir.OpPow,
-}
-
-// deviceMath emits float32(math.Exp(float64(x))) and its kin in float32. They are the very definitions of package gpu's functions.
-func (t *translator) deviceMath(c *ssa.Call, args []value) (value, bool) {
-	fn := c.Call.StaticCallee()
-	if fn == nil || fn.Pkg == nil || fn.Pkg.Pkg.Path() != "math" || t.initialising != nil {
-		return value{}, false
-	}
-	op, ok := transcendentals[fn.Name()]
-	if !ok {
-		return value{}, false
-	}
-	operands := scalars(args)
-	switch {
-	case !slices.ContainsFunc(operands, func(x *ir.Value) bool { return x.Op != ir.OpConst }):
-	case op == ir.OpPow && operands[1] == t.b.Float(ir.F64, 2):
-		return scalar(t.op(ir.OpMul, operands[0], operands[0])), true
-	case t.onlyNarrowed(c) && !slices.ContainsFunc(operands, func(x *ir.Value) bool { return !holdsFloat32(x) }):
-		for i, x := range operands {
-			operands[i] = t.convert(ir.F32, x)
-		}
-		return scalar(t.convert(ir.F64, t.op(op, operands...))), true
-	}
-	return value{}, false
-}
-
-// onlyNarrowed reports whether all that is done with v is to convert it to float32.
-func (t *translator) onlyNarrowed(v ssa.Value) bool {
-	return !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
-		if marker, ok := use.(*ssa.UnOp); ok && t.program.Rounds(marker) {
-			return !t.onlyNarrowed(marker)
-		}
-		conversion, ok := use.(*ssa.Convert)
-		return !ok || t.numberType(conversion.Type()) != ir.F32
-	})
-}
-
-// holdsFloat32 reports whether a float64 is sure to lose nothing as a float32.
-func holdsFloat32(x *ir.Value) bool {
-	switch x.Op {
-	case ir.OpConst:
-		return float64(float32(math.Float64frombits(x.Imm))) == math.Float64frombits(x.Imm)
-	case ir.OpNeg, ir.OpAbs:
-		return holdsFloat32(x.Args[0])
-	}
-	return x.Op == ir.OpConvert && x.Args[0].Type == ir.F32
 }
 
 var bitCounts = map[string]ir.Op{"OnesCount": ir.OpPopCount, "LeadingZeros": ir.OpLeadingZeros, "TrailingZeros": ir.OpTrailingZeros}

@@ -51,7 +51,7 @@ func (h *helper) joins(caller *helper) bool {
 }
 
 // knownByName has the packages with functions that are not compiled from their bodies.
-var knownByName = []string{source.GPUPath, "errors", "fmt", "math", "math/bits", "runtime", "sync", "sync/atomic"}
+var knownByName = []string{source.GPUPath, "elementary", "errors", "fmt", "math", "math/bits", "runtime", "sync", "sync/atomic"}
 
 func isKnownByName(fn *ssa.Function) bool {
 	obj := fn.Object()

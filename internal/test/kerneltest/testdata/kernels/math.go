@@ -48,6 +48,58 @@ func MathInFloat32(i int, xs []float32, out [][5]float32) {
 }
 
 //kiln:kernel
+func ElementaryFunctions(p gpu.XY, xs, ys []float64, out [][17]float64) {
+	x, y := xs[p.X], ys[p.Y]
+	out[p.Y*len(xs)+p.X] = [17]float64{
+		math.Acos(x / 8), math.Acosh(x), math.Asin(x / 8), math.Asinh(x), math.Atan(x), math.Atan2(x, y), math.Atanh(x / 8), math.Cbrt(x), math.Cosh(x),
+		math.Erf(x), math.Erfc(x), math.Expm1(x), math.Hypot(x, y), math.Log1p(x), math.Sinh(x), math.Pow(x, 3), math.Pow(x, 6),
+	}
+}
+
+//kiln:kernel
+func ElementaryInFloat32(p gpu.XY, xs, ys []float32, out [][19]float32) {
+	x, y, eighth := float64(xs[p.X]), float64(ys[p.Y]), float64(xs[p.X]/8)
+	sin, cos := math.Sincos(x)
+	out[p.Y*len(xs)+p.X] = [19]float32{
+		float32(math.Acos(eighth)), float32(math.Acosh(x)), float32(math.Asin(eighth)), float32(math.Asinh(x)), float32(math.Atan(x)),
+		float32(math.Atan2(x, y)), float32(math.Atanh(eighth)), float32(math.Cbrt(x)), float32(math.Cosh(x)), float32(math.Erf(x)),
+		float32(math.Erfc(x)), float32(math.Expm1(x)), float32(math.Hypot(x, y)), float32(math.Log10(x)), float32(math.Log1p(x)),
+		float32(math.Sinh(x)), float32(math.Tan(x)), float32(sin), float32(cos),
+	}
+}
+
+//kiln:kernel
+func ExactInFloat32(p gpu.XY, xs, ys []float32, out [][5]float32) {
+	x, y := float64(xs[p.X]), float64(ys[p.Y])
+	out[p.Y*len(xs)+p.X] = [5]float32{
+		float32(math.Mod(x, y)), float32(math.Round(x)), float32(math.Max(x, y)), float32(math.Max(-2, math.Min(x, 3))), float32(bit(math.Floor(x) < math.Abs(y))),
+	}
+}
+
+// Remainders has dividends next to the divisor's multiples, where a rounded quotient misleads.
+//
+//kiln:kernel
+func Remainders(p gpu.XY, multiples, ys []float64, out [][6]float64) {
+	y, o := ys[p.Y], &out[p.Y*len(multiples)+p.X]
+	for step := range uint32(3) {
+		wide := math.Float64frombits(math.Float64bits(multiples[p.X]*y) + uint64(step) - 1)
+		narrow := math.Float32frombits(math.Float32bits(float32(wide)) + step - 1)
+		o[step], o[3+step] = math.Mod(wide, y), float64(float32(math.Mod(float64(narrow), float64(float32(y)))))
+	}
+}
+
+// Normalised divides whole numbers by constants, as image code does.
+//
+//kiln:kernel
+func Normalised(i int, xs []int32, out [][6]float64) {
+	x := xs[i]
+	out[i] = [6]float64{
+		float64(float32(uint8(x)) / 255), float64(float32(x) / 1000), float64((float32(x>>9) + 0.5) / 1.9999999),
+		float64(x) / 3, float64(x) * 0.1 / 1919, float64(uint64(x)*0x9e3779b97f4a7c15) / 0x1.fffffffffffffp0,
+	}
+}
+
+//kiln:kernel
 func MathAngles(i int, xs []float64, out [][10]float64) {
 	x := xs[i]
 	sin, cos := math.Sincos(x)
@@ -120,7 +172,13 @@ func mathCases() []trial.Case {
 	// Package math is within 2 units of its portable code, and so is the host's assembly.
 	const ulps = 4
 	xs := append(ramp[float64](61, -7.3, 15.1), specials[float64]()...)
+	narrow := append(ramp[float32](61, -7.3, 8.1), specials[float32]()...)
 	return []trial.Case{
+		pairs(ElementaryFunctions, append(xs, 700, 1e300), []float64{0, -2, 0.3, -1e300, math.Inf(1), math.NaN()}).Within(ulps, 0),
+		pairs(ElementaryInFloat32, append(narrow, 89.2, 1e30), []float32{0, -2, 0.3, -1e20, float32(math.Inf(1)), float32(math.NaN())}).Within(ulps, 0),
+		each(Normalised, append(edges[int32](), trial.Random[int32](37, 500)...)).Within(1, 0),
+		pairs(ExactInFloat32, narrow, specials[float32]()),
+		pairs(Remainders, []float64{1, -2, 3, 49, 1000, 1<<19 - 1, 1 << 19, 1<<23 + 1, 1<<48 - 1, 1 << 48, 1<<53 - 1}, ramp[float64](24, -3.1, 49)),
 		pairs(MathExact, append(specials[float64](), 0.49999999999999994, 1<<52+1), specials[float64]()),
 		each(MathExponentials, append(xs, 700, -700, 1e300)).Within(ulps, 0),
 		each(MathIsGPUs, xs),
