@@ -40,6 +40,7 @@ const (
 	FeatureOverlap         = "launch-overlap"  // PTX for sm_90: a kernel may start, and wait, before the last has ended
 	FeatureAlwaysFuses     = "always-fuses"    // Vulkan: the plain multiply-add of float32 and float64 rounds once
 	FeatureCloseExp2       = "close-exp2"      // Vulkan: Exp2 of float32 is within 2 ulp wherever its result is normal
+	FeatureOrderedZeros    = "ordered-zeros"   // Vulkan: NMin and NMax of float32 put -0 below +0
 	FeatureOrderedGroups   = "ordered-groups"  // Vulkan: groups start in order, and one that has started keeps running
 )
 

@@ -69,7 +69,10 @@ func (w *writer) floatOperator(op ir.Op, t ir.Type, args []operand) operand {
 		}
 		return w.operator(ir.OpRecip, t, w.operator(ir.OpSqrt, t, x))
 	case ir.OpMin, ir.OpMax:
-		// The instruction puts -0 below +0, but prefers a number to a NaN.
+		// The instruction puts -0 below +0. It prefers a number to a NaN, unless it has the suffix that came with sm_80.
+		if t == ir.F32 && w.recent {
+			return w.typed(op.String()+".NaN", t, args...)
+		}
 		result := w.typed(op.String(), t, args...)
 		if fast {
 			return result

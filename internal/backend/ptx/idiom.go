@@ -3,6 +3,7 @@ package ptx
 import (
 	"math"
 
+	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/lower"
 	"github.com/gokiln/kiln/ir"
 )
@@ -21,6 +22,14 @@ func (w *writer) idiom(v *ir.Value) operand {
 		estimate := w.typed("rcp.approx.ftz", t, x)
 		miss := w.typed("fma.rn", t, w.typed("neg", t, x), estimate, w.float(t, 1))
 		return w.typed("fma.rn", t, estimate, w.typed("fma.rn", t, miss, miss, miss), estimate)
+	case v.Op == ir.OpDiv && isModerateConstant(v.Args[1]) && isModerate(v.Args[0], 2) && !w.kernel.FastMath:
+		// With the reciprocal correctly rounded, one correction rounds the quotient correctly too (Markstein).
+		// Nothing can overflow or underflow, so this needs none of a division's tests.
+		x, t := w.Scalar(v.Args[0]), v.Type
+		c := arith.Format(t).Decode(v.Args[1].Imm)
+		reciprocal := w.float(t, 1/c)
+		estimate := w.typed("mul.rn", t, x, reciprocal)
+		return w.typed("fma.rn", t, w.typed("fma.rn", t, estimate, w.float(t, -c), x), reciprocal, estimate)
 	case lower.IsFlushedExp2(v):
 		return w.typed("ex2.approx.ftz", v.Type, w.Scalar(v.Args[2].Args[0]))
 	case v.Op == ir.OpShl && v.Type == ir.U32 && v.Args[1].Op == ir.OpConst && v.Args[1].Imm == 16:
@@ -51,6 +60,22 @@ func (w *writer) idiom(v *ir.Value) operand {
 		}
 	}
 	return ""
+}
+
+func isModerateConstant(v *ir.Value) bool {
+	if v.Op != ir.OpConst || v.Type != ir.F32 && v.Type != ir.F64 {
+		return false
+	}
+	c := arith.Format(v.Type).Decode(v.Imm)
+	return 0x1p-16 <= c && c <= 0x1p24
+}
+
+// isModerate reports whether a float is +0, or far from both ends of its range, as float32(pixel) is.
+func isModerate(v *ir.Value, depth int) bool {
+	if v.Op == ir.OpConvert {
+		return v.Args[0].Type.IsInt()
+	}
+	return depth > 1 && (v.Op == ir.OpMul || v.Op == ir.OpAdd) && isModerateConstant(v.Args[1]) && isModerate(v.Args[0], depth-1)
 }
 
 // isUpperWord reports whether the lower half of a 64-bit integer is sure to be zero.

@@ -159,11 +159,3 @@ var groupForms = map[ir.Type]string{
 	ir.F8E4M3: "k32.f32.e4m3.e4m3",
 	ir.F8E5M2: "k32.f32.e5m2.e5m2",
 }
-
-// sinceSM80 translates v if it has a shorter form on the cards that tiles have variants for.
-func (w *writer) sinceSM80(v *ir.Value) (operand, bool) {
-	if w.recent && v.Type == ir.F32 && (v.Op == ir.OpMin || v.Op == ir.OpMax) {
-		return w.def(word, v.Op.String()+".NaN.f32", w.Flatten(v.Args)...), true
-	}
-	return "", false
-}

@@ -33,6 +33,8 @@ func native(k *ir.Kernel, v *ir.Value) bool {
 		return t == ir.F32
 	case ir.OpExp, ir.OpLog, ir.OpLog2, ir.OpSin, ir.OpCos:
 		return k.FastMath && t == ir.F32
+	case ir.OpMin, ir.OpMax:
+		return t.IsInt() || t == ir.F32 // for float64 the assembler writes more than a comparison and a selection take
 	case ir.OpRem:
 		return t.IsInt()
 	case ir.OpPow, ir.OpTanh:

@@ -202,9 +202,6 @@ func (w *writer) instruction(v *ir.Value) []operand {
 		w.fail(v.Pos, "PTX has no %s of %s", v.Op, backend.DataType(v))
 		return w.newLanes(v.Type)
 	}
-	if x, ok := w.sinceSM80(v); ok {
-		return []operand{x}
-	}
 	switch v.Op {
 	case ir.OpTarget:
 		return forTiles().target(w, v)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gokiln/kiln/internal/abi"
+	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
 	"github.com/gokiln/kiln/ir"
 )
@@ -49,6 +50,8 @@ func (w *writer) floatOperator(op ir.Op, t ir.Type, args []id) id {
 		return w.quotient(args[0], args[1])
 	case op == ir.OpSqrt && refine:
 		return w.root(args[0])
+	case (op == ir.OpMin || op == ir.OpMax) && refine:
+		return w.extreme(op, args[0], args[1])
 	case op == ir.OpRsqrt && t == ir.F64:
 		return w.operator(ir.OpRecip, t, w.operator(ir.OpSqrt, t, args[0]))
 	case op == ir.OpTrunc && t == ir.F64:
@@ -100,6 +103,13 @@ func (w *writer) one(t ir.Type) id {
 }
 
 func (w *writer) float32(x float32) id { return w.constant(ir.F32, uint64(math.Float32bits(x))) }
+
+// extreme returns the least or the greatest of two float32 values, or NaN if either is one.
+func (w *writer) extreme(op ir.Op, x, y id) id {
+	number := w.extended(backend.Either(op == ir.OpMin, spec.GLSLNMin, spec.GLSLNMax), w.typ(ir.F32), x, y)
+	unordered := w.operator(ir.OpOr, ir.Bool, w.op(spec.OpIsNan, ir.Bool, x), w.op(spec.OpIsNan, ir.Bool, y))
+	return w.op(spec.OpSelect, ir.F32, unordered, w.float32(float32(math.NaN())), number)
+}
 
 // quotient divides float32 values. Vulkan's own division may be 2.5 ULP out, so that 49/49 is not 1,
 // and promises nothing for a divisor whose reciprocal is not a normal number.

@@ -12,6 +12,12 @@ func (o *Options) native(k *ir.Kernel, v *ir.Value) bool {
 	if o.unit.Side == nvidiaSide && v.Op == ir.OpExp2 && v.Type == ir.F32 {
 		return true // CUDA's own instruction. Beside a matrix unit, a polynomial would take most of the time
 	}
+	if (v.Op == ir.OpMin || v.Op == ir.OpMax) && v.Type == ir.F32 && o.has(abi.FeatureOrderedZeros) && v.Args[0].Op != ir.OpConst && v.Args[1].Op != ir.OpConst {
+		return true // with a constant, one comparison is enough
+	}
+	if (v.Op == ir.OpSqrt || v.Op == ir.OpRsqrt) && v.Type.Scalar() == ir.F64 && o.has(abi.FeatureAlwaysFuses) && !k.FastMath {
+		return false // NVIDIA's own root takes over twice as long as ours
+	}
 	if o.noFloat64 && emulate.MentionsFloat64(v) {
 		return false
 	}

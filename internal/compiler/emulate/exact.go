@@ -71,8 +71,23 @@ func floatMinMax(op ir.Op, x, y num) num {
 	return x.eq(y).choose(x.bits().op(merge, y.bits()).as(x.Type), first.lt(second).or(y.isNaN()).choose(y, x))
 }
 
-// floatRem does long division on the significands, as many bits at a time as the word has spare.
+// floatRem takes a short quotient's multiple away with one exact FMA, and leaves the rest to longRem.
 func floatRem(x, y num) num {
+	if !x.fuses() || x.b.kernel.FastMath {
+		return longRem(x, y)
+	}
+	a, b := x.abs(), y.abs()
+	// The nudge outweighs the division's error, so the whole quotient is right or one too great.
+	quotient := a.div(b).times(1 + math.Ldexp(1, 3-x.format().Fraction))
+	rest := quotient.op(ir.OpTrunc).neg().op(ir.OpFMA, b, a)
+	rest = rest.isNegative().choose(rest.add(b), rest)
+	short := quotient.lt(x.float(math.Ldexp(1, x.format().Fraction-4)))
+	usual := short.and(x.float(0x1p-90).lt(b)).and(b.lt(x.float(0x1p90)))
+	return usual.not().seldom(func() []num { return []num{longRem(x, y)} }, a.lt(b).choose(x, rest.withSignOf(x)))[0]
+}
+
+// longRem does long division on the significands, as many bits at a time as the word has spare.
+func longRem(x, y num) num {
 	f, inf := x.format(), x.inf().bits()
 	spare := x.Type.Bits() - 1 - f.Fraction
 	invalid := inf.le(x.magnitude()).or(inf.lt(y.magnitude())).or(y.magnitude().isZero())

@@ -30,7 +30,7 @@ func Expand(k *ir.Kernel, native func(*ir.Kernel, *ir.Value) bool) error {
 // ExpandBranching is Expand for a target on which a branch costs less than a few selections.
 // Unless rare is nil, special cases get arms of their own, and those are added to it.
 func ExpandBranching(k *ir.Kernel, native func(*ir.Kernel, *ir.Value) bool, rare map[*ir.Block]bool) error {
-	e := &expander{kernel: k, native: native, rare: rare, stuck: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{}}
+	e := &expander{kernel: k, native: native, rare: rare, stuck: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{}, reduced: map[angle][]*ir.Value{}}
 	body := k.Body.Values
 	k.Body.Values = nil
 	e.declarations()
@@ -57,12 +57,19 @@ type conversion struct {
 	to    ir.Type
 }
 
+// An angle's reduction is remembered likewise.
+type angle struct {
+	block *ir.Block
+	x     *ir.Value
+}
+
 type expander struct {
 	kernel    *ir.Kernel
 	native    func(*ir.Kernel, *ir.Value) bool
 	rare      map[*ir.Block]bool
 	replaced  []*ir.Value // by ID
 	converted map[conversion]*ir.Value
+	reduced   map[angle][]*ir.Value
 	tooLarge  *ir.Value // the instruction at which the kernel passed maxValues
 	// stuck maps what has no rule to the source instruction that it came from.
 	// That is an error only if it is still used at the end.
@@ -145,6 +152,7 @@ func (e *expander) rewrite(out *ir.Block, v, origin *ir.Value) {
 		}
 	}
 	b := e.builder(v.Pos)
+	b.destination = out
 	result := b.rule(v)
 	if result.Value == nil {
 		e.stuck[v], out.Values = origin, append(out.Values, v)
@@ -250,6 +258,10 @@ func (b *builder) float(op ir.Op, args []num) num {
 		return x.eq(args[1]).not()
 	case ir.OpRecip:
 		return x.float(1).div(x)
+	case ir.OpSqrt:
+		if x.Type == ir.F64 && x.fuses() {
+			return longRoot(x)
+		}
 	case ir.OpRsqrt:
 		return x.op(ir.OpSqrt).op(ir.OpRecip)
 	case ir.OpFloor, ir.OpCeil, ir.OpTrunc, ir.OpRoundEven:

@@ -70,7 +70,7 @@ func log(op ir.Op, x num) num {
 		}
 		return x.isOrdinary().shortcut(func() []num { return []num{result} }, func() []num { return []num{specialLog(x, result)} })[0]
 	}
-	if x.Type != ir.F64 || x.b.branches() || !x.supports(ir.OpSqrt) { // the last is float64 in software, which is large
+	if x.Type != ir.F64 || x.b.branches() || x.b.inSoftware(x.Type) { // which is large
 		return general()
 	}
 	// A GPU's compiler makes selections of short arms, so the usual argument needs a whole copy to itself.

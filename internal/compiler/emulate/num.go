@@ -12,10 +12,11 @@ import (
 type builder struct {
 	ir.Builder
 	*expander
+	destination *ir.Block // where the output will go
 }
 
 func (e *expander) builder(pos *ir.Pos) *builder {
-	return &builder{ir.Builder{Kernel: e.kernel, Block: &ir.Block{}, Pos: pos}, e}
+	return &builder{Builder: ir.Builder{Kernel: e.kernel, Block: &ir.Block{}, Pos: pos}, expander: e}
 }
 
 // A num is a value that knows its builder, so that rules read as formulas.

@@ -9,12 +9,12 @@ import (
 
 func sinCos(op ir.Op, x num) num {
 	c := x.constants()
-	angle, quadrant := reduceAngle(x)
+	angle, quadrant := reduceAngleOnce(x)
 	r := angle.high
 	z := r.mul(r)
 	sin := r.mul(z).mulAdd(z.polynomial(c.sin), r)
 	cos := z.polynomial(append([]float64{1, -0.5}, c.cos...))
-	if x.likeGo() {
+	if x.compensatesAngle() {
 		sin = r.add(r.mul(z).mulAdd(z.polynomial(c.sin), angle.low))
 		head := exactSum(x.float(1), z.times(-0.5))
 		cos = head.high.add(z.mul(z).mulAdd(z.polynomial(c.cos), r.neg().mulAdd(angle.low, head.low)))
@@ -29,8 +29,22 @@ func sinCos(op ir.Op, x num) num {
 	return quadrant.mask(1).isZero().choose(sin, cos).bits().xor(sign).as(x.Type)
 }
 
+// compensatesAngle reports whether the reduced angle needs a low part, for its sine to be as accurate as Go's.
+func (x num) compensatesAngle() bool { return x.likeGo() && !x.fuses() }
+
+// reduceAngleOnce lets the sine and the cosine of one angle share its reduction. That has a branch, so folding could not.
+func reduceAngleOnce(x num) (r pair, n num) {
+	b, key := x.b, angle{x.b.destination, x.Value}
+	if earlier := b.reduced[key]; earlier != nil {
+		return pair{b.num(earlier[0]), b.num(earlier[1])}, b.num(earlier[2])
+	}
+	r, n = reduceAngle(x)
+	b.reduced[key] = values(r.high, r.low, n)
+	return r, n
+}
+
 // reduceAngle returns r, of at most about π/4, and n modulo 4, such that |x| = r + n π/2.
-// Only a float64 gets a low part.
+// The low part is zero unless compensatesAngle holds.
 func reduceAngle(x num) (r pair, n num) {
 	a := x.abs()
 	// Without an exact FMA, the parts of π/2 must be short enough for their products to be exact.
@@ -43,7 +57,7 @@ func reduceAngle(x num) (r pair, n num) {
 	for i, value := range plan.parts {
 		lessPart := func(y num) num { return whole.op(mulAdd, a.float(-value), y) }
 		switch {
-		case i == 0 || !a.likeGo(): // the first difference is exact
+		case i == 0 || !a.compensatesAngle(): // the first difference is exact
 			r.high = lessPart(r.high)
 		case i == 1:
 			high := r.high.sub(whole.times(value)) // not fused, so that taking it away again is exact

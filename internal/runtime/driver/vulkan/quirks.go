@@ -20,7 +20,7 @@ const (
 func (p *properties) quirks() (names []string) {
 	switch p.v12.DriverID {
 	case driverNVIDIA:
-		names = append(names, abi.FeatureOrderedGroups, abi.FeatureWarps, abi.FeatureAlwaysFuses, abi.FeatureCloseExp2, abi.QuirkSharesDenormals, abi.QuirkSmallPrivate)
+		names = append(names, abi.FeatureOrderedGroups, abi.FeatureWarps, abi.FeatureAlwaysFuses, abi.FeatureCloseExp2, abi.FeatureOrderedZeros, abi.QuirkSharesDenormals, abi.QuirkSmallPrivate)
 	case driverLavapipe:
 		names = append(names, abi.QuirkShallowNesting, abi.QuirkSlowArrays)
 		// The bounds are the first releases that were seen to be right. One that cannot be read counts as old.

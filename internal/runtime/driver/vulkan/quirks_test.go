@@ -16,7 +16,7 @@ func TestQuirksGoByTheDriver(t *testing.T) {
 		id         vk.DriverId
 		info, want string
 	}{
-		{driverNVIDIA, "580.65", "ordered-groups warps always-fuses close-exp2 quirk-shares-denormals quirk-small-private"},
+		{driverNVIDIA, "580.65", "ordered-groups warps always-fuses close-exp2 ordered-zeros quirk-shares-denormals quirk-small-private"},
 		{nvk, "Mesa 22.3.6", ""},
 		{driverLavapipe, "Mesa 22.3.6 (LLVM 15.0.6)", "quirk-shallow-nesting quirk-slow-arrays quirk-loop-limit quirk-fences-wait quirk-whole-subgroups quirk-folds-zeros"},
 		{driverLavapipe, "Mesa 25.0.7-2~bpo12+1 (LLVM 15.0.6)", "quirk-shallow-nesting quirk-slow-arrays quirk-folds-zeros"},
