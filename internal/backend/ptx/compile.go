@@ -29,7 +29,7 @@ func Compile(k *ir.Kernel, lines bool) (*abi.Program, *lower.Result, error) {
 }
 
 func (g *generation) target(unit tiles.Unit, shape abi.Shape) lower.Target {
-	return lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: &shape, ExactArithmetic: true, Fences: true, Votes: true, Lanes: warpSize}
+	return lower.Target{Name: abi.TargetPTX, Native: g.native, Unit: unit, Shape: &shape, ExactArithmetic: true, Fences: true, SlowArrays: true, Votes: true, Lanes: warpSize}
 }
 
 func (g *generation) compile(k *ir.Kernel, unit tiles.Unit, shape abi.Shape, lines bool) (*abi.Program, *lower.Result, error) {

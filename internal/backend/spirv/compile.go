@@ -48,7 +48,7 @@ type Module struct {
 // Compile lowers and translates a verified kernel.
 func Compile(k *ir.Kernel, opts Options) (*Module, error) {
 	target := lower.Target{Name: abi.TargetSPIRV, Bindings: opts.Descriptors, Unit: opts.unit, Native: opts.native, Shape: &opts.shape}
-	target.Fences, target.Votes = true, opts.has(abi.FeatureSubgroups)
+	target.Fences, target.SlowArrays, target.Votes = true, true, opts.has(abi.FeatureSubgroups)
 	target.LateLoads, target.FlushedExp2 = true, opts.has(abi.FeatureCloseExp2)
 	if opts.has(abi.FeatureWarps) {
 		target.Lanes = 32

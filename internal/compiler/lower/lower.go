@@ -40,7 +40,7 @@ func newLowering(k *ir.Kernel, t Target) *lowering {
 	return &lowering{
 		Result:    Result{Kernel: k},
 		target:    t,
-		optimizer: opt.NewOptimizer(opt.Options{MayOverlap: t.Bindings, Fences: t.Fences}),
+		optimizer: opt.NewOptimizer(opt.Options{MayOverlap: t.Bindings, Fences: t.Fences, SlowArrays: t.SlowArrays}),
 		element:   k.Rank > 0,
 		tiled:     tiles.Used(k),
 		sites:     map[siteKey]int{},

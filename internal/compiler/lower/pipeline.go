@@ -34,6 +34,7 @@ func (l *lowering) pipeline() []pass.Pass {
 		specialized = func(*ir.Kernel) bool { return l.specialized }
 		flagged     = func(*ir.Kernel) bool { return l.flagged }
 		unflagged   = func(*ir.Kernel) bool { return !l.flagged }
+		selecting   = func(*ir.Kernel) bool { return l.target.SlowArrays && !l.tiled }
 		restricted  = func(*ir.Kernel) bool { return l.target.Native != nil }
 		limited     = func(*ir.Kernel) bool { return l.target.LoopLimit != "" }
 		emulated    = func(*ir.Kernel) bool { return l.emulated }
@@ -64,11 +65,14 @@ func (l *lowering) pipeline() []pass.Pass {
 		{Name: "narrow", Run: o.Narrow},
 		fold,
 		dead,
+		{Name: "select-arrays", Run: o.SelectArrays, When: selecting},
+		simplify.If(func(*ir.Kernel) bool { return o.Selected }),
 		{Name: "speculate", Run: o.SpeculateIndices},
 		hoist.If(hasLoops),
 		{Name: "dead-stores", Run: opt.RemoveDeadStores, When: hasLoops},
 		{Name: "wrapping", Run: opt.MarkWrapping, When: hasLoops},
 		{Name: "divide", Run: opt.ReduceDivision},
+		{Name: "align", Run: o.AlignAccesses, When: specialized},
 		{Name: "vectorize", Run: opt.Vectorize},
 		{Name: "words", Run: opt.JoinBytes},
 		{Name: "prefetch", Run: opt.Prefetch, When: func(*ir.Kernel) bool { return l.target.LateLoads && !l.element && !l.tiled }},
@@ -129,6 +133,7 @@ var order = []pass.Rule{
 	{First: "version", Then: "vectorize", Why: "the guard establishes alignment"},
 	{First: "version", Then: "narrow-arrays", Why: "the guard limits how often loops run"},
 	{First: "narrow-arrays", Then: "narrow", NotBetween: rewriting, Why: "the elements' intervals are noted beside the loads"},
+	{First: "align", Then: "vectorize", Why: "only aligned accesses are joined"},
 	{First: "vectorize", Then: "words", Why: "the bytes must be parts of one load"},
 	{First: "vectorize", Then: "prefetch", Why: "loads that have been moved apart cannot be joined"},
 	{First: "uninitialized", Then: "faults", Why: "which thread stores where is no longer plain once failed threads skip code"},

@@ -94,6 +94,9 @@ const knownScalar = 5
 func passesNamed(t *testing.T, k *ir.Kernel, names []string) (passes []pass.Pass) {
 	native := func(_ *ir.Kernel, v *ir.Value) bool { return v.Op != ir.OpNeg || !v.Type.IsFloat() }
 	shape := abi.Shape{Extent: [3]int{8}, Integers: []abi.Fixed{{Offset: abi.Align(abi.HeaderSize(1), 8), Bits: knownScalar}}, MaxGroups: [3]int{1}}
+	if slices.Contains(names, "align") {
+		shape.Aligned = []int{abi.Align(abi.HeaderSize(1), 8) + 8}
+	}
 	all := pass.Flatten(newLowering(k, Target{Native: native, Shape: &shape, Votes: true, Lanes: 32}).pipeline())
 	for _, name := range names {
 		at := slices.IndexFunc(all, func(p pass.Pass) bool { return p.Name == name })

@@ -33,6 +33,8 @@ type Target struct {
 	FlushedExp2 bool
 	// Fences says that ordered atomic operations are much slower than relaxed ones.
 	Fences bool
+	// SlowArrays says that a private array costs far more in memory than in registers.
+	SlowArrays bool
 	// Votes says that OpSubgroupAny works in an element kernel, among whichever lanes reach it together.
 	Votes bool
 	// LateLoads says that the device's own compiler moves no load ahead of a barrier.

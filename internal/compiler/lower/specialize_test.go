@@ -43,7 +43,7 @@ func shapeOf(k *ir.Kernel, l interp.Launch, known func() bool) abi.Shape {
 func lowerFor(t *testing.T, k *ir.Kernel, shape abi.Shape) *Result {
 	t.Helper()
 	target := everything
-	target.Shape, target.Fences, target.LateLoads = &shape, true, true
+	target.Shape, target.Fences, target.LateLoads, target.SlowArrays = &shape, true, true, true
 	r, err := Kernel(k, target)
 	if err != nil {
 		t.Fatalf("%v\n%v", err, k)

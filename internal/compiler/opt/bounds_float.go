@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gokiln/kiln/internal/compiler/arith"
@@ -106,6 +107,10 @@ func (p *prover) float(v *ir.Value) bound {
 		return p.floatSum(operand(0), p.floatNegated(operand(1)))
 	case ir.OpMul:
 		return p.floatProduct(operand(0), operand(1))
+	case ir.OpDiv:
+		if p.invariant(v.Args[1]) {
+			return p.floatQuotient(operand(0), p.materialize(v.Args[1]))
+		}
 	case ir.OpMaybeFMA:
 		return p.floatMulAdd(operand(0), operand(1), operand(2))
 	}
@@ -141,6 +146,19 @@ func (p *prover) floatProduct(x, y bound) bound {
 	}
 	lo, hi := p.corners(x, y, func(a, b *ir.Value) *ir.Value { return p.op(ir.OpMul, a, b) })
 	return x.with(y, lo, hi)
+}
+
+// floatQuotient moves its ends out by some units in the last place, since not every device's quotients keep the order of numbers.
+func (p *prover) floatQuotient(x bound, divisor *ir.Value) bound {
+	if !x.full() {
+		return bound{}
+	}
+	y, format := bound{lo: divisor, hi: divisor}, arith.Format(divisor.Type)
+	lo, hi := p.corners(x, y, func(a, b *ir.Value) *ir.Value { return p.op(ir.OpDiv, a, b) })
+	slack := func(end *ir.Value) *ir.Value {
+		return p.op(ir.OpMul, p.op(ir.OpAbs, end), p.k.Const(end.Type, format.Encode(math.Ldexp(1, 3-format.Fraction))))
+	}
+	return x.with(y, p.op(ir.OpSub, lo, slack(lo)), p.op(ir.OpAdd, hi, slack(hi)))
 }
 
 // floatMulAdd must allow for one rounding and for two. An exact multiply-add is slow on some devices,

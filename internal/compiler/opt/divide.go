@@ -44,7 +44,7 @@ func ReduceDivision(k *ir.Kernel) {
 					replaced.Set(v, byShift(b, v))
 					continue
 				}
-				if d, _ := divisor.Int(); d > 1 && (v.Type == ir.I32 || v.Type == ir.U32) && !isPowerOfTwo(divisor) {
+				if d, _ := divisor.Int(); d > 1 && scalarInt(v.Type) && v.Type.Bits() >= 32 && !isPowerOfTwo(divisor) {
 					replaced.Set(v, byMagic(b, v, uint64(d)))
 					continue
 				}
@@ -72,22 +72,28 @@ func byShift(b *ir.Builder, v *ir.Value) *ir.Value {
 	return b.Op(ir.OpShr, raised, b.Int(ir.I64, log))
 }
 
-// byMagic divides 32 bits by a constant d that is not a power of two. With m = 2^(32+s)/d rounded up,
-// x*m >> (32+s) is the quotient if x times the error in m*d stays below 2^(32+s) (Granlund and Montgomery).
+// byMagic divides n bits by a constant d that is not a power of two. With m = 2^(n+s)/d rounded up,
+// x*m >> (n+s) is the quotient if x times the error in m*d stays below 2^(n+s) (Granlund and Montgomery).
 func byMagic(b *ir.Builder, v *ir.Value, d uint64) *ir.Value {
 	t, x := v.Type, v.Args[0]
 	shr := func(x *ir.Value, n int) *ir.Value { return b.Op(ir.OpShr, x, b.Int(t, int64(n))) }
 	high := func(m uint64) *ir.Value { return b.Op(ir.OpMulHigh, x, b.Kernel.Const(t, m)) }
-	s := bits.Len64(d) - 1
-	m := 1<<(32+s)/d + 1 // it has 32 bits
+	n, s := t.Bits(), bits.Len64(d)-1
+	// roundedUp returns top * 2^n / d, which has n bits, and the error in its product with d.
+	roundedUp := func(top uint64) (m, excess uint64) {
+		m, rest := bits.Div64(top>>(64-n), top<<n, d)
+		return m + 1, d - rest
+	}
+	m, excess := roundedUp(1 << s)
 	var quotient *ir.Value
 	switch {
-	case t.IsSigned(): // which reads m as m - 2^32, and must round a negative quotient up
-		quotient = b.Sub(shr(b.Add(high(m), x), s), shr(x, 31))
-	case m*d-1<<(32+s) <= 1<<s:
+	case t.IsSigned(): // which reads m as m - 2^n, and must round a negative quotient up
+		quotient = b.Sub(shr(b.Add(high(m), x), s), shr(x, n-1))
+	case excess <= 1<<s:
 		quotient = shr(high(m), s)
 	default: // m needs one more bit, whose share is x itself
-		rest := high((2<<s-d)<<32/d + 1)
+		m, _ = roundedUp(2<<s - d)
+		rest := high(m)
 		quotient = shr(b.Add(shr(b.Sub(x, rest), 1), rest), s)
 	}
 	if v.Op == ir.OpRem {

@@ -39,3 +39,29 @@ func TestDivisionByConstants(t *testing.T) {
 		}
 	}
 }
+
+func TestLongDivisionByConstants(t *testing.T) {
+	dice := rand.New(rand.NewPCG(3, 4))
+	divisors := []int64{3, 7, 10, 1e9 + 7, 1<<32 + 1, 1<<61 - 1, 1<<62 + 1, math.MaxInt64}
+	for range 60 {
+		divisors = append(divisors, dice.Int64()>>dice.IntN(61)|3)
+	}
+	for _, typ := range []ir.Type{ir.I64, ir.U64} {
+		for _, d := range divisors {
+			var words []int32
+			for _, multiple := range []int64{0, d, math.MaxInt64 / d * d, math.MinInt64 / d * d, int64(math.MaxUint64 / uint64(d) * uint64(d)), math.MinInt64, dice.Int64()} {
+				for _, x := range []int64{multiple - 1, multiple, multiple + 1} {
+					words = append(words, int32(x), int32(x>>32))
+				}
+			}
+			b := ir.NewElementKernel("divide", 1)
+			x, divisor := b.Load(b.Input("x", typ), b.Index(0)), b.Int(typ, d)
+			b.Print("{} {}\n", b.Div(x, divisor), b.Op(ir.OpRem, x, divisor))
+			b.Return()
+			optimize(t, b.Kernel, lower.Target{}, interp.Launch{Extent: [3]int{len(words) / 2}, Args: []interp.Arg{irtrial.Words(words...)}})
+			if edit.Contains(b.Kernel.Body, ir.OpDiv) || edit.Contains(b.Kernel.Body, ir.OpRem) {
+				t.Errorf("a division of %v by %d remains", typ, d)
+			}
+		}
+	}
+}

@@ -55,6 +55,8 @@ func (f *folder) simplify(v *ir.Value) *ir.Value {
 		return f.selection(x, v.Args[1], v.Args[2])
 	case (v.Op == ir.OpNot || v.Op == ir.OpNeg) && x.Op == v.Op:
 		return x.Args[0]
+	case v.Op.Compares() && isWidened(x, maxWidenedDepth) && isWidened(last, maxWidenedDepth):
+		return f.op(v.Op, f.inFloat32(x), f.inFloat32(last))
 	case x.Type.IsFloat():
 		return f.float(v)
 	case !bounded(x.Type):
@@ -87,31 +89,16 @@ func (f *folder) conversion(t ir.Type, x *ir.Value) *ir.Value {
 		return x
 	case t == ir.Bool && scalarInt(x.Type):
 		return f.op(ir.OpNe, x, f.int(x.Type, 0))
-	case t == ir.F32 && x.Type == ir.F64:
-		return f.inFloat32(x)
+	case t == ir.F32 && x.Type == ir.F64 && x.Op == ir.OpSqrt && isWidened(x.Args[0], maxWidenedDepth):
+		return f.op(ir.OpSqrt, f.inFloat32(x.Args[0])) // its two roundings are as good as one
+	case (t == ir.F32 || scalarInt(t)) && isWidened(x, maxWidenedDepth):
+		return f.convert(t, f.inFloat32(x))
 	case !scalarInt(t) || !scalarInt(x.Type):
 		return nil
 	case x.Op == ir.OpBitcast && x.Type.Size() == t.Size():
 		return f.cast(ir.OpBitcast, t, x.Args[0])
 	case x.Op == ir.OpConvert && bounded(x.Args[0].Type) && (t.Bits() <= x.Type.Bits() || f.of(x.Args[0]).within(intervalOf(x.Type))):
 		return f.convert(t, x.Args[0])
-	}
-	return nil
-}
-
-// inFloat32 computes without float64 what is widened, put through an operator that is exact or
-// whose two roundings are as good as one, and narrowed. It is how Go spells these for float32.
-func (f *folder) inFloat32(x *ir.Value) *ir.Value {
-	widened := func(v *ir.Value) bool { return v.Op == ir.OpConvert && v.Args[0].Type == ir.F32 }
-	switch x.Op {
-	case ir.OpConvert:
-		if widened(x) {
-			return x.Args[0]
-		}
-	case ir.OpSqrt, ir.OpAbs, ir.OpNeg, ir.OpFloor, ir.OpCeil, ir.OpTrunc, ir.OpRoundEven:
-		if widened(x.Args[0]) {
-			return f.op(x.Op, x.Args[0].Args[0])
-		}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ type Options struct {
 	MayOverlap   bool // whatever buffers' addresses say
 	AnyAlignment bool // serves as well as another, so a guard need not ask for one
 	SlowStrides  bool // make it worth keeping what a[i*k+c] loads through a whole loop
+	SlowArrays   bool // cost far more in a thread's memory than in registers
 	Fences       bool // make ordered atomic operations slow
 
 	// What is known of all launches.
@@ -30,6 +31,8 @@ type Variants struct {
 type Optimizer struct {
 	Options
 	Variants
+	// Selected says that SelectArrays has left arrays to promote.
+	Selected bool
 	// Copies of loops may still add so many instructions: by unrolling them fully, and in all other ways.
 	unrollBudget, copyBudget budget
 

@@ -83,7 +83,7 @@ func floatIndex(g idiom) {
 	high := func() *ir.Value { return pick(g, number(1), number(7), number(7.5), g.Convert(t, n), scale) }
 	f := pick(g, g.Convert(t, g.Load(in, g.Index(0))), g.Convert(t, g.Index(0)))
 	for range 2 + g.IntN(4) {
-		switch g.IntN(9) {
+		switch g.IntN(10) {
 		case 0, 1:
 			f = g.Op(ir.OpMin, g.Op(ir.OpMax, f, low()), high())
 		case 2:
@@ -98,6 +98,8 @@ func floatIndex(g idiom) {
 			f = g.Op(pick(g, ir.OpAbs, ir.OpNeg, ir.OpFloor, ir.OpCeil, ir.OpRoundEven), f)
 		case 6:
 			f = g.Op(ir.OpMaybeFMA, f, pick(g, number(0.1), number(3), number(-1)), high())
+		case 7:
+			f = g.Op(ir.OpDiv, f, pick(g, number(7), number(0.1), number(-3)))
 		default:
 			f = g.Op(pick(g, ir.OpAdd, ir.OpSub, ir.OpMul), pick(g, f, f, high()), pick(g, f, high(), low()))
 		}

@@ -57,7 +57,7 @@ func TestRandomKernels(t *testing.T) {
 	var runs, faults int
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		k, launches := irtrial.Random(seed)
-		_, faulted := optimize(t, k, lower.Target{}, launches...)
+		_, faulted := optimize(t, k, lower.Target{SlowArrays: true}, launches...)
 		runs, faults = runs+len(launches), faults+faulted
 	}
 	t.Logf("%d of %d launches faulted", faults, runs)

@@ -25,7 +25,7 @@ func (o *Optimizer) Unroll(k *ir.Kernel) {
 		return
 	}
 	var contents edit.Contents
-	frees, nests := freeingLoops(k, counted), nestingLoops(k, counted)
+	frees, nests := o.freeingLoops(k, counted), nestingLoops(k, counted)
 	edit.Rewrite(k, k.Body, func(b *ir.Builder, loop *ir.Value) *ir.Value {
 		if trips[loop] == 0 {
 			return loop
@@ -146,33 +146,34 @@ func nestingLoops(k *ir.Kernel, counted map[*ir.Value]bool) map[*ir.Value]bool {
 	return nests
 }
 
-// freeingLoops returns the loops whose counters index a private array that only such counters index.
-func freeingLoops(k *ir.Kernel, counted map[*ir.Value]bool) map[*ir.Value]bool {
-	loops, stuck := map[*ir.Memory][]*ir.Value{}, map[*ir.Memory]bool{}
-	var trace func(m *ir.Memory, v *ir.Value, depth int)
-	trace = func(m *ir.Memory, v *ir.Value, depth int) {
+// freeingLoops returns the loops whose counters index a private array that only such counters index,
+// or so few other values that SelectArrays may deal with those.
+func (o *Optimizer) freeingLoops(k *ir.Kernel, counted map[*ir.Value]bool) map[*ir.Value]bool {
+	loops, accesses, stuck := map[*ir.Memory][]*ir.Value{}, map[*ir.Memory]int{}, map[*ir.Memory]int{}
+	var trace func(m *ir.Memory, v *ir.Value, depth int) bool
+	trace = func(m *ir.Memory, v *ir.Value, depth int) bool {
 		switch {
-		case isConst(v) || stuck[m]:
+		case isConst(v):
+			return true
 		case depth > 0 && counted[v]:
 			loops[m] = append(loops[m], v.Owner)
-			trace(m, v.Owner.Args[slices.Index(v.Owner.Blocks[0].Params, v)], depth-1)
-		case depth > 0 && v.Op.Lanewise():
-			for _, arg := range v.Args {
-				trace(m, arg, depth-1)
-			}
-		default:
-			stuck[m] = true
+			return trace(m, v.Owner.Args[slices.Index(v.Owner.Blocks[0].Params, v)], depth-1)
 		}
+		return depth > 0 && v.Op.Lanewise() && every(v.Args, func(arg *ir.Value) bool { return trace(m, arg, depth-1) })
 	}
 	for v := range k.Body.All() {
 		if edit.Accesses(v) && v.Mem.Space == ir.Private && v.Mem.Size() <= 4*maxSlots {
-			trace(v.Mem, v.Args[0], 8)
+			accesses[v.Mem]++
+			if !trace(v.Mem, v.Args[0], 8) {
+				stuck[v.Mem]++
+			}
 		}
 	}
 	frees := map[*ir.Value]bool{}
 	for m, list := range loops {
+		selectable := o.SlowArrays && m.Size() <= maxChosenSize && 2*stuck[m] < accesses[m]
 		for _, loop := range list {
-			frees[loop] = frees[loop] || !stuck[m]
+			frees[loop] = frees[loop] || stuck[m] == 0 || selectable
 		}
 	}
 	return frees

@@ -28,7 +28,7 @@ func UnrollChosen(k *ir.Kernel, factor func(loop *ir.Value) int) {
 	o := NewOptimizer(Options{MayOverlap: true})
 	o.beforeLoops(k, k.Body, func(b *ir.Builder, loop *ir.Value) {
 		inside, count := edit.Summarize(loop), factor(loop)
-		if c, ok := countsUp(loop, inside); ok && count > 1 {
+		if c, ok := soleCounter(loop, inside); ok && !c.down && count > 1 {
 			s := &unroller{Optimizer: o, loop: loop, c: c, inside: inside, state: slices.Clone(loop.Args)}
 			s.repeated(b, count)
 			loop.Args = s.state
@@ -90,18 +90,18 @@ func (o *Optimizer) partlyUnrollable(loop *ir.Value, inside edit.Summary) (count
 	if !gains {
 		return counter{}, false
 	}
-	return countsUp(loop, inside)
+	return soleCounter(loop, inside)
 }
 
-// countsUp returns the counter of an innermost loop that ends only when that reaches its limit.
-func countsUp(loop *ir.Value, inside edit.Summary) (counter, bool) {
+// soleCounter returns the counter of an innermost loop that ends only when that reaches its limit.
+func soleCounter(loop *ir.Value, inside edit.Summary) (counter, bool) {
 	body := loop.Blocks[0]
 	if inside.Has(edit.Convergent|edit.Returns|edit.Prints) || edit.Summarize(body.Values...).Has(edit.Loops) ||
 		!continuesAtEnd(loop) || len(edit.Exits(body, ir.OpBreak)) != 1 {
 		return counter{}, false
 	}
 	for _, c := range counters(loop, outsideOf(loop)) {
-		if c.limit == nil || c.down || c.next.Op != ir.OpAdd || c.carried.Type.Bits() < 32 {
+		if c.limit == nil || c.down && !fallsToConstant(c) || c.next.Op != ir.OpAdd || c.carried.Type.Bits() < 32 {
 			continue
 		}
 		if onlyExits(c.exit) {
@@ -109,6 +109,15 @@ func countsUp(loop *ir.Value, inside edit.Summary) (counter, bool) {
 		}
 	}
 	return counter{}, false
+}
+
+// fallsToConstant reports whether a counter goes down by a small constant to another, as len(s) does in
+// "for len(s) >= 4 { ...; s = s[4:] }".
+func fallsToConstant(c counter) bool {
+	const small = 1 << 20
+	step, fixedStep := c.step.Int()
+	limit, fixedLimit := c.limit.Int()
+	return c.carried.Type.IsSigned() && fixedStep && fixedLimit && -small < step && step < 0 && -small < limit && limit < small
 }
 
 // loadsEarly reports whether v is a load that may run some iterations ahead of its loop.
@@ -205,6 +214,19 @@ func (o *Optimizer) iterationsLeft(b *ir.Builder, c counter, count int64) func(b
 		}
 		return now
 	}
+	less := func(b *ir.Builder, x, y *ir.Value) *ir.Value {
+		test := b.Lt(x, y)
+		if fits {
+			o.fitting[test] = signed32
+		}
+		return test
+	}
+	if c.down {
+		step, _ := c.step.Int()
+		limit, _ := c.limit.Int()
+		raised := b.Int(t, limit-(count-1)*step-boolInt(c.inclusive))
+		return func(b *ir.Builder, now *ir.Value) *ir.Value { return less(b, raised, tested(b, now)) }
+	}
 	if step, ok := c.step.Int(); ok && t.IsSigned() && 0 < step && step < Small/count {
 		// With the limit lowered, the new loop is a counted one too. A limit too low for that allows no iteration.
 		ahead, limit, least := (count-1)*step-boolInt(c.inclusive), c.limit, intervalOf(t).lo
@@ -212,13 +234,7 @@ func (o *Optimizer) iterationsLeft(b *ir.Builder, c counter, count int64) func(b
 			limit, least = b.Convert(t, b.Convert(ir.I32, limit)), int32Interval.lo
 		}
 		limit = b.Sub(b.Op(ir.OpMax, limit, b.Int(t, least+ahead)), b.Int(t, ahead))
-		return func(b *ir.Builder, now *ir.Value) *ir.Value {
-			test := b.Lt(tested(b, now), limit)
-			if fits {
-				o.fitting[test] = signed32
-			}
-			return test
-		}
+		return func(b *ir.Builder, now *ir.Value) *ir.Value { return less(b, tested(b, now), limit) }
 	}
 	return func(b *ir.Builder, now *ir.Value) *ir.Value {
 		at, limit := tested(b, now), c.limit
