@@ -44,11 +44,18 @@ func values(nums ...num) []*ir.Value {
 }
 
 // Constants of x's type.
-func (x num) int(n int) num       { return x.b.num(x.b.Int(x.Type, int64(n))) }
+//
+//go:noinline
+func (x num) int(n int) num { return x.b.num(x.b.Int(x.Type, int64(n))) }
+
+//go:noinline
 func (x num) float(f float64) num { return x.b.num(x.b.Float(x.Type, f)) }
+
+//go:noinline
 func (x num) raw(bits uint64) num { return x.b.num(x.b.kernel.Const(x.Type, bits)) }
-func (x num) inf() num            { return x.float(math.Inf(1)) }
-func (x num) nan() num            { return x.raw(x.format().NaN()) }
+
+func (x num) inf() num { return x.float(math.Inf(1)) }
+func (x num) nan() num { return x.raw(x.format().NaN()) }
 
 func (x num) op(op ir.Op, rest ...num) num {
 	return x.b.num(x.b.Op(op, append(values(x), values(rest...)...)...))
@@ -103,9 +110,13 @@ func (x num) isNegative() num       { return x.lt(x.raw(0)) }
 func (x num) leadingZeros() num     { return x.op(ir.OpLeadingZeros).to(ir.I32) }
 func (x num) negateIf(cond num) num { return cond.choose(x.neg(), x) }
 
+//go:noinline
 func (x num) to(t ir.Type) num { return x.b.num(x.b.Convert(t, x.Value)) }
+
+//go:noinline
 func (x num) as(t ir.Type) num { return x.b.num(x.b.Bitcast(t, x.Value)) }
-func (x num) bits() num        { return x.as(x.Type.Unsigned()) }
+
+func (x num) bits() num { return x.as(x.Type.Unsigned()) }
 
 func (x num) format() minifloat.Format { return arith.Format(x.Type) }
 

@@ -25,6 +25,7 @@ func factorOf(n int64) int64 { return 1 << bits.TrailingZeros64(uint64(n|maxVect
 // A factorTable has a power of two that divides each integer. One that is not in it yet may have any.
 type factorTable map[*ir.Value]int64
 
+//go:noinline
 func (t factorTable) of(v *ir.Value) int64 {
 	switch {
 	case !scalarInt(v.Type) || v.Op == ir.OpParam:

@@ -118,6 +118,8 @@ func (p *prover) float(v *ir.Value) bound {
 }
 
 // mapEnds applies a function that keeps the order to the ends that are known.
+//
+//go:noinline
 func mapEnds(b bound, f func(end *ir.Value) *ir.Value) bound {
 	if b.lo != nil {
 		b.lo = f(b.lo)

@@ -188,6 +188,7 @@ func (f *folder) cast(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
 
 func (f *folder) convert(t ir.Type, x *ir.Value) *ir.Value { return f.cast(ir.OpConvert, t, x) }
 
+//go:noinline
 func (f *folder) int(t ir.Type, n int64) *ir.Value { return f.k.Const(t, uint64(n)) }
 
 func (f *folder) plus(x *ir.Value, n int64) *ir.Value {

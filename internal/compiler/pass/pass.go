@@ -25,6 +25,8 @@ type Pass struct {
 }
 
 // If returns the pass with a condition.
+//
+//go:noinline
 func (p Pass) If(when func(k *ir.Kernel) bool) Pass {
 	p.When = when
 	return p
