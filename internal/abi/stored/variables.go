@@ -131,7 +131,7 @@ func (w *Witness) suspectMentions(f *File, methods map[string][]*Declaration) (o
 	return offsets
 }
 
-// onlyReads follows a name outwards through fields and indices, and judges what is done with that part.
+// onlyReads follows a name outwards through fields, indices and calls of it, and judges what is done with that part.
 func (w *Witness) onlyReads(part ast.Expr, stack []ast.Node, methods map[string][]*Declaration) bool {
 	depth := 0
 	for _, parent := range slices.Backward(stack) {
@@ -147,6 +147,10 @@ func (w *Witness) onlyReads(part ast.Expr, stack []ast.Node, methods map[string]
 				return true
 			}
 			depth++
+		case *ast.CallExpr:
+			if parent.Fun != part || w.Depth == 0 {
+				return w.readIn(parent, part, depth)
+			}
 		default:
 			return w.readIn(parent, part, depth)
 		}

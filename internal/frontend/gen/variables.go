@@ -148,7 +148,11 @@ func pointerDepth(t types.Type, fields map[string]bool, known map[types.Type]int
 		return 0
 	}
 	switch u := t.Underlying().(type) {
-	case *types.Basic, *types.Signature:
+	case *types.Basic:
+	case *types.Signature: // one that sync.OnceValue made gives the same memory to each caller
+		for result := range u.Results().Variables() {
+			depth = max(depth, pointerDepth(result.Type(), fields, known))
+		}
 	case *types.Array:
 		depth = inside(u.Elem())
 	case *types.Struct:

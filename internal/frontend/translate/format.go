@@ -64,6 +64,7 @@ func (t *translator) formattedString(name string, args []value) value {
 func (t *translator) fprint(name string, args []value, result types.Type) value {
 	text := t.formatted(name, t.zero(t.shape(bytesType)), args[1:])
 	return t.dispatch(t.notNil(args[0].words[0]), result, func(obj *object) value {
+		t.implied.Methods["Write"] = true
 		return t.inline(t.program.SSA.LookupMethod(obj.dynamic, nil, "Write"), nil, []value{t.unbox(obj), text}, nil)
 	})
 }
