@@ -163,7 +163,8 @@ func (e *expander) write(t *tile, m matrix, last bool) {
 // detach replaces float32s by copies that NVIDIA's assembler cannot see through. It would otherwise keep each sum in
 // the register that a wide store needs. That shares a bank with the factor of its column, which costs a multiply-add a cycle.
 func (e *expander) detach(values []*ir.Value, buffer *ir.Memory) {
-	zero := e.Convert(ir.U32, e.over(e.address(buffer), 1<<62)) // no address is that high
+	address := e.address(buffer)
+	zero := e.Convert(ir.U32, e.Op(ir.OpShr, address, e.Int(address.Type, 62))) // no address is that high
 	for i, x := range values {
 		values[i] = e.Bitcast(ir.F32, e.Op(ir.OpXor, e.Bitcast(ir.U32, x), zero))
 	}
