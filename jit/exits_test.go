@@ -32,6 +32,13 @@ func TestManyEarlyExits(t *testing.T) {
 				step(n, b.Return)
 			}
 		},
+		"returns after a loop": func(b *ir.Builder, once *ir.Value, step func(int, func())) {
+			passed := b.Kernel.Params[1].Mem
+			inLoop(b, once, func() { b.Atomic(ir.OpAtomicAdd, passed, b.Index(0), b.Int(ir.I32, 0)) })
+			for n := range exits {
+				step(n, b.Return)
+			}
+		},
 		"returns from conditionals": func(b *ir.Builder, _ *ir.Value, step func(int, func())) {
 			for n := range exits {
 				nested(b, 2, func() { step(n, b.Return) })

@@ -51,11 +51,15 @@ func mayBeWidened(v *ir.Value, depth int) bool {
 func (w *writer) opaque(x id, t ir.Type) id {
 	if w.opaqueZeros[t] == 0 {
 		restore := w.atEntry()
-		high := w.loadBlock(backend.Position{Offset: int64(w.args.offsets[w.args.scalars[w.lowered.Extent]] + 4)}, ir.U32)[0]
-		w.opaqueZeros[t] = w.resize(w.op(spec.OpShiftRightArithmetic, ir.I32, high, w.word(31)), ir.I32, t)
+		w.opaqueZeros[t] = w.resize(w.op(spec.OpShiftRightArithmetic, ir.I32, w.extentHigh(), w.word(31)), ir.I32, t)
 		restore()
 	}
 	return w.emit(spec.OpBitwiseXor, w.typ(t), x, w.opaqueZeros[t])
+}
+
+// extentHigh loads the upper word of the launch's extent, whose sign is never set.
+func (w *writer) extentHigh() id {
+	return w.loadBlock(backend.Position{Offset: int64(w.args.offsets[w.args.scalars[w.lowered.Extent]] + 4)}, ir.U32)[0]
 }
 
 // keptWhole returns the operands for an instruction on 64 bits. If lavapipe can see a mask or a count,

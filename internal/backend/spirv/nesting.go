@@ -121,9 +121,11 @@ func (w *writer) zeros(values []*ir.Value) (ids []id) {
 }
 
 // exitOpaquely ends a block with a jump that no driver knows to be certain. Otherwise it would go on to yield.
+//
+// Each has a condition of its own. After a loop with one exit, the driver knows that exit's condition to be true.
 func (w *writer) exitOpaquely(v *ir.Value, yield *join) {
-	always := w.op(spec.OpIEqual, ir.Bool, w.opaque(w.word(0), ir.U32), w.word(0))
 	taken, passed := w.newID(), w.newID()
+	always := w.op(spec.OpINotEqual, ir.Bool, w.extentHigh(), w.word(1<<31|uint32(taken)))
 	w.out.add(spec.OpSelectionMerge, passed, uint32(spec.SelectionControlNone))
 	w.terminate(spec.OpBranchConditional, always, taken, passed)
 	w.open(taken)
