@@ -1,8 +1,7 @@
 package spirv
 
 import (
-	"cmp"
-	"slices"
+	"sort"
 
 	"github.com/gokiln/kiln/internal/abi"
 	"github.com/gokiln/kiln/internal/backend"
@@ -52,7 +51,7 @@ func planPool(k *ir.Kernel, opts *Options, s *survey) *pool {
 		return nil
 	}
 	p := &pool{offsets: map[*ir.Memory]int{}, threads: k.Group[0] * k.Group[1] * k.Group[2]}
-	slices.SortStableFunc(arrays, func(a, b *ir.Memory) int { return cmp.Compare(cellsOf(b), cellsOf(a)) })
+	sort.SliceStable(arrays, func(i, j int) bool { return cellsOf(arrays[i]) > cellsOf(arrays[j]) })
 	for ; private > keptCells; arrays = arrays[1:] {
 		const widestCell = 8
 		m := arrays[0]

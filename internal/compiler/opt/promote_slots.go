@@ -2,6 +2,7 @@ package opt
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/edit"
@@ -82,7 +83,7 @@ func findSlots(k *ir.Kernel) map[*ir.Memory][]*slot {
 // cutSlots makes the slots between cuts. The types of lanes are keyed by their position and size.
 func cutSlots(cuts []int64, types map[[2]int64]ir.Type) (slots []*slot) {
 	covered := func(at, size int64) bool { return types[[2]int64{at &^ (size - 1), size}] != ir.Void }
-	slices.Sort(cuts)
+	sort.Slice(cuts, func(i, j int) bool { return cuts[i] < cuts[j] })
 	cuts = slices.Compact(cuts)
 	for i, at := range cuts[:len(cuts)-1] {
 		for end := cuts[i+1]; at < end && (covered(at, 1) || covered(at, 2) || covered(at, 4) || covered(at, 8)); {

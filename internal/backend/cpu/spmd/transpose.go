@@ -2,6 +2,7 @@ package spmd
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/gokiln/kiln/internal/backend/cpu/mir"
 	"github.com/gokiln/kiln/ir"
@@ -42,7 +43,7 @@ func wordOffsets(fields []field) (offsets []int64) {
 			offsets = append(offsets, at)
 		}
 	}
-	slices.Sort(offsets)
+	sort.Slice(offsets, func(i, j int) bool { return offsets[i] < offsets[j] })
 	return slices.Compact(offsets)
 }
 
@@ -67,7 +68,7 @@ func laneWords(words []int64, stride int64, lanes int) (all []int64) {
 			all = append(all, lane*stride+at)
 		}
 	}
-	slices.Sort(all)
+	sort.Slice(all, func(i, j int) bool { return all[i] < all[j] })
 	return slices.Compact(all)
 }
 
