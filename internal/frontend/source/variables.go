@@ -182,6 +182,18 @@ func (w *watch) methodValue(fn *ssa.Function) {
 	w.hold(method.Origin().Signature().Recv(), setting{})
 }
 
+// WritesReceiver reports whether a method of the user's own is seen to write what its receiver leads to.
+func (p *Program) WritesReceiver(method *types.Func) bool {
+	home := p.byTypes[method.Pkg()]
+	if home == nil || home.Library() || home.Dependency() || !p.hasSource(method.Origin()) {
+		return false
+	}
+	w := p.newWatch(true)
+	w.trusted = true // so that only writes count
+	w.hold(method.Origin().Signature().Recv(), setting{})
+	return w.finish() != nil
+}
+
 // OnlyRead reports whether a parameter is neither written nor kept, and its address never compared.
 func (p *Program) OnlyRead(param *ssa.Parameter) bool {
 	file := p.FileAt(param.Pos())

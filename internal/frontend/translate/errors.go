@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"go/types"
 	"regexp"
 	"slices"
@@ -102,6 +103,9 @@ func (t *translator) formatNumber(c *ssa.Call) (value, bool) {
 func (t *translator) fmt(fn *ssa.Function, args []value) (value, bool) {
 	name := fn.Name()
 	real := func() value { return t.formattedString(name, args) }
+	if (name == "Errorf" || strings.HasPrefix(name, "Sprint")) && t.showingWrites(args[len(args)-1]) {
+		t.nowWanted = append(t.nowWanted, t.frame.instr)
+	}
 	switch name {
 	case "Errorf":
 		return t.errorf(args[0], args[1], real), true
@@ -115,6 +119,18 @@ func (t *translator) fmt(fn *ssa.Function, args []value) (value, bool) {
 		return t.fprint(name, args, resultType(fn.Signature)), true
 	}
 	return value{}, false
+}
+
+// showingWrites reports whether formatting the operands may call a method that changes them. That must run even if nothing reads the text.
+func (t *translator) showingWrites(list value) bool {
+	writes := func(typ types.Type) bool {
+		method := cmp.Or(methodOf(typ, "Error"), methodOf(typ, "String"))
+		return method != nil && t.program.WritesReceiver(method.Obj().(*types.Func))
+	}
+	operands, _ := t.operandsOf(list)
+	return slices.ContainsFunc(operands, func(operand word) bool {
+		return slices.ContainsFunc(t.objectsOf(operand), func(obj *object) bool { return obj.dynamic != nil && t.typeLeadsTo(obj.dynamic, writes) })
+	})
 }
 
 func (t *translator) list(operands value, line bool) (m message) {

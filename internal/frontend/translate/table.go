@@ -242,13 +242,13 @@ func reachable(table *object) []*object {
 
 // leadsToCode reports whether a value of the type can hold or point to a function or an interface value.
 func (c *Compiler) leadsToCode(typ types.Type) bool {
-	return c.typeLeadsTo(typ, func(u types.Type) bool {
-		_, function := u.(*types.Signature)
-		return function || types.IsInterface(u)
+	return c.typeLeadsTo(typ, func(part types.Type) bool {
+		_, function := part.Underlying().(*types.Signature)
+		return function || types.IsInterface(part)
 	})
 }
 
-// typeLeadsTo reports whether a value of the type can hold or point to one whose underlying type is wanted.
+// typeLeadsTo reports whether a value of the type can hold or point to one of a type that is wanted.
 func (c *Compiler) typeLeadsTo(typ types.Type, wanted func(types.Type) bool) bool {
 	seen := map[*shape]bool{}
 	var visit func(typ types.Type) bool
@@ -258,7 +258,7 @@ func (c *Compiler) typeLeadsTo(typ types.Type, wanted func(types.Type) bool) boo
 			return false
 		}
 		seen[s] = true
-		if wanted(typ.Underlying()) {
+		if wanted(typ) {
 			return true
 		}
 		switch u := typ.Underlying().(type) {

@@ -93,7 +93,7 @@ func (t *translator) comparable(known *table) bool {
 	all := reachable(known.object)
 	// A launch sees of an unsafe.Pointer only whether it is nil.
 	hides := func(typ types.Type) bool {
-		return typ != nil && len(all) > 1 && t.typeLeadsTo(typ, func(u types.Type) bool { return u == pointerType })
+		return typ != nil && len(all) > 1 && t.typeLeadsTo(typ, func(part types.Type) bool { return part.Underlying() == pointerType })
 	}
 	return !hides(t.comparedAs(known)) && !slices.ContainsFunc(all, func(obj *object) bool { return !recognisable(obj) || hides(obj.dynamic) })
 }

@@ -79,3 +79,20 @@ func StarredFormats(i int, out []int64) {
 	text := fmt.Sprintf("%*d|%0*.*f|%.*s|", i-9, i, int8(16-i), uint(i%5), float64(i)/3, i%4, "héllo")
 	out[i] = digestOf(text + fmt.Sprintf("%[2]d %[1]x %d|%[3]*[1]d", 100*i, i, 7, "unused"))
 }
+
+// A ticket counts how often it is shown.
+type ticket struct{ shown *int64 }
+
+func (t ticket) String() string {
+	*t.shown++
+	return "ticket"
+}
+
+// UnreadTexts calls a method for text that nothing reads.
+//
+//kiln:kernel
+func UnreadTexts(i int, out []int64) {
+	t := ticket{&out[i]}
+	_ = fmt.Sprint(t)
+	_ = fmt.Errorf("%v", []ticket{t, t})
+}

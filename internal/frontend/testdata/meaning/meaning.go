@@ -34,7 +34,7 @@ var Kernels = map[string]func(int, []int64){
 	"Appends": Appends, "Joins": Joins, "Lists": Lists, "Garbage": Garbage, "Maps": Maps, "MapTables": MapTables, "Captures": Captures, "Builders": Builders,
 	"TailCalls": TailCalls, "Recursion": Recursion, "Trees": Trees, "LibrarySorts": LibrarySorts, "Unwinding": Unwinding, "Formats": Formats, "ErrorTexts": ErrorTexts, "DeferOnNil": DeferOnNil,
 	"SortsSlices": SortsSlices, "FindsErrors": FindsErrors, "ComparesDeeply": ComparesDeeply, "AtomicReferences": AtomicReferences,
-	"DeferredJoins": DeferredJoins, "RuntimeTexts": RuntimeTexts, "RecursiveDefers": RecursiveDefers, "ChosenFormats": ChosenFormats,
+	"DeferredJoins": DeferredJoins, "RuntimeTexts": RuntimeTexts, "RecursiveDefers": RecursiveDefers, "ChosenFormats": ChosenFormats, "UnreadTexts": UnreadTexts,
 	"PanicsAmongDefers": PanicsAmongDefers, "Nesting": Nesting, "Headers": Headers, "CopiesDiffer": CopiesDiffer, "StarredFormats": StarredFormats, "MapLiterals": MapLiterals, "Encodes": Encodes, "Handles": Handles, "OnceValues": OnceValues,
 	"Lending": Lending, "CarriedBytes": CarriedBytes,
 	"Arithmetic": Arithmetic, "Synchronised": Synchronised, "DefersInLoops": DefersInLoops, "Recovers": Recovers, "Repanics": Repanics, "FormattedErrors": FormattedErrors,
