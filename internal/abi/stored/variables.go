@@ -35,6 +35,7 @@ type Form struct {
 type Witness struct {
 	Name
 	Depth   int      // how many fields and indices down its parts hold no pointers
+	Keys    bool     `json:",omitempty"` // it has a map whose keys hold pointers
 	Fields  []string `json:",omitempty"` // in its type; any other selector is a method
 	Aliases []string `json:",omitempty"` // other names through which it could be written
 	Readers []string `json:",omitempty"` // the keys of the functions that are lent it
@@ -65,7 +66,7 @@ func (w *Witness) Suspects(home *Syntax, others ...*Syntax) []string {
 		}
 	}
 	for f := range files {
-		for _, offset := range w.suspectMentions(f, methods) {
+		for _, offset := range w.suspectMentions(f, home, methods) {
 			for _, d := range f.At(offset) {
 				suspects[d] = true
 			}
@@ -110,7 +111,7 @@ func orderOfInits(decls map[*Declaration]bool) string {
 	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
-func (w *Witness) suspectMentions(f *File, methods map[string][]*Declaration) (offsets []int) {
+func (w *Witness) suspectMentions(f *File, home *Syntax, methods map[string][]*Declaration) (offsets []int) {
 	// A file that only declares a large table is not parsed again.
 	mentions := bytes.Count(f.text, []byte(w.Key))
 	if slices.ContainsFunc(f.decls, func(d *Declaration) bool { return d.Key == w.Key }) {
@@ -123,7 +124,7 @@ func (w *Witness) suspectMentions(f *File, methods map[string][]*Declaration) (o
 	tree, _ := parser.ParseFile(files, f.Name, withoutNumbers(f.text), parser.SkipObjectResolution) // it has been parsed before
 	ast.PreorderStack(tree, nil, func(n ast.Node, stack []ast.Node) bool {
 		id, ok := n.(*ast.Ident)
-		if ok && (id.Name == w.Key && !w.onlyReads(id, stack, methods) || slices.Contains(w.Aliases, id.Name)) && !isLocal(id, stack) {
+		if ok && (id.Name == w.Key && !w.onlyReads(id, stack, home, methods) || slices.Contains(w.Aliases, id.Name)) && !isLocal(id, stack) {
 			offsets = append(offsets, files.File(id.Pos()).Offset(id.Pos()))
 		}
 		return true
@@ -132,7 +133,8 @@ func (w *Witness) suspectMentions(f *File, methods map[string][]*Declaration) (o
 }
 
 // onlyReads follows a name outwards through fields, indices and calls of it, and judges what is done with that part.
-func (w *Witness) onlyReads(part ast.Expr, stack []ast.Node, methods map[string][]*Declaration) bool {
+func (w *Witness) onlyReads(part ast.Expr, stack []ast.Node, home *Syntax, methods map[string][]*Declaration) bool {
+	isBuiltin := func(id *ast.Ident) bool { return home.Lookup(id.Name) == nil && !isLocal(id, stack) }
 	depth := 0
 	for _, parent := range slices.Backward(stack) {
 		switch parent := parent.(type) {
@@ -149,17 +151,17 @@ func (w *Witness) onlyReads(part ast.Expr, stack []ast.Node, methods map[string]
 			depth++
 		case *ast.CallExpr:
 			if parent.Fun != part || w.Depth == 0 {
-				return w.readIn(parent, part, depth)
+				return w.readIn(parent, part, depth, isBuiltin)
 			}
 		default:
-			return w.readIn(parent, part, depth)
+			return w.readIn(parent, part, depth, isBuiltin)
 		}
 		part = parent.(ast.Expr)
 	}
 	return false
 }
 
-func (w *Witness) readIn(parent ast.Node, part ast.Expr, depth int) bool {
+func (w *Witness) readIn(parent ast.Node, part ast.Expr, depth int, isBuiltin func(*ast.Ident) bool) bool {
 	switch parent := parent.(type) {
 	case *ast.Field, *ast.BinaryExpr:
 		return true
@@ -179,9 +181,9 @@ func (w *Witness) readIn(parent ast.Node, part ast.Expr, depth int) bool {
 		if parent.X != part {
 			return parent.Tok == token.DEFINE
 		}
-		return parent.Value == nil || depth+1 >= w.Depth
+		return parent.Value == nil && !w.Keys || depth+1 >= w.Depth
 	case *ast.CallExpr:
-		if callee, ok := parent.Fun.(*ast.Ident); ok && (callee.Name == "len" || callee.Name == "cap") {
+		if callee, ok := parent.Fun.(*ast.Ident); ok && (callee.Name == "len" || callee.Name == "cap") && isBuiltin(callee) {
 			return true
 		}
 	}

@@ -62,3 +62,19 @@ func TestALocalOfTheSameNameBreaksNoWitness(t *testing.T) {
 		}
 	}
 }
+
+func TestMentionsThatOnlyLookLikeReads(t *testing.T) {
+	const before = "package p\n\nvar table = map[*int]int{new(int): 2}\n\n"
+	witness := Witness{Name: Name{Key: "table"}, Depth: 2, Keys: true}
+	witness.Trusted = witness.Suspects(syntaxOf(t, before, "go1.26"))
+	for code, holds := range map[string]bool{
+		"func f() int { return len(table) }":                             true,
+		"func f(len func(map[*int]int)) { len(table) }":                  false,
+		"func f() { cap(table) }; func cap(m map[*int]int) { clear(m) }": false,
+		"func f() { for key := range table { *key++ } }":                 false,
+	} {
+		if got := witness.Holds(syntaxOf(t, before+code, "go1.26")); got != holds {
+			t.Errorf("%s: holds is %v", code, got)
+		}
+	}
+}

@@ -96,6 +96,9 @@ func (o *output) witness(v *types.Var, grounds *source.Grounds, d *dependencies)
 	}
 	packages := map[*source.Package]bool{}
 	for part := range parts {
+		if m, ok := part.Underlying().(*types.Map); ok && parts[m.Key()] > 0 {
+			w.Keys = true
+		}
 		if named, ok := types.Unalias(part).(*types.Named); ok && o.usersFile(named.Obj()) != nil {
 			packages[o.usersFile(named.Obj()).Package] = true
 		}
