@@ -37,7 +37,8 @@ func prepare[T Channel](dev *kiln.Device) error {
 // the picture, and fits a cache. But it keeps a device busy, and is no lower than the blur reaches.
 func bandHeight(size image.Point, radius int) int {
 	pixels := min(max(size.X*size.Y/16, 1<<17), 1<<19)
-	return min(max(pixels/size.X, radius, 1), size.Y)
+	bands := max(size.Y/max(pixels/size.X, radius, 1), 1)
+	return (size.Y + bands - 1) / bands
 }
 
 // blurPixels blurs the picture in place, a band of rows at a time.
