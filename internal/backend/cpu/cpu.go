@@ -45,13 +45,15 @@ func compile(t Target, k *ir.Kernel, options abi.MachineOptions, listing *string
 	if t == nil {
 		return nil, nil, fmt.Errorf("this program makes no code for the instruction set %q", options.Set)
 	}
-	lowered, err := lower.CPU(k, lower.Target{Name: string(options.Set), Native: spmd.Native}, options)
+	m := t.Machine()
+	f := mir.NewFunc(m, abi.FrameHeader)
+	sel := t.Selector(f)
+	native := func(_ *ir.Kernel, v *ir.Value) bool { return spmd.IsNative(v, sel.Abilities()) }
+	lowered, err := lower.CPU(k, lower.Target{Name: string(options.Set), Native: native}, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	m := t.Machine()
-	f := mir.NewFunc(m, abi.FrameHeader)
-	p, report, err := spmd.Emit(f, m, t.Selector(f), lowered, options)
+	p, report, err := spmd.Emit(f, m, sel, lowered, options)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -18,6 +18,7 @@ type pattern struct {
 	x        *ir.Value
 	uniforms []*ir.Value
 	inputs   []*ir.Memory
+	words    *ir.Memory
 	local    *ir.Memory
 	hash     *ir.Memory
 	loops    int
@@ -174,6 +175,9 @@ func (p *pattern) statements(depth int) {
 			p.If(p.condition(1), pick(p.Rand, ways...), nil)
 		case choice == 5:
 			p.within(p.local, func(i *ir.Value) { pick(p.Rand, p.load, p.store)(p.local, i) })
+		case choice == 7 && p.IntN(2) == 0:
+			i := p.Convert(ir.U64, p.Op(ir.OpXor, p.x, p.uniform()))
+			p.If(p.Lt(i, p.Convert(ir.U64, p.Len(p.words))), func() { p.mix(p.Load(p.words, i)) }, nil)
 		case choice == 6:
 			p.mix(p.index(2))
 		default:
@@ -272,6 +276,8 @@ func randomPattern(seed uint64) (*ir.Kernel, interp.Launch, error) {
 		p.uniforms = append(p.uniforms, p.Scalar("u"+name, ir.I64))
 		l.Args = append(l.Args, interp.Arg{Bits: uint64(pick[int64](p.Rand, -3, 0, 2, 63, 100, 255, 333))})
 	}
+	p.words = p.Input("words", ir.U32)
+	noise(p.words, pick(p.Rand, 100, 333, 1500))
 	out := p.shape(p.Output("out", p.element()))
 	noise(out, count)
 	p.hash, p.local = p.Var(p.Convert(ir.U64, own)), p.shape(p.Private("local", p.element(), 3))

@@ -237,7 +237,8 @@ func (*selector) Switch() mir.Instr { return mir.Instr{Form: switchForm} }
 
 // Abilities says that AVX2's masked stores are slow, as they are on AMD's processors.
 func (s *selector) Abilities() mir.Abilities {
-	return mir.Abilities{MaskedBits: either(s.wide, 8, 32), SlowMaskedStores: !s.wide, Gathers: true, Scatters: s.wide, PermutesTwo: s.wide, CountsOnes: true}
+	return mir.Abilities{MaskedBits: either(s.wide, 8, 32), SlowMaskedStores: !s.wide, Gathers: true, Scatters: s.wide, PermutesTwo: s.wide,
+		ConvertsHalves: true, CountsOnes: true}
 }
 
 func either[T any](cond bool, yes, no T) T {

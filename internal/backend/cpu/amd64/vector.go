@@ -221,6 +221,9 @@ var (
 		{ir.I32, ir.F32}: unary("vcvttps2dq", "F3 0F 5B", "rV mV"),
 		{ir.I64, ir.I32}: unary("vpmovsxdq", "66 0F38 25", "rV mH"),
 		{ir.I64, ir.U32}: unary("vpmovzxdq", "66 0F38 35", "rV mH"),
+		{ir.U32, ir.U16}: unary("vpmovzxwd", "66 0F38 33", "rV mH"),
+		{ir.F32, ir.F16}: unary("vcvtph2ps", "66 0F38 13", "rV mH"),
+		{ir.F16, ir.F32}: inRegister("vcvtps2ph", "66 0F3A 1D", "mH rV i1"), // 0 rounds to nearest
 		{ir.F64, ir.F32}: unary("vcvtps2pd", "0F 5A", "rV mH"),
 		{ir.F64, ir.I32}: unary("vcvtdq2pd", "F3 0F E6", "rV mH"),
 		{ir.F32, ir.F64}: unary("vcvtpd2ps", "66 Q 0F 5A", "rH mV"),

@@ -31,6 +31,7 @@ type Abilities struct {
 	Gathers          bool
 	Scatters         bool
 	PermutesTwo      bool
+	ConvertsHalves   bool // between F32 and half a vector of F16, and from half a vector of U16 to U32
 	CountsOnes       bool // of a scalar too
 }
 

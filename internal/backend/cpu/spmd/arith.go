@@ -11,6 +11,9 @@ import (
 
 // compute applies the operator or the cast v to args.
 func (g *gang) compute(v *ir.Value, args []value) value {
+	if isHalfCast(v) {
+		return g.castHalf(v, args[0])
+	}
 	if result := g.onShort(v, args); result.made() {
 		return result
 	}
@@ -32,7 +35,7 @@ func (g *gang) compute(v *ir.Value, args []value) value {
 	return g.op(v.Op, args...)
 }
 
-// op applies an operator that [Native] accepts.
+// op applies an operator that [IsNative] accepts.
 func (g *gang) op(op ir.Op, args ...value) value {
 	x, y := args[0], args[len(args)-1]
 	switch {

@@ -128,7 +128,9 @@ func (g *gang) loadFields(p *place, fields []field) []value {
 		gather = func() []value { return g.gatherBundle(p, fields) }
 	}
 	if quick == nil {
-		g.note(p.access, Gather)
+		if i, _ := g.butterfly(p, fields); i == nil {
+			g.note(p.access, Gather)
+		}
 		return gather()
 	}
 	types := make([]ir.Type, len(fields))
@@ -225,7 +227,14 @@ func (g *gang) loadBytes(a mir.Address, stride int64, fields []field) (values []
 	return values
 }
 
-func (g *gang) gatherAll(p *place, fields []field) (values []value) {
+func (g *gang) gatherAll(p *place, fields []field) []value {
+	if i, k := g.butterfly(p, fields); i != nil {
+		return g.loadButterfly(p, fields[0], i, k)
+	}
+	return g.gatherEach(p, fields)
+}
+
+func (g *gang) gatherEach(p *place, fields []field) (values []value) {
 	if windows := laneWindows(wordOffsets(fields)); windows != nil && !g.masked() && !g.f.Cold() && p.step == 0 {
 		addresses := g.addressByLane(p)
 		var known [64]*mir.Address

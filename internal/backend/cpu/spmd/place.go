@@ -129,9 +129,14 @@ func (g *gang) firstAddress(p *place, slow *mir.Label) mir.Address {
 
 // unlessInside goes to slow unless the fields of all lanes lie in their memory, inactive lanes too. A is the place in lane 0.
 func (g *gang) unlessInside(p *place, a mir.Address, fields []field, slow *mir.Label) {
-	m, span := p.access.Mem, p.stride()*int64(g.lanes-1)
+	span := p.stride() * int64(g.lanes-1)
 	start, end := extent(fields)
-	start, end = start+min(span, 0), end+max(span, 0)
+	g.unlessWithin(p, a, start+min(span, 0), end+max(span, 0), slow)
+}
+
+// unlessWithin goes to slow unless the bytes from start to end past a lie in the place's memory.
+func (g *gang) unlessWithin(p *place, a mir.Address, start, end int64, slow *mir.Label) {
+	m := p.access.Mem
 	size := g.int(ir.I64, m.Size())
 	if m.Space == ir.Buffer {
 		size = g.times(g.length(m), m.Stride)
@@ -237,7 +242,7 @@ func (g *gang) eachLane(body func(lane value)) {
 	g.f.Bind(done)
 }
 
-const maxUnrolledLanes = 32
+const maxUnrolledLanes = 64
 
 // collect returns the value whose active lanes are computed one by one. A float is computed as its bits.
 func (g *gang) collect(t ir.Type, compute func(lane value) value) value {

@@ -3,13 +3,17 @@ package spmd
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/backend/cpu/mir"
 	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
 
-// Native reports whether an instruction is translated as it stands.
-func Native(_ *ir.Kernel, v *ir.Value) bool {
+// IsNative reports whether an instruction is translated as it stands.
+func IsNative(v *ir.Value, can mir.Abilities) bool {
+	if isHalfCast(v) {
+		return can.ConvertsHalves
+	}
 	t := v.Type
 	for _, arg := range append(v.Args[:len(v.Args):len(v.Args)], v) {
 		if arg.Type.Lanes() > 1 || arg.Type.IsFloat() && arg.Type.Bits() < 32 {
