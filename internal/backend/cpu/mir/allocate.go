@@ -88,6 +88,7 @@ func (a *allocator) allocateBlock(b *block) []Instr {
 	return a.out
 }
 
+//go:noinline
 func (a *allocator) class(r Reg) Class { return a.values[r].class }
 
 func (a *allocator) assign(r Reg, p Phys) { a.held[a.class(r)][p], a.at[r] = r, p }

@@ -276,6 +276,8 @@ func (f *Func) linkLabel(l *Label) {
 }
 
 // Jump goes to l, if this place can be reached.
+//
+//go:noinline
 func (f *Func) Jump(l *Label) {
 	if f.current != nil {
 		f.linkLabel(l)

@@ -166,12 +166,19 @@ func (g *gang) expand(op ir.Op, x, y value) value {
 	panic("no vector instruction for " + op.String() + " on " + t.String())
 }
 
-func (g *gang) shl(x value, n int) value       { return g.op(ir.OpShl, x, g.int(x.t, int64(n))) }
-func (g *gang) shr(x value, n int) value       { return g.op(ir.OpShr, x, g.int(x.t, int64(n))) }
+//go:noinline
+func (g *gang) shl(x value, n int) value { return g.op(ir.OpShl, x, g.int(x.t, int64(n))) }
+
+//go:noinline
+func (g *gang) shr(x value, n int) value { return g.op(ir.OpShr, x, g.int(x.t, int64(n))) }
+
+//go:noinline
 func (g *gang) and(x value, bits uint64) value { return g.op(ir.OpAnd, x, g.constant(x.t, bits)) }
 
 //go:noinline
-func (g *gang) add(x, y value) value         { return g.op(ir.OpAdd, x, y) }
+func (g *gang) add(x, y value) value { return g.op(ir.OpAdd, x, y) }
+
+//go:noinline
 func (g *gang) times(x value, n int64) value { return g.op(ir.OpMul, x, g.int(x.t, n)) }
 
 func (g *gang) mulLow(half ir.Type, x, y value) value {

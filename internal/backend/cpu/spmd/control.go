@@ -69,10 +69,14 @@ func (g *gang) readAll(values []*ir.Value, vars []variable) {
 }
 
 // activeLanes returns the mask as a value, even if all lanes are active.
+//
+//go:noinline
 func (g *gang) activeLanes() value { return either(g.masked(), g.mask, g.int(ir.Bool, 1)) }
 
+//go:noinline
 func (g *gang) noLanes() variable { return g.variableFor(g.int(ir.Bool, 0), varyingShape) }
 
+//go:noinline
 func (g *gang) addActive(v variable) { g.set(v, g.op(ir.OpOr, g.read(v), g.activeLanes())) }
 
 func (g *gang) conditional(v *ir.Value) {
@@ -89,6 +93,8 @@ func (g *gang) conditional(v *ir.Value) {
 }
 
 // isPatch reports whether v is a conditional that only mends some values, in lanes that seldom exist.
+//
+//go:noinline
 func (c *compiler) isPatch(v *ir.Value) bool {
 	if v.Op != ir.OpIf {
 		return false
@@ -97,6 +103,7 @@ func (c *compiler) isPatch(v *ir.Value) bool {
 	return c.rare[v.Blocks[c.rareArm(v)]] && len(usual.Values) == 1 && edit.Yields(usual) && c.readsOnlyTables(v)
 }
 
+//go:noinline
 func (c *compiler) rareArm(v *ir.Value) int { return either(c.rare[v.Blocks[0]], 0, 1) }
 
 func (c *compiler) readsOnlyTables(v *ir.Value) bool {

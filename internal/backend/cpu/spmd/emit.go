@@ -92,6 +92,7 @@ func (g *gang) get(v *ir.Value) value {
 	return g.values[v.ID]
 }
 
+//go:noinline
 func (g *gang) getAll(values []*ir.Value) []value {
 	all := make([]value, len(values))
 	for i, v := range values {

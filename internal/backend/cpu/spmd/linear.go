@@ -44,6 +44,8 @@ func (g *follower) first(v *ir.Value) value {
 func (g *follower) require(op ir.Op, x, y value) { g.branch(g.cond(op, x, y).Not(), g.slow) }
 
 // span returns how far the last lane of v is from the first.
+//
+//go:noinline
 func (g *follower) span(v *ir.Value) int64 { return g.shape(v).stride * int64(g.lanes-1) }
 
 // ends returns the least and the greatest lane of v, once it has seen that v does not wrap round between them.

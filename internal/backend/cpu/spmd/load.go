@@ -116,6 +116,7 @@ func (g *gang) pickBytes(t ir.Type, parts []mir.Reg, at func(quad, lane int) int
 	return g.convert(t, x)
 }
 
+//go:noinline
 func (g *gang) quads() int { return g.vectorBytes / 16 }
 
 func (g *gang) loadFields(p *place, fields []field) []value {
@@ -206,6 +207,8 @@ func (g *gang) ownsAllLanes(p *place) bool { return p.step != 0 && p.shape.unifo
 func (g *gang) canMask(t ir.Type) bool { return g.can.MaskedBits != 0 && t.Bits() >= g.can.MaskedBits }
 
 // partBytes returns the bytes of memory that one part of a t covers.
+//
+//go:noinline
 func (g *gang) partBytes(t ir.Type) int { return g.vectorBytes * t.Size() / held(t).Size() }
 
 // loadBytes loads narrow fields that lie a few bytes apart: a quad for each four lanes, and then each field from those.
@@ -290,4 +293,5 @@ func (g *gang) gather(p *place, f field) value {
 	return g.convert(f.t, g.op(ir.OpShr, words(ir.U32, p.base, from, 1), g.shl(g.op(ir.OpSub, at, from), 3).as(ir.U32)))
 }
 
+//go:noinline
 func (g *gang) length(m *ir.Memory) value { return g.fixed(ir.I64, g.argument(g.offsets[m]+8)) }

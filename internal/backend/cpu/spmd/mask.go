@@ -9,6 +9,8 @@ import (
 )
 
 // masked reports whether some lanes may be inactive. At least one is always active.
+//
+//go:noinline
 func (g *gang) masked() bool { return g.mask.parts() != nil }
 
 // active returns the lanes of cond that are active.

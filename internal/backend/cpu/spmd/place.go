@@ -32,20 +32,27 @@ type field struct {
 func (f field) end() int64 { return f.offset + int64(f.t.Size()) }
 
 // stride returns the bytes between neighbouring lanes, if the index is linear.
+//
+//go:noinline
 func (p *place) stride() int64 { return p.shape.stride*p.scale + p.step }
 
 func (p *place) uniform() bool { return p.shape.uniform() && p.step == 0 }
 
 // state returns the address of a field of the abi.MachineState.
+//
+//go:noinline
 func (c *compiler) state(offset uintptr) mir.Address {
 	return mir.Address{Base: c.stateAddress, Disp: int32(offset)}
 }
 
 // fixed loads what does not change during a call.
+//
+//go:noinline
 func (c *compiler) fixed(t ir.Type, a mir.Address) value {
 	return scalar(t, c.f.EmitPure(c.sel.Load(t, a)))
 }
 
+//go:noinline
 func (c *compiler) argument(offset int) mir.Address {
 	return mir.Address{Base: c.fixed(ir.U64, c.state(unsafe.Offsetof(state.Args))).scalar, Disp: int32(offset)}
 }

@@ -81,6 +81,7 @@ func (c *compiler) prepareAccesses() {
 	})
 }
 
+//go:noinline
 func (c *compiler) small(m *ir.Memory) bool { return m.Space != ir.Buffer || !c.options.AnySize }
 
 // peel moves what is added to an index into the access's offset.

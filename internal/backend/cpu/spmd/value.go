@@ -29,6 +29,7 @@ type typed struct {
 	uniform bool
 }
 
+//go:noinline
 func inParts(t ir.Type, parts []mir.Reg) value { return value{typed: typed{t: t}, regs: &parts} }
 
 func strided(t ir.Type, r mir.Reg, stride int64) value {
@@ -65,6 +66,8 @@ func held(t ir.Type) ir.Type {
 }
 
 // count returns how many parts a t has.
+//
+//go:noinline
 func (g *gang) count(t ir.Type) int { return g.vectors * held(t).Size() / 4 }
 
 // build returns the value whose parts are made one by one.
@@ -102,6 +105,7 @@ func (g *gang) constant(t ir.Type, bits uint64) value {
 //go:noinline
 func (g *gang) int(t ir.Type, n int64) value { return g.constant(t, uint64(n)) }
 
+//go:noinline
 func (g *gang) float(t ir.Type, x float64) value {
 	return g.constant(t, either(t == ir.F64, math.Float64bits(x), uint64(math.Float32bits(float32(x)))))
 }
@@ -152,6 +156,8 @@ func (g *gang) spread(x value) []mir.Reg {
 }
 
 // vector returns x in parts, with its bits taken as a t.
+//
+//go:noinline
 func (g *gang) vector(t ir.Type, x value) value { return inParts(t, g.spread(x)) }
 
 // laneNumbers returns first, first+1 and so on.
@@ -208,6 +214,8 @@ func (g *gang) declareAll(values []*ir.Value) []variable {
 }
 
 // variableFor declares a variable that holds x.
+//
+//go:noinline
 func (g *gang) variableFor(x value, s shape) variable {
 	v := g.declare(x.t, s)
 	g.set(v, x)
@@ -267,6 +275,8 @@ func (g *gang) read(v variable) value {
 }
 
 // forget ends the scope of the variables from the nth on.
+//
+//go:noinline
 func (g *gang) forget(n int) { g.f.Vars = g.f.Vars[:n] }
 
 // twoWays returns what quick gives, or what careful gives if quick goes to its label.
