@@ -424,6 +424,71 @@ func launchDistance(q kiln.Queue, extent int, length int, query *kiln.Buffer[byt
 	return call.Run()
 }
 
+// launchAdvect queues [advect], to run once for each index below the extent.
+func launchAdvect(q kiln.Queue, extent gpu.XY, width int, height int, step float32, u *kiln.Buffer[float32], v *kiln.Buffer[float32], dye *kiln.Buffer[float32], next *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_advect, 0, extent.X, extent.Y)
+	kilnlaunch.Value(call, &width)
+	kilnlaunch.Value(call, &height)
+	kilnlaunch.Value(call, &step)
+	kilnlaunch.Slice(call, "u", u, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "v", v, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "dye", dye, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "next", next, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunRows(_kilnBind_advect(width, height, step, kilnlaunch.HostSlice(u), kilnlaunch.HostSlice(v), kilnlaunch.HostSlice(dye), kilnlaunch.HostSlice(next)))
+	}
+	return call.Run()
+}
+
+// launchKepler queues [kepler], to run once for each index below the extent.
+func launchKepler(q kiln.Queue, extent int, means *kiln.Buffer[float64], eccentricities *kiln.Buffer[float64], anomalies *kiln.Buffer[float64]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_kepler, 0, extent)
+	kilnlaunch.Slice(call, "means", means, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "eccentricities", eccentricities, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "anomalies", anomalies, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_kepler(kilnlaunch.HostSlice(means), kilnlaunch.HostSlice(eccentricities), kilnlaunch.HostSlice(anomalies)))
+	}
+	return call.Run()
+}
+
+// launchCosines queues [cosines], to run on a grid of groups of 64x1x1 threads.
+func launchCosines(q kiln.Queue, grid kiln.Grid, width int, basis *kiln.Buffer[float32], pixels *kiln.Buffer[uint8], coefficients *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Groups(q, &_kilnKernel_cosines, 0, grid)
+	kilnlaunch.Value(call, &width)
+	kilnlaunch.Slice(call, "basis", basis, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "pixels", pixels, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "coefficients", coefficients, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunGroups(64, 1, 1, _kilnBind_cosines(width, kilnlaunch.HostSlice(basis), kilnlaunch.HostSlice(pixels), kilnlaunch.HostSlice(coefficients)))
+	}
+	return call.Run()
+}
+
+// launchEncode queues [encode], to run once for each index below the extent.
+func launchEncode(q kiln.Queue, extent int, data *kiln.Buffer[byte], text *kiln.Buffer[byte]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_encode, 0, extent)
+	kilnlaunch.Slice(call, "data", data, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "text", text, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_encode(kilnlaunch.HostSlice(data), kilnlaunch.HostSlice(text)))
+	}
+	return call.Run()
+}
+
+// launchDensity queues [density], to run once for each index below the extent.
+func launchDensity(q kiln.Queue, extent int, side int, starts *kiln.Buffer[int32], droplets *kiln.Buffer[droplet], densities *kiln.Buffer[float32]) error {
+	call := kilnlaunch.Elements(q, &_kilnKernel_density, 0, extent)
+	kilnlaunch.Value(call, &side)
+	kilnlaunch.Slice(call, "starts", starts, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "droplets", droplets, kilnlaunch.Reads)
+	kilnlaunch.Slice(call, "densities", densities, kilnlaunch.Writes)
+	if call.OnCPU() {
+		return call.RunElements(_kilnBind_density(side, kilnlaunch.HostSlice(starts), kilnlaunch.HostSlice(droplets), kilnlaunch.HostSlice(densities)))
+	}
+	return call.Run()
+}
+
 // launchAffine queues [affine], to run once for each index below the extent.
 func launchAffine(q kiln.Queue, extent int, a float32, b float32, dst *kiln.Buffer[float32], src *kiln.Buffer[float32]) error {
 	call := kilnlaunch.Elements(q, &_kilnKernel_affine, 0, extent)
@@ -1267,6 +1332,92 @@ func _kilnLoop_distance(_lo, _hi int, _1 int, _2 []byte, _3 []byte, _4 []int32) 
 var _kilnIR_distance string
 
 var _kilnKernel_distance = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "distance", IR: &_kilnIR_distance, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_advect(_1 int, _2 int, _3 float32, _4 []float32, _5 []float32, _6 []float32, _7 []float32) func(_lo, _hi, _y, _z int) {
+	return func(_lo, _hi, _y, _z int) { _kilnLoop_advect(_lo, _hi, _y, _z, _1, _2, _3, _4, _5, _6, _7) }
+}
+
+//go:noinline
+func _kilnLoop_advect(_lo, _hi, _y, _z int, _1 int, _2 int, _3 float32, _4 []float32, _5 []float32, _6 []float32, _7 []float32) {
+	defer kilnlaunch.Locate(&_lo, _y)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		advect(gpu.XY{X: _x, Y: _y}, _1, _2, _3, _4, _5, _6, _7)
+	}
+}
+
+//go:embed kiln_gen/advect-f58e70.kirz
+var _kilnIR_advect string
+
+var _kilnKernel_advect = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "advect", IR: &_kilnIR_advect, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_kepler(_1 []float64, _2 []float64, _3 []float64) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_kepler(_lo, _hi, _1, _2, _3) }
+}
+
+//go:noinline
+func _kilnLoop_kepler(_lo, _hi int, _1 []float64, _2 []float64, _3 []float64) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		kepler(_x, _1, _2, _3)
+	}
+}
+
+//go:embed kiln_gen/kepler-633928.kirz
+var _kilnIR_kepler string
+
+var _kilnKernel_kepler = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "kepler", IR: &_kilnIR_kepler, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_cosines(_1 int, _2 []float32, _3 []uint8, _4 []float32) func(gpu.Thread) {
+	return func(_t gpu.Thread) { cosines(_t, _1, _2, _3, _4) }
+}
+
+//go:embed kiln_gen/cosines-529e89.kirz
+var _kilnIR_cosines string
+
+var _kilnKernel_cosines = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "cosines", IR: &_kilnIR_cosines, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_encode(_1 []byte, _2 []byte) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_encode(_lo, _hi, _1, _2) }
+}
+
+//go:noinline
+func _kilnLoop_encode(_lo, _hi int, _1 []byte, _2 []byte) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		encode(_x, _1, _2)
+	}
+}
+
+//go:embed kiln_gen/encode-b7d18e.kirz
+var _kilnIR_encode string
+
+var _kilnKernel_encode = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "encode", IR: &_kilnIR_encode, Lines: &_kilnLines_gen}
+
+//go:noinline
+func _kilnBind_density(_1 int, _2 []int32, _3 []droplet, _4 []float32) func(_lo, _hi int) {
+	return func(_lo, _hi int) { _kilnLoop_density(_lo, _hi, _1, _2, _3, _4) }
+}
+
+//go:noinline
+func _kilnLoop_density(_lo, _hi int, _1 int, _2 []int32, _3 []droplet, _4 []float32) {
+	defer kilnlaunch.Locate(&_lo)
+	for _x := _lo; _x < _hi; _x++ {
+		_lo = _x
+		density(_x, _1, _2, _3, _4)
+	}
+}
+
+//go:embed kiln_gen/density-06f838.kirz
+var _kilnIR_density string
+
+var _kilnKernel_density = kilnlaunch.Kernel{Format: kilnlaunch.Format2, Package: "github.com/gokiln/kiln/bench", Name: "density", IR: &_kilnIR_density, Lines: &_kilnLines_gen}
 
 //go:noinline
 func _kilnBind_affine(_1 float32, _2 float32, _3 []float32, _4 []float32) func(_lo, _hi int) {

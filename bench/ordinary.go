@@ -39,6 +39,10 @@ func registerFurther(name string, setUp func(w *workload) problem) {
 	ordinaryKernels = append(ordinaryKernels, ordinaryKernel{name, "further ordinary kernels", setUp})
 }
 
+func registerUntuned(name string, setUp func(w *workload) problem) {
+	ordinaryKernels = append(ordinaryKernels, ordinaryKernel{name, "untuned ordinary kernels", setUp})
+}
+
 func init() { register(ordinaryRow, timeOrdinary) }
 
 func timeOrdinary(t *trial) error {

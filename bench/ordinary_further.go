@@ -8,7 +8,7 @@ import (
 	"github.com/gokiln/kiln/gpu"
 )
 
-// Ordinary kernels that nothing in the compiler was tuned on. They are summed up apart from the others.
+// Ordinary kernels that were written after the first twenty, and are summed up apart from them.
 
 func init() {
 	registerFurther("lattice", setUpLattice)

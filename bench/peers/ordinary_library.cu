@@ -519,3 +519,79 @@ __global__ void floyd(int n, int via, In<int> lengths, Out<int> shorter, Out<int
   shorter[cell] = best;
 }
 TWIN(floyd) { launch(floyd, dim3(blocks(args[0], 32), blocks(args[0], 8)), dim3(32, 8), args); }
+
+// ordinary_untuned.go
+
+__global__ void advect(int width, int height, float step, In<float> u, In<float> v, In<float> dye, Out<float> next) {
+  int atX = globalX(), atY = globalY();
+  if (atX >= width || atY >= height) return;
+  int cell = atY * width + atX;
+  float x = fminf(fmaxf(atX - step * u[cell], 0), width - 2), y = fminf(fmaxf(atY - step * v[cell], 0), height - 2);
+  int col = x, row = y;
+  float right = x - col, down = y - row;
+  float above = (1 - right) * dye[row * width + col] + right * dye[row * width + col + 1];
+  float below = (1 - right) * dye[(row + 1) * width + col] + right * dye[(row + 1) * width + col + 1];
+  next[cell] = (1 - down) * above + down * below;
+}
+TWIN(advect) { launchGrid(advect, args); }
+
+__global__ void kepler(int n, In<double> means, In<double> eccentricities, Out<double> anomalies) {
+  int i = globalX();
+  if (i >= n) return;
+  double mean = means[i], e = eccentricities[i], angle = mean, sine, cosine;
+  for (int k = 0; k < 20; k++) {
+    sincos(angle, &sine, &cosine);
+    double change = (angle - e * sine - mean) / (1 - e * cosine);
+    angle -= change;
+    if (fabs(change) < 1e-12) break;
+  }
+  sincos(angle, &sine, &cosine);
+  anomalies[i] = atan2(sqrt(1 - e * e) * sine, cosine - e);
+}
+TWIN(kepler) { launchEach(kepler, args); }
+
+const int blockSide = 8;
+
+__global__ void cosines(int width, In<float> basis, In<unsigned char> pixels, Out<float> coefficients) {
+  __shared__ float block[blockSide][blockSide], rows[blockSide][blockSide];
+  int x = threadIdx.x % blockSide, y = threadIdx.x / blockSide, across = width / blockSide;
+  int place = (blockIdx.x / across * blockSide + y) * width + blockIdx.x % across * blockSide + x;
+  block[y][x] = pixels[place] - 128.f;
+  __syncthreads();
+  float sum = 0;
+  for (int k = 0; k < blockSide; k++) sum += basis[x * blockSide + k] * block[y][k];
+  rows[y][x] = sum;
+  __syncthreads();
+  sum = 0;
+  for (int k = 0; k < blockSide; k++) sum += basis[y * blockSide + k] * rows[k][x];
+  coefficients[place] = sum;
+}
+TWIN(cosines) { launch(cosines, (int)args[0], blockSide * blockSide, args + 1); }
+
+__device__ const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+__global__ void encode(int n, In<unsigned char> data, Out<unsigned char> text) {
+  int i = globalX();
+  if (i >= n) return;
+  unsigned word = data[3 * i] << 16 | data[3 * i + 1] << 8 | data[3 * i + 2];
+  for (int k = 0; k < 4; k++) text[4 * i + k] = alphabet[word >> (18 - 6 * k) & 63];
+}
+TWIN(encode) { launchEach(encode, args); }
+
+__global__ void density(int n, int side, In<int> starts, In<float2> droplets, Out<float> densities) {
+  int i = globalX();
+  if (i >= n) return;
+  float2 p = droplets[i];
+  float sum = 0;
+  for (int y = max((int)p.y - 1, 0); y <= min((int)p.y + 1, side - 1); y++) {
+    for (int x = max((int)p.x - 1, 0); x <= min((int)p.x + 1, side - 1); x++) {
+      for (int k = starts[y * side + x]; k < starts[y * side + x + 1]; k++) {
+        float2 q = droplets[k];
+        float rest = 1 - (p.x - q.x) * (p.x - q.x) - (p.y - q.y) * (p.y - q.y);
+        if (rest > 0) sum += rest * rest * rest;
+      }
+    }
+  }
+  densities[i] = sum;
+}
+TWIN(density) { launchEach(density, args); }
