@@ -41,6 +41,7 @@ func CbrtIn32(x float32) float32     { return cbrt(x) }
 func CoshIn32(x float32) float32     { return cosh(x) }
 func ErfIn32(x float32) float32      { return erf(x) }
 func ErfcIn32(x float32) float32     { return erfc(x) }
+func ErfinvIn32(x float32) float32   { return erfinv(x) }
 func Expm1In32(x float32) float32    { return expm1(x) }
 func HypotIn32(x, y float32) float32 { return hypot(x, y) }
 func Log10In32(x float32) float32    { return log10(x) }

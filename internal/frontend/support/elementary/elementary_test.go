@@ -44,6 +44,7 @@ var functions = []function{
 	of("Cosh", math.Cosh, Cosh, CoshIn32),
 	of("Erf", math.Erf, Erf, ErfIn32),
 	of("Erfc", math.Erfc, Erfc, ErfcIn32),
+	of("Erfinv", math.Erfinv, nil, ErfinvIn32),
 	of("Expm1", math.Expm1, Expm1, Expm1In32),
 	of("Log10", math.Log10, nil, Log10In32),
 	of("Log1p", math.Log1p, Log1p, Log1pIn32),

@@ -120,3 +120,12 @@ func erfc[T float](x T) T {
 	tail := exp(-square) * (factor - factor*lost)
 	return choose(x < 0, 2-tail, tail)
 }
+
+// erfinv is Giles's method: the result over x changes slowly with the logarithm of 1-x².
+func erfinv(x float32) float32 {
+	w := -log((1 - x) * (1 + x))
+	if w < 5 {
+		return x * erfinvSeries(w-2.5)
+	}
+	return x * choose(w == infinity[float32](), w, erfinvTailSeries(sqrt(w)-3))
+}

@@ -99,3 +99,19 @@ func erfcSeries[T float](q T) T {
 	p = -0.6871606844138106 + q*(0.5589441851120972+q*(-0.14576892602749117+q*p))
 	return 0.5107913526210115 + q*p
 }
+
+// erfinvSeries returns erfinv(x)/x, for w = -ln(1-x²) - 2.5 up to 2.5.
+func erfinvSeries(w float32) float32 {
+	p := 4.6406169e-07 + w*(2.4252822e-08+w*-8.643e-09)
+	p = 0.00021841053 + w*(-4.9532982e-06+w*(-3.476942e-06+w*p))
+	p = 0.2466403 + w*(-0.0041775+w*(-0.0012527597+w*p))
+	return 1.5014094 + w*p
+}
+
+// erfinvTailSeries returns erfinv(x)/x, for w = sqrt(-ln(1-x²)) - 3 over the rest of the range.
+func erfinvTailSeries(w float32) float32 {
+	p := -7.8004516e-05 + w*(-0.00031832675+w*0.00012969594)
+	p = 0.005684279 + w*(-0.0035858524+w*(0.0014945136+w*p))
+	p = 1.0016751 + w*(0.009445377+w*(-0.007639805+w*p))
+	return 2.8329768 + w*p
+}

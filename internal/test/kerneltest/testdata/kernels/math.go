@@ -57,14 +57,14 @@ func ElementaryFunctions(p gpu.XY, xs, ys []float64, out [][17]float64) {
 }
 
 //kiln:kernel
-func ElementaryInFloat32(p gpu.XY, xs, ys []float32, out [][19]float32) {
+func ElementaryInFloat32(p gpu.XY, xs, ys []float32, out [][20]float32) {
 	x, y, eighth := float64(xs[p.X]), float64(ys[p.Y]), float64(xs[p.X]/8)
 	sin, cos := math.Sincos(x)
-	out[p.Y*len(xs)+p.X] = [19]float32{
+	out[p.Y*len(xs)+p.X] = [20]float32{
 		float32(math.Acos(eighth)), float32(math.Acosh(x)), float32(math.Asin(eighth)), float32(math.Asinh(x)), float32(math.Atan(x)),
 		float32(math.Atan2(x, y)), float32(math.Atanh(eighth)), float32(math.Cbrt(x)), float32(math.Cosh(x)), float32(math.Erf(x)),
 		float32(math.Erfc(x)), float32(math.Expm1(x)), float32(math.Hypot(x, y)), float32(math.Log10(x)), float32(math.Log1p(x)),
-		float32(math.Sinh(x)), float32(math.Tan(x)), float32(sin), float32(cos),
+		float32(math.Sinh(x)), float32(math.Tan(x)), float32(math.Erfinv(eighth)), float32(sin), float32(cos),
 	}
 }
 
