@@ -46,14 +46,12 @@ func (b *builder) integer(op ir.Op, t ir.Type, args []num) num {
 		return x.lt(y).choose(x, y)
 	case ir.OpMax:
 		return x.lt(y).choose(y, x)
-	case ir.OpDiv:
-		if t.Bits() == 64 && t.IsSigned() {
-			return longQuotient(x.abs().to(ir.U64), y.abs().to(ir.U64)).to(t).negateIf(x.xor(y).isNegative())
-		} else if t.Bits() == 64 {
-			return longQuotient(x, y)
+	case ir.OpDiv, ir.OpRem:
+		if t.Bits() == 64 && (op == ir.OpDiv || !b.has(ir.OpDiv, t, t, t)) {
+			return longDivision(op, x, y)
+		} else if op == ir.OpRem {
+			return x.sub(x.div(y).mul(y))
 		}
-	case ir.OpRem:
-		return x.sub(x.div(y).mul(y))
 	case ir.OpPow:
 		return integerPow(x, y)
 	case ir.OpMulHigh:
@@ -112,6 +110,26 @@ func through(wide ir.Type, op ir.Op, t ir.Type, args []num) num {
 		return result
 	}
 	return result.to(t)
+}
+
+// longDivision gives a quotient or a remainder of 64 bits. Most operands are short and not negative, and need none of the rest.
+func longDivision(op ir.Op, x, y num) num {
+	if op == ir.OpDiv && !x.Type.IsSigned() {
+		return longQuotient(x, y)
+	}
+	short := func() num { return x.to(ir.U32).op(op, y.to(ir.U32).max(x.int(1).to(ir.U32))).to(x.Type) }
+	return x.or(y).shr(32).isZero().either(short, func() num {
+		var quotient num
+		if x.Type.IsSigned() {
+			quotient = longQuotient(x.abs().to(ir.U64), y.abs().to(ir.U64)).to(x.Type).negateIf(x.xor(y).isNegative())
+		} else {
+			quotient = estimatedQuotient(x, y)
+		}
+		if op == ir.OpRem {
+			return x.sub(quotient.mul(y))
+		}
+		return quotient
+	})
 }
 
 // longQuotient divides u64 values, in 32 bits if both allow.
