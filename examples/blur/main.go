@@ -87,10 +87,10 @@ func blur(dev *kiln.Device, src image.Image, radius int) (image.Image, time.Dura
 
 // timed blurs the pixels, and returns how long that took once the kernels were compiled.
 func timed[T Channel](dev *kiln.Device, pixels []Pixel[T], size image.Point, radius int) (time.Duration, error) {
+	runtime.GC() // as a benchmark does: the decoder has left garbage
 	if err := prepare[T](dev); err != nil {
 		return 0, err
 	}
-	runtime.GC() // as a benchmark does: the decoder and the compiler have left garbage
 	start := time.Now()
 	err := blurPixels(dev, pixels, size, radius)
 	return time.Since(start), err

@@ -115,7 +115,7 @@ func TestEachIndexRunsOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	var launches []interp.Launch
-	for _, e := range [][3]int{{1, 1, 1}, {3, 5, 3}, {65, 1, 3}, {300, 3, 3}, {1100, 3, 2}} {
+	for _, e := range [][3]int{{1, 1, 1}, {3, 5, 3}, {65, 1, 3}, {300, 3, 3}, {2200, 3, 2}} {
 		launches = append(launches, interp.Launch{Extent: e, Args: []interp.Arg{irtrial.Ramp(e[0] * e[1] * e[2]), irtrial.Int(2)}})
 	}
 	eachSet(t, func(t *testing.T, set abi.InstructionSet) {

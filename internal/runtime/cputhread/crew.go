@@ -61,15 +61,13 @@ func (c *Crew) teamOf(size int) *team {
 	return t
 }
 
-// Gather starts the helpers, so that a job in the next second need not wait for new threads.
+// Gather starts or wakes the helpers, for a job that is likely to come soon.
 func (c *Crew) Gather() {
 	if size := runtime.GOMAXPROCS(0); size > 1 && !Race {
 		t := c.teamOf(size)
-		for i := range t.seats {
-			if t.seats[i].state.CompareAndSwap(vacant, awake) {
-				go t.help(i)
-			}
-		}
+		callers := t.callersSeat(size)
+		t.rouse(callers, size)
+		t.fill(callers) // in case the job comes from another core
 	}
 }
 
@@ -108,12 +106,9 @@ func (t *team) isAwake(workers int) bool {
 
 // offer sees that a helper will come for each share but the first. The caller must withdraw the job afterwards.
 func (t *team) offer(s *spreading) {
-	if t.job.Load() == nil && !t.isAwake(len(s.shares)) {
-		t.findCallersSeat()
-	}
-	s.callers = int(t.callers.Load())
+	s.callers = t.callersSeat(len(s.shares))
 	if t.job.CompareAndSwap(nil, s) {
-		t.rouse(s)
+		t.rouse(s.callers, len(s.shares))
 		return
 	}
 	for worker := 1; worker < len(s.shares); worker++ { // the team has another queue's job
@@ -123,26 +118,32 @@ func (t *team) offer(s *spreading) {
 
 func (t *team) withdraw(s *spreading) { t.job.CompareAndSwap(s, nil) }
 
-func (t *team) findCallersSeat() {
-	if t.seats[0].core == osthread.AnyCore {
-		return
+// callersSeat returns the seat whose helper should sit out a job for so many workers. It changes only if some must be woken anyway.
+func (t *team) callersSeat(workers int) int {
+	if t.seats[0].core != osthread.AnyCore && t.job.Load() == nil && !t.isAwake(workers) {
+		here := osthread.Core()
+		for i := range t.seats {
+			if t.seats[i].core == here {
+				t.callers.Store(int32(i))
+			}
+		}
 	}
-	here := osthread.Core()
-	for i := range t.seats {
-		if t.seats[i].core == here {
-			t.callers.Store(int32(i))
+	return int(t.callers.Load())
+}
+
+// rouse brings the helpers that a job lacks. Each takes a system call, so those who have come join in.
+func (t *team) rouse(callers, workers int) {
+	for worker := 1; worker < workers; worker++ {
+		if i := t.seatOf(worker, callers); t.seats[i].state.Load() != awake && !t.seats[i].wake() {
+			t.fill(i)
 		}
 	}
 }
 
-// rouse brings the helpers that a job lacks. Each takes a system call, so those who have come join in.
-func (t *team) rouse(s *spreading) {
-	for worker := 1; worker < len(s.shares); worker++ {
-		i := t.seatOf(worker, s.callers)
-		seat := &t.seats[i]
-		if seat.state.Load() != awake && !seat.wake() && seat.state.CompareAndSwap(vacant, awake) {
-			go t.help(i)
-		}
+// fill starts a helper in seat i, if it is vacant.
+func (t *team) fill(i int) {
+	if t.seats[i].state.CompareAndSwap(vacant, awake) {
+		go t.help(i)
 	}
 }
 
@@ -158,10 +159,13 @@ func (s *seat) wake() bool {
 // help is the life of the helper in seat i.
 func (t *team) help(i int) {
 	GrowStack()
+	if i == int(t.callers.Load()) && !t.doze(i) {
+		return
+	}
 	osthread.MoveTo(t.seats[i].core)
 	for {
 		for s := t.await(i, nil); s != nil; s = t.await(i, s) {
-			t.rouse(s)
+			t.rouse(s.callers, len(s.shares))
 			s.leave(s.work(t.workerIn(i, s)))
 		}
 		if !t.doze(i) {

@@ -47,7 +47,13 @@ func TestHelpersAreBoundOnlyWhileTheyDoze(t *testing.T) {
 	before := runtime.NumGoroutine()
 
 	var crew cputhread.Crew
-	eventually(t, "each helper dozes on its own core", func() bool { crew.Gather(); return coreLists() == 1+cores })
+	tries := 0
+	eventually(t, "each helper dozes on its own core", func() bool {
+		if tries++; tries%200 == 1 { // a signal may have ended a doze
+			crew.Gather()
+		}
+		return coreLists() == 1+cores
+	})
 	var all sync.WaitGroup
 	all.Add(cores)
 	crew.Spread(cores, func(_, lo, hi int) error {

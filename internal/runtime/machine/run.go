@@ -144,7 +144,7 @@ const stripIndices = 512
 
 // stripWidth returns how many of the units in a row are in one strip.
 func (j *Job) stripWidth(all int) int {
-	if j.Extent[1] > 1 && j.Extent[0] >= 2*stripIndices && j.Code.Group == [3]int{} && (j.Code.Loops || j.Code.Scatters) {
+	if j.Extent[1] > 1 && j.Extent[0] >= 4*stripIndices && j.Code.Group == [3]int{} && (j.Code.Loops || j.Code.Scatters) {
 		return stripIndices / j.Grain
 	}
 	return all

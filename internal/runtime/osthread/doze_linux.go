@@ -85,6 +85,8 @@ func (s *sleeper) sleepOn(core int) {
 	if binds {
 		s.one[word] = bit
 	}
+	runtime.LockOSThread() // or, if Go had no processor free afterwards, another thread would carry on, from another core
+	defer runtime.UnlockOSThread()
 	EnterBlockingCall()
 	binds = binds && s.before.call(syscall.SYS_SCHED_GETAFFINITY) && s.before[word]&bit != 0 && s.one.call(syscall.SYS_SCHED_SETAFFINITY)
 	if s.word != nil {

@@ -90,9 +90,10 @@ const maxGroupThreads = 1024
 
 // Load leaves a kernel that cannot be compiled to run as Go code.
 func (d *device) Load(k *driver.Kernel) (driver.Program, error) {
-	d.warmUp()
+	defer d.crew.Gather() // a launch mostly follows
 	p := &program{kernel: k, crew: &d.crew}
 	if d.set != "" && k.Compile != nil {
+		d.warmUp()
 		p.vector, p.notCompiled = d.compile(k)
 	}
 	if p.vector != nil {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math"
@@ -159,4 +160,24 @@ func TestTimeCountsOnlyItsOwnWork(t *testing.T) {
 			t.Errorf("got %v and %v, want 2s", got, err)
 		}
 	})
+}
+
+func TestBuffersAreZeroedAndApart(t *testing.T) {
+	for range 2 { // the second device gets the memory that the first has dirtied
+		d := newDevice(Compiled)
+		d.reserve.fill(2)
+		for _, size := range []int64{100, minAwake, 1 << 20, 5 << 20, 2<<20 + 1, minShared, 1 << 20, probeSize} {
+			m, err := d.Alloc(size)
+			if err != nil {
+				t.Fatal(err)
+			}
+			block := bytesOf(driver.Span{Memory: m, Size: size})
+			if zeros := bytes.Count(block, []byte{0}); zeros != len(block) {
+				t.Fatalf("only %d of %d new bytes are zeros", zeros, size)
+			}
+			copy(block, bytes.Repeat([]byte{1}, len(block)))
+		}
+		d.Close()
+		runtime.GC()
+	}
 }

@@ -57,17 +57,27 @@ func Pointer(of driver.Memory, offset int64) unsafe.Pointer {
 
 func bytesOf(s driver.Span) []byte { return unsafe.Slice((*byte)(Pointer(s.Memory, s.Offset)), s.Size) }
 
-// Alloc has all cores clear a block of some megabytes at most. Go would do that on one, with a page
+func (d *device) Alloc(size int64) (driver.Memory, error) { return d.alloc(size, true) }
+
+// newBlock has all cores clear a block of some megabytes at most. Go would do that on one, with a page
 // fault at each page that is new. A larger block is mostly new, and then needs no clearing.
-func (d *device) Alloc(size int64) (driver.Memory, error) {
-	if size < minShared || size >= 2*hugePage {
-		return d.alloc(size, func(n int) []byte { return make([]byte, n) })
-	}
-	return d.alloc(size, func(n int) []byte {
-		block := uncleared(n)
-		d.clearBytes(block)
+func (d *device) newBlock(size int, zeroed bool) (block []byte) {
+	if block = d.reserve.take(size); block != nil {
 		return block
-	})
+	}
+	byGo := zeroed && (size < minShared || size >= probeSize)
+	if byGo {
+		block = make([]byte, size)
+	} else {
+		block = uncleared(size)
+	}
+	if size >= 2*hugePage {
+		wantHugePages(block)
+	}
+	if zeroed && !byGo {
+		d.clearBytes(block)
+	}
+	return block
 }
 
 // uncleared returns memory with any contents. Only a Builder gets that from Go's heap.
@@ -79,7 +89,7 @@ func uncleared(size int) []byte {
 }
 
 // alloc refuses what cannot fit, because a failure of Go's allocator would end the process.
-func (d *device) alloc(size int64, newBlock func(size int) []byte) (driver.Memory, error) {
+func (d *device) alloc(size int64, zeroed bool) (driver.Memory, error) {
 	total, padded := totalMemory(), size+alignment
 	if size > total {
 		return nil, fmt.Errorf("%w: %d bytes are wanted, and the machine has %d", driver.ErrOutOfMemory, size, total)
@@ -88,20 +98,14 @@ func (d *device) alloc(size int64, newBlock func(size int) []byte) (driver.Memor
 		d.reserved.Add(-padded)
 		return nil, fmt.Errorf("%w: %d bytes are wanted beside the %d in use", driver.ErrOutOfMemory, size, held-padded)
 	}
-	block := d.reserve.take(int(padded))
-	if block == nil {
-		block = newBlock(int(padded))
-	}
-	if size >= 2*hugePage {
-		wantHugePages(block)
-	}
+	block := d.newBlock(int(padded), zeroed)
 	m := &memory{device: d, size: size, counted: padded}
 	m.base.Store(&block[-uintptr(unsafe.Pointer(&block[0]))%alignment])
 	return m, nil
 }
 
 func (d *device) Upload(data []byte) (driver.Memory, error) {
-	m, err := d.alloc(int64(len(data)), uncleared)
+	m, err := d.alloc(int64(len(data)), false)
 	if err == nil {
 		d.copyBytes(bytesOf(driver.Span{Memory: m, Size: int64(len(data))}), data)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // A first launch would wait for new threads and new pages for longer than most kernels run.
-// Loading a kernel takes one core for milliseconds, so the others get those ready meanwhile.
+// Compiling a kernel takes one core for milliseconds, so the others get those ready meanwhile.
 
 // reserveSize is the memory that is touched ahead, once. Larger buffers get huge pages, which fault seldom.
 const reserveSize = 2 * hugePage
@@ -25,16 +25,16 @@ type reserve struct {
 }
 
 func (d *device) warmUp() {
-	d.crew.Gather()
 	if cores := runtime.GOMAXPROCS(0); cores > 1 {
-		d.reserve.once.Do(func() { go d.reserve.fill(cores, d.set != "") })
+		d.reserve.once.Do(func() {
+			d.crew.Gather()
+			go d.reserve.fill(cores)
+		})
 	}
 }
 
-func (r *reserve) fill(cores int, compiles bool) {
-	if compiles {
-		r.rooms.Store(new(machine.NewRooms(cores)))
-	}
+func (r *reserve) fill(cores int) {
+	r.rooms.Store(new(machine.NewRooms(cores)))
 	zeros := make([]byte, reserveSize)
 	wantHugePages(zeros)
 	for at := 0; at < len(zeros); at += os.Getpagesize() {
