@@ -1,8 +1,6 @@
 package ptx
 
 import (
-	"fmt"
-
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/ir"
 )
@@ -21,6 +19,9 @@ func (w *writer) lanewise(v *ir.Value) []operand {
 			} else {
 				args = append(args, w.Lanes(arg)[lane])
 			}
+		}
+		if at := backend.ComparedClamp(v); at >= 0 {
+			args[at] = w.opaque(args[at], t)
 		}
 		var x operand
 		switch v.Op {
@@ -105,6 +106,8 @@ func (w *writer) intOperator(op ir.Op, t ir.Type, args []operand) operand {
 		if !t.IsSigned() {
 			return x
 		}
+		// The assembler takes the result never to be negative, but the least integer stays as it is.
+		return w.opaque(w.wrap(w.typed("abs", t, x), t), t)
 	case ir.OpNeg:
 		return w.wrap(w.typed("neg", t.Signed(), x), t)
 	case ir.OpMul:
@@ -155,20 +158,10 @@ func (w *writer) shift(v *ir.Value, x, count operand) operand {
 		count = w.def(word, "and.b32", w.convert(count, by.Type.Scalar(), ir.U32), number(t.Bits()-1))
 	}
 	if backend.ShiftsNegation(v) {
-		count = w.opaque(count)
+		count = w.opaque(count, ir.U32)
 	}
 	if v.Op == ir.OpShr {
 		return w.typed("shr", t, x, count)
 	}
 	return w.wrap(w.def(classOf(t), "shl"+untyped(t), x, count), t)
-}
-
-// opaque returns a word whose value the assembler does not know. The zero that it adds in is in the constant bank, which a host could change.
-func (w *writer) opaque(x operand) operand {
-	name := w.arrayPrefix() + "zero"
-	if !w.hasZero {
-		w.hasZero = true
-		fmt.Fprintf(&w.globals, ".const .b32 %s = 0;\n", name)
-	}
-	return w.def(word, "xor.b32", w.def(word, "ld.const.b32", "["+name+"]"), x)
 }

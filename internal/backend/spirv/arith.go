@@ -15,6 +15,9 @@ func (w *writer) lanewise(v *ir.Value) []id {
 		for i, arg := range v.Args {
 			args[i] = w.Lanes(arg)[lane]
 		}
+		if at := backend.ComparedClamp(v); at >= 0 {
+			args[at] = w.opaque(args[at], t)
+		}
 		switch {
 		case v.Op == ir.OpSelect:
 			result[lane] = w.op(spec.OpSelect, t, args...)

@@ -137,23 +137,7 @@ func mayBeDoubled(v *ir.Value, depth int) bool {
 	case ir.OpConvert:
 		return v.Args[0].Type.Scalar().IsInt() && doubled(v.Args[0])
 	}
-	return slices.ContainsFunc(alternatives(v), doubled)
-}
-
-// alternatives returns what a selection or a conditional chooses v from.
-func alternatives(v *ir.Value) (choices []*ir.Value) {
-	if v.Op == ir.OpSelect {
-		return v.Args[1:]
-	}
-	if v.Op == ir.OpResult && v.Owner.Op == ir.OpIf {
-		at := slices.Index(v.Owner.Results, v)
-		for _, arm := range v.Owner.Blocks {
-			if edit.Yields(arm) {
-				choices = append(choices, arm.Terminator().Args[at])
-			}
-		}
-	}
-	return choices
+	return slices.ContainsFunc(backend.Alternatives(v), doubled)
 }
 
 // scalesByTopBit reports whether v multiplies by the sign bit of an integer of half its width.
@@ -203,7 +187,7 @@ func isWidenedProduct(v *ir.Value, depth int) bool {
 	case ir.OpShr, ir.OpAnd, ir.OpConvert:
 		return slices.ContainsFunc(v.Args, product)
 	}
-	return slices.ContainsFunc(alternatives(v), product)
+	return slices.ContainsFunc(backend.Alternatives(v), product)
 }
 
 // fillsWarps reports whether each of NVIDIA's subgroups has all its lanes. For a partial one, that driver's sums and
@@ -242,6 +226,6 @@ func isBit(v *ir.Value, depth int) bool {
 	case ir.OpOr, ir.OpXor, ir.OpMul:
 		return bit(v.Args[0]) && bit(v.Args[1])
 	}
-	choices := alternatives(v)
+	choices := backend.Alternatives(v)
 	return len(choices) > 0 && !slices.ContainsFunc(choices, func(x *ir.Value) bool { return !bit(x) })
 }

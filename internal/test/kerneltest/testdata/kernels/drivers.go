@@ -170,6 +170,25 @@ func ShiftedNegations(i int, xs []int64, add int32, out [][4]int32) {
 	}
 }
 
+// ComparedClamps must tell a clamp that gave its limit from one that gave its operand, or zero.
+//
+//kiln:kernel
+func ComparedClamps(i int, xs []int32, limit int32, out [][4]int32) {
+	x := xs[i]
+	written := x + 1
+	if written > limit {
+		written = limit
+	}
+	if written < 0 {
+		written = 0
+	}
+	for j, equal := range [...]bool{max(min(x, 1), 0) == 1, max(min(x, limit), 0) == x, written == limit, max(x, -7, 0) == x} {
+		if equal {
+			out[i][j] = x + 100
+		}
+	}
+}
+
 func longArrayCase[T uint8 | float32]() trial.Case {
 	at := []int{7, 5, 6, 8, 4099, 8198}
 	return trial.Each(len(at), LongLocalArray[T], at, make([][4]T, len(at))).Of("LongLocalArray", fmt.Sprintf("%T", T(0)))
@@ -198,6 +217,7 @@ func driverCases() []trial.Case {
 		trial.Groups(300, 2, LongLocalsInManyGroups, []int{5, 6, 2099}, make([]int, 600)),
 		trial.Groups(3, 40, SumOfConstants, make([]int32, 120)),
 		trial.Each(len(edges[int64]()), ShiftedNegations, edges[int64](), int32(77), make([][4]int32, len(edges[int64]()))),
+		trial.Each(10, ComparedClamps, []int32{-9, -7, -1, 0, 1, 2, 4, 5, 6, 1 << 30}, int32(5), make([][4]int32, 10)),
 		longArrayCase[uint8](), longArrayCase[float32](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
