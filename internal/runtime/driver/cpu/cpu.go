@@ -145,7 +145,7 @@ func (d *device) Abandon() (running []*driver.Kernel) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for q := range d.queues {
-		if p := q.running.Load(); p != nil {
+		if p := q.current(); p != nil {
 			running = append(running, p.kernel)
 		}
 	}

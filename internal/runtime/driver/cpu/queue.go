@@ -73,6 +73,16 @@ type queue struct {
 
 func (q *queue) pending() int { return len(q.tasks) - q.head }
 
+// current returns the program that is running, or that would be if the queue's goroutine had a core.
+func (q *queue) current() *program {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if p := q.running.Load(); p != nil || q.pending() == 0 {
+		return p
+	}
+	return q.tasks[q.head].program
+}
+
 // signal returns a channel that is closed when the first n pending tasks are done.
 func (q *queue) signal(n int) <-chan struct{} {
 	t := &q.tasks[q.head+n-1]
