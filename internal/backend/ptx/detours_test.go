@@ -82,10 +82,10 @@ func TestTheAssemblerComparesAClampItself(t *testing.T) {
 }
 
 func TestTheAssemblerTestsTheSignOfAnAbsoluteValue(t *testing.T) {
-	negative := formula(func(b *ir.Builder, x, y *ir.Value) *ir.Value {
-		return b.Select(b.Lt(b.Op(ir.OpAbs, x), b.Int(ir.I32, 0)), y, b.Int(ir.I32, 99))
+	tested := formula(func(b *ir.Builder, x, y *ir.Value) *ir.Value {
+		return b.Select(b.Le(b.Int(ir.I32, 0), b.Op(ir.OpAbs, y)), x, b.Int(ir.I32, 99))
 	})
-	if listing := negative.machineCode(t); !strings.Contains(listing, "IABS") {
+	if listing := tested.machineCode(t); !strings.Contains(listing, "IABS") {
 		t.Errorf("the least integer stays negative, so the test must be made:\n%s", listing)
 	}
 }
