@@ -86,7 +86,9 @@ func byMagic(b *ir.Builder, v *ir.Value, d uint64) *ir.Value {
 	}
 	m, excess := roundedUp(1 << s)
 	var quotient *ir.Value
-	switch {
+	switch short, shortExcess := roundedUp(1 << (s - 1)); {
+	case t.IsSigned() && shortExcess <= 1<<s: // a signed x has a bit less, and so may m
+		quotient = b.Sub(shr(high(short), s-1), shr(x, n-1))
 	case t.IsSigned(): // which reads m as m - 2^n, and must round a negative quotient up
 		quotient = b.Sub(shr(b.Add(high(m), x), s), shr(x, n-1))
 	case excess <= 1<<s:
