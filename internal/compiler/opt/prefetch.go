@@ -11,7 +11,7 @@ import (
 const prefetchDistance = 8
 
 // Prefetch moves loads from buffers that nothing writes ahead of barriers. Otherwise the whole
-// group waits for memory once after each barrier. A load in a conditional gets one of its own.
+// group waits for memory once after each barrier. Those loads pass atomic operations too. A load in a conditional gets one of its own.
 func Prefetch(k *ir.Kernel) {
 	var contents edit.Contents
 	var walk func(block *ir.Block)
@@ -67,8 +67,8 @@ func prefetchIn(b *ir.Builder, run []*ir.Value) {
 	next := 0
 	for at, v := range run {
 		for ; next < len(loads) && (next < prefetchDistance || loads[next-prefetchDistance].at < at); next++ {
-			// One that would pass no barrier gains nothing.
-			if l := loads[next]; l.at > at && slices.ContainsFunc(run[at:l.at], isBarrier) {
+			// One that would pass nothing gains nothing.
+			if l := loads[next]; l.at > at && slices.ContainsFunc(run[at:l.at], holdsLoadsBack) {
 				replaced.Set(l.load, p.emit(l))
 			}
 		}
@@ -88,6 +88,9 @@ func (p *prefetcher) place(v *ir.Value) {
 }
 
 func isBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
+
+// holdsLoadsBack reports whether a driver keeps the loads that follow v behind it.
+func holdsLoadsBack(v *ir.Value) bool { return isBarrier(v) || v.Op.Atomic() }
 
 // find returns the loads after the run's first barrier whose places and conditions need only arithmetic.
 func (p *prefetcher) find() (loads []earlyLoad) {
