@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -260,4 +261,25 @@ func compareExpressions(t *testing.T, cpu, dev *kiln.Device, seed uint64) {
 	for _, whole := range wholes {
 		t.Errorf("seed %d, among %d together: %s", seed, len(wholes), cmp.Or(together[whole], "right: "+c.made[whole].text))
 	}
+}
+
+// Both of NVIDIA's drivers take an absolute value never to be negative.
+func TestTheLeastIntegerStaysNegative(t *testing.T) {
+	b := ir.NewElementKernel("signs", 1)
+	in, out, i := b.Input("in", ir.I32), b.Output("out", ir.I32), b.Index(0)
+	positive := b.Le(b.Int(ir.I32, 0), b.Op(ir.OpAbs, b.Load(in, i)))
+	b.Store(out, i, b.Select(positive, b.Int(ir.I32, 1), b.Int(ir.I32, -1)))
+	source, err := b.Finish()
+	kilntest.Must(t, err)
+	k, err := jit.Compile(source)
+	kilntest.Must(t, err)
+	kilntest.Run(t, func(t *testing.T, dev *kiln.Device) {
+		signs := kilntest.Upload(t, dev, make([]int32, 3))
+		kilntest.Must(t, k.Launch(dev, []int{3}, kilntest.Upload(t, dev, []int32{-5, math.MinInt32, 5}), signs))
+		got, err := signs.Download()
+		kilntest.Must(t, err)
+		if want := []int32{1, -1, 1}; !slices.Equal(got, want) {
+			t.Errorf("the signs are %v, want %v", got, want)
+		}
+	})
 }
