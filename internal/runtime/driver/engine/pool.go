@@ -99,7 +99,8 @@ func (p *pool) take(size int64) (Region, bool) {
 func (p *pool) grow(size int64) (Region, error) {
 	least := max(footprint(size), min(roundUp(footprint(size), pageSize), p.maxBlock))
 	blockSize := least
-	if size <= p.blockSize/2 {
+	// Pinning memory takes time for each page, and many programs need only their queues' reports. So the host's first block is small.
+	if reserved, _ := p.usage(); size <= p.blockSize/2 && (p.place == OnDevice || reserved > 0) {
 		blockSize = p.blockSize
 	}
 	block, err := p.backend.Alloc(p.place, blockSize)
