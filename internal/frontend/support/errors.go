@@ -16,10 +16,11 @@ type WordedError struct {
 	text          string // with "{}" for each operand, if it is about bounds or a length
 	first, second uint64
 	signed        bool // the first is
+	hasOperands   bool
 }
 
 func (e WordedError) Error() string {
-	if e.text[0] != 'r' { // only "runtime error: ..." has operands, and the names of types have braces of their own
+	if !e.hasOperands { // then it needs no heap, and any braces belong to the names of types
 		return e.text
 	}
 	// Go leaves out the other bound, and the length, when the first operand is negative.

@@ -44,7 +44,7 @@ func (t *translator) checkWith(ok *ir.Value, m message, exact string) {
 			}
 			words = append(words, word{v: operand})
 		}
-		return t.box(t.supportType("WordedError"), value{words: append(words, word{v: t.b.Bool(signed)})})
+		return t.box(t.supportType("WordedError"), value{words: append(words, word{v: t.b.Bool(signed)}, word{v: t.b.Bool(len(m.operands) > 0)})})
 	})
 }
 
