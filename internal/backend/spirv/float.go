@@ -107,9 +107,8 @@ func (w *writer) float32(x float32) id { return w.constant(ir.F32, uint64(math.F
 // extreme returns the least or the greatest of two float32 values, or NaN if either is one.
 func (w *writer) extreme(op ir.Op, x, y id) id {
 	number := w.extended(backend.Either(op == ir.OpMin, spec.GLSLNMin, spec.GLSLNMax), w.typ(ir.F32), x, y)
-	f := func(op ir.Op, args ...id) id { return w.floatInstruction(op, ir.F32, args...) }
-	sum := f(ir.OpAdd, f(ir.OpAbs, x), f(ir.OpAbs, y)) // NaN only if an operand is, and cheaper than a second test
-	return w.op(spec.OpSelect, ir.F32, f(ir.OpNe, sum, sum), sum, number)
+	unordered := w.operator(ir.OpOr, ir.Bool, w.op(spec.OpIsNan, ir.Bool, x), w.op(spec.OpIsNan, ir.Bool, y))
+	return w.op(spec.OpSelect, ir.F32, unordered, w.float32(float32(math.NaN())), number)
 }
 
 // quotient divides float32 values. Vulkan's own division may be 2.5 ULP out, so that 49/49 is not 1,
