@@ -55,7 +55,7 @@ func transpose[W word](j *job, shape gpu.XY, dst, src *kiln.Buffer[W]) {
 // transposeGroup turns a tile in shared memory, whose rows are one cell longer than they need
 // be, so that a column lies in different banks.
 //
-// It has no floats, so fastmath only keeps it from being compiled again for one shape. That code is 2% slower on an H100.
+// It has no floats, so fastmath only keeps it from being compiled again for one shape. More groups of that code fit a processor, and crowd an H100's memory by 1 to 2%.
 //
 //kiln:kernel group=256 fastmath W=uint8,uint16,uint32,uint64
 func transposeGroup[W word](t gpu.Thread, shape gpu.XY, dst, src []W) {
