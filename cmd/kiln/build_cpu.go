@@ -36,7 +36,11 @@ func init() {
 }
 
 func buildCPU(job *buildJob, target cpu.Target, set abi.InstructionSet) ([]buildOutput, error) {
-	options := abi.MachineOptions{Set: set, Lanes: cputhread.DefaultLanes()}
+	lanes, err := cputhread.DefaultLanes()
+	if err != nil {
+		return nil, err
+	}
+	options := abi.MachineOptions{Set: set, Lanes: lanes}
 	return job.eachKernel(func(k buildKernel) ([]buildOutput, error) {
 		_, listing, err := cpu.Assembly(target, k.Kernel, options)
 		if err != nil {

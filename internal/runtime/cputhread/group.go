@@ -6,6 +6,7 @@
 package cputhread
 
 import (
+	"fmt"
 	"os"
 	"strconv"
 
@@ -21,11 +22,16 @@ const (
 )
 
 // DefaultLanes returns the size of a subgroup: 32, or the power of two up to 64 in [LanesVariable].
-func DefaultLanes() int {
-	if n, err := strconv.Atoi(os.Getenv(LanesVariable)); err == nil && 0 < n && n <= maxLanes && n&(n-1) == 0 {
-		return n
+// For any other setting it returns 32 and an error.
+func DefaultLanes() (int, error) {
+	setting := os.Getenv(LanesVariable)
+	if setting == "" {
+		return usualLanes, nil
 	}
-	return usualLanes
+	if n, err := strconv.Atoi(setting); err == nil && 0 < n && n <= maxLanes && n&(n-1) == 0 {
+		return n, nil
+	}
+	return usualLanes, fmt.Errorf("%s=%q: want a power of two up to %d", LanesVariable, setting, maxLanes)
 }
 
 // A Grid is the shape of a launch. Each count is at least 1.
@@ -36,8 +42,14 @@ type Grid struct {
 }
 
 // Run runs the groups from lo up to hi, counted with X fastest. T is gpu.Thread.
-// The error is an *abi.Fault that lacks only the kernel's name.
+// The error is that of DefaultLanes, or an *abi.Fault that lacks only the kernel's name.
 func Run[T ~struct{ state *thread }](grid Grid, lo, hi int, kernel func(T)) error {
+	if grid.Lanes == 0 {
+		var err error
+		if grid.Lanes, err = DefaultLanes(); err != nil {
+			return err
+		}
+	}
 	g := newGroup(grid, func(t *thread) { kernel(T{t}) })
 	defer g.workers.close()
 	for id := lo; id < hi; id++ {
@@ -68,9 +80,6 @@ type group struct {
 }
 
 func newGroup(grid Grid, kernel func(*thread)) *group {
-	if grid.Lanes == 0 {
-		grid.Lanes = DefaultLanes()
-	}
 	n := grid.Size[0] * grid.Size[1] * grid.Size[2]
 	g := &group{Grid: grid, kernel: kernel, threads: make([]thread, n)}
 	g.gathered = [2][]uint64{make([]uint64, n), make([]uint64, n)}

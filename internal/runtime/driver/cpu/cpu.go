@@ -33,10 +33,16 @@ func (cpuDriver) Devices() ([]driver.Info, error) {
 	return []driver.Info{newDevice(Compiled).Info(), newDevice(Go).Info()}, nil
 }
 
-func (cpuDriver) Open(index int) (driver.Device, error) { return newDevice(index), nil }
+func (cpuDriver) Open(index int) (driver.Device, error) {
+	if _, err := cputhread.DefaultLanes(); err != nil {
+		return nil, err
+	}
+	return newDevice(index), nil
+}
 
 func newDevice(index int) *device {
-	d := &device{queues: map[*queue]struct{}{}, abandoned: make(chan struct{}), lanes: cputhread.DefaultLanes()}
+	d := &device{queues: map[*queue]struct{}{}, abandoned: make(chan struct{})}
+	d.lanes, _ = cputhread.DefaultLanes() // Open reports a bad setting
 	if index == Compiled {
 		d.set, d.whyGo = instructionSet()
 	}

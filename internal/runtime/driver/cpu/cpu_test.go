@@ -181,3 +181,14 @@ func TestBuffersAreZeroedAndApart(t *testing.T) {
 		runtime.GC()
 	}
 }
+
+func TestABadNumberOfLanesIsAnError(t *testing.T) {
+	for _, setting := range []string{"0", "-4", "24", "128", "many"} {
+		t.Setenv(cputhread.LanesVariable, setting)
+		for _, index := range []int{Compiled, Go} {
+			if _, err := Driver.Open(index); err == nil || !strings.Contains(err.Error(), cputhread.LanesVariable) {
+				t.Errorf("%q: got %v, want an error that names the variable", setting, err)
+			}
+		}
+	}
+}
