@@ -320,3 +320,34 @@ func TestTheRowsOfATableShareTheirMemory(t *testing.T) {
 		t.Errorf("the kernel has %d values", k.NumValues())
 	}
 }
+
+// A launch knows a dynamic type by its name, and what a needed variable points to by its value.
+func TestWhatALaunchCouldNotTellApartIsRefused(t *testing.T) {
+	const needed = "type mode struct{ loud bool }\nvar a, b mode\nvar now = &a\nfunc Set(m *mode) { now = m }\n" +
+		"func check() { if now.loud { go check() } }\n"
+	const twins = "type square struct{ side int }\nvar figure any = square{2}\n" +
+		"func Set() { type square struct{ area int }; figure = square{4} }\n"
+	for _, c := range []struct{ declare, condition, want string }{
+		{needed, "check(); now == &a", "which object package variable now points to"},
+		{needed, "check(); any(&b) != any(now)", "which object package variable now points to"},
+		{needed, "check(); &now.loud == &a.loud", "which object package variable now points to"},
+		{needed, "check(); map[*mode]bool{&a: true}[now]", "which object package variable now points to"},
+		{needed, "check(); now != nil && *now == a", ""},
+		{needed + "var Last, Other = new(1), new(2)\n", "check(); Last == Other", ""},
+		{twins, "_, ok := figure.(square); ok", "a launch could not tell what that holds"},
+		{strings.Replace(twins, "type square struct{ area", "type square = struct{ area", 1), "_, ok := figure.(square); ok", ""},
+	} {
+		p := loadRunning(t, c.declare+"//kiln:kernel\nfunc K(i int, x []int) { if "+c.condition+" { x[i] = 1 } }")
+		if got := fmt.Sprint(p.Errors); !strings.Contains(got, c.want) || c.want == "" && len(p.Errors) > 0 {
+			t.Errorf("%s: got %s, want %q", c.condition, got, c.want)
+		}
+	}
+}
+
+func TestAMapIsReadIfWhatFillsItMayHaveChanged(t *testing.T) {
+	p := loadRunning(t, "var step = 4\nvar _ = func() int { step = 9; return 0 }()\nvar filled = map[int]int{}\n"+
+		"func init() { step++; filled[0] = step }\n//kiln:kernel\nfunc K(i int, x []int) { x[i] = filled[i] }")
+	if len(p.Errors) > 0 || len(p.Kernels[0].Instances[0].Uses.Live) != 1 {
+		t.Errorf("launches do not read the map: %v", p.Errors)
+	}
+}

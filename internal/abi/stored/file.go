@@ -21,6 +21,7 @@ type File struct {
 	goVersion string // from its //go:build line
 	imports   []importSpec
 	decls     []*Declaration
+	local     map[string]bool // see LocalTypes
 }
 
 type importSpec struct{ name, path string }
@@ -33,6 +34,7 @@ func ParseFile(name string, text []byte) (*File, error) {
 		return nil, err
 	}
 	f := &File{Name: name, Package: tree.Name.Name, text: text, lines: files.File(tree.FileStart), goVersion: tree.GoVersion}
+	f.local = LocalTypes(tree)
 	for _, spec := range tree.Imports {
 		imported := importSpec{}
 		imported.path, _ = strconv.Unquote(spec.Path.Value)

@@ -87,3 +87,21 @@ func appendNames(list []ast.Expr, names []*ast.Ident) []ast.Expr {
 	}
 	return list
 }
+
+// LocalTypes returns the names of the types that the files declare inside functions.
+func LocalTypes(files ...*ast.File) map[string]bool {
+	names := map[string]bool{}
+	for _, file := range files {
+		ast.Inspect(file, func(n ast.Node) bool {
+			if statement, ok := n.(*ast.DeclStmt); ok {
+				for _, spec := range statement.Decl.(*ast.GenDecl).Specs {
+					if spec, ok := spec.(*ast.TypeSpec); ok && !spec.Assign.IsValid() {
+						names[spec.Name.Name] = true
+					}
+				}
+			}
+			return true
+		})
+	}
+	return names
+}

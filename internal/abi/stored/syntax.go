@@ -16,12 +16,13 @@ import (
 //	init#1a2b3c4d  one of the declarations that may share a name, by a digest of its text
 type Syntax struct {
 	goVersion string
+	files     []*File
 	decls     map[string][]*Declaration // a valid package has one for each key
 }
 
 // NewSyntax joins the files of a package. The version is its module's, such as "go1.26".
 func NewSyntax(files []*File, goVersion string) *Syntax {
-	s := &Syntax{goVersion, map[string][]*Declaration{}}
+	s := &Syntax{goVersion, files, map[string][]*Declaration{}}
 	for _, f := range files {
 		for _, d := range f.decls {
 			s.decls[d.Key] = append(s.decls[d.Key], d)
@@ -36,6 +37,11 @@ func (s *Syntax) Lookup(key string) *Declaration {
 		return nil
 	}
 	return s.decls[key][0]
+}
+
+// HasLocalType reports whether a function declares a type with a name.
+func (s *Syntax) HasLocalType(name string) bool {
+	return slices.ContainsFunc(s.files, func(f *File) bool { return f.local[name] })
 }
 
 // methods returns the signatures of a type's methods that have one of the names.

@@ -38,7 +38,7 @@ type Witness struct {
 	Keys    bool     `json:",omitempty"` // it has a map whose keys hold pointers
 	Fields  []string `json:",omitempty"` // in its type; any other selector is a method
 	Aliases []string `json:",omitempty"` // other names through which it could be written
-	Readers []string `json:",omitempty"` // the keys of the functions that are lent it
+	Readers []string `json:",omitempty"` // the keys of the functions that are lent it, and of the types that it passes through
 	Others  []string `json:",omitempty"` // the paths of further packages that declare its types or its readers
 	Trusted []string `json:",omitempty"` // digests
 }
@@ -50,12 +50,7 @@ func (w *Witness) Holds(home *Syntax, others ...*Syntax) bool {
 
 // Suspects returns the digests of the declarations that could write the variable, for all that their syntax shows.
 func (w *Witness) Suspects(home *Syntax, others ...*Syntax) []string {
-	files, suspects := map[*File]bool{}, map[*Declaration]bool{}
-	for _, decls := range home.decls {
-		for _, d := range decls {
-			files[d.file] = true
-		}
-	}
+	suspects := map[*Declaration]bool{}
 	methods := map[string][]*Declaration{}
 	for _, s := range append(others, home) {
 		s.addMethodSignatures(methods)
@@ -65,7 +60,7 @@ func (w *Witness) Suspects(home *Syntax, others ...*Syntax) []string {
 			}
 		}
 	}
-	for f := range files {
+	for _, f := range home.files {
 		for _, offset := range w.suspectMentions(f, home, methods) {
 			for _, d := range f.At(offset) {
 				suspects[d] = true

@@ -21,6 +21,9 @@ const MaxInline = 128
 type Uses struct {
 	Constants      []Constant `json:",omitempty"`
 	ConstantLayout Layout     `json:",omitzero"`
+	// Unsure says that the form depends on which objects a constant that may change points to.
+	// No fingerprint shows that, so launches take the next form.
+	Unsure bool `json:",omitempty"`
 
 	Live       []Live `json:",omitempty"`
 	LiveLayout Layout `json:",omitzero"`
@@ -41,7 +44,8 @@ type Constant struct {
 	Watched     bool `json:",omitempty"` // each launch compares it, and not just the first
 	// Doubt says why it may change, if it may. The kernel could then not be compiled for other values.
 	Doubt string `json:"-"`
-	// Partial says that the fingerprint misses a part, such as what a closure has captured.
+	// Partial says that the fingerprint misses a part, such as what a closure has captured,
+	// or what the variable held when such a constant was computed from it.
 	Partial bool `json:",omitempty"`
 }
 

@@ -103,13 +103,14 @@ func (o *output) witness(v *types.Var, grounds *source.Grounds, d *dependencies)
 			packages[o.usersFile(named.Obj()).Package] = true
 		}
 	}
-	for _, fn := range grounds.Readers {
-		file := o.usersFile(fn)
-		if file == nil {
+	for _, reader := range grounds.Readers {
+		file := o.usersFile(reader)
+		_, isType := reader.(*types.TypeName)
+		if file == nil || isType && d.decls[nameOf(reader)] != nil { // any change to that makes the launcher stale
 			continue
 		}
 		packages[file.Package] = true
-		for _, decl := range o.split(file.Package).files[file.Path].At(o.pkg.Fset.PositionFor(fn.Pos(), false).Offset) {
+		for _, decl := range o.split(file.Package).files[file.Path].At(o.pkg.Fset.PositionFor(reader.Pos(), false).Offset) {
 			w.Readers = append(w.Readers, decl.Key)
 		}
 	}

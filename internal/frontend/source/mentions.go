@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/gokiln/kiln/internal/abi/stored"
 	"golang.org/x/tools/go/ast/inspector"
 )
 
@@ -14,6 +15,7 @@ type syntaxIndex struct {
 	root     inspector.Cursor
 	uses     map[token.Pos][]inspector.Cursor
 	bodies   map[token.Pos]bool   // the functions that have one
+	local    map[string]bool      // the names of the types that functions declare
 	excluded map[string]token.Pos // the names in the files that other builds include
 }
 
@@ -27,6 +29,7 @@ func (pkg *Package) syntax() *syntaxIndex {
 		files = append(files, f.Syntax)
 	}
 	index := &syntaxIndex{root: inspector.New(files).Root(), uses: map[token.Pos][]inspector.Cursor{}, bodies: map[token.Pos]bool{}}
+	index.local = stored.LocalTypes(files...)
 	for c := range index.root.Preorder((*ast.Ident)(nil), (*ast.FuncDecl)(nil)) {
 		switch n := c.Node().(type) {
 		case *ast.FuncDecl:
@@ -54,6 +57,13 @@ func (p *Program) mentions(obj types.Object) (list []mention) {
 		}
 	}
 	return list
+}
+
+// HasNamesake reports whether a function declares a type with the name of one of its package's.
+// Package reflect, and so a launch, cannot tell the two apart.
+func (p *Program) HasNamesake(obj *types.TypeName) bool {
+	home := p.byTypes[obj.Pkg()]
+	return home != nil && home.Info != nil && home.syntax().local[obj.Name()]
 }
 
 func (p *Program) hasSource(fn *types.Func) bool {

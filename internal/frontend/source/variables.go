@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ type Contents struct {
 
 // Grounds is what the finding that a variable never changes rests on, besides the mentions of its name.
 type Grounds struct {
-	Readers []*types.Func  // they are lent the variable, and only read it
+	Readers []types.Object // the functions that are lent the variable and only read it, and the types that it passes through
 	Aliases []types.Object // other top-level names through which it could be written
 }
 
@@ -50,7 +49,16 @@ func (p *Program) Changes(v *types.Var, holds Contents) (*Doubt, Grounds) {
 		w.aliases = append(w.aliases, helpers...)
 	}
 	doubt := w.finish()
-	return doubt, Grounds{slices.Collect(maps.Keys(w.entered)), w.aliases}
+	grounds := Grounds{Aliases: w.aliases}
+	for fn := range w.entered {
+		grounds.Readers = append(grounds.Readers, fn)
+	}
+	for name := range w.met {
+		if name.Parent() == name.Pkg().Scope() {
+			grounds.Readers = append(grounds.Readers, name)
+		}
+	}
+	return doubt, grounds
 }
 
 func (p *Program) watchVariable(v *types.Var, deep bool) *watch {
@@ -333,4 +341,14 @@ func (p *Program) FunctionValues(signature *types.Signature, user token.Pos, pac
 		}
 	}
 	return list
+}
+
+// ExportedByLibrary reports whether any program can name, and so write, a variable of the standard library.
+func (p *Program) ExportedByLibrary(v *types.Var) bool {
+	path := v.Pkg().Path()
+	if path == "time" && v.Name() == "Local" { // the host loads the zone on first use, and a kernel that asks for it faults
+		return false
+	}
+	hidden := strings.Contains("/"+path+"/", "/internal/") || strings.HasPrefix(path, "vendor/")
+	return p.byTypes[v.Pkg()].Standard && v.Exported() && !hidden
 }

@@ -35,6 +35,7 @@ type watch struct {
 	aliases   []types.Object // the package variables and functions that give pointers to the memory
 
 	seen     map[holder]bool
+	met      map[*types.TypeName]bool  // the user's types that the mentions have, and those that these are declared by
 	entered  map[*types.Func][]mention // the calls that give a function pointers to the memory
 	returned map[*types.Func]bool      // the functions that may give them back
 	dynamic  []types.Type              // what an interface value that leads to the memory may hold
@@ -67,7 +68,7 @@ func (m mention) typ() types.Type { return m.pkg.Info.TypeOf(m.Node().(ast.Expr)
 func (m mention) outer(part bool) mention { return mention{m.Parent(), m.pkg, part, m.setting} }
 
 func (p *Program) newWatch(deep bool) *watch {
-	return &watch{p: p, deep: deep, seen: map[holder]bool{}, entered: map[*types.Func][]mention{}, returned: map[*types.Func]bool{}}
+	return &watch{p: p, deep: deep, seen: map[holder]bool{}, met: map[*types.TypeName]bool{}, entered: map[*types.Func][]mention{}, returned: map[*types.Func]bool{}}
 }
 
 func (w *watch) write(pos token.Pos, how string) {
@@ -91,6 +92,7 @@ func (w *watch) judge(m mention) {
 		w.escape(m)
 		return
 	}
+	w.meet(m.typ())
 	_, isArray := m.typ().Underlying().(*types.Array)
 	mayBeArray := isArray || isTypeParameter(m.typ())
 	switch kind, _ := m.ParentEdge(); kind {
@@ -115,6 +117,29 @@ func (w *watch) judge(m mention) {
 			w.judge(m.outer(false))
 		} else if w.leadsOn(m) {
 			w.value(m)
+		}
+	}
+}
+
+// meet notes a type that the finding rests on: a conversion copies if its type is an array, but not if that becomes a slice.
+func (w *watch) meet(t types.Type) {
+	switch t := t.(type) {
+	case *types.Pointer:
+		w.meet(t.Elem())
+	case interface{ Obj() *types.TypeName }:
+		file := w.p.FileAt(t.Obj().Pos())
+		if w.met[t.Obj()] || file == nil || file.Package.Library() || file.Package.Info == nil {
+			return
+		}
+		w.met[t.Obj()] = true
+		name, ok := file.Package.syntax().root.FindByPos(t.Obj().Pos(), t.Obj().Pos()+1)
+		if !ok {
+			return
+		}
+		for c := range name.Parent().Preorder((*ast.Ident)(nil)) {
+			if used, ok := file.Package.Info.Uses[c.Node().(*ast.Ident)].(*types.TypeName); ok {
+				w.meet(used.Type())
+			}
 		}
 	}
 }

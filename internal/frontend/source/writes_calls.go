@@ -13,7 +13,8 @@ import (
 func (w *watch) argument(m mention, call *ast.CallExpr, i int) {
 	info := m.pkg.Info
 	if to := info.Types[call.Fun]; to.IsType() {
-		if isUnsafe(to.Type) {
+		// What a type parameter stands for is decided by declarations that no witness lists.
+		if isUnsafe(to.Type) || isTypeParameter(to.Type) && !m.holdsPointers(to.Type) {
 			w.escape(m)
 		}
 		w.judge(m.outer(false))

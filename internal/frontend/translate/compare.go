@@ -49,6 +49,9 @@ func (t *translator) equal(s *shape, x, y value) *ir.Value {
 		return t.equalHandles(s, x.words[0], y.words[0])
 	case s.elem == nil && s.fields == nil:
 		t.refuseMixedAddresses(x.words[0], y.words[0])
+		if inConstant(x.words[0]) && inConstant(y.words[0]) {
+			t.identify(x.words[0], y.words[0])
+		}
 		t.forceCopies(x.words[0])
 		t.forceCopies(y.words[0])
 		return t.op(ir.OpEq, t.address(x.words[0]), t.address(y.words[0]))

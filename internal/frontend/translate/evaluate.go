@@ -24,9 +24,10 @@ type evaluation struct {
 	members  []*ssa.Global
 	objects  map[*ssa.Global]*object
 	fillers  []*ssa.Function
-	grown    bool     // it has gained a member since the translation began
-	inputs   []*table // the other variables that it read
-	bytes    int64    // allocated in this round
+	grown    bool          // it has gained a member since the translation began
+	inputs   []*table      // the other variables that it read
+	read     []*ssa.Global // the members that its code does more with than assign
+	bytes    int64         // allocated in this round
 	tooLarge bool
 	ranged   bool // over a map, which each run of the program does in another order
 
@@ -55,9 +56,20 @@ func (t *translator) evaluate(g *ssa.Global) {
 		tables = append(tables, t.tables[member])
 	}
 	t.functions, t.reached = functions, reached
-	if problem == "" {
-		t.judge(tables, e.ranged)
+	if problem != "" {
+		return
 	}
+	// Where a launch cannot compare the result, it must be sure of all that went into it.
+	for _, known := range tables {
+		if t.canReach(known.global) && !t.comparable(known) {
+			for _, other := range e.read {
+				if other != known.global {
+					known.inputs = append(slices.Clip(known.inputs), t.tables[other])
+				}
+			}
+		}
+	}
+	t.judge(tables, e.ranged)
 }
 
 // beforeFillers returns what a variable's initialiser alone gives it, or nil if that cannot be computed.
@@ -133,6 +145,9 @@ func (c *Compiler) fillersOf(g *ssa.Global) []*ssa.Function {
 func (t *translator) member(g *ssa.Global) *object {
 	e := t.initialising
 	if slices.Contains(e.members, g) {
+		if store, ok := t.frame.instr.(*ssa.Store); (!ok || store.Addr != g) && !slices.Contains(e.read, g) {
+			e.read = append(e.read, g)
+		}
 		return cmp.Or(e.objects[g], t.refused)
 	}
 	if g.Pkg != e.members[0].Pkg {

@@ -20,11 +20,17 @@ func (c *Compiler) Translate(request Request) Result {
 		return fast
 	}
 	general := c.withFewestPinned(request, true)
+	if unsure := general.identities.unsure; unsure != nil {
+		general.Kernel, general.Refusals = nil, []Refusal{*unsure}
+	}
+	fast.Uses.Unsure = fast.identities.unsure != nil
 	switch {
+	case general.Kernel == nil && fast.Uses.Unsure:
+		fast.Kernel, fast.Refusals = nil, []Refusal{*fast.identities.unsure}
 	case general.Kernel == nil:
 	case fast.Kernel == nil:
 		return general
-	case len(general.Uses.Live) > len(fast.Uses.Live):
+	case fast.Uses.Unsure || len(general.Uses.Live) > len(fast.Uses.Live):
 		fast.General = &general
 	}
 	return fast
@@ -59,5 +65,47 @@ func (c *Compiler) withFewestPinned(request Request, general bool) Result {
 			pinned[g] = true
 		}
 	}
+	if best.identities.unsure == nil || !general {
+		return best
+	}
+	// Variables that are compared with each other can only be live together.
+	for _, g := range best.identities.globals {
+		pinned[g] = false
+	}
+	if freer := c.translate(request, policy{general, pinned}); freer.Kernel != nil {
+		return freer
+	}
 	return best
+}
+
+// identities are the pinned variables that lead to objects whose addresses a kernel depends on.
+type identities struct {
+	globals []*ssa.Global
+	// unsure is set if one may change. A launch compares it by value, and would take an equal object for the first.
+	unsure *Refusal
+}
+
+// identify notes that the kernel depends on which objects some pointers name.
+func (t *translator) identify(refs ...word) {
+	if t.initialising != nil {
+		return
+	}
+	for _, known := range t.constants {
+		if !t.pinned[known.global] || known.shares != nil || slices.Contains(t.identities.globals, known.global) {
+			continue
+		}
+		objects := reachable(known.object)
+		held := func(x target) bool {
+			return x.object != known.object && x.size > 0 && slices.Contains(objects, x.object)
+		}
+		if !slices.ContainsFunc(refs, func(ref word) bool { return slices.ContainsFunc(ref.to, held) }) {
+			continue
+		}
+		t.identities.globals = append(t.identities.globals, known.global)
+		if known.doubt != "" && t.identities.unsure == nil {
+			t.identities.unsure = new(t.refusal(
+				"this depends on which object package variable "+known.global.Name()+" points to, but the kernel needs that variable at compile time, and it "+known.doubt,
+				"compare what the pointers lead to, or pass the value as an argument"))
+		}
+	}
 }

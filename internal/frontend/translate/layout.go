@@ -33,7 +33,7 @@ func (l *layout) find(obj *object) (list *[]variables.Case, names []string, plac
 	if obj.fn != nil {
 		list, names = &l.Functions, functionNames(obj.fn)
 	} else {
-		list, names = &l.Dynamic, typeNames(obj.dynamic)
+		list, names = &l.Dynamic, l.t.typeNames(obj.dynamic)
 	}
 	return list, names, slices.IndexFunc(*list, func(c variables.Case) bool { return slices.Equal(c.Names, names) })
 }

@@ -199,7 +199,7 @@ func (t *translator) addFirstCases(known *table) {
 	}
 	for _, obj := range reachable(first) {
 		t.addCase(obj.fn, obj.dynamic)
-		if !recognisable(obj) {
+		if !t.recognisable(obj) {
 			t.image.unknown = append(t.image.unknown, obj)
 			t.again = t.again || len(t.image.opened) > 0
 		}
@@ -237,7 +237,7 @@ func (t *translator) addCase(fn *ssa.Function, dynamic types.Type) {
 	switch {
 	case fn != nil && functionNames(fn) != nil:
 		c = t.functionObject(fn)
-	case dynamic != nil && typeNames(dynamic) != nil:
+	case dynamic != nil && t.typeNames(dynamic) != nil:
 		c = t.permanentObject(permanentKey{space: ir.Buffer, shape: t.shape(dynamic)}, func(obj *object) { obj.dynamic, obj.boxed = dynamic, true })
 	}
 	if c == nil || slices.Contains(t.image.cases, c) {
@@ -282,8 +282,11 @@ func (t *translator) unboxLive(w word) word {
 // refuseMixedAddresses keeps a pointer from the image from being compared with one into a constant's copy of the same memory.
 func (t *translator) refuseMixedAddresses(x, y word) {
 	live := func(x target) bool { return x.live != nil }
-	constant := func(x target) bool { return x.space == ir.Constant && x.size > 0 }
-	if slices.ContainsFunc(x.to, live) && slices.ContainsFunc(y.to, constant) || slices.ContainsFunc(x.to, constant) && slices.ContainsFunc(y.to, live) {
+	if slices.ContainsFunc(x.to, live) && inConstant(y) || inConstant(x) && slices.ContainsFunc(y.to, live) {
 		t.refuse("this compares a pointer from a package variable that may change with one from a constant table", "compare what they point to, or indices")
 	}
+}
+
+func inConstant(ref word) bool {
+	return slices.ContainsFunc(ref.to, func(x target) bool { return x.space == ir.Constant && x.size > 0 })
 }

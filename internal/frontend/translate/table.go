@@ -30,6 +30,8 @@ type table struct {
 	shares    *object    // the variable that its closure shares with one that writes it, if that is all the doubt
 }
 
+func (known *table) hasPointers() bool { return changeableBytes(known.object) > known.object.size }
+
 func variableOf(g *ssa.Global) *types.Var { return g.Object().(*types.Var) }
 
 func (t *translator) tableOf(g *ssa.Global) *table {
@@ -79,8 +81,17 @@ func (t *translator) canReach(g *ssa.Global) bool {
 	return t.request.Running && t.program.Nameable(variableOf(g))
 }
 
+// public reports whether launches look at a variable of the standard library. Code that
+// the compiler never saw may write an exported one, so each launch compares it.
+func (t *translator) public(g *ssa.Global) bool {
+	return t.request.Running && t.program.ExportedByLibrary(variableOf(g))
+}
+
 // whyLive says why launches must read a variable, if there is a running program to read it from.
 func (t *translator) whyLive(g *ssa.Global) string {
+	if _, isMap := variableOf(g).Type().Underlying().(*types.Map); isMap && t.public(g) {
+		return "is an exported map, so any importer could write it"
+	}
 	if why, ok := t.whys[g]; ok || !t.canReach(g) {
 		return why
 	}
@@ -164,7 +175,7 @@ func (t *translator) judge(tables []*table, ranged bool) {
 		} else if ranged && t.canReach(known.global) && !t.comparable(known) {
 			own[known] = "may differ from run to run: the code that computes it ranges over a map"
 		}
-		known.grounds = grounds
+		known.doubt, known.grounds = own[known], grounds
 		for _, obj := range reachable(known.object) {
 			if obj.space != 0 && !obj.text {
 				owners[obj] = append(owners[obj], known)
@@ -172,7 +183,6 @@ func (t *translator) judge(tables []*table, ranged bool) {
 		}
 	}
 	for _, known := range tables {
-		known.doubt = own[known]
 		for _, input := range known.inputs {
 			if known.doubt == "" && input.doubt != "" {
 				known.doubt = "is computed from " + input.global.Name() + ", which " + input.doubt

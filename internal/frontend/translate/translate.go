@@ -63,7 +63,8 @@ type Result struct {
 	Variables []Variable // those in Uses
 	General   *Result    // the form for a program whose constant variables differ from the source's, if there is one
 
-	named []*ssa.Global // that it met, and that launches can reach
+	named      []*ssa.Global // that it met, and that launches can reach
+	identities identities
 }
 
 // A Compiler translates the kernels of one program.
@@ -140,6 +141,7 @@ type round struct {
 	clock      int             // counts the writes emitted
 	written    map[*object]int // the clock at the last write, by alias class
 	refusals   []Refusal
+	identities identities
 	poisonings []poisoning
 	poisoned   map[*cell]bool
 	owned      map[*ssa.Global]word // the variables of a whole program
@@ -182,7 +184,7 @@ func (c *Compiler) attemptWith(request Request, policy policy, sharing sharing, 
 		}
 		t.inline(request.Func, nil, args, nil)
 	})
-	result := Result{Refusals: t.refusals, Functions: w.functions, Calls: w.entries, Implied: w.implied, named: w.named}
+	result := Result{Refusals: t.refusals, Functions: w.functions, Calls: w.entries, Implied: w.implied, named: w.named, identities: t.identities}
 	if t.tired {
 		result.named = nil // so that nothing is tried again with other variables pinned
 	}

@@ -180,6 +180,7 @@ func (t *translator) toAddress(ref word) value {
 	if !t.movable(ref) {
 		return t.poison(types.Typ[types.Uintptr])
 	}
+	t.identify(ref)
 	t.forceCopies(ref)
 	return single(word{v: t.address(ref), to: ref.to})
 }

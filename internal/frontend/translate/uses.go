@@ -22,15 +22,15 @@ type Variable struct {
 
 // uses describes the variables of a finished kernel.
 func (t *translator) uses() (uses variables.Uses, named []Variable) {
-	tables := slices.DeleteFunc(slices.Clone(t.constants), func(known *table) bool { return !t.canReach(known.global) })
+	tables := slices.DeleteFunc(slices.Clone(t.constants), func(known *table) bool { return !t.canReach(known.global) && !t.public(known.global) })
 	if len(tables) > 0 {
 		uses.Constants = t.describeConstants(tables, &uses.ConstantLayout)
 	}
 	for i, known := range tables {
 		v := Variable{Var: variableOf(known.global)}
 		// A fingerprint leaves out a slice's spare capacity, and which pointers of two variables are the same.
-		hasPointers := known.doubt == "" && changeableBytes(known.object) > known.object.size
-		if c := uses.Constants[i]; !c.Watched || c.Partial || hasPointers {
+		hasPointers := known.doubt == "" && known.hasPointers()
+		if c := uses.Constants[i]; t.canReach(known.global) && (!c.Watched || c.Partial || hasPointers) {
 			v.Grounds = &known.grounds
 		}
 		if known.shares != nil {
@@ -63,8 +63,9 @@ func (t *translator) describeConstants(tables []*table, into *variables.Layout) 
 			l.addCase(obj)
 		}
 	}
+	unseen := t.unseenInputs()
 	for _, known := range tables {
-		c := variables.Constant{Variable: l.variable(known.global, t.shape(t.comparedAs(known))), Partial: !t.comparable(known)}
+		c := variables.Constant{Variable: l.variable(known.global, t.shape(t.comparedAs(known))), Partial: !t.comparable(known) || unseen[known]}
 		c.Fingerprint = variables.Fingerprint(into, memory, tableAddress{known.object, 0}, c.Type)
 		if known.shares == nil {
 			c.Doubt = known.doubt
@@ -73,6 +74,27 @@ func (t *translator) describeConstants(tables []*table, into *variables.Layout) 
 		list = append(list, c)
 	}
 	return list
+}
+
+// unseenInputs returns the constants that went into one which a launch cannot compare in full, such as a map.
+// Their values at a launch do not show what they were then: the program may have changed one, and restored it.
+func (t *translator) unseenInputs() map[*table]bool {
+	unseen := map[*table]bool{}
+	var add func(known *table)
+	add = func(known *table) {
+		for _, input := range known.inputs {
+			if !unseen[input] {
+				unseen[input] = true
+				add(input)
+			}
+		}
+	}
+	for _, known := range t.constants {
+		if len(known.inputs) > 0 && (!t.canReach(known.global) || !t.comparable(known) || known.hasPointers()) {
+			add(known)
+		}
+	}
+	return unseen
 }
 
 // maxWatched is the size up to which each launch compares a constant anyway. That takes a few nanoseconds,
@@ -95,7 +117,7 @@ func (t *translator) comparable(known *table) bool {
 	hides := func(typ types.Type) bool {
 		return typ != nil && len(all) > 1 && t.typeLeadsTo(typ, func(part types.Type) bool { return part.Underlying() == pointerType })
 	}
-	return !hides(t.comparedAs(known)) && !slices.ContainsFunc(all, func(obj *object) bool { return !recognisable(obj) || hides(obj.dynamic) })
+	return !hides(t.comparedAs(known)) && !slices.ContainsFunc(all, func(obj *object) bool { return !t.recognisable(obj) || hides(obj.dynamic) })
 }
 
 // comparedAs returns the type that a launch takes a constant for. That is its own, but for an unsafe.Pointer
@@ -113,11 +135,11 @@ func (t *translator) comparedAs(known *table) types.Type {
 	return types.NewPointer(types.NewArray(types.Typ[types.Byte], others[0].size))
 }
 
-func recognisable(obj *object) bool {
+func (c *Compiler) recognisable(obj *object) bool {
 	if obj.isMap || obj.unreadable != nil || obj.dynamic != nil && strings.HasPrefix(types.TypeString(obj.dynamic, nil), "*support.") {
 		return false // the host has these in another form
 	}
-	return (obj.fn == nil || functionNames(obj.fn) != nil) && (obj.dynamic == nil || typeNames(obj.dynamic) != nil)
+	return (obj.fn == nil || functionNames(obj.fn) != nil) && (obj.dynamic == nil || c.typeNames(obj.dynamic) != nil)
 }
 
 // functionNames returns the Names of a case, or nil for a function that a launch cannot recognise.
@@ -129,19 +151,19 @@ func functionNames(fn *ssa.Function) []string {
 }
 
 // typeNames is like functionNames.
-func typeNames(typ types.Type) (names []string) {
+func (c *Compiler) typeNames(typ types.Type) (names []string) {
 	prefix := "*"
 	switch typ := types.Unalias(typ).(type) {
 	case *types.Basic:
 		return []string{types.Typ[typ.Kind()].Name()}
 	case *types.Named:
-		if obj := typ.Obj(); typ.TypeArgs().Len() == 0 && obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() {
+		if obj := typ.Obj(); typ.TypeArgs().Len() == 0 && obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() && !c.program.HasNamesake(obj) {
 			return declaredNames(obj)
 		}
 	case *types.Slice:
-		prefix, names = "[]", typeNames(typ.Elem())
+		prefix, names = "[]", c.typeNames(typ.Elem())
 	case *types.Pointer:
-		names = typeNames(typ.Elem())
+		names = c.typeNames(typ.Elem())
 	}
 	for i := range names {
 		names[i] = prefix + names[i]
