@@ -17,10 +17,11 @@ type Memory[A comparable] interface {
 
 // A Target is what a reference leads to.
 type Target[A comparable] struct {
-	Nil    bool
-	At     A
-	Length int64 // in elements
-	Case   int   // of an interface or function value; -1 if the layout does not list it
+	Nil      bool
+	At       A
+	Length   int64 // in elements
+	Capacity int64 // of a slice
+	Case     int   // of an interface or function value; -1 if the layout does not list it
 }
 
 // Fingerprint sums up the value of a variable, and all that it leads to.
@@ -79,6 +80,10 @@ func (f *fingerprint[A]) value(at A, t *Type) {
 
 func (f *fingerprint[A]) reference(to Target[A], t *Type) {
 	fmt.Fprintln(f.out, to.Nil && t.Kind != String, to.Length, to.Case)
+	if t.Spare {
+		fmt.Fprintln(f.out, to.Capacity)
+		to.Length = to.Capacity
+	}
 	switch {
 	case to.Nil || to.Case < 0 || t.Kind == Function || t.Kind == Opaque:
 	case t.Kind == String:

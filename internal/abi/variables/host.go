@@ -28,7 +28,10 @@ func (h Host) Follow(at unsafe.Pointer, t *Type) Target[unsafe.Pointer] {
 	switch t.Kind {
 	case Pointer:
 		to.Length = 1
-	case String, Slice:
+	case Slice:
+		to.Capacity = int64(cap(*(*[]byte)(at)))
+		fallthrough
+	case String:
 		to.Length = int64(len(*(*string)(at))) // the two start alike
 	case Function:
 		to.Case = find(h.Functions, functionName(first))

@@ -91,6 +91,7 @@ type Type struct {
 	Kind           Kind
 	Size, HostSize int64
 	Plain          bool       `json:",omitempty"` // it holds no references
+	Spare          bool       `json:",omitempty"` // a fingerprint of the slice takes in all its capacity
 	Elem           int        `json:",omitempty"`
 	Count          int64      `json:",omitempty"`
 	Fields         []Field    `json:",omitempty"`

@@ -25,7 +25,9 @@ func (t *translator) builtin(c *ssa.CallCommon, result types.Type) value {
 	case "len":
 		return scalar(t.windowOf(args[0]).length)
 	case "cap":
-		return scalar(t.windowOf(args[0]).capacity)
+		w := t.windowOf(args[0])
+		t.useCapacity(w)
+		return scalar(w.capacity)
 	case "copy":
 		return scalar(t.copyElements(t.windowOf(args[0]), t.windowOf(args[1])))
 	case "clear":

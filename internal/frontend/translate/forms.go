@@ -94,11 +94,7 @@ func (t *translator) identify(refs ...word) {
 		if !t.pinned[known.global] || known.shares != nil || slices.Contains(t.identities.globals, known.global) {
 			continue
 		}
-		objects := reachable(known.object)
-		held := func(x target) bool {
-			return x.object != known.object && x.size > 0 && slices.Contains(objects, x.object)
-		}
-		if !slices.ContainsFunc(refs, func(ref word) bool { return slices.ContainsFunc(ref.to, held) }) {
+		if !slices.ContainsFunc(refs, known.leadsTo) {
 			continue
 		}
 		t.identities.globals = append(t.identities.globals, known.global)
@@ -108,4 +104,21 @@ func (t *translator) identify(refs ...word) {
 				"compare what the pointers lead to, or pass the value as an argument"))
 		}
 	}
+}
+
+// useCapacity notes that the kernel may look past a slice's length. If the slice comes from
+// a pinned variable that may change, launches must compare that part too.
+func (t *translator) useCapacity(w window) {
+	changes := func(known *table) bool { return t.pinned[known.global] && known.doubt != "" && known.leadsTo(w.start) }
+	if !slices.Contains(t.spare, w.elem) && slices.ContainsFunc(t.constants, changes) {
+		t.spare = append(t.spare, w.elem)
+	}
+}
+
+// leadsTo reports whether a reference may name something that the variable points to.
+func (known *table) leadsTo(ref word) bool {
+	objects := reachable(known.object)
+	return slices.ContainsFunc(ref.to, func(x target) bool {
+		return x.object != known.object && x.size > 0 && slices.Contains(objects, x.object)
+	})
 }

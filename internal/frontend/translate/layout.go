@@ -119,7 +119,7 @@ func (l *layout) describeReference(t *variables.Type, s *shape) {
 	case *types.Pointer:
 		t.Kind = variables.Pointer
 	case *types.Slice:
-		t.Kind = variables.Slice
+		t.Kind, t.Spare = variables.Slice, !l.live && slices.Contains(l.t.spare, l.t.elemOf(s.typ))
 	default:
 		if isString(s.typ) {
 			t.Kind = variables.String
@@ -167,7 +167,10 @@ func (m tableMemory) Follow(at tableAddress, t *variables.Type) (to variables.Ta
 	switch t.Kind {
 	case variables.Pointer:
 		to.Length = 1
-	case variables.String, variables.Slice:
+	case variables.Slice:
+		to.Capacity = int64(le.Uint64(bytes[referenceSize+8:]))
+		fallthrough
+	case variables.String:
 		to.Length = int64(le.Uint64(bytes[referenceSize:]))
 	case variables.Function:
 		_, _, to.Case = m.layout.find(obj)

@@ -84,6 +84,9 @@ func (t *translator) slice(v *ssa.Slice) value {
 	limit := " with length {}"
 	if _, ok := v.X.Type().Underlying().(*types.Slice); ok {
 		limit = " with capacity {}"
+		if v.High != nil {
+			t.useCapacity(w)
+		}
 	}
 	low, high, top := t.int(0), w.length, w.capacity
 	highMessage, lowMessage := "[:{}]"+limit, "[{}:{}]"

@@ -142,6 +142,7 @@ type round struct {
 	written    map[*object]int // the clock at the last write, by alias class
 	refusals   []Refusal
 	identities identities
+	spare      []*shape // the elements of the slices whose capacity a launch must compare
 	poisonings []poisoning
 	poisoned   map[*cell]bool
 	owned      map[*ssa.Global]word // the variables of a whole program
