@@ -3,6 +3,7 @@ package backend
 import (
 	"slices"
 
+	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/ir"
 )
@@ -78,6 +79,22 @@ func choicesInRow(v *ir.Value, depth int) int {
 		most = max(most, 1+choicesInRow(x, depth-1))
 	}
 	return most
+}
+
+// ScalesByTopBit reports whether v multiplies by the sign bit of an integer of half its width.
+// The assembler may hold that factor at that width, and so multiply by a negative number. It makes products of some shifts too.
+func ScalesByTopBit(v *ir.Value) bool {
+	t := v.Type.Scalar()
+	if !t.IsInt() || v.Op != ir.OpMul && v.Op != ir.OpShl {
+		return false
+	}
+	top := uint64(t.Bits()/2 - 1)
+	if v.Op == ir.OpShl {
+		return v.Args[1].Op == ir.OpConst && v.Args[1].Imm%uint64(t.Bits()) == top
+	}
+	return slices.ContainsFunc(v.Args, func(x *ir.Value) bool {
+		return x.Op == ir.OpConst && (x.Imm == 1<<top || -x.Imm&arith.Mask(t) == 1<<top)
+	})
 }
 
 // Alternatives returns what a selection or a conditional chooses v from.

@@ -23,6 +23,10 @@ func (w *writer) lanewise(v *ir.Value) []operand {
 		if at := backend.ComparedClamp(v); at >= 0 {
 			args[at] = w.opaque(args[at], t)
 		}
+		if v.Op == ir.OpMul && scalesByBit31(v) {
+			factor := backend.Either(v.Args[1].Op == ir.OpConst, 1, 0)
+			args[factor] = w.opaque(args[factor], t)
+		}
 		var x operand
 		switch v.Op {
 		case ir.OpConvert:
@@ -157,7 +161,7 @@ func (w *writer) shift(v *ir.Value, x, count operand) operand {
 	} else {
 		count = w.def(word, "and.b32", w.convert(count, by.Type.Scalar(), ir.U32), number(t.Bits()-1))
 	}
-	if backend.ShiftsNegation(v) {
+	if backend.ShiftsNegation(v) || scalesByBit31(v) {
 		count = w.opaque(count, ir.U32)
 	}
 	if v.Op == ir.OpShr {

@@ -3,8 +3,14 @@ package ptx
 import (
 	"fmt"
 
+	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/ir"
 )
+
+// scalesByBit31 is [backend.ScalesByTopBit] for 64 bits, the only width that PTX's products are split at.
+func scalesByBit31(v *ir.Value) bool {
+	return v.Type.Scalar().Bits() == 64 && backend.ScalesByTopBit(v)
+}
 
 // opaque returns the integer x in a form of which the assembler knows no bit, as a way round its wrong rules.
 // The zero that it adds in lies in the constant bank, which a host could change.

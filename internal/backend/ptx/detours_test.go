@@ -79,3 +79,19 @@ func TestTheAssemblerComparesAClampItself(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAssemblerKeepsAShiftBy31(t *testing.T) {
+	twice := formula(func(b *ir.Builder, x, y *ir.Value) *ir.Value {
+		n, kept := b.Scalar("n", ir.I64), b.Output("kept", ir.I32)
+		for i, condition := range []*ir.Value{x, y} {
+			b.If(b.Lt(condition, b.Int(ir.I32, 7)), func() {
+				field := b.Op(ir.OpShr, b.Op(ir.OpShl, n, b.Int(ir.I64, 31)), b.Int(ir.I64, 61))
+				b.Store(kept, b.Int(ir.I64, int64(i)), b.Mul(b.Add(b.Convert(ir.I32, field), condition), b.Int(ir.I32, 12345)))
+			}, nil)
+		}
+		return x
+	})
+	if wrong := regexp.MustCompile(`IMAD\S* U?R\d+, \S+ -?0x80000000.*`).FindString(twice.machineCode(t)); wrong != "" {
+		t.Errorf("the machine code has %s", wrong)
+	}
+}

@@ -32,7 +32,7 @@ func (w *writer) lanewise(v *ir.Value) []id {
 			result[lane] = w.floatInstruction(ir.OpDiv, t, w.one(t), args[0])
 		case v.Op == ir.OpPopCount && mayBeWidened(v.Args[0], lookDepth):
 			result[lane] = w.widePopCount(args[0])
-		case scalesByTopBit(v):
+		case backend.ScalesByTopBit(v):
 			result[lane] = w.scaleByTopBit(v, args)
 		case comparesDoubled(v):
 			result[lane] = w.compareOpaque(v, args, mayBeDoubled)

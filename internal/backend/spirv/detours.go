@@ -5,7 +5,6 @@ import (
 
 	"github.com/gokiln/kiln/internal/backend"
 	"github.com/gokiln/kiln/internal/binary/spirv/spec"
-	"github.com/gokiln/kiln/internal/compiler/arith"
 	"github.com/gokiln/kiln/internal/compiler/edit"
 	"github.com/gokiln/kiln/internal/compiler/linear"
 	"github.com/gokiln/kiln/ir"
@@ -140,22 +139,7 @@ func mayBeDoubled(v *ir.Value, depth int) bool {
 	return slices.ContainsFunc(backend.Alternatives(v), doubled)
 }
 
-// scalesByTopBit reports whether v multiplies by the sign bit of an integer of half its width.
-// If the other factor is small, NVIDIA's driver multiplies at that width, and so by a negative number.
-func scalesByTopBit(v *ir.Value) bool {
-	t := v.Type.Scalar()
-	if !t.IsInt() || v.Op != ir.OpMul && v.Op != ir.OpShl {
-		return false
-	}
-	top := uint64(t.Bits()/2 - 1)
-	if v.Op == ir.OpShl {
-		return v.Args[1].Op == ir.OpConst && v.Args[1].Imm%uint64(t.Bits()) == top
-	}
-	return slices.ContainsFunc(v.Args, func(x *ir.Value) bool {
-		return x.Op == ir.OpConst && (x.Imm == 1<<top || -x.Imm&arith.Mask(t) == 1<<top)
-	})
-}
-
+// scaleByTopBit hides the factor of a product that [backend.ScalesByTopBit].
 func (w *writer) scaleByTopBit(v *ir.Value, args []id) id {
 	t, factor := v.Type.Scalar(), backend.Either(v.Args[1].Op == ir.OpConst, 1, 0)
 	if v.Op == ir.OpShl {

@@ -189,6 +189,18 @@ func ComparedClamps(i int, xs []int32, limit int32, out [][4]int32) {
 	}
 }
 
+// ShiftsBy31 must not multiply by a negative number. The same shift is in two branches.
+//
+//kiln:kernel
+func ShiftsBy31(i, n int, xs []int32, out [][2]int32) {
+	if xs[i] < 7 {
+		out[i][0] = (int32(n<<31>>61) + xs[i]) * 12345
+	}
+	if xs[i]&1 == 0 {
+		out[i][1] = (int32(n<<31>>61) - xs[i]) * 54321
+	}
+}
+
 func longArrayCase[T uint8 | float32]() trial.Case {
 	at := []int{7, 5, 6, 8, 4099, 8198}
 	return trial.Each(len(at), LongLocalArray[T], at, make([][4]T, len(at))).Of("LongLocalArray", fmt.Sprintf("%T", T(0)))
@@ -218,6 +230,7 @@ func driverCases() []trial.Case {
 		trial.Groups(3, 40, SumOfConstants, make([]int32, 120)),
 		trial.Each(len(edges[int64]()), ShiftedNegations, edges[int64](), int32(77), make([][4]int32, len(edges[int64]()))),
 		trial.Each(10, ComparedClamps, []int32{-9, -7, -1, 0, 1, 2, 4, 5, 6, 1 << 30}, int32(5), make([][4]int32, 10)),
+		trial.Each(4, ShiftsBy31, 4, []int32{1, 2, 8, 9}, make([][2]int32, 4)),
 		longArrayCase[uint8](), longArrayCase[float32](),
 		trial.Each(2, NarrowNegation, []int8{-128, 5}, []int16{-32768, 5}, make([][2]int, 2)),
 	}
