@@ -162,7 +162,6 @@ func (t *team) help(i int) {
 	if i == int(t.callers.Load()) && !t.doze(i) {
 		return
 	}
-	osthread.MoveTo(t.seats[i].core)
 	for {
 		for s := t.await(i, nil); s != nil; s = t.await(i, s) {
 			t.rouse(s.callers, len(s.shares))

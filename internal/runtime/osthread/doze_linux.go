@@ -46,13 +46,6 @@ func Core() int {
 	return int(core)
 }
 
-// MoveTo puts the thread on a core, and leaves it free to move on.
-func MoveTo(core int) {
-	if core != AnyCore && core != Core() {
-		new(sleeper).sleepOn(core)
-	}
-}
-
 // Doze sleeps while word holds value, until [Wake] or for about so long. The thread wakes on the core, and is then free to move on.
 func Doze(word *atomic.Uint32, value uint32, core int, most time.Duration) {
 	s := sleeper{word: word, value: value, most: syscall.NsecToTimespec(int64(most))}
@@ -68,7 +61,7 @@ const futexWait, futexWake = 128, 129 // within one process
 
 // A sleeper is a thread that is bound to one core for as long as it sleeps.
 type sleeper struct {
-	word  *atomic.Uint32 // nil if it does not sleep at all
+	word  *atomic.Uint32
 	value uint32
 	most  syscall.Timespec
 
@@ -89,9 +82,7 @@ func (s *sleeper) sleepOn(core int) {
 	defer runtime.UnlockOSThread()
 	EnterBlockingCall()
 	binds = binds && s.before.call(syscall.SYS_SCHED_GETAFFINITY) && s.before[word]&bit != 0 && s.one.call(syscall.SYS_SCHED_SETAFFINITY)
-	if s.word != nil {
-		syscall.RawSyscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(s.word)), futexWait, uintptr(s.value), uintptr(unsafe.Pointer(&s.most)), 0, 0)
-	}
+	syscall.RawSyscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(s.word)), futexWait, uintptr(s.value), uintptr(unsafe.Pointer(&s.most)), 0, 0)
 	if binds && !s.isRebound() {
 		s.before.call(syscall.SYS_SCHED_SETAFFINITY)
 	}

@@ -23,9 +23,6 @@ func Cores() []int { return nil }
 // Core returns AnyCore.
 func Core() int { return AnyCore }
 
-// MoveTo does nothing.
-func MoveTo(core int) {}
-
 // Doze returns at once.
 func Doze(word *atomic.Uint32, value uint32, core int, most time.Duration) {}
 

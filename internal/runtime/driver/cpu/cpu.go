@@ -37,7 +37,9 @@ func (cpuDriver) Open(index int) (driver.Device, error) {
 	if _, err := cputhread.DefaultLanes(); err != nil {
 		return nil, err
 	}
-	return newDevice(index), nil
+	d := newDevice(index)
+	d.crew.Gather() // threads start slowly beside a running launch
+	return d, nil
 }
 
 func newDevice(index int) *device {
