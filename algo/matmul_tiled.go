@@ -80,15 +80,13 @@ func multiplyInParts[S productSum, C productResult, T tileFactor](j *job, t tili
 		return
 	}
 	// The parts' sums lie the same way as c.
-	stored := c
-	if c.layout().byColumns() {
-		stored = c.T()
-	}
+	turned := c.layout().byColumns()
+	stored := c.turnedIf(turned)
 	runs := ceilDiv(stored.Cols, partRun)
 	each := c.count() * stored.Rows * runs
 	partials := temp[[partRun]S](j, parts*each)
 	p.c = layout{c.Rows, runs * partRun, runs * partRun, 1, stored.Rows * runs * partRun}
-	if c.layout().byColumns() {
+	if turned {
 		p.c = layout{c.Rows, c.Cols, 1, p.c.rowStride, p.c.batchStride}
 	}
 	if sums := view[S](j, partials); j.ok() {

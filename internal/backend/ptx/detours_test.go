@@ -37,15 +37,7 @@ func (f formula) machineCode(t *testing.T) string {
 	whole := b.Load(long, i)
 	b.Store(b.Output("copy", ir.I64), i, whole)
 	b.Store(out, i, f(b, b.Convert(ir.I32, whole), b.Load(out, i)))
-	k, err := b.Finish()
-	if err != nil {
-		t.Fatal(err)
-	}
-	p, err := ForDevice(k, abi.Target{Name: abi.TargetPTX})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return machineCode(t, p)
+	return machineCode(t, compiled(t, b))
 }
 
 func TestTheAssemblerShiftsAfterItNegates(t *testing.T) {

@@ -8,6 +8,19 @@ import (
 	"github.com/gokiln/kiln/ir"
 )
 
+// compiled returns the PTX of the kernel that b has built.
+func compiled(t *testing.T, b *ir.Builder) *abi.Program {
+	k, err := b.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := ForDevice(k, abi.Target{Name: abi.TargetPTX})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
 func TestALoopOverCommonRecordsMayTakeMoreRegisters(t *testing.T) {
 	for _, common := range []bool{true, false} {
 		b := ir.NewElementKernel("k", 1)
@@ -21,15 +34,7 @@ func TestALoopOverCommonRecordsMayTakeMoreRegisters(t *testing.T) {
 			b.Store(sum, zero, b.Add(b.Load(sum, zero), b.Load(in, j)))
 		})
 		b.Store(out, b.Index(0), b.Load(sum, zero))
-		k, err := b.Finish()
-		if err != nil {
-			t.Fatal(err)
-		}
-		p, err := ForDevice(k, abi.Target{Name: abi.TargetPTX})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := bytes.Contains(p.Code, []byte(".minnctapersm")); got != common {
+		if got := bytes.Contains(compiled(t, b).Code, []byte(".minnctapersm")); got != common {
 			t.Errorf("all threads load the same records: %v, and the assembler may take more registers: %v", common, got)
 		}
 	}

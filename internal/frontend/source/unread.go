@@ -66,10 +66,11 @@ func abridge(text []byte, huge []stored.HugeList) *abridged {
 	// The parser keeps eight bytes for each line. So a list becomes one line, unless the file counts its lines in its own way.
 	renumbered := bytes.Contains(text, []byte("//line ")) || bytes.Contains(text, []byte("/*line "))
 	stored.Blank(text, huge)
+	if renumbered {
+		return a
+	}
 	for _, list := range slices.Backward(huge) {
-		if !renumbered {
-			joinLines(text[:list.End], list.Start)
-		}
+		joinLines(text[:list.End], list.Start)
 	}
 	return a
 }
